@@ -1,0 +1,59 @@
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/csrkit/env
+NEED := scripts/ensure-tools "$(TOOLS)"
+CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
+export PATH := $(TOOLS)/bin:$(PATH)
+export CSRKIT := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/csrkit
+
+# How many random requests `make differential` sends, and which.
+COUNT ?= 300
+SEED ?= 1
+
+# The targets share one tool folder and one cargo lock.
+.NOTPARALLEL:
+.PHONY: example test lint test-rust no-std e2e differential cli dist bench
+
+example: cli
+	"$(CSRKIT)" check examples/kubelet-serving.yaml
+	"$(CSRKIT)" sign examples/kubelet-serving.yaml --test-ca
+
+test: lint test-rust no-std e2e differential
+
+lint:
+	@$(NEED) cargo ruff mypy
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --all-features -- -D warnings
+	ruff check
+	ruff format --check
+	mypy --strict --exclude '/(test_.*|conftest)\.py$$' e2e
+
+test-rust:
+	@$(NEED) cargo openssl
+	cargo test --workspace --locked
+
+no-std:
+	@$(NEED) cargo
+	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
+
+e2e: cli
+	@$(NEED) pytest $(CONTROL_PLANE)
+	pytest e2e
+
+# The recording is kept if the replay fails, so that the case can be looked at.
+differential:
+	@$(NEED) cargo python3 $(CONTROL_PLANE)
+	cases=$$(mktemp) && echo "Recording to $$cases" && \
+	python3 -m e2e.differential --count $(COUNT) --seed $(SEED) --out "$$cases" && \
+	CSRKIT_EXTRA_CASES="$$cases" cargo test -p csrkit --all-features --test conformance && \
+	rm "$$cases"
+
+cli:
+	@$(NEED) cargo
+	cargo build --release --locked -p csrkit-cli
+
+dist: cli
+	mkdir -p dist
+	install "$(CSRKIT)" dist/csrkit
+
+bench:
+	@$(NEED) cargo
+	cargo bench -p csrkit-benches

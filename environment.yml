@@ -1,0 +1,21 @@
+# The tools that `make` installs, outside the checkout, when this file changes.
+name: csrkit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - rust=1.96.0
+  - rust-std-wasm32-unknown-unknown=1.96.0
+  # aws-lc is C, and must be compiled against the same libc that rustc links with.
+  - c-compiler
+  # The release that the conformance cases were recorded from.
+  - kubernetes-server=1.34.3
+  - kubernetes-client=1.34.3
+  - etcd=3.4
+  - openssl=3
+  - python>=3.11
+  - cryptography
+  - pyyaml
+  - pytest
+  - mypy
+  - ruff
