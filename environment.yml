@@ -15,7 +15,6 @@ dependencies:
   - openssl=3
   - python>=3.11
   - cryptography
-  - pyyaml
   - pytest
   - mypy
   - ruff
