@@ -1,0 +1,1 @@
+"""Tests against a real etcd, kube-apiserver and kube-controller-manager."""

@@ -1,0 +1,138 @@
+"""Starts and stops the control plane's programs."""
+
+import json
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from .api import Api
+from .pki import Authority, KeyPair, write_new_key
+from .process import LOOPBACK, Server, free_ports, isolated_environment, wait_until
+
+
+class ControlPlane:
+    """etcd and kube-apiserver, running for the length of a `with` block.
+
+    The API server accepts client certificates from `ca`. `api` and `kubectl` act as a cluster admin.
+    """
+
+    def __enter__(self) -> Self:
+        with ExitStack() as self._cleanup:
+            self._start()
+            self._cleanup = self._cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def start_controller_manager(self, *flags: str) -> Server:
+        """Runs the built-in signers alone, with no client limits. `flags` must name their CA."""
+        return self._run(
+            "kube-controller-manager",
+            f"--kubeconfig={self.admin_kubeconfig}",
+            "--controllers=csrsigning",
+            "--secure-port=0",
+            "--leader-elect=false",
+            "--kube-api-qps=10000",
+            "--kube-api-burst=10000",
+            *flags,
+        )
+
+    def write_kubeconfig(self, user: KeyPair) -> Path:
+        cluster = {"server": f"https://{LOOPBACK}:{self._port}", "certificate-authority": str(self.ca.cert)}
+        credentials = {"client-certificate": str(user.cert), "client-key": str(user.key)}
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "test", "cluster": cluster}],
+            "users": [{"name": "test", "user": credentials}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+            "current-context": "test",
+        }
+        path = user.cert.with_suffix(".kubeconfig")
+        path.write_text(json.dumps(config))
+        return path
+
+    def kubectl(self, *arguments: str, stdin: str = "", kubeconfig: Path | None = None) -> str:
+        """Returns stdout, or raises with stderr."""
+        own_files = [
+            f"--kubeconfig={kubeconfig or self.admin_kubeconfig}",
+            f"--cache-dir={self.folder / 'kubectl-cache'}",
+        ]
+        result = subprocess.run(
+            ["kubectl", *own_files, *arguments],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            # The user's kuberc could change what a command means.
+            env=isolated_environment() | {"KUBERC": "off"},
+            timeout=120,
+        )
+        if result.returncode != 0:
+            raise RuntimeError(f"kubectl {' '.join(arguments)}: {result.stderr}")
+        return result.stdout
+
+    def ensure_running(self) -> None:
+        for server in self._servers:
+            server.ensure_running()
+
+    def _start(self) -> None:
+        self.folder = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="csrkit-e2e-")))
+        self._servers: list[Server] = []
+        self._port, etcd_port, etcd_peer_port = free_ports(3)
+
+        authority = Authority(self.folder, "ca")
+        admin = authority.issue("admin", "CN=admin,O=system:masters")
+        self.ca = authority.files
+        self.admin_kubeconfig = self.write_kubeconfig(admin)
+        self.api = Api(self._port, self.ca.cert, admin)
+        self._cleanup.callback(self.api.close)
+
+        etcd_url = f"http://{LOOPBACK}:{etcd_port}"
+        self._start_etcd(etcd_url, f"http://{LOOPBACK}:{etcd_peer_port}")
+        self._start_api_server(etcd_url, authority.issue("apiserver", "CN=kube-apiserver"))
+        wait_until(self._is_ready, "the API server")
+
+    def _start_etcd(self, url: str, peer_url: str) -> None:
+        self._run(
+            "etcd",
+            f"--data-dir={self.folder / 'etcd'}",
+            f"--listen-client-urls={url}",
+            f"--advertise-client-urls={url}",
+            f"--listen-peer-urls={peer_url}",
+            f"--initial-advertise-peer-urls={peer_url}",
+            f"--initial-cluster=default={peer_url}",
+        )
+
+    def _start_api_server(self, etcd_url: str, serving: KeyPair) -> None:
+        service_account_key = self.folder / "sa.key"
+        write_new_key(service_account_key)
+        self._run(
+            "kube-apiserver",
+            f"--bind-address={LOOPBACK}",
+            f"--advertise-address={LOOPBACK}",
+            f"--secure-port={self._port}",
+            # The default reconciler refuses a loopback address.
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=10.96.0.0/24",
+            "--authorization-mode=Node,RBAC",
+            f"--etcd-servers={etcd_url}",
+            f"--tls-cert-file={serving.cert}",
+            f"--tls-private-key-file={serving.key}",
+            f"--client-ca-file={self.ca.cert}",
+            f"--service-account-key-file={service_account_key}",
+            f"--service-account-signing-key-file={service_account_key}",
+            f"--service-account-issuer=https://{LOOPBACK}",
+        )
+
+    def _run(self, *command: str) -> Server:
+        server = Server(list(command), self.folder)
+        self._cleanup.callback(server.stop)
+        self._servers.append(server)
+        return server
+
+    def _is_ready(self) -> bool:
+        self.ensure_running()
+        return self.api.is_ready()

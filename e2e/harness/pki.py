@@ -1,0 +1,73 @@
+"""The control plane's own certificates, made without csrkit so that they cannot share its mistakes."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.x509.oid import ExtendedKeyUsageOID
+
+from .process import LOOPBACK
+
+
+@dataclass(frozen=True)
+class KeyPair:
+    cert: Path
+    key: Path
+
+
+def write_new_key(path: Path) -> ec.EllipticCurvePrivateKey:
+    key = ec.generate_private_key(ec.SECP256R1())
+    path.write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()))
+    return key
+
+
+class Authority:
+    """A new CA that keeps its files, and those of its leaves, in `folder`."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder = folder
+        self._subject = x509.Name.from_rfc4514_string(f"CN={name}")
+        self.files = self._files(name)
+        self._key = write_new_key(self.files.key)
+        public = self._key.public_key()
+        extensions = [
+            x509.BasicConstraints(ca=True, path_length=None),
+            x509.SubjectKeyIdentifier.from_public_key(public),
+        ]
+        self.files.cert.write_bytes(self._certify(self._subject, public, extensions))
+
+    def issue(self, name: str, subject: str) -> KeyPair:
+        """A certificate for both ends of a loopback connection. `subject` is an RFC 4514 string."""
+        files = self._files(name)
+        public = write_new_key(files.key).public_key()
+        extensions = [
+            x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]),
+            x509.SubjectAlternativeName([x509.IPAddress(ip_address(LOOPBACK))]),
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()),
+        ]
+        files.cert.write_bytes(self._certify(x509.Name.from_rfc4514_string(subject), public, extensions))
+        return files
+
+    def _files(self, name: str) -> KeyPair:
+        return KeyPair(self._folder / f"{name}.crt", self._folder / f"{name}.key")
+
+    def _certify(
+        self, subject: x509.Name, public: ec.EllipticCurvePublicKey, extensions: list[x509.ExtensionType]
+    ) -> bytes:
+        now = datetime.now(UTC)
+        builder = x509.CertificateBuilder(
+            issuer_name=self._subject,
+            subject_name=subject,
+            public_key=public,
+            serial_number=x509.random_serial_number(),
+            not_valid_before=now - timedelta(hours=1),
+            not_valid_after=now + timedelta(days=3650),
+        )
+        for extension in extensions:
+            builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
+        return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM)

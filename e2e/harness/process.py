@@ -1,0 +1,57 @@
+"""Child processes that see no cluster but the test's own."""
+
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+LOOPBACK = "127.0.0.1"
+
+
+def isolated_environment() -> dict[str, str]:
+    """Without whatever leads a client to the cluster we may be running in, or through a proxy."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("KUBE", "ETCD_")) and not name.upper().endswith("_PROXY")
+    }
+
+
+def free_ports(count: int) -> list[int]:
+    # All are held until the last is known, or the same one could come twice.
+    with ExitStack() as held:
+        listeners = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in listeners]
+
+
+def wait_until(done: Callable[[], bool], what: str, seconds: float = 120, pause: float = 0.1) -> None:
+    deadline = time.monotonic() + seconds
+    while not done():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what}")
+        time.sleep(pause)
+
+
+class Server:
+    """A program that runs in the background, with its output in a file."""
+
+    def __init__(self, command: list[str], folder: Path) -> None:
+        self._name = Path(command[0]).name
+        self.log = folder / f"{self._name}.log"
+        with self.log.open("ab") as log:
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=isolated_environment()
+            )
+
+    def ensure_running(self) -> None:
+        if (status := self._process.poll()) is not None:
+            last_words = self.log.read_text(errors="replace")[-4000:]
+            raise RuntimeError(f"{self._name} exited with status {status}:\n{last_words}")
+
+    def stop(self) -> None:
+        # Nothing here is worth keeping, and the API server takes seconds to drain.
+        self._process.kill()
+        self._process.wait()

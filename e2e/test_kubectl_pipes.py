@@ -1,0 +1,113 @@
+"""csrkit between two kubectl commands."""
+
+import json
+from base64 import b64decode, b64encode
+
+import pytest
+from cryptography import x509
+
+from .harness import CSRS
+
+NODE = "CN=system:node:node-1,O=system:nodes"
+
+
+@pytest.fixture
+def submit(cluster, new_request):
+    def create(name, subject, *, approved, signer="kubernetes.io/kubelet-serving"):
+        spec = {
+            "request": b64encode(new_request(name, subject, ["node-1"]).encode()).decode(),
+            "signerName": signer,
+            "usages": ["digital signature", "server auth"],
+        }
+        csr = cluster.api.create_csr(name, spec)
+        return cluster.api.approve(csr) if approved else csr
+
+    return create
+
+
+@pytest.fixture
+def sign_all(cluster, csrkit):
+    def pipe(status):
+        listed = cluster.kubectl("get", "csr", "-o", "yaml")
+        ca = ["--ca-cert", cluster.ca.cert, "--ca-key", cluster.ca.key]
+        signed = csrkit("sign", "-", *ca, "-o", "manifest", stdin=listed, status=status)
+        cluster.kubectl("replace", "--subresource=status", "-f", "-", stdin=signed)
+
+    return pipe
+
+
+def stored(cluster, name):
+    return cluster.api.call("GET", f"{CSRS}/{name}")
+
+
+def condition_column(cluster):
+    rows = [line.split() for line in cluster.kubectl("get", "csr", "--no-headers").splitlines()]
+    return {row[0]: row[-1] for row in rows}
+
+
+@pytest.mark.parametrize("output", ["yaml", "json"])
+def test_check_judges_every_request_of_a_list(cluster, csrkit, submit, output):
+    submit("a-good", NODE, approved=True)
+    submit("b-wrong", "CN=web,O=dev", approved=True)
+    submit("c-pending", NODE, approved=False)
+    submit("d-foreign", NODE, approved=False, signer="example.com/other")
+
+    listed = cluster.kubectl("get", "csr", "-o", output)
+    lines = csrkit("check", "-", "-o", "json", stdin=listed, status=1).splitlines()
+
+    reports = [json.loads(line) for line in lines]
+    assert [(report["name"], report["verdict"], report["state"]) for report in reports] == [
+        ("a-good", "accepted", "approved"),
+        ("b-wrong", "failed", "approved"),
+        ("c-pending", "accepted", "pending"),
+        ("d-foreign", "ignored", "pending"),
+    ]
+    assert reports[1]["message"] == "subject organization is not system:nodes"
+
+
+def test_a_cluster_without_requests_passes_the_check(cluster, csrkit):
+    assert csrkit("check", "-", "-o", "json", stdin=cluster.kubectl("get", "csr", "-o", "yaml")) == ""
+
+
+def test_signing_a_list_issues_the_good_fails_the_wrong_and_leaves_the_pending(cluster, submit, sign_all):
+    good = submit("good", NODE, approved=True)
+    submit("wrong", "CN=web,O=dev", approved=True)
+    pending = submit("pending", NODE, approved=False)
+
+    sign_all(status=1)
+
+    assert condition_column(cluster) == {
+        "good": "Approved,Issued",
+        "wrong": "Approved,Failed",
+        "pending": "Pending",
+    }
+    certificate = x509.load_pem_x509_certificate(b64decode(stored(cluster, "good")["status"]["certificate"]))
+    certificate.verify_directly_issued_by(x509.load_pem_x509_certificate(cluster.ca.cert.read_bytes()))
+    assert certificate.public_key() == x509.load_pem_x509_csr(b64decode(good["spec"]["request"])).public_key()
+    failure = stored(cluster, "wrong")["status"]["conditions"][-1]
+    assert (failure["type"], failure["status"], failure["reason"], failure["message"]) == (
+        "Failed",
+        "True",
+        "SignerValidationFailure",
+        "subject organization is not system:nodes",
+    )
+    assert stored(cluster, "pending") == pending
+
+
+def test_signing_again_touches_only_what_was_approved_since(cluster, submit, sign_all):
+    submit("first", NODE, approved=True)
+    submit("later", NODE, approved=False)
+    submit("denied", NODE, approved=False)
+    cluster.kubectl("certificate", "deny", "denied")
+    sign_all(status=0)
+    first = stored(cluster, "first")
+
+    cluster.kubectl("certificate", "approve", "later")
+    sign_all(status=0)
+
+    assert condition_column(cluster) == {
+        "first": "Approved,Issued",
+        "later": "Approved,Issued",
+        "denied": "Denied",
+    }
+    assert stored(cluster, "first") == first
