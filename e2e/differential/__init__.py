@@ -1,0 +1,1 @@
+"""Random requests, and what a real Kubernetes does with them."""
