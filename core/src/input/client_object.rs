@@ -1,0 +1,39 @@
+//! Objects from client libraries, which may have snake_case keys and a null for every absent field.
+
+use alloc::string::String;
+
+use serde_json::{Map, Value};
+
+/// Fields whose keys are the user's own.
+const FREE_FORM: [&str; 4] = ["labels", "annotations", "extra", "fieldsV1"];
+
+/// The object as the API spells it.
+pub(super) fn normalise(object: Map<String, Value>) -> Map<String, Value> {
+    let present = object.into_iter().filter(|(_, value)| !value.is_null());
+    present
+        .map(|(key, value)| {
+            let key = camel_case(&key);
+            let value = if FREE_FORM.contains(&key.as_str()) { value } else { normalise_value(value) };
+            (key, value)
+        })
+        .collect()
+}
+
+fn normalise_value(value: Value) -> Value {
+    match value {
+        Value::Object(object) => Value::Object(normalise(object)),
+        Value::Array(values) => values.into_iter().map(normalise_value).collect(),
+        scalar => scalar,
+    }
+}
+
+fn camel_case(key: &str) -> String {
+    let mut words = key.split('_');
+    let mut camel = String::from(words.next().unwrap_or_default());
+    for word in words {
+        let mut letters = word.chars();
+        camel.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        camel.push_str(letters.as_str());
+    }
+    camel
+}

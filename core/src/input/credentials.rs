@@ -1,0 +1,123 @@
+//! A CA's certificate and key files.
+
+use alloc::format;
+use alloc::string::ToString;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use der::Decode;
+use der::asn1::AnyRef;
+use pkcs8::EncryptedPrivateKeyInfoRef;
+use x509_cert::spki::SubjectPublicKeyInfoRef;
+use zeroize::Zeroizing;
+
+use super::armor::{self, Content};
+use super::decode_text;
+use crate::crypto::{KeyError, PrivateKey};
+use crate::error::InputError;
+use crate::limits;
+use crate::x509::{ParsedCertificate, is_der_sequence};
+
+/// At least one certificate, in the file's order.
+pub(crate) fn read_certificates(file: &[u8]) -> Result<Vec<ParsedCertificate>, InputError> {
+    let parse = |der: &Zeroizing<Vec<u8>>| {
+        ParsedCertificate::parse(der)
+            .map_err(|cause| InputError::authority(format!("the CA certificate cannot be parsed: {cause}")))
+    };
+    find(file, Content::Certificate, "certificate")?.iter().map(parse).collect()
+}
+
+/// At least one key, in the file's order.
+pub(crate) fn read_private_keys(file: &[u8], password: Option<&[u8]>) -> Result<Vec<PrivateKey>, InputError> {
+    find(file, Content::PrivateKey, "key")?.iter().map(|der| parse_key(der, password)).collect()
+}
+
+/// What a DER file holds. One that fits nothing else is taken for a request, however damaged.
+pub(super) fn der_content(der: &[u8]) -> Content {
+    let is_container = || {
+        let fields = Vec::<AnyRef<'_>>::from_der(der).unwrap_or_default();
+        fields.first().is_some_and(|first| {
+            first.decode_as::<u8>() == Ok(3) || first.decode_as::<der::asn1::ObjectIdentifier>().is_ok()
+        })
+    };
+    if ParsedCertificate::parse(der).is_ok() {
+        Content::Certificate
+    } else if PrivateKey::is_encoded_in(der) || EncryptedPrivateKeyInfoRef::from_der(der).is_ok() {
+        Content::PrivateKey
+    } else if SubjectPublicKeyInfoRef::from_der(der).is_ok() {
+        Content::PublicKey
+    } else if is_container() {
+        Content::Container
+    } else {
+        Content::Request
+    }
+}
+
+/// The DER of each `wanted` thing in a file of PEM, of DER, or of either in base64, as a Secret has it.
+fn find(file: &[u8], wanted: Content, noun: &str) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
+    let fail = |problem: &str| InputError::authority(format!("the CA {noun} file {problem}"));
+    if file.len() > limits::MANIFEST_BYTES {
+        return Err(fail("is too large: the limit is 4 MiB"));
+    }
+    let instead = |found: Content| {
+        let advice = if found == Content::Container {
+            "; unpack it first, with openssl pkcs12 -in FILE -nodes or openssl pkcs7 -in FILE -print_certs"
+        } else {
+            ""
+        };
+        fail(&format!("holds {}, not {}{advice}", found.describe(), wanted.describe()))
+    };
+    let decoded = armor::decode_base64(&decode_text(file), false);
+    let file = decoded.as_ref().map_or(file, |decoded| decoded);
+    if is_der_sequence(file) {
+        return match der_content(file) {
+            // Let the parser say what is wrong with DER that fits nothing.
+            found if found == wanted || found == Content::Request => Ok(vec![Zeroizing::new(file.to_vec())]),
+            found => Err(instead(found)),
+        };
+    }
+
+    let text = Zeroizing::new(decode_text(file).into_owned());
+    let mut found = Vec::new();
+    for block in armor::blocks(&text).filter(|block| block.content == wanted) {
+        if block.is_legacy_encrypted() {
+            return Err(fail(
+                "is encrypted in OpenSSL's old PEM format. Convert it to PKCS#8, which keeps it under a password: openssl pkcs8 -topk8 -in ca.key -out ca-pkcs8.key",
+            ));
+        }
+        found.push(block.decode().map_err(|error| fail(&format!("cannot be read: {error}")))?);
+    }
+    if found.is_empty() {
+        let other = armor::blocks(&text).next().map(|block| instead(block.content));
+        return Err(other.unwrap_or_else(|| fail(&format!("holds no {noun} in PEM or DER"))));
+    }
+    Ok(found)
+}
+
+fn parse_key(der: &[u8], password: Option<&[u8]>) -> Result<PrivateKey, InputError> {
+    let Ok(encrypted) = EncryptedPrivateKeyInfoRef::from_der(der) else {
+        return PrivateKey::from_der(der).map_err(key_error);
+    };
+    let password =
+        password.ok_or_else(|| InputError::authority("the CA key is encrypted, and no password was given"))?;
+    let wrong_password = || InputError::authority("the password does not decrypt the CA key");
+    let plain = encrypted.decrypt(password).map_err(|error| match error {
+        pkcs8::Error::EncryptedPrivateKey(pkcs8::pkcs5::Error::DecryptFailed) | pkcs8::Error::Asn1(_) => {
+            wrong_password()
+        }
+        _ => key_error(KeyError::NotAKey),
+    })?;
+    PrivateKey::from_der(plain.as_bytes())
+        .map_err(|error| if error == KeyError::NotAKey { wrong_password() } else { key_error(error) })
+}
+
+fn key_error(error: KeyError) -> InputError {
+    InputError::authority(
+        match error {
+            KeyError::NotAKey => "the CA key is damaged, or in a format or encrypted with a cipher that is not supported. If OpenSSL reads it, convert it: openssl pkcs8 -topk8 -v2 aes-256-cbc -in ca.key -out ca-pkcs8.key",
+            KeyError::Unsupported => "the CA key is of an unsupported type: it must be RSA with two primes and at most 16384 bits, ECDSA on a named curve from P-224 to P-521, or Ed25519",
+            KeyError::Inconsistent => "the CA key is damaged: its numbers do not fit together",
+        }
+        .to_string(),
+    )
+}

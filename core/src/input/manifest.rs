@@ -1,0 +1,178 @@
+//! A CertificateSigningRequest object, decoded as the API server decodes it.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde_json::{Map, Value};
+
+use super::fields::{self, Fields};
+use crate::report::{Code, Finding, State};
+use crate::text::quoted;
+
+pub(crate) const KIND: &str = "CertificateSigningRequest";
+pub(crate) const API_V1: &str = "certificates.k8s.io/v1";
+const API_V1BETA1: &str = "certificates.k8s.io/v1beta1";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Api {
+    V1,
+    V1beta1,
+}
+
+pub(crate) struct ParsedManifest {
+    pub(crate) api: Api,
+    pub(crate) metadata: Metadata,
+    pub(crate) signer_name: Option<String>,
+    pub(crate) usages: Option<Vec<String>>,
+    pub(crate) expiration_seconds: Option<i64>,
+    pub(crate) username: Option<String>,
+    pub(crate) state: State,
+    pub(crate) is_from_cluster: bool,
+    /// About the shape of the object, not its values.
+    pub(crate) findings: Vec<Finding>,
+}
+
+pub(crate) struct Metadata {
+    pub(crate) name: Option<String>,
+    pub(crate) generate_name: Option<String>,
+    pub(crate) labels: Vec<(String, String)>,
+    pub(crate) annotations: Vec<(String, String)>,
+    pub(crate) finalizers: Vec<String>,
+    has_uid: bool,
+}
+
+impl ParsedManifest {
+    /// The manifest, and its `spec.request`.
+    pub(super) fn new(object: Map<String, Value>, needs_type: bool) -> (Self, Option<Value>) {
+        let mut findings = Vec::new();
+        let mut top = Fields::new("", object);
+        let api = read_type(&mut top, needs_type, &mut findings);
+        let metadata = Metadata::new(top.object("metadata"), &mut findings);
+        let status = top.any("status").unwrap_or_default();
+
+        let mut spec = Fields::new("spec.", top.object("spec"));
+        let request = spec.any("request");
+        let signer_name = spec.string("signerName");
+        let usages = spec.strings("usages");
+        let username = spec.string("username").filter(|name| !name.is_empty());
+        // The field came with v1.22, when v1beta1 was gone.
+        let expiration_seconds = (api == Api::V1).then(|| {
+            spec.typed(
+                "expirationSeconds",
+                "a whole number of seconds",
+                "write it without quotes or a unit: one day is 86400",
+                whole_number,
+            )
+        });
+        spec.string("uid");
+        spec.strings("groups");
+        spec.typed("extra", "a mapping of lists of strings", "remove it: the API server fills it in", |extra| {
+            fields::object(extra)?.into_values().try_for_each(|values| fields::strings(values).map(drop))
+        });
+        findings.extend(top.finish().into_iter().chain(spec.finish()));
+
+        let is_from_cluster = metadata.has_uid
+            || is_set(&status["conditions"])
+            || is_set(&status["certificate"])
+            || is_set(&status) && !status.is_object();
+        let manifest = Self {
+            api,
+            metadata,
+            signer_name,
+            usages,
+            expiration_seconds: expiration_seconds.flatten(),
+            username,
+            state: state(&status),
+            is_from_cluster,
+            findings,
+        };
+        (manifest, request)
+    }
+}
+
+impl Metadata {
+    fn new(object: Map<String, Value>, findings: &mut Vec<Finding>) -> Self {
+        let mut fields = Fields::new("metadata.", object);
+        let mut text = |key| fields.string(key).filter(|text| !text.is_empty());
+        let (name, generate_name, uid) = (text("name"), text("generateName"), text("uid"));
+        for key in ["namespace", "resourceVersion", "selfLink"] {
+            text(key);
+        }
+        let metadata = Self {
+            name,
+            generate_name,
+            labels: fields.string_map("labels"),
+            annotations: fields.string_map("annotations"),
+            finalizers: fields.strings("finalizers").unwrap_or_default(),
+            has_uid: uid.is_some(),
+        };
+        fields.skip(&[
+            "creationTimestamp",
+            "deletionGracePeriodSeconds",
+            "deletionTimestamp",
+            "generation",
+            "managedFields",
+            "ownerReferences",
+        ]);
+        findings.extend(fields.finish());
+        metadata
+    }
+}
+
+fn read_type(top: &mut Fields, needs_type: bool, findings: &mut Vec<Finding>) -> Api {
+    let mut api = Api::V1;
+    for (key, right) in [("apiVersion", API_V1), ("kind", KIND)] {
+        let help = || format!("set it:\n{key}: {right}");
+        match top.string(key).as_deref().unwrap_or_default() {
+            given if given == right => {}
+            API_V1BETA1 if right == API_V1 => api = Api::V1beta1,
+            "" if !needs_type => {}
+            "" => findings.push(Code::ApiVersion.warning(
+                key,
+                format!("the manifest has no {key}, without which kubectl refuses it"),
+                help(),
+            )),
+            given => findings.push(Code::ApiVersion.error(
+                key,
+                format!("no cluster has a request with {key} {}", quoted(given)),
+                help(),
+            )),
+        }
+    }
+    api
+}
+
+/// kubectl passes numbers through a float, so 3600.0 is as good as 3600.
+fn whole_number(value: Value) -> Option<i64> {
+    let number = value.as_f64()?;
+    Some(number as i64).filter(|whole| *whole as f64 == number)
+}
+
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(values) => !values.is_empty(),
+        _ => true,
+    }
+}
+
+/// Whatever is odd in a status counts against signing.
+fn state(status: &Value) -> State {
+    let conditions = status["conditions"].as_array().map_or(&[][..], Vec::as_slice);
+    let statuses = |kind| {
+        conditions.iter().filter(move |condition| condition["type"] == kind).map(|condition| &condition["status"])
+    };
+    if statuses("Denied").next().is_some() {
+        State::Denied
+    } else if statuses("Failed").any(|status| status != "False" && status != "Unknown") {
+        State::Failed
+    } else if is_set(&status["certificate"]) {
+        State::Issued
+    } else if statuses("Approved").any(|status| status == "True" || status == true || !is_set(status)) {
+        State::Approved
+    } else {
+        State::Pending
+    }
+}

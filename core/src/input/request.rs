@@ -1,0 +1,160 @@
+//! A request as it was found: bare, or inside a manifest.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::{Deref, Range};
+
+use serde_json::{Map, Value};
+
+use super::bare::Bare;
+use super::documents::{Origin, parse_object};
+use super::manifest::ParsedManifest;
+use super::request_field;
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::report::{Finding, RequestInfo, Source};
+use crate::x509::Csr;
+
+/// The requests of one input, in its order. It derefs to a slice.
+#[derive(Clone, Debug, Default)]
+pub struct Requests {
+    pub(super) requests: Vec<Request>,
+    pub(super) skipped: usize,
+}
+
+/// One request, not yet judged.
+#[derive(Clone)]
+pub struct Request {
+    pub(super) body: Body,
+    pub(super) file: Option<Arc<str>>,
+    pub(super) line: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Body {
+    Bare(Bare),
+    /// Left as text until it is needed, so that a long List stays small and parses on all cores.
+    Manifest {
+        json: Arc<String>,
+        range: Range<usize>,
+        origin: Origin,
+        in_list: bool,
+    },
+}
+
+/// All that the rules need to know of a request.
+pub(crate) struct Submission<'a> {
+    /// Whatever could be made out, even if the findings say that Kubernetes would not.
+    pub(crate) der: Option<Cow<'a, [u8]>>,
+    /// About `spec.request`, or the bare file.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) manifest: Option<ParsedManifest>,
+}
+
+impl<'a> Submission<'a> {
+    pub(crate) fn into_der(self) -> Result<Cow<'a, [u8]>, InputError> {
+        let cause = self.findings.iter().find(|finding| finding.is_error());
+        self.der.ok_or_else(|| InputError::damaged(cause.map_or("there is no request", |finding| &finding.message)))
+    }
+}
+
+impl Requests {
+    /// Names the file that the requests came from, for their reports.
+    #[must_use]
+    pub fn in_file(mut self, name: &str) -> Self {
+        let name = Arc::<str>::from(name);
+        self.requests.iter_mut().for_each(|request| request.file = Some(name.clone()));
+        self
+    }
+
+    /// How many objects of other kinds the input held.
+    pub fn skipped(&self) -> usize {
+        self.skipped
+    }
+
+    /// The only request, for calls that take one.
+    pub fn single(self) -> Result<Request, InputError> {
+        match <[Request; 1]>::try_from(self.requests) {
+            Ok([request]) => Ok(request),
+            Err(requests) => {
+                Err(InputError::call(format!("this call takes one request, but the input holds {}", requests.len())))
+            }
+        }
+    }
+
+    pub(super) fn from_bare(found: Vec<Bare>) -> Self {
+        let request = |bare: Bare| Request { line: bare.line, file: None, body: Body::Bare(bare) };
+        Self { requests: found.into_iter().map(request).collect(), skipped: 0 }
+    }
+}
+
+impl Deref for Requests {
+    type Target = [Request];
+
+    fn deref(&self) -> &[Request] {
+        &self.requests
+    }
+}
+
+impl IntoIterator for Requests {
+    type Item = Request;
+    type IntoIter = alloc::vec::IntoIter<Request>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.requests.into_iter()
+    }
+}
+
+impl Request {
+    /// Decodes the request without judging it. Whatever can be read is read.
+    pub fn inspect(&self, crypto: &dyn Crypto) -> Result<RequestInfo, InputError> {
+        let der = self.open()?.into_der()?;
+        let csr =
+            Csr::parse(&der).map_err(|cause| InputError::damaged(format!("the request cannot be parsed: {cause}")))?;
+        Ok(RequestInfo::new(&csr, csr.prove(crypto)))
+    }
+
+    /// Where the request was read.
+    pub fn source(&self) -> Source {
+        Source { file: self.file.as_deref().map(String::from), line: self.line }
+    }
+
+    /// Whether it is an item of a List, as `kubectl get` prints them.
+    pub fn is_list_item(&self) -> bool {
+        matches!(self.body, Body::Manifest { in_list: true, .. })
+    }
+
+    pub(crate) fn open(&self) -> Result<Submission<'_>, InputError> {
+        match &self.body {
+            Body::Bare(bare) => {
+                let der = bare.der.as_ref().map_err(Clone::clone)?;
+                Ok(Submission { der: Some(Cow::Borrowed(der)), findings: bare.warnings(), manifest: None })
+            }
+            Body::Manifest { json, range, origin, in_list } => {
+                let object = parse_object(&json[range.clone()], *origin)?;
+                let (manifest, request) = ParsedManifest::new(object, *origin == Origin::File && !in_list);
+                let (der, findings) = request_field::read(request);
+                Ok(Submission { der: der.map(Cow::Owned), findings, manifest: Some(manifest) })
+            }
+        }
+    }
+
+    /// The manifest as it was given; None for a bare request.
+    pub(crate) fn object(&self) -> Result<Option<Map<String, Value>>, InputError> {
+        match &self.body {
+            Body::Bare(_) => Ok(None),
+            Body::Manifest { json, range, origin, .. } => parse_object(&json[range.clone()], *origin).map(Some),
+        }
+    }
+}
+
+/// Shows no content: a manifest may hold a private key by mistake.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Request({})", self.source())
+    }
+}

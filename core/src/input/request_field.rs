@@ -1,0 +1,115 @@
+//! `spec.request`: read as the API server reads it, and where that fails, what went wrong.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use serde_json::Value;
+
+use super::armor;
+use super::bare::{self, Bare, Flaw};
+use crate::limits;
+use crate::report::{Code, Finding};
+use crate::x509::pem;
+
+const FIELD: &str = "spec.request";
+const ENCODE: &str = "set spec.request to what this prints:\nbase64 < REQUEST_FILE | tr -d '\\n'";
+const CONVERT: &str =
+    "set spec.request to the value in the manifest that this prints:\ncsrkit check REQUEST_FILE -o manifest";
+
+/// The request's DER if it can be made out at all, and what Kubernetes would object to.
+pub(super) fn read(value: Option<Value>) -> (Option<Vec<u8>>, Vec<Finding>) {
+    match value.unwrap_or_else(|| "".into()) {
+        Value::String(text) => match pem::decode_base64(text.as_bytes(), b"") {
+            Some(bytes) => read_decoded(&bytes),
+            None => read_undecodable(&text),
+        },
+        // Go also takes bytes as a list of numbers.
+        other => match serde_json::from_value::<Vec<u8>>(other) {
+            Ok(bytes) => read_decoded(&bytes),
+            Err(_) => (None, vec![Code::FieldType.error(FIELD, "spec.request must be a string of base64", ENCODE)]),
+        },
+    }
+}
+
+fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
+    if bytes.len() > limits::REQUEST_BYTES {
+        let message = format!("{}", limits::request_too_large());
+        return (None, vec![Code::RequestTooLarge.error(FIELD, message, "ask for fewer names in one certificate")]);
+    }
+    if bytes.trim_ascii().is_empty() {
+        let help = format!("check that the command meant to fill it in found its file, and {ENCODE}");
+        return (None, vec![Code::RequestMissing.error(FIELD, "spec.request is missing or empty", help)]);
+    }
+    let has_key = bare::holds_private_key(bytes);
+    if let Some(der) = pem::decode_request(bytes) {
+        return (Some(der), Vec::from_iter(has_key.then(|| private_key("beside").into_warning())));
+    }
+    let (der, finding) = match first_request(bytes) {
+        Ok(Bare { der, base64_layers: 1.., .. }) => {
+            let help = format!("a manifest needs it encoded once, so that it starts with LS0tLS1CRUdJTi; {ENCODE}");
+            (der.ok(), Code::Base64Twice.error(FIELD, "spec.request is base64-encoded twice", help))
+        }
+        Ok(Bare { der, flaw, .. }) => {
+            let problem = match flaw.unwrap_or(Flaw::Framing) {
+                Flaw::Der => "spec.request decodes to binary DER, not PEM: the BEGIN and END lines must be encoded too",
+                flaw => flaw.problem(),
+            };
+            (der.ok(), Code::RequestNotPem.error(FIELD, problem, CONVERT))
+        }
+        Err(_) if has_key => return (None, vec![private_key("instead of")]),
+        Err(cause) => (
+            None,
+            Code::RequestNotPem.error(FIELD, format!("spec.request does not decode to a PEM request: {cause}"), ENCODE),
+        ),
+    };
+    (der, [finding].into_iter().chain(has_key.then(|| private_key("beside"))).collect())
+}
+
+fn read_undecodable(text: &str) -> (Option<Vec<u8>>, Vec<Finding>) {
+    // Judge what is inside too, so that one round of fixes is enough.
+    let (der, mut findings) = match armor::decode_base64(text, false) {
+        Some(bytes) if first_request(&bytes).is_ok() => read_decoded(&bytes),
+        _ => (first_request(text.as_bytes()).ok().and_then(|bare| bare.der.ok()), Vec::new()),
+    };
+    if findings.is_empty() && bare::holds_private_key(text.as_bytes()) {
+        if der.is_none() {
+            return (None, vec![private_key("instead of")]);
+        }
+        findings.push(private_key("beside"));
+    }
+    let finding = if armor::has_blocks(text) {
+        Code::RequestNotBase64.error(FIELD, "spec.request is plain PEM, but must be that PEM encoded as base64", ENCODE)
+    } else if pem::decode_base64(text.as_bytes(), b" \t").is_some() {
+        let message =
+            "the base64 in spec.request has spaces in it, as happens when it is wrapped over several lines of YAML";
+        Code::Base64Wrapped.error(FIELD, message, format!("keep it on one line: {ENCODE}"))
+    } else if text.contains(['$', '`', '{', '<']) {
+        let message = "spec.request holds a shell substitution or a placeholder that was never expanded";
+        Code::RequestPlaceholder.error(
+            FIELD,
+            message,
+            format!("only a shell expands it, as in cat <<EOF | kubectl apply -f -; in a file, {ENCODE}"),
+        )
+    } else {
+        Code::RequestNotBase64.error(
+            FIELD,
+            "spec.request is not valid base64: it is cut short, lacks its = padding or has other characters in it",
+            ENCODE,
+        )
+    };
+    findings.insert(0, finding);
+    (der, findings)
+}
+
+fn first_request(bytes: &[u8]) -> Result<Bare, String> {
+    let found = bare::read(bytes).map_err(|error| format!("{error}"))?;
+    found.into_iter().next().ok_or_else(String::new)
+}
+
+fn private_key(place: &str) -> Finding {
+    let help = "treat the key as exposed if this manifest was shared or applied, and encode only a request made from a new one:\n\
+        openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key -subj /CN=NAME -out request.csr";
+    Code::PrivateKey.error(FIELD, format!("spec.request holds a private key {place} the request"), help)
+}

@@ -1,0 +1,148 @@
+//! A CA: its certificate, and the longest lifetime that it grants.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use crate::crypto::{Crypto, PublicKey, SigningKey};
+use crate::error::InputError;
+use crate::input::{read_certificates, read_private_keys};
+use crate::text::quoted;
+use crate::time::{DAY, Timestamp};
+use crate::x509::{ParsedCertificate, pem};
+
+/// kube-controller-manager's default for `--cluster-signing-duration`.
+const DEFAULT_MAX_DURATION: Duration = Duration::from_secs(365 * DAY);
+
+/// A certificate authority. It holds no key, so the key may live anywhere.
+#[derive(Clone, Debug)]
+pub struct Authority {
+    pub(super) certificate: ParsedCertificate,
+    pub(super) key: PublicKey,
+    /// From the CA's own certificate upwards, without the root.
+    pub(super) intermediates_pem: String,
+    pub(super) max_duration: Duration,
+}
+
+impl Authority {
+    /// For a key that stays elsewhere: the first CA certificate of a PEM or DER file.
+    pub fn new(certificate_file: &[u8]) -> Result<Self, InputError> {
+        let certificates = read_certificates(certificate_file)?;
+        Self::choose(certificates.iter(), &certificates)
+    }
+
+    /// A CA and its key, which picks the certificate from a chain or a rotation bundle.
+    ///
+    /// The key may be PKCS#1, SEC 1 or PKCS#8, which may be encrypted; PEM or DER; and in the
+    /// same file as the certificate.
+    pub fn with_key(
+        certificate_file: &[u8],
+        key_file: &[u8],
+        password: Option<&[u8]>,
+        crypto: &dyn Crypto,
+    ) -> Result<(Self, SigningKey), InputError> {
+        let certificates = read_certificates(certificate_file)?;
+        for key in read_private_keys(key_file, password)? {
+            let public = key.public_key();
+            let mut owners: Vec<_> = certificates
+                .iter()
+                .filter(|certificate| certificate.key.as_ref().is_ok_and(|key| *key == public))
+                .collect();
+            // A CA that was renewed with its old key is there twice.
+            owners.sort_by_key(|certificate| core::cmp::Reverse(certificate.not_after));
+            if !owners.is_empty() {
+                return Ok((Self::choose(owners.into_iter(), &certificates)?, SigningKey::new(key, crypto)));
+            }
+        }
+        Err(InputError::authority(match &certificates[..] {
+            [only] => format!("the key does not match the CA certificate {}", name(only)),
+            all => format!("the key does not match any of the {} certificates in the CA file", all.len()),
+        }))
+    }
+
+    /// The longest lifetime granted, as `--cluster-signing-duration` sets it. The default is 365 days.
+    #[must_use]
+    pub fn max_duration(mut self, longest: Duration) -> Self {
+        self.max_duration = longest;
+        self
+    }
+
+    /// The CA's own certificate.
+    pub fn certificate_pem(&self) -> String {
+        pem::encode(pem::CERTIFICATE, &self.certificate.der)
+    }
+
+    /// The CA's subject, such as `CN=kubernetes`.
+    pub fn subject(&self) -> String {
+        self.certificate.subject.describe()
+    }
+
+    /// The CA's end, past which no certificate of its lasts.
+    pub fn not_after(&self) -> Timestamp {
+        self.certificate.not_after
+    }
+
+    /// The CA's key. Its [`PublicKey::scheme`] says how a certificate must be signed.
+    pub fn public_key(&self) -> &PublicKey {
+        &self.key
+    }
+
+    /// The first candidate that can sign; failing that, what is wrong with the first.
+    fn choose<'a>(
+        candidates: impl Iterator<Item = &'a ParsedCertificate>,
+        file: &[ParsedCertificate],
+    ) -> Result<Self, InputError> {
+        let mut first_error = None;
+        for certificate in candidates {
+            match signing_key_of(certificate) {
+                Ok(key) => {
+                    let intermediates_pem = intermediates(certificate, file);
+                    return Ok(Self {
+                        certificate: certificate.clone(),
+                        key,
+                        intermediates_pem,
+                        max_duration: DEFAULT_MAX_DURATION,
+                    });
+                }
+                Err(problem) => {
+                    first_error = first_error.or(Some(format!("the certificate {} {problem}", name(certificate))))
+                }
+            }
+        }
+        Err(InputError::authority(first_error.unwrap_or_default()))
+    }
+}
+
+/// Kubernetes signs with any certificate, but nobody would trust what these sign.
+fn signing_key_of(certificate: &ParsedCertificate) -> Result<PublicKey, String> {
+    match certificate.is_ca {
+        Some(true) => {}
+        None if certificate.is_version_1 && certificate.is_self_issued() => {}
+        Some(false) => {
+            return Err(
+                "is not a CA: its basic constraints say CA:FALSE. Give the certificate and key of its issuer".into()
+            );
+        }
+        None => return Err("is not a CA: it has no basic constraints that say CA:TRUE".into()),
+    }
+    if !certificate.may_sign_certificates {
+        return Err("is not a CA for certificates: its key usage lacks keyCertSign".into());
+    }
+    certificate.key.clone().map_err(|refused| format!("cannot be a CA: {}", refused.problem))
+}
+
+fn intermediates(certificate: &ParsedCertificate, file: &[ParsedCertificate]) -> String {
+    let mut chain: Vec<&ParsedCertificate> = Vec::new();
+    let mut next = Some(certificate);
+    while let Some(link) = next.filter(|link| !link.is_self_issued()) {
+        chain.push(link);
+        // Cross-signed CAs would otherwise go round for ever.
+        next = file.iter().find(|parent| link.is_issued_by(parent) && chain.iter().all(|seen| seen.der != parent.der));
+    }
+    chain.iter().map(|link| pem::encode(pem::CERTIFICATE, &link.der)).collect()
+}
+
+pub(super) fn name(certificate: &ParsedCertificate) -> String {
+    quoted(&certificate.subject.describe())
+}

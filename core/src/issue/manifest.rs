@@ -1,0 +1,99 @@
+//! The object to give to the API server: a new request, or one with its new status.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::error::InputError;
+use crate::input::{API_V1, KIND, Request};
+use crate::report::{Code, Report, Verdict};
+use crate::rules::{Checked, Refused};
+use crate::time::Timestamp;
+use crate::x509::pem;
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const NAME_DIGITS: usize = 12;
+
+/// A CertificateSigningRequest object. It serialises as the API's JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Manifest(Map<String, Value>);
+
+impl Manifest {
+    /// One YAML document, without a `---` line.
+    pub fn to_yaml(&self) -> String {
+        super::yaml::write(&self.0)
+    }
+
+    /// A top-level object such as `status`, made if need be.
+    fn section(&mut self, key: &str) -> &mut Value {
+        let section = self.0.entry(key).or_insert(Value::Null);
+        if !section.is_object() {
+            *section = json!({});
+        }
+        section
+    }
+}
+
+impl Request {
+    /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
+    /// after its key. Either has `spec.request` in its proper form, and so never a private key.
+    pub fn to_manifest(&self, report: &Report) -> Result<Manifest, InputError> {
+        let mut manifest = Manifest(self.object()?.unwrap_or_else(|| new_object(report)));
+        for (key, value) in [("apiVersion", API_V1), ("kind", KIND)] {
+            manifest.0.entry(key).or_insert(value.into());
+        }
+        let submission = self.open()?;
+        if submission.manifest.is_none() || !submission.findings.is_empty() {
+            let request = pem::encode(pem::REQUEST, &submission.into_der()?);
+            manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
+        }
+        if report.findings.iter().any(|finding| finding.code == Code::PrivateKey.as_str())
+            && let Some(annotations) =
+                manifest.section("metadata").get_mut("annotations").and_then(Value::as_object_mut)
+        {
+            annotations.remove(LAST_APPLIED);
+        }
+        Ok(manifest)
+    }
+
+    /// The manifest with this PEM as its certificate, ready for the `status` subresource.
+    pub fn with_certificate(&self, checked: &Checked, certificate_pem: &str) -> Result<Manifest, InputError> {
+        let mut manifest = self.to_manifest(checked.report())?;
+        manifest.section("status")["certificate"] = pem::encode_base64(certificate_pem.as_bytes()).into();
+        Ok(manifest)
+    }
+
+    /// The manifest with the Failed condition that Kubernetes would add, ready for the `status`
+    /// subresource. None unless the verdict is `failed`: no signer writes anything otherwise.
+    pub fn with_failure(&self, refused: &Refused, now: Timestamp) -> Result<Option<Manifest>, InputError> {
+        let report = refused.report();
+        if report.verdict != Verdict::Failed {
+            return Ok(None);
+        }
+        let mut manifest = self.to_manifest(report)?;
+        let slot = &mut manifest.section("status")["conditions"];
+        let mut conditions = slot.as_array().cloned().unwrap_or_default();
+        conditions.retain(|condition| condition["type"] != "Failed");
+        conditions.push(json!({
+            "type": "Failed",
+            "status": "True",
+            "reason": "SignerValidationFailure",
+            "message": report.message,
+            "lastUpdateTime": now.to_string(),
+        }));
+        *slot = conditions.into();
+        Ok(Some(manifest))
+    }
+}
+
+fn new_object(report: &Report) -> Map<String, Value> {
+    let fingerprint = report.request.as_ref().and_then(|request| request.key.sha256.as_ref()?.get(..NAME_DIGITS));
+    let mut spec = json!({ "signerName": report.signer_name, "usages": report.usages });
+    if let Some(seconds) = report.expiration_seconds {
+        spec["expirationSeconds"] = seconds.into();
+    }
+    let metadata = json!({ "name": format!("csr-{}", fingerprint.unwrap_or("request")) });
+    [("metadata".into(), metadata), ("spec".into(), spec)].into_iter().collect()
+}

@@ -1,0 +1,161 @@
+//! Signing in two phases: prepare gives the bytes to sign, and finish takes the signature.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use rand_core::TryCryptoRng;
+use serde::Serialize;
+
+use super::authority::Authority;
+use super::validity::Validity;
+use crate::crypto::{Crypto, PublicKey, SigningKey, der_to_fixed, fixed_to_der};
+use crate::error::InputError;
+use crate::report::Finding;
+use crate::rules::Checked;
+use crate::text::hex;
+use crate::time::Timestamp;
+use crate::x509::{Role, Template, assemble, pem};
+
+/// A certificate that lacks only its signature.
+#[derive(Clone, Debug)]
+pub struct Unsigned {
+    bytes: Vec<u8>,
+    ca_key: PublicKey,
+    /// Its `pem` is still empty, and its `chain_pem` has only the intermediates.
+    certificate: Certificate,
+}
+
+/// An issued certificate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Certificate {
+    /// The certificate alone, as Kubernetes issues it.
+    pub pem: String,
+    /// The certificate, and then the intermediates of the CA's file.
+    pub chain_pem: String,
+    /// The serial number, in lower-case hex.
+    pub serial: String,
+    /// The start: five minutes before it was signed.
+    pub not_before: Timestamp,
+    /// The end.
+    pub not_after: Timestamp,
+    /// The request's warnings, and those that depend on the CA.
+    pub findings: Vec<Finding>,
+}
+
+impl Authority {
+    /// Lays out the certificate that Kubernetes would issue at `now`. The CA must not have expired.
+    pub fn prepare<R: TryCryptoRng + ?Sized>(
+        &self,
+        checked: &Checked,
+        now: Timestamp,
+        rng: &mut R,
+    ) -> Result<Unsigned, InputError> {
+        let grant = &checked.grant;
+        let Validity { not_before, not_after, findings } = self.validity(grant.expiration_seconds, now)?;
+        let serial = random_serial(rng)?;
+        let template = Template {
+            serial: &serial,
+            scheme: self.key.scheme(),
+            issuer: &self.certificate.raw_subject,
+            issuer_key_id: self.certificate.key_id.as_deref(),
+            not_before,
+            not_after,
+            subject: &grant.subject.encode_issued(),
+            key: &grant.key,
+            usages: grant.usages,
+            alt_names: &grant.alt_names,
+            role: Role::Leaf,
+        };
+        let certificate = Certificate {
+            pem: String::new(),
+            chain_pem: self.intermediates_pem.clone(),
+            serial: hex(&serial),
+            not_before,
+            not_after,
+            findings: checked.report().findings.iter().cloned().chain(findings).collect(),
+        };
+        Ok(Unsigned { bytes: template.encode().map_err(unencodable)?, ca_key: self.key.clone(), certificate })
+    }
+}
+
+impl Unsigned {
+    /// What the CA's key must sign, with its [`PublicKey::scheme`]. They are not hashed yet.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The findings that the certificate will have.
+    pub fn findings(&self) -> &[Finding] {
+        &self.certificate.findings
+    }
+
+    /// Signs with the key that was loaded with the CA.
+    pub fn sign<R: TryCryptoRng + ?Sized>(self, key: &SigningKey, rng: &mut R) -> Result<Certificate, InputError> {
+        if *key.public_key() != self.ca_key {
+            return Err(InputError::authority("the key does not match the CA certificate"));
+        }
+        let der = sign(&self.bytes, key, rng)?;
+        Ok(self.complete(&der))
+    }
+
+    /// Takes a signature made elsewhere, and verifies it. For ECDSA it may be DER or `r || s`.
+    pub fn finish(self, signature: &[u8], crypto: &dyn Crypto) -> Result<Certificate, InputError> {
+        let readings = match &self.ca_key {
+            PublicKey::Ecdsa { curve, .. } => [
+                (signature.len() == 2 * curve.field_bytes()).then(|| signature.to_vec()),
+                der_to_fixed(*curve, signature),
+            ],
+            _ => [Some(signature.to_vec()), None],
+        };
+        let verifies = |reading: &Vec<u8>| crypto.verify(&self.ca_key, self.ca_key.scheme(), &self.bytes, reading);
+        let signature = readings.into_iter().flatten().find(verifies).ok_or_else(|| {
+            InputError::authority(format!(
+                "the signature does not match the CA certificate's key: it must be {}, by that key, over the bytes given",
+                self.ca_key.scheme().describe()
+            ))
+        })?;
+        let der = attach(&self.bytes, &self.ca_key, signature)?;
+        Ok(self.complete(&der))
+    }
+
+    fn complete(mut self, der: &[u8]) -> Certificate {
+        self.certificate.pem = pem::encode(pem::CERTIFICATE, der);
+        self.certificate.chain_pem.insert_str(0, &self.certificate.pem);
+        self.certificate
+    }
+}
+
+/// The whole certificate.
+pub(super) fn sign<R: TryCryptoRng + ?Sized>(
+    bytes: &[u8],
+    key: &SigningKey,
+    rng: &mut R,
+) -> Result<Vec<u8>, InputError> {
+    let signature = key.sign(bytes, rng).ok_or_else(|| InputError::authority("the CA key failed to sign"))?;
+    attach(bytes, key.public_key(), signature)
+}
+
+fn attach(bytes: &[u8], key: &PublicKey, signature: Vec<u8>) -> Result<Vec<u8>, InputError> {
+    let signature = if let PublicKey::Ecdsa { .. } = key { fixed_to_der(&signature) } else { Some(signature) };
+    let signature = signature.ok_or_else(|| InputError::authority("the signature is malformed"))?;
+    assemble(bytes, key.scheme(), &signature).map_err(unencodable)
+}
+
+/// Below 2^128 as in Kubernetes, and without leading zeros.
+pub(super) fn random_serial<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Vec<u8>, InputError> {
+    let mut bytes = [0; 16];
+    rng.try_fill_bytes(&mut bytes).map_err(|_| no_randomness())?;
+    let first = bytes.iter().position(|byte| *byte != 0).ok_or_else(no_randomness)?;
+    Ok(bytes[first..].to_vec())
+}
+
+pub(super) fn no_randomness() -> InputError {
+    InputError::authority("the source of randomness does not work")
+}
+
+pub(super) fn unencodable(error: der::Error) -> InputError {
+    InputError::authority(format!("the certificate cannot be encoded: {error}"))
+}

@@ -1,0 +1,68 @@
+//! When a certificate starts and ends, as kube-controller-manager works it out.
+
+use alloc::format;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use super::authority::{Authority, name};
+use crate::error::InputError;
+use crate::report::{Code, Finding};
+use crate::time::{HOUR, MINUTE, Timestamp, describe_duration};
+
+/// Allows for clocks that run behind.
+pub(super) const BACKDATING: i64 = 5 * MINUTE as i64;
+/// From here up the backdating comes out of the lifetime; below, it is added.
+const SHORT_LIFETIME: u64 = 8 * HOUR;
+const FIELD: &str = "spec.expirationSeconds";
+
+pub(super) struct Validity {
+    pub(super) not_before: Timestamp,
+    pub(super) not_after: Timestamp,
+    pub(super) findings: Vec<Finding>,
+}
+
+impl Authority {
+    pub(super) fn validity(&self, asked_seconds: Option<u64>, now: Timestamp) -> Result<Validity, InputError> {
+        let (ca, longest) = (&self.certificate, self.max_duration.as_secs());
+        if longest == 0 {
+            return Err(InputError::call("the CA's maximum duration must be at least one second"));
+        }
+        if now >= ca.not_after {
+            return Err(InputError::authority(format!("the CA {} expired at {}", name(ca), ca.not_after)));
+        }
+        let words = |seconds| describe_duration(Duration::from_secs(seconds));
+        let mut findings = Vec::new();
+
+        let lifetime = asked_seconds.map_or(longest, |asked| asked.min(longest));
+        if let Some(asked) = asked_seconds.filter(|asked| *asked > longest) {
+            let message =
+                format!("the request asks for {}, but the CA grants at most {}", words(asked), words(longest));
+            findings.push(Code::LifetimeCapped.warning(
+                FIELD,
+                message,
+                "renew the certificate sooner, or raise the CA's maximum duration",
+            ));
+        }
+
+        let not_before = now.shifted(-BACKDATING);
+        let counted_from = if lifetime < SHORT_LIFETIME { now } else { not_before };
+        let uncut = counted_from.shifted(i64::try_from(lifetime).unwrap_or(i64::MAX));
+        if uncut > ca.not_after {
+            let message = format!(
+                "the lifetime is cut short: the certificate ends with its CA at {}, not at {uncut}",
+                ca.not_after
+            );
+            findings.push(Code::LifetimeCut.warning(FIELD, message, "renew or replace the CA before then"));
+        }
+        if let Some(start) = ca.not_before.filter(|start| *start > now) {
+            let message =
+                format!("the CA is not valid before {start}, so nobody will trust the certificate until then");
+            findings.push(Code::CaNotYetValid.warning(
+                "ca",
+                message,
+                "check the clock, or sign with a CA that is valid now",
+            ));
+        }
+        Ok(Validity { not_before, not_after: uncut.min(ca.not_after), findings })
+    }
+}

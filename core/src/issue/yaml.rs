@@ -1,0 +1,91 @@
+//! Writing YAML that kubectl reads back unchanged.
+//!
+//! The emitters that work without std follow YAML 1.2, and leave bare what 1.1 takes for a number
+//! or a boolean. Here a string is quoted unless it is plainly a word.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::Write;
+
+use serde_json::{Map, Value};
+
+use crate::text::is_printable;
+
+const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+
+pub(super) fn write(object: &Map<String, Value>) -> String {
+    let mut yaml = String::new();
+    write_mapping(&mut yaml, object, 0, false);
+    yaml
+}
+
+fn write_mapping(yaml: &mut String, object: &Map<String, Value>, indent: usize, mut continues_line: bool) {
+    // Sorted here, since a feature of serde_json that any other crate may turn on changes the order.
+    let mut entries: Vec<_> = object.iter().collect();
+    entries.sort_by_key(|(key, _)| *key);
+    for (key, value) in entries {
+        if !core::mem::take(&mut continues_line) {
+            yaml.extend(core::iter::repeat_n(' ', indent));
+        }
+        write_string(yaml, key);
+        yaml.push(':');
+        match value {
+            Value::Object(object) if !object.is_empty() => {
+                yaml.push('\n');
+                write_mapping(yaml, object, indent + 2, false);
+            }
+            Value::Array(values) if !values.is_empty() => {
+                yaml.push('\n');
+                write_sequence(yaml, values, indent);
+            }
+            scalar => write_scalar(yaml, scalar),
+        }
+    }
+}
+
+fn write_sequence(yaml: &mut String, values: &[Value], indent: usize) {
+    for value in values {
+        yaml.extend(core::iter::repeat_n(' ', indent).chain(['-']));
+        match value {
+            Value::Object(object) if !object.is_empty() => {
+                yaml.push(' ');
+                write_mapping(yaml, object, indent + 2, true);
+            }
+            Value::Array(values) if !values.is_empty() => {
+                yaml.push('\n');
+                write_sequence(yaml, values, indent + 2);
+            }
+            scalar => write_scalar(yaml, scalar),
+        }
+    }
+}
+
+fn write_scalar(yaml: &mut String, value: &Value) {
+    yaml.push(' ');
+    match value {
+        Value::String(text) => write_string(yaml, text),
+        other => drop(write!(yaml, "{other}")),
+    }
+    yaml.push('\n');
+}
+
+fn write_string(yaml: &mut String, text: &str) {
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" ./+=_-:".contains(&byte))
+        && !text.ends_with([' ', ':'])
+        && !text.contains(": ")
+        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
+    if is_word {
+        return yaml.push_str(text);
+    }
+    yaml.push('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => yaml.extend(['\\', c]),
+            '\n' => yaml.push_str("\\n"),
+            _ if is_printable(c) => yaml.push(c),
+            _ => drop(write!(yaml, "\\U{:08x}", u32::from(c))),
+        }
+    }
+    yaml.push('"');
+}

@@ -1,0 +1,66 @@
+//! Kubernetes' certificate signing, without `std`: parse a request, apply its signer's rules, and
+//! issue the certificate that kube-controller-manager would.
+//!
+//! A request flows straight through: read, check, prepare, sign. The crate has no clock, randomness,
+//! files or network, so the caller passes the time and a random generator in.
+//!
+//! ```
+//! use csrkit::{Authority, KUBELET_SERVING, Options, Portable, Timestamp};
+//!
+//! # let manifest = std::fs::read("../examples/kubelet-serving.yaml")?;
+//! let mut rng = getrandom::SysRng;
+//! let now = Timestamp::from_unix(1_800_000_000)?;
+//! let (ca, key) = Authority::throwaway(now, &mut rng, &Portable)?; // or: Authority::with_key
+//! let options = Options::new().signer(KUBELET_SERVING);
+//!
+//! for request in csrkit::read(&manifest)? {
+//!     let report = request.check(&options, &Portable)?; // every finding at once
+//!     let checked = report.into_checked()?; // the only way to a `Checked`
+//!     let unsigned = ca.prepare(&checked, now, &mut rng)?; // needs no key
+//!     let certificate = unsigned.sign(&key, &mut rng)?; // or: finish(&signature, &Portable)
+//!     assert!(certificate.pem.starts_with("-----BEGIN CERTIFICATE-----"));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+// A module imports only from those below it.
+mod issue;
+
+mod rules;
+
+mod input;
+
+mod report;
+
+mod x509;
+
+mod crypto;
+
+mod error;
+pub mod limits;
+mod text;
+mod time;
+
+#[cfg(feature = "aws-lc-rs")]
+pub use crypto::AwsLc;
+pub use crypto::{Crypto, Curve, Hash, Portable, PublicKey, Scheme, Signer, SigningKey};
+pub use error::{InputError, InputErrorKind};
+pub use input::{Request, Requests, read, read_object};
+pub use issue::{Authority, Certificate, Manifest, Unsigned};
+pub use rand_core;
+pub use report::{
+    Alternative, Finding, KeyInfo, Report, RequestInfo, RequestedExtension, Severity, Source, Stage, State,
+    SubjectAttribute, Verdict,
+};
+pub use rules::{CLIENT, Checked, Error, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Refused};
+pub use text::printable;
+pub use time::{Timestamp, describe_duration, parse_duration};
+pub use x509::USAGE_NAMES;

@@ -1,0 +1,44 @@
+//! The most that csrkit reads. Anything larger is refused by name.
+
+use alloc::format;
+
+use crate::error::InputError;
+
+const MIB: usize = 1 << 20;
+
+/// One request. etcd stores no object over 1.5 MiB, so no cluster holds a larger one.
+pub const REQUEST_BYTES: usize = 2 * MIB;
+/// One manifest, with its YAML aliases expanded. The API server takes no body over 3 MiB.
+pub const MANIFEST_BYTES: usize = 4 * MIB;
+/// One input of many requests. A host need not read more than one byte past this.
+pub const INPUT_BYTES: usize = 256 * MIB;
+/// Levels of nesting in YAML or JSON.
+pub const NESTING: usize = 64;
+/// The size of an RSA modulus. Go's TLS stops at half of it.
+pub const RSA_BITS: usize = 16_384;
+
+pub(crate) fn request_too_large() -> InputError {
+    too_large("the request", REQUEST_BYTES, "one request")
+}
+
+pub(crate) fn manifest_too_large(line: usize) -> InputError {
+    too_large(&format!("the document at line {line}"), MANIFEST_BYTES, "one manifest")
+}
+
+pub(crate) fn aliases_too_large(line: usize, limit: usize) -> InputError {
+    let what = format!("with each YAML alias expanded, the document at line {line}");
+    let unit = if limit == MANIFEST_BYTES { "one manifest" } else { "one input" };
+    too_large(&what, limit, unit)
+}
+
+pub(crate) fn input_too_large() -> InputError {
+    too_large("the input", INPUT_BYTES, "one input")
+}
+
+pub(crate) fn nested_too_deep() -> InputError {
+    InputError::limit(format!("the document is nested too deep: the limit for nesting is {NESTING} levels"))
+}
+
+fn too_large(what: &str, limit: usize, unit: &str) -> InputError {
+    InputError::limit(format!("{what} is too large: the limit for {unit} is {} MiB", limit / MIB))
+}

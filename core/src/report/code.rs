@@ -1,0 +1,87 @@
+//! The finding codes. Programs match on them, so a code is never renamed or reused.
+
+macro_rules! codes {
+    ($($variant:ident = $code:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Code { $($variant,)* }
+
+        impl Code {
+            #[cfg(test)]
+            const ALL: &[&str] = &[$($code,)*];
+
+            pub(crate) fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $code,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    RequestMissing = "request-missing",
+    RequestPlaceholder = "request-placeholder",
+    RequestNotBase64 = "request-not-base64",
+    Base64Wrapped = "base64-wrapped",
+    Base64Twice = "base64-twice",
+    RequestNotPem = "request-not-pem",
+    RequestTooLarge = "request-too-large",
+    PrivateKey = "private-key",
+    RequestMalformed = "request-malformed",
+    SubjectMalformed = "subject-malformed",
+    AltNameMalformed = "alt-name-malformed",
+    ExtensionMalformed = "extension-malformed",
+    KeyUnsupported = "key-unsupported",
+    SignatureUnsupported = "signature-unsupported",
+    SignatureInvalid = "signature-invalid",
+    ApiVersion = "api-version",
+    ApiRemoved = "api-removed",
+    FieldType = "field-type",
+    FieldUnknown = "field-unknown",
+    MetadataInvalid = "metadata-invalid",
+    UsagesMissing = "usages-missing",
+    UsageUnknown = "usage-unknown",
+    UsageDuplicate = "usage-duplicate",
+    ExpirationInvalid = "expiration-invalid",
+    SignerMissing = "signer-missing",
+    SignerMalformed = "signer-malformed",
+    SignerLegacy = "signer-legacy",
+    SubjectMasters = "subject-masters",
+    SubjectOrganization = "subject-organization",
+    SubjectCommonName = "subject-common-name",
+    AltNameRequired = "alt-name-required",
+    AltNameForbidden = "alt-name-forbidden",
+    UsagesMismatch = "usages-mismatch",
+    UriUnissuable = "uri-unissuable",
+    SignerUnknown = "signer-unknown",
+    SignerNotServed = "signer-not-served",
+    NotWaiting = "not-waiting",
+    KeyWeak = "key-weak",
+    SignatureWeak = "signature-weak",
+    NodeNameEmpty = "node-name-empty",
+    UserNameEmpty = "user-name-empty",
+    SubjectDropped = "subject-dropped",
+    SubjectInvisible = "subject-invisible",
+    SubjectPrivileged = "subject-privileged",
+    AltNameDropped = "alt-name-dropped",
+    DnsNameUnusable = "dns-name-unusable",
+    UriRewritten = "uri-rewritten",
+    ExtensionIgnored = "extension-ignored",
+    RequesterMismatch = "requester-mismatch",
+    ServiceAsNode = "service-as-node",
+    LifetimeCapped = "lifetime-capped",
+    LifetimeCut = "lifetime-cut",
+    CaNotYetValid = "ca-not-yet-valid",
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::Code;
+
+    #[test]
+    fn the_manual_lists_exactly_these_codes() {
+        let page = std::fs::read_to_string("../docs/findings.md").unwrap();
+        let listed: Vec<&str> = page.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+        assert_eq!(listed, Code::ALL);
+    }
+}

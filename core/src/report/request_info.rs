@@ -1,0 +1,130 @@
+//! A decoded request, for people and programs to look at.
+
+use alloc::borrow::Cow;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::crypto::PublicKey;
+use crate::text::hex;
+use crate::x509::{Csr, Extension, Name, Proof, Wish};
+
+/// What a request holds. Names are given as Kubernetes would see and issue them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RequestInfo {
+    /// The user name: the last CN, or empty.
+    pub common_name: String,
+    /// The groups: every O, in the request's order.
+    pub organizations: Vec<String>,
+    /// The DNS names.
+    pub dns_names: Vec<String>,
+    /// The IP addresses.
+    pub ip_addresses: Vec<String>,
+    /// The email addresses.
+    pub email_addresses: Vec<String>,
+    /// The URIs.
+    pub uris: Vec<String>,
+    /// The kind of each other alternative name, such as `otherName`. None is issued.
+    pub other_names: Vec<&'static str>,
+    /// The whole subject as requested, such as `O=system:nodes, CN=system:node:a`.
+    pub subject: String,
+    /// The subject's attributes, in the request's order.
+    pub subject_attributes: Vec<SubjectAttribute>,
+    /// The public key.
+    pub key: KeyInfo,
+    /// Such as `ECDSA with SHA-256`.
+    pub signature_algorithm: String,
+    /// Whether the signature shows, to Kubernetes, that the requester holds the key.
+    pub signature_valid: bool,
+    /// The extensions asked for besides the alternative names. Kubernetes ignores them all.
+    pub extensions: Vec<RequestedExtension>,
+    /// The names of the other attributes, such as `challengePassword`; never their values.
+    pub attributes: Vec<String>,
+}
+
+/// One attribute of a subject.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SubjectAttribute {
+    /// Such as `CN`, or a dotted identifier.
+    pub name: Cow<'static, str>,
+    /// The text.
+    pub value: String,
+    /// Whether it reaches the certificate.
+    pub issued: bool,
+}
+
+/// A public key, in short.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct KeyInfo {
+    /// Such as `p256`, `rsa2048` or `ed25519`.
+    pub r#type: String,
+    /// The SHA-256 of its SubjectPublicKeyInfo in hex, if Kubernetes takes the key.
+    pub sha256: Option<String>,
+}
+
+/// An extension that a request asks for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RequestedExtension {
+    /// Such as `keyUsage`, or a dotted identifier.
+    pub name: String,
+    /// Whether it is marked critical.
+    pub critical: bool,
+    /// The usages or the CA flag; empty for other extensions.
+    pub value: String,
+}
+
+impl RequestInfo {
+    pub(crate) fn new(csr: &Csr<'_>, proof: Proof) -> Self {
+        let names = &csr.alt_names;
+        Self {
+            common_name: csr.subject.common_name().into(),
+            organizations: csr.subject.organizations().map(String::from).collect(),
+            dns_names: names.dns.clone(),
+            ip_addresses: names.ips.iter().map(ToString::to_string).collect(),
+            email_addresses: names.emails.clone(),
+            uris: names.uris.clone(),
+            other_names: names.dropped.clone(),
+            subject: csr.subject.describe(),
+            subject_attributes: subject_attributes(&csr.subject),
+            key: match &csr.key {
+                Ok(key) => KeyInfo::new(key),
+                Err(refused) => KeyInfo { r#type: refused.type_name.clone(), sha256: None },
+            },
+            signature_algorithm: csr.scheme.as_ref().map_or_else(Clone::clone, |scheme| scheme.describe()),
+            signature_valid: proof == Proof::Valid,
+            extensions: csr.extensions.iter().filter_map(RequestedExtension::new).collect(),
+            attributes: csr.other_attributes.clone(),
+        }
+    }
+}
+
+fn subject_attributes(subject: &Name) -> Vec<SubjectAttribute> {
+    let attributes = subject.attributes.iter();
+    attributes.map(|a| SubjectAttribute { name: a.kind.clone(), value: a.value.clone(), issued: a.issued }).collect()
+}
+
+impl KeyInfo {
+    fn new(key: &PublicKey) -> Self {
+        Self { r#type: key.type_name(), sha256: Some(hex(&Sha256::digest(key.to_der()))) }
+    }
+}
+
+impl RequestedExtension {
+    fn new(extension: &Extension<'_>) -> Option<Self> {
+        let value = match extension.wish() {
+            Wish::AltNames => return None,
+            Wish::Ca(true) => "CA:TRUE".into(),
+            Wish::Ca(false) => "CA:FALSE".into(),
+            Wish::Usages(usages) => usages.join(", "),
+            Wish::KeyIdentifier | Wish::Other => String::new(),
+        };
+        Some(Self { name: extension.name(), critical: extension.critical, value })
+    }
+}

@@ -1,0 +1,104 @@
+//! The closed sets of words in a report.
+
+use core::fmt;
+
+use serde::{Serialize, Serializer};
+
+/// An enum that prints and serialises as a fixed word.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$variant_doc])* $variant,)* }
+
+        impl $name {
+            /// The word that every host shows.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.as_str())
+            }
+        }
+    };
+}
+
+words! {
+    /// What Kubernetes would do with a request.
+    Verdict {
+        /// Issue it once approved.
+        Accepted = "accepted",
+        /// Refuse to create it (422).
+        Invalid = "invalid",
+        /// Refuse it in admission (403).
+        Forbidden = "forbidden",
+        /// Mark it Failed once approved.
+        Failed = "failed",
+        /// Leave it alone: it is for another signer, or is not waiting for a certificate.
+        Ignored = "ignored",
+    }
+}
+
+words! {
+    /// A step on a request's way to a certificate.
+    Stage {
+        /// Decoding the request and checking its signature.
+        Parse = "parse",
+        /// The API server's validation of the other fields.
+        Validation = "validation",
+        /// The API server's admission rules.
+        Admission = "admission",
+        /// The signer's rules.
+        Signer = "signer",
+        /// Issuing the certificate.
+        Issue = "issue",
+    }
+}
+
+words! {
+    /// What a manifest's status says.
+    State {
+        /// Nobody has decided yet.
+        Pending = "pending",
+        /// Waiting for its certificate.
+        Approved = "approved",
+        /// Denied by an approver.
+        Denied = "denied",
+        /// Refused by its signer.
+        Failed = "failed",
+        /// It has its certificate.
+        Issued = "issued",
+    }
+}
+
+words! {
+    /// How much a finding matters.
+    Severity {
+        /// The request gets no certificate.
+        Error = "error",
+        /// The outcome may not be what the requester meant.
+        Warning = "warning",
+    }
+}
+
+impl Verdict {
+    pub(crate) fn summary(self) -> &'static str {
+        match self {
+            Self::Accepted => "Kubernetes would issue this certificate once the request is approved.",
+            Self::Invalid => "The API server would refuse to create this request.",
+            Self::Forbidden => "The API server would refuse this request in admission.",
+            Self::Failed => "Kubernetes would mark this request Failed once it is approved.",
+            Self::Ignored => "The signer would leave this request alone.",
+        }
+    }
+}

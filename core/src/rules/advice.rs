@@ -1,0 +1,112 @@
+//! Remedies that several rules share, with the command to type.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::kubelet::{Kubelet, NODE_GROUP, NODE_PREFIX};
+use super::names::is_host_name;
+use super::signer::{Builtin, MASTERS};
+use crate::report::{Code, Finding};
+use crate::text::{is_printable, near_miss, quoted};
+use crate::x509::{Csr, USAGE_NAMES};
+
+pub(super) const SERVICE_ADVICE: &str = "Kubernetes has no built-in signer for services, so use one of your own, such as example.com/serving, with a CA of its own";
+
+const OWN_KEY: &str = "-key KEY_FILE";
+const NEW_KEY: &str = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key";
+/// Beyond this a command is no longer something to type.
+const LONGEST_ARGUMENT: usize = 1000;
+
+/// `change`, and on the next line a command that makes the request right for its signer in every way.
+pub(super) fn remake(change: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> String {
+    command(change, if csr.key.is_ok() { OWN_KEY } else { NEW_KEY }, csr, signer)
+}
+
+pub(super) fn remake_with_new_key(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
+    command("make the request again with a new key", NEW_KEY, csr, signer)
+}
+
+pub(super) fn set_usages(signer: Builtin) -> String {
+    format!("ask for these:\nusages: [{}]", signer.usual_usages().join(", "))
+}
+
+pub(super) fn meant_usage(typed: &str) -> Option<&'static str> {
+    near_miss(typed, USAGE_NAMES)
+}
+
+pub(super) fn unknown_usage(usage: &str) -> Finding {
+    let help = match meant_usage(usage) {
+        Some(meant) => format!("spell it \"{meant}\""),
+        None => format!("remove it; the usages are: {}", USAGE_NAMES.join(", ")),
+    };
+    Code::UsageUnknown.error("spec.usages", format!("there is no usage {}", quoted(usage)), help)
+}
+
+fn command(change: &str, key: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> String {
+    let subject = subject(csr, signer);
+    let utf8 = if subject.is_ascii() { "" } else { " -utf8" };
+    let names = match alt_names(csr, signer) {
+        names if names.is_empty() => names,
+        names => format!(" -addext {}", argument(&format!("subjectAltName={names}"), "subjectAltName=DNS:NAME")),
+    };
+    format!(
+        "{change}:\nopenssl req -new {key}{utf8} -subj {}{names} -out request.csr",
+        argument(&subject, "/O=GROUP/CN=NAME")
+    )
+}
+
+fn subject(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
+    let part = |(kind, value): (&str, &str)| {
+        format!("/{kind}={}", value.replace('\\', "\\\\").replace('/', "\\/").replace('+', "\\+"))
+    };
+    if let Some(Builtin::Kubelet(_)) = signer {
+        return format!("/O={NODE_GROUP}/CN={NODE_PREFIX}{}", node_name(csr));
+    }
+    let kept =
+        csr.subject.issued().into_iter().filter(|attribute| *attribute != ("O", MASTERS) && !attribute.1.is_empty());
+    let mut subject: String = kept.map(part).collect();
+    if csr.subject.common_name().is_empty() {
+        subject.push_str("/CN=NAME");
+    }
+    subject
+}
+
+fn node_name<'a>(csr: &'a Csr<'_>) -> &'a str {
+    let common_name = csr.subject.common_name().rsplit(':').next();
+    let mut candidates = common_name.into_iter().chain(csr.alt_names.dns.iter().map(String::as_str));
+    candidates.find(|name| is_host_name(name) && !name.starts_with('*')).unwrap_or("NODE_NAME")
+}
+
+fn alt_names(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
+    let names = &csr.alt_names;
+    let host = |name: &String| match name.parse::<core::net::IpAddr>() {
+        Ok(address) => Some(format!("IP:{address}")),
+        Err(_) => is_host_name(name.trim_end_matches('.')).then(|| format!("DNS:{}", name.trim_end_matches('.'))),
+    };
+    let mut list: Vec<String> =
+        names.dns.iter().filter_map(host).chain(names.ips.iter().map(|ip| format!("IP:{ip}"))).collect();
+    match signer {
+        Some(Builtin::Kubelet(Kubelet::Client)) => list.clear(),
+        Some(Builtin::Kubelet(Kubelet::Serving)) if list.is_empty() => list.push(format!("DNS:{}", node_name(csr))),
+        Some(Builtin::Kubelet(Kubelet::Serving)) => {}
+        _ => {
+            // OpenSSL gives other characters a meaning of their own in this list.
+            let is_plain = |name: &&String| {
+                name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~:/@+=?&".contains(&byte))
+            };
+            list.extend(names.emails.iter().filter(is_plain).map(|address| format!("email:{address}")));
+            list.extend(names.uris.iter().filter(is_plain).map(|uri| format!("URI:{uri}")));
+        }
+    }
+    list.join(",")
+}
+
+/// One shell word, or the placeholder if the text is not fit to be pasted into a terminal.
+fn argument(text: &str, placeholder: &str) -> String {
+    if text.len() <= LONGEST_ARGUMENT && text.chars().all(is_printable) {
+        format!("'{}'", text.replace('\'', "'\\''"))
+    } else {
+        placeholder.to_string()
+    }
+}

@@ -1,0 +1,123 @@
+//! The gate between judging and issuing.
+
+use alloc::boxed::Box;
+use alloc::format;
+use core::fmt;
+
+use super::options::Options;
+use super::signer::Builtin;
+use super::spec::Spec;
+use crate::error::InputError;
+use crate::input::ParsedManifest;
+use crate::report::{Code, Finding, Grant, Permit, Report, Stage, State, Verdict};
+use crate::text::{printable, quoted};
+
+/// A request that has passed every rule, and that the caller may sign.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    report: Report,
+    pub(crate) grant: Box<Grant>,
+}
+
+/// A request that gets no certificate.
+#[derive(Clone, Debug)]
+pub struct Refused(Box<Report>);
+
+/// Why there is no certificate.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input, the call or the CA is unusable.
+    Input(InputError),
+    /// The request was judged, and refused or left alone.
+    Refused(Refused),
+}
+
+impl Report {
+    /// The only way to a [`Checked`].
+    ///
+    /// Signing asks more than checking does. A bare request's signer must have been named, and so
+    /// must `legacy-unknown`; a manifest from a cluster must be approved and still waiting.
+    pub fn into_checked(mut self) -> Result<Checked, Error> {
+        match core::mem::replace(&mut self.permit, Permit::Denied) {
+            Permit::Granted(grant) => return Ok(Checked { report: self, grant }),
+            Permit::SignerNotNamed => {
+                return Err(InputError::call("a bare request does not say which signer it is for: name the signer, such as client, kubelet-client or kubelet-serving").into());
+            }
+            Permit::Withheld(reason) => {
+                (self.verdict, self.stage, self.message) = (Verdict::Ignored, Stage::Signer, reason.message.clone());
+                self.summary = self.verdict.summary();
+                self.findings.insert(self.findings.partition_point(Finding::is_error), *reason);
+            }
+            Permit::Denied => {}
+        }
+        Err(Error::Refused(Refused(Box::new(self))))
+    }
+}
+
+impl Checked {
+    /// The report that it came from.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}
+
+impl Refused {
+    /// The verdict, and every finding.
+    pub fn report(&self) -> &Report {
+        &self.0
+    }
+}
+
+/// Why this call may not act on a manifest, however good or bad its spec is.
+pub(super) fn withholding(manifest: &ParsedManifest, spec: &Spec, options: &Options) -> Option<Finding> {
+    if spec.signer() == Some(Builtin::Legacy) && options.signer.is_none() {
+        let message =
+            format!("the signer {} checks nothing, so it signs only when the call names it", spec.signer_name);
+        return Some(Code::SignerNotServed.warning(
+            "spec.signerName",
+            message,
+            "if you have checked the request yourself, name that signer in the call",
+        ));
+    }
+    let help = match manifest.state {
+        _ if !manifest.is_from_cluster || options.ignore_status => return None,
+        State::Approved => return None,
+        State::Pending => {
+            "approve it and fetch it again, or have the call ignore the status:\nkubectl certificate approve NAME"
+        }
+        _ => "create a new request, or have the call ignore the status",
+    };
+    let message = format!("the request is {}, and only one that is approved and waiting is signed", manifest.state);
+    Some(Code::NotWaiting.warning("status", message, help))
+}
+
+pub(super) fn not_served(wanted: &str, served: &str) -> Finding {
+    let message =
+        format!("the request is for the signer {}, but the call serves only {}", quoted(wanted), quoted(served));
+    Code::SignerNotServed.warning("spec.signerName", message, "name the manifest's signer in the call, or none")
+}
+
+impl From<InputError> for Error {
+    fn from(error: InputError) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.0.verdict, printable(&self.0.message))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(error) => error.fmt(f),
+            Self::Refused(refused) => refused.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for Refused {}
+impl core::error::Error for Error {}

@@ -1,0 +1,153 @@
+//! The rules of the two kubelet signers.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::advice::{self, SERVICE_ADVICE};
+use super::names::service_name;
+use super::signer::{
+    Builtin, CLIENT, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Objection, SERVER_AUTH, claims_to_be_a_node,
+};
+use crate::report::{Code, Finding};
+use crate::text::{quoted, quoted_list};
+use crate::x509::Csr;
+
+pub(super) const NODE_GROUP: &str = "system:nodes";
+pub(super) const NODE_PREFIX: &str = "system:node:";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kubelet {
+    Serving,
+    Client,
+}
+
+#[derive(Clone, Copy)]
+enum Rule {
+    Organization,
+    CommonName,
+    HasHost,
+    NoDns,
+    NoEmail,
+    NoIp,
+    NoUri,
+    Usages,
+}
+
+impl Kubelet {
+    pub(super) fn objections(self, csr: Option<&Csr<'_>>, usages: &[&str]) -> Vec<Objection> {
+        let broken = |&(rule, message): &(Rule, &str)| {
+            let finding = match rule {
+                Rule::Usages => self.check_usages(usages),
+                rule => self.check_request(rule, csr?),
+            }?;
+            Some(Objection { message: message.into(), finding })
+        };
+        self.rules().iter().filter_map(broken).collect()
+    }
+
+    /// In Kubernetes' order, with its messages.
+    fn rules(self) -> &'static [(Rule, &'static str)] {
+        const ORGANIZATION: (Rule, &str) = (Rule::Organization, "subject organization is not system:nodes");
+        const COMMON_NAME: (Rule, &str) = (Rule::CommonName, "subject common name does not begin with system:node:");
+        const NO_EMAIL: (Rule, &str) = (Rule::NoEmail, "Email subjectAltNames are not allowed");
+        const NO_URI: (Rule, &str) = (Rule::NoUri, "URI subjectAltNames are not allowed");
+        match self {
+            Self::Serving => &[
+                ORGANIZATION,
+                (Rule::HasHost, "DNS or IP subjectAltName is required"),
+                NO_EMAIL,
+                NO_URI,
+                (Rule::Usages, "usages did not match [digital signature key encipherment server auth]"),
+                COMMON_NAME,
+            ],
+            Self::Client => &[
+                ORGANIZATION,
+                (Rule::NoDns, "DNS subjectAltNames are not allowed"),
+                NO_EMAIL,
+                (Rule::NoIp, "IP subjectAltNames are not allowed"),
+                NO_URI,
+                COMMON_NAME,
+                (Rule::Usages, "usages did not match [client auth digital signature key encipherment]"),
+            ],
+        }
+    }
+
+    fn check_usages(self, usages: &[&str]) -> Option<Finding> {
+        let purpose = if self == Self::Serving { SERVER_AUTH } else { CLIENT_AUTH };
+        let required = [DIGITAL_SIGNATURE, purpose];
+        let fits = required.iter().all(|usage| usages.contains(usage))
+            && usages.iter().all(|usage| required.contains(usage) || *usage == KEY_ENCIPHERMENT);
+        (!fits).then(|| {
+            let message = format!("the usages must be digital signature and {purpose}, with or without key encipherment, but this request has {}", quoted_list(usages));
+            Code::UsagesMismatch.error("spec.usages", message, advice::set_usages(Builtin::Kubelet(self)))
+        })
+    }
+
+    fn check_request(self, rule: Rule, csr: &Csr<'_>) -> Option<Finding> {
+        let (subject, names) = (&csr.subject, &csr.alt_names);
+        let remake = |change: &str| {
+            advice::remake(&format!("make the request again {change}"), csr, Some(Builtin::Kubelet(self)))
+        };
+        let forbid = |field: &'static str, kind: &str, found: String| {
+            let message = format!("{} may have no {kind}, but this request has {found}", self.certificate());
+            Code::AltNameForbidden.error(field, message, remake(&format!("without any {kind}")))
+        };
+        Some(match rule {
+            Rule::Organization if !subject.organizations().eq([NODE_GROUP]) => Code::SubjectOrganization.error(
+                "subject.organizations",
+                format!(
+                    "a kubelet's only organization must be {NODE_GROUP}, but this request has {}",
+                    quoted_list(subject.organizations())
+                ),
+                self.subject_help(csr, "O=system:nodes alone"),
+            ),
+            Rule::CommonName if !subject.common_name().starts_with(NODE_PREFIX) => Code::SubjectCommonName.error(
+                "subject.commonName",
+                format!(
+                    "a kubelet's common name must start with {NODE_PREFIX}, but this request has {}",
+                    quoted(subject.common_name())
+                ),
+                self.subject_help(csr, "CN=system:node: and the node's name"),
+            ),
+            Rule::HasHost if names.dns.is_empty() && names.ips.is_empty() => Code::AltNameRequired.error(
+                "subjectAltName",
+                "a kubelet's serving certificate needs a DNS name or an IP address, but this request has neither",
+                remake("with the node's names and addresses"),
+            ),
+            Rule::NoDns if !names.dns.is_empty() => {
+                forbid("subjectAltName.dnsNames", "DNS name", quoted_list(&names.dns))
+            }
+            Rule::NoEmail if !names.emails.is_empty() => {
+                forbid("subjectAltName.emailAddresses", "email address", quoted_list(&names.emails))
+            }
+            Rule::NoIp if !names.ips.is_empty() => forbid(
+                "subjectAltName.ipAddresses",
+                "IP address",
+                quoted_list(names.ips.iter().map(ToString::to_string)),
+            ),
+            Rule::NoUri if !names.uris.is_empty() => forbid("subjectAltName.uris", "URI", quoted_list(&names.uris)),
+            _ => return None,
+        })
+    }
+
+    /// Never tells a service how to pose as a node.
+    fn subject_help(self, csr: &Csr<'_>, wanted: &str) -> String {
+        let otherwise = match (service_name(csr), self) {
+            (Some(name), _) => {
+                return format!("{} is a service, and this signer is for nodes only: {SERVICE_ADVICE}", quoted(name));
+            }
+            _ if claims_to_be_a_node(csr) => String::new(),
+            (None, Self::Serving) => format!("{SERVICE_ADVICE}; for a node, "),
+            (None, Self::Client) => format!("for a user, use the signer {CLIENT}; for a node, "),
+        };
+        advice::remake(&format!("{otherwise}make the request again with {wanted}"), csr, Some(Builtin::Kubelet(self)))
+    }
+
+    fn certificate(self) -> &'static str {
+        match self {
+            Self::Serving => "a kubelet's serving certificate",
+            Self::Client => "a kubelet's client certificate",
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The API server's validation of an object's metadata.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::names::{LONGEST_DOMAIN, LONGEST_LABEL, is_lower_word, is_word};
+use crate::input::Metadata;
+use crate::report::{Code, Finding};
+use crate::text::quoted;
+
+const MOST_ANNOTATION_BYTES: usize = 256 * 1024;
+const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
+const KEY_HELP: &str =
+    "use at most 63 letters, digits, dashes, underscores and dots, after an optional prefix such as example.com/";
+
+pub(super) fn findings(metadata: &Metadata) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut refuse = |field: &'static str, message: String, help: &str| {
+        findings.push(Code::MetadataInvalid.error(field, message, help))
+    };
+
+    if metadata.name.is_none() && metadata.generate_name.is_none() {
+        refuse(
+            "metadata.name",
+            "metadata.name is required, but missing or empty".into(),
+            "give the object a name:\nmetadata: {name: my-request}",
+        );
+    }
+    if let Some(name) = metadata.name.as_deref().filter(|name| name.contains(['/', '%']) || [".", ".."].contains(name))
+    {
+        refuse(
+            "metadata.name",
+            format!("the name {} cannot be part of a URL path", quoted(name)),
+            "choose one without / or %, other than . and ..",
+        );
+    }
+    if let Some(prefix) = metadata.generate_name.as_deref().filter(|prefix| prefix.contains(['/', '%'])) {
+        refuse(
+            "metadata.generateName",
+            format!("the prefix {} cannot be part of a URL path", quoted(prefix)),
+            "choose one without / or %",
+        );
+    }
+
+    if let Some((key, _)) = metadata.labels.iter().find(|(key, _)| !is_qualified_name(key)) {
+        refuse("metadata.labels", format!("the label key {} is malformed", quoted(key)), KEY_HELP);
+    }
+    if let Some((_, value)) = metadata.labels.iter().find(|(_, value)| !value.is_empty() && !is_short_name(value)) {
+        let help = "use at most 63 letters, digits, dashes, underscores and dots, or make it an annotation";
+        refuse("metadata.labels", format!("the label value {} is malformed", quoted(value)), help);
+    }
+    if let Some((key, _)) = metadata.annotations.iter().find(|(key, _)| !is_qualified_name(&key.to_lowercase())) {
+        refuse("metadata.annotations", format!("the annotation key {} is malformed", quoted(key)), KEY_HELP);
+    }
+    if metadata.annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MOST_ANNOTATION_BYTES {
+        refuse(
+            "metadata.annotations",
+            "the annotations take more than 256 KiB".into(),
+            "shorten them, and use kubectl create instead of kubectl apply",
+        );
+    }
+    let is_finalizer =
+        |name: &str| is_qualified_name(name) && (name.contains('/') || STANDARD_FINALIZERS.contains(&name));
+    if let Some(name) = metadata.finalizers.iter().find(|name| !is_finalizer(name)) {
+        refuse(
+            "metadata.finalizers",
+            format!("the finalizer {} is malformed", quoted(name)),
+            "name it with a domain, as in example.com/cleanup",
+        );
+    }
+    findings
+}
+
+fn is_qualified_name(text: &str) -> bool {
+    match text.split_once('/') {
+        Some((prefix, name)) => {
+            prefix.len() <= LONGEST_DOMAIN && prefix.split('.').all(is_lower_word) && is_short_name(name)
+        }
+        None => is_short_name(text),
+    }
+}
+
+fn is_short_name(text: &str) -> bool {
+    text.len() <= LONGEST_LABEL && is_word(text, "-_.")
+}

@@ -1,0 +1,220 @@
+//! What Kubernetes lets pass, although the requester will not get what they expect.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::net::IpAddr;
+
+use super::advice::{SERVICE_ADVICE, remake, remake_with_new_key};
+use super::kubelet::{Kubelet, NODE_GROUP, NODE_PREFIX};
+use super::names::{is_host_name, service_name};
+use super::signer::{Builtin, MASTERS};
+use super::spec::Spec;
+use crate::crypto::{Curve, Hash, PublicKey, Scheme};
+use crate::report::{Code, Finding};
+use crate::text::{listed, quoted, quoted_list};
+use crate::x509::{Attribute, Csr, Extension, Usages, Wish};
+
+const SHORTEST_SOUND_RSA: usize = 2048;
+const BOOTSTRAP_PREFIX: &str = "system:bootstrap:";
+const KUBEADM_ADMINS: &str = "kubeadm:cluster-admins";
+
+/// Warnings for a request to a built-in signer.
+pub(super) fn findings(csr: &Csr<'_>, spec: &Spec, signer: Builtin) -> Vec<Finding> {
+    let case = Case { csr, spec, signer };
+    let rules = [
+        Case::service_as_node,
+        Case::requester_mismatch,
+        Case::empty_identity,
+        Case::privileged_group,
+        Case::weak_key,
+        Case::weak_signature,
+        Case::invisible_attributes,
+        Case::dropped_attributes,
+        Case::dropped_names,
+        Case::unusable_dns_names,
+        Case::rewritten_uri,
+        Case::ignored_extensions,
+    ];
+    rules.iter().filter_map(|rule| rule(&case)).collect()
+}
+
+struct Case<'a> {
+    csr: &'a Csr<'a>,
+    spec: &'a Spec,
+    signer: Builtin,
+}
+
+impl Case<'_> {
+    fn service_as_node(&self) -> Option<Finding> {
+        self.node_name().filter(|_| {
+            self.signer == Builtin::Kubelet(Kubelet::Serving) && self.csr.subject.organizations().eq([NODE_GROUP])
+        })?;
+        let message = format!(
+            "the service {} poses as a node; careful approvers refuse that, and managed clusters may never sign it",
+            quoted(service_name(self.csr)?)
+        );
+        Some(Code::ServiceAsNode.warning("subject", message, SERVICE_ADVICE))
+    }
+
+    fn requester_mismatch(&self) -> Option<Finding> {
+        self.node_name()?;
+        let (requester, common_name) = (self.spec.requester.as_deref()?, self.csr.subject.common_name());
+        let is_bootstrapping =
+            self.signer == Builtin::Kubelet(Kubelet::Client) && requester.starts_with(BOOTSTRAP_PREFIX);
+        (requester != common_name && !is_bootstrapping).then(|| {
+            let message = format!("the request is for {}, but was made by {}", quoted(common_name), quoted(requester));
+            Code::RequesterMismatch.warning(
+                "spec.username",
+                message,
+                "approve it only if that requester may act as this node; otherwise:\nkubectl certificate deny NAME",
+            )
+        })
+    }
+
+    fn empty_identity(&self) -> Option<Finding> {
+        let (code, message, change) = if self.node_name() == Some("") {
+            (
+                Code::NodeNameEmpty,
+                "the common name has no node name after system:node:",
+                "make the request again with the node's name",
+            )
+        } else if self.signer == Builtin::Client && self.csr.subject.common_name().is_empty() {
+            (
+                Code::UserNameEmpty,
+                "there is no common name, so the API server will not log this certificate in as anyone",
+                "make the request again with the user's name as CN",
+            )
+        } else {
+            return None;
+        };
+        Some(code.warning("subject.commonName", message, self.remake(change)))
+    }
+
+    fn privileged_group(&self) -> Option<Finding> {
+        let group = self.csr.subject.organizations().find(|group| match self.signer {
+            Builtin::Client => *group == KUBEADM_ADMINS,
+            Builtin::Legacy => [MASTERS, KUBEADM_ADMINS].contains(group),
+            Builtin::Kubelet(_) => false,
+        })?;
+        let message = format!("the group {group} controls the whole cluster, and a certificate cannot be revoked");
+        Some(Code::SubjectPrivileged.warning(
+            "subject.organizations",
+            message,
+            "keep the lifetime short, or use a group with only the rights that are needed",
+        ))
+    }
+
+    fn weak_key(&self) -> Option<Finding> {
+        let message = match self.csr.key.as_ref().ok()? {
+            key @ PublicKey::Rsa { .. } if key.bits() < SHORTEST_SOUND_RSA => {
+                format!("an RSA key of {} bits is too weak, and much TLS software refuses it", key.bits())
+            }
+            PublicKey::Ecdsa { curve: Curve::P224, .. } => "a P-224 key is weak, and Go's TLS cannot use it".into(),
+            _ => return None,
+        };
+        Some(Code::KeyWeak.warning("key", message, remake_with_new_key(self.csr, Some(self.signer))))
+    }
+
+    fn weak_signature(&self) -> Option<Finding> {
+        matches!(self.csr.scheme, Ok(Scheme::RsaPkcs1(Hash::Sha1) | Scheme::Ecdsa(Hash::Sha1))).then(|| {
+            let message = "the request is signed with SHA-1, which is broken; the certificate will not be";
+            Code::SignatureWeak.warning(
+                "signature",
+                message,
+                self.remake("make the request again with the usual SHA-256"),
+            )
+        })
+    }
+
+    fn invisible_attributes(&self) -> Option<Finding> {
+        let message = format!(
+            "Kubernetes cannot see {} because of the ASN.1 type, so it is neither checked nor issued",
+            self.attributes(|a| !a.visible)?
+        );
+        Some(Code::SubjectInvisible.warning(
+            "subject",
+            message,
+            "if it is needed, make the request again with a tool that writes UTF8String",
+        ))
+    }
+
+    fn dropped_attributes(&self) -> Option<Finding> {
+        let message = format!(
+            "the certificate's subject will not have {}",
+            self.attributes(|a| a.visible && !a.issued && !a.value.is_empty())?
+        );
+        let help = "do not rely on it: Kubernetes keeps only C, ST, L, street, postalCode, O, OU, and the last CN and serialNumber";
+        Some(Code::SubjectDropped.warning("subject", message, help))
+    }
+
+    fn dropped_names(&self) -> Option<Finding> {
+        let dropped = &self.csr.alt_names.dropped;
+        (!dropped.is_empty()).then(|| {
+            let message = format!(
+                "the certificate will not have the alternative names of kind {}",
+                listed(dropped.iter().copied().map(String::from))
+            );
+            Code::AltNameDropped.warning(
+                "subjectAltName",
+                message,
+                "do not rely on them: Kubernetes keeps only DNS names, IP addresses, email addresses and URIs",
+            )
+        })
+    }
+
+    fn unusable_dns_names(&self) -> Option<Finding> {
+        let is_unusable = |name: &&String| name.is_ascii() && (!is_host_name(name) || name.parse::<IpAddr>().is_ok());
+        let mut names = self.csr.alt_names.dns.iter().filter(is_unusable).peekable();
+        names.peek().filter(|_| self.signer != Builtin::Kubelet(Kubelet::Client))?;
+        let message = format!("no TLS client will match {} as a DNS name", quoted_list(names));
+        Some(Code::DnsNameUnusable.warning(
+            "subjectAltName.dnsNames",
+            message,
+            self.remake("make the request again with plain host names, and addresses as IP"),
+        ))
+    }
+
+    fn rewritten_uri(&self) -> Option<Finding> {
+        let (written, printed) =
+            self.csr.alt_names.rewritten_uris.first().filter(|_| !matches!(self.signer, Builtin::Kubelet(_)))?;
+        let message = format!("the URI {} will be issued as {}", quoted(written), quoted(printed));
+        Some(Code::UriRewritten.warning(
+            "subjectAltName.uris",
+            message,
+            "make sure that whatever checks the certificate expects that form",
+        ))
+    }
+
+    fn ignored_extensions(&self) -> Option<Finding> {
+        let granted = |usage: &String| Usages::from_names(&self.spec.usages).names().contains(&usage.as_str());
+        let unmet = |extension: &Extension<'_>| match extension.wish() {
+            Wish::AltNames | Wish::KeyIdentifier | Wish::Ca(false) => None,
+            Wish::Ca(true) => Some("CA:TRUE".into()),
+            Wish::Usages(usages) if usages.iter().all(granted) => None,
+            Wish::Usages(usages) => {
+                Some(format!("the usage {}", quoted_list(usages.iter().filter(|usage| !granted(usage)))))
+            }
+            Wish::Other => Some(format!("the extension {}", extension.name())),
+        };
+        let mut wishes = self.csr.extensions.iter().filter_map(unmet).peekable();
+        wishes.peek()?;
+        let message = format!("the request asks for {}, which the certificate will not have", listed(wishes));
+        let help = "do not rely on it: Kubernetes takes only the alternative names from a request's extensions, and the usages from spec.usages";
+        Some(Code::ExtensionIgnored.warning("extensions", message, help))
+    }
+
+    fn node_name(&self) -> Option<&str> {
+        self.csr.subject.common_name().strip_prefix(NODE_PREFIX).filter(|_| matches!(self.signer, Builtin::Kubelet(_)))
+    }
+
+    fn attributes(&self, select: fn(&Attribute) -> bool) -> Option<String> {
+        let mut selected = self.csr.subject.attributes.iter().filter(|attribute| select(attribute)).peekable();
+        selected.peek()?;
+        Some(listed(selected.map(|attribute| format!("{}={}", attribute.kind, quoted(&attribute.value)))))
+    }
+
+    fn remake(&self, change: &str) -> String {
+        remake(change, self.csr, Some(self.signer))
+    }
+}

@@ -1,0 +1,50 @@
+//! The API server's first test: the request parses, and its signature holds.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use super::advice::{remake, remake_with_new_key};
+use super::signer::Builtin;
+use crate::report::{Code, Finding};
+use crate::x509::{Csr, Defect, Malformed, Part, Proof};
+
+pub(super) fn unparsable(cause: Malformed) -> Finding {
+    let help = "copy the whole request again, or make a new one:\nopenssl req -new -key KEY_FILE -subj /CN=NAME -out request.csr";
+    Code::RequestMalformed.error("spec.request", format!("the request cannot be parsed: {cause}"), help)
+}
+
+pub(super) fn findings(csr: &Csr<'_>, proof: Proof, signer: Option<Builtin>) -> Vec<Finding> {
+    let finding = |Defect { part, problem }: &Defect| {
+        let (code, field, change) = match part {
+            Part::Key => return Code::KeyUnsupported.error("key", problem, remake_with_new_key(csr, signer)),
+            Part::Structure => (Code::RequestMalformed, "spec.request", "make the request again with another tool"),
+            Part::Subject => {
+                (Code::SubjectMalformed, "subject", "make the request again with a tool that writes UTF8String")
+            }
+            Part::AltNames => (
+                Code::AltNameMalformed,
+                "subjectAltName",
+                "make the request again without that name; an international name goes in its xn-- form",
+            ),
+            Part::Extensions => (
+                Code::ExtensionMalformed,
+                "extensions",
+                "make the request again with one subjectAltName, the only extension that counts",
+            ),
+            Part::SignatureAlgorithm => {
+                (Code::SignatureUnsupported, "signature", "make the request again with the usual SHA-256 signature")
+            }
+        };
+        code.error(field, problem, remake(change, csr, signer))
+    };
+    let wrong_signature = (proof == Proof::Wrong).then(|| {
+        let message =
+            "the request's signature does not verify: it was changed after signing, or signed with another key";
+        Code::SignatureInvalid.error(
+            "signature",
+            message,
+            remake("a request cannot be edited, so make it again", csr, signer),
+        )
+    });
+    csr.defects.iter().map(finding).chain(wrong_signature).collect()
+}

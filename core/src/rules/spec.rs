@@ -1,0 +1,104 @@
+//! The spec to judge: a manifest's after defaulting, or the one that a bare request would get.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::kubelet::Kubelet;
+use super::options::Options;
+use super::signer::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, suggest_signer};
+use crate::error::InputError;
+use crate::input::{Api, ParsedManifest};
+use crate::text::{quoted, quoted_list};
+use crate::x509::Csr;
+
+pub(super) struct Spec {
+    /// None for a bare request.
+    pub(super) api: Option<Api>,
+    /// Empty if there is none.
+    pub(super) signer_name: String,
+    pub(super) usages: Vec<String>,
+    pub(super) expiration_seconds: Option<i64>,
+    pub(super) requester: Option<String>,
+}
+
+impl Spec {
+    pub(super) fn of_bare(signer_name: &str, options: &Options) -> Self {
+        let usual = || {
+            Builtin::named(signer_name)
+                .map_or(&[][..], Builtin::usual_usages)
+                .iter()
+                .copied()
+                .map(String::from)
+                .collect()
+        };
+        let usages = options.usages.clone().unwrap_or_else(usual);
+        Self {
+            api: None,
+            signer_name: signer_name.into(),
+            usages,
+            expiration_seconds: options.expiration_seconds,
+            requester: None,
+        }
+    }
+
+    pub(super) fn of_manifest(manifest: &ParsedManifest, csr: Option<&Csr<'_>>, options: &Options) -> Self {
+        let (usages, signer_name) = (manifest.usages.clone(), manifest.signer_name.clone());
+        let (usages, signer_name) = match manifest.api {
+            Api::V1 => (usages.unwrap_or_default(), signer_name.unwrap_or_default()),
+            Api::V1beta1 => {
+                let usages = usages.unwrap_or_else(|| [DIGITAL_SIGNATURE.into(), KEY_ENCIPHERMENT.into()].into());
+                let signer_name = signer_name.unwrap_or_else(|| default_signer(csr, &usages).name().into());
+                (usages, signer_name)
+            }
+        };
+        let expiration_seconds = manifest.expiration_seconds.or(options.expiration_seconds);
+        Self { api: Some(manifest.api), signer_name, usages, expiration_seconds, requester: manifest.username.clone() }
+    }
+
+    pub(super) fn signer(&self) -> Option<Builtin> {
+        Builtin::named(&self.signer_name)
+    }
+
+    /// Signing with either side's values would surprise the other.
+    pub(super) fn check_agreement(&self, options: &Options) -> Result<(), InputError> {
+        let covers = |all: &[String], some: &[String]| some.iter().all(|usage| all.contains(usage));
+        if let Some(usages) =
+            options.usages.as_ref().filter(|given| !covers(given, &self.usages) || !covers(&self.usages, given))
+        {
+            return Err(InputError::call(format!(
+                "the usages in the call ({}) contradict the manifest's ({})",
+                quoted_list(usages),
+                quoted_list(&self.usages)
+            )));
+        }
+        match (options.expiration_seconds, self.expiration_seconds) {
+            (Some(given), Some(stated)) if given != stated => Err(InputError::call(format!(
+                "the lifetime in the call ({given} seconds) contradicts the manifest's expirationSeconds ({stated})"
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A name without a slash can only be a slip, which would otherwise ignore every manifest.
+pub(super) fn check_named_signer(options: &Options) -> Result<(), InputError> {
+    match options.signer.as_deref().filter(|name| !name.contains('/')) {
+        None => Ok(()),
+        Some(name) => Err(InputError::call(match suggest_signer(name) {
+            Some(meant) => format!("there is no signer {}: did you mean {meant}?", quoted(name)),
+            None => format!(
+                "there is no signer {}: name kubelet-serving, kubelet-client, client, or one in full, such as example.com/serving",
+                quoted(name)
+            ),
+        })),
+    }
+}
+
+/// v1.21's defaulting, whose kubelet signers still demanded key encipherment.
+fn default_signer(csr: Option<&Csr<'_>>, usages: &[String]) -> Builtin {
+    let csr = csr.filter(|_| usages.iter().any(|usage| usage == KEY_ENCIPHERMENT));
+    let usages: Vec<&str> = usages.iter().map(String::as_str).collect();
+    let passes = |kubelet: &Kubelet| csr.is_some_and(|csr| kubelet.objections(Some(csr), &usages).is_empty());
+    [Kubelet::Client, Kubelet::Serving].into_iter().find(passes).map_or(Builtin::Legacy, Builtin::Kubelet)
+}

@@ -1,0 +1,146 @@
+//! The API server's validation of usages, lifetime and signer name.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::advice::{self, SERVICE_ADVICE};
+use super::names::{LONGEST_DOMAIN, LONGEST_LABEL, is_lower_word, service_name};
+use super::signer::{Builtin, CLIENT_AUTH, SERVER_AUTH, suggest_signer};
+use super::spec::Spec;
+use crate::input::{API_V1, Api};
+use crate::report::{Code, Finding};
+use crate::text::quoted;
+use crate::x509::{Csr, USAGE_NAMES};
+
+const SHORTEST_LIFETIME: i64 = 600;
+const LONGEST_SIGNER_NAME: usize = 571;
+/// More than there are usages, so every sensible list is reported in full.
+const MOST_USAGE_FINDINGS: usize = 25;
+
+pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
+    let mut findings = usages(spec, csr);
+    findings.extend(signer_name(spec, csr));
+    findings.extend(spec.expiration_seconds.and_then(expiration));
+    if spec.api == Some(Api::V1beta1) {
+        let help = format!(
+            "move to apiVersion {API_V1}, which needs spec.signerName and spec.usages: {}",
+            choose_signer(spec, csr)
+        );
+        findings.push(Code::ApiRemoved.warning(
+            "apiVersion",
+            "Kubernetes removed v1beta1 in 1.22; this is how 1.21 would have judged the request",
+            help,
+        ));
+    }
+    findings
+}
+
+fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
+    // Only its own signer knows what a bare request for an unknown one usually gets.
+    if spec.usages.is_empty() && (spec.api.is_some() || spec.signer().is_some()) {
+        let signer = spec.signer().or(csr.map(Builtin::best_fit)).unwrap_or(Builtin::Client);
+        return [Code::UsagesMissing.error(
+            "spec.usages",
+            "spec.usages is required, and may not be empty",
+            advice::set_usages(signer),
+        )]
+        .into();
+    }
+    if spec.api == Some(Api::V1beta1) {
+        return Vec::new();
+    }
+    let mut seen = BTreeSet::new();
+    let fault = |usage: &String| {
+        if !seen.insert(usage.clone()) {
+            return Some(Code::UsageDuplicate.error(
+                "spec.usages",
+                format!("the usage {} is listed more than once", quoted(usage)),
+                "remove the repeat",
+            ));
+        }
+        (!USAGE_NAMES.contains(&usage.as_str())).then(|| advice::unknown_usage(usage))
+    };
+    spec.usages.iter().filter_map(fault).take(MOST_USAGE_FINDINGS).collect()
+}
+
+fn expiration(seconds: i64) -> Option<Finding> {
+    let problem = match seconds {
+        ..SHORTEST_LIFETIME => "is under the minimum of 600 seconds (10 minutes)",
+        _ if i32::try_from(seconds).is_err() => "is over the maximum of 2147483647 seconds (68 years)",
+        _ => return None,
+    };
+    let help = "ask for a lifetime in that range, or for none to get the signer's longest";
+    Some(Code::ExpirationInvalid.error(
+        "spec.expirationSeconds",
+        format!("a lifetime of {seconds} seconds {problem}"),
+        help,
+    ))
+}
+
+fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
+    const FIELD: &str = "spec.signerName";
+    let name = &spec.signer_name;
+    if name.is_empty() {
+        return Some(Code::SignerMissing.error(
+            FIELD,
+            "spec.signerName is required, but missing or empty",
+            choose_signer(spec, csr),
+        ));
+    }
+    match (spec.signer(), spec.api) {
+        (Some(Builtin::Legacy), Some(Api::V1)) => Some(Code::SignerLegacy.error(
+            FIELD,
+            format!("the signer {name} is not allowed in {API_V1}"),
+            choose_signer(spec, csr),
+        )),
+        (Some(Builtin::Legacy), _) => Some(Code::SignerLegacy.warning(
+            FIELD,
+            format!("the signer {name} checks nothing, and no cluster since 1.22 takes requests for it"),
+            choose_signer(spec, csr),
+        )),
+        (Some(_), _) => None,
+        (None, _) => {
+            let problem = signer_name_fault(name)?;
+            let help = suggest_signer(name).filter(|_| !name.contains('/') || name.to_ascii_lowercase().starts_with("kubernetes.io/")).map_or_else(
+                || "write it as a domain, one slash and a path, in lower-case letters, digits, dashes and dots: example.com/my-signer".into(),
+                |meant| format!("name the built-in signer in full:\nsignerName: {meant}"),
+            );
+            Some(Code::SignerMalformed.error(FIELD, format!("the signer name {} {problem}", quoted(name)), help))
+        }
+    }
+}
+
+fn signer_name_fault(name: &str) -> Option<&'static str> {
+    let Some((domain, path)) = name.split_once('/').filter(|(_, path)| !path.contains('/')) else {
+        return Some("must have exactly one slash");
+    };
+    let pieces_fit = |text: &str, longest| text.split('.').all(|piece| is_lower_word(piece) && piece.len() <= longest);
+    Some(if domain.len() > LONGEST_DOMAIN {
+        "has a domain of more than 253 characters"
+    } else if !pieces_fit(domain, LONGEST_LABEL) {
+        "has a domain that is not a lower-case DNS name"
+    } else if !domain.contains('.') {
+        "has a domain of only one label"
+    } else if !pieces_fit(path, LONGEST_DOMAIN) {
+        "has a path that is not made of lower-case words of at most 253 characters"
+    } else if name.len() > LONGEST_SIGNER_NAME {
+        "is longer than 571 characters"
+    } else {
+        return None;
+    })
+}
+
+/// Help for a request that has no usable signer.
+pub(super) fn choose_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> String {
+    let fit = csr.map_or(Builtin::Client, Builtin::best_fit);
+    let asks_for = |usage| spec.usages.iter().any(|asked| asked == usage);
+    let is_server =
+        asks_for(SERVER_AUTH) || !asks_for(CLIENT_AUTH) && csr.is_some_and(|csr| service_name(csr).is_some());
+    if is_server && (fit == Builtin::Client || csr.and_then(service_name).is_some()) {
+        SERVICE_ADVICE.into()
+    } else {
+        format!("name the signer that fits this request:\nsignerName: {}", fit.name())
+    }
+}

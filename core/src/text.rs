@@ -1,0 +1,117 @@
+//! Putting users' text into messages so that it stays text.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::Write;
+
+const QUOTED_CHARS: usize = 80;
+const LISTED_VALUES: usize = 5;
+
+/// Replaces control, invisible and direction-changing characters with escapes such as `\u{202e}`.
+///
+/// Hosts pass a report's values through this before they reach a terminal, a log or a page.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if text.chars().all(is_printable) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_printable(c) { escaped.push(c) } else { escaped.extend(c.escape_debug()) }
+    }
+    Cow::Owned(escaped)
+}
+
+pub(crate) fn is_printable(c: char) -> bool {
+    if c.is_ascii() {
+        return !c.is_ascii_control();
+    }
+    // After a letter, `escape_debug` leaves combining marks alone, which many scripts need.
+    String::from_iter(['a', c]).escape_debug().count() == 2
+}
+
+/// A value in double quotes, escaped and kept short.
+pub(crate) fn quoted(value: &str) -> String {
+    let shown: String = value.chars().take(QUOTED_CHARS).collect();
+    let more = if shown.len() < value.len() { "..." } else { "" };
+    format!("\"{}{more}\"", printable(&shown.replace('\\', "\\\\").replace('"', "\\\"")))
+}
+
+/// `"a", "b" and "c"`, with the tail of a long list counted instead of shown.
+pub(crate) fn quoted_list<T: AsRef<str>>(values: impl IntoIterator<Item = T>) -> String {
+    listed(values.into_iter().map(|value| quoted(value.as_ref())))
+}
+
+/// `a, b and c`, with the tail of a long list counted instead of shown.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(LISTED_VALUES).collect();
+    match items.count() {
+        0 => {}
+        more => shown.push(format!("{more} more")),
+    }
+    match shown.split_last() {
+        None => "none".into(),
+        Some((only, [])) => only.clone(),
+        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+    }
+}
+
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len() * 2);
+    for byte in bytes {
+        let _ = write!(text, "{byte:02x}");
+    }
+    text
+}
+
+/// The known word that `typed` was probably meant to be: the same letters but for case,
+/// punctuation and one slip of the hand.
+pub(crate) fn near_miss<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let letters = |word: &str| -> Vec<u8> {
+        word.bytes().filter(u8::is_ascii_alphanumeric).map(|b| b.to_ascii_lowercase()).collect()
+    };
+    let typed = letters(typed);
+    known.into_iter().find(|word| {
+        let word = letters(word);
+        let same_start = typed.iter().zip(&word).take_while(|(a, b)| a == b).count();
+        let (a, b) = (&typed[same_start..], &word[same_start..]);
+        let same_end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+        match (&a[..a.len() - same_end], &b[..b.len() - same_end]) {
+            ([], []) => true,
+            ([] | [_], [] | [_]) => word.len() > 3,
+            ([a, b], [c, d]) => (a, b) == (d, c),
+            _ => false,
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_overrides_are_made_visible_but_scripts_are_kept() {
+        assert_eq!(printable("a\x1b[2J\n\u{202e}\u{9b}"), "a\\u{1b}[2J\\n\\u{202e}\\u{9b}");
+        assert_eq!(printable("büro 研究部 हिन्दी"), "büro 研究部 हिन्दी");
+    }
+
+    #[test]
+    fn a_long_list_is_counted() {
+        assert_eq!(quoted_list(["a", "b\""]), r#""a" and "b\"""#);
+        assert_eq!(quoted_list(["x"; 7]), r#""x", "x", "x", "x", "x" and 2 more"#);
+    }
+
+    #[test]
+    fn one_slip_is_a_near_miss_and_two_are_not() {
+        for typed in ["clientAuth", "client_auth", "clinet auth", "client aut", "clientt auth"] {
+            assert_eq!(near_miss(typed, ["any", "client auth"]), Some("client auth"), "{typed}");
+        }
+        assert_eq!(near_miss("clnt auth", ["client auth"]), None);
+    }
+}

@@ -1,0 +1,203 @@
+//! `der`'s reader with Go's tolerances.
+//!
+//! Derived decoders cannot read requests: Go ignores extra elements at the end of any SEQUENCE,
+//! and takes tags that `der::Tag` has no name for, such as UniversalString.
+
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+use core::fmt;
+
+use der::asn1::{AnyRef, BitStringRef, IntRef};
+use der::{Decode, Encode, ErrorKind, Length, Reader, SliceReader, Tag};
+
+use super::oid::Oid;
+
+pub(super) const BOOLEAN: u8 = 0x01;
+pub(super) const INTEGER: u8 = 0x02;
+pub(super) const BIT_STRING: u8 = 0x03;
+pub(super) const OCTET_STRING: u8 = 0x04;
+pub(super) const OBJECT_IDENTIFIER: u8 = 0x06;
+pub(super) const SEQUENCE: u8 = 0x30;
+pub(super) const SET: u8 = 0x31;
+pub(super) const NULL_VALUE: &[u8] = &[0x05, 0x00];
+const LONG_TAG: u8 = 0x1f;
+
+/// The tag `[number]` on a constructed value.
+pub(super) const fn explicit(number: u8) -> u8 {
+    0xa0 | number
+}
+
+/// Why some DER cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Malformed {
+    Truncated,
+    NotDer,
+    MissingField,
+    WrongType,
+    BadValue,
+}
+
+impl fmt::Display for Malformed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Truncated => "the data is truncated",
+            Self::NotDer => "a length or tag is not in DER form",
+            Self::MissingField => "a field is missing",
+            Self::WrongType => "a field has the wrong ASN.1 type",
+            Self::BadValue => "a value is not valid for its ASN.1 type",
+        })
+    }
+}
+
+impl From<der::Error> for Malformed {
+    fn from(error: der::Error) -> Self {
+        match error.kind() {
+            ErrorKind::Incomplete { .. } => Self::Truncated,
+            _ => Self::NotDer,
+        }
+    }
+}
+
+/// One value, not yet interpreted.
+#[derive(Clone, Copy)]
+pub(super) struct Element<'a> {
+    pub(super) tag: u8,
+    pub(super) content: &'a [u8],
+    pub(super) encoded: &'a [u8],
+}
+
+/// The elements of a constructed value, or of a whole buffer, in turn.
+#[derive(Clone)]
+pub(super) struct Elements<'a>(pub(super) &'a [u8]);
+
+/// An AlgorithmIdentifier.
+pub(super) struct Algorithm<'a> {
+    pub(super) oid: Oid<'a>,
+    /// Encoded; empty if absent.
+    pub(super) parameters: &'a [u8],
+}
+
+impl<'a> Elements<'a> {
+    pub(super) fn any(&mut self) -> Result<Element<'a>, Malformed> {
+        self.next().unwrap_or(Err(Malformed::MissingField))
+    }
+
+    pub(super) fn expect(&mut self, tag: u8) -> Result<Element<'a>, Malformed> {
+        self.any()?.expect(tag)
+    }
+
+    pub(super) fn optional(&mut self, tag: u8) -> Result<Option<Element<'a>>, Malformed> {
+        (self.0.first() == Some(&tag)).then(|| self.any()).transpose()
+    }
+
+    pub(super) fn sequence(&mut self) -> Result<Self, Malformed> {
+        self.any()?.open(SEQUENCE)
+    }
+
+    /// Passes an explicit tag as Go does, which goes on reading right after the value inside it.
+    pub(super) fn step_into(&mut self, tag: u8) -> Result<&mut Self, Malformed> {
+        let wrapper = self.clone().expect(tag)?;
+        if wrapper.content.is_empty() {
+            return Err(Malformed::MissingField);
+        }
+        self.0 = &self.0[wrapper.encoded.len() - wrapper.content.len()..];
+        Ok(self)
+    }
+
+    pub(super) fn oid(&mut self) -> Result<Oid<'a>, Malformed> {
+        Oid::new(self.expect(OBJECT_IDENTIFIER)?.content).ok_or(Malformed::BadValue)
+    }
+
+    pub(super) fn algorithm(&mut self) -> Result<Algorithm<'a>, Malformed> {
+        let mut fields = self.sequence()?;
+        let oid = fields.oid()?;
+        let parameters = fields.next().transpose()?.map_or(&[][..], |element| element.encoded);
+        Ok(Algorithm { oid, parameters })
+    }
+
+    fn read(&mut self) -> Result<Element<'a>, Malformed> {
+        let mut reader = SliceReader::new(self.0)?;
+        let tag = reader.read_byte()?;
+        if tag & LONG_TAG == LONG_TAG {
+            let (number, size) = super::oid::base128(&self.0[1..]).ok_or(Malformed::NotDer)?;
+            if number < u32::from(LONG_TAG) {
+                return Err(Malformed::NotDer);
+            }
+            reader.read_slice(Length::try_from(size)?)?;
+        }
+        let length = Length::decode(&mut reader)?;
+        let content = reader.read_slice(length)?;
+        let (encoded, rest) = self.0.split_at(usize::try_from(reader.position())?);
+        self.0 = rest;
+        Ok(Element { tag, content, encoded })
+    }
+}
+
+impl<'a> Iterator for Elements<'a> {
+    type Item = Result<Element<'a>, Malformed>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        (!self.0.is_empty()).then(|| self.read().inspect_err(|_| self.0 = &[]))
+    }
+}
+
+impl<'a> Element<'a> {
+    pub(super) fn expect(self, tag: u8) -> Result<Self, Malformed> {
+        if self.tag == tag { Ok(self) } else { Err(Malformed::WrongType) }
+    }
+
+    pub(super) fn open(self, tag: u8) -> Result<Elements<'a>, Malformed> {
+        Ok(Elements(self.expect(tag)?.content))
+    }
+
+    pub(super) fn has_long_tag(self) -> bool {
+        self.tag & LONG_TAG == LONG_TAG
+    }
+
+    pub(super) fn boolean(self) -> Result<bool, Malformed> {
+        bool::from_der(self.encoded).map_err(|_| Malformed::BadValue)
+    }
+
+    /// A minimally encoded INTEGER's bytes, sign included.
+    pub(super) fn integer(self) -> Result<&'a [u8], Malformed> {
+        IntRef::from_der(self.expect(INTEGER)?.encoded).map_err(|_| Malformed::BadValue)?;
+        Ok(self.content)
+    }
+
+    pub(super) fn small_integer(self) -> Result<i64, Malformed> {
+        self.integer()?;
+        i64::from_der(self.encoded).map_err(|_| Malformed::BadValue)
+    }
+
+    /// A BIT STRING's bytes. Go shifts the unused bits out, rather than refusing them.
+    pub(super) fn bits(self) -> Result<Cow<'a, [u8]>, Malformed> {
+        let bits = BitStringRef::from_der(self.expect(BIT_STRING)?.encoded).map_err(|_| Malformed::BadValue)?;
+        let (bytes, unused) = (bits.raw_bytes(), bits.unused_bits());
+        if unused == 0 {
+            return Ok(Cow::Borrowed(bytes));
+        }
+        if bytes.last().is_none_or(|last| last.trailing_zeros() < u32::from(unused)) {
+            return Err(Malformed::BadValue);
+        }
+        let before = [0].iter().chain(bytes);
+        Ok(before.zip(bytes).map(|(high, low)| (u16::from_be_bytes([*high, *low]) >> unused) as u8).collect())
+    }
+}
+
+/// Whether these bytes are binary DER rather than text that starts with the digit 0.
+pub(crate) fn is_der_sequence(bytes: &[u8]) -> bool {
+    match bytes {
+        [SEQUENCE, 0x80..=0x84, ..] => true,
+        [SEQUENCE, _, SEQUENCE | INTEGER, ..] => bytes.iter().any(|byte| *byte < b'\t'),
+        _ => false,
+    }
+}
+
+pub(super) fn encode(value: &impl Encode) -> Vec<u8> {
+    value.to_der().expect("the input limits keep every length within DER's")
+}
+
+/// Content that is already encoded, under a tag.
+pub(super) fn tagged(tag: Tag, content: &[u8]) -> AnyRef<'_> {
+    AnyRef::new(tag, content).expect("the input limits keep every length within DER's")
+}

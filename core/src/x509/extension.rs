@@ -1,0 +1,90 @@
+//! Extensions, as a request asks for them or a CA certificate has them.
+
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use der::Decode;
+use der::asn1::ObjectIdentifier;
+use x509_cert::ext::pkix::KeyUsage;
+
+use super::asn1::{BOOLEAN, Element, Elements, Malformed, OCTET_STRING, SEQUENCE};
+use super::oid::{Oid, oid};
+use super::usage::{extended_usage_name, key_usage_names};
+
+pub(super) const SUBJECT_KEY_ID: ObjectIdentifier = oid("2.5.29.14");
+pub(super) const KEY_USAGE: ObjectIdentifier = oid("2.5.29.15");
+pub(super) const ALT_NAMES: ObjectIdentifier = oid("2.5.29.17");
+pub(super) const BASIC_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.19");
+pub(super) const AUTHORITY_KEY_ID: ObjectIdentifier = oid("2.5.29.35");
+pub(super) const EXTENDED_KEY_USAGE: ObjectIdentifier = oid("2.5.29.37");
+
+const NAMES: [(ObjectIdentifier, &str); 9] = [
+    (SUBJECT_KEY_ID, "subjectKeyIdentifier"),
+    (KEY_USAGE, "keyUsage"),
+    (ALT_NAMES, "subjectAltName"),
+    (BASIC_CONSTRAINTS, "basicConstraints"),
+    (AUTHORITY_KEY_ID, "authorityKeyIdentifier"),
+    (EXTENDED_KEY_USAGE, "extendedKeyUsage"),
+    (oid("2.5.29.30"), "nameConstraints"),
+    (oid("2.5.29.31"), "crlDistributionPoints"),
+    (oid("2.5.29.32"), "certificatePolicies"),
+];
+
+pub(crate) struct Extension<'a> {
+    pub(super) oid: Oid<'a>,
+    pub(crate) critical: bool,
+    pub(super) value: &'a [u8],
+}
+
+/// What an extension asks for.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Wish {
+    AltNames,
+    KeyIdentifier,
+    Ca(bool),
+    /// By Kubernetes' names, or as dotted identifiers.
+    Usages(Vec<String>),
+    Other,
+}
+
+impl<'a> Extension<'a> {
+    pub(super) fn parse_list(list: Element<'a>) -> Result<Vec<Self>, Malformed> {
+        let parse = |extension: Element<'a>| {
+            let mut fields = extension.open(SEQUENCE)?;
+            let oid = fields.oid()?;
+            let critical = fields.optional(BOOLEAN)?.map_or(Ok(false), Element::boolean)?;
+            Ok(Self { oid, critical, value: fields.expect(OCTET_STRING)?.content })
+        };
+        list.open(SEQUENCE)?.map(|extension| parse(extension?)).collect()
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.oid.look_up(&NAMES).map_or_else(|| self.oid.to_string(), String::from)
+    }
+
+    pub(crate) fn wish(&self) -> Wish {
+        self.interpret().unwrap_or(Wish::Other)
+    }
+
+    fn interpret(&self) -> Result<Wish, Malformed> {
+        Ok(if self.oid.is(&ALT_NAMES) {
+            Wish::AltNames
+        } else if self.oid.is(&SUBJECT_KEY_ID) {
+            Wish::KeyIdentifier
+        } else if self.oid.is(&BASIC_CONSTRAINTS) {
+            Wish::Ca(Elements(self.value).sequence()?.optional(BOOLEAN)?.map_or(Ok(false), Element::boolean)?)
+        } else if self.oid.is(&KEY_USAGE) {
+            Wish::Usages(key_usage_names(KeyUsage::from_der(self.value)?).map(String::from).collect())
+        } else if self.oid.is(&EXTENDED_KEY_USAGE) {
+            let mut list = Elements(self.value).sequence()?;
+            let mut names = Vec::new();
+            while !list.0.is_empty() {
+                let oid = list.oid()?;
+                names.push(extended_usage_name(oid).map_or_else(|| oid.to_string(), String::from));
+            }
+            Wish::Usages(names)
+        } else {
+            Wish::Other
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! Requests and certificates: read as Go reads them, written as Go writes them.
+
+mod alt_names;
+mod asn1;
+mod certificate;
+mod defect;
+mod extension;
+mod name;
+mod name_value;
+mod oid;
+pub(crate) mod pem;
+mod public_key;
+mod request;
+mod signature;
+mod template;
+mod uri;
+mod usage;
+
+pub(crate) use alt_names::AltNames;
+pub(crate) use asn1::{Malformed, is_der_sequence};
+pub(crate) use certificate::ParsedCertificate;
+pub(crate) use defect::{Defect, Part};
+pub(crate) use extension::{Extension, Wish};
+pub(crate) use name::{Attribute, Name};
+pub(crate) use request::{Csr, Proof};
+pub(crate) use template::{Role, Template, assemble};
+pub use usage::USAGE_NAMES;
+pub(crate) use usage::Usages;

@@ -1,0 +1,160 @@
+//! A subject: read as Go reads it, and rebuilt as Kubernetes issues it.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use der::asn1::{AnyRef, ObjectIdentifier};
+use der::{Sequence, Tag};
+
+use super::asn1::{Element, Elements, Malformed, SEQUENCE, SET, encode, tagged};
+use super::defect::{Defects, Part};
+use super::name_value::{invisible_text, string_tag, text};
+use super::oid::oid;
+use crate::text::quoted;
+
+/// The attributes that reach a certificate, in the order in which they are issued.
+const ISSUED: [(ObjectIdentifier, &str); 9] = [
+    (oid("2.5.4.6"), "C"),
+    (oid("2.5.4.8"), "ST"),
+    (oid("2.5.4.7"), "L"),
+    (oid("2.5.4.9"), "street"),
+    (oid("2.5.4.17"), "postalCode"),
+    (oid("2.5.4.10"), "O"),
+    (oid("2.5.4.11"), "OU"),
+    (oid("2.5.4.3"), "CN"),
+    (oid("2.5.4.5"), "serialNumber"),
+];
+
+const DROPPED: [(ObjectIdentifier, &str); 6] = [
+    (oid("1.2.840.113549.1.9.1"), "emailAddress"),
+    (oid("0.9.2342.19200300.100.1.25"), "DC"),
+    (oid("0.9.2342.19200300.100.1.1"), "UID"),
+    (oid("2.5.4.4"), "SN"),
+    (oid("2.5.4.42"), "GN"),
+    (oid("2.5.4.12"), "title"),
+];
+
+/// The one reading of a subject that both the checks and the certificate use.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Name {
+    /// In the order in which they were encoded.
+    pub(crate) attributes: Vec<Attribute>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Attribute {
+    /// OpenSSL's short name, or the dotted identifier.
+    pub(crate) kind: Cow<'static, str>,
+    pub(crate) value: String,
+    /// False for a type that Go does not read as text: no check sees it, nor does the certificate.
+    pub(crate) visible: bool,
+    pub(crate) issued: bool,
+}
+
+#[derive(Sequence)]
+struct EncodedAttribute<'a> {
+    kind: ObjectIdentifier,
+    value: AnyRef<'a>,
+}
+
+impl Name {
+    pub(crate) fn from_common_name(name: &str) -> Self {
+        let attribute = Attribute { kind: "CN".into(), value: name.into(), visible: true, issued: true };
+        Self { attributes: alloc::vec![attribute] }
+    }
+
+    pub(super) fn parse(name: Element<'_>, defects: &mut Defects) -> Result<Self, Malformed> {
+        let mut attributes = Vec::new();
+        for set in name.open(SEQUENCE)? {
+            for attribute in set?.open(SET)? {
+                attributes.push(Attribute::parse(attribute?.open(SEQUENCE)?, defects)?);
+            }
+        }
+        for single in ["CN", "serialNumber"] {
+            let mut last_first = attributes.iter_mut().rev().filter(|a| a.issued && a.kind == single);
+            if let Some(last) = last_first.next() {
+                last.issued = !last.value.is_empty();
+            }
+            last_first.for_each(|earlier| earlier.issued = false);
+        }
+        Ok(Self { attributes })
+    }
+
+    pub(crate) fn common_name(&self) -> &str {
+        self.values("CN").next().unwrap_or_default()
+    }
+
+    pub(crate) fn organizations(&self) -> impl Iterator<Item = &str> + Clone {
+        self.values("O")
+    }
+
+    /// The attributes of the certificate, in its order.
+    pub(crate) fn issued(&self) -> Vec<(&'static str, &str)> {
+        let of_kind = |kind| self.sorted_values(kind).into_iter().map(move |value| (kind, value));
+        ISSUED.iter().flat_map(|(_, kind)| of_kind(*kind)).collect()
+    }
+
+    /// The content of the certificate's subject: one SET for each kind of attribute.
+    pub(crate) fn encode_issued(&self) -> Vec<u8> {
+        let mut content = Vec::new();
+        for (oid, kind) in ISSUED {
+            let mut set = Vec::new();
+            for value in self.sorted_values(kind) {
+                set.extend(encode(&EncodedAttribute { kind: oid, value: tagged(string_tag(value), value.as_bytes()) }));
+            }
+            if !set.is_empty() {
+                content.extend(encode(&tagged(Tag::Set, &set)));
+            }
+        }
+        content
+    }
+
+    /// `O=a, CN=b`, with every attribute as it was encoded.
+    pub(crate) fn describe(&self) -> String {
+        Self::join(self.attributes.iter().map(|a| (&*a.kind, a.value.as_str())))
+    }
+
+    pub(crate) fn join<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+        let mut text = String::new();
+        for (kind, value) in attributes {
+            // Escaped as in RFC 4514, so that one value cannot pass for two attributes.
+            let value =
+                if value.contains([',', '\\']) { &value.replace('\\', "\\\\").replace(',', "\\,") } else { value };
+            text.extend([if text.is_empty() { "" } else { ", " }, kind, "=", value]);
+        }
+        text
+    }
+
+    fn values(&self, kind: &'static str) -> impl Iterator<Item = &str> + Clone {
+        self.attributes.iter().filter(move |a| a.issued && a.kind == kind).map(|a| a.value.as_str())
+    }
+
+    /// In DER's order for a SET, which compares the encodings: by length, then tag, then bytes.
+    fn sorted_values(&self, kind: &'static str) -> Vec<&str> {
+        let mut values: Vec<&str> = self.values(kind).collect();
+        values.sort_by_cached_key(|value| (value.len(), string_tag(value) == Tag::PrintableString, *value));
+        values
+    }
+}
+
+impl Attribute {
+    fn parse(mut fields: Elements<'_>, defects: &mut Defects) -> Result<Self, Malformed> {
+        let oid = fields.oid()?;
+        let element = fields.any()?;
+        let issued_kind = oid.look_up(&ISSUED);
+        let kind = issued_kind.or_else(|| oid.look_up(&DROPPED)).map_or_else(|| oid.to_string().into(), Cow::Borrowed);
+        let (value, visible) = match text(element) {
+            Ok(Some(text)) => (text, true),
+            Ok(None) => (invisible_text(element), false),
+            Err(type_name) => {
+                let shown = String::from_utf8_lossy(element.content).into_owned();
+                defects
+                    .add(Part::Subject, format!("the subject's {kind} {} is not a valid {type_name}", quoted(&shown)));
+                (shown, true)
+            }
+        };
+        Ok(Self { kind, value, visible, issued: visible && issued_kind.is_some() })
+    }
+}

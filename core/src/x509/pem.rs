@@ -1,0 +1,86 @@
+//! PEM and base64 exactly as the API server reads and writes them.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use memchr::memmem;
+
+pub(crate) const REQUEST: &str = "CERTIFICATE REQUEST";
+pub(crate) const CERTIFICATE: &str = "CERTIFICATE";
+
+const BEGIN: &[u8] = b"-----BEGIN ";
+const END: &[u8] = b"\n-----END ";
+const DASHES: &[u8] = b"-----";
+const BYTES_PER_LINE: usize = 48;
+
+const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+
+/// The DER of the request that the API server finds in this text: its first well-formed block,
+/// if that has the right label.
+pub(crate) fn decode_request(text: &[u8]) -> Option<Vec<u8>> {
+    let mut rest = text;
+    loop {
+        let end = memmem::find(rest, END)?;
+        let (before, after) = (&rest[..=end], &rest[end + END.len()..]);
+        let begin = memmem::rfind(before, BEGIN).filter(|at| *at == 0 || before[at - 1] == b'\n');
+        if let Some((label, der)) = begin.and_then(|at| block(&before[at + BEGIN.len()..], after)) {
+            return (label == REQUEST.as_bytes()).then_some(der);
+        }
+        rest = after;
+    }
+}
+
+/// `inside` runs from the BEGIN line's label to the END line; `after` starts at that line's label.
+fn block<'a>(inside: &'a [u8], after: &[u8]) -> Option<(&'a [u8], Vec<u8>)> {
+    let (opening, mut body) = split_line(inside);
+    let label = opening.strip_suffix(DASHES)?;
+    if split_line(after).0 != opening {
+        return None;
+    }
+    while let (header, rest) = split_line(body)
+        && header.contains(&b':')
+    {
+        if rest.is_empty() {
+            return None;
+        }
+        body = rest;
+    }
+    Some((label, decode_base64(body, b" \t")?))
+}
+
+/// The first line without its ending or trailing blanks, and the rest.
+fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+    let (mut line, rest) = match memchr::memchr(b'\n', text) {
+        Some(at) => (text[..at].strip_suffix(b"\r").unwrap_or(&text[..at]), &text[at + 1..]),
+        None => (text, &[][..]),
+    };
+    while let [shorter @ .., b' ' | b'\t'] = line {
+        line = shorter;
+    }
+    (line, rest)
+}
+
+/// Padded base64, in which line ends and the bytes of `also_skipped` do not count.
+pub(crate) fn decode_base64(text: &[u8], also_skipped: &[u8]) -> Option<Vec<u8>> {
+    let mut digits = Vec::with_capacity(text.len());
+    digits.extend(text.iter().filter(|byte| **byte > b' ' || !(b"\r\n".contains(byte) || also_skipped.contains(byte))));
+    BASE64.decode::<Vec<u8>>(digits).ok()
+}
+
+pub(crate) fn encode_base64(bytes: &[u8]) -> String {
+    BASE64.encode(bytes)
+}
+
+pub(crate) fn encode(label: &str, der: &[u8]) -> String {
+    let mut text = String::with_capacity(der.len() * 3 / 2 + 80);
+    text.extend(["-----BEGIN ", label, "-----\n"]);
+    for line in der.chunks(BYTES_PER_LINE) {
+        BASE64.encode_string(line, &mut text);
+        text.push('\n');
+    }
+    text.extend(["-----END ", label, "-----\n"]);
+    text
+}

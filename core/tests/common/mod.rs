@@ -1,0 +1,110 @@
+//! What the integration tests share.
+#![allow(dead_code, unreachable_pub)]
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use csrkit::{Authority, Certificate, Error, InputError, Options, Portable, Report, Request, SigningKey, Timestamp};
+use getrandom::SysRng;
+use serde_json::{Value, json};
+
+/// Inside the validity of every CA in `testdata` that is meant to be valid.
+pub fn now() -> Timestamp {
+    Timestamp::from_unix(1_798_200_000).unwrap()
+}
+
+pub fn testdata(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata").join(path)
+}
+
+pub fn file(path: &str) -> Vec<u8> {
+    std::fs::read(testdata(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+pub fn text(path: &str) -> String {
+    String::from_utf8(file(path)).unwrap()
+}
+
+pub fn base64(bytes: impl AsRef<[u8]>) -> String {
+    BASE64_STANDARD.encode(bytes)
+}
+
+pub fn unbase64(text: &str) -> Vec<u8> {
+    BASE64_STANDARD.decode(text).unwrap()
+}
+
+pub fn der_of(pem: &str) -> Vec<u8> {
+    unbase64(&pem.lines().filter(|line| !line.starts_with("-----")).collect::<String>())
+}
+
+pub fn request(input: impl AsRef<[u8]>) -> Request {
+    csrkit::read(input.as_ref()).unwrap().single().unwrap()
+}
+
+pub fn check(input: impl AsRef<[u8]>, options: &Options) -> Report {
+    request(input).check(options, &Portable).unwrap()
+}
+
+pub fn codes(report: &Report) -> Vec<&'static str> {
+    report.findings.iter().map(|finding| finding.code).collect()
+}
+
+pub fn manifest(pem: impl AsRef<[u8]>, signer: &str, usages: &[&str]) -> Value {
+    json!({
+        "apiVersion": "certificates.k8s.io/v1",
+        "kind": "CertificateSigningRequest",
+        "metadata": { "name": "csr" },
+        "spec": { "request": base64(pem), "signerName": signer, "usages": usages },
+    })
+}
+
+pub fn load_ca(name: &str) -> (Authority, SigningKey) {
+    let read = |ending| file(&format!("conformance/ca/{name}.{ending}"));
+    Authority::with_key(&read("crt"), &read("key"), None, &Portable).unwrap()
+}
+
+pub fn sign(
+    input: impl AsRef<[u8]>,
+    options: &Options,
+    (ca, key): &(Authority, SigningKey),
+) -> Result<Certificate, Error> {
+    let checked = request(input).check(options, &Portable)?.into_checked()?;
+    Ok(ca.prepare(&checked, now(), &mut SysRng)?.sign(key, &mut SysRng)?)
+}
+
+pub fn read_error(input: impl AsRef<[u8]>) -> InputError {
+    csrkit::read(input.as_ref()).unwrap_err()
+}
+
+/// An empty folder for one test.
+pub fn scratch(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// Runs a shell command, OpenSSL as a rule, and gives what it printed.
+pub fn shell(folder: &Path, command: &str, input: &[u8]) -> Vec<u8> {
+    let mut child = Command::new("sh")
+        .args(["-ec", command])
+        .current_dir(folder)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+/// A new P-256 request, made by OpenSSL with these arguments.
+pub fn new_request(arguments: &str) -> String {
+    let command = format!("openssl req -new -key ca/p256.key {arguments}");
+    String::from_utf8(shell(&testdata("conformance"), &command, b"")).unwrap()
+}
