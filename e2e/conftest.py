@@ -25,9 +25,12 @@ def cluster(control_plane):
 
 
 @pytest.fixture(scope="session")
-def csrkit():
-    binary = os.environ.get("CSRKIT") or pytest.fail("set CSRKIT to the csrkit binary, or run `make e2e`")
+def binary():
+    return os.environ.get("CSRKIT") or pytest.fail("set CSRKIT to the csrkit binary, or run `make e2e`")
 
+
+@pytest.fixture(scope="session")
+def csrkit(binary):
     def run(*arguments, stdin="", status=0):
         result = subprocess.run(
             [binary, *arguments],

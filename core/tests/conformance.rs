@@ -27,8 +27,9 @@ fn the_aws_lc_provider_agrees_with_kubernetes() {
 }
 
 fn replay_all(crypto: &dyn Crypto) {
-    let mut files: Vec<(PathBuf, &str)> =
-        vec![(testdata("conformance/cases.jsonl"), "v1"), (testdata("conformance/v1beta1.jsonl"), "v1beta1")];
+    let mut files: Vec<(PathBuf, &str)> = [("cases", "v1"), ("found", "v1"), ("v1beta1", "v1beta1")]
+        .map(|(name, api)| (testdata(&format!("conformance/{name}.jsonl")), api))
+        .into();
     if let Some(extra) = std::env::var_os("CSRKIT_EXTRA_CASES") {
         files.extend(std::env::split_paths(&extra).map(|path| (path, "v1")));
     }

@@ -15,6 +15,8 @@ use crate::x509::{is_der_sequence, pem};
 
 /// As `spec.request` has it, and twice more by mistake.
 const MOST_BASE64_LAYERS: u8 = 3;
+/// Beyond this the file is damaged as a whole, and one error says as much as a million.
+const MOST_DAMAGED_BLOCKS: usize = 1000;
 
 #[derive(Clone)]
 pub(super) struct Bare {
@@ -157,7 +159,7 @@ fn read_der(der: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> {
 
 fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<Vec<Bare>, InputError> {
     let mut found: Vec<Bare> = Vec::new();
-    let mut other = None;
+    let (mut other, mut damaged) = (None, 0);
     for block in armor::blocks(text) {
         if block.content == Content::Request {
             let mut bare = Bare { base64_layers, ..Bare::from_block(&block) };
@@ -165,6 +167,12 @@ fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<
                 let context =
                     [has_byte_order_mark.then_some(Flaw::ByteOrderMark), other.and(Some(Flaw::OtherBlockFirst))];
                 bare.flaw = bare.flaw.or(context.into_iter().flatten().next());
+            }
+            if let Err(error) = &bare.der {
+                damaged += 1;
+                if damaged > MOST_DAMAGED_BLOCKS {
+                    return Err(error.clone());
+                }
             }
             found.push(bare);
         } else if other.is_none() || block.content == Content::PrivateKey {

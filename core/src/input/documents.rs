@@ -94,9 +94,8 @@ impl<'a> Splitter<'a> {
     /// `value` is a slice of `self.json`.
     fn add(&mut self, value: &'a str, in_list: bool) -> Result<(), InputError> {
         if value.starts_with('[') && !in_list {
-            let before = self.found.len() + self.found.skipped;
+            self.has_list |= value[1..].trim() == "]";
             self.add_items(value)?;
-            self.has_list |= self.found.len() + self.found.skipped > before || value[1..].trim() == "]";
             return Ok(());
         }
         if !value.starts_with('{') {
@@ -104,7 +103,9 @@ impl<'a> Splitter<'a> {
         }
         let start = value.as_ptr().addr() - self.json.as_ptr().addr();
         let line = self.lines.line_at(start);
-        let Outline { kind, items, spec } = serde_json::from_str(value).map_err(malformed)?;
+        // The JSON is known to be well formed, so only its size can be wrong.
+        let Outline { kind, items, spec } =
+            serde_json::from_str(value).map_err(|_| limits::manifest_too_large(line))?;
         let kind: Option<String> =
             kind.and_then(|kind| serde_json::from_str(kind).ok()).filter(|kind: &String| !kind.is_empty());
 
@@ -174,12 +175,17 @@ impl<'de> Visitor<'de> for Outline<'de> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((key, value)) = map.next_entry::<String, &RawValue>()? {
-            match key.as_str() {
-                "kind" => self.kind = Some(value.get()),
-                "items" => self.items = Some(value.get()),
-                "spec" => self.spec = Some(value.get()),
-                _ => {}
+        let mut size = 0;
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            match serde_json::from_str::<String>(key.get()).as_deref() {
+                Ok("kind") => self.kind = Some(value.get()),
+                Ok("items") => self.items = Some(value.get()),
+                Ok("spec") => self.spec = Some(value.get()),
+                _ => size += value.get().len(),
+            }
+            size += key.get().len();
+            if size > limits::MANIFEST_BYTES {
+                return Err(serde::de::Error::custom("too large"));
             }
         }
         Ok(self)

@@ -23,9 +23,8 @@ pub struct Checked {
 #[derive(Clone, Debug)]
 pub struct Refused(Box<Report>);
 
-/// Why there is no certificate.
+/// Why there is no certificate. Every host has exactly these two kinds of error.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Error {
     /// The input, the call or the CA is unusable.
     Input(InputError),

@@ -138,7 +138,7 @@ impl Kubelet {
                 return format!("{} is a service, and this signer is for nodes only: {SERVICE_ADVICE}", quoted(name));
             }
             _ if claims_to_be_a_node(csr) => String::new(),
-            (None, Self::Serving) => format!("{SERVICE_ADVICE}; for a node, "),
+            (None, Self::Serving) => "for a service, use a signer of your own; for a node, ".into(),
             (None, Self::Client) => format!("for a user, use the signer {CLIENT}; for a node, "),
         };
         advice::remake(&format!("{otherwise}make the request again with {wanted}"), csr, Some(Builtin::Kubelet(self)))

@@ -26,29 +26,34 @@ pub(crate) fn decode_request(text: &[u8]) -> Option<Vec<u8>> {
         let end = memmem::find(rest, END)?;
         let (before, after) = (&rest[..=end], &rest[end + END.len()..]);
         let begin = memmem::rfind(before, BEGIN).filter(|at| *at == 0 || before[at - 1] == b'\n');
-        if let Some((label, der)) = begin.and_then(|at| block(&before[at + BEGIN.len()..], after)) {
-            return (label == REQUEST.as_bytes()).then_some(der);
+        if let Some(at) = begin
+            && let (opening, inside) = split_line(&before[at + BEGIN.len()..])
+            && let Some(label) = opening.strip_suffix(DASHES)
+        {
+            let (body, closing) = (without_headers(inside), split_line(after).0);
+            if body.is_empty() && closing.contains(&b':') {
+                // Go takes this END line for one more header, and then loses its place.
+                return None;
+            }
+            let has_only_headers = body.is_empty() && !inside.is_empty();
+            if closing == opening
+                && !has_only_headers
+                && let Some(der) = decode_base64(body, b" \t")
+            {
+                return (label == REQUEST.as_bytes()).then_some(der);
+            }
         }
         rest = after;
     }
 }
 
-/// `inside` runs from the BEGIN line's label to the END line; `after` starts at that line's label.
-fn block<'a>(inside: &'a [u8], after: &[u8]) -> Option<(&'a [u8], Vec<u8>)> {
-    let (opening, mut body) = split_line(inside);
-    let label = opening.strip_suffix(DASHES)?;
-    if split_line(after).0 != opening {
-        return None;
-    }
+fn without_headers(mut body: &[u8]) -> &[u8] {
     while let (header, rest) = split_line(body)
         && header.contains(&b':')
     {
-        if rest.is_empty() {
-            return None;
-        }
         body = rest;
     }
-    Some((label, decode_base64(body, b" \t")?))
+    body
 }
 
 /// The first line without its ending or trailing blanks, and the rest.

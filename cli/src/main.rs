@@ -1,0 +1,39 @@
+//! The `csrkit` command. It carries bytes to the core and prints what comes back.
+
+mod args;
+mod batch;
+mod commands;
+mod inputs;
+mod output;
+mod view;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use args::{Cli, Command};
+use output::{Output, Status};
+
+fn main() -> ExitCode {
+    let Cli { command, now } = Cli::parse();
+    let mut output = Output::new();
+    let result = match command {
+        Command::Inspect(args) => commands::inspect::run(&args, &mut output),
+        Command::Check(args) => commands::check::run(&args, &mut output),
+        Command::Sign(args) => commands::sign::run(&args, now, &mut output),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "csrkit", &mut script);
+            output.result(&String::from_utf8_lossy(&script));
+            Ok(())
+        }
+    };
+    if let Err(error) = result {
+        output.error(&error.to_string());
+    }
+    match output.finish() {
+        Status::Fine => ExitCode::SUCCESS,
+        Status::Refused => ExitCode::from(1),
+        Status::Unusable => ExitCode::from(2),
+    }
+}

@@ -1,0 +1,85 @@
+//! Results to stdout, all else to stderr, and the exit status.
+
+use std::io::{self, BufWriter, ErrorKind, Stdout, Write};
+
+use csrkit::printable;
+use serde::Serialize;
+
+use crate::view::Screen;
+
+/// The highest one wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Fine,
+    Refused,
+    Unusable,
+}
+
+pub(crate) struct Output {
+    /// None once writing has failed.
+    stdout: Option<BufWriter<Stdout>>,
+    status: Status,
+}
+
+impl Output {
+    pub(crate) fn new() -> Self {
+        Self { stdout: Some(BufWriter::with_capacity(1 << 16, io::stdout())), status: Status::Fine }
+    }
+
+    pub(crate) fn result(&mut self, text: &str) {
+        self.write(|stdout| stdout.write_all(text.as_bytes()));
+    }
+
+    pub(crate) fn note(&mut self, text: &str) {
+        if !text.is_empty() {
+            // Keeps the order where both streams are one terminal.
+            self.flush();
+            let _ = io::stderr().write_all(text.as_bytes());
+        }
+    }
+
+    pub(crate) fn error(&mut self, message: &str) {
+        self.raise(Status::Unusable);
+        self.note(&Screen::stderr().error(message));
+    }
+
+    pub(crate) fn raise(&mut self, status: Status) {
+        self.status = self.status.max(status);
+    }
+
+    pub(crate) fn flush(&mut self) {
+        self.write(Write::flush);
+    }
+
+    pub(crate) fn finish(mut self) -> Status {
+        self.flush();
+        self.status
+    }
+
+    /// After a closed pipe the work goes on unprinted, so that the exit status stays true.
+    fn write(&mut self, write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
+        if let Some(Err(error)) = self.stdout.as_mut().map(write) {
+            self.stdout = None;
+            if error.kind() != ErrorKind::BrokenPipe {
+                self.error(&format!("cannot write the results: {error}"));
+            }
+        }
+    }
+}
+
+/// One line of JSON that is safe on a terminal too: serde leaves C1 controls and direction marks raw.
+pub(crate) fn json_line(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).expect("the core's types have only string keys");
+    if printable(&json) == json {
+        return json + "\n";
+    }
+    let mut line = String::with_capacity(json.len());
+    for c in json.chars() {
+        if printable(c.encode_utf8(&mut [0; 4])).starts_with(c) {
+            line.push(c);
+        } else {
+            line.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    line + "\n"
+}

@@ -1,0 +1,88 @@
+//! Text for people. Every value from a request passes through `printable` on its way here.
+
+mod list;
+mod page;
+
+use console::{Color, Style, Term};
+use csrkit::{Verdict, printable};
+pub(crate) use list::{Row, Tally};
+
+const WIDEST: usize = 110;
+
+/// How one of the two output streams is to be written.
+#[derive(Clone, Copy)]
+pub(crate) struct Screen {
+    has_colour: bool,
+    /// None in a pipe, where lines stay whole.
+    width: Option<usize>,
+}
+
+impl Screen {
+    pub(crate) fn stdout() -> Self {
+        Self::new(&Term::stdout())
+    }
+
+    pub(crate) fn stderr() -> Self {
+        Self::new(&Term::stderr())
+    }
+
+    pub(crate) fn error(self, message: &str) -> String {
+        format!("{} {}\n", self.paint("error:", Style::new().red().bold()), printable(message))
+    }
+
+    pub(crate) fn warning(self, message: &str) -> String {
+        format!("{} {}\n", self.paint("warning:", Style::new().yellow().bold()), printable(message))
+    }
+
+    fn new(term: &Term) -> Self {
+        let width = term.size_checked().filter(|_| term.is_term()).map(|(_, columns)| usize::from(columns).min(WIDEST));
+        Self { has_colour: term.features().colors_supported(), width }
+    }
+
+    fn paint(self, text: &str, style: Style) -> String {
+        style.force_styling(self.has_colour).apply_to(text).to_string()
+    }
+
+    fn dim(self, text: &str) -> String {
+        self.paint(text, Style::new().dim())
+    }
+
+    /// `label`, and `text` beside it, wrapped under its own start.
+    fn hanging(self, label: &str, text: &str) -> String {
+        let text = printable(text);
+        let Some(width) = self.width else { return format!("{label}{text}\n") };
+        let indent = " ".repeat(console::measure_text_width(label));
+        let options = textwrap::Options::new(width.saturating_sub(indent.len()).max(20))
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        format!("{label}{}\n", textwrap::wrap(&text, options).join(&format!("\n{indent}")))
+    }
+}
+
+/// The word that leads a page or a row, with its mark and colour.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Outcome {
+    Issued,
+    Judged(Verdict),
+    /// Accepted, but not signed because of `--strict`.
+    Withheld,
+}
+
+impl Outcome {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Issued => "issued",
+            Self::Judged(verdict) => verdict.as_str(),
+            Self::Withheld => "unsigned",
+        }
+    }
+
+    fn badge(self, screen: Screen) -> String {
+        let (mark, colour) = match self {
+            Self::Issued | Self::Judged(Verdict::Accepted) => ('✓', Color::Green),
+            Self::Judged(Verdict::Ignored) => ('-', Color::Yellow),
+            Self::Judged(_) | Self::Withheld => ('✗', Color::Red),
+        };
+        screen.paint(&format!("{mark} {}", self.word()), Style::new().fg(colour).bold())
+    }
+}

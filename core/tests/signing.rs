@@ -1,0 +1,173 @@
+//! What may be signed, and what comes of it.
+
+mod common;
+
+use std::time::Duration;
+
+use common::*;
+use csrkit::{CLIENT, Certificate, Error, InputErrorKind, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Portable, Verdict};
+use getrandom::SysRng;
+use serde_json::{Value, json};
+
+fn user() -> Value {
+    manifest(text("inputs/csr-user-two-groups.pem"), CLIENT, &["client auth"])
+}
+
+fn with_conditions(mut manifest: Value, kinds: &[&str]) -> Value {
+    manifest["metadata"]["uid"] = "1".into();
+    manifest["status"]["conditions"] = kinds.iter().map(|kind| json!({ "type": kind, "status": "True" })).collect();
+    manifest
+}
+
+fn outcome(input: impl AsRef<[u8]>, options: &Options) -> Result<Verdict, InputErrorKind> {
+    match sign(input, options, &load_ca("p256")) {
+        Ok(_) => Ok(Verdict::Accepted),
+        Err(Error::Refused(refused)) => Ok(refused.report().verdict),
+        Err(Error::Input(error)) => Err(error.kind()),
+    }
+}
+
+#[test]
+fn a_manifest_from_a_cluster_is_signed_only_while_approved() {
+    let mut issued = with_conditions(user(), &["Approved"]);
+    issued["status"]["certificate"] = "AAAA".into();
+    let mut not_true = with_conditions(user(), &["Approved"]);
+    not_true["status"]["conditions"][0]["status"] = "False".into();
+    let mut denied_by_hand = user();
+    denied_by_hand["status"] = json!({ "conditions": [{ "type": "Denied" }] });
+    let others = [&[][..], &["Denied"], &["Approved", "Denied"], &["Approved", "Failed"]]
+        .map(|kinds| with_conditions(user(), kinds));
+
+    for manifest in [issued, not_true, denied_by_hand].iter().chain(&others).map(Value::to_string) {
+        assert_eq!(check(&manifest, &Options::new()).verdict, Verdict::Accepted, "check judges the spec");
+        assert_eq!(outcome(&manifest, &Options::new()), Ok(Verdict::Ignored), "{manifest}");
+        assert_eq!(outcome(&manifest, &Options::new().ignore_status(true)), Ok(Verdict::Accepted));
+    }
+    for manifest in [user(), with_conditions(user(), &["Approved"])] {
+        assert_eq!(outcome(manifest.to_string(), &Options::new()), Ok(Verdict::Accepted));
+    }
+}
+
+#[test]
+fn a_manifest_never_widens_the_call() {
+    let (legacy, user) = (file("inputs/manifest-v1beta1.yaml"), file("inputs/manifest-user.yaml"));
+    for (input, options, expected) in [
+        (&legacy, Options::new(), Ok(Verdict::Ignored)),
+        (&legacy, Options::new().signer(LEGACY_UNKNOWN), Ok(Verdict::Accepted)),
+        (&user, Options::new().signer("kubelet-client"), Ok(Verdict::Ignored)),
+        (
+            &user,
+            Options::new().signer("client").usages(["client auth"]).expiration_seconds(28800),
+            Ok(Verdict::Accepted),
+        ),
+        (&user, Options::new().usages(["client auth", "digital signature"]), Err(InputErrorKind::Call)),
+        (&user, Options::new().expiration_seconds(3600), Err(InputErrorKind::Call)),
+        (&user, Options::new().signer("clint"), Err(InputErrorKind::Call)),
+        (&file("inputs/csr-user-two-groups.pem"), Options::new(), Err(InputErrorKind::Call)),
+    ] {
+        assert_eq!(outcome(input, &options), expected, "{options:?}");
+    }
+}
+
+#[test]
+fn editing_a_report_gets_nothing_issued() {
+    let mut report = check(file("inputs/csr-user-two-groups.pem"), &Options::new().signer(KUBELET_SERVING));
+    report.verdict = Verdict::Accepted;
+    report.findings.clear();
+    assert!(matches!(report.into_checked(), Err(Error::Refused(_))));
+}
+
+#[test]
+fn a_lifetime_cut_short_is_a_finding() {
+    let codes = |certificate: Certificate| certificate.findings.iter().map(|finding| finding.code).collect::<Vec<_>>();
+    let (ca, key) = load_ca("p256");
+    let capped = (ca.max_duration(Duration::from_secs(600)), key);
+    let certificate = sign(user().to_string(), &Options::new().expiration_seconds(601), &capped).unwrap();
+    assert_eq!(certificate.not_after.unix() - now().unix(), 600);
+    assert_eq!(codes(certificate), ["lifetime-capped"]);
+
+    let ending = load_ca("short-lived");
+    let certificate = sign(user().to_string(), &Options::new(), &ending).unwrap();
+    assert_eq!(certificate.not_after, ending.0.not_after());
+    assert_eq!(codes(certificate), ["lifetime-cut"]);
+}
+
+#[test]
+fn a_signature_made_elsewhere_counts_only_if_it_is_the_cas() {
+    let checked = check(user().to_string(), &Options::new()).into_checked().unwrap();
+    let unsigned = load_ca("p256").0.prepare(&checked, now(), &mut SysRng).unwrap();
+    let signed_by = |key: &str| {
+        shell(&testdata("conformance/ca"), &format!("openssl dgst -sha256 -sign {key}.key"), unsigned.bytes())
+    };
+
+    let der = signed_by("p256");
+    let raw = p256::ecdsa::Signature::from_der(&der).unwrap().to_vec();
+    let from_der = unsigned.clone().finish(&der, &Portable).unwrap();
+    assert_eq!(unsigned.clone().finish(&raw, &Portable).unwrap(), from_der);
+
+    for wrong in [signed_by("no-ski"), vec![], vec![0; 64], der[1..].to_vec()] {
+        assert_eq!(unsigned.clone().finish(&wrong, &Portable).unwrap_err().kind(), InputErrorKind::Authority);
+    }
+    assert!(unsigned.sign(&load_ca("no-ski").1, &mut SysRng).is_err());
+}
+
+#[test]
+fn the_new_status_is_the_one_that_kubernetes_writes() {
+    let approved = with_conditions(user(), &["Approved"]);
+    let good = request(approved.to_string());
+    let checked = good.check(&Options::new(), &Portable).unwrap().into_checked().unwrap();
+    let mut expected = approved.clone();
+    expected["status"]["certificate"] = base64("PEM").into();
+    assert_eq!(json!(good.with_certificate(&checked, "PEM").unwrap()), expected);
+
+    let failure = |kinds: &[&str]| {
+        let mut manifest = with_conditions(user(), kinds);
+        manifest["spec"]["usages"] = json!(["server auth"]);
+        let wrong = request(manifest.to_string());
+        let Err(Error::Refused(refused)) = wrong.check(&Options::new(), &Portable).unwrap().into_checked() else {
+            panic!()
+        };
+        json!(wrong.with_failure(&refused, now()).unwrap())
+    };
+    let failed = json!({
+        "type": "Failed",
+        "status": "True",
+        "reason": "SignerValidationFailure",
+        "message": "invalid usage for client certificate: server auth",
+        "lastUpdateTime": "2026-12-25T12:00:00Z",
+    });
+    assert_eq!(failure(&["Approved"])["status"]["conditions"], json!([approved["status"]["conditions"][0], failed]));
+    assert_eq!(failure(&[]), Value::Null, "a pending request is left alone");
+}
+
+#[test]
+fn any_text_survives_the_yaml() {
+    let mut manifest = user();
+    let texts = [
+        "no",
+        "0600",
+        "1e3",
+        "a: b",
+        "a #b",
+        "x\nkind: Pod",
+        "\u{202e}\u{85}\"\\",
+        "",
+        " a",
+        "<<",
+        "~",
+        "2024-01-01",
+        "é😀",
+    ];
+    manifest["metadata"]["annotations"] = texts.iter().map(|text| (text.to_string(), json!(text))).collect();
+    manifest["status"] = json!({ "nested": [[1, null], {}, [], { "a": [true] }] });
+    let write = |input: &str| request(input).to_manifest(&check(input, &Options::new())).unwrap();
+    assert_eq!(json!(write(&write(&manifest.to_string()).to_yaml())), manifest);
+}
+
+#[test]
+fn a_bare_request_gets_a_manifest_that_kubernetes_takes() {
+    let (input, options) = (file("inputs/csr-keytool.pem"), Options::new().signer("client").expiration_seconds(600));
+    let manifest = request(&input).to_manifest(&check(&input, &options)).unwrap();
+    let report = check(manifest.to_yaml(), &Options::new());
+    assert_eq!((report.verdict, codes(&report), report.expiration_seconds), (Verdict::Accepted, vec![], Some(600)));
+}
