@@ -18,3 +18,9 @@ dependencies:
   - pytest
   - mypy
   - ruff
+  - maturin
+  - pip
+  # The oldest Node that the npm package supports.
+  - nodejs=20
+  - deno
+  - binaryen

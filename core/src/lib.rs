@@ -53,12 +53,12 @@ mod time;
 pub use crypto::AwsLc;
 pub use crypto::{Crypto, Curve, Hash, Portable, PublicKey, Scheme, Signer, SigningKey};
 pub use error::{InputError, InputErrorKind};
-pub use input::{Request, Requests, read, read_object};
+pub use input::{Request, Requests, contains_private_key, inspect_certificate, read, read_object};
 pub use issue::{Authority, Certificate, Manifest, Unsigned};
 pub use rand_core;
 pub use report::{
-    Alternative, Finding, KeyInfo, Report, RequestInfo, RequestedExtension, Severity, Source, Stage, State,
-    SubjectAttribute, Verdict,
+    Alternative, CertificateInfo, Finding, KeyInfo, Report, RequestInfo, RequestedExtension, Severity, Source, Stage,
+    State, SubjectAttribute, Verdict,
 };
 pub use rules::{CLIENT, Checked, Error, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Refused};
 pub use text::printable;

@@ -22,6 +22,11 @@ const NANOS_PER_SECOND: u128 = 1_000_000_000;
 pub struct Timestamp(pub(crate) DateTime);
 
 impl Timestamp {
+    pub(crate) const EARLIEST: Self = match DateTime::new(1970, 1, 1, 0, 0, 0) {
+        Ok(start) => Self(start),
+        Err(_) => unreachable!(),
+    };
+
     /// The time that many seconds after the start of 1970.
     pub fn from_unix(seconds: i64) -> Result<Self, InputError> {
         u64::try_from(seconds)

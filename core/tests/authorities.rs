@@ -128,7 +128,7 @@ fn an_unusable_ca_is_refused_with_the_cause() {
         ("cat ca.crt", "head -3 ca.key", "truncated"),
         ("cat crl.crt", "cat crl.key", "keyCertSign"),
         ("cat k1.crt", "cat k1.key", "unsupported type"),
-        ("true", "cat ca.key", "holds no certificate"),
+        ("true", "cat ca.key", "does not hold a certificate"),
     ] {
         let error = issue(&folder, certificate, key, Some("word"), &Portable).unwrap_err().to_string();
         assert!(error.contains(cause), "{key}: {error}");

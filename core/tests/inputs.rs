@@ -148,6 +148,22 @@ fn an_empty_list_is_fine_but_other_content_is_named() {
 }
 
 #[test]
+fn a_private_key_is_noticed_wherever_it_hides() {
+    let (key, user) = (text("inputs/key-ed25519.pem"), text("inputs/manifest-user.yaml"));
+    let wrapped = base64(&key).as_bytes().chunks(20).map(String::from_utf8_lossy).collect::<Vec<_>>().join("\n    ");
+    for input in [
+        format!("{user}{key}"),
+        key.replace("-----END", ""),
+        base64(der_of(&key)),
+        json!({ "data": { "tls.key": base64(&key) } }).to_string(),
+        format!("spec:\n  request: {wrapped}\n  signerName: a"),
+    ] {
+        assert!(csrkit::contains_private_key(input.as_bytes()), "{input}");
+    }
+    assert!(!csrkit::contains_private_key(format!("{user}{}", text("inputs/ca-p256.crt")).as_bytes()));
+}
+
+#[test]
 fn a_damaged_block_does_not_spoil_the_others() {
     let good = text("inputs/csr-kubelet-serving.pem");
     let requests = csrkit::read(format!("{good}{}{good}", text("inputs/csr-first-lines.pem")).as_bytes()).unwrap();

@@ -93,6 +93,20 @@ fn a_lifetime_cut_short_is_a_finding() {
 }
 
 #[test]
+fn an_issued_certificate_can_be_inspected() {
+    let options = Options::new().signer(KUBELET_SERVING);
+    let certificate = sign(file("inputs/csr-kubelet-serving.pem"), &options, &load_ca("p256")).unwrap();
+    let info = csrkit::inspect_certificate(certificate.pem.as_bytes()).unwrap();
+    assert_eq!(
+        (&info.serial, info.not_before, info.not_after),
+        (&certificate.serial, certificate.not_before, certificate.not_after)
+    );
+    assert_eq!((&*info.subject, &*info.issuer), ("O=system:nodes, CN=system:node:larch-03", "CN=conformance p256 CA"));
+    assert_eq!((info.usages.join(", "), info.is_ca), ("digital signature, server auth".into(), false));
+    assert_eq!(info.ip_addresses, ["192.0.2.43", "2001:db8:4::2b"]);
+}
+
+#[test]
 fn a_signature_made_elsewhere_counts_only_if_it_is_the_cas() {
     let checked = check(user().to_string(), &Options::new()).into_checked().unwrap();
     let unsigned = load_ca("p256").0.prepare(&checked, now(), &mut SysRng).unwrap();

@@ -156,7 +156,7 @@ pub(super) fn could_be_base64(text: &str) -> bool {
     text.chars().all(|c| is_base64_digit(c) || is_litter(c))
 }
 
-fn is_base64_digit(c: char) -> bool {
+pub(super) fn is_base64_digit(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')
 }
 

@@ -1,4 +1,4 @@
-//! A CA's certificate and key files.
+//! Certificate and key files.
 
 use alloc::format;
 use alloc::string::ToString;
@@ -16,20 +16,27 @@ use super::decode_text;
 use crate::crypto::{KeyError, PrivateKey};
 use crate::error::InputError;
 use crate::limits;
+use crate::report::CertificateInfo;
 use crate::x509::{ParsedCertificate, is_der_sequence};
 
-/// At least one certificate, in the file's order.
-pub(crate) fn read_certificates(file: &[u8]) -> Result<Vec<ParsedCertificate>, InputError> {
+/// Decodes the first certificate of a PEM or DER file.
+pub fn inspect_certificate(file: &[u8]) -> Result<CertificateInfo, InputError> {
+    let certificates = read_certificates(file, "certificate")?;
+    Ok(CertificateInfo::new(&certificates[0]))
+}
+
+/// At least one certificate, in the file's order. `noun` is what errors call it.
+pub(crate) fn read_certificates(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
     let parse = |der: &Zeroizing<Vec<u8>>| {
         ParsedCertificate::parse(der)
-            .map_err(|cause| InputError::authority(format!("the CA certificate cannot be parsed: {cause}")))
+            .map_err(|cause| InputError::authority(format!("the {noun} cannot be parsed: {cause}")))
     };
-    find(file, Content::Certificate, "certificate")?.iter().map(parse).collect()
+    find(file, Content::Certificate, noun)?.iter().map(parse).collect()
 }
 
 /// At least one key, in the file's order.
 pub(crate) fn read_private_keys(file: &[u8], password: Option<&[u8]>) -> Result<Vec<PrivateKey>, InputError> {
-    find(file, Content::PrivateKey, "key")?.iter().map(|der| parse_key(der, password)).collect()
+    find(file, Content::PrivateKey, "CA key")?.iter().map(|der| parse_key(der, password)).collect()
 }
 
 /// What a DER file holds. One that fits nothing else is taken for a request, however damaged.
@@ -55,7 +62,7 @@ pub(super) fn der_content(der: &[u8]) -> Content {
 
 /// The DER of each `wanted` thing in a file of PEM, of DER, or of either in base64, as a Secret has it.
 fn find(file: &[u8], wanted: Content, noun: &str) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
-    let fail = |problem: &str| InputError::authority(format!("the CA {noun} file {problem}"));
+    let fail = |problem: &str| InputError::authority(format!("the {noun} file {problem}"));
     if file.len() > limits::MANIFEST_BYTES {
         return Err(fail("is too large: the limit is 4 MiB"));
     }
@@ -89,7 +96,7 @@ fn find(file: &[u8], wanted: Content, noun: &str) -> Result<Vec<Zeroizing<Vec<u8
     }
     if found.is_empty() {
         let other = armor::blocks(&text).next().map(|block| instead(block.content));
-        return Err(other.unwrap_or_else(|| fail(&format!("holds no {noun} in PEM or DER"))));
+        return Err(other.unwrap_or_else(|| fail(&format!("does not hold {} in PEM or DER", wanted.describe()))));
     }
     Ok(found)
 }

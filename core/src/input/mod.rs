@@ -14,6 +14,7 @@ mod yaml_scalar;
 
 use alloc::borrow::Cow;
 
+pub use credentials::inspect_certificate;
 pub(crate) use credentials::{read_certificates, read_private_keys};
 pub(crate) use manifest::{API_V1, Api, KIND, Metadata, ParsedManifest};
 use memchr::memmem;
@@ -51,6 +52,19 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
             "the object is no CertificateSigningRequest: it has neither that kind nor a spec.request",
         )
     })
+}
+
+/// Whether there is a private key anywhere in the input: as PEM or DER, or in base64 as a
+/// manifest, a Secret or a kubeconfig has it. For hosts that must not show or share one.
+pub fn contains_private_key(input: &[u8]) -> bool {
+    const SHORTEST_KEY: usize = 64;
+    let text = decode_text(input);
+    // A value may be wrapped, and then runs into the next key, which stands on the last line.
+    let wrapped =
+        text.split([':', '"', '\'']).flat_map(|value| [value, value.rsplit_once('\n').map_or("", |(lines, _)| lines)]);
+    let values = wrapped.chain(text.split(|c| !armor::is_base64_digit(c)));
+    bare::holds_private_key(input)
+        || values.filter(|value| value.len() >= SHORTEST_KEY).any(|value| bare::holds_private_key(value.as_bytes()))
 }
 
 /// None if the text is not made of Kubernetes objects, so that it may still be a bare request.

@@ -15,6 +15,8 @@ use crate::x509::{ParsedCertificate, pem};
 /// kube-controller-manager's default for `--cluster-signing-duration`.
 const DEFAULT_MAX_DURATION: Duration = Duration::from_secs(365 * DAY);
 
+const NOUN: &str = "CA certificate";
+
 /// A certificate authority. It holds no key, so the key may live anywhere.
 #[derive(Clone, Debug)]
 pub struct Authority {
@@ -28,8 +30,19 @@ pub struct Authority {
 impl Authority {
     /// For a key that stays elsewhere: the first CA certificate of a PEM or DER file.
     pub fn new(certificate_file: &[u8]) -> Result<Self, InputError> {
-        let certificates = read_certificates(certificate_file)?;
+        let certificates = read_certificates(certificate_file, NOUN)?;
         Self::choose(certificates.iter(), &certificates)
+    }
+
+    /// Every CA of a bundle, for a key that stays elsewhere to pick from with [`Authority::verify`].
+    /// There is at least one, and those that last longest come first.
+    pub fn all(certificate_file: &[u8]) -> Result<Vec<Self>, InputError> {
+        let certificates = read_certificates(certificate_file, NOUN)?;
+        Self::choose(certificates.iter(), &certificates)?;
+        let mut all: Vec<Self> =
+            certificates.iter().filter_map(|one| Self::choose([one].into_iter(), &certificates).ok()).collect();
+        all.sort_by_key(|ca| core::cmp::Reverse(ca.not_after()));
+        Ok(all)
     }
 
     /// A CA and its key, which picks the certificate from a chain or a rotation bundle.
@@ -42,7 +55,7 @@ impl Authority {
         password: Option<&[u8]>,
         crypto: &dyn Crypto,
     ) -> Result<(Self, SigningKey), InputError> {
-        let certificates = read_certificates(certificate_file)?;
+        let certificates = read_certificates(certificate_file, NOUN)?;
         for key in read_private_keys(key_file, password)? {
             let public = key.public_key();
             let mut owners: Vec<_> = certificates

@@ -79,6 +79,11 @@ impl Authority {
         };
         Ok(Unsigned { bytes: template.encode().map_err(unencodable)?, ca_key: self.key.clone(), certificate })
     }
+
+    /// Succeeds if `signature` is the CA key's over `message`, in a form that [`Unsigned::finish`] takes.
+    pub fn verify(&self, message: &[u8], signature: &[u8], crypto: &dyn Crypto) -> Result<(), InputError> {
+        verified(&self.key, message, signature, crypto).map(drop)
+    }
 }
 
 impl Unsigned {
@@ -103,20 +108,7 @@ impl Unsigned {
 
     /// Takes a signature made elsewhere, and verifies it. For ECDSA it may be DER or `r || s`.
     pub fn finish(self, signature: &[u8], crypto: &dyn Crypto) -> Result<Certificate, InputError> {
-        let readings = match &self.ca_key {
-            PublicKey::Ecdsa { curve, .. } => [
-                (signature.len() == 2 * curve.field_bytes()).then(|| signature.to_vec()),
-                der_to_fixed(*curve, signature),
-            ],
-            _ => [Some(signature.to_vec()), None],
-        };
-        let verifies = |reading: &Vec<u8>| crypto.verify(&self.ca_key, self.ca_key.scheme(), &self.bytes, reading);
-        let signature = readings.into_iter().flatten().find(verifies).ok_or_else(|| {
-            InputError::authority(format!(
-                "the signature does not match the CA certificate's key: it must be {}, by that key, over the bytes given",
-                self.ca_key.scheme().describe()
-            ))
-        })?;
+        let signature = verified(&self.ca_key, &self.bytes, signature, crypto)?;
         let der = attach(&self.bytes, &self.ca_key, signature)?;
         Ok(self.complete(&der))
     }
@@ -126,6 +118,20 @@ impl Unsigned {
         self.certificate.chain_pem.insert_str(0, &self.certificate.pem);
         self.certificate
     }
+}
+
+/// The signature as providers have it.
+fn verified(key: &PublicKey, message: &[u8], signature: &[u8], crypto: &dyn Crypto) -> Result<Vec<u8>, InputError> {
+    let readings = match key {
+        PublicKey::Ecdsa { curve, .. } => {
+            [(signature.len() == 2 * curve.field_bytes()).then(|| signature.to_vec()), der_to_fixed(*curve, signature)]
+        }
+        _ => [Some(signature.to_vec()), None],
+    };
+    readings.into_iter().flatten().find(|reading| crypto.verify(key, key.scheme(), message, reading)).ok_or_else(|| {
+        let scheme = key.scheme().describe();
+        InputError::authority(format!("the signature does not match the CA certificate's key: it must be {scheme}, by that key, over the bytes given"))
+    })
 }
 
 /// The whole certificate.

@@ -54,7 +54,8 @@ impl Authority {
             );
             findings.push(Code::LifetimeCut.warning(FIELD, message, "renew or replace the CA before then"));
         }
-        if let Some(start) = ca.not_before.filter(|start| *start > now) {
+        if ca.not_before > now {
+            let start = ca.not_before;
             let message =
                 format!("the CA is not valid before {start}, so nobody will trust the certificate until then");
             findings.push(Code::CaNotYetValid.warning(

@@ -1,5 +1,6 @@
 //! Verdicts, findings and the other fields that every host shows.
 
+mod certificate_info;
 mod code;
 mod finding;
 mod request_info;
@@ -9,6 +10,7 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use certificate_info::CertificateInfo;
 pub(crate) use code::Code;
 pub use finding::Finding;
 pub use request_info::{KeyInfo, RequestInfo, RequestedExtension, SubjectAttribute};

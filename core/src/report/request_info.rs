@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::crypto::PublicKey;
 use crate::text::hex;
-use crate::x509::{Csr, Extension, Name, Proof, Wish};
+use crate::x509::{Csr, Extension, Name, Proof, RefusedKey, Wish};
 
 /// What a request holds. Names are given as Kubernetes would see and issue them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -54,7 +54,7 @@ pub struct SubjectAttribute {
     pub name: Cow<'static, str>,
     /// The text.
     pub value: String,
-    /// Whether it reaches the certificate.
+    /// Whether Kubernetes keeps it when it issues a certificate.
     pub issued: bool,
 }
 
@@ -93,10 +93,7 @@ impl RequestInfo {
             other_names: names.dropped.clone(),
             subject: csr.subject.describe(),
             subject_attributes: subject_attributes(&csr.subject),
-            key: match &csr.key {
-                Ok(key) => KeyInfo::new(key),
-                Err(refused) => KeyInfo { r#type: refused.type_name.clone(), sha256: None },
-            },
+            key: KeyInfo::new(&csr.key),
             signature_algorithm: csr.scheme.as_ref().map_or_else(Clone::clone, |scheme| scheme.describe()),
             signature_valid: proof == Proof::Valid,
             extensions: csr.extensions.iter().filter_map(RequestedExtension::new).collect(),
@@ -105,14 +102,17 @@ impl RequestInfo {
     }
 }
 
-fn subject_attributes(subject: &Name) -> Vec<SubjectAttribute> {
+pub(super) fn subject_attributes(subject: &Name) -> Vec<SubjectAttribute> {
     let attributes = subject.attributes.iter();
     attributes.map(|a| SubjectAttribute { name: a.kind.clone(), value: a.value.clone(), issued: a.issued }).collect()
 }
 
 impl KeyInfo {
-    fn new(key: &PublicKey) -> Self {
-        Self { r#type: key.type_name(), sha256: Some(hex(&Sha256::digest(key.to_der()))) }
+    pub(super) fn new(key: &Result<PublicKey, RefusedKey>) -> Self {
+        match key {
+            Ok(key) => Self { r#type: key.type_name(), sha256: Some(hex(&Sha256::digest(key.to_der()))) },
+            Err(refused) => Self { r#type: refused.type_name.clone(), sha256: None },
+        }
     }
 }
 

@@ -1,10 +1,12 @@
-//! The parts of an existing certificate that a signer needs.
+//! An existing certificate.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use der::Decode;
 use x509_cert::time::Time;
 
+use super::alt_names::AltNames;
 use super::asn1::{Element, Elements, INTEGER, Malformed, OCTET_STRING, SEQUENCE, explicit};
 use super::defect::Defects;
 use super::extension::{AUTHORITY_KEY_ID, Extension, KEY_USAGE, SUBJECT_KEY_ID, Wish};
@@ -21,10 +23,15 @@ pub(crate) struct ParsedCertificate {
     pub(crate) subject: Name,
     /// The content of the subject, for copying byte for byte.
     pub(crate) raw_subject: Vec<u8>,
+    pub(crate) issuer: Name,
     raw_issuer: Vec<u8>,
+    /// Without leading zeros.
+    pub(crate) serial: Vec<u8>,
+    pub(crate) alt_names: AltNames,
+    pub(crate) usages: Vec<String>,
     pub(crate) key: Result<PublicKey, RefusedKey>,
-    /// None if before 1970, as when Go was given no start.
-    pub(crate) not_before: Option<Timestamp>,
+    /// No earlier than 1970, although Go writes the year 1 when it is given no start.
+    pub(crate) not_before: Timestamp,
     pub(crate) not_after: Timestamp,
     pub(crate) is_version_1: bool,
     /// What the basic constraints say, if there are any.
@@ -40,16 +47,23 @@ impl ParsedCertificate {
         let whole = Elements(der).expect(SEQUENCE)?;
         let mut fields = Elements(whole.content).sequence()?;
         let version = fields.optional(explicit(0))?.map_or(Ok(0), |v| Elements(v.content).any()?.small_integer())?;
-        fields.expect(INTEGER)?;
+        let serial = match fields.expect(INTEGER)?.content {
+            [0, digits @ ..] if !digits.is_empty() => digits,
+            digits => digits,
+        };
         fields.algorithm()?;
         let issuer = fields.expect(SEQUENCE)?;
         let mut validity = fields.sequence()?;
-        let (not_before, not_after) = (time(validity.any()?).ok(), time(validity.any()?)?);
+        let (not_before, not_after) = (time(validity.any()?).unwrap_or(Timestamp::EARLIEST), time(validity.any()?)?);
         let subject = fields.any()?;
         let mut certificate = Self {
             der: whole.encoded.to_vec(),
             subject: Name::parse(subject, &mut Defects::default())?,
             raw_subject: subject.content.to_vec(),
+            issuer: Name::parse(issuer, &mut Defects::default())?,
+            serial: serial.to_vec(),
+            alt_names: AltNames::default(),
+            usages: Vec::new(),
             raw_issuer: issuer.content.to_vec(),
             key: public_key::parse(fields.any()?)?,
             not_before,
@@ -87,8 +101,12 @@ impl ParsedCertificate {
         }
         match extension.wish() {
             Wish::Ca(is_ca) => self.is_ca = Some(is_ca),
-            Wish::Usages(usages) if extension.oid.is(&KEY_USAGE) => {
-                self.may_sign_certificates = usages.is_empty() || usages.iter().any(|usage| usage == "cert sign");
+            Wish::AltNames => self.alt_names = AltNames::parse(extension.value, &mut Defects::default()),
+            Wish::Usages(usages) => {
+                if extension.oid.is(&KEY_USAGE) && !usages.is_empty() {
+                    self.may_sign_certificates = usages.iter().any(|usage| usage == "cert sign");
+                }
+                self.usages.extend(usages);
             }
             _ => {}
         }

@@ -22,6 +22,7 @@ pub(crate) use certificate::ParsedCertificate;
 pub(crate) use defect::{Defect, Part};
 pub(crate) use extension::{Extension, Wish};
 pub(crate) use name::{Attribute, Name};
+pub(crate) use public_key::RefusedKey;
 pub(crate) use request::{Csr, Proof};
 pub(crate) use template::{Role, Template, assemble};
 pub use usage::USAGE_NAMES;
