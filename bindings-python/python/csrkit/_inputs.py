@@ -1,0 +1,91 @@
+"""From whatever the caller has to the native module's inputs."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from typing import Any, Protocol, TypeAlias
+
+from ._errors import wrong_type
+from ._native import Input
+from ._time import format_rfc3339
+
+
+class Model(Protocol):
+    """An object from a Kubernetes client library."""
+
+    def to_dict(self) -> Any:
+        """Its fields, in snake_case or camelCase."""
+
+
+File: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str] | os.PathLike[bytes]
+"""A file's content, or a path object. A `str` is always content, and never a file's name."""
+
+Data: TypeAlias = File | Mapping[str, Any] | Model
+"""Requests or manifests: text, bytes, a path object, a dict, or a Kubernetes client's model."""
+
+
+def file_input(name: str, file: File) -> Input:
+    """A certificate or a key. `name` is the argument's."""
+    if found := _from_file(file):
+        return found
+    raise wrong_type(name, "str, bytes or a path object", file)
+
+
+def one_input(data: Data) -> Input:
+    """The input of a call that takes one request."""
+    return _from_data(data) or _unusable(data)
+
+
+def many_inputs(items: Data | Iterable[Data]) -> list[Input]:
+    """One input, or each of an iterable. A bad item fails in its turn, and does not stop the rest."""
+    if single := _from_data(items):
+        return [single]
+    if not isinstance(items, Iterable):
+        raise wrong_type("items", "an input or an iterable of inputs", items)
+    return [_from_data(item) or _unusable(item) for item in items]
+
+
+def _from_data(data: object) -> Input | None:
+    if found := _from_file(data):
+        return found
+    if not isinstance(data, Mapping) and not hasattr(data, "to_dict"):
+        return None
+    try:
+        return Input.from_object(json.dumps(data, default=_jsonable, allow_nan=False))
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        return Input.unusable(f"the object cannot be written as JSON: {error}")
+
+
+def _from_file(file: object) -> Input | None:
+    if isinstance(file, bytes):
+        return Input.from_bytes(file)
+    if isinstance(file, str):
+        return Input.from_bytes(file.encode(errors="replace"))
+    if isinstance(file, os.PathLike):
+        return Input.from_path(os.fsdecode(file))
+    try:
+        view = memoryview(file)  # type: ignore[arg-type]  # Before Python 3.12, only trying tells.
+    except (TypeError, ValueError):
+        return None
+    return Input.from_bytes(view.tobytes())
+
+
+def _unusable(data: object) -> Input:
+    error = wrong_type("data", "str, bytes, a path object, a dict or a client's model", data)
+    return Input.unusable(str(error))
+
+
+def _jsonable(value: object) -> object:
+    if isinstance(value, datetime):
+        return format_rfc3339(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes | bytearray):
+        # What `base64.b64encode` returns, put straight into `spec.request`.
+        return value.decode(errors="replace")
+    if isinstance(value, Mapping):
+        return dict(value)
+    if callable(to_dict := getattr(value, "to_dict", None)):
+        return to_dict()
+    raise TypeError(f"it holds a value of type {type(value).__name__}")

@@ -1,0 +1,89 @@
+"""The keyword options of the calls, and the checks of their types."""
+
+import math
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any, TypedDict
+
+from ._errors import InputError, wrong_type
+from ._native import Options
+
+_INT64 = range(-(2**63), 2**63)
+
+
+class CheckOptions(TypedDict, total=False):
+    """What the caller says about a request. A manifest never widens it. None is as good as absent."""
+
+    signer: str | None
+    """A bare request's signer, and the only one served for manifests: a full name, or `client`,
+    `kubelet-client` or `kubelet-serving`."""
+    usages: Iterable[str] | None
+    """A bare request's usages, in place of the signer's usual ones. A manifest must agree."""
+    expiration_seconds: int | None
+    """The lifetime asked for. A manifest that states one must agree."""
+
+
+class SignOptions(CheckOptions, total=False):
+    """The options of `check`, and those that only signing has."""
+
+    ignore_status: bool | None
+    """Signs a manifest from a cluster even if it is not approved and waiting."""
+    now: datetime | None
+    """An aware time, in place of the clock."""
+
+
+FOR_CHECK = CheckOptions.__optional_keys__
+FOR_SIGN = SignOptions.__optional_keys__
+
+
+def native_options(given: Mapping[str, Any], allowed: frozenset[str]) -> Options:
+    """Refuses a keyword that is not among the `allowed`, as Python would."""
+    for keyword in given:
+        if keyword not in allowed:
+            known = ", ".join(sorted(allowed))
+            raise TypeError(f"unexpected keyword argument {keyword!r}: the options are {known}")
+    signer, usages, seconds = given.get("signer"), given.get("usages"), given.get("expiration_seconds")
+    ignore_status, now = given.get("ignore_status"), given.get("now")
+    return Options(
+        None if signer is None else _text("signer", signer),
+        None if usages is None else _usages(usages),
+        None if seconds is None else _seconds(seconds),
+        ignore_status is not None and flag("ignore_status", ignore_status),
+        None if now is None else _unix_time(now),
+    )
+
+
+def flag(name: str, value: object) -> bool:
+    """Only a real bool, so that `"false"` does not count as true."""
+    if not isinstance(value, bool):
+        raise wrong_type(name, "a bool", value)
+    return value
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(name, "a str", value)
+    # Rust takes no lone surrogates.
+    return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+def _usages(usages: object) -> list[str]:
+    if isinstance(usages, str | bytes) or not isinstance(usages, Iterable):
+        raise wrong_type("usages", "a list of str", usages)
+    return [_text("each of usages", usage) for usage in usages]
+
+
+def _seconds(seconds: object) -> int:
+    if not isinstance(seconds, int) or isinstance(seconds, bool):
+        raise wrong_type("expiration_seconds", "an int", seconds)
+    if int(seconds) not in _INT64:
+        raise InputError("expiration_seconds must fit in 64 bits")
+    return seconds
+
+
+def _unix_time(now: object) -> int:
+    if not isinstance(now, datetime):
+        raise wrong_type("now", "a datetime", now)
+    if now.utcoffset() is None:
+        raise InputError("now must have a time zone, as datetime.now(timezone.utc) does")
+    return math.floor(now.timestamp())

@@ -1,0 +1,75 @@
+//! Working through many requests on all cores, with the results in the order of the input.
+
+use std::num::NonZero;
+use std::sync::{Mutex, PoisonError};
+use std::{iter, panic, thread};
+
+use csrkit::Request;
+use pyo3::prelude::*;
+
+use crate::input::Input;
+use crate::outcome::{Attempt, Wire};
+
+/// Long enough to keep every core busy, short enough for Ctrl-C to be noticed.
+const ROUND: usize = 1024;
+/// A thread costs about as much to start as one request does to sign.
+const FEWEST_ITEMS_PER_THREAD: usize = 4;
+
+/// Reads the inputs, and gives `work` their requests a round at a time. Failures become values.
+pub(crate) fn run<'py, T: Wire>(
+    py: Python<'py>,
+    inputs: &[Py<Input>],
+    work: impl Fn(&[Attempt<Request>]) -> PyResult<Vec<Attempt<T>>>,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let mut results = Vec::with_capacity(inputs.len());
+    for inputs in inputs.chunks(ROUND) {
+        for round in py.detach(|| read(inputs)).chunks(ROUND) {
+            py.check_signals()?;
+            for attempt in work(round)? {
+                results.push(match attempt {
+                    Ok(result) => result.to_python(py)?,
+                    Err(failure) => PyErr::from(failure).into_value(py).into_bound(py).into_any(),
+                });
+            }
+        }
+    }
+    Ok(results)
+}
+
+fn read(inputs: &[Py<Input>]) -> Vec<Attempt<Request>> {
+    let mut all = Vec::with_capacity(inputs.len());
+    for found in on_all_cores(inputs.iter(), |input| input.get().requests()) {
+        match found {
+            Ok(requests) => all.extend(requests.into_iter().map(Ok)),
+            Err(failure) => all.push(Err(failure)),
+        }
+    }
+    all
+}
+
+/// The threads end with the call: a pool's would be missing in a forked child, which would hang.
+pub(crate) fn on_all_cores<T, U: Send>(
+    items: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
+    let useful_threads = items.len() / FEWEST_ITEMS_PER_THREAD;
+    if useful_threads < 2 {
+        return items.map(work).collect();
+    }
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(useful_threads);
+    let queue = Mutex::new(items.enumerate());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let drain = || iter::from_fn(next).map(|(index, item)| (index, work(item))).collect::<Vec<_>>();
+
+    let mut done = thread::scope(|scope| {
+        // If the system grants no thread, this one does it all.
+        let others: Vec<_> = (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, drain)).collect();
+        let mut done = drain();
+        for other in others {
+            done.extend(other.join().unwrap_or_else(|payload| panic::resume_unwind(payload)));
+        }
+        done
+    });
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,84 @@
+//! What the caller gave, and the requests in it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use csrkit::{Request, Requests, limits};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use zeroize::Zeroizing;
+
+use crate::outcome::{Attempt, Failure};
+
+/// Not read yet, so that reading too happens without the GIL and on all cores.
+#[pyclass(frozen, module = "csrkit._native")]
+pub(crate) struct Input(Origin);
+
+enum Origin {
+    Bytes(PyBackedBytes),
+    Path(PathBuf),
+    Object(String),
+    Unusable(String),
+}
+
+#[pymethods]
+impl Input {
+    #[staticmethod]
+    fn from_bytes(content: PyBackedBytes) -> Self {
+        Self(Origin::Bytes(content))
+    }
+
+    #[staticmethod]
+    fn from_path(path: PathBuf) -> Self {
+        Self(Origin::Path(path))
+    }
+
+    #[staticmethod]
+    fn from_object(json: String) -> Self {
+        Self(Origin::Object(json))
+    }
+
+    /// Keeps the place of a bad item in a `many` call.
+    #[staticmethod]
+    fn unusable(message: String) -> Self {
+        Self(Origin::Unusable(message))
+    }
+}
+
+impl Input {
+    pub(crate) fn requests(&self) -> Attempt<Requests> {
+        match &self.0 {
+            Origin::Bytes(content) => Ok(csrkit::read(content)?),
+            Origin::Object(json) => Ok(csrkit::read_object(json)?),
+            Origin::Path(path) => {
+                let requests = csrkit::read(&self.content()?).map_err(|error| Failure::at(path.display(), error))?;
+                Ok(requests.in_file(&path.to_string_lossy()))
+            }
+            Origin::Unusable(message) => Err(Failure::Input(message.clone())),
+        }
+    }
+
+    pub(crate) fn request(&self) -> Attempt<Request> {
+        Ok(self.requests()?.single()?)
+    }
+
+    /// Zeroized afterwards, since it may be a key.
+    pub(crate) fn content(&self) -> Attempt<Zeroizing<Vec<u8>>> {
+        match &self.0 {
+            Origin::Bytes(content) => Ok(content.to_vec().into()),
+            Origin::Object(json) => Ok(json.as_bytes().to_vec().into()),
+            Origin::Path(path) => read_bounded(path).map_err(|error| Failure::at(path.display(), error)),
+            Origin::Unusable(message) => Err(Failure::Input(message.clone())),
+        }
+    }
+}
+
+/// One byte past the limit is enough for the core to refuse an endless file.
+fn read_bounded(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
+    let (file, most) = (File::open(path)?, limits::INPUT_BYTES as u64 + 1);
+    // Growing the buffer would leave copies of a key behind.
+    let mut content = Zeroizing::new(Vec::with_capacity(file.metadata()?.len().min(most) as usize));
+    file.take(most).read_to_end(&mut content)?;
+    Ok(content)
+}
