@@ -63,6 +63,7 @@ def on_a_terminal(command, **variables):
         (("check", INPUTS / "csr-wrong-file-1.pem", WRONG), 2),
         (("check", "no-such-file"), 2),
         (("check", BARE, "--duration", "soon"), 2),
+        (("check", BARE, "--signer", "example.com/own", "-o", "manifest"), 2),
         (("sign", GOOD, *CA), 0),
         (("sign", WRONG, *CA), 1),
         (("sign", INPUTS / "manifest-kubelet-pending.json", *CA), 1),
@@ -151,6 +152,7 @@ def test_a_folder_is_searched_in_order_and_other_files_are_passed_over(run, tmp_
         (BARE, ".hidden.csr"),
     ]:
         shutil.copy(source, tmp_path / name)
+    (tmp_path / "large.json").write_text(json.dumps({"a": "b" * 5_000_000}))
     (tmp_path / "chart.yaml").write_text("kind: {{ .Values.kind }}\n")
     result = run("inspect", tmp_path, "-o", "json")
     assert [line["commonName"] for line in lines(result)] == ["system:node:worker-1", "build-robot"]

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use csrkit::{InputErrorKind, Request, limits};
+use csrkit::{InputError, InputErrorKind, Request, limits};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -64,13 +64,20 @@ impl Inputs {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "stdin".into() } else { path.to_string_lossy() };
         let bytes = if is_stdin { read_bounded(io::stdin().lock()) } else { File::open(path).and_then(read_bounded) };
-        match bytes.map(|bytes| csrkit::read(&bytes)) {
+        let is_something_else = |error: &InputError| match error.kind() {
+            InputErrorKind::Limit => bytes.as_ref().is_ok_and(|bytes| {
+                let text = String::from_utf8_lossy(bytes);
+                !text.contains("CertificateSigningRequest") && !text.contains("CERTIFICATE REQUEST")
+            }),
+            kind => kind == InputErrorKind::NoRequest,
+        };
+        match bytes.as_ref().map(|bytes| csrkit::read(bytes)) {
             Ok(Ok(requests)) => Self {
                 skipped: requests.skipped(),
                 items: requests.in_file(&name).into_iter().map(Ok).collect(),
                 is_relevant: true,
             },
-            Ok(Err(error)) if error.kind() == InputErrorKind::NoRequest && !must_hold_requests => Self::default(),
+            Ok(Err(error)) if !must_hold_requests && is_something_else(&error) => Self::default(),
             Ok(Err(error)) => Self::failure(format!("{name}: {error}")),
             Err(error) => Self::failure(format!("{name}: {error}")),
         }

@@ -19,11 +19,16 @@ pub(crate) struct Output {
     /// None once writing has failed.
     stdout: Option<BufWriter<Stdout>>,
     status: Status,
+    last_error: String,
 }
 
 impl Output {
     pub(crate) fn new() -> Self {
-        Self { stdout: Some(BufWriter::with_capacity(1 << 16, io::stdout())), status: Status::Fine }
+        Self {
+            stdout: Some(BufWriter::with_capacity(1 << 16, io::stdout())),
+            status: Status::Fine,
+            last_error: String::new(),
+        }
     }
 
     pub(crate) fn result(&mut self, text: &str) {
@@ -40,7 +45,10 @@ impl Output {
 
     pub(crate) fn error(&mut self, message: &str) {
         self.raise(Status::Unusable);
-        self.note(&Screen::stderr().error(message));
+        if self.last_error != message {
+            self.last_error = message.into();
+            self.note(&Screen::stderr().error(message));
+        }
     }
 
     pub(crate) fn raise(&mut self, status: Status) {

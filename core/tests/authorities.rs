@@ -105,6 +105,18 @@ fn of_a_ca_renewed_with_its_old_key_the_later_certificate_signs() {
 }
 
 #[test]
+fn a_successor_with_the_same_key_does_not_sign_before_its_time() {
+    let folder = scratch("successor");
+    new_ca(&folder, "ca", P256);
+    shell(
+        &folder,
+        "openssl req -x509 -key ca.key -subj /CN=next -not_before 20900101000000Z -not_after 20990101000000Z -out next.crt",
+        b"",
+    );
+    verify(&folder, "ca.crt", &issue(&folder, "cat next.crt ca.crt", "cat ca.key", None, &Portable).unwrap());
+}
+
+#[test]
 fn a_self_signed_version_1_certificate_counts_as_a_ca() {
     let folder = scratch("version-1");
     new_ca(&folder, "ca", &format!("{P256} -x509v1 -config /dev/null"));

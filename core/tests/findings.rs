@@ -89,9 +89,12 @@ fn a_private_key_is_named_and_never_shown() {
         (base64(base64(&key)), Verdict::Invalid),
         (base64(format!("{key}{pem}")), Verdict::Invalid),
         (base64(format!("{pem}{key}")), Verdict::Accepted),
+        (base64(format!("{pem}{}", &key[3..])), Verdict::Accepted),
+        (base64(format!("{pem}{}", base64(&key))), Verdict::Accepted),
     ] {
         let mut manifest = user_manifest();
         manifest["spec"]["request"] = value.clone().into();
+        manifest["spec"]["privateKey"] = key.clone().into();
         manifest["metadata"]["annotations"] = json!({ "kubectl.kubernetes.io/last-applied-configuration": value });
         let (request, report) = (request(manifest.to_string()), judge(&manifest));
         assert_eq!(report.verdict, verdict);

@@ -73,6 +73,7 @@ fn a_request_is_found_however_it_was_copied() {
         json!(pem).to_string(),
         json!({ "csr": pem.replace('\n', "\r\n") }).to_string().replace('/', "\\/").replace('+', "\\u002b"),
         json!(json!(pem).to_string()).to_string(),
+        format!("My CertificateSigningRequest: fails: why?\n{pem}"),
         pem.replace('\n', " "),
         pem.replace('\n', ""),
         pem.replace(['\n', ' '], ""),
@@ -135,6 +136,7 @@ fn an_empty_list_is_fine_but_other_content_is_named() {
     let config_map = json!({ "kind": "ConfigMap", "data": { "a": text("inputs/csr-kubelet-serving.pem") } });
     for (input, holds) in [
         (config_map.to_string().into_bytes(), "1 of kind \"ConfigMap\""),
+        (br#"{"kind": "PodList", "items": [{}]}"#.into(), "PodList"),
         (b" \n".into(), "empty"),
         (b"hello, world.".into(), "other text"),
         (der_of(&text("inputs/ca-p256.crt")), "is a certificate"),
@@ -170,6 +172,11 @@ fn a_damaged_block_does_not_spoil_the_others() {
     let readable: Vec<bool> =
         requests.iter().map(|request| request.check(&Options::new(), &Portable).is_ok()).collect();
     assert_eq!(readable, [true, false, true]);
+
+    let without_begin = csrkit::read(format!("{good}{}", &good[1..]).as_bytes()).unwrap();
+    assert!(without_begin[1].inspect(&Portable).unwrap_err().to_string().contains("BEGIN line"));
+    assert!(read_error(format!("{}---\n{good}", text("inputs/manifest-user.yaml"))).to_string().contains("bare PEM"));
+    assert_eq!(csrkit::read(format!("{0} {0}\n", base64(&good)).as_bytes()).unwrap().len(), 2);
 }
 
 #[test]

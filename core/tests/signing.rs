@@ -62,6 +62,7 @@ fn a_manifest_never_widens_the_call() {
         ),
         (&user, Options::new().usages(["client auth", "digital signature"]), Err(InputErrorKind::Call)),
         (&user, Options::new().expiration_seconds(3600), Err(InputErrorKind::Call)),
+        (&user, Options::new().signer("kubernetes.io/clint"), Err(InputErrorKind::Call)),
         (&user, Options::new().signer("clint"), Err(InputErrorKind::Call)),
         (&file("inputs/csr-user-two-groups.pem"), Options::new(), Err(InputErrorKind::Call)),
     ] {

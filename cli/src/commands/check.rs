@@ -24,7 +24,8 @@ pub(crate) fn run(args: &CheckArgs, output: &mut Output) -> CommandResult {
             CheckFormat::Json => (json_line(&report), Told::Nothing),
             CheckFormat::Manifest => {
                 // Without a request there is no manifest, and the report says why.
-                let manifest = request.to_manifest(&report).ok();
+                let manifest = request.to_manifest(&report);
+                let manifest = if report.has_errors() { manifest.ok() } else { Some(manifest?) };
                 (manifest.as_ref().map(yaml_document).unwrap_or_default(), tell(screen, as_pages, outcome, &report))
             }
         };

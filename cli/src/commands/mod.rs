@@ -63,7 +63,11 @@ impl Teller {
         if with_summary && inputs.is_list() {
             let gap = if self.has_pages { "\n" } else { "" };
             self.say(
-                &format!("{gap}{}{}", self.screen.table(&self.rows), self.screen.summary(&self.tally, &self.rows)),
+                &format!(
+                    "{gap}{}{}",
+                    self.screen.table(&self.rows),
+                    self.screen.summary(&self.tally, inputs.items.len(), &self.rows)
+                ),
                 output,
             );
         }

@@ -93,10 +93,11 @@ impl Job<'_> {
             Err(Error::Input(error)) => return Err(error),
         };
         let unsigned = self.ca.prepare(&checked, now, &mut SysRng)?;
-        if self.args.requests.strict && !unsigned.findings().is_empty() {
-            let report = with_findings(&checked, unsigned.findings());
-            return Ok(self.without_certificate(Outcome::Withheld, &report, String::new(), Status::Refused));
-        }
+        let unsigned = match if self.args.requests.strict { unsigned.without_warnings(&checked) } else { Ok(unsigned) }
+        {
+            Ok(unsigned) => unsigned,
+            Err(refused) => return Ok(self.without_certificate(refused.report(), String::new(), Status::Refused)),
+        };
         self.issued(request, &checked, &unsigned.sign(&self.key, &mut SysRng)?)
     }
 
@@ -129,19 +130,16 @@ impl Job<'_> {
             if self.args.output == SignFormat::Manifest { request.with_failure(refused, now)? } else { None };
         let is_routine = report.verdict == Verdict::Ignored && request.is_list_item();
         let status = if is_routine { Status::Fine } else { Status::Refused };
-        let mut handled = self.without_certificate(
-            Outcome::Judged(report.verdict),
-            report,
-            manifest.as_ref().map(yaml_document).unwrap_or_default(),
-            status,
-        );
+        let mut handled =
+            self.without_certificate(report, manifest.as_ref().map(yaml_document).unwrap_or_default(), status);
         if is_routine && !self.args.requests.verbose {
             (handled.told, handled.has_warnings) = (Told::Nothing, false);
         }
         Ok(handled)
     }
 
-    fn without_certificate(&self, outcome: Outcome, report: &Report, manifest: String, status: Status) -> Handled {
+    fn without_certificate(&self, report: &Report, manifest: String, status: Status) -> Handled {
+        let outcome = Outcome::Judged(report.verdict);
         let data = if self.args.output == SignFormat::Json { json_line(report) } else { manifest };
         Handled {
             outcome,

@@ -78,10 +78,11 @@ impl Screen {
     }
 
     /// With a pointer to the details if rows have left any out.
-    pub(crate) fn summary(self, tally: &Tally, rows: &[Row]) -> String {
-        let total: usize = tally.outcomes.values().sum();
-        let counts: Vec<String> =
+    pub(crate) fn summary(self, tally: &Tally, total: usize, rows: &[Row]) -> String {
+        let errors = total - tally.outcomes.values().sum::<usize>();
+        let mut counts: Vec<String> =
             tally.outcomes.iter().map(|(outcome, count)| format!("{count} {}", outcome.word())).collect();
+        counts.extend((errors > 0).then(|| format!("{errors} stopped by an error")));
         let mut summary = format!("{total} request{}", if total == 1 { "" } else { "s" });
         if total > 0 {
             summary += &format!(": {}", counts.join(", "));

@@ -64,8 +64,6 @@ impl Screen {
 pub(crate) enum Outcome {
     Issued,
     Judged(Verdict),
-    /// Accepted, but not signed because of `--strict`.
-    Withheld,
 }
 
 impl Outcome {
@@ -73,7 +71,6 @@ impl Outcome {
         match self {
             Self::Issued => "issued",
             Self::Judged(verdict) => verdict.as_str(),
-            Self::Withheld => "unsigned",
         }
     }
 
@@ -81,7 +78,7 @@ impl Outcome {
         let (mark, colour) = match self {
             Self::Issued | Self::Judged(Verdict::Accepted) => ('✓', Color::Green),
             Self::Judged(Verdict::Ignored) => ('-', Color::Yellow),
-            Self::Judged(_) | Self::Withheld => ('✗', Color::Red),
+            Self::Judged(_) => ('✗', Color::Red),
         };
         screen.paint(&format!("{mark} {}", self.word()), Style::new().fg(colour).bold())
     }

@@ -15,12 +15,13 @@ impl Screen {
     /// The verdict, each finding with its remedy, and then what was judged.
     pub(crate) fn report(self, outcome: Outcome, report: &Report) -> String {
         let mut page = self.heading(outcome, report);
-        page += &self.hanging(
-            "  ",
-            if outcome == Outcome::Withheld { "--strict signs no request that has a warning." } else { report.summary },
-        );
+        page += &self.hanging("  ", report.summary);
         if matches!(report.verdict, Verdict::Failed | Verdict::Forbidden) {
             page += &self.hanging(&self.dim("  Its message: "), &report.message);
+        }
+        if report.verdict == Verdict::Ignored && report.findings.iter().all(|finding| finding.message != report.message)
+        {
+            page += &self.hanging(&self.dim("  Because: "), &report.message);
         }
         page += &self.findings(&report.findings);
         page += "\n";

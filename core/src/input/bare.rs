@@ -14,7 +14,8 @@ use crate::report::{Code, Finding};
 use crate::x509::{is_der_sequence, pem};
 
 /// As `spec.request` has it, and twice more by mistake.
-const MOST_BASE64_LAYERS: u8 = 3;
+pub(super) const MOST_BASE64_LAYERS: u8 = 3;
+const BASE64_OF_BEGIN: &str = "LS0tLS1CRUdJTi";
 /// Beyond this the file is damaged as a whole, and one error says as much as a million.
 const MOST_DAMAGED_BLOCKS: usize = 1000;
 
@@ -104,23 +105,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Bare>, InputError> {
     }
 }
 
-/// Whether a private key is among these bytes, in any of the forms that a request may have.
-pub(super) fn holds_private_key(bytes: &[u8]) -> bool {
-    let mut layer = zeroize::Zeroizing::new(bytes.to_vec());
-    for _ in 0..=MOST_BASE64_LAYERS {
-        if is_der_sequence(&layer) {
-            return der_content(&layer) == Content::PrivateKey;
-        }
-        let text = decode_text(&layer);
-        if armor::blocks(&text).any(|block| block.content == Content::PrivateKey) {
-            return true;
-        }
-        let Some(inner) = armor::decode_base64(&text, false) else { break };
-        layer = inner;
-    }
-    false
-}
-
 fn read_layer(bytes: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> {
     if is_der_sequence(bytes) {
         return read_der(bytes, base64_layers);
@@ -131,6 +115,12 @@ fn read_layer(bytes: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> 
         return read_pem(&text, has_mark, base64_layers);
     }
     if base64_layers < MOST_BASE64_LAYERS && armor::could_be_base64(&text) {
+        // As kubectl's jsonpath prints the requests of a List.
+        let words = || text.split_whitespace();
+        if words().nth(1).is_some() && words().all(|word| word.starts_with(BASE64_OF_BEGIN)) {
+            let each: Result<Vec<_>, _> = words().map(|word| read_layer(word.as_bytes(), base64_layers)).collect();
+            return Ok(each?.concat());
+        }
         if text.len() > limits::MANIFEST_BYTES {
             return Err(limits::request_too_large());
         }
@@ -179,6 +169,17 @@ fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<
             other = Some(block.content);
         }
     }
+    // A block whose BEGIN line is damaged must not vanish in silence.
+    let end_lines = memchr::memmem::find_iter(text.as_bytes(), "END CERTIFICATE REQUEST").count();
+    if !found.is_empty() && end_lines > found.len() {
+        found.push(Bare {
+            der: Err(unrecognised(text)),
+            line: 1,
+            flaw: None,
+            base64_layers,
+            beside_private_key: false,
+        });
+    }
     if found.is_empty() {
         return Err(other.map_or_else(|| unrecognised(text), wrong_content));
     }
@@ -202,13 +203,13 @@ fn wrong_content(content: Content) -> InputError {
 fn unrecognised(text: &str) -> InputError {
     let is_request_body = text.contains("BEGIN CERTIFICATE REQUEST") || text.contains("END CERTIFICATE REQUEST");
     let (kind, what): (_, String) = if is_request_body {
-        (InputErrorKind::Damaged, "the request's BEGIN line is missing or damaged: it must read -----BEGIN CERTIFICATE REQUEST-----, with five plain dashes on each side".into())
+        (InputErrorKind::Damaged, "a request's BEGIN line is missing or damaged: it must read -----BEGIN CERTIFICATE REQUEST-----, with five plain dashes on each side".into())
     } else if text.trim().is_empty() {
         (InputErrorKind::NoRequest, "the input is empty: it holds no request".into())
     } else {
         let holds = if text.contains('\0') {
             "binary data, or UTF-16 without a byte order mark"
-        } else if armor::could_be_base64(text) && text.trim_start().starts_with("LS0t") {
+        } else if armor::could_be_base64(text) && text.trim_start().starts_with(BASE64_OF_BEGIN) {
             "base64 that is cut short or damaged"
         } else {
             "other text"

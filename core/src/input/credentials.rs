@@ -105,8 +105,9 @@ fn parse_key(der: &[u8], password: Option<&[u8]>) -> Result<PrivateKey, InputErr
     let Ok(encrypted) = EncryptedPrivateKeyInfoRef::from_der(der) else {
         return PrivateKey::from_der(der).map_err(key_error);
     };
-    let password =
-        password.ok_or_else(|| InputError::authority("the CA key is encrypted, and no password was given"))?;
+    let password = password.ok_or_else(|| {
+        InputError::authority("the CA key is encrypted, and no password was given (--ca-key-password-file)")
+    })?;
     let wrong_password = || InputError::authority("the password does not decrypt the CA key");
     let plain = encrypted.decrypt(password).map_err(|error| match error {
         pkcs8::Error::EncryptedPrivateKey(pkcs8::pkcs5::Error::DecryptFailed) | pkcs8::Error::Asn1(_) => {

@@ -34,12 +34,18 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
         found: Requests::default(),
         other_kinds: BTreeMap::new(),
         has_list: false,
+        has_loose_pem: false,
     };
     for document in serde_json::Deserializer::from_str(&json).into_iter::<&RawValue>() {
         splitter.add(document.map_err(malformed)?.get(), false)?;
     }
-    let Splitter { found, other_kinds, has_list, .. } = splitter;
+    let Splitter { found, other_kinds, has_list, has_loose_pem, .. } = splitter;
     if has_list || !found.is_empty() {
+        if has_loose_pem {
+            return Err(InputError::damaged(
+                "there is a bare PEM request among the manifests: put it in a file of its own",
+            ));
+        }
         return Ok(Some(found));
     }
     if other_kinds.is_empty() {
@@ -88,6 +94,7 @@ struct Splitter<'a> {
     found: Requests,
     other_kinds: BTreeMap<String, usize>,
     has_list: bool,
+    has_loose_pem: bool,
 }
 
 impl<'a> Splitter<'a> {
@@ -99,6 +106,7 @@ impl<'a> Splitter<'a> {
             return Ok(());
         }
         if !value.starts_with('{') {
+            self.has_loose_pem |= value.contains("CERTIFICATE REQUEST-----");
             return Ok(());
         }
         let start = value.as_ptr().addr() - self.json.as_ptr().addr();
@@ -110,7 +118,7 @@ impl<'a> Splitter<'a> {
             kind.and_then(|kind| serde_json::from_str(kind).ok()).filter(|kind: &String| !kind.is_empty());
 
         let items = items.filter(|items| items.starts_with('['));
-        if kind.as_ref().map_or(items.is_some(), |kind| kind.ends_with("List")) {
+        if kind.as_ref().map_or(items.is_some(), |kind| matches!(kind.strip_suffix("List"), Some("" | KIND))) {
             self.has_list = true;
             return items.map_or(Ok(()), |items| self.add_items(items));
         }

@@ -9,6 +9,7 @@ mod fields;
 mod manifest;
 mod request;
 mod request_field;
+mod secrets;
 mod yaml;
 mod yaml_scalar;
 
@@ -20,6 +21,7 @@ pub(crate) use manifest::{API_V1, Api, KIND, Metadata, ParsedManifest};
 use memchr::memmem;
 pub(crate) use request::Submission;
 pub use request::{Request, Requests};
+pub use secrets::contains_private_key;
 
 use crate::error::{InputError, InputErrorKind};
 use crate::limits;
@@ -54,19 +56,6 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
     })
 }
 
-/// Whether there is a private key anywhere in the input: as PEM or DER, or in base64 as a
-/// manifest, a Secret or a kubeconfig has it. For hosts that must not show or share one.
-pub fn contains_private_key(input: &[u8]) -> bool {
-    const SHORTEST_KEY: usize = 64;
-    let text = decode_text(input);
-    // A value may be wrapped, and then runs into the next key, which stands on the last line.
-    let wrapped =
-        text.split([':', '"', '\'']).flat_map(|value| [value, value.rsplit_once('\n').map_or("", |(lines, _)| lines)]);
-    let values = wrapped.chain(text.split(|c| !armor::is_base64_digit(c)));
-    bare::holds_private_key(input)
-        || values.filter(|value| value.len() >= SHORTEST_KEY).any(|value| bare::holds_private_key(value.as_bytes()))
-}
-
 /// None if the text is not made of Kubernetes objects, so that it may still be a bare request.
 fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
     let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
@@ -78,8 +67,9 @@ fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
             result => return result,
         }
     }
-    let names_kind = has(KIND);
-    if !names_kind && !has("kind:") && !has("spec:") && bare::is_plausible(text) {
+    let has_keys = ["kind:", "kind\":", "spec:"].into_iter().any(has);
+    let names_kind = has_keys && has(KIND);
+    if !has_keys && bare::is_plausible(text) {
         return Ok(None);
     }
     match yaml::to_json(text).and_then(|json| documents::split(json, Origin::File)) {

@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 
 use serde_json::Value;
 
-use super::armor;
 use super::bare::{self, Bare, Flaw};
+use super::{armor, contains_private_key};
 use crate::limits;
 use crate::report::{Code, Finding};
 use crate::x509::pem;
@@ -42,9 +42,11 @@ fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
         let help = format!("check that the command meant to fill it in found its file, and {ENCODE}");
         return (None, vec![Code::RequestMissing.error(FIELD, "spec.request is missing or empty", help)]);
     }
-    let has_key = bare::holds_private_key(bytes);
-    if let Some(der) = pem::decode_request(bytes) {
-        return (Some(der), Vec::from_iter(has_key.then(|| private_key("beside").into_warning())));
+    let exact = pem::decode_request(bytes);
+    let is_alone = exact.as_ref().is_some_and(|der| pem::encode(pem::REQUEST, der).as_bytes() == bytes);
+    let has_key = !is_alone && contains_private_key(bytes);
+    if exact.is_some() {
+        return (exact, Vec::from_iter(has_key.then(|| private_key("beside").into_warning())));
     }
     let (der, finding) = match first_request(bytes) {
         Ok(Bare { der, base64_layers: 1.., .. }) => {
@@ -73,7 +75,7 @@ fn read_undecodable(text: &str) -> (Option<Vec<u8>>, Vec<Finding>) {
         Some(bytes) if first_request(&bytes).is_ok() => read_decoded(&bytes),
         _ => (first_request(text.as_bytes()).ok().and_then(|bare| bare.der.ok()), Vec::new()),
     };
-    if findings.is_empty() && bare::holds_private_key(text.as_bytes()) {
+    if findings.is_empty() && contains_private_key(text.as_bytes()) {
         if der.is_none() {
             return (None, vec![private_key("instead of")]);
         }

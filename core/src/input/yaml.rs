@@ -67,6 +67,7 @@ struct Collection {
     expects: Expects,
     is_empty: bool,
     has_kind: bool,
+    may_be_list: bool,
     /// Its elements are manifests, each with a size limit of its own.
     is_list: bool,
 }
@@ -75,9 +76,11 @@ struct Collection {
 enum Expects {
     Element,
     Key,
-    Value {
-        of_items: bool,
-    },
+    Value,
+    /// The value of a document's `kind`.
+    Kind,
+    /// The value of a document's `items`.
+    Items,
     /// The value of `<<`.
     Merge,
 }
@@ -85,7 +88,8 @@ enum Expects {
 impl Writer {
     fn starts_manifest(&self, event: &Event<'_>) -> bool {
         let in_list = self.open.last().is_some_and(|collection| collection.is_list);
-        matches!(event, Event::DocumentStart(_)) || in_list
+        matches!(event, Event::DocumentStart(_))
+            || in_list && matches!(event, Event::MappingStart(..) | Event::Alias(_))
     }
 
     fn write(&mut self, event: Event<'_>, line: usize) -> Result<(), InputError> {
@@ -101,6 +105,9 @@ impl Writer {
                 ))
             }
             Event::Scalar(text, style, anchor, tag) => {
+                if let Some(document) = self.open.last_mut().filter(|_| expects == Some(Expects::Kind)) {
+                    document.may_be_list = text.ends_with("List");
+                }
                 let start = self.begin_value(self.line);
                 write_scalar(&mut self.json, &text, style, tag.as_deref());
                 self.end_value(start, anchor, line)
@@ -139,7 +146,11 @@ impl Writer {
             mapping.expects = Expects::Merge;
             return Ok(());
         }
-        mapping.expects = Expects::Value { of_items: at_top && key == "items" };
+        mapping.expects = match key {
+            "kind" if at_top => Expects::Kind,
+            "items" if at_top => Expects::Items,
+            _ => Expects::Value,
+        };
         self.separate();
         let start = self.json.len();
         write_string(&mut self.json, key);
@@ -152,11 +163,19 @@ impl Writer {
         if self.open.len() == limits::NESTING {
             return Err(limits::nested_too_deep());
         }
-        let holds_items = self.open.last().is_none_or(|parent| parent.expects == Expects::Value { of_items: true });
+        let holds_items = self.open.last().is_none_or(|parent| parent.expects == Expects::Items && parent.may_be_list);
         let start = self.begin_value(line);
         self.json.push(if expects == Expects::Key { '{' } else { '[' });
         let is_list = holds_items && expects == Expects::Element;
-        self.open.push(Collection { start, anchor, expects, is_empty: true, has_kind: false, is_list });
+        self.open.push(Collection {
+            start,
+            anchor,
+            expects,
+            is_empty: true,
+            has_kind: false,
+            may_be_list: true,
+            is_list,
+        });
         Ok(())
     }
 

@@ -25,6 +25,8 @@ pub struct Authority {
     /// From the CA's own certificate upwards, without the root.
     pub(super) intermediates_pem: String,
     pub(super) max_duration: Duration,
+    /// The file's other CAs with the same key, for while this one is not valid.
+    twins: Vec<Self>,
 }
 
 impl Authority {
@@ -39,10 +41,8 @@ impl Authority {
     pub fn all(certificate_file: &[u8]) -> Result<Vec<Self>, InputError> {
         let certificates = read_certificates(certificate_file, NOUN)?;
         Self::choose(certificates.iter(), &certificates)?;
-        let mut all: Vec<Self> =
-            certificates.iter().filter_map(|one| Self::choose([one].into_iter(), &certificates).ok()).collect();
-        all.sort_by_key(|ca| core::cmp::Reverse(ca.not_after()));
-        Ok(all)
+        let in_order = longest_lasting_first(&certificates);
+        Ok(in_order.into_iter().filter_map(|one| Self::choose([one].into_iter(), &certificates).ok()).collect())
     }
 
     /// A CA and its key, which picks the certificate from a chain or a rotation bundle.
@@ -58,12 +58,9 @@ impl Authority {
         let certificates = read_certificates(certificate_file, NOUN)?;
         for key in read_private_keys(key_file, password)? {
             let public = key.public_key();
-            let mut owners: Vec<_> = certificates
-                .iter()
-                .filter(|certificate| certificate.key.as_ref().is_ok_and(|key| *key == public))
-                .collect();
             // A CA that was renewed with its old key is there twice.
-            owners.sort_by_key(|certificate| core::cmp::Reverse(certificate.not_after));
+            let mut owners = longest_lasting_first(&certificates);
+            owners.retain(|certificate| certificate.has_key(&public));
             if !owners.is_empty() {
                 return Ok((Self::choose(owners.into_iter(), &certificates)?, SigningKey::new(key, crypto)));
             }
@@ -101,6 +98,12 @@ impl Authority {
         &self.key
     }
 
+    /// This CA, unless it is not valid at `now` and one with the same key is.
+    pub(super) fn valid_at(&self, now: Timestamp) -> &Self {
+        let is_valid = |ca: &&Self| (ca.certificate.not_before..ca.certificate.not_after).contains(&now);
+        [self].into_iter().chain(&self.twins).find(is_valid).unwrap_or(self)
+    }
+
     /// The first candidate that can sign; failing that, what is wrong with the first.
     fn choose<'a>(
         candidates: impl Iterator<Item = &'a ParsedCertificate>,
@@ -108,14 +111,12 @@ impl Authority {
     ) -> Result<Self, InputError> {
         let mut first_error = None;
         for certificate in candidates {
-            match signing_key_of(certificate) {
-                Ok(key) => {
-                    let intermediates_pem = intermediates(certificate, file);
+            match Self::alone(certificate, file) {
+                Ok(ca) => {
+                    let same_key = file.iter().filter(|other| other.der != certificate.der && other.has_key(&ca.key));
                     return Ok(Self {
-                        certificate: certificate.clone(),
-                        key,
-                        intermediates_pem,
-                        max_duration: DEFAULT_MAX_DURATION,
+                        twins: same_key.filter_map(|twin| Self::alone(twin, file).ok()).collect(),
+                        ..ca
                     });
                 }
                 Err(problem) => {
@@ -125,6 +126,24 @@ impl Authority {
         }
         Err(InputError::authority(first_error.unwrap_or_default()))
     }
+
+    fn alone(certificate: &ParsedCertificate, file: &[ParsedCertificate]) -> Result<Self, String> {
+        Ok(Self {
+            key: signing_key_of(certificate)?,
+            certificate: certificate.clone(),
+            intermediates_pem: intermediates(certificate, file),
+            max_duration: DEFAULT_MAX_DURATION,
+            twins: Vec::new(),
+        })
+    }
+}
+
+fn longest_lasting_first(file: &[ParsedCertificate]) -> Vec<&ParsedCertificate> {
+    let mut sorted: Vec<&ParsedCertificate> = Vec::new();
+    for certificate in file {
+        sorted.insert(sorted.partition_point(|earlier| earlier.not_after >= certificate.not_after), certificate);
+    }
+    sorted
 }
 
 /// Kubernetes signs with any certificate, but nobody would trust what these sign.

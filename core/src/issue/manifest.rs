@@ -7,13 +7,12 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::error::InputError;
-use crate::input::{API_V1, KIND, Request};
-use crate::report::{Code, Report, Verdict};
+use crate::input::{API_V1, KIND, Request, contains_private_key};
+use crate::report::{Report, Verdict};
 use crate::rules::{Checked, Refused};
 use crate::time::Timestamp;
 use crate::x509::pem;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const NAME_DIGITS: usize = 12;
 
 /// A CertificateSigningRequest object. It serialises as the API's JSON.
@@ -38,9 +37,9 @@ impl Manifest {
 
 impl Request {
     /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
-    /// after its key. Either has `spec.request` in its proper form, and so never a private key.
+    /// after its key. Either has `spec.request` in its proper form, and no private key.
     pub fn to_manifest(&self, report: &Report) -> Result<Manifest, InputError> {
-        let mut manifest = Manifest(self.object()?.unwrap_or_else(|| new_object(report)));
+        let mut manifest = Manifest(self.object()?.map_or_else(|| new_object(report), Ok)?);
         for (key, value) in [("apiVersion", API_V1), ("kind", KIND)] {
             manifest.0.entry(key).or_insert(value.into());
         }
@@ -49,12 +48,7 @@ impl Request {
             let request = pem::encode(pem::REQUEST, &submission.into_der()?);
             manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
         }
-        if report.findings.iter().any(|finding| finding.code == Code::PrivateKey.as_str())
-            && let Some(annotations) =
-                manifest.section("metadata").get_mut("annotations").and_then(Value::as_object_mut)
-        {
-            annotations.remove(LAST_APPLIED);
-        }
+        remove_private_keys(&mut manifest.0);
         Ok(manifest)
     }
 
@@ -88,12 +82,28 @@ impl Request {
     }
 }
 
-fn new_object(report: &Report) -> Map<String, Value> {
+/// A key may also stand in a field of its own, or in the annotation that repeats the whole spec.
+fn remove_private_keys(object: &mut Map<String, Value>) {
+    object.retain(|_, value| match value {
+        Value::Object(inner) => {
+            remove_private_keys(inner);
+            true
+        }
+        other => !contains_private_key(other.to_string().as_bytes()),
+    });
+}
+
+fn new_object(report: &Report) -> Result<Map<String, Value>, InputError> {
+    if report.usages.is_empty() {
+        return Err(InputError::call(
+            "a manifest needs usages, and only its own signer knows the usual ones: give them (--usage)",
+        ));
+    }
     let fingerprint = report.request.as_ref().and_then(|request| request.key.sha256.as_ref()?.get(..NAME_DIGITS));
     let mut spec = json!({ "signerName": report.signer_name, "usages": report.usages });
     if let Some(seconds) = report.expiration_seconds {
         spec["expirationSeconds"] = seconds.into();
     }
     let metadata = json!({ "name": format!("csr-{}", fingerprint.unwrap_or("request")) });
-    [("metadata".into(), metadata), ("spec".into(), spec)].into_iter().collect()
+    Ok([("metadata".into(), metadata), ("spec".into(), spec)].into_iter().collect())
 }

@@ -12,7 +12,7 @@ use super::validity::Validity;
 use crate::crypto::{Crypto, PublicKey, SigningKey, der_to_fixed, fixed_to_der};
 use crate::error::InputError;
 use crate::report::Finding;
-use crate::rules::Checked;
+use crate::rules::{Checked, Refused};
 use crate::text::hex;
 use crate::time::Timestamp;
 use crate::x509::{Role, Template, assemble, pem};
@@ -53,14 +53,14 @@ impl Authority {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, InputError> {
-        let grant = &checked.grant;
+        let (grant, ca) = (&checked.grant, self.valid_at(now));
         let Validity { not_before, not_after, findings } = self.validity(grant.expiration_seconds, now)?;
         let serial = random_serial(rng)?;
         let template = Template {
             serial: &serial,
             scheme: self.key.scheme(),
-            issuer: &self.certificate.raw_subject,
-            issuer_key_id: self.certificate.key_id.as_deref(),
+            issuer: &ca.certificate.raw_subject,
+            issuer_key_id: ca.certificate.key_id.as_deref(),
             not_before,
             not_after,
             subject: &grant.subject.encode_issued(),
@@ -71,7 +71,7 @@ impl Authority {
         };
         let certificate = Certificate {
             pem: String::new(),
-            chain_pem: self.intermediates_pem.clone(),
+            chain_pem: ca.intermediates_pem.clone(),
             serial: hex(&serial),
             not_before,
             not_after,
@@ -92,9 +92,9 @@ impl Unsigned {
         &self.bytes
     }
 
-    /// The findings that the certificate will have.
-    pub fn findings(&self) -> &[Finding] {
-        &self.certificate.findings
+    /// Refuses a certificate that would have any warning. `checked` is what it was prepared from.
+    pub fn without_warnings(self, checked: &Checked) -> Result<Self, Refused> {
+        if self.certificate.findings.is_empty() { Ok(self) } else { Err(checked.refuse_for(self.certificate.findings)) }
     }
 
     /// Signs with the key that was loaded with the CA.

@@ -23,7 +23,7 @@ pub(super) struct Validity {
 
 impl Authority {
     pub(super) fn validity(&self, asked_seconds: Option<u64>, now: Timestamp) -> Result<Validity, InputError> {
-        let (ca, longest) = (&self.certificate, self.max_duration.as_secs());
+        let (ca, longest) = (&self.valid_at(now).certificate, self.max_duration.as_secs());
         if longest == 0 {
             return Err(InputError::call("the CA's maximum duration must be at least one second"));
         }

@@ -21,15 +21,15 @@ pub(super) fn write(object: &Map<String, Value>) -> String {
 
 fn write_mapping(yaml: &mut String, object: &Map<String, Value>, indent: usize, mut continues_line: bool) {
     // Sorted here, since a feature of serde_json that any other crate may turn on changes the order.
-    let mut entries: Vec<_> = object.iter().collect();
-    entries.sort_by_key(|(key, _)| *key);
-    for (key, value) in entries {
+    let mut keys: Vec<&String> = object.keys().collect();
+    keys.sort_unstable();
+    for key in keys {
         if !core::mem::take(&mut continues_line) {
             yaml.extend(core::iter::repeat_n(' ', indent));
         }
         write_string(yaml, key);
         yaml.push(':');
-        match value {
+        match &object[key] {
             Value::Object(object) if !object.is_empty() => {
                 yaml.push('\n');
                 write_mapping(yaml, object, indent + 2, false);

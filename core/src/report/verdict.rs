@@ -92,9 +92,19 @@ words! {
 }
 
 impl Verdict {
-    pub(crate) fn summary(self) -> &'static str {
+    pub(crate) fn summary(self, state: Option<State>) -> &'static str {
         match self {
-            Self::Accepted => "Kubernetes would issue this certificate once the request is approved.",
+            Self::Accepted => match state {
+                None | Some(State::Pending) => "Kubernetes would issue this certificate once the request is approved.",
+                Some(State::Approved) => "Kubernetes would issue this certificate.",
+                Some(State::Issued) => "This request passes Kubernetes' rules, and has its certificate.",
+                Some(State::Denied | State::Failed) => {
+                    "This request passes Kubernetes' rules, but it is denied or failed for good."
+                }
+            },
+            Self::Failed if state.is_some_and(|state| state != State::Pending) => {
+                "This request breaks its signer's rules, so Kubernetes marks it Failed."
+            }
             Self::Invalid => "The API server would refuse to create this request.",
             Self::Forbidden => "The API server would refuse this request in admission.",
             Self::Failed => "Kubernetes would mark this request Failed once it is approved.",

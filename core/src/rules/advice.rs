@@ -28,7 +28,10 @@ pub(super) fn remake_with_new_key(csr: &Csr<'_>, signer: Option<Builtin>) -> Str
 }
 
 pub(super) fn set_usages(signer: Builtin) -> String {
-    format!("ask for these:\nusages: [{}]", signer.usual_usages().join(", "))
+    format!(
+        "ask for these in the manifest, or for none in particular with a bare request:\nusages: [{}]",
+        signer.usual_usages().join(", ")
+    )
 }
 
 pub(super) fn meant_usage(typed: &str) -> Option<&'static str> {

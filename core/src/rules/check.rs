@@ -33,7 +33,7 @@ impl Request {
         let spec = case.spec();
         let Outcome { verdict, stage, message, findings } = case.judge(&spec);
         if verdict != Verdict::Invalid || manifest.is_none() {
-            check_named_signer(options)?;
+            check_named_signer(options, &spec)?;
         }
         let withheld = manifest.as_ref().and_then(|manifest| withholding(manifest, &spec, options));
         if verdict != Verdict::Invalid && case.serves(&spec) && (withheld.is_none() || !self.is_list_item()) {
@@ -51,7 +51,7 @@ impl Request {
         };
         Ok(Report {
             verdict,
-            summary: verdict.summary(),
+            summary: verdict.summary(manifest.as_ref().map(|manifest| manifest.state)),
             message,
             stage,
             findings,
@@ -128,7 +128,8 @@ impl Case<'_> {
             None if outcome.findings.iter().any(|finding| finding.field == "spec.signerName") => {}
             None => outcome.leave_alone(self.unknown_signer(spec)),
         }
-        outcome.findings.sort_by_key(|finding| finding.severity);
+        let warnings: Vec<Finding> = outcome.findings.extract_if(.., |finding| !finding.is_error()).collect();
+        outcome.findings.extend(warnings);
         outcome
     }
 

@@ -2,6 +2,8 @@
 
 use alloc::boxed::Box;
 use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt;
 
 use super::options::Options;
@@ -41,16 +43,20 @@ impl Report {
         match core::mem::replace(&mut self.permit, Permit::Denied) {
             Permit::Granted(grant) => return Ok(Checked { report: self, grant }),
             Permit::SignerNotNamed => {
-                return Err(InputError::call("a bare request does not say which signer it is for: name the signer, such as client, kubelet-client or kubelet-serving").into());
+                return Err(InputError::call("a bare request does not say which signer it is for: name the signer (--signer), such as client, kubelet-client or kubelet-serving").into());
             }
             Permit::Withheld(reason) => {
-                (self.verdict, self.stage, self.message) = (Verdict::Ignored, Stage::Signer, reason.message.clone());
-                self.summary = self.verdict.summary();
+                self.leave_alone(reason.message.clone());
                 self.findings.insert(self.findings.partition_point(Finding::is_error), *reason);
             }
             Permit::Denied => {}
         }
         Err(Error::Refused(Refused(Box::new(self))))
+    }
+
+    fn leave_alone(&mut self, message: String) {
+        (self.verdict, self.stage, self.message) = (Verdict::Ignored, Stage::Signer, message);
+        self.summary = self.verdict.summary(self.state);
     }
 }
 
@@ -58,6 +64,12 @@ impl Checked {
     /// The report that it came from.
     pub fn report(&self) -> &Report {
         &self.report
+    }
+
+    pub(crate) fn refuse_for(&self, warnings: Vec<Finding>) -> Refused {
+        let mut report = Report { findings: warnings, ..self.report.clone() };
+        report.leave_alone("the request has a warning, and the call is strict".into());
+        Refused(Box::new(report))
     }
 }
 
@@ -83,9 +95,9 @@ pub(super) fn withholding(manifest: &ParsedManifest, spec: &Spec, options: &Opti
         _ if !manifest.is_from_cluster || options.ignore_status => return None,
         State::Approved => return None,
         State::Pending => {
-            "approve it and fetch it again, or have the call ignore the status:\nkubectl certificate approve NAME"
+            "approve it and fetch it again, or have the call ignore the status (--ignore-status):\nkubectl certificate approve NAME"
         }
-        _ => "create a new request, or have the call ignore the status",
+        _ => "create a new request, or have the call ignore the status (--ignore-status)",
     };
     let message = format!("the request is {}, and only one that is approved and waiting is signed", manifest.state);
     Some(Code::NotWaiting.warning("status", message, help))

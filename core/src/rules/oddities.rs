@@ -187,7 +187,8 @@ impl Case<'_> {
     }
 
     fn ignored_extensions(&self) -> Option<Finding> {
-        let granted = |usage: &String| Usages::from_names(&self.spec.usages).names().contains(&usage.as_str());
+        let issued = Usages::from_names(&self.spec.usages).names();
+        let granted = |usage: &String| issued.contains(&usage.as_str());
         let unmet = |extension: &Extension<'_>| match extension.wish() {
             Wish::AltNames | Wish::KeyIdentifier | Wish::Ca(false) => None,
             Wish::Ca(true) => Some("CA:TRUE".into()),

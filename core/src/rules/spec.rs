@@ -81,9 +81,11 @@ impl Spec {
     }
 }
 
-/// A name without a slash can only be a slip, which would otherwise ignore every manifest.
-pub(super) fn check_named_signer(options: &Options) -> Result<(), InputError> {
-    match options.signer.as_deref().filter(|name| !name.contains('/')) {
+/// A name that can only be a slip would otherwise ignore every manifest, and seem to succeed.
+pub(super) fn check_named_signer(options: &Options, spec: &Spec) -> Result<(), InputError> {
+    let is_nobodys = |name: &str| name.starts_with("kubernetes.io/") && Builtin::named(name).is_none();
+    match options.signer.as_deref().filter(|name| !name.contains('/') || is_nobodys(name) && *name != spec.signer_name)
+    {
         None => Ok(()),
         Some(name) => Err(InputError::call(match suggest_signer(name) {
             Some(meant) => format!("there is no signer {}: did you mean {meant}?", quoted(name)),

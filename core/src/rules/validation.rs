@@ -139,7 +139,7 @@ pub(super) fn choose_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> String {
     let is_server =
         asks_for(SERVER_AUTH) || !asks_for(CLIENT_AUTH) && csr.is_some_and(|csr| service_name(csr).is_some());
     if is_server && (fit == Builtin::Client || csr.and_then(service_name).is_some()) {
-        SERVICE_ADVICE.into()
+        format!("{SERVICE_ADVICE}:\nsignerName: example.com/serving")
     } else {
         format!("name the signer that fits this request:\nsignerName: {}", fit.name())
     }

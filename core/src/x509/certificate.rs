@@ -88,6 +88,10 @@ impl ParsedCertificate {
             && self.issuer_key_id.as_ref().zip(parent.key_id.as_ref()).is_none_or(|(wanted, found)| wanted == found)
     }
 
+    pub(crate) fn has_key(&self, key: &PublicKey) -> bool {
+        self.key.as_ref().is_ok_and(|own| own == key)
+    }
+
     pub(crate) fn is_self_issued(&self) -> bool {
         self.is_issued_by(self)
     }

@@ -134,7 +134,7 @@ impl Name {
     /// In DER's order for a SET, which compares the encodings: by length, then tag, then bytes.
     fn sorted_values(&self, kind: &'static str) -> Vec<&str> {
         let mut values: Vec<&str> = self.values(kind).collect();
-        values.sort_by_cached_key(|value| (value.len(), string_tag(value) == Tag::PrintableString, *value));
+        values.sort_unstable_by_key(|value| (value.len(), string_tag(value) == Tag::PrintableString, *value));
         values
     }
 }

@@ -1,0 +1,37 @@
+//! Noticing a private key, so that it is never shown or passed on.
+
+use super::armor::{self, Content};
+use super::bare::MOST_BASE64_LAYERS;
+use super::credentials::der_content;
+use super::decode_text;
+use crate::x509::is_der_sequence;
+
+/// The base64 of an Ed25519 key in PKCS#8.
+const SHORTEST_KEY: usize = 64;
+
+/// Whether there is a private key anywhere in the input: as PEM or DER, or in base64 as a
+/// manifest, a Secret or a kubeconfig has it. For hosts that must not show or share one.
+pub fn contains_private_key(input: &[u8]) -> bool {
+    search(input, MOST_BASE64_LAYERS)
+}
+
+fn search(bytes: &[u8], layers_left: u8) -> bool {
+    if is_der_sequence(bytes) {
+        return der_content(bytes) == Content::PrivateKey;
+    }
+    let text = decode_text(bytes);
+    if text.contains("PRIVATE KEY") || armor::blocks(&text).any(|block| block.content == Content::PrivateKey) {
+        return true;
+    }
+    if layers_left == 0 {
+        return false;
+    }
+    let hides_key = |value: &str| {
+        value.len() >= SHORTEST_KEY
+            && armor::decode_base64(value, false).is_some_and(|inner| search(&inner, layers_left - 1))
+    };
+    // A wrapped value runs into the next key, which stands on its last line.
+    let mut values = text.split([':', '"', '\'', '-']).filter(|value| value.contains(|c| !armor::is_base64_digit(c)));
+    values.any(|value| hides_key(value) || value.rsplit_once('\n').is_some_and(|(lines, _)| hides_key(lines)))
+        || text.split(|c| !armor::is_base64_digit(c)).any(hides_key)
+}
