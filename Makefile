@@ -1,8 +1,11 @@
-TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/csrkit/env
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/csrkit
+TOOLS := $(CACHE)/env
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 NEED := scripts/ensure-tools "$(TOOLS)"
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
-export PATH := $(TOOLS)/bin:$(PATH)
-export CSRKIT := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/csrkit
+export PATH := $(TOOLS)/bin:$(CACHE)/wasm-bindgen/bin:$(PATH)
+export CSRKIT := $(TARGET)/release/csrkit
 
 # How many random requests `make differential` sends, and which.
 COUNT ?= 300
@@ -16,9 +19,9 @@ example: cli
 	"$(CSRKIT)" check examples/kubelet-serving.yaml
 	"$(CSRKIT)" sign examples/kubelet-serving.yaml --test-ca
 
-test: lint test-rust no-std e2e differential
+test: lint test-rust no-std test-npm test-python e2e differential
 
-lint:
+lint: lint-js lint-python-package
 	@$(NEED) cargo ruff mypy
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
@@ -34,7 +37,7 @@ no-std:
 	@$(NEED) cargo
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
-e2e: cli
+e2e: cli npm
 	@$(NEED) pytest $(CONTROL_PLANE)
 	pytest e2e
 
@@ -50,10 +53,12 @@ cli:
 	@$(NEED) cargo
 	cargo build --release --locked -p csrkit-cli
 
-dist: cli
+dist: cli npm wheel
 	mkdir -p dist
 	install "$(CSRKIT)" dist/csrkit
 
-bench:
+bench: bench-npm bench-python
 	@$(NEED) cargo
 	cargo bench -p csrkit-benches
+
+include make/*.mk

@@ -1,5 +1,6 @@
 import os
 import subprocess
+from base64 import b64encode
 
 import pytest
 from cryptography import x509
@@ -59,3 +60,17 @@ def new_request(tmp_path):
         return request.public_bytes(Encoding.PEM).decode()
 
     return make
+
+
+@pytest.fixture
+def submit(cluster, new_request):
+    def create(name, subject, *, approved, signer="kubernetes.io/kubelet-serving"):
+        spec = {
+            "request": b64encode(new_request(name, subject, ["node-1"]).encode()).decode(),
+            "signerName": signer,
+            "usages": ["digital signature", "server auth"],
+        }
+        csr = cluster.api.create_csr(name, spec)
+        return cluster.api.approve(csr) if approved else csr
+
+    return create

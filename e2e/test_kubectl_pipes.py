@@ -1,7 +1,7 @@
 """csrkit between two kubectl commands."""
 
 import json
-from base64 import b64decode, b64encode
+from base64 import b64decode
 
 import pytest
 from cryptography import x509
@@ -9,20 +9,6 @@ from cryptography import x509
 from .harness import CSRS
 
 NODE = "CN=system:node:node-1,O=system:nodes"
-
-
-@pytest.fixture
-def submit(cluster, new_request):
-    def create(name, subject, *, approved, signer="kubernetes.io/kubelet-serving"):
-        spec = {
-            "request": b64encode(new_request(name, subject, ["node-1"]).encode()).decode(),
-            "signerName": signer,
-            "usages": ["digital signature", "server auth"],
-        }
-        csr = cluster.api.create_csr(name, spec)
-        return cluster.api.approve(csr) if approved else csr
-
-    return create
 
 
 @pytest.fixture

@@ -1,0 +1,144 @@
+import { type Job, type Request, Wanted } from "../build/csrkit_wasm.js";
+import type { Input } from "./check.js";
+import { call, host, type Thrown } from "./core.js";
+import { InputError, Refused } from "./errors.js";
+import { type KeyedCa, withCryptoKey, withFunction, withOwnKey } from "./keys.js";
+import {
+  AUTHORITY,
+  type AuthorityOptions,
+  SIGN,
+  SIGN_MANIFEST,
+  type SignManifestOptions,
+  type SignOptions,
+  THROWAWAY,
+  type ThrowawayOptions,
+  unixSeconds,
+  validated,
+} from "./options.js";
+import { each, single, toBytes } from "./requests.js";
+import type { Certificate, Manifest } from "./types.js";
+
+/** A WebCrypto `CryptoKey`, described so that it needs neither the DOM's types nor Node's. */
+export interface CryptoKeyLike {
+  readonly type: string;
+  readonly extractable: boolean;
+  readonly usages: readonly string[];
+}
+
+/** Signs the bytes, which are not hashed yet. An ECDSA signature may be DER or `r || s`. */
+export type KeyFunction = (
+  bytes: Uint8Array<ArrayBuffer>,
+) => Uint8Array | ArrayBuffer | Promise<Uint8Array | ArrayBuffer>;
+
+/** A CA that issues the certificates that Kubernetes would. */
+export class Authority {
+  /** The CA's own certificate. */
+  readonly certificatePem: string;
+  /** Such as `CN=kubernetes`. */
+  readonly subject: string;
+  /** The CA's end in RFC 3339, past which no certificate of its lasts. */
+  readonly notAfter: string;
+  readonly #keyed: KeyedCa;
+
+  private constructor(keyed: unknown, maxDurationSeconds: number | undefined) {
+    this.#keyed = keyed as KeyedCa;
+    const { ca } = this.#keyed ?? {};
+    if (!ca) throw new InputError("an Authority comes from `await Authority.load(certificate, key)`");
+    if (maxDurationSeconds !== undefined) ca.setMaxDuration(maxDurationSeconds);
+    this.certificatePem = ca.certificatePem();
+    this.subject = ca.subject();
+    this.notAfter = ca.notAfter();
+  }
+
+  /**
+   * Loads a CA from PEM or DER. In a chain or a bundle the key picks the certificate; with a function, which is
+   * not called here, the first CA signs.
+   */
+  static async load(
+    certificate: string | Uint8Array,
+    key: string | Uint8Array | CryptoKeyLike | KeyFunction,
+    options?: AuthorityOptions,
+  ): Promise<Authority> {
+    const { maxDurationSeconds, password } = validated(options, AUTHORITY);
+    const file = toBytes(certificate, "the CA certificate");
+    if (typeof key === "function") return new Authority(withFunction(file, key), maxDurationSeconds);
+    if (Object.prototype.toString.call(key) === "[object CryptoKey]") {
+      return new Authority(await withCryptoKey(file, key as CryptoKey), maxDurationSeconds);
+    }
+    const keyFile = toBytes(key, "a CA key that is no CryptoKey or function");
+    const passwordBytes = password === undefined ? undefined : toBytes(password, "the password");
+    const ca = call((core) => core.Ca.withKey(file, keyFile, passwordBytes));
+    return new Authority(await withOwnKey(ca), maxDurationSeconds);
+  }
+
+  /** A new P-256 CA that lasts ten years, and that nothing trusts. */
+  static async throwaway(options?: ThrowawayOptions): Promise<Authority> {
+    const { maxDurationSeconds, now } = validated(options, THROWAWAY);
+    return new Authority(await withOwnKey(call((core) => core.Ca.throwaway(unixSeconds(now)))), maxDurationSeconds);
+  }
+
+  /** Issues one request's certificate, or rejects with `Refused` or `InputError`. */
+  async sign(data: Input, options?: SignOptions): Promise<Certificate> {
+    return (await this.#signSingle(data, validated(options, SIGN), Wanted.Certificate)) as Certificate;
+  }
+
+  /** Signs a list of inputs, or one input that holds several, with `Refused` and `InputError` as values. */
+  async signMany(
+    items: Input | Iterable<Input>,
+    options?: SignOptions,
+  ): Promise<(Certificate | Refused | InputError)[]> {
+    const given = validated(options, SIGN);
+    const results: unknown[] = [];
+    for (const item of each(items)) {
+      results.push(
+        item instanceof InputError ? item : await this.#sign(item, given, Wanted.Certificate).catch(asValue),
+      );
+    }
+    return results as (Certificate | Refused | InputError)[];
+  }
+
+  /**
+   * The object with its certificate or its Failed condition, ready for the `status` subresource. Rejects with
+   * `Refused` when no signer would write anything, as for a pending request.
+   */
+  async signManifest(data: Input, options?: SignManifestOptions): Promise<Manifest> {
+    const given = validated(options, SIGN_MANIFEST);
+    return JSON.parse(
+      (await this.#signSingle(data, given, given.chain ? Wanted.ManifestWithChain : Wanted.Manifest)) as string,
+    );
+  }
+
+  async #signSingle(data: Input, options: SignOptions, wanted: Wanted): Promise<unknown> {
+    const request = single(data);
+    try {
+      return await this.#sign(request, options, wanted);
+    } finally {
+      request.free();
+    }
+  }
+
+  async #sign(request: Request, options: SignOptions, wanted: Wanted): Promise<unknown> {
+    const proof = request.proof();
+    const verified = proof !== null && (await host().verify(proof));
+    const job = call((): Job | string => {
+      try {
+        return this.#keyed.ca.prepare(request, options, verified, unixSeconds(options.now), wanted);
+      } catch (thrown) {
+        const failedManifest = (thrown as Thrown).refused?.manifest;
+        if (failedManifest) return failedManifest;
+        throw thrown;
+      }
+    });
+    if (typeof job === "string") return job;
+    try {
+      return await this.#keyed.finish(job);
+    } finally {
+      job.free();
+    }
+  }
+}
+
+function asValue(error: unknown): Refused | InputError {
+  if (error instanceof Refused || error instanceof InputError) return error;
+  throw error;
+}

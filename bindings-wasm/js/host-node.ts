@@ -1,0 +1,36 @@
+import { Buffer } from "node:buffer";
+import { constants, createPrivateKey, type JsonWebKey, sign, verify } from "node:crypto";
+import type { Host, Proof } from "./host.js";
+
+export const nodeCrypto: Host = {
+  isSynchronous: true,
+
+  verify(proof) {
+    const { hash, saltLength } = proof.algorithm;
+    const pss = saltLength === null ? {} : { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength };
+    try {
+      // OpenSSL imports a JWK several times as fast as it decodes DER.
+      const key = { key: jwk(proof), format: "jwk", dsaEncoding: "ieee-p1363", ...pss } as const;
+      return verify(digestName(hash), proof.message, key, proof.signature);
+    } catch {
+      return false;
+    }
+  },
+
+  async importKey({ hash }, pkcs8) {
+    const key = createPrivateKey({ key: Buffer.from(pkcs8.buffer), format: "der", type: "pkcs8" });
+    return (message) => sign(digestName(hash), message, { key, dsaEncoding: "ieee-p1363" });
+  },
+};
+
+function digestName(hash: string | null): string | null {
+  return hash?.replace("SHA-", "sha") ?? null;
+}
+
+function jwk({ algorithm, key, exponent }: Proof): JsonWebKey {
+  const encode = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64url");
+  if (exponent) return { kty: "RSA", n: encode(key), e: encode(exponent) };
+  if (!algorithm.namedCurve) return { kty: "OKP", crv: algorithm.name, x: encode(key) };
+  const middle = (key.length + 1) / 2;
+  return { kty: "EC", crv: algorithm.namedCurve, x: encode(key.subarray(1, middle)), y: encode(key.subarray(middle)) };
+}

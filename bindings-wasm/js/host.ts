@@ -1,0 +1,30 @@
+// What the package asks of a host's crypto. Any of it may fail, and then the portable provider steps in.
+
+/** In WebCrypto's terms. */
+export interface Algorithm {
+  name: "ECDSA" | "Ed25519" | "RSA-PSS" | "RSASSA-PKCS1-v1_5";
+  hash: string | null;
+  namedCurve: string | null;
+  saltLength: number | null;
+}
+
+/** A signature to verify, whose key and algorithm the core has accepted. ECDSA's is `r || s`. */
+export interface Proof {
+  algorithm: Algorithm;
+  /** The point or the Ed25519 key; for RSA the modulus. */
+  key: Bytes;
+  exponent: Bytes | null;
+  message: Bytes;
+  signature: Bytes;
+}
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+export type Sign = (message: Bytes) => Uint8Array | Promise<Uint8Array>;
+
+export interface Host {
+  /** Whether `verify` answers at once, so that `check` can use it too. */
+  isSynchronous: boolean;
+  /** Never throws: false covers "cannot say". */
+  verify(proof: Proof): boolean | Promise<boolean>;
+  importKey(algorithm: Algorithm, pkcs8: Bytes): Promise<Sign>;
+}

@@ -1,0 +1,17 @@
+// The public API. Each file in entries/ starts the WebAssembly in its runtime's way, and exports this.
+
+export { Authority, type CryptoKeyLike, type KeyFunction } from "./authority.js";
+export {
+  check,
+  checkMany,
+  containsPrivateKey,
+  type Input,
+  inspect,
+  inspectCertificate,
+  toManifest,
+  toYaml,
+} from "./check.js";
+export { InputError, Refused } from "./errors.js";
+export type { AuthorityOptions, CheckOptions, SignManifestOptions, SignOptions, ThrowawayOptions } from "./options.js";
+export type * from "./types.js";
+export { describeDuration, parseDuration, printable, usageNames } from "./words.js";

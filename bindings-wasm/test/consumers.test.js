@@ -1,0 +1,175 @@
+// One small program, in each way that people load a package.
+
+import assert from "node:assert/strict";
+import { X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { after, test } from "node:test";
+import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+import * as esbuild from "esbuild";
+import * as vite from "vite";
+import webpack from "webpack";
+import { launchChromium, serve } from "./support/browser.js";
+import { Project, repoText, tool } from "./support/project.js";
+import { startWorker } from "./support/workerd.js";
+
+const project = new Project();
+const browser = await launchChromium();
+after(() => browser.close());
+
+const [caCertificate, caKey] = ["crt", "key"].map((ending) => repoText(`testdata/conformance/ca/p256.${ending}`));
+const user = repoText("examples/user.csr");
+const IMPORT = 'import { Authority, check } from "csrkit";';
+const PROGRAM = `
+  const request = ${JSON.stringify(user)};
+  const result = Authority.load(${JSON.stringify(caCertificate)}, ${JSON.stringify(caKey)})
+    .then((ca) => ca.sign(request, { signer: "client" }))
+    .then(({ pem }) => check(request).verdict + "\\n" + pem);`;
+const SCRIPT = `${PROGRAM} result.then(console.log);`;
+project.write("script.js", IMPORT + SCRIPT);
+project.write(
+  "page.js",
+  `${IMPORT}${PROGRAM} result.then((text) => document.body.append(Object.assign(document.createElement("pre"), { textContent: text })));`,
+);
+project.write("index.html", '<script type="module" src="./page.js"></script>');
+
+function assertIssued(text) {
+  assert.ok(new X509Certificate(text).verify(new X509Certificate(caCertificate).publicKey));
+}
+
+function assertWorked(text) {
+  assert.match(text, /^accepted\n/);
+  assertIssued(text);
+}
+
+async function assertPageWorks(url) {
+  const page = await browser.newPage();
+  await page.goto(url);
+  assertWorked(await page.locator("pre").textContent());
+}
+
+test("Node, with import", () => assertWorked(project.run("node", "script.js")));
+
+test("Node, with require", () => {
+  assertWorked(
+    project.run("node", project.write("script.cjs", `const { Authority, check } = require("csrkit");${SCRIPT}`)),
+  );
+});
+
+test("Node, bundled into a server", async () => {
+  await esbuild.build({
+    entryPoints: [project.path("script.js")],
+    bundle: true,
+    platform: "node",
+    outfile: project.path("server/main.cjs"),
+  });
+  assertWorked(project.run("node", "server/main.cjs"));
+});
+
+test("Deno", () =>
+  assertWorked(project.run("env", "DENO_NO_UPDATE_CHECK=1", "deno", "run", "--cached-only", "script.js")));
+
+test("Vite's dev server", async (context) => {
+  const server = await vite.createServer({ root: project.folder, logLevel: "error", server: { host: "127.0.0.1" } });
+  context.after(() => server.close());
+  await assertPageWorks((await server.listen()).resolvedUrls.local[0]);
+});
+
+test("Vite's build", async () => {
+  await vite.build({ root: project.folder, logLevel: "error", build: { outDir: "vite" } });
+  await assertPageWorks(await serve(project.path("vite")));
+});
+
+test("webpack", async () => {
+  const stats = await promisify(webpack)({
+    mode: "production",
+    entry: project.path("page.js"),
+    output: { path: project.path("webpack") },
+  });
+  assert.deepEqual(stats.toJson().errors, []);
+  project.write("webpack/index.html", '<script defer src="main.js"></script>');
+  await assertPageWorks(await serve(project.path("webpack")));
+});
+
+test("a script of type module", async () => {
+  const map = '<script type="importmap">{ "imports": { "csrkit": "./node_modules/csrkit/dist/web.js" } }</script>';
+  project.write("plain.html", `${map}<script type="module" src="./page.js"></script>`);
+  await assertPageWorks(`${await serve(project.folder)}plain.html`);
+});
+
+test("a page has WebCrypto verify and sign", async () => {
+  const page = await browser.newPage();
+  await page.addInitScript(() => {
+    globalThis.done = [];
+    for (const name of ["verify", "sign"]) {
+      const real = crypto.subtle[name].bind(crypto.subtle);
+      crypto.subtle[name] = async (...args) => {
+        const result = await real(...args);
+        if (result) globalThis.done.push(name);
+        return result;
+      };
+    }
+  });
+  await page.goto(await serve(project.path("vite")));
+  await page.locator("pre").waitFor();
+  assert.deepEqual(
+    await page.evaluate("done"),
+    ["sign", "verify", "sign"],
+    "the key's match, the request, the certificate",
+  );
+});
+
+test("the example Worker", async (context) => {
+  const variables = { TOKEN: "made-up", CA_CERT: caCertificate, CA_KEY: caKey };
+  const url = await startWorker(context, project, repoText("examples/worker/worker.js"), variables);
+  const post = (path, body, token = "made-up") =>
+    fetch(url + path, { method: "POST", body, headers: { Authorization: `Bearer ${token}` } });
+  assert.equal((await post("/sign", user, "wrong")).status, 401);
+  assert.equal((await post("/sign", "nonsense")).status, 400);
+  assert.equal((await post("/sign", repoText("examples/kubelet-serving.yaml"))).status, 422);
+  assert.equal((await (await post("/check", user)).json()).verdict, "accepted");
+  assertIssued(await (await post("/sign", user)).text());
+});
+
+for (const ending of ["mts", "cts"]) {
+  test(`tsc --strict, on a .${ending} file without the DOM's types`, () => {
+    const source = `${IMPORT} import { init } from "csrkit/slim";
+      export const start: (wasm: Uint8Array) => void = init;
+      export const names: string[] | undefined = check("", { usages: ["client auth"] }).request?.dnsNames;
+      export const pem: Promise<string> = Authority.load("", async (bytes) => bytes).then(async (ca) => (await ca.sign({})).pem);
+      // @ts-expect-error: so the types are not \`any\`
+      check("", { singer: "client" });`;
+    project.run(
+      tool("tsc"),
+      "--strict",
+      "--noEmit",
+      "--module",
+      "node16",
+      "--lib",
+      "es2022",
+      project.write(`typed.${ending}`, source),
+    );
+  });
+}
+
+test("the README's examples", () => {
+  project.write("ca.crt", caCertificate);
+  project.write("ca.key", caKey);
+  project.write("user.csr", user);
+  const examples = [...repoText("bindings-wasm/README.md").matchAll(/^```js\n(.*?)^```/gms)];
+  const [first, withFunction, slim] = examples.map(([, source]) =>
+    project.run("node", project.write("readme.js", source)),
+  );
+  assert.match(first, /^failed\n/);
+  assertIssued(first);
+  assertIssued(withFunction);
+  assert.equal(slim, "build-robot\n");
+});
+
+test("the package has the crates' version, no dependency, and at most 550 kB of gzipped WebAssembly", () => {
+  const { version, dependencies } = JSON.parse(project.run("cat", "node_modules/csrkit/package.json"));
+  assert.ok(repoText("Cargo.toml").includes(`\nversion = "${version}"`));
+  assert.equal(dependencies, undefined);
+  const size = gzipSync(readFileSync(project.path("node_modules/csrkit/dist/csrkit.wasm"))).length;
+  assert.ok(size <= 550_000, `${size} bytes`);
+});

@@ -1,0 +1,49 @@
+// A consumer's project outside the checkout, with the packed tarball installed.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+export const ROOT = join(import.meta.dirname, "../../..");
+export const tool = (name) => join(ROOT, "node_modules/.bin", name);
+export const repoText = (path) => readFileSync(join(ROOT, path), "utf8");
+
+export function required(variable) {
+  assert.ok(process.env[variable], `set ${variable}, or run \`make test-npm\``);
+  return process.env[variable];
+}
+
+export class Project {
+  folder = mkdtempSync(join(tmpdir(), "csrkit-consumer-"));
+
+  constructor() {
+    process.on("exit", () => rmSync(this.folder, { recursive: true, force: true }));
+    this.write("package.json", '{ "private": true, "type": "module" }');
+    this.run("npm", "install", "--offline", "--silent", required("CSRKIT_TARBALL"));
+  }
+
+  path(name) {
+    return join(this.folder, name);
+  }
+
+  write(name, content) {
+    writeFileSync(this.path(name), content);
+    return this.path(name);
+  }
+
+  run(program, ...args) {
+    try {
+      return execFileSync(program, args, { cwd: this.folder, encoding: "utf8", stdio: "pipe" });
+    } catch (error) {
+      assert.fail(`${program} ${args.join(" ")}\n${error.stdout ?? error}${error.stderr ?? ""}`);
+    }
+  }
+
+  /** The package, as this project resolves it. */
+  import() {
+    return import(pathToFileURL(this.write("reexport.js", 'export * from "csrkit";')));
+  }
+}

@@ -1,0 +1,30 @@
+WASM := $(TARGET)/wasm32-unknown-unknown/wasm/csrkit_wasm.wasm
+export CSRKIT_TARBALL := $(abspath dist/csrkit-$(VERSION).tgz)
+export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER := wasm-bindgen-test-runner
+
+.PHONY: js-tools npm lint-js test-npm bench-npm
+
+js-tools:
+	@$(NEED) cargo node npm wasm-opt
+	@scripts/ensure-wasm-bindgen "$(CACHE)/wasm-bindgen"
+	@cmp -s package-lock.json node_modules/.installed || \
+	{ npm ci --silent && cp package-lock.json node_modules/.installed; }
+
+# Building it runs tsc on its source.
+npm: js-tools
+	cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown --profile wasm
+	node bindings-wasm/build.js "$(WASM)"
+	mkdir -p dist
+	npm pack --silent --workspace bindings-wasm --pack-destination dist
+
+lint-js: js-tools
+	npx biome ci --error-on-warnings
+
+test-npm: npm cli
+	@$(NEED) deno
+	cargo test --locked -p csrkit-wasm --target wasm32-unknown-unknown
+	node --test --test-reporter=spec bindings-wasm/test/*.test.js
+
+bench-npm: npm
+	node benches/node/issuance.js
+	node --expose-gc benches/node/memory.js
