@@ -68,6 +68,9 @@ impl Input {
         match &self.0 {
             Origin::Bytes(content) => Ok(content.to_vec().into()),
             Origin::Object(json) => Ok(json.as_bytes().to_vec().into()),
+            Origin::Path(path) if csrkit::contains_private_key(path.as_os_str().as_encoded_bytes()) => {
+                Err(Failure::Input("a private key was given as a file's name: pass it as str or bytes".into()))
+            }
             Origin::Path(path) => read_bounded(path).map_err(|error| Failure::at(path.display(), error)),
             Origin::Unusable(message) => Err(Failure::Input(message.clone())),
         }

@@ -2,7 +2,7 @@ import { type Job, type Request, Wanted } from "../build/csrkit_wasm.js";
 import type { Input } from "./check.js";
 import { call, host, type Thrown } from "./core.js";
 import { InputError, Refused } from "./errors.js";
-import { type KeyedCa, withCryptoKey, withFunction, withOwnKey } from "./keys.js";
+import { type KeyedCa, thrownByKeyFunctions, withCryptoKey, withFunction, withOwnKey } from "./keys.js";
 import {
   AUTHORITY,
   type AuthorityOptions,
@@ -139,6 +139,6 @@ export class Authority {
 }
 
 function asValue(error: unknown): Refused | InputError {
-  if (error instanceof Refused || error instanceof InputError) return error;
+  if ((error instanceof Refused || error instanceof InputError) && !thrownByKeyFunctions.has(error)) return error;
   throw error;
 }

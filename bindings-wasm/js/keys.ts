@@ -15,6 +15,9 @@ export interface KeyedCa {
 /** No certificate can be made of its signature, since it is not DER. */
 const PROBE = new TextEncoder().encode("csrkit: does this key belong to the CA?");
 
+/** These stop a batch, even if they are of our own classes. */
+export const thrownByKeyFunctions = new WeakSet<Error>();
+
 /** The core holds the key, and the host signs with a copy if it can. */
 export async function withOwnKey(ca: Ca): Promise<KeyedCa> {
   const pkcs8 = ca.takePkcs8() as Bytes;
@@ -49,7 +52,13 @@ export function withFunction(certificate: Uint8Array, sign: (message: Bytes) => 
   return {
     ca: call((core) => core.Ca.first(certificate)),
     async finish(job) {
-      const signature = await sign(job.bytes() as Bytes);
+      let signature: unknown;
+      try {
+        signature = await sign(job.bytes() as Bytes);
+      } catch (error) {
+        if (error instanceof Error) thrownByKeyFunctions.add(error);
+        throw error;
+      }
       if (!isBytes(signature)) throw new InputError("the key function must return the signature as bytes");
       return call(() => job.finish(toBytes(signature, "the signature"), false));
     },

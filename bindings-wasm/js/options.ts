@@ -14,8 +14,8 @@ export interface CheckOptions {
 export interface SignOptions extends CheckOptions {
   /** Sign a manifest from a cluster even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
-  /** In place of the clock: whatever `new Date()` takes. */
-  now?: Date | string | number | undefined;
+  /** In place of the clock: a `Date`, or RFC 3339. */
+  now?: Date | string | undefined;
 }
 
 export interface SignManifestOptions extends SignOptions {
@@ -37,7 +37,7 @@ type Rules<T> = Record<keyof T, Rule>;
 
 const isString = (value: unknown): boolean => typeof value === "string";
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
-const now: Rule = ["a valid date", (value) => typeof value !== "boolean" && !Number.isNaN(unixSeconds(value as Date))];
+const now: Rule = ["a valid Date, or RFC 3339 with a time zone", isTime];
 const maxDurationSeconds: Rule = [
   "a positive whole number",
   (value) => Number.isSafeInteger(value) && Number(value) > 0,
@@ -59,7 +59,10 @@ export const THROWAWAY: Rules<ThrowawayOptions> = { maxDurationSeconds, now };
 /** A copy without the options that are null or undefined. */
 export function validated<T extends object>(options: T | undefined, rules: Rules<T>): T {
   if (typeof (options ?? {}) !== "object") throw new InputError("the options must be an object");
-  const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined && value !== null);
+  // Not only its own properties: the options may be a class's getters.
+  const names = new Set([...Object.keys(rules), ...Object.keys(options ?? {})]);
+  const all = [...names].map((name) => [name, options?.[name as keyof T]] as const);
+  const given = all.filter(([, value]) => value !== undefined && value !== null);
   for (const [name, value] of given) {
     if (!Object.hasOwn(rules, name)) {
       throw new InputError(`there is no option ${JSON.stringify(name)}, only ${Object.keys(rules).join(", ")}`);
@@ -71,6 +74,14 @@ export function validated<T extends object>(options: T | undefined, rules: Rules
 }
 
 /** Call it when the time is needed: a Worker's clock reads 0 until it handles a request. */
-export function unixSeconds(time: Date | string | number | undefined): number {
+export function unixSeconds(time: Date | string | undefined): number {
   return Math.floor((time === undefined ? Date.now() : new Date(time).getTime()) / 1000);
+}
+
+/** `new Date()` alone would read a local time, the 30th of February or "foo 2027". */
+function isTime(value: unknown): boolean {
+  if (typeof value !== "string")
+    return Object.prototype.toString.call(value) === "[object Date]" && !Number.isNaN(Number(value));
+  const day = /^(\d{4}-\d\d-\d\d)T[\d:.]+(Z|[+-]\d\d:\d\d)$/i.exec(value)?.[1];
+  return day !== undefined && !Number.isNaN(Date.parse(value)) && new Date(day).toISOString().startsWith(day);
 }

@@ -60,7 +60,7 @@ test("a key function may give DER or r || s, but no garbage and no other key's s
 });
 
 test("what a key function throws reaches the caller unchanged", async () => {
-  const outage = new Error("the KMS is down");
+  const outage = new InputError("the KMS is down");
   const failing = await Authority.load(certificateOf("p256"), () => Promise.reject(outage));
   await assert.rejects(failing.sign(good), (error) => error === outage);
   await assert.rejects(failing.signMany([good, good]), (error) => error === outage);
@@ -104,6 +104,10 @@ test("a manifest comes back with its new status", async () => {
   assert.ok((await ca.signManifest(object, { ignoreStatus: true })).status.certificate);
 });
 
+test("inherited options count too", async () => {
+  await assert.rejects(ca.sign(good, Object.create({ signer: "client" })), Refused);
+});
+
 test("a bare request gets a manifest, as an object or as YAML", () => {
   const options = { signer: "client", expirationSeconds: 600 };
   assert.deepEqual(toManifest(toYaml(bare, options)), toManifest(bare, options));
@@ -130,7 +134,9 @@ test("a bad call is an InputError, and leaves the module usable", async () => {
       { expirationSeconds: "600" },
       { expirationSeconds: 1.5 },
     ].map((options) => () => check(bare, options)),
-    ...["soon", new Date(Number.NaN), new Date(-1000)].map((now) => () => ca.sign(good, { now })),
+    ...["foo 2027", "2027-02-30T00:00:00Z", "2027-01-01T00:00:00", 10n, new Date(Number.NaN), new Date(-1000)].map(
+      (now) => () => ca.sign(good, { now }),
+    ),
     () => Authority.load(certificateOf("p256")),
     () => Authority.load(certificateOf("p256"), keyOf("p256"), { maxDurationSeconds: -1 }),
     () => new Authority(),

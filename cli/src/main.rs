@@ -15,8 +15,13 @@ use args::{Cli, Command};
 use output::{Output, Status};
 
 fn main() -> ExitCode {
-    let Cli { command, now } = Cli::parse();
     let mut output = Output::new();
+    // Any error about such an argument would repeat it.
+    if std::env::args_os().any(|argument| csrkit::contains_private_key(argument.as_encoded_bytes())) {
+        output.error("an argument holds a private key: give the name of its file instead");
+        return ExitCode::from(2);
+    }
+    let Cli { command, now } = Cli::parse();
     let result = match command {
         Command::Inspect(args) => commands::inspect::run(&args, &mut output),
         Command::Check(args) => commands::check::run(&args, &mut output),

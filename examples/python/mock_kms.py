@@ -4,7 +4,7 @@ pip install cryptography
 python mock_kms.py
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 KEY = ec.generate_private_key(ec.SECP256R1())
 NAME = x509.Name.from_rfc4514_string("CN=mock KMS CA")
-NOW = datetime.now(UTC)
+NOW = datetime.now(timezone.utc)
 CERTIFICATE = (
     x509.CertificateBuilder(NAME, NAME, KEY.public_key(), x509.random_serial_number())
     .not_valid_before(NOW - timedelta(hours=1))

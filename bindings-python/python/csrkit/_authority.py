@@ -122,8 +122,8 @@ def _max_duration(longest: object) -> timedelta | None:
         return None
     if not isinstance(longest, timedelta):
         raise wrong_type("max_duration", "a timedelta", longest)
-    if longest < timedelta(0):
-        raise InputError("max_duration must not be negative")
+    if longest <= timedelta(0):
+        raise InputError("max_duration must be positive")
     return longest
 
 

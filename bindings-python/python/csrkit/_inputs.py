@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
+from io import IOBase
 from typing import Any, Protocol, TypeAlias
 
 from ._errors import wrong_type
@@ -41,7 +42,8 @@ def many_inputs(items: Data | Iterable[Data]) -> list[Input]:
     """One input, or each of an iterable. A bad item fails in its turn, and does not stop the rest."""
     if single := _from_data(items):
         return [single]
-    if not isinstance(items, Iterable):
+    # A file is iterable too, by lines.
+    if not isinstance(items, Iterable) or isinstance(items, IOBase):
         raise wrong_type("items", "an input or an iterable of inputs", items)
     return [_from_data(item) or _unusable(item) for item in items]
 

@@ -29,7 +29,7 @@ pub(super) fn remake_with_new_key(csr: &Csr<'_>, signer: Option<Builtin>) -> Str
 
 pub(super) fn set_usages(signer: Builtin) -> String {
     format!(
-        "ask for these in the manifest, or for none in particular with a bare request:\nusages: [{}]",
+        "ask for these, which a bare request gets if it names no usage:\nusages: [{}]",
         signer.usual_usages().join(", ")
     )
 }
