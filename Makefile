@@ -19,7 +19,7 @@ example: cli
 	"$(CSRKIT)" check examples/kubelet-serving.yaml
 	"$(CSRKIT)" sign examples/kubelet-serving.yaml --test-ca
 
-test: lint test-rust no-std test-npm test-python e2e differential
+test: lint test-rust no-std test-npm test-demo test-python e2e differential
 
 lint: lint-js lint-python-package
 	@$(NEED) cargo ruff mypy
@@ -53,11 +53,11 @@ cli:
 	@$(NEED) cargo
 	cargo build --release --locked -p csrkit-cli
 
-dist: cli npm wheel
+dist: cli npm wheel page
 	mkdir -p dist
 	install "$(CSRKIT)" dist/csrkit
 
-bench: bench-npm bench-python
+bench: bench-npm bench-python bench-demo
 	@$(NEED) cargo
 	cargo bench -p csrkit-benches
 

@@ -1,0 +1,15 @@
+.PHONY: page demo test-demo bench-demo
+
+page: npm
+	npx tsc --project web-demo
+	npx vite build web-demo --logLevel warn
+
+demo: page
+	npx vite preview web-demo
+
+test-demo: page cli
+	@$(NEED) openssl
+	node --test --test-reporter=spec web-demo/test/*.test.js
+
+bench-demo: page
+	node benches/page/typing.js

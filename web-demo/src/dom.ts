@@ -1,0 +1,50 @@
+// Building the page from nodes, never from markup, so that a request's text stays text.
+
+import { printable } from "csrkit/slim";
+
+export type Child = Node | string | false | null | undefined | Child[];
+
+/** An element such as `h("p.hint", "text")`. Strings get their invisible characters spelt out. */
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  selector: Tag | `${Tag}.${string}`,
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag as Tag);
+  if (classes.length > 0) element.className = classes.join(" ");
+  return fill(element, ...children);
+}
+
+export function fill<T extends HTMLElement>(element: T, ...children: Child[]): T {
+  const content = document.createDocumentFragment();
+  const add = (child: Child): void => {
+    if (Array.isArray(child)) child.forEach(add);
+    else if (child) content.append(typeof child === "string" ? printable(child) : child);
+  };
+  add(children);
+  element.replaceChildren(content);
+  return element;
+}
+
+export function set<T extends HTMLElement>(element: T, attributes: Record<string, string>): T {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
+  return document.getElementById(id) as T;
+}
+
+export function button(label: Child, action: (pressed: HTMLButtonElement) => void, className = ""): HTMLButtonElement {
+  const element = Object.assign(h("button", label), { type: "button", className });
+  element.addEventListener("click", () => action(element));
+  return element;
+}
+
+export function card(title: string, ...children: Child[]): HTMLElement {
+  return h("section.card", h("h2", title), children);
+}
+
+export function showBusy(isBusy: boolean): void {
+  document.body.classList.toggle("judging", isBusy);
+}

@@ -1,0 +1,86 @@
+// The "Issue it" card: choosing a CA, and signing.
+
+import { Authority, containsPrivateKey, parseDuration, Refused, type Report, type SignOptions } from "csrkit/slim";
+import { button, byId, fill, h, set } from "./dom";
+import { bytesOf } from "./files";
+import type { Answer } from "./judge";
+import { optionsOf } from "./options";
+import { issuedView } from "./view/issued";
+
+const field = (id: string): HTMLInputElement => byId(id);
+
+export class Issuer {
+  readonly #output = byId("issued");
+  #offered: { input: string | Uint8Array; report: Report; options: SignOptions } | undefined;
+  /** One for the page's life, so that a downloaded CA verifies later certificates too. */
+  #throwaway: Promise<Authority> | undefined;
+
+  constructor() {
+    byId("sign").addEventListener("click", () => this.#sign({}));
+    byId("issue").addEventListener("input", () => {
+      byId("own-ca").hidden = !field("use-own").checked;
+      field("ca-certificate").type = containsPrivateKey(field("ca-certificate").value) ? "password" : "text";
+      this.#output.replaceChildren();
+    });
+    for (const id of ["ca-certificate", "ca-key"]) {
+      // Whichever was given last counts.
+      const [pasted, picked] = [field(id), field(`${id}-file`)];
+      pasted.addEventListener("input", () => Object.assign(picked, { value: "" }));
+      picked.addEventListener("input", () => Object.assign(pasted, { value: "" }));
+    }
+  }
+
+  /** The request has changed, so whatever was issued no longer belongs to it. */
+  withdraw(): void {
+    this.#offered = undefined;
+    this.#output.replaceChildren();
+  }
+
+  offer({ input, results, bare }: Answer): void {
+    const [report] = results?.length === 1 ? results : [];
+    const isAccepted = report !== undefined && "verdict" in report && report.verdict === "accepted";
+    byId("issue").hidden = !isAccepted;
+    if (isAccepted) this.#offered = { input, report, options: bare ? optionsOf(report) : {} };
+  }
+
+  async #sign(insisting: SignOptions): Promise<void> {
+    const offered = this.#offered;
+    if (!offered) return;
+    let view: Node[];
+    try {
+      const [ca, now] = [await this.#authority(), new Date()];
+      const certificate = await ca.sign(offered.input, { ...offered.options, ...insisting, now });
+      view = issuedView(offered.report, certificate, ca, now);
+    } catch (error) {
+      const message = error instanceof Refused ? error.report.message : (error as Error).message;
+      view = [set(h("p.notice", h("strong", "No certificate: "), message), { role: "alert" })];
+      const anyway = { ignoreStatus: true, signer: offered.report.signerName ?? undefined };
+      if (error instanceof Refused)
+        view.push(
+          h(
+            "div.buttons",
+            button("Sign it anyway", () => this.#sign(anyway)),
+          ),
+        );
+    }
+    if (offered === this.#offered) fill(this.#output, view);
+  }
+
+  async #authority(): Promise<Authority> {
+    if (!field("use-own").checked) {
+      this.#throwaway ??= Authority.throwaway();
+      return this.#throwaway;
+    }
+    const content = async (id: string): Promise<string | Uint8Array> => {
+      const file = field(`${id}-file`).files?.[0];
+      return file ? bytesOf(file) : field(id).value;
+    };
+    const longest = field("max-duration").value.trim();
+    const options = {
+      password: field("ca-password").value || undefined,
+      maxDurationSeconds: longest ? parseDuration(longest) : undefined,
+    };
+    const certificate = await content("ca-certificate");
+    return Authority.load(certificate, (await content("ca-key")) || certificate, options);
+  }
+}

@@ -1,0 +1,47 @@
+// Judging happens in a worker, so that a long list never holds up typing.
+
+import type { CheckOptions, Report } from "csrkit/slim";
+import { showBusy } from "./dom";
+import JudgeWorker from "./judge.worker?worker&inline";
+
+export interface Question {
+  input: string | Uint8Array;
+  /** They apply only if the input turns out to be one bare request. */
+  bareOptions: CheckOptions;
+}
+
+/** A report, or why there is none. Errors lose their class between threads. */
+export type Result = Report | { error: string };
+
+export interface Answer {
+  input: string | Uint8Array;
+  /** Undefined if there is no input at all. */
+  results?: Result[];
+  hasPrivateKey: boolean;
+  bare?: { report: Report; bySigner: [shortName: string, report: Report][] };
+}
+
+export class Judge {
+  /** Inlined as a blob, the worker is bound by the page's Content-Security-Policy too. */
+  readonly #worker = new JudgeWorker();
+  #waiting: Question | undefined;
+  #isBusy = false;
+
+  constructor(core: WebAssembly.Module, onAnswer: (answer: Answer) => void) {
+    this.#worker.postMessage(core);
+    this.#worker.onmessage = ({ data }: MessageEvent<Answer>) => {
+      this.#isBusy = false;
+      // Only the latest question's answer is worth showing.
+      if (this.#waiting) return this.ask(this.#waiting);
+      showBusy(false);
+      onAnswer(data);
+    };
+  }
+
+  ask(question: Question): void {
+    showBusy(true);
+    this.#waiting = this.#isBusy ? question : undefined;
+    if (!this.#isBusy) this.#worker.postMessage(question);
+    this.#isBusy = true;
+  }
+}

@@ -1,0 +1,80 @@
+// The controls for a bare request's signer, usages and lifetime.
+
+import { type CheckOptions, parseDuration, type Report, usageNames } from "csrkit/slim";
+import { byId, fill, h } from "./dom";
+import { SIGNERS } from "./signers";
+
+const COMMON_USAGES = ["digital signature", "key encipherment", "client auth", "server auth"];
+
+export class OptionControls {
+  readonly #signer = byId<HTMLSelectElement>("signer");
+  readonly #lifetime = byId<HTMLInputElement>("lifetime");
+  readonly #boxes: HTMLInputElement[];
+  readonly #onChange: () => void;
+  /** Undefined while the usages are the signer's usual ones. */
+  #usages: string[] | undefined;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+    this.#signer.append(...SIGNERS.map((name) => new Option(name, name)));
+    this.#signer.addEventListener("change", () => this.chooseSigner(this.#signer.value));
+    this.#lifetime.addEventListener("input", onChange);
+    this.#boxes = usageNames().map((usage) => {
+      const box = Object.assign(h("input"), { type: "checkbox", value: usage });
+      box.addEventListener("change", () => {
+        this.#usages = this.#boxes.filter(({ checked }) => checked).map(({ value }) => value);
+        onChange();
+      });
+      byId(COMMON_USAGES.includes(usage) ? "common-usages" : "rare-usages").append(h("label.choice", box, usage));
+      return box;
+    });
+  }
+
+  value(): CheckOptions {
+    return { signer: this.#signer.value || undefined, usages: this.#usages, expirationSeconds: this.#seconds() };
+  }
+
+  /** What the user has chosen, for a link. */
+  choices(): URLSearchParams {
+    const all = { signer: this.#signer.value, lifetime: this.#lifetime.value, usages: this.#usages?.join(",") ?? "" };
+    return new URLSearchParams(
+      Object.entries(all).filter(([name, value]) => value || (name === "usages" && this.#usages)),
+    );
+  }
+
+  restore(choices: URLSearchParams): void {
+    this.#signer.value = SIGNERS.find((name) => name === choices.get("signer")) ?? "";
+    this.#lifetime.value = choices.get("lifetime") ?? "";
+    this.#usages = choices.get("usages")?.split(",").filter(Boolean);
+  }
+
+  chooseSigner(name: string): void {
+    this.#signer.value = name;
+    this.#usages = undefined;
+    this.#onChange();
+  }
+
+  /** Shows the controls for a bare request, with the usages that it was judged with. */
+  follow(report: Report | undefined): void {
+    byId("options").hidden = !report;
+    for (const box of this.#boxes) box.checked = Boolean(report?.usages.includes(box.value));
+  }
+
+  #seconds(): number | undefined {
+    let problem = "";
+    try {
+      return this.#lifetime.value.trim() ? parseDuration(this.#lifetime.value) : undefined;
+    } catch (error) {
+      problem = `${(error as Error).message}. Until then, no lifetime is asked for.`;
+      return undefined;
+    } finally {
+      fill(byId("lifetime-error"), problem);
+      this.#lifetime.ariaInvalid = String(problem !== "");
+    }
+  }
+}
+
+/** What a bare request was judged with, which the user has seen. */
+export function optionsOf({ signerName, usages, expirationSeconds }: Report): CheckOptions {
+  return { signer: signerName ?? undefined, usages, expirationSeconds: expirationSeconds ?? undefined };
+}

@@ -1,0 +1,51 @@
+// What the page shows for each kind of answer.
+
+import { type Report, toYaml } from "csrkit/slim";
+import { byId, type Child, card, fill, h } from "../dom";
+import { copyButton, downloadButton } from "../files";
+import type { Answer } from "../judge";
+import { optionsOf } from "../options";
+import { findingList } from "./findings";
+import { listSummary, listView } from "./list";
+import { requestTable } from "./request";
+import { signerCards } from "./signers";
+import { headline, verdictView, wayView } from "./verdict";
+
+export function showAnswer({ input, results, bare }: Answer, chooseSigner: (name: string) => void): void {
+  const [first] = results ?? [];
+  if (!results) {
+    show("empty", headline("empty", "Nothing to judge yet.", "Paste a request, drop a file, or pick an example."));
+  } else if (!first || results.length > 1) {
+    show("list", listSummary(results), null, results.length > 0 && listView(results));
+  } else if ("error" in first) {
+    show("unreadable", headline("unreadable", "This cannot be read as a request.", first.error));
+  } else {
+    show(first.verdict, verdictView(first), wayView(first), [
+      first.findings.length > 0 && card("Findings", findingList(first.findings)),
+      bare && card("The three signers", signerCards(bare.bySigner, first, chooseSigner)),
+      card("What was judged", requestTable(first), bare && manifestButtons(input, first)),
+    ]);
+  }
+}
+
+function show(tone: string, verdict: Child, way?: Child, details?: Child): void {
+  byId("verdict-card").className = `card verdict ${tone}`;
+  fill(byId("verdict"), verdict);
+  fill(byId("way"), way);
+  const focused = document.activeElement?.id;
+  fill(byId("details"), details);
+  // A control that was drawn anew keeps the keyboard's place.
+  if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
+}
+
+function manifestButtons(input: string | Uint8Array, report: Report): Child {
+  if (report.verdict !== "accepted") return null;
+  const yaml = toYaml(input, optionsOf(report));
+  const hint = h("span.hint", "Ready for ", h("code", "kubectl create -f"));
+  return h(
+    "div.buttons",
+    copyButton("Copy manifest", yaml),
+    downloadButton("Download manifest", "request.yaml", yaml),
+    hint,
+  );
+}

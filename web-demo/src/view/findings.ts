@@ -1,0 +1,18 @@
+import type { Finding } from "csrkit/slim";
+import { h } from "../dom";
+import { copyButton } from "../files";
+
+export function findingList(findings: Finding[]): HTMLElement {
+  return h("ul.findings", findings.map(findingItem));
+}
+
+function findingItem({ severity, code, field, message, help }: Finding): HTMLElement {
+  const [advice, ...toType] = help.split("\n");
+  return h(
+    `li.${severity}`,
+    h("p.labels", h("span.badge", severity), h("code", field), h("code.code", code)),
+    h("p.message", message),
+    h("p.remedy", h("strong", "Fix: "), advice),
+    toType.map((line) => h("div.command", h("code", line), copyButton("Copy", line))),
+  );
+}

@@ -1,0 +1,89 @@
+// Set SCREENSHOTS to a folder to keep a picture of every state.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import axe from "axe-core";
+import { openPage, pick, press, repoText, sign, type, verdict } from "./support.js";
+
+const STATES = {
+  accepted: () => {},
+  empty: (page) => type(page, ""),
+  unreadable: (page) => type(page, repoText("testdata/inputs/csr-wrong-file-2.pem")),
+  refused: (page) => pick(page, "Four broken rules at once"),
+  async list(page) {
+    await pick(page, "kubectl get csr -o yaml");
+    await press(page, "csr-tz7hb");
+  },
+  async issued(page) {
+    await pick(page, "One that is issued changed");
+    await sign(page);
+  },
+  async "own-ca"(page) {
+    await pick(page, "A kubelet's manifest");
+    await press(page, "Make a link");
+    await page.getByLabel("My own CA").check();
+    await sign(page);
+  },
+};
+
+for (const colorScheme of ["light", "dark"]) {
+  for (const width of [1280, 360]) {
+    test(`every state is accessible and fits, ${colorScheme} at ${width} px`, async (t) => {
+      const page = await openPage(t, { colorScheme, viewport: { width, height: 800 } });
+      await page.evaluate(axe.source);
+      for (const [state, enter] of Object.entries(STATES)) {
+        await enter(page);
+        const { violations } = await page.evaluate("axe.run({ preload: false })");
+        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+        assert.deepEqual(
+          serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+          [],
+          state,
+        );
+        assert.equal(await page.evaluate("document.documentElement.scrollWidth"), width, state);
+        const folder = process.env.SCREENSHOTS;
+        if (folder)
+          await page.screenshot({
+            path: `${folder}/${state}-${colorScheme}-${width}.png`,
+            fullPage: true,
+            caret: "initial",
+          });
+      }
+    });
+  }
+}
+
+test("the theme can be switched", async (t) => {
+  const page = await openPage(t, { colorScheme: "light" });
+  const background = () => page.evaluate("getComputedStyle(document.documentElement).backgroundColor");
+  const light = await background();
+  await press(page, "Switch between light and dark");
+  assert.notEqual(await background(), light);
+});
+
+test("a request can be entered, given a signer and signed by keyboard alone", async (t) => {
+  const page = await openPage(t);
+  const tabTo = async (id) => {
+    for (let presses = 0; (await page.evaluate("document.activeElement.id")) !== id; presses++) {
+      assert.ok(presses < 40, `Tab never reaches ${id}`);
+      await page.keyboard.press("Tab");
+    }
+  };
+  await tabTo("request");
+  await page.keyboard.press("Control+a");
+  await page.keyboard.insertText(repoText("examples/kubelet-serving.csr"));
+  await verdict(page);
+  await tabTo("signer-client");
+  await page.keyboard.press("Enter");
+  await page.locator("#signer-client[aria-pressed=true]:focus").waitFor();
+  await tabTo("sign");
+  await page.keyboard.press("Enter");
+  await page.locator(".comparison").getByText("client auth").first().waitFor();
+});
+
+test("the policy forbids every connection", async (t) => {
+  const page = await openPage(t);
+  const policy = await page.locator("meta[http-equiv=Content-Security-Policy]").getAttribute("content");
+  assert.match(policy, /^default-src 'none';/);
+  assert.doesNotMatch(policy, /connect-src|unsafe-inline|'unsafe-eval'|https?:|\*/);
+});

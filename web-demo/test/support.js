@@ -1,0 +1,73 @@
+// The built page in Chromium, served from a sub-path.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after } from "node:test";
+import { launchChromium, serve } from "../../bindings-wasm/test/support/browser.js";
+import { ROOT } from "../../bindings-wasm/test/support/project.js";
+
+export { repoText } from "../../bindings-wasm/test/support/project.js";
+
+export const url = await serve(join(ROOT, "dist/demo"), "/some/where/");
+export const sample = (name) => join(ROOT, "testdata/inputs", name);
+const browser = await launchChromium();
+after(() => browser.close());
+
+/** Any error, policy violation or request after loading fails the test. */
+export async function openPage(test, { address = url, ...options } = {}) {
+  const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
+  const page = await context.newPage();
+  const trouble = [];
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
+  await page.goto(address);
+  await settled(page);
+  page.on("request", (request) => trouble.push(request.url()));
+  test.after(async () => {
+    await context.close();
+    assert.deepEqual(trouble, []);
+  });
+  return page;
+}
+
+export const box = (page) => page.getByRole("textbox", { name: "Request" });
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+export const settled = (page) => page.locator("body:not(.judging) #verdict:not(:empty)").waitFor();
+
+export async function verdict(page) {
+  await settled(page);
+  return page.getByRole("status").textContent();
+}
+
+export async function type(page, text) {
+  await box(page).fill(text);
+  await settled(page);
+}
+
+export async function pick(page, example) {
+  await page.getByLabel("Examples").selectOption(example);
+  await settled(page);
+}
+
+export async function drop(page, bytes) {
+  await type(page, "");
+  await page.evaluate((base64) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([Uint8Array.fromBase64(base64)], "dropped"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+  }, Buffer.from(bytes).toString("base64"));
+  await page.locator(".verdict:not(.empty)").waitFor();
+  await settled(page);
+}
+
+export async function download(page, name) {
+  const [file] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
+  const path = await file.path();
+  return { path, text: readFileSync(path, "utf8") };
+}
+
+export async function sign(page) {
+  await press(page, "Sign");
+  await page.locator("#issued > *").first().waitFor();
+}
