@@ -146,7 +146,7 @@ def test_a_pending_request_is_signed_only_if_the_status_is_ignored(ca):
         ({"key": {}}, "key must be"),
         ({"key": ca_files("p384")[1]}, "does not match"),
         ({"max_duration": 3600}, "must be a timedelta"),
-        ({"max_duration": timedelta(days=-1)}, "negative"),
+        ({"max_duration": timedelta(days=-1)}, "positive"),
         ({"password": 1234}, "password must be str or bytes, not int$"),
         ({"password": "\ud800"}, "not valid Unicode"),
     ],

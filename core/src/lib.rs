@@ -60,7 +60,10 @@ pub use report::{
     Alternative, CertificateInfo, Finding, KeyInfo, Report, RequestInfo, RequestedExtension, Severity, Source, Stage,
     State, SubjectAttribute, Verdict,
 };
-pub use rules::{CLIENT, Checked, Error, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Refused};
+pub use rules::{
+    AccessReview, Action, Approver, CLIENT, Checked, Decision, Error, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN,
+    Nodes, Options, Policy, Refused,
+};
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};
 pub use x509::USAGE_NAMES;

@@ -156,6 +156,7 @@ fn a_private_key_is_noticed_wherever_it_hides() {
     for input in [
         format!("{user}{key}"),
         key.replace("-----END", ""),
+        "Private-Key: (256 bit)\npriv:\n    04:80:68".into(),
         base64(der_of(&key)),
         json!({ "data": { "tls.key": base64(&key) } }).to_string(),
         format!("spec:\n  request: {wrapped}\n  signerName: a"),

@@ -27,6 +27,7 @@ pub(crate) struct ParsedManifest {
     pub(crate) usages: Option<Vec<String>>,
     pub(crate) expiration_seconds: Option<i64>,
     pub(crate) username: Option<String>,
+    pub(crate) groups: Vec<String>,
     pub(crate) state: State,
     pub(crate) is_from_cluster: bool,
     /// About the shape of the object, not its values.
@@ -66,7 +67,7 @@ impl ParsedManifest {
             )
         });
         spec.string("uid");
-        spec.strings("groups");
+        let groups = spec.strings("groups").unwrap_or_default();
         spec.typed("extra", "a mapping of lists of strings", "remove it: the API server fills it in", |extra| {
             fields::object(extra)?.into_values().try_for_each(|values| fields::strings(values).map(drop))
         });
@@ -83,6 +84,7 @@ impl ParsedManifest {
             usages,
             expiration_seconds: expiration_seconds.flatten(),
             username,
+            groups,
             state: state(&status),
             is_from_cluster,
             findings,

@@ -10,6 +10,7 @@ mod manifest;
 mod request;
 mod request_field;
 mod secrets;
+mod settings;
 mod yaml;
 mod yaml_scalar;
 
@@ -22,6 +23,7 @@ use memchr::memmem;
 pub(crate) use request::Submission;
 pub use request::{Request, Requests};
 pub use secrets::contains_private_key;
+pub(crate) use settings::{Entries, Node, Settings};
 
 use crate::error::{InputError, InputErrorKind};
 use crate::limits;

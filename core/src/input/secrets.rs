@@ -6,6 +6,8 @@ use super::credentials::der_content;
 use super::decode_text;
 use crate::x509::is_der_sequence;
 
+/// A PEM label, and the headings of the secret numbers in `openssl pkey -text`.
+const MARKERS: [&str; 4] = ["PRIVATE KEY", "priv:\n", "priv:\r", "privateExponent:"];
 /// The base64 of an Ed25519 key in PKCS#8.
 const SHORTEST_KEY: usize = 64;
 
@@ -20,7 +22,9 @@ fn search(bytes: &[u8], layers_left: u8) -> bool {
         return der_content(bytes) == Content::PrivateKey;
     }
     let text = decode_text(bytes);
-    if text.contains("PRIVATE KEY") || armor::blocks(&text).any(|block| block.content == Content::PrivateKey) {
+    if MARKERS.iter().any(|marker| text.contains(marker))
+        || armor::blocks(&text).any(|block| block.content == Content::PrivateKey)
+    {
         return true;
     }
     if layers_left == 0 {

@@ -1,6 +1,6 @@
 //! YAML, transcribed to JSON as kubectl does before it sends anything.
 //!
-//! The JSON keeps each mapping on its YAML line, so that positions need no table. No tree is
+//! The JSON keeps each key and value on its YAML line, so that positions need no table. No tree is
 //! built, and the limits are checked on the way: an alias costs what it expands to.
 
 use alloc::collections::BTreeMap;
@@ -108,7 +108,7 @@ impl Writer {
                 if let Some(document) = self.open.last_mut().filter(|_| expects == Some(Expects::Kind)) {
                     document.may_be_list = text.ends_with("List");
                 }
-                let start = self.begin_value(self.line);
+                let start = self.begin_value(line);
                 write_scalar(&mut self.json, &text, style, tag.as_deref());
                 self.end_value(start, anchor, line)
             }
@@ -152,7 +152,7 @@ impl Writer {
             _ => Expects::Value,
         };
         self.separate();
-        let start = self.json.len();
+        let start = self.begin_value(line);
         write_string(&mut self.json, key);
         self.remember(start, anchor)?;
         self.json.push(':');

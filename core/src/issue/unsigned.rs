@@ -54,7 +54,7 @@ impl Authority {
         rng: &mut R,
     ) -> Result<Unsigned, InputError> {
         let (grant, ca) = (&checked.grant, self.valid_at(now));
-        let Validity { not_before, not_after, findings } = self.validity(grant.expiration_seconds, now)?;
+        let Validity { not_before, not_after, findings } = self.validity(grant, now)?;
         let serial = random_serial(rng)?;
         let template = Template {
             serial: &serial,

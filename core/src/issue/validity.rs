@@ -6,7 +6,7 @@ use core::time::Duration;
 
 use super::authority::{Authority, name};
 use crate::error::InputError;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Grant};
 use crate::time::{HOUR, MINUTE, Timestamp, describe_duration};
 
 /// Allows for clocks that run behind.
@@ -22,7 +22,7 @@ pub(super) struct Validity {
 }
 
 impl Authority {
-    pub(super) fn validity(&self, asked_seconds: Option<u64>, now: Timestamp) -> Result<Validity, InputError> {
+    pub(super) fn validity(&self, grant: &Grant, now: Timestamp) -> Result<Validity, InputError> {
         let (ca, longest) = (&self.valid_at(now).certificate, self.max_duration.as_secs());
         if longest == 0 {
             return Err(InputError::call("the CA's maximum duration must be at least one second"));
@@ -33,8 +33,9 @@ impl Authority {
         let words = |seconds| describe_duration(Duration::from_secs(seconds));
         let mut findings = Vec::new();
 
-        let lifetime = asked_seconds.map_or(longest, |asked| asked.min(longest));
-        if let Some(asked) = asked_seconds.filter(|asked| *asked > longest) {
+        let lifetime = [grant.expiration_seconds, grant.max_seconds].into_iter().flatten().fold(longest, u64::min);
+        let is_cas_limit = grant.max_seconds.is_none_or(|policy| policy > longest);
+        if let Some(asked) = grant.expiration_seconds.filter(|asked| *asked > longest && is_cas_limit) {
             let message =
                 format!("the request asks for {}, but the CA grants at most {}", words(asked), words(longest));
             findings.push(Code::LifetimeCapped.warning(

@@ -42,7 +42,8 @@ pub struct Report {
     pub usages: Vec<String>,
     /// The lifetime asked for.
     pub expiration_seconds: Option<i64>,
-    /// How the other signers would judge a bare request whose signer had to be guessed; else empty.
+    /// How the other signers (the policy's, if there is one) would judge a bare request whose signer
+    /// had to be guessed; else empty.
     pub alternatives: Vec<Alternative>,
     /// The manifest's `metadata.name`.
     pub name: Option<String>,
@@ -89,6 +90,11 @@ pub(crate) enum Permit {
     /// Whatever the spec's merits, this call must leave the request alone.
     Withheld(Box<Finding>),
     SignerNotNamed,
+    /// Signing does not take the manifest's word for the requester, and so finds this instead.
+    FailedWithoutRequester {
+        message: String,
+        findings: Vec<Finding>,
+    },
 }
 
 /// The values that the checks have seen, which are all that a certificate takes from a request.
@@ -99,6 +105,8 @@ pub(crate) struct Grant {
     pub(crate) key: PublicKey,
     pub(crate) usages: Usages,
     pub(crate) expiration_seconds: Option<u64>,
+    /// The policy's limit on the lifetime.
+    pub(crate) max_seconds: Option<u64>,
 }
 
 impl Report {

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::borrow::Borrow;
 
 use super::kubelet::{Kubelet, NODE_GROUP, NODE_PREFIX};
 use super::names::is_host_name;
@@ -27,11 +28,8 @@ pub(super) fn remake_with_new_key(csr: &Csr<'_>, signer: Option<Builtin>) -> Str
     command("make the request again with a new key", NEW_KEY, csr, signer)
 }
 
-pub(super) fn set_usages(signer: Builtin) -> String {
-    format!(
-        "ask for these, which a bare request gets if it names no usage:\nusages: [{}]",
-        signer.usual_usages().join(", ")
-    )
+pub(super) fn set_usages<T: Borrow<str>>(usual: &[T]) -> String {
+    format!("ask for these, which a bare request gets if it names no usage:\nusages: [{}]", usual.join(", "))
 }
 
 pub(super) fn meant_usage(typed: &str) -> Option<&'static str> {

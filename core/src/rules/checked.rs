@@ -49,6 +49,11 @@ impl Report {
                 self.leave_alone(reason.message.clone());
                 self.findings.insert(self.findings.partition_point(Finding::is_error), *reason);
             }
+            Permit::FailedWithoutRequester { message, findings } => {
+                (self.verdict, self.stage, self.message, self.findings) =
+                    (Verdict::Failed, Stage::Signer, message, findings);
+                self.summary = self.verdict.summary(self.state);
+            }
             Permit::Denied => {}
         }
         Err(Error::Refused(Refused(Box::new(self))))
@@ -89,6 +94,17 @@ pub(super) fn withholding(manifest: &ParsedManifest, spec: &Spec, options: &Opti
             "spec.signerName",
             message,
             "if you have checked the request yourself, name that signer in the call",
+        ));
+    }
+    if spec.own.is_none() && options.policy.is_some() && options.signer.is_none() {
+        let message = format!(
+            "the request is for the signer {}, but the call serves only those of its policy",
+            quoted(&spec.signer_name)
+        );
+        return Some(Code::SignerNotServed.warning(
+            "spec.signerName",
+            message,
+            "name the manifest's signer in the call, or give no policy",
         ));
     }
     let help = match manifest.state {

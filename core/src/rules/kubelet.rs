@@ -80,7 +80,7 @@ impl Kubelet {
             && usages.iter().all(|usage| required.contains(usage) || *usage == KEY_ENCIPHERMENT);
         (!fits).then(|| {
             let message = format!("the usages must be digital signature and {purpose}, with or without key encipherment, but this request has {}", quoted_list(usages));
-            Code::UsagesMismatch.error("spec.usages", message, advice::set_usages(Builtin::Kubelet(self)))
+            Code::UsagesMismatch.error("spec.usages", message, advice::set_usages(&required))
         })
     }
 

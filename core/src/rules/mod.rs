@@ -1,18 +1,23 @@
 //! Kubernetes' rules, in its order: API validation, admission, then the signer.
 
 mod advice;
+mod approval;
 mod check;
 mod checked;
+mod judge;
 mod kubelet;
 mod metadata;
 mod names;
 mod oddities;
 mod options;
 mod parsing;
+mod policy;
 mod signer;
 mod spec;
 mod validation;
 
+pub use approval::{AccessReview, Action, Approver, Decision, Nodes};
 pub use checked::{Checked, Error, Refused};
 pub use options::Options;
+pub use policy::Policy;
 pub use signer::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN};

@@ -4,6 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::net::IpAddr;
+use core::time::Duration;
 
 use super::advice::{SERVICE_ADVICE, remake, remake_with_new_key};
 use super::kubelet::{Kubelet, NODE_GROUP, NODE_PREFIX};
@@ -13,15 +14,15 @@ use super::spec::Spec;
 use crate::crypto::{Curve, Hash, PublicKey, Scheme};
 use crate::report::{Code, Finding};
 use crate::text::{listed, quoted, quoted_list};
+use crate::time::describe_duration;
 use crate::x509::{Attribute, Csr, Extension, Usages, Wish};
 
 const SHORTEST_SOUND_RSA: usize = 2048;
 const BOOTSTRAP_PREFIX: &str = "system:bootstrap:";
 const KUBEADM_ADMINS: &str = "kubeadm:cluster-admins";
 
-/// Warnings for a request to a built-in signer.
-pub(super) fn findings(csr: &Csr<'_>, spec: &Spec, signer: Builtin) -> Vec<Finding> {
-    let case = Case { csr, spec, signer };
+pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
+    let case = Case { csr, spec, signer: spec.signer() };
     let rules = [
         Case::service_as_node,
         Case::requester_mismatch,
@@ -35,6 +36,7 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec, signer: Builtin) -> Vec<Findi
         Case::unusable_dns_names,
         Case::rewritten_uri,
         Case::ignored_extensions,
+        Case::capped_lifetime,
     ];
     rules.iter().filter_map(|rule| rule(&case)).collect()
 }
@@ -42,13 +44,14 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec, signer: Builtin) -> Vec<Findi
 struct Case<'a> {
     csr: &'a Csr<'a>,
     spec: &'a Spec,
-    signer: Builtin,
+    /// None for an own signer, which refuses much of what the others drop.
+    signer: Option<Builtin>,
 }
 
 impl Case<'_> {
     fn service_as_node(&self) -> Option<Finding> {
         self.node_name().filter(|_| {
-            self.signer == Builtin::Kubelet(Kubelet::Serving) && self.csr.subject.organizations().eq([NODE_GROUP])
+            self.signer == Some(Builtin::Kubelet(Kubelet::Serving)) && self.csr.subject.organizations().eq([NODE_GROUP])
         })?;
         let message = format!(
             "the service {} poses as a node; careful approvers refuse that, and managed clusters may never sign it",
@@ -61,7 +64,7 @@ impl Case<'_> {
         self.node_name()?;
         let (requester, common_name) = (self.spec.requester.as_deref()?, self.csr.subject.common_name());
         let is_bootstrapping =
-            self.signer == Builtin::Kubelet(Kubelet::Client) && requester.starts_with(BOOTSTRAP_PREFIX);
+            self.signer == Some(Builtin::Kubelet(Kubelet::Client)) && requester.starts_with(BOOTSTRAP_PREFIX);
         (requester != common_name && !is_bootstrapping).then(|| {
             let message = format!("the request is for {}, but was made by {}", quoted(common_name), quoted(requester));
             Code::RequesterMismatch.warning(
@@ -79,7 +82,7 @@ impl Case<'_> {
                 "the common name has no node name after system:node:",
                 "make the request again with the node's name",
             )
-        } else if self.signer == Builtin::Client && self.csr.subject.common_name().is_empty() {
+        } else if self.signer == Some(Builtin::Client) && self.csr.subject.common_name().is_empty() {
             (
                 Code::UserNameEmpty,
                 "there is no common name, so the API server will not log this certificate in as anyone",
@@ -93,9 +96,9 @@ impl Case<'_> {
 
     fn privileged_group(&self) -> Option<Finding> {
         let group = self.csr.subject.organizations().find(|group| match self.signer {
-            Builtin::Client => *group == KUBEADM_ADMINS,
-            Builtin::Legacy => [MASTERS, KUBEADM_ADMINS].contains(group),
-            Builtin::Kubelet(_) => false,
+            Some(Builtin::Client) => *group == KUBEADM_ADMINS,
+            Some(Builtin::Legacy) | None => [MASTERS, KUBEADM_ADMINS].contains(group),
+            Some(Builtin::Kubelet(_)) => false,
         })?;
         let message = format!("the group {group} controls the whole cluster, and a certificate cannot be revoked");
         Some(Code::SubjectPrivileged.warning(
@@ -113,7 +116,7 @@ impl Case<'_> {
             PublicKey::Ecdsa { curve: Curve::P224, .. } => "a P-224 key is weak, and Go's TLS cannot use it".into(),
             _ => return None,
         };
-        Some(Code::KeyWeak.warning("key", message, remake_with_new_key(self.csr, Some(self.signer))))
+        Some(Code::KeyWeak.warning("key", message, remake_with_new_key(self.csr, self.signer)))
     }
 
     fn weak_signature(&self) -> Option<Finding> {
@@ -142,7 +145,10 @@ impl Case<'_> {
     fn dropped_attributes(&self) -> Option<Finding> {
         let message = format!(
             "the certificate's subject will not have {}",
-            self.attributes(|a| a.visible && !a.issued && !a.value.is_empty())?
+            self.attributes(|a| a.visible
+                && !a.issued
+                && !a.value.is_empty()
+                && (self.signer.is_some() || a.kind == "CN"))?
         );
         let help = "do not rely on it: Kubernetes keeps only C, ST, L, street, postalCode, O, OU, and the last CN and serialNumber";
         Some(Code::SubjectDropped.warning("subject", message, help))
@@ -150,7 +156,7 @@ impl Case<'_> {
 
     fn dropped_names(&self) -> Option<Finding> {
         let dropped = &self.csr.alt_names.dropped;
-        (!dropped.is_empty()).then(|| {
+        (!dropped.is_empty() && self.signer.is_some()).then(|| {
             let message = format!(
                 "the certificate will not have the alternative names of kind {}",
                 listed(dropped.iter().copied().map(String::from))
@@ -166,7 +172,7 @@ impl Case<'_> {
     fn unusable_dns_names(&self) -> Option<Finding> {
         let is_unusable = |name: &&String| name.is_ascii() && (!is_host_name(name) || name.parse::<IpAddr>().is_ok());
         let mut names = self.csr.alt_names.dns.iter().filter(is_unusable).peekable();
-        names.peek().filter(|_| self.signer != Builtin::Kubelet(Kubelet::Client))?;
+        names.peek().filter(|_| !matches!(self.signer, None | Some(Builtin::Kubelet(Kubelet::Client))))?;
         let message = format!("no TLS client will match {} as a DNS name", quoted_list(names));
         Some(Code::DnsNameUnusable.warning(
             "subjectAltName.dnsNames",
@@ -177,7 +183,7 @@ impl Case<'_> {
 
     fn rewritten_uri(&self) -> Option<Finding> {
         let (written, printed) =
-            self.csr.alt_names.rewritten_uris.first().filter(|_| !matches!(self.signer, Builtin::Kubelet(_)))?;
+            self.csr.alt_names.rewritten_uris.first().filter(|_| !matches!(self.signer, Some(Builtin::Kubelet(_))))?;
         let message = format!("the URI {} will be issued as {}", quoted(written), quoted(printed));
         Some(Code::UriRewritten.warning(
             "subjectAltName.uris",
@@ -205,17 +211,36 @@ impl Case<'_> {
         Some(Code::ExtensionIgnored.warning("extensions", message, help))
     }
 
-    fn node_name(&self) -> Option<&str> {
-        self.csr.subject.common_name().strip_prefix(NODE_PREFIX).filter(|_| matches!(self.signer, Builtin::Kubelet(_)))
+    fn capped_lifetime(&self) -> Option<Finding> {
+        let (asked, longest) =
+            (u64::try_from(self.spec.expiration_seconds?).ok()?, self.spec.own.as_ref()?.max_seconds?);
+        (asked > longest).then(|| {
+            let words = |seconds| describe_duration(Duration::from_secs(seconds));
+            let message =
+                format!("the request asks for {}, but the policy grants at most {}", words(asked), words(longest));
+            Code::LifetimeCapped.warning(
+                "spec.expirationSeconds",
+                message,
+                "renew the certificate sooner, or raise the policy's maxDuration",
+            )
+        })
     }
 
-    fn attributes(&self, select: fn(&Attribute) -> bool) -> Option<String> {
+    fn node_name(&self) -> Option<&str> {
+        self.csr
+            .subject
+            .common_name()
+            .strip_prefix(NODE_PREFIX)
+            .filter(|_| matches!(self.signer, Some(Builtin::Kubelet(_))))
+    }
+
+    fn attributes(&self, select: impl Fn(&Attribute) -> bool) -> Option<String> {
         let mut selected = self.csr.subject.attributes.iter().filter(|attribute| select(attribute)).peekable();
         selected.peek()?;
         Some(listed(selected.map(|attribute| format!("{}={}", attribute.kind, quoted(&attribute.value)))))
     }
 
     fn remake(&self, change: &str) -> String {
-        remake(change, self.csr, Some(self.signer))
+        remake(change, self.csr, self.signer)
     }
 }

@@ -4,6 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
+use super::policy::Policy;
 use super::signer::full_name;
 
 /// The caller's side of a check. A manifest never widens it.
@@ -13,6 +14,8 @@ pub struct Options {
     pub(super) usages: Option<Vec<String>>,
     pub(super) expiration_seconds: Option<i64>,
     pub(super) ignore_status: bool,
+    pub(super) policy: Option<Policy>,
+    pub(super) requester: Option<String>,
 }
 
 impl Options {
@@ -47,6 +50,21 @@ impl Options {
     #[must_use]
     pub fn duration(self, lifetime: Duration) -> Self {
         self.expiration_seconds(i64::try_from(lifetime.as_secs()).unwrap_or(i64::MAX))
+    }
+
+    /// Signers of one's own. Unless a signer is named, only these are served.
+    #[must_use]
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.policy = Some(policy);
+        self
+    }
+
+    /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
+    /// but signing does not, since anyone can type that into a file.
+    #[must_use]
+    pub fn requester(mut self, username: &str) -> Self {
+        self.requester = Some(username.into());
+        self
     }
 
     /// Lets a manifest from a cluster be signed although it is pending, denied, failed or issued.

@@ -92,13 +92,11 @@ impl Builtin {
 
     /// Every broken rule, in Kubernetes' order. Without a request, only the usages are judged.
     pub(super) fn objections(self, csr: Option<&Csr<'_>>, usages: &[&str]) -> Vec<Objection> {
-        let mut objections = match self {
+        match self {
             Self::Kubelet(kubelet) => kubelet.objections(csr, usages),
             Self::Client => client_objections(usages),
             Self::Legacy => Vec::from_iter(unknown_usages(usages)),
-        };
-        objections.extend(csr.and_then(unissuable_uri));
-        objections
+        }
     }
 }
 
@@ -123,7 +121,7 @@ pub(super) fn suggest_signer(name: &str) -> Option<&'static str> {
 
 fn client_objections(usages: &[&str]) -> Vec<Objection> {
     let mut objections = Vec::new();
-    let set_usages = || advice::set_usages(Builtin::Client);
+    let set_usages = || advice::set_usages(Builtin::Client.usual_usages());
     let refused: Vec<&&str> =
         usages.iter().filter(|usage| ![DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, CLIENT_AUTH].contains(usage)).collect();
     if let Some(first) = refused.first() {
@@ -166,7 +164,7 @@ fn unknown_usages(usages: &[&str]) -> Option<Objection> {
 }
 
 /// Kubernetes would fail to parse its own certificate, and retry for ever.
-fn unissuable_uri(csr: &Csr<'_>) -> Option<Objection> {
+pub(super) fn unissuable_uri(csr: &Csr<'_>) -> Option<Objection> {
     let (written, printed) = csr.alt_names.unissuable_uri()?;
     let message =
         format!("Kubernetes rewrites the URI {} to {}, which it then cannot read", quoted(written), quoted(printed));

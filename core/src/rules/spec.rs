@@ -2,16 +2,19 @@
 
 use alloc::format;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::kubelet::Kubelet;
 use super::options::Options;
+use super::policy::OwnSigner;
 use super::signer::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, suggest_signer};
 use crate::error::InputError;
 use crate::input::{Api, ParsedManifest};
 use crate::text::{quoted, quoted_list};
 use crate::x509::Csr;
 
+#[derive(Clone)]
 pub(super) struct Spec {
     /// None for a bare request.
     pub(super) api: Option<Api>,
@@ -19,27 +22,17 @@ pub(super) struct Spec {
     pub(super) signer_name: String,
     pub(super) usages: Vec<String>,
     pub(super) expiration_seconds: Option<i64>,
+    /// The caller's word for it, or else the manifest's.
     pub(super) requester: Option<String>,
+    /// The signer, if the policy defines it.
+    pub(super) own: Option<Arc<OwnSigner>>,
 }
 
 impl Spec {
     pub(super) fn of_bare(signer_name: &str, options: &Options) -> Self {
-        let usual = || {
-            Builtin::named(signer_name)
-                .map_or(&[][..], Builtin::usual_usages)
-                .iter()
-                .copied()
-                .map(String::from)
-                .collect()
-        };
-        let usages = options.usages.clone().unwrap_or_else(usual);
-        Self {
-            api: None,
-            signer_name: signer_name.into(),
-            usages,
-            expiration_seconds: options.expiration_seconds,
-            requester: None,
-        }
+        let mut spec = Self::new(None, signer_name.into(), Vec::new(), options);
+        spec.usages = options.usages.clone().unwrap_or_else(|| spec.usual_usages());
+        spec
     }
 
     pub(super) fn of_manifest(manifest: &ParsedManifest, csr: Option<&Csr<'_>>, options: &Options) -> Self {
@@ -52,8 +45,32 @@ impl Spec {
                 (usages, signer_name)
             }
         };
-        let expiration_seconds = manifest.expiration_seconds.or(options.expiration_seconds);
-        Self { api: Some(manifest.api), signer_name, usages, expiration_seconds, requester: manifest.username.clone() }
+        let spec = Self::new(Some(manifest.api), signer_name, usages, options);
+        Self {
+            expiration_seconds: manifest.expiration_seconds.or(spec.expiration_seconds),
+            requester: spec.requester.or_else(|| manifest.username.clone()),
+            ..spec
+        }
+    }
+
+    fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {
+        let own = options.policy.as_ref().and_then(|policy| policy.signer(&signer_name)).cloned();
+        Self {
+            api,
+            signer_name,
+            usages,
+            expiration_seconds: options.expiration_seconds,
+            requester: options.requester.clone(),
+            own,
+        }
+    }
+
+    /// None for a signer that we know nothing of.
+    pub(super) fn usual_usages(&self) -> Vec<String> {
+        match &self.own {
+            Some(own) => own.usual_usages(),
+            None => self.signer().map_or(&[][..], Builtin::usual_usages).iter().copied().map(String::from).collect(),
+        }
     }
 
     pub(super) fn signer(&self) -> Option<Builtin> {

@@ -39,14 +39,14 @@ pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
 
 fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
     // Only its own signer knows what a bare request for an unknown one usually gets.
-    if spec.usages.is_empty() && (spec.api.is_some() || spec.signer().is_some()) {
+    if spec.usages.is_empty() && (spec.api.is_some() || spec.signer().is_some() || spec.own.is_some()) {
         let signer = spec.signer().or(csr.map(Builtin::best_fit)).unwrap_or(Builtin::Client);
-        return [Code::UsagesMissing.error(
-            "spec.usages",
-            "spec.usages is required, and may not be empty",
-            advice::set_usages(signer),
-        )]
-        .into();
+        let help = spec
+            .own
+            .as_ref()
+            .map_or_else(|| advice::set_usages(signer.usual_usages()), |own| advice::set_usages(&own.usual_usages()));
+        return [Code::UsagesMissing.error("spec.usages", "spec.usages is required, and may not be empty", help)]
+            .into();
     }
     if spec.api == Some(Api::V1beta1) {
         return Vec::new();
@@ -112,7 +112,7 @@ fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
     }
 }
 
-fn signer_name_fault(name: &str) -> Option<&'static str> {
+pub(super) fn signer_name_fault(name: &str) -> Option<&'static str> {
     let Some((domain, path)) = name.split_once('/').filter(|(_, path)| !path.contains('/')) else {
         return Some("must have exactly one slash");
     };

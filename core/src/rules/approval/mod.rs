@@ -1,0 +1,191 @@
+//! Whether a pending request may be approved. Nothing here ever denies one.
+
+mod nodes;
+mod serving;
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use ipnet::IpNet;
+pub use nodes::Nodes;
+use serde::Serialize;
+
+use super::options::Options;
+use super::policy::{Kind, OwnSigner, Pattern, Policy, Requester, parse_ip_range};
+use super::signer::{KUBELET_CLIENT, KUBELET_SERVING};
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::input::{ParsedManifest, Request};
+use crate::report::{State, Verdict};
+use crate::text::quoted;
+
+/// Decides on requests that come from an API server, which alone vouches for `spec.username` and
+/// `spec.groups`. A new one has no business with any request.
+#[derive(Clone, Debug, Default)]
+pub struct Approver {
+    policy: Option<Policy>,
+    approves_kubelet_clients: bool,
+    node_ip_ranges: Vec<IpNet>,
+    node_dns_names: Vec<Pattern>,
+}
+
+/// What to do with a request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Decision {
+    /// What to do.
+    pub action: Action,
+    /// For `approve`, the condition's message. For `wait`, and for `review` if no review allows
+    /// it, why the request stays pending.
+    pub message: String,
+    /// For `review`, what to ask, in order.
+    pub reviews: Vec<AccessReview>,
+}
+
+/// The kinds of [`Decision`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// Approve it.
+    Approve,
+    /// Approve it if a SubjectAccessReview allows it.
+    Review,
+    /// Leave it pending, for a person or until a Node changes.
+    Wait,
+    /// It is not pending, or is for a signer that this approver has no business with.
+    Ignore,
+}
+
+/// May the requester `create` this subresource of `certificatesigningrequests`?
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct AccessReview {
+    /// `selfnodeclient` or `nodeclient`.
+    pub subresource: &'static str,
+    /// The condition's message if so.
+    pub message: &'static str,
+}
+
+impl Decision {
+    /// The reason of the Approved condition, as in Kubernetes.
+    pub const REASON: &str = "AutoApproved";
+
+    fn new(action: Action, message: impl Into<String>) -> Self {
+        Self { action, message: message.into(), reviews: Vec::new() }
+    }
+}
+
+impl Approver {
+    /// One that ignores every request.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Approves requests to the policy's signers by their `approve` keys.
+    #[must_use]
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.policy = Some(policy);
+        self
+    }
+
+    /// Approves kubelet client requests as Kubernetes does.
+    #[must_use]
+    pub fn kubelet_clients(mut self, approve: bool) -> Self {
+        self.approves_kubelet_clients = approve;
+        self
+    }
+
+    /// Adds a range in which nodes' addresses lie, and so turns on approval of kubelet serving requests.
+    pub fn node_ip_range(mut self, range: &str) -> Result<Self, InputError> {
+        let parsed = parse_ip_range(range)
+            .ok_or_else(|| InputError::call(format!("{} is not an IP range such as 10.0.0.0/8", quoted(range))))?;
+        self.node_ip_ranges.push(parsed);
+        Ok(self)
+    }
+
+    /// Adds a pattern for nodes' DNS names besides their own, such as `{node}.nodes.example.com`.
+    pub fn node_dns_name(mut self, pattern: &str) -> Result<Self, InputError> {
+        self.node_dns_names.push(Pattern::parse(pattern, Kind::Dns).map_err(InputError::call)?);
+        Ok(self)
+    }
+
+    /// The signers whose requests it decides on.
+    pub fn signer_names(&self) -> impl Iterator<Item = &str> {
+        let kubelets = [
+            self.approves_kubelet_clients.then_some(KUBELET_CLIENT),
+            (!self.node_ip_ranges.is_empty()).then_some(KUBELET_SERVING),
+        ];
+        let has_approvers = |policy: &Policy, name| {
+            policy.signer(name).is_some_and(|own| !own.approved_users.is_empty() || !own.approved_groups.is_empty())
+        };
+        let own = self
+            .policy
+            .iter()
+            .flat_map(move |policy| policy.signer_names().filter(move |name| has_approvers(policy, name)));
+        kubelets.into_iter().flatten().chain(own)
+    }
+
+    /// Only a request that its signer would issue is ever approved.
+    pub fn decide(&self, request: &Request, nodes: &Nodes, crypto: &dyn Crypto) -> Result<Decision, InputError> {
+        let manifest = request
+            .open()?
+            .manifest
+            .ok_or_else(|| InputError::call("a bare request has no requester, so it cannot be approved"))?;
+        let signer = manifest.signer_name.as_deref().unwrap_or_default();
+        let own = self.policy.as_ref().and_then(|policy| policy.signer(signer));
+        if manifest.state != State::Pending || own.is_none() && !self.signer_names().any(|name| name == signer) {
+            return Ok(Decision::new(Action::Ignore, ""));
+        }
+        let options = self.policy.iter().fold(Options::new(), |options, policy| options.policy(policy.clone()));
+        let report = request.check(&options, crypto)?;
+        let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
+            return Ok(Decision::new(Action::Wait, format!("it breaks its signer's rules: {}", report.message)));
+        };
+        Ok(match own {
+            Some(own) => by_policy(own, &manifest),
+            None if signer == KUBELET_CLIENT => by_review(manifest.username.as_ref() == Some(&info.common_name)),
+            None => match self.check_serving(info, &manifest, nodes) {
+                Ok(()) => Decision::new(
+                    Action::Approve,
+                    "Auto approving kubelet serving certificate after checking the Node's addresses.",
+                ),
+                Err(reason) => Decision::new(Action::Wait, reason),
+            },
+        })
+    }
+}
+
+fn by_policy(signer: &OwnSigner, manifest: &ParsedManifest) -> Decision {
+    let username = manifest.username.as_deref();
+    let matches =
+        |patterns: &[Pattern], value: &str| patterns.iter().any(|pattern| pattern.matches(value, Requester(username)));
+    if username.is_some_and(|name| matches(&signer.approved_users, name))
+        || manifest.groups.iter().any(|group| matches(&signer.approved_groups, group))
+    {
+        return Decision::new(Action::Approve, format!("Auto approving by the policy of {}.", signer.name));
+    }
+    let requester = quoted(username.unwrap_or_default());
+    Decision::new(
+        Action::Wait,
+        format!("the policy of {} does not approve {requester} or any of its groups, so a person must", signer.name),
+    )
+}
+
+fn by_review(renews_itself: bool) -> Decision {
+    let renewal = AccessReview {
+        subresource: "selfnodeclient",
+        message: "Auto approving self kubelet client certificate after SubjectAccessReview.",
+    };
+    let first = AccessReview {
+        subresource: "nodeclient",
+        message: "Auto approving kubelet client certificate after SubjectAccessReview.",
+    };
+    let reviews: Vec<AccessReview> = renews_itself.then_some(renewal).into_iter().chain([first]).collect();
+    let role = reviews[0].subresource;
+    let message = format!(
+        "the requester is not bound to the ClusterRole system:certificates.k8s.io:certificatesigningrequests:{role}"
+    );
+    Decision { action: Action::Review, message, reviews }
+}

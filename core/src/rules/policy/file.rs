@@ -1,0 +1,125 @@
+//! The policy file: a stored format, in which nothing unknown is passed over.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::pattern::{Kind, Pattern};
+use super::{OwnSigner, parse_ip_range};
+use crate::error::InputError;
+use crate::input::{Entries, Node, Settings};
+use crate::rules::advice::meant_usage;
+use crate::rules::validation::signer_name_fault;
+use crate::text::quoted;
+use crate::time::parse_duration;
+use crate::x509::USAGE_NAMES;
+
+const VERSION: &str = "1";
+const DEFAULT_KEYS: [&str; 5] = ["p256", "p384", "p521", "ed25519", "rsa2048"];
+const SIGNER_KEYS: &[&str] = &[
+    "name",
+    "maxDuration",
+    "usages",
+    "commonNames",
+    "organizations",
+    "dnsNames",
+    "ipAddresses",
+    "uris",
+    "emailAddresses",
+    "keys",
+    "approve",
+];
+
+pub(super) fn parse(file: &[u8]) -> Result<Vec<OwnSigner>, InputError> {
+    let settings = Settings::read(file, "the policy")?;
+    let root = settings.root()?;
+    // First, since a later version may well have keys that this one does not know.
+    if let Some(version) = root.entry("version")?.filter(|version| version.json() != VERSION) {
+        return Err(version.error("this csrkit reads only policies of version 1"));
+    }
+    let top = root.entries(&["version", "signers"])?;
+    top.required("version")?;
+
+    let mut signers: Vec<OwnSigner> = Vec::new();
+    for node in top.required("signers")?.items()? {
+        let signer = signer(&node.entries(SIGNER_KEYS)?)?;
+        if signers.iter().any(|earlier| earlier.name == signer.name) {
+            return Err(node.error(&format!("the signer {} is defined twice", signer.name)));
+        }
+        signers.push(signer);
+    }
+    if signers.is_empty() { Err(root.error("it defines no signer")) } else { Ok(signers) }
+}
+
+fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
+    let patterns = |entries: &Entries<'_>, key, kind| list(entries.get(key), &|text| Pattern::parse(text, kind));
+    let name = entries.required("name")?.parse(&signer_name)?;
+    let usages_node = entries.required("usages")?;
+    let usages = usages_node.entries(&["required", "optional"])?;
+    let approve = entries.get("approve").map(|approve| approve.entries(&["users", "groups"])).transpose()?;
+    let approved = |key| approve.as_ref().map_or(Ok(Vec::new()), |approve| patterns(approve, key, Kind::Identity));
+    let signer = OwnSigner {
+        name,
+        max_seconds: entries.get("maxDuration").map(|node| node.parse(&seconds)).transpose()?,
+        required_usages: list(usages.get("required"), &usage)?,
+        optional_usages: list(usages.get("optional"), &usage)?,
+        common_names: patterns(entries, "commonNames", Kind::Subject)?,
+        organizations: patterns(entries, "organizations", Kind::Subject)?,
+        dns_names: patterns(entries, "dnsNames", Kind::Dns)?,
+        ip_ranges: list(entries.get("ipAddresses"), &|text| {
+            parse_ip_range(text)
+                .ok_or_else(|| format!("{} is neither an IP address nor a range such as 10.0.0.0/8", quoted(text)))
+        })?,
+        uris: patterns(entries, "uris", Kind::Uri)?,
+        emails: patterns(entries, "emailAddresses", Kind::Email)?,
+        keys: entries
+            .get("keys")
+            .map_or(Ok(DEFAULT_KEYS.map(String::from).into()), |keys| list(Some(keys), &key_type))?,
+        approved_users: approved("users")?,
+        approved_groups: approved("groups")?,
+    };
+    if signer.required_usages.is_empty() && signer.optional_usages.is_empty() {
+        return Err(usages_node.error("no request could pass without any usage"));
+    }
+    Ok(signer)
+}
+
+fn list<T>(node: Option<Node<'_>>, parse: &dyn Fn(&str) -> Result<T, String>) -> Result<Vec<T>, InputError> {
+    node.map_or(Ok(Vec::new()), Node::items)?.into_iter().map(|item| item.parse(parse)).collect()
+}
+
+fn signer_name(name: &str) -> Result<String, String> {
+    let problem = if name.starts_with("kubernetes.io/") {
+        Some("is under kubernetes.io/, which is Kubernetes' own")
+    } else {
+        signer_name_fault(name)
+    };
+    problem.map_or(Ok(name.into()), |problem| Err(format!("the signer name {} {problem}", quoted(name))))
+}
+
+fn seconds(text: &str) -> Result<u64, String> {
+    let seconds = parse_duration(text).map_err(|error| error.to_string())?.as_secs();
+    if seconds == 0 { Err("maxDuration must be at least one second".into()) } else { Ok(seconds) }
+}
+
+fn usage(name: &str) -> Result<String, String> {
+    if USAGE_NAMES.contains(&name) {
+        return Ok(name.into());
+    }
+    let hint = meant_usage(name).map(|meant| format!(": did you mean {meant}?")).unwrap_or_default();
+    Err(format!("there is no usage {}{hint}", quoted(name)))
+}
+
+fn key_type(name: &str) -> Result<String, String> {
+    if ["p224", "p256", "p384", "p521", "ed25519"].contains(&name) || rsa_bits(name).is_some() {
+        return Ok(name.into());
+    }
+    Err(format!(
+        "there is no key type {}, only p224, p256, p384, p521, ed25519, and rsa with its least size, as in rsa2048",
+        quoted(name)
+    ))
+}
+
+pub(super) fn rsa_bits(key_type: &str) -> Option<usize> {
+    key_type.strip_prefix("rsa")?.parse().ok()
+}

@@ -1,0 +1,215 @@
+//! An own signer's rules. Each broken one is a finding that shows what is allowed.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::OwnSigner;
+use super::file::rsa_bits;
+use super::pattern::{Pattern, is_reserved};
+use super::requester::Requester;
+use crate::report::{Code, Finding};
+use crate::rules::advice::set_usages;
+use crate::rules::names::is_host_name;
+use crate::rules::signer::{DIGITAL_SIGNATURE, Objection};
+use crate::text::{listed, quoted, quoted_list};
+use crate::x509::Csr;
+
+/// One kind of name.
+struct Rule<'a> {
+    code: Code,
+    field: &'static str,
+    noun: &'static str,
+    patterns: &'a [Pattern],
+    is_well_formed: fn(&str) -> bool,
+}
+
+impl OwnSigner {
+    pub(in crate::rules) fn usual_usages(&self) -> Vec<String> {
+        let signature = self
+            .optional_usages
+            .iter()
+            .filter(|usage| *usage == DIGITAL_SIGNATURE && !self.required_usages.contains(usage));
+        signature.take(1).chain(&self.required_usages).cloned().collect()
+    }
+
+    /// Without a request, only the usages are judged.
+    pub(in crate::rules) fn objections(
+        &self,
+        csr: Option<&Csr<'_>>,
+        usages: &[&str],
+        requester: Requester<'_>,
+    ) -> Vec<Objection> {
+        let mut findings = csr.map(|csr| self.request_findings(csr, requester)).unwrap_or_default();
+        findings.extend(self.check_usages(usages));
+        findings.into_iter().map(|finding| Objection { message: finding.message.clone(), finding }).collect()
+    }
+
+    fn request_findings(&self, csr: &Csr<'_>, requester: Requester<'_>) -> Vec<Finding> {
+        let (subject, names) = (&csr.subject, &csr.alt_names);
+        let check = |code, field, noun, patterns, is_well_formed, values: &mut dyn Iterator<Item = &str>| {
+            self.check_names(&Rule { code, field, noun, patterns, is_well_formed }, values, requester)
+        };
+        let any: fn(&str) -> bool = |_| true;
+        [
+            check(
+                Code::PolicyCommonName,
+                "subject.commonName",
+                "common name",
+                &self.common_names,
+                any,
+                &mut [subject.common_name()].into_iter(),
+            ),
+            check(
+                Code::PolicyOrganization,
+                "subject.organizations",
+                "organization",
+                &self.organizations,
+                any,
+                &mut subject.organizations(),
+            ),
+            self.check_attributes(csr),
+            check(
+                Code::PolicyDnsName,
+                "subjectAltName.dnsNames",
+                "DNS name",
+                &self.dns_names,
+                is_plain_dns_name,
+                &mut names.dns.iter().map(String::as_str),
+            ),
+            self.check_addresses(csr),
+            check(
+                Code::PolicyUri,
+                "subjectAltName.uris",
+                "URI",
+                &self.uris,
+                is_plain_uri,
+                &mut names.uris.iter().map(String::as_str),
+            ),
+            check(
+                Code::PolicyEmailAddress,
+                "subjectAltName.emailAddresses",
+                "email address",
+                &self.emails,
+                is_plain_email,
+                &mut names.emails.iter().map(String::as_str),
+            ),
+            self.check_other_names(csr),
+            self.check_key(csr),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    fn check_names(
+        &self,
+        rule: &Rule<'_>,
+        values: &mut dyn Iterator<Item = &str>,
+        requester: Requester<'_>,
+    ) -> Option<Finding> {
+        let is_allowed = |value: &&str| {
+            (rule.is_well_formed)(value) && rule.patterns.iter().any(|pattern| pattern.matches(value, requester))
+        };
+        let refused: Vec<&str> = values.filter(|value| !is_allowed(value)).collect();
+        let first = *refused.first()?;
+        let note = if rule.patterns.is_empty() {
+            ""
+        } else if !(rule.is_well_formed)(first) {
+            "; no pattern allows a malformed name, a wildcard, a dot segment or an escape"
+        } else if is_reserved(first) {
+            "; a name of Kubernetes' own must be spelt out in the policy"
+        } else if requester.0.is_none() && rule.patterns.iter().any(Pattern::has_placeholder) {
+            "; a placeholder matches only if the call names the requester (--requester)"
+        } else {
+            ""
+        };
+        let allowed: Vec<String> = rule.patterns.iter().map(|pattern| quoted(&pattern.filled(requester))).collect();
+        let mut finding = self.refuse(rule.code, rule.field, rule.noun, quoted_list(refused), allowed);
+        finding.help.push_str(note);
+        Some(finding)
+    }
+
+    fn check_attributes(&self, csr: &Csr<'_>) -> Option<Finding> {
+        let others = csr.subject.attributes.iter().filter(|attribute| attribute.kind != "CN" && attribute.kind != "O");
+        let refused: Vec<String> =
+            others.map(|attribute| format!("{}={}", attribute.kind, quoted(&attribute.value))).collect();
+        (!refused.is_empty()).then(|| {
+            self.refuse(
+                Code::PolicySubject,
+                "subject",
+                "subject attribute",
+                listed(refused),
+                ["CN".into(), "O".into()].into(),
+            )
+        })
+    }
+
+    fn check_addresses(&self, csr: &Csr<'_>) -> Option<Finding> {
+        let outside =
+            csr.alt_names.ips.iter().filter(|address| !self.ip_ranges.iter().any(|range| range.contains(*address)));
+        let refused: Vec<String> = outside.map(ToString::to_string).collect();
+        (!refused.is_empty()).then(|| {
+            let allowed = self.ip_ranges.iter().map(ToString::to_string).collect();
+            self.refuse(Code::PolicyIpAddress, "subjectAltName.ipAddresses", "IP address", listed(refused), allowed)
+        })
+    }
+
+    fn check_other_names(&self, csr: &Csr<'_>) -> Option<Finding> {
+        let kinds = &csr.alt_names.dropped;
+        (!kinds.is_empty()).then(|| {
+            self.refuse(Code::PolicyOtherName, "subjectAltName", "kind of name", quoted_list(kinds), Vec::new())
+        })
+    }
+
+    fn check_key(&self, csr: &Csr<'_>) -> Option<Finding> {
+        let found = csr.key.as_ref().ok()?.type_name();
+        let allows = |listed: &String| {
+            *listed == found || rsa_bits(listed).zip(rsa_bits(&found)).is_some_and(|(least, bits)| bits >= least)
+        };
+        (!self.keys.iter().any(allows))
+            .then(|| self.refuse(Code::PolicyKey, "key", "key type", found.clone(), self.keys.clone()))
+    }
+
+    fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
+        let is_listed =
+            |usage: &&str| self.required_usages.iter().chain(&self.optional_usages).any(|listed| listed == usage);
+        let fits =
+            usages.iter().all(is_listed) && self.required_usages.iter().all(|usage| usages.contains(&usage.as_str()));
+        (!fits).then(|| {
+            let message = format!(
+                "the signer {} requires the usages {} and also allows {}, but this request has {}",
+                self.name,
+                quoted_list(&self.required_usages),
+                quoted_list(&self.optional_usages),
+                quoted_list(usages)
+            );
+            Code::PolicyUsages.error("spec.usages", message, set_usages(&self.usual_usages()))
+        })
+    }
+
+    fn refuse(&self, code: Code, field: &'static str, noun: &str, refused: String, allowed: Vec<String>) -> Finding {
+        let help = if allowed.is_empty() {
+            "make the request again without it: the policy allows none".into()
+        } else {
+            format!("make the request again with only what the policy allows: {}", listed(allowed))
+        };
+        code.error(field, format!("the signer {} does not allow the {noun} {refused}", self.name), help)
+    }
+}
+
+fn is_plain_dns_name(name: &str) -> bool {
+    let has_inner_dashes = |label: &str| !label.starts_with('-') && !label.ends_with('-');
+    is_host_name(name) && !name.contains('*') && name.split('.').all(has_inner_dashes)
+}
+
+/// Whoever checks the certificate may resolve these, and get a name that no pattern saw.
+fn is_plain_uri(uri: &str) -> bool {
+    uri.bytes().all(|byte| byte.is_ascii_graphic() && !b"%\\".contains(&byte))
+        && !uri.split(['/', '?', '#']).any(|segment| segment == "." || segment == "..")
+}
+
+fn is_plain_email(address: &str) -> bool {
+    let is_local = |local: &str| !local.is_empty() && local.bytes().all(|byte| byte.is_ascii_graphic());
+    address.split_once('@').is_some_and(|(local, domain)| is_local(local) && is_plain_dns_name(domain))
+}

@@ -1,0 +1,178 @@
+//! Patterns over names. A general wildcard library cannot keep `*` within a label or a segment.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::requester::{Placeholder, Requester};
+use crate::text::quoted;
+
+const RESERVED_PREFIXES: [&str; 2] = ["system:", "kubeadm:"];
+
+/// What a pattern is matched against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::rules) enum Kind {
+    Subject,
+    Dns,
+    Uri,
+    Email,
+    /// A requester's user name or group, which is not issued.
+    Identity,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::rules) struct Pattern {
+    pub(in crate::rules) text: String,
+    kind: Kind,
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug)]
+enum Part {
+    Literal(String),
+    Star,
+    Placeholder(Placeholder),
+}
+
+impl Pattern {
+    pub(in crate::rules) fn parse(text: &str, kind: Kind) -> Result<Self, String> {
+        let mut parts = Vec::new();
+        let mut rest = text;
+        while !rest.is_empty() {
+            let length = if rest.starts_with('*') {
+                parts.push(Part::Star);
+                1
+            } else if rest.starts_with(['{', '}']) {
+                let name =
+                    rest.strip_prefix('{').and_then(|inside| inside.split_once('}')).map_or("", |(name, _)| name);
+                parts.push(Part::Placeholder(Placeholder::named(name).ok_or_else(|| {
+                    format!("the pattern {} has a placeholder other than {{username}}, {{namespace}}, {{serviceAccount}} and {{node}}", quoted(text))
+                })?));
+                name.len() + 2
+            } else {
+                let length = rest.find(['*', '{', '}']).unwrap_or(rest.len());
+                parts.push(Part::Literal(rest[..length].into()));
+                length
+            };
+            rest = &rest[length..];
+        }
+        Ok(Self { text: text.into(), kind, parts })
+    }
+
+    pub(in crate::rules) fn matches(&self, value: &str, requester: Requester<'_>) -> bool {
+        let (value_bytes, same) =
+            (value.as_bytes(), |a: Option<&[u8]>, b: &str| a.is_some_and(|a| self.same(a, b.as_bytes())));
+        // Most patterns fail at one of their ends.
+        if let Some(Part::Literal(start)) = self.parts.first()
+            && !same(value_bytes.get(..start.len()), start)
+        {
+            return false;
+        }
+        if let Some(Part::Literal(end)) = self.parts.last()
+            && !same(value.len().checked_sub(end.len()).map(|at| &value_bytes[at..]), end)
+        {
+            return false;
+        }
+        self.may_yield(value) && self.walk(value, requester)
+    }
+
+    pub(super) fn has_placeholder(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Placeholder(_)))
+    }
+
+    /// The pattern with this requester's values in place of the placeholders that have one.
+    pub(super) fn filled(&self, requester: Requester<'_>) -> String {
+        let text = |part: &Part| match part {
+            Part::Literal(text) => Some(text.clone()),
+            Part::Star => Some("*".into()),
+            Part::Placeholder(placeholder) => requester.value(*placeholder).map(String::from),
+        };
+        self.parts.iter().map(text).collect::<Option<String>>().unwrap_or_else(|| self.text.clone())
+    }
+
+    /// Names that carry power in a cluster must be spelt out.
+    fn may_yield(&self, value: &str) -> bool {
+        match (self.kind, &self.parts[..]) {
+            (_, [] | [Part::Literal(_)]) => true,
+            // Such as `system:serviceaccount:etcd:*`; but `*` alone is not meant for `system:anonymous`.
+            (Kind::Identity, [Part::Literal(start), ..]) if has_reserved_prefix(start) => true,
+            (Kind::Identity, _) => !has_reserved_prefix(value),
+            _ => !is_reserved(value),
+        }
+    }
+
+    /// Follows every way of matching at once, so that no value takes more than linear time a part.
+    fn walk(&self, value: &str, requester: Requester<'_>) -> bool {
+        let (bytes, authority) = (value.as_bytes(), if self.kind == Kind::Uri { authority_of(value) } else { 0..0 });
+        let may_stand_for = |at: usize, is_star: bool| match (self.kind, bytes[at]) {
+            (_, b'*' | b'@') if is_star => false,
+            (Kind::Dns, b'.') => !is_star,
+            (Kind::Uri, b'/' | b'?' | b'#') => false,
+            (Kind::Uri, b':' | b'@') => at >= authority.end,
+            (Kind::Uri, b'.') => !is_star || !authority.contains(&at),
+            _ => true,
+        };
+        let mut reached = vec![false; bytes.len() + 1];
+        reached[0] = true;
+        for part in &self.parts {
+            let mut next = vec![false; reached.len()];
+            let text = match part {
+                Part::Literal(text) => text,
+                Part::Placeholder(placeholder) => match requester.value(*placeholder) {
+                    Some(text) => text,
+                    None => return false,
+                },
+                Part::Star => {
+                    for at in 0..bytes.len() {
+                        next[at + 1] = (reached[at] || next[at]) && may_stand_for(at, true);
+                    }
+                    reached = next;
+                    continue;
+                }
+            };
+            for start in (0..bytes.len()).filter(|start| reached[*start] && value.is_char_boundary(*start)) {
+                let span = start..start + text.len();
+                if bytes.get(span.clone()).is_some_and(|found| self.same(found, text.as_bytes())) {
+                    next[span.end] =
+                        matches!(part, Part::Literal(_)) || span.clone().all(|at| may_stand_for(at, false));
+                }
+            }
+            reached = next;
+        }
+        reached[bytes.len()]
+    }
+
+    fn same(&self, a: &[u8], b: &[u8]) -> bool {
+        if self.kind == Kind::Dns { a.eq_ignore_ascii_case(b) } else { a == b }
+    }
+}
+
+pub(super) fn is_reserved(value: &str) -> bool {
+    has_reserved_prefix(value) || is_api_server_name(value)
+}
+
+/// Whoever has a certificate for one of these can pose as the API server to every pod.
+pub(in crate::rules) fn is_api_server_name(name: &str) -> bool {
+    // Only as many labels as there are: `kubernetes.example.com` is nobody's service.
+    name.trim_end_matches('.')
+        .split('.')
+        .zip(["kubernetes", "default", "svc"])
+        .all(|(label, known)| label.eq_ignore_ascii_case(known))
+}
+
+fn has_reserved_prefix(value: &str) -> bool {
+    RESERVED_PREFIXES
+        .iter()
+        .any(|prefix| value.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
+}
+
+/// Where the host is, with its user and port; without one, an empty range after the scheme.
+fn authority_of(uri: &str) -> Range<usize> {
+    let after_scheme = uri.find(':').map_or(0, |colon| colon + 1);
+    match uri[after_scheme..].strip_prefix("//") {
+        Some(rest) => after_scheme + 2..after_scheme + 2 + rest.find(['/', '?', '#']).unwrap_or(rest.len()),
+        None => after_scheme..after_scheme,
+    }
+}

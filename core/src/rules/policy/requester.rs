@@ -1,0 +1,56 @@
+//! What a pattern's placeholders stand for.
+
+use crate::rules::kubelet::NODE_PREFIX;
+use crate::rules::names::is_lower_word;
+
+const SERVICE_ACCOUNT_PREFIX: &str = "system:serviceaccount:";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Placeholder {
+    Username,
+    Namespace,
+    ServiceAccount,
+    Node,
+}
+
+/// The user name of whoever made the request, if it is known.
+#[derive(Clone, Copy)]
+pub(in crate::rules) struct Requester<'a>(pub(in crate::rules) Option<&'a str>);
+
+impl Placeholder {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "username" => Self::Username,
+            "namespace" => Self::Namespace,
+            "serviceAccount" => Self::ServiceAccount,
+            "node" => Self::Node,
+            _ => return None,
+        })
+    }
+}
+
+impl<'a> Requester<'a> {
+    pub(super) fn value(self, placeholder: Placeholder) -> Option<&'a str> {
+        let value = match placeholder {
+            Placeholder::Username => self.0,
+            Placeholder::Namespace => self.service_account().map(|(namespace, _)| namespace),
+            Placeholder::ServiceAccount => self.service_account().map(|(_, name)| name),
+            Placeholder::Node => self.node(),
+        };
+        value.filter(|value| !value.is_empty())
+    }
+
+    pub(in crate::rules) fn node(self) -> Option<&'a str> {
+        self.0?.strip_prefix(NODE_PREFIX).filter(|name| is_object_name(name))
+    }
+
+    /// Only names that Kubernetes could have given: a namespace with a dot would reach into another's.
+    fn service_account(self) -> Option<(&'a str, &'a str)> {
+        let (namespace, name) = self.0?.strip_prefix(SERVICE_ACCOUNT_PREFIX)?.split_once(':')?;
+        (is_lower_word(namespace) && is_object_name(name)).then_some((namespace, name))
+    }
+}
+
+fn is_object_name(name: &str) -> bool {
+    name.split('.').all(is_lower_word)
+}
