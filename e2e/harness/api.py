@@ -2,6 +2,7 @@
 
 import json
 import ssl
+from dataclasses import dataclass
 from http.client import HTTPSConnection
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,14 @@ from .process import LOOPBACK
 Json = dict[str, Any]
 
 CSRS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
+
+
+@dataclass(frozen=True)
+class User:
+    """Someone for the admin to impersonate."""
+
+    name: str
+    groups: tuple[str, ...] = ()
 
 
 class ApiError(Exception):
@@ -38,15 +47,15 @@ class Api:
             return False
         return status == 200
 
-    def call(self, method: str, path: str, body: Json | None = None) -> Json:
-        status, text = self._exchange(method, path, body)
+    def call(self, method: str, path: str, body: Json | None = None, user: User | None = None) -> Json:
+        status, text = self._exchange(method, path, body, user)
         answer: Json = json.loads(text)
         if status >= 300:
             raise ApiError(status, answer["message"])
         return answer
 
-    def create_csr(self, name: str, spec: Json) -> Json:
-        return self.call("POST", CSRS, {"metadata": {"name": name}, "spec": spec})
+    def create_csr(self, name: str, spec: Json, user: User | None = None) -> Json:
+        return self.call("POST", CSRS, {"metadata": {"name": name}, "spec": spec}, user)
 
     def approve(self, csr: Json) -> Json:
         status = {"conditions": [{"type": "Approved", "status": "True", "reason": "Test"}]}
@@ -55,8 +64,19 @@ class Api:
     def close(self) -> None:
         self._connection.close()
 
-    def _exchange(self, method: str, path: str, body: Json | None) -> tuple[int, bytes]:
-        payload = None if body is None else json.dumps(body).encode()
-        self._connection.request(method, path, payload, {"Content-Type": "application/json"})
+    def _exchange(
+        self, method: str, path: str, body: Json | None, user: User | None = None
+    ) -> tuple[int, bytes]:
+        payload = b"" if body is None else json.dumps(body).encode()
+        headers = [("Content-Type", "application/json"), ("Content-Length", str(len(payload)))]
+        if user:
+            headers += [
+                ("Impersonate-User", user.name),
+                *(("Impersonate-Group", group) for group in user.groups),
+            ]
+        self._connection.putrequest(method, path)
+        for name, value in headers:
+            self._connection.putheader(name, value)
+        self._connection.endheaders(payload)
         response = self._connection.getresponse()
         return response.status, response.read()

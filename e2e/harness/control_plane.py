@@ -2,12 +2,13 @@
 
 import json
 import subprocess
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from .api import Api
+from .api import Api, Json
 from .pki import Authority, KeyPair, write_new_key
 from .process import LOOPBACK, Server, free_ports, isolated_environment, wait_until
 
@@ -29,7 +30,7 @@ class ControlPlane:
 
     def start_controller_manager(self, *flags: str) -> Server:
         """Runs the built-in signers alone, with no client limits. `flags` must name their CA."""
-        return self._run(
+        return self.run(
             "kube-controller-manager",
             f"--kubeconfig={self.admin_kubeconfig}",
             "--controllers=csrsigning",
@@ -41,19 +42,16 @@ class ControlPlane:
         )
 
     def write_kubeconfig(self, user: KeyPair) -> Path:
-        cluster = {"server": f"https://{LOOPBACK}:{self._port}", "certificate-authority": str(self.ca.cert)}
         credentials = {"client-certificate": str(user.cert), "client-key": str(user.key)}
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": "test", "cluster": cluster}],
-            "users": [{"name": "test", "user": credentials}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
-            "current-context": "test",
-        }
-        path = user.cert.with_suffix(".kubeconfig")
-        path.write_text(json.dumps(config))
-        return path
+        return self._write_kubeconfig(user.cert.with_suffix(".kubeconfig"), credentials)
+
+    def write_service_account_kubeconfig(self, namespace: str, name: str) -> Path:
+        request = {"spec": {"expirationSeconds": 86400}}
+        answer = self.api.call(
+            "POST", f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token", request
+        )
+        path = self.folder / f"{namespace}.{name}.kubeconfig"
+        return self._write_kubeconfig(path, {"token": answer["status"]["token"]})
 
     def kubectl(self, *arguments: str, stdin: str = "", kubeconfig: Path | None = None) -> str:
         """Returns stdout, or raises with stderr."""
@@ -74,6 +72,30 @@ class ControlPlane:
             raise RuntimeError(f"kubectl {' '.join(arguments)}: {result.stderr}")
         return result.stdout
 
+    @contextmanager
+    def stopped(self, *servers: Server) -> Iterator[None]:
+        """Kills `etcd`, `api_server` or both, and after the block starts them again on the same ports."""
+        for server in servers:
+            server.stop()
+        self.api.close()
+        try:
+            yield
+        finally:
+            for server in servers:
+                server.start()
+            wait_until(self._is_ready, "the API server")
+
+    def run(self, *command: str) -> Server:
+        """Starts a program that ends with the control plane, or at `stop`."""
+        server = Server(list(command), self.folder)
+        self._cleanup.callback(server.stop)
+        self._servers.append(server)
+        return server
+
+    def stop(self, server: Server) -> None:
+        server.stop()
+        self._servers.remove(server)
+
     def ensure_running(self) -> None:
         for server in self._servers:
             server.ensure_running()
@@ -90,15 +112,17 @@ class ControlPlane:
         self.api = Api(self._port, self.ca.cert, admin)
         self._cleanup.callback(self.api.close)
 
+        self.etcd_port = etcd_port
+        self.etcd_data = self.folder / "etcd"
         etcd_url = f"http://{LOOPBACK}:{etcd_port}"
-        self._start_etcd(etcd_url, f"http://{LOOPBACK}:{etcd_peer_port}")
-        self._start_api_server(etcd_url, authority.issue("apiserver", "CN=kube-apiserver"))
+        self.etcd = self._start_etcd(etcd_url, f"http://{LOOPBACK}:{etcd_peer_port}")
+        self.api_server = self._start_api_server(etcd_url, authority.issue("apiserver", "CN=kube-apiserver"))
         wait_until(self._is_ready, "the API server")
 
-    def _start_etcd(self, url: str, peer_url: str) -> None:
-        self._run(
+    def _start_etcd(self, url: str, peer_url: str) -> Server:
+        return self.run(
             "etcd",
-            f"--data-dir={self.folder / 'etcd'}",
+            f"--data-dir={self.etcd_data}",
             f"--listen-client-urls={url}",
             f"--advertise-client-urls={url}",
             f"--listen-peer-urls={peer_url}",
@@ -106,10 +130,10 @@ class ControlPlane:
             f"--initial-cluster=default={peer_url}",
         )
 
-    def _start_api_server(self, etcd_url: str, serving: KeyPair) -> None:
+    def _start_api_server(self, etcd_url: str, serving: KeyPair) -> Server:
         service_account_key = self.folder / "sa.key"
         write_new_key(service_account_key)
-        self._run(
+        return self.run(
             "kube-apiserver",
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
@@ -127,11 +151,18 @@ class ControlPlane:
             f"--service-account-issuer=https://{LOOPBACK}",
         )
 
-    def _run(self, *command: str) -> Server:
-        server = Server(list(command), self.folder)
-        self._cleanup.callback(server.stop)
-        self._servers.append(server)
-        return server
+    def _write_kubeconfig(self, path: Path, credentials: Json) -> Path:
+        cluster = {"server": f"https://{LOOPBACK}:{self._port}", "certificate-authority": str(self.ca.cert)}
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "test", "cluster": cluster}],
+            "users": [{"name": "test", "user": credentials}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+            "current-context": "test",
+        }
+        path.write_text(json.dumps(config))
+        return path
 
     def _is_ready(self) -> bool:
         self.ensure_running()

@@ -29,7 +29,8 @@ def write_new_key(path: Path) -> ec.EllipticCurvePrivateKey:
 class Authority:
     """A new CA that keeps its files, and those of its leaves, in `folder`."""
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, lifetime: timedelta = timedelta(days=3650)) -> None:
+        self._lifetime = lifetime
         self._folder = folder
         self._subject = x509.Name.from_rfc4514_string(f"CN={name}")
         self.files = self._files(name)
@@ -53,6 +54,16 @@ class Authority:
         files.cert.write_bytes(self._certify(x509.Name.from_rfc4514_string(subject), public, extensions))
         return files
 
+    def subordinate(self, name: str) -> KeyPair:
+        """An intermediate CA."""
+        files = self._files(name)
+        public = write_new_key(files.key).public_key()
+        subject = x509.Name.from_rfc4514_string(f"CN={name}")
+        files.cert.write_bytes(
+            self._certify(subject, public, [x509.BasicConstraints(ca=True, path_length=0)])
+        )
+        return files
+
     def _files(self, name: str) -> KeyPair:
         return KeyPair(self._folder / f"{name}.crt", self._folder / f"{name}.key")
 
@@ -66,7 +77,7 @@ class Authority:
             public_key=public,
             serial_number=x509.random_serial_number(),
             not_valid_before=now - timedelta(hours=1),
-            not_valid_after=now + timedelta(days=3650),
+            not_valid_after=now + self._lifetime,
         )
         for extension in extensions:
             builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))

@@ -1,11 +1,12 @@
 """Child processes that see no cluster but the test's own."""
 
 import os
+import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
@@ -39,17 +40,43 @@ class Server:
     """A program that runs in the background, with its output in a file."""
 
     def __init__(self, command: list[str], folder: Path) -> None:
+        self._command = command
         self._name = Path(command[0]).name
         self.log = folder / f"{self._name}.log"
+        self.start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def start(self) -> None:
+        """Also starts it again, once it has ended."""
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=isolated_environment()
+                self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=isolated_environment()
             )
+
+    def is_running(self) -> bool:
+        return self._process.poll() is None
 
     def ensure_running(self) -> None:
         if (status := self._process.poll()) is not None:
             last_words = self.log.read_text(errors="replace")[-4000:]
             raise RuntimeError(f"{self._name} exited with status {status}:\n{last_words}")
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its connections stay open, and nothing answers on them."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
+    def terminate(self) -> int:
+        """Sends SIGTERM, and returns the exit status."""
+        self._process.terminate()
+        return self._process.wait(timeout=60)
 
     def stop(self) -> None:
         # Nothing here is worth keeping, and the API server takes seconds to drain.

@@ -1,0 +1,11 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t csrkit:0.1.0 .
+FROM rust:1.95-slim-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN cargo build --release --locked -p csrkit-cli
+
+# The builder's release, for the same libc.
+FROM debian:bookworm-slim
+COPY --from=build /src/target/release/csrkit /usr/local/bin/csrkit
+USER 65532:65532
+ENTRYPOINT ["csrkit"]

@@ -1,0 +1,13 @@
+# Approves kubelet serving requests. Narrow the range to your nodes' own: it must hold no Service or Pod address.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - rbac.yaml
+patches:
+  - target:
+      kind: Deployment
+      name: csrkit-controller
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/args/-
+        value: --node-ip-range=10.0.0.0/16

@@ -1,0 +1,81 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: csrkit-controller
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: csrkit-controller
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: csrkit-controller
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: csrkit-controller
+    spec:
+      serviceAccountName: csrkit-controller
+      # No node joins or renews its certificate while this is down.
+      priorityClassName: system-cluster-critical
+      tolerations:
+        - key: node-role.kubernetes.io/control-plane
+          effect: NoSchedule
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: csrkit-controller
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: controller
+          image: csrkit
+          args:
+            - controller
+            - --metrics-address=0.0.0.0:8080
+            - --cluster-signing-kubelet-serving-cert-file=/etc/csrkit/ca/tls.crt
+            - --cluster-signing-kubelet-serving-key-file=/etc/csrkit/ca/tls.key
+            - --cluster-signing-kubelet-client-cert-file=/etc/csrkit/ca/tls.crt
+            - --cluster-signing-kubelet-client-key-file=/etc/csrkit/ca/tls.key
+            - --cluster-signing-kube-apiserver-client-cert-file=/etc/csrkit/ca/tls.crt
+            - --cluster-signing-kube-apiserver-client-key-file=/etc/csrkit/ca/tls.key
+          ports:
+            - name: metrics
+              containerPort: 8080
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+            limits:
+              memory: 256Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            # No subPath: such a mount would never see a new CA.
+            - name: ca
+              mountPath: /etc/csrkit/ca
+              readOnly: true
+      volumes:
+        - name: ca
+          secret:
+            secretName: csrkit-ca
+            defaultMode: 0440
