@@ -57,7 +57,7 @@ dist: cli npm wheel page
 	mkdir -p dist
 	install "$(CSRKIT)" dist/csrkit
 
-bench: bench-npm bench-python bench-demo
+bench: bench-npm bench-python bench-demo bench-controller
 	@$(NEED) cargo
 	cargo bench -p csrkit-benches
 

@@ -26,6 +26,11 @@ fn main() -> ExitCode {
         Command::Inspect(args) => commands::inspect::run(&args, &mut output),
         Command::Check(args) => commands::check::run(&args, &mut output),
         Command::Sign(args) => commands::sign::run(&args, now, &mut output),
+        Command::Controller(_) | Command::Approve(_) if now.is_some() => {
+            Err("--now is for offline commands: a cluster has its own time".into())
+        }
+        Command::Controller(args) => commands::controller::run(&args),
+        Command::Approve(args) => commands::approve::run(&args, &mut output),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "csrkit", &mut script);

@@ -1,6 +1,8 @@
 //! One module for each command.
 
+pub(crate) mod approve;
 pub(crate) mod check;
+pub(crate) mod controller;
 pub(crate) mod inspect;
 pub(crate) mod sign;
 

@@ -34,8 +34,8 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
         ca = ca.max_duration(longest);
     }
 
+    let options = args.requests.options()?.ignore_status(args.ignore_status);
     let inputs = Inputs::read(&args.requests.paths);
-    let options = args.requests.options().ignore_status(args.ignore_status);
     let as_pages = args.requests.verbose || !inputs.is_list();
     let job = Job { args, options, ca, key, now, screen: teller.screen, as_pages };
     batch::run(&inputs, output, |request| job.handle(request), |handled, output| teller.deliver(handled, output));

@@ -28,7 +28,7 @@ impl Screen {
         page += &self.facts(spec_facts(report).into_iter().chain(report.request.iter().flat_map(request_facts)));
         if !report.alternatives.is_empty() {
             page += "\n";
-            page += &self.hanging("  ", "No --signer was given, so this is the best fit. The other two would judge:");
+            page += &self.hanging("  ", "No --signer was given, so this is the best fit. The others would judge:");
             for other in &report.alternatives {
                 page += &format!("    {}  {}\n", Outcome::Judged(other.verdict).badge(self), other.signer_name);
                 if !other.message.is_empty() && other.message != report.message {

@@ -22,14 +22,21 @@ pub(super) struct Validity {
 }
 
 impl Authority {
-    pub(super) fn validity(&self, grant: &Grant, now: Timestamp) -> Result<Validity, InputError> {
-        let (ca, longest) = (&self.valid_at(now).certificate, self.max_duration.as_secs());
-        if longest == 0 {
-            return Err(InputError::call("the CA's maximum duration must be at least one second"));
+    /// Fails if the CA could sign nothing at `now`: it has expired, or its maximum duration is zero.
+    pub fn check_usable(&self, now: Timestamp) -> Result<(), InputError> {
+        let ca = &self.valid_at(now).certificate;
+        if self.max_duration.as_secs() == 0 {
+            return Err(InputError::authority("the CA's maximum duration must be at least one second"));
         }
         if now >= ca.not_after {
             return Err(InputError::authority(format!("the CA {} expired at {}", name(ca), ca.not_after)));
         }
+        Ok(())
+    }
+
+    pub(super) fn validity(&self, grant: &Grant, now: Timestamp) -> Result<Validity, InputError> {
+        self.check_usable(now)?;
+        let (ca, longest) = (&self.valid_at(now).certificate, self.max_duration.as_secs());
         let words = |seconds| describe_duration(Duration::from_secs(seconds));
         let mut findings = Vec::new();
 

@@ -1,11 +1,17 @@
 //! The command line.
 
+mod controller;
+
+use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
-use csrkit::{Options, Timestamp, parse_duration};
+pub(crate) use controller::ControllerArgs;
+use csrkit::{Options, Policy, Timestamp, parse_duration};
+
+use crate::inputs::read_bounded;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,6 +48,19 @@ Exit status:
   1  a request got no certificate
   2  an input is unreadable, the call is wrong, or the CA is unusable";
 
+const CONTROLLER_EXAMPLES: &str = "\
+Examples:
+  csrkit controller --cluster-signing-cert-file ca.crt --cluster-signing-key-file ca.key
+  csrkit controller --policy policy.yaml --signer-ca example.com/webhook=ca.crt,ca.key
+  csrkit controller --node-ip-range 10.0.0.0/16 --node-dns-name '{node}.nodes.example.com'";
+
+const APPROVE_EXAMPLES: &str = "\
+Examples:
+  csrkit approve --node-ip-range 10.0.0.0/16 --dry-run
+  csrkit approve --policy policy.yaml
+
+It takes the controller's flags, and ignores those for signing, electing and metrics.";
+
 /// Check and sign certificate signing requests exactly as Kubernetes does, offline.
 #[derive(Parser)]
 #[command(name = "csrkit", version, after_help = EXAMPLES, max_term_width = 110)]
@@ -64,6 +83,12 @@ pub(crate) enum Command {
     /// Issue the certificates that Kubernetes would
     #[command(after_help = SIGN_EXAMPLES)]
     Sign(SignArgs),
+    /// Sign and approve a cluster's requests, in place of kube-controller-manager or beside it
+    #[command(after_help = CONTROLLER_EXAMPLES)]
+    Controller(Box<ControllerArgs>),
+    /// Approve a cluster's pending requests once, by the controller's rules, and print each decision
+    #[command(after_help = APPROVE_EXAMPLES)]
+    Approve(Box<ApproveArgs>),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(csrkit completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -122,6 +147,15 @@ pub(crate) struct SignArgs {
     pub(crate) output: SignFormat,
 }
 
+#[derive(Args)]
+pub(crate) struct ApproveArgs {
+    /// Print the decisions, and approve nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    #[command(flatten)]
+    pub(crate) controller: ControllerArgs,
+}
+
 /// What `check` and `sign` share.
 #[derive(Args)]
 pub(crate) struct RequestArgs {
@@ -137,6 +171,12 @@ pub(crate) struct RequestArgs {
     /// The lifetime asked for, such as 90m, 8760h or 30d
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     duration: Option<Duration>,
+    /// A policy file that defines own signers
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The user name that the policy's placeholders stand for. Only check falls back to spec.username
+    #[arg(long, value_name = "USER")]
+    requester: Option<String>,
     /// Treat warnings as errors
     #[arg(long)]
     pub(crate) strict: bool,
@@ -166,7 +206,7 @@ pub(crate) enum SignFormat {
 }
 
 impl RequestArgs {
-    pub(crate) fn options(&self) -> Options {
+    pub(crate) fn options(&self) -> Result<Options, String> {
         let mut options = Options::new();
         if let Some(signer) = &self.signer {
             options = options.signer(signer);
@@ -177,7 +217,15 @@ impl RequestArgs {
         if let Some(duration) = self.duration {
             options = options.duration(duration);
         }
-        options
+        if let Some(requester) = &self.requester {
+            options = options.requester(requester);
+        }
+        if let Some(path) = &self.policy {
+            let named = |error: &dyn std::error::Error| format!("{}: {error}", path.display());
+            let file = File::open(path).and_then(read_bounded).map_err(|error| named(&error))?;
+            options = options.policy(Policy::parse(&file).map_err(|error| named(&error))?);
+        }
+        Ok(options)
     }
 }
 

@@ -1,0 +1,243 @@
+//! The flags of `controller` and `approve`. Those that kube-controller-manager has mean the same here.
+
+use std::collections::BTreeMap;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{ArgAction, Args};
+use csrkit::{Approver, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, parse_duration};
+use csrkit_cluster::{CaFiles, Connection, Election, Error, Settings};
+
+const CAS: &str = "Signing";
+const APPROVAL: &str = "Own signers and approval";
+const CLUSTER: &str = "The cluster";
+/// Each controller's short and long name.
+const CONTROLLERS: [[&str; 2]; 3] = [
+    ["csrsigning", "certificatesigningrequest-signing-controller"],
+    ["csrapproving", "certificatesigningrequest-approving-controller"],
+    ["csrcleaner", "certificatesigningrequest-cleaner-controller"],
+];
+const DEFAULT_BURST: u32 = 30;
+
+#[derive(Args)]
+pub(crate) struct ControllerArgs {
+    /// What to run: csrsigning, csrapproving and csrcleaner. * is all, and -NAME turns one off
+    #[arg(
+        long,
+        value_name = "NAMES",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        default_value = "csrsigning,csrapproving"
+    )]
+    controllers: Vec<String>,
+    /// Where to serve /metrics, /healthz and /readyz, such as 127.0.0.1:8080 or :8080
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_address)]
+    metrics_address: Option<SocketAddr>,
+
+    /// The CA certificate of all four built-in signers
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_cert_file: Option<PathBuf>,
+    /// Its key
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_key_file: Option<PathBuf>,
+    /// The CA certificate of kubernetes.io/kubelet-serving
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_kubelet_serving_cert_file: Option<PathBuf>,
+    /// Its key
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_kubelet_serving_key_file: Option<PathBuf>,
+    /// The CA certificate of kubernetes.io/kube-apiserver-client-kubelet
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_kubelet_client_cert_file: Option<PathBuf>,
+    /// Its key
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_kubelet_client_key_file: Option<PathBuf>,
+    /// The CA certificate of kubernetes.io/kube-apiserver-client
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_kube_apiserver_client_cert_file: Option<PathBuf>,
+    /// Its key
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_kube_apiserver_client_key_file: Option<PathBuf>,
+    /// The CA certificate of kubernetes.io/legacy-unknown
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_legacy_unknown_cert_file: Option<PathBuf>,
+    /// Its key
+    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    cluster_signing_legacy_unknown_key_file: Option<PathBuf>,
+    /// The longest lifetime granted [default: 8760h]
+    #[arg(long, value_name = "DURATION", help_heading = CAS, value_parser = parse_duration)]
+    cluster_signing_duration: Option<Duration>,
+    /// Put the CA file's intermediates after each certificate
+    #[arg(long, help_heading = CAS)]
+    chain: bool,
+
+    /// A policy file that defines own signers
+    #[arg(long, value_name = "FILE", help_heading = APPROVAL)]
+    policy: Option<PathBuf>,
+    /// The CA of one of the policy's signers; repeat it for more
+    #[arg(long, value_name = "NAME=CERT,KEY", help_heading = APPROVAL, value_parser = parse_signer_ca)]
+    signer_ca: Vec<(String, CaFiles)>,
+    /// Approve kubelet serving requests whose addresses lie in this range; repeat it for more
+    #[arg(long, value_name = "CIDR", help_heading = APPROVAL, value_delimiter = ',')]
+    node_ip_range: Vec<String>,
+    /// A DNS name that a node may have besides its own, such as {node}.nodes.example.com; repeat it for more
+    #[arg(long, value_name = "PATTERN", help_heading = APPROVAL, requires = "node_ip_range")]
+    node_dns_name: Vec<String>,
+
+    /// The cluster [default: $KUBECONFIG, ~/.kube/config, or the pod's account]
+    #[arg(long, value_name = "FILE", help_heading = CLUSTER, value_parser = any_path())]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context
+    #[arg(long, value_name = "NAME", help_heading = CLUSTER)]
+    context: Option<String>,
+    /// The most calls a second [default: no limit]
+    #[arg(long, value_name = "N", help_heading = CLUSTER, allow_negative_numbers = true)]
+    kube_api_qps: Option<f64>,
+    /// How many calls may come at once under that limit
+    #[arg(long, value_name = "N", help_heading = CLUSTER, default_value_t = DEFAULT_BURST)]
+    kube_api_burst: u32,
+    /// Work only while holding a Lease, so that there can be several replicas
+    #[arg(long, value_name = "BOOL", help_heading = CLUSTER, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    leader_elect: bool,
+    /// The Lease's name
+    #[arg(long, value_name = "NAME", help_heading = CLUSTER, default_value = "csrkit-controller")]
+    leader_elect_resource_name: String,
+    /// The Lease's namespace
+    #[arg(long, value_name = "NAME", help_heading = CLUSTER, default_value = "kube-system")]
+    leader_elect_resource_namespace: String,
+    /// How long after its last renewal another replica takes the Lease
+    #[arg(long, value_name = "DURATION", help_heading = CLUSTER, default_value = "15s", value_parser = parse_duration)]
+    leader_elect_lease_duration: Duration,
+}
+
+impl ControllerArgs {
+    pub(crate) fn settings(&self) -> Result<Settings, Error> {
+        let approver =
+            self.node_ip_range.iter().try_fold(Approver::new(), |approver, range| approver.node_ip_range(range))?;
+        let approver = self.node_dns_name.iter().try_fold(approver, |approver, name| approver.node_dns_name(name))?;
+        let [signs, approves, cleans] = self.enabled()?;
+        if self.leader_elect_lease_duration < Duration::from_secs(1) {
+            return Err("--leader-elect-lease-duration must be at least 1s".into());
+        }
+        Ok(Settings {
+            connection: Connection {
+                kubeconfig: given(&self.kubeconfig),
+                context: self.context.clone(),
+                limit: self.kube_api_qps.filter(|rate| *rate > 0.0).map(|rate| (rate, self.kube_api_burst)),
+            },
+            cas: self.cas()?,
+            max_duration: self.cluster_signing_duration,
+            chain: self.chain,
+            policy: self.policy.clone(),
+            approver,
+            signs,
+            approves,
+            cleans,
+            election: self.leader_elect.then(|| Election {
+                namespace: self.leader_elect_resource_namespace.clone(),
+                name: self.leader_elect_resource_name.clone(),
+                duration: self.leader_elect_lease_duration,
+            }),
+            metrics_address: self.metrics_address,
+        })
+    }
+
+    fn enabled(&self) -> Result<[bool; 3], Error> {
+        let is_known = |item: &str| item == "*" || CONTROLLERS.as_flattened().contains(&item.trim_start_matches('-'));
+        if let Some(unknown) = self.controllers.iter().find(|item| !is_known(item)) {
+            return Err(format!(
+                "{unknown:?} is not in the list of known controllers: csrsigning, csrapproving, csrcleaner"
+            )
+            .into());
+        }
+        Ok(CONTROLLERS.map(|names| {
+            let mention = self.controllers.iter().find(|item| names.contains(&item.trim_start_matches('-')));
+            mention.map_or_else(|| self.controllers.iter().any(|item| item == "*"), |item| !item.starts_with('-'))
+        }))
+    }
+
+    fn cas(&self) -> Result<BTreeMap<String, CaFiles>, Error> {
+        let specific = [
+            (
+                KUBELET_SERVING,
+                "kubelet-serving",
+                &self.cluster_signing_kubelet_serving_cert_file,
+                &self.cluster_signing_kubelet_serving_key_file,
+            ),
+            (
+                KUBELET_CLIENT,
+                "kubelet-client",
+                &self.cluster_signing_kubelet_client_cert_file,
+                &self.cluster_signing_kubelet_client_key_file,
+            ),
+            (
+                CLIENT,
+                "kube-apiserver-client",
+                &self.cluster_signing_kube_apiserver_client_cert_file,
+                &self.cluster_signing_kube_apiserver_client_key_file,
+            ),
+            (
+                LEGACY_UNKNOWN,
+                "legacy-unknown",
+                &self.cluster_signing_legacy_unknown_cert_file,
+                &self.cluster_signing_legacy_unknown_key_file,
+            ),
+        ];
+        let general = (given(&self.cluster_signing_cert_file), given(&self.cluster_signing_key_file));
+        let mut cas = BTreeMap::new();
+        for (signer, flag, certificate, key) in specific {
+            let (certificate, key) = match (given(certificate), given(key)) {
+                // Half of the general pair is no error in Kubernetes either: it signs nothing.
+                (None, None) => general.clone(),
+                _ if general != (None, None) => {
+                    return Err("cannot specify --cluster-signing-{cert,key}-file and other --cluster-signing-*-file flags at the same time".into());
+                }
+                (Some(_), None) => {
+                    return Err(format!("\"cluster-signing-{flag}\": cannot specify cert without key").into());
+                }
+                (None, Some(_)) => {
+                    return Err(format!("\"cluster-signing-{flag}\": cannot specify key without cert").into());
+                }
+                pair => pair,
+            };
+            cas.extend(certificate.zip(key).map(|(certificate, key)| (signer.into(), CaFiles { certificate, key })));
+        }
+        for (signer, files) in &self.signer_ca {
+            if cas.insert(signer.clone(), files.clone()).is_some() {
+                return Err(format!("--signer-ca names {signer} twice").into());
+            }
+        }
+        Ok(cas)
+    }
+}
+
+/// kubeadm passes these flags empty when there is no CA key.
+fn any_path() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().map(PathBuf::from)
+}
+
+fn given(path: &Option<PathBuf>) -> Option<PathBuf> {
+    path.clone().filter(|path| !path.as_os_str().is_empty())
+}
+
+fn parse_signer_ca(text: &str) -> Result<(String, CaFiles), &'static str> {
+    let parts = text.split_once('=').and_then(|(name, files)| Some((name, files.split_once(',')?)));
+    let (name, (certificate, key)) =
+        parts.ok_or("write it as NAME=CERT,KEY, such as example.com/serving=ca.crt,ca.key")?;
+    if name.starts_with("kubernetes.io/") {
+        return Err("a built-in signer's CA is given by the --cluster-signing-* flags");
+    }
+    Ok((name.into(), CaFiles { certificate: certificate.into(), key: key.into() }))
+}
+
+/// As in Go, `:8080` is every interface.
+fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let host = if text.starts_with(':') { "0.0.0.0" } else { "" };
+    format!("{host}{text}")
+        .to_socket_addrs()
+        .ok()
+        .and_then(|mut found| found.next())
+        .ok_or("write it as HOST:PORT, such as 127.0.0.1:8080")
+}

@@ -1,0 +1,222 @@
+//! The calls to the API server, each within the rate limit and a deadline.
+
+use std::error::Error as _;
+use std::fmt::{self, Debug};
+use std::time::Duration;
+
+use csrkit::{AccessReview, Decision, printable};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use hyper::Method;
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
+pub(crate) use k8s_openapi::api::certificates::v1::CertificateSigningRequest as Csr;
+use k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition;
+use k8s_openapi::api::core::v1::Event;
+use k8s_openapi::jiff::Timestamp;
+use kube::api::{ListParams, PostParams};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config, Resource, ResourceExt};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::Error;
+use crate::settings::Connection;
+use crate::throttle::Throttle;
+
+pub(crate) const GROUP: &str = "certificates.k8s.io";
+pub(crate) const CSRS: &str = "certificatesigningrequests";
+/// Where Kubernetes keeps the Events of objects that have no namespace.
+pub(crate) const EVENT_NAMESPACE: &str = "default";
+pub(crate) const PAGE_SIZE: u32 = 250;
+const DEADLINE: Duration = Duration::from_secs(30);
+/// The API's limit is 1 kB.
+const LONGEST_EVENT_CHARS: usize = 900;
+
+pub(crate) struct Api {
+    pub(crate) client: Client,
+    throttle: Option<Throttle>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ApiError {
+    /// None if the server did not answer.
+    pub(crate) code: Option<u16>,
+    message: String,
+}
+
+impl Api {
+    pub(crate) async fn connect(connection: &Connection) -> Result<Self, Error> {
+        let options = KubeConfigOptions { context: connection.context.clone(), ..Default::default() };
+        let has_usual_file = || std::env::home_dir().is_some_and(|home| home.join(".kube/config").exists());
+        // Unlike `Config::infer`, a broken kubeconfig never falls back to the pod's own cluster.
+        let mut config = match &connection.kubeconfig {
+            Some(path) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
+            None if options.context.is_some()
+                || std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty())
+                || has_usual_file() =>
+            {
+                Config::from_kubeconfig(&options).await?
+            }
+            None => {
+                Config::incluster().map_err(|_| "there is no cluster to talk to: give --kubeconfig, or run in a pod")?
+            }
+        };
+        // The queue retries, with the latest version of each request.
+        config.default_retry = false;
+        Ok(Self {
+            client: config.try_into()?,
+            throttle: connection.limit.map(|(rate, burst)| Throttle::new(rate, burst)),
+        })
+    }
+
+    pub(crate) async fn call<T>(&self, call: impl Future<Output = kube::Result<T>>) -> Result<T, ApiError> {
+        if let Some(throttle) = &self.throttle {
+            throttle.wait().await;
+        }
+        within(DEADLINE, call).await
+    }
+
+    pub(crate) fn all<K: Resource<DynamicType = ()>>(&self) -> kube::Api<K> {
+        kube::Api::all(self.client.clone())
+    }
+
+    /// Every object of a kind, a page at a time.
+    pub(crate) fn list<K>(&self) -> impl Stream<Item = Result<K, ApiError>>
+    where
+        K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned,
+    {
+        let next_page = move |params: Option<ListParams>| async move {
+            let Some(params) = params else { return Ok::<_, ApiError>(None) };
+            let page = self.call(self.all::<K>().list(&params)).await?;
+            let next =
+                page.metadata.continue_.filter(|token| !token.is_empty()).map(|token| params.continue_token(&token));
+            Ok(Some((stream::iter(page.items).map(Ok), next)))
+        };
+        stream::try_unfold(Some(ListParams::default().limit(PAGE_SIZE)), next_page).try_flatten()
+    }
+
+    /// The object's resourceVersion makes this lose a race rather than overwrite.
+    pub(crate) async fn replace(&self, subresource: &str, csr: &Csr) -> Result<(), ApiError> {
+        self.send(Method::PUT, format!("{}/{subresource}", path_of(csr)), csr).await
+    }
+
+    /// Not a newer request of the same name.
+    pub(crate) async fn delete(&self, csr: &Csr) -> Result<(), ApiError> {
+        self.send(Method::DELETE, path_of(csr), &json!({ "preconditions": { "uid": csr.uid() } })).await
+    }
+
+    /// Leaves the answer unparsed.
+    async fn send(&self, method: Method, path: String, body: &impl Serialize) -> Result<(), ApiError> {
+        let exchange = async {
+            let body = serde_json::to_vec(body).map_err(kube::Error::SerdeError)?;
+            let request = hyper::Request::builder().method(method).uri(path).header("content-type", "application/json");
+            self.client.request_text(request.body(body).map_err(kube::Error::HttpError)?).await
+        };
+        self.call(exchange).await.map(drop)
+    }
+
+    pub(crate) async fn approve(&self, csr: &Csr, message: &str) -> Result<(), ApiError> {
+        let mut approved = csr.clone();
+        approved.status.get_or_insert_default().conditions.get_or_insert_default().push(
+            CertificateSigningRequestCondition {
+                type_: "Approved".into(),
+                status: "True".into(),
+                reason: Some(Decision::REASON.into()),
+                message: Some(message.into()),
+                ..Default::default()
+            },
+        );
+        self.replace("approval", &approved).await
+    }
+
+    /// The first of the reviews that allows the requester.
+    pub(crate) async fn first_allowed(
+        &self,
+        csr: &Csr,
+        reviews: &[AccessReview],
+    ) -> Result<Option<AccessReview>, ApiError> {
+        for review in reviews {
+            let spec = SubjectAccessReviewSpec {
+                user: csr.spec.username.clone(),
+                uid: csr.spec.uid.clone(),
+                groups: csr.spec.groups.clone(),
+                extra: csr.spec.extra.clone(),
+                resource_attributes: Some(ResourceAttributes {
+                    verb: Some("create".into()),
+                    group: Some(GROUP.into()),
+                    resource: Some(CSRS.into()),
+                    subresource: Some(review.subresource.into()),
+                    ..Default::default()
+                }),
+                ..Default::default()
+            };
+            let question = SubjectAccessReview { spec, ..Default::default() };
+            let answer: SubjectAccessReview = self.call(self.all().create(&PostParams::default(), &question)).await?;
+            if answer.status.is_some_and(|status| status.allowed) {
+                return Ok(Some(*review));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Named after the request and the reason, so that restarts and other replicas add no second one.
+    pub(crate) async fn warn(&self, csr: &Csr, reason: &str, message: &str) -> Result<(), ApiError> {
+        let (uid, now) = (csr.uid().unwrap_or_default(), Timestamp::now().strftime("%FT%TZ").to_string());
+        let event = json!({
+            "metadata": { "name": format!("csrkit.{uid}.{}", reason.to_lowercase()) },
+            "involvedObject": { "apiVersion": Csr::api_version(&()), "kind": Csr::kind(&()), "name": csr.name_any(), "uid": uid },
+            "type": "Warning",
+            "reason": reason,
+            "message": printable(message).chars().take(LONGEST_EVENT_CHARS).collect::<String>(),
+            "source": { "component": "csrkit" },
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": 1,
+        });
+        match self.send(Method::POST, Event::url_path(&(), Some(EVENT_NAMESPACE)), &event).await {
+            Err(error) if error.code == Some(409) => Ok(()),
+            result => result,
+        }
+    }
+}
+
+/// A name may hold spaces and question marks, which kube's own calls would not escape.
+fn path_of(csr: &Csr) -> String {
+    format!("{}/{}", Csr::url_path(&(), None), utf8_percent_encode(&csr.name_any(), NON_ALPHANUMERIC))
+}
+
+pub(crate) async fn within<T>(deadline: Duration, call: impl Future<Output = kube::Result<T>>) -> Result<T, ApiError> {
+    match tokio::time::timeout(deadline, call).await {
+        Ok(Ok(answer)) => Ok(answer),
+        Ok(Err(kube::Error::Api(status))) => Err(ApiError { code: Some(status.code), message: status.message }),
+        Ok(Err(error)) => {
+            let root_cause = std::iter::successors(error.source(), |cause| (*cause).source()).last();
+            Err(ApiError {
+                code: None,
+                message: format!("cannot reach the API server: {}", root_cause.unwrap_or(&error)),
+            })
+        }
+        Err(_) => Err(ApiError { code: None, message: "the API server does not answer".into() }),
+    }
+}
+
+impl ApiError {
+    /// Someone else has changed or deleted the object.
+    pub(crate) fn is_lost_race(&self) -> bool {
+        matches!(self.code, Some(404 | 409))
+    }
+
+    /// Whether the same call will fail again until a person does something.
+    pub(crate) fn is_lasting(&self) -> bool {
+        matches!(self.code, Some(400 | 403 | 413 | 422))
+    }
+}
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.message))
+    }
+}
+
+impl std::error::Error for ApiError {}

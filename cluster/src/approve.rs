@@ -1,0 +1,64 @@
+//! One pass of approval, for a person or a cron job.
+
+use std::pin::pin;
+
+use csrkit::{Action, Nodes};
+use futures_util::TryStreamExt;
+use k8s_openapi::api::core::v1::Node;
+use kube::ResourceExt;
+
+use crate::api::{Api, Csr};
+use crate::handler::{approval_message, decide};
+use crate::material::Loader;
+use crate::settings::Settings;
+use crate::work::set_node;
+use crate::{Error, block_on};
+
+/// What became of one pending request.
+pub enum Ruling {
+    /// With the condition's message.
+    Approved(String),
+    /// With the reason.
+    Pending(String),
+    /// The API server refused, or did not answer.
+    Error(String),
+}
+
+/// Tells `report` the name and the ruling of each pending request that is the approver's business.
+pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&str, Ruling)) -> Result<(), Error> {
+    let material = Loader::load(settings)?.current;
+    if material.approver.signer_names().next().is_none() {
+        return Err("there is nothing to approve by: give --node-ip-range, a --policy with approve keys, or the kubelet client signer's CA".into());
+    }
+    block_on(async {
+        let api = Api::connect(&settings.connection).await?;
+        let mut nodes = Nodes::new();
+        let mut listed = pin!(api.list::<Node>());
+        while material.needs_nodes()
+            && let Some(node) = listed.try_next().await?
+        {
+            set_node(&mut nodes, &node);
+        }
+
+        let mut requests = pin!(api.list::<Csr>());
+        while let Some(csr) = requests.try_next().await? {
+            let rule = async {
+                let decision = decide(&csr, &material, &nodes)?;
+                if decision.action == Action::Ignore {
+                    return Ok::<_, Error>(None);
+                }
+                let Some(message) = approval_message(&api, &csr, &decision).await? else {
+                    return Ok(Some(Ruling::Pending(decision.message)));
+                };
+                if !dry_run {
+                    api.approve(&csr, message).await?;
+                }
+                Ok(Some(Ruling::Approved(message.into())))
+            };
+            if let Some(ruling) = rule.await.unwrap_or_else(|error| Some(Ruling::Error(error.to_string()))) {
+                report(&csr.name_any(), ruling);
+            }
+        }
+        Ok(())
+    })
+}

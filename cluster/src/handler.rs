@@ -1,0 +1,230 @@
+//! One request's turn: sign it, approve it, or say why not.
+
+use std::cell::RefCell;
+use std::time::Instant;
+
+use csrkit::{
+    Action, AwsLc, Certificate, Decision, InputError, LEGACY_UNKNOWN, Manifest, Nodes, Options, Report, Request,
+    Timestamp, printable,
+};
+use getrandom::SysRng;
+use kube::ResourceExt;
+use serde_json::json;
+use tracing::{info, warn};
+
+use crate::Error;
+use crate::api::{Api, ApiError, Csr};
+use crate::material::Material;
+use crate::metrics::Metrics;
+use crate::queue::{History, Next};
+
+/// After this many passing errors in a row, a request counts as stuck.
+const PATIENCE: u32 = 6;
+
+pub(crate) struct Handler<'a> {
+    pub(crate) api: &'a Api,
+    pub(crate) metrics: &'a Metrics,
+    pub(crate) material: &'a RefCell<Material>,
+    pub(crate) nodes: &'a RefCell<Nodes>,
+    pub(crate) chain: bool,
+}
+
+/// A request on its turn.
+struct Turn<'a> {
+    api: &'a Api,
+    metrics: &'a Metrics,
+    csr: Csr,
+    history: &'a mut History,
+}
+
+enum Signed {
+    Issued(Box<Report>, Certificate),
+    Failed(String),
+}
+
+impl Handler<'_> {
+    pub(crate) async fn handle(&self, csr: Csr, history: &mut History) -> Next {
+        let mut turn = Turn { api: self.api, metrics: self.metrics, csr, history };
+        if has_condition(&turn.csr, "Approved") { self.sign(&mut turn).await } else { self.approve(&mut turn).await }
+    }
+
+    async fn sign(&self, turn: &mut Turn<'_>) -> Next {
+        let start = Instant::now();
+        if !self.material.borrow().cas.contains_key(&turn.csr.spec.signer_name) {
+            return Next::Forget;
+        }
+        let signed = match self.set_status(&mut turn.csr) {
+            Ok(signed) => signed,
+            // Only a new CA or policy can help.
+            Err(error) => return turn.stuck("CannotSign", &error.to_string(), Next::Wait).await,
+        };
+        if let Signed::Failed(message) = &signed {
+            // First, since a Failed request has no next turn.
+            turn.tell("SignerValidationFailure", message).await;
+        }
+        if let Err(error) = self.api.replace("status", &turn.csr).await {
+            return turn.after_error("CannotSign", &error).await;
+        }
+        match signed {
+            Signed::Issued(report, certificate) => {
+                self.metrics.observe_signing(&turn.csr.spec.signer_name, start.elapsed());
+                turn.count("issued");
+                log_issuance(&turn.csr, &report, &certificate);
+            }
+            Signed::Failed(message) => turn.log("failed", &message),
+        }
+        Next::Forget
+    }
+
+    fn set_status(&self, csr: &mut Csr) -> Result<Signed, Error> {
+        let material = self.material.borrow();
+        let (ca, key) = &*material.cas[&csr.spec.signer_name];
+        let options =
+            Options::new().signer(&csr.spec.signer_name).requester(csr.spec.username.as_deref().unwrap_or_default());
+        let options = material.policy.iter().cloned().fold(options, Options::policy);
+        let (request, now) = (to_request(csr)?, Timestamp::now()?);
+
+        let (manifest, signed): (Manifest, _) = match request.check(&options, &AwsLc)?.into_checked() {
+            Ok(checked) => {
+                let certificate = ca.prepare(&checked, now, &mut SysRng)?.sign(key, &mut SysRng)?;
+                let pem = if self.chain { &certificate.chain_pem } else { &certificate.pem };
+                (request.with_certificate(&checked, pem)?, Signed::Issued(checked.report().clone().into(), certificate))
+            }
+            Err(csrkit::Error::Refused(refused)) => {
+                let failed = request.with_failure(&refused, now)?.ok_or_else(|| refused.to_string())?;
+                (failed, Signed::Failed(refused.report().message.clone()))
+            }
+            Err(error) => return Err(error.into()),
+        };
+        csr.status = serde_json::from_value(serde_json::to_value(manifest)?["status"].take())?;
+        Ok(signed)
+    }
+
+    async fn approve(&self, turn: &mut Turn<'_>) -> Next {
+        const REASON: &str = "NotApproved";
+        let decision = decide(&turn.csr, &self.material.borrow(), &self.nodes.borrow());
+        let decision = match decision {
+            Ok(decision) if decision.action == Action::Ignore => return Next::Wait,
+            Ok(decision) => decision,
+            Err(error) => return turn.stuck(REASON, &error.to_string(), Next::Wait).await,
+        };
+        let result = match approval_message(self.api, &turn.csr, &decision).await {
+            Ok(Some(message)) => self.api.approve(&turn.csr, message).await.map(|()| message),
+            Ok(None) => {
+                // No watch tells of a new role binding.
+                let next = if decision.action == Action::Review { Next::Retry } else { Next::Wait };
+                return turn.leave("pending", REASON, &decision.message, next).await;
+            }
+            Err(error) => Err(error),
+        };
+        match result {
+            Ok(message) => turn.log("approved", message),
+            Err(error) => return turn.after_error(REASON, &error).await,
+        }
+        Next::Forget
+    }
+}
+
+impl Turn<'_> {
+    async fn after_error(&mut self, reason: &str, error: &ApiError) -> Next {
+        if error.is_lost_race() {
+            return Next::Forget;
+        }
+        if error.is_lasting() || self.history.attempts >= PATIENCE {
+            return self.stuck(reason, &error.to_string(), Next::Retry).await;
+        }
+        warn!(request = &*printable(&self.csr.name_any()), %error, "will retry");
+        Next::Retry
+    }
+
+    async fn stuck(&mut self, reason: &str, message: &str, next: Next) -> Next {
+        self.leave("stuck", reason, message, next).await
+    }
+
+    async fn leave(&mut self, outcome: &'static str, reason: &str, message: &str, next: Next) -> Next {
+        if self.history.is_told {
+            return next;
+        }
+        self.history.is_told = self.tell(reason, message).await;
+        if !self.history.is_told {
+            return Next::Retry;
+        }
+        self.log(outcome, message);
+        next
+    }
+
+    /// False if it is worth trying again.
+    async fn tell(&self, reason: &str, message: &str) -> bool {
+        let result = self.api.warn(&self.csr, reason, message).await;
+        result
+            .inspect_err(|error| warn!(%error, "cannot write an Event"))
+            .map_or_else(|error| error.is_lasting(), |()| true)
+    }
+
+    fn log(&self, outcome: &'static str, reason: &str) {
+        self.count(outcome);
+        info!(
+            request = &*printable(&self.csr.name_any()),
+            signer = self.csr.spec.signer_name,
+            reason = &*printable(reason),
+            "{outcome}"
+        );
+    }
+
+    fn count(&self, outcome: &'static str) {
+        self.metrics.count(&self.csr.spec.signer_name, outcome);
+    }
+}
+
+fn log_issuance(csr: &Csr, report: &Report, certificate: &Certificate) {
+    let Some(request) = &report.request else { return };
+    let names =
+        [&request.dns_names, &request.ip_addresses, &request.email_addresses, &request.uris].into_iter().flatten();
+    let issued = request.subject_attributes.iter().filter(|attribute| attribute.issued);
+    let subject: Vec<String> =
+        issued.map(|attribute| format!("{}={}", attribute.name, attribute.value.replace(',', "\\,"))).collect();
+    info!(
+        request = &*printable(&csr.name_any()),
+        signer = csr.spec.signer_name,
+        serial = certificate.serial,
+        subject = &*printable(&subject.join(", ")),
+        names = &*printable(&names.map(String::as_str).collect::<Vec<_>>().join(", ")),
+        requester = &*printable(csr.spec.username.as_deref().unwrap_or_default()),
+        not_after = %certificate.not_after,
+        "issued"
+    );
+}
+
+pub(crate) fn decide(csr: &Csr, material: &Material, nodes: &Nodes) -> Result<Decision, InputError> {
+    material.approver.decide(&to_request(csr)?, nodes, &AwsLc)
+}
+
+/// The message to approve with, if the request is to be approved.
+pub(crate) async fn approval_message<'d>(
+    api: &Api,
+    csr: &Csr,
+    decision: &'d Decision,
+) -> Result<Option<&'d str>, ApiError> {
+    if decision.action == Action::Approve {
+        return Ok(Some(&decision.message));
+    }
+    Ok(api.first_allowed(csr, &decision.reviews).await?.map(|review| review.message))
+}
+
+pub(crate) fn has_condition(csr: &Csr, kind: &str) -> bool {
+    csr.status.iter().flat_map(|status| status.conditions.iter().flatten()).any(|condition| condition.type_ == kind)
+}
+
+/// Without the metadata that a signer does not look at.
+fn to_request(csr: &Csr) -> Result<Request, InputError> {
+    // Such a request can only have been made through v1beta1, though v1 now serves it.
+    let version =
+        if csr.spec.signer_name == LEGACY_UNKNOWN && csr.spec.expiration_seconds.is_none() { "v1beta1" } else { "v1" };
+    let object = json!({
+        "apiVersion": format!("certificates.k8s.io/{version}"),
+        "metadata": { "name": csr.metadata.name, "uid": csr.metadata.uid },
+        "spec": csr.spec,
+        "status": csr.status,
+    });
+    csrkit::read_object(&object.to_string())?.single()
+}

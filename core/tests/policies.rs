@@ -1,0 +1,301 @@
+//! Own signers: whatever their policy does not list is refused.
+
+mod common;
+
+use common::*;
+use csrkit::{Crypto, Error, Options, Policy, Report, Verdict};
+use der::Encode;
+use der::asn1::AnyRef;
+use der::{Tag, TagNumber};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const SIGNER: &str = "example.com/own";
+const SHOP: &str = "system:serviceaccount:shop:app";
+const WEBHOOKS: &[u8] = include_bytes!("../../examples/policies/webhooks.yaml");
+
+#[derive(Clone, Copy, Debug)]
+enum Field {
+    CommonName,
+    Organization,
+    Dns,
+    Uri,
+    Email,
+}
+
+fn policy(rules: &str) -> Options {
+    let file = format!(
+        "version: 1\nsigners:\n- {{name: {SIGNER}, usages: {{required: [server auth], optional: [digital signature]}}, {rules}}}"
+    );
+    Options::new().signer(SIGNER).policy(Policy::parse(file.as_bytes()).unwrap())
+}
+
+/// Lets a test name anything without making a signature for it.
+struct Gullible;
+
+impl Crypto for Gullible {
+    fn verify(&self, _: &csrkit::PublicKey, _: csrkit::Scheme, _: &[u8], _: &[u8]) -> bool {
+        true
+    }
+}
+
+fn request_for(field: Field, value: &str) -> Vec<u8> {
+    let wrap = |tag, parts: &[&[u8]]| AnyRef::new(tag, &parts.concat()).unwrap().to_der().unwrap();
+    let tag = |constructed, number| Tag::ContextSpecific { constructed, number: TagNumber(number) };
+    let sequence = |parts: &[&[u8]]| wrap(Tag::Sequence, parts);
+    let attribute =
+        |kind| wrap(Tag::Set, &[&sequence(&[&[6, 3, 85, 4, kind], &wrap(Tag::Utf8String, &[value.as_bytes()])])]);
+    let name = |kind| {
+        let names = wrap(Tag::OctetString, &[&sequence(&[&wrap(tag(false, kind), &[value.as_bytes()])])]);
+        let extensions = sequence(&[&sequence(&[&[6, 3, 85, 29, 17], &names])]);
+        sequence(&[&[6, 9, 42, 134, 72, 134, 247, 13, 1, 9, 14], &wrap(Tag::Set, &[&extensions])])
+    };
+    let (subject, attributes) = match field {
+        Field::CommonName => (attribute(3), vec![]),
+        Field::Organization => (attribute(10), vec![]),
+        Field::Email => (vec![], name(1)),
+        Field::Dns => (vec![], name(2)),
+        Field::Uri => (vec![], name(6)),
+    };
+    let ed25519 = sequence(&[&[6, 3, 43, 101, 112]]);
+    let key = sequence(&[&ed25519, &wrap(Tag::BitString, &[&[0; 33]])]);
+    let info = sequence(&[&[2, 1, 0], &sequence(&[&subject]), &key, &wrap(tag(true, 0), &[&attributes])]);
+    sequence(&[&info, &ed25519, &wrap(Tag::BitString, &[&[0; 65]])])
+}
+
+fn allows(field: Field, pattern: &str, requester: &str, value: &str) -> bool {
+    let pattern = serde_json::json!([pattern]);
+    let rules = match field {
+        Field::CommonName => format!("commonNames: {pattern}"),
+        Field::Organization => format!("commonNames: [''], organizations: {pattern}"),
+        Field::Dns => format!("commonNames: [''], dnsNames: {pattern}"),
+        Field::Uri => format!("commonNames: [''], uris: {pattern}"),
+        Field::Email => format!("commonNames: [''], emailAddresses: {pattern}"),
+    };
+    request(request_for(field, value))
+        .check(&policy(&rules).requester(requester), &Gullible)
+        .unwrap()
+        .into_checked()
+        .is_ok()
+}
+
+#[test]
+fn a_pattern_matches_what_the_manual_says() {
+    use Field::*;
+    let cases: &[(Field, &str, &str, &[&str], &[&str])] = &[
+        (CommonName, "etcd-member", "", &["etcd-member"], &["Etcd-member", "etcd-members", "an-etcd-member", ""]),
+        (CommonName, "a*", "", &["ab", "a.b/c"], &["a", "a@b", "a*"]),
+        (
+            CommonName,
+            "*",
+            "",
+            &["kubernetes-admin", "kubernetes.example.com"],
+            &["", "system:admin", "kubeadm:a", "kubernetes", "kubernetes.default.svc"],
+        ),
+        (CommonName, "{username}", "a@example.com", &["a@example.com"], &["b@example.com"]),
+        (CommonName, "{username}", "a*", &["a*"], &["ab"]),
+        (CommonName, "{username}", SHOP, &[], &[SHOP]),
+        (CommonName, "{serviceAccount}@{namespace}", SHOP, &["app@shop"], &[]),
+        (CommonName, "x{node}", SHOP, &[], &["x", "x{node}"]),
+        (Organization, "system:*", "", &[], &["system:masters"]),
+        (Organization, "system:monitoring", "", &["system:monitoring"], &[]),
+        (
+            Dns,
+            "*.example.com",
+            "",
+            &["a.example.com", "A.Example.COM"],
+            &[
+                "a.b.example.com",
+                ".example.com",
+                "*.example.com",
+                "a b.example.com",
+                "-a.example.com",
+                "a.example.com.",
+            ],
+        ),
+        (Dns, "*.{namespace}.svc", SHOP, &["hook.shop.svc"], &["hook.shops.svc", "hook.bank.svc", "a.b.shop.svc"]),
+        (
+            Dns,
+            "*.{namespace}.svc",
+            "system:serviceaccount:default:a",
+            &["hook.default.svc"],
+            &["Kubernetes.default.svc"],
+        ),
+        (Dns, "*.*.*.*.*", "", &["a.b.c.d.e"], &["kubernetes.default.svc.cluster.local"]),
+        (Dns, "kubernetes.default", "", &["kubernetes.default"], &[]),
+        (Dns, "{node}.example.com", "system:node:node-1", &["node-1.example.com"], &["node-10.example.com"]),
+        (
+            Uri,
+            "spiffe://*.example/ns/*",
+            "",
+            &["spiffe://a.example/ns/b.c", "SPIFFE://a.example/ns/b"],
+            &[
+                "spiffe://a.b.example/ns/c",
+                "spiffe://a.example/ns/b/c",
+                "spiffe://a.example/ns/..",
+                "spiffe://a.example/ns/b%2Fc",
+                "spiffe://a.example/ns/b?c",
+                "spiffe://a.example/ns/b#c",
+                "spiffe://u@a.example/ns/b",
+            ],
+        ),
+        (Uri, "https://*", "", &["https://a"], &["https://a:1", "https://a/"]),
+        (Uri, "https://{username}.example", "evil.test/", &[], &["https://evil.test/.example"]),
+        (Email, "*@example.com", "", &["a.b@example.com"], &["a@b@example.com", "@example.com"]),
+        (Email, "{username}@example.com", "a@evil.test", &[], &["a@evil.test@example.com"]),
+    ];
+    for (field, pattern, requester, allowed, refused) in cases {
+        for value in allowed.iter().chain(*refused) {
+            assert_eq!(allows(*field, pattern, requester, value), allowed.contains(value), "{pattern} and {value}");
+        }
+    }
+}
+
+#[test]
+fn every_broken_rule_is_a_finding_that_shows_what_is_allowed() {
+    let pem =
+        new_request("-subj /CN=b/O=b/OU=b -addext subjectAltName=DNS:b,IP:192.0.2.1,URI:urn:b,email:b@b,RID:1.2.3");
+    let options =
+        policy("commonNames: [a], dnsNames: ['*.{namespace}.svc'], ipAddresses: [10.0.0.0/8, '::1'], keys: [p384]");
+    let report = check(pem, &options.usages(["client auth"]).requester(SHOP));
+    let kinds = "common-name organization subject dns-name ip-address uri email-address other-name key usages";
+    assert_eq!(codes(&report), kinds.split(' ').map(|kind| format!("policy-{kind}")).collect::<Vec<_>>());
+    assert_eq!(
+        (report.verdict, &*report.message),
+        (Verdict::Failed, "the signer example.com/own does not allow the common name \"b\"")
+    );
+    assert!(report.findings[3].help.ends_with("\"*.shop.svc\""));
+    assert!(report.findings[4].help.ends_with("10.0.0.0/8 and ::1/128"));
+}
+
+#[test]
+fn an_rsa_key_must_have_the_least_size() {
+    let verdict = |keys: &str| {
+        check(
+            file("inputs/csr-user-two-groups.pem"),
+            &policy(&format!("commonNames: ['*'], organizations: ['*'], {keys}")),
+        )
+        .verdict
+    };
+    assert_eq!(
+        ["", "keys: [rsa1024]", "keys: [rsa2049]"].map(verdict),
+        [Verdict::Accepted, Verdict::Accepted, Verdict::Failed]
+    );
+}
+
+#[test]
+fn the_policy_caps_the_lifetime_and_gives_the_usual_usages() {
+    let options = policy("commonNames: [a], maxDuration: 1h");
+    for (options, findings) in [(options.clone(), 0), (options.expiration_seconds(7200), 1)] {
+        let certificate = sign(new_request("-subj /CN=a"), &options, &load_ca("p256")).unwrap();
+        assert_eq!((certificate.not_after.unix() - now().unix(), certificate.findings.len()), (3600, findings));
+        assert_eq!(
+            csrkit::inspect_certificate(certificate.pem.as_bytes()).unwrap().usages,
+            ["digital signature", "server auth"]
+        );
+    }
+}
+
+fn signing_verdict(report: Report) -> Verdict {
+    match report.into_checked() {
+        Ok(_) => Verdict::Accepted,
+        Err(Error::Refused(refused)) => refused.report().verdict,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+#[test]
+fn only_a_check_takes_the_manifests_word_for_the_requester() {
+    let mut manifest = manifest(new_request("-subj /CN=hook.shop.svc"), "example.com/webhook", &["server auth"]);
+    manifest["spec"]["username"] = SHOP.into();
+    let options = Options::new().policy(Policy::parse(WEBHOOKS).unwrap());
+    let verdicts = |options: Options| {
+        let report = check(manifest.to_string(), &options);
+        (report.verdict, signing_verdict(report))
+    };
+    assert_eq!(verdicts(options.clone()), (Verdict::Accepted, Verdict::Failed));
+    assert_eq!(verdicts(options.clone().requester(SHOP)), (Verdict::Accepted, Verdict::Accepted));
+    assert_eq!(verdicts(options.requester("system:serviceaccount:bank:app")), (Verdict::Failed, Verdict::Failed));
+}
+
+#[test]
+fn a_call_with_a_policy_serves_a_built_in_signer_only_if_it_names_it() {
+    let options = Options::new().policy(Policy::parse(WEBHOOKS).unwrap());
+    let user = file("inputs/manifest-user.yaml");
+    assert_eq!(check(&user, &options).verdict, Verdict::Accepted);
+    assert_eq!(signing_verdict(check(&user, &options)), Verdict::Ignored);
+    assert_eq!(signing_verdict(check(&user, &options.clone().signer("client"))), Verdict::Accepted);
+
+    let guessed = check(new_request("-subj /CN=a"), &options);
+    assert_eq!(guessed.signer_name.as_deref(), Some("example.com/webhook"));
+    assert!(matches!(guessed.into_checked(), Err(Error::Input(_))));
+}
+
+#[test]
+fn an_error_in_the_file_is_reported_with_its_line() {
+    let start =
+        "# own signers\nversion: 1\nsigners:\n  - name: example.com/a\n    usages:\n      required: [client auth]\n";
+    for (file, line, cause) in [
+        (format!("{start}    dnsnames:\n    - a\n"), 7, "did you mean dnsNames"),
+        (format!("{start}      extra: 1\n"), 7, "unknown key \"extra\""),
+        (format!("{start}    uris: []\n    uris: []\n"), 8, "twice"),
+        (format!("{start}  - name: example.com/a\n    usages: {{required: [any]}}\n"), 7, "defined twice"),
+        (format!("{start}  - name: kubernetes.io/a\n"), 7, "kubernetes.io/"),
+        (format!("{start}  - name: example.com/b\n"), 7, "usages is missing"),
+        (format!("{start}    commonNames:\n      - a\n      - '{{user}}'\n"), 9, "placeholder"),
+        (format!("{start}    commonNames: [no]\n"), 7, "double quotes"),
+        (format!("{start}    dnsNames: [*.example.com]\n"), 7, "double quotes"),
+        (format!("{start}    dnsNames: example.com\n"), 7, "a list"),
+        (format!("{start}    ipAddresses: [10.0.0.0/33]\n"), 7, "range"),
+        (format!("{start}    keys: [dsa]\n"), 7, "key type"),
+        (format!("{start}    maxDuration: 1y\n"), 7, "duration"),
+        (format!("{start}---\nversion: 1\n"), 8, "second document"),
+        (start.replace("client auth", "clientAuth"), 6, "did you mean client auth"),
+        (start.replace("version: 1", "version: 2\nnew: true"), 2, "version 1"),
+    ] {
+        let error = Policy::parse(file.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(&format!("line {line}:")) && error.contains(cause), "{error}");
+    }
+    let as_windows_saves_it: Vec<u8> =
+        format!("\u{feff}{}", start.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(Policy::parse(&as_windows_saves_it).unwrap().signer_names().eq(["example.com/a"]));
+}
+
+/// Made of the pieces that mean something to a pattern.
+fn nasty(most_pieces: usize) -> impl Strategy<Value = String> {
+    let pieces =
+        ["a", "b", "a", "b", ".", "*", "@", "/", ":", "?", "#", "..", "%2F", "{username}", "system:", "kubernetes"];
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..=most_pieces).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_user_name_yields_only_itself(username in nasty(3), other in nasty(3)) {
+        for value in [&username, &other] {
+            let is_reserved = value.starts_with("system:") || value.trim_end_matches('.') == "kubernetes";
+            prop_assert_eq!(allows(Field::CommonName, "{username}", &username, value), *value == username && !is_reserved);
+            if allows(Field::Dns, "{username}.example", &username, &format!("{value}.example")) {
+                prop_assert!(*value == username && !value.contains(['*', '@', '/', ':']));
+            }
+            if allows(Field::Uri, "spiffe://example/user/{username}", &username, &format!("spiffe://example/user/{value}")) {
+                // An empty fragment is not issued.
+                let issued = value.strip_suffix('#').unwrap_or(value);
+                prop_assert!(issued == username && !issued.contains(['/', '?', '#', '%']) && issued != "..");
+            }
+        }
+    }
+
+    #[test]
+    fn a_service_account_stays_in_its_namespace(namespace in nasty(2), account in nasty(2), service in nasty(2), other in nasty(2)) {
+        let requester = format!("system:serviceaccount:{namespace}:{account}");
+        for asked in [&namespace, &other] {
+            let name = format!("{service}.{asked}.svc");
+            if allows(Field::Dns, "*.{namespace}.svc", &requester, &name) {
+                let labels: Vec<&str> = name.split('.').collect();
+                prop_assert_eq!(&labels[1..], [requester.split(':').nth(2).unwrap(), "svc"]);
+            }
+        }
+    }
+}
