@@ -52,7 +52,7 @@ impl Input {
             Origin::Bytes(content) => Ok(csrkit::read(content)?),
             Origin::Object(json) => Ok(csrkit::read_object(json)?),
             Origin::Path(path) => {
-                let requests = csrkit::read(&self.content()?).map_err(|error| Failure::at(path.display(), error))?;
+                let requests = csrkit::read(&self.content()?).map_err(|error| self.failure(error))?;
                 Ok(requests.in_file(&path.to_string_lossy()))
             }
             Origin::Unusable(message) => Err(Failure::Input(message.clone())),
@@ -61,6 +61,14 @@ impl Input {
 
     pub(crate) fn request(&self) -> Attempt<Request> {
         Ok(self.requests()?.single()?)
+    }
+
+    /// An error in the content, with the file's name if there is one.
+    pub(crate) fn failure(&self, error: csrkit::InputError) -> Failure {
+        match &self.0 {
+            Origin::Path(path) => Failure::at(path.display(), error),
+            _ => error.into(),
+        }
     }
 
     /// Zeroized afterwards, since it may be a key.

@@ -4,15 +4,19 @@
 
 #![forbid(unsafe_code)]
 
+mod approval;
 mod authority;
 mod batch;
 mod input;
 mod judge;
 mod options;
 mod outcome;
+mod policy;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::approval::decide_approval;
     #[pymodule_export]
     use crate::authority::Authority;
     #[pymodule_export]
@@ -21,6 +25,8 @@ mod _native {
     use crate::judge::{check, check_many, inspect, inspect_certificate, to_manifest};
     #[pymodule_export]
     use crate::options::Options;
+    #[pymodule_export]
+    use crate::policy::Policy;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,6 +4,7 @@ use csrkit::Timestamp;
 use pyo3::prelude::*;
 
 use crate::outcome::Attempt;
+use crate::policy::Policy;
 
 #[pyclass(frozen, module = "csrkit._native")]
 pub(crate) struct Options {
@@ -18,6 +19,8 @@ impl Options {
         signer: Option<&str>,
         usages: Option<Vec<String>>,
         expiration_seconds: Option<i64>,
+        policy: Option<&Policy>,
+        requester: Option<&str>,
         ignore_status: bool,
         now: Option<i64>,
     ) -> Attempt<Self> {
@@ -30,6 +33,12 @@ impl Options {
         }
         if let Some(seconds) = expiration_seconds {
             core = core.expiration_seconds(seconds);
+        }
+        if let Some(policy) = policy {
+            core = core.policy(policy.0.clone());
+        }
+        if let Some(requester) = requester {
+            core = core.requester(requester);
         }
         Ok(Self { core, now: now.map(Timestamp::from_unix).transpose()? })
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use csrkit::{Certificate, CertificateInfo, Report, Request, RequestInfo};
+use csrkit::{Certificate, CertificateInfo, Decision, Report, Request, RequestInfo};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pythonize::pythonize;
@@ -70,6 +70,10 @@ impl Wire for Certificate {
 
 impl Wire for CertificateInfo {
     const CLASS: &str = "CertificateInfo";
+}
+
+impl Wire for Decision {
+    const CLASS: &str = "Decision";
 }
 
 impl Wire for Report {

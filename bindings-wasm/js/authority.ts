@@ -1,4 +1,4 @@
-import { type Job, type Request, Wanted } from "../build/csrkit_wasm.js";
+import { type Policy as Handle, type Job, type Request, Wanted } from "../build/csrkit_wasm.js";
 import type { Input } from "./check.js";
 import { call, host, type Thrown } from "./core.js";
 import { InputError, Refused } from "./errors.js";
@@ -15,6 +15,7 @@ import {
   unixSeconds,
   validated,
 } from "./options.js";
+import { hold, isPolicy, Policy, type PolicyInput } from "./policy.js";
 import { each, single, toBytes } from "./requests.js";
 import type { Certificate, Manifest } from "./types.js";
 
@@ -39,8 +40,10 @@ export class Authority {
   /** The CA's end in RFC 3339, past which no certificate of its lasts. */
   readonly notAfter: string;
   readonly #keyed: KeyedCa;
+  readonly #policy: Policy | undefined;
 
-  private constructor(keyed: unknown, maxDurationSeconds: number | undefined) {
+  private constructor(keyed: unknown, maxDurationSeconds: number | undefined, policy: Policy | undefined) {
+    this.#policy = policy;
     this.#keyed = keyed as KeyedCa;
     const { ca } = this.#keyed ?? {};
     if (!ca) throw new InputError("an Authority comes from `await Authority.load(certificate, key)`");
@@ -59,22 +62,28 @@ export class Authority {
     key: string | Uint8Array | CryptoKeyLike | KeyFunction,
     options?: AuthorityOptions,
   ): Promise<Authority> {
-    const { maxDurationSeconds, password } = validated(options, AUTHORITY);
+    const { maxDurationSeconds, password, policy: given } = validated(options, AUTHORITY);
+    const policy = parsed(given);
     const file = toBytes(certificate, "the CA certificate");
-    if (typeof key === "function") return new Authority(withFunction(file, key), maxDurationSeconds);
+    if (typeof key === "function") return new Authority(withFunction(file, key), maxDurationSeconds, policy);
     if (Object.prototype.toString.call(key) === "[object CryptoKey]") {
-      return new Authority(await withCryptoKey(file, key as CryptoKey), maxDurationSeconds);
+      return new Authority(await withCryptoKey(file, key as CryptoKey), maxDurationSeconds, policy);
     }
     const keyFile = toBytes(key, "a CA key that is no CryptoKey or function");
     const passwordBytes = password === undefined ? undefined : toBytes(password, "the password");
     const ca = call((core) => core.Ca.withKey(file, keyFile, passwordBytes));
-    return new Authority(await withOwnKey(ca), maxDurationSeconds);
+    return new Authority(await withOwnKey(ca), maxDurationSeconds, policy);
   }
 
   /** A new P-256 CA that lasts ten years, and that nothing trusts. */
   static async throwaway(options?: ThrowawayOptions): Promise<Authority> {
-    const { maxDurationSeconds, now } = validated(options, THROWAWAY);
-    return new Authority(await withOwnKey(call((core) => core.Ca.throwaway(unixSeconds(now)))), maxDurationSeconds);
+    const { maxDurationSeconds, now, policy: given } = validated(options, THROWAWAY);
+    const policy = parsed(given);
+    return new Authority(
+      await withOwnKey(call((core) => core.Ca.throwaway(unixSeconds(now)))),
+      maxDurationSeconds,
+      policy,
+    );
   }
 
   /** Issues one request's certificate, or rejects with `Refused` or `InputError`. */
@@ -89,10 +98,15 @@ export class Authority {
   ): Promise<(Certificate | Refused | InputError)[]> {
     const given = validated(options, SIGN);
     const results: unknown[] = [];
-    for (const item of each(items)) {
-      results.push(
-        item instanceof InputError ? item : await this.#sign(item, given, Wanted.Certificate).catch(asValue),
-      );
+    const policy = this.#hold(given.policy);
+    try {
+      for (const item of each(items)) {
+        results.push(
+          item instanceof InputError ? item : await this.#sign(item, given, policy, Wanted.Certificate).catch(asValue),
+        );
+      }
+    } finally {
+      policy?.free();
     }
     return results as (Certificate | Refused | InputError)[];
   }
@@ -108,21 +122,30 @@ export class Authority {
     );
   }
 
+  #hold(ofCall: PolicyInput | undefined): Handle | undefined {
+    if (this.#policy && ofCall !== undefined && ofCall !== this.#policy)
+      throw new InputError("this CA has a policy, so the call cannot give another");
+    return hold(this.#policy ?? ofCall);
+  }
+
   async #signSingle(data: Input, options: SignOptions, wanted: Wanted): Promise<unknown> {
     const request = single(data);
+    let policy: Handle | undefined;
     try {
-      return await this.#sign(request, options, wanted);
+      policy = this.#hold(options.policy);
+      return await this.#sign(request, options, policy, wanted);
     } finally {
+      policy?.free();
       request.free();
     }
   }
 
-  async #sign(request: Request, options: SignOptions, wanted: Wanted): Promise<unknown> {
+  async #sign(request: Request, options: SignOptions, policy: Handle | undefined, wanted: Wanted): Promise<unknown> {
     const proof = request.proof();
     const verified = proof !== null && (await host().verify(proof));
     const job = call((): Job | string => {
       try {
-        return this.#keyed.ca.prepare(request, options, verified, unixSeconds(options.now), wanted);
+        return this.#keyed.ca.prepare(request, options, policy?.share(), verified, unixSeconds(options.now), wanted);
       } catch (thrown) {
         const failedManifest = (thrown as Thrown).refused?.manifest;
         if (failedManifest) return failedManifest;
@@ -136,6 +159,10 @@ export class Authority {
       job.free();
     }
   }
+}
+
+function parsed(policy: PolicyInput | undefined): Policy | undefined {
+  return policy === undefined || isPolicy(policy) ? policy : new Policy(policy);
 }
 
 function asValue(error: unknown): Refused | InputError {

@@ -1,10 +1,11 @@
 // The calls that need no CA. All are synchronous.
 
 import type { Request } from "../build/csrkit_wasm.js";
-import { call, host } from "./core.js";
+import { call } from "./core.js";
 import { InputError } from "./errors.js";
 import { CHECK, type CheckOptions, validated } from "./options.js";
-import { each, orInputError, single, toBytes } from "./requests.js";
+import { hold } from "./policy.js";
+import { each, orInputError, toBytes, verifiedNow, withSingle } from "./requests.js";
 import type { CertificateInfo, Manifest, Report, RequestInfo } from "./types.js";
 
 /** A request as PEM, DER or base64; or a manifest as YAML, JSON or an object, such as a client library's. */
@@ -18,14 +19,19 @@ export function inspect(data: Input): RequestInfo {
 /** Says what Kubernetes would do with one request, and everything that must change. */
 export function check(data: Input, options?: CheckOptions): Report {
   const given = validated(options, CHECK);
-  return withSingle(data, (request) => request.check(given, verifiedNow(request)));
+  return withSingle(data, (request) => request.check(given, hold(given.policy), verifiedNow(request)));
 }
 
 /** Checks a list of inputs, or one input that holds several. What cannot be read is an `InputError` in its place. */
 export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions): (Report | InputError)[] {
   const given = validated(options, CHECK);
-  const judge = (request: Request): Report => call(() => request.check(given, verifiedNow(request)));
-  return Array.from(each(items), (item) => (item instanceof InputError ? item : orInputError(() => judge(item))));
+  const policy = hold(given.policy);
+  const judge = (request: Request): Report => call(() => request.check(given, policy?.share(), verifiedNow(request)));
+  try {
+    return Array.from(each(items), (item) => (item instanceof InputError ? item : orInputError(() => judge(item))));
+  } finally {
+    policy?.free();
+  }
 }
 
 /** The manifest that `check` judges, ready to be created. For a bare request it is a new one. */
@@ -50,19 +56,5 @@ export function containsPrivateKey(data: string | Uint8Array): boolean {
 
 function manifestText(data: Input, options: CheckOptions | undefined, asYaml: boolean): string {
   const given = validated(options, CHECK);
-  return withSingle(data, (request) => request.manifest(given, verifiedNow(request), asYaml));
-}
-
-function withSingle<T>(data: Input, action: (request: Request) => T): T {
-  const request = single(data);
-  try {
-    return call(() => action(request));
-  } finally {
-    request.free();
-  }
-}
-
-function verifiedNow(request: Request): boolean {
-  const proof = host().isSynchronous && request.proof();
-  return Boolean(proof) && host().verify(proof) === true;
+  return withSingle(data, (request) => request.manifest(given, hold(given.policy), verifiedNow(request), asYaml));
 }

@@ -1,5 +1,6 @@
 // The public API. Each file in entries/ starts the WebAssembly in its runtime's way, and exports this.
 
+export { decideApproval } from "./approval.js";
 export { Authority, type CryptoKeyLike, type KeyFunction } from "./authority.js";
 export {
   check,
@@ -12,6 +13,14 @@ export {
   toYaml,
 } from "./check.js";
 export { InputError, Refused } from "./errors.js";
-export type { AuthorityOptions, CheckOptions, SignManifestOptions, SignOptions, ThrowawayOptions } from "./options.js";
+export type {
+  ApprovalOptions,
+  AuthorityOptions,
+  CheckOptions,
+  SignManifestOptions,
+  SignOptions,
+  ThrowawayOptions,
+} from "./options.js";
+export { Policy, type PolicyInput } from "./policy.js";
 export type * from "./types.js";
 export { describeDuration, parseDuration, printable, usageNames } from "./words.js";

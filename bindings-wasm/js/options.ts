@@ -1,6 +1,8 @@
 // Options are checked by name and type, since a misspelt one would otherwise be dropped in silence.
 
 import { InputError } from "./errors.js";
+import { isPolicy, type PolicyInput } from "./policy.js";
+import { isBytes } from "./requests.js";
 
 export interface CheckOptions {
   /** `kubelet-serving`, `kubelet-client`, `client` or a full name. Manifests for other signers are ignored. */
@@ -9,6 +11,10 @@ export interface CheckOptions {
   usages?: readonly string[] | undefined;
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
+  /** Signers of one's own. Unless a signer is named, only these are signed for. */
+  policy?: PolicyInput | undefined;
+  /** The user name that a policy's placeholders stand for. A check falls back to `spec.username`; signing does not. */
+  requester?: string | undefined;
 }
 
 export interface SignOptions extends CheckOptions {
@@ -28,14 +34,38 @@ export interface AuthorityOptions {
   maxDurationSeconds?: number | undefined;
   /** For an encrypted PKCS#8 key. */
   password?: string | Uint8Array | undefined;
+  /** The policy of every sign call, none of which may then give another. */
+  policy?: PolicyInput | undefined;
 }
 
-export type ThrowawayOptions = Pick<AuthorityOptions & SignOptions, "maxDurationSeconds" | "now">;
+/** Each Node's name, and the addresses of its status. */
+export type NodeAddresses = Readonly<Record<string, readonly string[]>> | ReadonlyMap<string, readonly string[]>;
+
+export interface ApprovalOptions {
+  /** Decide on requests to its signers, by their `approve` keys. */
+  policy?: PolicyInput | undefined;
+  /** Decide on kubelet client requests, by the reviews that Kubernetes asks for. */
+  kubeletClients?: boolean | undefined;
+  /** Where nodes' addresses lie, such as `10.0.0.0/8`. With one or more, kubelet serving requests are decided on. */
+  nodeIpRanges?: readonly string[] | undefined;
+  /** Patterns for DNS names besides a node's own, such as `{node}.nodes.example.com`. */
+  nodeDnsNames?: readonly string[] | undefined;
+  /** Every Node of the cluster, so that an address which two of them claim is noticed. */
+  nodes?: NodeAddresses | undefined;
+}
+
+export type ThrowawayOptions = Pick<AuthorityOptions & SignOptions, "maxDurationSeconds" | "now" | "policy">;
 
 type Rule = [expected: string, fits: (value: unknown) => boolean];
 type Rules<T> = Record<keyof T, Rule>;
 
 const isString = (value: unknown): boolean => typeof value === "string";
+const isStrings = (value: unknown): boolean => Array.isArray(value) && Array.from(value).every(isString);
+const strings: Rule = ["an array of strings", isStrings];
+const policy: Rule = [
+  "a policy file's text, or a Policy",
+  (value) => isString(value) || isBytes(value) || isPolicy(value),
+];
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 const now: Rule = ["a valid Date, or RFC 3339 with a time zone", isTime];
 const maxDurationSeconds: Rule = [
@@ -45,16 +75,26 @@ const maxDurationSeconds: Rule = [
 
 export const CHECK: Rules<CheckOptions> = {
   signer: ["a string", isString],
-  usages: ["an array of strings", (value) => Array.isArray(value) && value.every(isString)],
+  usages: strings,
   expirationSeconds: ["a whole number", Number.isSafeInteger],
+  policy,
+  requester: ["a string", isString],
 };
 export const SIGN: Rules<SignOptions> = { ...CHECK, ignoreStatus: flag, now };
 export const SIGN_MANIFEST: Rules<SignManifestOptions> = { ...SIGN, chain: flag };
 export const AUTHORITY: Rules<AuthorityOptions> = {
   maxDurationSeconds,
   password: ["a string or bytes", (value) => isString(value) || ArrayBuffer.isView(value)],
+  policy,
 };
-export const THROWAWAY: Rules<ThrowawayOptions> = { maxDurationSeconds, now };
+export const THROWAWAY: Rules<ThrowawayOptions> = { maxDurationSeconds, now, policy };
+export const APPROVAL: Rules<ApprovalOptions> = {
+  policy,
+  kubeletClients: flag,
+  nodeIpRanges: strings,
+  nodeDnsNames: strings,
+  nodes: ["an object or a Map from names to arrays of strings", isNodes],
+};
 
 /** A copy without the options that are null or undefined. */
 export function validated<T extends object>(options: T | undefined, rules: Rules<T>): T {
@@ -78,10 +118,23 @@ export function unixSeconds(time: Date | string | undefined): number {
   return Math.floor((time === undefined ? Date.now() : new Date(time).getTime()) / 1000);
 }
 
+export function nodeEntries(nodes: NodeAddresses): [name: string, addresses: readonly string[]][] {
+  return kindOf(nodes) === "Map" ? [...(nodes as Map<string, string[]>)] : Object.entries(nodes);
+}
+
+function isNodes(value: unknown): boolean {
+  if (kindOf(value) !== "Object" && kindOf(value) !== "Map") return false;
+  return nodeEntries(value as NodeAddresses).every(([name, addresses]) => isString(name) && isStrings(addresses));
+}
+
+/** Unlike `instanceof`, this works across realms. */
+function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
 /** `new Date()` alone would read a local time, the 30th of February or "foo 2027". */
 function isTime(value: unknown): boolean {
-  if (typeof value !== "string")
-    return Object.prototype.toString.call(value) === "[object Date]" && !Number.isNaN(Number(value));
+  if (typeof value !== "string") return kindOf(value) === "Date" && !Number.isNaN(Number(value));
   const day = /^(\d{4}-\d\d-\d\d)T[\d:.]+(Z|[+-]\d\d:\d\d)$/i.exec(value)?.[1];
   return day !== undefined && !Number.isNaN(Date.parse(value)) && new Date(day).toISOString().startsWith(day);
 }

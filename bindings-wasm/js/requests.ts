@@ -1,7 +1,7 @@
 // From JavaScript values to the core's requests, which are freed here so that no caller has to.
 
 import type { Request, Requests } from "../build/csrkit_wasm.js";
-import { call } from "./core.js";
+import { call, host } from "./core.js";
 import { InputError } from "./errors.js";
 
 const encoder = new TextEncoder();
@@ -24,6 +24,20 @@ export function toBytes(value: unknown, what: string): Uint8Array {
 /** The only request in `data`. The caller frees it. */
 export function single(data: unknown): Request {
   return call(() => read(data).single());
+}
+
+export function withSingle<T>(data: unknown, action: (request: Request) => T): T {
+  const request = single(data);
+  try {
+    return call(() => action(request));
+  } finally {
+    request.free();
+  }
+}
+
+export function verifiedNow(request: Request): boolean {
+  const proof = host().isSynchronous && request.proof();
+  return Boolean(proof) && host().verify(proof) === true;
 }
 
 /** Each request of each item in turn, or the error in the place of an item that cannot be read. */

@@ -138,6 +138,26 @@ export interface Certificate {
   findings: Finding[];
 }
 
+/** `review` means: approve if a SubjectAccessReview allows it. `ignore`: not pending, or for another signer. */
+export type Action = "approve" | "review" | "wait" | "ignore";
+
+/** What an approver should do with a request. */
+export interface Decision {
+  action: Action;
+  /** For `approve`, the condition's message. For `wait`, and for `review` if none allows it, why it stays pending. */
+  message: string;
+  /** For `review`, what to ask, in order. */
+  reviews: AccessReview[];
+}
+
+/** May the requester `create` this subresource of `certificatesigningrequests`? */
+export interface AccessReview {
+  /** `selfnodeclient` or `nodeclient`. */
+  subresource: string;
+  /** The condition's message if so. */
+  message: string;
+}
+
 /** A CertificateSigningRequest, in the API's JSON. */
 export interface Manifest {
   apiVersion: string;

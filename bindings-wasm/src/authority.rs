@@ -10,6 +10,7 @@ use zeroize::Zeroizing;
 
 use crate::convert::{Thrown, options, timestamp, to_js, to_json};
 use crate::host_crypto::{Algorithm, Answered, Notebook};
+use crate::policy::Policy;
 use crate::request::Request;
 
 #[wasm_bindgen]
@@ -98,12 +99,13 @@ impl Ca {
         &self,
         request: &Request,
         given: JsValue,
+        policy: Option<Policy>,
         verified: bool,
         now: f64,
         wanted: Wanted,
     ) -> Result<Job, Thrown> {
         let (request, now) = (request.0.clone(), timestamp(now)?);
-        match request.check(&options(given)?, &Answered(verified))?.into_checked() {
+        match request.check(&options(given, policy)?, &Answered(verified))?.into_checked() {
             Ok(checked) => {
                 Ok(Job { unsigned: self.authority.prepare(&checked, now, &mut SysRng)?, request, checked, wanted })
             }

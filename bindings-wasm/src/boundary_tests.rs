@@ -26,7 +26,7 @@ fn none() -> JsValue {
 
 #[wasm_bindgen_test]
 fn a_report_is_a_plain_object_with_nulls_and_numbers() {
-    let report = request(GOOD).check(JSON::parse(r#"{"expirationSeconds": 600}"#).unwrap(), false).unwrap();
+    let report = request(GOOD).check(JSON::parse(r#"{"expirationSeconds": 600}"#).unwrap(), None, false).unwrap();
     assert_eq!(at(&report, "constructor.name"), "Object");
     assert_eq!(at(&report, "request.dnsNames.0"), "worker-1");
     assert_eq!(at(&report, "expirationSeconds").as_f64(), Some(600.0));
@@ -35,7 +35,7 @@ fn a_report_is_a_plain_object_with_nulls_and_numbers() {
 
 #[wasm_bindgen_test]
 fn options_of_the_wrong_type_are_an_error() {
-    let result = request(GOOD).check(JSON::parse(r#"{"usages": 7}"#).unwrap(), false);
+    let result = request(GOOD).check(JSON::parse(r#"{"usages": 7}"#).unwrap(), None, false);
     assert!(matches!(result, Err(Thrown::InputError(_))));
 }
 
@@ -48,7 +48,8 @@ fn a_proof_is_in_webcryptos_terms() {
 
 #[wasm_bindgen_test]
 fn a_refusal_is_thrown_with_its_report_and_its_failed_manifest() {
-    let Err(thrown) = Ca::throwaway(NOW).unwrap().prepare(&request(WRONG), none(), false, NOW, Wanted::Manifest) else {
+    let Err(thrown) = Ca::throwaway(NOW).unwrap().prepare(&request(WRONG), none(), None, false, NOW, Wanted::Manifest)
+    else {
         panic!()
     };
     let thrown = JsValue::from(thrown);
@@ -60,7 +61,7 @@ fn a_refusal_is_thrown_with_its_report_and_its_failed_manifest() {
 fn randomness_comes_from_the_host_and_an_unmatched_signature_is_verified() {
     let ca = Ca::throwaway(NOW).unwrap();
     let [first, second] =
-        [(); 2].map(|()| ca.prepare(&request(GOOD), none(), false, NOW, Wanted::Certificate).unwrap());
+        [(); 2].map(|()| ca.prepare(&request(GOOD), none(), None, false, NOW, Wanted::Certificate).unwrap());
     assert_ne!(at(&first.sign(&ca).unwrap(), "serial"), at(&second.sign(&ca).unwrap(), "serial"));
     assert!(first.finish(&[1; 64], false).is_err());
 }

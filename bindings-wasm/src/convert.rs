@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::JsValue;
 
+use crate::policy::Policy;
+
 /// Thrown as a plain object, which the JavaScript half turns into its own error classes.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,7 +47,7 @@ pub(crate) fn timestamp(unix_seconds: f64) -> Result<Timestamp, InputError> {
     Timestamp::from_unix(unix_seconds as i64)
 }
 
-pub(crate) fn options(value: JsValue) -> Result<csrkit::Options, Thrown> {
+pub(crate) fn options(value: JsValue, policy: Option<Policy>) -> Result<csrkit::Options, Thrown> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Given {
@@ -53,6 +55,7 @@ pub(crate) fn options(value: JsValue) -> Result<csrkit::Options, Thrown> {
         usages: Option<Vec<String>>,
         expiration_seconds: Option<i64>,
         ignore_status: Option<bool>,
+        requester: Option<String>,
     }
 
     let given: Given = serde_wasm_bindgen::from_value(value).map_err(|error| Thrown::InputError(error.to_string()))?;
@@ -65,6 +68,12 @@ pub(crate) fn options(value: JsValue) -> Result<csrkit::Options, Thrown> {
     }
     if let Some(seconds) = given.expiration_seconds {
         options = options.expiration_seconds(seconds);
+    }
+    if let Some(policy) = policy {
+        options = options.policy(policy.0);
+    }
+    if let Some(requester) = given.requester {
+        options = options.requester(&requester);
     }
     Ok(options)
 }

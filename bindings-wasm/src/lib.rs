@@ -1,17 +1,21 @@
 //! The WebAssembly half of the npm package. `js/` wraps it, and nobody else sees it.
 
+mod approval;
 mod authority;
 #[cfg(all(test, target_arch = "wasm32"))]
 mod boundary_tests;
 mod convert;
 mod host_crypto;
+mod policy;
 mod request;
 
 use wasm_bindgen::prelude::*;
 
+pub use approval::Approval;
 pub use authority::{Ca, Job, Wanted};
 pub use convert::Thrown;
 use convert::to_js;
+pub use policy::Policy;
 pub use request::{Request, Requests};
 
 #[wasm_bindgen(js_name = inspectCertificate)]

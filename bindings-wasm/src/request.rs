@@ -4,6 +4,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::convert::{Thrown, options, to_js, to_json};
 use crate::host_crypto::{Answered, Notebook};
+use crate::policy::Policy;
 
 #[wasm_bindgen]
 pub struct Requests(csrkit::Requests);
@@ -47,12 +48,18 @@ impl Request {
         to_js(&self.0.inspect(&Answered(verified))?)
     }
 
-    pub fn check(&self, given: JsValue, verified: bool) -> Result<JsValue, Thrown> {
-        to_js(&self.0.check(&options(given)?, &Answered(verified))?)
+    pub fn check(&self, given: JsValue, policy: Option<Policy>, verified: bool) -> Result<JsValue, Thrown> {
+        to_js(&self.0.check(&options(given, policy)?, &Answered(verified))?)
     }
 
-    pub fn manifest(&self, given: JsValue, verified: bool, as_yaml: bool) -> Result<String, Thrown> {
-        let manifest = self.0.to_manifest(&self.0.check(&options(given)?, &Answered(verified))?)?;
+    pub fn manifest(
+        &self,
+        given: JsValue,
+        policy: Option<Policy>,
+        verified: bool,
+        as_yaml: bool,
+    ) -> Result<String, Thrown> {
+        let manifest = self.0.to_manifest(&self.0.check(&options(given, policy)?, &Answered(verified))?)?;
         if as_yaml { Ok(manifest.to_yaml()) } else { to_json(&manifest) }
     }
 }

@@ -156,12 +156,15 @@ test("the README's examples", () => {
   project.write("ca.crt", caCertificate);
   project.write("ca.key", caKey);
   project.write("user.csr", user);
+  project.write("developers.yaml", repoText("examples/policies/developers.yaml"));
   const examples = [...repoText("bindings-wasm/README.md").matchAll(/^```js\n(.*?)^```/gms)];
-  const [first, withFunction, slim] = examples.map(([, source]) =>
+  const [first, withPolicy, withFunction, slim] = examples.map(([, source]) =>
     project.run("node", project.write("readme.js", source)),
   );
   assert.match(first, /^failed\n/);
   assertIssued(first);
+  assert.match(withPolicy, /^approve\n/);
+  assertIssued(withPolicy);
   assertIssued(withFunction);
   assert.equal(slim, "build-robot\n");
 });

@@ -4,16 +4,21 @@
 issues the very certificate that Kubernetes would.
 """
 
+from ._approval import decide_approval
 from ._authority import Authority
 from ._errors import InputError, Refused
 from ._inputs import Data
 from ._judge import check, check_many, inspect, inspect_certificate, to_manifest
 from ._native import VERSION as _VERSION
 from ._options import CheckOptions, SignOptions
+from ._policy import Policy
 from ._results import (
+    AccessReview,
+    Action,
     Alternative,
     Certificate,
     CertificateInfo,
+    Decision,
     Finding,
     KeyInfo,
     Report,
@@ -30,15 +35,19 @@ from ._results import (
 __version__ = _VERSION
 
 __all__ = [
+    "AccessReview",
+    "Action",
     "Alternative",
     "Authority",
     "Certificate",
     "CertificateInfo",
     "CheckOptions",
     "Data",
+    "Decision",
     "Finding",
     "InputError",
     "KeyInfo",
+    "Policy",
     "Refused",
     "Report",
     "RequestInfo",
@@ -52,6 +61,7 @@ __all__ = [
     "Verdict",
     "check",
     "check_many",
+    "decide_approval",
     "inspect",
     "inspect_certificate",
     "to_manifest",

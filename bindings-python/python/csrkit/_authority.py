@@ -11,6 +11,7 @@ from . import _native
 from ._errors import InputError, Refused, wrong_type
 from ._inputs import Data, File, file_input, many_inputs, one_input
 from ._options import FOR_SIGN, SignOptions, flag, native_options
+from ._policy import Policy, as_policy
 from ._results import Certificate
 from ._time import parse_rfc3339
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 class Authority:
     """A certificate authority. Load it once; threads may share it."""
 
-    __slots__ = ("_ca",)
+    __slots__ = ("_ca", "_policy")
 
     def __init__(
         self,
@@ -30,12 +31,14 @@ class Authority:
         *,
         max_duration: timedelta | None = None,
         password: str | bytes | None = None,
+        policy: Policy | File | None = None,
     ) -> None:
         """Loads a CA from PEM or DER, given as text, bytes or path objects.
 
         `key` is PKCS#1, SEC 1 or PKCS#8, which may be encrypted with `password`. In a chain or a
         bundle it picks the certificate. `max_duration` is the longest lifetime granted, by default
         365 days. Raises `InputError` if the certificate is no CA, or the key is not its own.
+        `policy` is that of every sign call, none of which may then give another.
 
         For a key that stays elsewhere, `key` is a function, and the first CA in `cert` is used. The
         function gets the bytes to sign, not yet hashed, and returns the signature:
@@ -47,6 +50,7 @@ class Authority:
         It is called once for each certificate, on the caller's thread. Each signature is verified,
         and a wrong one is an `InputError`. What the function raises reaches the caller unchanged.
         """
+        self._policy = as_policy(policy)
         certificate, longest = file_input("cert", cert), _max_duration(max_duration)
         if callable(key):
             self._ca = _native.Authority.with_function(certificate, key, longest)
@@ -56,9 +60,16 @@ class Authority:
             )
 
     @classmethod
-    def throwaway(cls, *, now: datetime | None = None, max_duration: timedelta | None = None) -> Self:
+    def throwaway(
+        cls,
+        *,
+        now: datetime | None = None,
+        max_duration: timedelta | None = None,
+        policy: Policy | File | None = None,
+    ) -> Self:
         """A new self-signed P-256 CA for tests. It lasts ten years from `now`, and nothing trusts it."""
         authority = cls.__new__(cls)
+        authority._policy = as_policy(policy)
         options = native_options({"now": now}, FOR_SIGN)
         authority._ca = _native.Authority.throwaway(options, _max_duration(max_duration))
         return authority
@@ -81,14 +92,14 @@ class Authority:
     def sign(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:
         """Checks one request, and issues the certificate that Kubernetes would.
 
-        `data`, `signer`, `usages` and `expiration_seconds` are as for `check`, but a bare request's
-        signer is never guessed. A manifest from a cluster must be approved and waiting, unless
-        `ignore_status` is true. `now` is an aware time in place of the clock.
+        `data` and the options are as for `check`, but a bare request's signer is never guessed, and
+        `requester` never comes from the manifest. One from a cluster must be approved and waiting,
+        unless `ignore_status` is true. `now` is an aware time in place of the clock.
 
         Raises `Refused`, with the report, if the request gets no certificate. Raises `InputError`
         for unreadable input, a wrong call, or a CA that cannot sign.
         """
-        return self._ca.sign(one_input(data), native_options(options, FOR_SIGN))
+        return self._ca.sign(one_input(data), self._options(options))
 
     def sign_many(
         self, items: Data | Iterable[Data], **options: Unpack[SignOptions]
@@ -98,7 +109,7 @@ class Authority:
         The list has one entry for each request, in order: its certificate, or the error that `sign`
         would raise. Only what a key function raises stops the call. The options are those of `sign`.
         """
-        return self._ca.sign_many(many_inputs(items), native_options(options, FOR_SIGN))
+        return self._ca.sign_many(many_inputs(items), self._options(options))
 
     def sign_manifest(
         self, data: Data, *, chain: bool = False, **options: Unpack[SignOptions]
@@ -109,9 +120,14 @@ class Authority:
         verdict `failed`, Kubernetes' Failed condition. Raises `Refused` for the other verdicts,
         where no signer would write anything. The keys are the API's, in camelCase.
         """
-        return self._ca.sign_manifest(
-            one_input(data), native_options(options, FOR_SIGN), flag("chain", chain)
-        )
+        return self._ca.sign_manifest(one_input(data), self._options(options), flag("chain", chain))
+
+    def _options(self, given: SignOptions) -> _native.Options:
+        if self._policy is None:
+            return native_options(given, FOR_SIGN)
+        if (other := given.get("policy")) is not None and other is not self._policy:
+            raise InputError("this CA has a policy, so the call cannot give another")
+        return native_options({**given, "policy": self._policy}, FOR_SIGN)
 
     def __repr__(self) -> str:
         return f"<Authority subject={self.subject!r} not_after={self._ca.not_after()!r}>"

@@ -34,6 +34,7 @@ def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
 
     `data` is as for `inspect`. A bare request is judged with the options `signer` (by default the
     best fit), `usages` and `expiration_seconds`. A manifest's spec is judged whatever its state.
+    `policy` adds signers of one's own, whose placeholders stand for `requester`.
 
     A bad request gets a report too. `InputError` is for unreadable input, and for options that are
     wrong or contradict the manifest.

@@ -3,15 +3,17 @@ from datetime import timedelta
 from typing import Any, final
 
 from ._errors import InputError, Refused
-from ._results import Certificate, CertificateInfo, Report, RequestInfo
+from ._results import Certificate, CertificateInfo, Decision, Report, RequestInfo
 
 __all__ = [
     "VERSION",
     "Authority",
     "Input",
     "Options",
+    "Policy",
     "check",
     "check_many",
+    "decide_approval",
     "inspect",
     "inspect_certificate",
     "to_manifest",
@@ -31,12 +33,19 @@ class Input:
     def unusable(message: str) -> Input: ...
 
 @final
+class Policy:
+    def __new__(cls, file: Input) -> Policy: ...
+    def signer_names(self) -> list[str]: ...
+
+@final
 class Options:
     def __new__(
         cls,
         signer: str | None,
         usages: list[str] | None,
         expiration_seconds: int | None,
+        policy: Policy | None,
+        requester: str | None,
         ignore_status: bool,
         now: int | None,
     ) -> Options: ...
@@ -65,3 +74,11 @@ def inspect_certificate(data: Input) -> CertificateInfo: ...
 def check(data: Input, options: Options) -> Report: ...
 def check_many(items: list[Input], options: Options) -> list[Report | InputError]: ...
 def to_manifest(data: Input, options: Options) -> dict[str, Any]: ...
+def decide_approval(
+    manifest: Input,
+    policy: Policy | None,
+    kubelet_clients: bool,
+    node_ip_ranges: list[str],
+    node_dns_names: list[str],
+    nodes: dict[str, list[str]],
+) -> Decision: ...

@@ -6,7 +6,9 @@ from datetime import datetime
 from typing import Any, TypedDict
 
 from ._errors import InputError, wrong_type
+from ._inputs import File
 from ._native import Options
+from ._policy import Policy, native_policy
 
 _INT64 = range(-(2**63), 2**63)
 
@@ -21,6 +23,11 @@ class CheckOptions(TypedDict, total=False):
     """A bare request's usages, in place of the signer's usual ones. A manifest must agree."""
     expiration_seconds: int | None
     """The lifetime asked for. A manifest that states one must agree."""
+    policy: Policy | File | None
+    """Signers of one's own. Unless a signer is named, only these are signed for."""
+    requester: str | None
+    """The user name that a policy's placeholders stand for. A check falls back to `spec.username`;
+    signing does not."""
 
 
 class SignOptions(CheckOptions, total=False):
@@ -43,11 +50,13 @@ def native_options(given: Mapping[str, Any], allowed: frozenset[str]) -> Options
             known = ", ".join(sorted(allowed))
             raise TypeError(f"unexpected keyword argument {keyword!r}: the options are {known}")
     signer, usages, seconds = given.get("signer"), given.get("usages"), given.get("expiration_seconds")
-    ignore_status, now = given.get("ignore_status"), given.get("now")
+    requester, ignore_status, now = given.get("requester"), given.get("ignore_status"), given.get("now")
     return Options(
-        None if signer is None else _text("signer", signer),
-        None if usages is None else _usages(usages),
+        None if signer is None else text("signer", signer),
+        None if usages is None else texts("usages", usages),
         None if seconds is None else _seconds(seconds),
+        native_policy(given.get("policy")),
+        None if requester is None else text("requester", requester),
         ignore_status is not None and flag("ignore_status", ignore_status),
         None if now is None else _unix_time(now),
     )
@@ -60,17 +69,19 @@ def flag(name: str, value: object) -> bool:
     return value
 
 
-def _text(name: str, value: object) -> str:
+def text(name: str, value: object) -> str:
+    """A str that the native module takes."""
     if not isinstance(value, str):
         raise wrong_type(name, "a str", value)
     # Rust takes no lone surrogates.
     return value if value.isascii() else value.encode(errors="replace").decode()
 
 
-def _usages(usages: object) -> list[str]:
-    if isinstance(usages, str | bytes) or not isinstance(usages, Iterable):
-        raise wrong_type("usages", "a list of str", usages)
-    return [_text("each of usages", usage) for usage in usages]
+def texts(name: str, values: object) -> list[str]:
+    """Any iterable of str but a str itself, which would count as its letters."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise wrong_type(name, "a list of str", values)
+    return [text(f"each of {name}", value) for value in values]
 
 
 def _seconds(seconds: object) -> int:

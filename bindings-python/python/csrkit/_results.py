@@ -10,6 +10,7 @@ Verdict: TypeAlias = Literal["accepted", "invalid", "forbidden", "failed", "igno
 Stage: TypeAlias = Literal["parse", "validation", "admission", "signer", "issue"]
 State: TypeAlias = Literal["pending", "approved", "denied", "failed", "issued"]
 Severity: TypeAlias = Literal["error", "warning"]
+Action: TypeAlias = Literal["approve", "review", "wait", "ignore"]
 
 
 @dataclass(frozen=True)
@@ -202,6 +203,30 @@ class Certificate(Result):
     def __repr__(self) -> str:
         codes = [finding.code for finding in self.findings]
         return _brief(self, serial=self.serial, not_after=self.not_after, findings=codes)
+
+
+@dataclass(frozen=True)
+class AccessReview(Result):
+    """May the requester `create` this subresource of `certificatesigningrequests`?"""
+
+    subresource: str
+    """`selfnodeclient` or `nodeclient`."""
+    message: str
+    """The condition's message if so."""
+
+
+@dataclass(frozen=True)
+class Decision(Result):
+    """What an approver should do with a request."""
+
+    action: Action
+    """`review` means: approve if a SubjectAccessReview allows it. `ignore`: it is not pending, or is
+    for another signer."""
+    message: str
+    """For `approve`, the condition's message. For `wait`, and for `review` if none allows it, why the
+    request stays pending."""
+    reviews: list[AccessReview]
+    """For `review`, what to ask, in order."""
 
 
 def _plain(value: object) -> object:

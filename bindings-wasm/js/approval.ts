@@ -1,0 +1,23 @@
+import type { Input } from "./check.js";
+import { call } from "./core.js";
+import { APPROVAL, type ApprovalOptions, nodeEntries, validated } from "./options.js";
+import { hold } from "./policy.js";
+import { verifiedNow, withSingle } from "./requests.js";
+import type { Decision } from "./types.js";
+
+/**
+ * Says whether a pending request may be approved; none is ever denied. The manifest must come from an API server,
+ * which alone vouches for `spec.username` and `spec.groups`.
+ */
+export function decideApproval(manifest: Input, options?: ApprovalOptions): Decision {
+  const { policy, kubeletClients, nodeIpRanges = [], nodeDnsNames = [], nodes = {} } = validated(options, APPROVAL);
+  const approval = call(
+    (core) => new core.Approval(hold(policy), kubeletClients === true, [...nodeIpRanges], [...nodeDnsNames]),
+  );
+  try {
+    for (const [name, addresses] of nodeEntries(nodes)) approval.addNode(name, [...addresses]);
+    return withSingle(manifest, (request) => approval.decide(request, verifiedNow(request)));
+  } finally {
+    approval.free();
+  }
+}

@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Project, repoText } from "./support/project.js";
+
+const project = new Project();
+const { Authority, check, checkMany, decideApproval, Policy, toManifest, toYaml } = await project.import();
+
+const text = repoText("examples/policies/developers.yaml");
+const [user, node] = ["user.csr", "kubelet-serving.csr"].map((name) => repoText(`examples/${name}`));
+const [certificate, key] = ["crt", "key"].map((ending) => repoText(`testdata/conformance/ca/p256.${ending}`));
+const [signer, requester] = ["example.com/developer", "build-robot"];
+const forms = [text, Buffer.from(text), new Policy(text)];
+const hours = ({ notBefore, notAfter }) => Math.floor((Date.parse(notAfter) - Date.parse(notBefore)) / 3_600_000);
+
+function submitted(request, options, username, ...groups) {
+  const manifest = toManifest(request, options);
+  return { ...manifest, spec: { ...manifest.spec, username, groups } };
+}
+
+test("a policy names its signers, and a mistake its line", async () => {
+  assert.deepEqual(new Policy(text).signerNames, [signer]);
+  const [policy, error] = [text.replace("maxDuration", "longest"), { name: "InputError", message: /line 5\b/ }];
+  assert.throws(() => new Policy(policy), error);
+  assert.throws(() => checkMany([], { policy }), error);
+  await assert.rejects(Authority.load(certificate, key, { policy }), error);
+  assert.throws(() => check(user, { policy: { signerNames: [signer] } }), /must be a policy file's text/);
+});
+
+test("every call takes a policy in each form, and a requester", async () => {
+  const ca = await Authority.throwaway();
+  for (const policy of forms) {
+    const options = { policy, requester, signer };
+    assert.equal(check(user, options).verdict, "accepted");
+    assert.equal(check(user, { ...options, requester: "alice" }).verdict, "failed");
+    assert.deepEqual(
+      checkMany([user, node], options).map(({ verdict }) => verdict),
+      ["accepted", "failed"],
+    );
+    assert.equal(toManifest(user, { policy, requester }).spec.signerName, signer);
+    assert.ok(toYaml(user, { policy, requester }).includes(signer));
+    assert.equal(hours(await ca.sign(user, options)), 12);
+    assert.deepEqual((await ca.signMany([user, user], options)).map(hours), [12, 12]);
+    assert.ok((await ca.signManifest(user, options)).status.certificate);
+  }
+});
+
+test("a CA's policy serves its sign calls, which cannot give another", async () => {
+  const policy = new Policy(text);
+  for (const ca of [await Authority.load(certificate, key, { policy }), await Authority.throwaway({ policy: text })]) {
+    assert.equal(hours(await ca.sign(user, { signer, requester })), 12);
+    await assert.rejects(ca.sign(submitted(user, { policy }, requester)), { name: "Refused" });
+    for (const method of ["sign", "signMany", "signManifest"])
+      await assert.rejects(ca[method](user, { signer, policy: text }), { name: "InputError", message: /has a policy/ });
+  }
+  assert.equal(hours(await (await Authority.throwaway({ policy })).sign(user, { signer, requester, policy })), 12);
+});
+
+test("a policy given as text leaves nothing in the WebAssembly's memory", () => {
+  const program = `
+    let memory;
+    WebAssembly.Instance = class extends WebAssembly.Instance {
+      constructor(...args) { super(...args); memory = this.exports.memory; }
+    };
+    globalThis.FinalizationRegistry = undefined;
+    const { Authority, check, checkMany, decideApproval, toYaml } = await import("csrkit");
+    const [policy, user] = ${JSON.stringify([text.replace("[developers]", `[developers${", x".repeat(200)}]`), user])};
+    const [ca, options] = [await Authority.throwaway(), { policy, signer: "${signer}", requester: "${requester}" }];
+    const calls = [check, checkMany, toYaml, ca.sign.bind(ca), ca.signMany.bind(ca), (data) => decideApproval(data, { policy })];
+    async function sizeAfter(rounds) {
+      for (let round = 0; round < rounds; round++)
+        for (const call of calls) for (const data of [user, "junk"]) try { await call(data, options); } catch {}
+      return memory.buffer.byteLength;
+    }
+    console.log(await sizeAfter(10) - await sizeAfter(100));`;
+  assert.equal(project.run("node", project.write("leak.js", program)), "0\n");
+});
+
+test("a policy approves its groups, and leaves others to a person", () => {
+  for (const policy of forms) {
+    const decide = (group) => decideApproval(submitted(user, { policy }, requester, group), { policy });
+    assert.deepEqual(decide("developers"), {
+      action: "approve",
+      message: `Auto approving by the policy of ${signer}.`,
+      reviews: [],
+    });
+    assert.equal(decide("guests").action, "wait");
+  }
+});
+
+test("a kubelet's client request needs a review", () => {
+  const [, request] = repoText("examples/cluster-list.yaml").match(/request: (.*)\n.*client-kubelet/);
+  const manifest = submitted(request, {}, "system:bootstrap:abcdef");
+  assert.equal(decideApproval(manifest).action, "ignore");
+  const { action, reviews } = decideApproval(manifest, { kubeletClients: true });
+  assert.deepEqual([action, reviews.at(-1).subresource], ["review", "nodeclient"]);
+});
+
+test("a kubelet's serving request must match its Node, and no other", () => {
+  const manifest = submitted(node, {}, "system:node:worker-1", "system:nodes");
+  const nodes = { "worker-1": ["worker-1", "worker-1.nodes.example.com", "192.0.2.10"] };
+  const options = { nodeIpRanges: ["192.0.2.0/24"], nodeDnsNames: ["{node}.nodes.example.com"], nodes };
+  const decide = (changes) => decideApproval(manifest, { ...options, ...changes });
+  assert.equal(decide({}).action, "approve");
+  assert.equal(decide({ nodes: new Map(Object.entries(nodes)) }).action, "approve");
+  assert.equal(decide({ nodeDnsNames: [] }).action, "wait");
+  assert.match(decide({ nodes: { ...nodes, "worker-2": ["192.0.2.10"] } }).message, /worker-2/);
+  for (const wrong of [{ nodeIpRanges: ["all"] }, { nodes: [] }, { nodes: { a: "b" } }, { kubeletClients: "yes" }])
+    assert.throws(() => decide(wrong), { name: "InputError" });
+});
