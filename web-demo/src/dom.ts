@@ -48,3 +48,15 @@ export function card(title: string, ...children: Child[]): HTMLElement {
 export function showBusy(isBusy: boolean): void {
   document.body.classList.toggle("judging", isBusy);
 }
+
+export type TextField = HTMLInputElement | HTMLTextAreaElement;
+
+/** Re-inserts the field, since Chromium would otherwise keep its undo steps and replay them on the new text. */
+export function overwrite(field: TextField, text: string): void {
+  const { parentNode, nextSibling } = field;
+  const hadFocus = document.activeElement === field;
+  field.remove();
+  field.value = text;
+  parentNode?.insertBefore(field, nextSibling);
+  if (hadFocus) field.focus({ preventScroll: true });
+}

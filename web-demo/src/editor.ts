@@ -1,25 +1,37 @@
 // The request box: typing, dropping and opening, and keeping private keys off the screen.
 
 import { containsPrivateKey } from "csrkit/slim";
-import { byId, fill, h, showBusy } from "./dom";
+import { byId, fill, h, overwrite, showBusy } from "./dom";
 import { bytesOf, displayText } from "./files";
+import { rewritten, warnOfKey, withoutKeys } from "./keys";
 
 /** Longer text is searched for keys by the judge alone, off this thread. */
 const SEARCHED_AT_ONCE = 50_000;
 /** A longer file is judged, but would freeze the box. */
 const SHOWN_BYTES = 8 << 20;
-const KEY_BLOCK = /-----BEGIN[A-Z0-9 ]*PRIVATE KEY-----[\s\S]*?(-----END[A-Z0-9 ]*-----|$)/g;
-const REMOVED = "(private key removed)";
+const TOO_LONG = "(too long to show here)";
+
+interface Listeners {
+  onChange(): void;
+  /** Another input takes the place of this one. A change follows. */
+  onReplace(): void;
+  /** The user has pressed Clear. A replacement follows. */
+  onClear(): void;
+}
 
 export class Editor {
   readonly #box = byId<HTMLTextAreaElement>("request");
   readonly #warning = byId("key-warning");
-  readonly #onChange: () => void;
+  readonly #listeners: Listeners;
   /** What is judged until the next edit, where the box cannot or must not show it exactly. */
   #original: string | Uint8Array | undefined;
+  #areKeysHidden = false;
 
-  constructor(onChange: () => void) {
-    this.#onChange = onChange;
+  constructor(listeners: Listeners) {
+    this.#listeners = listeners;
+    this.#box.addEventListener("beforeinput", () => {
+      if (this.#box.selectionEnd - this.#box.selectionStart === this.#box.textLength) listeners.onReplace();
+    });
     let frame = 0;
     this.#box.addEventListener("input", () => {
       // One insertion may be an event for each line. This runs once, and still before it is painted.
@@ -28,6 +40,7 @@ export class Editor {
       showBusy(true);
     });
     byId("clear").addEventListener("click", () => {
+      listeners.onClear();
       this.load("");
       this.#box.focus();
     });
@@ -39,45 +52,48 @@ export class Editor {
     this.#acceptDrops();
   }
 
-  text(): string {
-    return this.#box.value;
+  /** Undefined for a file that is too long to show. */
+  text(): string | undefined {
+    return this.#original && this.#box.value === TOO_LONG ? undefined : this.#box.value;
   }
 
   input(): string | Uint8Array {
-    return this.#original ?? this.text();
+    return this.#original ?? this.#box.value;
   }
 
   load(text: string, original?: Uint8Array): void {
-    this.#box.value = text;
+    this.#listeners.onReplace();
+    overwrite(this.#box, text);
     this.#box.scrollTo(0, 0);
     this.#changed(original);
   }
 
   hidePrivateKeys(): void {
-    this.#original ??= this.text();
-    const rest = this.text()
-      .replace(KEY_BLOCK, REMOVED)
-      .replace(/[A-Za-z0-9+/=]{100,}/g, (word) => (containsPrivateKey(word) ? REMOVED : word));
-    // Setting the value also empties the undo history.
-    this.#box.value = containsPrivateKey(rest) ? "" : rest;
-    const advice =
-      "It has been taken out of the box, and has not left this page. If you pasted it anywhere else, make a new one.";
-    if (!this.#warning.hasChildNodes())
-      fill(this.#warning, h("p.notice", h("strong", "That held a private key. "), advice));
+    if (this.#areKeysHidden) return;
+    this.#areKeysHidden = true;
+    warnOfKey(this.#warning);
+    const [input, text] = [this.input(), this.text()];
+    if (text === undefined) return;
+    const rest = rewritten(input) ?? withoutKeys(text);
+    overwrite(this.#box, rest);
+    // No verdict may stay beside an empty box.
+    this.#original = rest ? input : undefined;
+    if (!rest) this.#listeners.onChange();
   }
 
   #changed(original: Uint8Array | undefined): void {
     this.#original = original;
+    this.#areKeysHidden = false;
     this.#warning.replaceChildren();
     const input = this.input();
     if (input.length <= SEARCHED_AT_ONCE && containsPrivateKey(input)) this.hidePrivateKeys();
-    this.#onChange();
+    this.#listeners.onChange();
   }
 
   async #open(file: File | undefined): Promise<void> {
     if (!file) return;
     try {
-      this.load(file.size > SHOWN_BYTES ? "(too long to show here)" : await displayText(file), await bytesOf(file));
+      this.load(file.size > SHOWN_BYTES ? TOO_LONG : await displayText(file), await bytesOf(file));
     } catch {
       fill(this.#warning, h("p.notice", `${file.name} cannot be read. Is it a folder?`));
     }

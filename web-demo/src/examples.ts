@@ -2,6 +2,9 @@ import list from "../../examples/cluster-list.yaml?raw";
 import fourMistakes from "../../examples/four-mistakes.yaml?raw";
 import kubeletBare from "../../examples/kubelet-serving.csr?raw";
 import kubelet from "../../examples/kubelet-serving.yaml?raw";
+import developers from "../../examples/policies/developers.yaml?raw";
+import etcdPeers from "../../examples/policies/etcd-peers.yaml?raw";
+import webhooks from "../../examples/policies/webhooks.yaml?raw";
 import rebuilt from "../../examples/rebuilt-subject.csr?raw";
 import masters from "../../examples/system-masters.csr?raw";
 import user from "../../examples/user.csr?raw";
@@ -11,7 +14,7 @@ import substitution from "../../testdata/inputs/manifest-copied-from-script.yaml
 import noSigner from "../../testdata/inputs/manifest-v1-no-signer.yaml?raw";
 import wrapped from "../../testdata/inputs/manifest-wrapped-base64.yaml?raw";
 
-const [GOOD, MISTAKES, LISTS] = ["Good ones", "Classic mistakes", "From a cluster"];
+const [GOOD, MISTAKES, LISTS, OWN] = ["Good ones", "Classic mistakes", "From a cluster", "Certificates for"];
 
 export const EXAMPLES = [
   { group: GOOD, label: "A kubelet's manifest", text: kubelet },
@@ -28,13 +31,25 @@ export const EXAMPLES = [
   { group: LISTS, label: "kubectl get csr -o yaml", text: list },
 ] as const;
 
-export function fillMenu(menu: HTMLSelectElement, open: (text: string) => void): void {
-  for (const group of [GOOD, MISTAKES, LISTS]) {
-    const options = EXAMPLES.filter((example) => example.group === group).map(({ label }) => new Option(label));
+export const POLICIES = [
+  { group: OWN, label: "Webhooks", text: webhooks },
+  { group: OWN, label: "etcd peers", text: etcdPeers },
+  { group: OWN, label: "Developers", text: developers },
+] as const;
+
+interface Example {
+  group: string;
+  label: string;
+  text: string;
+}
+
+export function fillMenu(menu: HTMLSelectElement, examples: readonly Example[], open: (text: string) => void): void {
+  for (const group of new Set(examples.map(({ group }) => group))) {
+    const options = examples.filter((example) => example.group === group).map(({ label }) => new Option(label));
     menu.appendChild(Object.assign(document.createElement("optgroup"), { label: group })).append(...options);
   }
   menu.addEventListener("change", () => {
-    const example = EXAMPLES.find(({ label }) => label === menu.value);
+    const example = examples.find(({ label }) => label === menu.value);
     if (example) open(example.text);
   });
   // Once the user turns elsewhere, the same example can be chosen again.

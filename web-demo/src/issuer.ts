@@ -2,21 +2,27 @@
 
 import { Authority, containsPrivateKey, parseDuration, Refused, type Report, type SignOptions } from "csrkit/slim";
 import { button, byId, fill, h, set } from "./dom";
+import { PlainField } from "./field";
 import { bytesOf } from "./files";
 import type { Answer } from "./judge";
 import { optionsOf } from "./options";
+import { findingList } from "./view/findings";
 import { issuedView } from "./view/issued";
 
 const field = (id: string): HTMLInputElement => byId(id);
 
 export class Issuer {
   readonly #output = byId("issued");
+  readonly #longest = new PlainField("max-duration", () => this.#output.replaceChildren());
   #offered: { input: string | Uint8Array; report: Report; options: SignOptions } | undefined;
   /** One for the page's life, so that a downloaded CA verifies later certificates too. */
   #throwaway: Promise<Authority> | undefined;
 
   constructor() {
     byId("sign").addEventListener("click", () => this.#sign({}));
+    byId("own-ca").addEventListener("keydown", ({ key, isComposing, target }) => {
+      if (key === "Enter" && !isComposing && (target as HTMLInputElement).type !== "file") void this.#sign({});
+    });
     byId("issue").addEventListener("input", () => {
       byId("own-ca").hidden = !field("use-own").checked;
       field("ca-certificate").type = containsPrivateKey(field("ca-certificate").value) ? "password" : "text";
@@ -36,11 +42,11 @@ export class Issuer {
     this.#output.replaceChildren();
   }
 
-  offer({ input, results, bare }: Answer): void {
+  offer({ input, policyOptions, results, bare }: Answer): void {
     const [report] = results?.length === 1 ? results : [];
     const isAccepted = report !== undefined && "verdict" in report && report.verdict === "accepted";
     byId("issue").hidden = !isAccepted;
-    if (isAccepted) this.#offered = { input, report, options: bare ? optionsOf(report) : {} };
+    if (isAccepted) this.#offered = { input, report, options: { ...policyOptions, ...(bare && optionsOf(report)) } };
   }
 
   async #sign(insisting: SignOptions): Promise<void> {
@@ -55,7 +61,9 @@ export class Issuer {
       const message = error instanceof Refused ? error.report.message : (error as Error).message;
       view = [set(h("p.notice", h("strong", "No certificate: "), message), { role: "alert" })];
       const anyway = { ignoreStatus: true, signer: offered.report.signerName ?? undefined };
-      if (error instanceof Refused)
+      // Insisting lifts only what makes a signer leave a request alone.
+      if (error instanceof Refused && error.report.verdict !== "ignored") view.push(findingList(error.report.findings));
+      else if (error instanceof Refused)
         view.push(
           h(
             "div.buttons",
@@ -75,12 +83,14 @@ export class Issuer {
       const file = field(`${id}-file`).files?.[0];
       return file ? bytesOf(file) : field(id).value;
     };
-    const longest = field("max-duration").value.trim();
+    const longest = this.#longest.text()?.trim();
     const options = {
       password: field("ca-password").value || undefined,
       maxDurationSeconds: longest ? parseDuration(longest) : undefined,
     };
-    const certificate = await content("ca-certificate");
-    return Authority.load(certificate, (await content("ca-key")) || certificate, options);
+    const [certificate, key] = [await content("ca-certificate"), await content("ca-key")];
+    const missing = [!certificate && "certificate", !key && !containsPrivateKey(certificate) && "key"].filter(Boolean);
+    if (missing.length > 0) throw new Error(`give the CA's ${missing.join(" and ")} above, pasted or from a file`);
+    return Authority.load(certificate, key || certificate, options);
   }
 }

@@ -3,9 +3,11 @@
 import type { CheckOptions, Report } from "csrkit/slim";
 import { showBusy } from "./dom";
 import JudgeWorker from "./judge.worker?worker&inline";
+import type { PolicyOptions } from "./policy";
 
 export interface Question {
   input: string | Uint8Array;
+  policyOptions: PolicyOptions;
   /** They apply only if the input turns out to be one bare request. */
   bareOptions: CheckOptions;
 }
@@ -15,10 +17,11 @@ export type Result = Report | { error: string };
 
 export interface Answer {
   input: string | Uint8Array;
+  policyOptions: PolicyOptions;
   /** Undefined if there is no input at all. */
   results?: Result[];
   hasPrivateKey: boolean;
-  bare?: { report: Report; bySigner: [shortName: string, report: Report][] };
+  bare?: { report: Report; bySigner: [name: string, report: Report][] };
 }
 
 export class Judge {

@@ -1,26 +1,31 @@
-import { check, checkMany, containsPrivateKey, InputError, init } from "csrkit/slim";
+import { check, checkMany, containsPrivateKey, InputError, init, Policy, type Report } from "csrkit/slim";
 import type { Answer, Question } from "./judge";
 import { SIGNERS } from "./signers";
 
 self.onmessage = ({ data }: MessageEvent<WebAssembly.Module | Question>) => {
   if (data instanceof WebAssembly.Module) return init(data);
+  const { input, policyOptions } = data;
   try {
-    postMessage(answer(data));
+    postMessage({ input, policyOptions, ...judge(data) } satisfies Answer);
   } catch (error) {
     // Such as running out of memory. The page must not wait for ever.
-    postMessage({ input: data.input, results: [{ error: String(error) }], hasPrivateKey: false } satisfies Answer);
+    postMessage({ input, policyOptions, results: [{ error: String(error) }], hasPrivateKey: false } satisfies Answer);
   }
 };
 
-function answer({ input, bareOptions }: Question): Answer {
-  if (typeof input === "string" && input.trim() === "") return { input, hasPrivateKey: false };
+function judge({ input, policyOptions, bareOptions }: Question): Omit<Answer, keyof Question> {
+  if (typeof input === "string" && input.trim() === "") return { hasPrivateKey: false };
   const hasPrivateKey = containsPrivateKey(input);
-  const results = checkMany(input).map((result) => (result instanceof InputError ? { error: result.message } : result));
+  const policy = policyOptions.policy === undefined ? undefined : new Policy(policyOptions.policy);
+  const options = { ...policyOptions, policy };
+  const results = checkMany(input, options).map((result) =>
+    result instanceof InputError ? { error: result.message } : result,
+  );
   const [first] = results;
-  if (results.length !== 1 || !first || "error" in first || first.state !== null)
-    return { input, results, hasPrivateKey };
+  if (results.length !== 1 || !first || "error" in first || first.state !== null) return { results, hasPrivateKey };
 
-  const report = check(input, bareOptions);
-  const bySigner = SIGNERS.map((signer): [string, typeof report] => [signer, check(input, { ...bareOptions, signer })]);
-  return { input, results: [report], hasPrivateKey, bare: { report, bySigner } };
+  const checkAs = (signer: string | undefined): Report => check(input, { ...options, ...bareOptions, signer });
+  const report = checkAs(bareOptions.signer);
+  const bySigner = (policy?.signerNames ?? SIGNERS).map((signer): [string, Report] => [signer, checkAs(signer)]);
+  return { results: [report], hasPrivateKey, bare: { report, bySigner } };
 }

@@ -14,12 +14,13 @@ export function readLink(): { text: string; choices: URLSearchParams } | undefin
 }
 
 /** The address bar is left alone, since the browser's history would keep the request. */
-export function offerLink(place: HTMLElement, text: string, choices: URLSearchParams): void {
+export function offerLink(place: HTMLElement, shown: string | undefined, choices: URLSearchParams): void {
+  const text = shown ?? "";
   const link = new URL(`#${new URLSearchParams([...choices, ["request", text]])}`, location.href).href;
   const obstacle =
+    ((shown === undefined || link.length > LONGEST_LINK) && "This is too long for a link.") ||
     (text.trim() === "" && "There is no request to link to.") ||
-    ([text, ...choices.values()].some(containsPrivateKey) && "A link never carries a private key.") ||
-    (link.length > LONGEST_LINK && "This is too long for a link.");
+    ([text, ...choices.values()].some(containsPrivateKey) && "A link never carries a private key.");
   if (obstacle) {
     fill(place, set(h("p.notice", obstacle), { role: "alert" }));
     return;
@@ -28,7 +29,7 @@ export function offerLink(place: HTMLElement, text: string, choices: URLSearchPa
   fill(
     place,
     h("div.link", field, copyButton("Copy link", link)),
-    h("p.hint", "Whoever gets this link can read the request."),
+    h("p.hint", `Whoever gets this link can read the request${choices.has("policy") ? " and the policy" : ""}.`),
   );
   field.focus();
   field.select();

@@ -7,18 +7,26 @@ import { Issuer } from "./issuer";
 import { type Answer, Judge } from "./judge";
 import { offerLink, readLink } from "./link";
 import { OptionControls } from "./options";
+import { PolicyBox } from "./policy";
 import { showAnswer } from "./view/answer";
+import { resetList } from "./view/list";
 import { startCore } from "./wasm";
 
 const judge = new Judge(startCore(), show);
-const editor = new Editor(ask);
+const editor = new Editor({
+  onChange: ask,
+  onReplace: resetList,
+  onClear: () => options.restore(new URLSearchParams()),
+});
 const options = new OptionControls(ask);
+const policy = new PolicyBox(ask);
 const issuer = new Issuer();
 
 function ask(): void {
   byId("link").replaceChildren();
   issuer.withdraw();
-  judge.ask({ input: editor.input(), bareOptions: options.value() });
+  options.offerSigners(policy.signerNames());
+  judge.ask({ input: editor.input(), policyOptions: policy.value(), bareOptions: options.value() });
 }
 
 function show(answer: Answer): void {
@@ -35,12 +43,16 @@ function open(text: string, choices = new URLSearchParams()): void {
 
 function openLink(): boolean {
   const link = readLink();
-  if (link) open(link.text, link.choices);
-  return link !== undefined;
+  if (!link) return false;
+  policy.restore(link.choices);
+  open(link.text, link.choices);
+  return true;
 }
 
-fillMenu(byId("examples"), open);
-byId("make-link").addEventListener("click", () => offerLink(byId("link"), editor.text(), options.choices()));
+fillMenu(byId("examples"), EXAMPLES, open);
+byId("make-link").addEventListener("click", () => {
+  offerLink(byId("link"), editor.text(), new URLSearchParams([...options.choices(), ...policy.choices()]));
+});
 byId("theme").addEventListener("click", () => {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;

@@ -2,23 +2,25 @@
 
 import { type CheckOptions, parseDuration, type Report, usageNames } from "csrkit/slim";
 import { byId, fill, h } from "./dom";
+import { PlainField } from "./field";
 import { SIGNERS } from "./signers";
 
 const COMMON_USAGES = ["digital signature", "key encipherment", "client auth", "server auth"];
 
 export class OptionControls {
   readonly #signer = byId<HTMLSelectElement>("signer");
-  readonly #lifetime = byId<HTMLInputElement>("lifetime");
+  readonly #lifetime: PlainField;
   readonly #boxes: HTMLInputElement[];
   readonly #onChange: () => void;
+  /** Kept while the menu lacks it, as when a policy is half typed. */
+  #chosenSigner = "";
   /** Undefined while the usages are the signer's usual ones. */
   #usages: string[] | undefined;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
-    this.#signer.append(...SIGNERS.map((name) => new Option(name, name)));
     this.#signer.addEventListener("change", () => this.chooseSigner(this.#signer.value));
-    this.#lifetime.addEventListener("input", onChange);
+    this.#lifetime = new PlainField("lifetime", onChange);
     this.#boxes = usageNames().map((usage) => {
       const box = Object.assign(h("input"), { type: "checkbox", value: usage });
       box.addEventListener("change", () => {
@@ -36,20 +38,30 @@ export class OptionControls {
 
   /** What the user has chosen, for a link. */
   choices(): URLSearchParams {
-    const all = { signer: this.#signer.value, lifetime: this.#lifetime.value, usages: this.#usages?.join(",") ?? "" };
+    const all = {
+      signer: this.#signer.value,
+      lifetime: this.#lifetime.text() ?? "",
+      usages: this.#usages?.join(",") ?? "",
+    };
     return new URLSearchParams(
       Object.entries(all).filter(([name, value]) => value || (name === "usages" && this.#usages)),
     );
   }
 
   restore(choices: URLSearchParams): void {
-    this.#signer.value = SIGNERS.find((name) => name === choices.get("signer")) ?? "";
-    this.#lifetime.value = choices.get("lifetime") ?? "";
+    this.#chosenSigner = choices.get("signer") ?? "";
+    this.#lifetime.load(choices.get("lifetime") ?? "");
     this.#usages = choices.get("usages")?.split(",").filter(Boolean);
   }
 
+  offerSigners(names: readonly string[] = SIGNERS): void {
+    this.#signer.length = 1;
+    this.#signer.append(...names.map((name) => new Option(name, name)));
+    this.#signer.value = names.includes(this.#chosenSigner) ? this.#chosenSigner : "";
+  }
+
   chooseSigner(name: string): void {
-    this.#signer.value = name;
+    this.#chosenSigner = name;
     this.#usages = undefined;
     this.#onChange();
   }
@@ -61,15 +73,16 @@ export class OptionControls {
   }
 
   #seconds(): number | undefined {
+    const text = this.#lifetime.text();
     let problem = "";
     try {
-      return this.#lifetime.value.trim() ? parseDuration(this.#lifetime.value) : undefined;
+      return text === undefined ? undefined : parseDuration(text);
     } catch (error) {
       problem = `${(error as Error).message}. Until then, no lifetime is asked for.`;
       return undefined;
     } finally {
       fill(byId("lifetime-error"), problem);
-      this.#lifetime.ariaInvalid = String(problem !== "");
+      this.#lifetime.element.ariaInvalid = String(problem !== "");
     }
   }
 }

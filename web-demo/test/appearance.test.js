@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import axe from "axe-core";
-import { openPage, pick, press, repoText, sign, type, verdict } from "./support.js";
+import { openPage, pick, press, repoText, sign, type, usePolicy, verdict } from "./support.js";
 
 const STATES = {
   accepted: () => {},
@@ -23,6 +23,15 @@ const STATES = {
     await press(page, "Make a link");
     await page.getByLabel("My own CA").check();
     await sign(page);
+  },
+  async policy(page) {
+    await pick(page, "A user's bare request");
+    await usePolicy(page, "Developers", "alice");
+  },
+  async "bad-policy"(page) {
+    await page.getByLabel("Lifetime").fill(repoText("testdata/inputs/key-ed25519.pem"));
+    await page.getByLabel("Policy file").fill("version: 1\nsigners:\n  - nome: example.com/mine\n");
+    await verdict(page);
   },
 };
 
@@ -52,6 +61,18 @@ for (const colorScheme of ["light", "dark"]) {
     });
   }
 }
+
+test("in one column, a bare request's verdict comes straight after its box", async (t) => {
+  const page = await openPage(t, { viewport: { width: 360, height: 800 } });
+  await pick(page, "A user's bare request");
+  const tops = [];
+  for (const id of ["request-card", "verdict-card", "options", "policy-section", "details"])
+    tops.push((await page.locator(`#${id}`).boundingBox()).y);
+  assert.deepEqual(
+    tops,
+    tops.toSorted((a, b) => a - b),
+  );
+});
 
 test("the theme can be switched", async (t) => {
   const page = await openPage(t, { colorScheme: "light" });

@@ -72,3 +72,16 @@ test("a pending request from a cluster is signed only on insisting", async (t) =
   await press(page, "Sign it anyway");
   await page.locator(".comparison").waitFor();
 });
+
+test("Enter in the fields of one's own CA signs, and says what is missing", async (t) => {
+  const page = await openPage(t);
+  await page.getByLabel("My own CA").check();
+  await page.getByLabel("Password").press("Enter");
+  await page.getByText("give the CA's certificate and key").waitFor();
+  await page.getByLabel("CA certificate file").setInputFiles(sample("ca-intermediate-and-root.crt"));
+  await sign(page);
+  assert.match(await issued(page), /give the CA's key/);
+  await useOwnCa(page, "ca-intermediate-and-root.crt", "key-p384-sec1.pem");
+  await page.keyboard.press("Enter");
+  await page.locator(".comparison").waitFor();
+});

@@ -189,3 +189,43 @@ test("a private key gets a warning, and is never shown, linked or stored", async
   assert.deepEqual(await page.context().storageState({ indexedDB: true }), { cookies: [], origins: [] });
   assert.equal(await page.evaluate(() => sessionStorage.length), 0);
 });
+
+test("Clear resets the signer, the usages and the lifetime", async (t) => {
+  const page = await openPage(t);
+  await pick(page, "A user's bare request");
+  const fresh = await page.locator(".facts").textContent();
+  await page.getByLabel("Signer", { exact: true }).selectOption("kubelet-client");
+  await settled(page);
+  await page.getByLabel("server auth").check();
+  await page.getByLabel("Lifetime").fill("2h");
+  await press(page, "Clear");
+  await type(page, repoText("examples/user.csr"));
+  assert.equal(await page.locator(".facts").textContent(), fresh);
+});
+
+test("a file that is too long to show gets no link", async (t) => {
+  const page = await openPage(t);
+  await page
+    .getByLabel("Open a file")
+    .setInputFiles({ name: "long", mimeType: "text/plain", buffer: Buffer.alloc(9 << 20, "# \n") });
+  await page.locator(".verdict.unreadable").waitFor();
+  await press(page, "Make a link");
+  assert.equal(await page.locator("#link").textContent(), "This is too long for a link.");
+});
+
+test("a list's filter and opened rows outlast typing, but not another input", async (t) => {
+  const page = await openPage(t);
+  const state = async () => [await texts(page, ".filter[aria-pressed=true]"), await page.locator(".opened").count()];
+  const list = repoText("examples/cluster-list.yaml");
+  await type(page, list);
+  for (const load of [() => pick(page, "kubectl get csr -o yaml"), () => type(page, list)]) {
+    await press(page, "failed 1");
+    await press(page, "webhook.shop");
+    await box(page).press("Control+End");
+    await page.keyboard.type("# note");
+    await settled(page);
+    assert.deepEqual(await state(), [["failed 1"], 1]);
+    await load();
+    assert.deepEqual(await state(), [["all 6"], 0]);
+  }
+});

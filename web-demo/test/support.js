@@ -71,3 +71,15 @@ export async function sign(page) {
   await press(page, "Sign");
   await page.locator("#issued > *").first().waitFor();
 }
+
+export async function link(page) {
+  await press(page, "Make a link");
+  return page.getByRole("textbox", { name: "Link" }).inputValue();
+}
+
+export async function usePolicy(page, example, requester) {
+  await page.locator("#policy-section summary").click();
+  await page.getByLabel("Example policies").selectOption(example);
+  await page.getByLabel("Asked by").fill(requester);
+  await settled(page);
+}

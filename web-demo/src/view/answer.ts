@@ -1,6 +1,6 @@
 // What the page shows for each kind of answer.
 
-import { type Report, toYaml } from "csrkit/slim";
+import { type CheckOptions, type Report, toYaml } from "csrkit/slim";
 import { byId, type Child, card, fill, h } from "../dom";
 import { copyButton, downloadButton } from "../files";
 import type { Answer } from "../judge";
@@ -11,7 +11,10 @@ import { requestTable } from "./request";
 import { signerCards } from "./signers";
 import { headline, verdictView, wayView } from "./verdict";
 
-export function showAnswer({ input, results, bare }: Answer, chooseSigner: (name: string) => void): void {
+export function showAnswer(
+  { input, policyOptions, results, bare }: Answer,
+  chooseSigner: (name: string) => void,
+): void {
   const [first] = results ?? [];
   if (!results) {
     show("empty", headline("empty", "Nothing to judge yet.", "Paste a request, drop a file, or pick an example."));
@@ -22,8 +25,12 @@ export function showAnswer({ input, results, bare }: Answer, chooseSigner: (name
   } else {
     show(first.verdict, verdictView(first), wayView(first), [
       first.findings.length > 0 && card("Findings", findingList(first.findings)),
-      bare && card("The three signers", signerCards(bare.bySigner, first, chooseSigner)),
-      card("What was judged", requestTable(first), bare && manifestButtons(input, first)),
+      bare &&
+        card(
+          policyOptions.policy ? "The policy's signers" : "The three signers",
+          signerCards(bare.bySigner, first, chooseSigner),
+        ),
+      card("What was judged", requestTable(first), bare && manifestButtons(input, first, policyOptions)),
     ]);
   }
 }
@@ -38,9 +45,9 @@ function show(tone: string, verdict: Child, way?: Child, details?: Child): void 
   if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
 }
 
-function manifestButtons(input: string | Uint8Array, report: Report): Child {
+function manifestButtons(input: string | Uint8Array, report: Report, options: CheckOptions): Child {
   if (report.verdict !== "accepted") return null;
-  const yaml = toYaml(input, optionsOf(report));
+  const yaml = toYaml(input, { ...options, ...optionsOf(report) });
   const hint = h("span.hint", "Ready for ", h("code", "kubectl create -f"));
   return h(
     "div.buttons",

@@ -9,8 +9,21 @@ import { badge, headline, type Tone, verdictView, wayView } from "./verdict";
 /** Drawn a few at a time, so that no frame takes long. */
 const ROWS_PER_FRAME = 25;
 
-/** Kept while the list is edited. */
+/** `key` tells a row from its namesakes, and stays the same while other rows are edited. */
+interface Entry {
+  result: Result;
+  name: string;
+  key: string;
+}
+
+// Both are kept while the list is edited.
 let filter: Tone | "all" = "all";
+const openedKeys = new Set<string>();
+
+export function resetList(): void {
+  filter = "all";
+  openedKeys.clear();
+}
 
 export function listSummary(results: Result[]): Child {
   if (results.length === 0) return headline("list", "This list holds no requests.", null);
@@ -20,6 +33,7 @@ export function listSummary(results: Result[]): Child {
 
 export function listView(results: Result[]): HTMLElement {
   const counts = new Map<Tone | "all", number>([["all", results.length], ...countByTone(results)]);
+  const entries = entriesOf(results);
   const table = h(
     "table.list",
     h(
@@ -34,7 +48,7 @@ export function listView(results: Result[]): HTMLElement {
     filter = chosen;
     for (const choice of choices) choice.ariaPressed = String(choice.value === chosen);
     table.tBodies[0]?.remove();
-    draw(table.createTBody(), chosen === "all" ? results : results.filter((result) => toneOf(result) === chosen));
+    draw(table.createTBody(), chosen === "all" ? entries : entries.filter(({ result }) => toneOf(result) === chosen));
   };
   const choices = [...counts].map(([tone, count]) =>
     set(
@@ -46,28 +60,45 @@ export function listView(results: Result[]): HTMLElement {
   return card("Requests", set(h("div.buttons", choices), { role: "group", "aria-label": "Filter by verdict" }), table);
 }
 
-function draw(body: HTMLTableSectionElement, results: Result[], from = 0): void {
-  body.append(...results.slice(from, from + ROWS_PER_FRAME).map(row));
-  if (from + ROWS_PER_FRAME >= results.length) return;
-  requestAnimationFrame(() => body.isConnected && draw(body, results, from + ROWS_PER_FRAME));
+function entriesOf(results: Result[]): Entry[] {
+  const namesakes = new Map<string, number>();
+  return results.map((result) => {
+    const name =
+      "error" in result
+        ? "a damaged block"
+        : (result.name ?? (result.request?.commonName || `line ${result.source.line}`));
+    const count = (namesakes.get(name) ?? 0) + 1;
+    namesakes.set(name, count);
+    return { result, name, key: `${count} ${name}` };
+  });
 }
 
-function row(result: Result): HTMLTableRowElement {
+function draw(body: HTMLTableSectionElement, entries: Entry[], from = 0): void {
+  body.append(...entries.slice(from, from + ROWS_PER_FRAME).flatMap(rows));
+  if (from + ROWS_PER_FRAME >= entries.length) return;
+  requestAnimationFrame(() => body.isConnected && draw(body, entries, from + ROWS_PER_FRAME));
+}
+
+/** Its line, and its details if it is open. */
+function rows({ result, name, key }: Entry): HTMLElement[] {
   const report = "error" in result ? undefined : result;
-  let opened: HTMLElement | undefined;
-  const name = report
-    ? (report.name ?? (report.request?.commonName || `line ${report.source.line}`))
-    : "a damaged block";
+  let drawn: HTMLElement | undefined;
+  const opened = (): HTMLElement => {
+    drawn ??= h("tr.opened", set(h("td", details(result)), { colspan: "4" }));
+    return drawn;
+  };
   const toggle = (pressed: HTMLButtonElement): void => {
-    opened ??= h("tr.opened", set(h("td", details(result)), { colspan: "4" }));
-    if (opened.isConnected) opened.remove();
-    else line.after(opened);
-    pressed.ariaExpanded = String(opened.isConnected);
+    if (openedKeys.delete(key)) opened().remove();
+    else {
+      openedKeys.add(key);
+      line.after(opened());
+    }
+    pressed.ariaExpanded = String(openedKeys.has(key));
   };
   const warnings = report?.findings.filter(({ severity }) => severity === "warning").length ?? 0;
   const line = h(
     "tr",
-    h("td", set(button(h("bdi", name), toggle, "opener"), { "aria-expanded": "false" })),
+    h("td", set(button(h("bdi", name), toggle, "opener"), { "aria-expanded": String(openedKeys.has(key)) })),
     h(
       "td",
       badge(toneOf(result)),
@@ -76,7 +107,7 @@ function row(result: Result): HTMLTableRowElement {
     h("td", report?.signerName?.replace(/^kubernetes\.io\//, "")),
     h("td", report?.state),
   );
-  return line;
+  return openedKeys.has(key) ? [line, opened()] : [line];
 }
 
 function details(result: Result): HTMLElement {

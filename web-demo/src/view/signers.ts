@@ -1,4 +1,4 @@
-// How each built-in signer would judge a bare request, side by side.
+// How each signer would judge a bare request, side by side.
 
 import type { Report } from "csrkit/slim";
 import { button, h, set } from "../dom";

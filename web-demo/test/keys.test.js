@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { test } from "node:test";
+import { box, link, openPage, pick, repoText, sample, type, url, usePolicy, verdict } from "./support.js";
+
+const [key, request] = [repoText("testdata/inputs/key-rsa-pkcs1.pem"), repoText("examples/user.csr")];
+const body = key.replace(/-----.*\n/g, "");
+const dump = (name, ...flags) =>
+  execFileSync("openssl", ["pkey", "-in", sample(name), "-text", ...flags], { encoding: "utf8" });
+const bareDump = dump("key-p384-sec1.pem", "-noout");
+
+test("whatever form a key has, it goes and the request stays", async (t) => {
+  const page = await openPage(t);
+  for (const text of [
+    dump("key-rsa-pkcs1.pem") + request,
+    bareDump + request,
+    `${key.split("\n").slice(0, 10).join("\n")}\n${request}`,
+    btoa(request + key),
+    request + body,
+  ]) {
+    await type(page, text);
+    assert.match(await page.locator("#key-warning").textContent(), /private key/);
+    assert.equal(await box(page).inputValue(), request);
+    assert.match(await verdict(page), /accepted/);
+    assert.equal(new URLSearchParams(new URL(await link(page)).hash.slice(1)).get("request"), request);
+  }
+});
+
+test("a manifest and a list keep their requests too", async (t) => {
+  const page = await openPage(t);
+  const manifest = repoText("examples/kubelet-serving.yaml").replace(/request: .*/, `request: ${btoa(request + key)}`);
+  await type(page, manifest);
+  assert.ok((await box(page).inputValue()).includes(`${btoa(request)}\n`));
+  await type(page, `${manifest}---\n${manifest}`);
+  assert.equal((await box(page).inputValue()).split(`${btoa(request)}\n`).length, 3);
+  await type(page, request + body + request + dump("key-rsa-pkcs1.pem"));
+  const shown = await box(page).inputValue();
+  assert.equal(shown.split(request).length, 3);
+  assert.ok(!shown.includes(body.slice(65, 105)) && !/prime1|coefficient/.test(shown));
+});
+
+test("undoing neither brings a key back nor harms the box", async (t) => {
+  const page = await openPage(t);
+  await type(page, request);
+  await box(page).press("Control+Home");
+  await page.keyboard.insertText(key);
+  await verdict(page);
+  for (const keys of ["Control+z", "Control+z", "Control+Shift+z"]) {
+    await page.keyboard.press(keys);
+    assert.equal(await box(page).inputValue(), request);
+  }
+  await page.keyboard.type("x");
+  assert.notEqual(await box(page).inputValue(), request);
+  await page.keyboard.press("Control+z");
+  assert.equal(await box(page).inputValue(), request);
+});
+
+test("a key in a plain field is cleared with a warning, and no error repeats it", async (t) => {
+  const page = await openPage(t);
+  await pick(page, "A user's bare request");
+  await page.getByLabel("My own CA").check();
+  await page.locator("#policy-section summary").click();
+  for (const id of ["lifetime", "max-duration", "requester"]) {
+    for (const text of [key, body, bareDump]) {
+      await page.locator(`#${id}`).fill(text);
+      await page.keyboard.press("Control+z");
+      assert.equal(await page.locator(`#${id}`).inputValue(), "");
+      assert.match(await page.locator(`#${id}-warning`).textContent(), /private key/);
+      assert.ok(!(await page.content()).includes(body.slice(0, 20)));
+    }
+  }
+  const opened = await openPage(t, { address: `${url}#${new URLSearchParams({ request, lifetime: key })}` });
+  assert.equal(await opened.getByLabel("Lifetime").inputValue(), "");
+});
+
+test("a key in the policy box goes, and the policy stays", async (t) => {
+  const page = await openPage(t);
+  const policy = repoText("examples/policies/webhooks.yaml");
+  await usePolicy(page, "Webhooks", "");
+  await page.getByLabel("Policy file").fill(policy + key);
+  assert.equal(await page.getByLabel("Policy file").inputValue(), `${policy}(private key removed)\n`);
+  assert.match(await page.locator("#policy-warning").textContent(), /private key/);
+});
