@@ -1,0 +1,1 @@
+"""`csrkit controller` beside kube-controller-manager, draining a queue of approved requests."""

@@ -1,0 +1,1 @@
+"""`csrkit controller` and `csrkit approve`, holding only the permissions that deploy/ grants."""

@@ -1,0 +1,50 @@
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from .replica import eventually, signing_flags
+from .requests import new_spec
+
+SIGNER = "example.org/other"
+
+
+@pytest.fixture
+def kept(requests, ca, new_ca):
+    """Files old and recent requests, and returns the names of those that Kubernetes would keep."""
+    valid = ca.cert.read_bytes()
+    expired = new_ca("expired", lifetime=timedelta(minutes=-1)).cert.read_bytes()
+    for name, types, minutes, certificate in [
+        ("old-issued", ["Approved"], 65, valid),
+        ("old-denied", ["Denied"], 65, None),
+        ("old-failed", ["Approved", "Failed"], 65, None),
+        ("old-expired", ["Approved"], 0, expired),
+        ("issued", ["Approved"], 55, valid),
+        ("denied", ["Denied"], 55, None),
+        ("failed", ["Approved", "Failed"], 55, None),
+        ("unsigned", ["Approved"], 120, None),
+        ("custom", ["Reviewed"], 3000, None),
+        ("pending", [], 0, None),
+    ]:
+        then = datetime.now(UTC) - timedelta(minutes=minutes)
+        requests.create(name, new_spec(SIGNER, "CN=a"))
+        requests.decide(name, *types, lastUpdateTime=f"{then:%Y-%m-%dT%H:%M:%SZ}")
+        if certificate:
+            requests.put_certificate(name, certificate)
+    return {name for name in requests.all() if not name.startswith("old-")}
+
+
+@pytest.mark.parametrize("controllers", ["csrcleaner", "certificatesigningrequest-cleaner-controller"])
+def test_it_deletes_what_kubernetes_would(requests, start, with_cleaner, kept, controllers):
+    replica = start(f"--controllers={controllers}", installation=with_cleaner)
+    eventually(lambda: requests.all().keys() <= kept, "the old requests to go")
+    eventually(lambda: re.search(r'outcome="deleted".* 4$', replica.get("/metrics")[1], re.M), "the count")
+    replica.terminate()
+    assert requests.all().keys() == kept
+
+
+def test_it_is_off_by_default(requests, start, with_cleaner, kept, ca):
+    replica = start(*signing_flags(ca), installation=with_cleaner)
+    requests.await_certificate(requests.approved("later"), ca)
+    replica.terminate()
+    assert len(requests.all().keys() - kept - {"later"}) == 4
