@@ -15,13 +15,15 @@ from .requests import (
     conditions,
     new_spec,
     node_subject,
+    person,
     service_account,
 )
 
 
 def one_for_each_signer(requests):
     requests.approved("serving", new_spec(SERVING, node_subject("a"), ["a"]))
-    requests.approved("kubelet", new_spec(KUBELET, node_subject("a")))
+    # From someone whom the controller will not approve, or it would race with us.
+    requests.decide(requests.create("kubelet", new_spec(KUBELET, node_subject("a")), person("a")), "Approved")
     requests.approved("client")
 
 
