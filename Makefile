@@ -27,7 +27,7 @@ lint: lint-js lint-python-package
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	ruff check
 	ruff format --check
-	mypy --strict --exclude '/(test_.*|conftest)\.py$$' e2e
+	mypy --strict --exclude '/(test_.*|conftest)\.py$$' e2e benches/controller
 
 test-rust:
 	@$(NEED) cargo openssl
@@ -51,7 +51,7 @@ differential:
 
 cli:
 	@$(NEED) cargo
-	cargo build --release --locked -p csrkit-cli
+	flag=$$(scripts/no-rpath-flag) && cargo rustc --release --locked -p csrkit-cli -- $${flag:+"$$flag"}
 
 dist: cli npm wheel page
 	mkdir -p dist

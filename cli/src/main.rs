@@ -14,6 +14,10 @@ use clap::{CommandFactory, Parser};
 use args::{Cli, Command};
 use output::{Output, Status};
 
+/// The system's allocator took a sixth of the controller's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let mut output = Output::new();
     // Any error about such an argument would repeat it.

@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::fmt::{self, Debug};
 use std::time::Duration;
 
-use csrkit::{AccessReview, Decision, printable};
+use csrkit::{AccessReview, Authority, Decision, printable};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use hyper::Method;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
@@ -13,7 +13,7 @@ use k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition;
 use k8s_openapi::api::core::v1::Event;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{ListParams, PostParams};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config, Resource, ResourceExt};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -29,12 +29,16 @@ pub(crate) const CSRS: &str = "certificatesigningrequests";
 /// Where Kubernetes keeps the Events of objects that have no namespace.
 pub(crate) const EVENT_NAMESPACE: &str = "default";
 pub(crate) const PAGE_SIZE: u32 = 250;
+/// How long the server keeps one watch open.
+pub(crate) const WATCH_TIME: Duration = Duration::from_secs(60);
 const DEADLINE: Duration = Duration::from_secs(30);
 /// The API's limit is 1 kB.
 const LONGEST_EVENT_CHARS: usize = 900;
 
 pub(crate) struct Api {
     pub(crate) client: Client,
+    /// As a rule, they are also those whose clients the API server lets in.
+    pub(crate) server_cas: Vec<Authority>,
     throttle: Option<Throttle>,
 }
 
@@ -51,12 +55,14 @@ impl Api {
         let has_usual_file = || std::env::home_dir().is_some_and(|home| home.join(".kube/config").exists());
         // Unlike `Config::infer`, a broken kubeconfig never falls back to the pod's own cluster.
         let mut config = match &connection.kubeconfig {
-            Some(path) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
+            Some(path) => {
+                Config::from_custom_kubeconfig(Kubeconfig::read_from(path).map_err(without_content)?, &options).await?
+            }
             None if options.context.is_some()
                 || std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty())
                 || has_usual_file() =>
             {
-                Config::from_kubeconfig(&options).await?
+                Config::from_kubeconfig(&options).await.map_err(without_content)?
             }
             None => {
                 Config::incluster().map_err(|_| "there is no cluster to talk to: give --kubeconfig, or run in a pod")?
@@ -64,7 +70,11 @@ impl Api {
         };
         // The queue retries, with the latest version of each request.
         config.default_retry = false;
+        // Or a list on a connection that has gone silent would stop all work for ever.
+        config.read_timeout = Some(WATCH_TIME + DEADLINE);
+        let server_cas = config.root_cert.iter().flatten().filter_map(|der| Authority::new(der).ok()).collect();
         Ok(Self {
+            server_cas,
             client: config.try_into()?,
             throttle: connection.limit.map(|(rate, burst)| Throttle::new(rate, burst)),
         })
@@ -179,6 +189,14 @@ impl Api {
             result => result,
         }
     }
+}
+
+/// The parser quotes the lines around a fault, which may hold a token or a key.
+fn without_content(error: KubeconfigError) -> String {
+    let KubeconfigError::Parse(cause) = &error else { return error.to_string() };
+    let text = cause.to_string();
+    let line = text.split("line ").nth(1).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+    format!("the kubeconfig is malformed{}", line.map(|line| format!(" at line {line}")).unwrap_or_default())
 }
 
 /// A name may hold spaces and question marks, which kube's own calls would not escape.

@@ -10,8 +10,8 @@ use kube::ResourceExt;
 use crate::api::{Api, Csr};
 use crate::handler::{approval_message, decide};
 use crate::material::Loader;
+use crate::nodes::set_node;
 use crate::settings::Settings;
-use crate::work::set_node;
 use crate::{Error, block_on};
 
 /// What became of one pending request.

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::convert::Infallible;
-use std::future::pending;
 use std::sync::Arc;
 
 use tokio::sync::Notify;
@@ -13,12 +12,12 @@ use crate::lease::Candidate;
 use crate::material::{Loader, Material, POLL};
 use crate::metrics::Metrics;
 use crate::settings::Settings;
-use crate::{Error, block_on, cleaner, http, permissions, work};
+use crate::{Error, block_on, cleaner, http, permissions, stop, work};
 
 /// Runs until SIGTERM or Ctrl-C. It logs through `tracing`.
 pub fn run_controller(settings: &Settings) -> Result<(), Error> {
+    let stop = stop::requested()?;
     block_on(async {
-        let stop = stop_signal()?;
         let loader = Loader::load(settings)?;
         let api = Api::connect(&settings.connection).await?;
         let metrics = Arc::new(Metrics::new());
@@ -52,8 +51,8 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         };
         tokio::select! {
             biased;
-            () = stop => info!("stopping"),
-            never = keep_loaded(loader, &material, &reloaded, &metrics) => match never {},
+            _ = stop => info!("stopping"),
+            never = keep_loaded(loader, &material, &reloaded, &api, &metrics) => match never {},
             never = serve => match never {},
         }
         if let Some(candidate) = &candidate {
@@ -77,10 +76,11 @@ async fn keep_loaded(
     mut loader: Loader<'_>,
     material: &RefCell<Material>,
     reloaded: &Notify,
+    api: &Api,
     metrics: &Metrics,
 ) -> Infallible {
     loop {
-        loader.current.warn_of_shared_cas();
+        loader.current.warn_of_shared_cas(&api.server_cas);
         for (signer, ca) in &loader.current.cas {
             metrics.set_ca_expiry(signer, ca.0.not_after());
         }
@@ -90,22 +90,4 @@ async fn keep_loaded(
         material.replace(loader.current.clone());
         reloaded.notify_one();
     }
-}
-
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-    Ok(async move {
-        let terminated = async {
-            #[cfg(unix)]
-            if terminate.recv().await.is_some() {
-                return;
-            }
-            pending().await
-        };
-        tokio::select! {
-            () = terminated => {}
-            Ok(()) = tokio::signal::ctrl_c() => {}
-        }
-    })
 }

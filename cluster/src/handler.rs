@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::time::Instant;
 
 use csrkit::{
-    Action, AwsLc, Certificate, Decision, InputError, LEGACY_UNKNOWN, Manifest, Nodes, Options, Report, Request,
-    Timestamp, printable,
+    Action, AwsLc, Certificate, Checked, Decision, InputError, KUBELET_SERVING, LEGACY_UNKNOWN, Nodes, Options, Report,
+    Request, Timestamp, printable,
 };
 use getrandom::SysRng;
+use k8s_openapi::ByteString;
 use kube::ResourceExt;
 use serde_json::json;
 use tracing::{info, warn};
@@ -16,6 +17,7 @@ use crate::Error;
 use crate::api::{Api, ApiError, Csr};
 use crate::material::Material;
 use crate::metrics::Metrics;
+use crate::nodes::{NodeState, NodeView};
 use crate::queue::{History, Next};
 
 /// After this many passing errors in a row, a request counts as stuck.
@@ -25,7 +27,7 @@ pub(crate) struct Handler<'a> {
     pub(crate) api: &'a Api,
     pub(crate) metrics: &'a Metrics,
     pub(crate) material: &'a RefCell<Material>,
-    pub(crate) nodes: &'a RefCell<Nodes>,
+    pub(crate) nodes: &'a RefCell<NodeView>,
     pub(crate) chain: bool,
 }
 
@@ -38,8 +40,20 @@ struct Turn<'a> {
 }
 
 enum Signed {
-    Issued(Box<Report>, Certificate),
+    Issued(Box<Checked>, Certificate),
     Failed(String),
+}
+
+/// A write that is cut off, or gets no clear answer, may still have been stored. Dropping this
+/// logs its certificate, so that none is in use without a line.
+struct Unconfirmed<'a>(&'a Csr, Option<&'a Signed>);
+
+impl Drop for Unconfirmed<'_> {
+    fn drop(&mut self) {
+        if let Some(Signed::Issued(checked, certificate)) = self.1 {
+            log_issuance("may have issued", self.0, checked.report(), certificate);
+        }
+    }
 }
 
 impl Handler<'_> {
@@ -58,18 +72,25 @@ impl Handler<'_> {
             // Only a new CA or policy can help.
             Err(error) => return turn.stuck("CannotSign", &error.to_string(), Next::Wait).await,
         };
-        if let Signed::Failed(message) = &signed {
-            // First, since a Failed request has no next turn.
-            turn.tell("SignerValidationFailure", message).await;
+        // The Event comes first, since a Failed request has no next turn.
+        if let Signed::Failed(message) = &signed
+            && !turn.tell("SignerValidationFailure", message).await
+            && turn.history.attempts < PATIENCE
+        {
+            return Next::Retry;
         }
-        if let Err(error) = self.api.replace("status", &turn.csr).await {
+        let mut unconfirmed = Unconfirmed(&turn.csr, Some(&signed));
+        let result = self.api.replace("status", &turn.csr).await;
+        unconfirmed.1.take_if(|_| !matches!(result, Err(ApiError { code: None | Some(500..), .. })));
+        drop(unconfirmed);
+        if let Err(error) = result {
             return turn.after_error("CannotSign", &error).await;
         }
         match signed {
-            Signed::Issued(report, certificate) => {
+            Signed::Issued(checked, certificate) => {
                 self.metrics.observe_signing(&turn.csr.spec.signer_name, start.elapsed());
                 turn.count("issued");
-                log_issuance(&turn.csr, &report, &certificate);
+                log_issuance("issued", &turn.csr, checked.report(), &certificate);
             }
             Signed::Failed(message) => turn.log("failed", &message),
         }
@@ -84,25 +105,33 @@ impl Handler<'_> {
         let options = material.policy.iter().cloned().fold(options, Options::policy);
         let (request, now) = (to_request(csr)?, Timestamp::now()?);
 
-        let (manifest, signed): (Manifest, _) = match request.check(&options, &AwsLc)?.into_checked() {
+        match request.check(&options, &AwsLc)?.into_checked() {
             Ok(checked) => {
                 let certificate = ca.prepare(&checked, now, &mut SysRng)?.sign(key, &mut SysRng)?;
                 let pem = if self.chain { &certificate.chain_pem } else { &certificate.pem };
-                (request.with_certificate(&checked, pem)?, Signed::Issued(checked.report().clone().into(), certificate))
+                csr.status.get_or_insert_default().certificate = Some(ByteString(pem.clone().into()));
+                Ok(Signed::Issued(checked.into(), certificate))
             }
             Err(csrkit::Error::Refused(refused)) => {
                 let failed = request.with_failure(&refused, now)?.ok_or_else(|| refused.to_string())?;
-                (failed, Signed::Failed(refused.report().message.clone()))
+                csr.status = serde_json::from_value(serde_json::to_value(failed)?["status"].take())?;
+                Ok(Signed::Failed(refused.report().message.clone()))
             }
-            Err(error) => return Err(error.into()),
-        };
-        csr.status = serde_json::from_value(serde_json::to_value(manifest)?["status"].take())?;
-        Ok(signed)
+            Err(error) => Err(error.into()),
+        }
     }
 
     async fn approve(&self, turn: &mut Turn<'_>) -> Next {
         const REASON: &str = "NotApproved";
-        let decision = decide(&turn.csr, &self.material.borrow(), &self.nodes.borrow());
+        if depends_on_nodes(&turn.csr) {
+            let state = self.nodes.borrow().state.clone();
+            match state {
+                NodeState::Current => {}
+                NodeState::Loading => return Next::Wait,
+                NodeState::Unavailable(error) => return turn.stuck(REASON, &error, Next::Wait).await,
+            }
+        }
+        let decision = decide(&turn.csr, &self.material.borrow(), &self.nodes.borrow().nodes);
         let decision = match decision {
             Ok(decision) if decision.action == Action::Ignore => return Next::Wait,
             Ok(decision) => decision,
@@ -127,13 +156,13 @@ impl Handler<'_> {
 
 impl Turn<'_> {
     async fn after_error(&mut self, reason: &str, error: &ApiError) -> Next {
-        if error.is_lost_race() {
-            return Next::Forget;
-        }
         if error.is_lasting() || self.history.attempts >= PATIENCE {
             return self.stuck(reason, &error.to_string(), Next::Retry).await;
         }
-        warn!(request = &*printable(&self.csr.name_any()), %error, "will retry");
+        // After a lost race the watch brings the newer version first; but a proxy may say 404 too.
+        if !error.is_lost_race() {
+            warn!(request = &*printable(&self.csr.name_any()), %error, "will retry");
+        }
         Next::Retry
     }
 
@@ -142,27 +171,33 @@ impl Turn<'_> {
     }
 
     async fn leave(&mut self, outcome: &'static str, reason: &str, message: &str, next: Next) -> Next {
-        if self.history.is_told {
-            return next;
+        match self.history.reason.replace(message.into()) {
+            None => self.log(outcome, message),
+            Some(earlier) if *earlier != *message => self.log_uncounted(outcome, message),
+            Some(_) => {}
         }
-        self.history.is_told = self.tell(reason, message).await;
-        if !self.history.is_told {
-            return Next::Retry;
-        }
-        self.log(outcome, message);
-        next
+        if self.tell(reason, message).await { next } else { Next::Retry }
     }
 
-    /// False if it is worth trying again.
-    async fn tell(&self, reason: &str, message: &str) -> bool {
-        let result = self.api.warn(&self.csr, reason, message).await;
-        result
-            .inspect_err(|error| warn!(%error, "cannot write an Event"))
-            .map_or_else(|error| error.is_lasting(), |()| true)
+    /// Writes the request's one Event. False if it is worth trying again.
+    async fn tell(&mut self, reason: &str, message: &str) -> bool {
+        if !self.history.is_told {
+            let result = self
+                .api
+                .warn(&self.csr, reason, message)
+                .await
+                .inspect_err(|error| warn!(%error, "cannot write an Event"));
+            self.history.is_told = result.map_or_else(|error| error.is_lasting(), |()| true);
+        }
+        self.history.is_told
     }
 
     fn log(&self, outcome: &'static str, reason: &str) {
         self.count(outcome);
+        self.log_uncounted(outcome, reason);
+    }
+
+    fn log_uncounted(&self, outcome: &str, reason: &str) {
         info!(
             request = &*printable(&self.csr.name_any()),
             signer = self.csr.spec.signer_name,
@@ -176,7 +211,7 @@ impl Turn<'_> {
     }
 }
 
-fn log_issuance(csr: &Csr, report: &Report, certificate: &Certificate) {
+fn log_issuance(message: &str, csr: &Csr, report: &Report, certificate: &Certificate) {
     let Some(request) = &report.request else { return };
     let names =
         [&request.dns_names, &request.ip_addresses, &request.email_addresses, &request.uris].into_iter().flatten();
@@ -191,7 +226,7 @@ fn log_issuance(csr: &Csr, report: &Report, certificate: &Certificate) {
         names = &*printable(&names.map(String::as_str).collect::<Vec<_>>().join(", ")),
         requester = &*printable(csr.spec.username.as_deref().unwrap_or_default()),
         not_after = %certificate.not_after,
-        "issued"
+        "{message}"
     );
 }
 
@@ -209,6 +244,10 @@ pub(crate) async fn approval_message<'d>(
         return Ok(Some(&decision.message));
     }
     Ok(api.first_allowed(csr, &decision.reviews).await?.map(|review| review.message))
+}
+
+pub(crate) fn depends_on_nodes(csr: &Csr) -> bool {
+    csr.spec.signer_name == KUBELET_SERVING && !has_condition(csr, "Approved")
 }
 
 pub(crate) fn has_condition(csr: &Csr, kind: &str) -> bool {

@@ -11,9 +11,11 @@ mod http;
 mod lease;
 mod material;
 mod metrics;
+mod nodes;
 mod permissions;
 mod queue;
 mod settings;
+mod stop;
 mod throttle;
 mod work;
 

@@ -91,13 +91,13 @@ impl<'a> Loader<'a> {
 }
 
 impl Material {
-    pub(crate) fn warn_of_shared_cas(&self) {
+    pub(crate) fn warn_of_shared_cas(&self, server_cas: &[Authority]) {
+        let builtin = self.cas.iter().filter(|(name, _)| !is_own(name)).map(|(name, ca)| (name.as_str(), &ca.0));
+        let trusted: Vec<_> = builtin.chain(server_cas.iter().map(|ca| ("the API server", ca))).collect();
         for (own, ca) in self.cas.iter().filter(|(name, _)| is_own(name)) {
-            if let Some((builtin, _)) =
-                self.cas.iter().find(|(name, other)| !is_own(name) && other.0.public_key() == ca.0.public_key())
-            {
+            if let Some((other, _)) = trusted.iter().find(|(_, other)| other.public_key() == ca.0.public_key()) {
                 warn!(
-                    "the signer {own} shares its CA with {builtin}, so its client certificates would log in to the API server"
+                    "the signer {own} shares its CA with {other}, so its client certificates would log in to the API server"
                 );
             }
         }

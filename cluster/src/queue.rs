@@ -6,16 +6,19 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio_util::time::DelayQueue;
+use tokio_util::time::delay_queue::Key;
 
 const FIRST_DELAY: Duration = Duration::from_millis(200);
 const LONGEST_DELAY: Duration = Duration::from_secs(30);
 
 /// What has been tried for one version of a request.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct History {
     pub(crate) attempts: u32,
     /// Whether its Event is written.
     pub(crate) is_told: bool,
+    /// Why it was last left without a certificate.
+    pub(crate) reason: Option<Box<str>>,
 }
 
 pub(crate) enum Next {
@@ -31,6 +34,8 @@ pub(crate) struct Queue {
     entries: HashMap<Rc<str>, Entry>,
     due: VecDeque<Rc<str>>,
     retries: DelayQueue<Rc<str>>,
+    /// At most one for each request.
+    timers: HashMap<Rc<str>, Key>,
 }
 
 struct Entry {
@@ -81,6 +86,7 @@ impl Queue {
     /// Waits for a retry to fall due; None if there is none.
     pub(crate) async fn wake_next_retry(&mut self) -> Option<()> {
         let name = self.retries.next().await?.into_inner();
+        self.timers.remove(&name);
         if self.entries.get(&name).is_some_and(|entry| entry.phase == Phase::Resting) {
             self.wake(name);
         }
@@ -94,7 +100,7 @@ impl Queue {
                 self.entries.get_mut(&name)
             {
                 *phase = Phase::Running;
-                return Some((name, json.clone(), *history));
+                return Some((name, json.clone(), history.clone()));
             }
         }
         None
@@ -107,11 +113,15 @@ impl Queue {
             (Some(latest), _) if !Rc::ptr_eq(latest, version) => self.wake(name),
             (None, _) | (_, Next::Forget) => drop(self.entries.remove(&name)),
             (_, next) => {
+                let delay = (FIRST_DELAY * (1 << history.attempts.min(10))).min(LONGEST_DELAY);
                 entry.history = History { attempts: history.attempts.saturating_add(1), ..history };
                 if is_outdated {
                     self.wake(name);
                 } else if matches!(next, Next::Retry) {
-                    self.retries.insert(name, (FIRST_DELAY * (1 << history.attempts.min(10))).min(LONGEST_DELAY));
+                    let timer = self.retries.insert(name.clone(), delay);
+                    if let Some(earlier) = self.timers.insert(name, timer) {
+                        self.retries.remove(&earlier);
+                    }
                 }
             }
         }

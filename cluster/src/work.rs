@@ -3,12 +3,10 @@
 use std::cell::RefCell;
 use std::convert::Infallible;
 use std::fmt::Debug;
-use std::pin::pin;
 use std::time::Duration;
 
-use csrkit::{KUBELET_SERVING, Nodes};
 use futures_util::stream::FuturesUnordered;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
 use k8s_openapi::api::core::v1::Node;
 use kube::runtime::watcher::{self, Event};
 use kube::{Resource, ResourceExt};
@@ -16,14 +14,15 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 use tracing::warn;
 
-use crate::api::{Api, Csr, PAGE_SIZE};
-use crate::handler::{Handler, has_condition};
+use crate::api::{Api, Csr, PAGE_SIZE, WATCH_TIME};
+use crate::handler::{Handler, depends_on_nodes, has_condition};
 use crate::material::Material;
 use crate::metrics::Metrics;
+use crate::nodes::NodeView;
 use crate::queue::{Next, Queue};
 
 /// Enough writes at once to keep the API server and etcd's batching busy.
-const AT_ONCE: usize = 32;
+const AT_ONCE: usize = 16;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
 pub(crate) async fn work(
@@ -34,12 +33,11 @@ pub(crate) async fn work(
     chain: bool,
 ) -> Infallible {
     let needs_nodes = material.borrow().needs_nodes();
-    let nodes = RefCell::new(Nodes::new());
+    let nodes = RefCell::new(NodeView::new(needs_nodes));
     let handler = &Handler { api, metrics, material, nodes: &nodes, chain };
-    let (mut csr_events, mut node_events) = (pin!(watch::<Csr>(api)), pin!(watch::<Node>(api)));
+    let (mut csr_events, mut node_events) =
+        (Box::pin(watch::<Csr>(api, Duration::ZERO)), Box::pin(watch::<Node>(api, Duration::ZERO)));
     let (mut queue, mut running) = (Queue::default(), FuturesUnordered::new());
-    // The Nodes of a list that is still coming in. Until the first is whole there is none, and nothing is approved.
-    let (mut listed, mut has_nodes) = (Nodes::new(), false);
 
     loop {
         while running.len() < AT_ONCE
@@ -47,7 +45,6 @@ pub(crate) async fn work(
         {
             running.push(async move {
                 let next = match serde_json::from_slice(&json) {
-                    Ok(csr) if needs_nodes && !has_nodes && depends_on_nodes(&csr) => Next::Wait,
                     Ok(csr) => handler.handle(csr, &mut history).await,
                     Err(_) => Next::Forget,
                 };
@@ -57,14 +54,18 @@ pub(crate) async fn work(
         tokio::select! {
             Some((name, json, history, next)) = running.next() => queue.finish(name, &json, history, next),
             Some(event) = csr_events.next() => match event {
-                Event::Init => queue.clear(),
-                Event::InitApply(csr) | Event::Apply(csr) => enqueue(&mut queue, csr),
-                Event::Delete(csr) => queue.remove(&csr.name_any()),
-                Event::InitDone => metrics.set_ready(),
+                Ok(Event::Init) => queue.clear(),
+                Ok(Event::InitApply(csr) | Event::Apply(csr)) => enqueue(&mut queue, csr),
+                Ok(Event::Delete(csr)) => queue.remove(&csr.name_any()),
+                Ok(Event::InitDone) => metrics.set_ready(),
+                Err(_) => {}
             },
             Some(event) = node_events.next(), if needs_nodes => {
-                has_nodes |= matches!(event, Event::InitDone);
-                if follow_node(event, &mut nodes.borrow_mut(), &mut listed) {
+                if event.is_err() {
+                    // A watch that resumes never says when it has caught up, but a new list does.
+                    node_events = Box::pin(watch(api, PAUSE_AFTER_ERROR));
+                }
+                if nodes.borrow_mut().follow(event) {
                     queue.wake_all(true);
                 }
             }
@@ -74,16 +75,19 @@ pub(crate) async fn work(
     }
 }
 
-fn watch<K>(api: &Api) -> impl Stream<Item = Event<K>>
+/// Starts after `delay`, and pauses after each error.
+fn watch<K>(api: &Api, delay: Duration) -> impl Stream<Item = watcher::Result<Event<K>>> + use<K>
 where
     K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
 {
-    watcher::watcher(api.all::<K>(), watcher::Config::default().page_size(PAGE_SIZE)).filter_map(|event| async {
-        if let Err(error) = &event {
-            warn!(%error, "cannot watch {}", K::plural(&()));
-            tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+    let config = watcher::Config::default().page_size(PAGE_SIZE).timeout(WATCH_TIME.as_secs() as u32);
+    stream::unfold((Box::pin(watcher::watcher(api.all::<K>(), config)), delay), |(mut events, pause)| async move {
+        if !pause.is_zero() {
+            tokio::time::sleep(pause).await;
         }
-        event.ok()
+        let event = events.next().await?.inspect_err(|error| warn!(%error, "cannot watch {}", K::plural(&())));
+        let pause = if event.is_ok() { Duration::ZERO } else { PAUSE_AFTER_ERROR };
+        Some((event, (events, pause)))
     })
 }
 
@@ -97,31 +101,4 @@ fn enqueue(queue: &mut Queue, mut csr: Csr) {
     // The API server keeps its own when an update has none.
     csr.metadata.managed_fields = None;
     queue.put(&csr.name_any(), serde_json::to_vec(&csr).unwrap_or_default(), depends_on_nodes(&csr));
-}
-
-fn depends_on_nodes(csr: &Csr) -> bool {
-    csr.spec.signer_name == KUBELET_SERVING && !has_condition(csr, "Approved")
-}
-
-/// Whether any address has changed.
-fn follow_node(event: Event<Node>, nodes: &mut Nodes, listed: &mut Nodes) -> bool {
-    match event {
-        Event::Init => *listed = Nodes::new(),
-        Event::InitApply(node) => drop(set_node(listed, &node)),
-        Event::InitDone => {
-            *nodes = std::mem::take(listed);
-            return true;
-        }
-        Event::Apply(node) => return set_node(nodes, &node),
-        Event::Delete(node) => {
-            nodes.remove(&node.name_any());
-            return true;
-        }
-    }
-    false
-}
-
-pub(crate) fn set_node(nodes: &mut Nodes, node: &Node) -> bool {
-    let addresses = node.status.iter().flat_map(|status| status.addresses.iter().flatten());
-    nodes.set(&node.name_any(), addresses.map(|entry| entry.address.as_str()))
 }

@@ -126,7 +126,12 @@ impl<'a> Node<'a> {
 impl<'a> Entries<'a> {
     /// A null counts as absent.
     pub(crate) fn get(&self, key: &str) -> Option<Node<'a>> {
-        self.entries.iter().find(|(name, _)| name == key).map(|(_, value)| *value).filter(|value| !value.is_null())
+        self.even_if_null(key).filter(|value| !value.is_null())
+    }
+
+    /// For a key whose absence allows more, so that a value left out by mistake is noticed.
+    pub(crate) fn even_if_null(&self, key: &str) -> Option<Node<'a>> {
+        self.entries.iter().find(|(name, _)| name == key).map(|(_, value)| *value)
     }
 
     pub(crate) fn required(&self, key: &str) -> Result<Node<'a>, InputError> {

@@ -92,6 +92,15 @@ words! {
 }
 
 impl Verdict {
+    /// For a signer that a policy defines, of which Kubernetes knows nothing.
+    pub(crate) fn summary_by_policy(self, state: Option<State>) -> &'static str {
+        match (self, state) {
+            (Self::Accepted, None | Some(State::Pending | State::Approved)) => "The policy allows this certificate.",
+            (Self::Failed, _) => "The policy refuses this request: once approved, it is marked Failed.",
+            _ => self.summary(state),
+        }
+    }
+
     pub(crate) fn summary(self, state: Option<State>) -> &'static str {
         match self {
             Self::Accepted => match state {

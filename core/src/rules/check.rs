@@ -53,9 +53,10 @@ impl Request {
             }
             _ => Permit::Denied,
         };
+        let state = manifest.as_ref().map(|manifest| manifest.state);
         Ok(Report {
             verdict,
-            summary: verdict.summary(manifest.as_ref().map(|manifest| manifest.state)),
+            summary: if spec.own.is_some() { verdict.summary_by_policy(state) } else { verdict.summary(state) },
             message,
             stage,
             findings,
@@ -65,7 +66,7 @@ impl Request {
             expiration_seconds: spec.expiration_seconds,
             alternatives,
             requester: manifest.as_ref().and_then(|manifest| manifest.username.clone()),
-            state: manifest.as_ref().map(|manifest| manifest.state),
+            state,
             name: manifest.and_then(|manifest| manifest.metadata.name),
             source: self.source(),
             permit,

@@ -43,7 +43,7 @@ impl Report {
         match core::mem::replace(&mut self.permit, Permit::Denied) {
             Permit::Granted(grant) => return Ok(Checked { report: self, grant }),
             Permit::SignerNotNamed => {
-                return Err(InputError::call("a bare request does not say which signer it is for: name the signer (--signer), such as client, kubelet-client or kubelet-serving").into());
+                return Err(InputError::call("a bare request does not say which signer it is for: name the signer (--signer), such as client, kubelet-client, kubelet-serving or one of the policy's").into());
             }
             Permit::Withheld(reason) => {
                 self.leave_alone(reason.message.clone());
@@ -52,7 +52,7 @@ impl Report {
             Permit::FailedWithoutRequester { message, findings } => {
                 (self.verdict, self.stage, self.message, self.findings) =
                     (Verdict::Failed, Stage::Signer, message, findings);
-                self.summary = self.verdict.summary(self.state);
+                self.summary = self.verdict.summary_by_policy(self.state);
             }
             Permit::Denied => {}
         }

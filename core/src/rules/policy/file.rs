@@ -35,7 +35,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Vec<OwnSigner>, InputError> {
     let root = settings.root()?;
     // First, since a later version may well have keys that this one does not know.
     if let Some(version) = root.entry("version")?.filter(|version| version.json() != VERSION) {
-        return Err(version.error("this csrkit reads only policies of version 1"));
+        return Err(version.error("this csrkit reads only policies of version 1, written as a number"));
     }
     let top = root.entries(&["version", "signers"])?;
     top.required("version")?;
@@ -60,7 +60,7 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
     let approved = |key| approve.as_ref().map_or(Ok(Vec::new()), |approve| patterns(approve, key, Kind::Identity));
     let signer = OwnSigner {
         name,
-        max_seconds: entries.get("maxDuration").map(|node| node.parse(&seconds)).transpose()?,
+        max_seconds: entries.even_if_null("maxDuration").map(|node| node.parse(&seconds)).transpose()?,
         required_usages: list(usages.get("required"), &usage)?,
         optional_usages: list(usages.get("optional"), &usage)?,
         common_names: patterns(entries, "commonNames", Kind::Subject)?,
@@ -73,7 +73,7 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
         uris: patterns(entries, "uris", Kind::Uri)?,
         emails: patterns(entries, "emailAddresses", Kind::Email)?,
         keys: entries
-            .get("keys")
+            .even_if_null("keys")
             .map_or(Ok(DEFAULT_KEYS.map(String::from).into()), |keys| list(Some(keys), &key_type))?,
         approved_users: approved("users")?,
         approved_groups: approved("groups")?,
@@ -81,7 +81,10 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
     if signer.required_usages.is_empty() && signer.optional_usages.is_empty() {
         return Err(usages_node.error("no request could pass without any usage"));
     }
-    Ok(signer)
+    match entries.get("keys").filter(|_| signer.keys.is_empty()) {
+        Some(keys) => Err(keys.error("no request could pass without any key type")),
+        None => Ok(signer),
+    }
 }
 
 fn list<T>(node: Option<Node<'_>>, parse: &dyn Fn(&str) -> Result<T, String>) -> Result<Vec<T>, InputError> {

@@ -53,7 +53,10 @@ impl Policy {
     }
 }
 
-/// A range in CIDR form, or one address.
+/// A range in CIDR form, or one address. `10.1.2.3/8` may have been meant as either.
 pub(super) fn parse_ip_range(text: &str) -> Option<IpNet> {
-    text.parse().ok().or_else(|| text.parse::<core::net::IpAddr>().ok().map(|address| address.to_canonical().into()))
+    text.parse()
+        .ok()
+        .filter(|range: &IpNet| range.trunc() == *range)
+        .or_else(|| text.parse::<core::net::IpAddr>().ok().map(|address| address.to_canonical().into()))
 }

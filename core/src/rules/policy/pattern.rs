@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::requester::{Placeholder, Requester};
+use crate::rules::names::is_host_name;
 use crate::text::quoted;
 
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "kubeadm:"];
@@ -57,6 +58,10 @@ impl Pattern {
                 length
             };
             rest = &rest[length..];
+        }
+        let stand_in = |part: &Part| if let Part::Literal(text) = part { text.clone() } else { "x".into() };
+        if kind == Kind::Dns && !is_host_name(&parts.iter().map(stand_in).collect::<String>()) {
+            return Err(format!("the pattern {} can match no well-formed DNS name", quoted(text)));
         }
         Ok(Self { text: text.into(), kind, parts })
     }
