@@ -2,7 +2,7 @@ import pytest
 
 from ..harness import User
 from .install import install
-from .requests import WEBHOOK, new_spec, service_account
+from .requests import SERVING, WEBHOOK, new_spec, node, node_subject, service_account
 
 COMPONENTS = ["serving-approval", "own-signers", "cleaner"]
 
@@ -19,9 +19,9 @@ def run_pod(cluster, start, new_ca, tmp_path):
     def run(installation):
         pod = installation.deployment["spec"]["template"]["spec"]
         [container] = pod["containers"]
-        volumes = {volume["name"]: volume for volume in pod["volumes"]}
+        volumes = {volume["name"]: volume for volume in pod.get("volumes", [])}
         cas = {}
-        for mount in container["volumeMounts"]:
+        for mount in container.get("volumeMounts", []):
             volume, folder = volumes[mount["name"]], tmp_path / mount["mountPath"].lstrip("/")
             if "secret" in volume:
                 ca = cas[volume["secret"]["secretName"]] = new_ca(mount["name"])
@@ -63,6 +63,14 @@ def test_the_components_combine(requests, run_pod, with_everything):
     name = requests.create("hook", new_spec(WEBHOOK, "", ["hook.shop.svc"]), service_account("shop"))
     requests.await_certificate(name, cas["csrkit-webhook-ca"])
     assert [line for line in replica.lines() if line["level"] != "INFO"] == []
+
+
+def test_without_the_built_in_signers_it_needs_no_secret(cluster, requests, run_pod, set_node):
+    replica, cas = run_pod(install(cluster, "managed", ["no-builtin-signers", "serving-approval"]))
+    set_node("node-1", "10.0.0.1")
+    name = requests.create("own", new_spec(SERVING, node_subject("node-1"), ["10.0.0.1"]), node("node-1"))
+    requests.await_condition(name, "Approved")
+    assert (cas, replica.logged("missing permission")) == ({}, [])
 
 
 def test_the_base_grants_no_more_than_it_uses(cluster, base):

@@ -111,3 +111,8 @@ def test_it_warns_of_an_own_signer_with_a_built_in_signers_ca(start, with_own_si
     )
     levels = {line["level"] for line in replica.lines() if "shares its CA" in line["message"]}
     assert levels == ({"WARN"} if shared else set())
+
+
+def test_it_warns_of_an_own_signer_with_the_clusters_ca(cluster, start, with_own_signers):
+    replica = start(*own_signer_flags(POLICY, WEBHOOK, cluster.ca), installation=with_own_signers)
+    assert any("shares its CA with the API server" in line["message"] for line in replica.lines())
