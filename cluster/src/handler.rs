@@ -3,14 +3,10 @@
 use std::cell::RefCell;
 use std::time::Instant;
 
-use csrkit::{
-    Action, AwsLc, Certificate, Checked, Decision, InputError, KUBELET_SERVING, LEGACY_UNKNOWN, Nodes, Options, Report,
-    Request, Timestamp, printable,
-};
+use csrkit::{Action, AwsLc, Certificate, Checked, Decision, InputError, Nodes, Options, Report, Timestamp, printable};
 use getrandom::SysRng;
 use k8s_openapi::ByteString;
 use kube::ResourceExt;
-use serde_json::json;
 use tracing::{info, warn};
 
 use crate::Error;
@@ -19,6 +15,7 @@ use crate::material::Material;
 use crate::metrics::Metrics;
 use crate::nodes::{NodeState, NodeView};
 use crate::queue::{History, Next};
+use crate::stored::{depends_on_nodes, has_condition, to_request};
 
 /// After this many passing errors in a row, a request counts as stuck.
 const PATIENCE: u32 = 6;
@@ -244,26 +241,4 @@ pub(crate) async fn approval_message<'d>(
         return Ok(Some(&decision.message));
     }
     Ok(api.first_allowed(csr, &decision.reviews).await?.map(|review| review.message))
-}
-
-pub(crate) fn depends_on_nodes(csr: &Csr) -> bool {
-    csr.spec.signer_name == KUBELET_SERVING && !has_condition(csr, "Approved")
-}
-
-pub(crate) fn has_condition(csr: &Csr, kind: &str) -> bool {
-    csr.status.iter().flat_map(|status| status.conditions.iter().flatten()).any(|condition| condition.type_ == kind)
-}
-
-/// Without the metadata that a signer does not look at.
-fn to_request(csr: &Csr) -> Result<Request, InputError> {
-    // Such a request can only have been made through v1beta1, though v1 now serves it.
-    let version =
-        if csr.spec.signer_name == LEGACY_UNKNOWN && csr.spec.expiration_seconds.is_none() { "v1beta1" } else { "v1" };
-    let object = json!({
-        "apiVersion": format!("certificates.k8s.io/{version}"),
-        "metadata": { "name": csr.metadata.name, "uid": csr.metadata.uid },
-        "spec": csr.spec,
-        "status": csr.status,
-    });
-    csrkit::read_object(&object.to_string())?.single()
 }

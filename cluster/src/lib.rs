@@ -16,6 +16,7 @@ mod permissions;
 mod queue;
 mod settings;
 mod stop;
+mod stored;
 mod throttle;
 mod work;
 

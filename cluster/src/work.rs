@@ -15,11 +15,12 @@ use tokio::sync::Notify;
 use tracing::warn;
 
 use crate::api::{Api, Csr, PAGE_SIZE, WATCH_TIME};
-use crate::handler::{Handler, depends_on_nodes, has_condition};
+use crate::handler::Handler;
 use crate::material::Material;
 use crate::metrics::Metrics;
 use crate::nodes::NodeView;
 use crate::queue::{Next, Queue};
+use crate::stored::{depends_on_nodes, has_condition};
 
 /// Enough writes at once to keep the API server and etcd's batching busy.
 const AT_ONCE: usize = 16;
