@@ -82,7 +82,9 @@ fn allows(field: Field, pattern: &str, requester: &str, value: &str) -> bool {
 #[test]
 fn a_pattern_matches_what_the_manual_says() {
     use Field::*;
-    let cases: &[(Field, &str, &str, &[&str], &[&str])] = &[
+    type Values = &'static [&'static str];
+    // The pattern, the requester, what is allowed, and what is not.
+    let cases: &[(Field, &str, &str, Values, Values)] = &[
         (CommonName, "etcd-member", "", &["etcd-member"], &["Etcd-member", "etcd-members", "an-etcd-member", ""]),
         (CommonName, "a*", "", &["ab", "a.b/c"], &["a", "a@b", "a*"]),
         (
