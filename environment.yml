@@ -1,4 +1,4 @@
-# The tools that `make` installs, outside the checkout, when this file changes.
+# The tools that `make` installs on Linux, outside the checkout, when this file changes.
 name: csrkit
 channels:
   - conda-forge
@@ -33,4 +33,4 @@ dependencies:
   # The peer that Kubernetes is built on.
   - go-nocgo
   # Kills a command at each of its writes in turn.
-  - sel(linux): strace
+  - strace

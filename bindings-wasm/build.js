@@ -1,7 +1,7 @@
 // Turns the compiled WebAssembly, whose path is the argument, and js/ into the package's dist/.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { namedByLikeness } from "./function-order.js";
 
@@ -18,7 +18,7 @@ run("wasm-opt", bytes, "-Oz", ...forGzip, "--strip-debug", "--strip-producers", 
 writeFileSync(bytes, namedByLikeness(readFileSync(bytes)));
 run("wasm-opt", bytes, "--reorder-functions-by-name", "--strip-debug", "-o", bytes);
 cpSync(bytes, "dist/csrkit.wasm");
-cpSync("../LICENSE", "dist/LICENSE");
+for (const name of readdirSync("..").filter((name) => name.startsWith("LICENSE"))) cpSync(`../${name}`, `dist/${name}`);
 writeFileSync("build/base64.js", `export default "${readFileSync(bytes).toString("base64")}";\n`);
 writeFileSync("build/base64.d.ts", "declare const base64: string;\nexport default base64;\n");
 

@@ -49,3 +49,16 @@ jobs:
           environment-name: deny
           create-args: --channel conda-forge cargo-deny rust
       - run: micromamba run --name deny cargo deny check advisories
+
+  oldest-rust:
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: |
+          oldest=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+          rustup toolchain install "$oldest" --profile minimal --no-self-update
+          cargo "+$oldest" check --locked -p csrkit-cli -p csrkit-python

@@ -36,6 +36,11 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      # Every package takes along the files called LICENSE*.
+      - name: Gather the dependencies' licences
+        run: |
+          cargo install --locked cargo-bundle-licenses
+          cargo bundle-licenses --format yaml --output LICENSE-THIRD-PARTY.yml
 
       - if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
@@ -43,7 +48,9 @@ jobs:
           init-shell: none
       - if: runner.os == 'Linux'
         name: Build the binary, the wheel, the npm tarball and the page
-        run: make dist
+        run: |
+          make dist
+          cp LICENSE* dist/demo/
 
       # environment.yml is for Linux.
       - if: runner.os != 'Linux'
@@ -67,8 +74,8 @@ jobs:
       # An artifact does not keep a file's mode.
       - name: Pack the binary
         run: |
-          cp LICENSE dist/
-          tar -czf "dist/csrkit-${GITHUB_REF_NAME#v}-$PLATFORM.tar.gz" -C dist "$BINARY" LICENSE
+          cp "dist/$BINARY" .
+          tar -czf "dist/csrkit-${GITHUB_REF_NAME#v}-$PLATFORM.tar.gz" "$BINARY" LICENSE*
 
       - uses: actions/upload-artifact@v4
         with:
