@@ -25,6 +25,9 @@ def subject(dice: Dice, for_node: bool) -> Node:
         return der.sequence(*(der.set_of(_plain_attribute(kind, text)) for kind, text in pairs))
     if dice.chance(0.1):
         pairs = dice.pick([[], pairs[:1], pairs[1:], [(_CN, _CA_NAME)], [(_CN, "")]])
+    if dice.chance(0.15):
+        # Admission refuses this group, but only where Go sees it.
+        dice.insert(pairs, (_O, "system:masters"))
 
     attributes = [
         der.sequence(der.oid(kind), values.string(dice, text))
