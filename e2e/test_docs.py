@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
 
@@ -38,6 +39,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", pages_with(OFFLINE), ids=lambda page: page.name)
 def test_the_examples_print_what_the_page_says(page, binary, tmp_path):
+    if page.name == "external-ca.md":
+        shutil.copytree(ROOT / "testdata/kubeadm/csrs", tmp_path / "cp-1")
     wrong = misprint(page.read_text(), OFFLINE, binary, tmp_path)
     assert not wrong, wrong
 

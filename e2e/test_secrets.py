@@ -197,7 +197,7 @@ def test_a_wrong_password_is_not_shown(run):
 
 
 @pytest.mark.parametrize("form", ["PEM", "base64 of PEM", "base64 of DER", "PEM on one line", "kubeconfig"])
-@pytest.mark.parametrize("flag", ["", "--ca-key=", "--signer=", "--duration=", "--no-such-flag="])
+@pytest.mark.parametrize("flag", ["", "keys/", "--ca-key=", "--signer=", "--duration=", "--no-such-flag="])
 def test_a_key_given_in_place_of_its_file_is_not_repeated(run, flag, form):
     status, printed = run("sign", ROOT / "examples/user.csr", "--test-ca", flag + FORMS[form].decode())
     assert (status, SECRETS.show_in(printed)) == (2, False)

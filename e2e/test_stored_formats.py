@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from .harness import CSRS, User
+from .harness.control_plane import write_kubeconfig
 from .harness.process import LOOPBACK
 
 SAMPLES = Path(__file__).parent.parent / "testdata/stored/v1"
@@ -155,15 +156,7 @@ def test_rotate_takes_its_folder_as_it_stands(run, stored, folder, current, flag
             "certificate-authority": "workload/ca.crt",
         }
         user = dict.fromkeys(("client-certificate", "client-key"), "kubelet/kubelet-client-current.pem")
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": "a", "cluster": cluster}],
-            "users": [{"name": "a", "user": user}],
-            "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
-            "current-context": "a",
-        }
-        (stored / "node.conf").write_text(json.dumps(config))
+        write_kubeconfig(stored / "node.conf", cluster, user)
         run("rotate", *flags, f"--cert-dir={folder}", "--kubeconfig=node.conf", "--once", "--wait=20s")
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

@@ -47,8 +47,8 @@ impl Input {
 }
 
 #[pyfunction]
-pub(crate) fn contains_private_key(text: &str) -> bool {
-    csrkit::contains_private_key(text.as_bytes())
+pub(crate) fn contains_private_key(py: Python<'_>, data: &Input) -> Attempt<bool> {
+    py.detach(|| Ok(csrkit::contains_private_key(&data.content()?)))
 }
 
 impl Input {

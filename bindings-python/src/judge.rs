@@ -1,6 +1,6 @@
 //! The calls that need no CA.
 
-use csrkit::{AwsLc, Report, Request};
+use csrkit::{AwsLc, Manifest, Report, Request};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
@@ -40,13 +40,19 @@ pub(crate) fn check_many<'py>(
 
 #[pyfunction]
 pub(crate) fn to_manifest<'py>(py: Python<'py>, data: &Input, options: &Options) -> PyResult<Bound<'py, PyAny>> {
-    let manifest = py.detach(|| {
-        let request = data.request()?;
-        request.to_manifest(&report(&request, options)?).map_err(|error| Failure::of(&request, error))
-    })?;
-    Ok(pythonize(py, &manifest)?)
+    Ok(pythonize(py, &py.detach(|| manifest(data, options))?)?)
+}
+
+#[pyfunction]
+pub(crate) fn to_manifest_yaml(py: Python<'_>, data: &Input, options: &Options) -> Attempt<String> {
+    py.detach(|| Ok(manifest(data, options)?.to_yaml()))
 }
 
 pub(crate) fn report(request: &Request, options: &Options) -> Attempt<Report> {
     request.check(&options.core, &AwsLc).map_err(|error| Failure::of(request, error))
+}
+
+fn manifest(data: &Input, options: &Options) -> Attempt<Manifest> {
+    let request = data.request()?;
+    request.to_manifest(&report(&request, options)?).map_err(|error| Failure::of(&request, error))
 }

@@ -16,6 +16,7 @@ mod outcome;
 mod pki;
 mod policy;
 mod trust;
+mod words;
 
 #[pyo3::pymodule]
 mod _native {
@@ -33,7 +34,7 @@ mod _native {
     #[pymodule_export]
     use crate::input::{Input, contains_private_key};
     #[pymodule_export]
-    use crate::judge::{check, check_many, inspect, inspect_certificate, to_manifest};
+    use crate::judge::{check, check_many, inspect, inspect_certificate, to_manifest, to_manifest_yaml};
     #[pymodule_export]
     use crate::options::Options;
     #[pymodule_export]
@@ -42,6 +43,8 @@ mod _native {
     use crate::policy::Policy;
     #[pymodule_export]
     use crate::trust::{bundle, revoke, to_cluster_trust_bundle, verify};
+    #[pymodule_export]
+    use crate::words::{describe_duration, parse_duration, printable, usage_names};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use csrkit::{Certificate, CertificateInfo, Decision, NewRequest, Report, Request, RequestInfo, Template};
+use csrkit::{ApprovalDecision, Certificate, CertificateInfo, NewRequest, Report, Request, RequestInfo, Template};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pythonize::pythonize;
@@ -80,8 +80,8 @@ impl Wire for CertificateInfo {
     const CLASS: &str = "CertificateInfo";
 }
 
-impl Wire for Decision {
-    const CLASS: &str = "Decision";
+impl Wire for ApprovalDecision {
+    const CLASS: &str = "ApprovalDecision";
 }
 
 impl Wire for NewRequest {

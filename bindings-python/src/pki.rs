@@ -4,7 +4,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use csrkit::{
-    Audit, AwsLc, KubeadmConfig, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiRenewOptions, PkiSignOptions, Plan,
+    AwsLc, KubeadmConfig, PkiAudit, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiPlan, PkiRenewOptions,
+    PkiSignOptions,
 };
 use getrandom::SysRng;
 use pyo3::prelude::*;
@@ -128,10 +129,10 @@ fn read_config(config: Option<&Input>) -> Attempt<Option<KubeadmConfig>> {
     config.map(|config| config.parse(KubeadmConfig::read)).transpose()
 }
 
-impl Wire for Audit {
-    const CLASS: &str = "Audit";
+impl Wire for PkiAudit {
+    const CLASS: &str = "PkiAudit";
 }
 
-impl Wire for Plan {
-    const CLASS: &str = "Plan";
+impl Wire for PkiPlan {
+    const CLASS: &str = "PkiPlan";
 }

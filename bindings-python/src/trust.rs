@@ -1,22 +1,13 @@
 //! Verifying, revoking and bundling.
 
-use csrkit::{Authority, AwsLc, Bundle, CertificateInfo, Finding, RevocationList, Verification, Verifier};
+use csrkit::{Authority, AwsLc, Bundle, Bundler, RevocationList, Verification, Verifier};
 use getrandom::SysRng;
 use pyo3::prelude::*;
 use pythonize::pythonize;
-use serde::Serialize;
 
 use crate::input::Input;
 use crate::options::Options;
 use crate::outcome::{Attempt, Wire};
-
-#[derive(Serialize)]
-struct Bundled {
-    pem: String,
-    base64: String,
-    certificates: Vec<CertificateInfo>,
-    findings: Vec<Finding>,
-}
 
 #[pyfunction]
 #[allow(clippy::too_many_arguments)]
@@ -81,20 +72,20 @@ pub(crate) fn bundle<'py>(
     drop_expired: bool,
     options: &Options,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let bundled = py.detach(|| -> Attempt<_> {
-        let (mut bundle, mut findings) = (Bundle::new(), Vec::new());
+    let bundle = py.detach(|| -> Attempt<_> {
+        let mut bundler = Bundler::new();
         for input in &files {
-            findings.extend(input.get().parse(|file| bundle.add(file))?);
+            input.get().parse(|file| bundler.add(file))?;
         }
         for input in &without {
-            findings.extend(input.get().parse(|file| bundle.remove(file))?);
+            input.get().parse(|file| bundler.remove(file))?;
         }
         if drop_expired {
-            bundle.drop_expired(options.now()?);
+            bundler.drop_expired(options.now()?);
         }
-        Ok(Bundled { pem: bundle.to_pem()?, base64: bundle.to_base64()?, certificates: bundle.inspect(), findings })
+        Ok(bundler.to_bundle()?)
     })?;
-    bundled.to_python(py)
+    bundle.to_python(py)
 }
 
 #[pyfunction]
@@ -105,14 +96,14 @@ pub(crate) fn to_cluster_trust_bundle<'py>(
     signer: Option<&str>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let manifest = py.detach(|| -> Attempt<_> {
-        let mut bundle = Bundle::new();
-        pem.parse(|file| bundle.add(file))?;
-        Ok(bundle.to_cluster_trust_bundle(name, signer)?)
+        let mut bundler = Bundler::new();
+        pem.parse(|file| bundler.add(file))?;
+        Ok(bundler.to_cluster_trust_bundle(name, signer)?)
     })?;
     Ok(pythonize(py, &manifest)?)
 }
 
-impl Wire for Bundled {
+impl Wire for Bundle {
     const CLASS: &str = "Bundle";
 }
 

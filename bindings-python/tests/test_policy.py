@@ -66,7 +66,7 @@ def test_a_cas_policy_serves_its_calls_which_cannot_give_another():
 
 
 @FORMS
-@pytest.mark.parametrize(("group", "action"), [("developers", "approve"), ("guests", "wait")])
+@pytest.mark.parametrize(("group", "action"), [("oidc:developers", "approve"), ("developers", "wait")])
 def test_a_policy_approves_its_groups(policy, group, action):
     decision = csrkit.decide_approval(submitted(USER, "build-robot", group, policy=policy), policy=policy)
     assert (decision.action, decision.reviews) == (action, [])

@@ -14,10 +14,7 @@ from samples import BARE, GOOD, NOW, ROOT, WRONG, ca_files
 import csrkit
 
 CORE = "\n".join(path.read_text() for path in (ROOT / "core/src").rglob("*.rs"))
-# A Bundle gathers what the core's type gives by its methods.
-CLASSES = [
-    value for value in vars(csrkit).values() if dataclasses.is_dataclass(value) and value is not csrkit.Bundle
-]
+CLASSES = [value for value in vars(csrkit).values() if dataclasses.is_dataclass(value)]
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import pickle
 import re
 from dataclasses import replace
+from datetime import timedelta
 from inspect import isfunction, signature
 from pathlib import Path
 from traceback import format_exception
@@ -67,7 +68,9 @@ CALLS = [
             "nodes": {"a": ["10.0.0.1"]},
         },
     ),
+    (csrkit.describe_duration, {"duration": timedelta(days=1)}),
     (csrkit.generate_key, {"key_type": "p256"}),
+    (csrkit.contains_private_key, {"data": REQUEST}),
     (csrkit.inspect, {"data": REQUEST}),
     (csrkit.inspect_certificate, {"data": CA_PEM}),
     (csrkit.inspect_contents, {"data": CA_PEM}),
@@ -80,6 +83,7 @@ CALLS = [
         {"name": "a", "addresses": [{"type": "InternalIP", "address": "10.0.0.1"}]},
     ),
     (csrkit.node_template, {"name": "a"}),
+    (csrkit.parse_duration, {"text": "30d"}),
     (
         csrkit.pki_check,
         {"folder": {**CAS, "admin.conf": ADMIN}, "config": CONFIG, "modes": {"admin.conf": 0o600}},
@@ -143,7 +147,9 @@ CALLS = [
         },
     ),
     (csrkit.to_manifest, {"data": REQUEST, **OPTIONS}),
+    (csrkit.to_manifest_yaml, {"data": REQUEST, **OPTIONS}),
     (csrkit.to_secret, {**PAIR, "name": "a", "namespace": "b"}),
+    (csrkit.usage_names, {}),
     (csrkit.verify, {**PEER, "allowed_common_names": ["a"], "source_ip": "10.0.0.1", "crl": CRL}),
     (csrkit.verify, {**PEER, "allowed_hostnames": ["a"]}),
 ]
@@ -160,7 +166,7 @@ def printed(value):
         forms += [*format_exception(value), *map(printed, vars(value).values())]
         # An error reporter follows these even where a traceback would not.
         forms += [printed(cause) for cause in (value.__cause__, value.__context__) if cause]
-    elif isinstance(value, csrkit.Plan):
+    elif isinstance(value, csrkit.PkiPlan):
         forms += [repr(vars(value))]
     elif hasattr(value, "to_dict"):
         forms += [repr(value.to_dict())]
@@ -201,7 +207,8 @@ def test_the_search_sees_into_errors_and_results():
 
 def test_every_call_and_text_argument_is_tried():
     public = {name for name in csrkit.__all__ if isfunction(getattr(csrkit, name))}
-    assert public <= {call.__name__ for call, _ in CALLS}
+    # The one whose job is to repeat its text.
+    assert public - {call.__name__ for call, _ in CALLS} == {"printable"}
     for call, _ in CALLS:
         given = {name for other, arguments in CALLS if other is call for name in arguments}
         for name, parameter in signature(call).parameters.items():
@@ -219,8 +226,9 @@ def test_a_key_in_any_argument_is_not_shown(call, arguments):
 
 
 @pytest.mark.parametrize("form", WHOLE_FORMS)
-def test_a_key_given_as_a_path_is_not_repeated(form):
-    error = outcome(csrkit.Authority, {"cert": CA_PEM, "key": Path(WHOLE_FORMS[form])})
+@pytest.mark.parametrize("folder", ["", "keys", "/etc/keys"])
+def test_a_key_given_as_a_path_is_not_repeated(folder, form):
+    error = outcome(csrkit.Authority, {"cert": CA_PEM, "key": Path(folder, WHOLE_FORMS[form])})
     assert isinstance(error, csrkit.InputError)
     assert not SECRETS.show_in(printed(error))
 

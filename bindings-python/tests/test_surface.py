@@ -7,6 +7,8 @@ import ast
 import re
 from pathlib import Path
 
+from samples import ROOT
+
 import csrkit
 from e2e.harness.snapshot import assert_as_recorded
 
@@ -65,3 +67,10 @@ def test_public_names():
 
     assert all(hasattr(csrkit, name) for name in csrkit.__all__)
     assert_as_recorded("python.txt", [line for name in sorted(found) for line in found[name]])
+
+
+def test_javascript_has_the_same_functions():
+    declared = (ROOT / "testdata/surface/typescript.txt").read_text().partition("// csrkit/slim")[0]
+    names = re.findall(r"^export function (\w+)", declared, re.M)
+    in_snake_case = {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name) for name in names}
+    assert in_snake_case == {name for name in csrkit.__all__ if name.islower()}

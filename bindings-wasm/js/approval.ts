@@ -3,13 +3,13 @@ import { call } from "./core.js";
 import { APPROVAL, type ApprovalOptions, nodeEntries, validated } from "./options.js";
 import { hold } from "./policy.js";
 import { verifiedNow, withSingle } from "./requests.js";
-import type { Decision } from "./types.js";
+import type { ApprovalDecision } from "./types.js";
 
 /**
  * Says whether a pending request may be approved; none is ever denied. The manifest must come from an API server,
  * which alone vouches for `spec.username` and `spec.groups`.
  */
-export function decideApproval(manifest: Input, options?: ApprovalOptions): Decision {
+export function decideApproval(manifest: Input, options?: ApprovalOptions): ApprovalDecision {
   const { policy, kubeletClients, nodeIpRanges = [], nodeDnsNames = [], nodes = {} } = validated(options, APPROVAL);
   const approval = call(
     (core) => new core.Approval(hold(policy), kubeletClients === true, [...nodeIpRanges], [...nodeDnsNames]),

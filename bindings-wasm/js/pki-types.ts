@@ -92,7 +92,7 @@ export interface ClusterTrustBundle {
 }
 
 /** What to write into a folder. Nothing has been written yet. */
-export interface Plan {
+export interface PkiPlan {
   /** In the order of writing. A key comes right before its certificate, and the two must be replaced together. */
   files: NewFile[];
   /** The paths that are there already, and stay. */
@@ -102,7 +102,7 @@ export interface Plan {
   /** The components to restart afterwards. */
   restart: string[];
   /** What the cluster must allow before anything is written, or a new identity is locked out. */
-  access: Access[];
+  access: RequiredAccess[];
 }
 
 export interface NewFile {
@@ -116,7 +116,7 @@ export interface NewFile {
 }
 
 /** Questions for a SubjectAccessReview, one for each verb, and the binding that makes the answer yes. */
-export interface Access {
+export interface RequiredAccess {
   /** The file whose identity it is. */
   path: string;
   user: string;
@@ -136,7 +136,7 @@ export interface Access {
 }
 
 /** The state of a folder. */
-export interface Audit {
+export interface PkiAudit {
   /** The certificates, and then the CAs. */
   certificates: AuditedCertificate[];
   /** Every problem, errors first. The field is the path. */

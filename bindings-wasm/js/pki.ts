@@ -18,13 +18,13 @@ import {
   type PkiRenewOptions,
   type PkiSignOptions,
 } from "./pki-options.js";
-import type { Audit, Plan } from "./pki-types.js";
+import type { PkiAudit, PkiPlan } from "./pki-types.js";
 import { toBytes } from "./requests.js";
 
 type Extras = Pick<PkiSignOptions & PkiCheckOptions, "password" | "modes">;
 
 /** The CAs, certificates, keys and kubeconfigs that the folder lacks. It replaces nothing. */
-export function pkiInit(folder: PkiFolder, options?: PkiInitOptions): Plan {
+export function pkiInit(folder: PkiFolder, options?: PkiInitOptions): PkiPlan {
   const given = validated(options, PKI_INIT);
   const settings = () =>
     call(
@@ -44,7 +44,7 @@ export function pkiInit(folder: PkiFolder, options?: PkiInitOptions): Plan {
 }
 
 /** Signs the output of `kubeadm certs generate-csr` with the CAs of `cas`. No CA key is in the plan. */
-export function pkiSign(folder: PkiFolder, cas: PkiFolder, options?: PkiSignOptions): Plan {
+export function pkiSign(folder: PkiFolder, cas: PkiFolder, options?: PkiSignOptions): PkiPlan {
   const { durationSeconds, replace, password, now } = validated(options, PKI_SIGN);
   const signWith = (signers: Folder) =>
     withFolder(folder, {}, (files) => files.sign(signers, durationSeconds, replace === true, unixSeconds(now)));
@@ -52,7 +52,7 @@ export function pkiSign(folder: PkiFolder, cas: PkiFolder, options?: PkiSignOpti
 }
 
 /** Every certificate's remaining lifetime, and every fault. It needs no CA key. */
-export function pkiCheck(folder: PkiFolder, options?: PkiCheckOptions): Audit {
+export function pkiCheck(folder: PkiFolder, options?: PkiCheckOptions): PkiAudit {
   const { config, warnSeconds, modes, now } = validated(options, PKI_CHECK);
   return withFolder(folder, { modes }, (files) =>
     files.check(optionalBytes(config, "the configuration"), warnSeconds, unixSeconds(now)),
@@ -60,7 +60,7 @@ export function pkiCheck(folder: PkiFolder, options?: PkiCheckOptions): Audit {
 }
 
 /** New keys and certificates with the old names. Write nothing until the cluster allows the plan's `access`. */
-export function pkiRenew(folder: PkiFolder, options?: PkiRenewOptions): Plan {
+export function pkiRenew(folder: PkiFolder, options?: PkiRenewOptions): PkiPlan {
   const {
     names = [],
     durationSeconds,
@@ -104,7 +104,7 @@ function load(folder: PkiFolder, { password, modes = {} }: Extras): Folder {
 }
 
 /** Keeps the keys out of Node's and Deno's `console.log`. The data stays plain, so that it can leave a worker. */
-function discreet(plan: Plan): Plan {
+function discreet(plan: PkiPlan): PkiPlan {
   for (const file of plan.files.filter(({ isSecret }) => isSecret)) {
     const value = () => ({ ...file, content: "(hidden)" });
     Object.defineProperty(file, Symbol.for("nodejs.util.inspect.custom"), { value });

@@ -72,7 +72,7 @@ export interface Template {
 }
 
 /** The names and the key that a request and a certificate both have. */
-export interface Identity extends Template {
+interface Identity extends Template {
   /** Such as `O=system:nodes, CN=system:node:a`. */
   subject: string;
   subjectAttributes: SubjectAttribute[];
@@ -154,11 +154,11 @@ export interface Certificate {
 }
 
 /** `review` means: approve if a SubjectAccessReview allows it. `ignore`: not pending, or for another signer. */
-export type Action = "approve" | "review" | "wait" | "ignore";
+export type ApprovalAction = "approve" | "review" | "wait" | "ignore";
 
 /** What an approver should do with a request. */
-export interface Decision {
-  action: Action;
+export interface ApprovalDecision {
+  action: ApprovalAction;
   /** For `approve`, the condition's message. For `wait`, and for `review` if none allows it, why it stays pending. */
   message: string;
   /** For `review`, what to ask, in order. */

@@ -1,21 +1,12 @@
 //! Verifying, revoking and bundling. Any file may be a kubeconfig with its key, so each copy is zeroized.
 
-use csrkit::{Authority, Bundle, CertificateInfo, Finding, Portable, Verifier};
+use csrkit::{Authority, Bundler, Portable, Verifier};
 use getrandom::SysRng;
 use js_sys::Uint8Array;
-use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
 use crate::convert::{Thrown, timestamp, to_js, to_json};
-
-#[derive(Serialize)]
-struct Bundled {
-    pem: String,
-    base64: String,
-    certificates: Vec<CertificateInfo>,
-    findings: Vec<Finding>,
-}
 
 #[wasm_bindgen]
 #[allow(clippy::too_many_arguments)]
@@ -71,17 +62,17 @@ pub fn bundle(
     drop_expired: bool,
     now: f64,
 ) -> Result<JsValue, Thrown> {
-    let (mut bundle, mut findings) = (Bundle::new(), Vec::new());
+    let mut bundler = Bundler::new();
     for file in &files {
-        findings.append(&mut bundle.add(&copy(file))?);
+        bundler.add(&copy(file))?;
     }
     for file in &without {
-        findings.append(&mut bundle.remove(&copy(file))?);
+        bundler.remove(&copy(file))?;
     }
     if drop_expired {
-        bundle.drop_expired(timestamp(now)?);
+        bundler.drop_expired(timestamp(now)?);
     }
-    to_js(&Bundled { pem: bundle.to_pem()?, base64: bundle.to_base64()?, certificates: bundle.inspect(), findings })
+    to_js(&bundler.to_bundle()?)
 }
 
 #[wasm_bindgen(js_name = toClusterTrustBundle)]
@@ -90,9 +81,9 @@ pub fn to_cluster_trust_bundle(
     name: Option<String>,
     signer: Option<String>,
 ) -> Result<String, Thrown> {
-    let mut bundle = Bundle::new();
-    bundle.add(&copy(pem))?;
-    to_json(&bundle.to_cluster_trust_bundle(name.as_deref(), signer.as_deref())?)
+    let mut bundler = Bundler::new();
+    bundler.add(&copy(pem))?;
+    to_json(&bundler.to_cluster_trust_bundle(name.as_deref(), signer.as_deref())?)
 }
 
 fn copy(file: &Uint8Array) -> Zeroizing<Vec<u8>> {

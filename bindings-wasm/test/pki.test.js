@@ -208,8 +208,8 @@ test("real results fit the declared types", () => {
     Verification: verify(current["admin.conf"], ca, { purpose: "client", now }),
     Bundle: bundle([ca]),
     ClusterTrustBundle: toClusterTrustBundle(ca, { signer: "example.com/a" }),
-    Plan: pkiRenew(old, { names: ["admin.conf"], dropMasters: true, keyType: "p256", now }),
-    Audit: pkiCheck(old, { now }),
+    PkiPlan: pkiRenew(old, { names: ["admin.conf"], dropMasters: true, keyType: "p256", now }),
+    PkiAudit: pkiCheck(old, { now }),
   };
   const lines = Object.entries(results).map(
     ([type, value], index) =>

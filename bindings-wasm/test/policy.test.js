@@ -78,7 +78,7 @@ test("a policy given as text leaves nothing in the WebAssembly's memory", () => 
 test("a policy approves its groups, and leaves others to a person", () => {
   for (const policy of forms) {
     const decide = (group) => decideApproval(submitted(user, { policy }, requester, group), { policy });
-    assert.deepEqual(decide("developers"), {
+    assert.deepEqual(decide("oidc:developers"), {
       action: "approve",
       message: `Auto approving by the policy of ${signer}.`,
       reviews: [],

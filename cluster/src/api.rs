@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::fmt::{self, Debug};
 use std::time::Duration;
 
-use csrkit::{AccessReview, Authority, Decision, Manifest, printable};
+use csrkit::{AccessReview, ApprovalDecision, Authority, Manifest, printable};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use hyper::Method;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
@@ -159,7 +159,7 @@ impl Api {
             CertificateSigningRequestCondition {
                 type_: "Approved".into(),
                 status: "True".into(),
-                reason: Some(Decision::REASON.into()),
+                reason: Some(ApprovalDecision::REASON.into()),
                 message: Some(message.into()),
                 ..Default::default()
             },

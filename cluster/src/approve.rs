@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use csrkit::{Action, Nodes};
+use csrkit::{ApprovalAction, Nodes};
 use futures_util::TryStreamExt;
 use k8s_openapi::api::core::v1::Node;
 use kube::ResourceExt;
@@ -44,7 +44,7 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
         while let Some(csr) = requests.try_next().await? {
             let rule = async {
                 let decision = decide(&csr, &material, &nodes)?;
-                if decision.action == Action::Ignore {
+                if decision.action == ApprovalAction::Ignore {
                     return Ok::<_, Error>(None);
                 }
                 let Some(message) = approval_message(&api, &csr, &decision).await? else {

@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::time::Instant;
 
-use csrkit::{Action, AwsLc, Certificate, Checked, Decision, InputError, Nodes, Options, Timestamp, printable};
+use csrkit::{
+    ApprovalAction, ApprovalDecision, AwsLc, Certificate, Checked, InputError, Nodes, Options, Timestamp, printable,
+};
 use getrandom::SysRng;
 use k8s_openapi::ByteString;
 use kube::ResourceExt;
@@ -130,7 +132,7 @@ impl Handler<'_> {
         }
         let decision = decide(&turn.csr, &self.material.borrow(), &self.nodes.borrow().nodes);
         let decision = match decision {
-            Ok(decision) if decision.action == Action::Ignore => return Next::Wait,
+            Ok(decision) if decision.action == ApprovalAction::Ignore => return Next::Wait,
             Ok(decision) => decision,
             Err(error) => return turn.stuck(REASON, &error.to_string(), Next::Wait).await,
         };
@@ -138,7 +140,7 @@ impl Handler<'_> {
             Ok(Some(message)) => self.api.approve(&turn.csr, message).await.map(|()| message),
             Ok(None) => {
                 // No watch tells of a new role binding.
-                let next = if decision.action == Action::Review { Next::Retry } else { Next::Wait };
+                let next = if decision.action == ApprovalAction::Review { Next::Retry } else { Next::Wait };
                 return turn.leave("pending", REASON, &decision.message, next).await;
             }
             Err(error) => Err(error),
@@ -224,7 +226,7 @@ fn log_issuance(message: &str, csr: &Csr, checked: &Checked, certificate: &Certi
     );
 }
 
-pub(crate) fn decide(csr: &Csr, material: &Material, nodes: &Nodes) -> Result<Decision, InputError> {
+pub(crate) fn decide(csr: &Csr, material: &Material, nodes: &Nodes) -> Result<ApprovalDecision, InputError> {
     material.approver.decide(&to_request(csr)?, nodes, &AwsLc)
 }
 
@@ -232,9 +234,9 @@ pub(crate) fn decide(csr: &Csr, material: &Material, nodes: &Nodes) -> Result<De
 pub(crate) async fn approval_message<'d>(
     api: &Api,
     csr: &Csr,
-    decision: &'d Decision,
+    decision: &'d ApprovalDecision,
 ) -> Result<Option<&'d str>, ApiError> {
-    if decision.action == Action::Approve {
+    if decision.action == ApprovalAction::Approve {
         return Ok(Some(&decision.message));
     }
     Ok(api.first_allowed(csr, &decision.reviews).await?.map(|review| review.message))

@@ -92,9 +92,9 @@ impl Material {
         let builtin = self.cas.iter().filter(|(name, _)| !is_own(name)).map(|(name, ca)| (name.as_str(), &ca.0));
         let trusted: Vec<_> = builtin.chain(server_cas.iter().map(|ca| ("the API server", ca))).collect();
         for (own, ca) in self.cas.iter().filter(|(name, _)| is_own(name)) {
-            if let Some((other, _)) = trusted.iter().find(|(_, other)| other.public_key() == ca.0.public_key()) {
+            if let Some((other, _)) = trusted.iter().find(|(_, other)| other.vouches_for(&ca.0, &AwsLc)) {
                 warn!(
-                    "the signer {own} shares its CA with {other}, so its client certificates would log in to the API server"
+                    "the signer {own} shares its CA with {other}, or has one below it, so its client certificates would log in to the API server"
                 );
             }
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use csrkit::{Access, Credential, Server, describe_duration};
+use csrkit::{Credential, RequiredAccess, Server, describe_duration};
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReviewSpec};
 use kube::Config;
 use tokio::runtime::Runtime;
@@ -29,9 +29,9 @@ impl Cluster {
         Ok(Self { api, config, runtime })
     }
 
-    /// How a new kubeconfig reaches it. `ca_file` stands in for the CAs that this one trusts.
+    /// How another user's kubeconfig reaches it. `ca_file` stands in for the CAs that this one trusts.
     pub fn server(&self, ca_file: Option<Vec<u8>>) -> Result<Server, Error> {
-        server_of(&self.config, ca_file)
+        Ok(server_of(&self.config, ca_file)?.without_passwords())
     }
 
     /// Whom the API server takes us for.
@@ -55,7 +55,7 @@ impl Cluster {
     }
 
     /// Whether it allows every verb.
-    pub fn allows(&self, access: &Access) -> Result<bool, Error> {
+    pub fn allows(&self, access: &RequiredAccess) -> Result<bool, Error> {
         for verb in access.verbs {
             let attributes = ResourceAttributes {
                 verb: Some(verb.to_string()),

@@ -67,8 +67,8 @@ pub use input::{
 };
 pub use issue::{Authority, Certificate, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
-    Access, Audit, AuditedCertificate, KubeadmConfig, KubernetesVersion, NewFile, PkiCheckOptions, PkiFolder,
-    PkiInitOptions, PkiRenewOptions, PkiSignOptions, Plan,
+    AuditedCertificate, KubeadmConfig, KubernetesVersion, NewFile, PkiAudit, PkiCheckOptions, PkiFolder,
+    PkiInitOptions, PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess,
 };
 pub use rand_core;
 pub use report::{
@@ -77,11 +77,11 @@ pub use report::{
     VerificationVerdict,
 };
 pub use rules::{
-    AccessReview, Action, Approver, CLIENT, Checked, Decision, Error, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN,
-    Nodes, Options, Policy, Refused,
+    AccessReview, ApprovalAction, ApprovalDecision, Approver, CLIENT, Checked, Error, KUBELET_CLIENT, KUBELET_SERVING,
+    LEGACY_UNKNOWN, Nodes, Options, Policy, Refused,
 };
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};
-pub use trust::{Bundle, Verification, Verifier};
+pub use trust::{Bundle, Bundler, Verification, Verifier};
 pub use x509::USAGE_NAMES;
 pub use zeroize::Zeroizing;

@@ -42,7 +42,7 @@ pub(crate) fn quoted(value: &str) -> String {
     format!("\"{}{more}\"", printable(&shown.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
-/// As PEM, or as the base64 of PEM or DER. No name is that long without a dot or a dash.
+/// A quick guess from the looks of PEM, or of PEM or DER in base64. A long user name may fit too.
 pub(crate) fn may_be_a_key(value: &str) -> bool {
     let is_encoded = |run: &str| run.len() >= SHORTEST_KEY && (run.starts_with('M') || run.starts_with("LS0tLS1"));
     value.len() >= SHORTEST_KEY

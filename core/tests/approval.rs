@@ -1,6 +1,6 @@
 //! Who is approved without a person.
 
-use csrkit::{Action, Approver, Decision, KUBELET_CLIENT, KUBELET_SERVING, Nodes, Policy, Portable};
+use csrkit::{ApprovalAction, ApprovalDecision, Approver, KUBELET_CLIENT, KUBELET_SERVING, Nodes, Policy, Portable};
 use serde_json::{Value, json};
 
 use crate::common::*;
@@ -18,7 +18,7 @@ fn serving(names: &str) -> Value {
     asked_by(manifest(pem, KUBELET_SERVING, &["digital signature", "server auth"]), NODE, "system:nodes")
 }
 
-fn decide(approver: &Approver, manifest: &Value, nodes: &Nodes) -> Decision {
+fn decide(approver: &Approver, manifest: &Value, nodes: &Nodes) -> ApprovalDecision {
     approver.decide(&request(manifest.to_string()), nodes, &Portable).unwrap()
 }
 
@@ -38,7 +38,7 @@ fn a_serving_request_is_approved_only_for_what_is_the_nodes_alone() {
     nodes.set("node-1", claimed.split_whitespace());
 
     let good = serving("DNS:node-1,DNS:node-1.nodes.example.com,IP:10.0.0.1,IP:fd00::1");
-    assert_eq!(decide(&for_nodes(), &good, &nodes).action, Action::Approve);
+    assert_eq!(decide(&for_nodes(), &good, &nodes).action, ApprovalAction::Approve);
     for (manifest, reason) in [
         (serving("DNS:node-10"), "not the node's name"),
         (serving("DNS:node-10.nodes.example.com"), "not the node's name"),
@@ -57,13 +57,13 @@ fn a_serving_request_is_approved_only_for_what_is_the_nodes_alone() {
         (asked_by(good.clone(), NODE, "others"), "not in the group"),
     ] {
         let decision = decide(&for_nodes(), &manifest, &nodes);
-        assert!(decision.action == Action::Wait && decision.message.contains(reason), "{reason}: {decision:?}");
+        assert!(decision.action == ApprovalAction::Wait && decision.message.contains(reason), "{reason}: {decision:?}");
     }
 
     nodes.remove("node-10");
-    assert_eq!(decide(&for_nodes(), &serving("IP:10.0.0.10"), &nodes).action, Action::Approve);
+    assert_eq!(decide(&for_nodes(), &serving("IP:10.0.0.10"), &nodes).action, ApprovalAction::Approve);
     assert!(decide(&for_nodes(), &good, &Nodes::new()).message.contains("no Node"));
-    assert_eq!(decide(&Approver::new(), &good, &nodes).action, Action::Ignore);
+    assert_eq!(decide(&Approver::new(), &good, &nodes).action, ApprovalAction::Ignore);
 }
 
 #[test]
@@ -79,12 +79,12 @@ fn a_kubelet_client_request_is_reviewed_as_in_kubernetes() {
     };
     assert_eq!(
         reviews(&asked_by(manifest.clone(), NODE, "system:nodes")),
-        (Action::Review, vec!["selfnodeclient", "nodeclient"])
+        (ApprovalAction::Review, vec!["selfnodeclient", "nodeclient"])
     );
     let mut first = asked_by(manifest, "system:bootstrap:abcdef", "system:bootstrappers");
-    assert_eq!(reviews(&first), (Action::Review, vec!["nodeclient"]));
+    assert_eq!(reviews(&first), (ApprovalAction::Review, vec!["nodeclient"]));
     first["status"] = json!({ "conditions": [{ "type": "Denied", "status": "True" }] });
-    assert_eq!(reviews(&first), (Action::Ignore, vec![]));
+    assert_eq!(reviews(&first), (ApprovalAction::Ignore, vec![]));
 }
 
 #[test]
@@ -98,14 +98,14 @@ fn an_own_signer_approves_whom_its_policy_names() {
         decide(&Approver::new().policy(Policy::read(file.as_bytes()).unwrap()), &manifest, &Nodes::new()).action
     };
     let members = "approve: {groups: [members], users: ['system:serviceaccount:etcd:*']}";
-    assert_eq!(action(members, "a", "someone", "members"), Action::Approve);
-    assert_eq!(action(members, "a", "system:serviceaccount:etcd:x", "others"), Action::Approve);
-    assert_eq!(action(members, "a", "system:serviceaccount:etcd2:x", "others"), Action::Wait);
-    assert_eq!(action(members, "b", "someone", "members"), Action::Wait);
-    assert_eq!(action("approve: {users: ['*']}", "a", "system:anonymous", "others"), Action::Wait);
-    assert_eq!(action("approve: {users: ['s*']}", "a", "system:anonymous", "others"), Action::Wait);
-    assert_eq!(action("approve: {users: ['*']}", "a", "kubernetes", "others"), Action::Approve);
-    assert_eq!(action("", "a", "someone", "members"), Action::Wait);
+    assert_eq!(action(members, "a", "someone", "members"), ApprovalAction::Approve);
+    assert_eq!(action(members, "a", "system:serviceaccount:etcd:x", "others"), ApprovalAction::Approve);
+    assert_eq!(action(members, "a", "system:serviceaccount:etcd2:x", "others"), ApprovalAction::Wait);
+    assert_eq!(action(members, "b", "someone", "members"), ApprovalAction::Wait);
+    assert_eq!(action("approve: {users: ['*']}", "a", "system:anonymous", "others"), ApprovalAction::Wait);
+    assert_eq!(action("approve: {users: ['s*']}", "a", "system:anonymous", "others"), ApprovalAction::Wait);
+    assert_eq!(action("approve: {users: ['*']}", "a", "kubernetes", "others"), ApprovalAction::Approve);
+    assert_eq!(action("", "a", "someone", "members"), ApprovalAction::Wait);
 }
 
 #[test]

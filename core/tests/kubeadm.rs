@@ -1,7 +1,8 @@
 //! kubeadm's folder, compared with what the real one has made.
 
 use csrkit::{
-    CertificateInfo, KeyType, KubeadmConfig, PkiFolder, PkiInitOptions, PkiRenewOptions, Plan, Portable, Timestamp,
+    Authority, CLIENT, CertificateInfo, KeyType, KubeadmConfig, Options, PkiFolder, PkiInitOptions, PkiPlan,
+    PkiRenewOptions, Portable, SigningKey, Timestamp,
 };
 use getrandom::SysRng;
 
@@ -22,7 +23,7 @@ fn fixture(name: &str) -> PkiFolder {
     folder
 }
 
-fn applied(mut folder: PkiFolder, plan: &Plan) -> PkiFolder {
+fn applied(mut folder: PkiFolder, plan: &PkiPlan) -> PkiFolder {
     plan.files.iter().for_each(|file| folder.insert(&file.path, Ok(file.content.as_bytes()), None));
     folder
 }
@@ -52,7 +53,7 @@ fn made(settings: &PkiInitOptions) -> PkiFolder {
     applied(PkiFolder::new(), &PkiFolder::new().init(settings, today(), &mut SysRng, &Portable).unwrap())
 }
 
-fn renew(folder: &PkiFolder, names: &[&str], version: Option<&str>) -> Result<Plan, csrkit::InputError> {
+fn renew(folder: &PkiFolder, names: &[&str], version: Option<&str>) -> Result<PkiPlan, csrkit::InputError> {
     let mut renewal = PkiRenewOptions::default();
     renewal.names = names.iter().map(|name| name.to_string()).collect();
     (renewal.key_type, renewal.drop_masters) = (Some(KeyType::P256), version.is_some());
@@ -194,4 +195,66 @@ fn a_ca_under_another_spelling_of_its_path_is_not_made_anew() {
         let error = folder.init(&settings("1.34"), today(), &mut SysRng, &Portable).unwrap_err();
         assert!(error.to_string().ends_with("must be given as pki/ca.key"), "{error}");
     }
+}
+
+#[test]
+fn another_intermediate_of_the_same_root_signs_nothing() {
+    let (root, root_key) = Authority::throwaway(now(), &mut SysRng, &Portable).unwrap();
+    let [own, other] = ["own", "other"].map(|name| {
+        let key = SigningKey::generate(KeyType::P256, &mut SysRng, &Portable).unwrap();
+        let ca = root.create_intermediate(&root_key, name, None, key.public_key(), now(), &mut SysRng).unwrap();
+        let mut cas = fixture("v1.34");
+        cas.insert("pki/ca.crt", Ok((ca.chain_pem() + &root.certificate_pem()).as_bytes()), None);
+        cas.insert("pki/ca.key", Ok(key.to_pem().as_bytes()), None);
+        cas
+    });
+    let sign = |folder: &PkiFolder, cas| folder.sign(cas, &Default::default(), today(), &mut SysRng, &Portable);
+    let node = applied(fixture("csrs"), &sign(&fixture("csrs"), &own).unwrap());
+    let renew = |cas: &PkiFolder| {
+        let mut options = PkiRenewOptions::default();
+        (options.cas, options.key_type) = (Some(cas.clone()), Some(KeyType::P256));
+        node.renew(&options, today(), &mut SysRng, &Portable)
+    };
+    assert!(sign(&node, &own).is_ok() && renew(&own).is_ok());
+
+    let mut renamed = fixture("v1.34");
+    renamed.insert("pki/ca.crt", Ok(root.certificate_pem().as_bytes()), None);
+    renamed.insert("pki/ca.key", Ok(root_key.to_pem().as_bytes()), None);
+    let mut same_key = fixture("csrs");
+    let namesake = Authority::create("other", None, &root_key, now(), &mut SysRng).unwrap();
+    same_key.insert("pki/ca.crt", Ok(namesake.certificate_pem().as_bytes()), None);
+
+    let mut server = csrkit::Server::new("https://a").unwrap();
+    server.certificate_authority = Some(root.certificate_pem().into());
+    assert!(renamed.may_be_served_by(&server) && !node.may_be_served_by(&server));
+    for refusal in [sign(&node, &other), renew(&other), sign(&same_key, &renamed)] {
+        assert_eq!(refusal.unwrap_err().to_string(), "pki/ca.crt is another CA than the one that would sign");
+    }
+}
+
+#[test]
+fn renewing_somebody_elses_certificate_is_a_warning() {
+    let read = |name| file(&format!("kubeadm/v1.34/pki/{name}"));
+    let (ca, key) = Authority::with_key(&read("ca.crt"), &read("ca.key"), None, &Portable).unwrap();
+    let janes = sign(new_request("-subj /CN=jane"), &Options::new().signer(CLIENT), &(ca, key)).unwrap();
+    let mut folder = fixture("v1.34");
+    folder.insert("pki/apiserver-kubelet-client.crt", Ok(janes.pem.as_bytes()), None);
+    let plan = renew(&folder, &["apiserver-kubelet-client"], None).unwrap();
+    assert_eq!(Vec::from_iter(plan.findings.iter().map(|finding| finding.code)), ["subject-unfit"]);
+}
+
+#[test]
+fn a_joining_node_gets_neither_a_new_clusters_names_nor_a_new_ca_unnoticed() {
+    let join = "kind: JoinConfiguration\nnodeRegistration: {name: cp-2}\ncontrolPlane: {localAPIEndpoint: {advertiseAddress: 192.0.2.11}}\n";
+    assert!(KubeadmConfig::read(join.as_bytes()).unwrap_err().to_string().contains("add the ClusterConfiguration"));
+
+    let (mut folder, mut options) = (PkiFolder::new(), PkiInitOptions::default());
+    for path in ["pki/ca.crt", "pki/ca.key", "pki/etcd/ca.crt", "pki/etcd/ca.key", "pki/sa.key", "pki/sa.pub"] {
+        folder.insert(path, Ok(&file(&format!("kubeadm/v1.34/{path}"))), None);
+    }
+    let both = format!("{join}---\nkind: ClusterConfiguration\nencryptionAlgorithm: ECDSA-P256");
+    options.config = Some(KubeadmConfig::read(both.as_bytes()).unwrap());
+    let plan = folder.init(&options, today(), &mut SysRng, &Portable).unwrap();
+    let told = Vec::from_iter(plan.findings.iter().map(|finding| (finding.code, &*finding.field)));
+    assert_eq!(told, [("key-created", "pki/front-proxy-ca.crt")]);
 }

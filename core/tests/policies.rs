@@ -59,6 +59,8 @@ fn a_pattern_matches_what_the_manual_says() {
     // The pattern, the requester, what is allowed, and what is not.
     let cases: &[(Field, &str, &str, Values, Values)] = &[
         (CommonName, "etcd-member", "", &["etcd-member"], &["Etcd-member", "etcd-members", "an-etcd-member", ""]),
+        (CommonName, "*.shop.svc", "", &["a b.shop.svc"], &["api.bank.svc\0.shop.svc", "a\n.shop.svc", "\ta.shop.svc"]),
+        (Organization, "*", "", &["on call"], &[" system:masters", "dev ", "\u{a0}dev"]),
         (CommonName, "a*", "", &["ab", "a.b/c"], &["a", "a@b", "a*"]),
         (
             CommonName,
@@ -180,6 +182,36 @@ fn of_the_optional_usages_only_digital_signature_is_usual() {
     let options = Options::new().policy(Policy::read(file.as_bytes()).unwrap()).signer("a.b/c");
     assert_eq!(options.signer_name(), Some("a.b/c"));
     assert_eq!(check(Forged::default().der(), &options).usages, ["any"]);
+}
+
+#[test]
+fn leaving_out_the_optional_purposes_does_not_gain_them_all() {
+    let findings = |listed: &str, asked: &[&str]| {
+        let file = format!("{{version: 1, signers: [{{name: a.b/c, commonNames: [a], usages: {{{listed}}}}}]}}");
+        let options = Options::new().policy(Policy::read(file.as_bytes()).unwrap()).signer("a.b/c");
+        check(new_request("-subj /CN=a"), &options.usages(asked.to_vec()))
+    };
+    let either = "optional: [signing, server auth, s/mime]";
+    let refused = findings(either, &["signing"]);
+    assert_eq!((refused.verdict, codes(&refused)), (Verdict::Failed, vec!["policy-usages"]));
+    assert!(refused.findings[0].message.contains(r#"usages "server auth" and "s/mime""#));
+    for report in [refused, findings(either, &["client auth"])] {
+        assert!(report.findings[0].help.ends_with("is for, as in:\nusages: [server auth]"));
+    }
+    assert_eq!(codes(&findings(either, &["signing", "s/mime"])), [""; 0]);
+    for meant in ["required: [signing]", "optional: [signing, server auth, any]"] {
+        assert_eq!(codes(&findings(meant, &["signing"])), ["usages-unlimited"]);
+    }
+}
+
+#[test]
+fn a_requester_in_the_call_who_did_not_make_the_request_is_a_warning() {
+    let mut manifest = manifest(new_request("-subj /CN=hook.shop.svc"), "example.com/webhook", &["server auth"]);
+    let options = Options::new().policy(Policy::read(WEBHOOKS).unwrap()).requester(SHOP);
+    for (username, expected) in [(SHOP, &[][..]), ("system:serviceaccount:bank:app", &["requester-mismatch"])] {
+        manifest["spec"]["username"] = username.into();
+        assert_eq!(codes(&check(manifest.to_string(), &options)), expected);
+    }
 }
 
 fn signing_verdict(report: Report) -> Verdict {

@@ -107,6 +107,25 @@ fn a_key_in_the_place_of_a_file_is_not_repeated_whole_or_damaged() {
 }
 
 #[test]
+fn a_key_that_is_taken_for_a_path_is_noticed() {
+    let in_paths = |name: &str| {
+        ["", "keys/", "/etc/Main/"].map(|folder| format!("{folder}{}.key", name.replace("//", "/")).into_bytes())
+    };
+    let slashes = [&der_of(&text(KEY))[..HEADER_BYTES], &[0xff; 32]].concat();
+    let ders = ["p384-sec1", "rsa-pkcs1", "rsa-pkcs8"].map(|name| der_of(&text(&format!("inputs/key-{name}.pem"))));
+    let texts = ["inputs/key-ec-parameters.pem", "inputs/ca-and-key-together.pem", "kubeadm/v1.34/admin.conf"];
+    assert!(base64(&slashes).contains("//"));
+    for key in ders.into_iter().chain([slashes]).chain(texts.map(file)).map(base64) {
+        assert!(in_paths(&key).iter().all(|path| csrkit::contains_private_key(path)), "{key}");
+    }
+    for public in [text(CERTIFICATE), new_request("-subj '/CN=PRIVATE KEY'")] {
+        for name in [base64(&public), base64(der_of(&public)), "Music/".repeat(20)] {
+            assert!(!in_paths(&name).iter().any(|path| csrkit::contains_private_key(path)), "{name}");
+        }
+    }
+}
+
+#[test]
 fn a_request_that_speaks_of_a_private_key_holds_none() {
     for padding in ["", "a", "aa", "aaa", "aaaaaaaaaaaaaaa"] {
         let pem = new_request(&format!("-subj '/CN={padding}PRIVATE KEY'"));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use csrkit::{Authority, Bundle, Options, Portable, Purpose, Timestamp, Verification, VerificationVerdict, Verifier};
+use csrkit::{Authority, Bundler, Options, Portable, Purpose, Timestamp, Verification, VerificationVerdict, Verifier};
 use getrandom::SysRng;
 
 use crate::common::*;
@@ -113,6 +113,110 @@ fn each_fault_of_a_chain_is_found() {
 }
 
 #[test]
+fn signing_warns_of_what_the_cas_above_do_not_allow() {
+    let pki = Pki::new("lineage");
+    let warnings = |file: &[&[u8]]| {
+        let ca = Authority::with_key(&file.concat(), &pki.read("low.key"), None, &Portable).unwrap();
+        let issued = sign(new_request("-subj /CN=a"), &Options::new().signer(csrkit::CLIENT), &ca).unwrap();
+        (Vec::from_iter(issued.findings.iter().map(|finding| finding.code)), pki.errors(issued.chain_pem.as_bytes()))
+    };
+    for (extensions, expected) in [
+        (format!("{CA},pathlen:1 {CLIENT}"), &[][..]),
+        (format!("{CA} extendedKeyUsage=serverAuth"), &["certificate-usages"]),
+        (format!("{CA},pathlen:0"), &["ca-wrong"]),
+        ("basicConstraints=CA:FALSE".into(), &["ca-wrong"]),
+        (format!("{CA} 1.2.3=critical,ASN1:NULL"), &["certificate-malformed"]),
+        (format!("{CA} certificatePolicies=1.2.3,1.2.3"), &["certificate-malformed"]),
+    ] {
+        pki.make("middle", "root", &extensions);
+        assert_eq!(warnings(&[&pki.make("low", "middle", CA)]), (expected.into(), expected.into()));
+    }
+
+    let current = pki.make("middle", "root", CA);
+    pki.make("low", "middle", CA);
+    let low = shell(&pki.0, "openssl x509 -in low.crt", b"");
+    let [expired, future] = [2026, 2028].map(|year| {
+        let dates = format!("-not_before {year}0101000000Z -not_after {year}0201000000Z");
+        shell(&pki.0, &format!("openssl x509 -in middle.crt -CA root.crt -CAkey root.key {dates}"), b"")
+    });
+    assert_eq!(warnings(&[&low, &expired]), (vec!["outlives-ca"], vec!["certificate-expired"]));
+    assert_eq!(warnings(&[&low, &future]), (vec!["ca-not-yet-valid"], vec!["certificate-not-yet-valid"]));
+    for parents in [[&expired, &current], [&current, &expired], [&future, &current], [&current, &future]] {
+        assert_eq!(warnings(&[&low, parents[0], parents[1]]), (vec![], vec![]));
+    }
+}
+
+#[test]
+fn no_intermediate_is_made_that_a_ca_further_up_would_void() {
+    let pki = Pki::new("voided");
+    let key = csrkit::SigningKey::generate(csrkit::KeyType::P256, &mut SysRng, &Portable).unwrap();
+    let refusal = |extensions: &str, end_year: u32| {
+        pki.make_with("middle", "root", extensions, "/CN=middle", &format!("-not_after {end_year}0201000000Z"));
+        pki.make("low", "middle", CA);
+        let (low, own_key) = pki.authority("low");
+        let made = low.create_intermediate(&own_key, "next", None, key.public_key(), now(), &mut SysRng);
+        made.err().map(|error| error.to_string())
+    };
+    assert_eq!(refusal(&format!("{CA},pathlen:2"), 2027), None);
+    for (extensions, end_year, cause) in [
+        (CA, 2026, "expired at 2026-02-01"),
+        ("basicConstraints=CA:FALSE", 2027, "is not a CA"),
+        (&format!("{CA},pathlen:1"), 2027, "has a path length"),
+    ] {
+        let message = refusal(extensions, end_year).unwrap();
+        assert!(message.contains(&format!("\"CN=middle\" {cause}")), "{message}");
+    }
+}
+
+#[test]
+fn a_ca_vouches_for_itself_and_for_those_below_it() {
+    let pki = Pki::new("vouching");
+    for (name, issuer) in [("middle", "root"), ("low", "middle"), ("sibling", "root")] {
+        pki.make(name, issuer, CA);
+    }
+    let [root, middle, low, sibling] =
+        ["root", "middle", "low", "sibling"].map(|name| Authority::new(&pki.read(&format!("{name}.crt"))).unwrap());
+    assert_eq!([&root, &middle, &low, &sibling].map(|ca| ca.vouches_for(&low, &Portable)), [true, true, true, false]);
+    assert!(!low.vouches_for(&middle, &Portable));
+}
+
+#[test]
+fn a_certificate_that_go_reads_otherwise_is_not_let_in() {
+    let pki = Pki::new("odd-fields");
+    let der = der_of(str::from_utf8(&pki.make("leaf", "root", CLIENT)).unwrap());
+    let with = |old: &[u8], new: &[u8]| {
+        let at = der.windows(old.len()).position(|window| window == old).unwrap();
+        [&der[..at], new, &der[at + old.len()..]].concat()
+    };
+    let (version_3, with_sha256, start) = ([0xa0, 3, 2, 1, 2], [0x3d, 4, 3, 2], b"260101000000Z");
+    for odd in [with(&version_3, &[0xa0, 3, 2, 1, 3]), with(&with_sha256, &[0x3d, 4, 3, 3])] {
+        assert!(pki.errors(&odd).contains(&"certificate-malformed"));
+    }
+    assert_eq!(csrkit::inspect_certificate(&with(&version_3, &[0xa0, 3, 2, 1, 0])).unwrap().usages, [""; 0]);
+    assert!(csrkit::inspect_certificate(&with(start, b"301301000000Z")).is_err());
+
+    let odd = pki.make("odd", "root", "1.2.3=critical,ASN1:NULL");
+    let credential = csrkit::Credential::read(&odd, &pki.read("odd.key"), &Portable).unwrap();
+    let refusal = credential.check_fit(&csrkit::Template::new("odd"), &Options::new(), now()).unwrap_err();
+    assert!(refusal.to_string().starts_with("Go refuses the certificate"));
+}
+
+#[test]
+fn an_entry_outlasts_every_certificate_with_its_serial() {
+    let pki = Pki::new("same-serial");
+    let (ca, key) = pki.authority("root");
+    let until =
+        |year| pki.make_with("leaf", "root", CLIENT, "/CN=a", &format!("-set_serial 1 -not_after {year}0101000000Z"));
+    let mut list = ca.revocations(None, now(), &Portable).unwrap();
+    let ends = [2028, 2029, 2028].map(|year| list.add_certificate(&until(year), &Portable).unwrap().not_after.unwrap());
+    assert!(ends[0] < ends[1] && ends[1] == ends[2]);
+    list.add_serial("1").unwrap();
+    list.add_certificate(&until(2030), &Portable).unwrap();
+    let entries = list.sign(&key, &mut SysRng).unwrap().info.entries;
+    assert_eq!(Vec::from_iter(entries.iter().map(|entry| entry.not_after)), [None]);
+}
+
+#[test]
 fn an_expired_root_counts_unless_the_bundle_has_it_renewed() {
     let pki = Pki::new("expired-root");
     let leaf = pki.make("leaf", "root", CLIENT);
@@ -201,8 +305,9 @@ fn a_list_grows_and_drops_only_what_is_known_to_have_expired() {
     let mut first = ca.revocations(None, now(), &Portable).unwrap();
     first.add_certificate(&short, &Portable).unwrap();
     first.add_certificate(&pki.read("middle.crt"), &Portable).unwrap();
-    assert_eq!(first.add_serial("0x00:80:FF").unwrap().serial, "80ff");
-    assert_eq!(first.add_serial("abc").unwrap().serial, "0abc");
+    for spelling in ["abc", "0x00:0A:BC"] {
+        assert_eq!(first.add_serial(spelling).unwrap().serial, "0abc");
+    }
     assert!(first.add_certificate(&below, &Portable).is_err() && first.add_serial("12g").is_err());
     let first = first.sign(&key, &mut SysRng).unwrap();
     let text = String::from_utf8(shell(&pki.0, "openssl crl -inform DER -CAfile root.crt -text", &first.der)).unwrap();
@@ -223,19 +328,21 @@ fn a_bundle_is_the_same_however_its_cas_were_given() {
     let pki = Pki::new("merged-bundles");
     let (root, team, leaf) = (pki.read("root.crt"), pki.make("a-team", "root", CA), pki.make("leaf", "root", CLIENT));
     let merge = |files: &[&[u8]]| {
-        let mut bundle = Bundle::new();
-        let warnings = files.iter().map(|file| bundle.add(file).unwrap().len()).sum::<usize>();
-        (bundle, warnings)
+        let mut bundler = Bundler::new();
+        let warnings: Vec<_> = files.iter().flat_map(|file| bundler.add(file).unwrap()).collect();
+        assert_eq!(bundler.to_bundle().unwrap().findings, warnings);
+        (bundler, warnings.len())
     };
-    let (mut bundle, warnings) =
+    let pem = |bundler: &Bundler| bundler.to_bundle().unwrap().pem.into_bytes();
+    let (mut bundler, warnings) =
         merge(&[&root, &leaf, &pki.read("root.key"), &team, &der_of(str::from_utf8(&root).unwrap())]);
-    assert_eq!((bundle.to_pem().unwrap().into_bytes(), warnings), ([&team[..], &root].concat(), 2));
-    assert_eq!(merge(&[&team, &[root.clone(), pki.read("root.key")].concat()]).0.to_pem(), bundle.to_pem());
+    assert_eq!((pem(&bundler), warnings), ([&team[..], &root].concat(), 2));
+    assert_eq!(pem(&merge(&[&team, &[root.clone(), pki.read("root.key")].concat()]).0), pem(&bundler));
 
-    assert_eq!(bundle.remove(&team).unwrap()[0].code, "bundle-still-trusts");
-    assert_eq!(bundle.to_pem().unwrap().into_bytes(), root);
-    bundle.drop_expired(later(9999));
-    assert!(bundle.to_pem().is_err());
+    assert_eq!(bundler.remove(&team).unwrap()[0].code, "bundle-still-trusts");
+    assert_eq!((pem(&bundler), bundler.to_bundle().unwrap().findings.len()), (root, 3));
+    bundler.drop_expired(later(9999));
+    assert!(bundler.to_bundle().is_err());
 }
 
 #[test]

@@ -70,7 +70,7 @@ def test_a_developer_gets_only_their_own_name(requests, serve, ca):
     serve("developers.yaml", DEVELOPER)
 
     def ask(name, user, subject):
-        return requests.create(name, new_spec(DEVELOPER, subject), person(user, "developers"))
+        return requests.create(name, new_spec(DEVELOPER, subject), person(user, "oidc:developers"))
 
     leaf = requests.await_certificate(ask("own", "alice", "CN=alice,O=developers"), ca)
     assert leaf.not_valid_after_utc - leaf.not_valid_before_utc == timedelta(hours=12)

@@ -113,6 +113,8 @@ def test_it_warns_of_an_own_signer_with_a_built_in_signers_ca(start, with_own_si
     assert levels == ({"WARN"} if shared else set())
 
 
-def test_it_warns_of_an_own_signer_with_the_clusters_ca(cluster, start, with_own_signers):
-    replica = start(*own_signer_flags(POLICY, WEBHOOK, cluster.ca), installation=with_own_signers)
+@pytest.mark.parametrize("below", [False, True])
+def test_it_warns_of_an_own_signer_with_the_clusters_ca(cluster, start, with_own_signers, below):
+    own = cluster.authority.subordinate("own") if below else cluster.ca
+    replica = start(*own_signer_flags(POLICY, WEBHOOK, own), installation=with_own_signers)
     assert any("shares its CA with the API server" in line["message"] for line in replica.lines())

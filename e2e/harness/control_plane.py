@@ -191,18 +191,23 @@ class ControlPlane:
         )
 
     def _write_kubeconfig(self, path: Path, credentials: Json) -> Path:
-        cluster = {"server": self.url, "certificate-authority": str(self.ca.cert)}
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": "test", "cluster": cluster}],
-            "users": [{"name": "test", "user": credentials}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
-            "current-context": "test",
-        }
-        path.write_text(json.dumps(config))
-        return path
+        return write_kubeconfig(
+            path, {"server": self.url, "certificate-authority": str(self.ca.cert)}, credentials
+        )
 
     def _is_ready(self) -> bool:
         self.ensure_running()
         return self.api.is_ready()
+
+
+def write_kubeconfig(path: Path, cluster: Json, user: Json) -> Path:
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": user}],
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        "current-context": "test",
+    }
+    path.write_text(json.dumps(config))
+    return path

@@ -1,7 +1,7 @@
 """Runs the `console` blocks of a page of the manual, and compares what they print.
 
 A line of `...` stands for any lines, and `...` inside a line for any text. A command goes on after a
-backslash, or up to `EOF` after `<<EOF`. One that ends in `&` runs until the page's end.
+backslash, or up to `EOF` after `<<EOF`. One that ends in `&` must run until the page's end.
 """
 
 import os
@@ -41,11 +41,16 @@ def misprint(
     path = f"{Path(binary).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {"PATH": path, "HOME": str(folder), **(variables or {})}
     with ExitStack() as running:
+        in_background = {}
         for command, expected in steps(text, kind):
             shell = running.enter_context(_shell(command.removesuffix("&"), folder, environment))
-            printed = "" if command.endswith("&") else shell.communicate(timeout=60)[0]
-            if not re.fullmatch(_pattern(expected), printed):
+            if command.endswith("&"):
+                in_background[command] = shell
+            elif not re.fullmatch(_pattern(expected), printed := shell.communicate(timeout=60)[0]):
                 return f"$ {command}\n{printed}"
+        for command, shell in in_background.items():
+            with suppress(subprocess.TimeoutExpired):
+                return f"$ {command}\nended early: {shell.communicate(timeout=2)[0]}"
     return ""
 
 

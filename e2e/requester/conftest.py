@@ -73,14 +73,14 @@ def pki(tmp_path):
 def run(binary, tmp_path):
     """Runs csrkit in the test's folder, which is also its home, so that it finds no kubeconfig by itself."""
 
-    def to_end(*arguments, status=0):
+    def to_end(*arguments, status=0, **variables):
         result = subprocess.run(
             [binary, *arguments],
             cwd=tmp_path,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            env=isolated_environment() | {"HOME": str(tmp_path)},
+            env=isolated_environment() | {"HOME": str(tmp_path)} | variables,
             timeout=60,
         )
         assert result.returncode == status, result.stdout + result.stderr

@@ -66,6 +66,17 @@ def test_without_approve_it_waits_for_a_person(controller, cluster, requests, ru
     assert cluster.who_am_i(written) == IDENTITY
 
 
+@pytest.mark.parametrize(
+    ("user", "fate", "left"), [("as_admin", "withdrawn", 0), ("as_app", "no more use", 1)]
+)
+def test_a_request_that_nobody_approves_in_time_is_withdrawn_if_that_is_allowed(
+    request, requests, run, written, user, fate, left
+):
+    assert fate in run(*ALICE, *request.getfixturevalue(user), "--submit", "--wait=1s", status=1).stderr
+    assert len(filed(requests)) == left
+    assert not written.exists()
+
+
 def test_approving_needs_the_right_to(requests, run, as_app, written):
     assert "approv" in run(*ALICE, *as_app, "--submit", "--approve", status=2).stderr
     assert [csr["status"] for csr in filed(requests)] == [{}]

@@ -9,4 +9,5 @@ signers:
     commonNames: ["{username}"]
     organizations: [developers]
     approve:
-      groups: [developers]
+      # Not the group that is issued, or a certificate could renew itself for ever.
+      groups: ["oidc:developers"]

@@ -1,7 +1,7 @@
 //! Any file, given to each call that must find out what it holds.
 #![no_main]
 
-use csrkit::{Authority, Bundle, Options};
+use csrkit::{Authority, Bundler, Options};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     for request in csrkit::read(file).into_iter().flatten() {
@@ -10,5 +10,5 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     csrkit::contains_private_key(file);
     let _ = csrkit::inspect_contents(file);
     let _ = Authority::from_bundle(file);
-    let _ = Bundle::new().add(file);
+    let _ = Bundler::new().add(file);
 });

@@ -18,19 +18,27 @@ from ._enroll import (
 )
 from ._errors import InputError, Refused
 from ._inputs import Data
-from ._judge import check, check_many, inspect, inspect_certificate, to_manifest
+from ._judge import (
+    check,
+    check_many,
+    contains_private_key,
+    inspect,
+    inspect_certificate,
+    to_manifest,
+    to_manifest_yaml,
+)
 from ._native import VERSION as _VERSION
 from ._options import CheckOptions, SignOptions
 from ._pki import PkiFolder, pki_check, pki_init, pki_renew, pki_sign
 from ._pki_results import (
-    Access,
-    Audit,
     AuditedCertificate,
     Bundle,
     KubeconfigInfo,
     NewFile,
-    Plan,
+    PkiAudit,
+    PkiPlan,
     Purpose,
+    RequiredAccess,
     RevocationList,
     RevocationListInfo,
     RevokedInfo,
@@ -40,11 +48,11 @@ from ._pki_results import (
 from ._policy import Policy
 from ._results import (
     AccessReview,
-    Action,
     Alternative,
+    ApprovalAction,
+    ApprovalDecision,
     Certificate,
     CertificateInfo,
-    Decision,
     Finding,
     KeyInfo,
     NewRequest,
@@ -60,15 +68,15 @@ from ._results import (
     Verdict,
 )
 from ._trust import bundle, revoke, to_cluster_trust_bundle, verify
+from ._words import describe_duration, parse_duration, printable, usage_names
 
 __version__ = _VERSION
 
 __all__ = [
-    "Access",
     "AccessReview",
-    "Action",
     "Alternative",
-    "Audit",
+    "ApprovalAction",
+    "ApprovalDecision",
     "AuditedCertificate",
     "Authority",
     "Bundle",
@@ -76,21 +84,22 @@ __all__ = [
     "CertificateInfo",
     "CheckOptions",
     "Data",
-    "Decision",
     "Finding",
     "InputError",
     "KeyInfo",
     "KubeconfigInfo",
     "NewFile",
     "NewRequest",
+    "PkiAudit",
     "PkiFolder",
-    "Plan",
+    "PkiPlan",
     "Policy",
     "Purpose",
     "Refused",
     "Report",
     "RequestInfo",
     "RequestedExtension",
+    "RequiredAccess",
     "RevocationList",
     "RevocationListInfo",
     "RevokedInfo",
@@ -107,9 +116,11 @@ __all__ = [
     "bundle",
     "check",
     "check_many",
+    "contains_private_key",
     "create_ca",
     "create_request",
     "decide_approval",
+    "describe_duration",
     "generate_key",
     "inspect",
     "inspect_certificate",
@@ -120,15 +131,19 @@ __all__ = [
     "missing_from",
     "node_serving_template",
     "node_template",
+    "parse_duration",
     "pki_check",
     "pki_init",
     "pki_renew",
     "pki_sign",
+    "printable",
     "renewal_time",
     "revoke",
     "to_cluster_trust_bundle",
     "to_kubeconfig",
     "to_manifest",
+    "to_manifest_yaml",
     "to_secret",
+    "usage_names",
     "verify",
 ]

@@ -7,7 +7,7 @@ from ._errors import wrong_type
 from ._inputs import Data, File, one_input
 from ._options import flag, text, texts
 from ._policy import Policy, native_policy
-from ._results import Decision
+from ._results import ApprovalDecision
 
 
 def decide_approval(
@@ -18,7 +18,7 @@ def decide_approval(
     node_ip_ranges: Iterable[str] | None = None,
     node_dns_names: Iterable[str] | None = None,
     nodes: Mapping[str, Iterable[str]] | None = None,
-) -> Decision:
+) -> ApprovalDecision:
     """Says whether a pending request may be approved. None is ever denied.
 
     The manifest must come from an API server, which alone vouches for `spec.username` and

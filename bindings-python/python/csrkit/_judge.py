@@ -57,3 +57,13 @@ def to_manifest(data: Data, **options: Unpack[CheckOptions]) -> dict[str, Any]:
     It is made whatever the verdict. Its keys are the API's, in camelCase.
     """
     return _native.to_manifest(one_input(data), native_options(options, FOR_CHECK))
+
+
+def to_manifest_yaml(data: Data, **options: Unpack[CheckOptions]) -> str:
+    """`to_manifest`, as YAML."""
+    return _native.to_manifest_yaml(one_input(data), native_options(options, FOR_CHECK))
+
+
+def contains_private_key(data: File) -> bool:
+    """Whether there is a private key anywhere in the input, in PEM, DER or base64. A path is read."""
+    return _native.contains_private_key(file_input("data", data))

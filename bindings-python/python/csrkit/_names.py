@@ -1,7 +1,7 @@
 """Arguments that are quoted in errors or written into requests. A key, being a str too, must not get in."""
 
 from ._errors import InputError
-from ._native import contains_private_key
+from ._judge import contains_private_key
 from ._options import text, texts
 
 

@@ -4,15 +4,23 @@ from typing import Any, final
 
 from ._errors import InputError, Refused
 from ._pki_results import (
-    Audit,
     Bundle,
     KubeconfigInfo,
-    Plan,
+    PkiAudit,
+    PkiPlan,
     RevocationList,
     RevocationListInfo,
     Verification,
 )
-from ._results import Certificate, CertificateInfo, Decision, NewRequest, Report, RequestInfo, Template
+from ._results import (
+    ApprovalDecision,
+    Certificate,
+    CertificateInfo,
+    NewRequest,
+    Report,
+    RequestInfo,
+    Template,
+)
 
 __all__ = [
     "VERSION",
@@ -29,6 +37,7 @@ __all__ = [
     "create_ca",
     "create_request",
     "decide_approval",
+    "describe_duration",
     "generate_key",
     "inspect",
     "inspect_certificate",
@@ -39,12 +48,16 @@ __all__ = [
     "missing_from",
     "node_serving_template",
     "node_template",
+    "parse_duration",
+    "printable",
     "renewal_time",
     "revoke",
     "to_cluster_trust_bundle",
     "to_kubeconfig",
     "to_manifest",
+    "to_manifest_yaml",
     "to_secret",
+    "usage_names",
     "verify",
 ]
 
@@ -118,9 +131,9 @@ class Settings:
 @final
 class Folder:
     def __new__(cls, files: list[tuple[str, Input, int | None]], password: bytes | None) -> Folder: ...
-    def init(self, settings: Settings, options: Options) -> Plan: ...
-    def sign(self, cas: Folder, duration: timedelta | None, replace: bool, options: Options) -> Plan: ...
-    def check(self, config: Input | None, warn: timedelta | None, options: Options) -> Audit: ...
+    def init(self, settings: Settings, options: Options) -> PkiPlan: ...
+    def sign(self, cas: Folder, duration: timedelta | None, replace: bool, options: Options) -> PkiPlan: ...
+    def check(self, config: Input | None, warn: timedelta | None, options: Options) -> PkiAudit: ...
     def renew(
         self,
         names: list[str],
@@ -130,13 +143,14 @@ class Folder:
         version: str | None,
         cas: Folder | None,
         options: Options,
-    ) -> Plan: ...
+    ) -> PkiPlan: ...
 
 def inspect(data: Input) -> RequestInfo: ...
 def inspect_certificate(data: Input) -> CertificateInfo: ...
 def check(data: Input, options: Options) -> Report: ...
 def check_many(items: list[Input], options: Options) -> list[Report | InputError]: ...
 def to_manifest(data: Input, options: Options) -> dict[str, Any]: ...
+def to_manifest_yaml(data: Input, options: Options) -> str: ...
 def decide_approval(
     manifest: Input,
     policy: Policy | None,
@@ -144,8 +158,12 @@ def decide_approval(
     node_ip_ranges: list[str],
     node_dns_names: list[str],
     nodes: dict[str, list[str]],
-) -> Decision: ...
-def contains_private_key(text: str) -> bool: ...
+) -> ApprovalDecision: ...
+def contains_private_key(data: Input) -> bool: ...
+def usage_names() -> list[str]: ...
+def parse_duration(text: str) -> timedelta: ...
+def describe_duration(duration: timedelta) -> str: ...
+def printable(text: str) -> str: ...
 def key_types() -> list[str]: ...
 def generate_key(key_type: str | None) -> str: ...
 def node_template(name: str) -> Template: ...

@@ -10,7 +10,7 @@ from ._errors import InputError, wrong_type
 from ._inputs import File, file_input, optional_input
 from ._names import all_plain, plain, plain_or_none
 from ._options import clock, flag, lifetime
-from ._pki_results import Audit, Plan
+from ._pki_results import PkiAudit, PkiPlan
 
 PkiFolder: TypeAlias = Mapping[str, File]
 """The files of `/etc/kubernetes`, by paths such as `pki/ca.crt` and `admin.conf`."""
@@ -31,7 +31,7 @@ def pki_init(
     duration: timedelta | None = None,
     password: str | bytes | None = None,
     now: datetime | None = None,
-) -> Plan:
+) -> PkiPlan:
     """The CAs, certificates, keys and kubeconfigs that the folder lacks. It replaces nothing.
 
     `config` is kubeadm's configuration. The other arguments win over it, and the API server's names
@@ -58,7 +58,7 @@ def pki_sign(
     duration: timedelta | None = None,
     password: str | bytes | None = None,
     now: datetime | None = None,
-) -> Plan:
+) -> PkiPlan:
     """Signs the output of `kubeadm certs generate-csr` with the CAs of `cas`. No CA key is in the plan.
 
     With `replace`, a certificate that is there already is no obstacle.
@@ -75,7 +75,7 @@ def pki_check(
     warn: timedelta | None = None,
     modes: Mapping[str, int] | None = None,
     now: datetime | None = None,
-) -> Audit:
+) -> PkiAudit:
     """Every certificate's remaining lifetime, and every fault. It needs no CA key.
 
     It warns of an end within `warn`. kubeadm's `config` tells every name that should be there.
@@ -96,7 +96,7 @@ def pki_renew(
     duration: timedelta | None = None,
     password: str | bytes | None = None,
     now: datetime | None = None,
-) -> Plan:
+) -> PkiPlan:
     """New keys and certificates with the old names, for kubeadm's `names` or else for all.
 
     `drop_masters` leaves `system:masters` to `super-admin.conf`, and moves to the subjects of

@@ -110,7 +110,7 @@ class Bundle(Result):
 
 @dataclass(frozen=True)
 class NewFile(Result):
-    """One file of a `Plan`."""
+    """One file of a `PkiPlan`."""
 
     path: str
     """Such as `pki/apiserver.crt`."""
@@ -122,7 +122,7 @@ class NewFile(Result):
 
 
 @dataclass(frozen=True)
-class Access(Result):
+class RequiredAccess(Result):
     """Questions for a SubjectAccessReview, one for each verb, and the binding that makes the answer yes."""
 
     path: str
@@ -138,7 +138,7 @@ class Access(Result):
 
 
 @dataclass(frozen=True)
-class Plan(Result):
+class PkiPlan(Result):
     """What to write into a folder. Nothing has been written yet."""
 
     files: list[NewFile]
@@ -149,7 +149,7 @@ class Plan(Result):
     """The field is the path."""
     restart: list[str]
     """The components to restart afterwards."""
-    access: list[Access]
+    access: list[RequiredAccess]
     """What the cluster must allow before anything is written, or a new identity is locked out."""
 
     def __repr__(self) -> str:
@@ -173,7 +173,7 @@ class AuditedCertificate(Result):
 
 
 @dataclass(frozen=True)
-class Audit(Result):
+class PkiAudit(Result):
     """The state of a folder."""
 
     certificates: list[AuditedCertificate]

@@ -11,7 +11,7 @@ Verdict: TypeAlias = Literal["accepted", "invalid", "forbidden", "failed", "igno
 Stage: TypeAlias = Literal["parse", "validation", "admission", "signer", "issue"]
 State: TypeAlias = Literal["pending", "approved", "denied", "failed", "issued"]
 Severity: TypeAlias = Literal["error", "warning"]
-Action: TypeAlias = Literal["approve", "review", "wait", "ignore"]
+ApprovalAction: TypeAlias = Literal["approve", "review", "wait", "ignore"]
 
 
 @dataclass(frozen=True)
@@ -247,10 +247,10 @@ class AccessReview(Result):
 
 
 @dataclass(frozen=True)
-class Decision(Result):
+class ApprovalDecision(Result):
     """What an approver should do with a request."""
 
-    action: Action
+    action: ApprovalAction
     """`review` means: approve if a SubjectAccessReview allows it. `ignore`: it is not pending, or is
     for another signer."""
     message: str

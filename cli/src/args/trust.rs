@@ -42,7 +42,7 @@ pub(crate) struct VerifyArgs {
     #[arg(long, value_name = "BUNDLE")]
     pub(crate) ca_cert: PathBuf,
     /// What it is presented as: a client of the API server, a server, or a caller at etcd's peer port
-    #[arg(long = "for", value_name = "ROLE")]
+    #[arg(long = "for", value_name = "PURPOSE")]
     #[arg(value_parser = PossibleValuesParser::new(["client", "server", "peer"]).try_map(|word| word.parse::<Purpose>()))]
     pub(crate) purpose: Purpose,
     /// A common name that is let in; repeat it for more

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use csrkit::{Bundle, Contents, Timestamp, inspect_contents};
+use csrkit::{Bundler, Contents, Timestamp, inspect_contents};
 use csrkit_cluster::Error;
 use csrkit_cluster::files::{self, Readers};
 
@@ -19,7 +19,7 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
     if args.output != BundleFormat::Clustertrustbundle && (args.name.is_some() || args.signer.is_some()) {
         return Err("--name and --signer are for -o clustertrustbundle".into());
     }
-    let (mut bundle, screen) = (Bundle::new(), Screen::stderr());
+    let (mut bundler, screen) = (Bundler::new(), Screen::stderr());
     let mut tell = |path: &Path, findings: Vec<csrkit::Finding>| {
         findings
             .iter()
@@ -27,21 +27,22 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
     };
     for given in &args.paths {
         for path in if given.is_dir() { certificates_below(given)? } else { vec![given.clone()] } {
-            tell(&path, parse_file(&path, |file| bundle.add(file))?);
+            tell(&path, parse_file(&path, |file| bundler.add(file))?);
         }
     }
     for path in &args.without {
-        tell(path, parse_file(path, |file| bundle.remove(file))?);
+        tell(path, parse_file(path, |file| bundler.remove(file))?);
     }
     if args.drop_expired {
-        bundle.drop_expired(now);
+        bundler.drop_expired(now);
     }
 
+    let bundle = bundler.to_bundle()?;
     let text = match args.output {
-        BundleFormat::Pem => bundle.to_pem()?,
-        BundleFormat::Base64 => bundle.to_base64()? + "\n",
+        BundleFormat::Pem => bundle.pem,
+        BundleFormat::Base64 => bundle.base64 + "\n",
         BundleFormat::Clustertrustbundle => {
-            bundle.to_cluster_trust_bundle(args.name.as_deref(), args.signer.as_deref())?.to_yaml()
+            bundler.to_cluster_trust_bundle(args.name.as_deref(), args.signer.as_deref())?.to_yaml()
         }
     };
     let Some(path) = &args.out else {
@@ -52,7 +53,7 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
         return Err(format!("{} holds a private key, which a bundle must not replace", path.display()).into());
     }
     files::write(path, text.as_bytes(), Readers::Everyone, args.force)?;
-    let facts = bundle.inspect().into_iter().map(|ca| ("CA", format!("{}, until {}", ca.subject, ca.not_after)));
+    let facts = bundle.certificates.iter().map(|ca| ("CA", format!("{}, until {}", ca.subject, ca.not_after)));
     output.note(&screen.done(&format!("wrote {}", path.display()), facts));
     Ok(())
 }

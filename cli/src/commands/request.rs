@@ -104,7 +104,7 @@ pub(super) fn submit(
         output.note(&match waiting {
             Waiting::Approval => format!(
                 "Waiting for approval, by someone who has the verb approve on the signer {signer}:\n  kubectl certificate approve {}{}\n",
- if name.starts_with('-') { "-- " } else { "" },
+                if name.starts_with('-') { "-- " } else { "" },
                 shell_word(name)
             ),
             Waiting::Signer => format!("{} is approved. Waiting for the signer {signer}.\n", printable(name)),

@@ -1,15 +1,15 @@
 //! kubeadm's folder: its lifetimes, and what a command writes into it.
 
 use console::Style;
-use csrkit::{Audit, AuditedCertificate, Plan, printable};
+use csrkit::{AuditedCertificate, PkiAudit, PkiPlan, printable};
 
-use super::Screen;
+use super::{Screen, counted};
 
 const BAR: i64 = 20;
 const DAY: i64 = 86_400;
 
 impl Screen {
-    pub(crate) fn audit(self, audit: &Audit) -> String {
+    pub(crate) fn audit(self, audit: &PkiAudit) -> String {
         let heading = format!("{:25} {:15} {:11} {:21} LEFT", "CERTIFICATE", "CA", "EXPIRES", "LIFETIME");
         let mut text = self.dim(&heading) + "\n";
         for row in &audit.certificates {
@@ -31,7 +31,7 @@ impl Screen {
         format!("{text}{}\n{counts}\n", self.findings(&audit.findings))
     }
 
-    pub(crate) fn plan(self, deed: &str, root: &str, plan: &Plan) -> String {
+    pub(crate) fn plan(self, deed: &str, root: &str, plan: &PkiPlan) -> String {
         let mut text = self.done(&format!("{deed} {} in {root}", counted(plan.files.len(), "file")), []);
         let width = plan.files.iter().map(|file| file.path.len()).max().unwrap_or_default();
         // A key goes without saying.
@@ -77,8 +77,4 @@ impl Screen {
 
 fn day(time: csrkit::Timestamp) -> String {
     time.to_string().split('T').take(1).collect()
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use console::{Alignment, measure_text_width, pad_str};
 use csrkit::{Finding, Report, printable};
 
-use super::{Outcome, Screen};
+use super::{Outcome, Screen, counted};
 
 /// A longer cell pushes only its own line out.
 const WIDEST_COLUMN: usize = 48;
@@ -83,7 +83,7 @@ impl Screen {
         let mut counts: Vec<String> =
             tally.outcomes.iter().map(|(outcome, count)| format!("{count} {}", outcome.word())).collect();
         counts.extend((errors > 0).then(|| format!("{errors} stopped by an error")));
-        let mut summary = format!("{total} request{}", if total == 1 { "" } else { "s" });
+        let mut summary = counted(total, "request");
         if total > 0 {
             summary += &format!(": {}", counts.join(", "));
         }

@@ -66,6 +66,10 @@ pub(crate) fn shell_word(value: &str) -> String {
     shlex::try_quote(&printable(value)).unwrap_or_default().into_owned()
 }
 
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The word that leads a page or a row, with its mark and colour.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {

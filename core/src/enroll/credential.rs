@@ -35,8 +35,8 @@ impl Credential {
         Ok(Self { chain, key })
     }
 
-    /// Fails unless the certificate is what was asked for, and has not expired. A signer may issue
-    /// anything, since the API server does not compare it with the request.
+    /// Fails unless the certificate is what was asked for, can be used, and has not expired. A signer
+    /// may issue anything, since the API server does not compare it with the request.
     pub fn check_fit(&self, template: &Template, options: &Options, now: Timestamp) -> Result<(), InputError> {
         let (leaf, mut missing) = (&self.chain[0], template.missing(&self.chain[0])?);
         let purposes =
@@ -45,6 +45,9 @@ impl Credential {
             .extend(purposes.filter(|usage| !leaf.has_extended_usage(usage)).map(|usage| format!("the usage {usage}")));
         if !missing.is_empty() {
             return Err(InputError::damaged(format!("the certificate lacks {}", listed(missing))));
+        }
+        if let Some(defect) = leaf.defects.first().or(leaf.unhonoured.as_ref()) {
+            return Err(InputError::damaged(format!("Go refuses the certificate: {defect}")));
         }
         if now >= leaf.not_after {
             return Err(InputError::damaged(format!("the certificate expired at {}", leaf.not_after)));

@@ -55,6 +55,13 @@ impl Server {
         Ok(Self { url: url.into(), ..Self::default() })
     }
 
+    /// For another user's kubeconfig.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_passwords(self) -> Self {
+        Self { url: uri::without_user(&self.url), proxy_url: self.proxy_url.as_deref().map(uri::without_user), ..self }
+    }
+
     pub(crate) fn to_value(&self) -> Result<Value, InputError> {
         let mut cluster = json!({ "server": self.url });
         let cas = self.certificate_authority.as_ref().map(|file| read_certificates(file, "server's CA")).transpose()?;

@@ -15,11 +15,13 @@ use crate::x509::is_der_sequence;
 
 /// A PEM label, and the headings of the secret numbers in `openssl pkey -text`.
 const MARKERS: [&str; 4] = ["PRIVATE KEY", "priv:\n", "priv:\r", "privateExponent:"];
+const LONGEST_PATH: usize = 1 << 16;
+const DEEPEST_PATH: usize = 32;
 
 /// Whether there is a private key anywhere in the input: as PEM or DER, or in base64 as a
 /// manifest, a Secret or a kubeconfig has it. For hosts that must not show or share one.
 pub fn contains_private_key(input: &[u8]) -> bool {
-    search(input, MOST_BASE64_LAYERS)
+    search(input, MOST_BASE64_LAYERS) || str::from_utf8(input).is_ok_and(is_path_with_key)
 }
 
 /// For a name that is about to be made public.
@@ -52,6 +54,28 @@ fn search(bytes: &[u8], layers_left: u8) -> bool {
     let mut values = text.split([':', '"', '\'', '-']).filter(|value| value.contains(|c| !armor::is_base64_digit(c)));
     values.any(|value| hides_key(value) || value.rsplit_once('\n').is_some_and(|(lines, _)| hides_key(lines)))
         || text.split(|c| !armor::is_base64_digit(c)).any(hides_key)
+}
+
+/// A key in base64 that was taken for a file's name, and perhaps joined onto a folder.
+fn is_path_with_key(path: &str) -> bool {
+    if path.len() > LONGEST_PATH || path.contains('\n') {
+        return false;
+    }
+    let starts = path.match_indices('/').map(|(at, _)| at + 1).take(DEEPEST_PATH);
+    starts.chain([0]).filter_map(|at| path[at..].split(|c| !armor::is_base64_digit(c)).next()).any(|digits| {
+        let text = armor::decode_base64(digits, false).filter(|bytes| str::from_utf8(bytes).is_ok());
+        starts_der_key(digits) || text.is_some_and(|text| search(&text, MOST_BASE64_LAYERS - 1))
+    })
+}
+
+/// A path loses its doubled slashes, so the rest may not decode.
+fn starts_der_key(digits: &str) -> bool {
+    let start = digits.get(..16).and_then(|start| armor::decode_base64(start, false)).unwrap_or_default();
+    let ([0x30, 0x82, _, _, fields @ ..] | [0x30, 0x81, _, fields @ ..] | [0x30, _, fields @ ..]) = &start[..] else {
+        return false;
+    };
+    // The version and the next field of PKCS#8, PKCS#1 and SEC 1.
+    matches!(fields, [2, 1, 0 | 1, 0x30, _, 6, ..] | [2, 1, 0, 2, 0x81 | 0x82, ..] | [2, 1, 1, 4, 28..=66, ..])
 }
 
 /// One line of a request may decode to anything, such as a subject with the words PRIVATE KEY.

@@ -25,7 +25,7 @@ pub struct Authority {
     /// From the CA's own certificate upwards, without the root.
     pub(super) intermediates_pem: String,
     pub(super) max_duration: Duration,
-    /// The file's other CAs with the same key, for while this one is not valid.
+    /// The file's other CAs with the same key, and its other ways up, for while this one is not valid.
     twins: Vec<Self>,
 }
 
@@ -103,6 +103,12 @@ impl Authority {
         &self.key
     }
 
+    /// Whether trusting this CA means trusting what `other` signs: it is the same, or stands above it.
+    #[doc(hidden)]
+    pub fn vouches_for(&self, other: &Self, crypto: &dyn Crypto) -> bool {
+        other.lineage.iter().any(|link| link.has_key(&self.key) || link.is_signed_by(self.certificate(), crypto))
+    }
+
     pub(crate) fn certificate(&self) -> &ParsedCertificate {
         &self.lineage[0]
     }
@@ -111,10 +117,12 @@ impl Authority {
         check_key(&self.key, key)
     }
 
-    /// This CA, unless it is not valid at `now` and one with the same key is.
+    /// This CA, unless it or one above it is not valid at `now`, and the file has a better one with the same key.
     pub(crate) fn valid_at(&self, now: Timestamp) -> &Self {
-        let is_valid = |ca: &&Self| (ca.certificate().not_before..ca.certificate().not_after).contains(&now);
-        [self].into_iter().chain(&self.twins).find(is_valid).unwrap_or(self)
+        let is_valid = |link: &ParsedCertificate| (link.not_before..link.not_after).contains(&now);
+        let all = || [self].into_iter().chain(&self.twins);
+        let whole = all().find(|ca| ca.lineage.iter().all(is_valid));
+        whole.or_else(|| all().find(|ca| is_valid(ca.certificate()))).unwrap_or(self)
     }
 
     /// The first candidate that can sign; failing that, what is wrong with the first.
@@ -124,13 +132,13 @@ impl Authority {
     ) -> Result<Self, InputError> {
         let mut first_error = None;
         for certificate in candidates {
-            match Self::alone(certificate, file) {
+            match Self::alone(lineage(certificate, file.iter())) {
                 Ok(ca) => {
-                    let same_key = file.iter().filter(|other| other.der != certificate.der && other.has_key(&ca.key));
-                    return Ok(Self {
-                        twins: same_key.filter_map(|twin| Self::alone(twin, file).ok()).collect(),
-                        ..ca
-                    });
+                    // A renewed CA stands before its old self or after it.
+                    let ways_up = |twin| [lineage(twin, file.iter()), lineage(twin, file.iter().rev())];
+                    let same_key = file.iter().filter(|twin| twin.has_key(&ca.key));
+                    let twins = same_key.flat_map(ways_up).filter_map(|way| Self::alone(way).ok()).collect();
+                    return Ok(Self { twins, ..ca });
                 }
                 Err(problem) => {
                     first_error = first_error.or(Some(format!("the certificate {} {problem}", certificate.name())))
@@ -140,10 +148,9 @@ impl Authority {
         Err(InputError::authority(first_error.unwrap_or_default()))
     }
 
-    fn alone(certificate: &ParsedCertificate, file: &[ParsedCertificate]) -> Result<Self, String> {
-        let lineage = lineage(certificate, file);
+    fn alone(lineage: Vec<ParsedCertificate>) -> Result<Self, String> {
         Ok(Self {
-            key: signing_key_of(certificate)?,
+            key: signing_key_of(&lineage[0])?,
             intermediates_pem: pem::encode_certificates(lineage.iter().filter(|link| !link.is_self_issued())),
             lineage,
             max_duration: DEFAULT_MAX_DURATION,
@@ -169,14 +176,17 @@ fn signing_key_of(certificate: &ParsedCertificate) -> Result<PublicKey, String> 
     certificate.key.clone().map_err(|refused| format!("cannot be a CA: {}", refused.problem))
 }
 
-fn lineage(certificate: &ParsedCertificate, file: &[ParsedCertificate]) -> Vec<ParsedCertificate> {
+fn lineage<'a>(
+    certificate: &'a ParsedCertificate,
+    file: impl Iterator<Item = &'a ParsedCertificate> + Clone,
+) -> Vec<ParsedCertificate> {
     let mut chain: Vec<ParsedCertificate> = Vec::new();
     let mut next = Some(certificate);
     while let Some(link) = next {
         chain.push(link.clone());
         // Cross-signed CAs would otherwise go round for ever.
         let is_new = |parent: &ParsedCertificate| chain.iter().all(|seen| seen.der != parent.der);
-        next = file.iter().find(|parent| !link.is_self_issued() && link.is_issued_by(parent) && is_new(parent));
+        next = file.clone().find(|parent| !link.is_self_issued() && link.is_issued_by(parent) && is_new(parent));
     }
     chain
 }

@@ -1,6 +1,7 @@
 //! From a checked request to its certificate, and to the status that carries it.
 
 mod authority;
+mod lineage;
 mod new_authority;
 mod revocation;
 mod status;

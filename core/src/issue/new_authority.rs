@@ -62,10 +62,18 @@ impl Authority {
         Ok((Self::create(THROWAWAY_NAME, None, &key, now, rng)?, key))
     }
 
-    fn check_may_have_intermediate(&self, subject: &[u8]) -> Result<(), InputError> {
-        let mut levels = self.lineage.iter().zip(0..);
-        if let Some((ca, _)) = levels.find(|(ca, below)| ca.path_length.is_some_and(|allowed| allowed <= *below)) {
-            return Err(InputError::authority(format!("the path length of the CA {} allows no further CA", ca.name())));
+    fn check_may_have_intermediate(&self, subject: &[u8], now: Timestamp) -> Result<(), InputError> {
+        for (ca, below) in self.lineage.iter().zip(0..) {
+            let refuse = |problem: &str| Err(InputError::authority(format!("the CA {} {problem}", ca.name())));
+            if let Some(problem) = ca.why_no_ca() {
+                return refuse(problem);
+            }
+            if now >= ca.not_after {
+                return refuse(&format!("expired at {}", ca.not_after));
+            }
+            if ca.path_length.is_some_and(|allowed| allowed <= below) {
+                return refuse("has a path length that allows no further CA");
+            }
         }
         if self.lineage.iter().any(|ca| ca.raw_subject == subject) {
             return Err(InputError::call("an intermediate needs another name than the CAs above it"));
@@ -93,7 +101,7 @@ impl<'a> NewCa<'a> {
         }
         refuse_key_as_name(self.common_name)?;
         let subject = Name::new(self.common_name, &[]).encode_issued();
-        parent.map(|parent| parent.check_may_have_intermediate(&subject)).transpose()?;
+        parent.map(|parent| parent.check_may_have_intermediate(&subject, now)).transpose()?;
         let (above, end) = (parent.map(Authority::certificate), now.after(lifetime));
         let draft = Draft {
             serial: &random_serial(rng)?,

@@ -144,7 +144,11 @@ impl Revocations<'_> {
     }
 
     fn add(&mut self, serial: &[u8], end: Option<Timestamp>) -> Result<RevokedInfo, InputError> {
-        if let Some(listed) = self.entries.iter().find(|entry| entry.serial == serial) {
+        if let Some(listed) = self.entries.iter_mut().find(|entry| entry.serial == serial) {
+            // A careless CA gives one serial twice, and the entry must outlast both certificates.
+            if listed.certificate_end.is_some_and(|known| end.is_none_or(|end| end > known)) {
+                *listed = Entry::new(serial, listed.revoked_at, end)?;
+            }
             return Ok(RevokedInfo::new(listed));
         }
         Ok(RevokedInfo::new(self.entries.push_mut(Entry::new(serial, self.now, end)?)))

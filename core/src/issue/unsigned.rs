@@ -14,7 +14,6 @@ use crate::report::Finding;
 use crate::rules::{Checked, Refused};
 use crate::text::hex;
 use crate::time::{BACKDATING, Timestamp};
-use crate::trust::violations;
 use crate::x509::{AltNames, Draft, Role, Usages, attach, pem, random_serial, sign};
 
 /// A certificate that lacks only its signature.
@@ -80,9 +79,8 @@ impl Authority {
         self.check_usable(now)?;
         let ca = self.valid_at(now);
         let (not_before, not_after) = (now.shifted(-BACKDATING), end.min(ca.not_after()));
-        findings.extend(ca.judge_validity(now, end));
-        findings
-            .extend(ca.lineage.iter().filter_map(|above| violations(leaf.alt_names, above)).map(Finding::into_warning));
+        findings.extend(ca.judge_end(end));
+        findings.extend(ca.judge_lineage(leaf, now, not_after));
         let serial = random_serial(rng)?;
         let draft = Draft {
             serial: &serial,

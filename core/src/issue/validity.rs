@@ -55,26 +55,13 @@ impl Authority {
         (counted_from.after(Duration::from_secs(lifetime)), findings)
     }
 
-    /// Warns where a certificate from `now` to `uncut` would not lie within the CA's own validity.
-    pub(super) fn judge_validity(&self, now: Timestamp, uncut: Timestamp) -> Vec<Finding> {
-        let (ca, mut findings) = (self.certificate(), Vec::new());
-        if uncut > ca.not_after {
-            let message = format!(
-                "the lifetime is cut short: the certificate ends with its CA at {}, not at {uncut}",
-                ca.not_after
-            );
-            findings.push(Code::LifetimeCutByCa.warning(FIELD, message, "renew or replace the CA before then"));
-        }
-        if ca.not_before > now {
-            let start = ca.not_before;
+    /// Warns if a certificate cannot last until `uncut`.
+    pub(super) fn judge_end(&self, uncut: Timestamp) -> Option<Finding> {
+        let end = self.not_after();
+        (uncut > end).then(|| {
             let message =
-                format!("the CA is not valid before {start}, so nobody will trust the certificate until then");
-            findings.push(Code::CaNotYetValid.warning(
-                "ca",
-                message,
-                "check the clock, or sign with a CA that is valid now",
-            ));
-        }
-        findings
+                format!("the lifetime is cut short: the certificate ends with its CA at {end}, not at {uncut}");
+            Code::LifetimeCutByCa.warning(FIELD, message, "renew or replace the CA before then")
+        })
     }
 }

@@ -17,7 +17,7 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct Access {
+pub struct RequiredAccess {
     /// The file whose identity it is.
     pub path: String,
     /// The user.
@@ -36,7 +36,7 @@ pub struct Access {
     pub binding: Manifest,
 }
 
-impl Access {
+impl RequiredAccess {
     /// None for etcd's clients, as etcd knows no groups.
     pub(super) fn of(profile: Profile, subject: &Name) -> Option<Self> {
         let (verbs, api_group, resource, subresource): (&[&str], _, _, _) = match profile {

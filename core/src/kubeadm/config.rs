@@ -14,23 +14,32 @@ use crate::text::quoted;
 use crate::time::parse_duration;
 
 impl KubeadmConfig {
-    /// From a file with an `InitConfiguration`, a `ClusterConfiguration` or both. Here the key type's
-    /// default is kubeadm's too: RSA-2048.
+    /// From a file with an `InitConfiguration`, a `ClusterConfiguration` or both. A `JoinConfiguration`
+    /// needs the latter beside it. Here the key type's default is kubeadm's too: RSA-2048.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
-        let (file, mut is_relevant) = (Settings::read(file, "the kubeadm configuration")?, false);
+        let (file, mut kinds) = (Settings::read(file, "the kubeadm configuration")?, Vec::new());
         let mut settings = Self { key_type: KeyType::Rsa2048, ..Self::usual() };
         for document in file.documents() {
-            match text(document, "kind")?.as_deref() {
-                Some("InitConfiguration") => settings.read_node(document, "localAPIEndpoint")?,
-                Some("JoinConfiguration") => settings.read_node(document, "controlPlane.localAPIEndpoint")?,
-                Some("ClusterConfiguration") => settings.read_cluster(document)?,
+            let kind = text(document, "kind")?.unwrap_or_default();
+            match &*kind {
+                "InitConfiguration" => settings.read_node(document, "localAPIEndpoint")?,
+                "JoinConfiguration" => settings.read_node(document, "controlPlane.localAPIEndpoint")?,
+                "ClusterConfiguration" => settings.read_cluster(document)?,
                 _ => continue,
             }
-            is_relevant = true;
+            kinds.push(kind);
         }
-        let lack = || InputError::call("the file holds no InitConfiguration or ClusterConfiguration of kubeadm");
+        if kinds.is_empty() {
+            return Err(InputError::call("the file holds no InitConfiguration or ClusterConfiguration of kubeadm"));
+        }
+        // The defaults are a new cluster's, and would give a joining API server the wrong names.
+        if kinds.iter().all(|kind| kind == "JoinConfiguration") {
+            return Err(InputError::call(
+                "a JoinConfiguration does not tell the cluster's names: add the ClusterConfiguration from the ConfigMap kube-system/kubeadm-config",
+            ));
+        }
         Profile::ALL.into_iter().try_for_each(|profile| settings.alt_names(profile).map(drop))?;
-        is_relevant.then_some(settings).ok_or_else(lack)
+        Ok(settings)
     }
 
     fn read_node(&mut self, document: Node<'_>, endpoint: &str) -> Result<(), InputError> {

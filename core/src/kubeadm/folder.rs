@@ -15,6 +15,7 @@ use crate::error::InputError;
 use crate::input::{Kubeconfig, Slot, read_certificates};
 use crate::issue::Authority;
 use crate::text::quoted;
+use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
 /// The files of `/etc/kubernetes`, by paths such as `pki/ca.crt` and `admin.conf`.
@@ -77,7 +78,11 @@ impl PkiFolder {
     pub fn may_be_served_by(&self, server: &Server) -> bool {
         let trusted = server.certificate_authority.as_ref().and_then(|file| read_certificates(file, "CA").ok());
         let own = self.certificates(&CLUSTER_CA.certificate_path()).unwrap_or_default();
-        trusted.is_none_or(|trusted| shares_a_key(&trusted, &own))
+        // Another cluster may have the same root.
+        let is_lowest =
+            |ca: &&ParsedCertificate| own.iter().all(|other| other.is_self_issued() || !other.is_issued_by(ca));
+        let lowest: Vec<ParsedCertificate> = own.iter().filter(is_lowest).cloned().collect();
+        trusted.is_none_or(|trusted| shares_a_key(&trusted, &lowest))
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -180,6 +185,20 @@ impl PkiFolder {
         let password = self.password.as_deref().map(Vec::as_slice);
         Ok(self.parse(&key_path, |key| Authority::with_key(&certificate, key, password, crypto))?)
     }
+}
+
+/// A root in common is not enough, nor is the key under another name.
+pub(super) fn check_signer(
+    ca: &Ca,
+    trusted: &[ParsedCertificate],
+    signer: &Authority,
+    now: Timestamp,
+) -> Result<(), InputError> {
+    let own = signer.valid_at(now).certificate();
+    if trusted.iter().any(|held| (&held.raw_key, &held.raw_subject) == (&own.raw_key, &own.raw_subject)) {
+        return Ok(());
+    }
+    Err(InputError::authority(format!("{} is another CA than the one that would sign", ca.certificate_path())))
 }
 
 pub(super) fn shares_a_key(some: &[ParsedCertificate], others: &[ParsedCertificate]) -> bool {

@@ -8,7 +8,7 @@ use rand_core::TryCryptoRng;
 
 use super::folder::PkiFolder;
 use super::options::{PkiCheckOptions, PkiInitOptions};
-use super::plan::{Plan, Planner};
+use super::plan::{PkiPlan, Planner};
 use super::profile::{CAS, CLUSTER_CA, Ca, ETCD_CA, Profile};
 use super::settings::KubeadmConfig;
 use super::version::Generation;
@@ -17,7 +17,7 @@ use crate::enroll::Server;
 use crate::error::InputError;
 use crate::input::Kubeconfig;
 use crate::issue::{Leaf, NewCa};
-use crate::report::{CertificateInfo, errors_first};
+use crate::report::{CertificateInfo, Code, errors_first};
 use crate::rules::{DIGITAL_SIGNATURE, KEY_ENCIPHERMENT};
 use crate::time::Timestamp;
 use crate::x509::AltNames;
@@ -31,13 +31,18 @@ impl PkiFolder {
         now: Timestamp,
         rng: &mut R,
         crypto: &dyn Crypto,
-    ) -> Result<Plan, InputError> {
+    ) -> Result<PkiPlan, InputError> {
         let settings = &options.settings();
         settings.check()?;
         let mut planner = Planner::new(self, settings.duration, now, rng, crypto)?;
         let is_wanted = |ca: &Ca| *ca != ETCD_CA || settings.local_etcd.is_some();
         for ca in CAS.into_iter().filter(|ca| is_wanted(ca)) {
             planner.init_ca(ca, settings)?;
+            if self.has(&CLUSTER_CA.certificate_path()) && !self.has(&ca.certificate_path()) {
+                let message = format!("{} is new, and all control planes of a cluster must have the same", ca.name);
+                let help = "unless the cluster is new too, start again with that CA from another control plane";
+                planner.plan.findings.push(Code::KeyCreated.warning(ca.certificate_path(), message, help));
+            }
         }
         let has_super_admin = settings.kubernetes_version.generation() != Generation::Masters;
         for profile in Profile::ALL.into_iter().filter(|profile| is_wanted(profile.ca())) {
@@ -57,7 +62,7 @@ impl PkiFolder {
                 plan.findings.push(fault);
             }
         }
-        Ok(Plan { findings: errors_first(plan.findings), ..plan })
+        Ok(PkiPlan { findings: errors_first(plan.findings), ..plan })
     }
 }
 

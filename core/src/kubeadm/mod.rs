@@ -13,10 +13,10 @@ mod settings;
 mod sign;
 mod version;
 
-pub use access::Access;
-pub use audit::{Audit, AuditedCertificate};
+pub use access::RequiredAccess;
+pub use audit::{AuditedCertificate, PkiAudit};
 pub use folder::PkiFolder;
 pub use options::{PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions};
-pub use plan::{NewFile, Plan};
+pub use plan::{NewFile, PkiPlan};
 pub use settings::KubeadmConfig;
 pub use version::KubernetesVersion;

@@ -11,7 +11,7 @@ use rand_core::TryCryptoRng;
 use serde::{Serialize, Serializer};
 use zeroize::Zeroizing;
 
-use super::access::Access;
+use super::access::RequiredAccess;
 use super::folder::PkiFolder;
 use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, KeyType, SigningKey};
@@ -28,7 +28,7 @@ const USUAL_LIFETIME: Duration = Duration::from_secs(365 * DAY);
 /// What to write into a folder. Nothing has been written yet.
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct Plan {
+pub struct PkiPlan {
     /// In the order of writing. A key comes right before its certificate, and the two must be replaced together.
     pub files: Vec<NewFile>,
     /// The paths that are there already, and stay.
@@ -38,10 +38,10 @@ pub struct Plan {
     /// The components to restart afterwards.
     pub restart: Vec<&'static str>,
     /// What the cluster must allow before anything is written, or a new identity is locked out.
-    pub access: Vec<Access>,
+    pub access: Vec<RequiredAccess>,
 }
 
-/// One file of a [`Plan`]. It serialises with its content, which may be a key.
+/// One file of a [`PkiPlan`]. It serialises with its content, which may be a key.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -58,7 +58,7 @@ pub struct NewFile {
 }
 
 pub(super) struct Planner<'a, R: ?Sized> {
-    pub(super) plan: Plan,
+    pub(super) plan: PkiPlan,
     /// The folder as it will be.
     pub(super) folder: PkiFolder,
     pub(super) now: Timestamp,
@@ -82,7 +82,7 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         if lifetime.as_secs() == 0 {
             return Err(InputError::call("the lifetime must be at least one second"));
         }
-        Ok(Self { plan: Plan::default(), folder: folder.clone(), now, rng, crypto, lifetime, loaded: Vec::new() })
+        Ok(Self { plan: PkiPlan::default(), folder: folder.clone(), now, rng, crypto, lifetime, loaded: Vec::new() })
     }
 
     pub(super) fn add(

@@ -6,11 +6,11 @@ use alloc::vec::Vec;
 
 use rand_core::TryCryptoRng;
 
-use super::access::Access;
+use super::access::RequiredAccess;
 use super::audit::privileged;
-use super::folder::{PkiFolder, ends_sooner, shares_a_key};
+use super::folder::{PkiFolder, check_signer, ends_sooner, shares_a_key};
 use super::options::PkiRenewOptions;
-use super::plan::{Plan, Planner};
+use super::plan::{PkiPlan, Planner};
 use super::profile::{CLUSTER_CA, Profile};
 use super::version::Generation;
 use crate::crypto::{Crypto, KeyType};
@@ -25,14 +25,14 @@ use crate::x509::{AltNames, Name, ParsedCertificate};
 
 impl PkiFolder {
     /// New keys and certificates with the old subjects and alternative names. Before the plan is
-    /// written, the cluster must allow its [`Plan::access`].
+    /// written, the cluster must allow its [`PkiPlan::access`].
     pub fn renew<R: TryCryptoRng + ?Sized>(
         &self,
         options: &PkiRenewOptions,
         now: Timestamp,
         rng: &mut R,
         crypto: &dyn Crypto,
-    ) -> Result<Plan, InputError> {
+    ) -> Result<PkiPlan, InputError> {
         if options.kubernetes_version.is_some() && !options.drop_masters {
             return Err(InputError::call("a Kubernetes version counts only when system:masters is dropped"));
         }
@@ -111,12 +111,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let (old, path) = (self.folder.chain_of(profile)?.swap_remove(0), profile.path());
         let issuers = self.folder.certificates(&profile.ca().certificate_path())?;
         let (signer, _) = &*self.authority(profile.ca(), options.cas.as_ref())?;
-        if !shares_a_key(&issuers, &signer.lineage) {
-            return Err(InputError::authority(format!(
-                "{} is another CA than the one that would sign",
-                profile.ca().certificate_path()
-            )));
-        }
+        check_signer(profile.ca(), &issuers, signer, self.now)?;
         // What another CA has signed is anybody's word, and counts only if a request for it would be signed.
         let is_vouched_for = old.seal.is_by(signer.public_key(), self.crypto);
         let misfit = profile.misfit(&old.subject).map(|misfit| format!("it has {misfit}"));
@@ -131,19 +126,24 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
                 &path,
                 [Code::CaWrong.warning("", message, "make sure that its names are the ones that you want")],
             );
-        } else if let Some(misfit) =
-            misfit.filter(|_| !profile.extended_usages().iter().all(|usage| old.has_extended_usage(usage)))
-        {
-            return Err(InputError::call(format!(
-                "{path} was issued for another job, as {misfit}: move it away, and make it anew"
-            )));
+        } else if let Some(misfit) = misfit {
+            if !profile.extended_usages().iter().all(|usage| old.has_extended_usage(usage)) {
+                return Err(InputError::call(format!(
+                    "{path} was issued for another job, as {misfit}: move it away, and make it anew"
+                )));
+            }
+            let message = format!("the subject is not kubeadm's, as {misfit}, and is kept");
+            self.note(
+                &path,
+                [Code::SubjectUnfit.warning("", message, "make sure that this node may have that identity")],
+            );
         }
         let moved = new_generation(options).and_then(|generation| moved_subject(profile, &old.subject, generation));
         let subject = match &moved {
             None if is_vouched_for && old.defects.is_empty() => old.raw_subject.clone(),
             moved => moved.as_ref().unwrap_or(&old.subject).encode_issued(),
         };
-        self.plan.access.extend(moved.as_ref().and_then(|subject| Access::of(profile, subject)));
+        self.plan.access.extend(moved.as_ref().and_then(|subject| RequiredAccess::of(profile, subject)));
         self.plan.findings.extend(privileged(profile, moved.as_ref().unwrap_or(&old.subject)));
         if moved.is_some() && has_masters(&old.subject) && old.not_after > self.now {
             let message = format!(

@@ -7,9 +7,9 @@ use alloc::vec::Vec;
 use rand_core::TryCryptoRng;
 
 use super::audit::privileged;
-use super::folder::{Lack, PkiFolder, shares_a_key};
+use super::folder::{Lack, PkiFolder, check_signer};
 use super::options::PkiSignOptions;
-use super::plan::{Plan, Planner};
+use super::plan::{PkiPlan, Planner};
 use super::profile::{CAS, CLUSTER_CA, Ca, Profile};
 use crate::crypto::{Crypto, Curve, KeyType, PublicKey};
 use crate::error::InputError;
@@ -33,7 +33,7 @@ impl PkiFolder {
         now: Timestamp,
         rng: &mut R,
         crypto: &dyn Crypto,
-    ) -> Result<Plan, InputError> {
+    ) -> Result<PkiPlan, InputError> {
         let asked: Vec<Profile> =
             Profile::ALL.into_iter().filter(|profile| self.has(&profile.request_path())).collect();
         if asked.is_empty() {
@@ -52,7 +52,7 @@ impl PkiFolder {
             }
         }
         planner.add_service_account_pair(key_type, true)?;
-        Ok(Plan { findings: errors_first(planner.plan.findings), ..planner.plan })
+        Ok(PkiPlan { findings: errors_first(planner.plan.findings), ..planner.plan })
     }
 }
 
@@ -68,10 +68,9 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
                 false,
                 None,
             );
-        } else if shares_a_key(&self.folder.certificates(&path)?, &signer.0.lineage) {
-            self.plan.kept.push(path);
         } else {
-            return Err(InputError::authority(format!("{path} is another CA than the one that would sign")));
+            check_signer(ca, &self.folder.certificates(&path)?, &signer.0, self.now)?;
+            self.plan.kept.push(path);
         }
         Ok(())
     }

@@ -71,6 +71,7 @@ codes! {
     SubjectDropped = "subject-dropped",
     SubjectInvisible = "subject-invisible",
     SubjectPrivileged = "subject-privileged",
+    UsagesUnlimited = "usages-unlimited",
     AltNameDropped = "alt-name-dropped",
     DnsNameUnusable = "dns-name-unusable",
     UriRewritten = "uri-rewritten",

@@ -78,6 +78,8 @@ impl Case<'_> {
                 outcome.object(Verdict::Forbidden, Stage::Admission, refusal);
                 outcome.object(Verdict::Failed, Stage::Signer, self.objections(spec));
                 outcome.findings.extend(self.csr.map(|csr| oddities::findings(csr, spec)).unwrap_or_default());
+                let username = self.manifest.and_then(|manifest| manifest.username.as_deref());
+                outcome.findings.extend(username.and_then(|username| oddities::other_requester(username, spec)));
             }
             _ if outcome.findings.iter().any(|finding| finding.field == "spec.signerName") => {}
             _ => outcome.leave_alone(self.unknown_signer(spec)),

@@ -28,6 +28,7 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
         Case::requester_mismatch,
         Case::empty_identity,
         Case::privileged_group,
+        Case::every_purpose,
         Case::weak_key,
         Case::weak_signature,
         Case::invisible_attributes,
@@ -39,6 +40,14 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
         Case::capped_lifetime,
     ];
     rules.iter().filter_map(|rule| rule(&case)).collect()
+}
+
+/// One `requester` for a whole List would give each of its requests that user's names.
+pub(super) fn other_requester(username: &str, spec: &Spec) -> Option<Finding> {
+    let named = spec.requester.as_deref().filter(|named| *named != username && spec.own.is_some())?;
+    let message =
+        format!("the call names the requester {}, but the request was made by {}", quoted(named), quoted(username));
+    Some(Code::RequesterMismatch.warning("spec.username", message, "name the requester who holds the request's key"))
 }
 
 struct Case<'a> {
@@ -71,6 +80,19 @@ impl Case<'_> {
                 "spec.username",
                 message,
                 "approve it only if that requester may act as this node; otherwise:\nkubectl certificate deny NAME",
+            )
+        })
+    }
+
+    fn every_purpose(&self) -> Option<Finding> {
+        let own =
+            self.spec.own.as_ref().filter(|_| Usages::from_names(&self.spec.usages).purposes().next().is_none())?;
+        let usages: Vec<&str> = self.spec.usages.iter().map(String::as_str).collect();
+        (!usages.is_empty() && own.check_usages(&usages).is_none()).then(|| {
+            Code::UsagesUnlimited.warning(
+                "spec.usages",
+                "with no usage such as server auth or client auth, the certificate is good for every purpose",
+                "require the certificate's purpose in the policy's usages",
             )
         })
     }

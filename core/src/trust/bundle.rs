@@ -4,6 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use serde::Serialize;
 use serde_json::json;
 
 use crate::error::InputError;
@@ -17,12 +18,27 @@ use crate::x509::{ParsedCertificate, pem};
 const USUAL_NAME: &str = "bundle";
 
 /// CAs without duplicates, leaves or keys, in the order of their subjects however they were given.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Bundle {
-    cas: Vec<ParsedCertificate>,
+    /// The bundle's file.
+    pub pem: String,
+    /// The same in base64, as a `caBundle` has it.
+    pub base64: String,
+    /// What each CA's certificate holds.
+    pub certificates: Vec<CertificateInfo>,
+    /// What was left out, and what could not be withdrawn.
+    pub findings: Vec<Finding>,
 }
 
-impl Bundle {
+/// Gathers the CAs of a [`Bundle`].
+#[derive(Clone, Debug, Default)]
+pub struct Bundler {
+    cas: Vec<ParsedCertificate>,
+    findings: Vec<Finding>,
+}
+
+impl Bundler {
     /// One with no CA yet.
     pub fn new() -> Self {
         Self::default()
@@ -33,7 +49,7 @@ impl Bundle {
         let left_out =
             |message: String| Code::BundleSkipped.warning("ca", message, "give only the certificates of CAs");
         if !holds_certificates(file) && contains_private_key(file) {
-            return Ok([left_out("a private key is left out".into())].into());
+            return Ok(self.note([left_out("a private key is left out".into())].into()));
         }
         let mut findings = Vec::new();
         for certificate in read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate")? {
@@ -43,7 +59,7 @@ impl Bundle {
                 self.cas.insert(at, certificate);
             }
         }
-        Ok(findings)
+        Ok(self.note(findings))
     }
 
     /// Withdraws each CA that has the key of one in the file, since any of them vouches for the same
@@ -70,7 +86,7 @@ impl Bundle {
             let message = format!("certificates from {} still get in, by way of {kin} {}", gone.name(), kept.name());
             findings.push(Code::BundleStillTrusts.warning("ca", message, "withdraw that one too"));
         }
-        Ok(findings)
+        Ok(self.note(findings))
     }
 
     /// Drops the CAs that have expired at `now`.
@@ -78,22 +94,18 @@ impl Bundle {
         self.cas.retain(|ca| ca.not_after >= now);
     }
 
-    /// What each CA's certificate holds.
-    pub fn inspect(&self) -> Vec<CertificateInfo> {
-        self.cas.iter().map(CertificateInfo::new).collect()
-    }
-
-    /// The bundle's file. An empty one is an error, as it would lock everyone out.
-    pub fn to_pem(&self) -> Result<String, InputError> {
+    /// The bundle as it stands. An empty one is an error, as it would lock everyone out.
+    pub fn to_bundle(&self) -> Result<Bundle, InputError> {
         if self.cas.is_empty() {
             return Err(InputError::call("the bundle would hold no CA"));
         }
-        Ok(pem::encode_certificates(&self.cas))
-    }
-
-    /// The same in base64, as a `caBundle` has it.
-    pub fn to_base64(&self) -> Result<String, InputError> {
-        Ok(pem::encode_base64(self.to_pem()?.as_bytes()))
+        let pem = pem::encode_certificates(&self.cas);
+        Ok(Bundle {
+            base64: pem::encode_base64(pem.as_bytes()),
+            pem,
+            certificates: self.cas.iter().map(CertificateInfo::new).collect(),
+            findings: self.findings.clone(),
+        })
     }
 
     /// A ClusterTrustBundle called `name`, or `bundle`. A signer's name goes in front, as the API demands.
@@ -124,11 +136,16 @@ impl Bundle {
             return Err(InputError::call(format!("no ClusterTrustBundle can be called {}: {rule}", quoted(name))));
         }
         let mut manifest = Manifest::new("certificates.k8s.io/v1beta1", "ClusterTrustBundle", &(prefix + name));
-        *manifest.section("spec") = json!({ "trustBundle": self.to_pem()? });
+        *manifest.section("spec") = json!({ "trustBundle": self.to_bundle()?.pem });
         if let Some(signer) = signer {
             manifest.section("spec")["signerName"] = signer.into();
         }
         Ok(manifest)
+    }
+
+    fn note(&mut self, findings: Vec<Finding>) -> Vec<Finding> {
+        self.findings.extend_from_slice(&findings);
+        findings
     }
 }
 

@@ -8,7 +8,7 @@ mod identity;
 mod path;
 mod verifier;
 
-pub use bundle::Bundle;
+pub use bundle::{Bundle, Bundler};
 pub(crate) use chain::{dates, judge_links};
 pub(crate) use constraints::violations;
 pub(crate) use hosts::is_valid_for;

@@ -4,9 +4,6 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use der::Decode;
-use x509_cert::time::Time;
-
 use super::alt_names::AltNames;
 use super::asn1::{BOOLEAN, Element, Elements, INTEGER, Malformed, OCTET_STRING, SEQUENCE, explicit};
 use super::defect::{Defects, Part};
@@ -17,10 +14,12 @@ use super::name::Name;
 use super::name_constraints::NameConstraints;
 use super::public_key::{self, RefusedKey};
 use super::signed::Seal;
+use super::time::read_time;
 use crate::crypto::{Crypto, PublicKey};
 use crate::text::quoted;
 use crate::time::Timestamp;
 
+const VERSION_3: i64 = 2;
 const KEY_IDENTIFIER: u8 = 0x80;
 const EXPLICIT_POLICY: u8 = 0x80;
 
@@ -41,9 +40,9 @@ pub(crate) struct ParsedCertificate {
     pub(crate) key: Result<PublicKey, RefusedKey>,
     /// The content of the SubjectPublicKeyInfo.
     pub(crate) raw_key: Vec<u8>,
-    /// No earlier than 1970, although Go writes the year 1 when it is given no start.
     pub(crate) not_before: Timestamp,
     pub(crate) not_after: Timestamp,
+    /// Or of version 2, which has no extensions either.
     pub(crate) is_version_1: bool,
     /// What the basic constraints say, if there are any.
     pub(crate) is_ca: Option<bool>,
@@ -69,10 +68,16 @@ impl ParsedCertificate {
         if matches!(serial, [0x80..=0xff, ..]) {
             defects.add(Part::Structure, "its serial number is negative");
         }
-        fields.algorithm()?;
+        if !(0..=VERSION_3).contains(&version) {
+            defects.add(Part::Structure, "its version is not 1, 2 or 3");
+        }
+        let outer_algorithm = whole.open(SEQUENCE)?.nth(1).transpose()?.map(|algorithm| algorithm.encoded);
+        if Some(fields.expect(SEQUENCE)?.encoded) != outer_algorithm {
+            defects.add(Part::Structure, "its two signature algorithms differ");
+        }
         let issuer = fields.expect(SEQUENCE)?;
         let mut validity = fields.sequence()?;
-        let not_before = read_time(validity.any()?).unwrap_or(Timestamp::EARLIEST);
+        let not_before = read_time(validity.any()?)?;
         let (not_after, subject, key) = (read_time(validity.any()?)?, fields.any()?, fields.any()?);
         let mut certificate = Self {
             der: whole.encoded.to_vec(),
@@ -89,7 +94,7 @@ impl ParsedCertificate {
             raw_key: key.content.to_vec(),
             not_before,
             not_after,
-            is_version_1: version == 0,
+            is_version_1: version < VERSION_3,
             is_ca: None,
             path_length: None,
             name_constraints: NameConstraints::default(),
@@ -102,7 +107,7 @@ impl ParsedCertificate {
         if certificate.subject.attributes.iter().any(|attribute| !attribute.visible) {
             defects.add(Part::Subject, "its subject has a value of an ASN.1 type that Go does not read");
         }
-        for field in fields {
+        for field in fields.take_while(|_| version >= VERSION_3) {
             if let Ok(mut wrapper) = field?.open(explicit(3)) {
                 let extensions = Extension::parse_list(wrapper.any()?)?;
                 extensions.iter().try_for_each(|extension| certificate.note(extension, &mut defects))?;
@@ -196,10 +201,6 @@ impl ParsedCertificate {
         }
         Ok(())
     }
-}
-
-pub(super) fn read_time(element: Element<'_>) -> Result<Timestamp, Malformed> {
-    Time::from_der(element.encoded).map(|time| Timestamp(time.to_date_time())).map_err(|_| Malformed::BadValue)
 }
 
 pub(super) fn without_sign(integer: &[u8]) -> &[u8] {

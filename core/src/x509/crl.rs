@@ -10,7 +10,7 @@ use x509_cert::spki::AlgorithmIdentifierRef;
 use x509_cert::time::Time;
 
 use super::asn1::{Element, Elements, INTEGER, Malformed, SEQUENCE, explicit, tagged};
-use super::certificate::{ParsedCertificate, read_time, without_sign};
+use super::certificate::{ParsedCertificate, without_sign};
 use super::defect::Defects;
 use super::draft::{key_identifier, write_time};
 use super::extension::{AUTHORITY_KEY_ID, Extension};
@@ -18,6 +18,7 @@ use super::name::Name;
 use super::oid::oid;
 use super::signature::identifier;
 use super::signed::{Seal, unencodable};
+use super::time::read_time;
 use crate::crypto::Scheme;
 use crate::error::InputError;
 use crate::time::Timestamp;

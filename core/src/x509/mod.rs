@@ -18,6 +18,7 @@ mod request;
 mod request_draft;
 mod signature;
 mod signed;
+mod time;
 pub(crate) mod uri;
 mod usage;
 

@@ -76,9 +76,14 @@ impl Usages {
         usages
     }
 
+    /// The extended usages alone. A certificate with none is good for every purpose.
+    pub(crate) fn purposes(&self) -> impl Iterator<Item = &'static str> {
+        self.extended().map(|(_, name)| *name)
+    }
+
     /// In the certificate's order.
     pub(crate) fn names(&self) -> Vec<&'static str> {
-        key_usage_names(KeyUsage(self.key)).chain(self.extended().map(|(_, name)| *name)).collect()
+        key_usage_names(KeyUsage(self.key)).chain(self.purposes()).collect()
     }
 
     pub(super) fn encode_key_usage(&self) -> Option<Vec<u8>> {

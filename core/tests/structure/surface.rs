@@ -78,9 +78,16 @@ fn declaration(item: &Item) -> Vec<String> {
 
 fn members(block: &ItemImpl, declarations: &BTreeSet<String>) -> Vec<String> {
     let owner = text(&block.self_ty).split('<').next().unwrap().to_string();
-    let is_declared = |line: &String| line.split([':', ' ']).next() == Some(&owner);
+    let is_declared = |name: &str| declarations.iter().any(|line| line.split([':', ' ']).next() == Some(name));
     if let Some((_, name, _)) = &block.trait_ {
-        return Vec::from_iter(declarations.iter().any(is_declared).then(|| format!("{owner}: impl {}", text(name))));
+        let (name, mut types) = (text(name), String::new());
+        for member in &block.items {
+            if let ImplItem::Type(item) = member {
+                types += &format!(" {} = {};", item.ident, text(&item.ty));
+            }
+        }
+        let is_public = is_declared(&owner) && name.split(['<', '>']).nth(1).is_none_or(is_declared);
+        return Vec::from_iter(is_public.then(|| format!("{owner}: impl {name}{types}")));
     }
     let member = |member: &ImplItem| match member {
         ImplItem::Fn(item) if is_public(&item.vis, &item.attrs) => {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use csrkit::{NewFile, PkiFolder, Timestamp};
+use csrkit::{Finding, NewFile, PkiFolder, Timestamp};
 use csrkit_cluster::Error;
 use csrkit_cluster::files::{self, Readers, Staged};
 
 use crate::inputs::{files_below, read_password};
+use crate::view::shell_word;
 
 const SIGNS_OF_PKI: [&str; 4] = ["ca.crt", "apiserver.crt", "apiserver.csr", "etcd/ca.crt"];
 
@@ -74,6 +75,19 @@ impl Folder {
 
     pub(super) fn path_of(&self, name: &str) -> PathBuf {
         name.strip_prefix("pki/").map_or_else(|| self.root.join(name), |name| self.pki.join(name))
+    }
+
+    /// The core knows no place on disk, and so writes `DIR` in its commands.
+    pub(super) fn name_in_remedies(&self, findings: &mut [Finding]) {
+        let whole = if self.pki == self.root.join("pki") { &self.root } else { &self.pki };
+        let fill_in = |word: &str| match word.strip_prefix("DIR/") {
+            Some(name) => shell_word(&self.path_of(name).to_string_lossy()),
+            None if word == "DIR" => shell_word(&whole.to_string_lossy()),
+            None => word.into(),
+        };
+        for finding in findings {
+            finding.help = finding.help.split(' ').map(fill_in).collect::<Vec<_>>().join(" ");
+        }
     }
 
     /// Nothing gets its name before everything is on disk.

@@ -6,7 +6,7 @@ mod renew;
 use std::path::Path;
 
 use csrkit::{
-    AwsLc, Finding, KubeadmConfig, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiSignOptions, Plan, Timestamp,
+    AwsLc, Finding, KubeadmConfig, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiPlan, PkiSignOptions, Timestamp,
 };
 use csrkit_cluster::{Error, files};
 use folder::Folder;
@@ -16,7 +16,7 @@ use super::CommandResult;
 use crate::args::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, TextOrJson};
 use crate::inputs::parse_file;
 use crate::output::{Output, Status, json_line};
-use crate::view::{Screen, shell_word};
+use crate::view::Screen;
 
 pub(crate) fn run(command: &PkiCommand, now: Timestamp, output: &mut Output) -> CommandResult {
     match command {
@@ -69,7 +69,7 @@ fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandRes
     folder.read_strays();
     let audit = folder.files.check(&options, now, &AwsLc);
     let mut audit = audit.map_err(|error| format!("{}: {error}", args.folder.display()))?;
-    name_the_folder(&folder, &mut audit.findings);
+    folder.name_in_remedies(&mut audit.findings);
     output.result(&match args.output {
         TextOrJson::Text => Screen::stdout().audit(&audit),
         TextOrJson::Json => json_line(&audit),
@@ -84,23 +84,10 @@ fn read_config(path: Option<&Path>) -> Result<Option<KubeadmConfig>, Error> {
     path.map(|path| parse_file(path, KubeadmConfig::read)).transpose()
 }
 
-fn tell(folder: &Folder, deed: &str, mut plan: Plan, output: &mut Output) {
-    name_the_folder(folder, &mut plan.findings);
+fn tell(folder: &Folder, deed: &str, mut plan: PkiPlan, output: &mut Output) {
+    folder.name_in_remedies(&mut plan.findings);
     output.note(&Screen::stderr().plan(deed, &folder.root.to_string_lossy(), &plan));
     if plan.findings.iter().any(Finding::is_error) {
         output.raise(Status::Refused);
-    }
-}
-
-/// Makes the remedies' commands ready to paste.
-fn name_the_folder(folder: &Folder, findings: &mut [Finding]) {
-    let word = |word: &str| match word.strip_prefix("DIR") {
-        Some("") if folder.path_of("pki/") == folder.root.join("pki") => shell_word(&folder.root.to_string_lossy()),
-        Some("") => shell_word(&folder.path_of("pki/").to_string_lossy()),
-        Some(name) => shell_word(&folder.path_of(name.strip_prefix('/').unwrap_or(name)).to_string_lossy()),
-        None => word.into(),
-    };
-    for finding in findings {
-        finding.help = finding.help.split(' ').map(word).collect::<Vec<_>>().join(" ");
     }
 }

@@ -1,6 +1,6 @@
 //! `csrkit pki renew`.
 
-use csrkit::{Access, AwsLc, PkiRenewOptions, Timestamp};
+use csrkit::{AwsLc, PkiRenewOptions, RequiredAccess, Timestamp};
 use csrkit_cluster::{Cluster, Error, NoCertificate, files};
 use getrandom::SysRng;
 
@@ -48,8 +48,8 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
 }
 
 /// Prints the bindings that are missing, or that cannot be confirmed.
-fn confirm(args: &RenewArgs, folder: &Folder, needed: &[Access], output: &mut Output) -> CommandResult {
-    let ask = || -> Result<Vec<&Access>, Error> {
+fn confirm(args: &RenewArgs, folder: &Folder, needed: &[RequiredAccess], output: &mut Output) -> CommandResult {
+    let ask = || -> Result<Vec<&RequiredAccess>, Error> {
         let cluster = Cluster::connect(&args.cluster.connection())?;
         if cluster.server(None).is_ok_and(|server| !folder.files.may_be_served_by(&server)) {
             return Err("the kubeconfig trusts another CA than this folder's, so it is for another cluster".into());

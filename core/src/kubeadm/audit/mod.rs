@@ -30,7 +30,7 @@ const USUAL_WARNING: Duration = Duration::from_secs(30 * DAY);
 /// The state of a folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Audit {
+pub struct PkiAudit {
     /// The certificates, and then the CAs.
     pub certificates: Vec<AuditedCertificate>,
     /// Every problem, errors first. The field is the path.
@@ -61,12 +61,17 @@ struct Auditor<'a> {
     warn_before: Duration,
     now: Timestamp,
     crypto: &'a dyn Crypto,
-    audit: Audit,
+    audit: PkiAudit,
 }
 
 impl PkiFolder {
     /// Finds every fault. It needs no CA's key.
-    pub fn check(&self, options: &PkiCheckOptions, now: Timestamp, crypto: &dyn Crypto) -> Result<Audit, InputError> {
+    pub fn check(
+        &self,
+        options: &PkiCheckOptions,
+        now: Timestamp,
+        crypto: &dyn Crypto,
+    ) -> Result<PkiAudit, InputError> {
         if self.is_empty() {
             return Err(InputError::call("the folder holds none of kubeadm's files"));
         }
@@ -78,7 +83,7 @@ impl PkiFolder {
                 .any(|one| one.is_of_local_etcd() && (self.has(&one.path()) || self.has(&one.key_path()))),
         };
         let mut auditor =
-            Auditor { folder: self, settings, has_local_etcd, warn_before, now, crypto, audit: Audit::default() };
+            Auditor { folder: self, settings, has_local_etcd, warn_before, now, crypto, audit: PkiAudit::default() };
         if !has_local_etcd && settings.is_none() {
             let (message, help) =
                 ("etcd's own certificates are not here", "that is as it should be only if etcd is external");
@@ -93,7 +98,7 @@ impl PkiFolder {
         CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) || !is_optional(ca)).for_each(|ca| auditor.ca(ca));
         auditor.service_account_pair();
         self.strays().for_each(|path| auditor.stray(path));
-        Ok(Audit { findings: errors_first(auditor.audit.findings), ..auditor.audit })
+        Ok(PkiAudit { findings: errors_first(auditor.audit.findings), ..auditor.audit })
     }
 }
 

@@ -33,9 +33,9 @@ pub struct Approver {
 /// What to do with a request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Decision {
+pub struct ApprovalDecision {
     /// What to do.
-    pub action: Action,
+    pub action: ApprovalAction,
     /// For `approve`, the condition's message. For `wait`, and for `review` if no review allows
     /// it, why the request stays pending.
     pub message: String,
@@ -43,11 +43,11 @@ pub struct Decision {
     pub reviews: Vec<AccessReview>,
 }
 
-/// The kinds of [`Decision`].
+/// The kinds of [`ApprovalDecision`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Action {
+pub enum ApprovalAction {
     /// Approve it.
     Approve,
     /// Approve it if a SubjectAccessReview allows it.
@@ -68,11 +68,11 @@ pub struct AccessReview {
     pub message: &'static str,
 }
 
-impl Decision {
+impl ApprovalDecision {
     /// The reason of the Approved condition, as in Kubernetes.
     pub const REASON: &str = "AutoApproved";
 
-    fn new(action: Action, message: impl Into<String>) -> Self {
+    fn new(action: ApprovalAction, message: impl Into<String>) -> Self {
         Self { action, message: message.into(), reviews: Vec::new() }
     }
 }
@@ -128,7 +128,12 @@ impl Approver {
     }
 
     /// Only a request that its signer would issue is ever approved.
-    pub fn decide(&self, request: &Request, nodes: &Nodes, crypto: &dyn Crypto) -> Result<Decision, InputError> {
+    pub fn decide(
+        &self,
+        request: &Request,
+        nodes: &Nodes,
+        crypto: &dyn Crypto,
+    ) -> Result<ApprovalDecision, InputError> {
         let manifest = request
             .open()?
             .manifest
@@ -136,44 +141,50 @@ impl Approver {
         let signer = manifest.signer_name.as_deref().unwrap_or_default();
         let own = self.policy.as_ref().and_then(|policy| policy.signer(signer));
         if manifest.state != State::Pending || own.is_none() && !self.signer_names().any(|name| name == signer) {
-            return Ok(Decision::new(Action::Ignore, ""));
+            return Ok(ApprovalDecision::new(ApprovalAction::Ignore, ""));
         }
         let options = self.policy.iter().fold(Options::new(), |options, policy| options.policy(policy.clone()));
         let report = request.check(&options, crypto)?;
         let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
-            return Ok(Decision::new(Action::Wait, format!("it breaks its signer's rules: {}", report.message)));
+            return Ok(ApprovalDecision::new(
+                ApprovalAction::Wait,
+                format!("it breaks its signer's rules: {}", report.message),
+            ));
         };
         Ok(match own {
             Some(own) => by_policy(own, &manifest),
             None if signer == KUBELET_CLIENT => by_review(manifest.username.as_ref() == Some(&info.common_name)),
             None => match self.check_serving(info, &manifest, nodes) {
-                Ok(()) => Decision::new(
-                    Action::Approve,
+                Ok(()) => ApprovalDecision::new(
+                    ApprovalAction::Approve,
                     "Auto approving kubelet serving certificate after checking the Node's addresses.",
                 ),
-                Err(reason) => Decision::new(Action::Wait, reason),
+                Err(reason) => ApprovalDecision::new(ApprovalAction::Wait, reason),
             },
         })
     }
 }
 
-fn by_policy(signer: &OwnSigner, manifest: &ParsedManifest) -> Decision {
+fn by_policy(signer: &OwnSigner, manifest: &ParsedManifest) -> ApprovalDecision {
     let username = manifest.username.as_deref();
     let matches =
         |patterns: &[Pattern], value: &str| patterns.iter().any(|pattern| pattern.matches(value, Requester(username)));
     if username.is_some_and(|name| matches(&signer.approved_users, name))
         || manifest.groups.iter().any(|group| matches(&signer.approved_groups, group))
     {
-        return Decision::new(Action::Approve, format!("Auto approving by the policy of {}.", signer.name));
+        return ApprovalDecision::new(
+            ApprovalAction::Approve,
+            format!("Auto approving by the policy of {}.", signer.name),
+        );
     }
     let requester = quoted(username.unwrap_or_default());
-    Decision::new(
-        Action::Wait,
+    ApprovalDecision::new(
+        ApprovalAction::Wait,
         format!("the policy of {} does not approve {requester} or any of its groups, so a person must", signer.name),
     )
 }
 
-fn by_review(renews_itself: bool) -> Decision {
+fn by_review(renews_itself: bool) -> ApprovalDecision {
     let renewal = AccessReview {
         subresource: "selfnodeclient",
         message: "Auto approving self kubelet client certificate after SubjectAccessReview.",
@@ -187,5 +198,5 @@ fn by_review(renews_itself: bool) -> Decision {
     let message = format!(
         "the requester is not bound to the ClusterRole system:certificates.k8s.io:certificatesigningrequests:{role}"
     );
-    Decision { action: Action::Review, message, reviews }
+    ApprovalDecision { action: ApprovalAction::Review, message, reviews }
 }

@@ -13,7 +13,7 @@ use crate::rules::advice::set_usages;
 use crate::rules::names::is_host_name;
 use crate::rules::signer::{DIGITAL_SIGNATURE, Objection};
 use crate::text::{listed, quoted, quoted_list};
-use crate::x509::Csr;
+use crate::x509::{Csr, Usages};
 
 /// One kind of name.
 struct Rule<'a> {
@@ -50,14 +50,13 @@ impl OwnSigner {
         let check = |code, field, noun, patterns, is_well_formed, values: &mut dyn Iterator<Item = &str>| {
             self.check_names(&Rule { code, field, noun, patterns, is_well_formed }, values, requester)
         };
-        let any: fn(&str) -> bool = |_| true;
         [
             check(
                 Code::PolicyCommonName,
                 "subject.commonName",
                 "common name",
                 &self.common_names,
-                any,
+                is_plain_text as fn(&str) -> bool,
                 &mut [subject.common_name()].into_iter(),
             ),
             check(
@@ -65,7 +64,7 @@ impl OwnSigner {
                 "subject.organizations",
                 "organization",
                 &self.organizations,
-                any,
+                is_plain_text,
                 &mut subject.organizations(),
             ),
             self.check_attributes(csr),
@@ -116,7 +115,7 @@ impl OwnSigner {
         let note = if rule.patterns.is_empty() {
             ""
         } else if !(rule.is_well_formed)(first) {
-            "; no pattern allows a malformed name, a wildcard, a dot segment or an escape"
+            "; no pattern allows a malformed name, a control character, an outer space, a wildcard, a dot segment or an escape"
         } else if is_reserved(first) {
             "; a name of Kubernetes' own must be spelt out in the policy"
         } else if requester.0.is_none() && rule.patterns.iter().any(Pattern::has_placeholder) {
@@ -171,7 +170,11 @@ impl OwnSigner {
             .then(|| self.refuse(Code::PolicyKey, "key", "key type", found.clone(), self.keys.clone()))
     }
 
-    fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
+    pub(in crate::rules) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
+        self.check_listed(usages).or_else(|| self.check_purpose(usages))
+    }
+
+    fn check_listed(&self, usages: &[&str]) -> Option<Finding> {
         let is_listed =
             |usage: &&str| self.required_usages.iter().chain(&self.optional_usages).any(|listed| listed == usage);
         let fits =
@@ -184,8 +187,40 @@ impl OwnSigner {
                 quoted_list(&self.optional_usages),
                 quoted_list(usages)
             );
-            Code::PolicyUsages.error("spec.usages", message, set_usages(&self.usual_usages()))
+            Code::PolicyUsages.error("spec.usages", message, self.usage_advice())
         })
+    }
+
+    fn check_purpose(&self, usages: &[&str]) -> Option<Finding> {
+        let wanted = self.wanted_purposes(usages);
+        (!wanted.is_empty()).then(|| {
+            let message = format!(
+                "the signer {} needs one of the usages {}, since a certificate with none is good for every purpose",
+                self.name,
+                quoted_list(wanted)
+            );
+            Code::PolicyUsages.error("spec.usages", message, self.usage_advice())
+        })
+    }
+
+    /// Those of which one must be added, since leaving out every optional purpose would gain them all.
+    fn wanted_purposes<T: AsRef<str>>(&self, asked: &[T]) -> Vec<&String> {
+        let is_purpose = |usage: &str| Usages::from_names(&[usage]).purposes().next().is_some();
+        if asked.iter().any(|usage| is_purpose(usage.as_ref()))
+            || self.optional_usages.iter().any(|usage| usage == "any")
+        {
+            return Vec::new();
+        }
+        self.optional_usages.iter().filter(|usage| is_purpose(usage)).collect()
+    }
+
+    fn usage_advice(&self) -> String {
+        let usual = self.usual_usages();
+        let Some(purpose) = self.wanted_purposes(&usual).into_iter().next() else { return set_usages(&usual) };
+        format!(
+            "ask for what the certificate is for, as in:\nusages: [{}]",
+            [usual, [purpose.clone()].into()].concat().join(", ")
+        )
     }
 
     fn refuse(&self, code: Code, field: &'static str, noun: &str, refused: String, allowed: Vec<String>) -> Finding {
@@ -196,6 +231,11 @@ impl OwnSigner {
         };
         code.error(field, format!("the signer {} does not allow the {noun} {refused}", self.name), help)
     }
+}
+
+/// HTTP headers, which carry a user to aggregated API servers, lose outer spaces; and C stops at a NUL.
+fn is_plain_text(text: &str) -> bool {
+    text.trim() == text && !text.contains(char::is_control)
 }
 
 fn is_plain_dns_name(name: &str) -> bool {

@@ -1,0 +1,61 @@
+//! Times as Go reads them. `der` takes no offset, none without seconds, and none before 1970.
+
+use alloc::format;
+
+use der::DateTime;
+
+use super::asn1::{Element, Malformed};
+use crate::time::Timestamp;
+
+const UTC_TIME: u8 = 0x17;
+const GENERALIZED_TIME: u8 = 0x18;
+
+/// No earlier than 1970, although Go writes the year 1 when it is given no start.
+pub(super) fn read_time(element: Element<'_>) -> Result<Timestamp, Malformed> {
+    str::from_utf8(element.content).ok().and_then(|text| parse(element.tag, text)).ok_or(Malformed::BadValue)
+}
+
+fn parse(tag: u8, text: &str) -> Option<Timestamp> {
+    let (digits, zone) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+    let full = match (tag, digits.len()) {
+        (UTC_TIME, 10 | 12) => format!("{}{digits}00", if digits < "50" { 20 } else { 19 }),
+        (GENERALIZED_TIME, 14) => digits.into(),
+        _ => return None,
+    };
+    let ahead: i64 = match zone.len() {
+        1 if zone == "Z" => 0,
+        5 => zone.parse().ok()?,
+        _ => return None,
+    };
+    let (year, field) = (full[..4].parse().ok()?, |at: usize| full[at..at + 2].parse().ok());
+    if year < 1970 {
+        return Some(Timestamp::EARLIEST);
+    }
+    let local = DateTime::new(year, field(4)?, field(6)?, field(8)?, field(10)?, field(12)?).ok()?;
+    Some(Timestamp(local).shifted(-(ahead / 100 * 60 + ahead % 100) * 60))
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::string::ToString;
+
+    use super::*;
+
+    #[test]
+    fn each_form_that_go_takes_is_read() {
+        for (tag, text, expected) in [
+            (UTC_TIME, "490102030405Z", "2049-01-02T03:04:05Z"),
+            (UTC_TIME, "9901020304Z", "1999-01-02T03:04:00Z"),
+            (UTC_TIME, "300102030405+0130", "2030-01-02T01:34:05Z"),
+            (UTC_TIME, "3001020304-0030", "2030-01-02T03:34:00Z"),
+            (UTC_TIME, "500101000000Z", "1970-01-01T00:00:00Z"),
+            (GENERALIZED_TIME, "00010101000000Z", "1970-01-01T00:00:00Z"),
+            (GENERALIZED_TIME, "99991231235959Z", "9999-12-31T23:59:59Z"),
+        ] {
+            assert_eq!(parse(tag, text).unwrap().to_string(), expected);
+        }
+        for text in ["301301000000Z", "300101000000", "30010100Z", "300101000000+01", "300101000000.5Z", "é"] {
+            assert_eq!(parse(UTC_TIME, text), None, "{text}");
+        }
+    }
+}
