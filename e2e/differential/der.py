@@ -23,16 +23,19 @@ class Node:
     length_form: Literal["minimal", "padded", "indefinite"] = "minimal"
     # For the high-tag-number form, in which it follows the first byte.
     long_tag: bytes = b""
+    # In place of the true one.
+    stated_length: int | None = None
 
     def encode(self) -> bytes:
         tag = bytes([self.tag | 0x1F]) + self.long_tag if self.long_tag else bytes([self.tag])
         body = self.content + b"".join(child.encode() for child in self.children) + self.trailer
         if self.length_form == "indefinite":
             return tag + b"\x80" + body + b"\0\0"
-        if self.length_form == "minimal" and len(body) < 0x80:
-            return tag + bytes([len(body)]) + body
-        length = unsigned(len(body))
-        if self.length_form == "padded" and len(body) >= 0x80:
+        size = len(body) if self.stated_length is None else self.stated_length
+        if self.length_form == "minimal" and size < 0x80:
+            return tag + bytes([size]) + body
+        length = unsigned(size)
+        if self.length_form == "padded" and size >= 0x80:
             length = b"\0" + length
         return tag + bytes([0x80 | len(length)]) + length + body
 

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from . import der, rsa, values
 from .der import Node
 from .dice import Dice, Topic
-from .structure import disturb
+from .structure import damage_header, disturb
 
 _PKCS1 = "1.2.840.113549.1.1"
 _RSA, _MGF1, _PSS = f"{_PKCS1}.1", f"{_PKCS1}.8", f"{_PKCS1}.10"
@@ -172,8 +172,10 @@ def _rsa_pss(dice: Dice) -> Requester:
         der.explicit(1, der.sequence(der.oid(_MGF1), _hash_identifier(dice, mask))),
         der.explicit(2, der.integer(stated_salt_size)),
     ]
-    if dice.odd(Topic.KEY, 0.2):
+    if dice.odd(Topic.KEY, 0.4):
         fields.append(der.explicit(3, der.integer(dice.pick([1, 1, 1, 0, 2]))))
+    if dice.odd(Topic.KEY, 0.3):
+        damage_header(dice, dice.pick([dice.pick(fields), fields[-1], fields[-1], fields[-1].children[0]]))
     parameters = der.sequence(*fields)
     if dice.odd(Topic.KEY, 0.2):
         disturb(dice, parameters)

@@ -6,6 +6,8 @@ from . import der, values
 from .der import Node
 from .dice import Dice
 
+_WRONG_LENGTHS = [0, 0, 1, 0x7F, 0x80, 2**31 - 1, 2**31, 2**32]
+
 
 def disturb(dice: Dice, tree: Node) -> None:
     nodes = list(tree.walk())
@@ -24,6 +26,18 @@ def extend(dice: Dice, parent: Node) -> None:
         parent.trailer += dice.noise(1, 4)
 
 
+def damage_header(dice: Dice, field: Node) -> None:
+    """Go reads only the header of an explicit tag, or of a field that it skips."""
+    for _ in range(dice.between(1, 2)):
+        match dice.between(0, 3):
+            case 0:
+                field.tag ^= dice.pick([der.CONSTRUCTED, der.CONSTRUCTED, 0x40, 4])
+            case 1:
+                field.content, field.children = dice.noise(0, 3), []
+            case _:
+                field.stated_length = dice.pick(_WRONG_LENGTHS)
+
+
 def leave_bits_unused(dice: Dice, bits: Node) -> None:
     """Go shifts keys and signatures right by the unused bits, so shifting them left can keep them valid."""
     data = bits.content[1:] + b"".join(child.encode() for child in bits.children)
@@ -40,7 +54,7 @@ def _reshuffle(dice: Dice, parent: Node) -> None:
 
 
 def _misencode(dice: Dice, node: Node) -> None:
-    match dice.between(0, 4):
+    match dice.between(0, 5):
         case 0:
             node.length_form = "padded"
         case 1:
@@ -49,5 +63,7 @@ def _misencode(dice: Dice, node: Node) -> None:
             node.long_tag = dice.pick([bytes([node.tag & 0x1F]), b"\x1f", b"\x80\x1f", b"\x81\x00"])
         case 3:
             node.tag ^= dice.pick([der.CONSTRUCTED, der.CONTEXT, 0x40, 1])
+        case 4:
+            node.stated_length = dice.pick(_WRONG_LENGTHS)
         case _:
             node.content, node.children = b"", []

@@ -20,7 +20,9 @@ pub(super) const OBJECT_IDENTIFIER: u8 = 0x06;
 pub(super) const SEQUENCE: u8 = 0x30;
 pub(super) const SET: u8 = 0x31;
 pub(super) const NULL_VALUE: &[u8] = &[0x05, 0x00];
+const CONSTRUCTED: u8 = 0x20;
 const LONG_TAG: u8 = 0x1f;
+const LONGEST_IN_GO: usize = i32::MAX as usize;
 
 /// The tag `[number]` on a constructed value.
 pub(super) const fn explicit(number: u8) -> u8 {
@@ -66,6 +68,13 @@ pub(super) struct Element<'a> {
     pub(super) encoded: &'a [u8],
 }
 
+/// A tag and a length, which may be more than the `rest` holds.
+struct Header<'a> {
+    tag: u8,
+    length: usize,
+    rest: &'a [u8],
+}
+
 /// The elements of a constructed value, or of a whole buffer, in turn.
 #[derive(Clone)]
 pub(super) struct Elements<'a>(pub(super) &'a [u8]);
@@ -94,14 +103,23 @@ impl<'a> Elements<'a> {
         self.any()?.open(SEQUENCE)
     }
 
-    /// Passes an explicit tag as Go does, which goes on reading right after the value inside it.
-    pub(super) fn step_into(&mut self, tag: u8) -> Result<&mut Self, Malformed> {
-        let wrapper = self.clone().expect(tag)?;
-        if wrapper.content.is_empty() {
+    /// The value in the explicit tag `[number]`, if that comes next and holds a `tag`.
+    ///
+    /// Go decides by the two headers alone, and goes on reading right after the value.
+    pub(super) fn unwrap_explicit(&mut self, number: u8, tag: u8) -> Result<Option<Element<'a>>, Malformed> {
+        if self.0.is_empty() {
+            return Ok(None);
+        }
+        let wrapper = Header::read(self.0)?;
+        // Go wants a byte after any header, and refuses an empty `[number]` even if it is primitive.
+        if wrapper.rest.is_empty() || wrapper.length == 0 && wrapper.tag | CONSTRUCTED == explicit(number) {
             return Err(Malformed::MissingField);
         }
-        self.0 = &self.0[wrapper.encoded.len() - wrapper.content.len()..];
-        Ok(self)
+        if wrapper.tag != explicit(number) || Header::read(wrapper.rest)?.tag != tag {
+            return Ok(None);
+        }
+        self.0 = wrapper.rest;
+        self.any().map(Some)
     }
 
     pub(super) fn oid(&mut self) -> Result<Oid<'a>, Malformed> {
@@ -116,20 +134,30 @@ impl<'a> Elements<'a> {
     }
 
     fn read(&mut self) -> Result<Element<'a>, Malformed> {
-        let mut reader = SliceReader::new(self.0)?;
+        let Header { tag, length, rest } = Header::read(self.0)?;
+        let (content, rest) = rest.split_at_checked(length).ok_or(Malformed::Truncated)?;
+        let encoded = &self.0[..self.0.len() - rest.len()];
+        self.0 = rest;
+        Ok(Element { tag, content, encoded })
+    }
+}
+
+impl<'a> Header<'a> {
+    fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        let mut reader = SliceReader::new(bytes)?;
         let tag = reader.read_byte()?;
         if tag & LONG_TAG == LONG_TAG {
-            let (number, size) = super::oid::base128(&self.0[1..]).ok_or(Malformed::NotDer)?;
+            let (number, size) = super::oid::base128(&bytes[1..]).ok_or(Malformed::NotDer)?;
             if number < u32::from(LONG_TAG) {
                 return Err(Malformed::NotDer);
             }
             reader.read_slice(Length::try_from(size)?)?;
         }
-        let length = Length::decode(&mut reader)?;
-        let content = reader.read_slice(length)?;
-        let (encoded, rest) = self.0.split_at(usize::try_from(reader.position())?);
-        self.0 = rest;
-        Ok(Element { tag, content, encoded })
+        let length = usize::try_from(Length::decode(&mut reader)?)?;
+        if length > LONGEST_IN_GO {
+            return Err(Malformed::Truncated);
+        }
+        Ok(Self { tag, length, rest: &bytes[usize::try_from(reader.position())?..] })
     }
 }
 

@@ -6,7 +6,7 @@ use alloc::string::{String, ToString};
 use der::asn1::{AnyRef, ObjectIdentifier};
 use x509_cert::spki::AlgorithmIdentifierRef;
 
-use super::asn1::{Algorithm, Element, Elements, INTEGER, Malformed, NULL_VALUE, explicit};
+use super::asn1::{Algorithm, Element, Elements, INTEGER, Malformed, NULL_VALUE, SEQUENCE};
 use super::oid::oid;
 use crate::crypto::{Hash, Scheme};
 
@@ -58,16 +58,11 @@ pub(super) fn parse(algorithm: &Algorithm<'_>) -> Result<Scheme, String> {
 
 fn pss_hash(parameters: &[u8]) -> Result<Option<Hash>, Malformed> {
     let mut fields = Elements(parameters).sequence()?;
-    let hash = fields.step_into(explicit(0))?.algorithm()?;
-    let mask = fields.step_into(explicit(1))?.algorithm()?;
-    let salt_length = fields.step_into(explicit(2))?.any()?.small_integer()?;
-    let trailer = match fields.clone().next().transpose()? {
-        // Go looks for a child before it looks at the tag.
-        Some(last) if last.content.is_empty() && last.encoded == fields.0 => return Ok(None),
-        Some(next) if next.tag == explicit(3) => fields.step_into(explicit(3))?.optional(INTEGER)?,
-        _ => None,
-    };
-    let trailer = trailer.map_or(Ok(1), Element::small_integer)?;
+    let mut required = |number, tag| fields.unwrap_explicit(number, tag)?.ok_or(Malformed::MissingField);
+    let hash = Elements(required(0, SEQUENCE)?.encoded).algorithm()?;
+    let mask = Elements(required(1, SEQUENCE)?.encoded).algorithm()?;
+    let salt_length = required(2, INTEGER)?.small_integer()?;
+    let trailer = fields.unwrap_explicit(3, INTEGER)?.map_or(Ok(1), Element::small_integer)?;
     let mask_hash = Elements(mask.parameters).algorithm()?;
 
     let is_plain = |hash: &Algorithm<'_>| hash.parameters.is_empty() || hash.parameters == NULL_VALUE;
