@@ -305,6 +305,8 @@ fn a_list_grows_and_drops_only_what_is_known_to_have_expired() {
     let mut first = ca.revocations(None, now(), &Portable).unwrap();
     first.add_certificate(&short, &Portable).unwrap();
     first.add_certificate(&pki.read("middle.crt"), &Portable).unwrap();
+    let mut by_number = ca.revocations(None, now(), &Portable).unwrap();
+    assert_eq!(by_number.add_serial("0x00:80:FF").unwrap().serial, "80ff");
     for spelling in ["abc", "0x00:0A:BC"] {
         assert_eq!(first.add_serial(spelling).unwrap().serial, "0abc");
     }

@@ -46,7 +46,7 @@ impl Credential {
         if !missing.is_empty() {
             return Err(InputError::damaged(format!("the certificate lacks {}", listed(missing))));
         }
-        if let Some(defect) = leaf.defects.first().or(leaf.unhonoured.as_ref()) {
+        if let Some(defect) = leaf.why_go_refuses().next() {
             return Err(InputError::damaged(format!("Go refuses the certificate: {defect}")));
         }
         if now >= leaf.not_after {

@@ -137,7 +137,10 @@ impl Authority {
                     // A renewed CA stands before its old self or after it.
                     let ways_up = |twin| [lineage(twin, file.iter()), lineage(twin, file.iter().rev())];
                     let same_key = file.iter().filter(|twin| twin.has_key(&ca.key));
-                    let twins = same_key.flat_map(ways_up).filter_map(|way| Self::alone(way).ok()).collect();
+                    let own_way = || ca.lineage.iter().map(|link| &link.der);
+                    let other_ways =
+                        same_key.flat_map(ways_up).filter(|way| way.iter().map(|link| &link.der).ne(own_way()));
+                    let twins = other_ways.filter_map(|way| Self::alone(way).ok()).collect();
                     return Ok(Self { twins, ..ca });
                 }
                 Err(problem) => {

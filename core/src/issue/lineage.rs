@@ -43,7 +43,7 @@ impl Authority {
             {
                 findings.push(Code::CaWrong.warning(FIELD, format!("the CA {} {problem}", ca.name()), ANOTHER));
             }
-            if let Some(defect) = ca.defects.first().or(ca.unhonoured.as_ref()) {
+            if let Some(defect) = ca.why_go_refuses().next() {
                 let message = format!("Go refuses the CA {}: {defect}", ca.name());
                 findings.push(Code::CertificateMalformed.warning(FIELD, message, ANOTHER));
             }

@@ -96,10 +96,7 @@ impl Bundler {
 
     /// The bundle as it stands. An empty one is an error, as it would lock everyone out.
     pub fn to_bundle(&self) -> Result<Bundle, InputError> {
-        if self.cas.is_empty() {
-            return Err(InputError::call("the bundle would hold no CA"));
-        }
-        let pem = pem::encode_certificates(&self.cas);
+        let pem = self.to_pem()?;
         Ok(Bundle {
             base64: pem::encode_base64(pem.as_bytes()),
             pem,
@@ -136,11 +133,18 @@ impl Bundler {
             return Err(InputError::call(format!("no ClusterTrustBundle can be called {}: {rule}", quoted(name))));
         }
         let mut manifest = Manifest::new("certificates.k8s.io/v1beta1", "ClusterTrustBundle", &(prefix + name));
-        *manifest.section("spec") = json!({ "trustBundle": self.to_bundle()?.pem });
+        *manifest.section("spec") = json!({ "trustBundle": self.to_pem()? });
         if let Some(signer) = signer {
             manifest.section("spec")["signerName"] = signer.into();
         }
         Ok(manifest)
+    }
+
+    fn to_pem(&self) -> Result<String, InputError> {
+        if self.cas.is_empty() {
+            return Err(InputError::call("the bundle would hold no CA"));
+        }
+        Ok(pem::encode_certificates(&self.cas))
     }
 
     fn note(&mut self, findings: Vec<Finding>) -> Vec<Finding> {

@@ -88,7 +88,7 @@ fn judge_any(
     now: Timestamp,
 ) -> Vec<Finding> {
     let mut findings = Vec::from_iter(dates(certificate, field, name, "get a new certificate", now));
-    for defect in certificate.defects.iter().chain(&certificate.unhonoured) {
+    for defect in certificate.why_go_refuses() {
         let message = format!("Go refuses {name}: {defect}");
         findings.push(Code::CertificateMalformed.error(field, message, "have it issued again without that"));
     }

@@ -55,7 +55,7 @@ pub(crate) struct ParsedCertificate {
     /// Why Go would not parse it.
     pub(crate) defects: Vec<String>,
     /// Why Go would parse it, but put it on no path.
-    pub(crate) unhonoured: Option<String>,
+    unhonoured: Option<String>,
 }
 
 impl ParsedCertificate {
@@ -151,6 +151,11 @@ impl ParsedCertificate {
     /// So may one with no extended usage, or with `any`.
     pub(crate) fn has_extended_usage(&self, usage: &str) -> bool {
         self.extended_usages.is_empty() || self.extended_usages.iter().any(|held| held == usage || held == "any")
+    }
+
+    /// Why Go would not parse it, or would put it on no path.
+    pub(crate) fn why_go_refuses(&self) -> impl Iterator<Item = &String> {
+        self.defects.iter().chain(&self.unhonoured)
     }
 
     /// Why nobody would trust what it signs.

@@ -130,7 +130,7 @@ impl Auditor<'_> {
             let message = format!("{name} expires in {span}, at {}", held.not_after);
             self.add(Code::CertificateExpiring.warning(String::from(path), message, renew));
         }
-        for defect in held.defects.iter().chain(&held.unhonoured) {
+        for defect in held.why_go_refuses() {
             self.add(Code::CertificateMalformed.error(
                 String::from(path),
                 format!("Go refuses {name}: {defect}"),
