@@ -2,21 +2,24 @@
 
 import json
 from base64 import b64decode
+from pathlib import Path
 
 import pytest
 from cryptography import x509
 
+from .controller.requests import DEVELOPER, REQUESTERS, new_spec, person
 from .harness import CSRS
 
 NODE = "CN=system:node:node-1,O=system:nodes"
+POLICY = Path(__file__).parent.parent / "examples/policies/developers.yaml"
 
 
 @pytest.fixture
 def sign_all(cluster, csrkit):
-    def pipe(status):
+    def pipe(*flags, status):
         listed = cluster.kubectl("get", "csr", "-o", "yaml")
         ca = ["--ca-cert", cluster.ca.cert, "--ca-key", cluster.ca.key]
-        signed = csrkit("sign", "-", *ca, "-o", "manifest", stdin=listed, status=status)
+        signed = csrkit("sign", "-", *ca, *flags, "-o", "manifest", stdin=listed, status=status)
         cluster.kubectl("replace", "--subresource=status", "-f", "-", stdin=signed)
 
     return pipe
@@ -29,6 +32,18 @@ def stored(cluster, name):
 def condition_column(cluster):
     rows = [line.split() for line in cluster.kubectl("get", "csr", "--no-headers").splitlines()]
     return {row[0]: row[-1] for row in rows}
+
+
+def submit_as_alice(cluster):
+    """Three approved requests, and what a CA with `POLICY` must make of them."""
+    cluster.grant(REQUESTERS, "system:node-bootstrapper")
+    for name, signer, subject in [
+        ("admin", "kubernetes.io/kube-apiserver-client", "CN=admin,O=kubeadm:cluster-admins"),
+        ("bobs", DEVELOPER, "CN=bob"),
+        ("own", DEVELOPER, "CN=alice"),
+    ]:
+        cluster.api.approve(cluster.api.create_csr(name, new_spec(signer, subject), person("alice")))
+    return {"admin": "Approved", "bobs": "Approved,Failed", "own": "Approved,Issued"}
 
 
 @pytest.mark.parametrize("output", ["yaml", "json"])
@@ -97,3 +112,13 @@ def test_signing_again_touches_only_what_was_approved_since(cluster, submit, sig
         "denied": "Denied",
     }
     assert stored(cluster, "first") == first
+
+
+def test_a_batch_under_a_policy_needs_the_word_to_trust_its_requesters(cluster, csrkit, sign_all):
+    expected = submit_as_alice(cluster)
+    listed = cluster.kubectl("get", "csr", "-o", "yaml")
+    forgotten = csrkit("sign", "-", "--test-ca", "--policy", POLICY, "-o", "manifest", stdin=listed, status=2)
+    assert "Failed" not in forgotten
+
+    sign_all("--policy", POLICY, "--trust-requester", status=1)
+    assert condition_column(cluster) == expected

@@ -1,4 +1,4 @@
-"""What version 1 wrote, every later version must open."""
+"""What a release wrote, every later version must open."""
 
 import json
 import shutil
@@ -22,6 +22,10 @@ SAMPLES = Path(__file__).parent.parent / "testdata/stored/v1"
 NOW = "--now=2027-06-01T00:00:00Z"
 SHOP = "system:serviceaccount:shop:web"
 ETCD = "kubernetes/pki/etcd"
+APP = [
+    *("--signer=example.com/app", "--usage=digital signature", "--usage=server auth"),
+    *("--cn=app", "--dns=app.example.com"),
+]
 NAMES = [
     x509.DNSName("localhost"),
     x509.DNSName("web.shop.svc"),
@@ -34,6 +38,7 @@ NAMES = [
 @pytest.fixture
 def stored(tmp_path):
     folder = shutil.copytree(SAMPLES, tmp_path / "stored", symlinks=True)
+    shutil.copytree(SAMPLES.with_name("v2"), folder / "v2", symlinks=True)
     # Git keeps no modes.
     for path in folder.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)
@@ -130,14 +135,8 @@ def test_the_policy_approves_its_users_and_groups(run, cluster):
 @pytest.mark.parametrize(
     ("folder", "current", "flags"),
     [
-        (
-            "workload",
-            "tls-current.pem",
-            [
-                *("--signer=example.com/app", "--usage=digital signature", "--usage=server auth"),
-                *("--cn=app", "--dns=app.example.com", f"--certificate-authority={SAMPLES}/workload/ca.crt"),
-            ],
-        ),
+        ("workload", "tls-current.pem", [*APP, "--certificate-authority=workload/ca.crt"]),
+        ("v2/workload", "tls-current.pem", [*APP, "--certificate-authority=v2/workload/ca.crt"]),
         ("kubelet", "kubelet-client-current.pem", ["--signer=kubelet-client", "--node=worker-1"]),
         (
             "kubelet",

@@ -15,6 +15,7 @@ mod options;
 mod outcome;
 mod pki;
 mod policy;
+mod rewrite;
 mod trust;
 mod words;
 
@@ -41,6 +42,8 @@ mod _native {
     use crate::pki::{Folder, Settings};
     #[pymodule_export]
     use crate::policy::Policy;
+    #[pymodule_export]
+    use crate::rewrite::{rewrite_policy, rewrite_requests};
     #[pymodule_export]
     use crate::trust::{bundle, revoke, to_cluster_trust_bundle, verify};
     #[pymodule_export]

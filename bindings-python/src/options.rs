@@ -15,16 +15,18 @@ pub(crate) struct Options {
 #[pymethods]
 impl Options {
     #[new]
+    #[expect(clippy::too_many_arguments, reason = "one for each keyword of the call")]
     fn new(
         signer: Option<&str>,
         usages: Option<Vec<String>>,
         expiration_seconds: Option<i64>,
         policy: Option<&Policy>,
         requester: Option<&str>,
+        trust_requester: bool,
         ignore_status: bool,
         now: Option<i64>,
     ) -> Attempt<Self> {
-        let mut core = csrkit::Options::new().ignore_status(ignore_status);
+        let mut core = csrkit::Options::new().trust_requester(trust_requester).ignore_status(ignore_status);
         if let Some(signer) = signer {
             core = core.signer(signer);
         }

@@ -13,6 +13,7 @@ from samples import BARE, GOOD, ROOT, WRONG
 import csrkit
 from e2e.harness import CSRS, ControlPlane
 from e2e.harness.process import isolated_environment
+from e2e.test_kubectl_pipes import POLICY, condition_column, submit_as_alice
 
 
 @pytest.fixture(scope="module")
@@ -52,18 +53,27 @@ def test_models_are_read_as_the_objects_that_they_stand_for(api, cluster):
     assert csrkit.to_manifest(listed.items[1]) == cluster.api.call("GET", f"{CSRS}/good")
 
 
-def test_the_example_signs_what_is_approved_and_only_once(api, cluster):
-    def run_example():
-        printed = subprocess.check_output(
-            [sys.executable, ROOT / "examples/python/sign_approved.py", cluster.ca.cert, cluster.ca.key],
-            env=isolated_environment() | {"KUBECONFIG": str(cluster.admin_kubeconfig)},
-            text=True,
-            timeout=120,
-        )
-        return [line.split(": ")[1] for line in printed.splitlines()]
+def run_example(cluster, *arguments):
+    example = ROOT / "examples/python/sign_approved.py"
+    printed = subprocess.check_output(
+        [sys.executable, example, cluster.ca.cert, cluster.ca.key, *arguments],
+        env=isolated_environment() | {"KUBECONFIG": str(cluster.admin_kubeconfig)},
+        text=True,
+        timeout=120,
+    )
+    return [line.split(": ")[1] for line in printed.splitlines()]
 
-    assert run_example() == ["ignored", "issued", "ignored", "marked Failed"]
-    assert run_example() == ["ignored"] * 4
+
+def test_with_a_policy_the_example_takes_each_requester_from_the_cluster(cluster):
+    cluster.api.call("DELETE", CSRS)
+    expected = submit_as_alice(cluster)
+    run_example(cluster, POLICY)
+    assert condition_column(cluster) == expected
+
+
+def test_the_example_signs_what_is_approved_and_only_once(api, cluster):
+    assert run_example(cluster) == ["ignored", "issued", "ignored", "marked Failed"]
+    assert run_example(cluster) == ["ignored"] * 4
 
     foreign, good, pending, wrong = cluster.api.call("GET", CSRS)["items"]
     certificate = x509.load_pem_x509_certificate(base64.b64decode(good["status"]["certificate"]))

@@ -57,12 +57,30 @@ def test_a_cas_policy_serves_its_calls_which_cannot_give_another():
     policy = csrkit.Policy(FILE)
     for ca in csrkit.Authority(*ca_files("p256"), policy=FILE), csrkit.Authority.throwaway(policy=policy):
         assert hours(ca.sign(USER, **OPTIONS)) == 12
-        with pytest.raises(csrkit.Refused):
-            ca.sign(submitted(USER, "build-robot", policy=policy))
         for call in ca.sign, ca.sign_many, ca.sign_manifest:
             with pytest.raises(csrkit.InputError, match="has a policy"):
                 call(USER, policy=FILE, **OPTIONS)
     assert hours(ca.sign(USER, policy=policy, **OPTIONS)) == 12
+
+
+def test_a_forgotten_requester_is_an_error_of_the_call_and_marks_no_request_failed():
+    ca = csrkit.Authority.throwaway(policy=FILE)
+    own, foreign = (submitted(USER, username, policy=FILE) for username in ("build-robot", "alice"))
+    for call in ca.sign, ca.sign_manifest:
+        with pytest.raises(csrkit.InputError, match="requester"):
+            call(own)
+    issued, refused = ca.sign_many([own, foreign], trust_requester=True)
+    assert (hours(issued), refused.report.verdict) == (12, "failed")
+
+
+def test_naming_a_built_in_signer_does_not_switch_a_cas_policy_off():
+    ca = csrkit.Authority.throwaway(policy=FILE)
+    manifest = submitted(USER, "alice", signer="client")
+    for data in manifest, USER:
+        for call in ca.sign, ca.sign_manifest:
+            with pytest.raises(csrkit.Refused, match="signs only for"):
+                call(data, signer=manifest["spec"]["signerName"], requester="alice")
+    assert "signer-not-served" in [finding.code for finding in csrkit.check(manifest, policy=FILE).findings]
 
 
 @FORMS
@@ -84,7 +102,12 @@ def test_a_kubelets_client_request_needs_a_review():
 def test_a_kubelets_serving_request_must_match_its_node_and_no_other():
     manifest = submitted(BARE, "system:node:worker-1", "system:nodes")
     nodes = {"worker-1": ["worker-1", "worker-1.nodes.example.com", "192.0.2.10"]}
-    options = {
+    reserved = {
+        "service_ranges": ["10.96.0.0/12"],
+        "api_server_certificate": ca_files("p256")[0],
+        "api_server_endpoints": [],
+    }
+    options = reserved | {
         "node_ip_ranges": ["192.0.2.0/24"],
         "node_dns_names": ["{node}.nodes.example.com"],
         "nodes": nodes,
@@ -96,6 +119,12 @@ def test_a_kubelets_serving_request_must_match_its_node_and_no_other():
     assert decide().action == "approve"
     assert decide(node_dns_names=None).action == "wait"
     assert "worker-2" in decide(nodes=nodes | {"worker-2": ["192.0.2.10"]}).message
+    for name in reserved:
+        assert "were not given" in decide(**{name: None}).message
+    assert "for Services" in decide(service_ranges=["192.0.2.0/28"]).message
+    assert "no node gets" in decide(node_ip_excludes=["192.0.2.10"]).message
+    assert "endpoint of the API server" in decide(api_server_endpoints=["192.0.2.10"]).message
+    assert decide(api_server_endpoints=["192.0.2.10"], control_plane_nodes=["worker-1"]).action == "approve"
     for wrong in (
         {"node_ip_ranges": ["all"]},
         {"nodes": []},
@@ -104,3 +133,8 @@ def test_a_kubelets_serving_request_must_match_its_node_and_no_other():
     ):
         with pytest.raises(csrkit.InputError):
             decide(**wrong)
+
+
+def test_a_policy_and_a_request_are_written_out_again_without_what_came_with_them():
+    assert "secret" not in csrkit.rewrite_policy("# secret\n" + FILE.read_text())
+    assert csrkit.rewrite_requests("secret\n" + USER.read_text()) == USER.read_text()

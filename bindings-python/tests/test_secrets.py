@@ -38,6 +38,8 @@ TEMPLATE = csrkit.Template("a", ["b"], ["c.example.com"], ["10.0.0.1"], ["d@exam
 
 OPTIONS = {"signer": "client", "usages": ["client auth"], "policy": POLICY, "requester": "jane"}
 FOR_POLICY = {"data": REQUEST, "signer": "example.com/person", "policy": POLICY, "requester": "jane"}
+SIGNING = {"signer": "client", "usages": ["client auth"], "requester": "jane", "now": NOW}
+UNDER_POLICY = {"signer": "example.com/person", "policy": POLICY, "requester": "build-robot", "now": NOW}
 ISSUING = {"password": PASSWORD.encode(), "now": NOW}
 PEER = {"cert": ADMIN, "ca_bundle": CA_PEM, "purpose": "peer", "now": NOW}
 # With these no slow RSA key is made. As paths they are left alone.
@@ -48,8 +50,10 @@ CALLS = [
     (csrkit.Authority, {**PAIR, "password": PASSWORD.encode(), "policy": POLICY}),
     (csrkit.Authority.throwaway, {"policy": POLICY}),
     (csrkit.Policy, {"file": POLICY}),
-    (CA.sign, {"data": REQUEST, **OPTIONS, "now": NOW}),
-    (CA.sign_many, {"items": [REQUEST], **OPTIONS, "now": NOW}),
+    (CA.sign, {"data": REQUEST, **SIGNING}),
+    (CA.sign, {"data": REQUEST, **UNDER_POLICY}),
+    (CA.sign_many, {"items": [REQUEST], **SIGNING}),
+    (CA.sign_many, {"items": [REQUEST], **UNDER_POLICY}),
     (CA.sign_manifest, {"data": GOOD.read_bytes(), "signer": "kubelet-serving", "now": NOW}),
     (CA.create_intermediate, {"common_name": "a", "key": csrkit.generate_key().encode(), "now": NOW}),
     (csrkit.bundle, {"files": [CA_PEM], "without": [(INPUTS / "ca-p256.crt").read_bytes()], "now": NOW}),
@@ -66,6 +70,11 @@ CALLS = [
             "node_ip_ranges": ["10.0.0.0/8"],
             "node_dns_names": ["{node}.example.com"],
             "nodes": {"a": ["10.0.0.1"]},
+            "node_ip_excludes": ["10.0.0.2"],
+            "control_plane_nodes": ["a"],
+            "service_ranges": ["10.96.0.0/12"],
+            "api_server_certificate": CA_PEM,
+            "api_server_endpoints": ["10.0.0.3"],
         },
     ),
     (csrkit.describe_duration, {"duration": timedelta(days=1)}),
@@ -135,6 +144,8 @@ CALLS = [
             **ISSUING,
         },
     ),
+    (csrkit.rewrite_policy, {"data": POLICY}),
+    (csrkit.rewrite_requests, {"data": REQUEST}),
     (csrkit.to_cluster_trust_bundle, {"pem": CA_PEM, "name": "a", "signer": "example.com/a"}),
     (
         csrkit.to_kubeconfig,

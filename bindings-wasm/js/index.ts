@@ -42,6 +42,7 @@ export { pkiCheck, pkiInit, pkiRenew, pkiSign } from "./pki.js";
 export type { PkiCheckOptions, PkiFolder, PkiInitOptions, PkiRenewOptions, PkiSignOptions } from "./pki-options.js";
 export type * from "./pki-types.js";
 export { Policy, type PolicyInput } from "./policy.js";
+export { rewritePolicy, rewriteRequests } from "./rewrite.js";
 export {
   type BundleOptions,
   bundle,

@@ -13,13 +13,15 @@ export interface CheckOptions {
   usages?: readonly string[] | undefined;
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
-  /** Signers of one's own. Unless a signer is named, only these are signed for. */
+  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /** The user name that a policy's placeholders stand for. A check falls back to `spec.username`; signing does not. */
   requester?: string | undefined;
 }
 
 export interface SignOptions extends CheckOptions {
+  /** Take the requester from `spec.username`, for objects that you fetched from an API server. */
+  trustRequester?: boolean | undefined;
   /** Sign a manifest from a cluster even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
   /** In place of the clock: a `Date`, or RFC 3339. */
@@ -83,12 +85,25 @@ export interface ApprovalOptions {
   policy?: PolicyInput | undefined;
   /** Decide on kubelet client requests, by the reviews that Kubernetes asks for. */
   kubeletClients?: boolean | undefined;
-  /** Where nodes' addresses lie, such as `10.0.0.0/8`. With one or more, kubelet serving requests are decided on. */
+  /**
+   * Where nodes' addresses lie, such as `192.168.10.0/24`. With one or more, kubelet serving requests are decided on.
+   * They wait unless `serviceRanges`, `apiServerCertificate` and `apiServerEndpoints` are all given.
+   */
   nodeIpRanges?: readonly string[] | undefined;
-  /** Patterns for DNS names besides a node's own, such as `{node}.nodes.example.com`. */
+  /** Ranges or addresses that no node gets, even inside `nodeIpRanges`. */
+  nodeIpExcludes?: readonly string[] | undefined;
+  /** Patterns for nodes' DNS names, such as `{node}.nodes.example.com`. Every name with a dot needs one. */
   nodeDnsNames?: readonly string[] | undefined;
   /** Every Node of the cluster, so that an address which two of them claim is noticed. */
   nodes?: NodeAddresses | undefined;
+  /** The Nodes labelled `node-role.kubernetes.io/control-plane`, which may share the API server's names. */
+  controlPlaneNodes?: readonly string[] | undefined;
+  /** `spec.cidrs` of every ServiceCIDR; on a cluster that has none, `spec.clusterIPs` of every Service. */
+  serviceRanges?: readonly string[] | undefined;
+  /** The certificate that the API server presents, as PEM or DER. */
+  apiServerCertificate?: string | Uint8Array | undefined;
+  /** The addresses behind the Service `kubernetes` in the namespace `default`. */
+  apiServerEndpoints?: readonly string[] | undefined;
 }
 
 export type ThrowawayOptions = Pick<AuthorityOptions & SignOptions, "maxDurationSeconds" | "now" | "policy">;
@@ -121,7 +136,7 @@ export const CHECK: Rules<CheckOptions> = {
   policy,
   requester: string,
 };
-export const SIGN: Rules<SignOptions> = { ...CHECK, ignoreStatus: flag, now };
+export const SIGN: Rules<SignOptions> = { ...CHECK, trustRequester: flag, ignoreStatus: flag, now };
 export const SIGN_MANIFEST: Rules<SignManifestOptions> = { ...SIGN, chain: flag };
 export const AUTHORITY: Rules<AuthorityOptions> = { maxDurationSeconds: wholeNumber, password: file, policy };
 export const THROWAWAY: Rules<ThrowawayOptions> = { maxDurationSeconds: wholeNumber, now, policy };
@@ -129,8 +144,13 @@ export const APPROVAL: Rules<ApprovalOptions> = {
   policy,
   kubeletClients: flag,
   nodeIpRanges: strings,
+  nodeIpExcludes: strings,
   nodeDnsNames: strings,
   nodes: ["an object or a Map from names to arrays of strings", isNodes],
+  controlPlaneNodes: strings,
+  serviceRanges: strings,
+  apiServerCertificate: file,
+  apiServerEndpoints: strings,
 };
 export const REQUEST: Rules<RequestOptions> = { ...CHECK, signer: name, usages: names, requester: name, name };
 export const NODE_SERVING: Rules<NodeServingOptions> = { allowDnsOnly: flag };

@@ -1,13 +1,13 @@
 //! A CA, and one certificate on its way to its signature.
 
-use csrkit::{Authority, Certificate, Checked, Error, Portable, SigningKey, Unsigned};
+use csrkit::{Authority, Certificate, Checked, Crypto, Error, Portable, PublicKey, SigningKey, Unsigned};
 use getrandom::SysRng;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
 use crate::convert::{Thrown, duration, options, read_key, timestamp, to_js, to_json};
-use crate::host_crypto::{Algorithm, Answered, Notebook};
+use crate::host_crypto::{Algorithm, Notebook, SignedByHost};
 use crate::policy::Policy;
 use crate::request::Request;
 
@@ -32,6 +32,7 @@ pub struct Job {
     request: csrkit::Request,
     checked: Checked,
     unsigned: Unsigned,
+    ca_key: PublicKey,
     wanted: Wanted,
 }
 
@@ -123,10 +124,13 @@ impl Ca {
         now: f64,
         wanted: Wanted,
     ) -> Result<Job, Thrown> {
-        let (request, now) = (request.0.clone(), timestamp(now)?);
-        match request.check(&options(given, policy)?, &Answered(verified))?.into_checked() {
+        let now = timestamp(now)?;
+        let report = request.core.check(&options(given, policy)?, &request.crypto(verified))?;
+        let request = request.core.clone();
+        match report.into_checked() {
             Ok(checked) => {
-                Ok(Job { unsigned: self.authority.prepare(&checked, now, &mut SysRng)?, request, checked, wanted })
+                let unsigned = self.authority.prepare(&checked, now, &mut SysRng)?;
+                Ok(Job { request, checked, unsigned, ca_key: self.authority.public_key().clone(), wanted })
             }
             Err(Error::Input(error)) => Err(error.into()),
             Err(Error::Refused(refused)) => {
@@ -156,7 +160,9 @@ impl Job {
 
     /// `matched` says that the signature comes from a key that was matched with the CA at load.
     pub fn finish(&self, signature: &[u8], matched: bool) -> Result<JsValue, Thrown> {
-        self.deliver(&self.unsigned.clone().finish(signature, &Answered(matched))?)
+        let by_host = SignedByHost { key: &self.ca_key, message: self.unsigned.bytes() };
+        let crypto: &dyn Crypto = if matched { &by_host } else { &Portable };
+        self.deliver(&self.unsigned.clone().finish(signature, crypto)?)
     }
 
     /// With the portable provider.

@@ -1,11 +1,13 @@
 //! What crosses the boundary, tested inside a JavaScript engine.
 
+use csrkit::{Crypto, Hash, PublicKey, Scheme};
 use js_sys::{JSON, Object, Reflect, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::authority::Wanted;
 use crate::convert::Thrown;
+use crate::host_crypto::{Answered, Notebook, SignedByHost};
 use crate::{Ca, Request, Requests};
 
 const GOOD: &[u8] = include_bytes!("../../examples/kubelet-serving.yaml");
@@ -44,6 +46,36 @@ fn a_proof_is_in_webcryptos_terms() {
     let proof = request(GOOD).proof().unwrap();
     assert_eq!((at(&proof, "algorithm.namedCurve"), at(&proof, "algorithm.hash")), ("P-256".into(), "SHA-256".into()));
     assert_eq!(at(&proof, "signature").dyn_into::<Uint8Array>().unwrap().length(), 64);
+}
+
+#[wasm_bindgen_test]
+fn the_hosts_yes_holds_only_for_the_key_message_and_signature_that_it_was_asked_about() {
+    let [key, other_key] = [1, 2].map(|byte| PublicKey::Ed25519([byte; 32]));
+    let (message, signature) = (b"message", [3; 64]);
+    let notebook = Notebook::default();
+    notebook.verify(&key, Scheme::Ed25519, message, &signature);
+    let asked = notebook.question.take();
+
+    let answered = Answered(asked.as_ref());
+    assert!(answered.verify(&key, Scheme::Ed25519, message, &signature));
+    assert!(!answered.verify(&other_key, Scheme::Ed25519, message, &signature));
+    assert!(!answered.verify(&key, Scheme::Ecdsa(Hash::Sha256), message, &signature));
+    assert!(!answered.verify(&key, Scheme::Ed25519, b"another", &signature));
+    assert!(!answered.verify(&key, Scheme::Ed25519, message, &[4; 64]));
+
+    let by_host = SignedByHost { key: &key, message };
+    assert!(by_host.verify(&key, Scheme::Ed25519, message, &signature));
+    assert!(!by_host.verify(&other_key, Scheme::Ed25519, message, &signature));
+    assert!(!by_host.verify(&key, Scheme::Ed25519, b"another", &signature));
+}
+
+#[wasm_bindgen_test]
+fn a_yes_to_a_question_that_was_never_asked_verifies_nothing() {
+    let der = include_bytes!("../../testdata/inputs/csr-binary.der");
+    let mut forged = der.to_vec();
+    *forged.last_mut().unwrap() ^= 1;
+    assert_eq!(at(&request(der).inspect(true).unwrap(), "signatureValid"), true);
+    assert_eq!(at(&request(&forged).inspect(true).unwrap(), "signatureValid"), false);
 }
 
 #[wasm_bindgen_test]

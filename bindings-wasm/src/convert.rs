@@ -88,10 +88,13 @@ pub(crate) fn options(value: JsValue, policy: Option<Policy>) -> Result<csrkit::
         expiration_seconds: Option<i64>,
         ignore_status: Option<bool>,
         requester: Option<String>,
+        trust_requester: Option<bool>,
     }
 
     let given: Given = from_js(value)?;
-    let mut options = csrkit::Options::new().ignore_status(given.ignore_status.unwrap_or_default());
+    let mut options = csrkit::Options::new()
+        .ignore_status(given.ignore_status.unwrap_or_default())
+        .trust_requester(given.trust_requester.unwrap_or_default());
     if let Some(signer) = given.signer {
         options = options.signer(&signer);
     }

@@ -19,28 +19,56 @@ pub(crate) struct Algorithm {
     salt_length: Option<u32>,
 }
 
-/// A signature for the host to verify.
-#[derive(Serialize)]
-pub(crate) struct Proof {
-    algorithm: Algorithm,
-    /// The point or Ed25519 key; for RSA the modulus.
-    key: Bytes,
-    exponent: Option<Bytes>,
-    message: Bytes,
-    signature: Bytes,
+/// What the core asks a provider: is this the key's signature over this message?
+#[derive(Clone)]
+pub(crate) struct Question {
+    key: PublicKey,
+    scheme: Scheme,
+    message: Vec<u8>,
+    signature: Vec<u8>,
 }
 
-struct Bytes(Vec<u8>);
+/// A [`Question`], as the host takes it.
+#[derive(Serialize)]
+pub(crate) struct Proof<'a> {
+    algorithm: Algorithm,
+    /// The point or Ed25519 key; for RSA the modulus.
+    key: Bytes<'a>,
+    exponent: Option<Bytes<'a>>,
+    message: Bytes<'a>,
+    signature: Bytes<'a>,
+}
+
+struct Bytes<'a>(&'a [u8]);
 
 #[derive(Default)]
 pub(crate) struct Notebook {
-    pub(crate) proof: RefCell<Option<Proof>>,
+    pub(crate) question: RefCell<Option<Question>>,
     pub(crate) pkcs8: RefCell<Option<Zeroizing<Vec<u8>>>>,
 }
 
-/// Whether the host has verified the one signature in question. What it refused, or could not
-/// try, the portable provider decides.
-pub(crate) struct Answered(pub(crate) bool);
+/// The one question to which the host has said yes. The portable provider decides every other.
+pub(crate) struct Answered<'a>(pub(crate) Option<&'a Question>);
+
+/// The host has signed this message itself, with a key that was matched with this one at load.
+pub(crate) struct SignedByHost<'a> {
+    pub(crate) key: &'a PublicKey,
+    pub(crate) message: &'a [u8],
+}
+
+impl Question {
+    /// None if the host has no such algorithm.
+    pub(crate) fn proof(&self) -> Option<Proof<'_>> {
+        let (key, exponent) = match &self.key {
+            PublicKey::Rsa { modulus, exponent, .. } => (Bytes(modulus), Some(Bytes(exponent))),
+            PublicKey::Ecdsa { point, .. } => (Bytes(point), None),
+            PublicKey::Ed25519(key) => (Bytes(key), None),
+            _ => return None,
+        };
+        let algorithm = Algorithm::new(&self.key, self.scheme)?;
+        Some(Proof { algorithm, key, exponent, message: Bytes(&self.message), signature: Bytes(&self.signature) })
+    }
+}
 
 impl Algorithm {
     pub(crate) fn new(key: &PublicKey, scheme: Scheme) -> Option<Self> {
@@ -61,16 +89,8 @@ impl Algorithm {
 
 impl Crypto for Notebook {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-        let bytes = |bytes: &[u8]| Bytes(bytes.to_vec());
-        let (raw, exponent) = match key {
-            PublicKey::Rsa { modulus, exponent, .. } => (bytes(modulus), Some(bytes(exponent))),
-            PublicKey::Ecdsa { point, .. } => (bytes(point), None),
-            PublicKey::Ed25519(key) => (bytes(key), None),
-            _ => return false,
-        };
-        let proof =
-            |algorithm| Proof { algorithm, key: raw, exponent, message: bytes(message), signature: bytes(signature) };
-        self.proof.replace(Algorithm::new(key, scheme).map(proof));
+        let question = Question { key: key.clone(), scheme, message: message.into(), signature: signature.into() };
+        self.question.replace(Some(question));
         false
     }
 
@@ -80,14 +100,24 @@ impl Crypto for Notebook {
     }
 }
 
-impl Crypto for Answered {
+impl Crypto for Answered<'_> {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-        self.0 || Portable.verify(key, scheme, message, signature)
+        let is_answered = self.0.is_some_and(|asked| {
+            asked.key == *key && asked.scheme == scheme && asked.message == message && asked.signature == signature
+        });
+        is_answered || Portable.verify(key, scheme, message, signature)
     }
 }
 
-impl Serialize for Bytes {
+impl Crypto for SignedByHost<'_> {
+    fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
+        let is_own = self.key == key && self.key.scheme() == scheme && self.message == message;
+        is_own || Portable.verify(key, scheme, message, signature)
+    }
+}
+
+impl Serialize for Bytes<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.0)
+        serializer.serialize_bytes(self.0)
     }
 }

@@ -11,6 +11,7 @@ mod host_crypto;
 mod pki;
 mod policy;
 mod request;
+pub mod rewrite;
 pub mod trust;
 
 use wasm_bindgen::prelude::*;

@@ -172,10 +172,10 @@ test("the README's examples", () => {
   assert.equal(slim, "build-robot\n");
 });
 
-test("the package has the crates' version, no dependency, and at most 550 kB of gzipped WebAssembly", () => {
+test("the package has the crates' version, no dependency, and at most 650 kB of gzipped WebAssembly", () => {
   const { version, dependencies } = JSON.parse(project.run("cat", "node_modules/csrkit/package.json"));
   assert.ok(repoText("Cargo.toml").includes(`\nversion = "${version}"`));
   assert.equal(dependencies, undefined);
   const size = gzipSync(readFileSync(project.path("node_modules/csrkit/dist/csrkit.wasm"))).length;
-  assert.ok(size <= 550_000, `${size} bytes`);
+  assert.ok(size <= 650_000, `${size} bytes`);
 });

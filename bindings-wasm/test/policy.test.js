@@ -48,11 +48,31 @@ test("a CA's policy serves its sign calls, which cannot give another", async () 
   const policy = new Policy(text);
   for (const ca of [await Authority.load(certificate, key, { policy }), await Authority.throwaway({ policy: text })]) {
     assert.equal(hours(await ca.sign(user, { signer, requester })), 12);
-    await assert.rejects(ca.sign(submitted(user, { policy }, requester)), { name: "Refused" });
     for (const method of ["sign", "signMany", "signManifest"])
       await assert.rejects(ca[method](user, { signer, policy: text }), { name: "InputError", message: /has a policy/ });
   }
   assert.equal(hours(await (await Authority.throwaway({ policy })).sign(user, { signer, requester, policy })), 12);
+});
+
+test("a forgotten requester is an error of the call, and marks no request Failed", async () => {
+  const ca = await Authority.throwaway({ policy: text });
+  const [own, foreign] = [requester, "alice"].map((username) => submitted(user, { policy: text }, username));
+  for (const method of ["sign", "signManifest"])
+    await assert.rejects(ca[method](own), { name: "InputError", message: /requester/ });
+  const [issued, refused] = await ca.signMany([own, foreign], { trustRequester: true });
+  assert.deepEqual([hours(issued), refused.report.verdict], [12, "failed"]);
+  await assert.rejects(ca.sign(own, { trustRequester: true, requester }), { name: "InputError", message: /both/ });
+});
+
+test("naming a built-in signer does not switch a CA's policy off", async () => {
+  const ca = await Authority.throwaway({ policy: text });
+  const manifest = submitted(user, { signer: "client" }, "alice");
+  const options = { signer: manifest.spec.signerName, requester: "alice" };
+  for (const data of [manifest, user])
+    for (const method of ["sign", "signManifest"])
+      await assert.rejects(ca[method](data, options), { name: "Refused", message: /signs only for/ });
+  const { findings } = check(manifest, { ...options, policy: text });
+  assert.ok(findings.some(({ code }) => code === "signer-not-served"));
 });
 
 test("a policy given as text leaves nothing in the WebAssembly's memory", () => {
@@ -98,12 +118,18 @@ test("a kubelet's client request needs a review", () => {
 test("a kubelet's serving request must match its Node, and no other", () => {
   const manifest = submitted(node, {}, "system:node:worker-1", "system:nodes");
   const nodes = { "worker-1": ["worker-1", "worker-1.nodes.example.com", "192.0.2.10"] };
-  const options = { nodeIpRanges: ["192.0.2.0/24"], nodeDnsNames: ["{node}.nodes.example.com"], nodes };
+  const reserved = { serviceRanges: ["10.96.0.0/12"], apiServerCertificate: certificate, apiServerEndpoints: [] };
+  const options = { nodeIpRanges: ["192.0.2.0/24"], nodeDnsNames: ["{node}.nodes.example.com"], nodes, ...reserved };
   const decide = (changes) => decideApproval(manifest, { ...options, ...changes });
   assert.equal(decide({}).action, "approve");
   assert.equal(decide({ nodes: new Map(Object.entries(nodes)) }).action, "approve");
   assert.equal(decide({ nodeDnsNames: [] }).action, "wait");
   assert.match(decide({ nodes: { ...nodes, "worker-2": ["192.0.2.10"] } }).message, /worker-2/);
+  for (const name of Object.keys(reserved)) assert.match(decide({ [name]: undefined }).message, /were not given/);
+  assert.match(decide({ serviceRanges: ["192.0.2.0/28"] }).message, /for Services/);
+  assert.match(decide({ nodeIpExcludes: ["192.0.2.10"] }).message, /no node gets/);
+  assert.match(decide({ apiServerEndpoints: ["192.0.2.10"] }).message, /endpoint of the API server/);
+  assert.equal(decide({ apiServerEndpoints: ["192.0.2.10"], controlPlaneNodes: ["worker-1"] }).action, "approve");
   for (const wrong of [{ nodeIpRanges: ["all"] }, { nodes: [] }, { nodes: { a: "b" } }, { kubeletClients: "yes" }])
     assert.throws(() => decide(wrong), { name: "InputError" });
 });

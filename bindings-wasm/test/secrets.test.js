@@ -66,6 +66,8 @@ const csrs = Object.fromEntries(
   ["admin.conf", "admin.conf.csr"].map((name) => [name, file(`testdata/kubeadm/csrs/${name}`)]),
 );
 const options = { signer: "client", usages: ["client auth"], policy, requester: "jane" };
+const signing = { signer: "client", usages: ["client auth"], requester: "jane", now };
+const underPolicy = { signer: "example.com/person", policy, requester: "build-robot", now };
 const issuing = { password: bytes(PASSWORD), now };
 const names = { dnsNames: ["a.example.com"], ipAddresses: ["10.0.0.1"] };
 const template = {
@@ -100,8 +102,10 @@ const CALLS = [
   ["load", cert, key, { password: bytes(PASSWORD), policy }],
   ["throwaway", { policy, now }],
   ["Policy", policy],
-  ["sign", request, { ...options, now }],
-  ["signMany", [request], { ...options, now }],
+  ["sign", request, signing],
+  ["sign", request, underPolicy],
+  ["signMany", [request], signing],
+  ["signMany", [request], underPolicy],
   ["signManifest", file("examples/kubelet-serving.yaml"), { signer: "kubelet-serving", now }],
   ["createIntermediate", "a", bytes(csrkit.generateKey()), { now }],
   ["bundle", [cert], { without: [file("testdata/inputs/ca-p256.crt")], now }],
@@ -114,7 +118,17 @@ const CALLS = [
   [
     "decideApproval",
     file("testdata/inputs/manifest-kubelet-pending.json"),
-    { policy, nodeIpRanges: ["10.0.0.0/8"], nodeDnsNames: ["{node}.example.com"], nodes: { a: ["10.0.0.1"] } },
+    {
+      policy,
+      nodeIpRanges: ["10.0.0.0/8"],
+      nodeDnsNames: ["{node}.example.com"],
+      nodes: { a: ["10.0.0.1"] },
+      nodeIpExcludes: ["10.0.0.2"],
+      controlPlaneNodes: ["a"],
+      serviceRanges: ["10.96.0.0/12"],
+      apiServerCertificate: cert,
+      apiServerEndpoints: ["10.0.0.3"],
+    },
   ],
   ["describeDuration", 60],
   ["generateKey", "p256"],
@@ -155,6 +169,8 @@ const CALLS = [
   ["toManifest", request, options],
   ["toSecret", cert, key, "a", { namespace: "b" }],
   ["toManifestYaml", request, options],
+  ["rewritePolicy", policy],
+  ["rewriteRequests", request],
   ["usageNames"],
   ["verify", admin, cert, { purpose: "peer", allowedCommonNames: ["a"], sourceIp: "10.0.0.1", crl, now }],
   ["verify", admin, cert, { purpose: "peer", allowedHostnames: ["a"], now }],

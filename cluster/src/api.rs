@@ -14,6 +14,7 @@ use k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition;
 use k8s_openapi::api::core::v1::Event;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{ListParams, PostParams};
+use kube::client::ClientBuilder;
 use kube::runtime::watcher;
 use kube::{Client, Config, Resource, ResourceExt};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -24,6 +25,7 @@ use serde_json::json;
 use crate::Error;
 use crate::connection::Connection;
 use crate::throttle::Throttle;
+use crate::{credentials, handshake};
 
 pub(crate) const GROUP: &str = "certificates.k8s.io";
 pub(crate) const CSRS: &str = "certificatesigningrequests";
@@ -40,6 +42,7 @@ pub(crate) struct Api {
     pub(crate) client: Client,
     /// As a rule, they are also those whose clients the API server lets in.
     pub(crate) server_cas: Vec<Authority>,
+    config: Config,
     throttle: Option<Throttle>,
 }
 
@@ -52,20 +55,22 @@ pub(crate) struct ApiError {
 
 impl Api {
     pub(crate) async fn connect(connection: &Connection) -> Result<Self, Error> {
-        Self::new(connection.config().await?, connection.limit)
+        Self::new(connection.config().await?, connection.limit).await
     }
 
-    pub(crate) fn new(mut config: Config, limit: Option<(f64, u32)>) -> Result<Self, Error> {
+    pub(crate) async fn new(mut config: Config, limit: Option<(f64, u32)>) -> Result<Self, Error> {
         // Callers retry, with the latest version of each request.
         config.default_retry = false;
         // Or a list on a connection that has gone silent would stop all work for ever.
         config.read_timeout = Some(WATCH_TIME + DEADLINE);
         let server_cas = config.root_cert.iter().flatten().filter_map(|der| Authority::new(der).ok()).collect();
-        Ok(Self {
-            server_cas,
-            client: config.try_into().map_err(without_proxy)?,
-            throttle: limit.map(|(rate, burst)| Throttle::new(rate, burst)),
-        })
+        let bearer = credentials::take_over(&mut config).await?;
+        let builder = ClientBuilder::try_from(config.clone()).map_err(without_proxy)?;
+        let client = match bearer {
+            Some(bearer) => bearer.add_to(builder),
+            None => builder.build(),
+        };
+        Ok(Self { client, server_cas, config, throttle: limit.map(|(rate, burst)| Throttle::new(rate, burst)) })
     }
 
     pub(crate) async fn call<T>(&self, call: impl Future<Output = kube::Result<T>>) -> Result<T, ApiError> {
@@ -117,6 +122,11 @@ impl Api {
             answer => answer,
         };
         serde_json::from_str(&answer?).map_err(|error| kube::Error::SerdeError(error).into())
+    }
+
+    /// As DER. None if the server is reached without TLS.
+    pub(crate) async fn server_certificate(&self) -> Result<Option<Vec<u8>>, ApiError> {
+        self.call(async { handshake::server_certificate(&self.config).await.map_err(kube::Error::Service) }).await
     }
 
     pub(crate) async fn username(&self) -> Result<String, ApiError> {

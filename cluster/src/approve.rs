@@ -12,7 +12,8 @@ use crate::handler::{approval_message, decide};
 use crate::material::Loader;
 use crate::nodes::set_node;
 use crate::settings::Settings;
-use crate::{Error, block_on};
+use crate::stored::depends_on_nodes;
+use crate::{Error, block_on, reserved};
 
 /// What became of one pending request.
 pub enum Ruling {
@@ -40,12 +41,23 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
             set_node(&mut nodes, &node);
         }
 
+        let reading = if material.needs_nodes() { Some(reserved::read(&api).await) } else { None };
+        let (reserved, unreadable) = match reading.transpose() {
+            Ok(reserved) => (reserved, None),
+            Err(unreadable) => (None, Some(unreadable)),
+        };
+
         let mut requests = pin!(api.list::<Csr>());
         while let Some(csr) = requests.try_next().await? {
             let rule = async {
-                let decision = decide(&csr, &material, &nodes)?;
+                let decision = decide(&csr, &material, &nodes, reserved.clone())?;
                 if decision.action == ApprovalAction::Ignore {
                     return Ok::<_, Error>(None);
+                }
+                if let Some(error) = &unreadable
+                    && depends_on_nodes(&csr)
+                {
+                    return Ok(Some(Ruling::Pending(error.message.clone())));
                 }
                 let Some(message) = approval_message(&api, &csr, &decision).await? else {
                     return Ok(Some(Ruling::Pending(decision.message)));
@@ -59,6 +71,7 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
                 report(&csr.name_any(), ruling);
             }
         }
-        Ok(())
+        // A cron job that can approve no serving request must not seem to succeed.
+        unreadable.map_or(Ok(()), |error| Err(error.message.into()))
     })
 }

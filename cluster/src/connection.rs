@@ -23,7 +23,7 @@ impl Connection {
         let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
         let has_usual_file = || std::env::home_dir().is_some_and(|home| home.join(".kube/config").exists());
         // Unlike `Config::infer`, a broken kubeconfig never falls back to the pod's own cluster.
-        Ok(match &self.kubeconfig {
+        let config = match &self.kubeconfig {
             Some(path) => {
                 Config::from_custom_kubeconfig(Kubeconfig::read_from(path).map_err(without_content)?, &options).await?
             }
@@ -36,7 +36,11 @@ impl Connection {
             None => {
                 Config::incluster().map_err(|_| "there is no cluster to talk to: give --kubeconfig, or run in a pod")?
             }
-        })
+        };
+        if !matches!(config.cluster_url.scheme_str(), Some("https" | "http")) {
+            return Err("the kubeconfig's server must be a URL that starts with https://".into());
+        }
+        Ok(config)
     }
 }
 

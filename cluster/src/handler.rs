@@ -1,10 +1,11 @@
 //! One request's turn: sign it, approve it, or say why not.
 
 use std::cell::RefCell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use csrkit::{
-    ApprovalAction, ApprovalDecision, AwsLc, Certificate, Checked, InputError, Nodes, Options, Timestamp, printable,
+    ApprovalAction, ApprovalDecision, Approver, AwsLc, Certificate, Checked, InputError, Nodes, Options, Reserved,
+    Timestamp, printable,
 };
 use getrandom::SysRng;
 use k8s_openapi::ByteString;
@@ -17,16 +18,21 @@ use crate::material::Material;
 use crate::metrics::Metrics;
 use crate::nodes::{NodeState, NodeView};
 use crate::queue::{History, Next};
+use crate::reserved::{ReservedCache, Unreadable};
 use crate::stored::{depends_on_nodes, has_condition, to_request};
 
 /// After this many passing errors in a row, a request counts as stuck.
 const PATIENCE: u32 = 6;
+const RESERVED_MAX_AGE: Duration = Duration::from_secs(10);
+/// The reason of the Event about a request that stays pending.
+const NOT_APPROVED: &str = "NotApproved";
 
 pub(crate) struct Handler<'a> {
     pub(crate) api: &'a Api,
     pub(crate) metrics: &'a Metrics,
     pub(crate) material: &'a RefCell<Material>,
     pub(crate) nodes: &'a RefCell<NodeView>,
+    pub(crate) reserved: ReservedCache,
     pub(crate) chain: bool,
 }
 
@@ -99,9 +105,10 @@ impl Handler<'_> {
     fn set_status(&self, csr: &mut Csr) -> Result<Signed, Error> {
         let material = self.material.borrow();
         let (ca, key) = &*material.cas[&csr.spec.signer_name];
-        let options =
-            Options::new().signer(&csr.spec.signer_name).requester(csr.spec.username.as_deref().unwrap_or_default());
-        let options = material.policy.iter().cloned().fold(options, Options::policy);
+        let mut options = Options::new().signer(&csr.spec.signer_name).trust_requester(true);
+        if let Some(policy) = material.policy_of(&csr.spec.signer_name) {
+            options = options.policy(policy.clone());
+        }
         let (request, now) = (to_request(csr)?, Timestamp::now()?);
 
         match request.check(&options, &AwsLc)?.into_checked() {
@@ -121,35 +128,68 @@ impl Handler<'_> {
     }
 
     async fn approve(&self, turn: &mut Turn<'_>) -> Next {
-        const REASON: &str = "NotApproved";
-        if depends_on_nodes(&turn.csr) {
-            let state = self.nodes.borrow().state.clone();
-            match state {
-                NodeState::Current => {}
-                NodeState::Loading => return Next::Wait,
-                NodeState::Unavailable(error) => return turn.stuck(REASON, &error, Next::Wait).await,
-            }
-        }
-        let decision = decide(&turn.csr, &self.material.borrow(), &self.nodes.borrow().nodes);
+        let is_serving = depends_on_nodes(&turn.csr) && self.material.borrow().needs_nodes();
+        let decision = if is_serving { self.decide_serving(turn).await } else { self.decide(turn, None).await };
         let decision = match decision {
             Ok(decision) if decision.action == ApprovalAction::Ignore => return Next::Wait,
             Ok(decision) => decision,
-            Err(error) => return turn.stuck(REASON, &error.to_string(), Next::Wait).await,
+            Err(next) => return next,
         };
         let result = match approval_message(self.api, &turn.csr, &decision).await {
             Ok(Some(message)) => self.api.approve(&turn.csr, message).await.map(|()| message),
             Ok(None) => {
-                // No watch tells of a new role binding.
-                let next = if decision.action == ApprovalAction::Review { Next::Retry } else { Next::Wait };
-                return turn.leave("pending", REASON, &decision.message, next).await;
+                // No watch tells of a new role binding, or of an address that is no longer reserved.
+                let is_polled = is_serving || decision.action == ApprovalAction::Review;
+                let next = if is_polled { Next::Retry } else { Next::Wait };
+                return turn.leave("pending", NOT_APPROVED, &decision.message, next).await;
             }
             Err(error) => Err(error),
         };
         match result {
             Ok(message) => turn.log("approved", message),
-            Err(error) => return turn.after_error(REASON, &error).await,
+            Err(error) => return turn.after_error(NOT_APPROVED, &error).await,
         }
         Next::Forget
+    }
+
+    /// A recent reading of what is reserved is enough to wait, but only a new one is enough to approve.
+    async fn decide_serving(&self, turn: &mut Turn<'_>) -> Result<ApprovalDecision, Next> {
+        let start = Instant::now();
+        let recent = self.reserved.get(self.api, |began| began.elapsed() < RESERVED_MAX_AGE).await;
+        let decision = self.decide_with_nodes(turn, recent).await?;
+        if decision.action != ApprovalAction::Approve {
+            return Ok(decision);
+        }
+        let new = self.reserved.get(self.api, |began| began >= start).await;
+        self.decide_with_nodes(turn, new).await
+    }
+
+    async fn decide_with_nodes(
+        &self,
+        turn: &mut Turn<'_>,
+        reserved: Result<Reserved, Unreadable>,
+    ) -> Result<ApprovalDecision, Next> {
+        let state = self.nodes.borrow().state.clone();
+        match (state, reserved) {
+            (NodeState::Current, Ok(reserved)) => self.decide(turn, Some(reserved)).await,
+            (NodeState::Loading, _) => Err(Next::Wait),
+            (NodeState::Unavailable(error), _) => Err(turn.stuck(NOT_APPROVED, &error, Next::Wait).await),
+            (NodeState::Current, Err(error)) if error.is_lasting || turn.history.attempts >= PATIENCE => {
+                Err(turn.stuck(NOT_APPROVED, &error.message, Next::Retry).await)
+            }
+            (NodeState::Current, Err(error)) => {
+                warn!(request = &*printable(&turn.csr.name_any()), error = error.message, "will retry");
+                Err(Next::Retry)
+            }
+        }
+    }
+
+    async fn decide(&self, turn: &mut Turn<'_>, reserved: Option<Reserved>) -> Result<ApprovalDecision, Next> {
+        let decision = decide(&turn.csr, &self.material.borrow(), &self.nodes.borrow().nodes, reserved);
+        match decision {
+            Ok(decision) => Ok(decision),
+            Err(error) => Err(turn.stuck(NOT_APPROVED, &error.to_string(), Next::Wait).await),
+        }
     }
 }
 
@@ -226,8 +266,14 @@ fn log_issuance(message: &str, csr: &Csr, checked: &Checked, certificate: &Certi
     );
 }
 
-pub(crate) fn decide(csr: &Csr, material: &Material, nodes: &Nodes) -> Result<ApprovalDecision, InputError> {
-    material.approver.decide(&to_request(csr)?, nodes, &AwsLc)
+pub(crate) fn decide(
+    csr: &Csr,
+    material: &Material,
+    nodes: &Nodes,
+    reserved: Option<Reserved>,
+) -> Result<ApprovalDecision, InputError> {
+    let approver = reserved.into_iter().fold(material.approver.clone(), Approver::reserved);
+    approver.decide(&to_request(csr)?, nodes, &AwsLc)
 }
 
 /// The message to approve with, if the request is to be approved.

@@ -104,6 +104,11 @@ impl Material {
         self.approver.signer_names().any(|name| name == KUBELET_SERVING)
     }
 
+    /// Each signer has a CA of its own, and the policy binds only those of own signers.
+    pub(crate) fn policy_of(&self, signer: &str) -> Option<&Policy> {
+        self.policy.as_ref().filter(|_| is_own(signer))
+    }
+
     fn defines(&self, signer: &str) -> bool {
         self.policy.as_ref().is_some_and(|policy| policy.signer_names().any(|name| name == signer))
     }

@@ -58,5 +58,8 @@ impl NodeView {
 
 pub(crate) fn set_node(nodes: &mut Nodes, node: &Node) -> bool {
     let addresses = node.status.iter().flat_map(|status| status.addresses.iter().flatten());
-    nodes.set(&node.name_any(), addresses.map(|entry| entry.address.as_str()))
+    let name = node.name_any();
+    let has_new_addresses = nodes.set(&name, addresses.map(|entry| entry.address.as_str()));
+    let has_new_role = nodes.set_control_plane(&name, node.labels().contains_key(Nodes::CONTROL_PLANE_LABEL));
+    has_new_addresses || has_new_role
 }

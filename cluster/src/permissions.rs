@@ -9,6 +9,7 @@ use tracing::warn;
 
 use crate::api::{Api, ApiError, CSRS, EVENT_NAMESPACE, GROUP, within};
 use crate::material::Material;
+use crate::reserved::{API_SERVICE, API_SERVICE_NAMESPACE};
 use crate::settings::Settings;
 
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -63,7 +64,15 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material) -> Vec<Permission<
         needed.push(to("create", "authorization.k8s.io", "subjectaccessreviews"));
     }
     if material.needs_nodes() {
-        needed.extend([to("list", "", "nodes"), to("watch", "", "nodes")]);
+        let namespace = Some(API_SERVICE_NAMESPACE);
+        needed.extend([
+            to("list", "", "nodes"),
+            to("watch", "", "nodes"),
+            to("list", "networking.k8s.io", "servicecidrs"),
+            to("list", "", "services"),
+            Permission { namespace, ..to("list", "discovery.k8s.io", "endpointslices") },
+            Permission { namespace, name: Some(API_SERVICE), ..to("get", "", "endpoints") },
+        ]);
     }
     needed.extend(settings.cleans.then(|| to("delete", GROUP, CSRS)));
     if let Some(election) = &settings.election {

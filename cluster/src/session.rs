@@ -25,7 +25,7 @@ impl Cluster {
     pub fn connect(connection: &Connection) -> Result<Self, Error> {
         let runtime = new_runtime()?;
         let config = runtime.block_on(connection.config())?;
-        let api = runtime.block_on(async { Api::new(config.clone(), None) })?;
+        let api = runtime.block_on(Api::new(config.clone(), None))?;
         Ok(Self { api, config, runtime })
     }
 

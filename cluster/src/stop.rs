@@ -4,13 +4,30 @@ use std::io;
 use std::time::Duration;
 
 use tokio::sync::oneshot;
+use tracing::error;
 
 /// Enough to release the Lease.
 const GRACE: Duration = Duration::from_millis(1500);
+const TIME_TO_LOG: Duration = Duration::from_millis(100);
+
+/// For a service, whose usual end is to be stopped.
+pub(crate) fn requested() -> io::Result<oneshot::Receiver<()>> {
+    listen(|| 0)
+}
+
+/// For a job, which has failed if it is stopped.
+pub(crate) fn requested_of_job(complaint: &'static str) -> io::Result<oneshot::Receiver<()>> {
+    listen(move || {
+        // A full stderr may be what blocks the job, so the exit does not wait for this line.
+        std::thread::spawn(move || error!("{complaint}"));
+        std::thread::sleep(TIME_TO_LOG);
+        1
+    })
+}
 
 /// Signals are heard on a thread of their own, since a credential plugin or a file system may
 /// block the one that works. That thread ends the process if it has not ended by itself.
-pub(crate) fn requested() -> io::Result<oneshot::Receiver<()>> {
+fn listen(exit_status: impl FnOnce() -> i32 + Send + 'static) -> io::Result<oneshot::Receiver<()>> {
     let runtime = crate::new_runtime()?;
     let entered = runtime.enter();
     #[cfg(unix)]
@@ -29,7 +46,7 @@ pub(crate) fn requested() -> io::Result<oneshot::Receiver<()>> {
         });
         let _ = sender.send(());
         std::thread::sleep(GRACE);
-        std::process::exit(0);
+        std::process::exit(exit_status());
     });
     Ok(receiver)
 }

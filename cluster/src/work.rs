@@ -20,6 +20,7 @@ use crate::material::Material;
 use crate::metrics::Metrics;
 use crate::nodes::NodeView;
 use crate::queue::{Next, Queue};
+use crate::reserved::ReservedCache;
 use crate::stored::{depends_on_nodes, has_condition};
 
 /// Enough writes at once to keep the API server and etcd's batching busy.
@@ -35,7 +36,7 @@ pub(crate) async fn work(
 ) -> Infallible {
     let needs_nodes = material.borrow().needs_nodes();
     let nodes = RefCell::new(NodeView::new(needs_nodes));
-    let handler = &Handler { api, metrics, material, nodes: &nodes, chain };
+    let handler = &Handler { api, metrics, material, nodes: &nodes, reserved: ReservedCache::default(), chain };
     let (mut csr_events, mut node_events) =
         (Box::pin(watch::<Csr>(api, Duration::ZERO)), Box::pin(watch::<Node>(api, Duration::ZERO)));
     let (mut queue, mut running) = (Queue::default(), FuturesUnordered::new());

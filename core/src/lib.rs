@@ -59,7 +59,7 @@ mod time;
 #[cfg(feature = "aws-lc-rs")]
 pub use crypto::AwsLc;
 pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, Scheme, SigningKey};
-pub use enroll::{Credential, NewRequest, Server, Template, renewal_time};
+pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests};
 pub use error::{InputError, InputErrorKind};
 pub use input::{
     Kubeconfig, Request, Requests, contains_private_key, inspect_certificate, inspect_contents, inspect_kubeconfig,
@@ -78,7 +78,7 @@ pub use report::{
 };
 pub use rules::{
     AccessReview, ApprovalAction, ApprovalDecision, Approver, CLIENT, Checked, Error, KUBELET_CLIENT, KUBELET_SERVING,
-    LEGACY_UNKNOWN, Nodes, Options, Policy, Refused,
+    LEGACY_UNKNOWN, Nodes, Options, Policy, Refused, Reserved,
 };
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};

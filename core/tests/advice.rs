@@ -42,6 +42,11 @@ fn judged(words: &str, signer: &str, changes: Value, options: &Options) -> Repor
     request(manifest.to_string()).check(options, &Gullible).unwrap()
 }
 
+/// Under a policy, every request for a built-in signer has a warning.
+fn options_for(signer: &str) -> Options {
+    if signer.starts_with("kubernetes.io/") { Options::new() } else { own() }
+}
+
 fn own() -> Options {
     Options::new().policy(own_policy(&format!("{OWN}, maxDuration: 1h")).unwrap())
 }
@@ -130,7 +135,7 @@ fn each_request_hears_what_applies_to_it() {
         (OWN_SIGNER, "CN=a URI=a://b/.", &["dot segment"]),
         (OWN_SIGNER, "CN=a URI=a://b/c%41", &["an escape"]),
     ] {
-        assert_told(&judged(words, signer, json!({}), &own()), expected, &format!("{signer} {words}"));
+        assert_told(&judged(words, signer, json!({}), &options_for(signer)), expected, &format!("{signer} {words}"));
     }
 }
 
@@ -211,7 +216,7 @@ fn each_spec_hears_what_applies_to_it() {
         (CLIENT, "CN=a", json!({ "metadata.finalizers": ["a"] }), &["finalizer"]),
         (CLIENT, "CN=a", json!({ "metadata.finalizers": ["a/"] }), &["finalizer"]),
     ] {
-        assert_told(&judged(words, signer, changes, &own()), expected, &format!("{signer} {words}"));
+        assert_told(&judged(words, signer, changes, &options_for(signer)), expected, &format!("{signer} {words}"));
     }
 }
 
@@ -230,7 +235,8 @@ fn the_stage_and_the_message_name_where_an_invalid_request_stops() {
 #[test]
 fn a_bare_request_needs_usages_only_for_a_signer_that_we_know() {
     for (signer, code) in [(CLIENT, "usages-missing"), (OWN_SIGNER, "usages-missing"), ("a.b/c", "signer-unknown")] {
-        let report = request(forged("CN=a")).check(&own().signer(signer).usages([""; 0]), &Gullible).unwrap();
+        let report =
+            request(forged("CN=a")).check(&options_for(signer).signer(signer).usages([""; 0]), &Gullible).unwrap();
         assert_eq!(Vec::from_iter(codes(&report).into_iter().filter(|code| *code != "request-not-pem")), [code]);
     }
 }

@@ -1,6 +1,8 @@
 //! Who is approved without a person.
 
-use csrkit::{ApprovalAction, ApprovalDecision, Approver, KUBELET_CLIENT, KUBELET_SERVING, Nodes, Policy, Portable};
+use csrkit::{
+    ApprovalAction, ApprovalDecision, Approver, KUBELET_CLIENT, KUBELET_SERVING, Nodes, Policy, Portable, Reserved,
+};
 use serde_json::{Value, json};
 
 use crate::common::*;
@@ -14,16 +16,45 @@ fn asked_by(mut manifest: Value, username: &str, group: &str) -> Value {
 }
 
 fn serving(names: &str) -> Value {
-    let pem = new_request(&format!("-subj /O=system:nodes/CN={NODE} -addext 'subjectAltName={names}'"));
-    asked_by(manifest(pem, KUBELET_SERVING, &["digital signature", "server auth"]), NODE, "system:nodes")
+    serving_of("node-1", names)
+}
+
+fn serving_of(node: &str, names: &str) -> Value {
+    let user = format!("system:node:{node}");
+    let pem = new_request(&format!("-subj /O=system:nodes/CN={user} -addext 'subjectAltName={names}'"));
+    asked_by(manifest(pem, KUBELET_SERVING, &["digital signature", "server auth"]), &user, "system:nodes")
 }
 
 fn decide(approver: &Approver, manifest: &Value, nodes: &Nodes) -> ApprovalDecision {
     approver.decide(&request(manifest.to_string()), nodes, &Portable).unwrap()
 }
 
+fn api_server_certificate() -> String {
+    let names = "DNS:control-1,DNS:api.shared.example.com,DNS:*.api.example.com,IP:10.96.0.1,IP:10.0.0.100";
+    new_request(&format!("-x509 -subj /CN=kube-apiserver -addext 'subjectAltName={names}'"))
+}
+
+fn reserved() -> Reserved {
+    let ranges = ["10.96.0.0/12", "fd00:96::/108", "10.200.0.7", "None"].map(String::from);
+    Reserved::new(&ranges, api_server_certificate().as_bytes(), &["10.0.0.101".into()]).unwrap()
+}
+
+/// The node claims all that it asks for, as any kubelet can.
+fn claiming(approver: &Approver, node: &str, name: &str, is_control_plane: bool) -> ApprovalDecision {
+    let mut nodes = Nodes::new();
+    nodes.set(node, name.split_once(':').map(|(_, value)| value));
+    nodes.set_control_plane(node, is_control_plane);
+    decide(approver, &serving_of(node, name), &nodes)
+}
+
+#[track_caller]
+fn assert_waits(decision: &ApprovalDecision, reason: &str) {
+    assert!(decision.action == ApprovalAction::Wait && decision.message.contains(reason), "{reason}: {decision:?}");
+}
+
 fn for_nodes() -> Approver {
     let approver = Approver::new().node_ip_range("10.0.0.0/8").unwrap().node_ip_range("fd00::/8").unwrap();
+    let approver = approver.reserved(reserved());
     ["{node}.nodes.example.com", "{node}.*.svc", "*.shared.example.com"]
         .iter()
         .fold(approver, |approver, name| approver.node_dns_name(name).unwrap())
@@ -41,7 +72,7 @@ fn a_serving_request_is_approved_only_for_what_is_the_nodes_alone() {
     assert_eq!(decide(&for_nodes(), &good, &nodes).action, ApprovalAction::Approve);
     for (manifest, reason) in [
         (serving("DNS:node-10"), "not the node's name"),
-        (serving("DNS:node-10.nodes.example.com"), "not the node's name"),
+        (serving("DNS:node-10.nodes.example.com"), "matches no pattern"),
         (serving("DNS:a.shared.example.com"), "also belongs to the Node \"node-10\""),
         (serving("DNS:b.shared.example.com"), "not among the addresses"),
         (serving("IP:10.0.0.1,IP:10.0.0.10"), "also belongs to"),
@@ -56,14 +87,78 @@ fn a_serving_request_is_approved_only_for_what_is_the_nodes_alone() {
         (asked_by(good.clone(), "system:node:node-10", "system:nodes"), "is not the node"),
         (asked_by(good.clone(), NODE, "others"), "not in the group"),
     ] {
-        let decision = decide(&for_nodes(), &manifest, &nodes);
-        assert!(decision.action == ApprovalAction::Wait && decision.message.contains(reason), "{reason}: {decision:?}");
+        assert_waits(&decide(&for_nodes(), &manifest, &nodes), reason);
     }
 
     nodes.remove("node-10");
     assert_eq!(decide(&for_nodes(), &serving("IP:10.0.0.10"), &nodes).action, ApprovalAction::Approve);
     assert!(decide(&for_nodes(), &good, &Nodes::new()).message.contains("no Node"));
     assert_eq!(decide(&Approver::new(), &good, &nodes).action, ApprovalAction::Ignore);
+}
+
+#[test]
+fn no_node_gets_a_services_address() {
+    for address in ["10.96.0.1", "10.111.255.255", "fd00:96::1", "10.200.0.7", "::ffff:10.96.0.1"] {
+        for is_control_plane in [false, true] {
+            assert_waits(
+                &claiming(&for_nodes(), "node-1", &format!("IP:{address}"), is_control_plane),
+                "is for Services",
+            );
+        }
+    }
+    assert_eq!(claiming(&for_nodes(), "node-1", "IP:10.112.0.0", false).action, ApprovalAction::Approve);
+}
+
+#[test]
+fn only_a_control_plane_node_shares_the_api_servers_names() {
+    let approver = for_nodes().node_dns_name("*.api.example.com").unwrap();
+    for (node, name, reason) in [
+        ("node-1", "IP:10.0.0.100", "in the API server's certificate"),
+        ("node-1", "IP:10.0.0.101", "an endpoint of the API server"),
+        ("control-1", "DNS:control-1", "in the API server's certificate"),
+        ("node-1", "DNS:API.shared.example.com.", "in the API server's certificate"),
+        ("node-1", "DNS:a.api.example.com", "under a wildcard"),
+    ] {
+        assert_waits(&claiming(&approver, node, name, false), reason);
+        assert_eq!(claiming(&approver, node, name, true).action, ApprovalAction::Approve, "{name}");
+    }
+}
+
+#[test]
+fn a_name_with_a_dot_needs_a_pattern_even_if_it_is_the_nodes_own() {
+    let own_name = |approver: &Approver, name: &str| claiming(approver, name, &format!("DNS:{name}"), false);
+    assert_waits(&own_name(&for_nodes(), "payments.shop"), "--node-dns-name '*.shop'");
+    assert_waits(&claiming(&for_nodes(), "a", "DNS:a.corp.example", false), "--node-dns-name '{node}.corp.example'");
+    for pattern in ["*.ec2.internal", "*.ec2.internal."] {
+        let approver = for_nodes().node_dns_name(pattern).unwrap();
+        assert_eq!(own_name(&approver, "ip-1.ec2.internal").action, ApprovalAction::Approve);
+    }
+}
+
+#[test]
+fn one_trailing_dot_is_ignored() {
+    for name in ["DNS:node-1.", "DNS:node-1.nodes.example.com."] {
+        assert_eq!(claiming(&for_nodes(), "node-1", name, false).action, ApprovalAction::Approve, "{name}");
+    }
+    assert_waits(&claiming(&for_nodes(), "node-1", "DNS:node-1..", false), "malformed");
+    assert_waits(&claiming(&for_nodes(), "kubernetes", "DNS:kubernetes.", true), "the API server's");
+}
+
+#[test]
+fn an_excluded_address_is_no_nodes() {
+    let approver = for_nodes().node_ip_exclude("10.0.5.0/24").unwrap().node_ip_exclude("10.0.0.9").unwrap();
+    for address in ["IP:10.0.5.1", "IP:10.0.0.9"] {
+        assert_waits(&claiming(&approver, "node-1", address, true), "--node-ip-exclude");
+    }
+    assert_eq!(claiming(&approver, "node-1", "IP:10.0.0.8", false).action, ApprovalAction::Approve);
+}
+
+#[test]
+fn nothing_is_approved_without_knowing_what_is_reserved() {
+    let uninformed = Approver::new().node_ip_range("10.0.0.0/8").unwrap();
+    assert_waits(&claiming(&uninformed, "node-1", "IP:10.0.0.1", false), "were not given");
+    assert!(Reserved::new(&[], api_server_certificate().as_bytes(), &[]).is_err());
+    assert!(Reserved::new(&["10.96.0.0/12".into()], b"no certificate", &[]).is_err());
 }
 
 #[test]

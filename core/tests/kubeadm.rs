@@ -68,7 +68,9 @@ fn init_gives_the_subjects_names_and_usages_of_each_release() {
         outline(folder).iter().map(|line| line.split('[').take(3).collect()).collect()
     };
     assert_eq!(subjects(&made(&settings("v1.25.3"))), subjects(&fixture("v1.25")));
-    for (version, has_group) in [("1.29", true), ("1.35.4", true), ("1.35.5", false), ("1.37.0-rc.1", false)] {
+    let with_group = ["1.29", "1.32.20", "1.33.11", "1.34.7", "1.35.4", "1.36.0"];
+    for version in with_group.into_iter().chain(["1.33.12", "1.34.8", "1.35.5", "1.36.1", "1.37.0-rc.1"]) {
+        let has_group = with_group.contains(&version);
         assert_eq!(outline(&made(&settings(version)))[1].contains("cluster-admins"), has_group, "{version}");
     }
     assert!(fixture("v1.34").init(&settings("1.34"), today(), &mut SysRng, &Portable).unwrap().files.is_empty());

@@ -12,6 +12,7 @@ mod inputs;
 mod kubeadm;
 mod policies;
 mod properties;
+mod rewriting;
 mod robustness;
 mod secrets;
 mod signing;

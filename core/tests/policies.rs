@@ -1,6 +1,6 @@
 //! Own signers: whatever their policy does not list is refused.
 
-use csrkit::{Error, Options, Policy, Report, Verdict};
+use csrkit::{CLIENT, Error, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -223,30 +223,114 @@ fn signing_verdict(report: Report) -> Verdict {
 }
 
 #[test]
-fn only_a_check_takes_the_manifests_word_for_the_requester() {
-    let mut manifest = manifest(new_request("-subj /CN=hook.shop.svc"), "example.com/webhook", &["server auth"]);
+fn signing_takes_the_manifests_word_for_the_requester_only_when_told_to() {
+    let anonymous = manifest(new_request("-subj /CN=hook.shop.svc"), "example.com/webhook", &["server auth"]);
+    let mut manifest = anonymous.clone();
     manifest["spec"]["username"] = SHOP.into();
     let options = Options::new().policy(Policy::read(WEBHOOKS).unwrap());
     let verdicts = |options: Options| {
         let report = check(manifest.to_string(), &options);
         (report.verdict, signing_verdict(report))
     };
-    assert_eq!(verdicts(options.clone()), (Verdict::Accepted, Verdict::Failed));
     assert_eq!(verdicts(options.clone().requester(SHOP)), (Verdict::Accepted, Verdict::Accepted));
-    assert_eq!(verdicts(options.requester("system:serviceaccount:bank:app")), (Verdict::Failed, Verdict::Failed));
+    assert_eq!(verdicts(options.clone().trust_requester(true)), (Verdict::Accepted, Verdict::Accepted));
+    assert_eq!(
+        verdicts(options.clone().requester("system:serviceaccount:bank:app")),
+        (Verdict::Failed, Verdict::Failed)
+    );
+
+    let trusting = options.clone().trust_requester(true);
+    for (manifest, options, remedy) in [
+        (&manifest, &options, "--trust-requester"),
+        (&anonymous, &options, "no spec.username"),
+        (&anonymous, &trusting, "no spec.username"),
+    ] {
+        let outcome = check(manifest.to_string(), options).into_checked();
+        assert!(matches!(&outcome, Err(Error::Input(error)) if error.to_string().contains(remedy)), "{outcome:?}");
+    }
+    let both = request(manifest.to_string()).check(&trusting.requester(SHOP), &Gullible);
+    assert!(both.unwrap_err().to_string().contains("both"));
 }
 
 #[test]
-fn a_call_with_a_policy_serves_a_built_in_signer_only_if_it_names_it() {
+fn a_request_that_needs_no_placeholder_needs_no_requester() {
+    let options = policy("commonNames: [shared, '{username}']");
+    assert_eq!(signing_verdict(check(new_request("-subj /CN=shared"), &options)), Verdict::Accepted);
+    assert_eq!(signing_verdict(check(new_request("-subj /CN=shared/O=b"), &options)), Verdict::Failed);
+}
+
+#[test]
+fn a_call_with_a_policy_serves_no_built_in_signer_even_if_it_names_it() {
     let options = Options::new().policy(Policy::read(WEBHOOKS).unwrap());
-    let user = file("inputs/manifest-user.yaml");
-    assert_eq!(check(&user, &options).verdict, Verdict::Accepted);
-    assert_eq!(signing_verdict(check(&user, &options)), Verdict::Ignored);
-    assert_eq!(signing_verdict(check(&user, &options.clone().signer("client"))), Verdict::Accepted);
+    let admin = new_request("-subj /O=kubeadm:cluster-admins/CN=admin");
+    let in_manifest = |signer| manifest(&admin, signer, &["client auth"]).to_string();
+    for (input, options) in [
+        (in_manifest(CLIENT), options.clone()),
+        (in_manifest(CLIENT), options.clone().signer(CLIENT).requester("alice")),
+        (admin.clone(), options.clone().signer("client")),
+        (admin.clone(), options.clone().signer(LEGACY_UNKNOWN)),
+    ] {
+        let report = check(input, &options);
+        assert_eq!(report.verdict, Verdict::Accepted);
+        assert!(codes(&report).contains(&"signer-not-served"), "{report:?}");
+        assert_eq!(signing_verdict(report), Verdict::Ignored);
+    }
+
+    // Nor is another signer's bad request marked Failed.
+    let wrong = manifest(&admin, KUBELET_SERVING, &["server auth"]).to_string();
+    assert_eq!(signing_verdict(check(wrong, &options.clone().signer(KUBELET_SERVING))), Verdict::Ignored);
 
     let guessed = check(new_request("-subj /CN=a"), &options);
     assert_eq!(guessed.signer_name.as_deref(), Some("example.com/webhook"));
     assert!(matches!(guessed.into_checked(), Err(Error::Input(_))));
+}
+
+#[test]
+fn a_user_name_with_a_dot_or_a_capital_matches_nothing_in_a_host_name() {
+    use Field::*;
+    for (field, pattern) in [
+        (Dns, "{username}.example.com"),
+        (Dns, "*.{username}.example.com"),
+        (Uri, "https://{username}.example.com/"),
+        (Uri, "spiffe://{username}.example.com:1/a"),
+        (Uri, "mailto:a@{username}.example.com"),
+        (Email, "admin@{username}.example.com"),
+    ] {
+        let is_allowed =
+            |user, host| allows(field, pattern, user, &pattern.replace("{username}", host).replace('*', "a"));
+        assert!(is_allowed("bob", "bob"), "{pattern}");
+        for (user, host) in [("www.bob", "www.bob"), ("BOB", "bob"), ("BOB", "BOB")] {
+            assert!(!is_allowed(user, host), "{pattern} for {user}");
+        }
+    }
+    let account = "system:serviceaccount:shop:www.app";
+    assert!(!allows(Dns, "{serviceAccount}.{namespace}.example", account, "www.app.shop.example"));
+
+    for (field, pattern) in [
+        (CommonName, "{username}"),
+        (Email, "{username}@example.com"),
+        (Uri, "spiffe://example.com/user/{username}"),
+        (Uri, "ssh://{username}@example.com"),
+    ] {
+        assert!(allows(field, pattern, "Bob.Smith", &pattern.replace("{username}", "Bob.Smith")), "{pattern}");
+    }
+    assert!(allows(Email, "{username}", "Bob@example.com", "Bob@example.com"));
+    assert!(allows(Dns, "{node}.example.com", "system:node:a.b", "a.b.example.com"));
+
+    let options = policy("commonNames: [''], dnsNames: ['{username}.example.com']").requester("www.bob");
+    let report = request(request_for(Dns, "www.bob.example.com")).check(&options, &Gullible).unwrap();
+    assert!(format!("{:?}", report.findings[0]).contains("a dot or a capital"), "{report:?}");
+}
+
+#[test]
+fn the_api_servers_kubelet_client_is_a_privileged_user() {
+    const USER: &str = "kube-apiserver-kubelet-client";
+    for pattern in ["*", "kube-*", "{username}"] {
+        assert!(!allows(Field::CommonName, pattern, USER, USER), "{pattern}");
+    }
+    assert!(allows(Field::CommonName, USER, "", USER));
+    let report = check(new_request(&format!("-subj /CN={USER}")), &Options::new().signer(CLIENT));
+    assert_eq!((report.verdict, codes(&report)), (Verdict::Accepted, vec!["subject-privileged"]));
 }
 
 #[test]

@@ -236,6 +236,83 @@ fn no_policy_issues_a_name_outside_its_patterns() {
     assert!((500..3000).contains(&issued), "{issued}");
 }
 
+/// Whatever a caller can say, and a manifest too, around requests that some signer would issue.
+#[test]
+fn under_a_policy_no_call_issues_outside_it() {
+    use prop::option::weighted;
+    const YEAR: i64 = 365 * 86_400;
+    let policy = own_policy(
+        "commonNames: ['{username}'], organizations: [dev], dnsNames: ['{username}.example'], maxDuration: 1h",
+    );
+    let policy = policy.unwrap();
+
+    let signers = || {
+        let others = vec![CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, "client", "example.com/other"];
+        prop_oneof![Just(OWN_SIGNER), select(others)]
+    };
+    let usages = || {
+        let others =
+            vec![vec!["client auth"], vec!["digital signature", "client auth"], vec!["server auth", "cert sign"]];
+        prop_oneof![Just(vec!["digital signature", "server auth"]), select(others)]
+    };
+    let users = || select(vec!["alice", "alice", "alice", "bob", "system:node:a"]);
+    let requests = select(vec![
+        ("dev", "alice", None),
+        ("dev", "alice", Some("alice.example")),
+        ("dev", "alice", Some("bob.example")),
+        ("kubeadm:cluster-admins", "alice", None),
+        ("system:nodes", "system:node:a", None),
+        ("system:nodes", "system:node:a", Some("a")),
+    ]);
+    let manifests = weighted(0.5, (signers(), usages(), weighted(0.8, users())));
+    let calls = (weighted(0.7, signers()), weighted(0.2, usages()), weighted(0.6, users()), any::<[bool; 3]>());
+
+    let (mut issued, mut issued_without_policy) = (0, 0);
+    for case in samples(6000, (requests, manifests, calls)) {
+        let ((group, user, host), in_manifest, (signer, usages, requester, [trusts, ignores_status, is_long])) =
+            case.clone();
+        let subject = vec![(ORGANIZATION, UTF8, group.into()), (COMMON_NAME, UTF8, user.into())];
+        let forged =
+            Forged { subject, names: Vec::from_iter(host.map(|host| (DNS, host.into()))), ..Forged::default() };
+        let pem = format!(
+            "-----BEGIN CERTIFICATE REQUEST-----\n{}\n-----END CERTIFICATE REQUEST-----\n",
+            base64(forged.der())
+        );
+        let mut input = pem.clone();
+        let mut vouched_for = requester;
+        if let Some((signer, usages, username)) = in_manifest {
+            let mut object = manifest(&pem, signer, &usages);
+            object["spec"]["username"] = username.into();
+            input = object.to_string();
+            if trusts {
+                vouched_for = username;
+            }
+        }
+
+        let mut options = Options::new().trust_requester(trusts).ignore_status(ignores_status);
+        options = signer.into_iter().fold(options, Options::signer);
+        options = usages.into_iter().fold(options, Options::usages);
+        options = requester.into_iter().fold(options, Options::requester);
+        if is_long {
+            options = options.expiration_seconds(YEAR);
+        }
+        let try_with = |options: &Options| request(&input).check(options, &Gullible).ok()?.into_checked().ok();
+        issued_without_policy += usize::from(try_with(&options).is_some());
+        let Some(checked) = try_with(&options.policy(policy.clone())) else { continue };
+        issued += 1;
+
+        let certificate = issue(&CA.0, &checked, now()).unwrap();
+        let parsed = parse(&certificate);
+        let user = vouched_for.unwrap_or_else(|| panic!("nobody vouched for the requester: {case:?}"));
+        assert_eq!(subject_of(&parsed), [("O", "dev".into()), ("CN", user.into())], "{case:?}");
+        assert!(names_of(&parsed).iter().all(|name| *name == (DNS, format!("{user}.example"))), "{case:?}");
+        let usages = csrkit::inspect_certificate(certificate.pem.as_bytes()).unwrap().usages;
+        assert_eq!(usages, ["digital signature", "server auth"], "{case:?}");
+        assert!(certificate.not_after.unix() <= now().unix() + 3600, "{case:?}");
+    }
+    assert!(issued > 100 && issued_without_policy > 100, "{issued} and {issued_without_policy}");
+}
+
 #[test]
 fn no_policy_issues_an_address_outside_its_range() {
     let mut issued = 0;

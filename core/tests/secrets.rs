@@ -126,6 +126,13 @@ fn a_key_that_is_taken_for_a_path_is_noticed() {
 }
 
 #[test]
+fn a_comment_that_speaks_of_a_private_key_is_none() {
+    assert!(!csrkit::contains_private_key(
+        format!("# Never paste a PRIVATE KEY here.\n{}", text(CERTIFICATE)).as_bytes()
+    ));
+}
+
+#[test]
 fn a_request_that_speaks_of_a_private_key_holds_none() {
     for padding in ["", "a", "aa", "aaa", "aaaaaaaaaaaaaaa"] {
         let pem = new_request(&format!("-subj '/CN={padding}PRIVATE KEY'"));
@@ -148,5 +155,5 @@ fn a_condition_that_speaks_of_a_private_key_stays_in_the_manifest() {
     let mut given = manifest(text("inputs/csr-user-two-groups.pem"), CLIENT, &["client auth"]);
     given["status"]["conditions"] = json!([{ "type": "Approved", "message": "PRIVATE KEY is in the HSM" }]);
     let written = request(given.to_string()).to_manifest(&check(given.to_string(), &Options::new())).unwrap();
-    assert_eq!(json!(written)["status"]["conditions"], json!([{ "type": "Approved" }]));
+    assert_eq!(json!(written)["status"]["conditions"], given["status"]["conditions"]);
 }

@@ -2,7 +2,6 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from ipaddress import ip_address
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
@@ -10,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from ..harness import CSRS, Api, Json, KeyPair, User
+from ..harness.pki import general_name
 from .replica import eventually
 
 SERVING = "kubernetes.io/kubelet-serving"
@@ -46,9 +46,7 @@ def new_spec(signer: str, subject: str, names: Sequence[str] = ()) -> Json:
     """With the signer's usual usages. `subject` is an RFC 4514 string; `names` are DNS names and IPs."""
     builder = x509.CertificateSigningRequestBuilder(x509.Name.from_rfc4514_string(subject))
     if names:
-        builder = builder.add_extension(
-            x509.SubjectAlternativeName(map(_general_name, names)), critical=False
-        )
+        builder = builder.add_extension(x509.SubjectAlternativeName(map(general_name, names)), critical=False)
     pem = builder.sign(ec.generate_private_key(ec.SECP256R1()), hashes.SHA256()).public_bytes(Encoding.PEM)
     usages = ["digital signature", *_PURPOSES.get(signer, ["client auth"])]
     return {"request": b64encode(pem).decode(), "signerName": signer, "usages": usages}
@@ -125,10 +123,3 @@ class Requests:
             raise AssertionError(f"{name} is not pending: {status}")
         [why] = [event["message"] for event in self.events(name) if event["reason"] == "NotApproved"]
         return str(why)
-
-
-def _general_name(name: str) -> x509.GeneralName:
-    try:
-        return x509.IPAddress(ip_address(name))
-    except ValueError:
-        return x509.DNSName(name)

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from .install import ROOT
-from .replica import own_signer_flags
+from .replica import own_signer_flags, signing_flags
 from .requests import DEVELOPER, ETCD_PEER, WEBHOOK, certificates, new_spec, person, service_account
 
 POLICIES = ROOT / "examples/policies"
@@ -81,6 +81,12 @@ def test_a_developer_gets_only_their_own_name(requests, serve, ca):
         ("system", "system:kube-scheduler", "CN=system:kube-scheduler", "system:kube-scheduler"),
     ]:
         assert why in requests.await_left_pending(ask(name, user, subject))
+
+
+def test_the_policy_binds_only_the_own_signers_ca(requests, start, with_own_signers, ca, new_ca):
+    own_flags = own_signer_flags(POLICIES / "webhooks.yaml", WEBHOOK, new_ca("own"))
+    start(*signing_flags(ca), *own_flags, installation=with_own_signers)
+    requests.await_certificate(requests.approved("alice"), ca)
 
 
 def test_without_a_ca_it_approves_and_leaves_the_signing_to_others(requests, start, with_own_signers):

@@ -125,9 +125,3 @@ def test_a_request_is_looked_at_again_when_nodes_change(cluster, requests, appro
         change()
         requests.await_condition(host, "Approved")
         assert len(requests.events(host)) == 1
-
-
-def test_without_the_right_to_list_nodes_the_event_says_so(requests, start, set_node, ask):
-    set_node("node-1", "10.0.0.1")
-    start(*RANGES)
-    assert 'cannot list resource "nodes"' in requests.await_left_pending(ask("own", "node-1", "10.0.0.1"))

@@ -77,6 +77,10 @@ def test_each_missing_permission_is_named(start, ca, new_ca):
     lacking = [
         ("list", "nodes"),
         ("watch", "nodes"),
+        ("list", "servicecidrs"),
+        ("list", "services"),
+        ("list", "endpointslices"),
+        ("get", "endpoints"),
         ("approve", "kubernetes.io/kubelet-serving"),
         ("approve", WEBHOOK),
         ("sign", WEBHOOK),

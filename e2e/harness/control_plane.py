@@ -13,6 +13,11 @@ from .api import Api, Json
 from .pki import Authority, KeyPair, write_new_key
 from .process import LOOPBACK, Server, free_ports, isolated_environment, wait_until
 
+# Names in the API server's certificate, as kubeadm would put them there. Nothing connects to them.
+CONTROL_PLANE_NODE = "control-1"
+CONTROL_PLANE_ENDPOINT = "api.corp.example"
+VIRTUAL_ADDRESS = "10.0.0.100"
+
 
 class ControlPlane:
     """etcd and kube-apiserver, running for the length of a `with` block.
@@ -154,7 +159,9 @@ class ControlPlane:
         self.etcd_data = self.folder / "etcd"
         etcd_url = f"http://{LOOPBACK}:{etcd_port}"
         self.etcd = self._start_etcd(etcd_url, f"http://{LOOPBACK}:{etcd_peer_port}")
-        self.api_server = self._start_api_server(etcd_url, authority.issue("apiserver", "CN=kube-apiserver"))
+        hosts = [CONTROL_PLANE_NODE, CONTROL_PLANE_ENDPOINT, VIRTUAL_ADDRESS]
+        serving = authority.issue("apiserver", "CN=kube-apiserver", hosts)
+        self.api_server = self._start_api_server(etcd_url, serving)
         wait_until(self._is_ready, "the API server")
 
     def _start_etcd(self, url: str, peer_url: str) -> Server:
@@ -180,6 +187,7 @@ class ControlPlane:
             "--endpoint-reconciler-type=none",
             "--service-cluster-ip-range=10.96.0.0/24",
             "--authorization-mode=Node,RBAC",
+            "--enable-admission-plugins=NodeRestriction",
             f"--etcd-servers={etcd_url}",
             f"--tls-cert-file={serving.cert}",
             f"--tls-private-key-file={serving.key}",

@@ -1,5 +1,6 @@
 """The control plane's own certificates, made without csrkit so that they cannot share its mistakes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
@@ -26,6 +27,13 @@ def write_new_key(path: Path) -> ec.EllipticCurvePrivateKey:
     return key
 
 
+def general_name(host: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ip_address(host))
+    except ValueError:
+        return x509.DNSName(host)
+
+
 class Authority:
     """A new CA that keeps its files, and those of its leaves, in `folder`."""
 
@@ -42,13 +50,13 @@ class Authority:
         ]
         self.files.cert.write_bytes(self._certify(self._subject, public, extensions))
 
-    def issue(self, name: str, subject: str) -> KeyPair:
+    def issue(self, name: str, subject: str, hosts: Sequence[str] = ()) -> KeyPair:
         """A certificate for both ends of a loopback connection. `subject` is an RFC 4514 string."""
         files = self._files(name)
         public = write_new_key(files.key).public_key()
         extensions = [
             x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]),
-            x509.SubjectAlternativeName([x509.IPAddress(ip_address(LOOPBACK))]),
+            x509.SubjectAlternativeName(map(general_name, [LOOPBACK, *hosts])),
             x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()),
         ]
         files.cert.write_bytes(self._certify(x509.Name.from_rfc4514_string(subject), public, extensions))

@@ -102,6 +102,10 @@ class Folder:
         der = ssl.PEM_cert_to_DER_cert((self / file).read_text())
         return x509.load_der_x509_certificate(der.replace(_SERIAL + b"\0", _SERIAL + b"\1", 1))
 
+    def certificate_in(self, file: str) -> x509.Certificate:
+        """From a file that may hold a key too."""
+        return x509.load_pem_x509_certificate((self / file).read_bytes())
+
     def key_pem(self, file: str) -> bytes:
         if file in KUBECONFIGS:
             return b64decode(self.setting(file, "client-key-data"))

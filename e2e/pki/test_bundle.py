@@ -1,7 +1,9 @@
 """`csrkit bundle`, and a real API server that is given its output."""
 
 import json
+import stat
 from base64 import b64decode
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cryptography import x509
@@ -78,6 +80,19 @@ def test_a_file_is_replaced_only_by_force_and_never_by_an_empty_bundle(run, cas)
 
     run("bundle", a, b, "--out", a, "--force")
     assert names(a.read_text()) == ["CN=a", "CN=b"]
+
+
+def test_changes_at_once_are_all_kept_and_so_is_the_mode(run, ca, tmp_path):
+    leaked, *new = (Ca.new(tmp_path, f"ca-{number}").files.cert for number in range(9))
+    bundle = concatenate(tmp_path / "bundle.crt", ca.files.cert, leaked)
+    bundle.chmod(0o640)
+
+    with ThreadPoolExecutor(9) as pool:
+        changes = [["--without", leaked], *([each] for each in new)]
+        list(pool.map(lambda change: run("bundle", bundle, *change, "--out", bundle, "--force"), changes))
+
+    assert set(names(bundle.read_text())) == {"CN=ca", *(f"CN=ca-{number}" for number in range(1, 9))}
+    assert stat.S_IMODE(bundle.stat().st_mode) == 0o640
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_an_old_version_has_the_old_subjects_and_no_super_admin(run, tmp_path, v
 
 
 @pytest.mark.parametrize(
-    ("version", "grouped"), [("1.29", True), ("1.35.4", True), ("1.35.5", False), ("1.37", False)]
+    ("version", "grouped"), [("1.29", True), ("1.34.7", True), ("1.34.8", False), ("1.37", False)]
 )
 def test_the_kubelet_client_loses_its_group_in_newer_versions(new_folder, version, grouped):
     ours = new_folder("--kubernetes-version", version)

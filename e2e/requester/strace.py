@@ -35,6 +35,7 @@ class Trace:
     # The calls that changed something in the folder, or were about to.
     steps: list[Step]
     text: str
+    stderr: str
 
 
 def under_strace(command: Sequence[str | Path], log: Path, step: Step | None, fault: str) -> list[str]:
@@ -63,4 +64,9 @@ def trace(command: Sequence[str | Path], folder: Path, step: Step | None, fault:
         seen[call] += 1
         if str(folder) in arguments:
             steps.append(Step(call, seen[call]))
-    return Trace(result.returncode == -signal.SIGKILL or "(INJECTED)" in text, steps, text + result.stderr)
+    return Trace(
+        result.returncode == -signal.SIGKILL or "(INJECTED)" in text,
+        steps,
+        text + result.stderr,
+        result.stderr,
+    )

@@ -1,7 +1,7 @@
 """Signs a cluster's approved requests once, as kube-controller-manager would.
 
     pip install kubernetes
-    python sign_approved.py ca.crt ca.key
+    python sign_approved.py ca.crt ca.key [policy.yaml]
 
 The cluster is that of $KUBECONFIG, or of ~/.kube/config.
 """
@@ -18,7 +18,8 @@ from kubernetes import client, config
 def sign(api: client.CertificatesV1Api, ca: csrkit.Authority, request: Any) -> str:
     """Writes the request's new status, if it gets one, and says what happened."""
     try:
-        body: Any = ca.sign_manifest(request)
+        # The request comes straight from the API server, which vouches for its spec.username.
+        body: Any = ca.sign_manifest(request, trust_requester=True)
     except csrkit.Refused as refused:  # Not approved, done already, or for another signer.
         return str(refused)
     try:
@@ -35,9 +36,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Signs a cluster's approved requests once.")
     parser.add_argument("ca_cert", type=Path)
     parser.add_argument("ca_key", type=Path)
+    parser.add_argument("policy", type=Path, nargs="?")
     arguments = parser.parse_args()
 
-    ca = csrkit.Authority(arguments.ca_cert, arguments.ca_key)
+    ca = csrkit.Authority(arguments.ca_cert, arguments.ca_key, policy=arguments.policy)
     config.load_kube_config()  # type: ignore[no-untyped-call]
     api = client.CertificatesV1Api()
     request: Any

@@ -4,9 +4,12 @@ Usage: server.py PORT CERTIFICATE KEY
 """
 
 import json
+import socket
 import ssl
 import sys
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import Any
 
 
 class Webhook(BaseHTTPRequestHandler):
@@ -22,9 +25,26 @@ class Webhook(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
+class ReloadingServer(HTTPServer):
+    """Reads the certificate for each connection, so that it serves a renewed one at once."""
+
+    def __init__(self, port: int, certificate: str, key: str) -> None:
+        self.files = (certificate, key)
+        self.tls = self.load()
+        super().__init__(("127.0.0.1", port), Webhook)
+
+    def load(self) -> ssl.SSLContext:
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(*self.files)
+        return tls
+
+    def get_request(self) -> tuple[socket.socket, Any]:
+        connection, address = super().get_request()
+        # A renewal may come between reading the two files. The last pair then serves once more.
+        with suppress(OSError):
+            self.tls = self.load()
+        return self.tls.wrap_socket(connection, server_side=True), address
+
+
 port, certificate, key = sys.argv[1:]
-tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-tls.load_cert_chain(certificate, key)
-server = HTTPServer(("127.0.0.1", int(port)), Webhook)
-server.socket = tls.wrap_socket(server.socket, server_side=True)
-server.serve_forever()
+ReloadingServer(int(port), certificate, key).serve_forever()

@@ -51,6 +51,11 @@ export function showBusy(isBusy: boolean): void {
 
 export type TextField = HTMLInputElement | HTMLTextAreaElement;
 
+/** For `beforeinput`: whether what comes next takes the place of all the field's text. */
+export function isAllSelected({ selectionStart, selectionEnd, value }: TextField): boolean {
+  return value !== "" && selectionStart === 0 && selectionEnd === value.length;
+}
+
 /** Re-inserts the field, since Chromium would otherwise keep its undo steps and replay them on the new text. */
 export function overwrite(field: TextField, text: string): void {
   const { parentNode, nextSibling } = field;

@@ -1,49 +1,53 @@
 // The request box: typing, dropping and opening, and keeping private keys and kubeconfigs off the screen.
 
 import { containsPrivateKey } from "csrkit/slim";
-import { byId, fill, h, overwrite, showBusy } from "./dom";
-import { bytesOf, displayText } from "./files";
-import { rewritten, warnOfKey, withoutKeys } from "./keys";
-import { HIDDEN_KUBECONFIG, looksLikeKubeconfig, warnOfKubeconfig } from "./kubeconfigs";
+import { byId, fill, h, isAllSelected, overwrite, showBusy } from "./dom";
+import { bytesOf, textOf } from "./files";
+import { looksLikeKubeconfig, masked, requestsIn, type Secret, warnOf } from "./secrets";
 
 /** Longer text is searched for keys by the judge alone, off this thread. */
 const SEARCHED_AT_ONCE = 50_000;
 /** A longer file is judged, but would freeze the box. */
 const SHOWN_BYTES = 8 << 20;
 const TOO_LONG = "(too long to show here)";
+/** Any binary file may be a key. */
+const BINARY = "(binary file, not shown)";
+
+/** What the user gave, before anything was hidden. */
+export interface Content {
+  text: string;
+  /** What is judged until the next edit, where the box cannot show it exactly. */
+  file?: Uint8Array | undefined;
+}
 
 interface Listeners {
   onChange(): void;
   /** Another input takes the place of this one. A change follows. */
   onReplace(): void;
-  /** The user has pressed Clear. A replacement follows. */
-  onClear(): void;
+  /** The user has opened or dropped a file. */
+  onFile(content: Content): void;
 }
 
 export class Editor {
   readonly #box = byId<HTMLTextAreaElement>("request");
   readonly #warning = byId("key-warning");
   readonly #listeners: Listeners;
-  /** What is judged until the next edit, where the box cannot or must not show it exactly. */
-  #original: string | Uint8Array | undefined;
-  #areKeysHidden = false;
+  #content: Content = { text: "" };
+  #isMasked = false;
+  /** Whether the user has asked to see this text, whatever it holds. */
+  #isShownAnyway = false;
 
   constructor(listeners: Listeners) {
     this.#listeners = listeners;
     this.#box.addEventListener("beforeinput", () => {
-      if (this.#box.selectionEnd - this.#box.selectionStart === this.#box.textLength) listeners.onReplace();
+      if (isAllSelected(this.#box)) this.#reset();
     });
     let frame = 0;
     this.#box.addEventListener("input", () => {
       // One insertion may be an event for each line. This runs once, and still before it is painted.
       cancelAnimationFrame(frame);
-      frame = requestAnimationFrame(() => this.#changed(undefined));
+      frame = requestAnimationFrame(() => this.#changed({ text: this.#box.value }));
       showBusy(true);
-    });
-    byId("clear").addEventListener("click", () => {
-      listeners.onClear();
-      this.load("");
-      this.#box.focus();
     });
     const picker = byId<HTMLInputElement>("file");
     picker.addEventListener("change", async () => {
@@ -53,58 +57,59 @@ export class Editor {
     this.#acceptDrops();
   }
 
-  /** Undefined for a file that is too long to show. */
-  text(): string | undefined {
-    return this.#original && this.#box.value === TOO_LONG ? undefined : this.#box.value;
+  content(): Content {
+    return this.#content;
   }
 
   input(): string | Uint8Array {
-    return this.#original ?? this.#box.value;
+    return this.#content.file ?? this.#content.text;
   }
 
-  load(text: string, original?: Uint8Array): void {
-    this.#listeners.onReplace();
-    overwrite(this.#box, text);
+  load(content: Content): void {
+    this.#reset();
+    overwrite(this.#box, content.text);
     this.#box.scrollTo(0, 0);
-    this.#changed(original);
+    this.#changed(content);
   }
 
-  hidePrivateKeys(): void {
-    if (this.#areKeysHidden) return;
-    this.#areKeysHidden = true;
-    warnOfKey(this.#warning);
-    const [input, text] = [this.input(), this.text()];
-    if (text === undefined) return;
-    const rest = rewritten(input) ?? withoutKeys(text);
-    overwrite(this.#box, rest);
-    // No verdict may stay beside an empty box.
-    this.#original = rest ? input : undefined;
-    if (!rest) this.#listeners.onChange();
-  }
-
-  #changed(original: Uint8Array | undefined): void {
-    this.#original = original;
-    this.#areKeysHidden = false;
-    this.#warning.replaceChildren();
+  hide(secret: Secret): void {
+    if (this.#isMasked || this.#isShownAnyway) return;
+    this.#isMasked = true;
+    const content = this.#content;
     const input = this.input();
-    if (looksLikeKubeconfig(this.#box.value)) this.#hideKubeconfig();
-    else if (input.length <= SEARCHED_AT_ONCE && containsPrivateKey(input)) this.hidePrivateKeys();
+    if (input.length <= SHOWN_BYTES) overwrite(this.#box, requestsIn(input) ?? masked(content.text, secret));
+    warnOf(secret, this.#warning, () => {
+      this.#warning.replaceChildren();
+      this.#isShownAnyway = true;
+      overwrite(this.#box, content.text);
+      this.#box.focus();
+      this.#changed(content);
+    });
+  }
+
+  #reset(): void {
+    this.#isShownAnyway = false;
+    this.#warning.replaceChildren();
+    this.#listeners.onReplace();
+  }
+
+  #changed(content: Content): void {
+    this.#content = content;
+    this.#isMasked = false;
+    const input = this.input();
+    if (looksLikeKubeconfig(content.text)) this.hide("kubeconfig");
+    else if (input.length <= SEARCHED_AT_ONCE && containsPrivateKey(input)) this.hide("key");
     this.#listeners.onChange();
   }
 
-  #hideKubeconfig(): void {
-    this.#areKeysHidden = true;
-    this.#original = this.input();
-    warnOfKubeconfig(this.#warning);
-    overwrite(this.#box, rewritten(this.#original) ?? HIDDEN_KUBECONFIG);
-  }
-
-  async #open(file: File | undefined): Promise<void> {
-    if (!file) return;
+  async #open(picked: File | undefined): Promise<void> {
+    if (!picked) return;
     try {
-      this.load(file.size > SHOWN_BYTES ? TOO_LONG : await displayText(file), await bytesOf(file));
+      const file = await bytesOf(picked);
+      const text = picked.size > SHOWN_BYTES ? TOO_LONG : ((await textOf(picked)) ?? requestsIn(file) ?? BINARY);
+      this.#listeners.onFile({ text, file });
     } catch {
-      fill(this.#warning, h("p.notice", `${file.name} cannot be read. Is it a folder?`));
+      fill(this.#warning, h("p.notice", `${picked.name} cannot be read. Is it a folder?`));
     }
   }
 

@@ -1,28 +1,29 @@
-// A field whose text is in plain sight, and so must never keep a private key or a kubeconfig.
+// A field whose text is in plain sight, and so hides a private key or a kubeconfig.
 
 import { containsPrivateKey } from "csrkit/slim";
-import { byId, overwrite, type TextField } from "./dom";
-import { warnOfKey, withoutKeys } from "./keys";
-import { looksLikeKubeconfig, warnOfKubeconfig } from "./kubeconfigs";
+import { byId, isAllSelected, overwrite, type TextField } from "./dom";
+import { looksLikeKubeconfig, masked, type Secret, warnOf } from "./secrets";
 
 export class PlainField {
   readonly element: TextField;
   readonly #warning: HTMLElement;
+  readonly #onChange: () => void;
+  /** Whether the user has asked to see this text, whatever it holds. */
+  #isShownAnyway = false;
 
   /** Its warning goes into the element `ID-warning`. */
   constructor(id: string, onChange: () => void) {
     this.element = byId(id);
     this.#warning = byId(`${id}-warning`);
-    let isGivenKey = false;
-    // A field of one line drops line breaks, without which not every key is recognised.
+    this.#onChange = onChange;
+    let inserted = "";
     this.element.addEventListener("beforeinput", (event) => {
-      isGivenKey = containsPrivateKey((event as InputEvent).data ?? "");
-      // Not on `input`, of which one insertion may cause several.
-      this.#warning.replaceChildren();
+      inserted = (event as InputEvent).data ?? "";
+      if (isAllSelected(this.element)) this.#reset();
     });
     this.element.addEventListener("input", () => {
-      this.#review(this.element.value, isGivenKey);
-      isGivenKey = false;
+      this.#review(inserted);
+      inserted = "";
       onChange();
     });
   }
@@ -33,20 +34,36 @@ export class PlainField {
   }
 
   load(text: string): void {
-    this.#warning.replaceChildren();
+    this.#reset();
     overwrite(this.element, text);
-    this.#review(text, false);
+    this.#review(text);
   }
 
-  #review(text: string, isGivenKey: boolean): void {
-    if (looksLikeKubeconfig(text)) {
-      overwrite(this.element, "");
-      warnOfKubeconfig(this.#warning);
-      return;
-    }
-    const isBox = this.element instanceof HTMLTextAreaElement;
-    if (!containsPrivateKey(text) && (isBox || !isGivenKey)) return;
-    overwrite(this.element, isBox ? withoutKeys(text) : "");
-    warnOfKey(this.#warning);
+  #reset(): void {
+    this.#isShownAnyway = false;
+    this.#warning.replaceChildren();
+  }
+
+  /** A field of one line drops line breaks, without which not every key is recognised. So `inserted` counts too. */
+  #review(inserted: string): void {
+    if (this.#isShownAnyway) return;
+    const text = this.element.value;
+    if (looksLikeKubeconfig(text)) this.#hide(text, "kubeconfig");
+    else if (containsPrivateKey(text) || (!this.#isBox() && containsPrivateKey(inserted))) this.#hide(text, "key");
+  }
+
+  #hide(text: string, secret: Secret): void {
+    overwrite(this.element, this.#isBox() ? masked(text, secret) : "");
+    warnOf(secret, this.#warning, () => {
+      this.#warning.replaceChildren();
+      this.#isShownAnyway = true;
+      overwrite(this.element, text);
+      this.element.focus();
+      this.#onChange();
+    });
+  }
+
+  #isBox(): boolean {
+    return this.element instanceof HTMLTextAreaElement;
   }
 }

@@ -3,16 +3,21 @@
 import { button } from "./dom";
 
 const FEEDBACK_MS = 1500;
+const CONTROL_CHARACTER = /(?![\t\n\f\r])\p{Cc}/u;
 
 export async function bytesOf(file: Blob): Promise<Uint8Array<ArrayBuffer>> {
   return new Uint8Array(await file.arrayBuffer());
 }
 
-/** The file as text, or as base64 if it is binary. `FileReader` follows a byte order mark. */
-export async function displayText(file: Blob): Promise<string> {
-  const text = await read(file, "readAsText");
-  if (!text.includes("\0") && !text.slice(0, 4).includes("\ufffd")) return text;
-  return (await read(file, "readAsDataURL")).replace(/^.*,/, "").replace(/.{64}/g, "$&\n");
+/** Undefined for a binary file. `FileReader` follows a byte order mark. */
+export async function textOf(file: Blob): Promise<string | undefined> {
+  const text = await new Promise<string>((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result as string);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsText(file);
+  });
+  return CONTROL_CHARACTER.test(text) || text.slice(0, 4).includes("\ufffd") ? undefined : text;
 }
 
 export function copyButton(label: string, text: string): HTMLButtonElement {
@@ -27,19 +32,12 @@ export function copyButton(label: string, text: string): HTMLButtonElement {
   });
 }
 
-export function downloadButton(label: string, fileName: string, text: string): HTMLButtonElement {
-  return button(label, () => {
-    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-    Object.assign(document.createElement("a"), { href, download: fileName }).click();
-    setTimeout(() => URL.revokeObjectURL(href), FEEDBACK_MS);
-  });
+export function download(fileName: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  setTimeout(() => URL.revokeObjectURL(href), FEEDBACK_MS);
 }
 
-function read(file: Blob, how: "readAsText" | "readAsDataURL"): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result as string);
-    reader.onerror = () => reject(reader.error);
-    reader[how](file);
-  });
+export function downloadButton(label: string, fileName: string, text: string): HTMLButtonElement {
+  return button(label, () => download(fileName, text));
 }

@@ -42,6 +42,10 @@ export class Issuer {
     this.#output.replaceChildren();
   }
 
+  hide(): void {
+    byId("issue").hidden = true;
+  }
+
   offer({ input, policyOptions, results, bare }: Answer): void {
     const [report] = results?.length === 1 ? results : [];
     const isAccepted = report !== undefined && "verdict" in report && report.verdict === "accepted";
@@ -61,9 +65,10 @@ export class Issuer {
       const message = error instanceof Refused ? error.report.message : (error as Error).message;
       view = [set(h("p.notice", h("strong", "No certificate: "), message), { role: "alert" })];
       const anyway = { ignoreStatus: true, signer: offered.report.signerName ?? undefined };
-      // Insisting lifts only what makes a signer leave a request alone.
+      // Insisting lifts only what makes a signer leave a request alone, and never a policy.
+      const isOutsidePolicy = offered.report.findings.some(({ code }) => code === "signer-not-served");
       if (error instanceof Refused && error.report.verdict !== "ignored") view.push(findingList(error.report.findings));
-      else if (error instanceof Refused)
+      else if (error instanceof Refused && !isOutsidePolicy)
         view.push(
           h(
             "div.buttons",

@@ -1,12 +1,14 @@
 // A link that carries a request in its fragment, which browsers never send to a server.
+// It holds only what the core has parsed and written out again, since no search finds every secret.
 
-import { containsPrivateKey } from "csrkit/slim";
+import { checkMany, InputError, type Report, rewritePolicy, rewriteRequests } from "csrkit/slim";
 import { fill, h, set } from "./dom";
 import { copyButton } from "./files";
-import { HIDDEN_KUBECONFIG } from "./kubeconfigs";
 
 /** Chromium opens no longer address. */
 const LONGEST_LINK = 2_000_000;
+/** The one free text that no parser vouches for. A key of 256 bits takes 43 digits of base64. */
+const USER_NAME = /^(?!.*[\w+/-]{41})\S{1,253}$/;
 
 export function readLink(): { text: string; choices: URLSearchParams } | undefined {
   const choices = new URLSearchParams(location.hash.slice(1));
@@ -15,24 +17,55 @@ export function readLink(): { text: string; choices: URLSearchParams } | undefin
 }
 
 /** The address bar is left alone, since the browser's history would keep the request. */
-export function offerLink(place: HTMLElement, shown: string | undefined, choices: URLSearchParams): void {
-  const text = shown ?? "";
-  const link = new URL(`#${new URLSearchParams([...choices, ["request", text]])}`, location.href).href;
-  const obstacle =
-    ((shown === undefined || link.length > LONGEST_LINK) && "This is too long for a link.") ||
-    (text.trim() === "" && "There is no request to link to.") ||
-    (text === HIDDEN_KUBECONFIG && "A link never carries a kubeconfig.") ||
-    ([text, ...choices.values()].some(containsPrivateKey) && "A link never carries a private key.");
-  if (obstacle) {
-    fill(place, set(h("p.notice", obstacle), { role: "alert" }));
-    return;
+export function offerLink(place: HTMLElement, input: string | Uint8Array, given: URLSearchParams): void {
+  try {
+    const choices = input.length > LONGEST_LINK ? undefined : contentOfLink(input, given);
+    if (!choices || linkTo(choices).length > LONGEST_LINK) refuseLink(place, "This is too long for a link.");
+    else showLink(place, choices, omissions(input, given, choices));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    refuseLink(place, `A link carries only requests and a policy that can be read: ${error.message}`);
   }
+}
+
+export function refuseLink(place: HTMLElement, why: string): void {
+  fill(place, set(h("p.notice", why), { role: "alert" }));
+}
+
+function contentOfLink(input: string | Uint8Array, given: URLSearchParams): URLSearchParams {
+  const choices = new URLSearchParams(given);
+  choices.set("request", rewriteRequests(input));
+  const policy = given.get("policy");
+  if (policy !== null) choices.set("policy", rewritePolicy(policy));
+  if (!USER_NAME.test(given.get("requester") ?? "")) choices.delete("requester");
+  return choices;
+}
+
+function linkTo(choices: URLSearchParams): string {
+  return new URL(`#${choices}`, location.href).href;
+}
+
+function showLink(place: HTMLElement, choices: URLSearchParams, notices: string[]): void {
+  const link = linkTo(choices);
   const field = Object.assign(h("input"), { value: link, readOnly: true, ariaLabel: "Link" });
   fill(
     place,
     h("div.link", field, copyButton("Copy link", link)),
     h("p.hint", `Whoever gets this link can read the request${choices.has("policy") ? " and the policy" : ""}.`),
+    notices.map((notice) => h("p.notice", notice)),
   );
   field.focus();
   field.select();
+}
+
+/** Why the link may be judged otherwise. A mistake such as wrapped base64 does not survive being written anew. */
+function omissions(input: string | Uint8Array, given: URLSearchParams, linked: URLSearchParams): string[] {
+  const codesOf = (result: Report | InputError): string[] =>
+    result instanceof InputError ? [] : result.findings.map(({ code }) => code);
+  const kept = new Set(checkMany(linked.get("request") ?? "").flatMap(codesOf));
+  const lost = [...new Set(checkMany(input).flatMap(codesOf))].filter((code) => !kept.has(code));
+  const notices = [];
+  if (lost.length > 0) notices.push(`The link has the request written anew, and so without ${lost.join(", ")}.`);
+  if (given.has("requester") && !linked.has("requester")) notices.push("The link does not say who asks.");
+  return notices;
 }

@@ -1,33 +1,34 @@
 // Wires the page together: what is typed goes to the judge, and its answer to the views.
 
 import { byId } from "./dom";
-import { Editor } from "./editor";
-import { EXAMPLES, fillMenu } from "./examples";
+import { type Content, Editor } from "./editor";
+import { EXAMPLES, fillMenu, POLICIES } from "./examples";
 import { Issuer } from "./issuer";
 import { type Answer, Judge } from "./judge";
-import { offerLink, readLink } from "./link";
+import { offerLink, readLink, refuseLink } from "./link";
 import { OptionControls } from "./options";
 import { PolicyBox } from "./policy";
 import { RequestForm } from "./request-form";
-import { showAnswer } from "./view/answer";
+import { UndoStack } from "./undo";
+import { showAnswer, showObstacle } from "./view/answer";
 import { resetList } from "./view/list";
 import { startCore } from "./wasm";
 
+/** All that an example, a file, a link or Clear can replace. */
+interface Inputs {
+  request: Content;
+  options: URLSearchParams;
+  policy: URLSearchParams;
+}
+
 const core = startCore();
 const judge = new Judge(core, show);
-const editor = new Editor({
-  onChange: ask,
-  onReplace: resetList,
-  onClear: () => options.restore(new URLSearchParams()),
-});
+const editor = new Editor({ onChange: ask, onReplace: resetList, onFile: (request) => replace({ request }) });
 const options = new OptionControls(ask);
 const policy = new PolicyBox(ask);
 const issuer = new Issuer();
-const requestForm = new RequestForm({
-  core,
-  policyOptions: () => policy.value(),
-  onRequest: (pem, signer) => open(pem, new URLSearchParams({ signer })),
-});
+const undoStack = new UndoStack(readInputs, writeInputs);
+const requestForm = new RequestForm({ core, policy, onRequest: openNewRequest });
 
 function ask(): void {
   byId("link").replaceChildren();
@@ -38,33 +39,81 @@ function ask(): void {
 }
 
 function show(answer: Answer): void {
-  if (answer.hasPrivateKey) editor.hidePrivateKeys();
+  if (answer.hasPrivateKey) editor.hide("key");
   options.follow(answer.bare?.report);
-  showAnswer(answer, (signer) => options.chooseSigner(signer));
-  issuer.offer(answer);
+  const problem = brokenOption();
+  if (problem) {
+    showObstacle(problem);
+    issuer.hide();
+  } else {
+    showAnswer(answer, (signer) => options.chooseSigner(signer));
+    issuer.offer(answer);
+  }
 }
 
-function open(text: string, choices = new URLSearchParams()): void {
-  options.restore(choices);
-  editor.load(text);
+/** Going on without it would answer another question than the user's. */
+function brokenOption(): string | undefined {
+  return policy.problem() ?? options.problem();
 }
 
-function openLink(): boolean {
+function readInputs(): Inputs {
+  return { request: editor.content(), options: options.choices(), policy: policy.choices() };
+}
+
+function writeInputs(inputs: Inputs): void {
+  policy.restore(inputs.policy);
+  options.restore(inputs.options);
+  if (inputs.request === editor.content()) ask();
+  else editor.load(inputs.request);
+}
+
+function replace(change: Partial<Inputs>): void {
+  undoStack.replace(change, byId("make-link"));
+}
+
+function replacePolicy(choices: URLSearchParams): void {
+  undoStack.replace({ policy: choices }, byId("remove-policy"));
+}
+
+function openText(text: string): void {
+  replace({ request: { text }, options: new URLSearchParams() });
+}
+
+function openNewRequest(text: string, signer: string): void {
+  const choices = options.choices();
+  if (choices.get("signer") !== signer) choices.delete("usages");
+  choices.set("signer", signer);
+  replace({ request: { text }, options: choices });
+}
+
+function inputsOfLink(): Inputs | undefined {
   const link = readLink();
-  if (!link) return false;
-  policy.restore(link.choices);
-  open(link.text, link.choices);
-  return true;
+  return link && { request: { text: link.text }, options: link.choices, policy: link.choices };
 }
 
-fillMenu(byId("examples"), EXAMPLES, open);
+fillMenu(byId("examples"), EXAMPLES, openText);
+fillMenu(byId("policies"), POLICIES, (text) => {
+  const choices = policy.choices();
+  choices.set("policy", text);
+  replacePolicy(choices);
+});
+byId("remove-policy").addEventListener("click", () => replacePolicy(new URLSearchParams()));
+byId("clear").addEventListener("click", () => {
+  openText("");
+  byId("request").focus();
+});
 byId("make-link").addEventListener("click", () => {
-  offerLink(byId("link"), editor.text(), new URLSearchParams([...options.choices(), ...policy.choices()]));
+  const problem = brokenOption();
+  if (problem) refuseLink(byId("link"), problem);
+  else offerLink(byId("link"), editor.input(), new URLSearchParams([...options.usedChoices(), ...policy.choices()]));
 });
 byId("theme").addEventListener("click", () => {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
 });
-addEventListener("hashchange", openLink);
-if (!openLink()) open(EXAMPLES[0].text);
+addEventListener("hashchange", () => {
+  const inputs = inputsOfLink();
+  if (inputs) replace(inputs);
+});
+writeInputs(inputsOfLink() ?? { ...readInputs(), request: { text: EXAMPLES[0].text } });

@@ -16,6 +16,7 @@ export class OptionControls {
   #chosenSigner = "";
   /** Undefined while the usages are the signer's usual ones. */
   #usages: string[] | undefined;
+  #problem: string | undefined;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
@@ -36,7 +37,17 @@ export class OptionControls {
     return { signer: this.#signer.value || undefined, usages: this.#usages, expirationSeconds: this.#seconds() };
   }
 
-  /** What the user has chosen, for a link. */
+  /** Why the last `value()` is not what the user meant. A manifest needs none of these controls. */
+  problem(): string | undefined {
+    return byId("options").hidden ? undefined : this.#problem;
+  }
+
+  /** The choices that count for this input. */
+  usedChoices(): URLSearchParams {
+    return byId("options").hidden ? new URLSearchParams() : this.choices();
+  }
+
+  /** What the user has chosen. */
   choices(): URLSearchParams {
     const all = {
       signer: this.#signer.value,
@@ -78,9 +89,10 @@ export class OptionControls {
     try {
       return text === undefined ? undefined : parseDuration(text);
     } catch (error) {
-      problem = `${(error as Error).message}. Until then, no lifetime is asked for.`;
+      problem = (error as Error).message;
       return undefined;
     } finally {
+      this.#problem = problem ? `the lifetime: ${problem}` : undefined;
       fill(byId("lifetime-error"), problem);
       this.#lifetime.element.ariaInvalid = String(problem !== "");
     }

@@ -2,7 +2,6 @@
 
 import { type CheckOptions, Policy } from "csrkit/slim";
 import { byId, fill } from "./dom";
-import { fillMenu, POLICIES } from "./examples";
 import { PlainField } from "./field";
 
 export type PolicyOptions = Pick<CheckOptions, "requester"> & { policy?: string | undefined };
@@ -11,44 +10,42 @@ export class PolicyBox {
   readonly #file: PlainField;
   readonly #requester: PlainField;
   #signerNames: readonly string[] | undefined;
+  #problem: string | undefined;
 
   constructor(onChange: () => void) {
-    const changed = (): void => {
+    this.#file = new PlainField("policy", () => {
       this.#read();
       onChange();
-    };
-    this.#file = new PlainField("policy", changed);
+    });
     this.#requester = new PlainField("requester", onChange);
-    fillMenu(byId("policies"), POLICIES, (text) => {
-      this.#file.load(text);
-      changed();
-    });
-    byId("remove-policy").addEventListener("click", () => {
-      this.#requester.load("");
-      this.#file.load("");
-      changed();
-    });
   }
 
-  /** Undefined while there is no policy, or a bad one. */
+  /** Undefined while there is no policy. While it has a mistake, they are the last good one's. */
   signerNames(): readonly string[] | undefined {
     return this.#signerNames;
   }
 
-  value(): PolicyOptions {
-    return this.#signerNames ? { policy: this.#file.text(), requester: this.#requester.text()?.trim() } : {};
+  /** While there is one, `value()` is not what the user meant. */
+  problem(): string | undefined {
+    return this.#problem;
   }
 
-  /** What the user has given, for a link. */
+  value(): PolicyOptions {
+    const policy = this.#file.text();
+    return policy === undefined || this.#problem ? {} : { policy, requester: this.#requester.text()?.trim() };
+  }
+
+  /** What the user has given. */
   choices(): URLSearchParams {
     const all = { policy: this.#file.text() ?? "", requester: this.#requester.text() ?? "" };
     return new URLSearchParams(Object.entries(all).filter(([, value]) => value));
   }
 
   restore(choices: URLSearchParams): void {
+    if (String(choices) === String(this.choices())) return;
     this.#file.load(choices.get("policy") ?? "");
     this.#requester.load(choices.get("requester") ?? "");
-    byId<HTMLDetailsElement>("policy-section").open = choices.has("policy");
+    byId<HTMLDetailsElement>("policy-section").open ||= choices.has("policy");
     this.#read();
   }
 
@@ -58,12 +55,12 @@ export class PolicyBox {
     try {
       this.#signerNames = text === undefined ? undefined : new Policy(text).signerNames;
     } catch (error) {
-      this.#signerNames = undefined;
       problem = (error as Error).message;
     }
+    this.#problem = problem || undefined;
     fill(byId("policy-error"), problem);
     // Seen when the section is closed too.
-    fill(byId("policy-state"), problem ? "not used until it is mended" : (this.#signerNames?.join(", ") ?? "none"));
+    fill(byId("policy-state"), problem ? "has a mistake" : (this.#signerNames?.join(", ") ?? "none"));
     this.#file.element.ariaInvalid = String(problem !== "");
   }
 }

@@ -1,11 +1,11 @@
-// The "New request" form. Its key is held by one download button, and by nothing else.
+// The "New request" form.
 
-import { keyTypes } from "csrkit/slim";
+import { type Finding, keyTypes } from "csrkit/slim";
 import { byId, fill, h, set } from "./dom";
 import { PlainField } from "./field";
-import { downloadButton } from "./files";
-import { type Made, make, type Order } from "./maker";
-import type { PolicyOptions } from "./policy";
+import { make, type Order } from "./maker";
+import { NewKey } from "./new-key";
+import type { PolicyBox } from "./policy";
 import { SIGNERS } from "./signers";
 import { findingList } from "./view/findings";
 
@@ -21,7 +21,7 @@ const ASKED: Record<string, readonly Field[]> = {
 
 interface Surroundings {
   core: WebAssembly.Module;
-  policyOptions(): PolicyOptions;
+  policy: PolicyBox;
   onRequest(pem: string, signer: string): void;
 }
 
@@ -31,6 +31,7 @@ export class RequestForm {
   readonly #progress = byId("new-progress");
   readonly #fields = new Map(FIELDS.map((name) => [name, new PlainField(`new-${name}`, () => this.#dropProblem())]));
   readonly #surroundings: Surroundings;
+  readonly #key = new NewKey();
   #isBusy = false;
 
   constructor(surroundings: Surroundings) {
@@ -42,7 +43,9 @@ export class RequestForm {
     });
     byId("new-form").addEventListener("submit", (event) => {
       event.preventDefault();
-      if (!this.#isBusy) void this.#make();
+      if (this.#isBusy) return;
+      if (this.#key.isUnsaved()) this.#key.askToDiscard(() => this.#make());
+      else void this.#make();
     });
   }
 
@@ -72,23 +75,25 @@ export class RequestForm {
       return [name, text.split(name === "organizations" ? /\s*,\s*/ : /[\s,]+/).filter(Boolean)];
     });
     const { node, ...fields } = Object.fromEntries(entries);
-    const options = { ...this.#surroundings.policyOptions(), signer: this.#signer.value };
+    const options = { ...this.#surroundings.policy.value(), signer: this.#signer.value };
     return { node, fields, keyType: this.#keyType.value, options };
   }
 
   async #make(): Promise<void> {
+    const problem = this.#surroundings.policy.problem();
+    if (problem) return this.#showProblem(problem, []);
     const order = this.#order();
     this.#dropProblem();
     this.#setBusy(true);
     const outcome = await make(this.#surroundings.core, order).finally(() => this.#setBusy(false));
-    if ("error" in outcome) {
-      const { error, findings } = outcome;
-      const notice = set(h("p.notice", h("strong", "Nothing was made: "), error), { role: "alert" });
-      fill(byId("new-problem"), notice, findings.length > 0 && findingList(findings));
-      return;
-    }
+    if ("error" in outcome) return this.#showProblem(outcome.error, outcome.findings);
     this.#surroundings.onRequest(outcome.pem, order.options.signer);
-    offerKey(outcome);
+    this.#key.offer(outcome);
+  }
+
+  #showProblem(problem: string, findings: Finding[]): void {
+    const notice = set(h("p.notice", h("strong", "Nothing was made: "), problem), { role: "alert" });
+    fill(byId("new-problem"), notice, findings.length > 0 && findingList(findings));
   }
 
   #setBusy(isBusy: boolean): void {
@@ -97,17 +102,4 @@ export class RequestForm {
     byId("new-make").ariaDisabled = String(isBusy);
     fill(this.#progress, isBusy && `Making the ${this.#keyType.value} key…`);
   }
-}
-
-function offerKey({ name, key, pem }: Made): void {
-  const advice = `It belongs to ${name}, is stored nowhere, and is gone once you make another or leave the page.`;
-  fill(
-    byId("new-key"),
-    h("p.notice", h("strong", "Save the key now. "), advice),
-    h(
-      "div.buttons",
-      downloadButton("Download key", `${name}.key`, key),
-      downloadButton("Download request", `${name}.csr`, pem),
-    ),
-  );
 }

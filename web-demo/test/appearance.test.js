@@ -28,6 +28,7 @@ const STATES = {
   "new-refused": (page) => makeRequest(page, "kubelet-serving", { "Node name": "worker-1" }),
   "new-request": (page) =>
     makeRequest(page, "kubelet-serving", { "DNS names": "worker-1", "IP addresses": "10.0.0.7" }),
+  "unsaved-key": (page) => press(page, "Make key and request"),
   async policy(page) {
     await pick(page, "A user's bare request");
     await usePolicy(page, "Developers", "alice");

@@ -56,7 +56,7 @@ test("a kubeconfig is shown without its key", async (t) => {
   assert.deepEqual(await titles(page), ["Kubeconfig", "Client certificate", "The server's CA"]);
   assert.match(await details(page), /kubernetes-admin@kubernetes.*O=kubeadm:cluster-admins/);
   await assertNowhere(page, /client-key-data: (.*)/.exec(file("admin.conf"))[1].slice(100, 130));
-  assert.equal(await page.locator("#link").textContent(), "A link never carries a kubeconfig.");
+  assert.match(await page.locator("#link").textContent(), /^A link carries only requests/);
 });
 
 test("a token is never shown or linked, however it comes", async (t) => {

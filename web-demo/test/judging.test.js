@@ -109,7 +109,7 @@ test("every sample request and manifest, dropped on the page, gives the command 
   assert.match(await box(page).inputValue(), /^# A node's request/);
 });
 
-test("a file can be opened, and binary DER shows as base64 that is judged alike", async (t) => {
+test("a file can be opened, and binary DER shows as PEM that is judged alike", async (t) => {
   const page = await openPage(t);
   await page.getByLabel("Open a file").setInputFiles(sample("csr-binary.der"));
   await page.getByText("CN=gate.example").waitFor();

@@ -78,6 +78,6 @@ test("a key in the policy box goes, and the policy stays", async (t) => {
   const policy = repoText("examples/policies/webhooks.yaml");
   await usePolicy(page, "Webhooks", "");
   await page.getByLabel("Policy file").fill(policy + key);
-  assert.equal(await page.getByLabel("Policy file").inputValue(), `${policy}(private key removed)\n`);
+  assert.equal(await page.getByLabel("Policy file").inputValue(), `${policy}(private key hidden)\n`);
   assert.match(await page.locator("#policy-warning").textContent(), /private key/);
 });

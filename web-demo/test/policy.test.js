@@ -56,20 +56,56 @@ test("signing does not take the requester from a manifest, and insisting is not 
   assert.equal(await page.getByRole("button", { name: "Sign it anyway" }).count(), 0);
 });
 
-test("a mistake is shown with its line, and the policy is not used", async (t) => {
+async function assertNoVerdict(page, problem) {
+  assert.match(await verdict(page), /no verdict/);
+  assert.match(await verdict(page), problem);
+  for (const name of ["Sign", "Download manifest"])
+    assert.equal(await page.getByRole("button", { name, exact: true }).count(), 0);
+  await press(page, "Make a link");
+  assert.match(await page.locator("#link").textContent(), problem);
+}
+
+test("a mistake in the policy is shown with its line, and there is no verdict until it is mended", async (t) => {
   const page = await openAsDeveloper(t);
+  await page.getByLabel("Asked by").fill("someone-else");
+  assert.match(await verdict(page), /failed/);
   await policyBox(page).fill(developers.replace("maxDuration", "longest"));
-  await verdict(page);
-  assert.match(await page.locator("#policy-error").textContent(), /line 5\b.*longest/);
-  assert.match(await page.locator("#policy-state").textContent(), /not used/);
-  assert.equal(await page.locator(".signer").count(), 3);
+  await assertNoVerdict(page, /line 5\b.*longest/);
+  assert.match(await page.locator("#policy-state").textContent(), /mistake/);
+
+  await page.locator("#new-section summary").click();
+  await press(page, "Make key and request");
+  assert.match(await page.locator("#new-problem").textContent(), /Nothing was made.*policy/);
+
+  await policyBox(page).fill(repoText("testdata/kubeadm/v1.34/admin.conf"));
+  await assertNoVerdict(page, /policy/);
+  await policyBox(page).fill(developers);
+  assert.match(await verdict(page), /failed/);
+});
+
+test("there is no verdict while the lifetime cannot be read", async (t) => {
+  const page = await openPage(t);
+  await pick(page, "A user's bare request");
+  await page.getByLabel("Lifetime").fill("1 hour");
+  await assertNoVerdict(page, /lifetime/);
+  await page.getByLabel("Lifetime").fill("1h");
+  assert.match(await verdict(page), /accepted/);
+});
+
+test("no insisting signs for a built-in signer under a policy", async (t) => {
+  const page = await openAsDeveloper(t);
+  await pick(page, "A kubelet's manifest");
+  await sign(page);
+  assert.match(await page.locator("#issued").textContent(), /No certificate.*signs only for/);
+  assert.equal(await page.getByRole("button", { name: "Sign it anyway" }).count(), 0);
 });
 
 test("a link carries the policy, the requester and the policy's signer", async (t) => {
   const page = await openAsDeveloper(t);
   await page.getByLabel("Signer", { exact: true }).selectOption("example.com/developer");
   const opened = await openPage(t, { address: await link(page) });
-  assert.equal(await policyBox(opened).inputValue(), developers);
+  assert.match(await policyBox(opened).inputValue(), /name: example.com\/developer/);
+  assert.doesNotMatch(await policyBox(opened).inputValue(), /#/);
   assert.equal(await opened.getByLabel("Signer", { exact: true }).inputValue(), "example.com/developer");
   assert.match(await verdict(opened), /accepted/);
 });

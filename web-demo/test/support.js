@@ -55,19 +55,24 @@ export async function pick(page, example) {
 
 export async function drop(page, bytes) {
   await type(page, "");
+  await dropOver(page, bytes);
+  await page.locator(".verdict:not(.empty)").waitFor();
+  await settled(page);
+}
+
+/** Returns before the file is read. */
+export async function dropOver(page, bytes) {
   await page.evaluate((base64) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([Uint8Array.fromBase64(base64)], "dropped"));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
   }, Buffer.from(bytes).toString("base64"));
-  await page.locator(".verdict:not(.empty)").waitFor();
-  await settled(page);
 }
 
 export async function download(page, name) {
   const [file] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
   const path = await file.path();
-  return { path, text: readFileSync(path, "utf8") };
+  return { path, name: file.suggestedFilename(), text: readFileSync(path, "utf8") };
 }
 
 export async function sign(page) {

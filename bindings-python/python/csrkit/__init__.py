@@ -67,6 +67,7 @@ from ._results import (
     Template,
     Verdict,
 )
+from ._rewrite import rewrite_policy, rewrite_requests
 from ._trust import bundle, revoke, to_cluster_trust_bundle, verify
 from ._words import describe_duration, parse_duration, printable, usage_names
 
@@ -139,6 +140,8 @@ __all__ = [
     "printable",
     "renewal_time",
     "revoke",
+    "rewrite_policy",
+    "rewrite_requests",
     "to_cluster_trust_bundle",
     "to_kubeconfig",
     "to_manifest",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from . import _native
 from ._errors import wrong_type
-from ._inputs import Data, File, one_input
+from ._inputs import Data, File, file_input, one_input
 from ._options import flag, text, texts
 from ._policy import Policy, native_policy
 from ._results import ApprovalDecision
@@ -16,8 +16,13 @@ def decide_approval(
     policy: Policy | File | None = None,
     kubelet_clients: bool | None = None,
     node_ip_ranges: Iterable[str] | None = None,
+    node_ip_excludes: Iterable[str] | None = None,
     node_dns_names: Iterable[str] | None = None,
     nodes: Mapping[str, Iterable[str]] | None = None,
+    control_plane_nodes: Iterable[str] | None = None,
+    service_ranges: Iterable[str] | None = None,
+    api_server_certificate: File | None = None,
+    api_server_endpoints: Iterable[str] | None = None,
 ) -> ApprovalDecision:
     """Says whether a pending request may be approved. None is ever denied.
 
@@ -26,17 +31,37 @@ def decide_approval(
 
     - `policy`: its signers, by their `approve` keys;
     - `kubelet_clients`: kubelet client requests, by the reviews that Kubernetes asks for;
-    - `node_ip_ranges`, such as `10.0.0.0/8`: kubelet serving requests. `nodes` maps the name of every
-      Node to the addresses of its status. `node_dns_names` has patterns for DNS names besides a
-      node's own, such as `{node}.nodes.example.com`.
+    - `node_ip_ranges`, such as `192.168.10.0/24`: kubelet serving requests.
+
+    The other options are for kubelet serving requests, which wait unless the last three are all given:
+
+    - `node_ip_excludes`: ranges or addresses that no node gets, even inside `node_ip_ranges`;
+    - `node_dns_names`: patterns such as `{node}.nodes.example.com`. Every name with a dot needs one;
+    - `nodes`: the name of every Node, mapped to the addresses of its status;
+    - `control_plane_nodes`: those labelled `node-role.kubernetes.io/control-plane`, which may share
+      the API server's names;
+    - `service_ranges`: `spec.cidrs` of every ServiceCIDR; on a cluster that has none,
+      `spec.clusterIPs` of every Service;
+    - `api_server_certificate`: the one that the API server presents, as PEM or DER;
+    - `api_server_endpoints`: the addresses behind the Service `kubernetes` in the namespace `default`.
     """
+    reserved = None
+    if service_ranges is not None and api_server_certificate is not None and api_server_endpoints is not None:
+        reserved = (
+            texts("service_ranges", service_ranges),
+            file_input("api_server_certificate", api_server_certificate),
+            texts("api_server_endpoints", api_server_endpoints),
+        )
     return _native.decide_approval(
         one_input(manifest),
         native_policy(policy),
         kubelet_clients is not None and flag("kubelet_clients", kubelet_clients),
         [] if node_ip_ranges is None else texts("node_ip_ranges", node_ip_ranges),
+        [] if node_ip_excludes is None else texts("node_ip_excludes", node_ip_excludes),
         [] if node_dns_names is None else texts("node_dns_names", node_dns_names),
         {} if nodes is None else _nodes(nodes),
+        [] if control_plane_nodes is None else texts("control_plane_nodes", control_plane_nodes),
+        reserved,
     )
 
 

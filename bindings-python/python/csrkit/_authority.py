@@ -94,8 +94,8 @@ class Authority:
         """Checks one request, and issues the certificate that Kubernetes would.
 
         `data` and the options are as for `check`, but a bare request's signer is never guessed, and
-        `requester` never comes from the manifest. One from a cluster must be approved and waiting,
-        unless `ignore_status` is true. `now` is an aware time in place of the clock.
+        `requester` comes from the manifest only if `trust_requester` is true. One from a cluster must be
+        approved and waiting, unless `ignore_status` is true. `now` is an aware time in place of the clock.
 
         Raises `Refused`, with the report, if the request gets no certificate. Raises `InputError`
         for unreadable input, a wrong call, or a CA that cannot sign.

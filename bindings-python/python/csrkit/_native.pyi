@@ -52,6 +52,8 @@ __all__ = [
     "printable",
     "renewal_time",
     "revoke",
+    "rewrite_policy",
+    "rewrite_requests",
     "to_cluster_trust_bundle",
     "to_kubeconfig",
     "to_manifest",
@@ -88,6 +90,7 @@ class Options:
         expiration_seconds: int | None,
         policy: Policy | None,
         requester: str | None,
+        trust_requester: bool,
         ignore_status: bool,
         now: int | None,
     ) -> Options: ...
@@ -156,8 +159,11 @@ def decide_approval(
     policy: Policy | None,
     kubelet_clients: bool,
     node_ip_ranges: list[str],
+    node_ip_excludes: list[str],
     node_dns_names: list[str],
     nodes: dict[str, list[str]],
+    control_plane_nodes: list[str],
+    reserved: tuple[list[str], Input, list[str]] | None,
 ) -> ApprovalDecision: ...
 def contains_private_key(data: Input) -> bool: ...
 def usage_names() -> list[str]: ...
@@ -185,6 +191,8 @@ def to_kubeconfig(
 def to_secret(cert: Input, key: Input, name: str, namespace: str | None) -> str: ...
 def inspect_kubeconfig(data: Input) -> KubeconfigInfo: ...
 def inspect_revocation_list(data: Input) -> RevocationListInfo: ...
+def rewrite_requests(data: Input) -> str: ...
+def rewrite_policy(data: Input) -> str: ...
 def inspect_contents(data: Input) -> list[CertificateInfo | KubeconfigInfo | RevocationListInfo]: ...
 def verify(
     cert: Input,

@@ -24,7 +24,7 @@ class CheckOptions(TypedDict, total=False):
     expiration_seconds: int | None
     """The lifetime asked for. A manifest that states one must agree."""
     policy: Policy | File | None
-    """Signers of one's own. Unless a signer is named, only these are signed for."""
+    """Signers of one's own. Only these are then signed for, whichever signer the call names."""
     requester: str | None
     """The user name that a policy's placeholders stand for. A check falls back to `spec.username`;
     signing does not."""
@@ -33,6 +33,8 @@ class CheckOptions(TypedDict, total=False):
 class SignOptions(CheckOptions, total=False):
     """The options of `check`, and those that only signing has."""
 
+    trust_requester: bool | None
+    """Takes the requester from `spec.username`, for objects that you fetched from an API server."""
     ignore_status: bool | None
     """Signs a manifest from a cluster even if it is not approved and waiting."""
     now: datetime | None
@@ -51,12 +53,14 @@ def native_options(given: Mapping[str, Any], allowed: frozenset[str]) -> Options
             raise TypeError(f"unexpected keyword argument {keyword!r}: the options are {known}")
     signer, usages, seconds = given.get("signer"), given.get("usages"), given.get("expiration_seconds")
     requester, ignore_status, now = given.get("requester"), given.get("ignore_status"), given.get("now")
+    trust_requester = given.get("trust_requester")
     return Options(
         None if signer is None else text("signer", signer),
         None if usages is None else texts("usages", usages),
         None if seconds is None else _seconds(seconds),
         native_policy(given.get("policy")),
         None if requester is None else text("requester", requester),
+        trust_requester is not None and flag("trust_requester", trust_requester),
         ignore_status is not None and flag("ignore_status", ignore_status),
         None if now is None else unix_time("now", now),
     )

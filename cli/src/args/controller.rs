@@ -105,7 +105,10 @@ pub(crate) struct ControllerArgs {
     /// Approve kubelet serving requests whose addresses lie in this range; repeat it for more
     #[arg(long, value_name = "CIDR", help_heading = APPROVAL, value_delimiter = ',')]
     node_ip_range: Vec<String>,
-    /// A DNS name that a node may have besides its own, such as {node}.nodes.example.com; repeat it for more
+    /// Addresses in that range that no node gets, such as a load balancer's; repeat it for more
+    #[arg(long, value_name = "CIDR", help_heading = APPROVAL, value_delimiter = ',', requires = "node_ip_range")]
+    node_ip_exclude: Vec<String>,
+    /// DNS names that nodes may have, such as {node}.nodes.example.com; every name with a dot needs one. Repeat it for more
     #[arg(long, value_name = "PATTERN", help_heading = APPROVAL, requires = "node_ip_range")]
     node_dns_name: Vec<String>,
 
@@ -139,6 +142,8 @@ impl ControllerArgs {
     pub(crate) fn settings(&self) -> Result<Settings, Error> {
         let approver =
             self.node_ip_range.iter().try_fold(Approver::new(), |approver, range| approver.node_ip_range(range))?;
+        let approver =
+            self.node_ip_exclude.iter().try_fold(approver, |approver, range| approver.node_ip_exclude(range))?;
         let approver = self.node_dns_name.iter().try_fold(approver, |approver, name| approver.node_dns_name(name))?;
         let [signs, approves, cleans] = self.enabled()?;
         if self.leader_elect_lease_duration < Duration::from_secs(1) {

@@ -34,6 +34,7 @@ Examples:
   csrkit sign request.csr --signer client --duration 30d --ca-cert ca.crt --ca-key ca.key > user.crt
   kubectl get csr -o yaml | csrkit sign - --ca-cert ca.crt --ca-key ca.key -o manifest |
     kubectl replace --subresource=status -f -
+  kubectl get csr -o yaml | csrkit sign - --policy policy.yaml --trust-requester --ca-cert ca.crt --ca-key ca.key
 
 Exit status:
   0  all were signed, but for ignored items of a List
@@ -78,6 +79,9 @@ pub(crate) struct SignArgs {
     /// Sign a manifest from a cluster even if it is not approved and waiting
     #[arg(long)]
     pub(crate) ignore_status: bool,
+    /// Take the requester from spec.username, for requests that come straight from an API server
+    #[arg(long, conflicts_with = "requester")]
+    pub(crate) trust_requester: bool,
     /// Put the CA file's intermediates after each certificate
     #[arg(long)]
     pub(crate) chain: bool,

@@ -178,7 +178,7 @@ pub(crate) struct RotateArgs {
     /// Where to serve /metrics, /healthz and /readyz, such as 127.0.0.1:8080 or :8080
     #[arg(long, value_name = "ADDRESS", value_parser = parse_address)]
     pub(crate) metrics_address: Option<SocketAddr>,
-    /// What to run, with no shell, after each new certificate. It takes the rest of the line
+    /// What to run, with no shell, after each new certificate or ca.crt. It takes the rest of the line
     #[arg(long, value_names = ["PROGRAM", "ARG"], num_args = 1.., allow_hyphen_values = true)]
     pub(crate) exec: Vec<OsString>,
     #[command(flatten)]

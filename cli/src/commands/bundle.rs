@@ -19,6 +19,7 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
     if args.output != BundleFormat::Clustertrustbundle && (args.name.is_some() || args.signer.is_some()) {
         return Err("--name and --signer are for -o clustertrustbundle".into());
     }
+    let _lock = args.out.as_deref().map(files::lock_folder_of).transpose()?;
     let (mut bundler, screen) = (Bundler::new(), Screen::stderr());
     let mut tell = |path: &Path, findings: Vec<csrkit::Finding>| {
         findings

@@ -12,8 +12,7 @@ use crate::view::Screen;
 
 pub(crate) fn run(args: &RevokeArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let (ca, key) = args.ca.load()?.ok_or("a CA is needed")?;
-    // Or of two revocations at once, one would be lost.
-    let _lock = files::lock_folder(&args.crl.canonicalize().unwrap_or_else(|_| args.crl.clone()).with_file_name("."))?;
+    let _lock = files::lock_folder_of(&args.crl)?;
     let existing = files::read_if_there(&args.crl)?;
     let revocations = ca.revocations(existing.as_deref().map(Vec::as_slice), now, &AwsLc);
     let mut revocations = revocations.map_err(|error| format!("{}: {error}", args.crl.display()))?;

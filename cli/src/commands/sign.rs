@@ -30,7 +30,7 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
         ca = ca.max_duration(longest);
     }
 
-    let options = args.requests.spec.options()?.ignore_status(args.ignore_status);
+    let options = args.requests.spec.options()?.ignore_status(args.ignore_status).trust_requester(args.trust_requester);
     let inputs = Inputs::read(&args.requests.paths);
     let as_pages = args.requests.verbose || !inputs.is_list();
     let job = Job { args, options, ca, key, now, screen: teller.screen, as_pages };

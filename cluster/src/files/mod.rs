@@ -1,11 +1,13 @@
 //! Reading and writing files so that no key is lost, torn or left readable. The command line shares it.
 
+mod access;
 mod together;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+pub use access::Readers;
 use csrkit::{Zeroizing, limits};
 use tempfile::NamedTempFile;
 pub use together::replace_together;
@@ -14,13 +16,6 @@ pub use together::replace_together;
 pub(crate) const UNFINISHED: &str = ".csrkit-";
 /// More than any key needs, so that the buffer never moves and leaves a copy behind.
 const USUAL_BYTES: usize = 1 << 16;
-
-/// Who may read a file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Readers {
-    Owner,
-    Everyone,
-}
 
 /// A file that is whole on disk, but does not have its name yet.
 pub struct Staged {
@@ -66,7 +61,7 @@ impl Staged {
             let folder = path.parent().unwrap_or(&path);
             folder.metadata()?;
             let file = NamedTempFile::with_prefix_in(UNFINISHED, folder)?;
-            set_access(file.as_file(), readers, old.as_ref())?;
+            access::set(file.as_file(), readers, old.as_ref().map(|old| (path.as_path(), old)))?;
             Ok(Self { file, path })
         };
         stage().map_err(naming(path))
@@ -101,8 +96,17 @@ pub fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathB
     }
 }
 
+/// Whatever the umask, nobody else may swap the files in a new folder.
 pub fn create_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path).map_err(naming(path))
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o755);
+    builder.recursive(true).create(path).map_err(naming(path))
+}
+
+/// To be held from reading a file to replacing it, or of two changes at once one is lost.
+pub fn lock_folder_of(file: &Path) -> io::Result<Option<File>> {
+    lock_folder(&file.canonicalize().unwrap_or_else(|_| file.into()).with_file_name("."))
 }
 
 /// Waits for any other csrkit that is changing the folder. None where folders cannot be locked.
@@ -133,22 +137,6 @@ pub(crate) fn swap_link(link: &Path, target: &Path, staging: &Path) -> io::Resul
 
 pub fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
-}
-
-/// A replaced file keeps its owner, or the service that reads it would be locked out.
-#[cfg(unix)]
-fn set_access(file: &File, readers: Readers, old: Option<&fs::Metadata>) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-    if let Some(old) = old {
-        // Only root may give a file away, and anyone else's own file is as good.
-        let _ = fchown(file, Some(old.uid()), Some(old.gid()));
-    }
-    file.set_permissions(fs::Permissions::from_mode(if readers == Readers::Owner { 0o600 } else { 0o644 }))
-}
-
-#[cfg(not(unix))]
-fn set_access(_: &File, _: Readers, _: Option<&fs::Metadata>) -> io::Result<()> {
-    Ok(())
 }
 
 fn sync_folder_of(path: &Path) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! The program that runs after each renewal.
+//! The program that runs after each change of the files.
 
 use std::ffi::OsString;
 use std::process::Stdio;
@@ -18,5 +18,5 @@ pub(super) async fn run(command: &[OsString]) -> Result<(), String> {
         Ok(Err(error)) => format!("cannot be run: {error}"),
         Err(_) => "was killed after a minute".into(),
     };
-    Err(format!("the certificate is stored, but {} {problem}", program.display()))
+    Err(format!("the files are stored, but {} {problem}", program.display()))
 }

@@ -1,8 +1,9 @@
 //! A node's way into the cluster: its own certificate while it has one, and else the bootstrap credentials.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use csrkit::{CertificateInfo, Kubeconfig, Template, inspect_certificate};
+use csrkit::{CertificateInfo, Kubeconfig, Template, Zeroizing, inspect_certificate};
 use kube::Config;
 use kube::config::AuthInfo;
 use tracing::{info, warn};
@@ -16,12 +17,14 @@ pub(super) struct Login<'a> {
     settings: &'a Rotation,
     /// The link to the node's certificate and key.
     current: PathBuf,
+    /// The kubeconfig, as it last was while it named that link.
+    last_seen: RefCell<Option<Zeroizing<Vec<u8>>>>,
 }
 
 impl<'a> Login<'a> {
     /// Fails now, rather than with the first certificate, if the kubeconfig could not be written.
     pub(super) async fn new(settings: &'a Rotation, template: &Template, current: PathBuf) -> Result<Self, Error> {
-        let login = Self { settings, current };
+        let login = Self { settings, current, last_seen: RefCell::default() };
         let configs = login.given_configs().await?;
         if let Some(path) = settings.bootstrap_kubeconfig.as_ref().filter(|path| !path.exists()) {
             warn!(file = %path.display(), "there is no such bootstrap kubeconfig");
@@ -77,6 +80,21 @@ impl<'a> Login<'a> {
         Ok(())
     }
 
+    /// Puts the kubeconfig back if it is deleted. One that is edited is left alone.
+    pub(super) fn restore_kubeconfig(&self) -> Result<(), Error> {
+        let Some(path) = self.settings.connection.kubeconfig.as_deref() else { return Ok(()) };
+        if let Some(file) = files::read_if_there(path)? {
+            if self.names_current(path, &file) {
+                self.last_seen.replace(Some(file));
+            }
+        } else if let Some(file) = &*self.last_seen.borrow() {
+            files::create_folder(path.parent().unwrap_or(path))?;
+            files::write(path, file, Readers::Owner, false)?;
+            warn!(file = %path.display(), "restored the kubeconfig");
+        }
+        Ok(())
+    }
+
     fn new_kubeconfig(&self, config: &Config) -> Result<Kubeconfig, Error> {
         let ca_file = self.settings.certificate_authority.as_deref().map(files::read).transpose()?;
         let current = self.current.to_str().ok_or("a kubeconfig cannot name a folder whose path is not UTF-8")?;
@@ -86,9 +104,14 @@ impl<'a> Login<'a> {
     /// None if none was asked for, or it is right as it is.
     fn kubeconfig_to_write(&self) -> Result<Option<&'a Path>, Error> {
         let Some(path) = self.settings.connection.kubeconfig.as_deref() else { return Ok(None) };
-        let held = files::read_if_there(path)?.and_then(|file| Kubeconfig::read(&file).ok());
-        let named = held.as_ref().and_then(Kubeconfig::client_certificate_path).map(|file| path.with_file_name(file));
-        Ok(named.is_none_or(|file| !self.is_current(&file)).then_some(path))
+        let is_right = files::read_if_there(path)?.is_some_and(|file| self.names_current(path, &file));
+        Ok((!is_right).then_some(path))
+    }
+
+    fn names_current(&self, path: &Path, kubeconfig: &[u8]) -> bool {
+        let kubeconfig = Kubeconfig::read(kubeconfig).ok();
+        let named = kubeconfig.as_ref().and_then(Kubeconfig::client_certificate_path);
+        named.is_some_and(|file| self.is_current(&path.with_file_name(file)))
     }
 
     fn is_current(&self, file: &Path) -> bool {

@@ -2,37 +2,30 @@
 //!
 //! Written out, since an OpenMetrics library would add `_total` to the names of the kubelet's counters.
 
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI64, AtomicU64};
 
-use csrkit::Timestamp;
+use csrkit::{Credential, Timestamp};
 
-use super::Kind;
+use super::folder::read_credential;
+use super::store::Store;
+use super::{Kind, Rotation, ca_file, pair};
 use crate::http::Probes;
 
 pub(super) struct Metrics {
     kind: Kind,
-    /// Zero while there is no certificate.
-    expiry: AtomicI64,
+    files: Files,
     failures: AtomicU64,
 }
 
 impl Metrics {
-    pub(super) fn new(kind: Kind) -> Self {
-        Self { kind, expiry: AtomicI64::new(0), failures: AtomicU64::new(0) }
-    }
-
-    pub(super) fn set_expiry(&self, end: Timestamp) {
-        self.expiry.store(end.unix(), Relaxed);
+    pub(super) fn new(settings: &Rotation, store: &Store) -> Self {
+        Self { kind: settings.kind(), files: Files::new(settings, store), failures: AtomicU64::new(0) }
     }
 
     pub(super) fn count_failure(&self) {
         self.failures.fetch_add(1, Relaxed);
-    }
-
-    fn seconds_left(&self) -> Option<i64> {
-        let expiry = self.expiry.load(Relaxed);
-        Timestamp::now().ok().filter(|_| expiry != 0).map(|now| expiry - now.unix())
     }
 }
 
@@ -57,9 +50,13 @@ impl Probes for Metrics {
                 "csrkit_certificate_renew_errors_total",
             ],
         };
-        let seconds = self.seconds_left().map_or("+Inf".into(), |seconds| seconds.to_string());
+        let end = self.files.expiry().map(Timestamp::unix);
+        let seconds = match (end, Timestamp::now()) {
+            (Some(end), Ok(now)) => (end - now.unix()).to_string(),
+            _ => "+Inf".into(),
+        };
         [
-            (expiry, "gauge", "When the certificate ends, or 0 with none", self.expiry.load(Relaxed).to_string()),
+            (expiry, "gauge", "When the certificate ends, or 0 with none", end.unwrap_or(0).to_string()),
             (left, "gauge", "Seconds until then, or +Inf with none", seconds),
             (failures, "counter", "Failed renewals", self.failures.load(Relaxed).to_string()),
         ]
@@ -68,6 +65,43 @@ impl Probes for Metrics {
     }
 
     fn is_ready(&self) -> bool {
-        self.seconds_left().is_some_and(|seconds| seconds > 0)
+        Timestamp::now().is_ok_and(|now| self.files.is_usable(now))
+    }
+}
+
+/// The files that a server reads. Each probe reads them anew, so that its answer cannot be out of date.
+struct Files {
+    /// Each certificate's file, with its key's.
+    pairs: Vec<(PathBuf, PathBuf)>,
+    ca: Option<PathBuf>,
+    kubeconfig: Option<PathBuf>,
+}
+
+impl Files {
+    fn new(settings: &Rotation, store: &Store) -> Self {
+        let mut pairs = vec![(store.current_path(), store.current_path())];
+        if settings.kind() == Kind::Other {
+            pairs.push((store.folder.join(pair::CERTIFICATE), store.folder.join(pair::KEY)));
+        }
+        let ca = settings.ca_source().map(|_| store.folder.join(pair::CA));
+        let kubeconfig = settings.connection.kubeconfig.clone().filter(|_| settings.kind() == Kind::KubeletClient);
+        Self { pairs, ca, kubeconfig }
+    }
+
+    /// It is the earliest, if the files differ.
+    fn expiry(&self) -> Option<Timestamp> {
+        self.credentials()?.iter().map(|credential| credential.inspect().not_after).min()
+    }
+
+    fn is_usable(&self, now: Timestamp) -> bool {
+        let Some(credentials) = self.credentials() else { return false };
+        credentials.iter().all(|credential| credential.check_dates(now).is_ok())
+            && self.ca.as_ref().is_none_or(|path| ca_file::read(path).is_ok())
+            && self.kubeconfig.as_ref().is_none_or(|path| path.is_file())
+    }
+
+    /// None if any is missing, damaged, or not for its key.
+    fn credentials(&self) -> Option<Vec<Credential>> {
+        self.pairs.iter().map(|(certificate, key)| read_credential(certificate, key).ok()?).collect()
     }
 }

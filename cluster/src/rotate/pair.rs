@@ -2,19 +2,27 @@
 //! itself a link, so that one rename swaps them all.
 
 use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use csrkit::Credential;
+use csrkit::{Credential, Zeroizing};
 
+use super::folder::{names_in, remove_if_there};
 use crate::Error;
-use crate::files::{self, Readers, naming, swap_link};
+use crate::files::{self, Readers, UNFINISHED, naming, swap_link};
 
 const DATA: &str = "..data";
 const STAGING: &str = "..link";
 const VERSION_PREFIX: &str = "..tls-";
-const CERTIFICATE: &str = "tls.crt";
-const KEY: &str = "tls.key";
-const CA: &str = "ca.crt";
+pub(super) const CERTIFICATE: &str = "tls.crt";
+pub(super) const KEY: &str = "tls.key";
+pub(super) const CA: &str = "ca.crt";
+
+struct Entry {
+    name: &'static str,
+    text: Zeroizing<String>,
+    readers: Readers,
+}
 
 /// Fails if a file of the user's stands where a link must go.
 pub(super) fn check_room(folder: &Path, has_ca: bool) -> Result<(), Error> {
@@ -28,36 +36,77 @@ pub(super) fn check_room(folder: &Path, has_ca: bool) -> Result<(), Error> {
     }
 }
 
-pub(super) fn publish(folder: &Path, credential: &Credential, ca: Option<&str>) -> Result<(), Error> {
-    let (certificate, key) = (credential.chain_pem(), credential.key().to_pem());
-    let mut wanted = vec![(CERTIFICATE, certificate.as_str(), Readers::Everyone), (KEY, &key, Readers::Owner)];
-    wanted.extend(ca.map(|ca| (CA, ca, Readers::Everyone)));
-    check_room(folder, ca.is_some())?;
-    if wanted.iter().all(|(name, text, _)| files::read(&folder.join(name)).is_ok_and(|held| *held == text.as_bytes())) {
-        return Ok(());
-    }
+pub(super) fn is_published(folder: &Path, credential: &Credential, ca: Option<&str>) -> bool {
+    let is_there = |file: &Entry| files::read(&folder.join(file.name)).is_ok_and(|held| *held == file.text.as_bytes());
+    wanted_files(credential, ca).iter().all(is_there)
+}
 
+/// The caller has checked that there is room.
+pub(super) fn publish(folder: &Path, credential: &Credential, ca: Option<&str>) -> Result<(), Error> {
     let version = format!("{VERSION_PREFIX}{:016x}", getrandom::u64()?);
-    let previous = fs::read_link(folder.join(DATA)).unwrap_or_default();
-    // The previous one stays, for a reader that is halfway through it.
-    for entry in fs::read_dir(folder).map_err(naming(folder))?.flatten() {
-        if entry.file_name().to_string_lossy().starts_with(VERSION_PREFIX) && entry.file_name() != previous {
-            fs::remove_dir_all(entry.path()).map_err(naming(&entry.path()))?;
+    if let Err(error) = write_version(folder, &version, &wanted_files(credential, ca)) {
+        // Otherwise each attempt would leave a key behind.
+        if !is_current_version(folder, &version) {
+            let _ = remove_version(&folder.join(&version));
+        }
+        return Err(error.into());
+    }
+    if ca.is_none() && is_ours(folder, CA) {
+        fs::remove_file(folder.join(CA)).map_err(naming(&folder.join(CA)))?;
+    }
+    Ok(())
+}
+
+/// A server watches the file that a link leads to, so it learns of a swap only when that file goes.
+pub(super) fn remove_old_versions(folder: &Path) -> io::Result<()> {
+    for name in names_in(folder)? {
+        let is_version = name.strip_prefix(VERSION_PREFIX).is_some_and(|id| u64::from_str_radix(id, 16).is_ok());
+        if is_version && !is_current_version(folder, &name) {
+            remove_version(&folder.join(name))?;
         }
     }
-    files::create_folder(&folder.join(&version))?;
-    for (name, text, readers) in wanted {
-        files::write(&folder.join(&version).join(name), text.as_bytes(), readers, false)?;
+    Ok(())
+}
+
+fn wanted_files(credential: &Credential, ca: Option<&str>) -> Vec<Entry> {
+    let mut wanted = vec![
+        Entry { name: CERTIFICATE, text: credential.chain_pem().into(), readers: Readers::Everyone },
+        Entry { name: KEY, text: credential.key().to_pem(), readers: Readers::Owner },
+    ];
+    wanted.extend(ca.map(|ca| Entry { name: CA, text: ca.to_owned().into(), readers: Readers::Everyone }));
+    wanted
+}
+
+fn write_version(folder: &Path, version: &str, wanted: &[Entry]) -> io::Result<()> {
+    files::create_folder(&folder.join(version))?;
+    for Entry { name, text, readers } in wanted {
+        files::write(&folder.join(version).join(name), text.as_bytes(), *readers, false)?;
         // They dangle until the last step, so that the first pair appears at once too.
         if !is_ours(folder, name) {
             swap_link(&folder.join(name), &Path::new(DATA).join(name), &folder.join(STAGING))?;
         }
     }
-    swap_link(&folder.join(DATA), version.as_ref(), &folder.join(STAGING))?;
-    if ca.is_none() && is_ours(folder, CA) {
-        fs::remove_file(folder.join(CA)).map_err(naming(&folder.join(CA)))?;
+    swap_link(&folder.join(DATA), version.as_ref(), &folder.join(STAGING))
+}
+
+/// A file that someone else has put there stays, and the folder with it.
+fn remove_version(version: &Path) -> io::Result<()> {
+    if version.is_symlink() || !version.is_dir() {
+        return Ok(());
     }
-    Ok(())
+    let is_ours = |name: &&String| [CERTIFICATE, KEY, CA].contains(&name.as_str()) || name.starts_with(UNFINISHED);
+    let names = names_in(version)?;
+    for name in names.iter().filter(is_ours) {
+        remove_if_there(&version.join(name))?;
+    }
+    match fs::remove_dir(version) {
+        Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => Ok(()),
+        result => result.map_err(naming(version)),
+    }
+}
+
+fn is_current_version(folder: &Path, version: &str) -> bool {
+    fs::read_link(folder.join(DATA)).is_ok_and(|target| target.ends_with(version))
 }
 
 fn is_ours(folder: &Path, name: &str) -> bool {

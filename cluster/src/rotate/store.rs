@@ -1,17 +1,20 @@
 //! The certificate folder, in the kubelet's layout.
 //!
-//! The next key is saved before its request is made, and removed when all else is done. So after a
-//! crash it says which request to go on with, or which dated file to put in place.
+//! The next key is saved before its request is made, and removed when its certificate is in place. So
+//! after a crash it says which request to go on with, or which dated file to put in place.
 
+use std::cell::RefCell;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use csrkit::{AwsLc, Credential, SigningKey};
-use k8s_openapi::jiff::Timestamp;
 
 use super::Kind;
+use super::dated::DatedFiles;
+use super::folder::{is_plain_file, names_in, read_credential, remove_if_there, replace_inode};
+use super::state::{State, StateFile};
 use crate::Error;
 use crate::files::{self, Readers, UNFINISHED, naming, swap_link};
 
@@ -20,14 +23,16 @@ const AGE_OF_LITTER: Duration = Duration::from_secs(60);
 
 pub(super) struct Store {
     pub(super) folder: PathBuf,
+    pub(super) state: StateFile,
+    dated: DatedFiles,
     prefix: &'static str,
-    _lock: File,
+    lock: RefCell<File>,
 }
 
 pub(super) struct Held {
     pub(super) credential: Credential,
     /// The name of its dated file, once it has one.
-    file: Option<PathBuf>,
+    pub(super) file: Option<String>,
 }
 
 impl From<Credential> for Held {
@@ -43,25 +48,30 @@ impl Store {
             Kind::KubeletServing => "kubelet-server",
             Kind::Other => "tls",
         };
-        files::create_folder(folder)?;
-        let (folder, lock_name) = (std::path::absolute(folder)?, format!(".{prefix}.lock"));
-        let lock = File::create(folder.join(&lock_name)).map_err(naming(&folder.join(&lock_name)))?;
-        // A file system without locks is no reason to go without a certificate.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(format!("another csrkit keeps the {prefix} certificate of {}", folder.display()).into());
+        let folder = std::path::absolute(folder)?;
+        let is_new = !lock_path(&folder, prefix).exists();
+        let lock = RefCell::new(lock(&folder, prefix)?);
+        remove_litter(&folder)?;
+        let dated = DatedFiles { folder: folder.clone(), prefix };
+        let path = folder.join(format!(".{prefix}.state.json"));
+        let state = if path.exists() {
+            StateFile::read(path)?
+        } else if is_new {
+            StateFile::create(path)?
+        } else {
+            // Version 1 of the folder has no state. A kubelet writes no `tls` files, so those are the agent's.
+            let written = if kind == Kind::Other { dated.in_our_format()? } else { Vec::new() };
+            StateFile::new(path, State { written, ..State::default() })
+        };
+        Ok(Self { folder, state, dated, prefix, lock })
+    }
+
+    /// Makes and locks the folder again, if the lock file was deleted.
+    pub(super) fn ensure_locked(&self) -> Result<(), Error> {
+        if !is_named(&self.lock.borrow(), &lock_path(&self.folder, self.prefix)) {
+            self.lock.replace(lock(&self.folder, self.prefix)?);
         }
-        let store = Self { folder, prefix, _lock: lock };
-        for name in store.names()?.iter().filter(|name| name.starts_with(UNFINISHED)) {
-            let path = store.folder.join(name);
-            if path
-                .metadata()
-                .and_then(|file| file.modified())
-                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > AGE_OF_LITTER))
-            {
-                let _ = fs::remove_file(path);
-            }
-        }
-        Ok(store)
+        Ok(())
     }
 
     pub(super) fn current_path(&self) -> PathBuf {
@@ -71,42 +81,63 @@ impl Store {
     /// In the kubelet's order. A corrupt file is an error, rather than a reason to try the next.
     pub(super) fn load(&self) -> Result<Option<Held>, Error> {
         for link in [self.current_path(), self.path("-updated.pem")] {
-            // The kubelet's links are absolute, and lead astray in a folder that is mounted elsewhere.
-            let file = fs::read_link(&link).ok().and_then(|target| target.file_name().map(PathBuf::from));
-            let file = file.filter(|name| self.folder.join(name).is_file());
-            let path = file.as_ref().map_or(link, |name| self.folder.join(name));
-            if let Some(credential) = read_credential(&path, &path)? {
-                return Ok(Some(Held { credential, file }));
+            if let Some(held) = self.load_link(&link)? {
+                return Ok(Some(held));
             }
         }
         Ok(read_credential(&self.path(".crt"), &self.path(".key"))?.map(Held::from))
     }
 
+    pub(super) fn load_link(&self, link: &Path) -> Result<Option<Held>, Error> {
+        let file = self.target_of(link);
+        let path = file.as_ref().map_or(link.into(), |name| self.folder.join(name));
+        Ok(read_credential(&path, &path)?.map(|credential| Held { credential, file }))
+    }
+
+    /// The name of the folder's file that a link is meant to lead to.
+    pub(super) fn target_of(&self, link: &Path) -> Option<String> {
+        // The kubelet's links are absolute, and lead astray in a folder that is mounted elsewhere.
+        let name = fs::read_link(link).ok()?.file_name()?.to_str()?.to_owned();
+        let path = self.folder.join(&name);
+        (path != link && path.is_file()).then_some(name)
+    }
+
     /// The certificate that was stored for the next key, if a crash came after that.
     pub(super) fn find_interrupted(&self) -> Result<Option<Held>, Error> {
         let Some(key) = self.next_key()? else { return Ok(None) };
-        let is_dated = |name: &String| {
-            let date = name.strip_prefix(self.prefix).and_then(|rest| rest.strip_suffix(".pem"));
-            date.is_some_and(|date| date.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit()))
-        };
-        Ok(self.names()?.into_iter().rev().filter(is_dated).find_map(|name| {
-            let path = self.folder.join(&name);
-            let credential = read_credential(&path, &path).ok()??;
-            (credential.key().public_key() == key.public_key()).then(|| Held { credential, file: Some(name.into()) })
-        }))
+        Ok(self.dated.find(&key)?.map(|(name, credential)| Held { credential, file: Some(name) }))
+    }
+
+    pub(super) fn is_installed(&self, held: &Held) -> bool {
+        let Some(file) = &held.file else { return false };
+        let target = self.current_path().canonicalize().ok();
+        target == self.folder.join(file).canonicalize().ok() && self.dated.holds(file, &held.credential)
     }
 
     /// Does whatever is left to do for it to be the current one.
     pub(super) fn install(&self, held: &mut Held) -> Result<(), Error> {
-        let file = match &held.file {
-            Some(file) => file,
-            None => held.file.insert(self.write_dated(&held.credential)?),
-        };
         let current = self.current_path();
-        if current.canonicalize().ok() != Some(self.folder.join(file).canonicalize()?) {
-            swap_link(&current, file, &self.path("-updated.pem"))?;
+        // A plain file under the link's name would be lost in the swap.
+        let copy = is_plain_file(&current).then(|| self.dated.save_copy(&files::read(&current)?)).transpose()?;
+        let file = match held.file.iter().chain(&copy).find(|file| self.dated.holds(file, &held.credential)) {
+            Some(file) => file.clone(),
+            None => self.dated.write(&held.credential, &self.state)?,
+        };
+        let file = held.file.insert(file);
+        Ok(swap_link(&current, file.as_ref(), &self.path("-updated.pem"))?)
+    }
+
+    /// Makes the servers that watch a superseded file follow the link again.
+    pub(super) fn wake_watchers(&self) -> io::Result<()> {
+        let superseded = self.state.get().superseded;
+        for name in names_in(&self.folder)?.iter().filter(|name| superseded.contains(name)) {
+            replace_inode(&self.folder.join(name))?;
         }
         Ok(())
+    }
+
+    pub(super) fn prune(&self) -> io::Result<()> {
+        self.dated.prune(self.target_of(&self.current_path()).as_deref(), &self.state)
     }
 
     /// One that cannot be read was never used, and counts as none.
@@ -119,28 +150,7 @@ impl Store {
     }
 
     pub(super) fn drop_next_key(&self) -> io::Result<()> {
-        match fs::remove_file(self.next_key_path()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            result => result.map_err(naming(&self.next_key_path())),
-        }
-    }
-
-    fn write_dated(&self, credential: &Credential) -> Result<PathBuf, Error> {
-        let mut time = Timestamp::now();
-        loop {
-            let name = format!("{}-{}.pem", self.prefix, time.strftime("%Y-%m-%d-%H-%M-%S"));
-            match files::write(&self.folder.join(&name), credential.to_pem().as_bytes(), Readers::Owner, false) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => time += Duration::from_secs(1),
-                result => return Ok(result.map(|()| name.into())?),
-            }
-        }
-    }
-
-    fn names(&self) -> io::Result<Vec<String>> {
-        let entries = fs::read_dir(&self.folder).map_err(naming(&self.folder))?.flatten();
-        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.sort_unstable();
-        Ok(names)
+        remove_if_there(&self.next_key_path())
     }
 
     fn next_key_path(&self) -> PathBuf {
@@ -152,9 +162,44 @@ impl Store {
     }
 }
 
-fn read_credential(certificate: &Path, key: &Path) -> Result<Option<Credential>, Error> {
-    let Some(certificate_file) = files::read_if_there(certificate)? else { return Ok(None) };
-    let key_file = if key == certificate { certificate_file.clone() } else { files::read(key)? };
-    let credential = Credential::read(&certificate_file, &key_file, &AwsLc);
-    Ok(Some(credential.map_err(|error| format!("{}: {error}", certificate.display()))?))
+fn lock_path(folder: &Path, prefix: &str) -> PathBuf {
+    folder.join(format!(".{prefix}.lock"))
+}
+
+fn lock(folder: &Path, prefix: &str) -> Result<File, Error> {
+    files::create_folder(folder)?;
+    let path = lock_path(folder, prefix);
+    let mut options = File::options();
+    // Whoever can open the file can hold the lock.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let lock = options.append(true).create(true).open(&path).map_err(naming(&path))?;
+    // A file system without locks is no reason to go without a certificate.
+    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        return Err(format!("another csrkit keeps the {prefix} certificate of {}", folder.display()).into());
+    }
+    Ok(lock)
+}
+
+fn remove_litter(folder: &Path) -> io::Result<()> {
+    for name in names_in(folder)?.iter().filter(|name| name.starts_with(UNFINISHED)) {
+        let path = folder.join(name);
+        let modified = path.metadata().and_then(|file| file.modified());
+        if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > AGE_OF_LITTER)) {
+            let _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn is_named(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let (Ok(open), Ok(named)) = (file.metadata(), path.metadata()) else { return false };
+    open.dev() == named.dev() && open.ino() == named.ino()
+}
+
+#[cfg(not(unix))]
+fn is_named(_: &File, path: &Path) -> bool {
+    path.exists()
 }

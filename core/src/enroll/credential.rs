@@ -20,7 +20,7 @@ use crate::x509::{ParsedCertificate, pem};
 /// A certificate, any intermediates after it, and the key that it is known to be for.
 #[derive(Debug)]
 pub struct Credential {
-    chain: Vec<ParsedCertificate>,
+    pub(super) chain: Vec<ParsedCertificate>,
     key: SigningKey,
 }
 
@@ -39,8 +39,7 @@ impl Credential {
     /// may issue anything, since the API server does not compare it with the request.
     pub fn check_fit(&self, template: &Template, options: &Options, now: Timestamp) -> Result<(), InputError> {
         let (leaf, mut missing) = (&self.chain[0], template.missing(&self.chain[0])?);
-        let purposes =
-            options.asked_usages().into_iter().filter(|usage| [CLIENT_AUTH, SERVER_AUTH].contains(&usage.as_str()));
+        let purposes = asked_purposes(options).into_iter();
         missing
             .extend(purposes.filter(|usage| !leaf.has_extended_usage(usage)).map(|usage| format!("the usage {usage}")));
         if !missing.is_empty() {
@@ -107,4 +106,9 @@ impl Credential {
             _ => Ok(()),
         }
     }
+}
+
+/// The usages asked for that TLS checks.
+pub(super) fn asked_purposes(options: &Options) -> Vec<String> {
+    options.asked_usages().into_iter().filter(|usage| [CLIENT_AUTH, SERVER_AUTH].contains(&usage.as_str())).collect()
 }

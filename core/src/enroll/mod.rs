@@ -6,10 +6,13 @@ mod manifest;
 mod new_request;
 mod node_addresses;
 mod renewal;
+mod replacement;
+mod rewrite;
 mod template;
 
 pub use credential::Credential;
 pub use kubeconfig::Server;
 pub use new_request::NewRequest;
 pub use renewal::renewal_time;
+pub use rewrite::{rewrite_policy, rewrite_requests};
 pub use template::Template;

@@ -12,7 +12,7 @@ use crate::text::quoted;
 
 pub(crate) const KIND: &str = "CertificateSigningRequest";
 pub(crate) const API_V1: &str = "certificates.k8s.io/v1";
-const API_V1BETA1: &str = "certificates.k8s.io/v1beta1";
+pub(crate) const API_V1BETA1: &str = "certificates.k8s.io/v1beta1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Api {

@@ -25,7 +25,7 @@ pub(crate) use credentials::{
 };
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
-pub(crate) use manifest::{API_V1, Api, KIND, Metadata, ParsedManifest};
+pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};
 use memchr::memmem;
 pub(crate) use request::Submission;
 pub use request::{Request, Requests};

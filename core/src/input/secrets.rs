@@ -13,8 +13,8 @@ use crate::error::InputError;
 use crate::text::{SHORTEST_KEY, may_be_a_key};
 use crate::x509::is_der_sequence;
 
-/// A PEM label, and the headings of the secret numbers in `openssl pkey -text`.
-const MARKERS: [&str; 4] = ["PRIVATE KEY", "priv:\n", "priv:\r", "privateExponent:"];
+/// The ends of PEM's and PGP's labels, and the headings of the secret numbers in `openssl pkey -text`.
+const MARKERS: [&str; 5] = ["PRIVATE KEY-", "PRIVATE KEY BLOCK-", "priv:\n", "priv:\r", "privateExponent:"];
 const LONGEST_PATH: usize = 1 << 16;
 const DEEPEST_PATH: usize = 32;
 

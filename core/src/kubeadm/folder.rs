@@ -68,7 +68,7 @@ impl PkiFolder {
         self.files.insert(path.into(), File { content: content.map(|bytes| bytes.to_vec().into()), mode });
     }
 
-    /// The password of its CAs' keys, if they are encrypted.
+    /// The password of its CAs' keys, if they are encrypted. [`init`](Self::init) encrypts new ones with it.
     pub fn set_password(&mut self, password: &[u8]) {
         self.password = Some(password.to_vec().into());
     }
@@ -83,6 +83,15 @@ impl PkiFolder {
             |ca: &&ParsedCertificate| own.iter().all(|other| other.is_self_issued() || !other.is_issued_by(ca));
         let lowest: Vec<ParsedCertificate> = own.iter().filter(is_lowest).cloned().collect();
         trusted.is_none_or(|trusted| shares_a_key(&trusted, &lowest))
+    }
+
+    pub(super) fn password(&self) -> Option<&[u8]> {
+        self.password.as_deref().map(Vec::as_slice)
+    }
+
+    /// False if the file is missing or unreadable.
+    pub(super) fn holds(&self, path: &str, test: impl FnOnce(&[u8]) -> bool) -> bool {
+        self.parse(path, |file| Ok(test(file))).unwrap_or(false)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -140,7 +149,7 @@ impl PkiFolder {
     }
 
     pub(super) fn key(&self, path: &str, crypto: &dyn Crypto) -> Result<SigningKey, Lack> {
-        self.parse(path, |file| SigningKey::read(file, self.password.as_deref().map(Vec::as_slice), crypto))
+        self.parse(path, |file| SigningKey::read(file, self.password(), crypto))
     }
 
     pub(super) fn kubeconfig(&self, profile: Profile) -> Result<Kubeconfig, Lack> {
@@ -182,8 +191,7 @@ impl PkiFolder {
                 "there is no {key_path}: the CA is external, so sign where its key is (pki sign or pki renew, with --ca-dir)"
             )));
         }
-        let password = self.password.as_deref().map(Vec::as_slice);
-        Ok(self.parse(&key_path, |key| Authority::with_key(&certificate, key, password, crypto))?)
+        Ok(self.parse(&key_path, |key| Authority::with_key(&certificate, key, self.password(), crypto))?)
     }
 }
 

@@ -12,7 +12,7 @@ use super::plan::{PkiPlan, Planner};
 use super::profile::{CAS, CLUSTER_CA, Ca, ETCD_CA, Profile};
 use super::settings::KubeadmConfig;
 use super::version::Generation;
-use crate::crypto::Crypto;
+use crate::crypto::{Crypto, KeyType, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
 use crate::input::Kubeconfig;
@@ -82,7 +82,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             );
             return Err(InputError::authority(message));
         }
-        let key = self.key_at(&ca.key_path(), settings.key_type)?;
+        let key = self.ca_key(ca, settings.key_type)?;
         let new = NewCa {
             common_name: ca.common_name,
             lifetime: settings.ca_duration,
@@ -93,6 +93,23 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let made = new.issue(None, &key, self.now, self.rng)?;
         self.add(path, made.certificate_pem().into(), false, Some(CertificateInfo::new(made.certificate())));
         Ok(())
+    }
+
+    /// A new one is encrypted if the folder has a password.
+    fn ca_key(&mut self, ca: &Ca, key_type: KeyType) -> Result<SigningKey, InputError> {
+        let path = ca.key_path();
+        if self.folder.has(&path) || self.folder.password().is_none() {
+            return self.key_at(&path, key_type);
+        }
+        let key = self.new_key(key_type)?;
+        let encrypted = key.to_encrypted_pem(self.folder.password().unwrap_or_default(), self.rng)?;
+        self.add(path.clone(), encrypted, true, None);
+        if *ca == CLUSTER_CA {
+            let message = "the new key is encrypted, and neither kubeadm nor kube-controller-manager can read that";
+            let help = "keep the CA keys off the nodes, which makes the CA an external one";
+            self.plan.findings.push(Code::CaExternal.warning(path, message, help));
+        }
+        Ok(key)
     }
 
     fn init_leaf(&mut self, profile: Profile, settings: &KubeadmConfig) -> Result<(), InputError> {

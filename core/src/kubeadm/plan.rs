@@ -17,7 +17,7 @@ use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, KeyType, SigningKey};
 use crate::enroll::Credential;
 use crate::error::InputError;
-use crate::input::Kubeconfig;
+use crate::input::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate};
 use crate::issue::{Authority, Leaf};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::time::{DAY, Timestamp};
@@ -51,7 +51,7 @@ pub struct NewFile {
     /// The text.
     #[serde(serialize_with = "as_text")]
     pub content: Zeroizing<String>,
-    /// Whether it holds a private key, and so gets mode 0600.
+    /// Whether it holds a private key, and so gets mode 0600 if it is new.
     pub is_secret: bool,
     /// The new certificate in it.
     pub certificate: Option<CertificateInfo>,
@@ -143,14 +143,32 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         Ok(certificate.pem)
     }
 
+    /// For the key that is there. If the old certificate's file holds it, so does the new one.
     pub(super) fn add_certificate(&mut self, profile: Profile, pem: String) -> Result<(), InputError> {
-        let info = crate::input::inspect_certificate(pem.as_bytes())?;
-        self.add(profile.path(), pem.into(), false, Some(info));
+        let path = profile.path();
+        let info = inspect_certificate(pem.as_bytes())?;
+        if self.folder.holds(&path, contains_private_key) {
+            let key = self.folder.key(&path, self.crypto)?;
+            self.add(path, combined(&pem, &key), true, Some(info));
+        } else {
+            self.add(path, pem.into(), false, Some(info));
+        }
+        Ok(())
+    }
+
+    /// A file that held both the certificate and its key still does: the two paths may be one file.
+    pub(super) fn replace_pair(&mut self, profile: Profile, pem: String, key: &SigningKey) -> Result<(), InputError> {
+        let (path, key_path) = (profile.path(), profile.key_path());
+        let info = inspect_certificate(pem.as_bytes())?;
+        let is_key_combined = self.folder.holds(&key_path, holds_certificates);
+        self.add(key_path, if is_key_combined { combined(&pem, key) } else { key.to_traditional_pem() }, true, None);
+        let is_combined = self.folder.holds(&path, contains_private_key);
+        self.add(path, if is_combined { combined(&pem, key) } else { pem.into() }, is_combined, Some(info));
         Ok(())
     }
 
     pub(super) fn add_kubeconfig(&mut self, profile: Profile, kubeconfig: &Kubeconfig) -> Result<(), InputError> {
-        let info = kubeconfig.client_certificate()?.map(|file| crate::input::inspect_certificate(&file)).transpose()?;
+        let info = kubeconfig.client_certificate()?.map(|file| inspect_certificate(&file)).transpose()?;
         self.add(profile.path(), kubeconfig.to_yaml(), true, info);
         Ok(())
     }
@@ -191,6 +209,10 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
             .findings
             .extend(findings.into_iter().map(|finding| Finding { field: String::from(path).into(), ..finding }));
     }
+}
+
+fn combined(certificate: &str, key: &SigningKey) -> Zeroizing<String> {
+    [certificate, &key.to_traditional_pem()].concat().into()
 }
 
 fn as_text<S: Serializer>(content: &str, serializer: S) -> Result<S::Ok, S::Error> {

@@ -173,8 +173,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let leaf = Leaf { subject: &subject, key: key.public_key(), usages, alt_names: &old.alt_names };
         let pem = self.issue(profile, &leaf, options.cas.as_ref())?;
         if !profile.is_kubeconfig() {
-            self.add(profile.key_path(), key.to_traditional_pem(), true, None);
-            return self.add_certificate(profile, pem);
+            return self.replace_pair(profile, pem, &key);
         }
         let mut kubeconfig = self.folder.kubeconfig(profile)?;
         kubeconfig.log_in_with(&self.credential(&pem, &key)?)?;

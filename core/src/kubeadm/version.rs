@@ -27,11 +27,11 @@ impl Generation {
 }
 
 impl KubernetesVersion {
-    /// The last step was backported, but only for 1.35 is it known to which patch release.
+    /// The last step, kubernetes/kubernetes#138957, was backported to four releases.
     pub(super) fn generation(self) -> Generation {
         match (self.minor, self.patch) {
             (..29, _) => Generation::Masters,
-            (35, 5..) | (37.., _) => Generation::OwnBinding,
+            (33, 12..) | (34, 8..) | (35, 5..) | (36, 1..) | (37.., _) => Generation::OwnBinding,
             _ => Generation::ClusterAdmins,
         }
     }

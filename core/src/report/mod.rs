@@ -26,6 +26,7 @@ use serde::Serialize;
 pub use verdict::{Purpose, Severity, Stage, State, Verdict, VerificationVerdict};
 
 use crate::crypto::PublicKey;
+use crate::error::InputError;
 use crate::x509::{AltNames, Name, Usages};
 
 /// What Kubernetes would do with a request, and everything that must change.
@@ -97,12 +98,8 @@ pub(crate) enum Permit {
     Denied,
     /// Whatever the spec's merits, this call must leave the request alone.
     Withheld(Box<Finding>),
-    SignerNotNamed,
-    /// Signing does not take the manifest's word for the requester, and so finds this instead.
-    FailedWithoutRequester {
-        message: String,
-        findings: Vec<Finding>,
-    },
+    /// The call says enough for a check, but not for signing.
+    WrongCall(InputError),
 }
 
 /// The values that the checks have seen, which are all that a certificate takes from a request.

@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::checked::withholding;
+use super::checked::{outside_policy, requester_not_named, signer_not_named, withholding};
 use super::judge::{Case, Outcome};
 use super::options::Options;
 use super::parsing;
@@ -20,7 +20,7 @@ impl Request {
     /// A manifest's spec is judged whatever its state. The error is for a damaged PEM block in a
     /// file of several, and for options that are wrong or contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-        options.check_for_keys()?;
+        options.validate()?;
         let Submission { der, mut findings, manifest } = self.open()?;
         let csr = der
             .as_deref()
@@ -29,30 +29,36 @@ impl Request {
         let case = Case { csr: csr.as_ref(), proof, manifest: manifest.as_ref(), read_findings: &findings, options };
 
         let spec = case.spec();
-        let Outcome { verdict, stage, message, findings } = case.judge(&spec);
+        let Outcome { verdict, stage, message, mut findings } = case.judge(&spec);
         if verdict != Verdict::Invalid || manifest.is_none() {
             check_named_signer(options, &spec)?;
         }
-        let withheld = manifest.as_ref().and_then(|manifest| withholding(manifest, &spec, options));
+        let outside_policy = outside_policy(&spec, options);
+        let withheld = outside_policy.clone().or_else(|| withholding(manifest.as_ref()?, &spec, options));
         if verdict != Verdict::Invalid && case.serves(&spec) && (withheld.is_none() || !self.is_list_item()) {
             spec.check_agreement(options)?;
+        }
+        // An ignored request already has a finding that says why nobody signs it.
+        if verdict != Verdict::Ignored && spec.signer().is_some() {
+            findings.extend(outside_policy);
         }
 
         let is_guess = manifest.is_none() && options.signer.is_none();
         let alternatives = if is_guess { case.alternatives(&spec) } else { Vec::new() };
         let request = csr.as_ref().map(|csr| RequestInfo::new(csr, proof));
-        let trusts_manifest = spec.own.is_some() && spec.requester != options.requester;
-        let for_signing = trusts_manifest.then(|| case.judge(&Spec { requester: None, ..spec.clone() }));
-        let permit = match (verdict, withheld, for_signing) {
-            _ if is_guess => Permit::SignerNotNamed,
-            (Verdict::Accepted | Verdict::Failed, Some(reason), _) => Permit::Withheld(Box::new(reason)),
-            (_, _, Some(Outcome { verdict: Verdict::Failed, message, findings, .. })) => {
-                Permit::FailedWithoutRequester { message, findings }
-            }
-            (Verdict::Accepted, None, _) => {
-                csr.and_then(|csr| grant(csr, &spec)).map_or(Permit::Denied, Permit::Granted)
-            }
-            _ => Permit::Denied,
+        let reaches_signer = matches!(verdict, Verdict::Accepted | Verdict::Failed);
+        let permit = if is_guess {
+            Permit::WrongCall(signer_not_named())
+        } else if !reaches_signer {
+            Permit::Denied
+        } else if let Some(reason) = withheld {
+            Permit::Withheld(Box::new(reason))
+        } else if let Some(error) = csr.as_ref().and_then(|csr| requester_not_named(csr, &spec, options)) {
+            Permit::WrongCall(error)
+        } else if verdict == Verdict::Accepted {
+            csr.and_then(|csr| grant(csr, &spec)).map_or(Permit::Denied, Permit::Granted)
+        } else {
+            Permit::Denied
         };
         let state = manifest.as_ref().map(|manifest| manifest.state);
         Ok(Report {

@@ -12,8 +12,8 @@ use super::spec::Spec;
 use crate::error::InputError;
 use crate::input::ParsedManifest;
 use crate::report::{Code, Finding, Grant, Permit, Report, Stage, State, Verdict};
-use crate::text::{printable, quoted};
-use crate::x509::Name;
+use crate::text::{printable, quoted, quoted_list};
+use crate::x509::{Csr, Name};
 
 /// A request that has passed every rule, and that the caller may sign.
 #[derive(Clone, Debug)]
@@ -39,21 +39,16 @@ impl Report {
     /// The only way to a [`Checked`].
     ///
     /// Signing asks more than checking does. A bare request's signer must have been named, and so
-    /// must `legacy-unknown`; a manifest from a cluster must be approved and still waiting.
+    /// must `legacy-unknown`; a manifest from a cluster must be approved and still waiting. Under a
+    /// policy the signer must be one of its own, and a placeholder needs the caller's word for the requester.
     pub fn into_checked(mut self) -> Result<Checked, Error> {
         match core::mem::replace(&mut self.permit, Permit::Denied) {
             Permit::Granted(grant) => return Ok(Checked { report: self, grant }),
-            Permit::SignerNotNamed => {
-                return Err(InputError::call("a bare request does not say which signer it is for: name the signer (--signer), such as client, kubelet-client, kubelet-serving or one of the policy's").into());
-            }
+            Permit::WrongCall(error) => return Err(error.into()),
             Permit::Withheld(reason) => {
                 self.leave_alone(reason.message.clone());
+                self.findings.retain(|finding| *finding != *reason);
                 self.findings.insert(self.findings.partition_point(Finding::is_error), *reason);
-            }
-            Permit::FailedWithoutRequester { message, findings } => {
-                (self.verdict, self.stage, self.message, self.findings) =
-                    (Verdict::Failed, Stage::Signer, message, findings);
-                self.summary = self.verdict.summary_by_policy(self.state);
             }
             Permit::Denied => {}
         }
@@ -95,6 +90,38 @@ impl Refused {
     }
 }
 
+pub(super) fn signer_not_named() -> InputError {
+    InputError::call(
+        "a bare request does not say which signer it is for: name the signer (--signer), such as client, kubelet-client, kubelet-serving or one of the policy's",
+    )
+}
+
+/// A Failed condition is for good, so a slip of the caller's must not become one.
+pub(super) fn requester_not_named(csr: &Csr<'_>, spec: &Spec, options: &Options) -> Option<InputError> {
+    let is_known = options.requester.is_some() || options.trust_requester && spec.requester.is_some();
+    if is_known || !spec.own.as_ref()?.needs_requester(csr) {
+        return None;
+    }
+    let remedy = if spec.requester.is_some() {
+        "name the requester (--requester), or take it from spec.username (--trust-requester) if the request comes straight from an API server"
+    } else {
+        "this request has no spec.username, so name the requester (--requester)"
+    };
+    Some(InputError::call(format!("the names that {} allows depend on who asks: {remedy}", spec.signer_name)))
+}
+
+/// A policy is all that its CA may issue, so nothing else in the call can add a signer.
+pub(super) fn outside_policy(spec: &Spec, options: &Options) -> Option<Finding> {
+    let policy = options.policy.as_ref().filter(|_| spec.own.is_none())?;
+    let message = format!(
+        "the request is for the signer {}, but a CA with this policy signs only for {}",
+        quoted(&spec.signer_name),
+        quoted_list(policy.signer_names())
+    );
+    let help = "ask one of the policy's signers, or sign without the policy";
+    Some(Code::SignerNotServed.warning("spec.signerName", message, help))
+}
+
 /// Why this call may not act on a manifest, however good or bad its spec is.
 pub(super) fn withholding(manifest: &ParsedManifest, spec: &Spec, options: &Options) -> Option<Finding> {
     if spec.signer() == Some(Builtin::Legacy) && options.signer.is_none() {
@@ -104,17 +131,6 @@ pub(super) fn withholding(manifest: &ParsedManifest, spec: &Spec, options: &Opti
             "spec.signerName",
             message,
             "if you have checked the request yourself, name that signer in the call",
-        ));
-    }
-    if spec.own.is_none() && options.policy.is_some() && options.signer.is_none() {
-        let message = format!(
-            "the request is for the signer {}, but the call serves only those of its policy",
-            quoted(&spec.signer_name)
-        );
-        return Some(Code::SignerNotServed.warning(
-            "spec.signerName",
-            message,
-            "name the manifest's signer in the call, or give no policy",
         ));
     }
     let help = match manifest.state {

@@ -16,7 +16,7 @@ mod signer;
 mod spec;
 mod validation;
 
-pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes};
+pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved};
 pub use checked::{Checked, Error, Refused};
 pub(crate) use kubelet::{NODE_GROUP, NODE_PREFIX};
 pub(crate) use names::{is_host_name, is_lower_word, is_object_name};

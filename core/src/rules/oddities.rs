@@ -20,6 +20,8 @@ use crate::x509::{Attribute, Csr, Extension, Usages, Wish};
 pub(crate) const SHORTEST_SOUND_RSA: usize = 2048;
 const BOOTSTRAP_PREFIX: &str = "system:bootstrap:";
 pub(crate) const KUBEADM_ADMINS: &str = "kubeadm:cluster-admins";
+/// Since 1.37, and in late patches of 1.33 to 1.36, kubeadm binds this user to `system:kubelet-api-admin`.
+pub(super) const API_SERVER_KUBELET_CLIENT: &str = "kube-apiserver-kubelet-client";
 
 pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
     let case = Case { csr, spec, signer: spec.signer() };
@@ -28,6 +30,7 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
         Case::requester_mismatch,
         Case::empty_identity,
         Case::privileged_group,
+        Case::privileged_user,
         Case::every_purpose,
         Case::weak_key,
         Case::weak_signature,
@@ -128,6 +131,19 @@ impl Case<'_> {
             message,
             "keep the lifetime short, or use a group with only the rights that are needed",
         ))
+    }
+
+    fn privileged_user(&self) -> Option<Finding> {
+        (self.csr.subject.common_name() == API_SERVER_KUBELET_CLIENT).then(|| {
+            let message = format!(
+                "on a kubeadm cluster the user {API_SERVER_KUBELET_CLIENT} controls every kubelet, and a certificate cannot be revoked"
+            );
+            Code::SubjectPrivileged.warning(
+                "subject.commonName",
+                message,
+                "unless this is the API server's own certificate, make the request again with another name",
+            )
+        })
     }
 
     fn weak_key(&self) -> Option<Finding> {

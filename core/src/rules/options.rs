@@ -18,6 +18,7 @@ pub struct Options {
     pub(super) ignore_status: bool,
     pub(super) policy: Option<Policy>,
     pub(super) requester: Option<String>,
+    pub(super) trust_requester: bool,
 }
 
 impl Options {
@@ -59,7 +60,7 @@ impl Options {
         self.expiration_seconds(i64::try_from(lifetime.as_secs()).unwrap_or(i64::MAX))
     }
 
-    /// Signers of one's own. Unless a signer is named, only these are served.
+    /// Signers of one's own. Only these are then served, whichever signer the call names.
     #[must_use]
     pub fn policy(mut self, policy: Policy) -> Self {
         self.policy = Some(policy);
@@ -67,10 +68,17 @@ impl Options {
     }
 
     /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
-    /// but signing does not, since anyone can type that into a file.
+    /// but signing does not, since anyone can type that into a file: see [`Options::trust_requester`].
     #[must_use]
     pub fn requester(mut self, username: &str) -> Self {
         self.requester = Some(username.into());
+        self
+    }
+
+    /// Takes the requester from `spec.username`, for objects that the caller fetched from an API server.
+    #[must_use]
+    pub fn trust_requester(mut self, trust: bool) -> Self {
+        self.trust_requester = trust;
         self
     }
 
@@ -81,8 +89,13 @@ impl Options {
         self
     }
 
-    /// A report repeats these. The requester is only ever quoted, and may be any text in a cluster.
-    pub(super) fn check_for_keys(&self) -> Result<(), InputError> {
+    pub(super) fn validate(&self) -> Result<(), InputError> {
+        if self.trust_requester && self.requester.is_some() {
+            return Err(InputError::call(
+                "the call both names the requester (--requester) and takes it from the request (--trust-requester)",
+            ));
+        }
+        // A report repeats these. The requester is only ever quoted, and may be any text in a cluster.
         if self.signer.iter().chain(self.usages.iter().flatten()).any(|word| may_be_a_key(word)) {
             return Err(InputError::call("what may be a private key was given as the signer or a usage"));
         }

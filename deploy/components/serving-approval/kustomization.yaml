@@ -1,4 +1,4 @@
-# Approves kubelet serving requests. Narrow the range to your nodes' own: it must hold no Service or Pod address.
+# Approves kubelet serving requests. Put in your nodes' own range, and --node-dns-name if their names have dots.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

@@ -1,6 +1,6 @@
 // What the page shows for each kind of answer.
 
-import { type CheckOptions, type Report, toManifestYaml } from "csrkit/slim";
+import { type CheckOptions, type Report, toManifest, toManifestYaml } from "csrkit/slim";
 import { byId, type Child, card, fill, h } from "../dom";
 import { copyButton, downloadButton } from "../files";
 import type { Answer } from "../judge";
@@ -38,6 +38,10 @@ export function showAnswer(
   }
 }
 
+export function showObstacle(problem: string): void {
+  show("unreadable", headline("unreadable", "There is no verdict until this is mended.", problem, "wrong option"));
+}
+
 function show(tone: string, verdict: Child, way?: Child, details?: Child): void {
   byId("verdict-card").className = `card verdict ${tone}`;
   fill(byId("verdict"), verdict);
@@ -50,12 +54,15 @@ function show(tone: string, verdict: Child, way?: Child, details?: Child): void 
 
 function manifestButtons(input: string | Uint8Array, report: Report, options: CheckOptions): Child {
   if (report.verdict !== "accepted") return null;
-  const yaml = toManifestYaml(input, { ...options, ...optionsOf(report) });
+  const judged = { ...options, ...optionsOf(report) };
+  const yaml = toManifestYaml(input, judged);
+  // A new key's file has the same name.
+  const name = toManifest(input, judged).metadata?.name ?? "request";
   const hint = h("span.hint", "Ready for ", h("code", "kubectl create -f"));
   return h(
     "div.buttons",
     copyButton("Copy manifest", yaml),
-    downloadButton("Download manifest", "request.yaml", yaml),
+    downloadButton("Download manifest", `${name}.yaml`, yaml),
     hint,
   );
 }

@@ -1,12 +1,11 @@
 //! From the core's paths, such as `pki/ca.crt`, to the files of a folder on disk.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use csrkit::{Finding, NewFile, PkiFolder, Timestamp};
-use csrkit_cluster::Error;
-use csrkit_cluster::files::{self, Readers, Staged};
+use csrkit::{Finding, PkiFolder};
+use csrkit_cluster::{Error, files};
 
 use crate::inputs::{files_below, read_password};
 use crate::view::shell_word;
@@ -90,41 +89,18 @@ impl Folder {
         }
     }
 
-    /// Nothing gets its name before everything is on disk.
-    pub(super) fn write(&self, new: &[NewFile]) -> Result<(), Error> {
-        let paths: Vec<PathBuf> = new.iter().map(|file| self.path_of(&file.path)).collect();
-        let mut staged = Vec::new();
-        for (file, path) in new.iter().zip(&paths) {
-            files::create_folder(&path.with_file_name(""))?;
-            let (readers, replaces) =
-                (if file.is_secret { Readers::Owner } else { Readers::Everyone }, self.found.contains(&file.path));
-            staged.push((path.as_path(), Staged::new(path, file.content.as_bytes(), readers, replaces)?, replaces));
-        }
-        let mut staged = staged.into_iter().peekable();
-        while let Some((path, file, replaces)) = staged.next() {
-            match staged
-                .next_if(|(next, _, replaces_too)| replaces && *replaces_too && *next == path.with_extension("crt"))
-            {
-                Some((certificate_path, certificate, _)) => {
-                    files::replace_together(vec![(path.into(), file), (certificate_path.into(), certificate)])?
-                }
-                None => file.commit(replaces)?,
-            }
-        }
-        Ok(())
+    /// Waits for any other csrkit that is changing the folder. To be held from reading it to writing it.
+    pub(super) fn lock(given: &Path) -> Result<Option<File>, Error> {
+        let Self { root, pki, .. } = Self::locate(given)?;
+        Ok(files::lock_folder(if pki.exists() { &pki } else { &root })?)
     }
 
-    /// Copies the files that would be replaced, to where kubeadm keeps its own backups.
-    pub(super) fn back_up(&self, new: &[NewFile], now: Timestamp) -> Result<PathBuf, Error> {
-        let stem = format!("csrkit-backup-{}", now.to_string().replace(['T', ':'], "-").trim_end_matches('Z'));
-        let names = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}.{number}") });
-        let backup = names.map(|name| self.root.join("tmp").join(name)).find(|path| !path.exists()).unwrap_or_default();
-        for file in new.iter().filter(|file| self.found.contains(&file.path)) {
-            let copy = backup.join(&file.path);
-            files::create_folder(&copy.with_file_name(""))?;
-            files::write(&copy, &files::read(&self.path_of(&file.path))?, Readers::Owner, false)?;
-        }
-        Ok(backup)
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.found.contains(name)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.found.is_empty()
     }
 
     fn read_file(&mut self, name: &str) {

@@ -2,6 +2,7 @@
 
 mod folder;
 mod renew;
+mod write;
 
 use std::path::Path;
 
@@ -11,10 +12,11 @@ use csrkit::{
 use csrkit_cluster::{Error, files};
 use folder::Folder;
 use getrandom::SysRng;
+use write::write;
 
 use super::CommandResult;
 use crate::args::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, TextOrJson};
-use crate::inputs::parse_file;
+use crate::inputs::{parse_file, read_password};
 use crate::output::{Output, Status, json_line};
 use crate::view::Screen;
 
@@ -35,21 +37,31 @@ fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     (options.key_type, options.kubernetes_version) = (args.key.key_type, args.kubernetes_version);
 
     let plan_for = |files: &PkiFolder| files.init(&options, now, &mut SysRng, &AwsLc);
+    let password_file = args.issue.ca_key_password_file.as_deref();
     // A wrong call makes no folder.
-    let fresh = (!args.issue.folder.exists()).then(|| plan_for(&PkiFolder::new())).transpose()?;
+    let mut fresh = None;
+    if !args.issue.folder.exists() {
+        let mut empty = PkiFolder::new();
+        if let Some(path) = password_file {
+            empty.set_password(read_password(path)?.as_bytes());
+        }
+        fresh = Some(plan_for(&empty)?);
+    }
     files::create_folder(&args.issue.folder)?;
-    let folder = Folder::read(&args.issue.folder, args.issue.ca_key_password_file.as_deref())?;
+    let _lock = Folder::lock(&args.issue.folder)?;
+    let folder = Folder::read(&args.issue.folder, password_file)?;
     if !folder.has_known_root() {
         let given = args.issue.folder.display();
         return Err(format!("{given} holds certificates, but is not called pki, so the kubeconfigs have no place: move them into {given}/pki").into());
     }
-    let plan = fresh.map_or_else(|| plan_for(&folder.files), Ok)?;
-    folder.write(&plan.files)?;
+    let plan = fresh.filter(|_| folder.is_empty()).map_or_else(|| plan_for(&folder.files), Ok)?;
+    write(&folder, &plan.files)?;
     tell(&folder, "wrote", plan, output);
     Ok(())
 }
 
 fn sign(args: &PkiSignArgs, now: Timestamp, output: &mut Output) -> CommandResult {
+    let _lock = Folder::lock(&args.issue.folder)?;
     let (folder, cas) = (
         Folder::read(&args.issue.folder, None)?,
         Folder::read(&args.ca_dir, args.issue.ca_key_password_file.as_deref())?,
@@ -57,7 +69,7 @@ fn sign(args: &PkiSignArgs, now: Timestamp, output: &mut Output) -> CommandResul
     let mut options = PkiSignOptions::default();
     (options.duration, options.replace) = (args.issue.duration, args.force);
     let plan = folder.files.sign(&cas.files, &options, now, &mut SysRng, &AwsLc)?;
-    folder.write(&plan.files)?;
+    write(&folder, &plan.files)?;
     tell(&folder, "wrote", plan, output);
     Ok(())
 }

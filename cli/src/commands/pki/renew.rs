@@ -1,10 +1,11 @@
 //! `csrkit pki renew`.
 
 use csrkit::{AwsLc, PkiRenewOptions, RequiredAccess, Timestamp};
-use csrkit_cluster::{Cluster, Error, NoCertificate, files};
+use csrkit_cluster::{Cluster, Error, NoCertificate};
 use getrandom::SysRng;
 
 use super::folder::Folder;
+use super::write::{back_up, check_links, write};
 use super::{CommandResult, tell};
 use crate::args::RenewArgs;
 use crate::commands::yaml_document;
@@ -12,13 +13,14 @@ use crate::output::Output;
 
 pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let password_file = args.issue.ca_key_password_file.as_deref();
-    let _lock = files::lock_folder(&Folder::locate(&args.issue.folder)?.path_of("pki/"))?;
+    let _lock = Folder::lock(&args.issue.folder)?;
     let folder = Folder::read(&args.issue.folder, password_file)?;
     let mut options = PkiRenewOptions::default();
     (options.names, options.duration, options.key_type) = (args.names.clone(), args.issue.duration, args.key.key_type);
     (options.drop_masters, options.kubernetes_version) = (args.drop_masters, args.kubernetes_version);
     options.cas = args.ca_dir.as_deref().map(|cas| Folder::read(cas, password_file)).transpose()?.map(|cas| cas.files);
     let plan = folder.files.renew(&options, now, &mut SysRng, &AwsLc)?;
+    check_links(&folder, &plan.files)?;
     if !args.assume_binding && !plan.access.is_empty() {
         confirm(args, &folder, &plan.access, output)?;
     }
@@ -33,8 +35,8 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
         });
         return Ok(());
     }
-    let backup = folder.back_up(&plan.files, now)?;
-    folder.write(&plan.files).map_err(|error| format!("{error}; the old files are in {}", backup.display()))?;
+    let backup = back_up(&folder, &plan.files, now).map_err(|error| format!("{error}. No file has changed"))?;
+    write(&folder, &plan.files).map_err(|error| format!("{error}. The old files are in {}", backup.display()))?;
     let has_admin = plan.files.iter().any(|file| file.path == "admin.conf");
     tell(&folder, "wrote", plan, output);
     output.note(&format!("\nThe old files are in {}.\n", csrkit::printable(&backup.to_string_lossy())));

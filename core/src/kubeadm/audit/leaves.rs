@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::Auditor;
 use super::names::missing_names;
 use crate::error::InputError;
-use crate::input::{Slot, read_certificates, read_certificates_or_kubeconfig};
+use crate::input::{Slot, contains_private_key, read_certificates, read_certificates_or_kubeconfig};
 use crate::kubeadm::folder::{ends_sooner, shares_a_key};
 use crate::kubeadm::profile::Profile;
 use crate::report::{Code, Finding};
@@ -24,7 +24,7 @@ impl Auditor<'_> {
             _ => format!("renew it:\ncsrkit pki renew DIR {name}"),
         };
         self.storage(&profile.key_path(), true);
-        self.storage(&path, profile.is_kubeconfig());
+        self.storage(&path, profile.is_kubeconfig() || self.folder.holds(&path, contains_private_key));
         if let Some(named) = self.folder.kubeconfig(profile).ok().as_ref().and_then(|held| held.path(Slot::Key)) {
             self.storage(named, true);
         }

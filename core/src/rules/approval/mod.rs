@@ -1,6 +1,7 @@
 //! Whether a pending request may be approved. Nothing here ever denies one.
 
 mod nodes;
+mod reserved;
 mod serving;
 
 use alloc::format;
@@ -9,6 +10,7 @@ use alloc::vec::Vec;
 
 use ipnet::IpNet;
 pub use nodes::Nodes;
+pub use reserved::Reserved;
 use serde::Serialize;
 
 use super::options::Options;
@@ -27,7 +29,9 @@ pub struct Approver {
     policy: Option<Policy>,
     approves_kubelet_clients: bool,
     node_ip_ranges: Vec<IpNet>,
+    node_ip_excludes: Vec<IpNet>,
     node_dns_names: Vec<Pattern>,
+    reserved: Option<Reserved>,
 }
 
 /// What to do with a request.
@@ -52,7 +56,7 @@ pub enum ApprovalAction {
     Approve,
     /// Approve it if a SubjectAccessReview allows it.
     Review,
-    /// Leave it pending, for a person or until a Node changes.
+    /// Leave it pending, for a person or until the cluster changes.
     Wait,
     /// It is not pending, or is for a signer that this approver has no business with.
     Ignore,
@@ -98,17 +102,31 @@ impl Approver {
     }
 
     /// Adds a range in which nodes' addresses lie, and so turns on approval of kubelet serving requests.
+    /// Those also need [`Approver::reserved`].
     pub fn node_ip_range(mut self, range: &str) -> Result<Self, InputError> {
-        let parsed = parse_ip_range(range)
-            .ok_or_else(|| InputError::call(format!("{} is not an IP range such as 10.0.0.0/8", quoted(range))))?;
-        self.node_ip_ranges.push(parsed);
+        self.node_ip_ranges.push(parse_range(range)?);
         Ok(self)
     }
 
-    /// Adds a pattern for nodes' DNS names besides their own, such as `{node}.nodes.example.com`.
-    pub fn node_dns_name(mut self, pattern: &str) -> Result<Self, InputError> {
-        self.node_dns_names.push(Pattern::parse(pattern, Kind::Dns).map_err(InputError::call)?);
+    /// Adds a range or an address that no node gets, even inside a [`node_ip_range`](Self::node_ip_range).
+    pub fn node_ip_exclude(mut self, range: &str) -> Result<Self, InputError> {
+        self.node_ip_excludes.push(parse_range(range)?);
         Ok(self)
+    }
+
+    /// Adds a pattern for nodes' DNS names, such as `{node}.nodes.example.com`. Without one a node gets
+    /// only its own name, and only if that has no dot.
+    pub fn node_dns_name(mut self, pattern: &str) -> Result<Self, InputError> {
+        let pattern = Pattern::parse(serving::without_root(pattern), Kind::Dns).map_err(InputError::call)?;
+        self.node_dns_names.push(pattern);
+        Ok(self)
+    }
+
+    /// What the cluster's Services and API servers hold. Without it every kubelet serving request waits.
+    #[must_use]
+    pub fn reserved(mut self, reserved: Reserved) -> Self {
+        self.reserved = Some(reserved);
+        self
     }
 
     /// The signers whose requests it decides on.
@@ -143,7 +161,7 @@ impl Approver {
         if manifest.state != State::Pending || own.is_none() && !self.signer_names().any(|name| name == signer) {
             return Ok(ApprovalDecision::new(ApprovalAction::Ignore, ""));
         }
-        let options = self.policy.iter().fold(Options::new(), |options, policy| options.policy(policy.clone()));
+        let options = self.policy.iter().cloned().fold(Options::new(), Options::policy);
         let report = request.check(&options, crypto)?;
         let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
             return Ok(ApprovalDecision::new(
@@ -163,6 +181,11 @@ impl Approver {
             },
         })
     }
+}
+
+fn parse_range(text: &str) -> Result<IpNet, InputError> {
+    parse_ip_range(text)
+        .ok_or_else(|| InputError::call(format!("{} is not an IP range such as 192.168.10.0/24", quoted(text))))
 }
 
 fn by_policy(signer: &OwnSigner, manifest: &ParsedManifest) -> ApprovalDecision {

@@ -31,22 +31,31 @@ impl Approver {
         if !manifest.groups.iter().any(|group| group == NODE_GROUP) {
             return Err(format!("the requester is not in the group {NODE_GROUP}"));
         }
+        let reserved = self.reserved.as_ref().ok_or(
+            "the cluster's Service ranges and the API server's certificate and endpoints were not given, and a node could claim what they hold",
+        )?;
+        let check_not_api_servers = |name: &str| match reserved.api_server_claim(name) {
+            Some(claim) if !nodes.is_control_plane(node) => Err(format!(
+                "{} {claim}, and the Node {node} has no label {}",
+                quoted(name),
+                Nodes::CONTROL_PLANE_LABEL
+            )),
+            _ => Ok(()),
+        };
         for name in &request.dns_names {
-            if let Some(what) = never_a_nodes(name) {
+            if let Some(what) = never_a_nodes(without_root(name)) {
                 return Err(format!("the DNS name {} is {what}, which no node may have", quoted(name)));
             }
-            if !name.eq_ignore_ascii_case(node)
-                && !self.node_dns_names.iter().any(|pattern| pattern.matches(name, requester))
-            {
-                return Err(format!(
-                    "the DNS name {} is not the node's name, and matches no pattern for nodes (--node-dns-name)",
-                    quoted(name)
-                ));
-            }
+            check_not_api_servers(name)?;
+            self.check_dns_name(without_root(name), node, requester)?;
         }
-        let in_range = |address: IpAddr| self.node_ip_ranges.iter().any(|range| range.contains(&address));
-        if let Some(address) = request.ip_addresses.iter().find(|address| !address.parse().is_ok_and(in_range)) {
-            return Err(format!("the address {address} lies in no range for nodes (--node-ip-range)"));
+        for text in &request.ip_addresses {
+            let address: IpAddr = text.parse().map_err(|_| format!("{} is no IP address", quoted(text)))?;
+            if let Some(range) = reserved.service_range_of(address) {
+                return Err(format!("the address {address} lies in {range}, which is for Services"));
+            }
+            check_not_api_servers(text)?;
+            self.check_address(address)?;
         }
         if !nodes.contains(node) {
             return Err(format!("there is no Node {node}"));
@@ -61,6 +70,41 @@ impl Approver {
         }
         Ok(())
     }
+
+    /// Whoever holds a bootstrap token chooses a node's name, so one with a dot could be anybody's.
+    fn check_dns_name(&self, name: &str, node: &str, requester: Requester<'_>) -> Result<(), String> {
+        let is_own = name.eq_ignore_ascii_case(node) && !name.contains('.');
+        if is_own || self.node_dns_names.iter().any(|pattern| pattern.matches(name, requester)) {
+            return Ok(());
+        }
+        let quoted_name = quoted(name);
+        Err(match name.to_ascii_lowercase().split_once('.') {
+            Some((host, domain)) => {
+                let host = if host == node { "{node}" } else { "*" };
+                format!(
+                    "the DNS name {quoted_name} matches no pattern for nodes; if such names are for nodes alone, add --node-dns-name '{host}.{domain}'"
+                )
+            }
+            None => format!(
+                "the DNS name {quoted_name} is not the node's name, and matches no pattern for nodes (--node-dns-name)"
+            ),
+        })
+    }
+
+    fn check_address(&self, address: IpAddr) -> Result<(), String> {
+        if let Some(range) = self.node_ip_excludes.iter().find(|range| range.contains(&address)) {
+            return Err(format!("the address {address} lies in {range}, which no node gets (--node-ip-exclude)"));
+        }
+        if !self.node_ip_ranges.iter().any(|range| range.contains(&address)) {
+            return Err(format!("the address {address} lies in no range for nodes (--node-ip-range)"));
+        }
+        Ok(())
+    }
+}
+
+/// A trailing dot names the root of the DNS, and changes nothing.
+pub(super) fn without_root(name: &str) -> &str {
+    name.strip_suffix('.').unwrap_or(name)
 }
 
 fn never_a_nodes(name: &str) -> Option<&'static str> {

@@ -15,13 +15,27 @@ use crate::rules::signer::{DIGITAL_SIGNATURE, Objection};
 use crate::text::{listed, quoted, quoted_list};
 use crate::x509::{Csr, Usages};
 
-/// One kind of name.
+/// One kind of name: what the policy allows, and what the request has.
 struct Rule<'a> {
     code: Code,
     field: &'static str,
     noun: &'static str,
     patterns: &'a [Pattern],
     is_well_formed: fn(&str) -> bool,
+    values: Vec<&'a str>,
+}
+
+impl Rule<'_> {
+    fn refused(&self, requester: Requester<'_>) -> Vec<&str> {
+        let is_allowed = |value: &str| {
+            (self.is_well_formed)(value) && self.patterns.iter().any(|pattern| pattern.matches(value, requester))
+        };
+        self.values.iter().copied().filter(|value| !is_allowed(value)).collect()
+    }
+
+    fn has_placeholder(&self) -> bool {
+        self.patterns.iter().any(Pattern::has_placeholder)
+    }
 }
 
 impl OwnSigner {
@@ -45,72 +59,76 @@ impl OwnSigner {
         findings.into_iter().map(|finding| Objection { message: finding.message.clone(), finding }).collect()
     }
 
-    fn request_findings(&self, csr: &Csr<'_>, requester: Requester<'_>) -> Vec<Finding> {
-        let (subject, names) = (&csr.subject, &csr.alt_names);
-        let check = |code, field, noun, patterns, is_well_formed, values: &mut dyn Iterator<Item = &str>| {
-            self.check_names(&Rule { code, field, noun, patterns, is_well_formed }, values, requester)
-        };
-        [
-            check(
-                Code::PolicyCommonName,
-                "subject.commonName",
-                "common name",
-                &self.common_names,
-                is_plain_text as fn(&str) -> bool,
-                &mut [subject.common_name()].into_iter(),
-            ),
-            check(
-                Code::PolicyOrganization,
-                "subject.organizations",
-                "organization",
-                &self.organizations,
-                is_plain_text,
-                &mut subject.organizations(),
-            ),
-            self.check_attributes(csr),
-            check(
-                Code::PolicyDnsName,
-                "subjectAltName.dnsNames",
-                "DNS name",
-                &self.dns_names,
-                is_plain_dns_name,
-                &mut names.dns.iter().map(String::as_str),
-            ),
-            self.check_addresses(csr),
-            check(
-                Code::PolicyUri,
-                "subjectAltName.uris",
-                "URI",
-                &self.uris,
-                is_plain_uri,
-                &mut names.uris.iter().map(String::as_str),
-            ),
-            check(
-                Code::PolicyEmailAddress,
-                "subjectAltName.emailAddresses",
-                "email address",
-                &self.emails,
-                is_plain_email,
-                &mut names.emails.iter().map(String::as_str),
-            ),
-            self.check_other_names(csr),
-            self.check_key(csr),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+    /// Whether the request has a name that only a placeholder could allow.
+    pub(in crate::rules) fn needs_requester(&self, csr: &Csr<'_>) -> bool {
+        self.rules(csr).iter().any(|rule| rule.has_placeholder() && !rule.refused(Requester(None)).is_empty())
     }
 
-    fn check_names(
-        &self,
-        rule: &Rule<'_>,
-        values: &mut dyn Iterator<Item = &str>,
-        requester: Requester<'_>,
-    ) -> Option<Finding> {
-        let is_allowed = |value: &&str| {
-            (rule.is_well_formed)(value) && rule.patterns.iter().any(|pattern| pattern.matches(value, requester))
-        };
-        let refused: Vec<&str> = values.filter(|value| !is_allowed(value)).collect();
+    fn request_findings(&self, csr: &Csr<'_>, requester: Requester<'_>) -> Vec<Finding> {
+        let [common_name, organizations, dns_names, uris, emails] =
+            self.rules(csr).map(|rule| self.check_names(&rule, requester));
+        let findings = [
+            common_name,
+            organizations,
+            self.check_attributes(csr),
+            dns_names,
+            self.check_addresses(csr),
+            uris,
+            emails,
+            self.check_other_names(csr),
+            self.check_key(csr),
+        ];
+        findings.into_iter().flatten().collect()
+    }
+
+    fn rules<'a>(&'a self, csr: &'a Csr<'_>) -> [Rule<'a>; 5] {
+        let borrowed = |names: &'a [String]| names.iter().map(String::as_str).collect();
+        [
+            Rule {
+                code: Code::PolicyCommonName,
+                field: "subject.commonName",
+                noun: "common name",
+                patterns: &self.common_names,
+                is_well_formed: is_plain_text,
+                values: [csr.subject.common_name()].into(),
+            },
+            Rule {
+                code: Code::PolicyOrganization,
+                field: "subject.organizations",
+                noun: "organization",
+                patterns: &self.organizations,
+                is_well_formed: is_plain_text,
+                values: csr.subject.organizations().collect(),
+            },
+            Rule {
+                code: Code::PolicyDnsName,
+                field: "subjectAltName.dnsNames",
+                noun: "DNS name",
+                patterns: &self.dns_names,
+                is_well_formed: is_plain_dns_name,
+                values: borrowed(&csr.alt_names.dns),
+            },
+            Rule {
+                code: Code::PolicyUri,
+                field: "subjectAltName.uris",
+                noun: "URI",
+                patterns: &self.uris,
+                is_well_formed: is_plain_uri,
+                values: borrowed(&csr.alt_names.uris),
+            },
+            Rule {
+                code: Code::PolicyEmailAddress,
+                field: "subjectAltName.emailAddresses",
+                noun: "email address",
+                patterns: &self.emails,
+                is_well_formed: is_plain_email,
+                values: borrowed(&csr.alt_names.emails),
+            },
+        ]
+    }
+
+    fn check_names(&self, rule: &Rule<'_>, requester: Requester<'_>) -> Option<Finding> {
+        let refused = rule.refused(requester);
         let first = *refused.first()?;
         let note = if rule.patterns.is_empty() {
             ""
@@ -118,8 +136,10 @@ impl OwnSigner {
             "; no pattern allows a malformed name, a control character, an outer space, a wildcard, a dot segment or an escape"
         } else if is_reserved(first) {
             "; a name of Kubernetes' own must be spelt out in the policy"
-        } else if requester.0.is_none() && rule.patterns.iter().any(Pattern::has_placeholder) {
+        } else if requester.0.is_none() && rule.has_placeholder() {
             "; a placeholder matches only if the call names the requester (--requester)"
+        } else if rule.patterns.iter().any(|pattern| pattern.is_unfit_for_host(requester)) {
+            "; in a host name, a user's or an account's name with a dot or a capital matches nothing"
         } else {
             ""
         };

@@ -8,6 +8,7 @@ use core::ops::Range;
 
 use super::requester::{Placeholder, Requester};
 use crate::rules::names::is_host_name;
+use crate::rules::oddities::API_SERVER_KUBELET_CLIENT;
 use crate::text::quoted;
 
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "kubeadm:"];
@@ -34,7 +35,19 @@ pub(in crate::rules) struct Pattern {
 enum Part {
     Literal(String),
     Star,
-    Placeholder(Placeholder),
+    Placeholder { placeholder: Placeholder, is_in_host: bool },
+}
+
+impl Part {
+    /// None for a star, and for a placeholder that has no value.
+    fn text<'a>(&'a self, requester: Requester<'a>) -> Option<&'a str> {
+        match *self {
+            Self::Literal(ref text) => Some(text),
+            Self::Star => None,
+            Self::Placeholder { placeholder, is_in_host: true } => requester.value_in_host(placeholder),
+            Self::Placeholder { placeholder, is_in_host: false } => requester.value(placeholder),
+        }
+    }
 }
 
 impl Pattern {
@@ -48,10 +61,13 @@ impl Pattern {
             } else if rest.starts_with(['{', '}']) {
                 let name =
                     rest.strip_prefix('{').and_then(|inside| inside.split_once('}')).map_or("", |(name, _)| name);
-                parts.push(Part::Placeholder(Placeholder::named(name).ok_or_else(|| {
+                let placeholder = Placeholder::named(name).ok_or_else(|| {
                     format!("the pattern {} has a placeholder other than {{username}}, {{namespace}}, {{serviceAccount}} and {{node}}", quoted(text))
-                })?));
-                name.len() + 2
+                })?;
+                let length = name.len() + 2;
+                let before = &text[..text.len() - rest.len()];
+                parts.push(Part::Placeholder { placeholder, is_in_host: is_in_host(kind, before, &rest[length..]) });
+                length
             } else {
                 let length = rest.find(['*', '{', '}']).unwrap_or(rest.len());
                 parts.push(Part::Literal(rest[..length].into()));
@@ -84,15 +100,24 @@ impl Pattern {
     }
 
     pub(super) fn has_placeholder(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Placeholder(_)))
+        self.parts.iter().any(|part| matches!(part, Part::Placeholder { .. }))
+    }
+
+    /// Whether the requester has a value for a placeholder, but not one that can stand in a host name.
+    pub(super) fn is_unfit_for_host(&self, requester: Requester<'_>) -> bool {
+        self.parts.iter().any(|part| match part {
+            Part::Placeholder { placeholder, .. } => {
+                requester.value(*placeholder).is_some() && part.text(requester).is_none()
+            }
+            _ => false,
+        })
     }
 
     /// The pattern with this requester's values in place of the placeholders that have one.
     pub(super) fn filled(&self, requester: Requester<'_>) -> String {
         let text = |part: &Part| match part {
-            Part::Literal(text) => Some(text.clone()),
             Part::Star => Some("*".into()),
-            Part::Placeholder(placeholder) => requester.value(*placeholder).map(String::from),
+            _ => part.text(requester).map(String::from),
         };
         self.parts.iter().map(text).collect::<Option<String>>().unwrap_or_else(|| self.text.clone())
     }
@@ -123,20 +148,14 @@ impl Pattern {
         reached[0] = true;
         for part in &self.parts {
             let mut next = vec![false; reached.len()];
-            let text = match part {
-                Part::Literal(text) => text,
-                Part::Placeholder(placeholder) => match requester.value(*placeholder) {
-                    Some(text) => text,
-                    None => return false,
-                },
-                Part::Star => {
-                    for at in 0..bytes.len() {
-                        next[at + 1] = (reached[at] || next[at]) && may_stand_for(at, true);
-                    }
-                    reached = next;
-                    continue;
+            if let Part::Star = part {
+                for at in 0..bytes.len() {
+                    next[at + 1] = (reached[at] || next[at]) && may_stand_for(at, true);
                 }
-            };
+                reached = next;
+                continue;
+            }
+            let Some(text) = part.text(requester) else { return false };
             for start in (0..bytes.len()).filter(|start| reached[*start] && value.is_char_boundary(*start)) {
                 let span = start..start + text.len();
                 if bytes.get(span.clone()).is_some_and(|found| self.same(found, text.as_bytes())) {
@@ -155,7 +174,7 @@ impl Pattern {
 }
 
 pub(super) fn is_reserved(value: &str) -> bool {
-    has_reserved_prefix(value) || is_api_server_name(value)
+    has_reserved_prefix(value) || is_api_server_name(value) || value == API_SERVER_KUBELET_CLIENT
 }
 
 /// Whoever has a certificate for one of these can pose as the API server to every pod.
@@ -171,6 +190,25 @@ fn has_reserved_prefix(value: &str) -> bool {
     RESERVED_PREFIXES
         .iter()
         .any(|prefix| value.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
+}
+
+/// Whether a placeholder with this much of the pattern before and after it is part of a host name.
+fn is_in_host(kind: Kind, before: &str, after: &str) -> bool {
+    const AUTHORITY_ENDS: [char; 3] = ['/', '?', '#'];
+    match kind {
+        Kind::Subject | Kind::Identity => false,
+        Kind::Dns => true,
+        // A pattern with no @ takes the user name for the address, and any text after it lengthens the host.
+        Kind::Email => !after.contains('@') && (before.contains('@') || !after.is_empty()),
+        Kind::Uri => match before.split_once("//") {
+            Some((_, authority)) => {
+                let rest_of_authority = after.split(AUTHORITY_ENDS).next().unwrap_or_default();
+                !authority.contains(AUTHORITY_ENDS) && !rest_of_authority.contains('@')
+            }
+            // Such as `mailto:` or `sip:`.
+            None => before.contains('@'),
+        },
+    }
 }
 
 /// Where the host is, with its user and port; without one, an empty range after the scheme.

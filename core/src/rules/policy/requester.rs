@@ -40,6 +40,12 @@ impl<'a> Requester<'a> {
         value.filter(|value| !value.is_empty())
     }
 
+    /// In a host name, `www.bob` would be under bob's name and `BOB` the same as it. A node's name is a host name itself.
+    pub(super) fn value_in_host(self, placeholder: Placeholder) -> Option<&'a str> {
+        let is_one_label = |value: &&str| !value.contains(|c: char| c == '.' || c.is_ascii_uppercase());
+        self.value(placeholder).filter(|value| placeholder == Placeholder::Node || is_one_label(value))
+    }
+
     pub(in crate::rules) fn node(self) -> Option<&'a str> {
         self.0?.strip_prefix(NODE_PREFIX).filter(|name| is_object_name(name))
     }

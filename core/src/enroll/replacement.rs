@@ -1,0 +1,87 @@
+//! Whether a certificate works, and whether a new one may take its place.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Credential;
+use super::credential::asked_purposes;
+use crate::error::InputError;
+use crate::input::read_certificates;
+use crate::rules::Options;
+use crate::time::{MINUTE, Timestamp};
+use crate::trust::{find_path, judge_links};
+use crate::x509::ParsedCertificate;
+
+/// How far a signer's clock may be ahead of ours. Kubernetes' signers backdate by as much.
+const CLOCK_SKEW: i64 = 5 * MINUTE as i64;
+
+// These serve the rotation agent, which keeps files. Other callers have `Verifier`.
+impl Credential {
+    /// Fails if the certificate has expired, or starts later than clock skew explains.
+    #[doc(hidden)]
+    pub fn check_dates(&self, now: Timestamp) -> Result<(), InputError> {
+        match date_problem(&self.chain[0], now) {
+            Some(problem) => Err(InputError::damaged(format!("the certificate {problem}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails unless a peer that has the CAs of `ca_file` would trust the certificate for the usages asked for.
+    #[doc(hidden)]
+    pub fn check_trust(&self, ca_file: &[u8], options: &Options, now: Timestamp) -> Result<(), InputError> {
+        let roots = read_certificates(ca_file, "CA certificate")?;
+        let purposes = asked_purposes(options);
+        let problems = |path: &[&ParsedCertificate]| -> Vec<String> {
+            let of_cas = path.iter().filter_map(|ca| ca_problem(ca, &purposes, now));
+            let of_links = judge_links(&self.chain[0], path).into_iter().map(|finding| finding.message);
+            of_cas.chain(of_links).collect()
+        };
+        let problem = match find_path(&self.chain, &roots, &|path| problems(path).len()) {
+            Ok(path) => problems(&path).into_iter().next(),
+            Err(problem) => Some(problem),
+        };
+        match problem {
+            Some(problem) => Err(InputError::damaged(format!("the CA file does not trust the certificate: {problem}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if `current` is the better one: this one cannot be used yet, or would lose the CA file's trust.
+    ///
+    /// A CA file that does not trust `current` either is no reason to refuse: it may hold only the peers' CAs.
+    #[doc(hidden)]
+    pub fn check_replaces(
+        &self,
+        current: Option<&Self>,
+        ca_file: Option<&[u8]>,
+        options: &Options,
+        now: Timestamp,
+    ) -> Result<(), InputError> {
+        let Some(current) = current.filter(|current| now < current.chain[0].not_after) else { return Ok(()) };
+        // Of two that have yet to start, the earlier one ends the outage sooner.
+        if current.chain[0].not_before <= self.chain[0].not_before {
+            self.check_dates(now)?;
+        }
+        let Some(ca_file) = ca_file else { return Ok(()) };
+        let current_works = current.check_dates(now).is_ok() && current.check_trust(ca_file, options, now).is_ok();
+        if current_works { self.check_trust(ca_file, options, now) } else { Ok(()) }
+    }
+}
+
+fn date_problem(certificate: &ParsedCertificate, now: Timestamp) -> Option<String> {
+    if now >= certificate.not_after {
+        return Some(format!("expired at {}", certificate.not_after));
+    }
+    let is_early = now.unix() + CLOCK_SKEW < certificate.not_before.unix();
+    is_early
+        .then(|| format!("is not valid before {}: check the clocks, here and at the signer", certificate.not_before))
+}
+
+fn ca_problem(ca: &ParsedCertificate, purposes: &[String], now: Timestamp) -> Option<String> {
+    let lacking = purposes.iter().find(|purpose| !ca.has_extended_usage(purpose));
+    let problem = date_problem(ca, now)
+        .or_else(|| lacking.map(|purpose| format!("is not for {purpose}")))
+        .or_else(|| ca.why_go_refuses().next().map(|defect| format!("is one that Go refuses: {defect}")))?;
+    Some(format!("the CA {} {problem}", ca.name()))
+}

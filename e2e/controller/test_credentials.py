@@ -1,0 +1,130 @@
+"""Which of a kubeconfig's credentials are sent, and that none is ever shown."""
+
+import json
+import subprocess
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import pytest
+
+from ..harness.control_plane import write_kubeconfig
+from ..harness.process import LOOPBACK, isolated_environment
+from .requests import REQUESTERS
+
+SECRET = "made-up-secret"
+VERSION = "client.authentication.k8s.io/v1"
+
+
+def plugin(script):
+    return {
+        "exec": {"apiVersion": VERSION, "command": "sh", "args": ["-c", script], "interactiveMode": "Never"}
+    }
+
+
+def printing(**status):
+    return f"printf %s '{json.dumps({'apiVersion': VERSION, 'kind': 'ExecCredential', 'status': status})}'"
+
+
+@pytest.fixture
+def token(base):
+    return json.loads(base.kubeconfig.read_text())["users"][0]["user"]["token"]
+
+
+@pytest.fixture
+def kubeconfig(cluster, tmp_path):
+    def write(user, server=cluster.url):
+        settings = {"server": server, "certificate-authority": str(cluster.ca.cert)}
+        return write_kubeconfig(tmp_path / "kubeconfig", settings, user)
+
+    return write
+
+
+@pytest.fixture
+def submit_with(binary, tmp_path):
+    def run(path):
+        flags = ["--signer=client", "--cn=a", "--name=a", f"--key-out={tmp_path / 'a.key'}", "--force"]
+        command = [binary, "request", *flags, "--submit", "--wait=1s", f"--kubeconfig={path}"]
+        result = subprocess.run(
+            command, capture_output=True, text=True, env=isolated_environment(), timeout=60
+        )
+        assert result.returncode in (1, 2), result.stderr
+        assert SECRET not in result.stdout + result.stderr
+        return " ".join(result.stderr.split())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "user",
+    [{"token": SECRET}, {"username": "a", "password": SECRET}, plugin(printing(token=SECRET))],
+    ids=["token", "password", "plugin"],
+)
+def test_no_credential_goes_to_a_server_without_tls(kubeconfig, submit_with, user):
+    seen = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.headers["Authorization"])
+            self.send_error(403)
+
+        def do_POST(self):
+            self.do_GET()
+
+    with HTTPServer((LOOPBACK, 0), Recorder) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        submit_with(kubeconfig(user, f"http://{LOOPBACK}:{server.server_port}"))
+        server.shutdown()
+    assert set(seen) == {None}
+
+
+@pytest.mark.parametrize(
+    ("user", "cause"),
+    [
+        (plugin(f"echo {SECRET}; echo {SECRET} >&2; exit 3"), "failed with exit status: 3"),
+        (plugin(f"""echo '{{"status": {{"token": "{SECRET}", '"""), "printed no ExecCredential"),
+        (plugin(printing(token="a", expirationTimestamp=SECRET)), "printed no ExecCredential"),
+        (plugin(printing(token=f"{SECRET}\n")), "line break"),
+        ({"token": f"{SECRET}\n"}, "line break"),
+        ({"auth-provider": {"name": "oidc", "config": {"id-token": f"{SECRET}\n"}}}, "line break"),
+    ],
+)
+def test_a_fault_is_named_and_the_secret_is_not(kubeconfig, submit_with, user, cause):
+    assert cause in submit_with(kubeconfig(user))
+
+
+def test_a_server_without_a_scheme_is_an_error(cluster, kubeconfig, submit_with):
+    assert "starts with https://" in submit_with(kubeconfig({}, cluster.url.removeprefix("https://")))
+
+
+def test_we_act_as_the_user_that_kubectl_does(
+    cluster, requests, kubeconfig, submit_with, token, grant, tmp_path
+):
+    grant("system:serviceaccounts", "system:node-bootstrapper")
+    alice = cluster.authority.issue("alice", f"CN=alice,O={REQUESTERS}")
+    (token_file := tmp_path / "token").write_text(f"{token}\n")
+    certificate = {"client-certificate": str(alice.cert), "client-key": str(alice.key)}
+    pair = {"clientCertificateData": alice.cert.read_text(), "clientKeyData": alice.key.read_text()}
+    users = []
+    for user in [
+        certificate | plugin(printing(token=token)),
+        plugin(printing(**pair)),
+        plugin(printing(token=token)),
+        {"tokenFile": str(token_file), "token": "stale"},
+    ]:
+        submit_with(path := kubeconfig(user))
+        users.append(requests.get("a")["spec"]["username"])
+        assert users[-1] == cluster.who_am_i(path)[0]
+        cluster.kubectl("delete", "csr", "a")
+    assert [name == "alice" for name in users] == [True, True, False, False]
+
+
+def test_a_plugin_is_run_again_only_once_its_token_has_expired(
+    kubeconfig, submit_with, token, grant, tmp_path
+):
+    grant("system:serviceaccounts", "system:node-bootstrapper")
+    counts = []
+    for year in (2100, 2000):
+        status = printing(token=token, expirationTimestamp=f"{year}-01-01T00:00:00Z")
+        submit_with(kubeconfig(plugin(f"echo >> {tmp_path}/{year}; {status}")))
+        counts.append(len((tmp_path / str(year)).read_text()))
+    assert counts[0] == 1 < counts[1]
