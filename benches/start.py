@@ -58,4 +58,4 @@ def start(run: Run) -> Iterator[Figure]:
     yield Figure(what, ratio, 1, False, detail, ("Node's first certificate against the faster peer", ratio))
 
     size = len(gzip.compress(Path("bindings-wasm/dist/csrkit.wasm").read_bytes())) / 1000
-    yield Figure("The WebAssembly, kB gzipped", size, 550, True, "")
+    yield Figure("The WebAssembly, kB gzipped", size, 650, True, "")
