@@ -58,15 +58,17 @@ pub(crate) async fn take_over(config: &mut Config) -> Result<Option<Bearer>, Str
         user.password = None;
         return Ok(None);
     }
-    let token = if let Some(path) = token_file {
-        Token::read(path.into())?
+    let of_file = token_file.map(|path| Token::read(path.into())).filter(|read| read.is_ok() || token.is_none());
+    let token = if let Some(read) = of_file {
+        read?
     } else if let Some(token) = token {
         Token::lasting(token.expose_secret())?
     } else if let Some(provider) = provider {
         Token::lasting(id_token(&provider)?)?
     } else if let Some(plugin) = plugin.filter(|_| !has_other_credentials(user)) {
         let mut status = exec_plugin::run(&plugin).await?;
-        if let (Some(certificate), Some(key)) = (status.client_certificate_data.take(), status.client_key_data.take()) {
+        let certificate = status.client_certificate_data.take().filter(|pem| !pem.is_empty());
+        if let Some((certificate, key)) = certificate.zip(status.client_key_data.take()) {
             user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
             return Ok(None);
@@ -99,7 +101,10 @@ impl Token {
 
     fn read(path: PathBuf) -> Result<Self, String> {
         let file = files::read(&path).map_err(|error| error.to_string())?;
-        let token = Self::lasting(String::from_utf8_lossy(&file).trim())?;
+        if file.trim_ascii().is_empty() {
+            return Err(format!("{} holds no token", path.display()));
+        }
+        let token = Self::lasting(&String::from_utf8_lossy(file.trim_ascii()))?;
         Ok(Self { refresh: Some((Timestamp::now() + TOKEN_FILE_PERIOD, Source::File(path))), ..token })
     }
 

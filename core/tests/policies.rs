@@ -242,6 +242,7 @@ fn signing_takes_the_manifests_word_for_the_requester_only_when_told_to() {
     let trusting = options.clone().trust_requester(true);
     for (manifest, options, remedy) in [
         (&manifest, &options, "--trust-requester"),
+        (&manifest, &options.clone().requester(""), "--trust-requester"),
         (&anonymous, &options, "no spec.username"),
         (&anonymous, &trusting, "no spec.username"),
     ] {
@@ -250,6 +251,15 @@ fn signing_takes_the_manifests_word_for_the_requester_only_when_told_to() {
     }
     let both = request(manifest.to_string()).check(&trusting.requester(SHOP), &Gullible);
     assert!(both.unwrap_err().to_string().contains("both"));
+}
+
+#[test]
+fn naming_another_requester_marks_no_request_of_a_cluster_failed() {
+    let mut stored = manifest(new_request("-subj /CN=hook.shop.svc"), "example.com/webhook", &["server auth"]);
+    stored["spec"]["username"] = SHOP.into();
+    stored["status"] = serde_json::json!({ "conditions": [{ "type": "Approved", "status": "True" }] });
+    let options = Options::new().policy(Policy::read(WEBHOOKS).unwrap()).requester("system:serviceaccount:bank:app");
+    assert_eq!(signing_verdict(check(stored.to_string(), &options)), Verdict::Ignored);
 }
 
 #[test]
@@ -294,6 +304,9 @@ fn a_user_name_with_a_dot_or_a_capital_matches_nothing_in_a_host_name() {
         (Uri, "https://{username}.example.com/"),
         (Uri, "spiffe://{username}.example.com:1/a"),
         (Uri, "mailto:a@{username}.example.com"),
+        (Uri, "sip:{username}.example.com"),
+        (Uri, "dns:///{username}.example.com"),
+        (CommonName, "{username}.example.com"),
         (Email, "admin@{username}.example.com"),
     ] {
         let is_allowed =

@@ -109,13 +109,15 @@ def test_we_act_as_the_user_that_kubectl_does(
         certificate | plugin(printing(token=token)),
         plugin(printing(**pair)),
         plugin(printing(token=token)),
+        plugin(printing(token=token, clientCertificateData="", clientKeyData="")),
         {"tokenFile": str(token_file), "token": "stale"},
+        {"tokenFile": str(tmp_path / "missing"), "token": token},
     ]:
         submit_with(path := kubeconfig(user))
         users.append(requests.get("a")["spec"]["username"])
         assert users[-1] == cluster.who_am_i(path)[0]
         cluster.kubectl("delete", "csr", "a")
-    assert [name == "alice" for name in users] == [True, True, False, False]
+    assert [name == "alice" for name in users] == [True, True, False, False, False, False]
 
 
 def test_a_plugin_is_run_again_only_once_its_token_has_expired(

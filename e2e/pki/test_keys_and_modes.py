@@ -104,8 +104,9 @@ def test_a_renewed_file_keeps_its_mode_but_no_key_is_readable_by_all(run, new_fo
     (folder / file).chmod(before)
     old = (folder / file).read_bytes()
 
-    run("pki", "renew", folder)
+    result = run("pki", "renew", folder)
 
+    assert ("readable by all" in " ".join(result.stderr.split())) == (before == 0o644)
     assert (folder / file).read_bytes() != old
     assert mode(folder / file) == after
 

@@ -5,6 +5,7 @@ import shutil
 import ssl
 import subprocess
 import time
+from datetime import timedelta
 
 import pytest
 from cryptography import x509
@@ -158,6 +159,24 @@ def test_it_renews_at_once_when_the_cas_drop_its_issuer_and_does_not_loop(
     issue(requests, await_pending(requests), other_ca)
     running.await_log("stored", 2)
     current(pki).verify_directly_issued_by(x509.load_pem_x509_certificate((pki / "ca.crt").read_bytes()))
+
+
+def test_a_renewal_for_another_reason_does_not_settle_for_the_dropped_ca(
+    controller, run, app, ca_file, other_ca
+):
+    controller()
+    flags = [*FROM_APP_SIGNER, *app, f"--certificate-authority={ca_file}", "--once"]
+    run("rotate", *flags)
+    replace(ca_file, other_ca.cert)
+    for _ in range(2):
+        assert "does not trust" in run("rotate", *flags, "--dns=new.example.com", status=1).stderr
+
+
+def test_a_ca_file_with_only_expired_cas_is_a_bad_one(cluster, serving, pki, ca_file, tmp_path):
+    running = serving(f"--certificate-authority={ca_file}")
+    replace(ca_file, Authority(tmp_path, "expired", timedelta(minutes=-1)).files.cert)
+    assert "expired" in running.await_log("keeping the last good CAs")["error"]
+    assert (pki / "ca.crt").read_text() == cluster.ca.cert.read_text()
 
 
 def test_a_restart_does_not_forget_that_the_cas_dropped_its_issuer(

@@ -18,6 +18,8 @@ export interface Content {
   text: string;
   /** What is judged until the next edit, where the box cannot show it exactly. */
   file?: Uint8Array | undefined;
+  /** What was hidden before the last edits. */
+  hidden?: { content: Content; secret: Secret } | undefined;
 }
 
 interface Listeners {
@@ -33,6 +35,7 @@ export class Editor {
   readonly #warning = byId("key-warning");
   readonly #listeners: Listeners;
   #content: Content = { text: "" };
+  #hidden: Content["hidden"];
   #isMasked = false;
   /** Whether the user has asked to see this text, whatever it holds. */
   #isShownAnyway = false;
@@ -46,7 +49,7 @@ export class Editor {
     this.#box.addEventListener("input", () => {
       // One insertion may be an event for each line. This runs once, and still before it is painted.
       cancelAnimationFrame(frame);
-      frame = requestAnimationFrame(() => this.#changed({ text: this.#box.value }));
+      frame = requestAnimationFrame(() => this.#changed({ text: this.#box.value, hidden: this.#hidden }));
       showBusy(true);
     });
     const picker = byId<HTMLInputElement>("file");
@@ -69,6 +72,7 @@ export class Editor {
     this.#reset();
     overwrite(this.#box, content.text);
     this.#box.scrollTo(0, 0);
+    if (content.hidden) this.#offerToShow(content.hidden.content, content.hidden.secret);
     this.#changed(content);
   }
 
@@ -78,8 +82,13 @@ export class Editor {
     const content = this.#content;
     const input = this.input();
     if (input.length <= SHOWN_BYTES) overwrite(this.#box, requestsIn(input) ?? masked(content.text, secret));
+    this.#offerToShow(content, secret);
+  }
+
+  #offerToShow(content: Content, secret: Secret): void {
+    this.#hidden = { content, secret };
     warnOf(secret, this.#warning, () => {
-      this.#warning.replaceChildren();
+      this.#reset();
       this.#isShownAnyway = true;
       overwrite(this.#box, content.text);
       this.#box.focus();
@@ -88,6 +97,7 @@ export class Editor {
   }
 
   #reset(): void {
+    this.#hidden = undefined;
     this.#isShownAnyway = false;
     this.#warning.replaceChildren();
     this.#listeners.onReplace();

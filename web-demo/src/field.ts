@@ -8,11 +8,15 @@ export class PlainField {
   readonly element: TextField;
   readonly #warning: HTMLElement;
   readonly #onChange: () => void;
+  readonly #isMeant: (text: string) => boolean;
+  /** What was hidden, and what was shown in its place. */
+  #hidden: { text: string; mask: string } | undefined;
   /** Whether the user has asked to see this text, whatever it holds. */
   #isShownAnyway = false;
 
-  /** Its warning goes into the element `ID-warning`. */
-  constructor(id: string, onChange: () => void) {
+  /** Its warning goes into the element `ID-warning`. Text that `isMeant` is never hidden. */
+  constructor(id: string, onChange: () => void, isMeant: (text: string) => boolean = () => false) {
+    this.#isMeant = isMeant;
     this.element = byId(id);
     this.#warning = byId(`${id}-warning`);
     this.#onChange = onChange;
@@ -33,6 +37,11 @@ export class PlainField {
     return this.element.value.trim() ? this.element.value : undefined;
   }
 
+  /** With whatever is hidden, so that an undo can bring it back. */
+  asTyped(): string {
+    return this.#hidden?.mask === this.element.value ? this.#hidden.text : this.element.value;
+  }
+
   load(text: string): void {
     this.#reset();
     overwrite(this.element, text);
@@ -41,19 +50,21 @@ export class PlainField {
 
   #reset(): void {
     this.#isShownAnyway = false;
+    this.#hidden = undefined;
     this.#warning.replaceChildren();
   }
 
   /** A field of one line drops line breaks, without which not every key is recognised. So `inserted` counts too. */
   #review(inserted: string): void {
-    if (this.#isShownAnyway) return;
     const text = this.element.value;
+    if (this.#isShownAnyway || this.#isMeant(text)) return;
     if (looksLikeKubeconfig(text)) this.#hide(text, "kubeconfig");
     else if (containsPrivateKey(text) || (!this.#isBox() && containsPrivateKey(inserted))) this.#hide(text, "key");
   }
 
   #hide(text: string, secret: Secret): void {
     overwrite(this.element, this.#isBox() ? masked(text, secret) : "");
+    if (this.#isBox()) this.#hidden = { text, mask: this.element.value };
     warnOf(secret, this.#warning, () => {
       this.#warning.replaceChildren();
       this.#isShownAnyway = true;

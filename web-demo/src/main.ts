@@ -9,6 +9,7 @@ import { offerLink, readLink, refuseLink } from "./link";
 import { OptionControls } from "./options";
 import { PolicyBox } from "./policy";
 import { RequestForm } from "./request-form";
+import { BEFORE_SHOWING } from "./secrets";
 import { UndoStack } from "./undo";
 import { showAnswer, showObstacle } from "./view/answer";
 import { resetList } from "./view/list";
@@ -112,6 +113,7 @@ byId("theme").addEventListener("click", () => {
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
 });
+addEventListener(BEFORE_SHOWING, () => replace({}));
 addEventListener("hashchange", () => {
   const inputs = inputsOfLink();
   if (inputs) replace(inputs);

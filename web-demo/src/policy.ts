@@ -13,10 +13,11 @@ export class PolicyBox {
   #problem: string | undefined;
 
   constructor(onChange: () => void) {
-    this.#file = new PlainField("policy", () => {
+    const changed = (): void => {
       this.#read();
       onChange();
-    });
+    };
+    this.#file = new PlainField("policy", changed, isPolicy);
     this.#requester = new PlainField("requester", onChange);
   }
 
@@ -37,8 +38,8 @@ export class PolicyBox {
 
   /** What the user has given. */
   choices(): URLSearchParams {
-    const all = { policy: this.#file.text() ?? "", requester: this.#requester.text() ?? "" };
-    return new URLSearchParams(Object.entries(all).filter(([, value]) => value));
+    const all = { policy: this.#file.asTyped(), requester: this.#requester.text() ?? "" };
+    return new URLSearchParams(Object.entries(all).filter(([, value]) => value.trim()));
   }
 
   restore(choices: URLSearchParams): void {
@@ -62,5 +63,13 @@ export class PolicyBox {
     // Seen when the section is closed too.
     fill(byId("policy-state"), problem ? "has a mistake" : (this.#signerNames?.join(", ") ?? "none"));
     this.#file.element.ariaInvalid = String(problem !== "");
+  }
+}
+
+function isPolicy(text: string): boolean {
+  try {
+    return new Policy(text).signerNames.length > 0;
+  } catch {
+    return false;
   }
 }

@@ -5,6 +5,9 @@ import { button, fill, h } from "./dom";
 
 export type Secret = "key" | "kubeconfig";
 
+/** The event that comes before hidden text takes the place of whatever was typed since. */
+export const BEFORE_SHOWING = "beforeshowing";
+
 const KEY_HIDDEN = "(private key hidden)";
 const KUBECONFIG_HIDDEN = "(kubeconfig hidden)";
 /** A key that was cut short ends where the next block begins. */
@@ -49,5 +52,9 @@ export function warnOf(secret: Secret, place: HTMLElement, putBack: () => void):
     secret === "key"
       ? ["That held a private key. ", "It is hidden, and has not left this page. If it went elsewhere, make a new one."]
       : ["That is a kubeconfig. ", "It is hidden, as it may hold a key or a token, and has not left this page."];
-  fill(place, h("div.notice", h("p", h("strong", title), advice), button("Show it as it was", putBack)));
+  const show = button("Show it as it was", () => {
+    dispatchEvent(new Event(BEFORE_SHOWING));
+    putBack();
+  });
+  fill(place, h("div.notice", h("p", h("strong", title), advice), show));
 }

@@ -15,7 +15,11 @@ test("a policy with a slip, and a comment that speaks of a key, stay as they wer
   const page = await openPage(t);
   await usePolicy(page, "Developers", "");
   const comment = "# Never paste a PRIVATE KEY here.\n";
-  for (const policy of [`${developers}      user: [a]\n      users: [b]\n`, comment + developers]) {
+  for (const policy of [
+    `${developers}      user: [a]\n      users: [b]\n`,
+    comment + developers,
+    `# user: a, token: b\n${developers}`,
+  ]) {
     await page.getByLabel("Policy file").fill(policy);
     assert.equal(await page.getByLabel("Policy file").inputValue(), policy);
   }
@@ -38,7 +42,30 @@ test("whatever was hidden as a secret can be had back, even after more typing", 
     await field.press("#");
     await settled(page);
     assert.equal(await field.inputValue(), `${text}#`);
+    await press(page, "Undo");
+    assert.match(await field.inputValue(), /x/);
+    await field.fill("");
+    await settled(page);
   }
+});
+
+test("what was hidden outlasts a replacement that is undone", async (t) => {
+  const page = await openPage(t);
+  const text = "user: a\ntoken: b\n";
+  await type(page, text);
+  await box(page).press("x");
+  await settled(page);
+  await press(page, "Clear");
+  await press(page, "Undo");
+  await press(page, "Show it as it was");
+  assert.equal(await box(page).inputValue(), text);
+
+  await usePolicy(page, "Developers", "");
+  await page.getByLabel("Policy file").fill(text);
+  await press(page, "Remove policy");
+  await press(page, "Undo");
+  await press(page, "Show it as it was");
+  assert.equal(await page.getByLabel("Policy file").inputValue(), text);
 });
 
 const REPLACEMENTS = {

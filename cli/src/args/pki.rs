@@ -59,7 +59,7 @@ pub(crate) struct IssueArgs {
     /// The lifetime of the certificates, but for CAs [default: 8760h]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) duration: Option<Duration>,
-    /// A file whose first line is the password of the CAs' keys, new ones too
+    /// A file whose first line is the password of the CAs' keys. `pki init` encrypts new CA keys with it
     #[arg(long, value_name = "FILE")]
     pub(crate) ca_key_password_file: Option<PathBuf>,
 }

@@ -3,12 +3,12 @@
 mod access;
 mod together;
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 pub use access::Readers;
-use csrkit::{Zeroizing, limits};
+use csrkit::{Zeroizing, limits, printable};
 use tempfile::NamedTempFile;
 pub use together::replace_together;
 
@@ -112,7 +112,11 @@ pub fn lock_folder_of(file: &Path) -> io::Result<Option<File>> {
 /// Waits for any other csrkit that is changing the folder. None where folders cannot be locked.
 pub fn lock_folder(path: &Path) -> io::Result<Option<File>> {
     let folder = cfg!(unix).then(|| File::open(path)).transpose().map_err(naming(path))?;
-    Ok(folder.filter(|folder| folder.lock().is_ok()))
+    let Some(folder) = folder else { return Ok(None) };
+    if let Err(TryLockError::WouldBlock) = folder.try_lock() {
+        let _ = writeln!(io::stderr(), "Waiting for the lock on {}.", printable(&path.to_string_lossy()));
+    }
+    Ok(folder.lock().is_ok().then_some(folder))
 }
 
 /// Points `link` at `target` in one step, by way of the link `staging`.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use csrkit::{Authority, printable};
+use csrkit::{Authority, Timestamp, printable};
 use tracing::{info, warn};
 
 use super::metrics::Metrics;
@@ -47,5 +47,9 @@ impl<'a> CaFile<'a> {
 /// Only the certificates, since the file may hold a key too.
 pub(super) fn read(path: &Path) -> Result<String, Error> {
     let cas = Authority::from_bundle(&files::read(path)?).map_err(|error| format!("{}: {error}", path.display()))?;
+    let now = Timestamp::now()?;
+    if cas.iter().all(|ca| ca.not_after() <= now) {
+        return Err(format!("{}: every CA in it has expired", path.display()).into());
+    }
     Ok(cas.iter().map(Authority::certificate_pem).collect())
 }

@@ -55,6 +55,14 @@ impl Current {
         Ok(Self { held, origin, due, is_stored: false, is_in_kubeconfig: false, trust })
     }
 
+    /// Once `ca.crt` has trusted a certificate of ours, it is known to hold more than the peers' CAs.
+    pub(super) fn succeeding(mut self, earlier: Option<&Self>) -> Self {
+        if earlier.is_some_and(|earlier| !matches!(earlier.trust, Trust::Never)) {
+            self.trust = Trust::Trusted;
+        }
+        self
+    }
+
     /// To be called before `cas` are published.
     pub(super) fn judge_trust(
         &mut self,

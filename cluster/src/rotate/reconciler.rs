@@ -111,6 +111,7 @@ impl<'a> Reconciler<'a> {
     pub(super) fn accept(&mut self, credential: Credential) -> Result<&Current, Error> {
         let current = Current::new(credential.into(), Origin::Requested, self.store, &self.settings.options)?;
         self.next_attempt = Instant::now();
+        let current = current.succeeding(self.current.as_ref());
         Ok(self.current.insert(current))
     }
 
@@ -155,7 +156,8 @@ impl<'a> Reconciler<'a> {
         let fits = |template| found.credential.check_fit(template, options, now).is_ok();
         if self.wanted.borrow().as_ref().is_ok_and(fits) && self.check_replacement(&found.credential, now).is_ok() {
             self.record_change(old.and_then(|old| old.file.clone()))?;
-            self.current = Some(Current::new(found, Origin::Found, self.store, options)?);
+            self.current =
+                Some(Current::new(found, Origin::Found, self.store, options)?.succeeding(self.current.as_ref()));
         }
         Ok(())
     }

@@ -92,6 +92,11 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         is_secret: bool,
         certificate: Option<CertificateInfo>,
     ) {
+        if is_secret && self.folder.mode(&path).is_some_and(|mode| mode & 0o004 != 0) {
+            let message = "the old key was readable by all, and the new one is for its owner and its group alone";
+            let help = "before you restart a service that does not run as root, give the file that service's group";
+            self.plan.findings.push(Code::PermissionsLoose.warning(path.clone(), message, help));
+        }
         self.folder.insert(&path, Ok(content.as_bytes()), None);
         self.plan.files.push(NewFile { path, content, is_secret, certificate });
     }

@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::checked::{outside_policy, requester_not_named, signer_not_named, withholding};
+use super::checked::{made_by_another, outside_policy, requester_not_named, signer_not_named, withholding};
 use super::judge::{Case, Outcome};
 use super::options::Options;
 use super::parsing;
@@ -57,6 +57,8 @@ impl Request {
             Permit::WrongCall(error)
         } else if verdict == Verdict::Accepted {
             csr.and_then(|csr| grant(csr, &spec)).map_or(Permit::Denied, Permit::Granted)
+        } else if let Some(reason) = manifest.as_ref().zip(csr).and_then(|(it, csr)| made_by_another(it, &csr, &spec)) {
+            Permit::Withheld(Box::new(reason))
         } else {
             Permit::Denied
         };

@@ -47,7 +47,7 @@ impl Report {
             Permit::WrongCall(error) => return Err(error.into()),
             Permit::Withheld(reason) => {
                 self.leave_alone(reason.message.clone());
-                self.findings.retain(|finding| *finding != *reason);
+                self.findings.retain(|finding| finding.code != reason.code);
                 self.findings.insert(self.findings.partition_point(Finding::is_error), *reason);
             }
             Permit::Denied => {}
@@ -108,6 +108,17 @@ pub(super) fn requester_not_named(csr: &Csr<'_>, spec: &Spec, options: &Options)
         "this request has no spec.username, so name the requester (--requester)"
     };
     Some(InputError::call(format!("the names that {} allows depend on who asks: {remedy}", spec.signer_name)))
+}
+
+/// In a batch from a cluster, one requester's name must not mark the requests of all others Failed.
+pub(super) fn made_by_another(manifest: &ParsedManifest, csr: &Csr<'_>, spec: &Spec) -> Option<Finding> {
+    let (named, maker) = (spec.requester.as_deref()?, manifest.username.as_deref()?);
+    if !manifest.is_from_cluster || named == maker || !spec.own.as_ref()?.needs_requester(csr) {
+        return None;
+    }
+    let message = format!("the call is for {}, but the request was made by {}", quoted(named), quoted(maker));
+    let help = "name its own requester, or take that from the request (--trust-requester)";
+    Some(Code::RequesterMismatch.warning("spec.username", message, help))
 }
 
 /// A policy is all that its CA may issue, so nothing else in the call can add a signer.

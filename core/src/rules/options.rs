@@ -69,9 +69,10 @@ impl Options {
 
     /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
     /// but signing does not, since anyone can type that into a file: see [`Options::trust_requester`].
+    /// An empty name is none.
     #[must_use]
     pub fn requester(mut self, username: &str) -> Self {
-        self.requester = Some(username.into());
+        self.requester = (!username.is_empty()).then(|| username.into());
         self
     }
 

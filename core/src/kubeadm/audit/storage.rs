@@ -26,10 +26,14 @@ impl Auditor<'_> {
         let (loose, right, deed) = if is_secret { (0o077, 600, "reach its key") } else { (0o022, 644, "replace it") };
         if let Some(mode) = self.folder.mode(path).filter(|mode| mode & loose != 0) {
             let message = format!("{path} has the mode {:04o}, so others may {deed}", mode & 0o777);
+            let proviso = if is_secret && mode & 0o007 == 0 { "unless a service reads it by its group, " } else { "" };
             self.add(Code::PermissionsLoose.warning(
                 String::from(path),
                 message,
-                format!("tighten it:\nchmod {right} {}", if is_own { format!("DIR/{path}") } else { "FILE".into() }),
+                format!(
+                    "{proviso}tighten it:\nchmod {right} {}",
+                    if is_own { format!("DIR/{path}") } else { "FILE".into() }
+                ),
             ));
         }
     }

@@ -81,8 +81,9 @@ impl Approver {
         Err(match name.to_ascii_lowercase().split_once('.') {
             Some((host, domain)) => {
                 let host = if host == node { "{node}" } else { "*" };
+                let risk = if domain.contains('.') { "" } else { ", and may be a Service's short name" };
                 format!(
-                    "the DNS name {quoted_name} matches no pattern for nodes; if such names are for nodes alone, add --node-dns-name '{host}.{domain}'"
+                    "the DNS name {quoted_name} matches no pattern for nodes{risk}; if such names are for nodes alone, add --node-dns-name '{host}.{domain}'"
                 )
             }
             None => format!(

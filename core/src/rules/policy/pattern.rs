@@ -195,18 +195,23 @@ fn has_reserved_prefix(value: &str) -> bool {
 /// Whether a placeholder with this much of the pattern before and after it is part of a host name.
 fn is_in_host(kind: Kind, before: &str, after: &str) -> bool {
     const AUTHORITY_ENDS: [char; 3] = ['/', '?', '#'];
+    let precedes_domain = after.starts_with('.') && !after.contains('@');
     match kind {
-        Kind::Subject | Kind::Identity => false,
+        Kind::Identity => false,
+        // Some clients still take a common name for the host's.
+        Kind::Subject => precedes_domain,
         Kind::Dns => true,
         // A pattern with no @ takes the user name for the address, and any text after it lengthens the host.
         Kind::Email => !after.contains('@') && (before.contains('@') || !after.is_empty()),
         Kind::Uri => match before.split_once("//") {
+            // gRPC writes a host as `dns:///HOST`.
+            Some((_, path)) if path.starts_with('/') => precedes_domain,
             Some((_, authority)) => {
                 let rest_of_authority = after.split(AUTHORITY_ENDS).next().unwrap_or_default();
                 !authority.contains(AUTHORITY_ENDS) && !rest_of_authority.contains('@')
             }
             // Such as `mailto:` or `sip:`.
-            None => before.contains('@'),
+            None => before.contains('@') || precedes_domain,
         },
     }
 }
