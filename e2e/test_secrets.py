@@ -37,7 +37,10 @@ CA = "--ca-cert=@ca.crt --ca-key=@ca.key --ca-key-password-file=@password"
 OFFLINE = [
     ("inspect", "@request.csr"),
     ("check", "@request.csr --signer=client --policy=@policy.yaml"),
-    ("sign", f"@request.csr --signer=client --policy=@policy.yaml {CA}"),
+    (
+        "sign",
+        f"@request.csr --signer=example.com/developer --requester=build-robot --policy=@developers.yaml {CA}",
+    ),
     ("ca new", f"--cn=a --out=@new {CA}"),
     ("request", "--signer=client --cn=a --policy=@policy.yaml --key=@ca.key"),
     ("request", "--signer=client --cn=a --key-out=@new"),
@@ -91,6 +94,7 @@ def files(tmp_path, run):
     for path in (folder / "pki/ca.crt", folder / "pki/ca.key", folder / "admin.conf", STORED / "policy.yaml"):
         shutil.copy(path, tmp_path)
     shutil.copy(folder / "pki/etcd/ca.crt", tmp_path / "etcd-ca.crt")
+    shutil.copy(ROOT / "examples/policies/developers.yaml", tmp_path)
     shutil.copy(ROOT / "examples/user.csr", tmp_path / "request.csr")
     (tmp_path / "password").write_text(f"{PASSWORD}\n")
     (tmp_path / "kubeadm.yaml").write_text(KUBEADM_CONFIG)

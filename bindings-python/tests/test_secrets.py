@@ -31,6 +31,7 @@ CA = csrkit.Authority(CA_PEM, CA_KEY)
 CAS = {"pki/ca.crt": CA_PEM, "pki/ca.key": CA_KEY}
 CRL = csrkit.revoke(CA_PEM, CA_KEY, now=NOW).der
 POLICY = (STORED / "policy.yaml").read_bytes()
+DEVELOPERS = (ROOT / "examples/policies/developers.yaml").read_bytes()
 REQUEST = (ROOT / "examples/user.csr").read_bytes()
 CONFIG = b"apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"
 CSRS = ROOT / "testdata/kubeadm/csrs"
@@ -39,7 +40,12 @@ TEMPLATE = csrkit.Template("a", ["b"], ["c.example.com"], ["10.0.0.1"], ["d@exam
 OPTIONS = {"signer": "client", "usages": ["client auth"], "policy": POLICY, "requester": "jane"}
 FOR_POLICY = {"data": REQUEST, "signer": "example.com/person", "policy": POLICY, "requester": "jane"}
 SIGNING = {"signer": "client", "usages": ["client auth"], "requester": "jane", "now": NOW}
-UNDER_POLICY = {"signer": "example.com/person", "policy": POLICY, "requester": "build-robot", "now": NOW}
+UNDER_POLICY = {
+    "signer": "example.com/developer",
+    "policy": DEVELOPERS,
+    "requester": "build-robot",
+    "now": NOW,
+}
 ISSUING = {"password": PASSWORD.encode(), "now": NOW}
 PEER = {"cert": ADMIN, "ca_bundle": CA_PEM, "purpose": "peer", "now": NOW}
 # With these no slow RSA key is made. As paths they are left alone.

@@ -60,6 +60,7 @@ const ca = await Authority.load(cert, key);
 const cas = { "pki/ca.crt": cert, "pki/ca.key": key };
 const crl = csrkit.revoke(cert, key, { now }).der;
 const policy = stored("policy.yaml");
+const developers = file("examples/policies/developers.yaml");
 const request = file("examples/user.csr");
 const config = bytes("apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n");
 const csrs = Object.fromEntries(
@@ -67,7 +68,7 @@ const csrs = Object.fromEntries(
 );
 const options = { signer: "client", usages: ["client auth"], policy, requester: "jane" };
 const signing = { signer: "client", usages: ["client auth"], requester: "jane", now };
-const underPolicy = { signer: "example.com/person", policy, requester: "build-robot", now };
+const underPolicy = { signer: "example.com/developer", policy: developers, requester: "build-robot", now };
 const issuing = { password: bytes(PASSWORD), now };
 const names = { dnsNames: ["a.example.com"], ipAddresses: ["10.0.0.1"] };
 const template = {

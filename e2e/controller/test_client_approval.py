@@ -38,7 +38,12 @@ def test_all_others_stay_pending(requests, start, ca):
     requests.create("other-signer", new_spec(CLIENT, node_subject("node-1")), joiner)
     for name, spec, user, why in [
         ("stranger", new_spec(KUBELET, node_subject("node-1")), person("mallory"), "nodeclient"),
-        ("other-node", new_spec(KUBELET, node_subject("node-10")), node("node-1"), "nodeclient"),
+        (
+            "other-node",
+            new_spec(KUBELET, node_subject("node-10")),
+            person("node-1", "system:nodes"),
+            "nodeclient",
+        ),
         ("with-names", new_spec(KUBELET, node_subject("node-1"), ["node-1"]), joiner, "DNS"),
     ]:
         assert why in requests.await_left_pending(requests.create(name, spec, user))

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import uuid
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -26,8 +27,13 @@ def printing(**status):
 
 
 @pytest.fixture
-def token(base):
-    return json.loads(base.kubeconfig.read_text())["users"][0]["user"]["token"]
+def token(cluster, grant):
+    """That of an account which may create requests."""
+    namespace = f"credentials-{uuid.uuid4().hex[:8]}"
+    cluster.kubectl("create", "namespace", namespace)
+    cluster.kubectl("create", "serviceaccount", "requester", "-n", namespace)
+    grant(f"system:serviceaccounts:{namespace}", "system:node-bootstrapper")
+    return cluster.kubectl("create", "token", "requester", "-n", namespace).strip()
 
 
 @pytest.fixture
@@ -96,10 +102,7 @@ def test_a_server_without_a_scheme_is_an_error(cluster, kubeconfig, submit_with)
     assert "starts with https://" in submit_with(kubeconfig({}, cluster.url.removeprefix("https://")))
 
 
-def test_we_act_as_the_user_that_kubectl_does(
-    cluster, requests, kubeconfig, submit_with, token, grant, tmp_path
-):
-    grant("system:serviceaccounts", "system:node-bootstrapper")
+def test_we_act_as_the_user_that_kubectl_does(cluster, requests, kubeconfig, submit_with, token, tmp_path):
     alice = cluster.authority.issue("alice", f"CN=alice,O={REQUESTERS}")
     (token_file := tmp_path / "token").write_text(f"{token}\n")
     certificate = {"client-certificate": str(alice.cert), "client-key": str(alice.key)}
@@ -120,10 +123,7 @@ def test_we_act_as_the_user_that_kubectl_does(
     assert [name == "alice" for name in users] == [True, True, False, False, False, False]
 
 
-def test_a_plugin_is_run_again_only_once_its_token_has_expired(
-    kubeconfig, submit_with, token, grant, tmp_path
-):
-    grant("system:serviceaccounts", "system:node-bootstrapper")
+def test_a_plugin_is_run_again_only_once_its_token_has_expired(kubeconfig, submit_with, token, tmp_path):
     counts = []
     for year in (2100, 2000):
         status = printing(token=token, expirationTimestamp=f"{year}-01-01T00:00:00Z")

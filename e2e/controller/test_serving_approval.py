@@ -98,7 +98,7 @@ def test_only_the_node_itself_may_ask_and_within_the_signers_rules(requests, app
     for_clients_too["usages"].append("client auth")
     no_organization = new_spec(SERVING, "CN=system:node:node-1", ["10.0.0.1"])
     for name, why in [
-        (ask("neighbour", "node-10", "10.0.0.10", user=node("node-1")), "node-1"),
+        (ask("neighbour", "node-10", "10.0.0.10", user=person("system:node:node-1")), "node-1"),
         (ask("person", "node-1", "10.0.0.1", user=person("mallory", "system:nodes")), "mallory"),
         (ask("no-group", "node-1", "10.0.0.1", user=person("system:node:node-1")), "system:nodes"),
         (ask("no-node", "node-7", "10.0.0.7"), "node-7"),
