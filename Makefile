@@ -21,7 +21,7 @@ example: cli
 
 test: lint test-rust no-std crate example test-npm test-demo test-python e2e differential test-bench
 
-lint: lint-js lint-python-package
+lint: lint-types lint-js lint-python-package
 	@$(NEED) cargo c++ cargo-deny actionlint gofmt ruff mypy
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings

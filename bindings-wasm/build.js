@@ -3,7 +3,6 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { namedByLikeness } from "./function-order.js";
 
 const run = (program, ...args) => execFileSync(program, args, { stdio: "inherit" });
 const [compiled] = process.argv.slice(2);
@@ -12,11 +11,7 @@ for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force:
 
 run("wasm-bindgen", compiled, "--target=web", "--omit-default-module-path", "--out-dir=build");
 const bytes = "build/csrkit_wasm_bg.wasm";
-// The copies of a generic function compress best if they stay whole.
-const forGzip = ["--one-caller-inline-max-function-size=0", "--skip-pass=merge-similar-functions"];
-run("wasm-opt", bytes, "-Oz", ...forGzip, "--strip-debug", "--strip-producers", "-o", bytes);
-writeFileSync(bytes, namedByLikeness(readFileSync(bytes)));
-run("wasm-opt", bytes, "--reorder-functions-by-name", "--strip-debug", "-o", bytes);
+run("wasm-opt", bytes, "-Oz", "--strip-debug", "--strip-producers", "-o", bytes);
 cpSync(bytes, "dist/csrkit.wasm");
 for (const name of readdirSync("..").filter((name) => name.startsWith("LICENSE"))) cpSync(`../${name}`, `dist/${name}`);
 writeFileSync("build/base64.js", `export default "${readFileSync(bytes).toString("base64")}";\n`);

@@ -6,28 +6,32 @@ use std::{iter, panic, thread};
 
 use csrkit::Request;
 use pyo3::prelude::*;
+use pythonize::pythonize;
+use serde::Serialize;
 
 use crate::input::Input;
-use crate::outcome::{Attempt, Wire};
+use crate::outcome::Attempt;
 
 /// Long enough to keep every core busy, short enough for Ctrl-C to be noticed.
 const ROUND: usize = 1024;
 /// A thread costs about as much to start as one request does to sign.
 const FEWEST_ITEMS_PER_THREAD: usize = 4;
 
-/// Reads the inputs, and gives `work` their requests a round at a time. Failures become values.
-pub(crate) fn run<'py, T: Wire>(
-    py: Python<'py>,
+/// Reads the inputs, and gives `work` their requests a round at a time. Failures become values, and
+/// `to_result` makes a result of each plain one.
+pub(crate) fn run<'py, T: Serialize>(
     inputs: &[Py<Input>],
+    to_result: &Bound<'py, PyAny>,
     work: impl Fn(&[Attempt<Request>]) -> PyResult<Vec<Attempt<T>>>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let py = to_result.py();
     let mut results = Vec::with_capacity(inputs.len());
     for inputs in inputs.chunks(ROUND) {
         for round in py.detach(|| read(inputs)).chunks(ROUND) {
             py.check_signals()?;
             for attempt in work(round)? {
                 results.push(match attempt {
-                    Ok(result) => result.to_python(py)?,
+                    Ok(result) => to_result.call1((pythonize(py, &result)?,))?,
                     Err(failure) => PyErr::from(failure).into_value(py).into_bound(py).into_any(),
                 });
             }
@@ -41,7 +45,7 @@ fn read(inputs: &[Py<Input>]) -> Vec<Attempt<Request>> {
     for found in on_all_cores(inputs.iter(), |input| input.get().requests()) {
         match found {
             Ok(requests) => all.extend(requests.into_iter().map(Ok)),
-            Err(failure) => all.push(Err(failure)),
+            Err(error) => all.push(Err(error.into())),
         }
     }
     all

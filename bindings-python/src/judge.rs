@@ -1,58 +1,86 @@
-//! The calls that need no CA.
+//! The calls on requests that need no CA.
 
-use csrkit::{AwsLc, Manifest, Report, Request};
+use csrkit::{AwsLc, InputError, Manifest, Options, Request, calls};
 use pyo3::prelude::*;
-use pythonize::pythonize;
+use serde::Serialize;
 
 use crate::batch::{self, on_all_cores};
 use crate::input::Input;
-use crate::options::Options;
-use crate::outcome::{Attempt, Failure, Wire};
+use crate::outcome::{Attempt, Failure, detached};
+use crate::value::{read, read_options};
 
-#[pyfunction]
-pub(crate) fn inspect<'py>(py: Python<'py>, data: &Input) -> PyResult<Bound<'py, PyAny>> {
-    let info = py.detach(|| {
-        let request = data.request()?;
-        request.inspect(&AwsLc).map_err(|error| Failure::of(&request, error))
-    })?;
-    info.to_python(py)
+type Object<'py> = Bound<'py, PyAny>;
+
+pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(inspect, module)?)?;
+    module.add_function(wrap_pyfunction!(check, module)?)?;
+    module.add_function(wrap_pyfunction!(check_many, module)?)?;
+    module.add_function(wrap_pyfunction!(to_manifest, module)?)?;
+    module.add_function(wrap_pyfunction!(to_manifest_yaml, module)?)?;
+    module.add_function(wrap_pyfunction!(decide_approval, module)?)?;
+    module.add_function(wrap_pyfunction!(approve_manifest, module)?)
 }
 
 #[pyfunction]
-pub(crate) fn inspect_certificate<'py>(py: Python<'py>, data: &Input) -> PyResult<Bound<'py, PyAny>> {
-    py.detach(|| csrkit::inspect_certificate(&data.content()?).map_err(Failure::from))?.to_python(py)
+fn inspect<'py>(py: Python<'py>, data: &Input) -> PyResult<Object<'py>> {
+    on_request(py, data, |request| request.inspect(&AwsLc))
 }
 
 #[pyfunction]
-pub(crate) fn check<'py>(py: Python<'py>, data: &Input, options: &Options) -> PyResult<Bound<'py, PyAny>> {
-    py.detach(|| report(&data.request()?, options))?.to_python(py)
+fn check<'py>(py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
+    let options = read_options(options)?;
+    on_request(py, data, |request| request.check(&options, &AwsLc))
 }
 
 #[pyfunction]
-pub(crate) fn check_many<'py>(
-    py: Python<'py>,
+fn check_many<'py>(
     items: Vec<Py<Input>>,
-    options: &Options,
-) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let check = |request: &Attempt<Request>| report(request.as_ref().map_err(Clone::clone)?, options);
-    batch::run(py, &items, |requests| Ok(py.detach(|| on_all_cores(requests.iter(), check))))
+    options: &Object<'py>,
+    to_result: &Object<'py>,
+) -> PyResult<Vec<Object<'py>>> {
+    let options = read_options(options)?;
+    let check = |request: &Attempt<Request>| {
+        let request = request.as_ref().map_err(Clone::clone)?;
+        request.check(&options, &AwsLc).map_err(|error| Failure::of(request, error))
+    };
+    batch::run(&items, to_result, |requests| Ok(to_result.py().detach(|| on_all_cores(requests.iter(), check))))
 }
 
 #[pyfunction]
-pub(crate) fn to_manifest<'py>(py: Python<'py>, data: &Input, options: &Options) -> PyResult<Bound<'py, PyAny>> {
-    Ok(pythonize(py, &py.detach(|| manifest(data, options))?)?)
+fn to_manifest<'py>(py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
+    let options = read_options(options)?;
+    on_request(py, data, |request| manifest(request, &options))
 }
 
 #[pyfunction]
-pub(crate) fn to_manifest_yaml(py: Python<'_>, data: &Input, options: &Options) -> Attempt<String> {
-    py.detach(|| Ok(manifest(data, options)?.to_yaml()))
+fn to_manifest_yaml<'py>(py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
+    let options = read_options(options)?;
+    on_request(py, data, |request| Ok(manifest(request, &options)?.to_yaml()))
 }
 
-pub(crate) fn report(request: &Request, options: &Options) -> Attempt<Report> {
-    request.check(&options.core, &AwsLc).map_err(|error| Failure::of(request, error))
+#[pyfunction]
+fn decide_approval<'py>(py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
+    let options = read_options(options)?;
+    on_request(py, data, |request| calls::decide_approval(request, options, &AwsLc))
 }
 
-fn manifest(data: &Input, options: &Options) -> Attempt<Manifest> {
-    let request = data.request()?;
-    request.to_manifest(&report(&request, options)?).map_err(|error| Failure::of(&request, error))
+#[pyfunction]
+fn approve_manifest<'py>(py: Python<'py>, data: &Input, message: &Object<'py>) -> PyResult<Object<'py>> {
+    let message: String = read(message, "message")?;
+    on_request(py, data, |request| request.with_approval(&message))
+}
+
+fn manifest(request: &Request, options: &Options) -> Result<Manifest, InputError> {
+    request.to_manifest(&request.check(options, &AwsLc)?)
+}
+
+fn on_request<'py, T: Serialize + Send>(
+    py: Python<'py>,
+    data: &Input,
+    work: impl FnOnce(&Request) -> Result<T, InputError> + Send,
+) -> PyResult<Object<'py>> {
+    detached(py, || {
+        let request = data.request()?;
+        work(&request).map_err(|error| Failure::of(&request, error))
+    })
 }

@@ -1,101 +1,57 @@
-//! From the core's results and errors to the package's classes.
+//! From the core's results and errors to Python's.
 
-use std::fmt::Display;
-
-use csrkit::{ApprovalDecision, Certificate, CertificateInfo, NewRequest, Report, Request, RequestInfo, Template};
+use csrkit::calls::{Fault, Host};
+use csrkit::{AwsLc, Error, InputError, Request, Timestamp};
+use getrandom::SysRng;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pythonize::pythonize;
 use serde::Serialize;
 
-pyo3::import_exception!(csrkit._errors, InputError);
-pyo3::import_exception!(csrkit._errors, Refused);
+pub(crate) const HOST: Host<SysRng> = Host { crypto: &AwsLc, rng: SysRng, clock: Timestamp::now };
 
 pub(crate) type Attempt<T> = Result<T, Failure>;
 
 /// An error that the `many` calls return as a value. It needs no GIL, unlike a `PyErr`.
 #[derive(Clone)]
-pub(crate) enum Failure {
-    Input(String),
-    Refused(csrkit::Refused),
-}
+pub(crate) struct Failure(Error);
 
 impl Failure {
-    pub(crate) fn at(place: impl Display, error: impl Display) -> Self {
-        Self::Input(format!("{place}: {error}"))
-    }
-
     /// Says where in its file the request is, if it came from one.
-    pub(crate) fn of(request: &Request, error: impl Into<csrkit::Error>) -> Self {
-        let source = request.source();
-        match error.into() {
-            csrkit::Error::Input(error) if source.file.is_some() => Self::at(source, error),
-            error => error.into(),
+    pub(crate) fn of(request: &Request, error: InputError) -> Self {
+        if request.source().file.is_some() { request.locate(error) } else { error }.into()
+    }
+
+    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let errors = py.import("csrkit._errors")?;
+        match &self.0 {
+            Error::Refused(refused) => {
+                errors.call_method1("refusal", (refused.to_string(), pythonize(py, refused.report())?))
+            }
+            Error::Input(error) => {
+                let keyword = py.import("csrkit._names")?.getattr("keyword")?;
+                let spell = |option: &str| keyword.call1((option,)).map_or(option.into(), |name| name.to_string());
+                errors.call_method1("fault", (pythonize(py, &Fault::new(error, &spell))?,))
+            }
         }
     }
 }
 
-impl From<csrkit::InputError> for Failure {
-    fn from(error: csrkit::InputError) -> Self {
-        Self::Input(error.to_string())
-    }
-}
-
-impl From<csrkit::Error> for Failure {
-    fn from(error: csrkit::Error) -> Self {
-        match error {
-            csrkit::Error::Refused(refused) => Self::Refused(refused),
-            csrkit::Error::Input(error) => error.into(),
-        }
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.into())
     }
 }
 
 impl From<Failure> for PyErr {
     fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Input(message) => InputError::new_err(message),
-            Failure::Refused(refused) => Python::attach(|py| match refused.report().to_python(py) {
-                Ok(report) => Refused::new_err((refused.to_string(), report.unbind())),
-                Err(error) => error,
-            }),
-        }
+        Python::attach(|py| failure.to_python(py).map_or_else(|error| error, Self::from_value))
     }
 }
 
-/// A type of the core that has a class in `csrkit._results`.
-pub(crate) trait Wire: Serialize {
-    const CLASS: &str;
-
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        static FROM_WIRE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        FROM_WIRE.import(py, "csrkit._wire", "from_wire")?.call1((Self::CLASS, pythonize(py, self)?))
-    }
-}
-
-impl Wire for Certificate {
-    const CLASS: &str = "Certificate";
-}
-
-impl Wire for CertificateInfo {
-    const CLASS: &str = "CertificateInfo";
-}
-
-impl Wire for ApprovalDecision {
-    const CLASS: &str = "ApprovalDecision";
-}
-
-impl Wire for NewRequest {
-    const CLASS: &str = "NewRequest";
-}
-
-impl Wire for Report {
-    const CLASS: &str = "Report";
-}
-
-impl Wire for RequestInfo {
-    const CLASS: &str = "RequestInfo";
-}
-
-impl Wire for Template {
-    const CLASS: &str = "Template";
+/// Works without the GIL, and gives the result as plain dicts and lists.
+pub(crate) fn detached<T: Serialize + Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> Attempt<T> + Send,
+) -> PyResult<Bound<'_, PyAny>> {
+    Ok(pythonize(py, &py.detach(work)?)?)
 }

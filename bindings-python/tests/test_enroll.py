@@ -134,10 +134,10 @@ def test_a_ca_is_made_and_makes_an_intermediate():
 @pytest.mark.parametrize(
     ("call", "complaint"),
     [
-        (lambda: csrkit.generate_key("dsa"), "choose from p256"),
+        (lambda: csrkit.generate_key("dsa"), "must be one of p256"),
         (lambda: csrkit.node_serving_template("a", ADDRESSES[:1]), "no IP address"),
         (lambda: csrkit.node_serving_template("a", None), "addresses must be a list"),
-        (lambda: csrkit.node_serving_template("a", ["10.0.0.7"]), "must be a dict"),
+        (lambda: csrkit.node_serving_template("a", ["10.0.0.7"]), "must be a mapping"),
         (lambda: csrkit.create_request(ALICE, KEY), "needs a signer"),
         (lambda: csrkit.create_request(Template(dns_names="a"), KEY, signer="client"), "dns_names must be"),
         (lambda: csrkit.renewal_time(ISSUED.pem, received=NOW.replace(tzinfo=None)), "received must have"),

@@ -84,13 +84,13 @@ def test_garbage_is_an_error_and_never_a_certificate(sign):
     for call in (ca.sign, ca.sign_manifest):
         with pytest.raises(csrkit.InputError, match=r"signature does not match|must return bytes"):
             call(GOOD, now=NOW)
-    assert [type(result) for result in ca.sign_many([GOOD] * 10, now=NOW)] == [csrkit.InputError] * 10
+    assert [type(result) for result in ca.sign_many([GOOD] * 10, now=NOW)] == [csrkit.AuthorityError] * 10
 
 
 def test_each_signature_is_verified_not_only_the_first():
     keys = iter([key_function("p256"), key_function("p384"), key_function("p256")])
     results = csrkit.Authority(CERT, lambda message: next(keys)(message)).sign_many([GOOD] * 3, now=NOW)
-    assert list(map(type, results)) == [csrkit.Certificate, csrkit.InputError, csrkit.Certificate]
+    assert list(map(type, results)) == [csrkit.Certificate, csrkit.AuthorityError, csrkit.Certificate]
 
 
 @pytest.mark.parametrize("kind", [TimeoutError, KeyboardInterrupt, StopIteration, csrkit.InputError])

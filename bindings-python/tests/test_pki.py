@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 import yaml
 from cryptography import x509
-from samples import INPUTS, NOW, ROOT
+from samples import INPUTS, NOW, ROOT, snake_case
 
 import csrkit
 
@@ -24,13 +24,12 @@ NODE = {"node": "cp-1", "advertise_address": "10.0.0.10", "now": NOW}
 AT_NOW = f"--now={NOW.isoformat()}"
 
 
-def printed(result):
-    def snake_case(fields):
-        return {
-            re.sub("([A-Z])", r"_\1", key).lower(): value for key, value in fields.items() if key != "kind"
-        }
+def without_kind(fields):
+    return {key: value for key, value in fields.items() if key != "kind"}
 
-    return json.loads(result.stdout, object_hook=snake_case)
+
+def printed(result):
+    return json.loads(result.stdout, object_hook=lambda fields: snake_case(without_kind(fields)))
 
 
 def written(plan):

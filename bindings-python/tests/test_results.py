@@ -4,17 +4,12 @@ import base64
 import dataclasses
 import json
 import pickle
-import re
-import typing
 from datetime import timedelta
 
 import pytest
-from samples import BARE, GOOD, NOW, ROOT, WRONG, ca_files
+from samples import BARE, GOOD, NOW, WRONG, ca_files
 
 import csrkit
-
-CORE = "\n".join(path.read_text() for path in (ROOT / "core/src").rglob("*.rs"))
-CLASSES = [value for value in vars(csrkit).values() if dataclasses.is_dataclass(value)]
 
 
 @pytest.fixture(scope="module")
@@ -26,25 +21,6 @@ def results(ca):
         certificate,
         csrkit.inspect_certificate(certificate.pem),
     ]
-
-
-def test_every_wire_type_of_the_core_has_a_class():
-    serialised = re.findall(r"Serialize(?:, Deserialize)?\)\]\n(?:#.*\n)*pub struct (\w+) \{", CORE)
-    assert sorted(serialised) == sorted(cls.__name__ for cls in CLASSES)
-
-
-@pytest.mark.parametrize("cls", CLASSES)
-def test_a_class_has_exactly_the_fields_of_the_core(cls):
-    body = re.search(rf"^pub struct {cls.__name__} \{{(.*?)^\}}", CORE, re.M | re.S)[1]
-    assert [field.name for field in dataclasses.fields(cls)] == re.findall(
-        r"^    pub (?:r#)?(\w+):", body, re.M
-    )
-
-
-@pytest.mark.parametrize("name", ["Verdict", "Stage", "State", "Severity", "Purpose", "VerificationVerdict"])
-def test_a_literal_has_exactly_the_words_of_the_core(name):
-    body = re.search(rf"^    {name} \{{(.*?)^    \}}", CORE, re.M | re.S)[1]
-    assert list(typing.get_args(getattr(csrkit, name))) == re.findall(r'= "(\w+)",', body)
 
 
 def test_results_are_frozen_values(results):

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -10,7 +9,7 @@ from datetime import datetime, timedelta
 import pytest
 import yaml
 from cryptography import x509
-from samples import CONFORMANCE, GOOD, INPUTS, NOW, ca_files
+from samples import CONFORMANCE, GOOD, INPUTS, NOW, ca_files, snake_case
 
 import csrkit
 
@@ -35,12 +34,6 @@ def load_corpus():
 
 
 CORPUS = load_corpus()
-
-
-def snake_case(value):
-    if isinstance(value, dict):
-        return {re.sub("([A-Z])", r"_\1", key).lower(): snake_case(item) for key, item in value.items()}
-    return [snake_case(item) for item in value] if isinstance(value, list) else value
 
 
 def signed_content(pem):
@@ -72,12 +65,12 @@ def attempt(call, *arguments, **options):
 def assert_same(results, printed):
     errors = [result for result in results if isinstance(result, csrkit.InputError)]
     values = [getattr(result, "report", result) for result in results if result not in errors]
-    lines = [snake_case(json.loads(line)) for line in printed.stdout.splitlines()]
+    lines = [json.loads(line, object_hook=snake_case) for line in printed.stdout.splitlines()]
     assert [comparable(value.to_dict()) for value in values] == list(map(comparable, lines))
     assert (printed.returncode == 2) == bool(errors), printed.stderr
     # The CLI wraps its lines.
     said = "".join(printed.stderr.split())
-    assert [error for error in errors if "".join(str(error).split()) not in said] == []
+    assert [error for error in errors if "".join(error.reason.split()) not in said] == []
 
 
 def test_no_case_is_left_out():

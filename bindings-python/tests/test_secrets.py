@@ -68,6 +68,7 @@ CALLS = [
     (csrkit.check_many, {"items": [REQUEST], **OPTIONS}),
     (csrkit.create_ca, {"common_name": "a", "key": CA_KEY}),
     (csrkit.create_request, {"template": TEMPLATE, "key": CA_KEY, "name": "a", **OPTIONS}),
+    (csrkit.approve_manifest, {"manifest": PENDING.read_bytes(), "message": "by the on-call"}),
     (
         csrkit.decide_approval,
         {

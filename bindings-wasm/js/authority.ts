@@ -1,26 +1,19 @@
-import { type Policy as Handle, type Job, type Request, Wanted } from "../build/csrkit_wasm.js";
-import type { Input } from "./check.js";
-import { call, host, type Thrown } from "./core.js";
+import * as core from "../build/csrkit_wasm.js";
+import { call, host } from "./core.js";
 import { InputError, Refused } from "./errors.js";
+import type {
+  AuthorityOptions,
+  Certificate,
+  NewCaOptions,
+  SignManifestOptions,
+  SignOptions,
+  ThrowawayOptions,
+} from "./generated.js";
+import type { Bytes } from "./host.js";
 import { type KeyedCa, thrownByKeyFunctions, withCryptoKey, withFunction, withOwnKey } from "./keys.js";
-import {
-  AUTHORITY,
-  type AuthorityOptions,
-  NEW_CA,
-  type NewCaOptions,
-  requireName,
-  SIGN,
-  SIGN_MANIFEST,
-  type SignManifestOptions,
-  type SignOptions,
-  THROWAWAY,
-  type ThrowawayOptions,
-  unixSeconds,
-  validated,
-} from "./options.js";
-import { hold, isPolicy, Policy, type PolicyInput } from "./policy.js";
-import { each, single, toBytes } from "./requests.js";
-import type { Certificate, Manifest } from "./types.js";
+import { each, single } from "./requests.js";
+import type { Content, Input, Manifest } from "./types.js";
+import { invoke, kindOf, plain } from "./values.js";
 
 /** A WebCrypto `CryptoKey`, described so that it needs neither the DOM's types nor Node's. */
 export interface CryptoKeyLike {
@@ -43,17 +36,14 @@ export class Authority {
   /** The CA's end in RFC 3339, past which no certificate of its lasts. */
   readonly notAfter: string;
   readonly #keyed: KeyedCa;
-  readonly #policy: Policy | undefined;
 
-  private constructor(keyed: unknown, maxDurationSeconds: number | undefined, policy: Policy | undefined) {
-    this.#policy = policy;
+  private constructor(keyed: unknown) {
     this.#keyed = keyed as KeyedCa;
     const { ca } = this.#keyed ?? {};
     if (!ca) throw new InputError("an Authority comes from `await Authority.load(certificate, key)`");
-    if (maxDurationSeconds !== undefined) call(() => ca.setMaxDuration(maxDurationSeconds));
-    this.certificatePem = ca.certificatePem();
+    this.certificatePem = ca.certificate_pem();
     this.subject = ca.subject();
-    this.notAfter = ca.notAfter();
+    this.notAfter = ca.not_after();
   }
 
   /**
@@ -61,37 +51,23 @@ export class Authority {
    * not called here, the first CA signs.
    */
   static async load(
-    certificate: string | Uint8Array,
-    key: string | Uint8Array | CryptoKeyLike | KeyFunction,
+    certificate: Content,
+    key: Content | CryptoKeyLike | KeyFunction,
     options?: AuthorityOptions,
   ): Promise<Authority> {
-    const { maxDurationSeconds, password, policy: given } = validated(options, AUTHORITY);
-    const policy = parsed(given);
-    const file = toBytes(certificate, "the CA certificate");
-    if (typeof key === "function") return new Authority(withFunction(file, key), maxDurationSeconds, policy);
-    if (Object.prototype.toString.call(key) === "[object CryptoKey]") {
-      return new Authority(await withCryptoKey(file, key as CryptoKey), maxDurationSeconds, policy);
-    }
-    const keyFile = toBytes(key, "a CA key that is no CryptoKey or function");
-    const passwordBytes = password === undefined ? undefined : toBytes(password, "the password");
-    const ca = call((core) => core.Ca.withKey(file, keyFile, passwordBytes));
-    return new Authority(await withOwnKey(ca), maxDurationSeconds, policy);
+    if (typeof key === "function") return new Authority(withFunction(certificate, key, options));
+    if (kindOf(key) === "CryptoKey") return new Authority(await withCryptoKey(certificate, key as CryptoKey, options));
+    return new Authority(await withOwnKey(invoke(core.Ca.with_key, certificate, key, options)));
   }
 
   /** A new P-256 CA that lasts ten years, and that nothing trusts. */
   static async throwaway(options?: ThrowawayOptions): Promise<Authority> {
-    const { maxDurationSeconds, now, policy: given } = validated(options, THROWAWAY);
-    const policy = parsed(given);
-    return new Authority(
-      await withOwnKey(call((core) => core.Ca.throwaway(unixSeconds(now)))),
-      maxDurationSeconds,
-      policy,
-    );
+    return new Authority(await withOwnKey(invoke(core.Ca.throwaway, options)));
   }
 
   /** Issues one request's certificate, or rejects with `Refused` or `InputError`. */
-  async sign(data: Input, options?: SignOptions): Promise<Certificate> {
-    return (await this.#signSingle(data, validated(options, SIGN), Wanted.Certificate)) as Certificate;
+  sign(data: Input, options?: SignOptions): Promise<Certificate> {
+    return this.#signSingle(data, options, false);
   }
 
   /** Signs a list of inputs, or one input that holds several, with `Refused` and `InputError` as values. */
@@ -99,96 +75,67 @@ export class Authority {
     items: Input | Iterable<Input>,
     options?: SignOptions,
   ): Promise<(Certificate | Refused | InputError)[]> {
-    const given = validated(options, SIGN);
-    const results: unknown[] = [];
-    const policy = this.#hold(given.policy);
+    const given = call(() => this.#keyed.ca.sign_options(plain(options), false));
+    const results: (Certificate | Refused | InputError)[] = [];
     try {
       for (const item of each(items)) {
-        results.push(
-          item instanceof InputError ? item : await this.#sign(item, given, policy, Wanted.Certificate).catch(asValue),
-        );
+        results.push(item instanceof InputError ? item : await this.#sign<Certificate>(item, given).catch(asValue));
       }
     } finally {
-      policy?.free();
+      given.free();
     }
-    return results as (Certificate | Refused | InputError)[];
+    return results;
   }
 
   /**
    * The object with its certificate or its Failed condition, ready for the `status` subresource. Rejects with
    * `Refused` when no signer would write anything, as for a pending request.
    */
-  async signManifest(data: Input, options?: SignManifestOptions): Promise<Manifest> {
-    const given = validated(options, SIGN_MANIFEST);
-    return JSON.parse(
-      (await this.#signSingle(data, given, given.chain ? Wanted.ManifestWithChain : Wanted.Manifest)) as string,
-    );
+  signManifest(data: Input, options?: SignManifestOptions): Promise<Manifest> {
+    return this.#signSingle(data, options, true);
   }
 
   /**
    * As `createCa`, but signed by this CA, which must have been loaded from its key's file. The new certificate ends no
    * later than this one, and is followed by the intermediates above it.
    */
-  createIntermediate(commonName: string, key: string | Uint8Array, options?: NewCaOptions): string {
-    return call(() => this.#keyed.ca.createIntermediate(...newCa(commonName, key, options)));
+  createIntermediate(commonName: string, key: Content, options?: NewCaOptions): string {
+    return call(() => this.#keyed.ca.create_intermediate(plain(commonName), plain(key), plain(options)));
   }
 
-  #hold(ofCall: PolicyInput | undefined): Handle | undefined {
-    if (this.#policy && ofCall !== undefined && ofCall !== this.#policy)
-      throw new InputError("this CA has a policy, so the call cannot give another");
-    return hold(this.#policy ?? ofCall);
-  }
-
-  async #signSingle(data: Input, options: SignOptions, wanted: Wanted): Promise<unknown> {
-    const request = single(data);
-    let policy: Handle | undefined;
+  async #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
+    const given = call(() => this.#keyed.ca.sign_options(plain(options), forManifest));
+    let request: core.Request | undefined;
     try {
-      policy = this.#hold(options.policy);
-      return await this.#sign(request, options, policy, wanted);
+      request = single(data);
+      return await this.#sign(request, given);
     } finally {
-      policy?.free();
-      request.free();
+      request?.free();
+      given.free();
     }
   }
 
-  async #sign(request: Request, options: SignOptions, policy: Handle | undefined, wanted: Wanted): Promise<unknown> {
+  async #sign<T>(request: core.Request, options: core.SignOptions): Promise<T> {
+    const { ca, sign, isMatched } = this.#keyed;
     const proof = request.proof();
     const verified = proof !== null && (await host().verify(proof));
-    const job = call((): Job | string => {
-      try {
-        return this.#keyed.ca.prepare(request, options, policy?.share(), verified, unixSeconds(options.now), wanted);
-      } catch (thrown) {
-        const failedManifest = (thrown as Thrown).refused?.manifest;
-        if (failedManifest) return failedManifest;
-        throw thrown;
-      }
-    });
-    if (typeof job === "string") return job;
+    const signing = call(() => ca.begin(request, options, verified));
+    const bytes = sign && signing.bytes();
+    if (!bytes) return call(() => signing.sign(ca));
+    let signature: Uint8Array;
     try {
-      return await this.#keyed.finish(job);
-    } finally {
-      job.free();
+      signature = await sign(bytes as Bytes);
+    } catch (error) {
+      signing.free();
+      throw error;
     }
+    return call(() => signing.finish(signature, isMatched));
   }
 }
 
 /** The PEM of a new self-signed CA for `key`, fit to sign certificates and revocation lists. */
-export function createCa(commonName: string, key: string | Uint8Array, options?: NewCaOptions): string {
-  return call((core) => core.createCa(...newCa(commonName, key, options)));
-}
-
-function newCa(commonName: unknown, key: unknown, options: NewCaOptions | undefined) {
-  const { durationSeconds, now } = validated(options, NEW_CA);
-  return [
-    requireName(commonName, "the common name"),
-    toBytes(key, "the key"),
-    durationSeconds,
-    unixSeconds(now),
-  ] as const;
-}
-
-function parsed(policy: PolicyInput | undefined): Policy | undefined {
-  return policy === undefined || isPolicy(policy) ? policy : new Policy(policy);
+export function createCa(commonName: string, key: Content, options?: NewCaOptions): string {
+  return invoke(core.create_ca, commonName, key, options);
 }
 
 function asValue(error: unknown): Refused | InputError {

@@ -1,60 +1,61 @@
-// The calls that need no CA. All are synchronous.
+// The calls on requests that need no CA. All are synchronous.
 
-import type { Request } from "../build/csrkit_wasm.js";
+import * as core from "../build/csrkit_wasm.js";
 import { call } from "./core.js";
 import { InputError } from "./errors.js";
-import { CHECK, type CheckOptions, validated } from "./options.js";
-import { hold } from "./policy.js";
-import { each, orInputError, toBytes, verifiedNow, withSingle } from "./requests.js";
-import type { CertificateInfo, Manifest, Report, RequestInfo } from "./types.js";
-
-/** A request as PEM, DER or base64; or a manifest as YAML, JSON or an object, such as a client library's. */
-export type Input = string | Uint8Array | object;
+import type { ApprovalDecision, ApprovalOptions, CheckOptions, Report, RequestInfo } from "./generated.js";
+import { each, orInputError, single, using, verifiedNow } from "./requests.js";
+import type { Input, Manifest } from "./types.js";
+import { plain } from "./values.js";
 
 /** Decodes one request without judging it. */
 export function inspect(data: Input): RequestInfo {
-  return withSingle(data, (request) => request.inspect(verifiedNow(request)));
+  return using(single(data), (request) => request.inspect(verifiedNow(request)));
 }
 
 /** Says what Kubernetes would do with one request, and everything that must change. */
 export function check(data: Input, options?: CheckOptions): Report {
-  const given = validated(options, CHECK);
-  return withSingle(data, (request) => request.check(given, hold(given.policy), verifiedNow(request)));
+  return withOptions(options, (given) => using(single(data), (request) => request.check(given, verifiedNow(request))));
 }
 
 /** Checks a list of inputs, or one input that holds several. What cannot be read is an `InputError` in its place. */
 export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions): (Report | InputError)[] {
-  const given = validated(options, CHECK);
-  const policy = hold(given.policy);
-  const judge = (request: Request): Report => call(() => request.check(given, policy?.share(), verifiedNow(request)));
-  try {
+  return withOptions(options, (given) => {
+    const judge = (request: core.Request): Report => call(() => request.check(given, verifiedNow(request)));
     return Array.from(each(items), (item) => (item instanceof InputError ? item : orInputError(() => judge(item))));
-  } finally {
-    policy?.free();
-  }
+  });
 }
 
 /** The manifest that `check` judges, ready to be created. For a bare request it is a new one. */
 export function toManifest(data: Input, options?: CheckOptions): Manifest {
-  return JSON.parse(manifestText(data, options, false));
+  return withOptions(options, (given) =>
+    using(single(data), (request) => request.manifest(given, verifiedNow(request), false)),
+  );
 }
 
 /** `toManifest`, as YAML. */
 export function toManifestYaml(data: Input, options?: CheckOptions): string {
-  return manifestText(data, options, true);
+  return withOptions(options, (given) =>
+    using(single(data), (request) => request.manifest(given, verifiedNow(request), true)),
+  );
 }
 
-/** Decodes the first certificate of a PEM or DER file. */
-export function inspectCertificate(data: string | Uint8Array): CertificateInfo {
-  return call((core) => core.inspectCertificate(toBytes(data, "the certificate")));
+/**
+ * Says whether a pending request may be approved; none is ever denied. The manifest must come from an API server,
+ * which alone vouches for `spec.username` and `spec.groups`.
+ */
+export function decideApproval(manifest: Input, options?: ApprovalOptions): ApprovalDecision {
+  return using(single(manifest), (request) => request.decide_approval(plain(options), verifiedNow(request)));
 }
 
-/** Whether there is a private key anywhere in the input, in PEM, DER or base64. */
-export function containsPrivateKey(data: string | Uint8Array): boolean {
-  return call((core) => core.containsPrivateKey(toBytes(data, "the input")));
+/** A pending object with its Approved condition, ready for the `approval` subresource. It decides nothing. */
+export function approveManifest(manifest: Input, message: string): Manifest {
+  return using(single(manifest), (request) => request.with_approval(plain(message)));
 }
 
-function manifestText(data: Input, options: CheckOptions | undefined, asYaml: boolean): string {
-  const given = validated(options, CHECK);
-  return withSingle(data, (request) => request.manifest(given, hold(given.policy), verifiedNow(request), asYaml));
+function withOptions<T>(options: CheckOptions | undefined, action: (given: core.CheckOptions) => T): T {
+  return using(
+    call(() => new core.CheckOptions(plain(options))),
+    action,
+  );
 }

@@ -1,14 +1,14 @@
 // The way into the WebAssembly.
 
 import * as wasm from "../build/csrkit_wasm.js";
-import { InputError, Refused } from "./errors.js";
+import { AuthorityError, InputError, type InputErrorDetails, Refused } from "./errors.js";
+import type { Report } from "./generated.js";
 import type { Host } from "./host.js";
-import type { Report } from "./types.js";
 
 /** The plain object that the Rust half throws. */
-export interface Thrown {
-  inputError?: string;
-  refused?: { message: string; report: Report; manifest: string | null };
+interface Thrown {
+  fault?: InputErrorDetails & { message: string; isAuthority: boolean; transient: boolean };
+  refused?: { message: string; report: Report };
 }
 
 let currentHost: Host | undefined;
@@ -24,13 +24,14 @@ export function host(): Host {
 }
 
 /** Calls into the core, and turns what it throws into the public errors. */
-export function call<T>(action: (core: typeof wasm) => T): T {
+export function call<T>(action: () => T): T {
   host();
   try {
-    return action(wasm);
+    return action();
   } catch (thrown) {
-    const { inputError, refused } = thrown as Thrown;
+    const { fault, refused } = (thrown ?? {}) as Thrown;
     if (refused) throw new Refused(refused.message, refused.report);
-    throw inputError === undefined ? thrown : new InputError(inputError);
+    if (!fault) throw thrown;
+    throw fault.isAuthority ? new AuthorityError(fault.message, fault) : new InputError(fault.message, fault);
   }
 }

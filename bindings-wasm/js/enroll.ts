@@ -1,40 +1,32 @@
-// What to ask for, and the key and the request to ask with.
+// The requester's side: what to ask for, and what to do with the certificate.
 
-import { call } from "./core.js";
-import { InputError } from "./errors.js";
-import {
-  NODE_SERVING,
-  type NodeServingOptions,
-  REQUEST,
-  type RequestOptions,
-  requireName,
-  TEMPLATE,
-  validated,
-} from "./options.js";
-import { hold } from "./policy.js";
-import { toBytes } from "./requests.js";
-import type { NewRequest, Template } from "./types.js";
-
-/** One of a Node's `status.addresses`. */
-export interface NodeAddress {
-  /** Such as `InternalIP` or `Hostname`. */
-  type: string;
-  address: string;
-}
+import * as core from "../build/csrkit_wasm.js";
+import type {
+  KeyType,
+  KubeconfigOptions,
+  NewRequest,
+  NodeServingOptions,
+  RenewalTimeOptions,
+  RequestOptions,
+  SecretOptions,
+  Template,
+} from "./generated.js";
+import type { Content, NodeAddress } from "./types.js";
+import { invoke } from "./values.js";
 
 /** What `generateKey` takes, the default first. */
-export function keyTypes(): string[] {
-  return call((core) => core.keyTypes());
+export function keyTypes(): KeyType[] {
+  return invoke(core.key_types);
 }
 
 /** A new private key, as unencrypted PKCS#8 PEM. RSA keeps the thread busy for seconds. */
-export function generateKey(keyType?: string): string {
-  return call((core) => core.generateKey(keyType == null ? undefined : requireName(keyType, "the key type")));
+export function generateKey(keyType?: KeyType): string {
+  return invoke(core.generate_key, keyType);
 }
 
 /** A node's subject, which is all that its client certificate holds. */
 export function nodeTemplate(name: string): Template {
-  return call((core) => core.nodeTemplate(requireName(name, "the node's name")));
+  return invoke(core.node_template, name);
 }
 
 /** A node's serving certificate, with the names that the kubelet takes from the Node's addresses. */
@@ -43,40 +35,30 @@ export function nodeServingTemplate(
   addresses: readonly NodeAddress[],
   options?: NodeServingOptions,
 ): Template {
-  const { allowDnsOnly } = validated(options, NODE_SERVING);
-  if (!Array.isArray(addresses))
-    throw new InputError("the addresses must be an array, as a Node's status.addresses is");
-  const each = (key: keyof NodeAddress) =>
-    Array.from(addresses, (one) => requireName(one?.[key], `each entry's ${key}`));
-  return call((core) =>
-    core.nodeServingTemplate(
-      requireName(name, "the node's name"),
-      each("type"),
-      each("address"),
-      allowDnsOnly === true,
-    ),
-  );
+  return invoke(core.node_serving_template, name, addresses, options);
 }
 
-/** Makes a request and its manifest, and checks them. Throws `Refused` if any finding is an error. */
-export function createRequest(
-  template: Partial<Template>,
-  key: string | Uint8Array,
-  options: RequestOptions,
-): NewRequest {
-  const given = validated(options, REQUEST);
-  return call((core) =>
-    core.createRequest(fieldsOf(template), toBytes(key, "the key"), given, given.name, hold(given.policy)),
-  );
+/** Makes a request and its manifest, and checks them. Throws `Refused` unless the report is `ok`. */
+export function createRequest(template: Partial<Template>, key: Content, options: RequestOptions): NewRequest {
+  return invoke(core.create_request, template, key, options);
 }
 
 /** What the certificate lacks, each as a phrase such as `the DNS name "a"`. As for the kubelet, it may hold more. */
-export function missingFrom(template: Partial<Template>, certificate: string | Uint8Array): string[] {
-  return call((core) => core.missingFrom(fieldsOf(template), toBytes(certificate, "the certificate")));
+export function missingFrom(template: Partial<Template>, certificate: Content): string[] {
+  return invoke(core.missing_from, template, certificate);
 }
 
-function fieldsOf(template: Partial<Template>): Partial<Template> {
-  // Unlike options, a template cannot be left out.
-  if (template == null) throw new InputError("the template must be an object");
-  return validated<Partial<Template>>(template, TEMPLATE, "template field");
+/** When to ask for the next one, in RFC 3339: a random time from 70 to 90 percent through the lifetime. */
+export function renewalTime(certificate: Content, options?: RenewalTimeOptions): string {
+  return invoke(core.renewal_time, certificate, options);
+}
+
+/** The YAML of a kubeconfig that logs in at `server`, such as `https://api.example.com:6443`. It holds the key. */
+export function toKubeconfig(certificate: Content, key: Content, server: string, options?: KubeconfigOptions): string {
+  return invoke(core.to_kubeconfig, certificate, key, server, options);
+}
+
+/** The YAML of a Secret of type `kubernetes.io/tls`. It holds the key. */
+export function toSecret(certificate: Content, key: Content, name: string, options?: SecretOptions): string {
+  return invoke(core.to_secret, certificate, key, name, options);
 }

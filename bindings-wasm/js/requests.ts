@@ -1,37 +1,23 @@
 // From JavaScript values to the core's requests, which are freed here so that no caller has to.
 
-import type { Request, Requests } from "../build/csrkit_wasm.js";
+import { type Request, Requests } from "../build/csrkit_wasm.js";
 import { call, host } from "./core.js";
 import { InputError } from "./errors.js";
+import { isBytes, toBytes } from "./values.js";
 
 const encoder = new TextEncoder();
-
-export function isBytes(value: unknown): value is ArrayBufferView | ArrayBuffer {
-  // Not `instanceof`, which fails for a buffer from another realm, as under Jest.
-  return ArrayBuffer.isView(value) || Object.prototype.toString.call(value) === "[object ArrayBuffer]";
-}
-
-export function toBytes(value: unknown, what: string): Uint8Array {
-  if (typeof value !== "string" && !isBytes(value)) throw new InputError(`${what} must be a string or bytes`);
-  let bytes: Uint8Array;
-  if (typeof value === "string") bytes = encoder.encode(value);
-  else if (ArrayBuffer.isView(value)) bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  else bytes = new Uint8Array(value);
-  // WebAssembly memory never shrinks, and one byte past the limit is enough to be refused.
-  return bytes.subarray(0, call((core) => core.inputLimit()) + 1);
-}
 
 /** The only request in `data`. The caller frees it. */
 export function single(data: unknown): Request {
   return call(() => read(data).single());
 }
 
-export function withSingle<T>(data: unknown, action: (request: Request) => T): T {
-  const request = single(data);
+/** Calls into the core with a handle, and frees it. */
+export function using<H extends { free(): void }, T>(handle: H, action: (handle: H) => T): T {
   try {
-    return call(() => action(request));
+    return call(() => action(handle));
   } finally {
-    request.free();
+    handle.free();
   }
 }
 
@@ -67,15 +53,16 @@ export function orInputError<T>(action: () => T): T | InputError {
 }
 
 function read(data: unknown): Requests {
-  if (typeof data === "string" || isBytes(data))
-    return call((core) => core.Requests.fromFile(toBytes(data, "the request")));
+  if (typeof data === "string") return read(encoder.encode(data));
+  if (isBytes(data)) return Requests.from_file(toBytes(data));
+  const wrongType = { code: "option-type", option: "data" } as const;
   if (typeof data !== "object" || data === null)
-    throw new InputError("the request must be a string, bytes or an object");
+    throw new InputError("the request must be a string, bytes or an object", wrongType);
   let json: string;
   try {
     json = JSON.stringify(data) ?? "null";
   } catch (cause) {
-    throw new InputError("the object cannot be turned into JSON", { cause });
+    throw new InputError("the object cannot be turned into JSON", { ...wrongType, cause });
   }
-  return call((core) => core.Requests.fromObject(json));
+  return Requests.from_object(json);
 }

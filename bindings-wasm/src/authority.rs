@@ -1,183 +1,158 @@
-//! A CA, and one certificate on its way to its signature.
+//! A CA, and one request on its way to its signature.
 
-use csrkit::{Authority, Certificate, Checked, Crypto, Error, Portable, PublicKey, SigningKey, Unsigned};
+use csrkit::calls::{self, Host, Signed};
+use csrkit::{Authority, Crypto, Portable, PublicKey};
 use getrandom::SysRng;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
-use crate::convert::{Thrown, duration, options, read_key, timestamp, to_js, to_json};
-use crate::host_crypto::{Algorithm, Notebook, SignedByHost};
-use crate::policy::Policy;
+use crate::convert::{HOST, Thrown, manifest_to_js, read, to_js, to_value};
+use crate::host_crypto::{Algorithm, Recorder, SignedByHost};
 use crate::request::Request;
 
 #[wasm_bindgen]
 pub struct Ca {
-    authority: Authority,
-    key: Option<SigningKey>,
+    core: calls::Ca,
     pkcs8: Option<Zeroizing<Vec<u8>>>,
 }
 
-/// What to make of a certificate.
+/// The options of a sign call, read once for any number of requests.
 #[wasm_bindgen]
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    Certificate,
-    Manifest,
-    ManifestWithChain,
+pub struct SignOptions(Wanted);
+
+enum Wanted {
+    Certificate(calls::SignOptions),
+    Manifest(calls::SignManifestOptions),
 }
 
 #[wasm_bindgen]
-pub struct Job {
-    request: csrkit::Request,
-    checked: Checked,
-    unsigned: Unsigned,
+pub struct Signing {
+    core: calls::Signing,
     ca_key: PublicKey,
-    wanted: Wanted,
-}
-
-#[wasm_bindgen(js_name = createCa)]
-pub fn create_ca(common_name: &str, key: Vec<u8>, seconds: Option<f64>, now: f64) -> Result<String, Thrown> {
-    let key = read_key(key)?;
-    Ok(Authority::create(common_name, seconds.map(duration), &key, timestamp(now)?, &mut SysRng)?.chain_pem())
 }
 
 #[wasm_bindgen]
 impl Ca {
-    /// All are taken by value, so that these copies are zeroized: one file may hold both certificate and key.
-    #[wasm_bindgen(js_name = withKey)]
-    pub fn with_key(certificate: Vec<u8>, key: Vec<u8>, password: Option<Vec<u8>>) -> Result<Self, Thrown> {
-        let (key, password, notebook) = (Zeroizing::new(key), Zeroizing::new(password), Notebook::default());
-        let (authority, key) = Authority::with_key(&Zeroizing::new(certificate), &key, password.as_deref(), &notebook)?;
-        Ok(Self { authority, key: Some(key), pkcs8: notebook.pkcs8.take() })
+    pub fn with_key(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
+        let recorder = Recorder::default();
+        let options = to_value(options).read_options()?;
+        let core = calls::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &recorder)?;
+        Ok(Self { core, pkcs8: recorder.pkcs8.take() })
     }
 
-    pub fn throwaway(now: f64) -> Result<Self, Thrown> {
-        let notebook = Notebook::default();
-        let (authority, key) = Authority::throwaway(timestamp(now)?, &mut SysRng, &notebook)?;
-        Ok(Self { authority, key: Some(key), pkcs8: notebook.pkcs8.take() })
+    /// The CA whose key has signed `message`; with no signature, the file's first.
+    pub fn without_key(
+        certificate: &JsValue,
+        options: &JsValue,
+        message: &[u8],
+        signature: Option<Vec<u8>>,
+    ) -> Result<Self, Thrown> {
+        let choose = |file: &[u8]| match signature {
+            Some(signature) => Authority::with_signature(file, message, &signature, &Portable),
+            None => Authority::new(file),
+        };
+        let core =
+            calls::Ca::without_key(&read(certificate, "certificate")?, choose, to_value(options).read_options()?)?;
+        Ok(Self { core, pkcs8: None })
     }
 
-    pub fn first(certificate: &[u8]) -> Result<Self, Thrown> {
-        Ok(Self::keyless(Authority::new(certificate)?))
+    pub fn throwaway(options: &JsValue) -> Result<Self, Thrown> {
+        let recorder = Recorder::default();
+        let core = calls::Ca::throwaway(to_value(options).read_options()?, Host { crypto: &recorder, ..HOST })?;
+        Ok(Self { core, pkcs8: recorder.pkcs8.take() })
     }
 
-    pub fn all(certificate: &[u8]) -> Result<Vec<Self>, Thrown> {
-        Ok(Authority::from_bundle(certificate)?.into_iter().map(Self::keyless).collect())
+    /// How each CA of a file signs.
+    pub fn algorithms(certificate: &JsValue) -> Result<JsValue, Thrown> {
+        let cas = read::<calls::File>(certificate, "certificate")?.parse(Authority::from_bundle)?;
+        to_js(&Vec::from_iter(cas.iter().filter_map(algorithm)))
     }
 
-    #[wasm_bindgen(js_name = setMaxDuration)]
-    pub fn set_max_duration(&mut self, seconds: f64) -> Result<(), Thrown> {
-        self.authority = self.authority.clone().max_duration(duration(seconds));
-        Ok(self.authority.check_max_duration()?)
+    pub fn algorithm(&self) -> Result<JsValue, Thrown> {
+        to_js(&algorithm(self.core.authority()))
     }
 
     /// The key for the host to import, once.
-    #[wasm_bindgen(js_name = takePkcs8)]
     pub fn take_pkcs8(&mut self) -> Option<Uint8Array> {
         self.pkcs8.take().map(|pkcs8| pkcs8.as_slice().into())
     }
 
-    pub fn algorithm(&self) -> Result<JsValue, Thrown> {
-        let key = self.authority.public_key();
-        to_js(&Algorithm::new(key, key.scheme()))
-    }
-
-    #[wasm_bindgen(js_name = certificatePem)]
     pub fn certificate_pem(&self) -> String {
-        self.authority.certificate_pem()
+        self.core.authority().certificate_pem()
     }
 
     pub fn subject(&self) -> String {
-        self.authority.subject()
+        self.core.authority().subject()
     }
 
-    #[wasm_bindgen(js_name = notAfter)]
     pub fn not_after(&self) -> String {
-        self.authority.not_after().to_string()
+        self.core.authority().not_after().to_string()
     }
 
     pub fn verify(&self, message: &[u8], signature: &[u8]) -> Result<(), Thrown> {
-        Ok(self.authority.verify_signature(message, signature, &Portable)?)
+        Ok(self.core.authority().verify_signature(message, signature, &Portable)?)
     }
 
-    #[wasm_bindgen(js_name = createIntermediate)]
-    pub fn create_intermediate(
-        &self,
-        name: &str,
-        key: Vec<u8>,
-        seconds: Option<f64>,
-        now: f64,
-    ) -> Result<String, Thrown> {
-        let (key, lifetime, now) = (read_key(key)?, seconds.map(duration), timestamp(now)?);
-        let new =
-            self.authority.create_intermediate(self.key()?, name, lifetime, key.public_key(), now, &mut SysRng)?;
-        Ok(new.chain_pem())
+    pub fn create_intermediate(&self, name: &JsValue, key: &JsValue, options: &JsValue) -> Result<String, Thrown> {
+        Ok(self.core.create_intermediate(
+            read(name, "commonName")?,
+            read(key, "key")?,
+            read(options, "options")?,
+            HOST,
+        )?)
     }
 
-    pub fn prepare(
-        &self,
-        request: &Request,
-        given: JsValue,
-        policy: Option<Policy>,
-        verified: bool,
-        now: f64,
-        wanted: Wanted,
-    ) -> Result<Job, Thrown> {
-        let now = timestamp(now)?;
-        let report = request.core.check(&options(given, policy)?, &request.crypto(verified))?;
-        let request = request.core.clone();
-        match report.into_checked() {
-            Ok(checked) => {
-                let unsigned = self.authority.prepare(&checked, now, &mut SysRng)?;
-                Ok(Job { request, checked, unsigned, ca_key: self.authority.public_key().clone(), wanted })
-            }
-            Err(Error::Input(error)) => Err(error.into()),
-            Err(Error::Refused(refused)) => {
-                let manifest =
-                    if wanted == Wanted::Certificate { None } else { request.with_failure(&refused, now)? };
-                Err(Thrown::refused(&refused, manifest.as_ref().map(to_json).transpose()?))
-            }
+    pub fn sign_options(&self, options: &JsValue, for_manifest: bool) -> Result<SignOptions, Thrown> {
+        let options = to_value(options);
+        if for_manifest {
+            return Ok(SignOptions(Wanted::Manifest(options.read_options()?)));
         }
-    }
-}
-
-impl Ca {
-    fn keyless(authority: Authority) -> Self {
-        Self { authority, key: None, pkcs8: None }
+        let options = options.read_options()?;
+        self.core.check_options(&options)?;
+        Ok(SignOptions(Wanted::Certificate(options)))
     }
 
-    fn key(&self) -> Result<&SigningKey, Thrown> {
-        self.key.as_ref().ok_or_else(|| Thrown::InputError("the CA was loaded without its key".into()))
+    pub fn begin(&self, request: &Request, options: &SignOptions, verified: bool) -> Result<Signing, Thrown> {
+        let host = Host { crypto: &request.crypto(verified), ..HOST };
+        let core = match &options.0 {
+            Wanted::Certificate(options) => self.core.sign(&request.core, options, host),
+            Wanted::Manifest(options) => self.core.sign_manifest(&request.core, options, host),
+        }?;
+        Ok(Signing { core, ca_key: self.core.authority().public_key().clone() })
     }
 }
 
 #[wasm_bindgen]
-impl Job {
-    pub fn bytes(&self) -> Uint8Array {
-        self.unsigned.bytes().into()
+impl Signing {
+    /// Undefined if there will be no certificate.
+    pub fn bytes(&self) -> Option<Uint8Array> {
+        self.core.bytes().map(Uint8Array::from)
     }
 
     /// `matched` says that the signature comes from a key that was matched with the CA at load.
-    pub fn finish(&self, signature: &[u8], matched: bool) -> Result<JsValue, Thrown> {
-        let by_host = SignedByHost { key: &self.ca_key, message: self.unsigned.bytes() };
-        let crypto: &dyn Crypto = if matched { &by_host } else { &Portable };
-        self.deliver(&self.unsigned.clone().finish(signature, crypto)?)
+    pub fn finish(self, signature: &[u8], matched: bool) -> Result<JsValue, Thrown> {
+        deliver(self.core.finish(|unsigned| {
+            let message = unsigned.bytes().to_vec();
+            let by_host = SignedByHost { key: &self.ca_key, message: &message };
+            let crypto: &dyn Crypto = if matched { &by_host } else { &Portable };
+            unsigned.finish(signature, crypto)
+        })?)
     }
 
-    /// With the portable provider.
-    pub fn sign(&self, ca: &Ca) -> Result<JsValue, Thrown> {
-        self.deliver(&self.unsigned.clone().sign(ca.key()?, &mut SysRng)?)
+    /// With the CA's own key, if a signature is needed at all.
+    pub fn sign(self, ca: &Ca) -> Result<JsValue, Thrown> {
+        deliver(self.core.finish(|unsigned| unsigned.sign(ca.core.key()?, &mut SysRng))?)
     }
 }
 
-impl Job {
-    fn deliver(&self, certificate: &Certificate) -> Result<JsValue, Thrown> {
-        let pem = match self.wanted {
-            Wanted::Certificate => return to_js(certificate),
-            Wanted::Manifest => &certificate.pem,
-            Wanted::ManifestWithChain => &certificate.chain_pem,
-        };
-        Ok(to_json(&self.request.with_certificate(&self.checked, pem)?)?.into())
+fn algorithm(ca: &Authority) -> Option<Algorithm> {
+    Algorithm::new(ca.public_key(), ca.public_key().scheme())
+}
+
+fn deliver(signed: Signed) -> Result<JsValue, Thrown> {
+    match signed {
+        Signed::Certificate(certificate) => to_js(&certificate),
+        Signed::Manifest(manifest) => manifest_to_js(&manifest),
     }
 }

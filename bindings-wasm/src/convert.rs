@@ -1,38 +1,33 @@
 //! Values and errors across the boundary.
 
-use std::time::Duration;
-
-use csrkit::{Error, InputError, Manifest, Portable, Report, SigningKey, Timestamp};
+use csrkit::calls::{Fault, Host, Value};
+use csrkit::{Error, ErrorCode, InputError, Manifest, Portable, Report, Timestamp};
+use getrandom::SysRng;
+use js_sys::{Array, Date, JSON, Map, Number, Uint8Array};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_wasm_bindgen::Serializer;
-use wasm_bindgen::JsValue;
-use zeroize::Zeroizing;
+use wasm_bindgen::convert::TryFromJsValue;
+use wasm_bindgen::{JsCast, JsValue};
 
 use crate::policy::Policy;
+
+pub(crate) const HOST: Host<SysRng> =
+    Host { crypto: &Portable, rng: SysRng, clock: || Timestamp::from_unix((Date::now() / 1000.0) as i64) };
+
+const PLAIN: Serializer = Serializer::new().serialize_missing_as_null(true).serialize_maps_as_objects(true);
 
 /// Thrown as a plain object, which the JavaScript half turns into its own error classes.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Thrown {
-    InputError(String),
-    Refused {
-        message: String,
-        report: Box<Report>,
-        /// JSON with the Failed condition, if a manifest was asked for and a signer would write one.
-        manifest: Option<String>,
-    },
-}
-
-impl Thrown {
-    pub(crate) fn refused(refused: &csrkit::Refused, manifest: Option<String>) -> Self {
-        Self::Refused { message: refused.to_string(), report: Box::new(refused.report().clone()), manifest }
-    }
+    Fault(Fault),
+    Refused { message: String, report: Box<Report> },
 }
 
 impl From<InputError> for Thrown {
     fn from(error: InputError) -> Self {
-        Self::InputError(error.to_string())
+        Self::Fault(Fault::new(&error, &|option| option.into()))
     }
 }
 
@@ -40,7 +35,9 @@ impl From<Error> for Thrown {
     fn from(error: Error) -> Self {
         match error {
             Error::Input(error) => error.into(),
-            Error::Refused(refused) => Self::refused(&refused, None),
+            Error::Refused(refused) => {
+                Self::Refused { message: refused.to_string(), report: Box::new(refused.report().clone()) }
+            }
         }
     }
 }
@@ -51,64 +48,43 @@ impl From<Thrown> for JsValue {
     }
 }
 
-const PLAIN: Serializer = Serializer::new().serialize_missing_as_null(true).serialize_maps_as_objects(true);
+pub(crate) fn read<T: DeserializeOwned>(value: &JsValue, name: &str) -> Result<T, InputError> {
+    to_value(value).read(name)
+}
+
+/// From what `plain` in `js/values.ts` gives, which is never deep.
+pub(crate) fn to_value(value: &JsValue) -> Value {
+    if let Some(text) = value.as_string() {
+        text.into()
+    } else if value.is_null_or_undefined() {
+        Value::Null
+    } else if let Some(flag) = value.as_bool() {
+        Value::Bool(flag)
+    } else if let Some(number) = value.as_f64() {
+        if Number::is_safe_integer(value) { Value::Integer(number as i64) } else { Value::Other }
+    } else if let Some(map) = value.dyn_ref::<Map>() {
+        let mut entries = Vec::new();
+        map.for_each(&mut |value, key| entries.push((key.as_string().unwrap_or_default(), to_value(&value))));
+        Value::Map(entries)
+    } else if let Some(items) = value.dyn_ref::<Array>() {
+        Value::List(items.iter().map(|item| to_value(&item)).collect())
+    } else if let Some(bytes) = value.dyn_ref::<Uint8Array>() {
+        Value::Bytes(bytes.to_vec().into())
+    } else {
+        Policy::try_from_js_value(value.clone()).map_or(Value::Other, |policy| Value::Policy(policy.0))
+    }
+}
 
 pub(crate) fn to_js(value: &impl Serialize) -> Result<JsValue, Thrown> {
-    value.serialize(&PLAIN).map_err(|error| Thrown::InputError(error.to_string()))
+    value.serialize(&PLAIN).map_err(|_| unconvertible())
 }
 
-pub(crate) fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, Thrown> {
-    serde_wasm_bindgen::from_value(value).map_err(|error| Thrown::InputError(error.to_string()))
+/// By way of text, since `JSON.parse` alone treats a key such as `__proto__` as data.
+pub(crate) fn manifest_to_js(manifest: &Manifest) -> Result<JsValue, Thrown> {
+    let json = serde_json::to_string(manifest).map_err(|_| unconvertible())?;
+    JSON::parse(&json).map_err(|_| unconvertible())
 }
 
-/// As text, since `JSON.parse` alone treats a key such as `__proto__` as data.
-pub(crate) fn to_json(manifest: &Manifest) -> Result<String, Thrown> {
-    serde_json::to_string(manifest).map_err(|error| Thrown::InputError(error.to_string()))
-}
-
-pub(crate) fn timestamp(unix_seconds: f64) -> Result<Timestamp, InputError> {
-    Timestamp::from_unix(unix_seconds as i64)
-}
-
-/// A negative one becomes zero, which the core refuses in its own words.
-pub(crate) fn duration(seconds: f64) -> Duration {
-    Duration::from_secs(seconds as u64)
-}
-
-pub(crate) fn read_key(file: Vec<u8>) -> Result<SigningKey, InputError> {
-    SigningKey::read(&Zeroizing::new(file), None, &Portable)
-}
-
-pub(crate) fn options(value: JsValue, policy: Option<Policy>) -> Result<csrkit::Options, Thrown> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Given {
-        signer: Option<String>,
-        usages: Option<Vec<String>>,
-        expiration_seconds: Option<i64>,
-        ignore_status: Option<bool>,
-        requester: Option<String>,
-        trust_requester: Option<bool>,
-    }
-
-    let given: Given = from_js(value)?;
-    let mut options = csrkit::Options::new()
-        .ignore_status(given.ignore_status.unwrap_or_default())
-        .trust_requester(given.trust_requester.unwrap_or_default());
-    if let Some(signer) = given.signer {
-        options = options.signer(&signer);
-    }
-    if let Some(usages) = given.usages {
-        options = options.usages(usages);
-    }
-    if let Some(seconds) = given.expiration_seconds {
-        options = options.expiration_seconds(seconds);
-    }
-    if let Some(policy) = policy {
-        options = options.policy(policy.0);
-    }
-    if let Some(requester) = given.requester {
-        options = options.requester(&requester);
-    }
-    Ok(options)
+fn unconvertible() -> Thrown {
+    InputError::new(ErrorCode::Damaged, "the result has a value that JavaScript cannot hold").into()
 }

@@ -1,6 +1,6 @@
 //! Lending the arithmetic to the host, whose crypto may be asynchronous while the core is not.
 //!
-//! The core first runs with a provider that only notes what it is asked. JavaScript takes that to the
+//! The core first runs with a provider that only records what it is asked. JavaScript takes that to the
 //! host, and the core then runs again with the answer.
 
 use std::cell::RefCell;
@@ -21,14 +21,14 @@ pub(crate) struct Algorithm {
 
 /// What the core asks a provider: is this the key's signature over this message?
 #[derive(Clone)]
-pub(crate) struct Question {
+pub(crate) struct SignatureCheck {
     key: PublicKey,
     scheme: Scheme,
     message: Vec<u8>,
     signature: Vec<u8>,
 }
 
-/// A [`Question`], as the host takes it.
+/// A [`SignatureCheck`], as the host takes it.
 #[derive(Serialize)]
 pub(crate) struct Proof<'a> {
     algorithm: Algorithm,
@@ -41,14 +41,15 @@ pub(crate) struct Proof<'a> {
 
 struct Bytes<'a>(&'a [u8]);
 
+/// A provider that records the signature or the key that it is given, for the host.
 #[derive(Default)]
-pub(crate) struct Notebook {
-    pub(crate) question: RefCell<Option<Question>>,
+pub(crate) struct Recorder {
+    pub(crate) check: RefCell<Option<SignatureCheck>>,
     pub(crate) pkcs8: RefCell<Option<Zeroizing<Vec<u8>>>>,
 }
 
-/// The one question to which the host has said yes. The portable provider decides every other.
-pub(crate) struct Answered<'a>(pub(crate) Option<&'a Question>);
+/// The one signature that the host has verified. The portable provider decides every other.
+pub(crate) struct VerifiedByHost<'a>(pub(crate) Option<&'a SignatureCheck>);
 
 /// The host has signed this message itself, with a key that was matched with this one at load.
 pub(crate) struct SignedByHost<'a> {
@@ -56,7 +57,7 @@ pub(crate) struct SignedByHost<'a> {
     pub(crate) message: &'a [u8],
 }
 
-impl Question {
+impl SignatureCheck {
     /// None if the host has no such algorithm.
     pub(crate) fn proof(&self) -> Option<Proof<'_>> {
         let (key, exponent) = match &self.key {
@@ -87,10 +88,10 @@ impl Algorithm {
     }
 }
 
-impl Crypto for Notebook {
+impl Crypto for Recorder {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-        let question = Question { key: key.clone(), scheme, message: message.into(), signature: signature.into() };
-        self.question.replace(Some(question));
+        let check = SignatureCheck { key: key.clone(), scheme, message: message.into(), signature: signature.into() };
+        self.check.replace(Some(check));
         false
     }
 
@@ -100,12 +101,12 @@ impl Crypto for Notebook {
     }
 }
 
-impl Crypto for Answered<'_> {
+impl Crypto for VerifiedByHost<'_> {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-        let is_answered = self.0.is_some_and(|asked| {
+        let is_verified = self.0.is_some_and(|asked| {
             asked.key == *key && asked.scheme == scheme && asked.message == message && asked.signature == signature
         });
-        is_answered || Portable.verify(key, scheme, message, signature)
+        is_verified || Portable.verify(key, scheme, message, signature)
     }
 }
 

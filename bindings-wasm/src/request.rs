@@ -2,11 +2,11 @@
 
 use std::cell::OnceCell;
 
+use csrkit::calls;
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{Thrown, options, to_js, to_json};
-use crate::host_crypto::{Answered, Notebook, Question};
-use crate::policy::Policy;
+use crate::convert::{Thrown, manifest_to_js, read, to_js, to_value};
+use crate::host_crypto::{Recorder, SignatureCheck, VerifiedByHost};
 
 #[wasm_bindgen]
 pub struct Requests(csrkit::Requests);
@@ -15,17 +15,27 @@ pub struct Requests(csrkit::Requests);
 pub struct Request {
     pub(crate) core: csrkit::Request,
     /// What [`Request::proof`] has put to the host.
-    asked: OnceCell<Option<Question>>,
+    asked: OnceCell<Option<SignatureCheck>>,
+}
+
+/// The options of a check, read once for any number of requests.
+#[wasm_bindgen]
+pub struct CheckOptions(csrkit::Options);
+
+#[wasm_bindgen]
+impl CheckOptions {
+    #[wasm_bindgen(constructor)]
+    pub fn new(options: &JsValue) -> Result<Self, Thrown> {
+        Ok(Self(to_value(options).read_options()?))
+    }
 }
 
 #[wasm_bindgen]
 impl Requests {
-    #[wasm_bindgen(js_name = fromFile)]
     pub fn from_file(bytes: &[u8]) -> Result<Self, Thrown> {
         Ok(Self(csrkit::read(bytes)?))
     }
 
-    #[wasm_bindgen(js_name = fromObject)]
     pub fn from_object(json: &str) -> Result<Self, Thrown> {
         Ok(Self(csrkit::read_object(json)?))
     }
@@ -44,32 +54,34 @@ impl Requests {
 impl Request {
     /// The signature for the host to verify; null if the core has refused its key or algorithm.
     pub fn proof(&self) -> Result<JsValue, Thrown> {
-        let question = self.asked.get_or_init(|| {
-            let notebook = Notebook::default();
+        let check = self.asked.get_or_init(|| {
+            let recorder = Recorder::default();
             // Whatever is wrong with the request, the real call says.
-            self.core.is_signature_valid(&notebook);
-            notebook.question.take()
+            self.core.is_signature_valid(&recorder);
+            recorder.check.take()
         });
-        to_js(&question.as_ref().and_then(Question::proof))
+        to_js(&check.as_ref().and_then(SignatureCheck::proof))
     }
 
     pub fn inspect(&self, verified: bool) -> Result<JsValue, Thrown> {
         to_js(&self.core.inspect(&self.crypto(verified))?)
     }
 
-    pub fn check(&self, given: JsValue, policy: Option<Policy>, verified: bool) -> Result<JsValue, Thrown> {
-        to_js(&self.core.check(&options(given, policy)?, &self.crypto(verified))?)
+    pub fn check(&self, options: &CheckOptions, verified: bool) -> Result<JsValue, Thrown> {
+        to_js(&self.core.check(&options.0, &self.crypto(verified))?)
     }
 
-    pub fn manifest(
-        &self,
-        given: JsValue,
-        policy: Option<Policy>,
-        verified: bool,
-        as_yaml: bool,
-    ) -> Result<String, Thrown> {
-        let manifest = self.core.to_manifest(&self.core.check(&options(given, policy)?, &self.crypto(verified))?)?;
-        if as_yaml { Ok(manifest.to_yaml()) } else { to_json(&manifest) }
+    pub fn manifest(&self, options: &CheckOptions, verified: bool, as_yaml: bool) -> Result<JsValue, Thrown> {
+        let manifest = self.core.to_manifest(&self.core.check(&options.0, &self.crypto(verified))?)?;
+        if as_yaml { Ok(manifest.to_yaml().into()) } else { manifest_to_js(&manifest) }
+    }
+
+    pub fn decide_approval(&self, options: &JsValue, verified: bool) -> Result<JsValue, Thrown> {
+        to_js(&calls::decide_approval(&self.core, to_value(options).read_options()?, &self.crypto(verified))?)
+    }
+
+    pub fn with_approval(&self, message: &JsValue) -> Result<JsValue, Thrown> {
+        manifest_to_js(&self.core.with_approval(&read::<String>(message, "message")?)?)
     }
 }
 
@@ -78,7 +90,7 @@ impl Request {
         Self { core, asked: OnceCell::new() }
     }
 
-    pub(crate) fn crypto(&self, verified: bool) -> Answered<'_> {
-        Answered(if verified { self.asked.get().and_then(Option::as_ref) } else { None })
+    pub(crate) fn crypto(&self, verified: bool) -> VerifiedByHost<'_> {
+        VerifiedByHost(if verified { self.asked.get().and_then(Option::as_ref) } else { None })
     }
 }

@@ -41,7 +41,10 @@ test("the wrong key is found at load", async () => {
     ["p256", await cryptoKey("no-ski", { name: "ECDSA", namedCurve: "P-256" })],
     ["rsa2048", await cryptoKey("rsa2048", { name: "RSASSA-PKCS1-v1_5", hash: "SHA-384" })],
   ]) {
-    await assert.rejects(Authority.load(certificateOf(name), key), { name: "InputError", message: /does not match/ });
+    await assert.rejects(Authority.load(certificateOf(name), key), {
+      name: "AuthorityError",
+      message: /does not match/,
+    });
   }
 });
 

@@ -131,6 +131,15 @@ test("the example Worker", async (context) => {
   assertIssued(await (await post("/sign", user)).text());
 });
 
+test("the example Worker does not blame its caller for an expired CA", async (context) => {
+  const { createCa } = await project.import();
+  const expired = createCa("old", caKey, { now: "2020-01-01T00:00:00Z", durationSeconds: 3600 });
+  const variables = { TOKEN: "made-up", CA_CERT: expired, CA_KEY: caKey };
+  const url = await startWorker(context, project, repoText("examples/worker/worker.js"), variables);
+  const headers = { Authorization: "Bearer made-up" };
+  assert.equal((await fetch(`${url}/sign`, { method: "POST", body: user, headers })).status, 503);
+});
+
 for (const ending of ["mts", "cts"]) {
   test(`tsc --strict, on a .${ending} file without the DOM's types`, () => {
     const source = `${IMPORT} import { init } from "csrkit/slim";
@@ -138,7 +147,9 @@ for (const ending of ["mts", "cts"]) {
       export const names: string[] | undefined = check("", { usages: ["client auth"] }).request?.dnsNames;
       export const pem: Promise<string> = Authority.load("", async (bytes) => bytes).then(async (ca) => (await ca.sign({})).pem);
       // @ts-expect-error: so the types are not \`any\`
-      check("", { singer: "client" });`;
+      check("", { singer: "client" });
+      // @ts-expect-error: a finding's code is one of the known
+      check("").findings.some(({ code }) => code === "no-such-code");`;
     project.run(
       tool("tsc"),
       "--strict",
@@ -158,11 +169,12 @@ test("the README's examples", () => {
   project.write("user.csr", user);
   project.write("developers.yaml", repoText("examples/policies/developers.yaml"));
   const examples = [...repoText("bindings-wasm/README.md").matchAll(/^```js\n(.*?)^```/gms)];
-  const [first, requester, withPolicy, pki, withFunction, slim] = examples.map(([, source]) =>
+  const [first, errors, requester, withPolicy, pki, withFunction, slim] = examples.map(([, source]) =>
     project.run("node", project.write("readme.js", source)),
   );
   assert.match(first, /^failed\n/);
   assertIssued(first);
+  assert.equal(errors, "option-unknown singer\n");
   assert.match(requester, /^\[ 'the DNS name "api.example.com"' \]\n\d{4}-.*Z\n/);
   assert.match(readFileSync(project.path("secret.yaml"), "utf8"), /kind: Secret/);
   assert.match(withPolicy, /^approve\n/);

@@ -122,12 +122,12 @@ test("a wrong call says what is wrong", async () => {
   const client = { signer: "client" };
   for (const [call, message] of [
     [() => createRequest(alice, key), /needs a signer/],
-    [() => createRequest(undefined, key, client), /template must be an object/],
-    [() => createRequest({ dnsName: "a" }, key, client), /no template field "dnsName"/],
-    [() => createRequest({ dnsNames: "a" }, key, client), /dnsNames must be an array/],
+    [() => createRequest(undefined, key, client), /template must be a mapping/],
+    [() => createRequest({ dnsName: "a" }, key, client), /no option "dnsName": did you mean dnsNames/],
+    [() => createRequest({ dnsNames: "a" }, key, client), /dnsNames must be a list/],
     [() => createRequest(alice, pem, client), /key/],
-    [() => nodeServingTemplate("a", ["10.0.0.7"]), /entry's type/],
-    [() => nodeServingTemplate("a"), /must be an array/],
+    [() => nodeServingTemplate("a", ["10.0.0.7"]), /an entry that must be a mapping/],
+    [() => nodeServingTemplate("a"), /must be a list/],
     [() => createCa("a", key, { durationSeconds: -1 }), /one second or more/],
     [() => toSecret(pem, caKey, "alice"), /another key/],
     [() => toKubeconfig(pem, key, "api.example"), /https:/],

@@ -11,7 +11,7 @@ import { Project, ROOT, repoText, required, tool } from "./support/project.js";
 const project = new Project();
 const csrkit = await project.import();
 const { bundle, inspectContents, inspectKubeconfig, inspectRevocationList, revoke, toClusterTrustBundle } = csrkit;
-const { pkiCheck, pkiInit, pkiRenew, pkiSign, verify } = csrkit;
+const { InputError, pkiCheck, pkiInit, pkiRenew, pkiSign, verify } = csrkit;
 
 const now = "2027-01-01T00:00:00Z";
 const at = (...parts) => join(ROOT, "testdata/kubeadm", ...parts);
@@ -194,7 +194,7 @@ test("a wrong call is an InputError that repeats no key", () => {
   ]) {
     assert.throws(
       attempt,
-      ({ name, message }) => name === "InputError" && !message.includes(key.slice(40, 60)),
+      (error) => error instanceof InputError && !error.message.includes(key.slice(40, 60)),
       String(attempt),
     );
   }

@@ -23,7 +23,7 @@ test("a policy names its signers, and a mistake its line", async () => {
   assert.throws(() => new Policy(policy), error);
   assert.throws(() => checkMany([], { policy }), error);
   await assert.rejects(Authority.load(certificate, key, { policy }), error);
-  assert.throws(() => check(user, { policy: { signerNames: [signer] } }), /must be a policy file's text/);
+  assert.throws(() => check(user, { policy: { signerNames: [signer] } }), /policy must be text/);
 });
 
 test("every call takes a policy in each form, and a requester", async () => {
@@ -45,11 +45,15 @@ test("every call takes a policy in each form, and a requester", async () => {
 });
 
 test("a CA's policy serves its sign calls, which cannot give another", async () => {
+  const other = repoText("examples/policies/webhooks.yaml");
   const policy = new Policy(text);
   for (const ca of [await Authority.load(certificate, key, { policy }), await Authority.throwaway({ policy: text })]) {
     assert.equal(hours(await ca.sign(user, { signer, requester })), 12);
     for (const method of ["sign", "signMany", "signManifest"])
-      await assert.rejects(ca[method](user, { signer, policy: text }), { name: "InputError", message: /has a policy/ });
+      await assert.rejects(ca[method](user, { signer, policy: other }), {
+        name: "InputError",
+        message: /has a policy/,
+      });
   }
   assert.equal(hours(await (await Authority.throwaway({ policy })).sign(user, { signer, requester, policy })), 12);
 });
@@ -102,6 +106,7 @@ test("a policy approves its groups, and leaves others to a person", () => {
       action: "approve",
       message: `Auto approving by the policy of ${signer}.`,
       reviews: [],
+      option: null,
     });
     assert.equal(decide("guests").action, "wait");
   }

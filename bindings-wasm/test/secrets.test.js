@@ -131,6 +131,7 @@ const CALLS = [
       apiServerEndpoints: ["10.0.0.3"],
     },
   ],
+  ["approveManifest", file("testdata/inputs/manifest-kubelet-pending.json"), "by the on-call"],
   ["describeDuration", 60],
   ["generateKey", "p256"],
   ["inspect", request],
@@ -223,7 +224,7 @@ test("the search finds a fragment in any writing, however it is hidden", () => {
 test("every function is tried", () => {
   // `printable` gives back its own argument.
   const untried = Object.keys(csrkit).filter((name) => !CALLS.some(([tried]) => tried === name));
-  assert.deepEqual(untried, ["Authority", "InputError", "Refused", "printable"]);
+  assert.deepEqual(untried, ["Authority", "AuthorityError", "InputError", "Refused", "printable"]);
 });
 
 for (const [name, ...args] of CALLS) {

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use csrkit::{InputError, InputErrorKind, Request};
+use csrkit::{InputError, Request};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::inputs::Inputs;
 use crate::output::Output;
+use crate::spelling;
 
 /// Long enough to keep every core busy, short enough for results to flow.
 const ROUND: usize = 512;
@@ -26,11 +27,7 @@ pub(crate) fn run<T: Send>(
     let bar = ProgressBar::new(inputs.items.len() as u64).with_style(style);
     let attempt = |item: &Result<Request, String>| {
         let request = item.as_ref().map_err(Clone::clone)?;
-        work(request).map_err(|error| match error.kind() {
-            // It is about no request in particular, and so is told once.
-            InputErrorKind::Authority => error.to_string(),
-            _ => format!("{}: {error}", request.source()),
-        })
+        work(request).map_err(|error| request.locate(error).describe(&spelling::flag))
     };
     for (index, round) in inputs.items.chunks(ROUND).enumerate() {
         let results: Vec<_> = round.par_iter().map(attempt).collect();

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::error::Error;
 use csrkit::{Contents, InputError, InputErrorKind, Request, Zeroizing, inspect_contents, limits};
-use csrkit_cluster::{Error, files};
+use csrkit_store::files;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -156,7 +157,7 @@ pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {
 /// A small file or standard input, with its name in any error.
 pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, InputError>) -> Result<T, Error> {
     let file = if path == STDIN { files::read_from(io::stdin().lock())? } else { files::read(path)? };
-    Ok(parse(&file).map_err(|error| format!("{}: {error}", name_of(path)))?)
+    Ok(parse(&file).map_err(|error| error.at(name_of(path)))?)
 }
 
 /// The first line.

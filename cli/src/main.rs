@@ -3,19 +3,21 @@
 mod args;
 mod batch;
 mod commands;
+mod error;
 mod inputs;
 mod log;
 mod output;
+mod spelling;
 mod view;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use args::{CaCommand, Cli, Command};
-use commands::CommandResult;
 use csrkit::Timestamp;
 use csrkit_cluster::NoCertificate;
+use error::CommandResult;
 use output::{Output, Status};
 
 /// The system's allocator took a sixth of the controller's time.
@@ -31,10 +33,14 @@ fn main() -> ExitCode {
         output.error("an argument holds a private key: give the name of its file instead");
         return ExitCode::from(2);
     }
-    match run(Cli::parse(), &mut output) {
+    let mut command = Cli::command();
+    let matches = command.get_matches_mut();
+    spelling::learn_flags(&command, &matches);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit());
+    match run(cli, &mut output) {
         Ok(()) => {}
         Err(error) if error.is::<NoCertificate>() => output.refusal(&error.to_string()),
-        Err(error) => output.error(&error.to_string()),
+        Err(error) => output.error(&error::describe(&error)),
     }
     match output.finish() {
         Status::Fine => ExitCode::SUCCESS,

@@ -10,7 +10,7 @@ use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 
-use crate::Error;
+use crate::runtime::Error;
 
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 

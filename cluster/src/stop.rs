@@ -28,7 +28,7 @@ pub(crate) fn requested_of_job(complaint: &'static str) -> io::Result<oneshot::R
 /// Signals are heard on a thread of their own, since a credential plugin or a file system may
 /// block the one that works. That thread ends the process if it has not ended by itself.
 fn listen(exit_status: impl FnOnce() -> i32 + Send + 'static) -> io::Result<oneshot::Receiver<()>> {
-    let runtime = crate::new_runtime()?;
+    let runtime = crate::runtime::new_runtime()?;
     let entered = runtime.enter();
     #[cfg(unix)]
     let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;

@@ -1,15 +1,63 @@
-//! The error for input that cannot be judged at all.
+//! The error for input that cannot be judged at all: a code, the cause, and the option at fault.
 
+use alloc::borrow::Cow;
+use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt;
+
+use crate::words::words;
 
 /// Input that cannot be read, a wrong call, or an unusable CA.
 ///
 /// A request that was read and found wanting is no error: it gets a [`Report`](crate::Report).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputError {
-    kind: InputErrorKind,
+    code: ErrorCode,
     message: String,
+    /// The one at fault, and then any that would do in its place.
+    options: Vec<Cow<'static, str>>,
+    is_transient: bool,
+}
+
+words! {
+    /// A stable name for the cause of an error.
+    ErrorCode {
+        /// The input holds something other than a request.
+        NoRequest = "no-request",
+        /// The input is damaged, or is not what the call takes there.
+        Damaged = "damaged",
+        /// A file cannot be opened or read.
+        Unreadable = "unreadable",
+        /// The input is past a limit.
+        TooLarge = "too-large",
+        /// A policy or another file of settings has a mistake.
+        SettingsInvalid = "settings-invalid",
+        /// A private key was given in the place of a name.
+        PrivateKey = "private-key",
+        /// The call has no such option.
+        OptionUnknown = "option-unknown",
+        /// An option or an argument is of the wrong type.
+        OptionType = "option-type",
+        /// The call needs an option that it did not get.
+        OptionMissing = "option-missing",
+        /// An option's value is wrong, or contradicts another option or the manifest.
+        OptionInvalid = "option-invalid",
+        /// The call is wrong in another way.
+        WrongCall = "wrong-call",
+        /// The CA's certificate or key cannot be read, or may not sign this.
+        CaUnusable = "ca-unusable",
+        /// The CA has expired.
+        CaExpired = "ca-expired",
+        /// The key is not the CA's.
+        KeyMismatch = "key-mismatch",
+        /// The CA's key is encrypted, and the password is missing or wrong.
+        KeyLocked = "key-locked",
+        /// The key gave no signature, or one that does not verify.
+        KeyFailed = "key-failed",
+        /// The source of randomness does not work.
+        NoRandomness = "no-randomness",
+    }
 }
 
 /// What an [`InputError`] is about.
@@ -29,43 +77,128 @@ pub enum InputErrorKind {
 }
 
 impl InputError {
+    /// One with no option at fault, which trying again does not mend.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), options: Vec::new(), is_transient: false }
+    }
+
+    /// A key that lives elsewhere gave no signature. An outage is transient, and a missing right is not.
+    pub fn key_failed(cause: impl Into<String>, is_transient: bool) -> Self {
+        Self { is_transient, ..Self::new(ErrorCode::KeyFailed, cause) }
+    }
+
+    /// The cause.
+    pub fn code(&self) -> ErrorCode {
+        self.code
+    }
+
     /// What the error is about.
     pub fn kind(&self) -> InputErrorKind {
-        self.kind
+        use ErrorCode as Code;
+        match self.code {
+            Code::NoRequest => InputErrorKind::NoRequest,
+            Code::Damaged | Code::Unreadable => InputErrorKind::Damaged,
+            Code::TooLarge => InputErrorKind::Limit,
+            Code::SettingsInvalid
+            | Code::PrivateKey
+            | Code::OptionUnknown
+            | Code::OptionType
+            | Code::OptionMissing
+            | Code::OptionInvalid
+            | Code::WrongCall => InputErrorKind::Call,
+            Code::CaUnusable
+            | Code::CaExpired
+            | Code::KeyMismatch
+            | Code::KeyLocked
+            | Code::KeyFailed
+            | Code::NoRandomness => InputErrorKind::Authority,
+        }
+    }
+
+    /// The option at fault, by its name in JSON, such as `expirationSeconds`.
+    pub fn option(&self) -> Option<&str> {
+        self.options.first().map(AsRef::as_ref)
+    }
+
+    /// Whether the same call may succeed later.
+    pub fn is_transient(&self) -> bool {
+        self.is_transient
+    }
+
+    /// The message, with the options as a host spells them. `spell` gives None for one that the host lacks.
+    pub fn describe(&self, spell: &dyn Fn(&str) -> Option<String>) -> String {
+        let options: Vec<String> = self.options.iter().filter_map(|option| spell(option)).collect();
+        match (self.code, self.option()) {
+            (ErrorCode::OptionType, Some(option)) => {
+                format!("{} {}", options.first().map_or(option, String::as_str), self.message)
+            }
+            _ if options.is_empty() || self.code == ErrorCode::OptionUnknown => self.message.clone(),
+            _ => format!("{} ({})", self.message, options.join(" or ")),
+        }
+    }
+
+    /// Says where the cause is, such as in which file.
+    #[must_use]
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        self.prefixed(&format!("{place}: "))
+    }
+
+    /// Names the option at fault. Any that are named after it would do in its place.
+    #[must_use]
+    pub fn with_option(mut self, option: impl Into<Cow<'static, str>>) -> Self {
+        self.options.push(option.into());
+        self
     }
 
     pub(crate) fn no_request(message: impl Into<String>) -> Self {
-        Self::new(InputErrorKind::NoRequest, message.into())
+        Self::new(ErrorCode::NoRequest, message)
     }
 
     pub(crate) fn damaged(message: impl Into<String>) -> Self {
-        Self::new(InputErrorKind::Damaged, message.into())
+        Self::new(ErrorCode::Damaged, message)
     }
 
     pub(crate) fn limit(message: impl Into<String>) -> Self {
-        Self::new(InputErrorKind::Limit, message.into())
+        Self::new(ErrorCode::TooLarge, message)
     }
 
     pub(crate) fn call(message: impl Into<String>) -> Self {
-        Self::new(InputErrorKind::Call, message.into())
+        Self::new(ErrorCode::WrongCall, message)
+    }
+
+    pub(crate) fn missing(option: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::OptionMissing, message).with_option(option)
+    }
+
+    pub(crate) fn invalid(option: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::OptionInvalid, message).with_option(option)
     }
 
     pub(crate) fn authority(message: impl Into<String>) -> Self {
-        Self::new(InputErrorKind::Authority, message.into())
+        Self::new(ErrorCode::CaUnusable, message)
     }
 
     pub(crate) fn no_randomness() -> Self {
-        Self::authority("the source of randomness does not work")
+        Self { is_transient: true, ..Self::new(ErrorCode::NoRandomness, "the source of randomness does not work") }
     }
 
-    pub(crate) fn new(kind: InputErrorKind, message: String) -> Self {
-        Self { kind, message }
+    /// The same fault, found in the files of a CA that is to sign.
+    pub(crate) fn of_ca(self) -> Self {
+        if self.kind() == InputErrorKind::Authority { self } else { self.with_code(ErrorCode::CaUnusable) }
+    }
+
+    pub(crate) fn prefixed(self, start: &str) -> Self {
+        Self { message: format!("{start}{}", self.message), ..self }
+    }
+
+    pub(crate) fn with_code(self, code: ErrorCode) -> Self {
+        Self { code, ..self }
     }
 }
 
 impl fmt::Display for InputError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.describe(&|_| None))
     }
 }
 

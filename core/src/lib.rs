@@ -1,8 +1,28 @@
 //! Kubernetes' certificate signing, without `std`: parse a request, apply its signer's rules, and
 //! issue the certificate that kube-controller-manager would.
 //!
-//! A request flows straight through: read, check, prepare, sign. The crate has no clock, randomness,
-//! files or network, so the caller passes the time and a random generator in.
+//! A [`Signer`] decides on each request. The crate has no clock, randomness, files or network, so the
+//! caller passes the time and a random generator in.
+//!
+//! ```
+//! use csrkit::{Authority, Decision, Options, Portable, Signer, Timestamp};
+//!
+//! # let manifest = std::fs::read("../examples/kubelet-serving.yaml")?;
+//! let mut rng = getrandom::SysRng;
+//! let now = Timestamp::from_unix(1_800_000_000)?;
+//! let (ca, key) = Authority::throwaway(now, &mut rng, &Portable)?; // or: Authority::with_key
+//! let signer = Signer::new(ca);
+//!
+//! let request = csrkit::read(&manifest)?.single()?;
+//! match signer.decide(&request, &Options::new(), now, &mut rng, &Portable)? {
+//!     Decision::Issue(unsigned) => println!("{}", unsigned.sign(&key, &mut rng)?.certificate.pem),
+//!     Decision::Fail(_, condition) => panic!("mark it Failed: {}", condition.message),
+//!     Decision::Refuse(why) | Decision::Leave(why) => panic!("write nothing: {why}"),
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The same can be done one step at a time: read, check, prepare, sign.
 //!
 //! ```
 //! use csrkit::{Authority, KUBELET_SERVING, Options, Portable, Timestamp};
@@ -32,17 +52,23 @@ extern crate alloc;
 extern crate std;
 
 // A module imports only from those below it.
-mod kubeadm;
+pub mod calls;
 
-mod issue;
+mod kubeadm;
 
 mod enroll;
 
 mod trust;
 
+mod signer;
+
+mod issue;
+
 mod rules;
 
 mod input;
+
+pub mod objects;
 
 mod report;
 
@@ -52,33 +78,38 @@ mod crypto;
 
 mod error;
 pub mod limits;
-mod sorted;
+mod release;
+#[cfg(feature = "schema")]
+mod schema;
 mod text;
 mod time;
+mod words;
 
 #[cfg(feature = "aws-lc-rs")]
 pub use crypto::AwsLc;
 pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, Scheme, SigningKey};
 pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests};
-pub use error::{InputError, InputErrorKind};
+pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use input::{
     Kubeconfig, Request, Requests, contains_private_key, inspect_certificate, inspect_contents, inspect_kubeconfig,
-    inspect_revocation_list, read, read_object,
+    inspect_revocation_list, read, read_object, read_public_key,
 };
-pub use issue::{Authority, Certificate, RevocationList, Revocations, Unsigned};
+pub use issue::{Authority, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
-    AuditedCertificate, KubeadmConfig, KubernetesVersion, NewFile, PkiAudit, PkiCheckOptions, PkiFolder,
-    PkiInitOptions, PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess,
+    AuditedCertificate, KubeadmConfig, NewFile, PkiAudit, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiPlan,
+    PkiRenewOptions, PkiSignOptions, RequiredAccess,
 };
 pub use rand_core;
+pub use release::KubernetesVersion;
 pub use report::{
-    Alternative, CertificateInfo, Contents, Finding, KeyInfo, KubeconfigInfo, Manifest, Purpose, Report, RequestInfo,
-    RequestedExtension, RevocationListInfo, RevokedInfo, Severity, Source, Stage, State, SubjectAttribute, Verdict,
-    VerificationVerdict,
+    Certificate, CertificateInfo, Code as FindingCode, Contents, Finding, KeyInfo, KubeconfigInfo, Manifest, Purpose,
+    Remedy, RequestInfo, RequestedExtension, RevocationListInfo, RevokedInfo, Severity, Source, Stage, State,
+    SubjectAttribute, Verdict, VerificationVerdict,
 };
-pub use rules::{
-    AccessReview, ApprovalAction, ApprovalDecision, Approver, CLIENT, Checked, Error, KUBELET_CLIENT, KUBELET_SERVING,
-    LEGACY_UNKNOWN, Nodes, Options, Policy, Refused, Reserved,
+pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
+pub use signer::{
+    AccessReview, ApprovalAction, ApprovalDecision, Approver, Checked, Decision, Error, Issued, Nodes, Refused,
+    Reserved, Signer, is_due_for_deletion,
 };
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};

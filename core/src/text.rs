@@ -43,7 +43,7 @@ pub(crate) fn quoted(value: &str) -> String {
 }
 
 /// A quick guess from the looks of PEM, or of PEM or DER in base64. A long user name may fit too.
-pub(crate) fn may_be_a_key(value: &str) -> bool {
+fn may_be_a_key(value: &str) -> bool {
     let is_encoded = |run: &str| run.len() >= SHORTEST_KEY && (run.starts_with('M') || run.starts_with("LS0tLS1"));
     value.len() >= SHORTEST_KEY
         && (value.contains("PRIVATE KEY")
@@ -91,7 +91,8 @@ pub(crate) fn near_miss<'a>(typed: &str, known: impl IntoIterator<Item = &'a str
     known.into_iter().find(|word| {
         let word = letters(word);
         let same_start = typed.iter().zip(&word).take_while(|(a, b)| a == b).count();
-        let (a, b) = (&typed[same_start..], &word[same_start..]);
+        let a = &typed[same_start..];
+        let b = &word[same_start..];
         let same_end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
         match (&a[..a.len() - same_end], &b[..b.len() - same_end]) {
             ([], []) => true,

@@ -4,10 +4,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
+use core::str::FromStr;
 use core::time::Duration;
 
 use der::DateTime;
-use serde::{Serialize, Serializer};
+use serde::de::{self, Unexpected};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::InputError;
 use crate::text::{counted, quoted};
@@ -24,11 +26,6 @@ const NANOS_PER_SECOND: u128 = 1_000_000_000;
 pub struct Timestamp(pub(crate) DateTime);
 
 impl Timestamp {
-    pub(crate) const EARLIEST: Self = match DateTime::new(1970, 1, 1, 0, 0, 0) {
-        Ok(start) => Self(start),
-        Err(_) => unreachable!(),
-    };
-
     /// The time that many seconds after the start of 1970.
     pub fn from_unix(seconds: i64) -> Result<Self, InputError> {
         u64::try_from(seconds)
@@ -76,6 +73,48 @@ impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
+}
+
+/// Reads RFC 3339, with any offset. A fraction of a second is dropped.
+impl FromStr for Timestamp {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let unix = rfc3339(&text.to_ascii_uppercase()).ok_or_else(|| {
+            InputError::call("the time must be RFC 3339 between the years 1970 and 9999, such as 2030-01-31T12:00:00Z")
+        })?;
+        Self::from_unix(unix)
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let wrong_type = |_| de::Error::invalid_type(Unexpected::Other("another type"), &"a time with its time zone");
+        String::deserialize(deserializer).map_err(wrong_type)?.parse().map_err(de::Error::custom)
+    }
+}
+
+/// `der` reads the date and the time, but only in UTC and to the second.
+fn rfc3339(text: &str) -> Option<i64> {
+    let (local, rest) = text.split_at_checked("2030-01-31T12:00:00".len())?;
+    let local = Timestamp(format!("{local}Z").parse().ok()?).unix();
+    let zone = rest.strip_prefix('.').map_or(rest, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    if zone == "Z" {
+        return Some(local);
+    }
+    let (sign, offset) = zone.split_at_checked(1)?;
+    let offset = Timestamp(format!("1970-01-01T{offset}:00Z").parse().ok()?).unix();
+    match sign {
+        "+" => Some(local - offset),
+        "-" => Some(local + offset),
+        _ => None,
+    }
+}
+
+/// Deserialises a lifetime from its seconds. A negative one becomes zero, which each call refuses in its own words.
+pub(crate) fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    let seconds = Option::<i64>::deserialize(deserializer)?;
+    Ok(seconds.map(|seconds| Duration::from_secs(seconds.max(0).unsigned_abs())))
 }
 
 /// Reads a lifetime as Go writes it (`8760h`, `1h30m`, `1.5h`), or in days (`30d`).
@@ -135,6 +174,9 @@ pub fn describe_duration(duration: Duration) -> String {
     parts.join(" ")
 }
 
+#[cfg(feature = "schema")]
+crate::schema::format_of!(Timestamp, "time");
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -148,6 +190,28 @@ mod tests {
         }
         for text in ["", "600", "h", ".h", "-1h", "1y", "1.2.3h", "1h30", "99999999999d"] {
             assert!(parse_duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_is_read_in_any_zone_but_never_without_one() {
+        for text in [
+            "2027-01-15T08:00:00Z",
+            "2027-01-15t08:00:00.999z",
+            "2027-01-15T13:30:00+05:30",
+            "2027-01-14T23:00:00-09:00",
+        ] {
+            assert_eq!(text.parse(), Timestamp::from_unix(1_800_000_000), "{text}");
+        }
+        for text in [
+            "",
+            "2027-01-15",
+            "2027-01-15T08:00:00",
+            "2027-02-30T00:00:00Z",
+            "2027-01-15T08:00:00+24:00",
+            "2027-01-15T08:00:00*01:00",
+        ] {
+            assert!(text.parse::<Timestamp>().is_err(), "{text}");
         }
     }
 

@@ -127,8 +127,10 @@ fn only_a_control_plane_node_shares_the_api_servers_names() {
 #[test]
 fn a_name_with_a_dot_needs_a_pattern_even_if_it_is_the_nodes_own() {
     let own_name = |approver: &Approver, name: &str| claiming(approver, name, &format!("DNS:{name}"), false);
-    assert_waits(&own_name(&for_nodes(), "payments.shop"), "--node-dns-name '*.shop'");
-    assert_waits(&claiming(&for_nodes(), "a", "DNS:a.corp.example", false), "--node-dns-name '{node}.corp.example'");
+    let dotted = own_name(&for_nodes(), "payments.shop");
+    assert_waits(&dotted, "the pattern '*.shop'");
+    assert_eq!(dotted.option, Some("nodeDnsNames"));
+    assert_waits(&claiming(&for_nodes(), "a", "DNS:a.corp.example", false), "the pattern '{node}.corp.example'");
     for pattern in ["*.ec2.internal", "*.ec2.internal."] {
         let approver = for_nodes().node_dns_name(pattern).unwrap();
         assert_eq!(own_name(&approver, "ip-1.ec2.internal").action, ApprovalAction::Approve);
@@ -148,7 +150,7 @@ fn one_trailing_dot_is_ignored() {
 fn an_excluded_address_is_no_nodes() {
     let approver = for_nodes().node_ip_exclude("10.0.5.0/24").unwrap().node_ip_exclude("10.0.0.9").unwrap();
     for address in ["IP:10.0.5.1", "IP:10.0.0.9"] {
-        assert_waits(&claiming(&approver, "node-1", address, true), "--node-ip-exclude");
+        assert_waits(&claiming(&approver, "node-1", address, true), "which no node gets");
     }
     assert_eq!(claiming(&approver, "node-1", "IP:10.0.0.8", false).action, ApprovalAction::Approve);
 }

@@ -3,6 +3,8 @@
 mod advice;
 mod approval;
 mod authorities;
+mod calls;
+mod chains;
 mod common;
 mod conformance;
 mod enrolment;
@@ -15,5 +17,6 @@ mod properties;
 mod rewriting;
 mod robustness;
 mod secrets;
+mod signer;
 mod signing;
 mod trust;

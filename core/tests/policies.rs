@@ -241,13 +241,14 @@ fn signing_takes_the_manifests_word_for_the_requester_only_when_told_to() {
 
     let trusting = options.clone().trust_requester(true);
     for (manifest, options, remedy) in [
-        (&manifest, &options, "--trust-requester"),
-        (&manifest, &options.clone().requester(""), "--trust-requester"),
+        (&manifest, &options, "trustRequester"),
+        (&manifest, &options.clone().requester(""), "trustRequester"),
         (&anonymous, &options, "no spec.username"),
         (&anonymous, &trusting, "no spec.username"),
     ] {
         let outcome = check(manifest.to_string(), options).into_checked();
-        assert!(matches!(&outcome, Err(Error::Input(error)) if error.to_string().contains(remedy)), "{outcome:?}");
+        let Err(Error::Input(error)) = outcome else { panic!("{outcome:?}") };
+        assert!(error.describe(&|option| Some(option.into())).contains(remedy), "{error:?}");
     }
     let both = request(manifest.to_string()).check(&trusting.requester(SHOP), &Gullible);
     assert!(both.unwrap_err().to_string().contains("both"));

@@ -76,7 +76,7 @@ fn a_key_in_the_place_of_a_word_is_not_repeated() {
         (named[1].organizations, named[2].dns_names) = (vec![key.clone()], vec![key.clone()]);
         for template in named {
             let made = template.request(&load_ca("p256").1, &client, None, &mut SysRng, &Portable);
-            assert_eq!(made.unwrap_err().to_string(), "a private key was given as a name");
+            assert_eq!(made.unwrap_err().to_string(), "a private key was given in the place of a name");
         }
         let node = request(file("inputs/csr-kubelet-serving.pem"));
         let report = node.check(&Options::new().requester(key), &Portable).unwrap();

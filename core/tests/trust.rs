@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use csrkit::{Authority, Bundler, Options, Portable, Purpose, Timestamp, Verification, VerificationVerdict, Verifier};
+use csrkit::{
+    Authority, Bundler, Options, Portable, Purpose, Signer, Timestamp, Verification, VerificationVerdict, Verifier,
+};
 use getrandom::SysRng;
 
 use crate::common::*;
@@ -169,15 +171,17 @@ fn no_intermediate_is_made_that_a_ca_further_up_would_void() {
 }
 
 #[test]
-fn a_ca_vouches_for_itself_and_for_those_below_it() {
+fn a_signer_shares_a_trusted_ca_that_is_its_own_or_above_it() {
     let pki = Pki::new("vouching");
     for (name, issuer) in [("middle", "root"), ("low", "middle"), ("sibling", "root")] {
         pki.make(name, issuer, CA);
     }
     let [root, middle, low, sibling] =
         ["root", "middle", "low", "sibling"].map(|name| Authority::new(&pki.read(&format!("{name}.crt"))).unwrap());
-    assert_eq!([&root, &middle, &low, &sibling].map(|ca| ca.vouches_for(&low, &Portable)), [true, true, true, false]);
-    assert!(!low.vouches_for(&middle, &Portable));
+    let is_shared =
+        |own: &Authority, trusted| Signer::new(own.clone()).shared_ca("a", &[("b", trusted)], &Portable).is_some();
+    assert_eq!([&root, &middle, &low, &sibling].map(|trusted| is_shared(&low, trusted)), [true, true, true, false]);
+    assert!(!is_shared(&middle, &low));
 }
 
 #[test]

@@ -1,5 +1,7 @@
+import subprocess
 from datetime import UTC, datetime, timedelta
 
+from ..harness import KeyPair
 from .replica import eventually, signing_flags
 from .requests import (
     CLIENT,
@@ -31,6 +33,19 @@ def test_an_issuance_is_one_log_line_and_no_event(requests, start, ca):
     assert "10.0.0.1" in line["names"]
     assert {line["level"] for line in replica.lines()} == {"INFO"}
     assert requests.events("serving") == []
+
+
+def test_a_certificate_that_nobody_will_accept_is_a_warning(requests, start, tmp_path):
+    ca = KeyPair(tmp_path / "servers.crt", tmp_path / "servers.key")
+    new_ca = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=servers -addext extendedKeyUsage=serverAuth"
+    subprocess.run([*new_ca.split(), "-days", "900", "-out", ca.cert, "-keyout", ca.key], check=True)
+    replica = start(*signing_flags(ca))
+    event = requests.await_event(requests.approved("alice"))
+    assert event["reason"] == "IssuedWithWarning"
+    assert "is not for client auth" in event["message"]
+    [warning], [issued] = replica.logged("may not be trusted"), replica.logged("issued")
+    assert (warning["level"], warning["request"]) == ("WARN", "alice")
+    assert warning["code"] in issued["warnings"]
 
 
 def test_a_refusal_is_an_event_that_kubectl_shows(cluster, requests, start, ca):

@@ -110,7 +110,8 @@ def test_the_control_plane_label_counts_and_no_kubelet_can_set_it(cluster, reque
 
 def test_a_name_with_a_dot_needs_a_pattern_even_if_it_is_the_nodes_own(requests, approver, claim):
     approver("--node-dns-name=*.ec2.internal")
-    assert "--node-dns-name '*.shop'" in requests.await_left_pending(claim("payments.shop", "payments.shop"))
+    reason = requests.await_left_pending(claim("payments.shop", "payments.shop"))
+    assert "'*.shop' (--node-dns-name)" in reason
     requests.await_condition(claim("ip-1.ec2.internal", "ip-1.ec2.internal"), "Approved")
     requests.await_condition(claim("ip-2.ec2.internal", "ip-2.ec2.internal."), "Approved")
 

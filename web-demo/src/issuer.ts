@@ -2,6 +2,7 @@
 
 import { Authority, containsPrivateKey, parseDuration, Refused, type Report, type SignOptions } from "csrkit/slim";
 import { button, byId, fill, h, set } from "./dom";
+import { explain } from "./explain";
 import { PlainField } from "./field";
 import { bytesOf } from "./files";
 import type { Answer } from "./judge";
@@ -62,7 +63,7 @@ export class Issuer {
       const certificate = await ca.sign(offered.input, { ...offered.options, ...insisting, now });
       view = issuedView(offered.report, certificate, ca, now);
     } catch (error) {
-      const message = error instanceof Refused ? error.report.message : (error as Error).message;
+      const message = error instanceof Refused ? error.report.message : explain(error);
       view = [set(h("p.notice", h("strong", "No certificate: "), message), { role: "alert" })];
       const anyway = { ignoreStatus: true, signer: offered.report.signerName ?? undefined };
       // Insisting lifts only what makes a signer leave a request alone, and never a policy.

@@ -8,6 +8,7 @@ import {
   Policy,
   type Report,
 } from "csrkit/slim";
+import { explain } from "./explain";
 import type { Answer, Question } from "./judge";
 import { SIGNERS } from "./signers";
 
@@ -28,7 +29,7 @@ function judge({ input, policyOptions, bareOptions }: Question): Omit<Answer, ke
   const policy = policyOptions.policy === undefined ? undefined : new Policy(policyOptions.policy);
   const options = { ...policyOptions, policy };
   const results = checkMany(input, options).map((result) =>
-    result instanceof InputError ? { error: result.message } : result,
+    result instanceof InputError ? { error: explain(result) } : result,
   );
   const [first] = results;
   if (results.length !== 1 || !first) return { results, hasPrivateKey };

@@ -1,14 +1,14 @@
 // A key and its request are made in a worker of their own, so that RSA holds up neither typing nor the judge.
 
-import type { Finding, RequestOptions, Template } from "csrkit/slim";
+import type { Finding, KeyType, RequestOptions, Template } from "csrkit/slim";
 import MakerWorker from "./maker.worker?worker&inline";
 
 export interface Order {
   /** The node whose subject it has, if it is a kubelet's. */
   node: string | undefined;
   fields: Partial<Template>;
-  keyType: string;
-  options: RequestOptions;
+  keyType: KeyType;
+  options: RequestOptions & { signer: string };
 }
 
 export interface Made {

@@ -1,4 +1,5 @@
 import { createRequest, generateKey, InputError, init, nodeTemplate, Refused, type Template } from "csrkit/slim";
+import { explain } from "./explain";
 import type { Order, Outcome } from "./maker";
 
 self.onmessage = ({ data: [core, order] }: MessageEvent<[WebAssembly.Module, Order]>) => {
@@ -7,7 +8,7 @@ self.onmessage = ({ data: [core, order] }: MessageEvent<[WebAssembly.Module, Ord
     postMessage(make(order) satisfies Outcome);
   } catch (error) {
     const findings = error instanceof Refused ? error.report.findings : [];
-    const message = error instanceof Refused ? error.report.summary : (error as Error).message;
+    const message = error instanceof Refused ? error.report.summary : explain(error);
     postMessage({ error: message, findings } satisfies Outcome);
   }
 };

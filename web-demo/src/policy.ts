@@ -2,6 +2,7 @@
 
 import { type CheckOptions, Policy } from "csrkit/slim";
 import { byId, fill } from "./dom";
+import { explain } from "./explain";
 import { PlainField } from "./field";
 
 export type PolicyOptions = Pick<CheckOptions, "requester"> & { policy?: string | undefined };
@@ -56,7 +57,7 @@ export class PolicyBox {
     try {
       this.#signerNames = text === undefined ? undefined : new Policy(text).signerNames;
     } catch (error) {
-      problem = (error as Error).message;
+      problem = explain(error);
     }
     this.#problem = problem || undefined;
     fill(byId("policy-error"), problem);

@@ -1,6 +1,6 @@
 // The "New request" form.
 
-import { type Finding, keyTypes } from "csrkit/slim";
+import { type Finding, type KeyType, keyTypes } from "csrkit/slim";
 import { byId, fill, h, set } from "./dom";
 import { PlainField } from "./field";
 import { make, type Order } from "./maker";
@@ -76,7 +76,7 @@ export class RequestForm {
     });
     const { node, ...fields } = Object.fromEntries(entries);
     const options = { ...this.#surroundings.policy.value(), signer: this.#signer.value };
-    return { node, fields, keyType: this.#keyType.value, options };
+    return { node, fields, keyType: this.#keyType.value as KeyType, options };
   }
 
   async #make(): Promise<void> {

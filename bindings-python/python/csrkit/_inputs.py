@@ -25,24 +25,8 @@ File: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str] | os.P
 Data: TypeAlias = File | Mapping[str, Any] | Model
 """Requests or manifests: text, bytes, a path object, a dict, or a Kubernetes client's model."""
 
-
-def file_input(name: str, file: File) -> Input:
-    """A certificate or a key. `name` is the argument's."""
-    if found := _from_file(file):
-        return found
-    raise wrong_type(name, "str, bytes or a path object", file)
-
-
-def optional_input(name: str, file: File | None) -> Input | None:
-    """For a file that may be left out."""
-    return None if file is None else file_input(name, file)
-
-
-def file_inputs(name: str, files: Iterable[File]) -> list[Input]:
-    """Any iterable of files but one file's content, which would count as its letters."""
-    if _from_file(files) or not isinstance(files, Iterable) or isinstance(files, IOBase):
-        raise wrong_type(name, "a list of files", files)
-    return [file_input(f"each of {name}", file) for file in files]
+PkiFolder: TypeAlias = Mapping[str, File]
+"""The files of `/etc/kubernetes`, by paths such as `pki/ca.crt` and `admin.conf`."""
 
 
 def one_input(data: Data) -> Input:
@@ -68,7 +52,7 @@ def _from_data(data: object) -> Input | None:
     try:
         return Input.from_object(json.dumps(data, default=_jsonable, allow_nan=False))
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
-        return Input.unusable(f"the object cannot be written as JSON: {error}")
+        return Input.unusable(f"cannot be written as JSON: {error}")
 
 
 def _from_file(file: object) -> Input | None:
@@ -86,8 +70,8 @@ def _from_file(file: object) -> Input | None:
 
 
 def _unusable(data: object) -> Input:
-    error = wrong_type("data", "str, bytes, a path object, a dict or a client's model", data)
-    return Input.unusable(str(error))
+    wanted = "str, bytes, a path object, a dict or a client's model"
+    return Input.unusable(f"must be {wanted}, not {type(data).__name__}")
 
 
 def _jsonable(value: object) -> object:

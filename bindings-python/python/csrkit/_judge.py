@@ -1,4 +1,4 @@
-"""The calls that need no CA."""
+"""The calls on requests that need no CA."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._errors import InputError
-from ._inputs import Data, File, file_input, many_inputs, one_input
-from ._options import FOR_CHECK, CheckOptions, native_options
-from ._results import CertificateInfo, Report, RequestInfo
+from ._inputs import Data, many_inputs, one_input
+from ._keywords import for_core
+from ._options import ApprovalOptions, CheckOptions
+from ._results import ApprovalDecision, Report, RequestInfo
+from ._wire import read, reader
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -21,12 +23,7 @@ def inspect(data: Data) -> RequestInfo:
     `data` is text, bytes, a path object, a dict, or a Kubernetes client's model. A `str` is never
     taken for a file's name. Raises `InputError` unless it holds exactly one readable request.
     """
-    return _native.inspect(one_input(data))
-
-
-def inspect_certificate(data: File) -> CertificateInfo:
-    """Decodes the first certificate of PEM or DER, or of either in base64. Raises `InputError`."""
-    return _native.inspect_certificate(file_input("data", data))
+    return read(RequestInfo, _native.inspect(one_input(data)))
 
 
 def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
@@ -39,7 +36,7 @@ def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
     A bad request gets a report too. `InputError` is for unreadable input, and for options that are
     wrong or contradict the manifest.
     """
-    return _native.check(one_input(data), native_options(options, FOR_CHECK))
+    return read(Report, _native.check(one_input(data), for_core(CheckOptions, options)))
 
 
 def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) -> list[Report | InputError]:
@@ -48,7 +45,7 @@ def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) ->
     The list has one entry for each request, in order, and an `InputError` in the place of whatever
     cannot be read or judged. The options are those of `check`.
     """
-    return _native.check_many(many_inputs(items), native_options(options, FOR_CHECK))
+    return _native.check_many(many_inputs(items), for_core(CheckOptions, options), reader(Report))
 
 
 def to_manifest(data: Data, **options: Unpack[CheckOptions]) -> dict[str, Any]:
@@ -56,14 +53,26 @@ def to_manifest(data: Data, **options: Unpack[CheckOptions]) -> dict[str, Any]:
 
     It is made whatever the verdict. Its keys are the API's, in camelCase.
     """
-    return _native.to_manifest(one_input(data), native_options(options, FOR_CHECK))
+    return _native.to_manifest(one_input(data), for_core(CheckOptions, options))
 
 
 def to_manifest_yaml(data: Data, **options: Unpack[CheckOptions]) -> str:
     """`to_manifest`, as YAML."""
-    return _native.to_manifest_yaml(one_input(data), native_options(options, FOR_CHECK))
+    return _native.to_manifest_yaml(one_input(data), for_core(CheckOptions, options))
 
 
-def contains_private_key(data: File) -> bool:
-    """Whether there is a private key anywhere in the input, in PEM, DER or base64. A path is read."""
-    return _native.contains_private_key(file_input("data", data))
+def decide_approval(manifest: Data, **options: Unpack[ApprovalOptions]) -> ApprovalDecision:
+    """Says whether a pending request may be approved. None is ever denied.
+
+    The manifest must come from an API server, which alone vouches for `spec.username` and
+    `spec.groups`. A request is ignored unless `policy`, `kubelet_clients` or `node_ip_ranges`
+    covers its signer. `help(csrkit.ApprovalOptions)` describes every option.
+    """
+    return read(
+        ApprovalDecision, _native.decide_approval(one_input(manifest), for_core(ApprovalOptions, options))
+    )
+
+
+def approve_manifest(manifest: Data, message: str) -> dict[str, Any]:
+    """A pending object with its Approved condition, for the `approval` subresource. It decides nothing."""
+    return _native.approve_manifest(one_input(manifest), message)

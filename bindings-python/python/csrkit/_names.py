@@ -1,23 +1,21 @@
-"""Arguments that are quoted in errors or written into requests. A key, being a str too, must not get in."""
+"""The core's names in JSON, and Python's for the same things."""
 
-from ._errors import InputError
-from ._judge import contains_private_key
-from ._options import text, texts
+import re
+from functools import cache
 
-
-def plain(name: str, value: object) -> str:
-    """A str that holds no private key. `name` is the argument's."""
-    found = text(name, value)
-    if contains_private_key(found):
-        raise InputError(f"{name} must hold no private key")
-    return found
+# In JSON these are seconds, and their names say so.
+LIFETIMES = frozenset({"duration", "max_duration", "warn"})
 
 
-def plain_or_none(name: str, value: object) -> str | None:
-    """For an argument that may be left out."""
-    return None if value is None else plain(name, value)
+def keyword(json_name: str) -> str:
+    """Such as `max_duration` for `maxDurationSeconds`."""
+    name = re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", json_name)
+    stem = name.removesuffix("_seconds")
+    return stem if stem in LIFETIMES else name
 
 
-def all_plain(name: str, values: object) -> list[str]:
-    """For a list."""
-    return [plain(name, value) for value in texts(name, values)]
+@cache
+def json_name(keyword: str) -> str:
+    """The reverse of `keyword`."""
+    name = f"{keyword}_seconds" if keyword in LIFETIMES else keyword
+    return re.sub("_(.)", lambda match: match[1].upper(), name)

@@ -1,119 +1,409 @@
-"""The keyword options of the calls, and the checks of their types."""
+# @generated from the core's types by `make types`. Change those instead.
+"""The calls' keyword options. None is as good as absent."""
 
-import math
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from ._errors import InputError, wrong_type
-from ._inputs import File
-from ._native import Options
-from ._policy import Policy, native_policy
+from ._inputs import File, PkiFolder
+from ._policy import Policy
+from ._results import KeyType, Purpose, SignerName, Usage
 
-_INT64 = range(-(2**63), 2**63)
+
+class ApprovalOptions(TypedDict, total=False):
+    """Which requests an approver decides on, and by what. It ignores all others.
+
+    - `api_server_certificate`: The certificate that the API server presents, as PEM or DER.
+    - `api_server_endpoints`: The addresses behind the Service `kubernetes` in the namespace
+      `default`.
+    - `control_plane_nodes`: The Nodes labelled `node-role.kubernetes.io/control-plane`, which
+      may share the API server's names.
+    - `kubelet_clients`: Decide on kubelet client requests, by the reviews that Kubernetes asks
+      for.
+    - `node_dns_names`: Patterns for nodes' DNS names, such as `{node}.nodes.example.com`. Every
+      name with a dot needs one.
+    - `node_ip_excludes`: Ranges or addresses that no node gets, even inside those.
+    - `node_ip_ranges`: Where nodes' addresses lie, such as `192.168.10.0/24`. With one or more,
+      kubelet serving requests are decided on. They wait unless the Service ranges and the API
+      server's certificate and endpoints are all given.
+    - `nodes`: Every Node's name, with the addresses of its status, so that an address which two
+      of them claim is noticed.
+    - `policy`: Decide on requests to its signers, by their `approve` keys.
+    - `service_ranges`: `spec.cidrs` of every ServiceCIDR; on a cluster that has none,
+      `spec.clusterIPs` of every Service.
+    """
+
+    api_server_certificate: File | None
+    api_server_endpoints: Iterable[str] | None
+    control_plane_nodes: Iterable[str] | None
+    kubelet_clients: bool | None
+    node_dns_names: Iterable[str] | None
+    node_ip_excludes: Iterable[str] | None
+    node_ip_ranges: Iterable[str] | None
+    nodes: Mapping[str, Iterable[str]] | None
+    policy: Policy | File | None
+    service_ranges: Iterable[str] | None
+
+
+class AuthorityOptions(TypedDict, total=False):
+    """For loading a CA.
+
+    - `max_duration`: The longest lifetime that the CA grants. The default is 365 days, as in
+      Kubernetes.
+    - `password`: For an encrypted CA key.
+    - `policy`: The policy of every sign call, none of which may then give another.
+    """
+
+    max_duration: timedelta | None
+    password: File | None
+    policy: Policy | File | None
+
+
+class BundleOptions(TypedDict, total=False):
+    """What to leave out of a bundle.
+
+    - `drop_expired`: Leave out the CAs that have expired.
+    - `now`: In place of the clock.
+    - `without`: Files of CAs to withdraw.
+    """
+
+    drop_expired: bool | None
+    now: datetime | None
+    without: Iterable[File] | None
 
 
 class CheckOptions(TypedDict, total=False):
-    """What the caller says about a request. A manifest never widens it. None is as good as absent."""
+    """The caller's side of a check. A manifest never widens it.
 
-    signer: str | None
-    """A bare request's signer, and the only one served for manifests: a full name, or `client`,
-    `kubelet-client` or `kubelet-serving`."""
-    usages: Iterable[str] | None
-    """A bare request's usages, in place of the signer's usual ones. A manifest must agree."""
-    expiration_seconds: int | None
-    """The lifetime asked for. A manifest that states one must agree."""
-    policy: Policy | File | None
-    """Signers of one's own. Only these are then signed for, whichever signer the call names."""
-    requester: str | None
-    """The user name that a policy's placeholders stand for. A check falls back to `spec.username`;
-    signing does not."""
+    - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
+    - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
+      waiting.
+    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+      names.
+    - `requester`: The user name that a policy's placeholders stand for. A check falls back to
+      `spec.username`, but signing does not, since anyone can type that into a file. An empty
+      name is none.
+    - `signer`: The signer of a bare request, and the only one served for manifests: a full
+      name, or `kubelet-serving`, `kubelet-client` or `client`.
+    - `strict`: Warnings count as errors: the report is not `ok`, and nothing is requested or
+      signed.
+    - `trust_requester`: Signing takes the requester from `spec.username`, for objects that you
+      fetched from an API server.
+    - `usages`: The usages of a bare request, in place of the signer's usual ones. A manifest
+      must agree.
+    """
 
-
-class SignOptions(CheckOptions, total=False):
-    """The options of `check`, and those that only signing has."""
-
-    trust_requester: bool | None
-    """Takes the requester from `spec.username`, for objects that you fetched from an API server."""
+    expiration_seconds: int | timedelta | None
     ignore_status: bool | None
-    """Signs a manifest from a cluster even if it is not approved and waiting."""
+    policy: Policy | File | None
+    requester: str | None
+    signer: SignerName | str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
+
+
+class ClusterTrustBundleOptions(TypedDict, total=False):
+    """What to call a ClusterTrustBundle.
+
+    - `name`: Its name, if not `bundle`.
+    - `signer`: The signer that it belongs to, whose name goes in front of its own.
+    """
+
+    name: str | None
+    signer: SignerName | str | None
+
+
+class KubeconfigOptions(TypedDict, total=False):
+    """How a kubeconfig reaches its server. It has no `Debug`, since a proxy's URL may hold a password.
+
+    - `certificate_authority`: A file with the CAs of the server's certificate. Only its
+      certificates are copied.
+    - `proxy_url`: The proxy to go through.
+    - `tls_server_name`: The name to expect in the server's certificate, if not the URL's.
+    """
+
+    certificate_authority: File | None
+    proxy_url: str | None
+    tls_server_name: str | None
+
+
+class NewCaOptions(TypedDict, total=False):
+    """For a new CA's certificate.
+
+    - `duration`: The lifetime, if not ten years.
+    - `now`: In place of the clock.
+    """
+
+    duration: timedelta | None
     now: datetime | None
-    """An aware time, in place of the clock."""
 
 
-FOR_CHECK = CheckOptions.__optional_keys__
-FOR_SIGN = SignOptions.__optional_keys__
+class NodeServingOptions(TypedDict, total=False):
+    """For a node's serving certificate.
+
+    - `allow_dns_only`: Let DNS names suffice when the Node has no IP address, as before
+      Kubernetes 1.31.
+    """
+
+    allow_dns_only: bool | None
 
 
-def native_options(given: Mapping[str, Any], allowed: frozenset[str]) -> Options:
-    """Refuses a keyword that is not among the `allowed`, as Python would."""
-    for keyword in given:
-        if keyword not in allowed:
-            known = ", ".join(sorted(allowed))
-            raise TypeError(f"unexpected keyword argument {keyword!r}: the options are {known}")
-    signer, usages, seconds = given.get("signer"), given.get("usages"), given.get("expiration_seconds")
-    requester, ignore_status, now = given.get("requester"), given.get("ignore_status"), given.get("now")
-    trust_requester = given.get("trust_requester")
-    return Options(
-        None if signer is None else text("signer", signer),
-        None if usages is None else texts("usages", usages),
-        None if seconds is None else _seconds(seconds),
-        native_policy(given.get("policy")),
-        None if requester is None else text("requester", requester),
-        trust_requester is not None and flag("trust_requester", trust_requester),
-        ignore_status is not None and flag("ignore_status", ignore_status),
-        None if now is None else unix_time("now", now),
-    )
+class PkiCheckOptions(TypedDict, total=False):
+    """For checking a folder.
+
+    - `config`: kubeadm's configuration, which tells every name that should be there. Without
+      it, only those that the folder shows are known.
+    - `modes`: The files' Unix modes by their paths, without which permissions are not checked.
+    - `now`: In place of the clock.
+    - `strict`: Warnings count as errors: the audit is then not `ok`.
+    - `warn`: Warn of an end that is nearer than this, if not 30 days.
+    """
+
+    config: File | None
+    modes: Mapping[str, int] | None
+    now: datetime | None
+    strict: bool | None
+    warn: timedelta | None
 
 
-def clock(now: datetime | None) -> Options:
-    """The options of a call that takes only the time."""
-    return native_options({"now": now}, FOR_SIGN)
+class PkiInitOptions(TypedDict, total=False):
+    """The options of a call that issues a folder's certificates.
+
+    - `advertise_address`: The IP address at which its API server and etcd are reached.
+    - `config`: kubeadm's configuration. The other options win over it, and names are added to
+      its own.
+    - `dns_names`: More DNS names of the API server.
+    - `duration`: The lifetime of all but the CAs, if not 365 days.
+    - `ip_addresses`: More IP addresses of the API server.
+    - `key_type`: The type of every new key.
+    - `kubernetes_version`: The release whose subjects to give.
+    - `node`: The node's name.
+    - `now`: In place of the clock.
+    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    """
+
+    advertise_address: str | None
+    config: File | None
+    dns_names: Iterable[str] | None
+    duration: timedelta | None
+    ip_addresses: Iterable[str] | None
+    key_type: KeyType | None
+    kubernetes_version: str | None
+    node: str | None
+    now: datetime | None
+    password: File | None
 
 
-def flag(name: str, value: object) -> bool:
-    """Only a real bool, so that `"false"` does not count as true."""
-    if not isinstance(value, bool):
-        raise wrong_type(name, "a bool", value)
-    return value
+class PkiRenewOptions(TypedDict, total=False):
+    """The options of a call that issues a folder's certificates.
+
+    - `cas`: The folder with the CAs' keys, if they are not in this one.
+    - `drop_masters`: Leave `system:masters` to `super-admin.conf`.
+    - `duration`: The lifetime, if not 365 days.
+    - `key_type`: The type of the new keys, if not that of the old.
+    - `kubernetes_version`: When `system:masters` is dropped, the release whose subjects to move
+      to.
+    - `names`: kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`,
+      it is all that are there.
+    - `now`: In place of the clock.
+    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    """
+
+    cas: PkiFolder | None
+    drop_masters: bool | None
+    duration: timedelta | None
+    key_type: KeyType | None
+    kubernetes_version: str | None
+    names: Iterable[str] | None
+    now: datetime | None
+    password: File | None
 
 
-def text(name: str, value: object) -> str:
-    """A str that the native module takes."""
-    if not isinstance(value, str):
-        raise wrong_type(name, "a str", value)
-    # Rust takes no lone surrogates.
-    return value if value.isascii() else value.encode(errors="replace").decode()
+class PkiSignOptions(TypedDict, total=False):
+    """The options of a call that issues a folder's certificates.
+
+    - `duration`: The lifetime, if not 365 days.
+    - `now`: In place of the clock.
+    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    - `replace`: Sign even where there is a certificate already.
+    """
+
+    duration: timedelta | None
+    now: datetime | None
+    password: File | None
+    replace: bool | None
 
 
-def texts(name: str, values: object) -> list[str]:
-    """Any iterable of str but a str itself, which would count as its letters."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise wrong_type(name, "a list of str", values)
-    return [text(f"each of {name}", value) for value in values]
+class RenewalTimeOptions(TypedDict, total=False):
+    """For the time to renew.
+
+    - `received`: When the certificate arrived. One that was nearly due by then counts from this
+      time.
+    """
+
+    received: datetime | None
 
 
-def _seconds(seconds: object) -> int:
-    if not isinstance(seconds, int) or isinstance(seconds, bool):
-        raise wrong_type("expiration_seconds", "an int", seconds)
-    if int(seconds) not in _INT64:
-        raise InputError("expiration_seconds must fit in 64 bits")
-    return seconds
+class RequestOptions(TypedDict, total=False):
+    """The options of a check, which must name the signer, and the manifest's name.
+
+    - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
+    - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
+      waiting.
+    - `name`: The manifest's name. Without one it is named after the key.
+    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+      names.
+    - `requester`: The user name that a policy's placeholders stand for. A check falls back to
+      `spec.username`, but signing does not, since anyone can type that into a file. An empty
+      name is none.
+    - `signer`: The signer of a bare request, and the only one served for manifests: a full
+      name, or `kubelet-serving`, `kubelet-client` or `client`.
+    - `strict`: Warnings count as errors: the report is not `ok`, and nothing is requested or
+      signed.
+    - `trust_requester`: Signing takes the requester from `spec.username`, for objects that you
+      fetched from an API server.
+    - `usages`: The usages of a bare request, in place of the signer's usual ones. A manifest
+      must agree.
+    """
+
+    expiration_seconds: int | timedelta | None
+    ignore_status: bool | None
+    name: str | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: SignerName | str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
 
 
-def unix_time(name: str, time: object) -> int:
-    """Only an aware time, since a naive one could be in any zone."""
-    if not isinstance(time, datetime):
-        raise wrong_type(name, "a datetime", time)
-    if time.utcoffset() is None:
-        raise InputError(f"{name} must have a time zone, as datetime.now(timezone.utc) does")
-    return math.floor(time.timestamp())
+class RevokeOptions(TypedDict, total=False):
+    """What to revoke.
+
+    - `certificates`: Certificates or kubeconfigs that this CA has signed.
+    - `crl`: The list to go on from.
+    - `now`: In place of the clock.
+    - `password`: For an encrypted CA key.
+    - `serials`: Serial numbers in hex. Their entries stay for good.
+    """
+
+    certificates: Iterable[File] | None
+    crl: File | None
+    now: datetime | None
+    password: File | None
+    serials: Iterable[str] | None
 
 
-def lifetime(name: str, value: object) -> timedelta | None:
-    """A negative one becomes zero, which the core refuses in its own words."""
-    if value is None:
-        return None
-    if not isinstance(value, timedelta):
-        raise wrong_type(name, "a timedelta", value)
-    return max(value, timedelta(0))
+class SecretOptions(TypedDict, total=False):
+    """For a Secret.
+
+    - `namespace`: Its namespace.
+    """
+
+    namespace: str | None
+
+
+class SignManifestOptions(TypedDict, total=False):
+    """The options of signing, and what goes into the status.
+
+    - `chain`: Put the CA file's intermediates after the certificate.
+    - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
+    - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
+      waiting.
+    - `now`: In place of the clock.
+    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+      names.
+    - `requester`: The user name that a policy's placeholders stand for. A check falls back to
+      `spec.username`, but signing does not, since anyone can type that into a file. An empty
+      name is none.
+    - `signer`: The signer of a bare request, and the only one served for manifests: a full
+      name, or `kubelet-serving`, `kubelet-client` or `client`.
+    - `strict`: Warnings count as errors: the report is not `ok`, and nothing is requested or
+      signed.
+    - `trust_requester`: Signing takes the requester from `spec.username`, for objects that you
+      fetched from an API server.
+    - `usages`: The usages of a bare request, in place of the signer's usual ones. A manifest
+      must agree.
+    """
+
+    chain: bool | None
+    expiration_seconds: int | timedelta | None
+    ignore_status: bool | None
+    now: datetime | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: SignerName | str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
+
+
+class SignOptions(TypedDict, total=False):
+    """The options of a check, and the time.
+
+    - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
+    - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
+      waiting.
+    - `now`: In place of the clock.
+    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+      names.
+    - `requester`: The user name that a policy's placeholders stand for. A check falls back to
+      `spec.username`, but signing does not, since anyone can type that into a file. An empty
+      name is none.
+    - `signer`: The signer of a bare request, and the only one served for manifests: a full
+      name, or `kubelet-serving`, `kubelet-client` or `client`.
+    - `strict`: Warnings count as errors: the report is not `ok`, and nothing is requested or
+      signed.
+    - `trust_requester`: Signing takes the requester from `spec.username`, for objects that you
+      fetched from an API server.
+    - `usages`: The usages of a bare request, in place of the signer's usual ones. A manifest
+      must agree.
+    """
+
+    expiration_seconds: int | timedelta | None
+    ignore_status: bool | None
+    now: datetime | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: SignerName | str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
+
+
+class ThrowawayOptions(TypedDict, total=False):
+    """For making a CA that nothing trusts.
+
+    - `max_duration`: The longest lifetime that the CA grants. The default is 365 days, as in
+      Kubernetes.
+    - `now`: In place of the clock.
+    - `policy`: The policy of every sign call, none of which may then give another.
+    """
+
+    max_duration: timedelta | None
+    now: datetime | None
+    policy: Policy | File | None
+
+
+class _RequiredVerifyOptions(TypedDict):
+    purpose: Purpose
+
+
+class VerifyOptions(_RequiredVerifyOptions, total=False):
+    """What a certificate is presented as, and the flags of the server that gets it.
+
+    - `allowed_common_names`: As etcd's `--peer-cert-allowed-cn`.
+    - `allowed_hostnames`: As etcd's `--peer-cert-allowed-hostname`; for a server, the name that
+      is dialled.
+    - `crl`: The revocation list that etcd is given.
+    - `now`: In place of the clock.
+    - `purpose`: A client of the API server, a server, or a caller at etcd's peer port.
+    - `source_ip`: Where the connection comes from, which only etcd's peer port looks at.
+    """
+
+    allowed_common_names: Iterable[str] | None
+    allowed_hostnames: Iterable[str] | None
+    crl: File | None
+    now: datetime | None
+    source_ip: str | None

@@ -1,7 +1,7 @@
 """Policy files, which define signers of one's own."""
 
 from . import _native
-from ._inputs import File, file_input
+from ._inputs import File
 
 
 class Policy:
@@ -14,7 +14,7 @@ class Policy:
 
         A mistake is an `InputError` that names its line.
         """
-        self._parsed = _native.Policy(file_input("policy", file))
+        self._parsed = _native.Policy(file)
 
     @property
     def signer_names(self) -> list[str]:
@@ -23,14 +23,3 @@ class Policy:
 
     def __repr__(self) -> str:
         return f"<Policy signer_names={self.signer_names!r}>"
-
-
-def as_policy(policy: Policy | File | None) -> Policy | None:
-    """Parses what is not parsed yet."""
-    return policy if policy is None or isinstance(policy, Policy) else Policy(policy)
-
-
-def native_policy(policy: Policy | File | None) -> _native.Policy | None:
-    """What the native module takes."""
-    found = as_policy(policy)
-    return None if found is None else found._parsed

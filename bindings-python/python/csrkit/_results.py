@@ -1,56 +1,246 @@
-"""What the calls return: the core's types, field for field."""
+# @generated from the core's types by `make types`. Change those instead.
+"""What the calls return."""
 
-from base64 import b64encode
-from dataclasses import dataclass, field, fields
+import dataclasses
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-from ._time import format_rfc3339
+from ._result import Result
+
+SignerName: TypeAlias = Literal[
+    "client",
+    "kubelet-client",
+    "kubelet-serving",
+    "kubernetes.io/kube-apiserver-client",
+    "kubernetes.io/kube-apiserver-client-kubelet",
+    "kubernetes.io/kubelet-serving",
+    "kubernetes.io/legacy-unknown",
+]
+"""A built-in signer."""
+
+Usage: TypeAlias = Literal[
+    "digital signature",
+    "content commitment",
+    "key encipherment",
+    "data encipherment",
+    "key agreement",
+    "cert sign",
+    "crl sign",
+    "encipher only",
+    "decipher only",
+    "any",
+    "server auth",
+    "client auth",
+    "code signing",
+    "email protection",
+    "ipsec end system",
+    "ipsec tunnel",
+    "ipsec user",
+    "timestamping",
+    "ocsp signing",
+    "microsoft sgc",
+    "netscape sgc",
+    "signing",
+    "s/mime",
+]
+"""A usage that the API knows."""
 
 Verdict: TypeAlias = Literal["accepted", "invalid", "forbidden", "failed", "ignored"]
-Stage: TypeAlias = Literal["parse", "validation", "admission", "signer", "issue"]
-State: TypeAlias = Literal["pending", "approved", "denied", "failed", "issued"]
-Severity: TypeAlias = Literal["error", "warning"]
+"""What Kubernetes would do with a request."""
+
 ApprovalAction: TypeAlias = Literal["approve", "review", "wait", "ignore"]
+"""What an approver should do."""
+
+FindingCode: TypeAlias = Literal[
+    "request-missing",
+    "request-placeholder",
+    "request-not-base64",
+    "base64-wrapped",
+    "base64-twice",
+    "request-not-pem",
+    "request-too-large",
+    "private-key",
+    "request-malformed",
+    "subject-malformed",
+    "alt-name-malformed",
+    "extension-malformed",
+    "key-unsupported",
+    "signature-unsupported",
+    "signature-invalid",
+    "api-version",
+    "api-removed",
+    "field-type",
+    "field-unknown",
+    "metadata-invalid",
+    "usages-missing",
+    "usage-unknown",
+    "usage-duplicate",
+    "expiration-invalid",
+    "signer-missing",
+    "signer-malformed",
+    "signer-legacy",
+    "subject-masters",
+    "subject-organization",
+    "subject-common-name",
+    "alt-name-required",
+    "alt-name-forbidden",
+    "usages-mismatch",
+    "uri-unissuable",
+    "signer-unknown",
+    "signer-not-served",
+    "not-waiting",
+    "policy-common-name",
+    "policy-organization",
+    "policy-subject",
+    "policy-dns-name",
+    "policy-ip-address",
+    "policy-uri",
+    "policy-email-address",
+    "policy-other-name",
+    "policy-key",
+    "policy-usages",
+    "key-weak",
+    "signature-weak",
+    "node-name-empty",
+    "user-name-empty",
+    "subject-dropped",
+    "subject-invisible",
+    "subject-privileged",
+    "usages-unlimited",
+    "alt-name-dropped",
+    "dns-name-unusable",
+    "uri-rewritten",
+    "extension-ignored",
+    "requester-mismatch",
+    "service-as-node",
+    "lifetime-capped",
+    "lifetime-cut-by-ca",
+    "ca-not-yet-valid",
+    "ca-name-constraint",
+    "certificate-expired",
+    "certificate-not-yet-valid",
+    "certificate-malformed",
+    "certificate-revoked",
+    "ca-wrong",
+    "certificate-usages",
+    "subject-unfit",
+    "alt-name-missing",
+    "common-name-not-allowed",
+    "hostname-not-allowed",
+    "source-ip-mismatch",
+    "source-ip-needs-dns",
+    "source-ip-unchecked",
+    "certificate-policy-unchecked",
+    "crl-format",
+    "crl-unread",
+    "serial-ambiguous",
+    "bundle-skipped",
+    "bundle-unchanged",
+    "bundle-still-trusts",
+    "certificate-expiring",
+    "file-missing",
+    "file-unreadable",
+    "file-encoding",
+    "file-in-the-way",
+    "key-mismatch",
+    "outlives-ca",
+    "permissions-loose",
+    "ca-shared",
+    "key-created",
+    "ca-external",
+]
+"""A stable name for the kind of problem that a finding is about."""
+
+Severity: TypeAlias = Literal["error", "warning"]
+"""How much a finding matters."""
+
+ErrorCode: TypeAlias = Literal[
+    "no-request",
+    "damaged",
+    "unreadable",
+    "too-large",
+    "settings-invalid",
+    "private-key",
+    "option-unknown",
+    "option-type",
+    "option-missing",
+    "option-invalid",
+    "wrong-call",
+    "ca-unusable",
+    "ca-expired",
+    "key-mismatch",
+    "key-locked",
+    "key-failed",
+    "no-randomness",
+]
+"""A stable name for the cause of an error."""
+
+KeyType: TypeAlias = Literal["p256", "p384", "p521", "ed25519", "rsa2048", "rsa3072", "rsa4096"]
+"""A kind of new key, the default first."""
+
+Stage: TypeAlias = Literal["parse", "validation", "admission", "signer", "issue"]
+"""A step on a request's way to a certificate."""
+
+State: TypeAlias = Literal["pending", "approved", "denied", "failed", "issued"]
+"""What a manifest's status says."""
+
+Purpose: TypeAlias = Literal["client", "server", "peer"]
+"""What a certificate is presented as."""
+
+VerificationVerdict: TypeAlias = Literal["admitted", "refused", "undecided"]
+"""Whether a certificate is let in."""
 
 
-@dataclass(frozen=True)
-class Result:
-    """The base of every result."""
+@dataclasses.dataclass(frozen=True, repr=False)
+class AccessReview(Result):
+    """May the requester `create` this subresource of `certificatesigningrequests`?"""
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fields, ready for `json.dumps`: keys in snake_case, and times in RFC 3339."""
-        return {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
-
-
-@dataclass(frozen=True)
-class Finding(Result):
-    """One problem and its remedy."""
-
-    code: str
-    """A stable name for the kind of problem."""
-    severity: Severity
-    """An error means that the request gets no certificate."""
-    field: str
-    """Where it is, such as `spec.usages` or `subject.organizations`."""
+    subresource: str
+    """`selfnodeclient` or `nodeclient`."""
     message: str
-    """What is wrong."""
-    help: str
-    """What to change. Whatever follows the first line is to be typed."""
+    """The condition's message if so."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
+class Alternative(Result):
+    """How another signer would judge the same request."""
+
+    signer_name: str
+    """The signer."""
+    verdict: Verdict
+    """Its verdict."""
+    message: str
+    """Its message."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class ApprovalDecision(Result):
+    """What to do with a request."""
+
+    action: ApprovalAction
+    """What to do."""
+    message: str
+    """For `approve`, the condition's message. For `wait`, and for `review` if no review allows it,
+    why the request stays pending."""
+    reviews: list[AccessReview]
+    """For `review`, what to ask, in order."""
+    option: str | None
+    """For `wait`, the option that keeps the request pending, or that would let it through."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class SubjectAttribute(Result):
     """One attribute of a subject."""
 
     name: str
     """Such as `CN`, or a dotted identifier."""
     value: str
+    """The text."""
     issued: bool
     """Whether Kubernetes keeps it when it issues a certificate."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
 class KeyInfo(Result):
     """A public key, in short."""
 
@@ -60,18 +250,157 @@ class KeyInfo(Result):
     """The SHA-256 of its SubjectPublicKeyInfo in hex, if Kubernetes takes the key."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
+class CertificateInfo(Result):
+    """What a certificate holds, under the same names as a request's `RequestInfo`."""
+
+    common_name: str
+    """The user name: the last CN, or empty."""
+    organizations: list[str]
+    """The groups: every O, in the certificate's order."""
+    dns_names: list[str]
+    """The DNS names."""
+    ip_addresses: list[str]
+    """The IP addresses."""
+    email_addresses: list[str]
+    """The email addresses."""
+    uris: list[str]
+    """The URIs."""
+    subject: str
+    """The whole subject."""
+    subject_attributes: list[SubjectAttribute]
+    """The subject's attributes, in the certificate's order."""
+    issuer: str
+    """The issuer's name."""
+    key: KeyInfo
+    """The public key."""
+    usages: list[str]
+    """The key usages and extended key usages, by Kubernetes' names."""
+    is_ca: bool
+    """Whether its basic constraints say CA:TRUE."""
+    serial: str
+    """The serial number, in lower-case hex."""
+    not_before: datetime
+    """The start, or that of 1970 if it is earlier."""
+    not_after: datetime
+    """The end."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class AuditedCertificate(Result):
+    """One certificate of a folder."""
+
+    name: str
+    """kubeadm's name for it."""
+    path: str
+    """Its file."""
+    ca_name: str | None
+    """The name of the CA that should have signed it. A CA has none."""
+    certificate: CertificateInfo | None
+    """What it holds, unless it is missing or unreadable."""
+    seconds_left: int | None
+    """Until its end; negative after that."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Finding(Result):
+    """One problem and its remedy."""
+
+    code: FindingCode
+    """A stable name for the kind of problem."""
+    severity: Severity
+    """How much it matters."""
+    field: str
+    """Where it is: a field of the manifest, such as `spec.usages`, or a part of the request, such
+    as `subject.organizations`."""
+    message: str
+    """What is wrong."""
+    help: str
+    """What to change. Whatever follows the first line is to be typed."""
+    option: str | None
+    """The option of the call that the help speaks of."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Bundle(Result):
+    """CAs without duplicates, leaves or keys, in the order of their subjects however they were
+    given."""
+
+    pem: str
+    """The bundle's file."""
+    base64: str
+    """The same in base64, as a `caBundle` has it."""
+    certificates: list[CertificateInfo]
+    """What each CA's certificate holds."""
+    findings: list[Finding]
+    """What was left out, and what could not be withdrawn."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Certificate(Result):
+    """An issued certificate."""
+
+    pem: str
+    """The certificate alone, as Kubernetes issues it."""
+    chain_pem: str
+    """The certificate, and then the intermediates of the CA's file."""
+    serial: str
+    """The serial number, in lower-case hex."""
+    not_before: datetime
+    """The start: five minutes before it was signed."""
+    not_after: datetime
+    """The end."""
+    findings: list[Finding]
+    """The request's warnings, and those that depend on the CA."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class KubeconfigInfo(Result):
+    """A kubeconfig's current context. It never holds a key or a token."""
+
+    context: str | None
+    """The current context's name."""
+    contexts: list[str]
+    """The names of all its contexts."""
+    server: str | None
+    """The API server's URL."""
+    certificate_authorities: list[CertificateInfo]
+    """The CAs of the server's certificate, if the kubeconfig holds them."""
+    certificate: CertificateInfo | None
+    """The client certificate, if the kubeconfig holds it."""
+    certificate_path: str | None
+    """The file that it names for the client certificate instead."""
+    credentials: list[str]
+    """The keys of the user's entry, such as `token` or `exec`; never their values."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class NewFile(Result):
+    """One file of a plan. It serialises with its content, which may be a key."""
+
+    path: str
+    """Such as `pki/apiserver.crt`."""
+    content: str
+    """The text."""
+    is_secret: bool
+    """Whether it holds a private key, and so gets mode 0600 if it is new."""
+    certificate: CertificateInfo | None
+    """The new certificate in it."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class RequestedExtension(Result):
     """An extension that a request asks for."""
 
     name: str
     """Such as `keyUsage`, or a dotted identifier."""
     critical: bool
+    """Whether it is marked critical."""
     value: str
     """The usages or the CA flag; empty for other extensions."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
 class RequestInfo(Result):
     """What a request holds. Names are given as Kubernetes would see and issue them."""
 
@@ -80,84 +409,52 @@ class RequestInfo(Result):
     organizations: list[str]
     """The groups: every O, in the request's order."""
     dns_names: list[str]
+    """The DNS names."""
     ip_addresses: list[str]
+    """The IP addresses."""
     email_addresses: list[str]
+    """The email addresses."""
     uris: list[str]
+    """The URIs."""
     other_names: list[str]
     """The kind of each other alternative name, such as `otherName`. None is issued."""
     subject: str
     """The whole subject as requested, such as `O=system:nodes, CN=system:node:a`."""
     subject_attributes: list[SubjectAttribute]
+    """The subject's attributes, in the request's order."""
     key: KeyInfo
+    """The public key."""
     signature_algorithm: str
     """Such as `ECDSA with SHA-256`."""
     signature_valid: bool
     """Whether the signature shows, to Kubernetes, that the requester holds the key."""
     extensions: list[RequestedExtension]
-    """Those asked for besides the alternative names. Kubernetes ignores them all."""
+    """The extensions asked for besides the alternative names. Kubernetes ignores them all."""
     attributes: list[str]
     """The names of the other attributes, such as `challengePassword`; never their values."""
 
-    def __repr__(self) -> str:
-        return _brief(self, subject=self.subject, names=_alt_names(self), key=self.key.type)
 
-
-@dataclass(frozen=True)
-class CertificateInfo(Result):
-    """What a certificate holds, under the same names as in `RequestInfo`."""
-
-    common_name: str
-    organizations: list[str]
-    dns_names: list[str]
-    ip_addresses: list[str]
-    email_addresses: list[str]
-    uris: list[str]
-    subject: str
-    subject_attributes: list[SubjectAttribute]
-    issuer: str
-    key: KeyInfo
-    usages: list[str]
-    """The key usages and extended key usages, by Kubernetes' names."""
-    is_ca: bool
-    serial: str
-    """In lower-case hex."""
-    not_before: datetime
-    not_after: datetime
-
-    def __repr__(self) -> str:
-        return _brief(
-            self, subject=self.subject, names=_alt_names(self), issuer=self.issuer, not_after=self.not_after
-        )
-
-
-@dataclass(frozen=True)
-class Alternative(Result):
-    """How another signer would judge the same request."""
-
-    signer_name: str
-    verdict: Verdict
-    message: str
-
-
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
 class Source(Result):
     """Where a request was read."""
 
     file: str | None
-    """The path, if one was given."""
+    """The file's name, if the caller gave one."""
     line: int
     """The line on which the request or its manifest starts, counted from 1."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
 class Report(Result):
     """What Kubernetes would do with a request, and everything that must change."""
 
     verdict: Verdict
+    """What Kubernetes would do."""
     summary: str
-    """The verdict as one sentence."""
+    """The verdict as one plain sentence."""
     message: str
-    """Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty."""
+    """Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is
+    empty."""
     stage: Stage
     """Where the request's way ends."""
     findings: list[Finding]
@@ -171,109 +468,165 @@ class Report(Result):
     expiration_seconds: int | None
     """The lifetime asked for."""
     alternatives: list[Alternative]
-    """How the other signers would judge a bare request whose signer had to be guessed."""
+    """How the other signers (the policy's, if there is one) would judge a bare request whose signer
+    had to be guessed; else empty."""
     name: str | None
     """The manifest's `metadata.name`."""
     requester: str | None
     """The manifest's `spec.username`."""
     state: State | None
-    """What the manifest's status says."""
+    """The manifest's state."""
     source: Source
+    """Where the request was read."""
+    ok: bool
+    """Whether no finding is an error. A strict call takes warnings for errors too."""
 
-    def __repr__(self) -> str:
-        codes = [finding.code for finding in self.findings]
-        return _brief(self, verdict=self.verdict, name=self.name, message=self.message, findings=codes)
 
-
-@dataclass(frozen=True)
-class Certificate(Result):
-    """An issued certificate."""
+@dataclasses.dataclass(frozen=True, repr=False)
+class NewRequest(Result):
+    """A new request, which has passed the check."""
 
     pem: str
-    """The certificate alone, as Kubernetes issues it."""
-    chain_pem: str
-    """The certificate, and then the intermediates of the CA's file."""
-    serial: str
-    """In lower-case hex."""
-    not_before: datetime
-    """Five minutes before it was signed."""
-    not_after: datetime
+    """The request."""
+    name: str
+    """The manifest's name: the one given, or one made from the key."""
+    manifest: dict[str, Any]
+    """The object to create."""
+    report: Report
+    """The check's report, which may have warnings."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class PkiAudit(Result):
+    """The state of a folder."""
+
+    certificates: list[AuditedCertificate]
+    """The certificates, and then the CAs."""
     findings: list[Finding]
-    """The request's warnings, and those that depend on the CA."""
-
-    def __repr__(self) -> str:
-        codes = [finding.code for finding in self.findings]
-        return _brief(self, serial=self.serial, not_after=self.not_after, findings=codes)
+    """Every problem, errors first. The field is the path."""
+    ok: bool
+    """Whether no finding is an error. A strict call takes warnings for errors too."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
+class RequiredAccess(Result):
+    """Questions for a SubjectAccessReview, one for each verb, and the binding that makes the answer
+    yes."""
+
+    path: str
+    """The file whose identity it is."""
+    user: str
+    """The user."""
+    groups: list[str]
+    """Its groups."""
+    verbs: list[str]
+    """The verbs."""
+    api_group: str
+    """The API group."""
+    resource: str
+    """The resource."""
+    subresource: str
+    """The subresource."""
+    binding: dict[str, Any]
+    """The ClusterRoleBinding that kubeadm would have made."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class PkiPlan(Result):
+    """What to write into a folder. Nothing has been written yet."""
+
+    files: list[NewFile]
+    """In the order of writing. A key comes right before its certificate, and the two must be
+    replaced together."""
+    kept: list[str]
+    """The paths that are there already, and stay."""
+    findings: list[Finding]
+    """What is wrong with the rest, or worth knowing. The field is the path."""
+    restart: list[str]
+    """The components to restart afterwards."""
+    access: list[RequiredAccess]
+    """What the cluster must allow before anything is written, or a new identity is locked out."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class RevokedInfo(Result):
+    """One revoked certificate."""
+
+    serial: str
+    """Its serial number, in lower-case hex."""
+    revoked_at: datetime
+    """When it was revoked."""
+    not_after: datetime | None
+    """Its end, if csrkit saw the certificate."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class RevocationListInfo(Result):
+    """What a revocation list holds."""
+
+    issuer: str
+    """The issuer's name."""
+    version: int
+    """1 or 2."""
+    number: str | None
+    """The list's number, in lower-case hex."""
+    this_update: datetime
+    """When it was made."""
+    next_update: datetime | None
+    """When the next is due."""
+    entries: list[RevokedInfo]
+    """The revoked certificates."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class RevocationList(Result):
+    """A signed revocation list."""
+
+    der: bytes
+    """Version 2 in DER, which every etcd reads."""
+    info: RevocationListInfo
+    """What it holds."""
+    dropped: list[RevokedInfo]
+    """The entries that are gone, since their certificates have expired."""
+    findings: list[Finding]
+    """Warnings."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class Template(Result):
     """The subject and the alternative names of a certificate to ask for."""
 
     common_name: str = ""
     """The user name."""
-    organizations: list[str] = field(default_factory=list)
+    organizations: list[str] = dataclasses.field(default_factory=list)
     """The groups."""
-    dns_names: list[str] = field(default_factory=list)
-    ip_addresses: list[str] = field(default_factory=list)
-    email_addresses: list[str] = field(default_factory=list)
-    uris: list[str] = field(default_factory=list)
+    dns_names: list[str] = dataclasses.field(default_factory=list)
+    """The DNS names."""
+    ip_addresses: list[str] = dataclasses.field(default_factory=list)
+    """The IP addresses."""
+    email_addresses: list[str] = dataclasses.field(default_factory=list)
+    """The email addresses."""
+    uris: list[str] = dataclasses.field(default_factory=list)
+    """The URIs."""
 
 
-@dataclass(frozen=True)
-class NewRequest(Result):
-    """A new request, which has passed the check."""
+@dataclasses.dataclass(frozen=True, repr=False)
+class Verification(Result):
+    """What becomes of a certificate, with every reason."""
 
-    pem: str
-    name: str
-    """The manifest's name."""
-    manifest: dict[str, Any]
-    """The object to create. Its keys are the API's, in camelCase."""
-    report: Report
-    """It may have warnings."""
-
-    def __repr__(self) -> str:
-        return _brief(self, name=self.name, findings=[finding.code for finding in self.report.findings])
-
-
-@dataclass(frozen=True)
-class AccessReview(Result):
-    """May the requester `create` this subresource of `certificatesigningrequests`?"""
-
-    subresource: str
-    """`selfnodeclient` or `nodeclient`."""
-    message: str
-    """The condition's message if so."""
-
-
-@dataclass(frozen=True)
-class ApprovalDecision(Result):
-    """What an approver should do with a request."""
-
-    action: ApprovalAction
-    """`review` means: approve if a SubjectAccessReview allows it. `ignore`: it is not pending, or is
-    for another signer."""
-    message: str
-    """For `approve`, the condition's message. For `wait`, and for `review` if none allows it, why the
-    request stays pending."""
-    reviews: list[AccessReview]
-    """For `review`, what to ask, in order."""
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, Result):
-        return value.to_dict()
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, bytes):
-        return b64encode(value).decode()
-    return format_rfc3339(value) if isinstance(value, datetime) else value
-
-
-def _brief(result: Result, **shown: object) -> str:
-    details = " ".join(f"{name}={_plain(value)!r}" for name, value in shown.items() if value)
-    return f"<{type(result).__name__} {details}>"
-
-
-def _alt_names(info: RequestInfo | CertificateInfo) -> list[str]:
-    return info.dns_names + info.ip_addresses + info.email_addresses + info.uris
+    verdict: VerificationVerdict
+    """Whether it is let in."""
+    summary: str
+    """The verdict as one plain sentence."""
+    user: str | None
+    """Whom it is taken for, if it is a client's and is not refused."""
+    groups: list[str]
+    """The groups that the API server gives that user."""
+    uid: str | None
+    """The user's ID, if the subject has one."""
+    findings: list[Finding]
+    """Every problem, errors first."""
+    certificate: CertificateInfo
+    """What the certificate holds."""
+    issuers: list[str]
+    """The subjects of the CAs above it, the trusted one last."""

@@ -9,7 +9,7 @@ async function attempt(action) {
     return await action();
   } catch (error) {
     if (error instanceof Refused) return error.report;
-    if (error instanceof InputError) return { error: error.message };
+    if (error instanceof InputError) return { error: error.reason };
     throw error;
   }
 }

@@ -5,10 +5,14 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::error::Error;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Args};
 use csrkit::{Approver, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, parse_duration};
-use csrkit_cluster::{CaFiles, Connection, Election, Error, Settings};
+use csrkit_cluster::CaFiles;
+use csrkit_cluster::Connection;
+use csrkit_cluster::Election;
+use csrkit_cluster::Settings;
 
 use super::shared::CLUSTER;
 
@@ -169,6 +173,7 @@ impl ControllerArgs {
                 duration: self.leader_elect_lease_duration,
             }),
             metrics_address: self.metrics_address,
+            spelling: crate::spelling::flag,
         })
     }
 

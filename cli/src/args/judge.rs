@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, ValueEnum};
-use csrkit::parse_duration;
+use csrkit::{Options, parse_duration};
 
 use super::TextOrJson;
 use super::shared::{CaArgs, SpecArgs};
+use crate::error::Error;
 
 const INSPECT_EXAMPLES: &str = "\
 Examples:
@@ -107,6 +108,14 @@ pub(crate) struct BatchArgs {
     /// Show every finding of a list, instead of one line a request
     #[arg(short, long)]
     pub(crate) verbose: bool,
+}
+
+impl BatchArgs {
+    pub(crate) fn options(&self) -> Result<Options, Error> {
+        let mut options = self.spec.options()?;
+        options.strict = self.strict;
+        Ok(options)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::error::Error;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use csrkit::{Authority, AwsLc, KeyType, Options, Policy, SigningKey, Template, parse_duration};
-use csrkit_cluster::{Connection, Error, files};
+use csrkit_cluster::Connection;
+use csrkit_store::files;
 
 use crate::inputs::{parse_file, read_password};
 
@@ -91,17 +93,13 @@ pub(crate) struct KeyArgs {
 impl SpecArgs {
     pub(crate) fn options(&self) -> Result<Options, Error> {
         let mut options = Options::new();
-        if let Some(signer) = &self.signer {
-            options = options.signer(signer);
-        }
+        options.signer = self.signer.clone();
+        options.requester = self.requester.clone();
         if !self.usages.is_empty() {
             options = options.usages(&self.usages);
         }
         if let Some(duration) = self.duration {
             options = options.duration(duration);
-        }
-        if let Some(requester) = &self.requester {
-            options = options.requester(requester);
         }
         if let Some(path) = &self.policy {
             options = options.policy(parse_file(path, Policy::read)?);
@@ -125,7 +123,7 @@ impl CaArgs {
         let password = self.ca_key_password_file.as_deref().map(read_password).transpose()?;
         let password = password.as_ref().map(|text| text.as_bytes());
         let loaded = Authority::with_key(&files::read(certificate)?, &files::read(key)?, password, &AwsLc);
-        Ok(Some(loaded.map_err(|error| format!("{} and {}: {error}", certificate.display(), key.display()))?))
+        Ok(Some(loaded.map_err(|error| error.at(format!("{} and {}", certificate.display(), key.display())))?))
     }
 }
 
@@ -142,8 +140,10 @@ impl TemplateArgs {
             None => Template::new(self.cn.as_deref().unwrap_or_default()),
         };
         template.organizations.extend(self.org.iter().cloned());
-        (template.dns_names, template.ip_addresses) = (self.dns.clone(), self.ip.clone());
-        (template.uris, template.email_addresses) = (self.uri.clone(), self.email.clone());
+        template.dns_names = self.dns.clone();
+        template.ip_addresses = self.ip.clone();
+        template.uris = self.uri.clone();
+        template.email_addresses = self.email.clone();
         Ok(template)
     }
 }

@@ -1,10 +1,11 @@
 //! `csrkit approve`.
 
 use csrkit::printable;
-use csrkit_cluster::{Ruling, Settings};
+use csrkit_cluster::Ruling;
+use csrkit_cluster::Settings;
 
-use super::CommandResult;
 use crate::args::ApproveArgs;
+use crate::error::CommandResult;
 use crate::output::Output;
 
 pub(crate) fn run(args: &ApproveArgs, output: &mut Output) -> CommandResult {

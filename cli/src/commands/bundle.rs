@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::error::Error;
 use csrkit::{Bundler, Contents, Timestamp, inspect_contents};
-use csrkit_cluster::Error;
-use csrkit_cluster::files::{self, Readers};
+use csrkit_store::files::{self, Readers};
 
-use super::CommandResult;
 use crate::args::{BundleArgs, BundleFormat};
+use crate::error::CommandResult;
 use crate::inputs::{files_below, has_ending, parse_file};
 use crate::output::Output;
 use crate::view::Screen;
@@ -20,7 +20,8 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
         return Err("--name and --signer are for -o clustertrustbundle".into());
     }
     let _lock = args.out.as_deref().map(files::lock_folder_of).transpose()?;
-    let (mut bundler, screen) = (Bundler::new(), Screen::stderr());
+    let mut bundler = Bundler::new();
+    let screen = Screen::stderr();
     let mut tell = |path: &Path, findings: Vec<csrkit::Finding>| {
         findings
             .iter()

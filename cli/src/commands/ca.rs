@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use csrkit::{Authority, Timestamp};
-use csrkit_cluster::files::{self, Readers, Staged};
+use csrkit_store::files::{self, Readers, Staged};
 use getrandom::SysRng;
 
-use super::CommandResult;
 use crate::args::CaNewArgs;
+use crate::error::CommandResult;
 use crate::output::Output;
 use crate::view::Screen;
 
 pub(crate) fn run(args: &CaNewArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let (parent, key) = (args.parent.load()?, args.key.generate()?);
+    let parent = args.parent.load()?;
+    let key = args.key.generate()?;
     let ca = match &parent {
         Some((parent, own_key)) => {
             parent.create_intermediate(own_key, &args.cn, args.duration, key.public_key(), now, &mut SysRng)?
@@ -21,7 +22,8 @@ pub(crate) fn run(args: &CaNewArgs, now: Timestamp, output: &mut Output) -> Comm
     };
 
     files::create_folder(&args.out)?;
-    let (certificate_path, key_path) = (args.out.join("ca.crt"), args.out.join("ca.key"));
+    let certificate_path = args.out.join("ca.crt");
+    let key_path = args.out.join("ca.key");
     let _lock = files::lock_folder(&args.out)?;
     let stage = |path: &PathBuf, content: &str, readers| {
         files::check_apart(path, args.parent.files())?;

@@ -1,7 +1,7 @@
 //! `csrkit controller`.
 
-use super::CommandResult;
 use crate::args::ControllerArgs;
+use crate::error::CommandResult;
 use crate::log;
 
 pub(crate) fn run(args: &ControllerArgs) -> CommandResult {

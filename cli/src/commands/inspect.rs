@@ -2,15 +2,17 @@
 
 use csrkit::{AwsLc, Request};
 
-use super::{CommandResult, note_skipped};
+use super::printer::note_skipped;
 use crate::args::{InspectArgs, TextOrJson};
 use crate::batch;
+use crate::error::CommandResult;
 use crate::inputs::Inputs;
 use crate::output::{Output, json_line};
 use crate::view::Screen;
 
 pub(crate) fn run(args: &InspectArgs, output: &mut Output) -> CommandResult {
-    let (screen, is_text) = (Screen::stdout(), args.output == TextOrJson::Text);
+    let screen = Screen::stdout();
+    let is_text = args.output == TextOrJson::Text;
     let render = |request: &Request| {
         let info = request.inspect(&AwsLc)?;
         Ok(if is_text { screen.request(&request.source(), &info) } else { json_line(&info) })

@@ -1,13 +1,14 @@
 //! `csrkit kubeconfig`.
 
-use csrkit::{Authority, AwsLc, Credential, Kubeconfig, Server, Template, Timestamp};
-use csrkit_cluster::files::{self, Readers, Staged};
-use csrkit_cluster::{Cluster, Order};
+use csrkit::{Authority, AwsLc, Credential, Kubeconfig, Server, Signer, Template, Timestamp};
+use csrkit_cluster::Cluster;
+use csrkit_cluster::Order;
+use csrkit_store::files::{self, Readers, Staged};
 use getrandom::SysRng;
 
-use super::CommandResult;
 use super::request::{make, submit};
 use crate::args::KubeconfigArgs;
+use crate::error::CommandResult;
 use crate::inputs::parse_file;
 use crate::output::Output;
 use crate::view::{Screen, shell_word};
@@ -15,7 +16,8 @@ use crate::view::{Screen, shell_word};
 pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let mut template = Template::new(&args.cn);
     template.organizations = args.org.clone();
-    let (key, screen) = (args.key.generate()?, Screen::stderr());
+    let key = args.key.generate()?;
+    let screen = Screen::stderr();
     let options = Kubeconfig::request_options(args.duration);
     let request = make(&template, &key, &options, None, output)?;
 
@@ -29,9 +31,10 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
 
     let (server, credential) = match (args.ca.load()?, named_server) {
         (Some((ca, ca_key)), Some(mut server)) => {
-            let ca = args.max_duration.into_iter().fold(ca, Authority::max_duration);
-            let unsigned = ca.prepare(&request.report.into_checked()?, now, &mut SysRng)?;
-            let certificate = unsigned.sign(&ca_key, &mut SysRng)?;
+            let signer = Signer::new(args.max_duration.into_iter().fold(ca, Authority::max_duration));
+            let bare = csrkit::read(request.pem.as_bytes())?.single()?;
+            let unsigned = signer.decide(&bare, &options, now, &mut SysRng, &AwsLc)?.into_unsigned()?;
+            let certificate = unsigned.sign(&ca_key, &mut SysRng)?.certificate;
             output.note(&screen.findings_alone(&certificate.findings));
             server.certificate_authority = ca_file;
             (server, Credential::read(certificate.chain_pem.as_bytes(), key.to_pem().as_bytes(), &AwsLc)?)

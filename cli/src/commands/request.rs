@@ -3,18 +3,23 @@
 use std::time::Duration;
 
 use csrkit::{AwsLc, Credential, Error, NewRequest, Options, SigningKey, Template, printable};
-use csrkit_cluster::files::{self, Readers};
-use csrkit_cluster::{Cluster, NoCertificate, Order, Waiting};
+use csrkit_cluster::Cluster;
+use csrkit_cluster::NoCertificate;
+use csrkit_cluster::Order;
+use csrkit_cluster::Waiting;
+use csrkit_store::files::{self, Readers};
 use getrandom::SysRng;
 
-use super::CommandResult;
 use crate::args::{RequestArgs, RequestFormat};
+use crate::error::CommandResult;
 use crate::inputs::parse_file;
 use crate::output::Output;
 use crate::view::{Screen, shell_word};
 
 pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
-    let (template, mut options) = (args.template.template()?, args.spec.options()?);
+    let template = args.template.template()?;
+    let mut options = args.spec.options()?;
+    options.strict = args.strict;
     let cluster =
         args.submission.submit.then(|| Cluster::connect(&args.submission.cluster.connection())).transpose()?;
     if cluster.is_some() && args.output == Some(RequestFormat::Manifest) {
@@ -32,9 +37,6 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
     };
     let request = make(&template, &key, &options, args.name.as_deref(), output)?;
     output.note(&Screen::stderr().findings_alone(&request.report.findings));
-    if args.strict && !request.report.findings.is_empty() {
-        return Err(NoCertificate("the request has a warning, and the call is strict".into()).into());
-    }
     if args.output == Some(RequestFormat::Secret) {
         Credential::check_secret_name(&request.name, args.namespace.as_deref())?;
     }
@@ -82,12 +84,17 @@ pub(super) fn make(
     options: &Options,
     name: Option<&str>,
     output: &mut Output,
-) -> Result<NewRequest, Box<dyn std::error::Error>> {
+) -> Result<NewRequest, crate::error::Error> {
     template.request(key, options, name, &mut SysRng, &AwsLc).map_err(|error| match error {
         Error::Input(error) => error.into(),
         Error::Refused(refused) => {
             output.note(&Screen::stderr().findings_alone(&refused.report().findings));
-            NoCertificate("such a request would get no certificate, so nothing was written".into()).into()
+            let why = if refused.report().has_errors() {
+                "such a request would get no certificate"
+            } else {
+                &refused.report().message
+            };
+            NoCertificate(format!("{why}, so nothing was written")).into()
         }
     })
 }
@@ -98,8 +105,9 @@ pub(super) fn submit(
     approve: bool,
     patience: Duration,
     output: &mut Output,
-) -> Result<Credential, Box<dyn std::error::Error>> {
-    let (name, signer) = (&order.request.name, order.request.report.signer_name.as_deref().unwrap_or_default());
+) -> Result<Credential, crate::error::Error> {
+    let name = &order.request.name;
+    let signer = order.request.report.signer_name.as_deref().unwrap_or_default();
     cluster.submit(order, approve, patience, |waiting| {
         output.note(&match waiting {
             Waiting::Approval => format!(

@@ -1,12 +1,12 @@
 //! `csrkit revoke`.
 
 use csrkit::{AwsLc, Timestamp};
-use csrkit_cluster::files::{self, Readers};
+use csrkit_store::files::{self, Readers};
 use getrandom::SysRng;
 
-use super::CommandResult;
 use super::verify::parse_certificate;
 use crate::args::RevokeArgs;
+use crate::error::{self, CommandResult};
 use crate::output::Output;
 use crate::view::Screen;
 
@@ -15,15 +15,16 @@ pub(crate) fn run(args: &RevokeArgs, now: Timestamp, output: &mut Output) -> Com
     let _lock = files::lock_folder_of(&args.crl)?;
     let existing = files::read_if_there(&args.crl)?;
     let revocations = ca.revocations(existing.as_deref().map(Vec::as_slice), now, &AwsLc);
-    let mut revocations = revocations.map_err(|error| format!("{}: {error}", args.crl.display()))?;
+    let mut revocations = revocations.map_err(|error| error.at(args.crl.display()))?;
 
     let by_file =
         args.certificates.iter().map(|path| parse_certificate(path, |file| revocations.add_certificate(file, &AwsLc)));
     let mut outcomes: Vec<_> = by_file.collect();
     outcomes.extend(args.serial.iter().map(|serial| Ok(revocations.add_serial(serial)?)));
-    let (is_tidying, mut revoked) = (outcomes.is_empty(), Vec::new());
+    let is_tidying = outcomes.is_empty();
+    let mut revoked = Vec::new();
     for outcome in outcomes {
-        outcome.map_or_else(|error| output.error(&error.to_string()), |entry| revoked.push(entry));
+        outcome.map_or_else(|error| output.error(&error::describe(&error)), |entry| revoked.push(entry));
     }
     if revoked.is_empty() && !is_tidying {
         return Ok(());

@@ -1,16 +1,18 @@
 //! `csrkit rotate`.
 
 use csrkit::{KUBELET_CLIENT, KUBELET_SERVING, Template};
-use csrkit_cluster::{Names, Rotation};
+use csrkit_cluster::Names;
+use csrkit_cluster::Rotation;
 
-use super::CommandResult;
 use super::request::make;
 use crate::args::RotateArgs;
+use crate::error::CommandResult;
 use crate::log;
 use crate::output::Output;
 
 pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
-    let (template, options) = (args.template.template()?, args.spec.options()?);
+    let template = args.template.template()?;
+    let options = args.spec.options()?;
     let signer = options.signer_name().unwrap_or_default();
     if signer != KUBELET_CLIENT && (args.bootstrap_kubeconfig.is_some() || args.force) {
         return Err("--bootstrap-kubeconfig and --force are for --signer kubelet-client".into());
@@ -47,6 +49,7 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
         exec: args.exec.clone(),
         metrics_address: args.metrics_address,
         once: args.once.then_some(args.wait),
+        spelling: crate::spelling::flag,
     }
     .run()
 }

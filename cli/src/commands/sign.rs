@@ -1,15 +1,17 @@
 //! `csrkit sign`.
 
+use csrkit::objects::StatusChange;
 use csrkit::{
-    Authority, AwsLc, Certificate, Checked, Error, InputError, Options, Refused, Report, Request, SigningKey,
-    Timestamp, Verdict,
+    Authority, AwsLc, Certificate, Decision, InputError, Issued, Options, Report, Request, Signer, SigningKey,
+    Timestamp,
 };
 use getrandom::SysRng;
 use serde::Serialize;
 
-use super::{CommandResult, Handled, Teller, Told, has_warnings, tell, yaml_document};
+use super::printer::{Handled, Printer, Rendered, has_warnings, render, yaml_document};
 use crate::args::{SignArgs, SignFormat};
 use crate::batch;
+use crate::error::CommandResult;
 use crate::inputs::Inputs;
 use crate::output::{Output, Status, json_line};
 use crate::view::{Outcome, Row, Screen};
@@ -18,11 +20,11 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
     if let Some(jobs) = args.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
-    let mut teller = Teller::new(false);
+    let mut printer = Printer::new(false);
     let (mut ca, key) = match args.ca.load()? {
         Some(loaded) => loaded,
         None => {
-            output.note(&teller.screen.warning("signing with a throw-away test CA, which nothing trusts"));
+            output.note(&printer.screen.warning("signing with a throw-away test CA, which nothing trusts"));
             Authority::throwaway(now.map_or_else(Timestamp::now, Ok)?, &mut SysRng, &AwsLc)?
         }
     };
@@ -30,19 +32,19 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
         ca = ca.max_duration(longest);
     }
 
-    let options = args.requests.spec.options()?.ignore_status(args.ignore_status).trust_requester(args.trust_requester);
+    let options = args.requests.options()?.ignore_status(args.ignore_status).trust_requester(args.trust_requester);
     let inputs = Inputs::read(&args.requests.paths);
     let as_pages = args.requests.verbose || !inputs.is_list();
-    let job = Job { args, options, ca, key, now, screen: teller.screen, as_pages };
-    batch::run(&inputs, output, |request| job.handle(request), |handled, output| teller.deliver(handled, output));
-    teller.finish(&inputs, true, output);
+    let job = Job { args, options, signer: Signer::new(ca), key, now, screen: printer.screen, as_pages };
+    batch::run(&inputs, output, |request| job.handle(request), |handled, output| printer.deliver(handled, output));
+    printer.finish(&inputs, true, output);
     Ok(())
 }
 
 struct Job<'a> {
     args: &'a SignArgs,
     options: Options,
-    ca: Authority,
+    signer: Signer,
     key: SigningKey,
     now: Option<Timestamp>,
     screen: Screen,
@@ -54,7 +56,7 @@ struct Job<'a> {
 #[serde(rename_all = "camelCase")]
 struct IssuedLine<'a> {
     #[serde(flatten)]
-    report: Report,
+    report: &'a Report,
     pem: &'a str,
     chain_pem: &'a str,
     serial: &'a str,
@@ -65,28 +67,27 @@ struct IssuedLine<'a> {
 impl Job<'_> {
     fn handle(&self, request: &Request) -> Result<Handled, InputError> {
         let now = self.now.map_or_else(Timestamp::now, Ok)?;
-        let checked = match request.check(&self.options, &AwsLc)?.into_checked() {
-            Ok(checked) => checked,
-            Err(Error::Refused(refused)) => return self.refused(request, &refused, now),
-            Err(Error::Input(error)) => return Err(error),
-        };
-        let unsigned = self.ca.prepare(&checked, now, &mut SysRng)?;
-        let unsigned = match if self.args.requests.strict { unsigned.without_warnings(&checked) } else { Ok(unsigned) }
-        {
-            Ok(unsigned) => unsigned,
-            Err(refused) => return Ok(self.without_certificate(refused.report(), String::new(), Status::Refused)),
-        };
-        self.issued(request, &checked, &unsigned.sign(&self.key, &mut SysRng)?)
+        Ok(match self.signer.decide(request, &self.options, now, &mut SysRng, &AwsLc)? {
+            Decision::Issue(unsigned) => self.issued(request, &unsigned.sign(&self.key, &mut SysRng)?)?,
+            Decision::Fail(refused, failed) if self.args.output == SignFormat::Manifest => {
+                let manifest = request.with_status(refused.report(), &StatusChange::Condition(failed))?;
+                Handled { data: yaml_document(&manifest), ..self.refused(refused.report()) }
+            }
+            Decision::Leave(refused) if request.is_list_item() => self.passed_over(refused.report()),
+            Decision::Fail(refused, _) | Decision::Refuse(refused) | Decision::Leave(refused) => {
+                self.refused(refused.report())
+            }
+        })
     }
 
-    fn issued(&self, request: &Request, checked: &Checked, certificate: &Certificate) -> Result<Handled, InputError> {
+    fn issued(&self, request: &Request, issued: &Issued) -> Result<Handled, InputError> {
+        let Issued { certificate, report, .. } = issued;
         let Certificate { pem, chain_pem, serial, not_before, not_after, findings, .. } = certificate;
-        let wanted = if self.args.chain { chain_pem } else { pem };
         let data = match self.args.output {
-            SignFormat::Pem => wanted.clone(),
-            SignFormat::Manifest => yaml_document(&request.with_certificate(checked, wanted)?),
+            SignFormat::Pem => if self.args.chain { chain_pem } else { pem }.clone(),
+            SignFormat::Manifest => yaml_document(&request.with_status(report, &issued.status(self.args.chain))?),
             SignFormat::Json => json_line(&IssuedLine {
-                report: with_findings(checked, findings),
+                report,
                 pem,
                 chain_pem,
                 serial,
@@ -94,44 +95,38 @@ impl Job<'_> {
                 not_after: *not_after,
             }),
         };
-        let told = match (self.as_pages, findings.is_empty()) {
-            (true, _) => Told::Page(self.screen.certificate(checked.report(), certificate)),
-            (false, true) => Told::Nothing,
-            (false, false) => Told::Row(Row::new(Outcome::Issued, checked.report(), findings)),
+        let rendered = match (self.as_pages, findings.is_empty()) {
+            (true, _) => Rendered::Page(self.screen.certificate(report, certificate)),
+            (false, true) => Rendered::Nothing,
+            (false, false) => Rendered::Row(Row::new(Outcome::Issued, report, findings)),
         };
-        Ok(Handled { outcome: Outcome::Issued, status: Status::Fine, has_warnings: !findings.is_empty(), data, told })
+        Ok(Handled {
+            outcome: Outcome::Issued,
+            status: Status::Fine,
+            has_warnings: !findings.is_empty(),
+            data,
+            rendered,
+        })
     }
 
-    fn refused(&self, request: &Request, refused: &Refused, now: Timestamp) -> Result<Handled, InputError> {
-        let report = refused.report();
-        let manifest =
-            if self.args.output == SignFormat::Manifest { request.with_failure(refused, now)? } else { None };
-        let is_routine = report.verdict == Verdict::Ignored && request.is_list_item();
-        let status = if is_routine { Status::Fine } else { Status::Refused };
-        let mut handled =
-            self.without_certificate(report, manifest.as_ref().map(yaml_document).unwrap_or_default(), status);
-        if is_routine && !self.args.requests.verbose {
-            (handled.told, handled.has_warnings) = (Told::Nothing, false);
+    /// A cluster's List is full of requests that are not this call's business.
+    fn passed_over(&self, report: &Report) -> Handled {
+        let handled = Handled { status: Status::Fine, ..self.refused(report) };
+        if self.args.requests.verbose {
+            handled
+        } else {
+            Handled { rendered: Rendered::Nothing, has_warnings: false, ..handled }
         }
-        Ok(handled)
     }
 
-    fn without_certificate(&self, report: &Report, manifest: String, status: Status) -> Handled {
+    fn refused(&self, report: &Report) -> Handled {
         let outcome = Outcome::Judged(report.verdict);
-        let data = if self.args.output == SignFormat::Json { json_line(report) } else { manifest };
         Handled {
             outcome,
-            status,
+            status: Status::Refused,
             has_warnings: has_warnings(&report.findings),
-            data,
-            told: tell(self.screen, self.as_pages, outcome, report),
+            data: if self.args.output == SignFormat::Json { json_line(report) } else { String::new() },
+            rendered: render(self.screen, self.as_pages, outcome, report),
         }
     }
-}
-
-/// The report with the findings that depend on the CA too.
-fn with_findings(checked: &Checked, findings: &[csrkit::Finding]) -> Report {
-    let mut report = checked.report().clone();
-    report.findings = findings.to_vec();
-    report
 }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use crate::error::Error;
 use csrkit::{InputError, Kubeconfig, Timestamp, VerificationVerdict, Verifier};
-use csrkit_cluster::Error;
 
-use super::CommandResult;
 use crate::args::{TextOrJson, VerifyArgs};
+use crate::error::CommandResult;
 use crate::inputs::parse_file;
 use crate::output::{Output, Status, json_line};
 use crate::view::Screen;

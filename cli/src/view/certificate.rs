@@ -40,7 +40,8 @@ impl Screen {
             ("trusted by", result.issuers.join("; ")),
             validity(&result.certificate),
         ];
-        let (summary, findings) = (self.hanging("  ", result.summary), self.findings(&result.findings));
+        let summary = self.hanging("  ", result.summary);
+        let findings = self.findings(&result.findings);
         format!("{badge}  {}\n{summary}{findings}\n{}", self.dim(&printable(file)), self.facts(facts))
     }
 }

@@ -6,6 +6,7 @@ use console::Style;
 use csrkit::{Certificate, Finding, Report, RequestInfo, Source, Verdict, describe_duration, printable};
 
 use super::{Outcome, Screen};
+use crate::spelling;
 
 const LABEL_WIDTH: usize = 12;
 
@@ -85,11 +86,13 @@ impl Screen {
             text +=
                 &format!("\n  {severity} {}\n", self.dim(&format!("[{}] {}", finding.code, printable(&finding.field))));
             text += &self.hanging("    ", &finding.message);
-            let mut help = finding.help.lines();
-            text += &self.hanging(&self.paint("    fix: ", Style::new().cyan()), help.next().unwrap_or_default());
+            let (advice, to_type) = spelling::help(finding);
+            text += &self.hanging(&self.paint("    fix: ", Style::new().cyan()), &advice);
             // Never wrapped, so that it can be copied.
             text.extend(
-                help.map(|command| format!("         {}\n", self.paint(&printable(command), Style::new().cyan()))),
+                to_type
+                    .iter()
+                    .map(|command| format!("         {}\n", self.paint(&printable(command), Style::new().cyan()))),
             );
         }
         text

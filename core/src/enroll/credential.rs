@@ -27,10 +27,10 @@ pub struct Credential {
 impl Credential {
     /// Reads both, which may be one file. It is an error if the first certificate is for another key.
     pub fn read(certificate_file: &[u8], key_file: &[u8], crypto: &dyn Crypto) -> Result<Self, InputError> {
-        let (chain, key) =
-            (read_certificates(certificate_file, "certificate")?, SigningKey::read(key_file, None, crypto)?);
+        let chain = read_certificates(certificate_file, "certificate")?;
+        let key = SigningKey::read(key_file, None, crypto)?;
         if !chain[0].has_key(key.public_key()) {
-            return Err(InputError::damaged("the certificate is for another key"));
+            return Err(InputError::call("the certificate is for another key"));
         }
         Ok(Self { chain, key })
     }
@@ -38,7 +38,8 @@ impl Credential {
     /// Fails unless the certificate is what was asked for, can be used, and has not expired. A signer
     /// may issue anything, since the API server does not compare it with the request.
     pub fn check_fit(&self, template: &Template, options: &Options, now: Timestamp) -> Result<(), InputError> {
-        let (leaf, mut missing) = (&self.chain[0], template.missing(&self.chain[0])?);
+        let leaf = &self.chain[0];
+        let mut missing = template.missing(&self.chain[0])?;
         let purposes = asked_purposes(options).into_iter();
         missing
             .extend(purposes.filter(|usage| !leaf.has_extended_usage(usage)).map(|usage| format!("the usage {usage}")));
@@ -92,7 +93,6 @@ impl Credential {
     }
 
     /// Fails as [`Credential::to_secret`] would, for callers that have not asked for the certificate yet.
-    #[doc(hidden)]
     pub fn check_secret_name(name: &str, namespace: Option<&str>) -> Result<(), InputError> {
         let wrong = |kind: &str, name: &str| {
             Err(InputError::call(format!(

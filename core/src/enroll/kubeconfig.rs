@@ -56,7 +56,6 @@ impl Server {
     }
 
     /// For another user's kubeconfig.
-    #[doc(hidden)]
     #[must_use]
     pub fn without_passwords(self) -> Self {
         Self { url: uri::without_user(&self.url), proxy_url: self.proxy_url.as_deref().map(uri::without_user), ..self }
@@ -82,7 +81,6 @@ impl Server {
 
 impl Kubeconfig {
     /// What to request a user's certificate with: the client signer, and 30 days unless `lifetime` is given.
-    #[doc(hidden)]
     pub fn request_options(lifetime: Option<Duration>) -> Options {
         Options::new().signer(CLIENT).duration(lifetime.unwrap_or(USUAL_LIFETIME))
     }
@@ -93,7 +91,6 @@ impl Kubeconfig {
     }
 
     /// One that names a file with the certificate and the key, as the kubelet's does.
-    #[doc(hidden)]
     pub fn pointing_to(server: &Server, path: &str) -> Result<Self, InputError> {
         let user = json!({ "client-certificate": path, "client-key": path });
         Ok(Self::named(server.to_value()?, ["default-cluster", "default-auth", "default-context"], user))

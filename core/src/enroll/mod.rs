@@ -2,7 +2,6 @@
 
 mod credential;
 mod kubeconfig;
-mod manifest;
 mod new_request;
 mod node_addresses;
 mod renewal;

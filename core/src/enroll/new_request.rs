@@ -5,16 +5,19 @@ use alloc::string::String;
 use rand_core::TryCryptoRng;
 use serde::Serialize;
 
-use super::Template;
-use crate::crypto::{Crypto, SigningKey};
+use super::template::Template;
+use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
 use crate::input::{Request, read};
-use crate::report::{Manifest, Report};
-use crate::rules::{Error, Options, Refused};
-use crate::x509::{draft_request, pem, sign};
+use crate::issue::Unsigned;
+use crate::report::Manifest;
+use crate::rules::{Options, Report};
+use crate::signer::{Error, Refused};
+use crate::x509::{encode_request_info, pem};
 
 /// A new request, which has passed the check.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NewRequest {
     /// The request.
@@ -29,7 +32,7 @@ pub struct NewRequest {
 
 impl Template {
     /// Makes the request and checks it with `options`, which must name the signer. It is refused if
-    /// any finding is an error. Without a `name` it is named after the key.
+    /// its report is not `ok`. Without a `name` it is named after the key.
     pub fn request<R: TryCryptoRng + ?Sized>(
         &self,
         key: &SigningKey,
@@ -38,11 +41,26 @@ impl Template {
         rng: &mut R,
         crypto: &dyn Crypto,
     ) -> Result<NewRequest, Error> {
-        if options.signer_name().is_none() {
-            return Err(InputError::call("a new request needs a signer (--signer)").into());
+        NewRequest::new(self.prepare_request(key.public_key())?.sign(key, rng)?, options, name, crypto)
+    }
+
+    /// The request's PEM, for a key that stays elsewhere. [`NewRequest::new`] takes it from there.
+    pub fn prepare_request(&self, key: &PublicKey) -> Result<Unsigned<String>, InputError> {
+        Ok(Unsigned {
+            bytes: encode_request_info(&self.subject()?, &self.alt_names()?, key)?,
+            key: key.clone(),
+            result: String::new(),
+            complete: |pem, der| *pem = pem::encode(pem::REQUEST, der),
+        })
+    }
+}
+
+impl NewRequest {
+    /// Checks a request that was just made, and gives it its manifest, as [`Template::request`] does.
+    pub fn new(pem: String, options: &Options, name: Option<&str>, crypto: &dyn Crypto) -> Result<Self, Error> {
+        if options.signer.is_none() {
+            return Err(InputError::missing("signer", "a new request needs a signer").into());
         }
-        let content = draft_request(&self.subject()?, &self.alt_names()?, key.public_key())?;
-        let pem = pem::encode(pem::REQUEST, &sign(&content, key, rng)?);
         let bare = read(pem.as_bytes())?.single()?;
         let mut manifest = bare.to_manifest(&passed(&bare, options, crypto)?)?;
         if let Some(name) = name {
@@ -50,13 +68,14 @@ impl Template {
         }
         // What is judged last is what is sent, name and all.
         let report = passed(&read(manifest.to_yaml().as_bytes())?.single()?, options, crypto)?;
-        Ok(NewRequest { pem, name: report.name.clone().unwrap_or_default(), manifest, report })
+        if !report.ok {
+            let warnings = report.findings.clone();
+            return Err(Refused::for_warnings(report, warnings).into());
+        }
+        Ok(Self { pem, name: report.name.clone().unwrap_or_default(), manifest, report })
     }
-}
 
-impl NewRequest {
     /// Whether `stored`, an object of the same name, asks for the same certificate for the same key.
-    #[doc(hidden)]
     pub fn is_same_as(&self, stored: &Request, crypto: &dyn Crypto) -> bool {
         let covers = |all: &[String], some: &[String]| some.iter().all(|usage| all.contains(usage));
         let ours = &self.report;
@@ -72,8 +91,8 @@ impl NewRequest {
 fn passed(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<Report, Error> {
     let mut report = request.check(options, crypto)?;
     // This requester needs no other tool to make the request again.
-    for finding in &mut report.findings {
-        finding.help.truncate(finding.help.find(":\nopenssl req").unwrap_or(finding.help.len()));
+    for finding in report.findings.iter_mut().filter(|finding| !finding.field.starts_with("spec.")) {
+        finding.drop_typed_help();
     }
-    if report.has_errors() { Err(Error::Refused(Refused::new(report))) } else { Ok(report) }
+    if report.has_errors() { Err(Refused::by_verdict(report).into()) } else { Ok(report) }
 }

@@ -1,4 +1,5 @@
-//! From a Node's addresses to the names of its serving certificate, as the kubelet has it.
+//! From a Node's addresses to the names of its serving certificate, as the kubelet has it:
+//! `addressesToHostnamesAndIPs` in `pkg/kubelet/certificate/kubelet.go`.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -20,7 +21,8 @@ impl Template {
         allow_dns_only: bool,
     ) -> Result<Self, InputError> {
         let mut template = Self::node(name)?;
-        let (mut dns, mut ips) = (BTreeSet::<String>::new(), BTreeSet::<String>::new());
+        let mut dns = BTreeSet::<String>::new();
+        let mut ips = BTreeSet::<String>::new();
         for (kind, address) in addresses.into_iter().filter(|(_, address)| !address.is_empty()) {
             match (kind, parse_ip(address)) {
                 ("Hostname" | "InternalIP" | "ExternalIP", Some(ip)) => ips.insert(ip.to_string()),
@@ -29,9 +31,12 @@ impl Template {
             };
         }
         if ips.is_empty() && (dns.is_empty() || !allow_dns_only) {
-            let way_out =
-                if dns.is_empty() { "" } else { ", and its DNS names alone do not suffice (--allow-dns-only)" };
-            return Err(InputError::call(format!("the node {} has no IP address{way_out}", quoted(name))));
+            let message = format!("the node {} has no IP address", quoted(name));
+            return Err(if dns.is_empty() {
+                InputError::call(message)
+            } else {
+                InputError::missing("allowDnsOnly", format!("{message}, and its DNS names alone do not suffice"))
+            });
         }
         template.dns_names.extend(dns);
         template.ip_addresses.extend(ips);

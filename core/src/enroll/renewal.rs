@@ -1,4 +1,4 @@
-//! When to ask for the next certificate.
+//! When to ask for the next certificate: `nextRotationDeadline` in client-go's `util/certificate/certificate_manager.go`.
 
 use rand_core::TryCryptoRng;
 
@@ -22,7 +22,8 @@ pub fn renewal_time<R: TryCryptoRng + ?Sized>(
 ) -> Result<Timestamp, InputError> {
     let certificate = &read_certificates(certificate_file, "certificate")?[0];
     let draw = i64::from(rng.try_next_u32().map_err(|_| InputError::no_randomness())?) % (PARTS + 1);
-    let (start, end) = (certificate.not_before.unix(), certificate.not_after.unix());
+    let start = certificate.not_before.unix();
+    let end = certificate.not_after.unix();
     Timestamp::from_unix(deadline(start, end, received.map(Timestamp::unix), draw))
 }
 

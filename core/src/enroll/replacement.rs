@@ -16,10 +16,8 @@ use crate::x509::ParsedCertificate;
 /// How far a signer's clock may be ahead of ours. Kubernetes' signers backdate by as much.
 const CLOCK_SKEW: i64 = 5 * MINUTE as i64;
 
-// These serve the rotation agent, which keeps files. Other callers have `Verifier`.
 impl Credential {
     /// Fails if the certificate has expired, or starts later than clock skew explains.
-    #[doc(hidden)]
     pub fn check_dates(&self, now: Timestamp) -> Result<(), InputError> {
         match date_problem(&self.chain[0], now) {
             Some(problem) => Err(InputError::damaged(format!("the certificate {problem}"))),
@@ -28,7 +26,6 @@ impl Credential {
     }
 
     /// Fails unless a peer that has the CAs of `ca_file` would trust the certificate for the usages asked for.
-    #[doc(hidden)]
     pub fn check_trust(&self, ca_file: &[u8], options: &Options, now: Timestamp) -> Result<(), InputError> {
         let roots = read_certificates(ca_file, "CA certificate")?;
         let purposes = asked_purposes(options);
@@ -50,7 +47,6 @@ impl Credential {
     /// Fails if `current` is the better one: this one cannot be used yet, or would lose the CA file's trust.
     ///
     /// A CA file that does not trust `current` either is no reason to refuse: it may hold only the peers' CAs.
-    #[doc(hidden)]
     pub fn check_replaces(
         &self,
         current: Option<&Self>,

@@ -35,8 +35,7 @@ pub fn rewrite_requests(file: &[u8], crypto: &dyn Crypto) -> Result<String, Inpu
     }
     let mut text = String::new();
     for (index, request) in requests.iter().enumerate() {
-        let with_line =
-            |error: InputError| InputError::new(error.kind(), format!("line {}: {error}", request.source().line));
+        let with_line = |error: InputError| error.at(request.source());
         let mut submission = request.open().map_err(with_line)?;
         let manifest = submission.manifest.take();
         let pem = submission.into_der().and_then(|der| intact_request(&der, crypto)).map_err(with_line)?;

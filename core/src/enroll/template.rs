@@ -8,14 +8,14 @@ use core::net::IpAddr;
 use serde::{Deserialize, Serialize};
 
 use crate::error::InputError;
-use crate::input::read_certificates;
-use crate::input::refuse_key_as_name;
+use crate::input::{read_certificates, refuse_private_key};
 use crate::rules::{NODE_GROUP, NODE_PREFIX, is_object_name};
 use crate::text::quoted;
 use crate::x509::{AltNames, Name, ParsedCertificate, uri};
 
 /// The subject and the alternative names of a certificate to ask for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Template {
@@ -58,7 +58,9 @@ impl Template {
 
     pub(crate) fn missing(&self, certificate: &ParsedCertificate) -> Result<Vec<String>, InputError> {
         let mut missing = Vec::new();
-        let (subject, wanted, held) = (&certificate.subject, self.alt_names()?, &certificate.alt_names);
+        let subject = &certificate.subject;
+        let wanted = self.alt_names()?;
+        let held = &certificate.alt_names;
         let mut lack = |kind: &str, value: &str| missing.push(format!("the {kind} {}", quoted(value)));
         if subject.common_name() != self.common_name {
             lack("common name", &self.common_name);
@@ -79,7 +81,7 @@ impl Template {
         if self.organizations.iter().any(String::is_empty) {
             return Err(InputError::call("an organization is empty"));
         }
-        self.organizations.iter().chain([&self.common_name]).try_for_each(|name| refuse_key_as_name(name))?;
+        self.organizations.iter().chain([&self.common_name]).try_for_each(|name| refuse_private_key(name))?;
         Ok(Name::new(&self.common_name, &unique(self.organizations.clone())))
     }
 
@@ -90,19 +92,21 @@ impl Template {
         for (kind, names) in
             [("DNS name", &self.dns_names), ("email address", &self.email_addresses), ("URI", &self.uris)]
         {
-            names.iter().try_for_each(|name| refuse_key_as_name(name))?;
+            names.iter().try_for_each(|name| refuse_private_key(name))?;
             if let Some(name) = names.iter().find(|name| name.is_empty() || !name.is_ascii()) {
                 return Err(wrong(kind, name, "is empty or not ASCII: write an international domain in its xn-- form"));
             }
         }
-        let (mut ips, mut uris) = (Vec::new(), Vec::new());
+        let mut ips = Vec::new();
+        let mut uris = Vec::new();
         for text in &self.ip_addresses {
             ips.push(text.parse::<IpAddr>().map_err(|_| wrong("IP address", text, "is malformed"))?.to_canonical());
         }
         for text in &self.uris {
             uris.push(uri::reprint(text).map_err(|cause| wrong("URI", text, &format!("has {cause}")))?);
         }
-        let (dns, emails) = (unique(self.dns_names.clone()), unique(self.email_addresses.clone()));
+        let dns = unique(self.dns_names.clone());
+        let emails = unique(self.email_addresses.clone());
         Ok(AltNames { dns, emails, ips: unique(ips), uris: unique(uris), ..AltNames::default() })
     }
 }

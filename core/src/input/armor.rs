@@ -9,7 +9,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use memchr::memmem::Finder;
 use zeroize::Zeroizing;
 
-use super::LineCounter;
+use super::text::LineCounter;
 use crate::error::InputError;
 use crate::text::quoted;
 
@@ -81,7 +81,8 @@ pub(super) fn has_blocks(text: &str) -> bool {
 }
 
 pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
-    let (begin, dashes) = (Finder::new(BEGIN), Finder::new(DASHES));
+    let begin = Finder::new(BEGIN);
+    let dashes = Finder::new(DASHES);
     let mut lines = LineCounter::new(text);
     let mut position = 0;
     core::iter::from_fn(move || {

@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 
 use super::armor::{self, Block, Content};
 use super::credentials::der_content;
-use super::decode_text;
-use crate::error::{InputError, InputErrorKind};
+use super::text::decode_text;
+use crate::error::{ErrorCode, InputError};
 use crate::limits;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help, Remedy};
 use crate::x509::{is_der_sequence, pem};
 
 /// As `spec.request` has it, and twice more by mistake.
@@ -61,7 +61,10 @@ impl Flaw {
 
 impl Bare {
     pub(super) fn warnings(&self) -> Vec<Finding> {
-        let help = "do not put this file into spec.request as it is; this prints a manifest with the request in its proper form:\ncsrkit check REQUEST_FILE -o manifest";
+        let help = &Help::remedy(
+            Remedy::ToManifest,
+            "do not put this file into spec.request as it is, but have csrkit make a manifest with the request in its proper form",
+        );
         let flaw = self.flaw.map(|flaw| Code::RequestNotPem.warning("spec.request", flaw.problem(), help));
         let twice = (self.base64_layers > 1).then(|| {
             Code::Base64Twice.warning(
@@ -149,7 +152,8 @@ fn read_der(der: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> {
 
 fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<Vec<Bare>, InputError> {
     let mut found: Vec<Bare> = Vec::new();
-    let (mut other, mut damaged) = (None, 0);
+    let mut other = None;
+    let mut damaged = 0;
     for block in armor::blocks(text) {
         if block.content == Content::Request {
             let mut bare = Bare { base64_layers, ..Bare::from_block(&block) };
@@ -202,10 +206,10 @@ fn wrong_content(content: Content) -> InputError {
 
 fn unrecognised(text: &str) -> InputError {
     let is_request_body = text.contains("BEGIN CERTIFICATE REQUEST") || text.contains("END CERTIFICATE REQUEST");
-    let (kind, what): (_, String) = if is_request_body {
-        (InputErrorKind::Damaged, "a request's BEGIN line is missing or damaged: it must read -----BEGIN CERTIFICATE REQUEST-----, with five plain dashes on each side".into())
+    let (code, what): (_, String) = if is_request_body {
+        (ErrorCode::Damaged, "a request's BEGIN line is missing or damaged: it must read -----BEGIN CERTIFICATE REQUEST-----, with five plain dashes on each side".into())
     } else if text.trim().is_empty() {
-        (InputErrorKind::NoRequest, "the input is empty: it holds no request".into())
+        (ErrorCode::NoRequest, "the input is empty: it holds no request".into())
     } else {
         let holds = if text.contains('\0') {
             "binary data, or UTF-16 without a byte order mark"
@@ -215,11 +219,11 @@ fn unrecognised(text: &str) -> InputError {
             "other text"
         };
         (
-            InputErrorKind::NoRequest,
+            ErrorCode::NoRequest,
             format!(
                 "there is no request (PEM, DER or base64) and no CertificateSigningRequest manifest here, only {holds}"
             ),
         )
     };
-    InputError::new(kind, what)
+    InputError::new(code, what)
 }

@@ -1,22 +1,40 @@
 //! Objects from client libraries, which may have snake_case keys and a null for every absent field.
 
+use alloc::format;
 use alloc::string::String;
 
 use serde_json::{Map, Value};
 
-use crate::sorted::tree_of;
+use crate::error::InputError;
 
 /// Fields whose keys are the user's own.
 const FREE_FORM: [&str; 4] = ["labels", "annotations", "extra", "fieldsV1"];
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    File,
+    Client,
+}
+
+pub(super) fn parse_object(json: &str, origin: Origin) -> Result<Map<String, Value>, InputError> {
+    let object = serde_json::from_str(json).map_err(malformed)?;
+    Ok(if origin == Origin::Client { normalise(object) } else { object })
+}
+
+pub(super) fn malformed(error: serde_json::Error) -> InputError {
+    InputError::damaged(format!("the JSON is malformed: {error}"))
+}
+
 /// The object as the API spells it.
-pub(super) fn normalise(object: Map<String, Value>) -> Map<String, Value> {
+fn normalise(object: Map<String, Value>) -> Map<String, Value> {
     let present = object.into_iter().filter(|(_, value)| !value.is_null());
-    tree_of(present.map(|(key, value)| {
-        let key = camel_case(&key);
-        let value = if FREE_FORM.contains(&key.as_str()) { value } else { normalise_value(value) };
-        (key, value)
-    }))
+    present
+        .map(|(key, value)| {
+            let key = camel_case(&key);
+            let value = if FREE_FORM.contains(&key.as_str()) { value } else { normalise_value(value) };
+            (key, value)
+        })
+        .collect()
 }
 
 fn normalise_value(value: Value) -> Value {

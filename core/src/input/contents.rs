@@ -67,7 +67,8 @@ fn describe(kubeconfig: &Kubeconfig) -> Result<KubeconfigInfo, InputError> {
         let held = file.map(|file| read_certificates(&file, noun)).transpose()?.unwrap_or_default();
         Ok(held.iter().map(CertificateInfo::new).collect())
     };
-    let (root, user) = (&kubeconfig.0.0, kubeconfig.entry("user").ok().and_then(Value::as_object));
+    let root = &kubeconfig.0.0;
+    let user = kubeconfig.entry("user").ok().and_then(Value::as_object);
     Ok(KubeconfigInfo {
         context: text(&root["current-context"]),
         contexts: root["contexts"].as_array().into_iter().flatten().filter_map(|entry| text(&entry["name"])).collect(),

@@ -11,21 +11,19 @@ use x509_cert::spki::SubjectPublicKeyInfoRef;
 use zeroize::Zeroizing;
 
 use super::armor::{self, Content};
-use super::decode_text;
 use super::kubeconfig::{Kubeconfig, Slot};
-use crate::crypto::{Crypto, KeyError, PrivateKey, SigningKey};
-use crate::error::InputError;
+use super::text::decode_text;
+use crate::crypto::{Crypto, KeyError, PrivateKey, PublicKey, SigningKey};
+use crate::error::{ErrorCode, InputError};
 use crate::limits;
 use crate::text::quoted;
-use crate::x509::{Crl, ParsedCertificate, is_der_sequence};
-
-pub(crate) const CA_KEY: &str = "CA key";
+use crate::x509::{Crl, ParsedCertificate, is_der_sequence, parse_public_key};
 
 /// At least one certificate, in the file's order. `noun` is what errors call it.
 pub(crate) fn read_certificates(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
     let parse = |der: &Zeroizing<Vec<u8>>| {
         ParsedCertificate::parse(der)
-            .map_err(|cause| InputError::authority(format!("the {noun} cannot be parsed: {cause}")))
+            .map_err(|cause| InputError::damaged(format!("the {noun} cannot be parsed: {cause}")))
     };
     find(file, Content::Certificate, noun)?.iter().map(parse).collect()
 }
@@ -57,6 +55,12 @@ pub(crate) fn read_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, I
     find(file, Content::PublicKey, "public key")
 }
 
+/// The first public key of a PEM or DER file, for a private key that stays elsewhere.
+pub fn read_public_key(file: &[u8]) -> Result<PublicKey, InputError> {
+    parse_public_key(&read_public_keys(file)?[0])
+        .map_err(|cause| InputError::damaged(format!("the public key cannot be used: {cause}")))
+}
+
 pub(crate) fn holds_certificates(file: &[u8]) -> bool {
     holds(file, Content::Certificate) || Kubeconfig::detect(file).is_some()
 }
@@ -74,7 +78,12 @@ pub(super) fn holds(file: &[u8], wanted: Content) -> bool {
 impl SigningKey {
     /// Reads a file's first key: PKCS#1, SEC 1 or PKCS#8, which may be encrypted; PEM or DER.
     pub fn read(file: &[u8], password: Option<&[u8]>, crypto: &dyn Crypto) -> Result<Self, InputError> {
-        Self::new(read_private_keys(file, password, "key")?.swap_remove(0), crypto)
+        let keys = read_private_keys(file, password, "key").map_err(|error| match (error.code(), password) {
+            // The calls for a requester's key take no password.
+            (ErrorCode::KeyLocked, None) => InputError::damaged("the key is encrypted: decrypt it with openssl pkey"),
+            _ => error,
+        });
+        Self::new(keys?.swap_remove(0), crypto)
     }
 }
 
@@ -112,9 +121,9 @@ pub(super) fn der_content(der: &[u8]) -> Content {
 
 /// The DER of each `wanted` thing in a file of PEM, of DER, or of either in base64, as a Secret has it.
 fn find(file: &[u8], wanted: Content, noun: &str) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
-    let fail = |problem: &str| InputError::authority(format!("the {noun} file {problem}"));
+    let fail = |problem: &str| InputError::damaged(format!("the {noun} file {problem}"));
     if file.len() > limits::MANIFEST_BYTES {
-        return Err(fail("is too large: the limit is 4 MiB"));
+        return Err(fail("is too large: the limit is 4 MiB").with_code(ErrorCode::TooLarge));
     }
     let instead = |found: Content| {
         let advice = if found == Content::Container {
@@ -152,15 +161,13 @@ fn find(file: &[u8], wanted: Content, noun: &str) -> Result<Vec<Zeroizing<Vec<u8
 }
 
 fn parse_key(der: &[u8], password: Option<&[u8]>, noun: &str) -> Result<PrivateKey, InputError> {
-    let key_error = |error| InputError::authority(format!("the {noun} is {}", describe(error)));
+    let key_error = |error| InputError::damaged(format!("the {noun} is {}", describe(error)));
     let Ok(encrypted) = EncryptedPrivateKeyInfoRef::from_der(der) else {
         return PrivateKey::from_der(der).map_err(key_error);
     };
-    let password = password.ok_or_else(|| {
-        let flag = if noun == CA_KEY { " (--ca-key-password-file)" } else { ": decrypt it with openssl pkey" };
-        InputError::authority(format!("the {noun} is encrypted, and no password was given{flag}"))
-    })?;
-    let wrong_password = || InputError::authority(format!("the password does not decrypt the {noun}"));
+    let locked = |message| InputError::new(ErrorCode::KeyLocked, message).with_option("password");
+    let password = password.ok_or_else(|| locked(format!("the {noun} is encrypted, and no password was given")))?;
+    let wrong_password = || locked(format!("the password does not decrypt the {noun}"));
     let plain = encrypted.decrypt(password).map_err(|error| match error {
         pkcs8::Error::EncryptedPrivateKey(pkcs8::pkcs5::Error::DecryptFailed) | pkcs8::Error::Asn1(_) => {
             wrong_password()

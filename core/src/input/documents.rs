@@ -8,20 +8,14 @@ use core::fmt;
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
+use super::client_object::{Origin, malformed};
 use super::manifest::KIND;
 use super::request::{Body, Request, Requests};
-use super::{LineCounter, client_object};
+use super::text::LineCounter;
 use crate::error::InputError;
 use crate::limits;
 use crate::text::{listed, quoted};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
-    File,
-    Client,
-}
 
 /// None if there is no Kubernetes object at all.
 pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, InputError> {
@@ -58,17 +52,10 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
     Err(InputError::no_request(format!("there is no {KIND} here, only other objects: {held}")))
 }
 
-pub(super) fn parse_object(json: &str, origin: Origin) -> Result<Map<String, Value>, InputError> {
-    let object = serde_json::from_str(json).map_err(malformed)?;
-    Ok(if origin == Origin::Client { client_object::normalise(object) } else { object })
-}
-
-fn malformed(error: serde_json::Error) -> InputError {
-    InputError::damaged(format!("the JSON is malformed: {error}"))
-}
-
 fn check_nesting(json: &str) -> Result<(), InputError> {
-    let (bytes, mut at, mut depth) = (json.as_bytes(), 0, 0usize);
+    let bytes = json.as_bytes();
+    let mut at = 0;
+    let mut depth = 0usize;
     while let Some(byte) = bytes.get(at) {
         at += 1;
         match byte {

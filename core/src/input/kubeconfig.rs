@@ -53,7 +53,7 @@ impl Kubeconfig {
 
     /// None if the file is not meant to be one.
     pub(super) fn detect(file: &[u8]) -> Option<Result<Self, InputError>> {
-        let text = super::decode_text(file);
+        let text = super::text::decode_text(file);
         let is_meant = text.lines().any(|line| line.starts_with("clusters:")) && text.contains("contexts:");
         text.contains("clusters").then(|| Self::read(file)).filter(|read| read.is_ok() || is_meant)
     }
@@ -89,7 +89,8 @@ impl Kubeconfig {
 
     /// In place of whatever the slot held or named.
     pub(crate) fn embed(&mut self, slot: Slot, file: &[u8]) -> Result<(), InputError> {
-        let (kind, index) = (slot.entry(), self.index_of(slot.entry())?);
+        let kind = slot.entry();
+        let index = self.index_of(slot.entry())?;
         let entry = self.0.0[format!("{kind}s")][index].get_mut(kind).and_then(Value::as_object_mut);
         let entry = entry.ok_or_else(|| InputError::damaged(format!("the kubeconfig's {kind} is empty")))?;
         entry.remove(slot.key());
@@ -107,7 +108,8 @@ impl Kubeconfig {
             "context" => &self.0.0["current-context"],
             _ => &self.entry("context")?[kind],
         };
-        let (name, entries) = (name.as_str().unwrap_or_default(), self.0.0[format!("{kind}s")].as_array());
+        let name = name.as_str().unwrap_or_default();
+        let entries = self.0.0[format!("{kind}s")].as_array();
         let is_wanted =
             |entry: &Value| entry["name"] == name || name.is_empty() && entries.is_some_and(|all| all.len() == 1);
         entries.and_then(|entries| entries.iter().position(is_wanted)).ok_or_else(|| {

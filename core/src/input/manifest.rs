@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use serde_json::{Map, Value};
 
 use super::fields::{self, Fields};
+use crate::objects::{CertificateSigningRequest, Condition, CsrStatus};
 use crate::report::{Code, Finding, State};
 use crate::text::quoted;
 
@@ -18,6 +19,8 @@ pub(crate) const API_V1BETA1: &str = "certificates.k8s.io/v1beta1";
 pub(crate) enum Api {
     V1,
     V1beta1,
+    /// An API server has taken it, through either.
+    Stored,
 }
 
 pub(crate) struct ParsedManifest {
@@ -34,6 +37,7 @@ pub(crate) struct ParsedManifest {
     pub(crate) findings: Vec<Finding>,
 }
 
+#[derive(Default)]
 pub(crate) struct Metadata {
     pub(crate) name: Option<String>,
     pub(crate) generate_name: Option<String>,
@@ -85,7 +89,7 @@ impl ParsedManifest {
             expiration_seconds: expiration_seconds.flatten(),
             username,
             groups,
-            state: state(&status),
+            state: read_status(&status).state(),
             is_from_cluster,
             findings,
         };
@@ -93,11 +97,31 @@ impl ParsedManifest {
     }
 }
 
+impl From<&CertificateSigningRequest> for ParsedManifest {
+    fn from(CertificateSigningRequest { metadata, spec, status }: &CertificateSigningRequest) -> Self {
+        let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        Self {
+            api: Api::Stored,
+            metadata: Metadata { name: unless_empty(&metadata.name), ..Metadata::default() },
+            signer_name: Some(spec.signer_name.clone()),
+            usages: Some(spec.usages.clone()),
+            expiration_seconds: spec.expiration_seconds,
+            username: unless_empty(&spec.username),
+            groups: spec.groups.clone(),
+            state: status.state(),
+            is_from_cluster: true,
+            findings: Vec::new(),
+        }
+    }
+}
+
 impl Metadata {
     fn new(object: Map<String, Value>, findings: &mut Vec<Finding>) -> Self {
         let mut fields = Fields::new("metadata.", object);
         let mut text = |key| fields.string(key).filter(|text| !text.is_empty());
-        let (name, generate_name, uid) = (text("name"), text("generateName"), text("uid"));
+        let name = text("name");
+        let generate_name = text("generateName");
+        let uid = text("uid");
         for key in ["namespace", "resourceVersion", "selfLink"] {
             text(key);
         }
@@ -160,21 +184,22 @@ fn is_set(value: &Value) -> bool {
     }
 }
 
-/// Whatever is odd in a status counts against signing.
-fn state(status: &Value) -> State {
-    let conditions = status["conditions"].as_array().map_or(&[][..], Vec::as_slice);
-    let statuses = |kind| {
-        conditions.iter().filter(move |condition| condition["type"] == kind).map(|condition| &condition["status"])
+/// Only what decides the state.
+fn read_status(status: &Value) -> CsrStatus {
+    let text = |value: &Value| match value {
+        Value::String(text) => text.clone(),
+        // YAML reads a bare True so.
+        Value::Bool(true) => "True".into(),
+        other if is_set(other) => format!("{other}"),
+        _ => String::new(),
     };
-    if statuses("Denied").next().is_some() {
-        State::Denied
-    } else if statuses("Failed").any(|status| status != "False" && status != "Unknown") {
-        State::Failed
-    } else if is_set(&status["certificate"]) {
-        State::Issued
-    } else if statuses("Approved").any(|status| status == "True" || status == true || !is_set(status)) {
-        State::Approved
-    } else {
-        State::Pending
+    let condition = |found: &Value| Condition {
+        r#type: text(&found["type"]),
+        status: text(&found["status"]),
+        ..Condition::default()
+    };
+    CsrStatus {
+        conditions: status["conditions"].as_array().into_iter().flatten().map(condition).collect(),
+        certificate: text(&status["certificate"]).into(),
     }
 }

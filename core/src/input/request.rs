@@ -8,14 +8,15 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Deref, Range};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::bare::Bare;
-use super::documents::{Origin, parse_object};
+use super::client_object::{Origin, parse_object};
 use super::manifest::ParsedManifest;
-use super::request_field;
+use super::{fields, request_field};
 use crate::crypto::Crypto;
-use crate::error::InputError;
+use crate::error::{InputError, InputErrorKind};
+use crate::objects::CertificateSigningRequest;
 use crate::report::{Finding, RequestInfo, Source};
 use crate::x509::{Csr, Proof};
 
@@ -44,6 +45,7 @@ pub(super) enum Body {
         origin: Origin,
         in_list: bool,
     },
+    Stored(Arc<CertificateSigningRequest>),
 }
 
 /// All that the rules need to know of a request.
@@ -119,7 +121,6 @@ impl Request {
     }
 
     /// Whether the request shows that its requester holds the key. It asks `crypto` once at most.
-    #[doc(hidden)]
     pub fn is_signature_valid(&self, crypto: &dyn Crypto) -> bool {
         let der = self.open().ok().and_then(|submission| submission.der);
         der.is_some_and(|der| Csr::parse(&der).is_ok_and(|csr| csr.prove(crypto) == Proof::Valid))
@@ -128,6 +129,11 @@ impl Request {
     /// Where the request was read.
     pub fn source(&self) -> Source {
         Source { file: self.file.as_deref().map(String::from), line: self.line }
+    }
+
+    /// Adds where the request was read to an error about it. A fault of the CA is about no request in particular.
+    pub fn locate(&self, error: InputError) -> InputError {
+        if error.kind() == InputErrorKind::Authority { error } else { error.at(self.source()) }
     }
 
     /// Whether it is an item of a List, as `kubectl get` prints them.
@@ -147,6 +153,10 @@ impl Request {
                 let (der, findings) = request_field::read(request);
                 Ok(Submission { der: der.map(Cow::Owned), findings, manifest: Some(manifest) })
             }
+            Body::Stored(object) => {
+                let (der, findings) = request_field::read_decoded(&object.spec.request);
+                Ok(Submission { der: der.map(Cow::Owned), findings, manifest: Some(object.as_ref().into()) })
+            }
         }
     }
 
@@ -155,7 +165,15 @@ impl Request {
         match &self.body {
             Body::Bare(_) => Ok(None),
             Body::Manifest { json, range, origin, .. } => parse_object(&json[range.clone()], *origin).map(Some),
+            Body::Stored(object) => Ok(fields::object(json!(**object))),
         }
+    }
+}
+
+/// For an object from an API server, which has validated it.
+impl From<CertificateSigningRequest> for Request {
+    fn from(object: CertificateSigningRequest) -> Self {
+        Self { body: Body::Stored(Arc::new(object)), file: None, line: 1 }
     }
 }
 

@@ -7,16 +7,16 @@ use alloc::vec::Vec;
 
 use serde_json::Value;
 
+use super::armor;
 use super::bare::{self, Bare, Flaw};
-use super::{armor, contains_private_key};
+use super::secrets::contains_private_key;
 use crate::limits;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help, Remedy};
 use crate::x509::pem;
 
 const FIELD: &str = "spec.request";
 const ENCODE: &str = "set spec.request to what this prints:\nbase64 < REQUEST_FILE | tr -d '\\n'";
-const CONVERT: &str =
-    "set spec.request to the value in the manifest that this prints:\ncsrkit check REQUEST_FILE -o manifest";
+const CONVERT: &str = "have csrkit make a manifest for the request, and take spec.request from there";
 
 /// The request's DER if it can be made out at all, and what Kubernetes would object to.
 pub(super) fn read(value: Option<Value>) -> (Option<Vec<u8>>, Vec<Finding>) {
@@ -33,7 +33,7 @@ pub(super) fn read(value: Option<Value>) -> (Option<Vec<u8>>, Vec<Finding>) {
     }
 }
 
-fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
+pub(super) fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
     if bytes.len() > limits::REQUEST_BYTES {
         let message = format!("{}", limits::request_too_large());
         return (None, vec![Code::RequestTooLarge.error(FIELD, message, "ask for fewer names in one certificate")]);
@@ -58,7 +58,7 @@ fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
                 Flaw::Der => "spec.request decodes to binary DER, not PEM: the BEGIN and END lines must be encoded too",
                 flaw => flaw.problem(),
             };
-            (der.ok(), Code::RequestNotPem.error(FIELD, problem, CONVERT))
+            (der.ok(), Code::RequestNotPem.error(FIELD, problem, Help::remedy(Remedy::ToManifest, CONVERT)))
         }
         Err(_) if has_key => return (None, vec![private_key("instead of")]),
         Err(cause) => (

@@ -8,9 +8,9 @@ use zeroize::Zeroizing;
 use super::armor::{self, Content};
 use super::bare::MOST_BASE64_LAYERS;
 use super::credentials::der_content;
-use super::decode_text;
-use crate::error::InputError;
-use crate::text::{SHORTEST_KEY, may_be_a_key};
+use super::text::decode_text;
+use crate::error::{ErrorCode, InputError};
+use crate::text::SHORTEST_KEY;
 use crate::x509::is_der_sequence;
 
 /// The ends of PEM's and PGP's labels, and the headings of the secret numbers in `openssl pkey -text`.
@@ -24,10 +24,10 @@ pub fn contains_private_key(input: &[u8]) -> bool {
     search(input, MOST_BASE64_LAYERS) || str::from_utf8(input).is_ok_and(is_path_with_key)
 }
 
-/// For a name that is about to be made public.
-pub(crate) fn refuse_key_as_name(name: &str) -> Result<(), InputError> {
-    if may_be_a_key(name) && contains_private_key(name.as_bytes()) {
-        return Err(InputError::call("a private key was given as a name"));
+/// The one check for text that may be shown or made public. A key is text too, and is easily put in a name's place.
+pub(crate) fn refuse_private_key(text: &str) -> Result<(), InputError> {
+    if text.len() >= SHORTEST_KEY && contains_private_key(text.as_bytes()) {
+        return Err(InputError::new(ErrorCode::PrivateKey, "a private key was given in the place of a name"));
     }
     Ok(())
 }
@@ -80,7 +80,8 @@ fn starts_der_key(digits: &str) -> bool {
 
 /// One line of a request may decode to anything, such as a subject with the words PRIVATE KEY.
 fn without_public_bodies(text: &str) -> Zeroizing<String> {
-    let (mut kept, mut position) = (Zeroizing::new(String::with_capacity(text.len())), 0);
+    let mut kept = Zeroizing::new(String::with_capacity(text.len()));
+    let mut position = 0;
     for block in armor::blocks(text) {
         let is_public = |der: Zeroizing<Vec<u8>>| is_der_sequence(&der) && der_content(&der) != Content::PrivateKey;
         if let Some(body) = block.body.filter(|body| !body.contains(':') && block.decode().is_ok_and(is_public)) {

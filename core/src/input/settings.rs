@@ -8,8 +8,9 @@ use core::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{LineCounter, decode_text, yaml};
-use crate::error::{InputError, InputErrorKind};
+use super::text::{LineCounter, decode_text};
+use super::yaml;
+use crate::error::{ErrorCode, InputError};
 use crate::limits;
 use crate::text::{near_miss, quoted};
 
@@ -37,14 +38,9 @@ impl Settings {
         if file.len() > limits::MANIFEST_BYTES {
             return Err(InputError::limit(format!("{title} is too large: the limit is 4 MiB")));
         }
-        let json = yaml::to_json(&decode_text(file)).map_err(|error| {
-            let hint = if format!("{error}").contains("anchor") {
-                "; a value that starts with * needs double quotes"
-            } else {
-                ""
-            };
-            let kind = if error.kind() == InputErrorKind::Limit { error.kind() } else { InputErrorKind::Call };
-            InputError::new(kind, format!("{title}: {error}{hint}"))
+        let json = yaml::to_json(&decode_text(file)).map_err(|error| match error.code() {
+            ErrorCode::TooLarge => error.at(title),
+            _ => error.with_code(ErrorCode::SettingsInvalid).at(title),
         })?;
         Ok(Self { json, title })
     }
@@ -59,7 +55,7 @@ impl Settings {
         match (documents.next(), documents.next()) {
             (Some(only), None) => Ok(only),
             (_, Some(second)) => Err(second.error("there is a second document, but only one is read")),
-            (None, None) => Err(InputError::call(format!("{} is empty", self.title))),
+            (None, None) => Err(InputError::new(ErrorCode::SettingsInvalid, format!("{} is empty", self.title))),
         }
     }
 }
@@ -72,7 +68,7 @@ impl<'a> Node<'a> {
     pub(crate) fn error(self, problem: &str) -> InputError {
         let offset = self.json.as_ptr().addr() - self.file.json.as_ptr().addr();
         let line = LineCounter::new(&self.file.json).line_at(offset);
-        InputError::call(format!("{}, line {line}: {problem}", self.file.title))
+        InputError::new(ErrorCode::SettingsInvalid, format!("{}, line {line}: {problem}", self.file.title))
     }
 
     /// A string, through `parse`.

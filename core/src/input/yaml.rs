@@ -35,11 +35,15 @@ pub(super) fn to_json(yaml: &str) -> Result<String, InputError> {
         }
         let (event, span) = event.map_err(|error| match error.info() {
             "recursion limit exceeded" => limits::nested_too_deep(),
+            cause if cause.contains("anchor") => {
+                malformed(error.marker().line(), &format!("{cause}; a value that starts with * needs double quotes"))
+            }
             cause => malformed(error.marker().line(), cause),
         })?;
         if writer.starts_manifest(&event) {
             read_of_manifest.set(0);
-            (writer.manifest_start, writer.manifest_line) = (writer.json.len(), span.start.line());
+            writer.manifest_start = writer.json.len();
+            writer.manifest_line = span.start.line();
         }
         writer.write(event, span.start.line())?;
     }

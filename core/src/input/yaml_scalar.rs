@@ -1,6 +1,5 @@
 //! What a YAML scalar means to kubectl, which reads YAML 1.1: `no` is false, and `0600` is 384.
 
-use alloc::format;
 use alloc::string::String;
 use core::fmt::Write;
 
@@ -39,7 +38,7 @@ fn write_typed(json: &mut String, text: &str) -> Option<()> {
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => json.push_str("false"),
         _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
             let digits = text.replace('_', "");
-            let number = integer(&digits).map(Into::into).or_else(|| float(&digits))?;
+            let number = integer(&digits).map(Into::into).or_else(|| Number::from_f64(digits.parse().ok()?))?;
             write!(json, "{number}").ok()?;
         }
         _ => return None,
@@ -58,38 +57,4 @@ fn integer(text: &str) -> Option<i64> {
     };
     let size = i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
     Some(if text.starts_with('-') { -size } else { size })
-}
-
-/// Respelt for the JSON parser, since `f64`'s own would add 13 kB to the gzipped WebAssembly.
-fn float(text: &str) -> Option<Number> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    if (whole.is_empty() && fraction.is_empty()) || whole.contains('-') {
-        return None;
-    }
-    let sign = if text.starts_with('-') { "-" } else { "" };
-    format!("{sign}{:0>1}.{:0>1}e{exponent}", whole.trim_start_matches('0'), fraction.trim_end_matches('0'))
-        .parse()
-        .ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_short_float_is_read_as_rust_reads_it() {
-        let letters = ['0', '5', '.', 'e', 'E', '+', '-', ' '];
-        for length in 0..=6 {
-            for index in 0..letters.len().pow(length) {
-                let text: String = (0..length).map(|place| letters[index / 8_usize.pow(place) % 8]).collect();
-                match (float(&text).and_then(|number| number.as_f64()), text.parse::<f64>().ok()) {
-                    // The JSON parser may round the last bit of a large power otherwise.
-                    (Some(ours), Some(rusts)) => assert!(ours.to_bits().abs_diff(rusts.to_bits()) <= 2, "{text}"),
-                    (ours, rusts) => assert_eq!(ours, rusts.filter(|number| number.is_finite()), "{text}"),
-                }
-            }
-        }
-    }
 }

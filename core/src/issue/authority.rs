@@ -1,48 +1,49 @@
-//! A CA: its certificate, and the longest lifetime that it grants.
+//! A CA: its certificate, those above it, and the longest lifetime that it grants.
 
+use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 use core::time::Duration;
 
+use super::unsigned::verified;
 use crate::crypto::{Crypto, PublicKey, SigningKey};
-use crate::error::InputError;
-use crate::input::{CA_KEY, read_certificates, read_private_keys};
+use crate::error::{ErrorCode, InputError};
+use crate::input::{read_certificates, read_private_keys};
 use crate::time::{DAY, Timestamp};
+use crate::x509::chain::{End, Next, Step, walk};
 use crate::x509::{ParsedCertificate, pem};
 
 /// kube-controller-manager's default for `--cluster-signing-duration`.
 const DEFAULT_MAX_DURATION: Duration = Duration::from_secs(365 * DAY);
 
-const NOUN: &str = "CA certificate";
+type CaFile = Arc<[ParsedCertificate]>;
 
 /// A certificate authority. It holds no key, so the key may live anywhere.
 #[derive(Clone, Debug)]
 pub struct Authority {
-    /// The CA's own certificate, and those above it that its file holds.
-    pub(crate) lineage: Vec<ParsedCertificate>,
-    pub(super) key: PublicKey,
-    /// From the CA's own certificate upwards, without the root.
-    pub(super) intermediates_pem: String,
+    file: CaFile,
+    /// The places in the file of the CA's own certificate, and of those above it.
+    chain: Vec<usize>,
+    key: PublicKey,
     pub(super) max_duration: Duration,
-    /// The file's other CAs with the same key, and its other ways up, for while this one is not valid.
-    twins: Vec<Self>,
 }
 
 impl Authority {
     /// For a key that stays elsewhere: the first CA certificate of a PEM or DER file.
     pub fn new(certificate_file: &[u8]) -> Result<Self, InputError> {
-        let certificates = read_certificates(certificate_file, NOUN)?;
-        Self::choose(certificates.iter(), &certificates)
+        let file = read(certificate_file)?;
+        Self::first_fit(&file, 0..file.len())
     }
 
-    /// Every CA of a bundle, for a key that stays elsewhere to pick from with [`Authority::verify_signature`].
-    /// There is at least one, and those that last longest come first.
+    /// Every CA of a bundle. There is at least one, and those that last longest come first.
     pub fn from_bundle(certificate_file: &[u8]) -> Result<Vec<Self>, InputError> {
-        let certificates = read_certificates(certificate_file, NOUN)?;
-        Self::choose(certificates.iter(), &certificates)?;
-        let in_order = longest_lasting_first(&certificates);
-        Ok(in_order.into_iter().filter_map(|one| Self::choose([one].into_iter(), &certificates).ok()).collect())
+        let file = read(certificate_file)?;
+        Self::first_fit(&file, 0..file.len())?;
+        Ok(longest_lasting_first(&file).into_iter().filter_map(|place| Self::at(&file, place).ok()).collect())
     }
 
     /// A CA and its key, which picks the certificate from a chain or a rotation bundle.
@@ -55,20 +56,26 @@ impl Authority {
         password: Option<&[u8]>,
         crypto: &dyn Crypto,
     ) -> Result<(Self, SigningKey), InputError> {
-        let certificates = read_certificates(certificate_file, NOUN)?;
-        for key in read_private_keys(key_file, password, CA_KEY)? {
+        let file = read(certificate_file)?;
+        for key in read_private_keys(key_file, password, "CA key").map_err(InputError::of_ca)? {
             let public = key.public_key();
-            // A CA that was renewed with its old key is there twice.
-            let mut owners = longest_lasting_first(&certificates);
-            owners.retain(|certificate| certificate.has_key(&public));
-            if !owners.is_empty() {
-                return Ok((Self::choose(owners.into_iter(), &certificates)?, SigningKey::new(key, crypto)?));
+            if let Some(ca) = Self::owner(&file, |key| *key == public) {
+                return Ok((ca?, SigningKey::new(key, crypto)?));
             }
         }
-        Err(InputError::authority(match &certificates[..] {
-            [only] => format!("the key does not match the CA certificate {}", only.name()),
-            all => format!("the key does not match any of the {} certificates in the CA file", all.len()),
-        }))
+        Err(no_owner(&file))
+    }
+
+    /// For a key that stays elsewhere, which picks its certificate by a signature over any `message`.
+    pub fn with_signature(
+        certificate_file: &[u8],
+        message: &[u8],
+        signature: &[u8],
+        crypto: &dyn Crypto,
+    ) -> Result<Self, InputError> {
+        let file = read(certificate_file)?;
+        let owner = Self::owner(&file, |key| verified(key, message, signature, crypto).is_ok());
+        owner.unwrap_or_else(|| Err(no_owner(&file)))
     }
 
     /// The longest lifetime granted, as `--cluster-signing-duration` sets it. The default is 365 days.
@@ -85,7 +92,7 @@ impl Authority {
 
     /// The CA's own certificate, and then the intermediates above it. This is what a CA file holds.
     pub fn chain_pem(&self) -> String {
-        if self.intermediates_pem.is_empty() { self.certificate_pem() } else { self.intermediates_pem.clone() }
+        if self.certificate().is_self_issued() { self.certificate_pem() } else { self.intermediates_pem() }
     }
 
     /// The CA's subject, such as `CN=kubernetes`.
@@ -103,71 +110,108 @@ impl Authority {
         &self.key
     }
 
-    /// Whether trusting this CA means trusting what `other` signs: it is the same, or stands above it.
-    #[doc(hidden)]
-    pub fn vouches_for(&self, other: &Self, crypto: &dyn Crypto) -> bool {
-        other.lineage.iter().any(|link| link.has_key(&self.key) || link.is_signed_by(self.certificate(), crypto))
+    /// Succeeds if `signature` is the CA key's over `message`, in a form that
+    /// [`Unsigned::finish`](crate::Unsigned::finish) takes.
+    pub fn verify_signature(&self, message: &[u8], signature: &[u8], crypto: &dyn Crypto) -> Result<(), InputError> {
+        verified(&self.key, message, signature, crypto).map(drop)
+    }
+
+    /// Fails if the CA could sign nothing at `now`: it has expired, or its maximum duration is zero.
+    pub fn check_usable(&self, now: Timestamp) -> Result<(), InputError> {
+        self.usable_at(now).map(drop)
+    }
+
+    pub(crate) fn check_max_duration(&self) -> Result<(), InputError> {
+        if self.max_duration.as_secs() == 0 {
+            let error = InputError::authority("the CA's maximum duration must be at least one second");
+            return Err(error.with_option("maxDurationSeconds"));
+        }
+        Ok(())
     }
 
     pub(crate) fn certificate(&self) -> &ParsedCertificate {
-        &self.lineage[0]
+        &self.file[self.chain[0]]
     }
 
-    pub(crate) fn check_key(&self, key: &SigningKey) -> Result<(), InputError> {
-        check_key(&self.key, key)
+    /// The CA's own certificate, and those above it that its file holds.
+    pub(crate) fn chain(&self) -> impl Iterator<Item = &ParsedCertificate> {
+        self.chain.iter().map(|place| &self.file[*place])
     }
 
-    /// This CA, unless it or one above it is not valid at `now`, and the file has a better one with the same key.
-    pub(crate) fn valid_at(&self, now: Timestamp) -> &Self {
-        let is_valid = |link: &ParsedCertificate| (link.not_before..link.not_after).contains(&now);
-        let all = || [self].into_iter().chain(&self.twins);
-        let whole = all().find(|ca| ca.lineage.iter().all(is_valid));
-        whole.or_else(|| all().find(|ca| is_valid(ca.certificate()))).unwrap_or(self)
+    /// The chain without its root.
+    pub(super) fn intermediates_pem(&self) -> String {
+        pem::encode_certificates(self.chain().filter(|link| !link.is_self_issued()))
     }
 
-    /// The first candidate that can sign; failing that, what is wrong with the first.
-    fn choose<'a>(
-        candidates: impl Iterator<Item = &'a ParsedCertificate>,
-        file: &[ParsedCertificate],
-    ) -> Result<Self, InputError> {
-        let mut first_error = None;
-        for certificate in candidates {
-            match Self::alone(lineage(certificate, file.iter())) {
-                Ok(ca) => {
-                    // A renewed CA stands before its old self or after it.
-                    let ways_up = |twin| [lineage(twin, file.iter()), lineage(twin, file.iter().rev())];
-                    let same_key = file.iter().filter(|twin| twin.has_key(&ca.key));
-                    let own_way = || ca.lineage.iter().map(|link| &link.der);
-                    let other_ways =
-                        same_key.flat_map(ways_up).filter(|way| way.iter().map(|link| &link.der).ne(own_way()));
-                    let twins = other_ways.filter_map(|way| Self::alone(way).ok()).collect();
-                    return Ok(Self { twins, ..ca });
-                }
-                Err(problem) => {
-                    first_error = first_error.or(Some(format!("the certificate {} {problem}", certificate.name())))
-                }
-            }
+    pub(super) fn usable_at(&self, now: Timestamp) -> Result<Cow<'_, Self>, InputError> {
+        self.check_max_duration()?;
+        let ca = self.valid_at(now);
+        if now >= ca.not_after() {
+            let message = format!("the CA {} expired at {}", ca.certificate().name(), ca.not_after());
+            return Err(InputError::new(ErrorCode::CaExpired, message));
         }
-        Err(InputError::authority(first_error.unwrap_or_default()))
+        Ok(ca)
     }
 
-    fn alone(lineage: Vec<ParsedCertificate>) -> Result<Self, String> {
-        Ok(Self {
-            key: signing_key_of(&lineage[0])?,
-            intermediates_pem: pem::encode_certificates(lineage.iter().filter(|link| !link.is_self_issued())),
-            lineage,
-            max_duration: DEFAULT_MAX_DURATION,
-            twins: Vec::new(),
-        })
+    /// This CA, unless it or one above it is not valid at `now`, and the file has a better chain for the same key.
+    pub(crate) fn valid_at(&self, now: Timestamp) -> Cow<'_, Self> {
+        let is_valid = |link: &ParsedCertificate| (link.not_before..link.not_after).contains(&now);
+        if self.chain().all(is_valid) {
+            return Cow::Borrowed(self);
+        }
+        let can_sign = |ca: &ParsedCertificate| ca.has_key(&self.key) && ca.why_no_ca().is_none() && is_valid(ca);
+        let own_first = [self.chain[0]].into_iter().chain(0..self.file.len());
+        let mut candidates = own_first.filter(|place| can_sign(&self.file[*place]));
+        let wholly_valid = candidates.clone().find_map(|place| whole_chain(&self.file, place, is_valid).ok());
+        match wholly_valid.or_else(|| candidates.next().map(|place| any_chain(&self.file, place))) {
+            Some(chain) => Cow::Owned(Self { chain, ..self.clone() }),
+            None => Cow::Borrowed(self),
+        }
+    }
+
+    /// The CA that has a key, if any certificate has it. A CA that was renewed with its old key is there twice.
+    fn owner(file: &CaFile, is_wanted: impl Fn(&PublicKey) -> bool) -> Option<Result<Self, InputError>> {
+        let mut places = longest_lasting_first(file);
+        places.retain(|place| file[*place].key.as_ref().is_ok_and(&is_wanted));
+        (!places.is_empty()).then(|| Self::first_fit(file, places))
+    }
+
+    /// The first that can sign; failing that, what is wrong with the first.
+    fn first_fit(file: &CaFile, places: impl IntoIterator<Item = usize>) -> Result<Self, InputError> {
+        let mut first_problem = None;
+        for place in places {
+            match Self::at(file, place) {
+                Ok(ca) => return Ok(ca),
+                Err(problem) => {
+                    first_problem.get_or_insert(format!("the certificate {} {problem}", file[place].name()))
+                }
+            };
+        }
+        Err(InputError::authority(first_problem.unwrap_or_default()))
+    }
+
+    fn at(file: &CaFile, place: usize) -> Result<Self, String> {
+        let key = signing_key_of(&file[place])?;
+        Ok(Self { file: file.clone(), chain: any_chain(file, place), key, max_duration: DEFAULT_MAX_DURATION })
     }
 }
 
-fn longest_lasting_first(file: &[ParsedCertificate]) -> Vec<&ParsedCertificate> {
-    let mut sorted: Vec<&ParsedCertificate> = Vec::new();
-    for certificate in file {
-        sorted.insert(sorted.partition_point(|earlier| earlier.not_after >= certificate.not_after), certificate);
-    }
-    sorted
+fn read(certificate_file: &[u8]) -> Result<CaFile, InputError> {
+    Ok(read_certificates(certificate_file, "CA certificate").map_err(InputError::of_ca)?.into())
+}
+
+fn no_owner(file: &[ParsedCertificate]) -> InputError {
+    let message = match file {
+        [only] => format!("the key does not match the CA certificate {}", only.name()),
+        all => format!("the key does not match any of the {} certificates in the CA file", all.len()),
+    };
+    InputError::new(ErrorCode::KeyMismatch, message)
+}
+
+fn longest_lasting_first(file: &[ParsedCertificate]) -> Vec<usize> {
+    let mut places = Vec::from_iter(0..file.len());
+    places.sort_by_key(|place| Reverse(file[*place].not_after));
+    places
 }
 
 /// Kubernetes signs with any certificate, but nobody would trust what these sign.
@@ -179,25 +223,34 @@ fn signing_key_of(certificate: &ParsedCertificate) -> Result<PublicKey, String> 
     certificate.key.clone().map_err(|refused| format!("cannot be a CA: {}", refused.problem))
 }
 
-fn lineage<'a>(
-    certificate: &'a ParsedCertificate,
-    file: impl Iterator<Item = &'a ParsedCertificate> + Clone,
-) -> Vec<ParsedCertificate> {
-    let mut chain: Vec<ParsedCertificate> = Vec::new();
-    let mut next = Some(certificate);
-    while let Some(link) = next {
-        chain.push(link.clone());
-        // Cross-signed CAs would otherwise go round for ever.
-        let is_new = |parent: &ParsedCertificate| chain.iter().all(|seen| seen.der != parent.der);
-        next = file.clone().find(|parent| !link.is_self_issued() && link.is_issued_by(parent) && is_new(parent));
-    }
-    chain
+/// Among CAs that only sign each other no chain is whole, but the limits of those above still hold.
+fn any_chain(file: &[ParsedCertificate], start: usize) -> Vec<usize> {
+    whole_chain(file, start, |_| true).unwrap_or_else(|longest| longest)
 }
 
-pub(super) fn check_key(public: &PublicKey, key: &SigningKey) -> Result<(), InputError> {
-    if key.public_key() == public {
-        Ok(())
-    } else {
-        Err(InputError::authority("the key does not match the CA certificate"))
+/// The first chain of CAs that are fit, up to a root or to one whose issuer the file lacks; or as the error, the
+/// longest that was tried. The file is the caller's own, so no signature is checked.
+fn whole_chain(
+    file: &[ParsedCertificate],
+    start: usize,
+    is_fit: impl Fn(&ParsedCertificate) -> bool,
+) -> Result<Vec<usize>, Vec<usize>> {
+    let own = &file[start];
+    let is_top = |ca: &ParsedCertificate| ca.is_self_issued() || !file.iter().any(|parent| ca.is_issued_by(parent));
+    let mut chain = vec![start];
+    if is_top(own) {
+        return Ok(chain);
     }
+    let end = walk(own, &[file], &mut |Step { chain: above, child, parent, .. }| {
+        if parent.der == own.der || !child.is_issued_by(parent) || !is_fit(parent) {
+            return Next::Skip;
+        }
+        let is_whole = is_top(parent);
+        if is_whole || above.len() >= chain.len() {
+            chain.truncate(1);
+            chain.extend(above.iter().filter_map(|ca| file.element_offset(ca)));
+        }
+        if is_whole { Next::Stop } else { Next::Climb }
+    });
+    if end == End::Stopped { Ok(chain) } else { Err(chain) }
 }

@@ -1,15 +1,18 @@
-//! From a checked request to its certificate, and to the status that carries it.
+//! From a grant to anything unsigned: a leaf, a CA or a revocation list.
 
 mod authority;
-mod lineage;
+mod certificate;
+mod constraints;
+mod grant;
 mod new_authority;
 mod revocation;
-mod status;
 mod unsigned;
-mod validity;
+mod warnings;
 
 pub use authority::Authority;
-pub(crate) use new_authority::NewCa;
+pub(crate) use certificate::prepare_certificate;
+pub(crate) use constraints::violations;
+pub(crate) use grant::{Grant, Lifetime};
+pub(crate) use new_authority::ca_grant;
 pub use revocation::{RevocationList, Revocations};
-pub(crate) use unsigned::Leaf;
-pub use unsigned::{Certificate, Unsigned};
+pub use unsigned::Unsigned;

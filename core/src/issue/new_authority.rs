@@ -1,28 +1,23 @@
 //! New CAs.
 
 use alloc::format;
+use alloc::vec::Vec;
 use core::time::Duration;
 
 use rand_core::TryCryptoRng;
 
 use super::authority::Authority;
+use super::certificate::prepare_certificate;
+use super::grant::{Grant, Lifetime};
+use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
-use crate::error::InputError;
-use crate::input::refuse_key_as_name;
-use crate::time::{BACKDATING, DAY, Timestamp};
-use crate::x509::{AltNames, Draft, Name, Role, Usages, pem, random_serial, sign};
+use crate::error::{ErrorCode, InputError};
+use crate::input::refuse_private_key;
+use crate::time::{DAY, Timestamp};
+use crate::x509::{AltNames, Name, Role, Usages, pem};
 
 const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
 const USUAL_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
-
-/// What a new CA's certificate says.
-pub(crate) struct NewCa<'a> {
-    pub(crate) common_name: &'a str,
-    pub(crate) lifetime: Option<Duration>,
-    pub(crate) key: &'a PublicKey,
-    pub(crate) usages: &'a [&'a str],
-    pub(crate) alt_names: AltNames,
-}
 
 impl Authority {
     /// A new self-signed CA for `key`, fit to sign certificates and revocation lists. It lasts ten
@@ -34,7 +29,8 @@ impl Authority {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Self, InputError> {
-        NewCa::new(common_name, lifetime, key.public_key()).issue(None, key, now, rng)
+        let certificate = Self::prepare_root(common_name, lifetime, key.public_key(), now, rng)?.sign(key, rng)?;
+        Self::new(certificate.pem.as_bytes())
     }
 
     /// The same, but signed by this CA with `own_key`. It ends no later than this one.
@@ -47,9 +43,8 @@ impl Authority {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Self, InputError> {
-        self.check_key(own_key)?;
-        self.check_usable(now)?;
-        NewCa::new(common_name, lifetime, key).issue(Some(self.valid_at(now)), own_key, now, rng)
+        let certificate = self.prepare_intermediate(common_name, lifetime, key, now, rng)?.sign(own_key, rng)?;
+        Self::new((certificate.pem + &pem::encode_certificates(self.valid_at(now).chain())).as_bytes())
     }
 
     /// A new self-signed P-256 CA that lasts ten years, and that nothing trusts.
@@ -62,62 +57,68 @@ impl Authority {
         Ok((Self::create(THROWAWAY_NAME, None, &key, now, rng)?, key))
     }
 
+    /// The certificate of [`Authority::create`], for a key that stays elsewhere.
+    pub fn prepare_root<R: TryCryptoRng + ?Sized>(
+        common_name: &str,
+        lifetime: Option<Duration>,
+        key: &PublicKey,
+        now: Timestamp,
+        rng: &mut R,
+    ) -> Result<Unsigned, InputError> {
+        prepare_certificate(&ca_grant(common_name, lifetime, key)?, None, Vec::new(), now, rng)
+    }
+
+    /// The certificate of [`Authority::create_intermediate`], for when this CA's key stays elsewhere.
+    pub fn prepare_intermediate<R: TryCryptoRng + ?Sized>(
+        &self,
+        common_name: &str,
+        lifetime: Option<Duration>,
+        key: &PublicKey,
+        now: Timestamp,
+        rng: &mut R,
+    ) -> Result<Unsigned, InputError> {
+        let grant = ca_grant(common_name, lifetime, key)?;
+        self.usable_at(now)?.check_may_have_intermediate(&grant.subject, now)?;
+        prepare_certificate(&grant, Some(self), Vec::new(), now, rng)
+    }
+
+    /// Follows RFC 5280, section 6.1.4.
     fn check_may_have_intermediate(&self, subject: &[u8], now: Timestamp) -> Result<(), InputError> {
-        for (ca, below) in self.lineage.iter().zip(0..) {
+        for (ca, below) in self.chain().zip(0..) {
             let refuse = |problem: &str| Err(InputError::authority(format!("the CA {} {problem}", ca.name())));
             if let Some(problem) = ca.why_no_ca() {
                 return refuse(problem);
             }
             if now >= ca.not_after {
-                return refuse(&format!("expired at {}", ca.not_after));
+                return refuse(&format!("expired at {}", ca.not_after))
+                    .map_err(|error| error.with_code(ErrorCode::CaExpired));
             }
             if ca.path_length.is_some_and(|allowed| allowed <= below) {
                 return refuse("has a path length that allows no further CA");
             }
         }
-        if self.lineage.iter().any(|ca| ca.raw_subject == subject) {
+        if self.chain().any(|ca| ca.raw_subject == subject) {
             return Err(InputError::call("an intermediate needs another name than the CAs above it"));
         }
         Ok(())
     }
 }
 
-impl<'a> NewCa<'a> {
-    fn new(common_name: &'a str, lifetime: Option<Duration>, key: &'a PublicKey) -> Self {
-        let usages = &["digital signature", "cert sign", "crl sign"];
-        Self { common_name, lifetime, key, usages, alt_names: AltNames::default() }
+pub(crate) fn ca_grant(common_name: &str, lifetime: Option<Duration>, key: &PublicKey) -> Result<Grant, InputError> {
+    let lifetime = lifetime.unwrap_or(USUAL_LIFETIME);
+    if common_name.is_empty() {
+        return Err(InputError::call("a CA needs a common name"));
     }
-
-    pub(crate) fn issue<R: TryCryptoRng + ?Sized>(
-        &self,
-        parent: Option<&Authority>,
-        signing_key: &SigningKey,
-        now: Timestamp,
-        rng: &mut R,
-    ) -> Result<Authority, InputError> {
-        let lifetime = self.lifetime.unwrap_or(USUAL_LIFETIME);
-        if self.common_name.is_empty() || lifetime.as_secs() == 0 {
-            return Err(InputError::call("a CA needs a common name, and a lifetime of one second or more"));
-        }
-        refuse_key_as_name(self.common_name)?;
-        let subject = Name::new(self.common_name, &[]).encode_issued();
-        parent.map(|parent| parent.check_may_have_intermediate(&subject, now)).transpose()?;
-        let (above, end) = (parent.map(Authority::certificate), now.after(lifetime));
-        let draft = Draft {
-            serial: &random_serial(rng)?,
-            scheme: signing_key.public_key().scheme(),
-            issuer: above.map_or(&subject, |above| &above.raw_subject),
-            issuer_key_id: above.and_then(|above| above.key_id.as_deref()),
-            not_before: now.shifted(-BACKDATING),
-            not_after: above.map_or(end, |above| above.not_after.min(end)),
-            subject: &subject,
-            key: self.key,
-            usages: Usages::from_names(self.usages),
-            alt_names: &self.alt_names,
-            role: Role::Ca,
-        };
-        let own = pem::encode(pem::CERTIFICATE, &sign(&draft.encode()?, signing_key, rng)?);
-        let above = parent.map(|parent| pem::encode_certificates(&parent.lineage)).unwrap_or_default();
-        Authority::new((own + &above).as_bytes())
+    if lifetime.as_secs() == 0 {
+        return Err(InputError::invalid("durationSeconds", "a CA needs a lifetime of one second or more"));
     }
+    refuse_private_key(common_name)?;
+    Ok(Grant {
+        subject: Name::new(common_name, &[]).encode_issued(),
+        key: key.clone(),
+        usages: Usages::from_names(&["digital signature", "cert sign", "crl sign"]),
+        alt_names: AltNames::default(),
+        role: Role::Ca,
+        lifetime: Lifetime::Exact(lifetime),
+    })
 }

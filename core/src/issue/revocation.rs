@@ -1,5 +1,6 @@
 //! Revoking certificates.
 
+use alloc::borrow::Cow;
 use alloc::format;
 use alloc::vec::Vec;
 
@@ -7,20 +8,21 @@ use rand_core::TryCryptoRng;
 use serde::{Serialize, Serializer};
 
 use super::authority::Authority;
+use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
 use crate::input::{Slot, read_certificates_or_kubeconfig, read_crls};
 use crate::report::{Code, Finding, RevocationListInfo, RevokedInfo};
-use crate::text::quoted;
+use crate::text::{hex, quoted};
 use crate::time::Timestamp;
-use crate::x509::{Crl, Entry, draft_crl, sign};
+use crate::x509::{Crl, Entry, encode_tbs_list};
 
 const LONGEST_SERIAL_DIGITS: usize = 40;
 
 /// A CA's revocation list, being made or extended.
 #[derive(Debug)]
 pub struct Revocations<'a> {
-    ca: &'a Authority,
+    ca: Cow<'a, Authority>,
     number: Vec<u8>,
     entries: Vec<Entry>,
     findings: Vec<Finding>,
@@ -29,10 +31,12 @@ pub struct Revocations<'a> {
 
 /// A signed revocation list.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RevocationList {
     /// Version 2 in DER, which every etcd reads.
     #[serde(serialize_with = "as_bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "crate::schema::Bytes"))]
     pub der: Vec<u8>,
     /// What it holds.
     pub info: RevocationListInfo,
@@ -50,15 +54,16 @@ impl Authority {
         now: Timestamp,
         crypto: &dyn Crypto,
     ) -> Result<Revocations<'_>, InputError> {
-        self.check_usable(now)?;
-        let ca = self.valid_at(now);
+        let ca = self.usable_at(now)?;
         let mut list = Revocations { ca, number: Vec::new(), entries: Vec::new(), findings: Vec::new(), now };
         let Some(file) = existing.filter(|file| !file.is_empty()) else { return Ok(list) };
         let Ok([old]) = <[Crl; 1]>::try_from(read_crls(file)?) else {
             return Err(InputError::call("the file holds several lists, and only one can be written back"));
         };
-        if old.raw_issuer != ca.certificate().raw_subject || !old.seal.is_by(&ca.key, crypto) {
-            let (issuer, own) = (quoted(&old.issuer.describe()), ca.certificate().name());
+        let ca = &list.ca;
+        if old.raw_issuer != ca.certificate().raw_subject || !old.signature.is_by(ca.public_key(), crypto) {
+            let issuer = quoted(&old.issuer.describe());
+            let own = ca.certificate().name();
             return Err(InputError::call(format!("the list of {issuer} was not signed by the key of this CA, {own}")));
         }
         if old.has_critical_extension {
@@ -66,7 +71,8 @@ impl Authority {
                 "the list has a critical extension, as a delta or partial list does, which would be lost",
             ));
         }
-        (list.number, list.entries) = (old.number, old.entries);
+        list.number = old.number;
+        list.entries = old.entries;
         Ok(list)
     }
 }
@@ -74,18 +80,17 @@ impl Authority {
 impl Revocations<'_> {
     /// Revokes the first certificate of a file, or a kubeconfig's. This CA must have signed it.
     pub fn add_certificate(&mut self, file: &[u8], crypto: &dyn Crypto) -> Result<RevokedInfo, InputError> {
-        let (leaf, ca) = (
-            read_certificates_or_kubeconfig(file, Slot::Certificate, "certificate")?.swap_remove(0),
-            self.ca.certificate(),
-        );
+        let leaf = read_certificates_or_kubeconfig(file, Slot::Certificate, "certificate")?.swap_remove(0);
+        let ca = self.ca.certificate();
         if leaf.raw_key == ca.raw_key {
             return Err(InputError::call("this is the CA itself, which is withdrawn by taking it out of the bundle"));
         }
         if !leaf.is_signed_by(ca, crypto) {
-            let (name, ca) = (leaf.name(), ca.name());
-            return Err(InputError::call(format!(
-                "{name} was not signed by the CA {ca}; to list it all the same, give its --serial"
-            )));
+            let name = leaf.name();
+            let ca = ca.name();
+            let message =
+                format!("{name} was not signed by the CA {ca}; to list it all the same, give its serial number");
+            return Err(InputError::call(message).with_option("serials"));
         }
         self.add(&leaf.serial, Some(leaf.not_after))
     }
@@ -103,7 +108,10 @@ impl Revocations<'_> {
         let significant = digits
             .map(|digits| digits[digits.iter().position(|digit| *digit != 0).unwrap_or(digits.len() - 1)..].to_vec());
         let digits = significant.filter(|digits| digits.len() <= LONGEST_SERIAL_DIGITS).ok_or_else(|| {
-            InputError::call(format!("{} is no serial number: write it in hex, with at most 40 digits", quoted(serial)))
+            InputError::invalid(
+                "serials",
+                format!("{} is no serial number: write it in hex, with at most 40 digits", quoted(serial)),
+            )
         })?;
         if serial.len() > 1 && serial.bytes().all(|byte| byte.is_ascii_digit()) {
             let message = format!("the serial {serial} is read as hex, though it could be decimal");
@@ -119,16 +127,18 @@ impl Revocations<'_> {
     }
 
     /// Signs the list, without the entries whose certificates are known to have expired.
-    pub fn sign<R: TryCryptoRng + ?Sized>(
-        mut self,
-        key: &SigningKey,
-        rng: &mut R,
-    ) -> Result<RevocationList, InputError> {
-        self.ca.check_key(key)?;
-        let (ca, now) = (self.ca.certificate(), self.now);
-        let expired = self.entries.extract_if(.., |entry| entry.certificate_end.is_some_and(|end| end < now));
+    pub fn sign<R: TryCryptoRng + ?Sized>(self, key: &SigningKey, rng: &mut R) -> Result<RevocationList, InputError> {
+        self.prepare()?.sign(key, rng)
+    }
+
+    /// The same list, for a key that stays elsewhere.
+    pub fn prepare(mut self) -> Result<Unsigned<RevocationList>, InputError> {
+        let ca = self.ca.certificate();
+        let key = self.ca.public_key().clone();
+        let expired = self.entries.extract_if(.., |entry| entry.certificate_end.is_some_and(|end| end < self.now));
         let dropped = expired.map(|entry| RevokedInfo::new(&entry)).collect();
-        let der = sign(&draft_crl(ca, self.ca.key.scheme(), &successor(self.number), &self.entries, now)?, key, rng)?;
+        let number = successor(self.number);
+        let bytes = encode_tbs_list(ca, key.scheme(), &number, &self.entries, self.now)?;
 
         let mut findings = self.findings;
         let help = "for the API server, take away the user's RBAC bindings, or withdraw the CA";
@@ -140,7 +150,16 @@ impl Revocations<'_> {
             );
             findings.push(Code::CertificateUsages.warning("ca", message, "for other readers, use a CA that has it"));
         }
-        Ok(RevocationList { info: RevocationListInfo::new(&read_crls(&der)?[0]), der, dropped, findings })
+        let info = RevocationListInfo {
+            issuer: ca.subject.describe(),
+            version: 2,
+            number: Some(hex(&number)),
+            this_update: self.now,
+            next_update: Some(ca.not_after),
+            entries: self.entries.iter().map(RevokedInfo::new).collect(),
+        };
+        let result = RevocationList { der: Vec::new(), info, dropped, findings };
+        Ok(Unsigned { bytes, key, result, complete: |list, der| list.der = der.into() })
     }
 
     fn add(&mut self, serial: &[u8], end: Option<Timestamp>) -> Result<RevokedInfo, InputError> {
@@ -160,12 +179,12 @@ fn as_bytes<S: Serializer>(der: &[u8], serializer: S) -> Result<S::Ok, S::Error>
 }
 
 fn successor(mut number: Vec<u8>) -> Vec<u8> {
-    number.insert(0, 0);
     for byte in number.iter_mut().rev() {
         *byte = byte.wrapping_add(1);
         if *byte != 0 {
-            break;
+            return number;
         }
     }
+    number.insert(0, 1);
     number
 }

@@ -15,6 +15,7 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// Questions for a SubjectAccessReview, one for each verb, and the binding that makes the answer yes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RequiredAccess {
@@ -44,7 +45,8 @@ impl RequiredAccess {
             Profile::Admin => (&["*"], "*", "*", "*"),
             _ => return None,
         };
-        let (user, groups) = (subject.common_name(), subject.organizations().chain(["system:authenticated"]));
+        let user = subject.common_name();
+        let groups = subject.organizations().chain(["system:authenticated"]);
         let (name, role, kind, grantee) = match subject.organizations().any(|group| group == KUBEADM_ADMINS) {
             true => (KUBEADM_ADMINS, "cluster-admin", "Group", KUBEADM_ADMINS),
             false => ("kubeadm:apiserver-kubelet-client", "system:kubelet-api-admin", "User", user),

@@ -6,6 +6,8 @@ use alloc::vec::Vec;
 use core::net::IpAddr;
 
 use super::profile::Profile;
+use serde::de::{Deserialize, Deserializer, Error as _};
+
 use super::settings::KubeadmConfig;
 use crate::crypto::KeyType;
 use crate::error::InputError;
@@ -17,7 +19,8 @@ impl KubeadmConfig {
     /// From a file with an `InitConfiguration`, a `ClusterConfiguration` or both. A `JoinConfiguration`
     /// needs the latter beside it. Here the key type's default is kubeadm's too: RSA-2048.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
-        let (file, mut kinds) = (Settings::read(file, "the kubeadm configuration")?, Vec::new());
+        let file = Settings::read(file, "the kubeadm configuration")?;
+        let mut kinds = Vec::new();
         let mut settings = Self { key_type: KeyType::Rsa2048, ..Self::usual() };
         for document in file.documents() {
             let kind = text(document, "kind")?.unwrap_or_default();
@@ -131,3 +134,12 @@ fn list(document: Node<'_>, path: &str) -> Result<Vec<String>, InputError> {
     let items = find(document, path)?.map(Node::items).transpose()?.unwrap_or_default();
     items.into_iter().filter(|item| item.json() != "\"\"").map(|item| item.parse(&|text| Ok(text.into()))).collect()
 }
+
+impl<'de> Deserialize<'de> for KubeadmConfig {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::input::File::deserialize(deserializer)?.parse(Self::read).map_err(D::Error::custom)
+    }
+}
+
+#[cfg(feature = "schema")]
+crate::schema::format_of!(KubeadmConfig, "file");

@@ -6,14 +6,16 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
+use serde::{Deserialize, Deserializer};
 use zeroize::Zeroizing;
 
 use super::profile::{CAS, CLUSTER_CA, Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
-use crate::input::{Kubeconfig, Slot, read_certificates};
+use crate::input::{self, Kubeconfig, Slot, read_certificates};
 use crate::issue::Authority;
+use crate::report::{Help, Remedy};
 use crate::text::quoted;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
@@ -74,7 +76,6 @@ impl PkiFolder {
     }
 
     /// Whether a kubeconfig for `server` may lead to this folder's cluster, going by the CAs that it trusts.
-    #[doc(hidden)]
     pub fn may_be_served_by(&self, server: &Server) -> bool {
         let trusted = server.certificate_authority.as_ref().and_then(|file| read_certificates(file, "CA").ok());
         let own = self.certificates(&CLUSTER_CA.certificate_path()).unwrap_or_default();
@@ -83,6 +84,12 @@ impl PkiFolder {
             |ca: &&ParsedCertificate| own.iter().all(|other| other.is_self_issued() || !other.is_issued_by(ca));
         let lowest: Vec<ParsedCertificate> = own.iter().filter(is_lowest).cloned().collect();
         trusted.is_none_or(|trusted| shares_a_key(&trusted, &lowest))
+    }
+
+    pub(crate) fn set_mode(&mut self, path: &str, mode: u32) {
+        if let Some(file) = self.files.get_mut(path) {
+            file.mode = Some(mode);
+        }
     }
 
     pub(super) fn password(&self) -> Option<&[u8]> {
@@ -124,14 +131,18 @@ impl PkiFolder {
     }
 
     /// How to get a profile's certificate anew. Its key stays, since `init` uses it again.
-    pub(super) fn remake(&self, profile: Profile) -> String {
+    pub(super) fn remake(&self, profile: Profile) -> Help {
         let first = if self.has(&profile.path()) { "move the file away, and " } else { "" };
-        match self.has(&profile.ca().key_path()) {
-            true => format!("{first}make it anew:\ncsrkit pki init DIR --config kubeadm.yaml"),
-            false => format!(
-                "{first}have it issued where the CA's key is, with kubeadm certs generate-csr and csrkit pki sign"
-            ),
+        if self.has(&profile.ca().key_path()) {
+            return Help::remedy(
+                Remedy::PkiInit,
+                format!("{first}initialise the folder again, which makes only what is missing"),
+            );
         }
+        Help::remedy(
+            Remedy::PkiSign,
+            format!("{first}have it signed where the CA's key is, from a request of kubeadm certs generate-csr"),
+        )
     }
 
     pub(super) fn mode(&self, path: &str) -> Option<u32> {
@@ -139,9 +150,12 @@ impl PkiFolder {
     }
 
     pub(super) fn parse<T>(&self, path: &str, parse: impl FnOnce(&[u8]) -> Result<T, InputError>) -> Result<T, Lack> {
+        parse(self.content(path)?).map_err(|error| Lack::Unreadable(path.into(), error.to_string()))
+    }
+
+    fn content(&self, path: &str) -> Result<&[u8], Lack> {
         let file = self.files.get(path).ok_or_else(|| Lack::Missing(path.into()))?;
-        let content = file.content.as_ref().map_err(|why| Lack::Unreadable(path.into(), why.clone()))?;
-        parse(content).map_err(|error| Lack::Unreadable(path.into(), error.to_string()))
+        Ok(file.content.as_ref().map_err(|why| Lack::Unreadable(path.into(), why.clone()))?)
     }
 
     pub(super) fn certificates(&self, path: &str) -> Result<Vec<ParsedCertificate>, Lack> {
@@ -175,7 +189,8 @@ impl PkiFolder {
         if !profile.is_kubeconfig() {
             return self.parse(&if slot == Slot::Key { profile.key_path() } else { profile.path() }, parse);
         }
-        let (kubeconfig, unreadable) = (self.kubeconfig(profile)?, |why: String| Lack::Unreadable(profile.path(), why));
+        let kubeconfig = self.kubeconfig(profile)?;
+        let unreadable = |why: String| Lack::Unreadable(profile.path(), why);
         match (kubeconfig.embedded(slot).map_err(|error| unreadable(error.to_string()))?, kubeconfig.path(slot)) {
             (Some(file), _) => parse(&file).map_err(|error| unreadable(error.to_string())),
             (None, Some(path)) => self.parse(path, parse),
@@ -184,14 +199,15 @@ impl PkiFolder {
     }
 
     pub(super) fn authority(&self, ca: &Ca, crypto: &dyn Crypto) -> Result<(Authority, SigningKey), InputError> {
-        let (certificate_path, key_path) = (ca.certificate_path(), ca.key_path());
-        let certificate = self.parse(&certificate_path, |file| Ok(Zeroizing::new(file.to_vec())))?;
+        let certificate_path = ca.certificate_path();
+        let key_path = ca.key_path();
+        let certificate = self.content(&certificate_path).map_err(|lack| InputError::from(lack).of_ca())?;
         if !self.has(&key_path) {
-            return Err(InputError::authority(format!(
-                "there is no {key_path}: the CA is external, so sign where its key is (pki sign or pki renew, with --ca-dir)"
-            )));
+            let message = format!("there is no {key_path}: the CA is external, so name the folder that has its key");
+            return Err(InputError::authority(message).with_option("cas"));
         }
-        Ok(self.parse(&key_path, |key| Authority::with_key(&certificate, key, self.password(), crypto))?)
+        let key = self.content(&key_path).map_err(|lack| InputError::from(lack).of_ca())?;
+        Authority::with_key(certificate, key, self.password(), crypto).map_err(|error| error.at(key_path))
     }
 }
 
@@ -202,7 +218,8 @@ pub(super) fn check_signer(
     signer: &Authority,
     now: Timestamp,
 ) -> Result<(), InputError> {
-    let own = signer.valid_at(now).certificate();
+    let signer = signer.valid_at(now);
+    let own = signer.certificate();
     if trusted.iter().any(|held| (&held.raw_key, &held.raw_subject) == (&own.raw_key, &own.raw_subject)) {
         return Ok(());
     }
@@ -221,10 +238,19 @@ pub(super) fn ends_sooner(copies: &[ParsedCertificate], cas: &[ParsedCertificate
 
 impl From<Lack> for InputError {
     fn from(lack: Lack) -> Self {
-        Self::authority(match lack {
+        Self::damaged(match lack {
             Lack::Missing(path) => format!("{path} is missing"),
             Lack::Unreadable(path, why) => format!("{path}: {why}"),
         })
+    }
+}
+
+/// From a mapping of paths to files.
+impl<'de> Deserialize<'de> for PkiFolder {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let given = BTreeMap::<String, input::File>::deserialize(deserializer)?;
+        let files = given.into_iter().map(|(path, file)| (path, File { content: file.content, mode: None }));
+        Ok(Self { files: files.collect(), password: None })
     }
 }
 
@@ -234,3 +260,6 @@ impl fmt::Debug for PkiFolder {
         f.debug_set().entries(self.files.keys()).finish()
     }
 }
+
+#[cfg(feature = "schema")]
+crate::schema::format_of!(PkiFolder, "folder");

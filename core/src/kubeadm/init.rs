@@ -2,25 +2,27 @@
 
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::time::Duration;
 
 use rand_core::TryCryptoRng;
 
 use super::folder::PkiFolder;
+use super::generation::Generation;
 use super::options::{PkiCheckOptions, PkiInitOptions};
+use super::plan::Leaf;
 use super::plan::{PkiPlan, Planner};
 use super::profile::{CAS, CLUSTER_CA, Ca, ETCD_CA, Profile};
 use super::settings::KubeadmConfig;
-use super::version::Generation;
 use crate::crypto::{Crypto, KeyType, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
-use crate::input::Kubeconfig;
-use crate::issue::{Leaf, NewCa};
-use crate::report::{CertificateInfo, Code, errors_first};
+use crate::input::{Kubeconfig, inspect_certificate};
+use crate::issue::{Grant, ca_grant, prepare_certificate};
+use crate::report::{Code, errors_first};
 use crate::rules::{DIGITAL_SIGNATURE, KEY_ENCIPHERMENT};
 use crate::time::Timestamp;
-use crate::x509::AltNames;
+use crate::x509::{AltNames, Usages};
 
 impl PkiFolder {
     /// The CAs, certificates, keys and kubeconfigs that the folder lacks. It replaces nothing, and
@@ -44,7 +46,7 @@ impl PkiFolder {
                 planner.plan.findings.push(Code::KeyCreated.warning(ca.certificate_path(), message, help));
             }
         }
-        let has_super_admin = settings.kubernetes_version.generation() != Generation::Masters;
+        let has_super_admin = Generation::of(settings.kubernetes_version) != Generation::Masters;
         for profile in Profile::ALL.into_iter().filter(|profile| is_wanted(profile.ca())) {
             if self.has(&profile.path()) {
                 planner.plan.kept.push(profile.path());
@@ -55,7 +57,7 @@ impl PkiFolder {
         planner.add_service_account_pair(settings.key_type, self.has(&CLUSTER_CA.certificate_path()))?;
 
         let mut plan = planner.plan;
-        let errors_only = PkiCheckOptions { config: Some(settings.clone()), warn: Some(Duration::ZERO) };
+        let errors_only = PkiCheckOptions { config: Some(settings.clone()), warn: Some(Duration::ZERO), strict: false };
         let faults = planner.folder.check(&errors_only, now, crypto)?.findings;
         for fault in faults.into_iter().filter(|finding| finding.is_error()) {
             if plan.findings.iter().all(|told| (told.code, &told.field) != (fault.code, &fault.field)) {
@@ -83,15 +85,14 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             return Err(InputError::authority(message));
         }
         let key = self.ca_key(ca, settings.key_type)?;
-        let new = NewCa {
-            common_name: ca.common_name,
-            lifetime: settings.ca_duration,
-            key: key.public_key(),
-            usages: &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, "cert sign"],
+        let grant = Grant {
+            usages: Usages::from_names(&[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, "cert sign"]),
             alt_names: AltNames { dns: [String::from(ca.common_name)].into(), ..AltNames::default() },
+            ..ca_grant(ca.common_name, settings.ca_duration, key.public_key())?
         };
-        let made = new.issue(None, &key, self.now, self.rng)?;
-        self.add(path, made.certificate_pem().into(), false, Some(CertificateInfo::new(made.certificate())));
+        let pem = prepare_certificate(&grant, None, Vec::new(), self.now, self.rng)?.sign(&key, self.rng)?.pem;
+        let info = inspect_certificate(pem.as_bytes())?;
+        self.add(path, pem.into(), false, Some(info));
         Ok(())
     }
 
@@ -118,7 +119,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             false => self.key_at(&profile.key_path(), settings.key_type)?,
         };
         let leaf = Leaf {
-            subject: &profile.subject(&settings.node, settings.kubernetes_version.generation()).encode_issued(),
+            subject: &profile.subject(&settings.node, Generation::of(settings.kubernetes_version)).encode_issued(),
             key: key.public_key(),
             usages: profile.usages(&[]),
             alt_names: &settings.alt_names(profile)?,

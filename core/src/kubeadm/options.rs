@@ -4,16 +4,22 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
+use serde::Deserialize;
+
 use super::folder::PkiFolder;
 use super::settings::KubeadmConfig;
-use super::version::KubernetesVersion;
 use crate::crypto::KeyType;
+use crate::release::KubernetesVersion;
+use crate::time::seconds;
 
-/// For [`PkiFolder::init`]. The other fields win over `config`, and names are added to its own.
-#[derive(Clone, Debug, Default)]
+/// For [`PkiFolder::init`].
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", schemars(inline))]
 #[non_exhaustive]
 pub struct PkiInitOptions {
-    /// Without one, kubeadm's defaults hold, but for the key type.
+    /// kubeadm's configuration. The other options win over it, and names are added to its own.
     pub config: Option<KubeadmConfig>,
     /// The node's name.
     pub node: Option<String>,
@@ -28,42 +34,57 @@ pub struct PkiInitOptions {
     /// The release whose subjects to give.
     pub kubernetes_version: Option<KubernetesVersion>,
     /// The lifetime of all but the CAs, if not 365 days.
+    #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
     pub duration: Option<Duration>,
 }
 
 /// For [`PkiFolder::sign`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", schemars(inline))]
 #[non_exhaustive]
 pub struct PkiSignOptions {
     /// The lifetime, if not 365 days.
+    #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
     pub duration: Option<Duration>,
     /// Sign even where there is a certificate already.
     pub replace: bool,
 }
 
 /// For [`PkiFolder::check`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", schemars(inline))]
 #[non_exhaustive]
 pub struct PkiCheckOptions {
-    /// It tells every name that should be there. Without it, only those that the folder shows are known.
+    /// kubeadm's configuration, which tells every name that should be there. Without it, only those that the folder shows are known.
     pub config: Option<KubeadmConfig>,
     /// Warn of an end that is nearer than this, if not 30 days.
+    #[serde(rename = "warnSeconds", deserialize_with = "seconds")]
     pub warn: Option<Duration>,
+    /// Warnings count as errors: the audit is then not `ok`.
+    pub strict: bool,
 }
 
 /// For [`PkiFolder::renew`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", schemars(inline))]
 #[non_exhaustive]
 pub struct PkiRenewOptions {
-    /// kubeadm's names, such as `apiserver` and `admin.conf`. None, or `all`, is all that are there.
+    /// kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`, it is all that are there.
     pub names: Vec<String>,
     /// The lifetime, if not 365 days.
+    #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
     pub duration: Option<Duration>,
     /// The type of the new keys, if not that of the old.
     pub key_type: Option<KeyType>,
     /// Leave `system:masters` to `super-admin.conf`.
     pub drop_masters: bool,
-    /// With `drop_masters`, the release whose subjects to move to.
+    /// When `system:masters` is dropped, the release whose subjects to move to.
     pub kubernetes_version: Option<KubernetesVersion>,
     /// The folder with the CAs' keys, if they are not in this one.
     pub cas: Option<PkiFolder>,
@@ -71,7 +92,8 @@ pub struct PkiRenewOptions {
 
 impl PkiInitOptions {
     pub(super) fn settings(&self) -> KubeadmConfig {
-        let (given, config) = (self.clone(), self.config.clone().unwrap_or_else(KubeadmConfig::usual));
+        let given = self.clone();
+        let config = self.config.clone().unwrap_or_else(KubeadmConfig::usual);
         KubeadmConfig {
             node: given.node.unwrap_or(config.node),
             advertise_address: given.advertise_address.unwrap_or(config.advertise_address),

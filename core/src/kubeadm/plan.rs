@@ -14,19 +14,20 @@ use zeroize::Zeroizing;
 use super::access::RequiredAccess;
 use super::folder::PkiFolder;
 use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
-use crate::crypto::{Crypto, KeyType, SigningKey};
+use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::enroll::Credential;
 use crate::error::InputError;
 use crate::input::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate};
-use crate::issue::{Authority, Leaf};
+use crate::issue::{Authority, Grant, Lifetime, prepare_certificate};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::time::{DAY, Timestamp};
-use crate::x509::{ParsedCertificate, pem};
+use crate::x509::{AltNames, ParsedCertificate, Role, Usages, pem};
 
 const USUAL_LIFETIME: Duration = Duration::from_secs(365 * DAY);
 
 /// What to write into a folder. Nothing has been written yet.
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PkiPlan {
     /// In the order of writing. A key comes right before its certificate, and the two must be replaced together.
@@ -41,8 +42,9 @@ pub struct PkiPlan {
     pub access: Vec<RequiredAccess>,
 }
 
-/// One file of a [`PkiPlan`]. It serialises with its content, which may be a key.
+/// One file of a plan. It serialises with its content, which may be a key.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct NewFile {
@@ -50,11 +52,21 @@ pub struct NewFile {
     pub path: String,
     /// The text.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub content: Zeroizing<String>,
     /// Whether it holds a private key, and so gets mode 0600 if it is new.
     pub is_secret: bool,
     /// The new certificate in it.
     pub certificate: Option<CertificateInfo>,
+}
+
+/// What one of kubeadm's certificates says.
+pub(super) struct Leaf<'a> {
+    /// The content of its SEQUENCE.
+    pub(super) subject: &'a [u8],
+    pub(super) key: &'a PublicKey,
+    pub(super) usages: Usages,
+    pub(super) alt_names: &'a AltNames,
 }
 
 pub(super) struct Planner<'a, R: ?Sized> {
@@ -80,7 +92,7 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         folder.check_paths()?;
         let lifetime = lifetime.unwrap_or(USUAL_LIFETIME);
         if lifetime.as_secs() == 0 {
-            return Err(InputError::call("the lifetime must be at least one second"));
+            return Err(InputError::invalid("durationSeconds", "the lifetime must be at least one second"));
         }
         Ok(Self { plan: PkiPlan::default(), folder: folder.clone(), now, rng, crypto, lifetime, loaded: Vec::new() })
     }
@@ -103,7 +115,8 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
 
     pub(super) fn new_key(&mut self, key_type: KeyType) -> Result<SigningKey, InputError> {
         if key_type == KeyType::Ed25519 {
-            return Err(InputError::call(
+            return Err(InputError::invalid(
+                "keyType",
                 "kubeadm and service-account tokens take no Ed25519 key: choose RSA or ECDSA",
             ));
         }
@@ -142,7 +155,15 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         cas: Option<&PkiFolder>,
     ) -> Result<String, InputError> {
         let (ca, key) = &*self.authority(profile.ca(), cas)?;
-        let unsigned = ca.lay_out(leaf, Vec::new(), self.now, self.now.after(self.lifetime), self.rng)?;
+        let grant = Grant {
+            subject: leaf.subject.into(),
+            key: leaf.key.clone(),
+            usages: leaf.usages,
+            alt_names: leaf.alt_names.clone(),
+            role: Role::Leaf,
+            lifetime: Lifetime::Exact(self.lifetime),
+        };
+        let unsigned = prepare_certificate(&grant, Some(ca), Vec::new(), self.now, self.rng)?;
         let certificate = unsigned.sign(key, self.rng)?;
         self.note(&profile.path(), certificate.findings);
         Ok(certificate.pem)
@@ -163,7 +184,8 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
 
     /// A file that held both the certificate and its key still does: the two paths may be one file.
     pub(super) fn replace_pair(&mut self, profile: Profile, pem: String, key: &SigningKey) -> Result<(), InputError> {
-        let (path, key_path) = (profile.path(), profile.key_path());
+        let path = profile.path();
+        let key_path = profile.key_path();
         let info = inspect_certificate(pem.as_bytes())?;
         let is_key_combined = self.folder.holds(&key_path, holds_certificates);
         self.add(key_path, if is_key_combined { combined(&pem, key) } else { key.to_traditional_pem() }, true, None);
@@ -193,8 +215,8 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
             if self.folder.has(SERVICE_ACCOUNT_KEY) {
                 self.plan.kept.push(SERVICE_ACCOUNT_KEY.into());
             } else {
-                let (message, help) =
-                    (format!("{SERVICE_ACCOUNT_PUBLIC} has no key"), "copy it from another control plane");
+                let message = format!("{SERVICE_ACCOUNT_PUBLIC} has no key");
+                let help = "copy it from another control plane";
                 self.plan.findings.push(Code::FileMissing.error(SERVICE_ACCOUNT_KEY, message, help));
             }
             return Ok(());

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::version::Generation;
+use super::generation::Generation;
 use crate::report::Code;
 use crate::rules::{
     CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP, NODE_PREFIX, SERVER_AUTH,
@@ -204,7 +204,8 @@ impl Profile {
 
     /// What is wrong with alternative names that nobody has vouched for yet.
     pub(super) fn misfit_of_names(self, subject: &Name, names: &AltNames) -> Option<(Code, String)> {
-        let (name, has_hosts) = (self.name(), !names.dns.is_empty() || !names.ips.is_empty());
+        let name = self.name();
+        let has_hosts = !names.dns.is_empty() || !names.ips.is_empty();
         let malformed: Vec<&String> = names.dns.iter().filter(|name| !is_host_name(name)).collect();
         Some(if !names.emails.is_empty() || !names.uris.is_empty() || has_hosts && !self.is_server() {
             (Code::AltNameForbidden, format!("it has alternative names of a kind that {name} does not have"))

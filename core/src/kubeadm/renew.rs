@@ -9,14 +9,14 @@ use rand_core::TryCryptoRng;
 use super::access::RequiredAccess;
 use super::audit::privileged;
 use super::folder::{PkiFolder, check_signer, ends_sooner, shares_a_key};
+use super::generation::Generation;
 use super::options::PkiRenewOptions;
+use super::plan::Leaf;
 use super::plan::{PkiPlan, Planner};
 use super::profile::{CLUSTER_CA, Profile};
-use super::version::Generation;
 use crate::crypto::{Crypto, KeyType};
 use crate::error::InputError;
 use crate::input::{Kubeconfig, Slot, read_certificates};
-use crate::issue::Leaf;
 use crate::report::Code;
 use crate::rules::{KUBEADM_ADMINS, MASTERS};
 use crate::text::{near_miss, quoted};
@@ -34,10 +34,14 @@ impl PkiFolder {
         crypto: &dyn Crypto,
     ) -> Result<PkiPlan, InputError> {
         if options.kubernetes_version.is_some() && !options.drop_masters {
-            return Err(InputError::call("a Kubernetes version counts only when system:masters is dropped"));
+            return Err(InputError::invalid(
+                "kubernetesVersion",
+                "a Kubernetes version counts only when system:masters is dropped",
+            ));
         }
         if new_generation(options) == Some(Generation::Masters) {
-            return Err(InputError::call(
+            return Err(InputError::invalid(
+                "kubernetesVersion",
                 "before 1.29 kubeadm's subjects have system:masters: name a later version to move to",
             ));
         }
@@ -84,15 +88,13 @@ impl PkiFolder {
         for name in names.iter().filter(|name| *name != "all") {
             chosen.push(renewable().find(|profile| profile.name() == name).ok_or_else(|| {
                 let hint = match near_miss(name, renewable().map(Profile::name)) {
-                    _ if name == Profile::Kubelet.name() => {
-                        "the kubelet renews that itself, as does csrkit rotate".into()
-                    }
+                    _ if name == Profile::Kubelet.name() => "the kubelet renews that itself".into(),
                     Some(meant) => format!("did you mean {meant}?"),
                     None => {
                         format!("the names are all, {}", renewable().map(Profile::name).collect::<Vec<_>>().join(", "))
                     }
                 };
-                InputError::call(format!("{} is not renewed here: {hint}", quoted(name)))
+                InputError::invalid("names", format!("{} is not renewed here: {hint}", quoted(name)))
             })?);
         }
         if chosen.len() < names.len().max(1) {
@@ -108,12 +110,16 @@ impl PkiFolder {
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
     fn renew(&mut self, profile: Profile, options: &PkiRenewOptions) -> Result<(), InputError> {
-        let (old, path) = (self.folder.chain_of(profile)?.swap_remove(0), profile.path());
-        let issuers = self.folder.certificates(&profile.ca().certificate_path())?;
+        let old = self.folder.chain_of(profile)?.swap_remove(0);
+        let path = profile.path();
+        let issuers = self
+            .folder
+            .certificates(&profile.ca().certificate_path())
+            .map_err(|lack| InputError::from(lack).of_ca())?;
         let (signer, _) = &*self.authority(profile.ca(), options.cas.as_ref())?;
         check_signer(profile.ca(), &issuers, signer, self.now)?;
         // What another CA has signed is anybody's word, and counts only if a request for it would be signed.
-        let is_vouched_for = old.seal.is_by(signer.public_key(), self.crypto);
+        let is_vouched_for = old.signature.is_by(signer.public_key(), self.crypto);
         let misfit = profile.misfit(&old.subject).map(|misfit| format!("it has {misfit}"));
         if !is_vouched_for {
             if let Some(misfit) = misfit.or(profile.misfit_of_names(&old.subject, &old.alt_names).map(|(_, why)| why)) {
@@ -189,7 +195,8 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 
     /// For the same cluster as `admin.conf`.
     fn add_super_admin(&mut self, options: &PkiRenewOptions) -> Result<(), InputError> {
-        let (profile, admin) = (Profile::SuperAdmin, self.folder.kubeconfig(Profile::Admin)?);
+        let profile = Profile::SuperAdmin;
+        let admin = self.folder.kubeconfig(Profile::Admin)?;
         let key = self.new_key(options.key_type.unwrap_or(key_type_of(&self.folder.chain_of(Profile::Admin)?[0])))?;
         let subject = &profile.subject("", Generation::ClusterAdmins).encode_issued();
         let leaf =
@@ -202,7 +209,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 }
 
 fn new_generation(options: &PkiRenewOptions) -> Option<Generation> {
-    options.drop_masters.then(|| options.kubernetes_version.unwrap_or_default().generation())
+    options.drop_masters.then(|| Generation::of(options.kubernetes_version.unwrap_or_default()))
 }
 
 /// None if it has the generation's groups already. Groups that are not kubeadm's stay.

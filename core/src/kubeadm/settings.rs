@@ -9,10 +9,10 @@ use core::time::Duration;
 use ipnet::{IpAdd, IpNet};
 
 use super::profile::Profile;
-use super::version::KubernetesVersion;
 use crate::crypto::KeyType;
 use crate::enroll::Template;
 use crate::error::InputError;
+use crate::release::KubernetesVersion;
 use crate::rules::is_host_name;
 use crate::text::quoted;
 use crate::x509::AltNames;
@@ -62,10 +62,13 @@ impl KubeadmConfig {
     }
 
     pub(super) fn check(&self) -> Result<(), InputError> {
-        if self.node.is_empty() || self.advertise_address.is_empty() {
-            return Err(InputError::call(
-                "the node's name and address are needed: give --node and --advertise-address, or nodeRegistration.name and localAPIEndpoint.advertiseAddress in the configuration",
-            ));
+        if self.node.is_empty() {
+            let message = "the node's name is needed, in the call or as nodeRegistration.name in the configuration";
+            return Err(InputError::missing("node", message));
+        }
+        if self.advertise_address.is_empty() {
+            let message = "the node's address is needed, in the call or as localAPIEndpoint.advertiseAddress in the configuration";
+            return Err(InputError::missing("advertiseAddress", message));
         }
         Template::node(&self.node)?;
         self.address()?;
@@ -74,7 +77,8 @@ impl KubeadmConfig {
 
     /// Without the node's own, where the settings lack them.
     pub(super) fn alt_names(&self, profile: Profile) -> Result<AltNames, InputError> {
-        let (mut template, own) = (Template::default(), [self.node.clone(), self.advertise_address.clone()]);
+        let mut template = Template::default();
+        let own = [self.node.clone(), self.advertise_address.clone()];
         let hosts: Vec<String> = match (profile, &self.local_etcd) {
             (Profile::ApiServer, _) => {
                 template.dns_names.clone_from(&self.dns_names);
@@ -121,7 +125,10 @@ impl KubeadmConfig {
     fn address(&self) -> Result<IpAddr, InputError> {
         let address = self.advertise_address.parse().ok().filter(|address: &IpAddr| !address.is_unspecified());
         address.ok_or_else(|| {
-            InputError::call(format!("{} is no IP address to advertise", quoted(&self.advertise_address)))
+            InputError::invalid(
+                "advertiseAddress",
+                format!("{} is no IP address to advertise", quoted(&self.advertise_address)),
+            )
         })
     }
 

@@ -9,13 +9,13 @@ use rand_core::TryCryptoRng;
 use super::audit::privileged;
 use super::folder::{Lack, PkiFolder, check_signer};
 use super::options::PkiSignOptions;
+use super::plan::Leaf;
 use super::plan::{PkiPlan, Planner};
 use super::profile::{CAS, CLUSTER_CA, Ca, Profile};
 use crate::crypto::{Crypto, Curve, KeyType, PublicKey};
 use crate::error::InputError;
 use crate::input::{Slot, read};
-use crate::issue::Leaf;
-use crate::report::{Code, Finding, errors_first};
+use crate::report::{Code, Finding, Help, errors_first};
 use crate::rules::SHORTEST_SOUND_RSA;
 use crate::text::quoted;
 use crate::time::Timestamp;
@@ -59,7 +59,7 @@ impl PkiFolder {
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
     fn copy_ca(&mut self, ca: &'static Ca, cas: &PkiFolder) -> Result<(), InputError> {
         let path = ca.certificate_path();
-        let in_ca_folder = |error: InputError| InputError::authority(format!("in the CAs' folder, {error}"));
+        let in_ca_folder = |error: InputError| error.at("in the CAs' folder");
         let signer = self.authority(ca, Some(cas)).map_err(in_ca_folder)?;
         if !self.folder.has(&path) {
             self.add(
@@ -114,7 +114,11 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
                 return Ok(None);
             }
             let message = "there is a certificate already, and it is not this CA's for the request's key";
-            faults.push(Code::FileInTheWay.error(profile.path(), message, "remove it, or have it replaced (--force)"));
+            faults.push(Code::FileInTheWay.error(
+                profile.path(),
+                message,
+                Help::option("replace", "remove it, or have it replaced"),
+            ));
         }
         if !faults.is_empty() {
             self.plan.findings.extend(faults);

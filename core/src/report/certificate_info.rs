@@ -10,8 +10,9 @@ use crate::text::hex;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
-/// What a certificate holds, under the same names as a request's [`RequestInfo`](crate::RequestInfo).
+/// What a certificate holds, under the same names as a request's `RequestInfo`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct CertificateInfo {
@@ -49,7 +50,8 @@ pub struct CertificateInfo {
 
 impl CertificateInfo {
     pub(crate) fn new(certificate: &ParsedCertificate) -> Self {
-        let (subject, names) = (&certificate.subject, &certificate.alt_names);
+        let subject = &certificate.subject;
+        let names = &certificate.alt_names;
         Self {
             common_name: subject.common_name().into(),
             organizations: subject.organizations().map(String::from).collect(),

@@ -12,6 +12,7 @@ use crate::x509::{Crl, Entry};
 
 /// One thing in a file that holds no request. It serialises with its `kind`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "camelCase")]
 #[allow(missing_docs, clippy::large_enum_variant)]
 #[non_exhaustive]
@@ -23,6 +24,7 @@ pub enum Contents {
 
 /// A kubeconfig's current context. It never holds a key or a token.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct KubeconfigInfo {
@@ -44,6 +46,7 @@ pub struct KubeconfigInfo {
 
 /// What a revocation list holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RevocationListInfo {
@@ -63,6 +66,7 @@ pub struct RevocationListInfo {
 
 /// One revoked certificate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RevokedInfo {

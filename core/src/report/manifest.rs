@@ -29,3 +29,6 @@ impl Manifest {
         section
     }
 }
+
+#[cfg(feature = "schema")]
+crate::schema::format_of!(Manifest, "object");

@@ -9,10 +9,11 @@ use sha2::{Digest, Sha256};
 
 use crate::crypto::PublicKey;
 use crate::text::hex;
-use crate::x509::{Csr, Extension, Name, Proof, RefusedKey, Wish};
+use crate::x509::{Csr, Extension, ExtensionValue, Name, Proof, RefusedKey};
 
 /// What a request holds. Names are given as Kubernetes would see and issue them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RequestInfo {
@@ -48,6 +49,7 @@ pub struct RequestInfo {
 
 /// One attribute of a subject.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SubjectAttribute {
     /// Such as `CN`, or a dotted identifier.
@@ -60,6 +62,7 @@ pub struct SubjectAttribute {
 
 /// A public key, in short.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KeyInfo {
     /// Such as `p256`, `rsa2048` or `ed25519`.
@@ -70,6 +73,7 @@ pub struct KeyInfo {
 
 /// An extension that a request asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RequestedExtension {
     /// Such as `keyUsage`, or a dotted identifier.
@@ -118,12 +122,12 @@ impl KeyInfo {
 
 impl RequestedExtension {
     fn new(extension: &Extension<'_>) -> Option<Self> {
-        let value = match extension.wish() {
-            Wish::AltNames => return None,
-            Wish::Ca(true) => "CA:TRUE".into(),
-            Wish::Ca(false) => "CA:FALSE".into(),
-            Wish::Usages(usages) => usages.join(", "),
-            Wish::KeyIdentifier | Wish::Other => String::new(),
+        let value = match extension.decoded() {
+            ExtensionValue::AltNames => return None,
+            ExtensionValue::Ca(true) => "CA:TRUE".into(),
+            ExtensionValue::Ca(false) => "CA:FALSE".into(),
+            ExtensionValue::Usages(usages) => usages.join(", "),
+            ExtensionValue::KeyIdentifier | ExtensionValue::Other => String::new(),
         };
         Some(Self { name: extension.name(), critical: extension.critical, value })
     }

@@ -1,39 +1,7 @@
 //! The closed sets of words in a report.
 
-use core::fmt;
-
-use serde::{Serialize, Serializer};
-
 use crate::error::InputError;
-
-/// An enum that prints and serialises as a fixed word.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        #[non_exhaustive]
-        pub enum $name { $($(#[$variant_doc])* $variant,)* }
-
-        impl $name {
-            /// The word that every host shows.
-            pub fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $word,)* }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl Serialize for $name {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(self.as_str())
-            }
-        }
-    };
-}
+use crate::words::words;
 
 words! {
     /// What Kubernetes would do with a request.
@@ -95,6 +63,7 @@ words! {
 
 words! {
     /// What a certificate is presented as.
+    #[derive(serde::Deserialize)]
     Purpose {
         /// A client of the API server, or of etcd.
         Client = "client",
@@ -121,8 +90,8 @@ impl core::str::FromStr for Purpose {
     type Err = InputError;
 
     fn from_str(word: &str) -> Result<Self, InputError> {
-        let known = [Self::Client, Self::Server, Self::Peer].into_iter().find(|purpose| purpose.as_str() == word);
-        known.ok_or_else(|| InputError::call("a certificate is verified for client, server or peer"))
+        let known = Self::ALL.iter().copied().find(|purpose| purpose.as_str() == word);
+        known.ok_or_else(|| InputError::invalid("purpose", "a certificate is verified for client, server or peer"))
     }
 }
 

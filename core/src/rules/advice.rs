@@ -5,9 +5,8 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::borrow::Borrow;
 
-use super::kubelet::{Kubelet, NODE_GROUP, NODE_PREFIX};
+use super::builtin::{Builtin, Kubelet, MASTERS, NODE_GROUP, NODE_PREFIX};
 use super::names::is_host_name;
-use super::signer::{Builtin, MASTERS};
 use crate::report::{Code, Finding};
 use crate::text::{is_printable, near_miss, quoted};
 use crate::x509::{Csr, USAGE_NAMES};
@@ -18,6 +17,12 @@ const OWN_KEY: &str = "-key KEY_FILE";
 const NEW_KEY: &str = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key";
 /// Beyond this a command is no longer something to type.
 const LONGEST_ARGUMENT: usize = 1000;
+
+/// A broken rule: Kubernetes' own words for it, and ours.
+pub(super) struct Objection {
+    pub(super) message: String,
+    pub(super) finding: Finding,
+}
 
 /// `change`, and on the next line a command that makes the request right for its signer in every way.
 pub(super) fn remake(change: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> String {

@@ -4,14 +4,16 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::checked::not_served;
+use super::advice::Objection;
+use super::builtin::{Builtin, suggest_signer};
 use super::options::Options;
 use super::policy::Requester;
-use super::signer::{Builtin, Objection, suggest_signer, unissuable_uri};
+use super::report::Alternative;
+use super::signers::unissuable_uri;
 use super::spec::Spec;
 use super::{advice, metadata, oddities, parsing, validation};
-use crate::input::{Api, ParsedManifest};
-use crate::report::{Alternative, Code, Finding, Stage, State, Verdict, errors_first};
+use crate::input::ParsedManifest;
+use crate::report::{Code, Finding, Help, Stage, State, Verdict, errors_first};
 use crate::text::quoted;
 use crate::x509::{Csr, Proof, USAGE_NAMES};
 
@@ -33,7 +35,7 @@ pub(super) struct Outcome {
 
 impl Case<'_> {
     pub(super) fn spec(&self) -> Spec {
-        match (self.manifest, &self.options.signer) {
+        match (self.manifest, self.options.signer_name()) {
             (Some(manifest), _) => Spec::of_manifest(manifest, self.csr, self.options),
             (None, Some(signer)) => Spec::of_bare(signer, self.options),
             (None, None) => Spec::of_bare(self.best_fit(), self.options),
@@ -46,10 +48,6 @@ impl Case<'_> {
         };
         let own = self.options.policy.as_ref().and_then(|policy| policy.signer_names().min_by_key(errors));
         own.unwrap_or_else(|| self.csr.map_or(Builtin::Client, Builtin::best_fit).name())
-    }
-
-    pub(super) fn serves(&self, spec: &Spec) -> bool {
-        self.options.signer.as_ref().is_none_or(|named| *named == spec.signer_name)
     }
 
     pub(super) fn alternatives(&self, guess: &Spec) -> Vec<Alternative> {
@@ -69,8 +67,8 @@ impl Case<'_> {
     pub(super) fn judge(&self, spec: &Spec) -> Outcome {
         let mut outcome = self.validate(spec);
         match spec.signer() {
-            _ if !self.serves(spec) => {
-                let named = self.options.signer.as_deref().unwrap_or_default();
+            _ if !spec.is_served(self.options) => {
+                let named = self.options.signer_name().unwrap_or_default();
                 outcome.leave_alone(not_served(&spec.signer_name, named));
             }
             signer if signer.is_some() || spec.own.is_some() => {
@@ -91,7 +89,7 @@ impl Case<'_> {
         // The usages as they will be once validation's findings are mended, so that no fault is told twice.
         let usual = if spec.usages.is_empty() { spec.usual_usages() } else { Vec::new() };
         let mended = |usage| {
-            if spec.api == Some(Api::V1beta1) || USAGE_NAMES.contains(&usage) {
+            if spec.takes_any_usage() || USAGE_NAMES.contains(&usage) {
                 Some(usage)
             } else {
                 advice::meant_usage(usage)
@@ -129,21 +127,21 @@ impl Case<'_> {
                 (Verdict::Invalid, if first < about_request { Stage::Parse } else { Stage::Validation })
             }
         };
-        let naming_the_field = |(index, finding): (usize, &Finding)| match if index < about_request {
-            "spec.request"
-        } else {
-            &finding.field
-        } {
-            field if finding.message.contains(field) => finding.message.clone(),
-            field => format!("{field}: {}", finding.message),
+        let naming_the_field = |(index, finding): (usize, &Finding)| {
+            let field = if index < about_request { "spec.request" } else { &finding.field };
+            if finding.message.contains(field) {
+                finding.message.clone()
+            } else {
+                format!("{field}: {}", finding.message)
+            }
         };
         Outcome { verdict, stage, message: errors.map(naming_the_field).collect::<Vec<_>>().join("; "), findings }
     }
 
     fn unknown_signer(&self, spec: &Spec) -> Finding {
         let is_approved = self.manifest.is_some_and(|manifest| manifest.state == State::Approved);
-        let (name, wait) =
-            (quoted(&spec.signer_name), if is_approved { "the request is approved but not issued: " } else { "" });
+        let name = quoted(&spec.signer_name);
+        let wait = if is_approved { "the request is approved but not issued: " } else { "" };
         if !spec.signer_name.starts_with("kubernetes.io/") {
             let message =
                 format!("{wait}Kubernetes does not sign for {name}, so only a controller for that signer can");
@@ -181,7 +179,16 @@ impl Outcome {
 
     fn stop(&mut self, verdict: Verdict, stage: Stage, message: String) {
         if self.verdict == Verdict::Accepted {
-            (self.verdict, self.stage, self.message) = (verdict, stage, message);
+            self.verdict = verdict;
+            self.stage = stage;
+            self.message = message;
         }
     }
+}
+
+fn not_served(wanted: &str, served: &str) -> Finding {
+    let message =
+        format!("the request is for the signer {}, but the call serves only {}", quoted(wanted), quoted(served));
+    let help = Help::option("signer", "name the manifest's signer in the call, or none");
+    Code::SignerNotServed.warning("spec.signerName", message, help)
 }

@@ -1,26 +1,19 @@
-//! The rules of the two kubelet signers.
+//! The rules of the two kubelet signers: `ValidateKubeletServingCSR` and `ValidateKubeletClientCSR` in
+//! `pkg/apis/certificates/helpers.go`.
 
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::advice::{self, SERVICE_ADVICE};
-use super::names::service_name;
-use super::signer::{
-    Builtin, CLIENT, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Objection, SERVER_AUTH, claims_to_be_a_node,
+use super::advice::{self, Objection, SERVICE_ADVICE};
+use super::builtin::{
+    Builtin, CLIENT, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, NODE_GROUP, NODE_PREFIX, SERVER_AUTH,
+    claims_to_be_a_node,
 };
+use super::names::service_name;
 use crate::report::{Code, Finding};
 use crate::text::{quoted, quoted_list};
 use crate::x509::Csr;
-
-pub(crate) const NODE_GROUP: &str = "system:nodes";
-pub(crate) const NODE_PREFIX: &str = "system:node:";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kubelet {
-    Serving,
-    Client,
-}
 
 #[derive(Clone, Copy)]
 enum Rule {
@@ -85,7 +78,8 @@ impl Kubelet {
     }
 
     fn check_request(self, rule: Rule, csr: &Csr<'_>) -> Option<Finding> {
-        let (subject, names) = (&csr.subject, &csr.alt_names);
+        let subject = &csr.subject;
+        let names = &csr.alt_names;
         let remake = |change: &str| {
             advice::remake(&format!("make the request again {change}"), csr, Some(Builtin::Kubelet(self)))
         };

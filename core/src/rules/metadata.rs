@@ -1,4 +1,4 @@
-//! The API server's validation of an object's metadata.
+//! The API server's validation of an object's metadata: apimachinery's `pkg/api/validation/objectmeta.go`.
 
 use alloc::format;
 use alloc::string::String;

@@ -1,9 +1,10 @@
-//! Kubernetes' rules, in its order: API validation, admission, then the signer.
+//! Judging alone. Kubernetes' rules in its order: API validation, admission, then the signer.
+//!
+//! The paths that end in `.go` are in kubernetes/kubernetes, unless another repository is named.
 
 mod advice;
-mod approval;
+mod builtin;
 mod check;
-mod checked;
 mod judge;
 mod kubelet;
 mod metadata;
@@ -12,16 +13,21 @@ mod oddities;
 mod options;
 mod parsing;
 mod policy;
-mod signer;
+mod report;
+mod signers;
 mod spec;
 mod validation;
 
-pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved};
-pub use checked::{Checked, Error, Refused};
-pub(crate) use kubelet::{NODE_GROUP, NODE_PREFIX};
+pub(crate) use builtin::{
+    Builtin, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP, NODE_PREFIX,
+    SERVER_AUTH,
+};
+pub use builtin::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN};
+pub(crate) use check::judge;
 pub(crate) use names::{is_host_name, is_lower_word, is_object_name};
-pub(crate) use oddities::{KUBEADM_ADMINS, SHORTEST_SOUND_RSA};
+pub(crate) use oddities::SHORTEST_SOUND_RSA;
 pub use options::Options;
 pub use policy::Policy;
-pub use signer::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN};
-pub(crate) use signer::{CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, MASTERS, SERVER_AUTH};
+pub(crate) use policy::{Kind, OwnSigner, Pattern, Requester, is_api_server_name, parse_ip_range};
+pub use report::{Alternative, Report};
+pub(crate) use report::{Facts, Identity};

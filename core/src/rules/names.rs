@@ -1,9 +1,10 @@
-//! The shapes of the names that Kubernetes and TLS use.
+//! The shapes of the names that Kubernetes and TLS use: RFC 1123, and apimachinery's `pkg/util/validation/validation.go`.
 
 use crate::x509::Csr;
 
 pub(super) const LONGEST_LABEL: usize = 63;
 pub(super) const LONGEST_DOMAIN: usize = 253;
+const LONGEST_SIGNER_NAME: usize = 571;
 
 /// Lower-case letters, digits and inner dashes, of any length.
 pub(crate) fn is_lower_word(word: &str) -> bool {
@@ -36,4 +37,25 @@ pub(crate) fn is_host_name(name: &str) -> bool {
 pub(super) fn service_name<'a>(csr: &'a Csr<'_>) -> Option<&'a str> {
     let mut names = csr.alt_names.dns.iter().map(alloc::string::String::as_str).chain([csr.subject.common_name()]);
     names.find(|name| name.ends_with(".svc") || name.contains(".svc.cluster."))
+}
+
+/// Follows `ValidateSignerName` in `pkg/apis/core/validation/names.go`.
+pub(super) fn signer_name_fault(name: &str) -> Option<&'static str> {
+    let Some((domain, path)) = name.split_once('/').filter(|(_, path)| !path.contains('/')) else {
+        return Some("must have exactly one slash");
+    };
+    let pieces_fit = |text: &str, longest| text.split('.').all(|piece| is_lower_word(piece) && piece.len() <= longest);
+    Some(if domain.len() > LONGEST_DOMAIN {
+        "has a domain of more than 253 characters"
+    } else if !pieces_fit(domain, LONGEST_LABEL) {
+        "has a domain that is not a lower-case DNS name"
+    } else if !domain.contains('.') {
+        "has a domain of only one label"
+    } else if !pieces_fit(path, LONGEST_DOMAIN) {
+        "has a path that is not made of lower-case words of at most 253 characters"
+    } else if name.len() > LONGEST_SIGNER_NAME {
+        "is longer than 571 characters"
+    } else {
+        return None;
+    })
 }

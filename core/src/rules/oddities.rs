@@ -7,21 +7,17 @@ use core::net::IpAddr;
 use core::time::Duration;
 
 use super::advice::{SERVICE_ADVICE, remake, remake_with_new_key};
-use super::kubelet::{Kubelet, NODE_GROUP, NODE_PREFIX};
+use super::builtin::{API_SERVER_KUBELET_CLIENT, Builtin, KUBEADM_ADMINS, Kubelet, MASTERS, NODE_GROUP, NODE_PREFIX};
 use super::names::{is_host_name, service_name};
-use super::signer::{Builtin, MASTERS};
 use super::spec::Spec;
 use crate::crypto::{Curve, Hash, PublicKey, Scheme};
 use crate::report::{Code, Finding};
 use crate::text::{listed, quoted, quoted_list};
 use crate::time::describe_duration;
-use crate::x509::{Attribute, Csr, Extension, Usages, Wish};
+use crate::x509::{Attribute, Csr, Extension, ExtensionValue, Usages};
 
 pub(crate) const SHORTEST_SOUND_RSA: usize = 2048;
 const BOOTSTRAP_PREFIX: &str = "system:bootstrap:";
-pub(crate) const KUBEADM_ADMINS: &str = "kubeadm:cluster-admins";
-/// Since 1.37, and in late patches of 1.33 to 1.36, kubeadm binds this user to `system:kubelet-api-admin`.
-pub(super) const API_SERVER_KUBELET_CLIENT: &str = "kube-apiserver-kubelet-client";
 
 pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
     let case = Case { csr, spec, signer: spec.signer() };
@@ -62,9 +58,10 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn service_as_node(&self) -> Option<Finding> {
-        self.node_name().filter(|_| {
-            self.signer == Some(Builtin::Kubelet(Kubelet::Serving)) && self.csr.subject.organizations().eq([NODE_GROUP])
-        })?;
+        let poses_as_node = self.node_name().is_some() && self.csr.subject.organizations().eq([NODE_GROUP]);
+        if !poses_as_node || self.signer != Some(Builtin::Kubelet(Kubelet::Serving)) {
+            return None;
+        }
         let message = format!(
             "the service {} poses as a node; careful approvers refuse that, and managed clusters may never sign it",
             quoted(service_name(self.csr)?)
@@ -74,7 +71,8 @@ impl Case<'_> {
 
     fn requester_mismatch(&self) -> Option<Finding> {
         self.node_name()?;
-        let (requester, common_name) = (self.spec.requester.as_deref()?, self.csr.subject.common_name());
+        let requester = self.spec.requester.as_deref()?;
+        let common_name = self.csr.subject.common_name();
         let is_bootstrapping =
             self.signer == Some(Builtin::Kubelet(Kubelet::Client)) && requester.starts_with(BOOTSTRAP_PREFIX);
         (requester != common_name && !is_bootstrapping).then(|| {
@@ -88,8 +86,10 @@ impl Case<'_> {
     }
 
     fn every_purpose(&self) -> Option<Finding> {
-        let own =
-            self.spec.own.as_ref().filter(|_| Usages::from_names(&self.spec.usages).purposes().next().is_none())?;
+        let own = self.spec.own.as_ref()?;
+        if Usages::from_names(&self.spec.usages).purposes().next().is_some() {
+            return None;
+        }
         let usages: Vec<&str> = self.spec.usages.iter().map(String::as_str).collect();
         (!usages.is_empty() && own.check_usages(&usages).is_none()).then(|| {
             Code::UsagesUnlimited.warning(
@@ -210,7 +210,9 @@ impl Case<'_> {
     fn unusable_dns_names(&self) -> Option<Finding> {
         let is_unusable = |name: &&String| name.is_ascii() && (!is_host_name(name) || name.parse::<IpAddr>().is_ok());
         let mut names = self.csr.alt_names.dns.iter().filter(is_unusable).peekable();
-        names.peek().filter(|_| !matches!(self.signer, None | Some(Builtin::Kubelet(Kubelet::Client))))?;
+        if names.peek().is_none() || matches!(self.signer, None | Some(Builtin::Kubelet(Kubelet::Client))) {
+            return None;
+        }
         let message = format!("no TLS client will match {} as a DNS name", quoted_list(names));
         Some(Code::DnsNameUnusable.warning(
             "subjectAltName.dnsNames",
@@ -220,8 +222,10 @@ impl Case<'_> {
     }
 
     fn rewritten_uri(&self) -> Option<Finding> {
-        let (written, printed) =
-            self.csr.alt_names.rewritten_uris.first().filter(|_| !matches!(self.signer, Some(Builtin::Kubelet(_))))?;
+        if matches!(self.signer, Some(Builtin::Kubelet(_))) {
+            return None;
+        }
+        let (written, printed) = self.csr.alt_names.rewritten_uris.first()?;
         let message = format!("the URI {} will be issued as {}", quoted(written), quoted(printed));
         Some(Code::UriRewritten.warning(
             "subjectAltName.uris",
@@ -233,14 +237,14 @@ impl Case<'_> {
     fn ignored_extensions(&self) -> Option<Finding> {
         let issued = Usages::from_names(&self.spec.usages).names();
         let granted = |usage: &String| issued.contains(&usage.as_str());
-        let unmet = |extension: &Extension<'_>| match extension.wish() {
-            Wish::AltNames | Wish::KeyIdentifier | Wish::Ca(false) => None,
-            Wish::Ca(true) => Some("CA:TRUE".into()),
-            Wish::Usages(usages) if usages.iter().all(granted) => None,
-            Wish::Usages(usages) => {
+        let unmet = |extension: &Extension<'_>| match extension.decoded() {
+            ExtensionValue::AltNames | ExtensionValue::KeyIdentifier | ExtensionValue::Ca(false) => None,
+            ExtensionValue::Ca(true) => Some("CA:TRUE".into()),
+            ExtensionValue::Usages(usages) if usages.iter().all(granted) => None,
+            ExtensionValue::Usages(usages) => {
                 Some(format!("the usage {}", quoted_list(usages.iter().filter(|usage| !granted(usage)))))
             }
-            Wish::Other => Some(format!("the extension {}", extension.name())),
+            ExtensionValue::Other => Some(format!("the extension {}", extension.name())),
         };
         let mut wishes = self.csr.extensions.iter().filter_map(unmet).peekable();
         wishes.peek()?;
@@ -250,8 +254,8 @@ impl Case<'_> {
     }
 
     fn capped_lifetime(&self) -> Option<Finding> {
-        let (asked, longest) =
-            (u64::try_from(self.spec.expiration_seconds?).ok()?, self.spec.own.as_ref()?.max_seconds?);
+        let asked = u64::try_from(self.spec.expiration_seconds?).ok()?;
+        let longest = self.spec.own.as_ref()?.max_seconds?;
         (asked > longest).then(|| {
             let words = |seconds| describe_duration(Duration::from_secs(seconds));
             let message =
@@ -265,11 +269,10 @@ impl Case<'_> {
     }
 
     fn node_name(&self) -> Option<&str> {
-        self.csr
-            .subject
-            .common_name()
-            .strip_prefix(NODE_PREFIX)
-            .filter(|_| matches!(self.signer, Some(Builtin::Kubelet(_))))
+        match self.signer {
+            Some(Builtin::Kubelet(_)) => self.csr.subject.common_name().strip_prefix(NODE_PREFIX),
+            _ => None,
+        }
     }
 
     fn attributes(&self, select: impl Fn(&Attribute) -> bool) -> Option<String> {

@@ -4,21 +4,40 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
+use serde::Deserialize;
+
+use super::builtin::full_name;
 use super::policy::Policy;
-use super::signer::full_name;
 use crate::error::InputError;
-use crate::text::may_be_a_key;
+use crate::input::refuse_private_key;
 
 /// The caller's side of a check. A manifest never widens it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", schemars(rename = "CheckOptions"))]
+#[non_exhaustive]
 pub struct Options {
-    pub(super) signer: Option<String>,
-    pub(super) usages: Option<Vec<String>>,
-    pub(super) expiration_seconds: Option<i64>,
-    pub(super) ignore_status: bool,
-    pub(super) policy: Option<Policy>,
-    pub(super) requester: Option<String>,
-    pub(super) trust_requester: bool,
+    /// The signer of a bare request, and the only one served for manifests: a full name, or
+    /// `kubelet-serving`, `kubelet-client` or `client`.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::SignerName>"))]
+    pub signer: Option<String>,
+    /// The usages of a bare request, in place of the signer's usual ones. A manifest must agree.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<Vec<crate::schema::Usage>>"))]
+    pub usages: Option<Vec<String>>,
+    /// The lifetime asked for. A manifest that states one must agree.
+    pub expiration_seconds: Option<i64>,
+    /// Signers of one's own. Only these are then signed for, whichever signer the call names.
+    pub policy: Option<Policy>,
+    /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
+    /// but signing does not, since anyone can type that into a file. An empty name is none.
+    pub requester: Option<String>,
+    /// Signing takes the requester from `spec.username`, for objects that you fetched from an API server.
+    pub trust_requester: bool,
+    /// A manifest from a cluster is signed even if it is not approved and waiting.
+    pub ignore_status: bool,
+    /// Warnings count as errors: the report is not `ok`, and nothing is requested or signed.
+    pub strict: bool,
 }
 
 impl Options {
@@ -27,79 +46,69 @@ impl Options {
         Self::default()
     }
 
-    /// The signer of a bare request, and the only one served for manifests: a full name, or
-    /// `kubelet-serving`, `kubelet-client` or `client`.
+    /// Sets [`signer`](field@Self::signer).
     #[must_use]
-    pub fn signer(mut self, name: &str) -> Self {
-        self.signer = Some(full_name(name).into());
-        self
+    pub fn signer(self, name: &str) -> Self {
+        Self { signer: Some(name.into()), ..self }
     }
 
     /// The full name of that signer.
     pub fn signer_name(&self) -> Option<&str> {
-        self.signer.as_deref()
+        self.signer.as_deref().map(full_name)
     }
 
-    /// The usages of a bare request, in place of the signer's usual ones. A manifest must agree.
+    /// Sets [`usages`](field@Self::usages).
     #[must_use]
-    pub fn usages<T: Into<String>>(mut self, usages: impl IntoIterator<Item = T>) -> Self {
-        self.usages = Some(usages.into_iter().map(Into::into).collect());
-        self
+    pub fn usages<T: Into<String>>(self, usages: impl IntoIterator<Item = T>) -> Self {
+        Self { usages: Some(usages.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// The lifetime asked for. A manifest that states one must agree.
+    /// Sets [`expiration_seconds`](field@Self::expiration_seconds).
     #[must_use]
-    pub fn expiration_seconds(mut self, seconds: i64) -> Self {
-        self.expiration_seconds = Some(seconds);
-        self
+    pub fn expiration_seconds(self, seconds: i64) -> Self {
+        Self { expiration_seconds: Some(seconds), ..self }
     }
 
-    /// [`Options::expiration_seconds`], from a duration.
+    /// The same, from a duration.
     #[must_use]
     pub fn duration(self, lifetime: Duration) -> Self {
         self.expiration_seconds(i64::try_from(lifetime.as_secs()).unwrap_or(i64::MAX))
     }
 
-    /// Signers of one's own. Only these are then served, whichever signer the call names.
+    /// Sets [`policy`](field@Self::policy).
     #[must_use]
-    pub fn policy(mut self, policy: Policy) -> Self {
-        self.policy = Some(policy);
-        self
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy: Some(policy), ..self }
     }
 
-    /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
-    /// but signing does not, since anyone can type that into a file: see [`Options::trust_requester`].
-    /// An empty name is none.
+    /// Sets [`requester`](field@Self::requester).
     #[must_use]
-    pub fn requester(mut self, username: &str) -> Self {
-        self.requester = (!username.is_empty()).then(|| username.into());
-        self
+    pub fn requester(self, username: &str) -> Self {
+        Self { requester: Some(username.into()), ..self }
     }
 
-    /// Takes the requester from `spec.username`, for objects that the caller fetched from an API server.
+    /// Sets [`trust_requester`](field@Self::trust_requester).
     #[must_use]
-    pub fn trust_requester(mut self, trust: bool) -> Self {
-        self.trust_requester = trust;
-        self
+    pub fn trust_requester(self, trust_requester: bool) -> Self {
+        Self { trust_requester, ..self }
     }
 
-    /// Lets a manifest from a cluster be signed although it is pending, denied, failed or issued.
+    /// Sets [`ignore_status`](field@Self::ignore_status).
     #[must_use]
-    pub fn ignore_status(mut self, ignore: bool) -> Self {
-        self.ignore_status = ignore;
-        self
+    pub fn ignore_status(self, ignore_status: bool) -> Self {
+        Self { ignore_status, ..self }
+    }
+
+    pub(crate) fn named_requester(&self) -> Option<&str> {
+        self.requester.as_deref().filter(|name| !name.is_empty())
     }
 
     pub(super) fn validate(&self) -> Result<(), InputError> {
-        if self.trust_requester && self.requester.is_some() {
-            return Err(InputError::call(
-                "the call both names the requester (--requester) and takes it from the request (--trust-requester)",
-            ));
+        if self.trust_requester && self.named_requester().is_some() {
+            let message = "the call both names the requester and takes it from the request: do only one";
+            return Err(InputError::invalid("requester", message).with_option("trustRequester"));
         }
         // A report repeats these. The requester is only ever quoted, and may be any text in a cluster.
-        if self.signer.iter().chain(self.usages.iter().flatten()).any(|word| may_be_a_key(word)) {
-            return Err(InputError::call("what may be a private key was given as the signer or a usage"));
-        }
-        Ok(())
+        self.signer.iter().chain(self.usages.iter().flatten()).try_for_each(|word| refuse_private_key(word))
     }
 }

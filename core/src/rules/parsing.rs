@@ -1,10 +1,11 @@
-//! The API server's first test: the request parses, and its signature holds.
+//! The API server's first test: the request parses, and its signature holds. It follows `validateCSR` in
+//! `pkg/apis/certificates/validation/validation.go`.
 
 use alloc::format;
 use alloc::vec::Vec;
 
 use super::advice::{remake, remake_with_new_key};
-use super::signer::Builtin;
+use super::builtin::Builtin;
 use crate::report::{Code, Finding};
 use crate::x509::{Csr, Defect, Malformed, Part, Proof};
 

@@ -5,40 +5,41 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::kubelet::Kubelet;
+use super::builtin::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, suggest_signer};
 use super::options::Options;
 use super::policy::OwnSigner;
-use super::signer::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, suggest_signer};
 use crate::error::InputError;
 use crate::input::{Api, ParsedManifest};
+use crate::report::{Code, Finding};
 use crate::text::{quoted, quoted_list};
 use crate::x509::Csr;
 
-#[derive(Clone)]
-pub(super) struct Spec {
+#[derive(Clone, Debug)]
+pub(crate) struct Spec {
     /// None for a bare request.
-    pub(super) api: Option<Api>,
+    pub(crate) api: Option<Api>,
     /// Empty if there is none.
-    pub(super) signer_name: String,
-    pub(super) usages: Vec<String>,
-    pub(super) expiration_seconds: Option<i64>,
+    pub(crate) signer_name: String,
+    pub(crate) usages: Vec<String>,
+    pub(crate) expiration_seconds: Option<i64>,
     /// The caller's word for it, or else the manifest's.
-    pub(super) requester: Option<String>,
+    pub(crate) requester: Option<String>,
     /// The signer, if the policy defines it.
-    pub(super) own: Option<Arc<OwnSigner>>,
+    pub(crate) own: Option<Arc<OwnSigner>>,
 }
 
 impl Spec {
-    pub(super) fn of_bare(signer_name: &str, options: &Options) -> Self {
+    pub(crate) fn of_bare(signer_name: &str, options: &Options) -> Self {
         let mut spec = Self::new(None, signer_name.into(), Vec::new(), options);
         spec.usages = options.usages.clone().unwrap_or_else(|| spec.usual_usages());
         spec
     }
 
-    pub(super) fn of_manifest(manifest: &ParsedManifest, csr: Option<&Csr<'_>>, options: &Options) -> Self {
-        let (usages, signer_name) = (manifest.usages.clone(), manifest.signer_name.clone());
+    pub(crate) fn of_manifest(manifest: &ParsedManifest, csr: Option<&Csr<'_>>, options: &Options) -> Self {
+        let usages = manifest.usages.clone();
+        let signer_name = manifest.signer_name.clone();
         let (usages, signer_name) = match manifest.api {
-            Api::V1 => (usages.unwrap_or_default(), signer_name.unwrap_or_default()),
+            Api::V1 | Api::Stored => (usages.unwrap_or_default(), signer_name.unwrap_or_default()),
             Api::V1beta1 => {
                 let usages = usages.unwrap_or_else(|| [DIGITAL_SIGNATURE.into(), KEY_ENCIPHERMENT.into()].into());
                 let signer_name = signer_name.unwrap_or_else(|| default_signer(csr, &usages).name().into());
@@ -60,39 +61,74 @@ impl Spec {
             signer_name,
             usages,
             expiration_seconds: options.expiration_seconds,
-            requester: options.requester.clone(),
+            requester: options.named_requester().map(String::from),
             own,
         }
     }
 
     /// None for a signer that we know nothing of.
-    pub(super) fn usual_usages(&self) -> Vec<String> {
+    pub(crate) fn usual_usages(&self) -> Vec<String> {
         match &self.own {
             Some(own) => own.usual_usages(),
             None => self.signer().map_or(&[][..], Builtin::usual_usages).iter().copied().map(String::from).collect(),
         }
     }
 
-    pub(super) fn signer(&self) -> Option<Builtin> {
+    pub(crate) fn signer(&self) -> Option<Builtin> {
         Builtin::named(&self.signer_name)
     }
 
+    /// Only v1 validates usages, and a stored request may have come through v1beta1.
+    pub(crate) fn takes_any_usage(&self) -> bool {
+        matches!(self.api, Some(Api::V1beta1 | Api::Stored))
+    }
+
+    /// Whether it is that of a bare request whose signer the call does not name.
+    pub(crate) fn is_guessed(&self, options: &Options) -> bool {
+        self.api.is_none() && options.signer.is_none()
+    }
+
+    pub(crate) fn is_served(&self, options: &Options) -> bool {
+        options.signer_name().is_none_or(|named| named == self.signer_name)
+    }
+
+    /// A policy is all that its CA may issue, so nothing else in the call can add a signer.
+    pub(crate) fn outside_policy(&self, options: &Options) -> Option<Finding> {
+        let policy = options.policy.as_ref()?;
+        if self.own.is_some() {
+            return None;
+        }
+        let message = format!(
+            "the request is for the signer {}, but a CA with this policy signs only for {}",
+            quoted(&self.signer_name),
+            quoted_list(policy.signer_names())
+        );
+        let help = "ask one of the policy's signers, or sign without the policy";
+        Some(Code::SignerNotServed.warning("spec.signerName", message, help))
+    }
+
     /// Signing with either side's values would surprise the other.
-    pub(super) fn check_agreement(&self, options: &Options) -> Result<(), InputError> {
+    pub(crate) fn check_agreement(&self, options: &Options) -> Result<(), InputError> {
         let covers = |all: &[String], some: &[String]| some.iter().all(|usage| all.contains(usage));
         if let Some(usages) =
             options.usages.as_ref().filter(|given| !covers(given, &self.usages) || !covers(&self.usages, given))
         {
-            return Err(InputError::call(format!(
-                "the usages in the call ({}) contradict the manifest's ({})",
-                quoted_list(usages),
-                quoted_list(&self.usages)
-            )));
+            return Err(InputError::invalid(
+                "usages",
+                format!(
+                    "the usages in the call ({}) contradict the manifest's ({})",
+                    quoted_list(usages),
+                    quoted_list(&self.usages)
+                ),
+            ));
         }
         match (options.expiration_seconds, self.expiration_seconds) {
-            (Some(given), Some(stated)) if given != stated => Err(InputError::call(format!(
-                "the lifetime in the call ({given} seconds) contradicts the manifest's expirationSeconds ({stated})"
-            ))),
+            (Some(given), Some(stated)) if given != stated => Err(InputError::invalid(
+                "expirationSeconds",
+                format!(
+                    "the lifetime in the call ({given} seconds) contradicts the manifest's expirationSeconds ({stated})"
+                ),
+            )),
             _ => Ok(()),
         }
     }
@@ -106,24 +142,29 @@ impl Options {
 }
 
 /// A name that can only be a slip would otherwise ignore every manifest, and seem to succeed.
-pub(super) fn check_named_signer(options: &Options, spec: &Spec) -> Result<(), InputError> {
+pub(crate) fn check_named_signer(options: &Options, spec: &Spec) -> Result<(), InputError> {
     let is_nobodys = |name: &str| name.starts_with("kubernetes.io/") && Builtin::named(name).is_none();
-    match options.signer.as_deref().filter(|name| !name.contains('/') || is_nobodys(name) && *name != spec.signer_name)
-    {
+    match options.signer_name().filter(|name| !name.contains('/') || is_nobodys(name) && *name != spec.signer_name) {
         None => Ok(()),
-        Some(name) => Err(InputError::call(match suggest_signer(name) {
-            Some(meant) => format!("there is no signer {}: did you mean {meant}?", quoted(name)),
-            None => format!(
-                "there is no signer {}: name kubelet-serving, kubelet-client, client, or one in full, such as example.com/serving",
-                quoted(name)
-            ),
-        })),
+        Some(name) => Err(InputError::invalid(
+            "signer",
+            match suggest_signer(name) {
+                Some(meant) => format!("there is no signer {}: did you mean {meant}?", quoted(name)),
+                None => format!(
+                    "there is no signer {}: name kubelet-serving, kubelet-client, client, or one in full, such as example.com/serving",
+                    quoted(name)
+                ),
+            },
+        )),
     }
 }
 
-/// v1.21's defaulting, whose kubelet signers still demanded key encipherment.
+/// `DefaultSignerNameFromSpec` in v1.21's `pkg/apis/certificates/v1beta1/defaults.go`,
+/// whose kubelet signers still demanded key encipherment.
 fn default_signer(csr: Option<&Csr<'_>>, usages: &[String]) -> Builtin {
-    let csr = csr.filter(|_| usages.iter().any(|usage| usage == KEY_ENCIPHERMENT));
+    if !usages.iter().any(|usage| usage == KEY_ENCIPHERMENT) {
+        return Builtin::Legacy;
+    }
     let usages: Vec<&str> = usages.iter().map(String::as_str).collect();
     let passes = |kubelet: &Kubelet| csr.is_some_and(|csr| kubelet.objections(Some(csr), &usages).is_empty());
     [Kubelet::Client, Kubelet::Serving].into_iter().find(passes).map_or(Builtin::Legacy, Builtin::Kubelet)

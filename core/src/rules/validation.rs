@@ -1,4 +1,4 @@
-//! The API server's validation of usages, lifetime and signer name.
+//! The API server's validation of usages, lifetime and signer name: `pkg/apis/certificates/validation/validation.go`.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -6,8 +6,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::advice::{self, SERVICE_ADVICE};
-use super::names::{LONGEST_DOMAIN, LONGEST_LABEL, is_lower_word, service_name};
-use super::signer::{Builtin, CLIENT_AUTH, SERVER_AUTH, suggest_signer};
+use super::builtin::{Builtin, CLIENT_AUTH, SERVER_AUTH, suggest_signer};
+use super::names::{service_name, signer_name_fault};
 use super::spec::Spec;
 use crate::input::{API_V1, Api};
 use crate::report::{Code, Finding};
@@ -15,7 +15,6 @@ use crate::text::quoted;
 use crate::x509::{Csr, USAGE_NAMES};
 
 const SHORTEST_LIFETIME: i64 = 600;
-const LONGEST_SIGNER_NAME: usize = 571;
 /// More than there are usages, so every sensible list is reported in full.
 const MOST_USAGE_FINDINGS: usize = 25;
 
@@ -48,7 +47,7 @@ fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
         return [Code::UsagesMissing.error("spec.usages", "spec.usages is required, and may not be empty", help)]
             .into();
     }
-    if spec.api == Some(Api::V1beta1) {
+    if spec.takes_any_usage() {
         return Vec::new();
     }
     let mut seen = BTreeSet::new();
@@ -103,33 +102,16 @@ fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
         (Some(_), _) => None,
         (None, _) => {
             let problem = signer_name_fault(name)?;
-            let help = suggest_signer(name).filter(|_| !name.contains('/') || name.to_ascii_lowercase().starts_with("kubernetes.io/")).map_or_else(
-                || "write it as a domain, one slash and a path, in lower-case letters, digits, dashes and dots: example.com/my-signer".into(),
-                |meant| format!("name the built-in signer in full:\nsignerName: {meant}"),
-            );
+            let may_mean_built_in = !name.contains('/') || name.to_ascii_lowercase().starts_with("kubernetes.io/");
+            let help = match suggest_signer(name) {
+                Some(meant) if may_mean_built_in => format!("name the built-in signer in full:\nsignerName: {meant}"),
+                _ => "write it as a domain, one slash and a path, in lower-case letters, digits, dashes and dots: \
+                      example.com/my-signer"
+                    .into(),
+            };
             Some(Code::SignerMalformed.error(FIELD, format!("the signer name {} {problem}", quoted(name)), help))
         }
     }
-}
-
-pub(super) fn signer_name_fault(name: &str) -> Option<&'static str> {
-    let Some((domain, path)) = name.split_once('/').filter(|(_, path)| !path.contains('/')) else {
-        return Some("must have exactly one slash");
-    };
-    let pieces_fit = |text: &str, longest| text.split('.').all(|piece| is_lower_word(piece) && piece.len() <= longest);
-    Some(if domain.len() > LONGEST_DOMAIN {
-        "has a domain of more than 253 characters"
-    } else if !pieces_fit(domain, LONGEST_LABEL) {
-        "has a domain that is not a lower-case DNS name"
-    } else if !domain.contains('.') {
-        "has a domain of only one label"
-    } else if !pieces_fit(path, LONGEST_DOMAIN) {
-        "has a path that is not made of lower-case words of at most 253 characters"
-    } else if name.len() > LONGEST_SIGNER_NAME {
-        "is longer than 571 characters"
-    } else {
-        return None;
-    })
 }
 
 /// Help for a request that has no usable signer.

@@ -19,6 +19,7 @@ const USUAL_NAME: &str = "bundle";
 
 /// CAs without duplicates, leaves or keys, in the order of their subjects however they were given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Bundle {
     /// The bundle's file.
@@ -67,7 +68,8 @@ impl Bundler {
     pub fn remove(&mut self, file: &[u8]) -> Result<Vec<Finding>, InputError> {
         let withdrawn = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate")?;
         let is_withdrawn = |ca: &ParsedCertificate| withdrawn.iter().any(|other| other.raw_key == ca.raw_key);
-        let (count, mut findings) = (self.cas.len(), Vec::new());
+        let count = self.cas.len();
+        let mut findings = Vec::new();
         self.cas.retain(|ca| !is_withdrawn(ca));
         if self.cas.len() == count {
             let message = format!("{} is not in the bundle, so nothing is withdrawn", withdrawn[0].name());

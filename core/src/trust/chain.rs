@@ -1,11 +1,11 @@
-//! What Go asks of each certificate on a path.
+//! What Go asks of each certificate on a path: `isValid` in its `crypto/x509/verify.go`.
 
 use alloc::format;
 use alloc::vec::Vec;
 
-use super::constraints::violations;
 use crate::crypto::{Curve, PublicKey};
-use crate::report::{Code, Finding};
+use crate::issue::violations;
+use crate::report::{Code, Finding, Help};
 use crate::text::listed;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
@@ -52,16 +52,14 @@ pub(crate) fn judge_links(leaf: &ParsedCertificate, path: &[&ParsedCertificate])
     for (below, ca) in path.iter().enumerate() {
         let signed = below.checked_sub(1).map_or(leaf, |index| path[index]);
         let is_old_root = below + 1 == path.len() && ca.is_version_1;
-        let is_twin = (&ca.raw_subject, &ca.raw_key, &ca.alt_names.dns)
-            == (&leaf.raw_subject, &leaf.raw_key, &leaf.alt_names.dns);
         let problem =
             match ca.why_no_ca().or(ca.is_version_1.then_some("is of version 1, which only a trusted CA may be")) {
                 Some(problem) if !is_old_root => problem,
                 _ if ca.path_length.is_some_and(|allowed| allowed < below as i64) => {
                     "allows fewer CAs below it than the chain has"
                 }
-                _ if signed.seal.uses_sha1() => "has signed with SHA-1, which Go does not accept",
-                _ if is_twin => "has the certificate's own name and key, which Go takes for a loop",
+                _ if signed.signature.uses_sha1() => "has signed with SHA-1, which Go does not accept",
+                _ if ca.is_same_entity(leaf) => "has the certificate's own name and key, which Go takes for a loop",
                 _ => "",
             };
         let help = "get a certificate from a CA that is fit to sign it";
@@ -107,7 +105,7 @@ pub(crate) fn dates(
     certificate: &ParsedCertificate,
     field: &str,
     name: &str,
-    help: &str,
+    help: impl Into<Help>,
     now: Timestamp,
 ) -> Option<Finding> {
     let field = alloc::string::String::from(field);

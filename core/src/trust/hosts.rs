@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::ToString;
 use core::net::IpAddr;
 
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::text::quoted_list;
 use crate::x509::AltNames;
 
@@ -25,7 +25,8 @@ pub(super) fn describe(names: &AltNames) -> alloc::string::String {
     quoted_list(names.dns.iter().cloned().chain(names.ips.iter().map(ToString::to_string)))
 }
 
-/// What etcd's peer port makes of the address that a connection comes from.
+/// What etcd's peer port makes of the address that a connection comes from: `checkCertSAN` in its
+/// `client/pkg/transport/listener_tls.go`.
 pub(super) fn judge_source(names: &AltNames, source: Option<IpAddr>) -> Option<Finding> {
     if names.dns.is_empty() && names.ips.is_empty() {
         return None;
@@ -35,7 +36,7 @@ pub(super) fn judge_source(names: &AltNames, source: Option<IpAddr>) -> Option<F
         return Some(Code::SourceIpUnchecked.warning(
             FIELD,
             message,
-            "give the address that it comes from (--source-ip)",
+            Help::option("sourceIp", "give the address that it comes from"),
         ));
     };
     if names.ips.contains(&source.to_canonical()) {

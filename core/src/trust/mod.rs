@@ -2,7 +2,6 @@
 
 mod bundle;
 mod chain;
-mod constraints;
 mod hosts;
 mod identity;
 mod path;
@@ -10,7 +9,6 @@ mod verifier;
 
 pub use bundle::{Bundle, Bundler};
 pub(crate) use chain::{dates, judge_links};
-pub(crate) use constraints::violations;
 pub(crate) use hosts::is_valid_for;
 pub(crate) use path::find_path;
 pub use verifier::{Verification, Verifier};

@@ -30,12 +30,13 @@ pub struct Verifier {
     common_names: Vec<String>,
     hostnames: Vec<String>,
     source_ip: Option<IpAddr>,
-    /// With whether every etcd can read its file.
-    crl: Option<(Crl, bool)>,
+    crl: Option<Crl>,
+    every_etcd_reads_crl: bool,
 }
 
 /// What becomes of a certificate, with every reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Verification {
@@ -61,7 +62,15 @@ impl Verifier {
     /// Trusts every certificate of the bundle, or the CAs of a kubeconfig.
     pub fn new(bundle_file: &[u8], purpose: Purpose) -> Result<Self, InputError> {
         let roots = read_certificates_or_kubeconfig(bundle_file, Slot::ServerCa, "CA certificate")?;
-        Ok(Self { roots, purpose, common_names: Vec::new(), hostnames: Vec::new(), source_ip: None, crl: None })
+        Ok(Self {
+            roots,
+            purpose,
+            common_names: Vec::new(),
+            hostnames: Vec::new(),
+            source_ip: None,
+            crl: None,
+            every_etcd_reads_crl: true,
+        })
     }
 
     /// The common name must be one of these, as with `--peer-cert-allowed-cn`.
@@ -80,7 +89,7 @@ impl Verifier {
 
     /// The address that the connection comes from, which only etcd's peer port looks at.
     pub fn source_ip(mut self, address: &str) -> Result<Self, InputError> {
-        let malformed = |_| InputError::call(format!("the IP address {} is malformed", quoted(address)));
+        let malformed = |_| InputError::invalid("sourceIp", format!("the IP address {} is malformed", quoted(address)));
         self.source_ip = Some(address.parse().map_err(malformed)?);
         Ok(self)
     }
@@ -88,8 +97,8 @@ impl Verifier {
     /// The list that etcd is given. As there, its signature, issuer and dates play no part.
     pub fn crl(mut self, file: &[u8]) -> Result<Self, InputError> {
         let crl = read_crls(file)?.swap_remove(0);
-        let suits_all = is_der_sequence(file) && crl.version == 2;
-        self.crl = Some((crl, suits_all));
+        self.every_etcd_reads_crl = is_der_sequence(file) && crl.version == 2;
+        self.crl = Some(crl);
         Ok(self)
     }
 
@@ -101,7 +110,8 @@ impl Verifier {
             ));
         }
         let presented = read_certificates_or_kubeconfig(certificate_file, Slot::Certificate, LEAF)?;
-        let (leaf, usage) = (&presented[0], if self.purpose == Purpose::Server { SERVER_AUTH } else { CLIENT_AUTH });
+        let leaf = &presented[0];
+        let usage = if self.purpose == Purpose::Server { SERVER_AUTH } else { CLIENT_AUTH };
         let mut findings = judge_leaf(leaf, usage, now);
         let path = find_path(&presented, &self.roots, &|path| judge_path(leaf, path, usage, now).len());
         match &path {
@@ -117,7 +127,7 @@ impl Verifier {
         );
         findings.extend(judge_unused(&presented[1..], path.as_deref().unwrap_or_default()));
         let identity = match self.purpose {
-            Purpose::Client => Identity::at_api_server(&leaf.subject).map_err(|finding| findings.push(finding)).ok(),
+            Purpose::Client => Identity::at_api_server(&leaf.subject).map_err(|finding| findings.push(*finding)).ok(),
             Purpose::Peer | Purpose::Server => None,
         };
 
@@ -145,7 +155,9 @@ impl Verifier {
     }
 
     fn judge_names(&self, leaf: &ParsedCertificate) -> Vec<Finding> {
-        let (common_name, names, mut findings) = (leaf.subject.common_name(), &leaf.alt_names, Vec::new());
+        let common_name = leaf.subject.common_name();
+        let names = &leaf.alt_names;
+        let mut findings = Vec::new();
         if !self.common_names.is_empty() && self.common_names.iter().all(|allowed| allowed != common_name) {
             let message = format!(
                 "the common name is {}, and only exactly {} is let in",
@@ -173,21 +185,22 @@ impl Verifier {
     }
 
     fn judge_serials(&self, presented: &[ParsedCertificate]) -> Vec<Finding> {
-        let Some((crl, suits_all)) = &self.crl else { return Vec::new() };
+        let Some(crl) = &self.crl else { return Vec::new() };
         let who = match self.purpose {
             Purpose::Peer => "",
             Purpose::Client => ", so etcd refuses it; the API server reads no CRL, and does not",
             Purpose::Server => ", though only a client that reads the CRL will notice",
         };
         let revoked = |certificate: &ParsedCertificate| {
-            let (name, serial, since) =
-                (certificate.name(), hex(&certificate.serial), crl.entry(&certificate.serial)?.revoked_at);
+            let name = certificate.name();
+            let serial = hex(&certificate.serial);
+            let since = crl.entry(&certificate.serial)?.revoked_at;
             let message = format!("{name}, with the serial {serial}, was revoked at {since}{who}");
             Some(Code::CertificateRevoked.error(LEAF, message, "get a new certificate, for a new key"))
         };
         let message = "etcd 3.6 and later read only a version 2 list in DER, and with any other refuse everyone";
-        let format =
-            (!suits_all).then(|| Code::CrlFormat.warning("crl", message, "have csrkit revoke write the list again"));
+        let format = (!self.every_etcd_reads_crl)
+            .then(|| Code::CrlFormat.warning("crl", message, "have csrkit write the list again, by revoking with it"));
         presented.iter().filter_map(revoked).chain(format).collect()
     }
 
@@ -195,7 +208,7 @@ impl Verifier {
         let mut findings = Vec::new();
         if self.purpose == Purpose::Peer && !leaf.has_extended_usage(SERVER_AUTH) {
             let message = "the certificate lacks server auth: it can call a member, but no member can call it";
-            let help = "a member needs both usages; keep other certificates out with --peer-cert-allowed-cn";
+            let help = "a member needs both usages; keep other certificates out with etcd's --peer-cert-allowed-cn";
             findings.push(Code::CertificateUsages.warning(LEAF, message, help));
         }
         if self.purpose != Purpose::Peer && self.source_ip.is_some() {

@@ -18,7 +18,7 @@ pub(super) const URI: u8 = 0x86;
 pub(super) const IP: u8 = 0x87;
 
 /// The names as they would be issued, each kind in the request's order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct AltNames {
     pub(crate) dns: Vec<String>,
     pub(crate) emails: Vec<String>,

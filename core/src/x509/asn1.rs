@@ -200,7 +200,8 @@ impl<'a> Element<'a> {
     /// A BIT STRING's bytes. Go shifts the unused bits out, rather than refusing them.
     pub(super) fn bits(self) -> Result<Cow<'a, [u8]>, Malformed> {
         let bits = BitStringRef::from_der(self.expect(BIT_STRING)?.encoded).map_err(|_| Malformed::BadValue)?;
-        let (bytes, unused) = (bits.raw_bytes(), bits.unused_bits());
+        let bytes = bits.raw_bytes();
+        let unused = bits.unused_bits();
         if unused == 0 {
             return Ok(Cow::Borrowed(bytes));
         }

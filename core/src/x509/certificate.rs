@@ -1,4 +1,4 @@
-//! An existing certificate.
+//! An existing certificate, read as Go's `crypto/x509/parser.go` reads it.
 
 use alloc::format;
 use alloc::string::String;
@@ -8,12 +8,13 @@ use super::alt_names::AltNames;
 use super::asn1::{BOOLEAN, Element, Elements, INTEGER, Malformed, OCTET_STRING, SEQUENCE, explicit};
 use super::defect::{Defects, Part};
 use super::extension::{
-    ALT_NAMES, AUTHORITY_KEY_ID, Extension, KEY_USAGE, NAME_CONSTRAINTS, POLICY_CONSTRAINTS, SUBJECT_KEY_ID, Wish,
+    ALT_NAMES, AUTHORITY_KEY_ID, Extension, ExtensionValue, KEY_USAGE, NAME_CONSTRAINTS, POLICY_CONSTRAINTS,
+    SUBJECT_KEY_ID,
 };
 use super::name::Name;
 use super::name_constraints::NameConstraints;
 use super::public_key::{self, RefusedKey};
-use super::signed::Seal;
+use super::signed::Signature;
 use super::time::read_time;
 use crate::crypto::{Crypto, PublicKey};
 use crate::text::quoted;
@@ -26,7 +27,7 @@ const EXPLICIT_POLICY: u8 = 0x80;
 #[derive(Clone, Debug)]
 pub(crate) struct ParsedCertificate {
     pub(crate) der: Vec<u8>,
-    pub(crate) seal: Seal,
+    pub(crate) signature: Signature,
     pub(crate) subject: Name,
     /// The content of the subject, for copying byte for byte.
     pub(crate) raw_subject: Vec<u8>,
@@ -50,7 +51,7 @@ pub(crate) struct ParsedCertificate {
     pub(crate) path_length: Option<i64>,
     pub(crate) name_constraints: NameConstraints,
     pub(crate) key_id: Option<Vec<u8>>,
-    issuer_key_id: Option<Vec<u8>>,
+    pub(super) issuer_key_id: Option<Vec<u8>>,
     pub(crate) demands_policy: bool,
     /// Why Go would not parse it.
     pub(crate) defects: Vec<String>,
@@ -62,7 +63,7 @@ impl ParsedCertificate {
     pub(crate) fn parse(der: &[u8]) -> Result<Self, Malformed> {
         // OpenSSL's TRUSTED CERTIFICATE has more after the certificate.
         let whole = Elements(der).expect(SEQUENCE)?;
-        let ((seal, mut fields), mut defects) = (Seal::open(whole)?, Defects::default());
+        let ((signature, mut fields), mut defects) = (Signature::open(whole)?, Defects::default());
         let version = fields.optional(explicit(0))?.map_or(Ok(0), |v| Elements(v.content).any()?.small_integer())?;
         let serial = fields.expect(INTEGER)?.content;
         if matches!(serial, [0x80..=0xff, ..]) {
@@ -78,10 +79,12 @@ impl ParsedCertificate {
         let issuer = fields.expect(SEQUENCE)?;
         let mut validity = fields.sequence()?;
         let not_before = read_time(validity.any()?)?;
-        let (not_after, subject, key) = (read_time(validity.any()?)?, fields.any()?, fields.any()?);
+        let not_after = read_time(validity.any()?)?;
+        let subject = fields.any()?;
+        let key = fields.any()?;
         let mut certificate = Self {
             der: whole.encoded.to_vec(),
-            seal,
+            signature,
             subject: Name::parse(subject, &mut defects)?,
             raw_subject: subject.content.to_vec(),
             issuer: Name::parse(issuer, &mut Defects::default())?,
@@ -127,7 +130,12 @@ impl ParsedCertificate {
     }
 
     pub(crate) fn is_signed_by(&self, parent: &Self, crypto: &dyn Crypto) -> bool {
-        self.raw_issuer == parent.raw_subject && parent.key.as_ref().is_ok_and(|key| self.seal.is_by(key, crypto))
+        self.raw_issuer == parent.raw_subject && parent.key.as_ref().is_ok_and(|key| self.signature.is_by(key, crypto))
+    }
+
+    /// Go takes a second such certificate in a chain for a loop: `alreadyInChain` in its `crypto/x509/verify.go`.
+    pub(crate) fn is_same_entity(&self, other: &Self) -> bool {
+        self.raw_subject == other.raw_subject && self.raw_key == other.raw_key && self.alt_names == other.alt_names
     }
 
     /// The subject, for messages.
@@ -183,16 +191,16 @@ impl ParsedCertificate {
         } else if extension.oid.is(&POLICY_CONSTRAINTS) {
             self.demands_policy = value.sequence()?.optional(EXPLICIT_POLICY)?.is_some();
         }
-        match extension.wish() {
-            Wish::Ca(is_ca) => {
+        match extension.decoded() {
+            ExtensionValue::Ca(is_ca) => {
                 let mut fields = value.sequence()?;
                 fields.optional(BOOLEAN)?;
                 self.is_ca = Some(is_ca);
                 self.path_length = fields.optional(INTEGER)?.map(Element::small_integer).transpose()?;
             }
-            Wish::AltNames => self.alt_names = AltNames::parse(extension.value, defects),
-            Wish::Usages(usages) if extension.oid.is(&KEY_USAGE) => self.key_usages = usages,
-            Wish::Usages(usages) => self.extended_usages = usages,
+            ExtensionValue::AltNames => self.alt_names = AltNames::parse(extension.value, defects),
+            ExtensionValue::Usages(usages) if extension.oid.is(&KEY_USAGE) => self.key_usages = usages,
+            ExtensionValue::Usages(usages) => self.extended_usages = usages,
             _ => {}
         }
         let constrains = extension.oid.is(&NAME_CONSTRAINTS);

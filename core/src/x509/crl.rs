@@ -1,4 +1,4 @@
-//! Certificate revocation lists, read and written.
+//! Certificate revocation lists, read and written: RFC 5280, section 5.
 
 use alloc::vec;
 use alloc::vec::Vec;
@@ -12,12 +12,12 @@ use x509_cert::time::Time;
 use super::asn1::{Element, Elements, INTEGER, Malformed, SEQUENCE, explicit, tagged};
 use super::certificate::{ParsedCertificate, without_sign};
 use super::defect::Defects;
-use super::draft::{key_identifier, write_time};
 use super::extension::{AUTHORITY_KEY_ID, Extension};
 use super::name::Name;
 use super::oid::oid;
 use super::signature::identifier;
-use super::signed::{Seal, unencodable};
+use super::signed::{Signature, unencodable};
+use super::tbs_certificate::{key_identifier, write_time};
 use super::time::read_time;
 use crate::crypto::Scheme;
 use crate::error::InputError;
@@ -32,7 +32,7 @@ const VERSION_2: u8 = 1;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Crl {
-    pub(crate) seal: Seal,
+    pub(crate) signature: Signature,
     pub(crate) version: i64,
     pub(crate) issuer: Name,
     pub(crate) raw_issuer: Vec<u8>,
@@ -76,7 +76,7 @@ struct NewEntry<'a> {
 
 impl Crl {
     pub(crate) fn parse(der: &[u8]) -> Result<Self, Malformed> {
-        let (seal, mut fields) = Seal::open(Elements(der).expect(SEQUENCE)?)?;
+        let (signature, mut fields) = Signature::open(Elements(der).expect(SEQUENCE)?)?;
         let version = 1 + fields.optional(INTEGER)?.map_or(Ok(0), Element::small_integer)?.min(9);
         fields.algorithm()?;
         let issuer = fields.expect(SEQUENCE)?;
@@ -88,16 +88,15 @@ impl Crl {
             fields.optional(explicit(0))?.map(|wrapper| Extension::parse_list(Elements(wrapper.content).any()?));
         let extensions = extensions.transpose()?.unwrap_or_default();
         let number = extensions.iter().find(|extension| extension.oid.is(&NUMBER));
+        let number = number.map(|number| IntRef::from_der(number.value)).transpose()?;
         Ok(Self {
-            seal,
+            signature,
             version,
             issuer: Name::parse(issuer, &mut Defects::default())?,
             raw_issuer: issuer.content.to_vec(),
             this_update,
             next_update,
-            number: number
-                .map_or(Ok(&[][..]), |number| IntRef::from_der(number.value).map(|int| int.as_bytes()))?
-                .to_vec(),
+            number: number.map_or(&[][..], |number| without_sign(number.as_bytes())).to_vec(),
             has_critical_extension: extensions.iter().any(|extension| extension.critical),
             entries: entries.map(|entry| Entry::parse(entry?)).collect::<Result<_, _>>()?,
         })
@@ -125,7 +124,8 @@ impl Entry {
 
     fn parse(entry: Element<'_>) -> Result<Self, Malformed> {
         let mut fields = entry.open(SEQUENCE)?;
-        let (serial, revoked_at) = (without_sign(fields.expect(INTEGER)?.content).to_vec(), read_time(fields.any()?)?);
+        let serial = without_sign(fields.expect(INTEGER)?.content).to_vec();
+        let revoked_at = read_time(fields.any()?)?;
         let extensions = fields.optional(SEQUENCE)?.map(Extension::parse_list).transpose()?.unwrap_or_default();
         let end = extensions.iter().find(|extension| extension.oid.is(&CERTIFICATE_END));
         let certificate_end = end.map(|end| read_time(Elements(end.value).any()?)).transpose()?;
@@ -134,7 +134,7 @@ impl Entry {
 }
 
 /// The bytes that the CA signs. Nothing renews the list, so it is good for as long as the CA.
-pub(crate) fn draft_crl(
+pub(crate) fn encode_tbs_list(
     ca: &ParsedCertificate,
     scheme: Scheme,
     number: &[u8],
@@ -142,7 +142,7 @@ pub(crate) fn draft_crl(
     now: Timestamp,
 ) -> Result<Vec<u8>, InputError> {
     let entries: Vec<u8> = entries.iter().flat_map(|entry| &entry.encoded).copied().collect();
-    let draft = || {
+    let to_der = || {
         let key_id = ca.key_id.as_deref().map(|id| extension(AUTHORITY_KEY_ID, key_identifier(id)?));
         let number = extension(NUMBER, UintRef::new(number)?.to_der()?);
         ToBeSigned {
@@ -156,7 +156,7 @@ pub(crate) fn draft_crl(
         }
         .to_der()
     };
-    draft().map_err(unencodable)
+    to_der().map_err(unencodable)
 }
 
 fn extension(extn_id: ObjectIdentifier, value: Vec<u8>) -> der::Result<NewExtension> {

@@ -36,7 +36,7 @@ const NAMES: [(ObjectIdentifier, &str); 9] = [
     (POLICIES, "certificatePolicies"),
 ];
 
-const WITH_WISH: [ObjectIdentifier; 4] = [KEY_USAGE, ALT_NAMES, BASIC_CONSTRAINTS, EXTENDED_KEY_USAGE];
+const DECODED: [ObjectIdentifier; 4] = [KEY_USAGE, ALT_NAMES, BASIC_CONSTRAINTS, EXTENDED_KEY_USAGE];
 /// Go also understands these: name constraints, distribution points, and the four about policies.
 const ALSO_UNDERSTOOD: [ObjectIdentifier; 6] =
     [NAME_CONSTRAINTS, DISTRIBUTION_POINTS, POLICIES, oid("2.5.29.33"), POLICY_CONSTRAINTS, oid("2.5.29.54")];
@@ -47,9 +47,9 @@ pub(crate) struct Extension<'a> {
     pub(super) value: &'a [u8],
 }
 
-/// What an extension asks for.
+/// What an extension says.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Wish {
+pub(crate) enum ExtensionValue {
     AltNames,
     KeyIdentifier,
     Ca(bool),
@@ -84,35 +84,35 @@ impl<'a> Extension<'a> {
         } else if self.oid.is(&AUTHORITY_ACCESS) {
             identifiers().is_err()
         } else {
-            self.oid.is(&DISTRIBUTION_POINTS) && entries().is_err() || self.has_wish() && self.interpret().is_err()
+            self.oid.is(&DISTRIBUTION_POINTS) && entries().is_err() || self.is_decoded() && self.interpret().is_err()
         }
     }
 
-    fn has_wish(&self) -> bool {
-        WITH_WISH.iter().any(|known| self.oid.is(known))
+    fn is_decoded(&self) -> bool {
+        DECODED.iter().any(|known| self.oid.is(known))
     }
 
     pub(super) fn may_be_critical(&self) -> bool {
-        self.has_wish() || ALSO_UNDERSTOOD.iter().any(|known| self.oid.is(known))
+        self.is_decoded() || ALSO_UNDERSTOOD.iter().any(|known| self.oid.is(known))
     }
 
     pub(crate) fn name(&self) -> String {
         self.oid.look_up(&NAMES).map_or_else(|| self.oid.to_string(), String::from)
     }
 
-    pub(crate) fn wish(&self) -> Wish {
-        self.interpret().unwrap_or(Wish::Other)
+    pub(crate) fn decoded(&self) -> ExtensionValue {
+        self.interpret().unwrap_or(ExtensionValue::Other)
     }
 
-    fn interpret(&self) -> Result<Wish, Malformed> {
+    fn interpret(&self) -> Result<ExtensionValue, Malformed> {
         Ok(if self.oid.is(&ALT_NAMES) {
-            Wish::AltNames
+            ExtensionValue::AltNames
         } else if self.oid.is(&SUBJECT_KEY_ID) {
-            Wish::KeyIdentifier
+            ExtensionValue::KeyIdentifier
         } else if self.oid.is(&BASIC_CONSTRAINTS) {
-            Wish::Ca(Elements(self.value).sequence()?.optional(BOOLEAN)?.map_or(Ok(false), Element::boolean)?)
+            ExtensionValue::Ca(Elements(self.value).sequence()?.optional(BOOLEAN)?.map_or(Ok(false), Element::boolean)?)
         } else if self.oid.is(&KEY_USAGE) {
-            Wish::Usages(key_usage_names(KeyUsage::from_der(self.value)?).map(String::from).collect())
+            ExtensionValue::Usages(key_usage_names(KeyUsage::from_der(self.value)?).map(String::from).collect())
         } else if self.oid.is(&EXTENDED_KEY_USAGE) {
             let mut list = Elements(self.value).sequence()?;
             let mut names = Vec::new();
@@ -120,9 +120,9 @@ impl<'a> Extension<'a> {
                 let oid = list.oid()?;
                 names.push(extended_usage_name(oid).map_or_else(|| oid.to_string(), String::from));
             }
-            Wish::Usages(names)
+            ExtensionValue::Usages(names)
         } else {
-            Wish::Other
+            ExtensionValue::Other
         })
     }
 }

@@ -29,7 +29,7 @@ impl SigningKey {
         rng: &mut R,
     ) -> Result<Zeroizing<String>, InputError> {
         if password.is_empty() {
-            return Err(InputError::call("the password is empty, and would protect no new key"));
+            return Err(InputError::invalid("password", "the password is empty, and would protect no new key"));
         }
         let mut random = [[0; 16]; 2];
         rng.try_fill_bytes(random.as_flattened_mut()).map_err(|_| InputError::no_randomness())?;

@@ -26,13 +26,15 @@ pub(crate) fn decode_request(text: &[u8]) -> Option<Vec<u8>> {
     let mut rest = text;
     loop {
         let end = memmem::find(rest, END)?;
-        let (before, after) = (&rest[..=end], &rest[end + END.len()..]);
+        let before = &rest[..=end];
+        let after = &rest[end + END.len()..];
         let begin = memmem::rfind(before, BEGIN).filter(|at| *at == 0 || before[at - 1] == b'\n');
         if let Some(at) = begin
             && let (opening, inside) = split_line(&before[at + BEGIN.len()..])
             && let Some(label) = opening.strip_suffix(DASHES)
         {
-            let (body, closing) = (without_headers(inside), split_line(after).0);
+            let body = without_headers(inside);
+            let closing = split_line(after).0;
             if body.is_empty() && closing.contains(&b':') {
                 // Go takes this END line for one more header, and then loses its place.
                 return None;

@@ -141,3 +141,9 @@ impl PublicKey {
         Ok(encode(&SubjectPublicKeyInfoRef { algorithm, subject_public_key: BitStringRef::from_bytes(bytes)? }))
     }
 }
+
+/// A SubjectPublicKeyInfo on its own.
+pub(crate) fn parse_public_key(der: &[u8]) -> Result<PublicKey, String> {
+    let parsed = super::asn1::Elements(der).any().and_then(parse).map_err(|cause| format!("{cause}"))?;
+    parsed.map_err(|refused| refused.problem)
+}

@@ -11,7 +11,7 @@ use x509_cert::spki::AlgorithmIdentifierRef;
 
 use super::asn1::{Element, Elements, Malformed, SEQUENCE};
 use super::signature::{self, identifier};
-use crate::crypto::{Crypto, Hash, PublicKey, Scheme, SigningKey, der_to_fixed, fixed_to_der};
+use crate::crypto::{Crypto, Hash, PublicKey, Scheme, der_to_fixed, fixed_to_der};
 use crate::error::InputError;
 
 #[derive(Sequence)]
@@ -23,18 +23,19 @@ struct Signed<'a> {
 
 /// The signature of a certificate or a list that was read, and what it covers.
 #[derive(Clone, Debug)]
-pub(crate) struct Seal {
+pub(crate) struct Signature {
     pub(crate) content: Vec<u8>,
     scheme: Result<Scheme, String>,
     pub(crate) signature: Vec<u8>,
 }
 
-impl Seal {
+impl Signature {
     /// With the fields of the content.
     pub(super) fn open(whole: Element<'_>) -> Result<(Self, Elements<'_>), Malformed> {
         let mut parts = whole.open(SEQUENCE)?;
         let content = parts.expect(SEQUENCE)?;
-        let (scheme, signature) = (signature::parse(&parts.algorithm()?), parts.any()?.bits()?.into_owned());
+        let scheme = signature::parse(&parts.algorithm()?);
+        let signature = parts.any()?.bits()?.into_owned();
         Ok((Self { content: content.encoded.to_vec(), scheme, signature }, Elements(content.content)))
     }
 
@@ -53,21 +54,13 @@ impl Seal {
     }
 }
 
-pub(crate) fn sign<R: TryCryptoRng + ?Sized>(
-    content: &[u8],
-    key: &SigningKey,
-    rng: &mut R,
-) -> Result<Vec<u8>, InputError> {
-    let signature = key.sign(content, rng).ok_or_else(|| InputError::authority("the key failed to sign"))?;
-    attach(content, key.public_key(), signature)
-}
-
 /// `signature` is in the providers' form.
 pub(crate) fn attach(content: &[u8], key: &PublicKey, signature: Vec<u8>) -> Result<Vec<u8>, InputError> {
     let signature = if let PublicKey::Ecdsa { .. } = key { fixed_to_der(&signature) } else { Some(signature) };
-    let signature = signature.ok_or_else(|| InputError::authority("the signature is malformed"))?;
+    let signature = signature.ok_or_else(|| InputError::key_failed("the signature is malformed", false))?;
     let encode = || {
-        let (content, signature) = (AnyRef::from_der(content)?, BitStringRef::from_bytes(&signature)?);
+        let content = AnyRef::from_der(content)?;
+        let signature = BitStringRef::from_bytes(&signature)?;
         Signed { content, algorithm: identifier(key.scheme()), signature }.to_der()
     };
     encode().map_err(unencodable)

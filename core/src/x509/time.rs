@@ -27,9 +27,10 @@ fn parse(tag: u8, text: &str) -> Option<Timestamp> {
         5 => zone.parse().ok()?,
         _ => return None,
     };
-    let (year, field) = (full[..4].parse().ok()?, |at: usize| full[at..at + 2].parse().ok());
+    let year = full[..4].parse().ok()?;
+    let field = |at: usize| full[at..at + 2].parse().ok();
     if year < 1970 {
-        return Some(Timestamp::EARLIEST);
+        return Timestamp::from_unix(0).ok();
     }
     let local = DateTime::new(year, field(4)?, field(6)?, field(8)?, field(10)?, field(12)?).ok()?;
     Some(Timestamp(local).shifted(-(ahead / 100 * 60 + ahead % 100) * 60))

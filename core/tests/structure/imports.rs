@@ -3,29 +3,89 @@
 use std::path::Path;
 
 use quote::ToTokens;
+use syn::{ImplItem, Item};
 
-use crate::{files_below, parse, source_folder};
+use crate::{files_below, parse, source_folder, without_tests};
 
-/// From the top down. The last five are small helpers.
-const ORDER: [&str; 14] = [
-    "kubeadm", "issue", "enroll", "trust", "rules", "input", "report", "x509", "crypto", "limits", "time", "error",
-    "text", "sorted",
+/// From the top down. Those after `crypto` are small helpers.
+const ORDER: [&str; 19] = [
+    "calls", "kubeadm", "enroll", "trust", "signer", "issue", "rules", "input", "objects", "report", "x509", "crypto",
+    "release", "limits", "time", "error", "text", "words", "schema",
 ];
+
+fn rank(file: &Path) -> usize {
+    let module = Path::new(file.iter().next().unwrap()).file_stem().unwrap();
+    ORDER.iter().position(|known| *known == module).expect("the module has no place")
+}
+
+/// As tokens, so that macros count too. Doc links stay within their strings, where no spaces are added.
+fn tokens(code: &syn::File) -> String {
+    without_tests(code).map(|item| item.to_token_stream().to_string() + " ").collect()
+}
 
 /// What follows each way up to the crate's root, unless it is the file's own module or one below it.
 fn imports_from_above(file: &Path, code: &syn::File) -> Vec<String> {
-    let module = Path::new(file.iter().next().unwrap()).file_stem().unwrap();
-    let allowed = &ORDER[ORDER.iter().position(|known| *known == module).expect("the module has no place")..];
+    let allowed = &ORDER[rank(file)..];
     let depth = file.iter().count() - usize::from(file.ends_with("mod.rs"));
-
-    let is_test = |item: &&syn::Item| matches!(item, syn::Item::Mod(module) if module.ident == "tests");
-    // As tokens, so that macros count too. Doc links stay within their strings, where no spaces are added.
-    let items = code.items.iter().filter(|item| !is_test(item));
-    let tokens: String = items.map(|item| item.to_token_stream().to_string() + " ").collect();
+    let tokens = tokens(code);
     let roots = ["crate :: ".into(), "super :: ".repeat(depth)];
     let paths = roots.iter().flat_map(|root| tokens.split(root.as_str()).skip(1));
     let first_segments = paths.map(|path| path.split([' ', ')', ';']).next().unwrap());
     first_segments.filter(|first| !allowed.contains(first)).map(String::from).collect()
+}
+
+/// A method needs no import, so an `impl` in a higher module can be called from below unseen.
+fn calls_from_below(files: &[(&Path, syn::File)]) -> Vec<String> {
+    let mut methods = Vec::new();
+    for (path, code) in files {
+        for item in without_tests(code) {
+            let Item::Impl(block) = item else { continue };
+            for member in &block.items {
+                if let ImplItem::Fn(method) = member {
+                    methods.push((method.sig.ident.to_string(), block, rank(path)));
+                }
+            }
+        }
+    }
+    let sources = Vec::from_iter(files.iter().map(|(path, code)| (path, rank(path), tokens(code))));
+    let mut found = Vec::new();
+    for (name, block, own_rank) in methods.iter().filter(|(_, block, _)| block.trait_.is_none()) {
+        let owner = block.self_ty.to_token_stream().to_string();
+        let declares = |text: &str| ["struct", "enum"].iter().any(|kind| text.contains(&format!("{kind} {owner} ")));
+        let Some((_, owner_rank, _)) =
+            sources.iter().filter(|(_, _, text)| declares(text)).min_by_key(|(_, rank, _)| rank.abs_diff(*own_rank))
+        else {
+            continue;
+        };
+        for (path, caller_rank, text) in sources.iter().filter(|(_, rank, _)| rank > own_rank && rank <= owner_rank) {
+            // The crate `der` has a method of this name too.
+            let has_namesake =
+                name == "to_der" || methods.iter().any(|(other, _, rank)| other == name && rank >= caller_rank);
+            if !has_namesake && [".", "::"].iter().any(|mark| text.contains(&format!("{mark} {name} ("))) {
+                found.push(format!("{} calls {owner}::{name}", path.display()));
+            }
+        }
+    }
+    found
+}
+
+#[test]
+fn no_module_calls_a_method_from_above() {
+    let root = source_folder();
+    let paths = files_below(&root);
+    let modules = paths.iter().filter(|path| !path.ends_with("lib.rs"));
+    let mut files = Vec::from_iter(modules.map(|path| (path.strip_prefix(&root).unwrap(), parse(path))));
+    assert_eq!(calls_from_below(&files), [""; 0]);
+
+    files.push((
+        Path::new("rules/new.rs"),
+        syn::parse_quote!(
+            fn f(report: Report) {
+                report.into_checked();
+            }
+        ),
+    ));
+    assert_eq!(calls_from_below(&files), ["rules/new.rs calls Report::into_checked"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
-//! Tests of the crate's source: what it makes public, and which way its imports point.
+//! Tests of the source: what it makes public, and which way its imports point.
 
+mod circles;
 mod imports;
 mod surface;
 
@@ -11,6 +12,10 @@ fn source_folder() -> PathBuf {
 
 fn parse(path: &Path) -> syn::File {
     syn::parse_file(&std::fs::read_to_string(path).unwrap()).unwrap()
+}
+
+fn without_tests(code: &syn::File) -> impl Iterator<Item = &syn::Item> {
+    code.items.iter().filter(|item| !matches!(item, syn::Item::Mod(module) if module.ident == "tests"))
 }
 
 fn files_below(path: &Path) -> Vec<PathBuf> {

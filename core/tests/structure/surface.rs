@@ -10,7 +10,10 @@ use crate::{files_below, parse, source_folder};
 
 #[test]
 fn the_public_surface_is_the_recorded_one() {
-    let items: Vec<Item> = files_below(&source_folder()).iter().flat_map(|path| parse(path).items).collect();
+    let files = files_below(&source_folder());
+    // The bindings alone use `calls`, whose docs promise nothing.
+    let documented = files.iter().filter(|path| !path.starts_with(source_folder().join("calls")));
+    let items: Vec<Item> = documented.flat_map(|path| parse(path).items).collect();
     let mut lines: BTreeSet<String> = items.iter().flat_map(declaration).collect();
     let implementations = items.iter().filter_map(|item| if let Item::Impl(block) = item { Some(block) } else { None });
     lines.extend(implementations.flat_map(|block| members(block, &lines)).collect::<Vec<_>>());
@@ -27,15 +30,15 @@ fn the_public_surface_is_the_recorded_one() {
 
 fn declaration(item: &Item) -> Vec<String> {
     match item {
-        Item::Fn(item) if is_public(&item.vis, &item.attrs) => vec![function("", &item.sig, &item.attrs)],
-        Item::Const(item) if is_public(&item.vis, &item.attrs) => vec![format!("{}: {}", item.ident, text(&item.ty))],
-        Item::Struct(item) if is_public(&item.vis, &item.attrs) => {
-            let fields = item.fields.iter().filter(|field| is_public(&field.vis, &field.attrs));
+        Item::Fn(item) if is_public(&item.vis) => vec![function("", &item.sig, &item.attrs)],
+        Item::Const(item) if is_public(&item.vis) => vec![format!("{}: {}", item.ident, text(&item.ty))],
+        Item::Struct(item) if is_public(&item.vis) => {
+            let fields = item.fields.iter().filter(|field| is_public(&field.vis));
             let field = |field: &Field| format!("{}.{}: {}", item.ident, text(&field.ident), text(&field.ty));
             let head = format!("{}: struct{}{}", item.ident, text(&item.generics), promises(&item.attrs));
             fields.map(|one| field(one) + &promises(&one.attrs)).chain([head]).collect()
         }
-        Item::Enum(item) if is_public(&item.vis, &item.attrs) => {
+        Item::Enum(item) if is_public(&item.vis) => {
             let variant = |variant: &syn::Variant| {
                 let fields = variant.fields.iter().map(|field| format!(" {}({})", text(&field.ident), text(&field.ty)));
                 format!("{}::{}{}{}", item.ident, variant.ident, String::from_iter(fields), promises(&variant.attrs))
@@ -46,7 +49,7 @@ fn declaration(item: &Item) -> Vec<String> {
                 .chain([format!("{}: enum{}", item.ident, promises(&item.attrs))])
                 .collect()
         }
-        Item::Trait(item) if is_public(&item.vis, &item.attrs) => {
+        Item::Trait(item) if is_public(&item.vis) => {
             let method = |member: &TraitItem| match member {
                 TraitItem::Fn(method) => {
                     let owner = format!("{}::", item.ident);
@@ -90,12 +93,8 @@ fn members(block: &ItemImpl, declarations: &BTreeSet<String>) -> Vec<String> {
         return Vec::from_iter(is_public.then(|| format!("{owner}: impl {name}{types}")));
     }
     let member = |member: &ImplItem| match member {
-        ImplItem::Fn(item) if is_public(&item.vis, &item.attrs) => {
-            Some(function(&format!("{owner}::"), &item.sig, &item.attrs))
-        }
-        ImplItem::Const(item) if is_public(&item.vis, &item.attrs) => {
-            Some(format!("{owner}::{}: {}", item.ident, text(&item.ty)))
-        }
+        ImplItem::Fn(item) if is_public(&item.vis) => Some(function(&format!("{owner}::"), &item.sig, &item.attrs)),
+        ImplItem::Const(item) if is_public(&item.vis) => Some(format!("{owner}::{}: {}", item.ident, text(&item.ty))),
         _ => None,
     };
     block.items.iter().filter_map(member).collect()
@@ -103,11 +102,11 @@ fn members(block: &ItemImpl, declarations: &BTreeSet<String>) -> Vec<String> {
 
 fn exports(root: syn::File) -> Vec<String> {
     let names = |item: &Item| match item {
-        Item::Use(item) if is_public(&item.vis, &item.attrs) => {
+        Item::Use(item) if is_public(&item.vis) => {
             let list = text(&item.tree).rsplit("::").next().unwrap().replace(['{', '}', ','], " ");
             list.split_whitespace().map(|name| format!("pub use {name}{}", promises(&item.attrs))).collect()
         }
-        Item::Mod(item) if is_public(&item.vis, &item.attrs) => vec![format!("pub mod {}", item.ident)],
+        Item::Mod(item) if is_public(&item.vis) => vec![format!("pub mod {}", item.ident)],
         _ => Vec::new(),
     };
     root.items.iter().flat_map(names).collect()
@@ -125,8 +124,8 @@ fn function(owner: &str, signature: &Signature, attributes: &[Attribute]) -> Str
         + &promises(attributes)
 }
 
-fn is_public(visibility: &Visibility, attributes: &[Attribute]) -> bool {
-    matches!(visibility, Visibility::Public(_)) && !attributes.iter().any(|one| text(&one.meta) == "doc(hidden)")
+fn is_public(visibility: &Visibility) -> bool {
+    matches!(visibility, Visibility::Public(_))
 }
 
 fn promises(attributes: &[Attribute]) -> String {

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use csrkit::{Finding, PkiFolder};
-use csrkit_cluster::{Error, files};
+use crate::error::Error;
+use csrkit::{Finding, PkiFolder, Remedy};
+use csrkit_store::files;
 
 use crate::inputs::{files_below, read_password};
 use crate::view::shell_word;
@@ -24,7 +26,8 @@ impl Folder {
     /// With no file read yet.
     pub(super) fn locate(given: &Path) -> Result<Self, Error> {
         given.read_dir().map_err(files::naming(given))?;
-        let (has, real) = (|name: &str| given.join(name).exists(), given.canonicalize()?);
+        let has = |name: &str| given.join(name).exists();
+        let real = given.canonicalize()?;
         if real.ends_with("pki/etcd") {
             return Err(format!("{} is etcd's part of a pki folder: give that folder", given.display()).into());
         }
@@ -76,16 +79,20 @@ impl Folder {
         name.strip_prefix("pki/").map_or_else(|| self.root.join(name), |name| self.pki.join(name))
     }
 
-    /// The core knows no place on disk, and so writes `DIR` in its commands.
-    pub(super) fn name_in_remedies(&self, findings: &mut [Finding]) {
+    /// Adds the command for this folder to the help of each finding that has a remedy.
+    pub(super) fn spell_remedies(&self, findings: &mut [Finding]) {
         let whole = if self.pki == self.root.join("pki") { &self.root } else { &self.pki };
-        let fill_in = |word: &str| match word.strip_prefix("DIR/") {
-            Some(name) => shell_word(&self.path_of(name).to_string_lossy()),
-            None if word == "DIR" => shell_word(&whole.to_string_lossy()),
-            None => word.into(),
-        };
+        let folder = shell_word(&whole.to_string_lossy());
+        let admin = shell_word(&self.path_of("admin.conf").to_string_lossy());
         for finding in findings {
-            finding.help = finding.help.split(' ').map(fill_in).collect::<Vec<_>>().join(" ");
+            let command = match finding.remedy {
+                Some(Remedy::PkiInit) => format!("csrkit pki init {folder} --config kubeadm.yaml"),
+                Some(Remedy::PkiSign) => format!("csrkit pki sign {folder} --ca-dir CAS"),
+                Some(Remedy::PkiRenew(name)) => format!("csrkit pki renew {folder} {name}"),
+                Some(Remedy::DropMasters) => format!("csrkit pki renew {folder} --drop-masters --kubeconfig {admin}"),
+                _ => continue,
+            };
+            finding.help = format!("{}:\n{command}", finding.help);
         }
     }
 
@@ -105,10 +112,12 @@ impl Folder {
 
     fn read_file(&mut self, name: &str) {
         let path = self.path_of(name);
-        let Some(content) = files::read_if_there(&path).transpose() else { return };
-        let prefix = format!("{}: ", path.display());
-        let content =
-            content.as_ref().map(|bytes| bytes.as_slice()).map_err(|error| error.to_string().replacen(&prefix, "", 1));
+        let read = files::read_unnamed(&path);
+        let content = match &read {
+            Ok(bytes) => Ok(bytes.as_slice()),
+            Err(error) if error.kind() == ErrorKind::NotFound => return,
+            Err(error) => Err(error.to_string()),
+        };
         self.files.insert(name, content, fs::metadata(&path).ok().and_then(mode));
         self.found.insert(name.into());
     }

@@ -6,16 +6,15 @@ mod write;
 
 use std::path::Path;
 
-use csrkit::{
-    AwsLc, Finding, KubeadmConfig, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiPlan, PkiSignOptions, Timestamp,
-};
-use csrkit_cluster::{Error, files};
+use crate::error::Error;
+use csrkit::{AwsLc, KubeadmConfig, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiSignOptions, Timestamp};
+use csrkit_store::files;
 use folder::Folder;
 use getrandom::SysRng;
-use write::write;
+use write::{report, write};
 
-use super::CommandResult;
 use crate::args::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, TextOrJson};
+use crate::error::CommandResult;
 use crate::inputs::{parse_file, read_password};
 use crate::output::{Output, Status, json_line};
 use crate::view::Screen;
@@ -31,10 +30,14 @@ pub(crate) fn run(command: &PkiCommand, now: Timestamp, output: &mut Output) -> 
 
 fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let mut options = PkiInitOptions::default();
-    (options.config, options.duration) = (read_config(args.config.as_deref())?, args.issue.duration);
-    (options.node, options.advertise_address) = (args.node.clone(), args.advertise_address.clone());
-    (options.dns_names, options.ip_addresses) = (args.dns.clone(), args.ip.clone());
-    (options.key_type, options.kubernetes_version) = (args.key.key_type, args.kubernetes_version);
+    options.config = read_config(args.config.as_deref())?;
+    options.duration = args.issue.duration;
+    options.node = args.node.clone();
+    options.advertise_address = args.advertise_address.clone();
+    options.dns_names = args.dns.clone();
+    options.ip_addresses = args.ip.clone();
+    options.key_type = args.key.key_type;
+    options.kubernetes_version = args.kubernetes_version;
 
     let plan_for = |files: &PkiFolder| files.init(&options, now, &mut SysRng, &AwsLc);
     let password_file = args.issue.ca_key_password_file.as_deref();
@@ -54,39 +57,43 @@ fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
         let given = args.issue.folder.display();
         return Err(format!("{given} holds certificates, but is not called pki, so the kubeconfigs have no place: move them into {given}/pki").into());
     }
-    let plan = fresh.filter(|_| folder.is_empty()).map_or_else(|| plan_for(&folder.files), Ok)?;
+    let plan = match fresh {
+        Some(plan) if folder.is_empty() => plan,
+        _ => plan_for(&folder.files)?,
+    };
     write(&folder, &plan.files)?;
-    tell(&folder, "wrote", plan, output);
+    report(&folder, "wrote", plan, output);
     Ok(())
 }
 
 fn sign(args: &PkiSignArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let _lock = Folder::lock(&args.issue.folder)?;
-    let (folder, cas) = (
-        Folder::read(&args.issue.folder, None)?,
-        Folder::read(&args.ca_dir, args.issue.ca_key_password_file.as_deref())?,
-    );
+    let folder = Folder::read(&args.issue.folder, None)?;
+    let cas = Folder::read(&args.ca_dir, args.issue.ca_key_password_file.as_deref())?;
     let mut options = PkiSignOptions::default();
-    (options.duration, options.replace) = (args.issue.duration, args.force);
+    options.duration = args.issue.duration;
+    options.replace = args.force;
     let plan = folder.files.sign(&cas.files, &options, now, &mut SysRng, &AwsLc)?;
     write(&folder, &plan.files)?;
-    tell(&folder, "wrote", plan, output);
+    report(&folder, "wrote", plan, output);
     Ok(())
 }
 
 fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let mut options = PkiCheckOptions::default();
-    (options.config, options.warn) = (read_config(args.config.as_deref())?, args.warn);
+    options.config = read_config(args.config.as_deref())?;
+    options.warn = args.warn;
+    options.strict = args.strict;
     let mut folder = Folder::read(&args.folder, None)?;
     folder.read_strays();
     let audit = folder.files.check(&options, now, &AwsLc);
-    let mut audit = audit.map_err(|error| format!("{}: {error}", args.folder.display()))?;
-    folder.name_in_remedies(&mut audit.findings);
+    let mut audit = audit.map_err(|error| error.at(args.folder.display()))?;
+    folder.spell_remedies(&mut audit.findings);
     output.result(&match args.output {
         TextOrJson::Text => Screen::stdout().audit(&audit),
         TextOrJson::Json => json_line(&audit),
     });
-    if audit.findings.iter().any(|finding| args.strict || finding.is_error()) {
+    if !audit.ok {
         output.raise(Status::Refused);
     }
     Ok(())
@@ -94,12 +101,4 @@ fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandRes
 
 fn read_config(path: Option<&Path>) -> Result<Option<KubeadmConfig>, Error> {
     path.map(|path| parse_file(path, KubeadmConfig::read)).transpose()
-}
-
-fn tell(folder: &Folder, deed: &str, mut plan: PkiPlan, output: &mut Output) {
-    folder.name_in_remedies(&mut plan.findings);
-    output.note(&Screen::stderr().plan(deed, &folder.root.to_string_lossy(), &plan));
-    if plan.findings.iter().any(Finding::is_error) {
-        output.raise(Status::Refused);
-    }
 }

@@ -1,14 +1,17 @@
 //! `csrkit pki renew`.
 
+use crate::error::Error;
 use csrkit::{AwsLc, PkiRenewOptions, RequiredAccess, Timestamp};
-use csrkit_cluster::{Cluster, Error, NoCertificate};
+use csrkit_cluster::Cluster;
+use csrkit_cluster::NoCertificate;
 use getrandom::SysRng;
 
 use super::folder::Folder;
+use super::write::report;
 use super::write::{back_up, check_links, write};
-use super::{CommandResult, tell};
 use crate::args::RenewArgs;
-use crate::commands::yaml_document;
+use crate::commands::printer::yaml_document;
+use crate::error::CommandResult;
 use crate::output::Output;
 
 pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> CommandResult {
@@ -16,8 +19,11 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
     let _lock = Folder::lock(&args.issue.folder)?;
     let folder = Folder::read(&args.issue.folder, password_file)?;
     let mut options = PkiRenewOptions::default();
-    (options.names, options.duration, options.key_type) = (args.names.clone(), args.issue.duration, args.key.key_type);
-    (options.drop_masters, options.kubernetes_version) = (args.drop_masters, args.kubernetes_version);
+    options.names = args.names.clone();
+    options.duration = args.issue.duration;
+    options.key_type = args.key.key_type;
+    options.drop_masters = args.drop_masters;
+    options.kubernetes_version = args.kubernetes_version;
     options.cas = args.ca_dir.as_deref().map(|cas| Folder::read(cas, password_file)).transpose()?.map(|cas| cas.files);
     let plan = folder.files.renew(&options, now, &mut SysRng, &AwsLc)?;
     check_links(&folder, &plan.files)?;
@@ -27,7 +33,7 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
 
     let restart = plan.restart.join(", ");
     if args.dry_run {
-        tell(&folder, "would write", plan, output);
+        report(&folder, "would write", plan, output);
         output.note(&if restart.is_empty() {
             String::new()
         } else {
@@ -38,7 +44,7 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
     let backup = back_up(&folder, &plan.files, now).map_err(|error| format!("{error}. No file has changed"))?;
     write(&folder, &plan.files).map_err(|error| format!("{error}. The old files are in {}", backup.display()))?;
     let has_admin = plan.files.iter().any(|file| file.path == "admin.conf");
-    tell(&folder, "wrote", plan, output);
+    report(&folder, "wrote", plan, output);
     output.note(&format!("\nThe old files are in {}.\n", csrkit::printable(&backup.to_string_lossy())));
     if !restart.is_empty() {
         output.note(&format!("Now restart: {restart}.\n"));

@@ -3,11 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use csrkit::{NewFile, PkiFolder, Timestamp};
-use csrkit_cluster::Error;
-use csrkit_cluster::files::{self, Readers, Staged};
+use crate::error::Error;
+use csrkit::{Finding, NewFile, PkiFolder, PkiPlan, Timestamp};
+use csrkit_store::files::{self, Readers, Staged};
 
 use super::folder::Folder;
+use crate::output::{Output, Status};
+use crate::view::Screen;
 
 /// If it stops halfway, the error says which files have changed.
 pub(super) fn write(folder: &Folder, new: &[NewFile]) -> Result<(), Error> {
@@ -70,7 +72,8 @@ fn stage_and_commit(folder: &Folder, new: &[NewFile]) -> io::Result<()> {
             file.commit(folder.has(name))?;
             continue;
         };
-        let (path, other_path) = (folder.path_of(name), folder.path_of(other_name));
+        let path = folder.path_of(name);
+        let other_path = folder.path_of(other_name);
         if is_same_file(&path, &other_path) {
             // The plan gives both the certificate and the key to each.
             file.commit(true)?;
@@ -92,4 +95,12 @@ fn other_half(name: &str) -> String {
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| other == real))
+}
+
+pub(super) fn report(folder: &Folder, deed: &str, mut plan: PkiPlan, output: &mut Output) {
+    folder.spell_remedies(&mut plan.findings);
+    output.note(&Screen::stderr().plan(deed, &folder.root.to_string_lossy(), &plan));
+    if plan.findings.iter().any(Finding::is_error) {
+        output.raise(Status::Refused);
+    }
 }

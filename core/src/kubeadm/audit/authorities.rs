@@ -16,7 +16,8 @@ const RESTORE: &str = "restore it from a backup or from another control plane";
 
 impl Auditor<'_> {
     pub(super) fn ca(&mut self, ca: &Ca) {
-        let (path, key_path) = (ca.certificate_path(), ca.key_path());
+        let path = ca.certificate_path();
+        let key_path = ca.key_path();
         self.storage(&key_path, true);
         self.storage(&path, false);
         let all =
@@ -35,7 +36,13 @@ impl Auditor<'_> {
             .collect();
         let in_use = |one: &ParsedCertificate| leaves.iter().any(|chain| chain[0].is_issued_by(one));
         let main = owners().max_by_key(|one| (in_use(one), one.not_after));
-        self.row(ca.name, &path, None, main.or(all.first()), "replace the CA, and renew all that it has signed");
+        self.row(
+            ca.name,
+            &path,
+            None,
+            main.or(all.first()),
+            &"replace the CA, and renew all that it has signed".into(),
+        );
         if main.is_none() && !all.is_empty() {
             self.add(Code::KeyMismatch.error(
                 key_path,

@@ -10,7 +10,7 @@ use crate::error::InputError;
 use crate::input::{Slot, contains_private_key, read_certificates, read_certificates_or_kubeconfig};
 use crate::kubeadm::folder::{ends_sooner, shares_a_key};
 use crate::kubeadm::profile::Profile;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help, Remedy};
 use crate::rules::MASTERS;
 use crate::text::{listed, quoted};
 use crate::trust::{dates, find_path, judge_links};
@@ -18,10 +18,12 @@ use crate::x509::{Name, ParsedCertificate};
 
 impl Auditor<'_> {
     pub(super) fn leaf(&mut self, profile: Profile) -> Result<(), InputError> {
-        let (path, name, remake) = (profile.path(), profile.name(), &self.folder.remake(profile));
+        let path = profile.path();
+        let name = profile.name();
+        let remake = &self.folder.remake(profile);
         let renew = match profile {
             Profile::Kubelet => remake.clone(),
-            _ => format!("renew it:\ncsrkit pki renew DIR {name}"),
+            _ => Help::remedy(Remedy::PkiRenew(name), format!("renew it, by the name {name}")),
         };
         self.storage(&profile.key_path(), true);
         self.storage(&path, profile.is_kubeconfig() || self.folder.holds(&path, contains_private_key));
@@ -74,11 +76,12 @@ impl Auditor<'_> {
         Ok(())
     }
 
-    fn issuer(&mut self, profile: Profile, chain: &[ParsedCertificate], renew: &str) {
-        let (path, name, ca_path) = (profile.path(), profile.name(), profile.ca().certificate_path());
+    fn issuer(&mut self, profile: Profile, chain: &[ParsedCertificate], renew: &Help) {
+        let path = profile.path();
+        let name = profile.name();
+        let ca_path = profile.ca().certificate_path();
         let Ok(cas) = self.folder.certificates(&ca_path) else { return };
-        let faults =
-            |path: &Vec<&ParsedCertificate>| path.iter().filter(|ca| ca.not_after < chain[0].not_after).count();
+        let faults = |path: &[&ParsedCertificate]| path.iter().filter(|ca| ca.not_after < chain[0].not_after).count();
         match find_path(chain, &cas, &faults) {
             Err(reason) => {
                 self.add(Code::CaWrong.error(path.clone(), format!("{name} is not from {ca_path}: {reason}"), renew))
@@ -131,7 +134,8 @@ impl Auditor<'_> {
 pub(in crate::kubeadm) fn privileged(profile: Profile, subject: &Name) -> Option<Finding> {
     (profile != Profile::SuperAdmin && subject.organizations().any(|group| group == MASTERS)).then(|| {
         let message = format!("{} has the group system:masters, which nothing can revoke or restrict", profile.name());
-        let help = "move to kubeadm's newer subjects:\ncsrkit pki renew DIR --drop-masters --kubeconfig DIR/admin.conf";
+        let help =
+            Help::remedy(Remedy::DropMasters, "move to kubeadm's newer subjects, by renewing without that group");
         Code::SubjectPrivileged.warning(profile.path(), message, help)
     })
 }

@@ -18,7 +18,7 @@ use super::profile::{CAS, Ca, ETCD_CA, Profile};
 use super::settings::KubeadmConfig;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::report::{CertificateInfo, Code, Finding, errors_first};
+use crate::report::{CertificateInfo, Code, Finding, Help, errors_first, passes};
 use crate::text::{counted, quoted};
 use crate::time::{DAY, Timestamp, describe_duration};
 use crate::trust::dates;
@@ -29,16 +29,20 @@ const USUAL_WARNING: Duration = Duration::from_secs(30 * DAY);
 
 /// The state of a folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PkiAudit {
     /// The certificates, and then the CAs.
     pub certificates: Vec<AuditedCertificate>,
     /// Every problem, errors first. The field is the path.
     pub findings: Vec<Finding>,
+    /// Whether no finding is an error. A strict call takes warnings for errors too.
+    pub ok: bool,
 }
 
 /// One certificate of a folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct AuditedCertificate {
@@ -46,7 +50,7 @@ pub struct AuditedCertificate {
     pub name: &'static str,
     /// Its file.
     pub path: String,
-    /// The name of the CA that should have signed it; None for a CA.
+    /// The name of the CA that should have signed it. A CA has none.
     pub ca_name: Option<&'static str>,
     /// What it holds, unless it is missing or unreadable.
     pub certificate: Option<CertificateInfo>,
@@ -75,7 +79,8 @@ impl PkiFolder {
         if self.is_empty() {
             return Err(InputError::call("the folder holds none of kubeadm's files"));
         }
-        let (settings, warn_before) = (options.config.as_ref(), options.warn.unwrap_or(USUAL_WARNING));
+        let settings = options.config.as_ref();
+        let warn_before = options.warn.unwrap_or(USUAL_WARNING);
         let has_local_etcd = match settings {
             Some(settings) => settings.local_etcd.is_some(),
             None => Profile::ALL
@@ -85,8 +90,8 @@ impl PkiFolder {
         let mut auditor =
             Auditor { folder: self, settings, has_local_etcd, warn_before, now, crypto, audit: PkiAudit::default() };
         if !has_local_etcd && settings.is_none() {
-            let (message, help) =
-                ("etcd's own certificates are not here", "that is as it should be only if etcd is external");
+            let message = "etcd's own certificates are not here";
+            let help = "that is as it should be only if etcd is external";
             auditor.add(Code::FileMissing.warning("pki/etcd", message, help));
         }
         let is_optional = |ca: &Ca| *ca == ETCD_CA && !has_local_etcd;
@@ -98,7 +103,8 @@ impl PkiFolder {
         CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) || !is_optional(ca)).for_each(|ca| auditor.ca(ca));
         auditor.service_account_pair();
         self.strays().for_each(|path| auditor.stray(path));
-        Ok(PkiAudit { findings: errors_first(auditor.audit.findings), ..auditor.audit })
+        let findings = errors_first(auditor.audit.findings);
+        Ok(PkiAudit { ok: passes(&findings, options.strict), findings, ..auditor.audit })
     }
 }
 
@@ -109,7 +115,7 @@ impl Auditor<'_> {
         path: &str,
         ca_name: Option<&'static str>,
         held: Option<&ParsedCertificate>,
-        renew: &str,
+        renew: &Help,
     ) {
         let (certificate, seconds_left) =
             held.map(|held| (CertificateInfo::new(held), held.not_after.unix() - self.now.unix())).unzip();
@@ -147,7 +153,7 @@ impl Auditor<'_> {
 }
 
 impl Lack {
-    pub(super) fn into_finding(self, help: &str) -> Finding {
+    pub(super) fn into_finding(self, help: impl Into<Help>) -> Finding {
         match self {
             // The folder may be a copy from another machine.
             Self::Missing(path) if path.starts_with('/') => {

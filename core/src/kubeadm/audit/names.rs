@@ -20,10 +20,12 @@ pub(super) fn missing_names(
     leaf: &ParsedCertificate,
     settings: Option<&KubeadmConfig>,
 ) -> Result<Option<Finding>, InputError> {
-    let (names, dialled) = (&leaf.alt_names, dialled_hosts(folder));
+    let names = &leaf.alt_names;
+    let dialled = dialled_hosts(folder);
     let given = settings.map(|settings| settings.alt_names(profile)).transpose()?.unwrap_or_default();
     let mut wanted: Vec<String> = given.dns.into_iter().chain(given.ips.iter().map(ToString::to_string)).collect();
-    let (mut missing, is_own_address) = (Vec::new(), |ip: &IpAddr| !ip.is_loopback());
+    let mut missing = Vec::new();
+    let is_own_address = |ip: &IpAddr| !ip.is_loopback();
     match profile {
         Profile::ApiServer => {
             wanted.extend(

@@ -16,10 +16,8 @@ impl Auditor<'_> {
                 || !holds_certificates(file) && !contains_private_key(file))
         };
         if !path.ends_with(".conf") && matches!(self.folder.parse(path, is_plain_pem), Ok(false)) {
-            let (message, help) = (
-                format!("Kubernetes and etcd cannot load {path} as it is saved"),
-                "save it as PEM in UTF-8, with no byte order mark",
-            );
+            let message = format!("Kubernetes and etcd cannot load {path} as it is saved");
+            let help = "save it as PEM in UTF-8, with no byte order mark";
             self.add(Code::FileEncoding.warning(String::from(path), message, help));
         }
         let is_own = PkiFolder::new().paths().iter().any(|known| known == path);

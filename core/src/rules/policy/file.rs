@@ -5,11 +5,11 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::pattern::{Kind, Pattern};
-use super::{OwnSigner, parse_ip_range};
+use super::signer::{OwnSigner, parse_ip_range, rsa_bits};
 use crate::error::InputError;
 use crate::input::{Entries, Node, Settings};
 use crate::rules::advice::meant_usage;
-use crate::rules::validation::signer_name_fault;
+use crate::rules::names::signer_name_fault;
 use crate::text::quoted;
 use crate::time::parse_duration;
 use crate::x509::USAGE_NAMES;
@@ -81,9 +81,9 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
     if signer.required_usages.is_empty() && signer.optional_usages.is_empty() {
         return Err(usages_node.error("no request could pass without any usage"));
     }
-    match entries.get("keys").filter(|_| signer.keys.is_empty()) {
-        Some(keys) => Err(keys.error("no request could pass without any key type")),
-        None => Ok(signer),
+    match entries.get("keys") {
+        Some(keys) if signer.keys.is_empty() => Err(keys.error("no request could pass without any key type")),
+        _ => Ok(signer),
     }
 }
 
@@ -121,8 +121,4 @@ fn key_type(name: &str) -> Result<String, String> {
         "there is no key type {}, only p224, p256, p384, p521, ed25519, and rsa with its least size, as in rsa2048",
         quoted(name)
     ))
-}
-
-pub(super) fn rsa_bits(key_type: &str) -> Option<usize> {
-    key_type.strip_prefix("rsa")?.parse().ok()
 }

@@ -4,14 +4,14 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::OwnSigner;
-use super::file::rsa_bits;
 use super::pattern::{Pattern, is_reserved};
 use super::requester::Requester;
+use super::signer::{OwnSigner, rsa_bits};
 use crate::report::{Code, Finding};
+use crate::rules::advice::Objection;
 use crate::rules::advice::set_usages;
+use crate::rules::builtin::DIGITAL_SIGNATURE;
 use crate::rules::names::is_host_name;
-use crate::rules::signer::{DIGITAL_SIGNATURE, Objection};
 use crate::text::{listed, quoted, quoted_list};
 use crate::x509::{Csr, Usages};
 
@@ -39,7 +39,7 @@ impl Rule<'_> {
 }
 
 impl OwnSigner {
-    pub(in crate::rules) fn usual_usages(&self) -> Vec<String> {
+    pub(crate) fn usual_usages(&self) -> Vec<String> {
         let signature = self
             .optional_usages
             .iter()
@@ -60,7 +60,7 @@ impl OwnSigner {
     }
 
     /// Whether the request has a name that only a placeholder could allow.
-    pub(in crate::rules) fn needs_requester(&self, csr: &Csr<'_>) -> bool {
+    pub(crate) fn needs_requester(&self, csr: &Csr<'_>) -> bool {
         self.rules(csr).iter().any(|rule| rule.has_placeholder() && !rule.refused(Requester(None)).is_empty())
     }
 
@@ -137,7 +137,7 @@ impl OwnSigner {
         } else if is_reserved(first) {
             "; a name of Kubernetes' own must be spelt out in the policy"
         } else if requester.0.is_none() && rule.has_placeholder() {
-            "; a placeholder matches only if the call names the requester (--requester)"
+            "; a placeholder matches only if the call names the requester"
         } else if rule.patterns.iter().any(|pattern| pattern.is_unfit_for_host(requester)) {
             "; in a host name, a user's or an account's name with a dot or a capital matches nothing"
         } else {
@@ -146,6 +146,9 @@ impl OwnSigner {
         let allowed: Vec<String> = rule.patterns.iter().map(|pattern| quoted(&pattern.filled(requester))).collect();
         let mut finding = self.refuse(rule.code, rule.field, rule.noun, quoted_list(refused), allowed);
         finding.help.push_str(note);
+        if requester.0.is_none() && rule.has_placeholder() {
+            finding.option = Some("requester");
+        }
         Some(finding)
     }
 
@@ -190,7 +193,7 @@ impl OwnSigner {
             .then(|| self.refuse(Code::PolicyKey, "key", "key type", found.clone(), self.keys.clone()))
     }
 
-    pub(in crate::rules) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
+    pub(crate) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
         self.check_listed(usages).or_else(|| self.check_purpose(usages))
     }
 

@@ -4,38 +4,21 @@ mod file;
 mod judge;
 mod pattern;
 mod requester;
+mod signer;
 
-use alloc::string::String;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 
-use ipnet::IpNet;
-pub(super) use pattern::{Kind, Pattern, is_api_server_name};
-pub(super) use requester::Requester;
+pub(crate) use pattern::{Kind, Pattern, is_api_server_name};
+pub(crate) use requester::Requester;
+use serde::de::{Deserialize, Deserializer, Error as _};
+pub(crate) use signer::{OwnSigner, parse_ip_range};
 
 use crate::error::InputError;
+use crate::input::File;
 
 /// The signers that a policy file defines. Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub struct Policy(Arc<[Arc<OwnSigner>]>);
-
-#[derive(Debug)]
-pub(super) struct OwnSigner {
-    pub(super) name: String,
-    pub(super) max_seconds: Option<u64>,
-    required_usages: Vec<String>,
-    optional_usages: Vec<String>,
-    common_names: Vec<Pattern>,
-    organizations: Vec<Pattern>,
-    dns_names: Vec<Pattern>,
-    ip_ranges: Vec<IpNet>,
-    uris: Vec<Pattern>,
-    emails: Vec<Pattern>,
-    /// `p256`, or `rsa2048` for that size and more.
-    keys: Vec<String>,
-    pub(super) approved_users: Vec<Pattern>,
-    pub(super) approved_groups: Vec<Pattern>,
-}
 
 impl Policy {
     /// Reads a policy file, in YAML or JSON. An error names its line.
@@ -48,15 +31,21 @@ impl Policy {
         self.0.iter().map(|signer| signer.name.as_str())
     }
 
-    pub(super) fn signer(&self, name: &str) -> Option<&Arc<OwnSigner>> {
+    /// Whether both come from one reading of a file.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn signer(&self, name: &str) -> Option<&Arc<OwnSigner>> {
         self.0.iter().find(|signer| signer.name == name)
     }
 }
 
-/// A range in CIDR form, or one address. `10.1.2.3/8` may have been meant as either.
-pub(super) fn parse_ip_range(text: &str) -> Option<IpNet> {
-    text.parse()
-        .ok()
-        .filter(|range: &IpNet| range.trunc() == *range)
-        .or_else(|| text.parse::<core::net::IpAddr>().ok().map(|address| address.to_canonical().into()))
+impl<'de> Deserialize<'de> for Policy {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        File::deserialize(deserializer)?.parse(Self::read).map_err(D::Error::custom)
+    }
 }
+
+#[cfg(feature = "schema")]
+crate::schema::format_of!(Policy, "policy");

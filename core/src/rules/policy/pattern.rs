@@ -7,15 +7,15 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::requester::{Placeholder, Requester};
+use crate::rules::builtin::API_SERVER_KUBELET_CLIENT;
 use crate::rules::names::is_host_name;
-use crate::rules::oddities::API_SERVER_KUBELET_CLIENT;
 use crate::text::quoted;
 
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "kubeadm:"];
 
 /// What a pattern is matched against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::rules) enum Kind {
+pub(crate) enum Kind {
     Subject,
     Dns,
     Uri,
@@ -25,8 +25,8 @@ pub(in crate::rules) enum Kind {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::rules) struct Pattern {
-    pub(in crate::rules) text: String,
+pub(crate) struct Pattern {
+    pub(crate) text: String,
     kind: Kind,
     parts: Vec<Part>,
 }
@@ -51,7 +51,7 @@ impl Part {
 }
 
 impl Pattern {
-    pub(in crate::rules) fn parse(text: &str, kind: Kind) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str, kind: Kind) -> Result<Self, String> {
         let mut parts = Vec::new();
         let mut rest = text;
         while !rest.is_empty() {
@@ -82,9 +82,9 @@ impl Pattern {
         Ok(Self { text: text.into(), kind, parts })
     }
 
-    pub(in crate::rules) fn matches(&self, value: &str, requester: Requester<'_>) -> bool {
-        let (value_bytes, same) =
-            (value.as_bytes(), |a: Option<&[u8]>, b: &str| a.is_some_and(|a| self.same(a, b.as_bytes())));
+    pub(crate) fn matches(&self, value: &str, requester: Requester<'_>) -> bool {
+        let value_bytes = value.as_bytes();
+        let same = |a: Option<&[u8]>, b: &str| a.is_some_and(|a| self.same(a, b.as_bytes()));
         // Most patterns fail at one of their ends.
         if let Some(Part::Literal(start)) = self.parts.first()
             && !same(value_bytes.get(..start.len()), start)
@@ -135,7 +135,8 @@ impl Pattern {
 
     /// Follows every way of matching at once, so that no value takes more than linear time a part.
     fn walk(&self, value: &str, requester: Requester<'_>) -> bool {
-        let (bytes, authority) = (value.as_bytes(), if self.kind == Kind::Uri { authority_of(value) } else { 0..0 });
+        let bytes = value.as_bytes();
+        let authority = if self.kind == Kind::Uri { authority_of(value) } else { 0..0 };
         let may_stand_for = |at: usize, is_star: bool| match (self.kind, bytes[at]) {
             (_, b'*' | b'@') if is_star => false,
             (Kind::Dns, b'.') => !is_star,
@@ -178,7 +179,7 @@ pub(super) fn is_reserved(value: &str) -> bool {
 }
 
 /// Whoever has a certificate for one of these can pose as the API server to every pod.
-pub(in crate::rules) fn is_api_server_name(name: &str) -> bool {
+pub(crate) fn is_api_server_name(name: &str) -> bool {
     // Only as many labels as there are: `kubernetes.example.com` is nobody's service.
     name.trim_end_matches('.')
         .split('.')

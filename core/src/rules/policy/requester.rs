@@ -1,6 +1,6 @@
 //! What a pattern's placeholders stand for.
 
-use crate::rules::kubelet::NODE_PREFIX;
+use crate::rules::builtin::NODE_PREFIX;
 use crate::rules::names::{is_lower_word, is_object_name};
 
 const SERVICE_ACCOUNT_PREFIX: &str = "system:serviceaccount:";
@@ -15,7 +15,7 @@ pub(super) enum Placeholder {
 
 /// The user name of whoever made the request, if it is known.
 #[derive(Clone, Copy)]
-pub(in crate::rules) struct Requester<'a>(pub(in crate::rules) Option<&'a str>);
+pub(crate) struct Requester<'a>(pub(crate) Option<&'a str>);
 
 impl Placeholder {
     pub(super) fn named(name: &str) -> Option<Self> {
@@ -46,7 +46,7 @@ impl<'a> Requester<'a> {
         self.value(placeholder).filter(|value| placeholder == Placeholder::Node || is_one_label(value))
     }
 
-    pub(in crate::rules) fn node(self) -> Option<&'a str> {
+    pub(crate) fn node(self) -> Option<&'a str> {
         self.0?.strip_prefix(NODE_PREFIX).filter(|name| is_object_name(name))
     }
 

@@ -1,0 +1,97 @@
+//! From Python's values to the few kinds that the core reads. It alone judges their types.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use csrkit::calls::{File, TakesPolicy, Value};
+use csrkit::limits;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyByteArray, PyInt, PyMapping, PyMemoryView, PyString};
+use serde::de::DeserializeOwned;
+use zeroize::Zeroizing;
+
+use crate::outcome::Failure;
+
+/// A parsed policy file.
+#[pyclass(frozen, module = "csrkit._native")]
+pub(crate) struct Policy(csrkit::Policy);
+
+#[pymethods]
+impl Policy {
+    #[new]
+    fn new(file: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let content: File = read(file, "policy")?;
+        Ok(Self(file.py().detach(|| content.parse(csrkit::Policy::read)).map_err(Failure::from)?))
+    }
+
+    fn signer_names(&self) -> Vec<&str> {
+        self.0.signer_names().collect()
+    }
+}
+
+pub(crate) fn read<T: DeserializeOwned>(argument: &Bound<'_, PyAny>, name: &str) -> PyResult<T> {
+    Ok(to_value(argument, 0)?.read(name).map_err(Failure::from)?)
+}
+
+pub(crate) fn read_options<T: TakesPolicy>(options: &Bound<'_, PyAny>) -> PyResult<T> {
+    Ok(to_value(options, 0)?.read_options().map_err(Failure::from)?)
+}
+
+pub(crate) fn read_path(path: &Path) -> Value {
+    Value::File(File::named(path.to_string_lossy().into(), read_bounded(path).map_err(|error| error.to_string())))
+}
+
+/// Unlike `bytearray(object)`, a memoryview refuses a number or a list.
+pub(crate) fn to_bytes(object: &Bound<'_, PyAny>) -> Option<Vec<u8>> {
+    PyMemoryView::from(object).and_then(|view| PyByteArray::from(&view)).map(|bytes| bytes.to_vec()).ok()
+}
+
+fn to_value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
+    let inner = |item: &Bound<'_, PyAny>| to_value(item, depth + 1);
+    Ok(if object.is_none() {
+        Value::Null
+    } else if let Ok(text) = object.cast::<PyString>() {
+        text.to_string_lossy().into_owned().into()
+    } else if let Ok(flag) = object.cast::<PyBool>() {
+        Value::Bool(flag.is_true())
+    } else if let Ok(number) = object.cast::<PyInt>() {
+        number.extract().map_or(Value::Other, Value::Integer)
+    } else if let Ok(policy) = object.cast::<Policy>() {
+        Value::Policy(policy.get().0.clone())
+    } else if depth > Value::DEEPEST {
+        Value::Other
+    } else if let Ok(mapping) = object.cast::<PyMapping>() {
+        let mut entries = Vec::new();
+        for item in mapping.items()? {
+            let (key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = item.extract()?;
+            let Ok(key) = key.cast::<PyString>() else { return Ok(Value::Other) };
+            entries.push((key.to_string_lossy().into(), inner(&value)?));
+        }
+        Value::Map(entries)
+    } else if let Some(bytes) = to_bytes(object) {
+        Value::Bytes(bytes.into())
+    } else if object.hasattr("__fspath__")? {
+        let path: PathBuf = object.py().import("os")?.call_method1("fsdecode", (object,))?.extract()?;
+        object.py().detach(|| read_path(&path))
+    } else if object.hasattr("to_dict")? {
+        inner(&object.call_method0("to_dict")?)?
+    } else if let Ok(items) = object.try_iter()
+        // An open file is iterable too, by lines.
+        && !object.hasattr("read")?
+    {
+        Value::List(items.map(|item| inner(&item?)).collect::<PyResult<_>>()?)
+    } else {
+        Value::Other
+    })
+}
+
+/// One byte past the limit is enough for the core to refuse an endless file.
+fn read_bounded(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
+    let file = fs::File::open(path)?;
+    let most = limits::INPUT_BYTES as u64 + 1;
+    // Growing the buffer would leave copies of a key behind.
+    let mut content = Zeroizing::new(Vec::with_capacity(file.metadata()?.len().min(most) as usize));
+    file.take(most).read_to_end(&mut content)?;
+    Ok(content)
+}

@@ -1,0 +1,891 @@
+// @generated from the core's types by `make types`. Change those instead.
+
+import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
+
+/** A built-in signer. */
+export type SignerName =
+  | "client"
+  | "kubelet-client"
+  | "kubelet-serving"
+  | "kubernetes.io/kube-apiserver-client"
+  | "kubernetes.io/kube-apiserver-client-kubelet"
+  | "kubernetes.io/kubelet-serving"
+  | "kubernetes.io/legacy-unknown";
+
+/** A usage that the API knows. */
+export type Usage =
+  | "digital signature"
+  | "content commitment"
+  | "key encipherment"
+  | "data encipherment"
+  | "key agreement"
+  | "cert sign"
+  | "crl sign"
+  | "encipher only"
+  | "decipher only"
+  | "any"
+  | "server auth"
+  | "client auth"
+  | "code signing"
+  | "email protection"
+  | "ipsec end system"
+  | "ipsec tunnel"
+  | "ipsec user"
+  | "timestamping"
+  | "ocsp signing"
+  | "microsoft sgc"
+  | "netscape sgc"
+  | "signing"
+  | "s/mime";
+
+/** What Kubernetes would do with a request. */
+export type Verdict = "accepted" | "invalid" | "forbidden" | "failed" | "ignored";
+
+/** What an approver should do. */
+export type ApprovalAction = "approve" | "review" | "wait" | "ignore";
+
+/** A stable name for the kind of problem that a finding is about. */
+export type FindingCode =
+  | "request-missing"
+  | "request-placeholder"
+  | "request-not-base64"
+  | "base64-wrapped"
+  | "base64-twice"
+  | "request-not-pem"
+  | "request-too-large"
+  | "private-key"
+  | "request-malformed"
+  | "subject-malformed"
+  | "alt-name-malformed"
+  | "extension-malformed"
+  | "key-unsupported"
+  | "signature-unsupported"
+  | "signature-invalid"
+  | "api-version"
+  | "api-removed"
+  | "field-type"
+  | "field-unknown"
+  | "metadata-invalid"
+  | "usages-missing"
+  | "usage-unknown"
+  | "usage-duplicate"
+  | "expiration-invalid"
+  | "signer-missing"
+  | "signer-malformed"
+  | "signer-legacy"
+  | "subject-masters"
+  | "subject-organization"
+  | "subject-common-name"
+  | "alt-name-required"
+  | "alt-name-forbidden"
+  | "usages-mismatch"
+  | "uri-unissuable"
+  | "signer-unknown"
+  | "signer-not-served"
+  | "not-waiting"
+  | "policy-common-name"
+  | "policy-organization"
+  | "policy-subject"
+  | "policy-dns-name"
+  | "policy-ip-address"
+  | "policy-uri"
+  | "policy-email-address"
+  | "policy-other-name"
+  | "policy-key"
+  | "policy-usages"
+  | "key-weak"
+  | "signature-weak"
+  | "node-name-empty"
+  | "user-name-empty"
+  | "subject-dropped"
+  | "subject-invisible"
+  | "subject-privileged"
+  | "usages-unlimited"
+  | "alt-name-dropped"
+  | "dns-name-unusable"
+  | "uri-rewritten"
+  | "extension-ignored"
+  | "requester-mismatch"
+  | "service-as-node"
+  | "lifetime-capped"
+  | "lifetime-cut-by-ca"
+  | "ca-not-yet-valid"
+  | "ca-name-constraint"
+  | "certificate-expired"
+  | "certificate-not-yet-valid"
+  | "certificate-malformed"
+  | "certificate-revoked"
+  | "ca-wrong"
+  | "certificate-usages"
+  | "subject-unfit"
+  | "alt-name-missing"
+  | "common-name-not-allowed"
+  | "hostname-not-allowed"
+  | "source-ip-mismatch"
+  | "source-ip-needs-dns"
+  | "source-ip-unchecked"
+  | "certificate-policy-unchecked"
+  | "crl-format"
+  | "crl-unread"
+  | "serial-ambiguous"
+  | "bundle-skipped"
+  | "bundle-unchanged"
+  | "bundle-still-trusts"
+  | "certificate-expiring"
+  | "file-missing"
+  | "file-unreadable"
+  | "file-encoding"
+  | "file-in-the-way"
+  | "key-mismatch"
+  | "outlives-ca"
+  | "permissions-loose"
+  | "ca-shared"
+  | "key-created"
+  | "ca-external";
+
+/** How much a finding matters. */
+export type Severity = "error" | "warning";
+
+/** A stable name for the cause of an error. */
+export type ErrorCode =
+  | "no-request"
+  | "damaged"
+  | "unreadable"
+  | "too-large"
+  | "settings-invalid"
+  | "private-key"
+  | "option-unknown"
+  | "option-type"
+  | "option-missing"
+  | "option-invalid"
+  | "wrong-call"
+  | "ca-unusable"
+  | "ca-expired"
+  | "key-mismatch"
+  | "key-locked"
+  | "key-failed"
+  | "no-randomness";
+
+/** A kind of new key, the default first. */
+export type KeyType = "p256" | "p384" | "p521" | "ed25519" | "rsa2048" | "rsa3072" | "rsa4096";
+
+/** A step on a request's way to a certificate. */
+export type Stage = "parse" | "validation" | "admission" | "signer" | "issue";
+
+/** What a manifest's status says. */
+export type State = "pending" | "approved" | "denied" | "failed" | "issued";
+
+/** What a certificate is presented as. */
+export type Purpose = "client" | "server" | "peer";
+
+/** Whether a certificate is let in. */
+export type VerificationVerdict = "admitted" | "refused" | "undecided";
+
+/** May the requester `create` this subresource of `certificatesigningrequests`? */
+export interface AccessReview {
+  /** `selfnodeclient` or `nodeclient`. */
+  subresource: string;
+  /** The condition's message if so. */
+  message: string;
+}
+
+/** How another signer would judge the same request. */
+export interface Alternative {
+  /** The signer. */
+  signerName: string;
+  /** Its verdict. */
+  verdict: Verdict;
+  /** Its message. */
+  message: string;
+}
+
+/** What to do with a request. */
+export interface ApprovalDecision {
+  /** What to do. */
+  action: ApprovalAction;
+  /**
+   * For `approve`, the condition's message. For `wait`, and for `review` if no review allows it, why the request
+   * stays pending.
+   */
+  message: string;
+  /** For `review`, what to ask, in order. */
+  reviews: AccessReview[];
+  /** For `wait`, the option that keeps the request pending, or that would let it through. */
+  option: string | null;
+}
+
+/** One attribute of a subject. */
+export interface SubjectAttribute {
+  /** Such as `CN`, or a dotted identifier. */
+  name: string;
+  /** The text. */
+  value: string;
+  /** Whether Kubernetes keeps it when it issues a certificate. */
+  issued: boolean;
+}
+
+/** A public key, in short. */
+export interface KeyInfo {
+  /** Such as `p256`, `rsa2048` or `ed25519`. */
+  type: string;
+  /** The SHA-256 of its SubjectPublicKeyInfo in hex, if Kubernetes takes the key. */
+  sha256: string | null;
+}
+
+/** What a certificate holds, under the same names as a request's `RequestInfo`. */
+export interface CertificateInfo {
+  /** The user name: the last CN, or empty. */
+  commonName: string;
+  /** The groups: every O, in the certificate's order. */
+  organizations: string[];
+  /** The DNS names. */
+  dnsNames: string[];
+  /** The IP addresses. */
+  ipAddresses: string[];
+  /** The email addresses. */
+  emailAddresses: string[];
+  /** The URIs. */
+  uris: string[];
+  /** The whole subject. */
+  subject: string;
+  /** The subject's attributes, in the certificate's order. */
+  subjectAttributes: SubjectAttribute[];
+  /** The issuer's name. */
+  issuer: string;
+  /** The public key. */
+  key: KeyInfo;
+  /** The key usages and extended key usages, by Kubernetes' names. */
+  usages: string[];
+  /** Whether its basic constraints say CA:TRUE. */
+  isCa: boolean;
+  /** The serial number, in lower-case hex. */
+  serial: string;
+  /** The start, or that of 1970 if it is earlier. */
+  notBefore: string;
+  /** The end. */
+  notAfter: string;
+}
+
+/** One certificate of a folder. */
+export interface AuditedCertificate {
+  /** kubeadm's name for it. */
+  name: string;
+  /** Its file. */
+  path: string;
+  /** The name of the CA that should have signed it. A CA has none. */
+  caName: string | null;
+  /** What it holds, unless it is missing or unreadable. */
+  certificate: CertificateInfo | null;
+  /** Until its end; negative after that. */
+  secondsLeft: number | null;
+}
+
+/** One problem and its remedy. */
+export interface Finding {
+  /** A stable name for the kind of problem. */
+  code: FindingCode;
+  /** How much it matters. */
+  severity: Severity;
+  /**
+   * Where it is: a field of the manifest, such as `spec.usages`, or a part of the request, such as
+   * `subject.organizations`.
+   */
+  field: string;
+  /** What is wrong. */
+  message: string;
+  /** What to change. Whatever follows the first line is to be typed. */
+  help: string;
+  /** The option of the call that the help speaks of. */
+  option: string | null;
+}
+
+/** CAs without duplicates, leaves or keys, in the order of their subjects however they were given. */
+export interface Bundle {
+  /** The bundle's file. */
+  pem: string;
+  /** The same in base64, as a `caBundle` has it. */
+  base64: string;
+  /** What each CA's certificate holds. */
+  certificates: CertificateInfo[];
+  /** What was left out, and what could not be withdrawn. */
+  findings: Finding[];
+}
+
+/** An issued certificate. */
+export interface Certificate {
+  /** The certificate alone, as Kubernetes issues it. */
+  pem: string;
+  /** The certificate, and then the intermediates of the CA's file. */
+  chainPem: string;
+  /** The serial number, in lower-case hex. */
+  serial: string;
+  /** The start: five minutes before it was signed. */
+  notBefore: string;
+  /** The end. */
+  notAfter: string;
+  /** The request's warnings, and those that depend on the CA. */
+  findings: Finding[];
+}
+
+/** A kubeconfig's current context. It never holds a key or a token. */
+export interface KubeconfigInfo {
+  /** The current context's name. */
+  context: string | null;
+  /** The names of all its contexts. */
+  contexts: string[];
+  /** The API server's URL. */
+  server: string | null;
+  /** The CAs of the server's certificate, if the kubeconfig holds them. */
+  certificateAuthorities: CertificateInfo[];
+  /** The client certificate, if the kubeconfig holds it. */
+  certificate: CertificateInfo | null;
+  /** The file that it names for the client certificate instead. */
+  certificatePath: string | null;
+  /** The keys of the user's entry, such as `token` or `exec`; never their values. */
+  credentials: string[];
+}
+
+/** One file of a plan. It serialises with its content, which may be a key. */
+export interface NewFile {
+  /** Such as `pki/apiserver.crt`. */
+  path: string;
+  /** The text. */
+  content: string;
+  /** Whether it holds a private key, and so gets mode 0600 if it is new. */
+  isSecret: boolean;
+  /** The new certificate in it. */
+  certificate: CertificateInfo | null;
+}
+
+/** An extension that a request asks for. */
+export interface RequestedExtension {
+  /** Such as `keyUsage`, or a dotted identifier. */
+  name: string;
+  /** Whether it is marked critical. */
+  critical: boolean;
+  /** The usages or the CA flag; empty for other extensions. */
+  value: string;
+}
+
+/** What a request holds. Names are given as Kubernetes would see and issue them. */
+export interface RequestInfo {
+  /** The user name: the last CN, or empty. */
+  commonName: string;
+  /** The groups: every O, in the request's order. */
+  organizations: string[];
+  /** The DNS names. */
+  dnsNames: string[];
+  /** The IP addresses. */
+  ipAddresses: string[];
+  /** The email addresses. */
+  emailAddresses: string[];
+  /** The URIs. */
+  uris: string[];
+  /** The kind of each other alternative name, such as `otherName`. None is issued. */
+  otherNames: string[];
+  /** The whole subject as requested, such as `O=system:nodes, CN=system:node:a`. */
+  subject: string;
+  /** The subject's attributes, in the request's order. */
+  subjectAttributes: SubjectAttribute[];
+  /** The public key. */
+  key: KeyInfo;
+  /** Such as `ECDSA with SHA-256`. */
+  signatureAlgorithm: string;
+  /** Whether the signature shows, to Kubernetes, that the requester holds the key. */
+  signatureValid: boolean;
+  /** The extensions asked for besides the alternative names. Kubernetes ignores them all. */
+  extensions: RequestedExtension[];
+  /** The names of the other attributes, such as `challengePassword`; never their values. */
+  attributes: string[];
+}
+
+/** Where a request was read. */
+export interface Source {
+  /** The file's name, if the caller gave one. */
+  file: string | null;
+  /** The line on which the request or its manifest starts, counted from 1. */
+  line: number;
+}
+
+/** What Kubernetes would do with a request, and everything that must change. */
+export interface Report {
+  /** What Kubernetes would do. */
+  verdict: Verdict;
+  /** The verdict as one plain sentence. */
+  summary: string;
+  /** Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty. */
+  message: string;
+  /** Where the request's way ends. */
+  stage: Stage;
+  /** Every problem, errors first. */
+  findings: Finding[];
+  /** The decoded request, unless it cannot be parsed. */
+  request: RequestInfo | null;
+  /** The signer that the request was judged for. */
+  signerName: string | null;
+  /** The usages that it was judged with. */
+  usages: string[];
+  /** The lifetime asked for. */
+  expirationSeconds: number | null;
+  /**
+   * How the other signers (the policy's, if there is one) would judge a bare request whose signer had to be guessed;
+   * else empty.
+   */
+  alternatives: Alternative[];
+  /** The manifest's `metadata.name`. */
+  name: string | null;
+  /** The manifest's `spec.username`. */
+  requester: string | null;
+  /** The manifest's state. */
+  state: State | null;
+  /** Where the request was read. */
+  source: Source;
+  /** Whether no finding is an error. A strict call takes warnings for errors too. */
+  ok: boolean;
+}
+
+/** A new request, which has passed the check. */
+export interface NewRequest {
+  /** The request. */
+  pem: string;
+  /** The manifest's name: the one given, or one made from the key. */
+  name: string;
+  /** The object to create. */
+  manifest: Manifest;
+  /** The check's report, which may have warnings. */
+  report: Report;
+}
+
+/** The state of a folder. */
+export interface PkiAudit {
+  /** The certificates, and then the CAs. */
+  certificates: AuditedCertificate[];
+  /** Every problem, errors first. The field is the path. */
+  findings: Finding[];
+  /** Whether no finding is an error. A strict call takes warnings for errors too. */
+  ok: boolean;
+}
+
+/** Questions for a SubjectAccessReview, one for each verb, and the binding that makes the answer yes. */
+export interface RequiredAccess {
+  /** The file whose identity it is. */
+  path: string;
+  /** The user. */
+  user: string;
+  /** Its groups. */
+  groups: string[];
+  /** The verbs. */
+  verbs: string[];
+  /** The API group. */
+  apiGroup: string;
+  /** The resource. */
+  resource: string;
+  /** The subresource. */
+  subresource: string;
+  /** The ClusterRoleBinding that kubeadm would have made. */
+  binding: Binding;
+}
+
+/** What to write into a folder. Nothing has been written yet. */
+export interface PkiPlan {
+  /** In the order of writing. A key comes right before its certificate, and the two must be replaced together. */
+  files: NewFile[];
+  /** The paths that are there already, and stay. */
+  kept: string[];
+  /** What is wrong with the rest, or worth knowing. The field is the path. */
+  findings: Finding[];
+  /** The components to restart afterwards. */
+  restart: string[];
+  /** What the cluster must allow before anything is written, or a new identity is locked out. */
+  access: RequiredAccess[];
+}
+
+/** One revoked certificate. */
+export interface RevokedInfo {
+  /** Its serial number, in lower-case hex. */
+  serial: string;
+  /** When it was revoked. */
+  revokedAt: string;
+  /** Its end, if csrkit saw the certificate. */
+  notAfter: string | null;
+}
+
+/** What a revocation list holds. */
+export interface RevocationListInfo {
+  /** The issuer's name. */
+  issuer: string;
+  /** 1 or 2. */
+  version: number;
+  /** The list's number, in lower-case hex. */
+  number: string | null;
+  /** When it was made. */
+  thisUpdate: string;
+  /** When the next is due. */
+  nextUpdate: string | null;
+  /** The revoked certificates. */
+  entries: RevokedInfo[];
+}
+
+/** A signed revocation list. */
+export interface RevocationList {
+  /** Version 2 in DER, which every etcd reads. */
+  der: Uint8Array;
+  /** What it holds. */
+  info: RevocationListInfo;
+  /** The entries that are gone, since their certificates have expired. */
+  dropped: RevokedInfo[];
+  /** Warnings. */
+  findings: Finding[];
+}
+
+/** The subject and the alternative names of a certificate to ask for. */
+export interface Template {
+  /** The user name. */
+  commonName: string;
+  /** The groups. */
+  organizations: string[];
+  /** The DNS names. */
+  dnsNames: string[];
+  /** The IP addresses. */
+  ipAddresses: string[];
+  /** The email addresses. */
+  emailAddresses: string[];
+  /** The URIs. */
+  uris: string[];
+}
+
+/** What becomes of a certificate, with every reason. */
+export interface Verification {
+  /** Whether it is let in. */
+  verdict: VerificationVerdict;
+  /** The verdict as one plain sentence. */
+  summary: string;
+  /** Whom it is taken for, if it is a client's and is not refused. */
+  user: string | null;
+  /** The groups that the API server gives that user. */
+  groups: string[];
+  /** The user's ID, if the subject has one. */
+  uid: string | null;
+  /** Every problem, errors first. */
+  findings: Finding[];
+  /** What the certificate holds. */
+  certificate: CertificateInfo;
+  /** The subjects of the CAs above it, the trusted one last. */
+  issuers: string[];
+}
+
+/** Which requests an approver decides on, and by what. It ignores all others. */
+export interface ApprovalOptions {
+  /** The certificate that the API server presents, as PEM or DER. */
+  apiServerCertificate?: Content | undefined;
+  /** The addresses behind the Service `kubernetes` in the namespace `default`. */
+  apiServerEndpoints?: readonly string[] | undefined;
+  /** The Nodes labelled `node-role.kubernetes.io/control-plane`, which may share the API server's names. */
+  controlPlaneNodes?: readonly string[] | undefined;
+  /** Decide on kubelet client requests, by the reviews that Kubernetes asks for. */
+  kubeletClients?: boolean | undefined;
+  /** Patterns for nodes' DNS names, such as `{node}.nodes.example.com`. Every name with a dot needs one. */
+  nodeDnsNames?: readonly string[] | undefined;
+  /** Ranges or addresses that no node gets, even inside those. */
+  nodeIpExcludes?: readonly string[] | undefined;
+  /**
+   * Where nodes' addresses lie, such as `192.168.10.0/24`. With one or more, kubelet serving requests are decided
+   * on. They wait unless the Service ranges and the API server's certificate and endpoints are all given.
+   */
+  nodeIpRanges?: readonly string[] | undefined;
+  /** Every Node's name, with the addresses of its status, so that an address which two of them claim is noticed. */
+  nodes?: Mapping<readonly string[]> | undefined;
+  /** Decide on requests to its signers, by their `approve` keys. */
+  policy?: PolicyInput | undefined;
+  /** `spec.cidrs` of every ServiceCIDR; on a cluster that has none, `spec.clusterIPs` of every Service. */
+  serviceRanges?: readonly string[] | undefined;
+}
+
+/** For loading a CA. */
+export interface AuthorityOptions {
+  /** The longest lifetime that the CA grants. The default is 365 days, as in Kubernetes. */
+  maxDurationSeconds?: number | undefined;
+  /** For an encrypted CA key. */
+  password?: Content | undefined;
+  /** The policy of every sign call, none of which may then give another. */
+  policy?: PolicyInput | undefined;
+}
+
+/** What to leave out of a bundle. */
+export interface BundleOptions {
+  /** Leave out the CAs that have expired. */
+  dropExpired?: boolean | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** Files of CAs to withdraw. */
+  without?: readonly Content[] | undefined;
+}
+
+/** The caller's side of a check. A manifest never widens it. */
+export interface CheckOptions {
+  /** The lifetime asked for. A manifest that states one must agree. */
+  expirationSeconds?: number | undefined;
+  /** A manifest from a cluster is signed even if it is not approved and waiting. */
+  ignoreStatus?: boolean | undefined;
+  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  policy?: PolicyInput | undefined;
+  /**
+   * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
+   * not, since anyone can type that into a file. An empty name is none.
+   */
+  requester?: string | undefined;
+  /**
+   * The signer of a bare request, and the only one served for manifests: a full name, or `kubelet-serving`,
+   * `kubelet-client` or `client`.
+   */
+  signer?: SignerName | (string & {}) | undefined;
+  /** Warnings count as errors: the report is not `ok`, and nothing is requested or signed. */
+  strict?: boolean | undefined;
+  /** Signing takes the requester from `spec.username`, for objects that you fetched from an API server. */
+  trustRequester?: boolean | undefined;
+  /** The usages of a bare request, in place of the signer's usual ones. A manifest must agree. */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
+}
+
+/** What to call a ClusterTrustBundle. */
+export interface ClusterTrustBundleOptions {
+  /** Its name, if not `bundle`. */
+  name?: string | undefined;
+  /** The signer that it belongs to, whose name goes in front of its own. */
+  signer?: SignerName | (string & {}) | undefined;
+}
+
+/** How a kubeconfig reaches its server. It has no `Debug`, since a proxy's URL may hold a password. */
+export interface KubeconfigOptions {
+  /** A file with the CAs of the server's certificate. Only its certificates are copied. */
+  certificateAuthority?: Content | undefined;
+  /** The proxy to go through. */
+  proxyUrl?: string | undefined;
+  /** The name to expect in the server's certificate, if not the URL's. */
+  tlsServerName?: string | undefined;
+}
+
+/** For a new CA's certificate. */
+export interface NewCaOptions {
+  /** The lifetime, if not ten years. */
+  durationSeconds?: number | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+}
+
+/** For a node's serving certificate. */
+export interface NodeServingOptions {
+  /** Let DNS names suffice when the Node has no IP address, as before Kubernetes 1.31. */
+  allowDnsOnly?: boolean | undefined;
+}
+
+/** For checking a folder. */
+export interface PkiCheckOptions {
+  /**
+   * kubeadm's configuration, which tells every name that should be there. Without it, only those that the folder
+   * shows are known.
+   */
+  config?: Content | undefined;
+  /** The files' Unix modes by their paths, without which permissions are not checked. */
+  modes?: Mapping<number> | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** Warnings count as errors: the audit is then not `ok`. */
+  strict?: boolean | undefined;
+  /** Warn of an end that is nearer than this, if not 30 days. */
+  warnSeconds?: number | undefined;
+}
+
+/** The options of a call that issues a folder's certificates. */
+export interface PkiInitOptions {
+  /** The IP address at which its API server and etcd are reached. */
+  advertiseAddress?: string | undefined;
+  /** kubeadm's configuration. The other options win over it, and names are added to its own. */
+  config?: Content | undefined;
+  /** More DNS names of the API server. */
+  dnsNames?: readonly string[] | undefined;
+  /** The lifetime of all but the CAs, if not 365 days. */
+  durationSeconds?: number | undefined;
+  /** More IP addresses of the API server. */
+  ipAddresses?: readonly string[] | undefined;
+  /** The type of every new key. */
+  keyType?: KeyType | undefined;
+  /** The release whose subjects to give. */
+  kubernetesVersion?: string | undefined;
+  /** The node's name. */
+  node?: string | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  password?: Content | undefined;
+}
+
+/** The options of a call that issues a folder's certificates. */
+export interface PkiRenewOptions {
+  /** The folder with the CAs' keys, if they are not in this one. */
+  cas?: PkiFolder | undefined;
+  /** Leave `system:masters` to `super-admin.conf`. */
+  dropMasters?: boolean | undefined;
+  /** The lifetime, if not 365 days. */
+  durationSeconds?: number | undefined;
+  /** The type of the new keys, if not that of the old. */
+  keyType?: KeyType | undefined;
+  /** When `system:masters` is dropped, the release whose subjects to move to. */
+  kubernetesVersion?: string | undefined;
+  /** kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`, it is all that are there. */
+  names?: readonly string[] | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  password?: Content | undefined;
+}
+
+/** The options of a call that issues a folder's certificates. */
+export interface PkiSignOptions {
+  /** The lifetime, if not 365 days. */
+  durationSeconds?: number | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  password?: Content | undefined;
+  /** Sign even where there is a certificate already. */
+  replace?: boolean | undefined;
+}
+
+/** For the time to renew. */
+export interface RenewalTimeOptions {
+  /** When the certificate arrived. One that was nearly due by then counts from this time. */
+  received?: Date | string | undefined;
+}
+
+/** The options of a check, which must name the signer, and the manifest's name. */
+export interface RequestOptions {
+  /** The lifetime asked for. A manifest that states one must agree. */
+  expirationSeconds?: number | undefined;
+  /** A manifest from a cluster is signed even if it is not approved and waiting. */
+  ignoreStatus?: boolean | undefined;
+  /** The manifest's name. Without one it is named after the key. */
+  name?: string | undefined;
+  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  policy?: PolicyInput | undefined;
+  /**
+   * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
+   * not, since anyone can type that into a file. An empty name is none.
+   */
+  requester?: string | undefined;
+  /**
+   * The signer of a bare request, and the only one served for manifests: a full name, or `kubelet-serving`,
+   * `kubelet-client` or `client`.
+   */
+  signer?: SignerName | (string & {}) | undefined;
+  /** Warnings count as errors: the report is not `ok`, and nothing is requested or signed. */
+  strict?: boolean | undefined;
+  /** Signing takes the requester from `spec.username`, for objects that you fetched from an API server. */
+  trustRequester?: boolean | undefined;
+  /** The usages of a bare request, in place of the signer's usual ones. A manifest must agree. */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
+}
+
+/** What to revoke. */
+export interface RevokeOptions {
+  /** Certificates or kubeconfigs that this CA has signed. */
+  certificates?: readonly Content[] | undefined;
+  /** The list to go on from. */
+  crl?: Content | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** For an encrypted CA key. */
+  password?: Content | undefined;
+  /** Serial numbers in hex. Their entries stay for good. */
+  serials?: readonly string[] | undefined;
+}
+
+/** For a Secret. */
+export interface SecretOptions {
+  /** Its namespace. */
+  namespace?: string | undefined;
+}
+
+/** The options of signing, and what goes into the status. */
+export interface SignManifestOptions {
+  /** Put the CA file's intermediates after the certificate. */
+  chain?: boolean | undefined;
+  /** The lifetime asked for. A manifest that states one must agree. */
+  expirationSeconds?: number | undefined;
+  /** A manifest from a cluster is signed even if it is not approved and waiting. */
+  ignoreStatus?: boolean | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  policy?: PolicyInput | undefined;
+  /**
+   * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
+   * not, since anyone can type that into a file. An empty name is none.
+   */
+  requester?: string | undefined;
+  /**
+   * The signer of a bare request, and the only one served for manifests: a full name, or `kubelet-serving`,
+   * `kubelet-client` or `client`.
+   */
+  signer?: SignerName | (string & {}) | undefined;
+  /** Warnings count as errors: the report is not `ok`, and nothing is requested or signed. */
+  strict?: boolean | undefined;
+  /** Signing takes the requester from `spec.username`, for objects that you fetched from an API server. */
+  trustRequester?: boolean | undefined;
+  /** The usages of a bare request, in place of the signer's usual ones. A manifest must agree. */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
+}
+
+/** The options of a check, and the time. */
+export interface SignOptions {
+  /** The lifetime asked for. A manifest that states one must agree. */
+  expirationSeconds?: number | undefined;
+  /** A manifest from a cluster is signed even if it is not approved and waiting. */
+  ignoreStatus?: boolean | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  policy?: PolicyInput | undefined;
+  /**
+   * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
+   * not, since anyone can type that into a file. An empty name is none.
+   */
+  requester?: string | undefined;
+  /**
+   * The signer of a bare request, and the only one served for manifests: a full name, or `kubelet-serving`,
+   * `kubelet-client` or `client`.
+   */
+  signer?: SignerName | (string & {}) | undefined;
+  /** Warnings count as errors: the report is not `ok`, and nothing is requested or signed. */
+  strict?: boolean | undefined;
+  /** Signing takes the requester from `spec.username`, for objects that you fetched from an API server. */
+  trustRequester?: boolean | undefined;
+  /** The usages of a bare request, in place of the signer's usual ones. A manifest must agree. */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
+}
+
+/** For making a CA that nothing trusts. */
+export interface ThrowawayOptions {
+  /** The longest lifetime that the CA grants. The default is 365 days, as in Kubernetes. */
+  maxDurationSeconds?: number | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** The policy of every sign call, none of which may then give another. */
+  policy?: PolicyInput | undefined;
+}
+
+/** What a certificate is presented as, and the flags of the server that gets it. */
+export interface VerifyOptions {
+  /** As etcd's `--peer-cert-allowed-cn`. */
+  allowedCommonNames?: readonly string[] | undefined;
+  /** As etcd's `--peer-cert-allowed-hostname`; for a server, the name that is dialled. */
+  allowedHostnames?: readonly string[] | undefined;
+  /** The revocation list that etcd is given. */
+  crl?: Content | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** A client of the API server, a server, or a caller at etcd's peer port. */
+  purpose: Purpose;
+  /** Where the connection comes from, which only etcd's peer port looks at. */
+  sourceIp?: string | undefined;
+}

@@ -1,0 +1,58 @@
+// From whatever the caller gives to the few kinds of value that the core reads. It alone judges their types.
+
+import { input_limit, type Policy } from "../build/csrkit_wasm.js";
+import { call } from "./core.js";
+
+/** No argument is nested deeper, so this only ends a cycle. */
+const DEEPEST = 4;
+/** A value that no argument takes. */
+const WRONG = Number.NaN;
+
+/** The core's handle for each `Policy`. */
+export const policies = new WeakMap<object, Policy>();
+
+/** Calls a function of the core that takes and gives plain values. */
+export function invoke<T>(action: (...values: unknown[]) => T, ...values: unknown[]): T {
+  return call(() => action(...values.map((value) => plain(value))));
+}
+
+export function plain(value: unknown, depth = 0): unknown {
+  if (typeof value === "string") return value.slice(0, input_limit() + 1);
+  if (typeof value !== "object" || value === null) return value;
+  if (depth > DEEPEST) return WRONG;
+  if (isBytes(value)) return toBytes(value);
+  if (Array.isArray(value)) return Array.from(value, (item) => plain(item, depth + 1));
+  if (kindOf(value) === "Date") return (value as Date).toJSON() ?? WRONG;
+  const policy = policies.get(value);
+  if (policy) return policy.share();
+  if (kindOf(value) !== "Map" && kindOf(value) !== "Object") return WRONG;
+  const entries = kindOf(value) === "Map" ? [...(value as Map<unknown, unknown>)] : properties(value);
+  return new Map(entries.map(([key, item]) => [String(key), plain(item, depth + 1)]));
+}
+
+export function isBytes(value: unknown): value is ArrayBufferView | ArrayBuffer {
+  return ArrayBuffer.isView(value) || kindOf(value) === "ArrayBuffer";
+}
+
+/** WebAssembly memory never shrinks, and one byte past the limit is enough to be refused. */
+export function toBytes(value: ArrayBufferView | ArrayBuffer): Uint8Array {
+  const { buffer, byteOffset } = ArrayBuffer.isView(value) ? value : { buffer: value, byteOffset: 0 };
+  return new Uint8Array(buffer, byteOffset, Math.min(value.byteLength, input_limit() + 1));
+}
+
+/** Unlike `instanceof`, this works across realms, as under Jest. */
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+/** Also the inherited ones and a class's getters, since an option that is dropped in silence may be a limit. */
+function properties(object: object): [string, unknown][] {
+  const names = new Set(Object.keys(object));
+  for (let base = Object.getPrototypeOf(object); base && !Object.hasOwn(base, "isPrototypeOf"); ) {
+    for (const [name, { enumerable, get }] of Object.entries(Object.getOwnPropertyDescriptors(base))) {
+      if (enumerable || get) names.add(name);
+    }
+    base = Object.getPrototypeOf(base);
+  }
+  return Array.from(names, (name) => [name, Reflect.get(object, name)]);
+}

@@ -1,0 +1,9 @@
+//! Asking a cluster for a certificate: once, or for as long as it is needed.
+
+mod rotate;
+mod session;
+mod submit;
+
+pub use rotate::{Names, Rotation};
+pub use session::Cluster;
+pub use submit::{NoCertificate, Order, Waiting};

@@ -1,0 +1,179 @@
+//! The requester's side.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use rand_core::TryCryptoRng;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize, Serializer};
+use zeroize::Zeroizing;
+
+use super::authority::read_key;
+use super::host::Host;
+use super::reader::TakesPolicy;
+use crate::crypto::{KeyType, SigningKey};
+use crate::enroll::{self, Credential, NewRequest, Server, Template};
+use crate::error::InputError;
+use crate::input::{File, Kubeconfig};
+use crate::rules::{Options, Policy};
+use crate::signer::Error;
+use crate::time::Timestamp;
+
+/// The options of a check, which must name the signer, and the manifest's name.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct RequestOptions {
+    #[serde(rename = "..")]
+    check: Options,
+    /// The manifest's name. Without one it is named after the key.
+    pub name: Option<String>,
+}
+
+impl TakesPolicy for RequestOptions {
+    fn policy_mut(&mut self) -> &mut Option<Policy> {
+        &mut self.check.policy
+    }
+}
+
+/// One of a Node's `status.addresses`.
+#[derive(Debug, Deserialize)]
+pub struct NodeAddress {
+    /// Such as `InternalIP` or `Hostname`.
+    pub r#type: String,
+    /// The address or the name.
+    pub address: String,
+    /// A later release may add fields.
+    #[serde(rename = "..")]
+    _others: IgnoredAny,
+}
+
+/// For a node's serving certificate.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct NodeServingOptions {
+    /// Let DNS names suffice when the Node has no IP address, as before Kubernetes 1.31.
+    pub allow_dns_only: bool,
+}
+
+/// For the time to renew.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct RenewalTimeOptions {
+    /// When the certificate arrived. One that was nearly due by then counts from this time.
+    pub received: Option<Timestamp>,
+}
+
+/// How a kubeconfig reaches its server.
+// It has no `Debug`, since a proxy's URL may hold a password.
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct KubeconfigOptions {
+    /// A file with the CAs of the server's certificate. Only its certificates are copied.
+    pub certificate_authority: Option<File>,
+    /// The name to expect in the server's certificate, if not the URL's.
+    pub tls_server_name: Option<String>,
+    /// The proxy to go through.
+    pub proxy_url: Option<String>,
+}
+
+/// For a Secret.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct SecretOptions {
+    /// Its namespace.
+    pub namespace: Option<String>,
+}
+
+/// Text that holds a private key. It is zeroized when dropped.
+pub struct SecretText(Zeroizing<String>);
+
+impl Serialize for SecretText {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
+    }
+}
+
+/// What [`generate_key`] takes, the default first.
+pub fn key_types<R>(_: Host<R>) -> Result<&'static [KeyType], InputError> {
+    Ok(KeyType::ALL)
+}
+
+/// A new private key, as unencrypted PKCS#8.
+pub fn generate_key<R: TryCryptoRng>(key_type: Option<KeyType>, mut host: Host<R>) -> Result<SecretText, InputError> {
+    Ok(SecretText(SigningKey::generate(key_type.unwrap_or_default(), &mut host.rng, host.crypto)?.to_pem()))
+}
+
+/// What a node's client certificate holds.
+pub fn node_template<R>(name: String, _: Host<R>) -> Result<Template, InputError> {
+    Template::node(&name)
+}
+
+/// What a node's serving certificate holds.
+pub fn node_serving_template<R>(
+    name: String,
+    addresses: Vec<NodeAddress>,
+    options: NodeServingOptions,
+    _: Host<R>,
+) -> Result<Template, InputError> {
+    let addresses = addresses.iter().map(|entry| (entry.r#type.as_str(), entry.address.as_str()));
+    Template::node_serving(&name, addresses, options.allow_dns_only)
+}
+
+/// Makes a request and its manifest, and checks them.
+pub fn create_request<R: TryCryptoRng>(
+    template: Template,
+    key: File,
+    options: RequestOptions,
+    mut host: Host<R>,
+) -> Result<NewRequest, Error> {
+    template.request(&read_key(&key, host.crypto)?, &options.check, options.name.as_deref(), &mut host.rng, host.crypto)
+}
+
+/// What the certificate lacks.
+pub fn missing_from<R>(template: Template, certificate: File, _: Host<R>) -> Result<Vec<String>, InputError> {
+    certificate.parse(|file| template.missing_from(file))
+}
+
+/// When to ask for the next certificate.
+pub fn renewal_time<R: TryCryptoRng>(
+    certificate: File,
+    options: RenewalTimeOptions,
+    mut host: Host<R>,
+) -> Result<Timestamp, InputError> {
+    certificate.parse(|file| enroll::renewal_time(file, options.received, &mut host.rng))
+}
+
+/// The YAML of a kubeconfig.
+pub fn to_kubeconfig<R>(
+    certificate: File,
+    key: File,
+    url: String,
+    options: KubeconfigOptions,
+    host: Host<R>,
+) -> Result<SecretText, InputError> {
+    let credential = Credential::read(certificate.content()?, key.content()?, host.crypto)?;
+    let server = Server {
+        certificate_authority: options.certificate_authority.map(|file| file.content().map(Vec::from)).transpose()?,
+        tls_server_name: options.tls_server_name,
+        proxy_url: options.proxy_url,
+        ..Server::new(&url)?
+    };
+    Ok(SecretText(Kubeconfig::new(&server, &credential)?.to_yaml()))
+}
+
+/// The YAML of a Secret of type `kubernetes.io/tls`.
+pub fn to_secret<R>(
+    certificate: File,
+    key: File,
+    name: String,
+    options: SecretOptions,
+    host: Host<R>,
+) -> Result<SecretText, InputError> {
+    let credential = Credential::read(certificate.content()?, key.content()?, host.crypto)?;
+    credential.to_secret(&name, options.namespace.as_deref()).map(SecretText)
+}

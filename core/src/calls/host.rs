@@ -1,0 +1,53 @@
+//! What a binding lends to a call, and what it gets when the call fails.
+
+use alloc::string::String;
+
+use serde::Serialize;
+
+use crate::crypto::Crypto;
+use crate::error::{ErrorCode, InputError, InputErrorKind};
+use crate::time::Timestamp;
+
+/// Cryptography, randomness and a clock.
+#[derive(Clone, Copy)]
+pub struct Host<'a, R> {
+    /// The provider.
+    pub crypto: &'a dyn Crypto,
+    /// The source of randomness.
+    pub rng: R,
+    /// Read only when a call needs the time, and was given none.
+    pub clock: fn() -> Result<Timestamp, InputError>,
+}
+
+impl<R> Host<'_, R> {
+    pub(super) fn now(&self, given: Option<Timestamp>) -> Result<Timestamp, InputError> {
+        given.map_or_else(self.clock, Ok)
+    }
+}
+
+/// An [`InputError`] in one host's spelling.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub struct Fault {
+    pub message: String,
+    pub reason: String,
+    pub code: ErrorCode,
+    pub option: Option<String>,
+    pub is_authority: bool,
+    pub transient: bool,
+}
+
+impl Fault {
+    /// `spell` takes an option's name in JSON.
+    pub fn new(error: &InputError, spell: &dyn Fn(&str) -> String) -> Self {
+        Self {
+            message: error.describe(&|option| Some(spell(option))),
+            reason: error.describe(&|option| (error.code() == ErrorCode::OptionType).then(|| spell(option))),
+            code: error.code(),
+            option: error.option().map(spell),
+            is_authority: error.kind() == InputErrorKind::Authority,
+            transient: error.is_transient(),
+        }
+    }
+}

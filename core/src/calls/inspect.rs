@@ -1,0 +1,70 @@
+//! The calls that only read.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use super::host::Host;
+use crate::enroll;
+use crate::error::InputError;
+use crate::input::{self, File};
+use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RevocationListInfo};
+use crate::text;
+use crate::time;
+use crate::x509::USAGE_NAMES;
+
+/// Decodes the first certificate of a file.
+pub fn inspect_certificate<R>(data: File, _: Host<R>) -> Result<CertificateInfo, InputError> {
+    data.parse(input::inspect_certificate)
+}
+
+/// Decodes a kubeconfig's current context.
+pub fn inspect_kubeconfig<R>(data: File, _: Host<R>) -> Result<KubeconfigInfo, InputError> {
+    data.parse(input::inspect_kubeconfig)
+}
+
+/// Decodes the first revocation list of a file.
+pub fn inspect_revocation_list<R>(data: File, _: Host<R>) -> Result<RevocationListInfo, InputError> {
+    data.parse(input::inspect_revocation_list)
+}
+
+/// Decodes a kubeconfig, or every certificate and revocation list of a file.
+pub fn inspect_contents<R>(data: File, _: Host<R>) -> Result<Vec<Contents>, InputError> {
+    data.parse(input::inspect_contents)
+}
+
+/// Whether there is a private key anywhere in a file.
+pub fn contains_private_key<R>(data: File, _: Host<R>) -> Result<bool, InputError> {
+    Ok(input::contains_private_key(data.content()?))
+}
+
+/// The requests of a file, and nothing else of it.
+pub fn rewrite_requests<R>(data: File, host: Host<R>) -> Result<String, InputError> {
+    data.parse(|file| enroll::rewrite_requests(file, host.crypto))
+}
+
+/// A policy file without its comments.
+pub fn rewrite_policy<R>(data: File, _: Host<R>) -> Result<String, InputError> {
+    data.parse(enroll::rewrite_policy)
+}
+
+/// Every usage that the API knows.
+pub fn usage_names<R>(_: Host<R>) -> Result<&'static [&'static str], InputError> {
+    Ok(USAGE_NAMES)
+}
+
+/// The seconds of a lifetime as Go writes it, or in days.
+pub fn parse_duration<R>(text: String, _: Host<R>) -> Result<f64, InputError> {
+    Ok(time::parse_duration(&text)?.as_secs_f64())
+}
+
+/// A lifetime in words.
+pub fn describe_duration<R>(seconds: i64, _: Host<R>) -> Result<String, InputError> {
+    let seconds = seconds.try_into().map_err(|_| InputError::call("a duration must be 0 or more"))?;
+    Ok(time::describe_duration(Duration::from_secs(seconds)))
+}
+
+/// Text that is safe on a terminal. It is taken as a file, since a key is as good as any other text here.
+pub fn printable<R>(text: File, _: Host<R>) -> Result<String, InputError> {
+    Ok(text::printable(&String::from_utf8_lossy(text.content()?)).into())
+}

@@ -1,0 +1,85 @@
+//! kubeadm's folder.
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+
+use rand_core::TryCryptoRng;
+use serde::Deserialize;
+
+use super::host::Host;
+use crate::error::InputError;
+use crate::input::File;
+use crate::kubeadm::{self, PkiAudit, PkiFolder, PkiPlan};
+use crate::time::Timestamp;
+
+/// The options of a call that issues a folder's certificates.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct Issuing<T: Default> {
+    #[serde(rename = "..")]
+    own: T,
+    /// For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    pub password: Option<File>,
+    /// In place of the clock.
+    pub now: Option<Timestamp>,
+}
+
+/// For checking a folder.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct PkiCheckOptions {
+    #[serde(rename = "..")]
+    own: kubeadm::PkiCheckOptions,
+    /// The files' Unix modes by their paths, without which permissions are not checked.
+    pub modes: BTreeMap<String, u32>,
+    /// In place of the clock.
+    pub now: Option<Timestamp>,
+}
+
+/// Whatever the folder lacks.
+pub fn pki_init<R: TryCryptoRng>(
+    mut folder: PkiFolder,
+    options: Issuing<kubeadm::PkiInitOptions>,
+    mut host: Host<R>,
+) -> Result<PkiPlan, InputError> {
+    unlock(&mut folder, options.password.as_ref())?;
+    folder.init(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+}
+
+/// Signs the output of `kubeadm certs generate-csr`.
+pub fn pki_sign<R: TryCryptoRng>(
+    folder: PkiFolder,
+    mut cas: PkiFolder,
+    options: Issuing<kubeadm::PkiSignOptions>,
+    mut host: Host<R>,
+) -> Result<PkiPlan, InputError> {
+    unlock(&mut cas, options.password.as_ref())?;
+    folder.sign(&cas, &options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+}
+
+/// New keys and certificates with the old names.
+pub fn pki_renew<R: TryCryptoRng>(
+    mut folder: PkiFolder,
+    mut options: Issuing<kubeadm::PkiRenewOptions>,
+    mut host: Host<R>,
+) -> Result<PkiPlan, InputError> {
+    unlock(options.own.cas.as_mut().unwrap_or(&mut folder), options.password.as_ref())?;
+    folder.renew(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+}
+
+/// Every certificate's remaining lifetime, and every fault.
+pub fn pki_check<R>(mut folder: PkiFolder, options: PkiCheckOptions, host: Host<R>) -> Result<PkiAudit, InputError> {
+    for (path, mode) in &options.modes {
+        folder.set_mode(path, *mode);
+    }
+    folder.check(&options.own, host.now(options.now)?, host.crypto)
+}
+
+fn unlock(folder: &mut PkiFolder, password: Option<&File>) -> Result<(), InputError> {
+    if let Some(password) = password {
+        folder.set_password(password.content()?);
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! A file that a host hands over.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
+use zeroize::Zeroizing;
+
+use crate::error::{ErrorCode, InputError};
+
+/// A file's content, with its name if it has one. It is zeroized when dropped, since it may hold a key.
+#[derive(Clone)]
+pub struct File {
+    pub(crate) name: Option<String>,
+    /// The error is why it cannot be read.
+    pub(crate) content: Result<Zeroizing<Vec<u8>>, String>,
+}
+
+impl File {
+    /// One that the host has read, or has failed to read.
+    pub fn named(name: String, content: Result<Zeroizing<Vec<u8>>, String>) -> Self {
+        Self { name: Some(name), content }
+    }
+
+    /// Any error has the file's name.
+    pub fn parse<T>(&self, parse: impl FnOnce(&[u8]) -> Result<T, InputError>) -> Result<T, InputError> {
+        parse(self.content()?).map_err(|error| self.locate(error))
+    }
+
+    /// The bytes, unless they could not be read.
+    pub fn content(&self) -> Result<&[u8], InputError> {
+        let unreadable = |cause: &String| self.locate(InputError::new(ErrorCode::Unreadable, cause));
+        Ok(self.content.as_ref().map_err(unreadable)?)
+    }
+
+    fn locate(&self, error: InputError) -> InputError {
+        self.name.iter().fold(error, InputError::at)
+    }
+}
+
+/// From text or bytes; or from a sequence of the name, the bytes if there are any, and otherwise the cause.
+impl<'de> Deserialize<'de> for File {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(FileVisitor)
+    }
+}
+
+struct FileVisitor;
+
+impl<'de> Visitor<'de> for FileVisitor {
+    type Value = File;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text or bytes")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<File, E> {
+        Ok(File { name: None, content: Ok(bytes.to_vec().into()) })
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<File, E> {
+        self.visit_bytes(text.as_bytes())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<File, A::Error> {
+        let name = parts.next_element()?;
+        let content = match parts.next_element::<Option<File>>()?.flatten() {
+            Some(read) => read.content,
+            None => Err(parts.next_element()?.unwrap_or_default()),
+        };
+        Ok(File { name, content })
+    }
+}
+
+/// Shows no content.
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("File").field(&self.name).finish()
+    }
+}
+
+#[cfg(feature = "schema")]
+crate::schema::format_of!(File, "file");

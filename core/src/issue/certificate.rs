@@ -1,0 +1,59 @@
+//! From a grant to its unsigned certificate.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use rand_core::TryCryptoRng;
+
+use super::authority::Authority;
+use super::grant::Grant;
+use super::unsigned::Unsigned;
+use super::warnings;
+use crate::error::InputError;
+use crate::report::{Certificate, Finding};
+use crate::text::hex;
+use crate::time::{BACKDATING, Timestamp};
+use crate::x509::{TbsCertificate, random_serial};
+
+/// Without an issuer it is self-signed. The warnings that depend on the CA are added to `findings`.
+///
+/// Follows `Sign` in `pkg/controller/certificates/authority/authority.go`.
+pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
+    grant: &Grant,
+    issuer: Option<&Authority>,
+    mut findings: Vec<Finding>,
+    now: Timestamp,
+    rng: &mut R,
+) -> Result<Unsigned, InputError> {
+    let issuer = issuer.map(|issuer| issuer.usable_at(now)).transpose()?;
+    let ca_limit = issuer.as_ref().map_or(Duration::MAX, |issuer| issuer.max_duration);
+    let not_before = now.shifted(-BACKDATING);
+    let mut not_after = grant.lifetime.end(now, ca_limit);
+    if let Some(issuer) = &issuer {
+        findings.extend(grant.lifetime.capped_by(ca_limit));
+        findings.extend(warnings::cut_short(issuer, not_after));
+        not_after = not_after.min(issuer.not_after());
+        findings.extend(warnings::of_chain(issuer, grant, now, not_after));
+    }
+
+    let ca = issuer.as_deref().map(Authority::certificate);
+    let key = issuer.as_deref().map_or(&grant.key, Authority::public_key).clone();
+    let serial = random_serial(rng)?;
+    let content = TbsCertificate {
+        serial: &serial,
+        scheme: key.scheme(),
+        issuer: ca.map_or(&grant.subject, |ca| &ca.raw_subject),
+        issuer_key_id: ca.and_then(|ca| ca.key_id.as_deref()),
+        not_before,
+        not_after,
+        subject: &grant.subject,
+        key: &grant.key,
+        usages: grant.usages,
+        alt_names: &grant.alt_names,
+        role: grant.role,
+    };
+    let chain_pem = issuer.as_deref().map(Authority::intermediates_pem).unwrap_or_default();
+    let result = Certificate { pem: String::new(), chain_pem, serial: hex(&serial), not_before, not_after, findings };
+    Ok(Unsigned { bytes: content.encode()?, key, result, complete: Certificate::complete })
+}

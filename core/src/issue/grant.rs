@@ -1,0 +1,63 @@
+//! What a certificate is to say, and for how long.
+
+use alloc::format;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use crate::crypto::PublicKey;
+use crate::report::{Code, Finding};
+use crate::time::{BACKDATING, HOUR, Timestamp, describe_duration};
+use crate::x509::{AltNames, Role, Usages};
+
+/// From here up the backdating comes out of the lifetime; below, it is added.
+const SHORT_LIFETIME: u64 = 8 * HOUR;
+pub(super) const LIFETIME_FIELD: &str = "spec.expirationSeconds";
+
+/// What a signer's rules, a profile of kubeadm's or the maker of a CA has allowed.
+#[derive(Clone, Debug)]
+pub(crate) struct Grant {
+    /// The content of its SEQUENCE.
+    pub(crate) subject: Vec<u8>,
+    pub(crate) key: PublicKey,
+    pub(crate) usages: Usages,
+    pub(crate) alt_names: AltNames,
+    pub(crate) role: Role,
+    pub(crate) lifetime: Lifetime,
+}
+
+/// A grant's own rule for when its certificate ends. None outlasts its CA.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Lifetime {
+    /// kube-controller-manager's: the least of what is asked for and what the policy and the CA allow.
+    Requested { seconds: Option<u64>, policy_limit: Option<u64> },
+    /// From now, whatever the CA's longest lifetime.
+    Exact(Duration),
+}
+
+impl Lifetime {
+    /// Follows `PermissiveSigningPolicy` in `pkg/controller/certificates/authority/policies.go`.
+    pub(super) fn end(self, now: Timestamp, ca_limit: Duration) -> Timestamp {
+        match self {
+            Self::Exact(lifetime) => now.after(lifetime),
+            Self::Requested { seconds, policy_limit } => {
+                let granted = [seconds, policy_limit].into_iter().flatten().fold(ca_limit.as_secs(), u64::min);
+                let start = if granted < SHORT_LIFETIME { now } else { now.shifted(-BACKDATING) };
+                start.after(Duration::from_secs(granted))
+            }
+        }
+    }
+
+    /// Warns if the CA's limit shortens it. The rules have warned of the policy's.
+    pub(super) fn capped_by(self, ca_limit: Duration) -> Option<Finding> {
+        let Self::Requested { seconds: Some(asked), policy_limit } = self else { return None };
+        let longest = ca_limit.as_secs();
+        if asked <= longest || policy_limit.is_some_and(|limit| limit <= longest) {
+            return None;
+        }
+        let asked = describe_duration(Duration::from_secs(asked));
+        let message =
+            format!("the request asks for {asked}, but the CA grants at most {}", describe_duration(ca_limit));
+        let help = "renew the certificate sooner, or raise the CA's maximum duration";
+        Some(Code::LifetimeCapped.warning(LIFETIME_FIELD, message, help))
+    }
+}

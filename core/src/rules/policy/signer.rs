@@ -1,0 +1,38 @@
+//! What a policy says of one signer.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use ipnet::IpNet;
+
+use super::pattern::Pattern;
+
+#[derive(Debug)]
+pub(crate) struct OwnSigner {
+    pub(crate) name: String,
+    pub(crate) max_seconds: Option<u64>,
+    pub(super) required_usages: Vec<String>,
+    pub(super) optional_usages: Vec<String>,
+    pub(super) common_names: Vec<Pattern>,
+    pub(super) organizations: Vec<Pattern>,
+    pub(super) dns_names: Vec<Pattern>,
+    pub(super) ip_ranges: Vec<IpNet>,
+    pub(super) uris: Vec<Pattern>,
+    pub(super) emails: Vec<Pattern>,
+    /// `p256`, or `rsa2048` for that size and more.
+    pub(super) keys: Vec<String>,
+    pub(crate) approved_users: Vec<Pattern>,
+    pub(crate) approved_groups: Vec<Pattern>,
+}
+
+/// A range in CIDR form, or one address. `10.1.2.3/8` may have been meant as either.
+pub(crate) fn parse_ip_range(text: &str) -> Option<IpNet> {
+    text.parse()
+        .ok()
+        .filter(|range: &IpNet| range.trunc() == *range)
+        .or_else(|| text.parse::<core::net::IpAddr>().ok().map(|address| address.to_canonical().into()))
+}
+
+pub(super) fn rsa_bits(key_type: &str) -> Option<usize> {
+    key_type.strip_prefix("rsa")?.parse().ok()
+}

@@ -1,0 +1,117 @@
+//! What a check finds.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use serde::Serialize;
+
+use super::options::Options;
+use super::spec::Spec;
+use crate::crypto::PublicKey;
+use crate::report::{Finding, RequestInfo, Source, Stage, State, Verdict, passes};
+use crate::x509::{AltNames, Name};
+
+/// What Kubernetes would do with a request, and everything that must change.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// What Kubernetes would do.
+    pub verdict: Verdict,
+    /// The verdict as one plain sentence.
+    pub summary: &'static str,
+    /// Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty.
+    pub message: String,
+    /// Where the request's way ends.
+    pub stage: Stage,
+    /// Every problem, errors first.
+    pub findings: Vec<Finding>,
+    /// The decoded request, unless it cannot be parsed.
+    pub request: Option<RequestInfo>,
+    /// The signer that the request was judged for.
+    pub signer_name: Option<String>,
+    /// The usages that it was judged with.
+    pub usages: Vec<String>,
+    /// The lifetime asked for.
+    pub expiration_seconds: Option<i64>,
+    /// How the other signers (the policy's, if there is one) would judge a bare request whose signer
+    /// had to be guessed; else empty.
+    pub alternatives: Vec<Alternative>,
+    /// The manifest's `metadata.name`.
+    pub name: Option<String>,
+    /// The manifest's `spec.username`.
+    pub requester: Option<String>,
+    /// The manifest's state.
+    pub state: Option<State>,
+    /// Where the request was read.
+    pub source: Source,
+    /// Whether no finding is an error. A strict call takes warnings for errors too.
+    pub ok: bool,
+    /// Private, so that no edit to the fields above can get a request issued.
+    #[serde(skip)]
+    pub(crate) facts: Box<Facts>,
+}
+
+/// How another signer would judge the same request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Alternative {
+    /// The signer.
+    pub signer_name: String,
+    /// Its verdict.
+    pub verdict: Verdict,
+    /// Its message.
+    pub message: String,
+}
+
+/// What the rules have seen. A signer decides by these alone.
+#[derive(Clone)]
+pub(crate) struct Facts {
+    pub(crate) verdict: Verdict,
+    pub(crate) spec: Spec,
+    pub(crate) options: Options,
+    /// None unless the manifest comes from a cluster.
+    pub(crate) stored: Option<Stored>,
+    /// Whether the request has a name that only a placeholder of the policy could allow.
+    pub(crate) needs_requester: bool,
+    /// None if the request or its key cannot be read.
+    pub(crate) identity: Option<Identity>,
+}
+
+/// What an API server has added to a request.
+#[derive(Clone)]
+pub(crate) struct Stored {
+    pub(crate) state: State,
+    pub(crate) username: Option<String>,
+}
+
+/// All that a certificate takes from the request itself.
+#[derive(Clone)]
+pub(crate) struct Identity {
+    pub(crate) subject: Name,
+    pub(crate) alt_names: AltNames,
+    pub(crate) key: PublicKey,
+}
+
+impl Report {
+    /// Whether any finding is an error.
+    pub fn has_errors(&self) -> bool {
+        self.findings.iter().any(Finding::is_error)
+    }
+
+    pub(crate) fn set_findings(&mut self, findings: Vec<Finding>) {
+        self.ok = passes(&findings, self.facts.options.strict);
+        self.findings = findings;
+    }
+}
+
+/// Shows no content: a key may have been given in the place of the requester.
+impl fmt::Debug for Facts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Facts")
+    }
+}

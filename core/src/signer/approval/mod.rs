@@ -1,0 +1,167 @@
+//! Whether a pending request may be approved. Nothing here ever denies one.
+
+mod decision;
+mod nodes;
+mod reserved;
+mod serving;
+
+use alloc::format;
+use alloc::vec::Vec;
+
+pub use decision::{AccessReview, ApprovalAction, ApprovalDecision};
+pub use nodes::Nodes;
+pub use reserved::Reserved;
+use reserved::parse_range;
+use serving::ServingRules;
+
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::input::{ParsedManifest, Request};
+use crate::report::{State, Verdict};
+use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Kind, Options, OwnSigner, Pattern, Policy, Requester, judge};
+use crate::text::quoted;
+
+/// Decides on requests that come from an API server, which alone vouches for `spec.username` and
+/// `spec.groups`. A new one has no business with any request.
+#[derive(Clone, Debug, Default)]
+pub struct Approver {
+    policy: Option<Policy>,
+    approves_kubelet_clients: bool,
+    serving: ServingRules,
+}
+
+impl Approver {
+    /// One that ignores every request.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Approves requests to the policy's signers by their `approve` keys.
+    #[must_use]
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.policy = Some(policy);
+        self
+    }
+
+    /// Approves kubelet client requests as Kubernetes does.
+    #[must_use]
+    pub fn kubelet_clients(mut self, approve: bool) -> Self {
+        self.approves_kubelet_clients = approve;
+        self
+    }
+
+    /// Adds a range in which nodes' addresses lie, and so turns on approval of kubelet serving requests.
+    /// Those also need [`Approver::reserved`].
+    pub fn node_ip_range(mut self, range: &str) -> Result<Self, InputError> {
+        self.serving.ip_ranges.push(parse_range("nodeIpRanges", range)?);
+        Ok(self)
+    }
+
+    /// Adds a range or an address that no node gets, even inside a [`node_ip_range`](Self::node_ip_range).
+    pub fn node_ip_exclude(mut self, range: &str) -> Result<Self, InputError> {
+        self.serving.ip_excludes.push(parse_range("nodeIpExcludes", range)?);
+        Ok(self)
+    }
+
+    /// Adds a pattern for nodes' DNS names, such as `{node}.nodes.example.com`. Without one a node gets
+    /// only its own name, and only if that has no dot.
+    pub fn node_dns_name(mut self, pattern: &str) -> Result<Self, InputError> {
+        let pattern = Pattern::parse(serving::without_root(pattern), Kind::Dns);
+        self.serving.dns_names.push(pattern.map_err(|problem| InputError::invalid("nodeDnsNames", problem))?);
+        Ok(self)
+    }
+
+    /// What the cluster's Services and API servers hold. Without it every kubelet serving request waits.
+    #[must_use]
+    pub fn reserved(mut self, reserved: Reserved) -> Self {
+        self.serving.reserved = Some(reserved);
+        self
+    }
+
+    /// The signers whose requests it decides on.
+    pub fn signer_names(&self) -> impl Iterator<Item = &str> {
+        let kubelets = [
+            self.approves_kubelet_clients.then_some(KUBELET_CLIENT),
+            (!self.serving.ip_ranges.is_empty()).then_some(KUBELET_SERVING),
+        ];
+        let has_approvers = |policy: &Policy, name| {
+            policy.signer(name).is_some_and(|own| !own.approved_users.is_empty() || !own.approved_groups.is_empty())
+        };
+        let own = self
+            .policy
+            .iter()
+            .flat_map(move |policy| policy.signer_names().filter(move |name| has_approvers(policy, name)));
+        kubelets.into_iter().flatten().chain(own)
+    }
+
+    /// Only a request that its signer would issue is ever approved.
+    pub fn decide(
+        &self,
+        request: &Request,
+        nodes: &Nodes,
+        crypto: &dyn Crypto,
+    ) -> Result<ApprovalDecision, InputError> {
+        let manifest = request
+            .open()?
+            .manifest
+            .ok_or_else(|| InputError::call("a bare request has no requester, so it cannot be approved"))?;
+        let signer = manifest.signer_name.as_deref().unwrap_or_default();
+        let own = self.policy.as_ref().and_then(|policy| policy.signer(signer));
+        if manifest.state != State::Pending || own.is_none() && !self.signer_names().any(|name| name == signer) {
+            return Ok(ApprovalDecision::new(ApprovalAction::Ignore, ""));
+        }
+        let options = self.policy.iter().cloned().fold(Options::new(), Options::policy);
+        let report = judge(request, options, crypto)?;
+        let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
+            return Ok(ApprovalDecision::wait(format!("it breaks its signer's rules: {}", report.message)));
+        };
+        Ok(match own {
+            Some(own) => by_policy(own, &manifest),
+            None if signer == KUBELET_CLIENT => by_review(manifest.username.as_ref() == Some(&info.common_name)),
+            None => match self.serving.check(info, &manifest, nodes) {
+                Ok(()) => ApprovalDecision::new(
+                    ApprovalAction::Approve,
+                    "Auto approving kubelet serving certificate after checking the Node's addresses.",
+                ),
+                Err(wait) => wait,
+            },
+        })
+    }
+}
+
+fn by_policy(signer: &OwnSigner, manifest: &ParsedManifest) -> ApprovalDecision {
+    let username = manifest.username.as_deref();
+    let matches =
+        |patterns: &[Pattern], value: &str| patterns.iter().any(|pattern| pattern.matches(value, Requester(username)));
+    if username.is_some_and(|name| matches(&signer.approved_users, name))
+        || manifest.groups.iter().any(|group| matches(&signer.approved_groups, group))
+    {
+        return ApprovalDecision::new(
+            ApprovalAction::Approve,
+            format!("Auto approving by the policy of {}.", signer.name),
+        );
+    }
+    let requester = quoted(username.unwrap_or_default());
+    ApprovalDecision::wait(format!(
+        "the policy of {} does not approve {requester} or any of its groups, so a person must",
+        signer.name
+    ))
+}
+
+/// Follows `pkg/controller/certificates/approver/sarapprove.go`.
+fn by_review(renews_itself: bool) -> ApprovalDecision {
+    let renewal = AccessReview {
+        subresource: "selfnodeclient",
+        message: "Auto approving self kubelet client certificate after SubjectAccessReview.",
+    };
+    let first = AccessReview {
+        subresource: "nodeclient",
+        message: "Auto approving kubelet client certificate after SubjectAccessReview.",
+    };
+    let reviews: Vec<AccessReview> = renews_itself.then_some(renewal).into_iter().chain([first]).collect();
+    let role = reviews[0].subresource;
+    let message = format!(
+        "the requester is not bound to the ClusterRole system:certificates.k8s.io:certificatesigningrequests:{role}"
+    );
+    ApprovalDecision { reviews, ..ApprovalDecision::new(ApprovalAction::Review, message) }
+}

@@ -1,0 +1,79 @@
+//! What a cluster's Services and API servers hold, which a node could claim as well.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::net::IpAddr;
+
+use ipnet::IpNet;
+
+use super::nodes::normalised;
+use crate::error::InputError;
+use crate::input::inspect_certificate;
+use crate::rules::parse_ip_range;
+use crate::text::quoted;
+
+/// The addresses and names of a cluster's Services and API servers. No kubelet serving request is
+/// approved without them.
+#[derive(Clone, Debug)]
+pub struct Reserved {
+    service_ranges: Vec<IpNet>,
+    in_certificate: BTreeSet<String>,
+    endpoints: BTreeSet<String>,
+}
+
+impl Reserved {
+    /// - `service_ranges`: `spec.cidrs` of every ServiceCIDR; on a cluster that has none, `spec.clusterIPs`
+    ///   of every Service.
+    /// - `api_server_certificate`: the one that the API server presents, as PEM or DER.
+    /// - `api_server_endpoints`: the addresses behind the Service `kubernetes` in the namespace `default`.
+    pub fn new(
+        service_ranges: &[String],
+        api_server_certificate: &[u8],
+        api_server_endpoints: &[String],
+    ) -> Result<Self, InputError> {
+        // A headless Service's cluster IP is "None".
+        let service_ranges = service_ranges.iter().filter(|range| *range != "None");
+        let service_ranges: Vec<IpNet> =
+            service_ranges.map(|range| parse_range("serviceRanges", range)).collect::<Result<_, _>>()?;
+        if service_ranges.is_empty() {
+            return Err(InputError::invalid(
+                "serviceRanges",
+                "there is no Service range, though every cluster has one",
+            ));
+        }
+        let certificate = inspect_certificate(api_server_certificate)?;
+        let names = certificate.dns_names.iter().chain(&certificate.ip_addresses);
+        Ok(Self {
+            service_ranges,
+            in_certificate: names.map(|name| normalised(name)).collect(),
+            endpoints: api_server_endpoints.iter().map(|address| normalised(address)).collect(),
+        })
+    }
+
+    pub(super) fn service_range_of(&self, address: IpAddr) -> Option<&IpNet> {
+        self.service_ranges.iter().find(|range| range.contains(&address))
+    }
+
+    /// Where the API server holds this name or address, if it does.
+    pub(super) fn api_server_claim(&self, name: &str) -> Option<&'static str> {
+        let name = normalised(name);
+        let wildcard = name.split_once('.').map(|(_, parent)| format!("*.{parent}"));
+        if self.in_certificate.contains(&name) {
+            Some("is in the API server's certificate")
+        } else if wildcard.is_some_and(|wildcard| self.in_certificate.contains(&wildcard)) {
+            Some("is under a wildcard in the API server's certificate")
+        } else if self.endpoints.contains(&name) {
+            Some("is an endpoint of the API server")
+        } else {
+            None
+        }
+    }
+}
+
+pub(super) fn parse_range(option: &'static str, text: &str) -> Result<IpNet, InputError> {
+    parse_ip_range(text).ok_or_else(|| {
+        InputError::invalid(option, format!("{} is not an IP range such as 192.168.10.0/24", quoted(text)))
+    })
+}

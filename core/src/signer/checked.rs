@@ -1,0 +1,115 @@
+//! The two ways out of the gate: a request that may be signed, and one that gets no certificate.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::error::InputError;
+use crate::issue::Grant;
+use crate::report::{Finding, Stage, Verdict};
+use crate::rules::Report;
+use crate::text::printable;
+use crate::x509::Name;
+
+/// A request that has passed every rule, and that the caller may sign.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub(super) report: Report,
+    pub(super) subject: Name,
+    pub(super) grant: Grant,
+}
+
+/// A request that gets no certificate.
+#[derive(Clone, Debug)]
+pub struct Refused {
+    report: Box<Report>,
+    /// Whether it is only for another signer, or not waiting for a certificate.
+    pub(super) is_routine: bool,
+}
+
+/// Why there is no certificate. Every host has exactly these two kinds of error.
+#[derive(Clone, Debug)]
+pub enum Error {
+    /// The input, the call or the CA is unusable.
+    Input(InputError),
+    /// The request was judged, and refused or left alone.
+    Refused(Refused),
+}
+
+impl Checked {
+    /// The report that it came from.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The subject that the certificate will have, such as `O=system:nodes, CN=system:node:a`.
+    pub fn subject(&self) -> String {
+        Name::join(self.subject.issued())
+    }
+}
+
+impl Refused {
+    /// The verdict, and every finding.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The report's own verdict says why.
+    pub(crate) fn by_verdict(report: Report) -> Self {
+        Self { is_routine: report.facts.verdict == Verdict::Ignored, report: Box::new(report) }
+    }
+
+    /// Whatever the merits of its spec, the signer leaves the request alone.
+    pub(super) fn left_alone(mut report: Report, reason: Finding) -> Self {
+        let message = reason.message.clone();
+        let mut findings = core::mem::take(&mut report.findings);
+        findings.retain(|finding| finding.code != reason.code);
+        findings.insert(findings.partition_point(Finding::is_error), reason);
+        Self { report: ignored(report, message, findings), is_routine: true }
+    }
+
+    pub(crate) fn for_warnings(report: Report, warnings: Vec<Finding>) -> Self {
+        let message = "the request has a warning, and the call is strict".into();
+        Self { report: ignored(report, message, warnings), is_routine: false }
+    }
+}
+
+/// The report of a signer that writes nothing.
+fn ignored(judged: Report, message: String, findings: Vec<Finding>) -> Box<Report> {
+    let verdict = Verdict::Ignored;
+    let mut report =
+        Report { verdict, stage: Stage::Signer, summary: verdict.summary(judged.state), message, ..judged };
+    report.set_findings(findings);
+    Box::new(report)
+}
+
+impl From<InputError> for Error {
+    fn from(error: InputError) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl From<Refused> for Error {
+    fn from(refused: Refused) -> Self {
+        Self::Refused(refused)
+    }
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.report.verdict, printable(&self.report.message))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(error) => error.fmt(f),
+            Self::Refused(refused) => refused.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for Refused {}
+impl core::error::Error for Error {}

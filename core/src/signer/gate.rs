@@ -1,0 +1,126 @@
+//! The gate between judging and issuing. It goes by a report's private facts alone.
+
+use alloc::format;
+
+use super::checked::{Checked, Error, Refused};
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::input::Request;
+use crate::issue::{Grant, Lifetime};
+use crate::report::{Code, Finding, Help, State, Verdict};
+use crate::rules::{Builtin, Facts, Identity, Options, Report, judge};
+use crate::text::quoted;
+use crate::x509::{Role, Usages};
+
+/// Judges the request, and makes sure that the call does not contradict one that it would act on.
+pub(super) fn check(request: &Request, options: Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
+    let report = judge(request, options, crypto)?;
+    let facts @ Facts { verdict, spec, options, .. } = &*report.facts;
+    let is_passed_over = request.is_list_item() && why_left_alone(facts).is_some();
+    if *verdict != Verdict::Invalid && spec.is_served(options) && !is_passed_over {
+        spec.check_agreement(options)?;
+    }
+    Ok(report)
+}
+
+/// The only maker of a [`Checked`].
+pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
+    let facts = &*report.facts;
+    require_signer(facts)?;
+    if !matches!(facts.verdict, Verdict::Accepted | Verdict::Failed) {
+        return Err(Refused::by_verdict(report).into());
+    }
+    if let Some(reason) = why_left_alone(facts) {
+        return Err(Refused::left_alone(report, reason).into());
+    }
+    require_requester(facts)?;
+    if facts.verdict == Verdict::Failed {
+        return Err(match made_by_another(facts) {
+            Some(reason) => Refused::left_alone(report, reason).into(),
+            None => Refused::by_verdict(report).into(),
+        });
+    }
+
+    let Some(Identity { subject, alt_names, key }) = report.facts.identity.take() else {
+        return Err(
+            InputError::call("this report has been used for a certificate already: check the request again").into()
+        );
+    };
+    let spec = &report.facts.spec;
+    let lifetime = Lifetime::Requested {
+        seconds: spec.expiration_seconds.map(i64::unsigned_abs),
+        policy_limit: spec.own.as_ref().and_then(|own| own.max_seconds),
+    };
+    let usages = Usages::from_names(&spec.usages);
+    let grant = Grant { subject: subject.encode_issued(), key, usages, alt_names, role: Role::Leaf, lifetime };
+    Ok(Checked { report, subject, grant })
+}
+
+/// A check guesses the signer of a bare request, but nothing is signed on a guess.
+fn require_signer(Facts { spec, options, .. }: &Facts) -> Result<(), InputError> {
+    if !spec.is_guessed(options) {
+        return Ok(());
+    }
+    let message = "a bare request does not say which signer it is for: name the signer, such as client, kubelet-client, kubelet-serving or one of the policy's";
+    Err(InputError::missing("signer", message))
+}
+
+/// Why this call may not act on the request, however good or bad its spec is.
+fn why_left_alone(facts: &Facts) -> Option<Finding> {
+    facts.spec.outside_policy(&facts.options).or_else(|| unnamed_legacy_signer(facts)).or_else(|| not_waiting(facts))
+}
+
+fn unnamed_legacy_signer(Facts { spec, options, .. }: &Facts) -> Option<Finding> {
+    if spec.signer() != Some(Builtin::Legacy) || options.signer.is_some() {
+        return None;
+    }
+    let message = format!("the signer {} checks nothing, so it signs only when the call names it", spec.signer_name);
+    let help = Help::option("signer", "if you have checked the request yourself, name that signer in the call");
+    Some(Code::SignerNotServed.warning("spec.signerName", message, help))
+}
+
+/// Follows `handle` in `pkg/controller/certificates/signer/signer.go`.
+fn not_waiting(Facts { stored, options, .. }: &Facts) -> Option<Finding> {
+    let state = stored.as_ref()?.state;
+    if state == State::Approved || options.ignore_status {
+        return None;
+    }
+    let message = format!("the request is {state}, and only one that is approved and waiting is signed");
+    let help = if state == State::Pending {
+        "approve it and fetch it again, or have the call ignore the status:\nkubectl certificate approve NAME"
+    } else {
+        "create a new request, or have the call ignore the status"
+    };
+    Some(Code::NotWaiting.warning("status", message, Help::option("ignoreStatus", help)))
+}
+
+/// A Failed condition is for good, so a slip of the caller's must not become one.
+fn require_requester(Facts { spec, options, needs_requester, .. }: &Facts) -> Result<(), InputError> {
+    let is_known = options.named_requester().is_some() || options.trust_requester && spec.requester.is_some();
+    if is_known || !needs_requester {
+        return Ok(());
+    }
+    let missing = |remedy| {
+        let message = format!("the names that {} allows depend on who asks: {remedy}", spec.signer_name);
+        InputError::missing("requester", message)
+    };
+    Err(match spec.requester {
+        Some(_) => missing(
+            "name the requester, or take it from spec.username if the request comes straight from an API server",
+        )
+        .with_option("trustRequester"),
+        None => missing("this request has no spec.username, so name the requester"),
+    })
+}
+
+/// In a batch from a cluster, one requester's name must not mark the requests of all others Failed.
+fn made_by_another(Facts { spec, stored, needs_requester, .. }: &Facts) -> Option<Finding> {
+    let named = spec.requester.as_deref()?;
+    let maker = stored.as_ref()?.username.as_deref()?;
+    if named == maker || !needs_requester {
+        return None;
+    }
+    let message = format!("the call is for {}, but the request was made by {}", quoted(named), quoted(maker));
+    let help = Help::option("trustRequester", "name its own requester, or take that from the request");
+    Some(Code::RequesterMismatch.warning("spec.username", message, help))
+}

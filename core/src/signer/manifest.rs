@@ -1,0 +1,89 @@
+//! The manifest that carries a request to the API server, and its status back.
+
+use alloc::format;
+use alloc::string::String;
+
+use serde_json::{Map, Value, json};
+
+use crate::error::InputError;
+use crate::input::{API_V1, KIND, Request, contains_private_key};
+use crate::objects::StatusChange;
+use crate::report::{Manifest, State};
+use crate::rules::Report;
+use crate::x509::pem;
+
+const NAME_DIGITS: usize = 12;
+
+pub(super) fn judged(request: &Request, report: &Report) -> Result<Manifest, InputError> {
+    cleaned(request, request.object()?.map_or_else(|| new_object(report), Ok)?)
+}
+
+pub(super) fn pending(request: &Request) -> Result<Manifest, InputError> {
+    match (request.open()?.manifest.map(|manifest| manifest.state), request.object()?) {
+        (Some(State::Pending), Some(object)) => cleaned(request, object),
+        (Some(state), _) => {
+            Err(InputError::call(format!("the request is {state}, and only a pending one is approved")))
+        }
+        (None, _) => Err(InputError::call("a bare request has no status, so it cannot be approved")),
+    }
+}
+
+pub(super) fn changed(mut manifest: Manifest, change: &StatusChange) -> Manifest {
+    let status = manifest.section("status");
+    match change {
+        StatusChange::Certificate(pem) => status["certificate"] = pem::encode_base64(pem.as_bytes()).into(),
+        StatusChange::Condition(new) => {
+            let mut conditions = status["conditions"].as_array().cloned().unwrap_or_default();
+            conditions.retain(|old| old["type"] != new.r#type);
+            conditions.push(json!(new));
+            status["conditions"] = conditions.into();
+        }
+    }
+    manifest
+}
+
+fn cleaned(request: &Request, object: Map<String, Value>) -> Result<Manifest, InputError> {
+    let mut manifest = Manifest(object);
+    for (key, value) in [("apiVersion", API_V1), ("kind", KIND)] {
+        manifest.0.entry(key).or_insert(value.into());
+    }
+    let submission = request.open()?;
+    if submission.manifest.is_none() || !submission.findings.is_empty() {
+        let request = pem::encode(pem::REQUEST, &submission.into_der()?);
+        manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
+    }
+    manifest.0.retain(|_, value| without_private_keys(value));
+    Ok(manifest)
+}
+
+/// A key may also stand in a field of its own, or in the annotation that repeats the whole spec.
+/// False if the value itself is one.
+fn without_private_keys(value: &mut Value) -> bool {
+    match value {
+        Value::Object(object) => object.retain(|_, inner| without_private_keys(inner)),
+        Value::Array(items) => items.retain_mut(without_private_keys),
+        Value::String(text) => return !contains_private_key(text.as_bytes()),
+        _ => {}
+    }
+    true
+}
+
+fn new_object(report: &Report) -> Result<Map<String, Value>, InputError> {
+    // Such bytes may be anything, a damaged key included.
+    let Some(request) = &report.request else {
+        return Err(InputError::damaged("the request cannot be parsed, so it gets no manifest"));
+    };
+    if report.usages.is_empty() {
+        return Err(InputError::missing(
+            "usages",
+            "a manifest needs usages, and only its own signer knows the usual ones: give them",
+        ));
+    }
+    let fingerprint = request.key.sha256.as_ref().and_then(|hash| hash.get(..NAME_DIGITS));
+    let mut spec = json!({ "signerName": report.signer_name, "usages": report.usages });
+    if let Some(seconds) = report.expiration_seconds {
+        spec["expirationSeconds"] = seconds.into();
+    }
+    let metadata = json!({ "name": format!("csr-{}", fingerprint.unwrap_or("request")) });
+    Ok(Map::from_iter([("metadata".into(), metadata), ("spec".into(), spec)]))
+}

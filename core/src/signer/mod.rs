@@ -1,0 +1,14 @@
+//! What a signer and its approver do with a request: whether to act on it, and what to write.
+
+mod approval;
+mod checked;
+mod cleaning;
+mod decision;
+mod gate;
+mod manifest;
+mod steps;
+
+pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved};
+pub use checked::{Checked, Error, Refused};
+pub use cleaning::is_due_for_deletion;
+pub use decision::{Decision, Issued, Signer};

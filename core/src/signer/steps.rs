@@ -1,0 +1,93 @@
+//! What [`Signer::decide`](crate::Signer::decide) does, one step at a time: check, admit, prepare.
+//!
+//! These are all the methods that the types of lower modules get from this one.
+
+use rand_core::TryCryptoRng;
+
+use super::checked::{Checked, Error, Refused};
+use super::decision::Decision;
+use super::{gate, manifest};
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::input::Request;
+use crate::issue::{Authority, Unsigned, prepare_certificate};
+use crate::objects::{Condition, StatusChange};
+use crate::report::Manifest;
+use crate::rules::{Options, Report};
+use crate::time::Timestamp;
+
+impl Request {
+    /// Says what Kubernetes would do with the request, and everything that must change.
+    ///
+    /// A manifest's spec is judged whatever its state. The error is for a damaged PEM block in a
+    /// file of several, and for options that are wrong or contradict the manifest.
+    pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
+        gate::check(self, options.clone(), crypto)
+    }
+
+    /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
+    /// after its key. Either has `spec.request` in its proper form, and no private key.
+    pub fn to_manifest(&self, report: &Report) -> Result<Manifest, InputError> {
+        manifest::judged(self, report)
+    }
+
+    /// That manifest with its new status, ready for the `status` subresource.
+    pub fn with_status(&self, report: &Report, change: &StatusChange) -> Result<Manifest, InputError> {
+        Ok(manifest::changed(self.to_manifest(report)?, change))
+    }
+
+    /// The manifest with this PEM as its certificate, ready for the `status` subresource.
+    pub fn with_certificate(&self, checked: &Checked, certificate_pem: &str) -> Result<Manifest, InputError> {
+        self.with_status(checked.report(), &StatusChange::Certificate(certificate_pem.into()))
+    }
+
+    /// The manifest with the Failed condition that Kubernetes would add, ready for the `status`
+    /// subresource. None unless the verdict is `failed`: no signer writes anything otherwise.
+    pub fn with_failure(&self, refused: &Refused, now: Timestamp) -> Result<Option<Manifest>, InputError> {
+        let Decision::Fail(_, condition) = Decision::without_certificate(refused.clone(), now) else { return Ok(None) };
+        self.with_status(refused.report(), &StatusChange::Condition(condition)).map(Some)
+    }
+
+    /// A pending manifest with the Approved condition, ready for the `approval` subresource.
+    pub fn with_approval(&self, message: &str) -> Result<Manifest, InputError> {
+        Ok(manifest::changed(manifest::pending(self)?, &StatusChange::Condition(Condition::approved(message))))
+    }
+}
+
+impl Report {
+    /// The only way to a [`Checked`].
+    ///
+    /// Signing asks more than checking does. A bare request's signer must have been named, and so
+    /// must `legacy-unknown`; a manifest from a cluster must be approved and still waiting. Under a
+    /// policy the signer must be one of its own, and a placeholder needs the caller's word for the requester.
+    pub fn into_checked(self) -> Result<Checked, Error> {
+        let checked = gate::admit(self)?;
+        if checked.report.facts.options.strict && !checked.report.findings.is_empty() {
+            let warnings = checked.report.findings.clone();
+            return Err(Refused::for_warnings(checked.report, warnings).into());
+        }
+        Ok(checked)
+    }
+}
+
+impl Authority {
+    /// Lays out the certificate that Kubernetes would issue at `now`. The CA must not have expired.
+    pub fn prepare<R: TryCryptoRng + ?Sized>(
+        &self,
+        checked: &Checked,
+        now: Timestamp,
+        rng: &mut R,
+    ) -> Result<Unsigned, InputError> {
+        prepare_certificate(&checked.grant, Some(self), checked.report.findings.clone(), now, rng)
+    }
+}
+
+impl Unsigned {
+    /// Refuses a certificate that would have any warning. `checked` is what it was prepared from.
+    pub fn without_warnings(self, checked: &Checked) -> Result<Self, Refused> {
+        if self.result.findings.is_empty() {
+            return Ok(self);
+        }
+        Err(Refused::for_warnings(checked.report.clone(), self.result.findings))
+    }
+}

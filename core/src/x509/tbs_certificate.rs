@@ -1,0 +1,119 @@
+//! Writing a certificate, byte for byte as Go does: `CreateCertificate` in its `crypto/x509/x509.go`.
+
+use alloc::vec::Vec;
+
+use der::asn1::{AnyRef, GeneralizedTime, ObjectIdentifier, OctetString, OctetStringRef, UintRef, UtcTime};
+use der::{Decode, Encode, Sequence, Tag};
+use sha2::{Digest, Sha256};
+use x509_cert::ext::Extension;
+use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints};
+use x509_cert::spki::AlgorithmIdentifierRef;
+use x509_cert::time::Time;
+
+use super::alt_names::AltNames;
+use super::asn1::tagged;
+use super::extension::{ALT_NAMES, AUTHORITY_KEY_ID, BASIC_CONSTRAINTS, EXTENDED_KEY_USAGE, KEY_USAGE, SUBJECT_KEY_ID};
+use super::signature::identifier;
+use super::signed::unencodable;
+use super::usage::Usages;
+use crate::crypto::{PublicKey, Scheme};
+use crate::error::InputError;
+use crate::time::Timestamp;
+
+const VERSION_3: u8 = 2;
+const KEY_ID_BYTES: usize = 20;
+
+/// All that a certificate says. Names are the content of their SEQUENCE.
+pub(crate) struct TbsCertificate<'a> {
+    pub(crate) serial: &'a [u8],
+    pub(crate) scheme: Scheme,
+    pub(crate) issuer: &'a [u8],
+    pub(crate) issuer_key_id: Option<&'a [u8]>,
+    pub(crate) not_before: Timestamp,
+    pub(crate) not_after: Timestamp,
+    pub(crate) subject: &'a [u8],
+    pub(crate) key: &'a PublicKey,
+    pub(crate) usages: Usages,
+    pub(crate) alt_names: &'a AltNames,
+    pub(crate) role: Role,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Role {
+    Leaf,
+    Ca,
+}
+
+#[derive(Sequence)]
+struct ToBeSigned<'a> {
+    #[asn1(context_specific = "0")]
+    version: u8,
+    serial: UintRef<'a>,
+    algorithm: AlgorithmIdentifierRef<'a>,
+    issuer: AnyRef<'a>,
+    validity: Validity,
+    subject: AnyRef<'a>,
+    key: AnyRef<'a>,
+    #[asn1(context_specific = "3")]
+    extensions: Vec<Extension>,
+}
+
+#[derive(Sequence)]
+struct Validity {
+    not_before: Time,
+    not_after: Time,
+}
+
+impl TbsCertificate<'_> {
+    /// The bytes that the CA signs.
+    pub(crate) fn encode(&self) -> Result<Vec<u8>, InputError> {
+        self.to_der().map_err(unencodable)
+    }
+
+    fn to_der(&self) -> der::Result<Vec<u8>> {
+        ToBeSigned {
+            version: VERSION_3,
+            serial: UintRef::new(self.serial)?,
+            algorithm: identifier(self.scheme),
+            issuer: tagged(Tag::Sequence, self.issuer),
+            validity: Validity { not_before: write_time(self.not_before), not_after: write_time(self.not_after) },
+            subject: tagged(Tag::Sequence, self.subject),
+            key: AnyRef::from_der(&self.key.to_der())?,
+            extensions: self.extensions()?,
+        }
+        .to_der()
+    }
+
+    fn extensions(&self) -> der::Result<Vec<Extension>> {
+        let own_key_id = match self.role {
+            Role::Leaf => None,
+            Role::Ca => Some(OctetStringRef::new(&Sha256::digest(self.key.to_der())[..KEY_ID_BYTES])?.to_der()?),
+        };
+        let constraints = BasicConstraints { ca: own_key_id.is_some(), path_len_constraint: None };
+        // Go takes equal names to mean a self-signed certificate, which needs no pointer to its issuer.
+        let issuer_key_id = self.issuer_key_id.filter(|_| self.subject != self.issuer).map(key_identifier);
+        let alt_names = (!self.alt_names.is_empty()).then(|| self.alt_names.encode());
+
+        let in_order: [(ObjectIdentifier, bool, Option<Vec<u8>>); 6] = [
+            (KEY_USAGE, true, self.usages.encode_key_usage()),
+            (EXTENDED_KEY_USAGE, false, self.usages.encode_extended()),
+            (BASIC_CONSTRAINTS, true, Some(constraints.to_der()?)),
+            (SUBJECT_KEY_ID, false, own_key_id),
+            (AUTHORITY_KEY_ID, false, issuer_key_id.transpose()?),
+            (ALT_NAMES, self.subject.is_empty(), alt_names),
+        ];
+        let present = in_order.into_iter().filter_map(|(id, critical, value)| Some((id, critical, value?)));
+        present
+            .map(|(extn_id, critical, value)| Ok(Extension { extn_id, critical, extn_value: OctetString::new(value)? }))
+            .collect()
+    }
+}
+
+/// UTCTime up to 2049, as RFC 5280 demands.
+pub(super) fn write_time(time: Timestamp) -> Time {
+    UtcTime::from_date_time(time.0).map_or_else(|_| GeneralizedTime::from_date_time(time.0).into(), Time::from)
+}
+
+pub(super) fn key_identifier(id: &[u8]) -> der::Result<Vec<u8>> {
+    AuthorityKeyIdentifier { key_identifier: Some(OctetString::new(id)?), ..Default::default() }.to_der()
+}

@@ -1,0 +1,150 @@
+//! One file at a time: reading it, and replacing it in one step.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use csrkit::{Zeroizing, limits, printable};
+use tempfile::NamedTempFile;
+
+use crate::access::{self, Readers};
+
+/// The start of the name of a file that is still being written.
+pub const UNFINISHED: &str = ".csrkit-";
+/// More than any key needs, so that the buffer never moves and leaves a copy behind.
+const USUAL_BYTES: usize = 1 << 16;
+
+/// A file that is whole on disk, but does not have its name yet.
+pub struct Staged {
+    pub(crate) file: NamedTempFile,
+    pub(crate) path: PathBuf,
+}
+
+/// A key, a certificate or a file of settings.
+pub fn read(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
+    read_unnamed(path).map_err(naming(path))
+}
+
+/// For a caller that names the file itself.
+pub fn read_unnamed(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
+    File::open(path).and_then(read_from)
+}
+
+/// One byte past the limit lets the core refuse an endless one.
+pub fn read_from(source: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
+    let mut content = Zeroizing::new(Vec::with_capacity(USUAL_BYTES));
+    source.take(limits::MANIFEST_BYTES as u64 + 1).read_to_end(&mut content)?;
+    Ok(content)
+}
+
+pub fn read_if_there(path: &Path) -> io::Result<Option<Zeroizing<Vec<u8>>>> {
+    match read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+impl Staged {
+    /// Fails if the file exists and may not be replaced, so that a caller can find out before it acts.
+    pub fn empty(path: &Path, readers: Readers, replace: bool) -> io::Result<Self> {
+        let stage = || {
+            if path == "-" {
+                return Err(io::Error::other("name a file: this is not written to standard output"));
+            }
+            if !replace && path.symlink_metadata().is_ok() {
+                return Err(io::Error::new(ErrorKind::AlreadyExists, "it exists already; --force replaces it"));
+            }
+            // Through a link, and never over a device or a folder.
+            let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            let old = path.metadata().ok();
+            if old.as_ref().is_some_and(|old| !old.is_file()) {
+                return Err(io::Error::other("it is not a plain file"));
+            }
+            let folder = path.parent().unwrap_or(&path);
+            folder.metadata()?;
+            let file = NamedTempFile::with_prefix_in(UNFINISHED, folder)?;
+            access::set(file.as_file(), readers, old.as_ref().map(|old| (path.as_path(), old)))?;
+            Ok(Self { file, path })
+        };
+        stage().map_err(naming(path))
+    }
+
+    pub fn new(path: &Path, content: &[u8], readers: Readers, replace: bool) -> io::Result<Self> {
+        Self::empty(path, readers, replace)?.fill(content)
+    }
+
+    pub fn fill(self, content: &[u8]) -> io::Result<Self> {
+        let mut file = self.file.as_file();
+        file.write_all(content).and_then(|()| file.sync_all()).map_err(naming(&self.path))?;
+        Ok(self)
+    }
+
+    pub fn commit(self, replace: bool) -> io::Result<()> {
+        let moved = if replace { self.file.persist(&self.path) } else { self.file.persist_noclobber(&self.path) };
+        moved.map_err(io::Error::from).and_then(|_| sync_folder_of(&self.path)).map_err(naming(&self.path))
+    }
+}
+
+pub fn write(path: &Path, content: &[u8], readers: Readers, replace: bool) -> io::Result<()> {
+    Staged::new(path, content, readers, replace)?.commit(replace)
+}
+
+/// Not even `--force` replaces a file that the same call reads.
+pub fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> io::Result<()> {
+    let real = output.canonicalize().ok();
+    match inputs.into_iter().any(|input| real.is_some() && input.canonicalize().ok() == real) {
+        true => Err(naming(output)(io::Error::other("this call reads that file, so it will not replace it"))),
+        false => Ok(()),
+    }
+}
+
+/// Whatever the umask, nobody else may swap the files in a new folder.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o755);
+    builder.recursive(true).create(path).map_err(naming(path))
+}
+
+/// To be held from reading a file to replacing it, or of two changes at once one is lost.
+pub fn lock_folder_of(file: &Path) -> io::Result<Option<File>> {
+    lock_folder(&file.canonicalize().unwrap_or_else(|_| file.into()).with_file_name("."))
+}
+
+/// Waits for any other csrkit that is changing the folder. None where folders cannot be locked.
+pub fn lock_folder(path: &Path) -> io::Result<Option<File>> {
+    let folder = cfg!(unix).then(|| File::open(path)).transpose().map_err(naming(path))?;
+    let Some(folder) = folder else { return Ok(None) };
+    if let Err(TryLockError::WouldBlock) = folder.try_lock() {
+        let _ = writeln!(io::stderr(), "Waiting for the lock on {}.", printable(&path.to_string_lossy()));
+    }
+    Ok(folder.lock().is_ok().then_some(folder))
+}
+
+/// Points `link` at `target` in one step, by way of the link `staging`.
+pub fn swap_link(link: &Path, target: &Path, staging: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    let symlink = std::os::unix::fs::symlink;
+    #[cfg(windows)]
+    let symlink = match link.with_file_name(target).is_dir() {
+        true => std::os::windows::fs::symlink_dir,
+        false => std::os::windows::fs::symlink_file,
+    };
+    let swap = || {
+        if staging.is_symlink() {
+            fs::remove_file(staging)?;
+        }
+        symlink(target, staging)?;
+        fs::rename(staging, link)?;
+        sync_folder_of(link)
+    };
+    swap().map_err(naming(link))
+}
+
+pub fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(path.with_file_name("."))?.sync_all() } else { Ok(()) }
+}
