@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from . import chart, issuance, scale
 from .controller.compare import backlog, controller
+from .limits import limits
 from .rounds import Run
 from .start import start
 
@@ -15,7 +16,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
-        *(start, scale.cores, scale.batches, scale.sizes, controller, backlog),
+        *(start, scale.cores, scale.batches, scale.sizes, limits, controller, backlog),
     )
 }
 

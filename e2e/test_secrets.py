@@ -46,9 +46,15 @@ OFFLINE = [
     ("request", "--signer=client --cn=a --key-out=@new"),
     ("kubeconfig", f"--cn=a --out=@new --server=https://{LOOPBACK} --certificate-authority=@ca.crt {CA}"),
     ("pki init", "@kubernetes --config=@kubeadm.yaml --ca-key-password-file=@password"),
-    ("pki sign", "@csrs --force --ca-dir=@kubernetes --ca-key-password-file=@password"),
+    (
+        "pki sign",
+        "@csrs --config=@kubeadm.yaml --force --ca-dir=@kubernetes --ca-key-password-file=@password",
+    ),
     ("pki check", "@kubernetes --config=@kubeadm.yaml"),
-    ("pki renew", "@kubernetes --dry-run --ca-dir=@kubernetes --ca-key-password-file=@password"),
+    (
+        "pki renew",
+        "@kubernetes --config=@kubeadm.yaml --dry-run --ca-dir=@kubernetes --ca-key-password-file=@password",
+    ),
     ("verify", "@admin.conf --for=client --ca-cert=@ca.crt --crl=@list.crl"),
     ("revoke", f"@admin.conf --crl=@list.crl {CA}"),
     ("bundle", "@ca.crt --without=@etcd-ca.crt --out=@new"),

@@ -180,7 +180,9 @@ def test_the_pki_folder_is_whole_and_can_be_renewed(run, stored):
         changed = {field for field in old if after[name][field] != old[field]}
         # As with kubeadm, the kubelet renews its own.
         stays = old["isCa"] or name == "kubelet.conf"
-        assert changed == (set() if stays else {"key", "serial", "notBefore", "notAfter"}), name
+        assert changed == (set() if stays else {"key", "serial", "fingerprint", "notBefore", "notAfter"}), (
+            name
+        )
 
 
 def test_the_revocation_list_is_read_and_extended(run, stored):

@@ -1,6 +1,6 @@
 .PHONY: bench-tools bench test-bench
 
-# Some of: native go python node chromium start cores batches sizes controller backlog.
+# Some of: native go python node chromium start cores batches sizes limits controller backlog.
 # Without any, it runs all but the last and draws the chart.
 PARTS ?=
 

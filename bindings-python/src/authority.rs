@@ -8,7 +8,7 @@ use pyo3::types::PyBytes;
 use pyo3::{PyTraverseError, PyVisit};
 use pythonize::pythonize;
 
-use crate::batch::{self, on_all_cores};
+use crate::batch::{self, Batch, on_all_cores};
 use crate::input::Input;
 use crate::outcome::{Attempt, Failure, HOST, detached};
 use crate::value::{read, read_options, to_bytes};
@@ -71,7 +71,7 @@ impl Authority {
         items: Vec<Py<Input>>,
         options: &Object<'py>,
         to_result: &Object<'py>,
-    ) -> PyResult<Vec<Object<'py>>> {
+    ) -> PyResult<Batch<'py>> {
         let options = read_options(options)?;
         detached(to_result.py(), || Ok(self.ca.check_options(&options)?))?;
         let begin = |request: &Request| self.ca.sign(request, &options, HOST);

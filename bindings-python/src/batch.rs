@@ -17,17 +17,21 @@ const ROUND: usize = 1024;
 /// A thread costs about as much to start as one request does to sign.
 const FEWEST_ITEMS_PER_THREAD: usize = 4;
 
+/// The results, and the count of objects of other kinds.
+pub(crate) type Batch<'py> = (Vec<Bound<'py, PyAny>>, usize);
+
 /// Reads the inputs, and gives `work` their requests a round at a time. Failures become values, and
 /// `to_result` makes a result of each plain one.
 pub(crate) fn run<'py, T: Serialize>(
     inputs: &[Py<Input>],
     to_result: &Bound<'py, PyAny>,
     work: impl Fn(&[Attempt<Request>]) -> PyResult<Vec<Attempt<T>>>,
-) -> PyResult<Vec<Bound<'py, PyAny>>> {
+) -> PyResult<Batch<'py>> {
     let py = to_result.py();
     let mut results = Vec::with_capacity(inputs.len());
+    let mut skipped = 0;
     for inputs in inputs.chunks(ROUND) {
-        for round in py.detach(|| read(inputs)).chunks(ROUND) {
+        for round in py.detach(|| read(inputs, &mut skipped)).chunks(ROUND) {
             py.check_signals()?;
             for attempt in work(round)? {
                 results.push(match attempt {
@@ -37,14 +41,17 @@ pub(crate) fn run<'py, T: Serialize>(
             }
         }
     }
-    Ok(results)
+    Ok((results, skipped))
 }
 
-fn read(inputs: &[Py<Input>]) -> Vec<Attempt<Request>> {
+fn read(inputs: &[Py<Input>], skipped: &mut usize) -> Vec<Attempt<Request>> {
     let mut all = Vec::with_capacity(inputs.len());
     for found in on_all_cores(inputs.iter(), |input| input.get().requests()) {
         match found {
-            Ok(requests) => all.extend(requests.into_iter().map(Ok)),
+            Ok(requests) => {
+                *skipped += requests.skipped();
+                all.extend(requests.into_iter().map(Ok));
+            }
             Err(error) => all.push(Err(error.into())),
         }
     }

@@ -4,9 +4,9 @@ use csrkit::{AwsLc, InputError, Manifest, Options, Request, calls};
 use pyo3::prelude::*;
 use serde::Serialize;
 
-use crate::batch::{self, on_all_cores};
+use crate::batch::{self, Batch, on_all_cores};
 use crate::input::Input;
-use crate::outcome::{Attempt, Failure, detached};
+use crate::outcome::{Attempt, Failure, HOST, detached};
 use crate::value::{read, read_options};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -28,17 +28,13 @@ fn inspect<'py>(py: Python<'py>, data: &Input) -> PyResult<Object<'py>> {
 
 #[pyfunction]
 fn check<'py>(py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
-    let options = read_options(options)?;
+    let options = HOST.with_time(read_options(options)?).map_err(Failure::from)?;
     on_request(py, data, |request| request.check(&options, &AwsLc))
 }
 
 #[pyfunction]
-fn check_many<'py>(
-    items: Vec<Py<Input>>,
-    options: &Object<'py>,
-    to_result: &Object<'py>,
-) -> PyResult<Vec<Object<'py>>> {
-    let options = read_options(options)?;
+fn check_many<'py>(items: Vec<Py<Input>>, options: &Object<'py>, to_result: &Object<'py>) -> PyResult<Batch<'py>> {
+    let options = HOST.with_time(read_options(options)?).map_err(Failure::from)?;
     let check = |request: &Attempt<Request>| {
         let request = request.as_ref().map_err(Clone::clone)?;
         request.check(&options, &AwsLc).map_err(|error| Failure::of(request, error))

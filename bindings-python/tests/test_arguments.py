@@ -114,7 +114,7 @@ def test_a_bad_option_is_an_input_error(ca, options, complaint):
         ca.sign(BARE, **{"signer": "kubelet-serving"} | options)
 
 
-@pytest.mark.parametrize("keyword", ["singer", "now"])
+@pytest.mark.parametrize("keyword", ["singer", "chain"])
 def test_an_unknown_option_is_not_passed_over(keyword):
     with pytest.raises(TypeError, match=keyword):
         csrkit.check(BARE, **{keyword: None})

@@ -74,3 +74,11 @@ def test_a_forked_child_signs_too_with_serials_of_its_own(ca):
     finally:
         child.kill()
         child.join()
+
+
+def test_objects_of_other_kinds_are_counted_and_a_mistyped_kind_is_a_finding(ca):
+    good = GOOD.read_text()
+    text = "---\n".join([good, "kind: Pod\n", good.replace("CertificateSigningRequest", "CSR")])
+    checked, signed = csrkit.check_many(text), ca.sign_many([text, text], now=NOW)
+    assert ([report.verdict for report in checked], checked.skipped) == (["accepted", "invalid"], 1)
+    assert (len(signed), signed.skipped) == (4, 2)

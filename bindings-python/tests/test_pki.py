@@ -24,12 +24,12 @@ NODE = {"node": "cp-1", "advertise_address": "10.0.0.10", "now": NOW}
 AT_NOW = f"--now={NOW.isoformat()}"
 
 
-def without_kind(fields):
-    return {key: value for key, value in fields.items() if key != "kind"}
+def without_hosts_fields(fields):
+    return {key: value for key, value in fields.items() if key not in ("kind", "source", "expired")}
 
 
 def printed(result):
-    return json.loads(result.stdout, object_hook=lambda fields: snake_case(without_kind(fields)))
+    return json.loads(result.stdout, object_hook=lambda fields: snake_case(without_hosts_fields(fields)))
 
 
 def written(plan):
@@ -197,3 +197,10 @@ def test_a_wrong_call_is_an_input_error_that_repeats_no_key(attempt):
     with pytest.raises(csrkit.InputError) as caught:
         attempt()
     assert KEY[40:60] not in str(caught.value)
+
+
+def test_our_own_secret_is_read_back_beside_a_damaged_one():
+    damaged = "---\napiVersion: v1\nkind: Secret\ndata: {tls.crt: bm8=}\n"
+    certificate, unreadable = csrkit.inspect_contents(csrkit.to_secret(CA, CA_KEY, "ca") + damaged)
+    assert certificate.place == "Secret ca, tls.crt"
+    assert unreadable == csrkit.Unreadable("Secret, tls.crt: it holds no certificate")

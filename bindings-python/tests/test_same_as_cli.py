@@ -46,6 +46,9 @@ def signed_content(pem):
 
 
 def comparable(line):
+    if "signature_valid" in line:
+        # Only the command says where an inspected request was read.
+        return {key: value for key, value in line.items() if key != "source"}
     if "pem" not in line:
         return line
     kept = {key: line[key] for key in ("not_before", "not_after", "findings")}

@@ -11,8 +11,8 @@ import type {
 } from "./generated.js";
 import type { Bytes } from "./host.js";
 import { type KeyedCa, thrownByKeyFunctions, withCryptoKey, withFunction, withOwnKey } from "./keys.js";
-import { each, single } from "./requests.js";
-import type { Content, Input, Manifest } from "./types.js";
+import { each, newResults, single } from "./requests.js";
+import type { Content, Input, Manifest, Results } from "./types.js";
 import { invoke, kindOf, plain } from "./values.js";
 
 /** A WebCrypto `CryptoKey`, described so that it needs neither the DOM's types nor Node's. */
@@ -74,11 +74,11 @@ export class Authority {
   async signMany(
     items: Input | Iterable<Input>,
     options?: SignOptions,
-  ): Promise<(Certificate | Refused | InputError)[]> {
+  ): Promise<Results<Certificate | Refused | InputError>> {
     const given = call(() => this.#keyed.ca.sign_options(plain(options), false));
-    const results: (Certificate | Refused | InputError)[] = [];
+    const results = newResults<Certificate | Refused | InputError>();
     try {
-      for (const item of each(items)) {
+      for (const item of each(items, results)) {
         results.push(item instanceof InputError ? item : await this.#sign<Certificate>(item, given).catch(asValue));
       }
     } finally {

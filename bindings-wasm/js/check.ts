@@ -4,8 +4,8 @@ import * as core from "../build/csrkit_wasm.js";
 import { call } from "./core.js";
 import { InputError } from "./errors.js";
 import type { ApprovalDecision, ApprovalOptions, CheckOptions, Report, RequestInfo } from "./generated.js";
-import { each, orInputError, single, using, verifiedNow } from "./requests.js";
-import type { Input, Manifest } from "./types.js";
+import { each, newResults, orInputError, single, using, verifiedNow } from "./requests.js";
+import type { Input, Manifest, Results } from "./types.js";
 import { plain } from "./values.js";
 
 /** Decodes one request without judging it. */
@@ -19,10 +19,13 @@ export function check(data: Input, options?: CheckOptions): Report {
 }
 
 /** Checks a list of inputs, or one input that holds several. What cannot be read is an `InputError` in its place. */
-export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions): (Report | InputError)[] {
+export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions): Results<Report | InputError> {
   return withOptions(options, (given) => {
     const judge = (request: core.Request): Report => call(() => request.check(given, verifiedNow(request)));
-    return Array.from(each(items), (item) => (item instanceof InputError ? item : orInputError(() => judge(item))));
+    const results = newResults<Report | InputError>();
+    for (const item of each(items, results))
+      results.push(item instanceof InputError ? item : orInputError(() => judge(item)));
+    return results;
   });
 }
 

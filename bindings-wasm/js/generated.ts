@@ -83,6 +83,10 @@ export type FindingCode =
   | "signer-unknown"
   | "signer-not-served"
   | "not-waiting"
+  | "request-denied"
+  | "request-failed"
+  | "approved-unsigned"
+  | "no-approver"
   | "policy-common-name"
   | "policy-organization"
   | "policy-subject"
@@ -140,6 +144,9 @@ export type FindingCode =
   | "outlives-ca"
   | "permissions-loose"
   | "ca-shared"
+  | "ca-order"
+  | "ca-unsignable"
+  | "ca-withdrawn"
   | "key-created"
   | "ca-external";
 
@@ -174,6 +181,9 @@ export type Stage = "parse" | "validation" | "admission" | "signer" | "issue";
 
 /** What a manifest's status says. */
 export type State = "pending" | "approved" | "denied" | "failed" | "issued";
+
+/** What a folder is taken for, by the files that it has. */
+export type NodeRole = "control-plane" | "worker" | "etcd";
 
 /** What a certificate is presented as. */
 export type Purpose = "client" | "server" | "peer";
@@ -264,6 +274,10 @@ export interface CertificateInfo {
   notBefore: string;
   /** The end. */
   notAfter: string;
+  /** The SHA-256 of the whole certificate, in lower-case hex. */
+  fingerprint: string;
+  /** Among a file's contents, its object and field, such as `Secret shop/hook-tls, tls.crt`. */
+  place: string | null;
 }
 
 /** One certificate of a folder. */
@@ -327,11 +341,13 @@ export interface Certificate {
   findings: Finding[];
 }
 
-/** A kubeconfig's current context. It never holds a key or a token. */
+/** One context of a kubeconfig. It never holds a key or a token. */
 export interface KubeconfigInfo {
-  /** The current context's name. */
+  /** The context's name. */
   context: string | null;
-  /** The names of all its contexts. */
+  /** Whether it is the current one. */
+  isCurrent: boolean;
+  /** With the current context, the names of all. */
   contexts: string[];
   /** The API server's URL. */
   server: string | null;
@@ -411,7 +427,7 @@ export interface Source {
 export interface Report {
   /** What Kubernetes would do. */
   verdict: Verdict;
-  /** The verdict as one plain sentence. */
+  /** What has happened to the request, or else the verdict, as one plain sentence. */
   summary: string;
   /** Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty. */
   message: string;
@@ -458,6 +474,8 @@ export interface NewRequest {
 
 /** The state of a folder. */
 export interface PkiAudit {
+  /** The kind of machine whose files were looked for. */
+  role: NodeRole;
   /** The certificates, and then the CAs. */
   certificates: AuditedCertificate[];
   /** Every problem, errors first. The field is the path. */
@@ -554,6 +572,12 @@ export interface Template {
   uris: string[];
 }
 
+/** Something that cannot be read, among things that can. */
+export interface Unreadable {
+  /** Where it is, and the cause. */
+  message: string;
+}
+
 /** What becomes of a certificate, with every reason. */
 export interface Verification {
   /** Whether it is let in. */
@@ -627,6 +651,8 @@ export interface CheckOptions {
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
+  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /**
@@ -655,7 +681,7 @@ export interface ClusterTrustBundleOptions {
   signer?: SignerName | (string & {}) | undefined;
 }
 
-/** How a kubeconfig reaches its server. It has no `Debug`, since a proxy's URL may hold a password. */
+/** How a kubeconfig reaches its server. */
 export interface KubeconfigOptions {
   /** A file with the CAs of the server's certificate. Only its certificates are copied. */
   certificateAuthority?: Content | undefined;
@@ -766,6 +792,8 @@ export interface RequestOptions {
   ignoreStatus?: boolean | undefined;
   /** The manifest's name. Without one it is named after the key. */
   name?: string | undefined;
+  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /**
@@ -814,7 +842,7 @@ export interface SignManifestOptions {
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
-  /** In place of the clock. */
+  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
@@ -836,13 +864,13 @@ export interface SignManifestOptions {
   usages?: readonly (Usage | (string & {}))[] | undefined;
 }
 
-/** The options of a check, and the time. */
+/** The options of a check. */
 export interface SignOptions {
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
-  /** In place of the clock. */
+  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
@@ -880,6 +908,8 @@ export interface VerifyOptions {
   allowedCommonNames?: readonly string[] | undefined;
   /** As etcd's `--peer-cert-allowed-hostname`; for a server, the name that is dialled. */
   allowedHostnames?: readonly string[] | undefined;
+  /** The context of a kubeconfig, if not its current one. */
+  context?: string | undefined;
   /** The revocation list that etcd is given. */
   crl?: Content | undefined;
   /** In place of the clock. */

@@ -1,7 +1,14 @@
 // Looking at files, and showing what they hold.
 
 import * as core from "../build/csrkit_wasm.js";
-import type { CertificateInfo, KubeconfigInfo, RevocationListInfo, Usage } from "./generated.js";
+import type {
+  CertificateInfo,
+  KubeconfigInfo,
+  RequestInfo,
+  RevocationListInfo,
+  Unreadable,
+  Usage,
+} from "./generated.js";
 import type { Content } from "./types.js";
 import { invoke } from "./values.js";
 
@@ -20,7 +27,10 @@ export function inspectRevocationList(data: Content): RevocationListInfo {
   return invoke(core.inspect_revocation_list, data);
 }
 
-/** Decodes a kubeconfig, or every certificate and revocation list of a file. It is empty if there is none. */
+/**
+ * Decodes every context of a kubeconfig, or every certificate and revocation list of a file or of its Kubernetes
+ * objects. It is empty if there is none. What cannot be read has the kind `unreadable`, unless nothing can.
+ */
 export function inspectContents(data: Content): Contents[] {
   return invoke(core.inspect_contents, data);
 }
@@ -60,8 +70,10 @@ export function printable(text: string): string {
   return invoke(core.printable, text);
 }
 
-/** One thing in a file that holds no request. */
+/** One thing in a file other than a request that Kubernetes signs. */
 export type Contents =
   | ({ kind: "certificate" } & CertificateInfo)
   | ({ kind: "kubeconfig" } & KubeconfigInfo)
-  | ({ kind: "revocationList" } & RevocationListInfo);
+  | ({ kind: "revocationList" } & RevocationListInfo)
+  | ({ kind: "request" } & RequestInfo)
+  | ({ kind: "unreadable" } & Unreadable);

@@ -3,6 +3,7 @@
 import { type Request, Requests } from "../build/csrkit_wasm.js";
 import { call, host } from "./core.js";
 import { InputError } from "./errors.js";
+import type { Results } from "./types.js";
 import { isBytes, toBytes } from "./values.js";
 
 const encoder = new TextEncoder();
@@ -26,11 +27,22 @@ export function verifiedNow(request: Request): boolean {
   return Boolean(proof) && host().verify(proof) === true;
 }
 
-/** Each request of each item in turn, or the error in the place of an item that cannot be read. */
-export function* each(items: unknown): Generator<Request | InputError> {
+/** The count is not enumerable, so that they compare and print as any array. */
+export function newResults<T>(): Results<T> {
+  return Object.defineProperty([] as T[], "skipped", { value: 0, writable: true }) as Results<T>;
+}
+
+/** Each request of each item in turn, or the error in the place of one that cannot be read. It counts other objects. */
+export function* each(items: unknown, results: Results<unknown>): Generator<Request | InputError> {
   const isList = typeof items === "object" && items !== null && !isBytes(items) && Symbol.iterator in items;
   for (const item of isList ? (items as Iterable<unknown>) : [items]) {
-    const requests = orInputError(() => call(() => read(item).all()));
+    const requests = orInputError(() =>
+      call(() => {
+        const found = read(item);
+        results.skipped += found.skipped();
+        return found.all();
+      }),
+    );
     if (requests instanceof InputError) {
       yield requests;
       continue;

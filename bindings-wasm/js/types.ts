@@ -49,3 +49,6 @@ export interface NodeAddress {
   type: string;
   address: string;
 }
+
+/** One entry for each request. `skipped` counts the input's objects of other kinds. */
+export type Results<T> = T[] & { skipped: number };

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use csrkit::calls;
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{Thrown, manifest_to_js, read, to_js, to_value};
+use crate::convert::{HOST, Thrown, manifest_to_js, read, to_js, to_value};
 use crate::host_crypto::{Recorder, SignatureCheck, VerifiedByHost};
 
 #[wasm_bindgen]
@@ -26,7 +26,7 @@ pub struct CheckOptions(csrkit::Options);
 impl CheckOptions {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &JsValue) -> Result<Self, Thrown> {
-        Ok(Self(to_value(options).read_options()?))
+        Ok(Self(HOST.with_time(to_value(options).read_options()?)?))
     }
 }
 
@@ -42,6 +42,10 @@ impl Requests {
 
     pub fn single(self) -> Result<Request, Thrown> {
         Ok(Request::new(self.0.single()?))
+    }
+
+    pub fn skipped(&self) -> usize {
+        self.0.skipped()
     }
 
     pub fn all(self) -> Vec<Request> {

@@ -157,3 +157,19 @@ test("csrkit/slim says when it has not been started", () => {
     'import { check } from "csrkit/slim"; try { check(""); } catch (error) { console.log(error.message); }';
   assert.match(project.run("node", project.write("early.js", source)), /call init/);
 });
+
+test("objects of other kinds are counted, and a mistyped kind is a finding", async () => {
+  const input = [good, "kind: Pod\n", good.replace("CertificateSigningRequest", "CSR")].join("---\n");
+  const [checked, signed] = [checkMany(input), await ca.signMany([input, input])];
+  assert.deepEqual([checked.map(({ verdict }) => verdict), checked.skipped], [["accepted", "invalid"], 1]);
+  assert.deepEqual([signed.length, signed.skipped], [4, 2]);
+});
+
+test("our own Secret is read back, and serves as a CA", async () => {
+  const secret = csrkit.toSecret(certificateOf("p256"), keyOf("p256"), "ca");
+  assert.deepEqual(
+    csrkit.inspectContents(secret).map(({ kind, place }) => [kind, place]),
+    [["certificate", "Secret ca, tls.crt"]],
+  );
+  assert.ok(isSignedBy(await (await Authority.load(secret, secret)).sign(good), "p256"));
+});

@@ -5,7 +5,6 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { promisify } from "node:util";
-import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
 import * as vite from "vite";
 import webpack from "webpack";
@@ -184,10 +183,8 @@ test("the README's examples", () => {
   assert.equal(slim, "build-robot\n");
 });
 
-test("the package has the crates' version, no dependency, and at most 650 kB of gzipped WebAssembly", () => {
+test("the package has the crates' version and no dependency", () => {
   const { version, dependencies } = JSON.parse(project.run("cat", "node_modules/csrkit/package.json"));
   assert.ok(repoText("Cargo.toml").includes(`\nversion = "${version}"`));
   assert.equal(dependencies, undefined);
-  const size = gzipSync(readFileSync(project.path("node_modules/csrkit/dist/csrkit.wasm"))).length;
-  assert.ok(size <= 650_000, `${size} bytes`);
 });

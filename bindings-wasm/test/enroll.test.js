@@ -134,7 +134,10 @@ test("a wrong call says what is wrong", async () => {
   ])
     assert.throws(call, inputError(message), String(call));
   for (const maxDurationSeconds of [0, -1])
-    await assert.rejects(Authority.throwaway({ maxDurationSeconds }), inputError(/at least one second/));
+    await assert.rejects(Authority.throwaway({ maxDurationSeconds }), {
+      option: "maxDurationSeconds",
+      message: /at least one second/,
+    });
 });
 
 test("a key in the wrong place is refused, and not repeated", () => {

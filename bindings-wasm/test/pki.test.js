@@ -29,13 +29,15 @@ const list = revoke(ca, caKey, { certificates: [current["admin.conf"]], serials:
 
 test("certificates, kubeconfigs and lists are decoded as by the CLI", () => {
   const crl = project.write("list.crl", list.der);
+  const inspected = (path) => {
+    const { source, expired: _, ...item } = cliJson("inspect", path);
+    assert.ok(source.file.endsWith(path));
+    return item;
+  };
   for (const path of [at("v1.34/admin.conf"), at("v1.34/pki/apiserver.crt"), crl]) {
-    assert.deepEqual(inspectContents(readFileSync(path)), [cliJson("inspect", path)]);
+    assert.deepEqual(inspectContents(readFileSync(path)), [inspected(path)]);
   }
-  assert.deepEqual(
-    { kind: "kubeconfig", ...inspectKubeconfig(current["admin.conf"]) },
-    cliJson("inspect", "admin.conf"),
-  );
+  assert.deepEqual({ kind: "kubeconfig", ...inspectKubeconfig(current["admin.conf"]) }, inspected("admin.conf"));
   assert.deepEqual(inspectRevocationList(list.der), list.info);
   assert.deepEqual(inspectContents(caKey), []);
 });

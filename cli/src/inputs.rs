@@ -1,22 +1,24 @@
 //! From the paths on the command line to requests, and to whatever else a command reads.
 
-use std::fs::File;
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use csrkit::{Contents, InputError, InputErrorKind, Request, Zeroizing, inspect_contents, limits};
+use csrkit::{InputError, InputErrorKind, Located, Request, Zeroizing, limits, locate_contents};
 use csrkit_store::files;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 const STDIN: &str = "-";
+const LONG_INPUT: usize = limits::INPUT_BYTES / 4;
 /// In a folder, these must hold a request.
 const REQUEST_ENDINGS: [&str; 3] = ["csr", "req", "p10"];
 /// In a folder, these are passed over if they hold something else.
 const POSSIBLE_ENDINGS: [&str; 8] = ["", "b64", "der", "json", "pem", "txt", "yaml", "yml"];
-/// For `inspect`, in a folder that holds no request.
-const OTHER_ENDINGS: [&str; 7] = ["crt", "cer", "cert", "crl", "conf", "config", "kubeconfig"];
+/// For `inspect`, these too.
+const OTHER_ENDINGS: [&str; 11] =
+    ["crt", "cer", "cert", "p7b", "p7c", "p12", "pfx", "crl", "conf", "config", "kubeconfig"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sought {
@@ -28,8 +30,8 @@ enum Sought {
 pub(crate) struct Inputs {
     /// In the order given, with a message in the place of each input that cannot be read.
     pub(crate) items: Vec<Result<Request, String>>,
-    /// What the files without a request hold, each with its file's name.
-    pub(crate) others: Vec<(String, Contents)>,
+    /// What the files hold besides, each with its file's name.
+    pub(crate) others: Vec<(String, Located)>,
     /// Objects of other kinds.
     pub(crate) skipped: usize,
     /// Whether any file was one of requests, if only an empty List.
@@ -45,14 +47,12 @@ impl Inputs {
         paths.par_iter().map(read_path).reduce(Self::default, Self::join)
     }
 
-    /// Where there is no request, the certificates, kubeconfigs and revocation lists.
+    /// Also the certificates, kubeconfigs and revocation lists.
     pub(crate) fn read_anything(path: &Path) -> Self {
         if !path.is_dir() {
             return Self::from_file(path, true, Sought::Anything);
         }
-        let requests = Self::from_folder(path, Sought::Requests);
-        let found = if requests.is_relevant { requests } else { Self::from_folder(path, Sought::Anything) };
-        found.or_failure(path, "request, manifest, certificate, kubeconfig or CRL")
+        Self::from_folder(path, Sought::Anything).or_failure(path, "request, manifest, certificate, kubeconfig or CRL")
     }
 
     /// Whether to give each request a line instead of a page.
@@ -85,38 +85,47 @@ impl Inputs {
 
     fn from_file(path: &Path, must_hold_requests: bool, sought: Sought) -> Self {
         let name = name_of(path);
-        let bytes =
-            if path == STDIN { read_bounded(io::stdin().lock()) } else { File::open(path).and_then(read_bounded) };
+        let bytes = if path == STDIN { read_bounded(io::stdin().lock()) } else { files::with_file(path, read_bounded) };
+        let bytes = match bytes {
+            Ok(bytes) => bytes,
+            Err(error) => return Self::failure(format!("{name}: {error}")),
+        };
+        let mentions = |word: &str| memchr::memmem::find(&bytes, word.as_bytes()).is_some();
         let is_something_else = |error: &InputError| match error.kind() {
-            InputErrorKind::Limit => bytes.as_ref().is_ok_and(|bytes| {
-                let text = String::from_utf8_lossy(bytes);
-                !text.contains("CertificateSigningRequest") && !text.contains("CERTIFICATE REQUEST")
-            }),
+            InputErrorKind::Limit => !mentions("CertificateSigningRequest") && !mentions("CERTIFICATE REQUEST"),
             kind => kind == InputErrorKind::NoRequest,
         };
-        let requests = bytes.as_ref().map(|bytes| csrkit::read(bytes));
-        if let (Sought::Anything, Ok(bytes), Ok(Err(error))) = (sought, &bytes, &requests)
-            && error.kind() == InputErrorKind::NoRequest
-        {
-            match inspect_contents(bytes) {
-                Ok(found) if found.is_empty() => {}
-                Ok(found) => {
-                    let others = found.into_iter().map(|item| (name.to_string(), item)).collect();
-                    return Self { others, is_relevant: true, ..Self::default() };
-                }
-                Err(error) => return Self::failure(format!("{name}: {error}")),
-            }
-        }
-        match requests {
-            Ok(Ok(requests)) => Self {
+        let requests = csrkit::read(&bytes);
+        let may_hold_more = requests.as_ref().err().is_none_or(is_something_else);
+        let others = if sought == Sought::Anything && may_hold_more { locate_contents(&bytes) } else { Ok(Vec::new()) };
+        let of_requests = match requests {
+            Ok(requests) => Self {
                 skipped: requests.skipped(),
                 items: requests.in_file(&name).into_iter().map(Ok).collect(),
                 is_relevant: true,
                 others: Vec::new(),
             },
-            Ok(Err(error)) if !must_hold_requests && is_something_else(&error) => Self::default(),
-            Ok(Err(error)) => Self::failure(format!("{name}: {error}")),
-            Err(error) => Self::failure(format!("{name}: {error}")),
+            Err(_) if others.as_ref().is_ok_and(|others| !others.is_empty()) => Self::default(),
+            Err(_) if others.as_ref().is_err_and(|error| error.kind() != InputErrorKind::Limit) => Self::default(),
+            Err(error) if !must_hold_requests && is_something_else(&error) => return Self::default(),
+            Err(error) => return Self::failure(format!("{name}: {error}")),
+        };
+        match others {
+            Ok(others) => of_requests.with_others(&name, others),
+            Err(error) => of_requests.join(Self::failure(format!("{name}: {error}"))),
+        }
+    }
+
+    /// An object that something was found in is no longer skipped.
+    fn with_others(self, name: &str, others: Vec<Located>) -> Self {
+        let is_of_request = |place: &str| place.starts_with("CertificateSigningRequest");
+        let places = others.iter().filter_map(|found| Some((found.line, found.place.as_deref()?.split(',').next()?)));
+        let objects = BTreeSet::from_iter(places.filter(|(_, object)| !is_of_request(object)));
+        Self {
+            skipped: self.skipped.saturating_sub(objects.len()),
+            is_relevant: self.is_relevant || !others.is_empty(),
+            others: others.into_iter().map(|found| (name.into(), found)).collect(),
+            ..self
         }
     }
 
@@ -172,7 +181,14 @@ fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
 
 /// One byte past the limit is enough for the core to refuse an endless stream.
 fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
+    let most = limits::INPUT_BYTES + 1;
+    let mut source = source.take(most as u64);
     let mut bytes = Vec::new();
-    source.take(limits::INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    source.by_ref().take(LONG_INPUT as u64).read_to_end(&mut bytes)?;
+    if bytes.len() == LONG_INPUT {
+        // Doubling the buffer would end at twice the limit.
+        bytes.try_reserve_exact(most - LONG_INPUT)?;
+        source.read_to_end(&mut bytes)?;
+    }
     Ok(bytes)
 }

@@ -55,8 +55,8 @@ fn run(Cli { command, now }: Cli, output: &mut Output) -> CommandResult {
     }
     let time = || now.map_or_else(Timestamp::now, Ok);
     match command {
-        Command::Inspect(args) => commands::inspect::run(&args, output),
-        Command::Check(args) => commands::check::run(&args, output),
+        Command::Inspect(args) => commands::inspect::run(&args, time()?, output),
+        Command::Check(args) => commands::check::run(&args, time()?, output),
         Command::Sign(args) => commands::sign::run(&args, now, output),
         Command::Controller(args) => commands::controller::run(&args),
         Command::Approve(args) => commands::approve::run(&args, output),

@@ -91,20 +91,20 @@ pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, S
 pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests};
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use input::{
-    Kubeconfig, Request, Requests, contains_private_key, inspect_certificate, inspect_contents, inspect_kubeconfig,
-    inspect_revocation_list, read, read_object, read_public_key,
+    Kubeconfig, Located, Request, Requests, contains_private_key, inspect_certificate, inspect_contents,
+    inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key,
 };
 pub use issue::{Authority, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
-    AuditedCertificate, KubeadmConfig, NewFile, PkiAudit, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiPlan,
-    PkiRenewOptions, PkiSignOptions, RequiredAccess,
+    AuditedCertificate, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder, PkiInitOptions,
+    PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess,
 };
 pub use rand_core;
 pub use release::KubernetesVersion;
 pub use report::{
     Certificate, CertificateInfo, Code as FindingCode, Contents, Finding, KeyInfo, KubeconfigInfo, Manifest, Purpose,
     Remedy, RequestInfo, RequestedExtension, RevocationListInfo, RevokedInfo, Severity, Source, Stage, State,
-    SubjectAttribute, Verdict, VerificationVerdict,
+    SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
 pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
 pub use signer::{
@@ -113,6 +113,6 @@ pub use signer::{
 };
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};
-pub use trust::{Bundle, Bundler, Verification, Verifier};
+pub use trust::{Bundle, Bundler, ReadFile, Verification, Verifier};
 pub use x509::USAGE_NAMES;
 pub use zeroize::Zeroizing;

@@ -10,6 +10,12 @@ const MIB: usize = 1 << 20;
 pub const REQUEST_BYTES: usize = 2 * MIB;
 /// One manifest, with its YAML aliases expanded. The API server takes no body over 3 MiB.
 pub const MANIFEST_BYTES: usize = 4 * MIB;
+/// The values in one manifest or kubeconfig, each of which costs far more memory than its text.
+pub const MANIFEST_VALUES: usize = 30_000;
+/// The punctuation of one YAML collection in brackets, which the parser holds until it ends.
+pub const FLOW_MARKS: usize = 60_000;
+/// One revocation list, which has room for 250,000 entries.
+pub const CRL_BYTES: usize = 32 * MIB;
 /// One input of many requests. A host need not read more than one byte past this.
 pub const INPUT_BYTES: usize = 256 * MIB;
 /// Levels of nesting in YAML or JSON.
@@ -33,6 +39,16 @@ pub(crate) fn aliases_too_large(line: usize, limit: usize) -> InputError {
 
 pub(crate) fn input_too_large() -> InputError {
     too_large("the input", INPUT_BYTES, "one input")
+}
+
+pub(crate) fn too_many_values() -> InputError {
+    InputError::limit(format!("the document is too large: the limit for one manifest is {MANIFEST_VALUES} values"))
+}
+
+pub(crate) fn flow_too_long(line: usize) -> InputError {
+    InputError::limit(format!(
+        "the document at line {line} is too large: the limit for YAML within brackets is {FLOW_MARKS} punctuation marks"
+    ))
 }
 
 pub(crate) fn nested_too_deep() -> InputError {

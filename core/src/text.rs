@@ -34,10 +34,14 @@ pub(crate) fn is_printable(c: char) -> bool {
 
 /// A value in double quotes, escaped and kept short. A key that was put in a name's place is not shown.
 pub(crate) fn quoted(value: &str) -> String {
+    quoted_up_to(value, QUOTED_CHARS)
+}
+
+pub(crate) fn quoted_up_to(value: &str, most_chars: usize) -> String {
     if may_be_a_key(value) {
         return "(what may be a private key)".into();
     }
-    let shown: String = value.chars().take(QUOTED_CHARS).collect();
+    let shown: String = value.chars().take(most_chars).collect();
     let more = if shown.len() < value.len() { "..." } else { "" };
     format!("\"{}{more}\"", printable(&shown.replace('\\', "\\\\").replace('"', "\\\"")))
 }

@@ -28,6 +28,25 @@ type dice struct{ *rand.Rand }
 
 func (d dice) oneIn(n int) bool { return d.Intn(n) == 0 }
 
+func (d dice) oneOf(texts []string) string { return texts[d.Intn(len(texts))] }
+
+var (
+	emailConstraints = []string{"example.com", ".example.com", "a@example.com", `"a"@EXAMPLE.com`, "a b@example.com", "a..com"}
+	emails           = []string{"a@example.com", "A@example.com", `"a"@example.com`, "a@b.example.com", "a.@example.com", "a", "a@b@example.com"}
+	names            = []string{"a.example.com", "A.example.com.", "*.example.com", "*.example.com.", "-a.example.com", "a!.example.com"}
+	// Distribution points, policy mappings, a limit on anyPolicy and an authority's address, each whole and not.
+	extensions = []pkix.Extension{
+		{Id: []int{2, 5, 29, 31}, Value: []byte{0x30, 6, 0x30, 4, 0xa0, 2, 0xa0, 0}},
+		{Id: []int{2, 5, 29, 31}, Value: []byte{0x30, 6, 0x30, 4, 0xa0, 2, 0xa1, 0}},
+		{Id: []int{2, 5, 29, 33}, Value: []byte{0x30, 0}},
+		{Id: []int{2, 5, 29, 33}, Value: []byte{0x30, 2, 0x30, 0}},
+		{Id: []int{2, 5, 29, 54}, Value: []byte{2, 1, 1}},
+		{Id: []int{2, 5, 29, 54}, Value: []byte{5, 0}},
+		{Id: []int{1, 3, 6, 1, 5, 5, 7, 1, 1}, Value: []byte{0x30, 0}},
+		{Id: []int{1, 3, 6, 1, 5, 5, 7, 1, 1}, Value: []byte{0x30, 0}, Critical: true},
+	}
+)
+
 func (d dice) entity(name string) entity {
 	seed := make([]byte, ed25519.SeedSize)
 	d.Read(seed)
@@ -49,7 +68,7 @@ func (d dice) sound(subject entity, isCA bool) *x509.Certificate {
 
 func (d dice) anyCA(subject entity) *x509.Certificate {
 	ca := d.sound(subject, true)
-	switch d.Intn(24) {
+	switch d.Intn(30) {
 	case 0:
 		ca.NotAfter = now.Add(-time.Hour)
 	case 1:
@@ -70,6 +89,10 @@ func (d dice) anyCA(subject entity) *x509.Certificate {
 		ca.ExcludedDNSDomains = []string{[]string{"example.com", "example.org"}[d.Intn(2)]}
 	case 11:
 		ca.DNSNames = []string{"ca.example.org"}
+	case 12, 13:
+		ca.PermittedEmailAddresses = []string{d.oneOf(emailConstraints)}
+	case 14:
+		ca.ExcludedEmailAddresses = []string{d.oneOf(emailConstraints)}
 	}
 	return ca
 }
@@ -120,15 +143,23 @@ func (d dice) namesakes() (issuer entity, roots string) {
 	return issuer, roots
 }
 
-func isTrusted(leaf, sent, roots string) bool {
+func isTrusted(leaf, sent, roots, host string) bool {
 	options := x509.VerifyOptions{
+		DNSName:       host,
 		Roots:         x509.NewCertPool(),
 		Intermediates: x509.NewCertPool(),
 		CurrentTime:   now,
 		KeyUsages:     []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}
 	options.Roots.AppendCertsFromPEM([]byte(roots))
-	options.Intermediates.AppendCertsFromPEM([]byte(sent))
+	// TLS ends the handshake if it cannot parse all that is sent.
+	for block, rest := pem.Decode([]byte(sent)); block != nil; block, rest = pem.Decode(rest) {
+		parsed, err := x509.ParseCertificate(block.Bytes)
+		if err != nil {
+			return false
+		}
+		options.Intermediates.AddCert(parsed)
+	}
 	block, _ := pem.Decode([]byte(leaf))
 	parsed, err := x509.ParseCertificate(block.Bytes)
 	if err == nil {
@@ -149,8 +180,17 @@ func main() {
 		user := d.entity("user")
 		template := d.sound(user, false)
 		template.DNSNames = []string{"a.example.com"}
+		host := "a.example.com"
+		switch d.Intn(8) {
+		case 0:
+			template.DNSNames, host = []string{d.oneOf(names)}, d.oneOf(names)
+		case 1, 2, 3:
+			template.EmailAddresses = []string{d.oneOf(emails)}
+		case 4:
+			template.ExtraExtensions = []pkix.Extension{extensions[d.Intn(len(extensions))]}
+		}
 		leaf := d.issue(template, user, issuer, !d.oneIn(3))
-		line := map[string]any{"chain": leaf + sent, "roots": roots, "trusted": isTrusted(leaf, sent, roots)}
+		line := map[string]any{"chain": leaf + sent, "roots": roots, "host": host, "trusted": isTrusted(leaf, sent, roots, host)}
 		json.NewEncoder(os.Stdout).Encode(line)
 	}
 }

@@ -10,6 +10,7 @@ use crate::common::{scratch, shell};
 struct Case {
     chain: String,
     roots: String,
+    host: String,
     trusted: bool,
 }
 
@@ -25,8 +26,8 @@ fn verify_agrees_with_go_on_random_chains() {
     let printed = shell(&folder, &format!("go run chains.go {count}"), b"");
     let cases: Vec<Case> = serde_json::Deserializer::from_slice(&printed).into_iter().map(Result::unwrap).collect();
 
-    for (seed, Case { chain, roots, trusted }) in cases.iter().enumerate() {
-        let verifier = Verifier::new(roots.as_bytes(), Purpose::Client).unwrap();
+    for (seed, Case { chain, roots, host, trusted }) in cases.iter().enumerate() {
+        let verifier = Verifier::new(roots.as_bytes(), Purpose::Client).unwrap().allowed_hostnames([host]);
         let found = verifier.verify(chain.as_bytes(), at_gos_time()).unwrap();
         assert_eq!(found.verdict == VerificationVerdict::Admitted, *trusted, "seed {seed}: {:?}", found.findings);
     }

@@ -135,7 +135,7 @@ fn an_empty_list_is_fine_but_other_content_is_named() {
     let config_map = json!({ "kind": "ConfigMap", "data": { "a": text("inputs/csr-kubelet-serving.pem") } });
     for (input, holds) in [
         (config_map.to_string().into_bytes(), "1 of kind \"ConfigMap\""),
-        (br#"{"kind": "PodList", "items": [{}]}"#.into(), "PodList"),
+        (br#"{"kind": "PodList", "items": [{}]}"#.into(), "Pod"),
         (b" \n".into(), "empty"),
         (b"hello, world.".into(), "other text"),
         (der_of(&text("inputs/ca-p256.crt")), "is a certificate"),

@@ -31,7 +31,7 @@ fn input_past_a_limit_is_refused_by_name() {
             "2 MiB",
         ),
         (format!("{KIND}a: {}", filler(limits::MANIFEST_BYTES)), "4 MiB"),
-        (format!("{KIND}a: [[{}]]", "1,".repeat(limits::MANIFEST_BYTES)), "4 MiB"),
+        (format!("{KIND}a: [[{}]]", "1,".repeat(limits::MANIFEST_BYTES)), "within brackets"),
         (format!("{{\"items\": [{{\"a\": \"{}\"}}]}}", filler(limits::MANIFEST_BYTES)), "4 MiB"),
         (format!("{KIND}items:\n{}", "- {}\n".repeat(1 << 20)), "4 MiB"),
         (format!("a0: &a0 lol\n{bomb}"), "alias"),

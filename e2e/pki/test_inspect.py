@@ -68,7 +68,7 @@ def test_a_revocation_list_in_der_or_pem(run, inspect, ca, tmp_path):
 def test_a_request_comes_before_a_certificate_in_the_same_file(inspect, tmp_path):
     both = concatenate(tmp_path / "both.pem", APISERVER, FIXTURES / "csrs/scheduler.conf.csr")
 
-    assert [each["commonName"] for each in inspect(both)] == ["system:kube-scheduler"]
+    assert [each["commonName"] for each in inspect(both)] == ["system:kube-scheduler", "kube-apiserver"]
 
 
 @pytest.mark.parametrize("command", [["check"], ["sign", "--test-ca", "--signer=client"]])

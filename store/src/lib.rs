@@ -5,12 +5,16 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod pipe;
+mod pkcs12;
 mod plain;
 mod together;
 
 /// Reading and writing files so that no key is lost, torn or left readable.
 pub mod files {
     pub use crate::access::Readers;
+    pub use crate::pipe::with_file;
+    pub use crate::pkcs12::read_ca;
     pub use crate::plain::*;
     pub use crate::together::replace_together;
 }

@@ -8,6 +8,7 @@ use csrkit::{Zeroizing, limits, printable};
 use tempfile::NamedTempFile;
 
 use crate::access::{self, Readers};
+use crate::pipe::with_file;
 
 /// The start of the name of a file that is still being written.
 pub const UNFINISHED: &str = ".csrkit-";
@@ -27,13 +28,13 @@ pub fn read(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
 
 /// For a caller that names the file itself.
 pub fn read_unnamed(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
-    File::open(path).and_then(read_from)
+    with_file(path, read_from)
 }
 
-/// One byte past the limit lets the core refuse an endless one.
+/// One byte past the largest limit lets the core refuse an endless one.
 pub fn read_from(source: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
     let mut content = Zeroizing::new(Vec::with_capacity(USUAL_BYTES));
-    source.take(limits::MANIFEST_BYTES as u64 + 1).read_to_end(&mut content)?;
+    source.take(limits::CRL_BYTES as u64 + 1).read_to_end(&mut content)?;
     Ok(content)
 }
 

@@ -35,6 +35,7 @@ fn results() -> Types {
     generator.subschema_for::<csrkit::ErrorCode>();
     generator.subschema_for::<csrkit::KeyType>();
     generator.subschema_for::<csrkit::KubeconfigInfo>();
+    generator.subschema_for::<csrkit::Unreadable>();
     generator.subschema_for::<csrkit::NewRequest>();
     generator.subschema_for::<csrkit::PkiAudit>();
     generator.subschema_for::<csrkit::PkiPlan>();

@@ -12,6 +12,8 @@ const LABELS: Record<string, string> = {
 
 export function explain(error: unknown): string {
   if (!(error instanceof InputError)) return (error as Error).message;
+  if (error.code === "option-missing" && error.option === "requester")
+    return "the policy's names depend on who asks, and anyone can type spec.username: fill in “Asked by”, under Policy";
   const label = LABELS[error.option ?? ""];
   return label ? `${error.reason} (see “${label}”)` : error.reason;
 }

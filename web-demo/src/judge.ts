@@ -20,6 +20,8 @@ export interface Answer {
   policyOptions: PolicyOptions;
   /** Undefined if there is no input at all. */
   results?: Result[];
+  /** How many objects of other kinds there were. */
+  skipped?: number;
   hasPrivateKey: boolean;
   /** What the input holds in place of a request. */
   contents?: Contents[];

@@ -28,13 +28,13 @@ function judge({ input, policyOptions, bareOptions }: Question): Omit<Answer, ke
   const hasPrivateKey = containsPrivateKey(input);
   const policy = policyOptions.policy === undefined ? undefined : new Policy(policyOptions.policy);
   const options = { ...policyOptions, policy };
-  const results = checkMany(input, options).map((result) =>
-    result instanceof InputError ? { error: explain(result) } : result,
-  );
+  const checked = checkMany(input, options);
+  const { skipped } = checked;
+  const results = checked.map((result) => (result instanceof InputError ? { error: explain(result) } : result));
   const [first] = results;
-  if (results.length !== 1 || !first) return { results, hasPrivateKey };
-  if ("error" in first) return { results, hasPrivateKey, ...lookInside(input) };
-  if (first.state !== null) return { results, hasPrivateKey };
+  if (results.length > 1) return { results, skipped, hasPrivateKey };
+  if (!first || "error" in first) return { results, skipped, hasPrivateKey, ...lookInside(input) };
+  if (first.state !== null) return { results, skipped, hasPrivateKey };
 
   const checkAs = (signer: string | undefined): Report => check(input, { ...options, ...bareOptions, signer });
   const report = checkAs(bareOptions.signer);

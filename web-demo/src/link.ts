@@ -10,8 +10,8 @@ const LONGEST_LINK = 2_000_000;
 /** The one free text that no parser vouches for. A key of 256 bits takes 43 digits of base64. */
 const USER_NAME = /^(?!.*[\w+/-]{41}).{1,253}$/;
 
-export function readLink(): { text: string; choices: URLSearchParams } | undefined {
-  const choices = new URLSearchParams(location.hash.slice(1));
+export function readLink(hash = location.hash): { text: string; choices: URLSearchParams } | undefined {
+  const choices = new URLSearchParams(hash.slice(1));
   const text = choices.get("request");
   return text === null ? undefined : { text, choices };
 }

@@ -3,6 +3,7 @@
 import { byId } from "./dom";
 import { type Content, Editor } from "./editor";
 import { EXAMPLES, fillMenu, POLICIES } from "./examples";
+import { textOf } from "./files";
 import { Issuer } from "./issuer";
 import { type Answer, Judge } from "./judge";
 import { offerLink, readLink, refuseLink } from "./link";
@@ -10,6 +11,7 @@ import { OptionControls } from "./options";
 import { PolicyBox } from "./policy";
 import { RequestForm } from "./request-form";
 import { BEFORE_SHOWING } from "./secrets";
+import { offerThemes } from "./theme";
 import { UndoStack } from "./undo";
 import { showAnswer, showObstacle } from "./view/answer";
 import { resetList } from "./view/list";
@@ -24,12 +26,13 @@ interface Inputs {
 
 const core = startCore();
 const judge = new Judge(core, show);
-const editor = new Editor({ onChange: ask, onReplace: resetList, onFile: (request) => replace({ request }) });
+const editor = new Editor({ onChange: ask, onReplace: resetList, onFile: open });
 const options = new OptionControls(ask);
 const policy = new PolicyBox(ask);
 const issuer = new Issuer();
 const undoStack = new UndoStack(readInputs, writeInputs);
 const requestForm = new RequestForm({ core, policy, onRequest: openNewRequest });
+let hasNewKey = false;
 
 function ask(): void {
   byId("link").replaceChildren();
@@ -50,6 +53,9 @@ function show(answer: Answer): void {
     showAnswer(answer, (signer) => options.chooseSigner(signer));
     issuer.offer(answer);
   }
+  // The answer's cards have pushed it down.
+  if (hasNewKey) byId("new-key").scrollIntoView({ block: "nearest" });
+  hasNewKey = false;
 }
 
 /** Going on without it would answer another question than the user's. */
@@ -76,14 +82,26 @@ function replacePolicy(choices: URLSearchParams): void {
   undoStack.replace({ policy: choices }, byId("remove-policy"));
 }
 
+/** The options were chosen for the request that it replaces. */
+function open(request: Content): void {
+  replace({ request, options: new URLSearchParams() });
+}
+
 function openText(text: string): void {
-  replace({ request: { text }, options: new URLSearchParams() });
+  open({ text });
+}
+
+function openPolicy(text: string): void {
+  const choices = policy.choices();
+  choices.set("policy", text);
+  replacePolicy(choices);
 }
 
 function openNewRequest(text: string, signer: string): void {
   const choices = options.choices();
   if (choices.get("signer") !== signer) choices.delete("usages");
   choices.set("signer", signer);
+  hasNewKey = true;
   replace({ request: { text }, options: choices });
 }
 
@@ -93,10 +111,12 @@ function inputsOfLink(): Inputs | undefined {
 }
 
 fillMenu(byId("examples"), EXAMPLES, openText);
-fillMenu(byId("policies"), POLICIES, (text) => {
-  const choices = policy.choices();
-  choices.set("policy", text);
-  replacePolicy(choices);
+fillMenu(byId("policies"), POLICIES, openPolicy);
+const policyPicker = byId<HTMLInputElement>("policy-file");
+policyPicker.addEventListener("change", async () => {
+  const [file] = policyPicker.files ?? [];
+  if (file) openPolicy((await textOf(file).catch(() => undefined)) ?? "(this file cannot be read as text)");
+  policyPicker.value = "";
 });
 byId("remove-policy").addEventListener("click", () => replacePolicy(new URLSearchParams()));
 byId("clear").addEventListener("click", () => {
@@ -108,14 +128,16 @@ byId("make-link").addEventListener("click", () => {
   if (problem) refuseLink(byId("link"), problem);
   else offerLink(byId("link"), editor.input(), new URLSearchParams([...options.usedChoices(), ...policy.choices()]));
 });
-byId("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-});
+offerThemes();
 addEventListener(BEFORE_SHOWING, () => replace({}));
-addEventListener("hashchange", () => {
+
+/** What Back returns to from a link. */
+let beforeLink: Inputs | undefined;
+const start: Inputs = { ...readInputs(), request: { text: EXAMPLES[0].text } };
+addEventListener("hashchange", ({ oldURL }) => {
   const inputs = inputsOfLink();
-  if (inputs) replace(inputs);
+  const wasLink = readLink(new URL(oldURL).hash) !== undefined;
+  if (inputs && !wasLink) beforeLink = readInputs();
+  if (inputs || wasLink) replace(inputs ?? beforeLink ?? start);
 });
-writeInputs(inputsOfLink() ?? { ...readInputs(), request: { text: EXAMPLES[0].text } });
+writeInputs(inputsOfLink() ?? start);

@@ -71,8 +71,7 @@ export class RequestForm {
     const entries = this.#asked().map((name) => {
       const text = this.#fields.get(name)?.text()?.trim() ?? "";
       if (name === "node" || name === "commonName") return [name, text];
-      // Only a group's name may have a space in it.
-      return [name, text.split(name === "organizations" ? /\s*,\s*/ : /[\s,]+/).filter(Boolean)];
+      return [name, (name === "organizations" ? groupsOf(text) : text.split(/[\s,]+/)).filter(Boolean)];
     });
     const { node, ...fields } = Object.fromEntries(entries);
     const options = { ...this.#surroundings.policy.value(), signer: this.#signer.value };
@@ -102,4 +101,12 @@ export class RequestForm {
     byId("new-make").ariaDisabled = String(isBusy);
     fill(this.#progress, isBusy && `Making the ${this.#keyType.value} key…`);
   }
+}
+
+/** A group's name may have spaces in it, and within double quotes also commas. */
+function groupsOf(text: string): string[] {
+  return Array.from(
+    text.matchAll(/\s*(?:"([^"]*)"\s*|([^,]*))(?:,|$)/g),
+    ([, quoted, plain]) => quoted ?? plain?.trim() ?? "",
+  );
 }

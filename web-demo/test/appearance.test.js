@@ -71,7 +71,7 @@ test("in one column, a bare request's verdict comes straight after its box", asy
   const page = await openPage(t, { viewport: { width: 360, height: 800 } });
   await pick(page, "A user's bare request");
   const tops = [];
-  for (const id of ["request-card", "verdict-card", "options", "policy-section", "details"])
+  for (const id of ["request-card", "verdict-card", "details", "options", "policy-section"])
     tops.push((await page.locator(`#${id}`).boundingBox()).y);
   assert.deepEqual(
     tops,

@@ -96,7 +96,10 @@ test("every sample request and manifest, dropped on the page, gives the command 
       assert.ok(expected.error.includes(await page.locator("#verdict .detail").textContent()), expected.error);
       continue;
     }
-    assert.equal(await page.locator("#verdict .word").textContent(), expected.verdict);
+    const isStuck = expected.ok && expected.findings.some(({ field }) => field === "status");
+    const isIssued = expected.ok && expected.state === "issued";
+    const word = isStuck ? "stuck" : isIssued ? "issued" : expected.verdict;
+    assert.equal(await page.locator("#verdict .word").textContent(), word);
     assert.deepEqual(
       await texts(page, ".findings .message"),
       expected.findings.map(({ message }) => message),
@@ -120,7 +123,7 @@ test("a file can be opened, and binary DER shows as PEM that is judged alike", a
 test("a list becomes a table that can be filtered, whose rows open", async (t) => {
   const page = await openPage(t);
   await pick(page, "kubectl get csr -o yaml");
-  assert.match(await verdict(page), /6 requests: 4 accepted, 1 failed, 1 ignored/);
+  assert.match(await verdict(page), /6 requests: 1 failed, 1 ignored, 4 stuck/);
   await press(page, "failed 1");
   assert.deepEqual(await texts(page, ".opener"), ["webhook.shop"]);
   await press(page, "webhook.shop");
@@ -224,8 +227,8 @@ test("a list's filter and opened rows outlast typing, but not another input", as
     await box(page).press("Control+End");
     await page.keyboard.type("# note");
     await settled(page);
-    assert.deepEqual(await state(), [["failed 1"], 1]);
+    assert.deepEqual(await state(), [["failed 1", "any state 6"], 1]);
     await load();
-    assert.deepEqual(await state(), [["all 6"], 0]);
+    assert.deepEqual(await state(), [["all 6", "any state 6"], 0]);
   }
 });

@@ -52,7 +52,7 @@ test("signing does not take the requester from a manifest, and insisting is not 
   await page.getByLabel("Asked by").fill("");
   await type(page, manifest.replace("spec:\n", "spec:\n  username: build-robot\n"));
   await sign(page);
-  assert.match(await page.locator("#issued").textContent(), /No certificate.*requester/);
+  assert.match(await page.locator("#issued").textContent(), /No certificate.*Asked by/);
   assert.equal(await page.getByRole("button", { name: "Sign it anyway" }).count(), 0);
 });
 

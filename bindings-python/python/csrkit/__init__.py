@@ -5,6 +5,7 @@ issues the very certificate that Kubernetes would.
 """
 
 from ._authority import Authority, create_ca
+from ._batch import Results
 from ._enroll import (
     create_request,
     generate_key,
@@ -82,6 +83,7 @@ from ._results import (
     KubeconfigInfo,
     NewFile,
     NewRequest,
+    NodeRole,
     PkiAudit,
     PkiPlan,
     Purpose,
@@ -99,6 +101,7 @@ from ._results import (
     State,
     SubjectAttribute,
     Template,
+    Unreadable,
     Usage,
     Verdict,
     Verification,
@@ -136,6 +139,7 @@ __all__ = [
     "NewCaOptions",
     "NewFile",
     "NewRequest",
+    "NodeRole",
     "NodeServingOptions",
     "PkiAudit",
     "PkiCheckOptions",
@@ -153,6 +157,7 @@ __all__ = [
     "RequestOptions",
     "RequestedExtension",
     "RequiredAccess",
+    "Results",
     "RevocationList",
     "RevocationListInfo",
     "RevokeOptions",
@@ -168,6 +173,7 @@ __all__ = [
     "SubjectAttribute",
     "Template",
     "ThrowawayOptions",
+    "Unreadable",
     "Usage",
     "Verdict",
     "Verification",

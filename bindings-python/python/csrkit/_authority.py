@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._batch import Results, results
 from ._errors import InputError, Refused
 from ._inputs import Data, File, many_inputs, one_input
 from ._keywords import for_core
@@ -85,13 +86,14 @@ class Authority:
 
     def sign_many(
         self, items: Data | Iterable[Data], **options: Unpack[SignOptions]
-    ) -> list[Certificate | Refused | InputError]:
+    ) -> Results[Certificate | Refused | InputError]:
         """Signs every request of one input, or of an iterable of inputs, on all cores.
 
         The list has one entry for each request, in order: its certificate, or the error that `sign`
         would raise. Only what a key function raises stops the call. The options are those of `sign`.
         """
-        return self._ca.sign_many(many_inputs(items), for_core(SignOptions, options), reader(Certificate))
+        given = for_core(SignOptions, options)
+        return results(*self._ca.sign_many(many_inputs(items), given, reader(Certificate)))
 
     def sign_manifest(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
         """Like `sign`, but returns the object with its new status, for the `status` subresource.

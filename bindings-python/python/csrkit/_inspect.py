@@ -6,10 +6,16 @@ from . import _native
 from ._errors import wrong_type
 from ._inputs import File
 from ._keywords import seconds
-from ._results import CertificateInfo, KubeconfigInfo, RevocationListInfo, Usage
+from ._results import CertificateInfo, KubeconfigInfo, RequestInfo, RevocationListInfo, Unreadable, Usage
 from ._wire import read, reader
 
-_KINDS = {"certificate": CertificateInfo, "kubeconfig": KubeconfigInfo, "revocationList": RevocationListInfo}
+_KINDS = {
+    "certificate": CertificateInfo,
+    "kubeconfig": KubeconfigInfo,
+    "revocationList": RevocationListInfo,
+    "request": RequestInfo,
+    "unreadable": Unreadable,
+}
 
 
 def inspect_certificate(data: File) -> CertificateInfo:
@@ -27,8 +33,13 @@ def inspect_revocation_list(data: File) -> RevocationListInfo:
     return read(RevocationListInfo, _native.inspect_revocation_list(data))
 
 
-def inspect_contents(data: File) -> list[CertificateInfo | KubeconfigInfo | RevocationListInfo]:
-    """Decodes a kubeconfig, or every certificate and revocation list of a file; empty if it has none."""
+def inspect_contents(
+    data: File,
+) -> list[CertificateInfo | KubeconfigInfo | RevocationListInfo | RequestInfo | Unreadable]:
+    """Decodes a kubeconfig's contexts, or the certificates and CRLs of a file or of its Kubernetes objects.
+
+    It is empty if there is none. What cannot be read is an `Unreadable`, unless nothing can.
+    """
     return [reader(_KINDS[item["kind"]])(item) for item in _native.inspect_contents(data)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._batch import Results, results
 from ._errors import InputError
 from ._inputs import Data, many_inputs, one_input
 from ._keywords import for_core
@@ -39,13 +40,13 @@ def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
     return read(Report, _native.check(one_input(data), for_core(CheckOptions, options)))
 
 
-def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) -> list[Report | InputError]:
+def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) -> Results[Report | InputError]:
     """Checks every request of one input, or of an iterable of inputs, on all cores.
 
     The list has one entry for each request, in order, and an `InputError` in the place of whatever
     cannot be read or judged. The options are those of `check`.
     """
-    return _native.check_many(many_inputs(items), for_core(CheckOptions, options), reader(Report))
+    return results(*_native.check_many(many_inputs(items), for_core(CheckOptions, options), reader(Report)))
 
 
 def to_manifest(data: Data, **options: Unpack[CheckOptions]) -> dict[str, Any]:

@@ -78,6 +78,8 @@ class CheckOptions(TypedDict, total=False):
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
+    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+      approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
@@ -95,6 +97,7 @@ class CheckOptions(TypedDict, total=False):
 
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
+    now: datetime | None
     policy: Policy | File | None
     requester: str | None
     signer: SignerName | str | None
@@ -115,7 +118,7 @@ class ClusterTrustBundleOptions(TypedDict, total=False):
 
 
 class KubeconfigOptions(TypedDict, total=False):
-    """How a kubeconfig reaches its server. It has no `Debug`, since a proxy's URL may hold a password.
+    """How a kubeconfig reaches its server.
 
     - `certificate_authority`: A file with the CAs of the server's certificate. Only its
       certificates are copied.
@@ -252,6 +255,8 @@ class RequestOptions(TypedDict, total=False):
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
     - `name`: The manifest's name. Without one it is named after the key.
+    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+      approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
@@ -270,6 +275,7 @@ class RequestOptions(TypedDict, total=False):
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
     name: str | None
+    now: datetime | None
     policy: Policy | File | None
     requester: str | None
     signer: SignerName | str | None
@@ -311,7 +317,8 @@ class SignManifestOptions(TypedDict, total=False):
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
-    - `now`: In place of the clock.
+    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+      approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
@@ -340,12 +347,13 @@ class SignManifestOptions(TypedDict, total=False):
 
 
 class SignOptions(TypedDict, total=False):
-    """The options of a check, and the time.
+    """The options of a check.
 
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
-    - `now`: In place of the clock.
+    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+      approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
@@ -396,6 +404,7 @@ class VerifyOptions(_RequiredVerifyOptions, total=False):
     - `allowed_common_names`: As etcd's `--peer-cert-allowed-cn`.
     - `allowed_hostnames`: As etcd's `--peer-cert-allowed-hostname`; for a server, the name that
       is dialled.
+    - `context`: The context of a kubeconfig, if not its current one.
     - `crl`: The revocation list that etcd is given.
     - `now`: In place of the clock.
     - `purpose`: A client of the API server, a server, or a caller at etcd's peer port.
@@ -404,6 +413,7 @@ class VerifyOptions(_RequiredVerifyOptions, total=False):
 
     allowed_common_names: Iterable[str] | None
     allowed_hostnames: Iterable[str] | None
+    context: str | None
     crl: File | None
     now: datetime | None
     source_ip: str | None

@@ -89,6 +89,10 @@ FindingCode: TypeAlias = Literal[
     "signer-unknown",
     "signer-not-served",
     "not-waiting",
+    "request-denied",
+    "request-failed",
+    "approved-unsigned",
+    "no-approver",
     "policy-common-name",
     "policy-organization",
     "policy-subject",
@@ -146,6 +150,9 @@ FindingCode: TypeAlias = Literal[
     "outlives-ca",
     "permissions-loose",
     "ca-shared",
+    "ca-order",
+    "ca-unsignable",
+    "ca-withdrawn",
     "key-created",
     "ca-external",
 ]
@@ -183,6 +190,9 @@ Stage: TypeAlias = Literal["parse", "validation", "admission", "signer", "issue"
 
 State: TypeAlias = Literal["pending", "approved", "denied", "failed", "issued"]
 """What a manifest's status says."""
+
+NodeRole: TypeAlias = Literal["control-plane", "worker", "etcd"]
+"""What a folder is taken for, by the files that it has."""
 
 Purpose: TypeAlias = Literal["client", "server", "peer"]
 """What a certificate is presented as."""
@@ -284,6 +294,10 @@ class CertificateInfo(Result):
     """The start, or that of 1970 if it is earlier."""
     not_after: datetime
     """The end."""
+    fingerprint: str
+    """The SHA-256 of the whole certificate, in lower-case hex."""
+    place: str | None
+    """Among a file's contents, its object and field, such as `Secret shop/hook-tls, tls.crt`."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -356,12 +370,14 @@ class Certificate(Result):
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class KubeconfigInfo(Result):
-    """A kubeconfig's current context. It never holds a key or a token."""
+    """One context of a kubeconfig. It never holds a key or a token."""
 
     context: str | None
-    """The current context's name."""
+    """The context's name."""
+    is_current: bool
+    """Whether it is the current one."""
     contexts: list[str]
-    """The names of all its contexts."""
+    """With the current context, the names of all."""
     server: str | None
     """The API server's URL."""
     certificate_authorities: list[CertificateInfo]
@@ -451,7 +467,7 @@ class Report(Result):
     verdict: Verdict
     """What Kubernetes would do."""
     summary: str
-    """The verdict as one plain sentence."""
+    """What has happened to the request, or else the verdict, as one plain sentence."""
     message: str
     """Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is
     empty."""
@@ -500,6 +516,8 @@ class NewRequest(Result):
 class PkiAudit(Result):
     """The state of a folder."""
 
+    role: NodeRole
+    """The kind of machine whose files were looked for."""
     certificates: list[AuditedCertificate]
     """The certificates, and then the CAs."""
     findings: list[Finding]
@@ -608,6 +626,14 @@ class Template(Result):
     """The email addresses."""
     uris: list[str] = dataclasses.field(default_factory=list)
     """The URIs."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Unreadable(Result):
+    """Something that cannot be read, among things that can."""
+
+    message: str
+    """Where it is, and the cause."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

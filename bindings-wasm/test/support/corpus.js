@@ -75,6 +75,7 @@ export function assertSameAsCli(results) {
     const sign = cli(input, "sign", ...flags, ...(signer ? ["--signer", signer] : []));
     const [inspect, check] = [cli(input, "inspect"), cli(input, "check")];
     // The command line inspects other kinds of file too. To us those are no requests, as to its check.
+    delete inspect.source;
     return { inspect: inspect.kind ? check : inspect, check, sign };
   });
   assert.equal(results.length, cases.length);

@@ -45,7 +45,7 @@ Exit status:
 #[derive(Args)]
 #[command(after_help = INSPECT_EXAMPLES)]
 pub(crate) struct InspectArgs {
-    /// A request, manifest, certificate, kubeconfig or CRL; a folder to search for them; or - for standard input
+    /// A request, certificate, kubeconfig or CRL, or objects that hold them; a folder to search for them; or - for standard input
     #[arg(value_name = "PATH", required = true)]
     pub(crate) paths: Vec<PathBuf>,
     /// How to print each; json is one object a line

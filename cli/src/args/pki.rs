@@ -96,6 +96,9 @@ pub(crate) struct PkiSignArgs {
     /// The pki folder that has the CAs and their keys
     #[arg(long, value_name = "CAS")]
     pub(crate) ca_dir: PathBuf,
+    /// kubeadm's configuration, for its certificatesDir
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
     /// Replace certificates that are there already
     #[arg(long)]
     pub(crate) force: bool,
@@ -130,6 +133,9 @@ pub(crate) struct RenewArgs {
     /// What to renew, by kubeadm's names, such as apiserver, etcd-peer or admin.conf [default: all]
     #[arg(value_name = "NAME")]
     pub(crate) names: Vec<String>,
+    /// kubeadm's configuration, for its certificatesDir
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
     /// Say what would be done, and write nothing
     #[arg(long)]
     pub(crate) dry_run: bool,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::error::Error;
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args};
 use csrkit::{Authority, AwsLc, KeyType, Options, Policy, SigningKey, Template, parse_duration};
 use csrkit_cluster::Connection;
 use csrkit_store::files;
@@ -37,7 +37,7 @@ pub(crate) struct SpecArgs {
 
 #[derive(Args)]
 pub(crate) struct CaArgs {
-    /// The CA's certificate, alone or in a chain or bundle
+    /// The CA's certificate, alone or in a chain, a bundle, a Secret or PKCS#12
     #[arg(long, value_name = "FILE", requires = "ca_key")]
     pub(crate) ca_cert: Option<PathBuf>,
     /// The CA's private key
@@ -59,9 +59,10 @@ pub(crate) struct ClusterArgs {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("names").args(["node", "cn", "dns", "ip", "uri", "email"]).multiple(true).required(true))]
 pub(crate) struct TemplateArgs {
     /// A node's name, for its subject: O=system:nodes, CN=system:node:NAME
-    #[arg(long, value_name = "NAME", help_heading = NAMES, conflicts_with_all = ["cn", "org"], required_unless_present = "cn")]
+    #[arg(long, value_name = "NAME", help_heading = NAMES, conflicts_with_all = ["cn", "org"])]
     pub(crate) node: Option<String>,
     /// The common name, which Kubernetes takes for the user
     #[arg(long, value_name = "NAME", help_heading = NAMES)]
@@ -121,8 +122,9 @@ impl CaArgs {
     pub(crate) fn load(&self) -> Result<Option<(Authority, SigningKey)>, Error> {
         let (Some(certificate), Some(key)) = (&self.ca_cert, &self.ca_key) else { return Ok(None) };
         let password = self.ca_key_password_file.as_deref().map(read_password).transpose()?;
-        let password = password.as_ref().map(|text| text.as_bytes());
-        let loaded = Authority::with_key(&files::read(certificate)?, &files::read(key)?, password, &AwsLc);
+        let password = password.as_deref().map(String::as_str);
+        let read = |path| files::read_ca(path, password);
+        let loaded = Authority::with_key(&read(certificate)?, &read(key)?, password.map(str::as_bytes), &AwsLc);
         Ok(Some(loaded.map_err(|error| error.at(format!("{} and {}", certificate.display(), key.display())))?))
     }
 }

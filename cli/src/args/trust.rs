@@ -45,7 +45,10 @@ pub(crate) struct VerifyArgs {
     #[arg(long = "for", value_name = "PURPOSE")]
     #[arg(value_parser = PossibleValuesParser::new(["client", "server", "peer"]).try_map(|word| word.parse::<Purpose>()))]
     pub(crate) purpose: Purpose,
-    /// A common name that is let in; repeat it for more
+    /// The kubeconfig's context [default: its current one]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) context: Option<String>,
+    /// A common name that is let in; repeat it, or use commas, for more
     #[arg(long, value_name = "NAME")]
     pub(crate) allowed_cn: Vec<String>,
     /// A name or address that it must be valid for; repeat it for more, of which one must fit

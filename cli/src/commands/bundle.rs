@@ -12,7 +12,7 @@ use crate::inputs::{files_below, has_ending, parse_file};
 use crate::output::Output;
 use crate::view::Screen;
 
-const ENDINGS: [&str; 5] = ["crt", "cer", "cert", "der", "pem"];
+const ENDINGS: [&str; 7] = ["crt", "cer", "cert", "der", "pem", "p7b", "p7c"];
 
 /// Any error stops it, since a bundle that lacks a CA locks people out.
 pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> CommandResult {
@@ -27,13 +27,19 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
             .iter()
             .for_each(|finding| output.note(&screen.warning(&format!("{}: {}", path.display(), finding.message))));
     };
+    let mut passed_over = Vec::new();
     for given in &args.paths {
-        for path in if given.is_dir() { certificates_below(given)? } else { vec![given.clone()] } {
+        for path in if given.is_dir() { certificates_below(given, &mut passed_over)? } else { vec![given.clone()] } {
             tell(&path, parse_file(&path, |file| bundler.add(file))?);
         }
     }
     for path in &args.without {
         tell(path, parse_file(path, |file| bundler.remove(file))?);
+    }
+    for path in passed_over {
+        output.note(
+            &screen.warning(&format!("{}: it is left out for its ending; name it to add its CAs", path.display())),
+        );
     }
     if args.drop_expired {
         bundler.drop_expired(now);
@@ -60,12 +66,17 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
     Ok(())
 }
 
-fn certificates_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+/// `passed_over` gets the files that hold certificates, but are not called so.
+fn certificates_below(folder: &Path, passed_over: &mut Vec<PathBuf>) -> Result<Vec<PathBuf>, Error> {
+    let has_certificates = |path: &Path| -> Result<bool, Error> {
+        let contents = parse_file(path, inspect_contents)?;
+        Ok(contents.iter().any(|item| matches!(item, Contents::Certificate(_) | Contents::Unreadable(_))))
+    };
     let mut found = Vec::new();
-    for path in
-        files_below(folder).collect::<Result<Vec<_>, _>>()?.into_iter().filter(|path| has_ending(path, &ENDINGS))
-    {
-        if parse_file(&path, inspect_contents)?.iter().any(|item| matches!(item, Contents::Certificate(_))) {
+    for path in files_below(folder).collect::<Result<Vec<_>, _>>()? {
+        if !has_ending(&path, &ENDINGS) {
+            passed_over.extend(has_certificates(&path).unwrap_or(false).then_some(path));
+        } else if has_certificates(&path)? {
             found.push(path);
         }
     }

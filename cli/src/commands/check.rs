@@ -1,6 +1,6 @@
 //! `csrkit check`.
 
-use csrkit::{AwsLc, Request};
+use csrkit::{AwsLc, Request, Timestamp};
 
 use super::printer::{Handled, Printer, Rendered, has_warnings, render, yaml_document};
 use crate::args::{CheckArgs, CheckFormat};
@@ -10,8 +10,9 @@ use crate::inputs::Inputs;
 use crate::output::{Output, Status, json_line};
 use crate::view::Outcome;
 
-pub(crate) fn run(args: &CheckArgs, output: &mut Output) -> CommandResult {
-    let options = args.requests.options()?;
+pub(crate) fn run(args: &CheckArgs, now: Timestamp, output: &mut Output) -> CommandResult {
+    let mut options = args.requests.options()?;
+    options.now = Some(now);
     let inputs = Inputs::read(&args.requests.paths);
     let mut printer = Printer::new(args.output == CheckFormat::Text);
     let screen = printer.screen;
@@ -19,7 +20,7 @@ pub(crate) fn run(args: &CheckArgs, output: &mut Output) -> CommandResult {
 
     let check = |request: &Request| {
         let report = request.check(&options, &AwsLc)?;
-        let outcome = Outcome::Judged(report.verdict);
+        let outcome = Outcome::of_check(&report);
         let (data, rendered) = match args.output {
             CheckFormat::Text => (String::new(), render(screen, as_pages, outcome, &report)),
             CheckFormat::Json => (json_line(&report), Rendered::Nothing),

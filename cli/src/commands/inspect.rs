@@ -1,6 +1,7 @@
 //! `csrkit inspect`.
 
-use csrkit::{AwsLc, Request};
+use csrkit::{AwsLc, Contents, Located, Request, Timestamp};
+use serde::Serialize;
 
 use super::printer::note_skipped;
 use crate::args::{InspectArgs, TextOrJson};
@@ -10,12 +11,34 @@ use crate::inputs::Inputs;
 use crate::output::{Output, json_line};
 use crate::view::Screen;
 
-pub(crate) fn run(args: &InspectArgs, output: &mut Output) -> CommandResult {
+/// What the libraries give, with what only a host knows.
+#[derive(Serialize)]
+struct Line<'a, T> {
+    #[serde(flatten)]
+    item: &'a T,
+    source: Source<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expired: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct Source<'a> {
+    file: &'a str,
+    line: usize,
+}
+
+pub(crate) fn run(args: &InspectArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let screen = Screen::stdout();
     let is_text = args.output == TextOrJson::Text;
     let render = |request: &Request| {
         let info = request.inspect(&AwsLc)?;
-        Ok(if is_text { screen.request(&request.source(), &info) } else { json_line(&info) })
+        let read_at = request.source();
+        let source = Source { file: read_at.file.as_deref().unwrap_or_default(), line: read_at.line };
+        Ok(if is_text {
+            screen.request(&read_at.to_string(), &info)
+        } else {
+            json_line(&Line { item: &info, source, expired: None })
+        })
     };
     let mut gap = "";
     let mut deliver = |text: String, output: &mut Output| {
@@ -26,11 +49,25 @@ pub(crate) fn run(args: &InspectArgs, output: &mut Output) -> CommandResult {
     for path in &args.paths {
         let inputs = Inputs::read_anything(path);
         batch::run(&inputs, output, render, &mut deliver);
-        for (file, item) in &inputs.others {
-            deliver(if is_text { screen.contents(file, item) } else { json_line(item) }, output);
+        for (file, found) in &inputs.others {
+            match &found.contents {
+                Contents::Unreadable(fault) => output.error(&format!("{file}:{}: {}", found.line, fault.message)),
+                _ if is_text => deliver(screen.contents(file, found, now), output),
+                _ => deliver(line_of(file, found, now), output),
+            }
         }
         skipped += inputs.skipped;
     }
     note_skipped(skipped, output);
     Ok(())
+}
+
+fn line_of(file: &str, found: &Located, now: Timestamp) -> String {
+    let certificate = match &found.contents {
+        Contents::Certificate(held) => Some(held),
+        Contents::Kubeconfig(held) => held.certificate.as_ref(),
+        _ => None,
+    };
+    let expired = certificate.map(|held| held.not_after < now);
+    json_line(&Line { item: &found.contents, source: Source { file, line: found.line }, expired })
 }

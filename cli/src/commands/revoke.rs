@@ -1,12 +1,14 @@
 //! `csrkit revoke`.
 
-use csrkit::{AwsLc, Timestamp};
+use std::path::Path;
+
+use csrkit::{AwsLc, InputError, Kubeconfig, Timestamp};
 use csrkit_store::files::{self, Readers};
 use getrandom::SysRng;
 
-use super::verify::parse_certificate;
 use crate::args::RevokeArgs;
-use crate::error::{self, CommandResult};
+use crate::error::{self, CommandResult, Error};
+use crate::inputs::parse_file;
 use crate::output::Output;
 use crate::view::Screen;
 
@@ -39,4 +41,16 @@ pub(crate) fn run(args: &RevokeArgs, now: Timestamp, output: &mut Output) -> Com
             .chain([("entries", list.info.entries.len().to_string())]);
     output.note(&(screen.done(&format!("wrote {}", args.crl.display()), facts) + &screen.findings(&list.findings)));
     Ok(())
+}
+
+/// Follows a kubeconfig to the file that it names, as a kubelet's does.
+fn parse_certificate<T>(path: &Path, mut parse: impl FnMut(&[u8]) -> Result<T, InputError>) -> Result<T, Error> {
+    let first = parse_file(path, |file| {
+        let kubeconfig = Kubeconfig::read(file).ok().filter(|held| held.client_certificate() == Ok(None));
+        match kubeconfig.as_ref().and_then(Kubeconfig::client_certificate_path) {
+            Some(named) => Ok(Err(path.with_file_name(named))),
+            None => parse(file).map(Ok),
+        }
+    })?;
+    first.or_else(|named| parse_file(&named, parse))
 }

@@ -1,9 +1,7 @@
 //! `csrkit verify`.
 
-use std::path::Path;
-
-use crate::error::Error;
-use csrkit::{InputError, Kubeconfig, Timestamp, VerificationVerdict, Verifier};
+use csrkit::{Timestamp, VerificationVerdict, Verifier};
+use csrkit_store::files;
 
 use crate::args::{TextOrJson, VerifyArgs};
 use crate::error::CommandResult;
@@ -18,10 +16,15 @@ pub(crate) fn run(args: &VerifyArgs, now: Timestamp, output: &mut Output) -> Com
     if let Some(address) = &args.source_ip {
         verifier = verifier.source_ip(address)?;
     }
+    if let Some(name) = &args.context {
+        verifier = verifier.context(name)?;
+    }
     if let Some(path) = &args.crl {
         verifier = parse_file(path, |file| verifier.crl(file))?;
     }
-    let verification = parse_certificate(&args.certificate, |file| verifier.verify(file, now))?;
+    let read_named =
+        |name: &str| files::read_unnamed(&args.certificate.with_file_name(name)).map_err(|error| error.to_string());
+    let verification = parse_file(&args.certificate, |file| verifier.verify_with_files(file, &read_named, now))?;
     output.result(&match args.output {
         TextOrJson::Text => Screen::stdout().verification(&args.certificate.to_string_lossy(), &verification),
         TextOrJson::Json => json_line(&verification),
@@ -30,19 +33,4 @@ pub(crate) fn run(args: &VerifyArgs, now: Timestamp, output: &mut Output) -> Com
         output.raise(Status::Refused);
     }
     Ok(())
-}
-
-/// Follows a kubeconfig to the file that it names, as a kubelet's does.
-pub(super) fn parse_certificate<T>(
-    path: &Path,
-    mut parse: impl FnMut(&[u8]) -> Result<T, InputError>,
-) -> Result<T, Error> {
-    let first = parse_file(path, |file| {
-        let kubeconfig = Kubeconfig::read(file).ok().filter(|held| held.client_certificate() == Ok(None));
-        match kubeconfig.as_ref().and_then(Kubeconfig::client_certificate_path) {
-            Some(named) => Ok(Err(path.with_file_name(named))),
-            None => parse(file).map(Ok),
-        }
-    })?;
-    first.or_else(|named| parse_file(&named, parse))
 }

@@ -2,23 +2,28 @@
 
 use console::{Color, Style};
 use csrkit::{
-    CertificateInfo, Contents, KubeconfigInfo, RevocationListInfo, Verification, VerificationVerdict, printable,
+    CertificateInfo, Contents, KubeconfigInfo, Located, RevocationListInfo, Timestamp, Verification,
+    VerificationVerdict, printable,
 };
 
 use super::Screen;
 use super::page::Facts;
 
 impl Screen {
-    pub(crate) fn contents(self, file: &str, item: &Contents) -> String {
-        let (kind, facts) = match item {
+    pub(crate) fn contents(self, file: &str, found: &Located, now: Timestamp) -> String {
+        let title = found.place.as_ref().map_or(file.into(), |place| format!("{file}: {place}"));
+        let (kind, facts) = match &found.contents {
             Contents::Certificate(held) => {
-                (if held.is_ca { "CA certificate" } else { "certificate" }, certificate_facts(held))
+                (if held.is_ca { "CA certificate" } else { "certificate" }, certificate_facts(held, now))
             }
-            Contents::Kubeconfig(held) => ("kubeconfig", kubeconfig_facts(held)),
+            Contents::Kubeconfig(held) => {
+                (if held.is_current { "kubeconfig" } else { "another context" }, kubeconfig_facts(held, now))
+            }
             Contents::RevocationList(held) => ("revocation list", list_facts(held)),
+            Contents::Request(request) => return self.request(&title, request),
             _ => ("", Vec::new()),
         };
-        format!("{}  {}\n{}", self.paint(&printable(file), Style::new().bold()), self.dim(kind), self.facts(facts))
+        format!("{}  {}\n{}", self.paint(&printable(&title), Style::new().bold()), self.dim(kind), self.facts(facts))
     }
 
     pub(crate) fn credential(self, deed: &str, held: &CertificateInfo) -> String {
@@ -50,7 +55,18 @@ fn validity(held: &CertificateInfo) -> (&'static str, String) {
     ("valid", format!("{} to {}", held.not_before, held.not_after))
 }
 
-fn certificate_facts(held: &CertificateInfo) -> Facts {
+/// To follow its dates.
+fn standing(held: &CertificateInfo, now: Timestamp) -> &'static str {
+    if held.not_after < now {
+        " (EXPIRED)"
+    } else if now < held.not_before {
+        " (NOT YET VALID)"
+    } else {
+        ""
+    }
+}
+
+fn certificate_facts(held: &CertificateInfo, now: Timestamp) -> Facts {
     vec![
         ("subject", if held.subject.is_empty() { "(empty)".into() } else { held.subject.clone() }),
         ("DNS names", held.dns_names.join(", ")),
@@ -62,11 +78,12 @@ fn certificate_facts(held: &CertificateInfo) -> Facts {
         ("key SHA-256", held.key.sha256.clone().unwrap_or_default()),
         ("issuer", held.issuer.clone()),
         ("serial", held.serial.clone()),
-        validity(held),
+        ("fingerprint", held.fingerprint.clone()),
+        ("valid", validity(held).1 + standing(held, now)),
     ]
 }
 
-fn kubeconfig_facts(held: &KubeconfigInfo) -> Facts {
+fn kubeconfig_facts(held: &KubeconfigInfo, now: Timestamp) -> Facts {
     let others: Vec<&str> =
         held.contexts.iter().filter(|name| Some(*name) != held.context.as_ref()).map(String::as_str).collect();
     let mut facts = vec![
@@ -77,11 +94,11 @@ fn kubeconfig_facts(held: &KubeconfigInfo) -> Facts {
     facts.extend(
         held.certificate_authorities
             .iter()
-            .map(|ca| ("server's CA", format!("{}, until {}", ca.subject, ca.not_after))),
+            .map(|ca| ("server's CA", format!("{}, until {}{}", ca.subject, ca.not_after, standing(ca, now)))),
     );
     facts.push(("logs in with", held.credentials.join(", ")));
     facts.push(("certificate", held.certificate_path.clone().unwrap_or_default()));
-    facts.extend(held.certificate.iter().flat_map(certificate_facts));
+    facts.extend(held.certificate.iter().flat_map(|held| certificate_facts(held, now)));
     facts
 }
 

@@ -1,7 +1,7 @@
 //! kubeadm's folder: its lifetimes, and what a command writes into it.
 
 use console::Style;
-use csrkit::{AuditedCertificate, PkiAudit, PkiPlan, printable};
+use csrkit::{AuditedCertificate, NodeRole, PkiAudit, PkiPlan, printable};
 
 use super::{Screen, counted};
 
@@ -28,7 +28,12 @@ impl Screen {
         }
         let errors = audit.findings.iter().filter(|finding| finding.is_error()).count();
         let counts = format!("{}, {}.", counted(errors, "error"), counted(audit.findings.len() - errors, "warning"));
-        format!("{text}{}\n{counts}\n", self.findings(&audit.findings))
+        let role = match audit.role {
+            NodeRole::Worker => " Checked as the folder of a worker.",
+            NodeRole::Etcd => " Checked as the folder of an etcd host.",
+            _ => "",
+        };
+        format!("{text}{}\n{counts}{role}\n", self.findings(&audit.findings))
     }
 
     pub(crate) fn plan(self, deed: &str, root: &str, plan: &PkiPlan) -> String {

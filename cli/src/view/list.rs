@@ -31,10 +31,10 @@ impl Row {
         let guess = if report.alternatives.is_empty() { "" } else { " (best fit)" };
         let signer = format!("{}{guess}", signer.strip_prefix("kubernetes.io/").unwrap_or(signer));
         let state = report.state.map(|state| state.to_string()).unwrap_or_default();
-        let remark = match findings {
-            [] => String::new(),
-            [only] => only.message.clone(),
-            [first, others @ ..] => format!("{} (and {} more)", first.message, others.len()),
+        let remark = match (report.setback().or(findings.first()), findings.len()) {
+            (None, _) => String::new(),
+            (Some(only), ..=1) => only.message.clone(),
+            (Some(first), count) => format!("{} (and {} more)", first.message, count - 1),
         };
         Self {
             outcome,

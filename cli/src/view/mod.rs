@@ -6,7 +6,7 @@ mod list;
 mod page;
 
 use console::{Color, Style, Term};
-use csrkit::{Verdict, printable};
+use csrkit::{Report, State, Verdict, printable};
 pub(crate) use list::{Row, Tally};
 
 const WIDEST: usize = 110;
@@ -74,13 +74,26 @@ fn counted(count: usize, noun: &str) -> String {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {
     Issued,
+    /// Its spec is not at fault, but it has no certificate.
+    Stuck,
     Judged(Verdict),
 }
 
 impl Outcome {
+    /// What has happened comes before the verdict, unless the spec has an error.
+    pub(crate) fn of_check(report: &Report) -> Self {
+        match report.state {
+            _ if report.has_errors() => Self::Judged(report.verdict),
+            Some(State::Issued) => Self::Issued,
+            _ if report.setback().is_some() => Self::Stuck,
+            _ => Self::Judged(report.verdict),
+        }
+    }
+
     fn word(self) -> &'static str {
         match self {
             Self::Issued => "issued",
+            Self::Stuck => "stuck",
             Self::Judged(verdict) => verdict.as_str(),
         }
     }
@@ -88,6 +101,7 @@ impl Outcome {
     fn badge(self, screen: Screen) -> String {
         let (mark, colour) = match self {
             Self::Issued | Self::Judged(Verdict::Accepted) => ('✓', Color::Green),
+            Self::Stuck => ('!', Color::Yellow),
             Self::Judged(Verdict::Ignored) => ('-', Color::Yellow),
             Self::Judged(_) => ('✗', Color::Red),
         };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use console::Style;
-use csrkit::{Certificate, Finding, Report, RequestInfo, Source, Verdict, describe_duration, printable};
+use csrkit::{Certificate, Finding, Report, RequestInfo, Verdict, describe_duration, printable};
 
 use super::{Outcome, Screen};
 use crate::spelling;
@@ -57,7 +57,7 @@ impl Screen {
         self.findings(findings).strip_prefix('\n').map(|text| format!("{text}\n")).unwrap_or_default()
     }
 
-    pub(crate) fn request(self, source: &Source, request: &RequestInfo) -> String {
+    pub(crate) fn request(self, title: &str, request: &RequestInfo) -> String {
         let extension = |extension: &csrkit::RequestedExtension| {
             let critical = if extension.critical { " (critical)" } else { "" };
             let separator = if extension.value.is_empty() { "" } else { ": " };
@@ -69,7 +69,7 @@ impl Screen {
         facts.push(("signature", format!("{}, {proof}", request.signature_algorithm)));
         facts.extend(request.extensions.iter().map(extension));
         facts.push(("attributes", request.attributes.join(", ")));
-        self.paint(&printable(&source.to_string()), Style::new().bold()) + "\n" + &self.facts(facts)
+        self.paint(&printable(title), Style::new().bold()) + "\n" + &self.facts(facts)
     }
 
     fn heading(self, outcome: Outcome, report: &Report) -> String {

@@ -53,15 +53,13 @@ pub struct ThrowawayOptions {
     pub now: Option<Timestamp>,
 }
 
-/// The options of a check, and the time.
+/// The options of a check.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct SignOptions {
     #[serde(rename = "..")]
     check: Options,
-    /// In place of the clock.
-    pub now: Option<Timestamp>,
 }
 
 /// The options of signing, and what goes into the status.
@@ -204,7 +202,7 @@ impl Ca {
         mut host: Host<R>,
     ) -> Result<Signing, InputError> {
         let decision =
-            self.signer.decide(request, &options.check, host.now(options.now)?, &mut host.rng, host.crypto)?;
+            self.signer.decide(request, &options.check, host.now(options.check.now)?, &mut host.rng, host.crypto)?;
         Ok(Signing { decision, request: None, chain: false })
     }
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::crypto::Crypto;
 use crate::error::{ErrorCode, InputError, InputErrorKind};
+use crate::rules::Options;
 use crate::time::Timestamp;
 
 /// Cryptography, randomness and a clock.
@@ -20,6 +21,12 @@ pub struct Host<'a, R> {
 }
 
 impl<R> Host<'_, R> {
+    /// The options of a check, with the time.
+    pub fn with_time(&self, mut options: Options) -> Result<Options, InputError> {
+        options.now = Some(self.now(options.now)?);
+        Ok(options)
+    }
+
     pub(super) fn now(&self, given: Option<Timestamp>) -> Result<Timestamp, InputError> {
         given.map_or_else(self.clock, Ok)
     }

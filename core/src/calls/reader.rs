@@ -222,7 +222,8 @@ fn unknown_option(name: &str, known: &[&str]) -> Problem {
     if let Err(error) = refuse_private_key(name) {
         return Problem(error);
     }
-    let hint = near_miss(name, known.iter().copied()).map(|meant| format!(": did you mean {meant}?"));
+    let hint = near_miss(name, known.iter().copied().filter(|known| *known != REST))
+        .map(|meant| format!(": did you mean {meant}?"));
     let message = format!("there is no option {}{}", quoted(name), hint.unwrap_or_default());
     Problem(InputError::new(ErrorCode::OptionUnknown, message).with_option(String::from(name)))
 }

@@ -32,6 +32,8 @@ pub struct VerifyOptions {
     pub source_ip: Option<String>,
     /// The revocation list that etcd is given.
     pub crl: Option<File>,
+    /// The context of a kubeconfig, if not its current one.
+    pub context: Option<String>,
     /// In place of the clock.
     pub now: Option<Timestamp>,
 }
@@ -91,6 +93,9 @@ pub fn verify<R>(
         .allowed_hostnames(options.allowed_hostnames);
     if let Some(address) = &options.source_ip {
         verifier = verifier.source_ip(address)?;
+    }
+    if let Some(name) = &options.context {
+        verifier = verifier.context(name)?;
     }
     if let Some(crl) = &options.crl {
         verifier = crl.parse(|file| verifier.crl(file)).map_err(|error| error.with_option("crl"))?;

@@ -12,6 +12,7 @@ use zeroize::Zeroizing;
 use super::text::LineCounter;
 use crate::error::InputError;
 use crate::text::quoted;
+use crate::x509::Pkcs7;
 
 const BEGIN: &str = "-----BEGIN";
 const DASHES: &str = "-----";
@@ -70,6 +71,8 @@ impl Content {
             ("PUBLICKEY", Self::PublicKey),
             ("CRL", Self::RevocationList),
             ("PKCS7", Self::Container),
+            ("SIGNEDDATA", Self::Container),
+            ("CMS", Self::Container),
         ];
         let fits = |ending: &str| letters().take(ending.len()).eq(ending.bytes().rev());
         known.into_iter().find(|(ending, _)| fits(ending)).map_or(Self::Other, |(_, content)| content)
@@ -78,6 +81,15 @@ impl Content {
 
 pub(super) fn has_blocks(text: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), BEGIN.as_bytes()).is_some()
+}
+
+/// Whether Go's readers of certificates and keys would find one. They take no DER, UTF-16, indentation or PKCS#7.
+pub(crate) fn is_plain_pem(file: &[u8]) -> bool {
+    let is_plain = |block: Block<'_>| {
+        let is_container = || block.decode().is_ok_and(|der| Pkcs7::parse(&der).is_ok());
+        block.starts_its_line && block.content != Content::Container && !is_container()
+    };
+    blocks(&String::from_utf8_lossy(file)).next().is_some_and(is_plain)
 }
 
 pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {

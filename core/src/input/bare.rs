@@ -6,7 +6,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::armor::{self, Block, Content};
-use super::credentials::der_content;
+use super::finder::der_content;
+use super::pasted;
 use super::text::decode_text;
 use crate::error::{ErrorCode, InputError};
 use crate::limits;
@@ -205,6 +206,9 @@ fn wrong_content(content: Content) -> InputError {
 }
 
 fn unrecognised(text: &str) -> InputError {
+    if let Some(message) = pasted::kubectl_view(text) {
+        return InputError::no_request(message);
+    }
     let is_request_body = text.contains("BEGIN CERTIFICATE REQUEST") || text.contains("END CERTIFICATE REQUEST");
     let (code, what): (_, String) = if is_request_body {
         (ErrorCode::Damaged, "a request's BEGIN line is missing or damaged: it must read -----BEGIN CERTIFICATE REQUEST-----, with five plain dashes on each side".into())

@@ -1,10 +1,10 @@
 //! Objects from client libraries, which may have snake_case keys and a null for every absent field.
 
-use alloc::format;
 use alloc::string::String;
 
 use serde_json::{Map, Value};
 
+use super::json::{check_values, malformed};
 use crate::error::InputError;
 
 /// Fields whose keys are the user's own.
@@ -17,12 +17,9 @@ pub(super) enum Origin {
 }
 
 pub(super) fn parse_object(json: &str, origin: Origin) -> Result<Map<String, Value>, InputError> {
+    check_values(json)?;
     let object = serde_json::from_str(json).map_err(malformed)?;
     Ok(if origin == Origin::Client { normalise(object) } else { object })
-}
-
-pub(super) fn malformed(error: serde_json::Error) -> InputError {
-    InputError::damaged(format!("the JSON is malformed: {error}"))
 }
 
 /// The object as the API spells it.

@@ -1,17 +1,24 @@
 //! Looking at certificates, kubeconfigs and revocation lists.
 
-use alloc::string::String;
-use alloc::vec;
+use alloc::format;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use serde_json::Value;
 
 use super::armor::Content;
-use super::credentials::{holds, read_certificates, read_crls};
+use super::credentials::{parse_certificate, parse_crl, read_certificates, read_crls};
+use super::embedded::{Embedded, Purpose, each_embedded};
+use super::finder::{Item, each_item, instead};
 use super::kubeconfig::{Kubeconfig, Slot};
+use crate::crypto::Portable;
 use crate::error::InputError;
-use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RevocationListInfo};
-use crate::x509::uri;
+use crate::limits;
+use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RequestInfo, RevocationListInfo, Unreadable};
+use crate::x509::{Csr, uri};
+
+/// Beyond this the file is damaged as a whole.
+const MOST_UNREADABLE: usize = 1000;
 
 /// Only these are named, since a slip such as `token:abc` makes a secret part of a key.
 const CREDENTIALS: [&str; 10] = [
@@ -42,21 +49,142 @@ pub fn inspect_kubeconfig(file: &[u8]) -> Result<KubeconfigInfo, InputError> {
     describe(&Kubeconfig::read(file)?)
 }
 
-/// Decodes a kubeconfig, or every certificate and revocation list of a file. It is empty if the
-/// file holds none of those.
+/// Decodes every context of a kubeconfig, the current one first; or every certificate and revocation list of a file
+/// or of its Kubernetes objects, and the requests of cert-manager. It is empty if there is none of those.
+///
+/// What cannot be read is [`Contents::Unreadable`], unless nothing can.
 pub fn inspect_contents(file: &[u8]) -> Result<Vec<Contents>, InputError> {
+    let found = locate_contents(file)?;
+    Ok(found.into_iter().map(|found| found.contents).collect())
+}
+
+/// One thing in a file, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Located {
+    /// What it is.
+    pub contents: Contents,
+    /// The line on which it or its object starts.
+    pub line: usize,
+    /// Its object and field, such as `Secret shop/hook-tls, tls.crt`.
+    pub place: Option<String>,
+}
+
+/// [`inspect_contents`], with where each thing is.
+pub fn locate_contents(file: &[u8]) -> Result<Vec<Located>, InputError> {
+    if file.len() > limits::INPUT_BYTES {
+        return Err(limits::input_too_large());
+    }
+    let mut search = Search::default();
     if let Some(kubeconfig) = Kubeconfig::detect(file) {
-        return Ok(vec![Contents::Kubeconfig(describe(&kubeconfig?)?)]);
+        search.kubeconfig(kubeconfig?);
+    } else {
+        let objects = each_embedded(file, &mut |embedded| search.embedded(&embedded));
+        if objects != Ok(true) {
+            search = Search::default();
+            each_item(file, &mut |item| search.item(item, true));
+        }
+        // PEM may have any text around it.
+        if search.found.is_empty() {
+            objects?;
+        }
     }
-    let mut found = Vec::new();
-    if holds(file, Content::Certificate) {
-        let certificates = read_certificates(file, "certificate")?;
-        found.extend(certificates.iter().map(CertificateInfo::new).map(Contents::Certificate));
+    match search.errors.first() {
+        Some(first) if search.errors.len() == search.found.len() || search.errors.len() > MOST_UNREADABLE => {
+            Err(first.clone())
+        }
+        _ => Ok(search.found),
     }
-    if holds(file, Content::RevocationList) {
-        found.extend(read_crls(file)?.iter().map(RevocationListInfo::new).map(Contents::RevocationList));
+}
+
+#[derive(Default)]
+struct Search {
+    found: Vec<Located>,
+    errors: Vec<InputError>,
+    line: usize,
+    place: Option<String>,
+}
+
+impl Search {
+    fn add(&mut self, result: Result<Contents, InputError>) {
+        if self.errors.len() > MOST_UNREADABLE {
+            return;
+        }
+        let mut contents = result.unwrap_or_else(|error| {
+            let error = self.place.iter().fold(error, InputError::at);
+            let message = error.to_string();
+            self.errors.push(error);
+            Contents::Unreadable(Unreadable { message })
+        });
+        if let Contents::Certificate(certificate) = &mut contents {
+            certificate.place.clone_from(&self.place);
+        }
+        self.found.push(Located { contents, line: self.line.max(1), place: self.place.clone() });
     }
-    Ok(found)
+
+    fn item(&mut self, Item { content, line, der }: Item, is_top: bool) {
+        if is_top {
+            self.line = line;
+        }
+        let damaged = |problem| InputError::damaged(format!("the file {problem}"));
+        let der = der.map_err(damaged);
+        self.add(match content {
+            Content::Certificate => der
+                .and_then(|der| parse_certificate(&der, "certificate"))
+                .map(|held| Contents::Certificate(CertificateInfo::new(&held))),
+            Content::RevocationList => {
+                der.and_then(|der| parse_crl(&der)).map(|crl| Contents::RevocationList(RevocationListInfo::new(&crl)))
+            }
+            Content::Container => Err(damaged(instead(content, Content::Certificate))),
+            _ => return,
+        });
+    }
+
+    fn embedded(&mut self, embedded: &Embedded<'_>) {
+        self.line = embedded.line;
+        self.place = Some(embedded.place());
+        let before = self.found.len();
+        match (&embedded.content, embedded.purpose) {
+            (None, _) => self.add(Err(InputError::damaged("it is not base64"))),
+            (Some(file), Purpose::Request) => self.add(request(file)),
+            (Some(file), _) => match Kubeconfig::detect(file) {
+                Some(Ok(kubeconfig)) => self.kubeconfig(kubeconfig),
+                _ => each_item(file, &mut |item| self.item(item, false)),
+            },
+        }
+        if embedded.purpose == Purpose::Certificates && self.found.len() == before {
+            self.add(Err(InputError::damaged("it holds no certificate")));
+        }
+    }
+
+    fn kubeconfig(&mut self, mut kubeconfig: Kubeconfig) {
+        let current = kubeconfig.current_context().map(String::from);
+        let names = kubeconfig.names("contexts");
+        let is_current = |name: &String| Some(name) == current.as_ref() || current.is_none() && names.len() == 1;
+        let others = Vec::from_iter(names.iter().filter(|name| !is_current(name)).cloned());
+        if others.len() < names.len() || names.is_empty() || current.is_some() {
+            self.add(describe(&kubeconfig).map(Contents::Kubeconfig));
+        }
+        for name in others {
+            let info = kubeconfig.use_context(&name).and_then(|()| describe(&kubeconfig));
+            // Each would otherwise repeat the list, which grows with their square.
+            let alone = |info| KubeconfigInfo { is_current: false, contexts: Vec::new(), ..info };
+            self.add(info.map(alone).map(Contents::Kubeconfig));
+        }
+        let outer = self.place.take();
+        for (entry, file) in kubeconfig.certificates_of_no_context() {
+            self.place = Some(outer.iter().fold(entry, |entry, outer| format!("{outer}, {entry}")));
+            each_item(file.as_bytes(), &mut |item| self.item(item, false));
+        }
+        self.place = outer;
+    }
+}
+
+fn request(file: &[u8]) -> Result<Contents, InputError> {
+    let der = super::bare::read(file)?.swap_remove(0).der?;
+    let csr =
+        Csr::parse(&der).map_err(|cause| InputError::damaged(format!("the request cannot be parsed: {cause}")))?;
+    Ok(Contents::Request(RequestInfo::new(&csr, csr.prove(&Portable))))
 }
 
 fn describe(kubeconfig: &Kubeconfig) -> Result<KubeconfigInfo, InputError> {
@@ -71,7 +199,8 @@ fn describe(kubeconfig: &Kubeconfig) -> Result<KubeconfigInfo, InputError> {
     let user = kubeconfig.entry("user").ok().and_then(Value::as_object);
     Ok(KubeconfigInfo {
         context: text(&root["current-context"]),
-        contexts: root["contexts"].as_array().into_iter().flatten().filter_map(|entry| text(&entry["name"])).collect(),
+        is_current: true,
+        contexts: kubeconfig.names("contexts"),
         server: kubeconfig
             .entry("cluster")
             .ok()

@@ -1,40 +1,42 @@
 //! Certificate and key files.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
-use alloc::vec;
 use alloc::vec::Vec;
 
 use der::Decode;
-use der::asn1::AnyRef;
 use pkcs8::EncryptedPrivateKeyInfoRef;
-use x509_cert::spki::SubjectPublicKeyInfoRef;
 use zeroize::Zeroizing;
 
-use super::armor::{self, Content};
+use super::armor::Content;
+use super::embedded::OWN_CERTIFICATE;
+use super::finder::{Found, find, find_with_places, holds};
 use super::kubeconfig::{Kubeconfig, Slot};
-use super::text::decode_text;
 use crate::crypto::{Crypto, KeyError, PrivateKey, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
-use crate::limits;
-use crate::text::quoted;
-use crate::x509::{Crl, ParsedCertificate, is_der_sequence, parse_public_key};
+use crate::text::{quoted, quoted_list};
+use crate::x509::{Crl, ParsedCertificate, parse_public_key};
 
 /// At least one certificate, in the file's order. `noun` is what errors call it.
 pub(crate) fn read_certificates(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
-    let parse = |der: &Zeroizing<Vec<u8>>| {
-        ParsedCertificate::parse(der)
-            .map_err(|cause| InputError::damaged(format!("the {noun} cannot be parsed: {cause}")))
-    };
-    find(file, Content::Certificate, noun)?.iter().map(parse).collect()
+    find(file, Content::Certificate, noun)?.iter().map(|der| parse_certificate(der, noun)).collect()
 }
 
-/// The same, from a kubeconfig's `slot` if that is what the file is.
+/// A certificate with its intermediates, or the CAs to trust, from a file, a kubeconfig's `slot` or an object.
 pub(crate) fn read_certificates_or_kubeconfig(
     file: &[u8],
     slot: Slot,
     noun: &str,
 ) -> Result<Vec<ParsedCertificate>, InputError> {
-    let Some(kubeconfig) = Kubeconfig::detect(file).transpose()? else { return read_certificates(file, noun) };
+    let Some(kubeconfig) = Kubeconfig::detect(file).transpose()? else {
+        let mut found = find_with_places(file, Content::Certificate, noun)?;
+        if slot == Slot::ServerCa {
+            keep_trusted(&mut found)
+        } else {
+            keep_presented(&mut found)?
+        }
+        return found.iter().map(|one| parse_certificate(&one.der, noun)).collect();
+    };
     let lack = || match kubeconfig.path(slot) {
         Some(path) => InputError::call(format!("the kubeconfig's {noun} is in the file {}: give that", quoted(path))),
         None => InputError::call(format!("the kubeconfig holds no {noun}")),
@@ -42,12 +44,48 @@ pub(crate) fn read_certificates_or_kubeconfig(
     read_certificates(&kubeconfig.embedded(slot)?.ok_or_else(lack)?, noun)
 }
 
+/// Of an object, only the first file is presented: a TLS Secret's `ca.crt` is not sent along.
+fn keep_presented(found: &mut Vec<Found>) -> Result<(), InputError> {
+    check_one_object(found, "certificates")?;
+    let first = found[0].field.clone();
+    found.retain(|one| one.field == first);
+    Ok(())
+}
+
+/// A TLS Secret with a `ca.crt` does not ask that its own leaf, or what is sent along with it, be trusted.
+fn keep_trusted(found: &mut Vec<Found>) {
+    let is_own = |one: &Found| one.field == OWN_CERTIFICATE;
+    let is_leaf = |one: &Found| ParsedCertificate::parse(&one.der).is_ok_and(|held| held.why_no_ca().is_some());
+    let objects = |test: &dyn Fn(&Found) -> bool| {
+        BTreeSet::from_iter(found.iter().filter(|one| test(one)).map(|one| one.object.clone()))
+    };
+    let with_leaves = objects(&|one| is_own(one) && is_leaf(one));
+    let with_cas = objects(&|one| !is_own(one));
+    found.retain(|one| !(is_own(one) && with_leaves.contains(&one.object) && with_cas.contains(&one.object)));
+}
+
+fn check_one_object(found: &[Found], things: &str) -> Result<(), InputError> {
+    let objects = BTreeSet::from_iter(found.iter().map(|one| &one.object));
+    if objects.len() > 1 {
+        return Err(InputError::call(format!(
+            "several objects hold {things}, so give only one: {}",
+            quoted_list(objects)
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn parse_certificate(der: &[u8], noun: &str) -> Result<ParsedCertificate, InputError> {
+    ParsedCertificate::parse(der).map_err(|cause| InputError::damaged(format!("the {noun} cannot be parsed: {cause}")))
+}
+
+pub(super) fn parse_crl(der: &[u8]) -> Result<Crl, InputError> {
+    Crl::parse(der).map_err(|cause| InputError::damaged(format!("the revocation list cannot be parsed: {cause}")))
+}
+
 /// At least one list, in the file's order.
 pub(crate) fn read_crls(file: &[u8]) -> Result<Vec<Crl>, InputError> {
-    let parse = |der: &Zeroizing<Vec<u8>>| {
-        Crl::parse(der).map_err(|cause| InputError::damaged(format!("the revocation list cannot be parsed: {cause}")))
-    };
-    find(file, Content::RevocationList, "CRL")?.iter().map(parse).collect()
+    find(file, Content::RevocationList, "CRL")?.iter().map(|der| parse_crl(der)).collect()
 }
 
 /// The DER of each public key of a file.
@@ -63,16 +101,6 @@ pub fn read_public_key(file: &[u8]) -> Result<PublicKey, InputError> {
 
 pub(crate) fn holds_certificates(file: &[u8]) -> bool {
     holds(file, Content::Certificate) || Kubeconfig::detect(file).is_some()
-}
-
-/// Whether the file has such a thing, be it whole or damaged.
-pub(super) fn holds(file: &[u8], wanted: Content) -> bool {
-    let decoded = armor::decode_base64(&decode_text(file), false);
-    let file = decoded.as_ref().map_or(file, |decoded| decoded);
-    if is_der_sequence(file) {
-        return der_content(file) == wanted;
-    }
-    armor::blocks(&decode_text(file)).any(|block| block.content == wanted)
 }
 
 impl SigningKey {
@@ -93,71 +121,9 @@ pub(crate) fn read_private_keys(
     password: Option<&[u8]>,
     noun: &str,
 ) -> Result<Vec<PrivateKey>, InputError> {
-    find(file, Content::PrivateKey, noun)?.iter().map(|der| parse_key(der, password, noun)).collect()
-}
-
-/// What a DER file holds. One that fits nothing else is taken for a request, however damaged.
-pub(super) fn der_content(der: &[u8]) -> Content {
-    let is_container = || {
-        let fields = Vec::<AnyRef<'_>>::from_der(der).unwrap_or_default();
-        fields.first().is_some_and(|first| {
-            first.decode_as::<u8>() == Ok(3) || first.decode_as::<der::asn1::ObjectIdentifier>().is_ok()
-        })
-    };
-    if ParsedCertificate::parse(der).is_ok() {
-        Content::Certificate
-    } else if PrivateKey::is_encoded_in(der) || EncryptedPrivateKeyInfoRef::from_der(der).is_ok() {
-        Content::PrivateKey
-    } else if SubjectPublicKeyInfoRef::from_der(der).is_ok() {
-        Content::PublicKey
-    } else if Crl::parse(der).is_ok() {
-        Content::RevocationList
-    } else if is_container() {
-        Content::Container
-    } else {
-        Content::Request
-    }
-}
-
-/// The DER of each `wanted` thing in a file of PEM, of DER, or of either in base64, as a Secret has it.
-fn find(file: &[u8], wanted: Content, noun: &str) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
-    let fail = |problem: &str| InputError::damaged(format!("the {noun} file {problem}"));
-    if file.len() > limits::MANIFEST_BYTES {
-        return Err(fail("is too large: the limit is 4 MiB").with_code(ErrorCode::TooLarge));
-    }
-    let instead = |found: Content| {
-        let advice = if found == Content::Container {
-            "; unpack it first, with openssl pkcs12 -in FILE -nodes or openssl pkcs7 -in FILE -print_certs"
-        } else {
-            ""
-        };
-        fail(&format!("holds {}, not {}{advice}", found.describe(), wanted.describe()))
-    };
-    let decoded = armor::decode_base64(&decode_text(file), false);
-    let file = decoded.as_ref().map_or(file, |decoded| decoded);
-    if is_der_sequence(file) {
-        return match der_content(file) {
-            // Let the parser say what is wrong with DER that fits nothing.
-            found if found == wanted || found == Content::Request => Ok(vec![Zeroizing::new(file.to_vec())]),
-            found => Err(instead(found)),
-        };
-    }
-
-    let text = Zeroizing::new(decode_text(file).into_owned());
-    let mut found = Vec::new();
-    for block in armor::blocks(&text).filter(|block| block.content == wanted) {
-        if block.is_legacy_encrypted() {
-            return Err(fail(
-                "is encrypted in OpenSSL's old PEM format. Convert it to PKCS#8, which keeps it under a password: openssl pkcs8 -topk8 -in ca.key -out ca-pkcs8.key",
-            ));
-        }
-        found.push(block.decode().map_err(|error| fail(&format!("cannot be read: {error}")))?);
-    }
-    if found.is_empty() {
-        let other = armor::blocks(&text).next().map(|block| instead(block.content));
-        return Err(other.unwrap_or_else(|| fail(&format!("does not hold {} in PEM or DER", wanted.describe()))));
-    }
-    Ok(found)
+    let found = find_with_places(file, Content::PrivateKey, noun)?;
+    check_one_object(&found, "keys")?;
+    found.iter().map(|one| parse_key(&one.der, password, noun)).collect()
 }
 
 fn parse_key(der: &[u8], password: Option<&[u8]>, noun: &str) -> Result<PrivateKey, InputError> {

@@ -1,159 +1,130 @@
-//! Finding the CertificateSigningRequests among JSON documents and Lists.
+//! Walking the Kubernetes objects of JSON documents and Lists, without building a tree.
 
-use alloc::collections::BTreeMap;
-use alloc::format;
 use alloc::string::String;
-use alloc::sync::Arc;
 use core::fmt;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::client_object::{Origin, malformed};
+use super::json::{check_nesting, fields, malformed};
 use super::manifest::KIND;
-use super::request::{Body, Request, Requests};
 use super::text::LineCounter;
 use crate::error::InputError;
 use crate::limits;
-use crate::text::{listed, quoted};
+use crate::text::near_miss;
 
-/// None if there is no Kubernetes object at all.
-pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, InputError> {
-    check_nesting(&json)?;
-    let json = Arc::new(json);
-    let mut splitter = Splitter {
-        json: &json,
-        origin,
-        lines: LineCounter::new(&json),
-        found: Requests::default(),
-        other_kinds: BTreeMap::new(),
-        has_list: false,
-        has_loose_pem: false,
-    };
-    for document in serde_json::Deserializer::from_str(&json).into_iter::<&RawValue>() {
-        splitter.add(document.map_err(malformed)?.get(), false)?;
-    }
-    let Splitter { found, other_kinds, has_list, has_loose_pem, .. } = splitter;
-    if has_list || !found.is_empty() {
-        if has_loose_pem {
-            return Err(InputError::damaged(
-                "there is a bare PEM request among the manifests: put it in a file of its own",
-            ));
-        }
-        return Ok(Some(found));
-    }
-    if other_kinds.is_empty() {
-        return Ok(None);
-    }
-    if other_kinds.keys().eq(["Config"]) {
-        return Err(InputError::no_request("this is a kubeconfig, not a certificate request"));
-    }
-    let held = listed(other_kinds.iter().map(|(kind, count)| format!("{count} of kind {}", quoted(kind))));
-    Err(InputError::no_request(format!("there is no {KIND} here, only other objects: {held}")))
+/// What [`walk`] meets. Each text is a slice of the walked one.
+pub(super) enum Document<'a> {
+    Object(Object<'a>),
+    /// The start of a List, with the kind of its items if it has only one.
+    List(Option<&'a str>),
+    /// A string, a number or the like.
+    Scalar(&'a str),
 }
 
-fn check_nesting(json: &str) -> Result<(), InputError> {
-    let bytes = json.as_bytes();
-    let mut at = 0;
-    let mut depth = 0usize;
-    while let Some(byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'[' | b'{' if depth == limits::NESTING => return Err(limits::nested_too_deep()),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b'"' => {
-                while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-                    at += found + 1;
-                    if bytes[at - 1] == b'"' {
-                        break;
-                    }
-                    at += 1;
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(())
+pub(super) struct Object<'a> {
+    pub(super) json: &'a str,
+    /// Empty if there is none.
+    pub(super) api_version: String,
+    /// Its own, or else that of its List's items.
+    pub(super) kind: Option<&'a str>,
+    pub(super) spec: Option<&'a str>,
+    pub(super) line: usize,
+    pub(super) in_list: bool,
 }
 
-struct Splitter<'a> {
-    json: &'a Arc<String>,
-    origin: Origin,
+pub(super) fn walk(json: &str, visit: &mut dyn FnMut(Document<'_>)) -> Result<(), InputError> {
+    check_nesting(json)?;
+    let mut walker = Walker { json, lines: LineCounter::new(json), visit };
+    let mut documents = serde_json::Deserializer::from_str(json).into_iter::<&RawValue>();
+    documents.try_for_each(|document| walker.add(document.map_err(malformed)?.get(), Place::Top))
+}
+
+/// One with a wrong kind counts too, so that it gets a finding and does not vanish.
+pub(super) fn is_meant_as_request(object: &Object<'_>) -> bool {
+    if object.kind.is_some_and(|kind| kind == KIND || near_miss(kind, [KIND]).is_some()) {
+        return true;
+    }
+    let spec = fields(object.spec.unwrap_or_default());
+    let has_request = spec.contains_key("request");
+    let has_signer = spec.contains_key("signerName") || spec.contains_key("signer_name");
+    match object.kind {
+        None => has_request || has_signer,
+        Some(_) => has_request && (has_signer || object.api_version.starts_with("certificates.k8s.io/")),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place<'k> {
+    Top,
+    /// The API leaves the kind out of the items of a list such as a SecretList.
+    InList(Option<&'k str>),
+}
+
+struct Walker<'a, 'v> {
+    json: &'a str,
     lines: LineCounter<'a>,
-    found: Requests,
-    other_kinds: BTreeMap<String, usize>,
-    has_list: bool,
-    has_loose_pem: bool,
+    visit: &'v mut dyn FnMut(Document<'_>),
 }
 
-impl<'a> Splitter<'a> {
-    /// `value` is a slice of `self.json`.
-    fn add(&mut self, value: &'a str, in_list: bool) -> Result<(), InputError> {
-        if value.starts_with('[') && !in_list {
-            self.has_list |= value[1..].trim() == "]";
-            self.add_items(value)?;
+impl<'a> Walker<'a, '_> {
+    fn add(&mut self, json: &'a str, place: Place<'_>) -> Result<(), InputError> {
+        if json.starts_with('[') && place == Place::Top {
+            if json[1..].trim() == "]" {
+                (self.visit)(Document::List(None));
+            }
+            return self.add_items(json, None);
+        }
+        if !json.starts_with('{') {
+            (self.visit)(Document::Scalar(json));
             return Ok(());
         }
-        if !value.starts_with('{') {
-            self.has_loose_pem |= value.contains("CERTIFICATE REQUEST-----");
-            return Ok(());
-        }
-        let start = value.as_ptr().addr() - self.json.as_ptr().addr();
-        let line = self.lines.line_at(start);
+        let line = self.lines.line_at(json.as_ptr().addr() - self.json.as_ptr().addr());
         // The JSON is known to be well formed, so only its size can be wrong.
-        let Outline { kind, items, spec } =
-            serde_json::from_str(value).map_err(|_| limits::manifest_too_large(line))?;
-        let kind: Option<String> =
-            kind.and_then(|kind| serde_json::from_str(kind).ok()).filter(|kind: &String| !kind.is_empty());
-
+        let Outline { api_version, kind, items, spec } =
+            serde_json::from_str(json).map_err(|_| limits::manifest_too_large(line))?;
+        let text = |field: Option<&str>| serde_json::from_str::<String>(field?).ok().filter(|text| !text.is_empty());
+        let kind = text(kind);
         let items = items.filter(|items| items.starts_with('['));
-        if kind.as_ref().map_or(items.is_some(), |kind| matches!(kind.strip_suffix("List"), Some("" | KIND))) {
-            self.has_list = true;
-            return items.map_or(Ok(()), |items| self.add_items(items));
+
+        let item_kind = kind.as_deref().and_then(|kind| kind.strip_suffix("List"));
+        if item_kind.is_some() && spec.is_none() || kind.is_none() && items.is_some() {
+            let item_kind = item_kind.filter(|kind| !kind.is_empty());
+            (self.visit)(Document::List(item_kind));
+            return items.map_or(Ok(()), |items| self.add_items(items, item_kind));
         }
-        if value.len() > limits::MANIFEST_BYTES {
+        if json.len() > limits::MANIFEST_BYTES {
             return Err(limits::manifest_too_large(line));
         }
-        match kind {
-            Some(kind) if !kind.eq_ignore_ascii_case(KIND) => {
-                self.found.skipped += 1;
-                *self.other_kinds.entry(kind).or_default() += 1;
-            }
-            None if !spec.is_some_and(is_request_spec) => {}
-            _ => {
-                let body = Body::Manifest {
-                    json: self.json.clone(),
-                    range: start..start + value.len(),
-                    origin: self.origin,
-                    in_list,
-                };
-                self.found.requests.push(Request { body, file: None, line });
-            }
-        }
+        let (in_list, item_kind) = match place {
+            Place::Top => (false, None),
+            Place::InList(item_kind) => (true, item_kind),
+        };
+        let api_version = text(api_version).unwrap_or_default();
+        let kind = kind.as_deref().or(item_kind);
+        (self.visit)(Document::Object(Object { json, api_version, kind, spec, line, in_list }));
         Ok(())
     }
 
-    fn add_items(&mut self, items: &'a str) -> Result<(), InputError> {
+    fn add_items(&mut self, items: &'a str, kind: Option<&str>) -> Result<(), InputError> {
         let mut outcome = Ok(());
-        let each = EachElement(|item| {
+        each_element(items, |item| {
             if outcome.is_ok() {
-                outcome = self.add(item, true);
+                outcome = self.add(item, Place::InList(kind));
             }
-        });
-        serde_json::Deserializer::from_str(items).deserialize_seq(each).map_err(malformed)?;
+        })?;
         outcome
     }
 }
 
-fn is_request_spec(spec: &str) -> bool {
-    let fields: BTreeMap<String, IgnoredAny> = serde_json::from_str(spec).unwrap_or_default();
-    ["request", "signerName", "signer_name"].iter().any(|field| fields.contains_key(*field))
+pub(super) fn each_element<'a>(array: &'a str, visit: impl FnMut(&'a str)) -> Result<(), InputError> {
+    serde_json::Deserializer::from_str(array).deserialize_seq(EachElement(visit)).map_err(malformed)
 }
 
 /// The fields that tell what an object is. Not derived, because the last of a repeated key wins.
 #[derive(Default)]
 struct Outline<'a> {
+    api_version: Option<&'a str>,
     kind: Option<&'a str>,
     items: Option<&'a str>,
     spec: Option<&'a str>,
@@ -176,6 +147,7 @@ impl<'de> Visitor<'de> for Outline<'de> {
         let mut size = 0;
         while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
             match serde_json::from_str::<String>(key.get()).as_deref() {
+                Ok("apiVersion") => self.api_version = Some(value.get()),
                 Ok("kind") => self.kind = Some(value.get()),
                 Ok("items") => self.items = Some(value.get()),
                 Ok("spec") => self.spec = Some(value.get()),

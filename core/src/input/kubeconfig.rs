@@ -8,10 +8,11 @@ use core::fmt;
 use serde_json::Value;
 use zeroize::Zeroizing;
 
+use super::armor::is_plain_pem;
 use super::settings::Settings;
 use crate::error::InputError;
 use crate::report::SecretObject;
-use crate::text::quoted;
+use crate::text::{quoted, quoted_list};
 use crate::x509::pem;
 
 /// A kubeconfig. It is zeroized when dropped, and `Debug` shows nothing of it.
@@ -52,7 +53,7 @@ impl Kubeconfig {
     }
 
     /// None if the file is not meant to be one.
-    pub(super) fn detect(file: &[u8]) -> Option<Result<Self, InputError>> {
+    pub(crate) fn detect(file: &[u8]) -> Option<Result<Self, InputError>> {
         let text = super::text::decode_text(file);
         let is_meant = text.lines().any(|line| line.starts_with("clusters:")) && text.contains("contexts:");
         text.contains("clusters").then(|| Self::read(file)).filter(|read| read.is_ok() || is_meant)
@@ -73,9 +74,93 @@ impl Kubeconfig {
         self.path(Slot::Certificate)
     }
 
+    /// Makes another of its contexts the current one.
+    pub fn use_context(&mut self, name: &str) -> Result<(), InputError> {
+        if !self.entries("contexts").any(|entry| entry["name"] == name) {
+            let known = quoted_list(self.names("contexts"));
+            return Err(InputError::invalid(
+                "context",
+                format!("the kubeconfig has no context {}, only {known}", quoted(name)),
+            ));
+        }
+        self.0.0["current-context"] = name.into();
+        Ok(())
+    }
+
+    pub(crate) fn current_context(&self) -> Option<&str> {
+        self.0.0["current-context"].as_str().filter(|name| !name.is_empty())
+    }
+
+    /// Of its `contexts`, `clusters` or `users`.
+    pub(super) fn names(&self, list: &str) -> Vec<String> {
+        self.entries(list).filter_map(|entry| entry["name"].as_str()).map(String::from).collect()
+    }
+
+    /// Each with the entry that has it, and still in base64.
+    pub(super) fn certificates_of_no_context(&self) -> Vec<(String, &str)> {
+        let mut found = Vec::new();
+        for slot in [Slot::Certificate, Slot::ServerCa] {
+            let kind = slot.entry();
+            let is_used = |name: &Value| self.entries("contexts").any(|context| context["context"][kind] == *name);
+            for entry in self.entries(&format!("{kind}s")).filter(|entry| !is_used(&entry["name"])) {
+                let name = format!("the {kind} {}", quoted(entry["name"].as_str().unwrap_or_default()));
+                found.extend(entry[kind][format!("{}-data", slot.key())].as_str().map(|file| (name, file)));
+            }
+        }
+        found
+    }
+
+    /// Why kubectl could not log in by the current context, although csrkit can read it.
+    pub(crate) fn why_kubectl_refuses(&self) -> Vec<String> {
+        let fault = |slot: Slot| {
+            let key = slot.key();
+            let text = self.entry(slot.entry()).ok()?[format!("{key}-data")].as_str()?;
+            let file = self.embedded(slot).ok()??;
+            if self.path(slot).is_some() {
+                Some(format!("it has both {key} and {key}-data"))
+            } else if text.contains(' ') {
+                Some(format!("the base64 of its {key}-data has spaces"))
+            } else {
+                (!is_plain_pem(&file)).then(|| format!("its {key}-data is not plain PEM, encoded in base64 once"))
+            }
+        };
+        [Slot::Certificate, Slot::Key, Slot::ServerCa]
+            .into_iter()
+            .filter_map(fault)
+            .chain(self.fault_of_cluster())
+            .collect()
+    }
+
+    fn fault_of_cluster(&self) -> Option<String> {
+        let Ok(cluster) = self.entry("cluster") else { return Some("its context names no cluster that it has".into()) };
+        let server = cluster["server"].as_str().unwrap_or_default();
+        let has_ca =
+            self.path(Slot::ServerCa).is_some() || self.embedded(Slot::ServerCa).is_ok_and(|file| file.is_some());
+        let fault = match &cluster["insecure-skip-tls-verify"] {
+            _ if self.0.0["apiVersion"].as_str().is_some_and(|version| !matches!(version, "v1" | "")) => {
+                "its apiVersion is not v1"
+            }
+            _ if server.is_empty() => "its cluster has no server",
+            _ if server.starts_with("http://") => "its server is http://, over which no certificate is sent",
+            Value::Bool(true) if has_ca => "its cluster has both a CA and insecure-skip-tls-verify",
+            Value::Bool(_) | Value::Null => return None,
+            _ => "its insecure-skip-tls-verify is neither true nor false",
+        };
+        Some(fault.into())
+    }
+
+    fn entries(&self, list: &str) -> impl Iterator<Item = &Value> + use<'_> {
+        self.0.0[list].as_array().into_iter().flatten()
+    }
+
     pub(crate) fn embedded(&self, slot: Slot) -> Result<Option<Zeroizing<Vec<u8>>>, InputError> {
         let key = format!("{}-data", slot.key());
         let decode = |text: &str| {
+            if matches!(text, "DATA+OMITTED" | "REDACTED") {
+                return Err(InputError::damaged(format!(
+                    "kubectl config view has left the kubeconfig's {key} out: run it with --raw"
+                )));
+            }
             pem::decode_base64(text.as_bytes(), b" ")
                 .map(Zeroizing::new)
                 .ok_or_else(|| InputError::damaged(format!("the kubeconfig's {key} is not base64")))

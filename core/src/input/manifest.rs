@@ -32,6 +32,7 @@ pub(crate) struct ParsedManifest {
     pub(crate) username: Option<String>,
     pub(crate) groups: Vec<String>,
     pub(crate) state: State,
+    pub(crate) conditions: Vec<Condition>,
     pub(crate) is_from_cluster: bool,
     /// About the shape of the object, not its values.
     pub(crate) findings: Vec<Finding>,
@@ -81,6 +82,7 @@ impl ParsedManifest {
             || is_set(&status["conditions"])
             || is_set(&status["certificate"])
             || is_set(&status) && !status.is_object();
+        let status = read_status(&status);
         let manifest = Self {
             api,
             metadata,
@@ -89,7 +91,8 @@ impl ParsedManifest {
             expiration_seconds: expiration_seconds.flatten(),
             username,
             groups,
-            state: read_status(&status).state(),
+            state: status.state(),
+            conditions: status.conditions,
             is_from_cluster,
             findings,
         };
@@ -109,6 +112,7 @@ impl From<&CertificateSigningRequest> for ParsedManifest {
             username: unless_empty(&spec.username),
             groups: spec.groups.clone(),
             state: status.state(),
+            conditions: status.conditions.clone(),
             is_from_cluster: true,
             findings: Vec::new(),
         }
@@ -184,7 +188,6 @@ fn is_set(value: &Value) -> bool {
     }
 }
 
-/// Only what decides the state.
 fn read_status(status: &Value) -> CsrStatus {
     let text = |value: &Value| match value {
         Value::String(text) => text.clone(),
@@ -196,7 +199,11 @@ fn read_status(status: &Value) -> CsrStatus {
     let condition = |found: &Value| Condition {
         r#type: text(&found["type"]),
         status: text(&found["status"]),
-        ..Condition::default()
+        reason: text(&found["reason"]),
+        message: text(&found["message"]),
+        last_update_time: ["lastUpdateTime", "lastTransitionTime"]
+            .iter()
+            .find_map(|key| text(&found[key]).parse().ok()),
     };
     CsrStatus {
         conditions: status["conditions"].as_array().into_iter().flatten().map(condition).collect(),

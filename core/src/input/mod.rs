@@ -6,25 +6,35 @@ mod client_object;
 mod contents;
 mod credentials;
 mod documents;
+mod embedded;
 mod fields;
 mod file;
+mod finder;
+mod json;
 mod kubeconfig;
 mod manifest;
+mod pasted;
 mod request;
 mod request_field;
 mod secrets;
 mod settings;
+mod splitter;
 mod text;
 mod yaml;
+mod yaml_lookahead;
 mod yaml_scalar;
 
-pub use contents::{inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list};
+pub(crate) use armor::is_plain_pem;
+pub use contents::{
+    Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
+};
 pub use credentials::read_public_key;
 pub(crate) use credentials::{
     holds_certificates, read_certificates, read_certificates_or_kubeconfig, read_crls, read_private_keys,
     read_public_keys,
 };
 pub use file::File;
+pub(crate) use finder::is_container;
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
 pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};
@@ -62,7 +72,7 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
     if json.len() > limits::INPUT_BYTES {
         return Err(limits::input_too_large());
     }
-    documents::split(json.into(), Origin::Client)?.ok_or_else(|| {
+    splitter::split(json.into(), Origin::Client)?.ok_or_else(|| {
         InputError::no_request(
             "the object is no CertificateSigningRequest: it has neither that kind nor a spec.request",
         )
@@ -74,7 +84,7 @@ fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
     let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
     let mut json_error = None;
     if text.trim_start().starts_with(['{', '[']) {
-        match documents::split(text.into(), Origin::File) {
+        match splitter::split(text.into(), Origin::File) {
             // Like kubectl, read bad JSON as YAML, which allows a trailing comma.
             Err(error) if error.kind() == InputErrorKind::Damaged => json_error = Some(error),
             result => return result,
@@ -85,9 +95,12 @@ fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
     if !has_keys && bare::is_plausible(text) {
         return Ok(None);
     }
-    match yaml::to_json(text).and_then(|json| documents::split(json, Origin::File)) {
-        Err(error) if error.kind() == InputErrorKind::Damaged => {
-            if names_kind {
+    match yaml::to_json(text).and_then(|json| splitter::split(json, Origin::File)) {
+        Err(error)
+            if error.kind() == InputErrorKind::Damaged
+                || json_error.is_some() && error.kind() == InputErrorKind::Limit =>
+        {
+            if names_kind || error.kind() == InputErrorKind::Limit {
                 Err(json_error.unwrap_or(error))
             } else {
                 Ok(None)

@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 
 use super::armor::{self, Content};
 use super::bare::MOST_BASE64_LAYERS;
-use super::credentials::der_content;
+use super::finder::der_content;
 use super::text::decode_text;
 use crate::error::{ErrorCode, InputError};
 use crate::text::SHORTEST_KEY;

@@ -8,8 +8,8 @@ use core::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::json;
 use super::text::{LineCounter, decode_text};
-use super::yaml;
 use crate::error::{ErrorCode, InputError};
 use crate::limits;
 use crate::text::{near_miss, quoted};
@@ -38,10 +38,12 @@ impl Settings {
         if file.len() > limits::MANIFEST_BYTES {
             return Err(InputError::limit(format!("{title} is too large: the limit is 4 MiB")));
         }
-        let json = yaml::to_json(&decode_text(file)).map_err(|error| match error.code() {
-            ErrorCode::TooLarge => error.at(title),
-            _ => error.with_code(ErrorCode::SettingsInvalid).at(title),
-        })?;
+        let json = json::from_text(&decode_text(file))
+            .and_then(|json| json::check_values(&json).map(|()| json))
+            .map_err(|error| match error.code() {
+                ErrorCode::TooLarge => error.at(title),
+                _ => error.with_code(ErrorCode::SettingsInvalid).at(title),
+            })?;
         Ok(Self { json, title })
     }
 

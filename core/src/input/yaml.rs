@@ -7,13 +7,14 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::cell::Cell;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use serde_json::value::RawValue;
 
+use super::pasted::{self, NO_BREAK_SPACE};
+use super::yaml_lookahead::Lookahead;
 use super::yaml_scalar::{write_scalar, write_string};
-use crate::error::InputError;
+use crate::error::{ErrorCode, InputError};
 use crate::limits::{self, INPUT_BYTES, MANIFEST_BYTES};
 
 /// One JSON value for each document.
@@ -22,17 +23,19 @@ pub(super) fn to_json(yaml: &str) -> Result<String, InputError> {
         // The parser would take it for the end, and lose the rest in silence.
         return Err(InputError::damaged("the YAML holds a NUL byte"));
     }
-    // The parser may look far ahead before it says anything, so the size limit starves it.
-    let read_of_manifest = Cell::new(0);
-    let characters = yaml.chars().filter(|c| *c != '\u{feff}').take_while(|_| {
-        read_of_manifest.set(read_of_manifest.get() + 1);
-        read_of_manifest.get() <= MANIFEST_BYTES
-    });
+    // kubectl's KYAML is all in brackets. On the marker's line they cannot be a key, so the parser does not hold them.
+    let kyaml = yaml.strip_prefix("---\n{").map(|rest| format!("\n--- {{{rest}"));
+    transcribe(kyaml.as_deref().unwrap_or(yaml)).map_err(|error| match pasted::hidden_fault(yaml) {
+        Some((line, cause)) if error.code() == ErrorCode::Damaged => malformed(line, &cause),
+        _ => error,
+    })
+}
+
+fn transcribe(yaml: &str) -> Result<String, InputError> {
+    let lookahead = Lookahead::default();
     let mut writer = Writer { json: String::with_capacity(yaml.len()), line: 1, manifest_line: 1, ..Writer::default() };
-    for event in Parser::new_from_iter(characters) {
-        if read_of_manifest.get() > MANIFEST_BYTES {
-            return Err(limits::manifest_too_large(writer.manifest_line));
-        }
+    for event in Parser::new_from_iter(lookahead.feed(yaml)) {
+        lookahead.check(writer.manifest_line)?;
         let (event, span) = event.map_err(|error| match error.info() {
             "recursion limit exceeded" => limits::nested_too_deep(),
             cause if cause.contains("anchor") => {
@@ -40,8 +43,9 @@ pub(super) fn to_json(yaml: &str) -> Result<String, InputError> {
             }
             cause => malformed(error.marker().line(), cause),
         })?;
+        lookahead.note_event(span.end.index());
         if writer.starts_manifest(&event) {
-            read_of_manifest.set(0);
+            lookahead.note_manifest();
             writer.manifest_start = writer.json.len();
             writer.manifest_line = span.start.line();
         }
@@ -138,6 +142,9 @@ impl Writer {
     }
 
     fn write_key(&mut self, key: &str, style: ScalarStyle, anchor: usize, line: usize) -> Result<(), InputError> {
+        if style == ScalarStyle::Plain && key.trim_start_matches('-').starts_with(NO_BREAK_SPACE) {
+            return Err(malformed(line, &pasted::no_break_space()));
+        }
         let at_top = self.open.len() == 1;
         let Some(mapping) = self.open.last_mut() else { return Ok(()) };
         if at_top && key == "kind" && core::mem::replace(&mut mapping.has_kind, true) {

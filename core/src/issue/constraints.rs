@@ -7,7 +7,7 @@ use core::net::IpAddr;
 
 use crate::report::{Code, Finding};
 use crate::text::quoted_list;
-use crate::x509::{AltNames, ParsedCertificate, Subtree, uri};
+use crate::x509::{AltNames, ParsedCertificate, Subtree, mailbox, uri};
 
 /// The names that `ca` may not certify, any of which voids a certificate.
 pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Finding> {
@@ -18,7 +18,7 @@ pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Fin
     }
     let is_barred = |name: &Presented<'_>| {
         let mut verdicts = permitted.iter().filter_map(|subtree| name.lies_in(subtree, false)).peekable();
-        matches!(name, Presented::Dns(name) if name.split('.').any(str::is_empty))
+        name.is_unparsable()
             || verdicts.peek().is_some() && !verdicts.any(|inside| inside)
             || excluded.iter().any(|subtree| name.lies_in(subtree, true) == Some(true))
     };
@@ -53,11 +53,20 @@ enum Presented<'a> {
 }
 
 impl Presented<'_> {
+    /// Under any constraint Go parses every name, whatever its kind.
+    fn is_unparsable(&self) -> bool {
+        match self {
+            Self::Dns(name) => name.split('.').any(str::is_empty),
+            Self::Email(address) => mailbox::parse(address).is_none(),
+            Self::Uri(_) | Self::Ip(_) => false,
+        }
+    }
+
     /// None for a subtree of another kind. `in_doubt` is the answer for a name that may or may not.
     fn lies_in(&self, subtree: &Subtree, in_doubt: bool) -> Option<bool> {
         Some(match (self, subtree) {
             (Self::Dns(name), Subtree::Dns(domain)) => is_below(name, domain, in_doubt),
-            (Self::Email(address), Subtree::Email(base)) => match (address.rsplit_once('@'), base.rsplit_once('@')) {
+            (Self::Email(address), Subtree::Email(base)) => match (mailbox::parse(address), mailbox::parse(base)) {
                 (None, _) => in_doubt,
                 (Some((user, host)), Some((only, domain))) => user == only && host.eq_ignore_ascii_case(domain),
                 (Some((_, host)), None) => is_below(host, base, false),

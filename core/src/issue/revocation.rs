@@ -1,6 +1,7 @@
 //! Revoking certificates.
 
 use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
@@ -25,6 +26,8 @@ pub struct Revocations<'a> {
     ca: Cow<'a, Authority>,
     number: Vec<u8>,
     entries: Vec<Entry>,
+    /// Where in `entries` each serial is.
+    places: BTreeMap<Vec<u8>, usize>,
     findings: Vec<Finding>,
     now: Timestamp,
 }
@@ -55,7 +58,14 @@ impl Authority {
         crypto: &dyn Crypto,
     ) -> Result<Revocations<'_>, InputError> {
         let ca = self.usable_at(now)?;
-        let mut list = Revocations { ca, number: Vec::new(), entries: Vec::new(), findings: Vec::new(), now };
+        let mut list = Revocations {
+            ca,
+            number: Vec::new(),
+            entries: Vec::new(),
+            places: BTreeMap::new(),
+            findings: Vec::new(),
+            now,
+        };
         let Some(file) = existing.filter(|file| !file.is_empty()) else { return Ok(list) };
         let Ok([old]) = <[Crl; 1]>::try_from(read_crls(file)?) else {
             return Err(InputError::call("the file holds several lists, and only one can be written back"));
@@ -72,6 +82,7 @@ impl Authority {
             ));
         }
         list.number = old.number;
+        list.places = old.entries.iter().map(|entry| entry.serial.clone()).zip(0..).collect();
         list.entries = old.entries;
         Ok(list)
     }
@@ -163,14 +174,16 @@ impl Revocations<'_> {
     }
 
     fn add(&mut self, serial: &[u8], end: Option<Timestamp>) -> Result<RevokedInfo, InputError> {
-        if let Some(listed) = self.entries.iter_mut().find(|entry| entry.serial == serial) {
+        if let Some(listed) = self.places.get(serial).map(|place| &mut self.entries[*place]) {
             // A careless CA gives one serial twice, and the entry must outlast both certificates.
             if listed.certificate_end.is_some_and(|known| end.is_none_or(|end| end > known)) {
                 *listed = Entry::new(serial, listed.revoked_at, end)?;
             }
             return Ok(RevokedInfo::new(listed));
         }
-        Ok(RevokedInfo::new(self.entries.push_mut(Entry::new(serial, self.now, end)?)))
+        let entry = Entry::new(serial, self.now, end)?;
+        self.places.insert(serial.into(), self.entries.len());
+        Ok(RevokedInfo::new(self.entries.push_mut(entry)))
     }
 }
 

@@ -70,6 +70,8 @@ impl KubeadmConfig {
             Some(_) => None,
             None => Some([list(document, "etcd.local.serverCertSANs")?, list(document, "etcd.local.peerCertSANs")?]),
         };
+        self.etcd_client_certificate = text(document, "etcd.external.certFile")?;
+        self.certificates_dir = text(document, "certificatesDir")?;
         self.endpoint = parsed(document, "controlPlaneEndpoint", &endpoint)?;
 
         let duration = |text: &str| parse_duration(text).map_err(|error| error.to_string());

@@ -9,7 +9,9 @@ use core::fmt;
 use serde::{Deserialize, Deserializer};
 use zeroize::Zeroizing;
 
-use super::profile::{CAS, CLUSTER_CA, Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
+use super::profile::{
+    CAS, CLUSTER_CA, CONTROLLER_MANAGER_POD, Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC,
+};
 use crate::crypto::{Crypto, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
@@ -25,6 +27,7 @@ use crate::x509::ParsedCertificate;
 pub struct PkiFolder {
     files: BTreeMap<String, File>,
     password: Option<Zeroizing<Vec<u8>>>,
+    pub(super) are_kubeconfigs_elsewhere: bool,
 }
 
 #[derive(Clone)]
@@ -47,7 +50,8 @@ impl PkiFolder {
 
     /// Every path that has a meaning, with those that the kubeconfigs inserted so far name.
     pub fn paths(&self) -> Vec<String> {
-        let mut paths = Vec::from([SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC].map(String::from));
+        let mut paths =
+            Vec::from([SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC, CONTROLLER_MANAGER_POD].map(String::from));
         paths.extend(CAS.iter().flat_map(|ca| [ca.certificate_path(), ca.key_path()]));
         for profile in Profile::ALL {
             paths.extend([profile.path(), profile.key_path(), profile.request_path()]);
@@ -73,6 +77,11 @@ impl PkiFolder {
     /// The password of its CAs' keys, if they are encrypted. [`init`](Self::init) encrypts new ones with it.
     pub fn set_password(&mut self, password: &[u8]) {
         self.password = Some(password.to_vec().into());
+    }
+
+    /// Says that these are only a folder of certificates, as minikube has, so that a check does not miss the kubeconfigs.
+    pub fn set_kubeconfigs_elsewhere(&mut self) {
+        self.are_kubeconfigs_elsewhere = true;
     }
 
     /// Whether a kubeconfig for `server` may lead to this folder's cluster, going by the CAs that it trusts.
@@ -102,7 +111,7 @@ impl PkiFolder {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.strays().count() == self.files.len()
+        self.strays().count() + usize::from(self.has(CONTROLLER_MANAGER_POD)) == self.files.len()
     }
 
     pub(super) fn has(&self, path: &str) -> bool {
@@ -132,10 +141,15 @@ impl PkiFolder {
 
     /// How to get a profile's certificate anew. Its key stays, since `init` uses it again.
     pub(super) fn remake(&self, profile: Profile) -> Help {
+        self.remake_for(profile, Vec::new())
+    }
+
+    /// The same, with more `hosts` than the configuration gives the API server.
+    pub(super) fn remake_for(&self, profile: Profile, hosts: Vec<String>) -> Help {
         let first = if self.has(&profile.path()) { "move the file away, and " } else { "" };
         if self.has(&profile.ca().key_path()) {
             return Help::remedy(
-                Remedy::PkiInit,
+                Remedy::PkiInit(hosts),
                 format!("{first}initialise the folder again, which makes only what is missing"),
             );
         }
@@ -250,7 +264,7 @@ impl<'de> Deserialize<'de> for PkiFolder {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let given = BTreeMap::<String, input::File>::deserialize(deserializer)?;
         let files = given.into_iter().map(|(path, file)| (path, File { content: file.content, mode: None }));
-        Ok(Self { files: files.collect(), password: None })
+        Ok(Self { files: files.collect(), ..Self::default() })
     }
 }
 

@@ -10,6 +10,7 @@ mod options;
 mod plan;
 mod profile;
 mod renew;
+mod role;
 mod settings;
 mod sign;
 
@@ -18,4 +19,5 @@ pub use audit::{AuditedCertificate, PkiAudit};
 pub use folder::PkiFolder;
 pub use options::{PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions};
 pub use plan::{NewFile, PkiPlan};
+pub use role::NodeRole;
 pub use settings::KubeadmConfig;

@@ -15,6 +15,8 @@ use crate::x509::{AltNames, Name, Usages};
 
 pub(super) const SERVICE_ACCOUNT_KEY: &str = "pki/sa.key";
 pub(super) const SERVICE_ACCOUNT_PUBLIC: &str = "pki/sa.pub";
+/// It tells which file kube-controller-manager signs with.
+pub(super) const CONTROLLER_MANAGER_POD: &str = "manifests/kube-controller-manager.yaml";
 
 #[derive(PartialEq)]
 pub(super) struct Ca {
@@ -128,6 +130,11 @@ impl Profile {
             EtcdServer | EtcdPeer => &[SERVER_AUTH, CLIENT_AUTH],
             _ => &[CLIENT_AUTH],
         }
+    }
+
+    /// Whether a server gives it rights by its subject. Those of the others are only a convention.
+    pub(super) fn is_identity(self) -> bool {
+        self.is_kubeconfig() || matches!(self, KubeletClient | FrontProxyClient)
     }
 
     fn is_server(self) -> bool {

@@ -17,10 +17,12 @@ use super::profile::{CLUSTER_CA, Profile};
 use crate::crypto::{Crypto, KeyType};
 use crate::error::InputError;
 use crate::input::{Kubeconfig, Slot, read_certificates};
-use crate::report::Code;
+use crate::report::{Code, Finding, Help, Remedy};
 use crate::rules::{KUBEADM_ADMINS, MASTERS};
 use crate::text::{near_miss, quoted};
 use crate::time::Timestamp;
+use crate::trust::find_path;
+use crate::x509::pem::encode_certificates;
 use crate::x509::{AltNames, Name, ParsedCertificate};
 
 impl PkiFolder {
@@ -79,7 +81,20 @@ impl PkiFolder {
             let reader = profile.reader().filter(|reader| !planner.plan.restart.contains(reader));
             planner.plan.restart.extend(reader);
         }
+        let left = Profile::ALL.into_iter().filter(|profile| !chosen.contains(profile));
+        planner.plan.findings.extend(left.filter_map(|profile| self.left_expired(profile, now)));
         Ok(planner.plan)
+    }
+
+    fn left_expired(&self, profile: Profile, now: Timestamp) -> Option<Finding> {
+        let end = self.chain_of(profile).ok()?[0].not_after;
+        let name = profile.name();
+        let (why, help) = match profile {
+            Profile::Kubelet => (", and a kubelet cannot renew a certificate that has expired", self.remake(profile)),
+            _ => ("", Help::remedy(Remedy::PkiRenew(name), format!("renew it too, by the name {name}"))),
+        };
+        let message = format!("{name} is not renewed, but expired at {end}{why}");
+        (end < now).then(|| Code::CertificateExpired.warning(profile.path(), message, help))
     }
 
     fn choose(&self, names: &[String]) -> Result<Vec<Profile>, InputError> {
@@ -110,14 +125,20 @@ impl PkiFolder {
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
     fn renew(&mut self, profile: Profile, options: &PkiRenewOptions) -> Result<(), InputError> {
-        let old = self.folder.chain_of(profile)?.swap_remove(0);
+        let old_chain = self.folder.chain_of(profile)?;
+        let old = &old_chain[0];
         let path = profile.path();
         let issuers = self
             .folder
             .certificates(&profile.ca().certificate_path())
             .map_err(|lack| InputError::from(lack).of_ca())?;
         let (signer, _) = &*self.authority(profile.ca(), options.cas.as_ref())?;
-        check_signer(profile.ca(), &issuers, signer, self.now)?;
+        // An intermediate may follow each certificate, with only its root in the CA's file.
+        let above = find_path(&old_chain, &issuers, &|_| 0).unwrap_or_default();
+        let intermediates = &above[..above.len().saturating_sub(1)];
+        let is_under_intermediate = intermediates.first().is_some_and(|ca| ca.has_key(signer.public_key()));
+        let known = if is_under_intermediate { core::slice::from_ref(intermediates[0]) } else { &issuers };
+        check_signer(profile.ca(), known, signer, self.now)?;
         // What another CA has signed is anybody's word, and counts only if a request for it would be signed.
         let is_vouched_for = old.signature.is_by(signer.public_key(), self.crypto);
         let misfit = profile.misfit(&old.subject).map(|misfit| format!("it has {misfit}"));
@@ -174,10 +195,14 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             );
         }
 
-        let key = self.new_key(options.key_type.unwrap_or_else(|| key_type_of(&old)))?;
+        let key = self.new_key(options.key_type.unwrap_or_else(|| key_type_of(old)))?;
         let usages = profile.usages(if is_vouched_for { &old.extended_usages } else { &[] });
         let leaf = Leaf { subject: &subject, key: key.public_key(), usages, alt_names: &old.alt_names };
-        let pem = self.issue(profile, &leaf, options.cas.as_ref())?;
+        let mut pem = self.issue(profile, &leaf, options.cas.as_ref())?;
+        if is_under_intermediate {
+            pem += &signer.valid_at(self.now).certificate_pem();
+            pem += &encode_certificates(intermediates[1..].iter().copied());
+        }
         if !profile.is_kubeconfig() {
             return self.replace_pair(profile, pem, &key);
         }

@@ -38,9 +38,21 @@ pub struct KubeadmConfig {
     pub(super) service_subnet: String,
     /// More names and addresses of etcd's server and peer; None if etcd is external.
     pub(super) local_etcd: Option<[Vec<String>; 2]>,
+    pub(super) etcd_client_certificate: Option<String>,
+    pub(super) certificates_dir: Option<String>,
 }
 
 impl KubeadmConfig {
+    /// Where the certificates are, if the configuration says so.
+    pub fn certificates_dir(&self) -> Option<&str> {
+        self.certificates_dir.as_deref()
+    }
+
+    /// The file with the API server's certificate for an external etcd.
+    pub fn etcd_client_certificate(&self) -> Option<&str> {
+        self.etcd_client_certificate.as_deref()
+    }
+
     /// kubeadm's defaults, but for the key type.
     pub(super) fn usual() -> Self {
         Self {
@@ -58,6 +70,8 @@ impl KubeadmConfig {
             dns_domain: "cluster.local".into(),
             service_subnet: "10.96.0.0/12".into(),
             local_etcd: Some(Default::default()),
+            etcd_client_certificate: None,
+            certificates_dir: None,
         }
     }
 
@@ -78,7 +92,8 @@ impl KubeadmConfig {
     /// Without the node's own, where the settings lack them.
     pub(super) fn alt_names(&self, profile: Profile) -> Result<AltNames, InputError> {
         let mut template = Template::default();
-        let own = [self.node.clone(), self.advertise_address.clone()];
+        // With 0.0.0.0, kubeadm picks an address of the machine, which only the machine knows.
+        let own = [self.node.clone(), self.address().map(|address| address.to_string()).unwrap_or_default()];
         let hosts: Vec<String> = match (profile, &self.local_etcd) {
             (Profile::ApiServer, _) => {
                 template.dns_names.clone_from(&self.dns_names);

@@ -4,6 +4,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use super::request_info::{KeyInfo, SubjectAttribute, subject_attributes};
 use crate::text::hex;
@@ -46,6 +47,10 @@ pub struct CertificateInfo {
     pub not_before: Timestamp,
     /// The end.
     pub not_after: Timestamp,
+    /// The SHA-256 of the whole certificate, in lower-case hex.
+    pub fingerprint: String,
+    /// Among a file's contents, its object and field, such as `Secret shop/hook-tls, tls.crt`.
+    pub place: Option<String>,
 }
 
 impl CertificateInfo {
@@ -68,6 +73,8 @@ impl CertificateInfo {
             serial: hex(&certificate.serial),
             not_before: certificate.not_before,
             not_after: certificate.not_after,
+            fingerprint: hex(&Sha256::digest(&certificate.der)),
+            place: None,
         }
     }
 }

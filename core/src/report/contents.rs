@@ -5,12 +5,12 @@ use alloc::vec::Vec;
 
 use serde::Serialize;
 
-use super::CertificateInfo;
+use super::{CertificateInfo, RequestInfo};
 use crate::text::hex;
 use crate::time::Timestamp;
 use crate::x509::{Crl, Entry};
 
-/// One thing in a file that holds no request. It serialises with its `kind`.
+/// One thing in a file, other than a request that Kubernetes signs. It serialises with its `kind`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "camelCase")]
@@ -20,17 +20,31 @@ pub enum Contents {
     Certificate(CertificateInfo),
     Kubeconfig(KubeconfigInfo),
     RevocationList(RevocationListInfo),
+    /// That of cert-manager's CertificateRequest.
+    Request(RequestInfo),
+    Unreadable(Unreadable),
 }
 
-/// A kubeconfig's current context. It never holds a key or a token.
+/// Something that cannot be read, among things that can.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// Where it is, and the cause.
+    pub message: String,
+}
+
+/// One context of a kubeconfig. It never holds a key or a token.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct KubeconfigInfo {
-    /// The current context's name.
+    /// The context's name.
     pub context: Option<String>,
-    /// The names of all its contexts.
+    /// Whether it is the current one.
+    pub is_current: bool,
+    /// With the current context, the names of all.
     pub contexts: Vec<String>,
     /// The API server's URL.
     pub server: Option<String>,

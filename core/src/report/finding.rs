@@ -34,14 +34,18 @@ pub struct Finding {
     pub remedy: Option<Remedy>,
 }
 
-/// A call of csrkit's own that mends a finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A step that mends a finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Remedy {
     /// Make a manifest, which has the request in its proper form.
     ToManifest,
-    /// Make what a PKI folder lacks.
-    PkiInit,
+    /// Make what a PKI folder lacks, with these further names and addresses of the API server.
+    PkiInit(Vec<String>),
+    /// Put a PKI folder's CA into this cluster of the kubeconfig that the finding is about.
+    EmbedCa(String),
+    /// Give the finding's file this mode.
+    Chmod(u32),
     /// Sign the requests of a PKI folder.
     PkiSign,
     /// Renew the certificate that kubeadm calls so.

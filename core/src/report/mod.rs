@@ -15,7 +15,7 @@ mod yaml;
 pub use certificate::Certificate;
 pub use certificate_info::CertificateInfo;
 pub use code::Code;
-pub use contents::{Contents, KubeconfigInfo, RevocationListInfo, RevokedInfo};
+pub use contents::{Contents, KubeconfigInfo, RevocationListInfo, RevokedInfo, Unreadable};
 pub use finding::{Finding, Remedy};
 pub(crate) use finding::{Help, errors_first, passes};
 pub use manifest::Manifest;

@@ -109,7 +109,7 @@ fn alt_names(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
 }
 
 /// One shell word, or the placeholder if the text is not fit to be pasted into a terminal.
-fn argument(text: &str, placeholder: &str) -> String {
+pub(super) fn argument(text: &str, placeholder: &str) -> String {
     if text.len() <= LONGEST_ARGUMENT && text.chars().all(is_printable) {
         format!("'{}'", text.replace('\'', "'\\''"))
     } else {

@@ -11,7 +11,7 @@ use super::spec::check_named_signer;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::{Request, Submission};
-use crate::report::{RequestInfo, Verdict, passes};
+use crate::report::{Code, Finding, RequestInfo, Verdict, passes};
 use crate::x509::{Csr, Proof};
 
 /// Judges the spec, whatever the request's state. Whether it may be signed is for the signer's gate to say.
@@ -45,11 +45,22 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
     let state = manifest.as_ref().map(|manifest| manifest.state);
     let requester = manifest.as_ref().and_then(|manifest| manifest.username.clone());
     let from_cluster = manifest.as_ref().filter(|manifest| manifest.is_from_cluster);
-    let stored = from_cluster.map(|manifest| Stored { state: manifest.state, username: requester.clone() });
+    let stored = from_cluster.map(|manifest| Stored {
+        state: manifest.state,
+        username: requester.clone(),
+        conditions: manifest.conditions.clone(),
+    });
     let needs_requester = spec.own.as_ref().zip(csr.as_ref()).is_some_and(|(own, csr)| own.needs_requester(csr));
+    let summary = match verdict {
+        Verdict::Accepted if stored.is_none() && findings.iter().any(stops_kubectl) => {
+            "The request passes the signer's rules, but kubectl would refuse to create this manifest as it is."
+        }
+        _ if spec.own.is_some() => verdict.summary_by_policy(state),
+        _ => verdict.summary(state),
+    };
     Ok(Report {
         verdict,
-        summary: if spec.own.is_some() { verdict.summary_by_policy(state) } else { verdict.summary(state) },
+        summary,
         message,
         stage,
         ok: passes(&findings, options.strict),
@@ -65,6 +76,11 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
         source: request.source(),
         facts: Box::new(Facts { verdict, spec, options, stored, needs_requester, identity: csr.and_then(identity) }),
     })
+}
+
+/// The API server of some release would take these, so they are only warnings.
+fn stops_kubectl(finding: &Finding) -> bool {
+    [Code::ApiVersion, Code::ApiRemoved, Code::FieldUnknown].map(Code::as_str).contains(&finding.code)
 }
 
 fn identity(csr: Csr<'_>) -> Option<Identity> {

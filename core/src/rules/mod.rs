@@ -30,4 +30,4 @@ pub use options::Options;
 pub use policy::Policy;
 pub(crate) use policy::{Kind, OwnSigner, Pattern, Requester, is_api_server_name, parse_ip_range};
 pub use report::{Alternative, Report};
-pub(crate) use report::{Facts, Identity};
+pub(crate) use report::{Facts, Identity, Stored};

@@ -80,7 +80,10 @@ impl Case<'_> {
             Code::RequesterMismatch.warning(
                 "spec.username",
                 message,
-                "approve it only if that requester may act as this node; otherwise:\nkubectl certificate deny NAME",
+                format!(
+                    "approve it only if that requester may act as this node; otherwise:\n{}",
+                    self.spec.kubectl("certificate deny")
+                ),
             )
         })
     }

@@ -10,6 +10,7 @@ use super::builtin::full_name;
 use super::policy::Policy;
 use crate::error::InputError;
 use crate::input::refuse_private_key;
+use crate::time::Timestamp;
 
 /// The caller's side of a check. A manifest never widens it.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -38,6 +39,8 @@ pub struct Options {
     pub ignore_status: bool,
     /// Warnings count as errors: the report is not `ok`, and nothing is requested or signed.
     pub strict: bool,
+    /// In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one.
+    pub now: Option<Timestamp>,
 }
 
 impl Options {

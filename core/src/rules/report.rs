@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::options::Options;
 use super::spec::Spec;
 use crate::crypto::PublicKey;
+use crate::objects::Condition;
 use crate::report::{Finding, RequestInfo, Source, Stage, State, Verdict, passes};
 use crate::x509::{AltNames, Name};
 
@@ -20,7 +21,7 @@ use crate::x509::{AltNames, Name};
 pub struct Report {
     /// What Kubernetes would do.
     pub verdict: Verdict,
-    /// The verdict as one plain sentence.
+    /// What has happened to the request, or else the verdict, as one plain sentence.
     pub summary: &'static str,
     /// Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty.
     pub message: String,
@@ -87,6 +88,7 @@ pub(crate) struct Facts {
 pub(crate) struct Stored {
     pub(crate) state: State,
     pub(crate) username: Option<String>,
+    pub(crate) conditions: Vec<Condition>,
 }
 
 /// All that a certificate takes from the request itself.
@@ -101,6 +103,11 @@ impl Report {
     /// Whether any finding is an error.
     pub fn has_errors(&self) -> bool {
         self.findings.iter().any(Finding::is_error)
+    }
+
+    /// The finding that says why a cluster's request has no certificate, whatever the merits of its spec.
+    pub fn setback(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.field == "status")
     }
 
     pub(crate) fn set_findings(&mut self, findings: Vec<Finding>) {

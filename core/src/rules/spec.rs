@@ -5,7 +5,9 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use super::advice::argument;
 use super::builtin::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, suggest_signer};
+use super::names::is_object_name;
 use super::options::Options;
 use super::policy::OwnSigner;
 use crate::error::InputError;
@@ -18,6 +20,8 @@ use crate::x509::Csr;
 pub(crate) struct Spec {
     /// None for a bare request.
     pub(crate) api: Option<Api>,
+    /// The manifest's.
+    pub(crate) name: Option<String>,
     /// Empty if there is none.
     pub(crate) signer_name: String,
     pub(crate) usages: Vec<String>,
@@ -48,16 +52,28 @@ impl Spec {
         };
         let spec = Self::new(Some(manifest.api), signer_name, usages, options);
         Self {
+            name: manifest.metadata.name.clone(),
             expiration_seconds: manifest.expiration_seconds.or(spec.expiration_seconds),
             requester: spec.requester.or_else(|| manifest.username.clone()),
             ..spec
         }
     }
 
+    /// A command about this request, with its name if that is fit to be pasted into a terminal.
+    pub(crate) fn kubectl(&self, verb: &str) -> String {
+        let name = match self.name.as_deref() {
+            Some(name) if is_object_name(name) => name.into(),
+            Some(name) if !name.starts_with('-') => argument(name, "NAME"),
+            _ => "NAME".into(),
+        };
+        format!("kubectl {verb} {name}")
+    }
+
     fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {
         let own = options.policy.as_ref().and_then(|policy| policy.signer(&signer_name)).cloned();
         Self {
             api,
+            name: None,
             signer_name,
             usages,
             expiration_seconds: options.expiration_seconds,

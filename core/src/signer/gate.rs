@@ -80,16 +80,19 @@ fn unnamed_legacy_signer(Facts { spec, options, .. }: &Facts) -> Option<Finding>
 }
 
 /// Follows `handle` in `pkg/controller/certificates/signer/signer.go`.
-fn not_waiting(Facts { stored, options, .. }: &Facts) -> Option<Finding> {
+fn not_waiting(Facts { spec, stored, options, .. }: &Facts) -> Option<Finding> {
     let state = stored.as_ref()?.state;
     if state == State::Approved || options.ignore_status {
         return None;
     }
     let message = format!("the request is {state}, and only one that is approved and waiting is signed");
     let help = if state == State::Pending {
-        "approve it and fetch it again, or have the call ignore the status:\nkubectl certificate approve NAME"
+        format!(
+            "approve it and fetch it again, or have the call ignore the status:\n{}",
+            spec.kubectl("certificate approve")
+        )
     } else {
-        "create a new request, or have the call ignore the status"
+        "create a new request, or have the call ignore the status".into()
     };
     Some(Code::NotWaiting.warning("status", message, Help::option("ignoreStatus", help)))
 }

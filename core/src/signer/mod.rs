@@ -5,6 +5,7 @@ mod checked;
 mod cleaning;
 mod decision;
 mod gate;
+mod history;
 mod manifest;
 mod steps;
 

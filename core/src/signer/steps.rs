@@ -6,7 +6,7 @@ use rand_core::TryCryptoRng;
 
 use super::checked::{Checked, Error, Refused};
 use super::decision::Decision;
-use super::{gate, manifest};
+use super::{gate, history, manifest};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::Request;
@@ -19,10 +19,11 @@ use crate::time::Timestamp;
 impl Request {
     /// Says what Kubernetes would do with the request, and everything that must change.
     ///
-    /// A manifest's spec is judged whatever its state. The error is for a damaged PEM block in a
+    /// A manifest's spec is judged whatever its state, and what keeps a cluster's request from its
+    /// certificate is a warning. The error is for a damaged PEM block in a
     /// file of several, and for options that are wrong or contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-        gate::check(self, options.clone(), crypto)
+        gate::check(self, options.clone(), crypto).map(history::tell)
     }
 
     /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
@@ -61,7 +62,7 @@ impl Report {
     /// must `legacy-unknown`; a manifest from a cluster must be approved and still waiting. Under a
     /// policy the signer must be one of its own, and a placeholder needs the caller's word for the requester.
     pub fn into_checked(self) -> Result<Checked, Error> {
-        let checked = gate::admit(self)?;
+        let checked = gate::admit(history::forget(self))?;
         if checked.report.facts.options.strict && !checked.report.findings.is_empty() {
             let warnings = checked.report.findings.clone();
             return Err(Refused::for_warnings(checked.report, warnings).into());

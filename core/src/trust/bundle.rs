@@ -7,8 +7,9 @@ use alloc::vec::Vec;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::crypto::Portable;
 use crate::error::InputError;
-use crate::input::{Slot, contains_private_key, holds_certificates, read_certificates_or_kubeconfig};
+use crate::input::{Slot, contains_private_key, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
 use crate::report::{CertificateInfo, Code, Finding, Manifest};
 use crate::rules::{Options, is_object_name};
 use crate::text::quoted;
@@ -49,11 +50,12 @@ impl Bundler {
     pub fn add(&mut self, file: &[u8]) -> Result<Vec<Finding>, InputError> {
         let left_out =
             |message: String| Code::BundleSkipped.warning("ca", message, "give only the certificates of CAs");
-        if !holds_certificates(file) && contains_private_key(file) {
+        let cas = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate");
+        if cas.is_err() && !holds_certificates(file) && contains_private_key(file) && inspect_contents(file).is_ok() {
             return Ok(self.note([left_out("a private key is left out".into())].into()));
         }
         let mut findings = Vec::new();
-        for certificate in read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate")? {
+        for certificate in cas? {
             if let Some(problem) = certificate.why_no_ca() {
                 findings.push(left_out(format!("{} is left out, as it {problem}", certificate.name())));
             } else if let Err(at) = self.cas.binary_search_by_key(&rank(&certificate), rank) {
@@ -80,7 +82,7 @@ impl Bundler {
             ));
         }
         for (gone, kept) in withdrawn.iter().flat_map(|gone| self.cas.iter().map(move |kept| (gone, kept))) {
-            let kin = match (gone.is_issued_by(kept), kept.is_issued_by(gone)) {
+            let kin = match (gone.is_signed_by(kept, &Portable), kept.is_signed_by(gone, &Portable)) {
                 (true, _) if gone.is_ca == Some(true) => "its issuer",
                 (_, true) => "its intermediate",
                 _ => continue,

@@ -1,7 +1,7 @@
 //! Comparing a certificate with a host's name, and with the address that a peer comes from.
 
 use alloc::format;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use core::net::IpAddr;
 
 use crate::report::{Code, Finding, Help};
@@ -15,13 +15,24 @@ pub(crate) fn is_valid_for(names: &AltNames, host: &str) -> bool {
     if let Ok(address) = host.trim_matches(['[', ']']).parse::<IpAddr>() {
         return names.ips.contains(&address.to_canonical());
     }
-    let host = host.strip_suffix('.').unwrap_or(host);
-    let parent = host.split_once('.').filter(|(label, _)| !label.is_empty()).map(|(_, parent)| parent);
-    let by_wildcard = |name: &str| name.strip_prefix("*.").zip(parent).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
-    !host.is_empty() && names.dns.iter().any(|name| name.eq_ignore_ascii_case(host) || by_wildcard(name))
+    let plain = host.strip_suffix('.').unwrap_or(host);
+    let fits = |name: &String| match name.strip_prefix("*.") {
+        Some(parent) if is_well_formed(plain) && is_well_formed(parent) => {
+            plain.split_once('.').is_some_and(|(_, own)| own.eq_ignore_ascii_case(parent))
+        }
+        _ if is_well_formed(plain) && is_well_formed(name) => name.eq_ignore_ascii_case(plain),
+        // A name with a dot at its end, like any odd one, matches only as it is written.
+        _ => name.eq_ignore_ascii_case(host),
+    };
+    !plain.is_empty() && names.dns.iter().any(fits)
 }
 
-pub(super) fn describe(names: &AltNames) -> alloc::string::String {
+fn is_well_formed(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    name.split('.').all(|label| !label.is_empty() && !label.starts_with('-') && label.bytes().all(is_allowed))
+}
+
+pub(super) fn describe(names: &AltNames) -> String {
     quoted_list(names.dns.iter().cloned().chain(names.ips.iter().map(ToString::to_string)))
 }
 

@@ -4,11 +4,14 @@ mod bundle;
 mod chain;
 mod hosts;
 mod identity;
+mod login;
 mod path;
 mod verifier;
 
 pub use bundle::{Bundle, Bundler};
 pub(crate) use chain::{dates, judge_links};
 pub(crate) use hosts::is_valid_for;
+pub use login::ReadFile;
+pub(crate) use login::cannot_load;
 pub(crate) use path::find_path;
 pub use verifier::{Verification, Verifier};

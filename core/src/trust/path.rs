@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::crypto::Portable;
+use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
 use crate::x509::chain::{End, MOST_CANDIDATES, Next, Step, walk};
@@ -25,8 +26,30 @@ pub(crate) fn find_path<'a>(
     if roots.iter().any(|root| root.der == presented[0].der) {
         return Ok(Vec::new());
     }
-    // Go leaves a path at its first fault. Only if it would find none is a faulty one sought, to say what is wrong.
+    // Only if there is no sound path is a faulty one sought, to say what is wrong.
     search(presented, roots, faults, 0).or_else(|_| search(presented, roots, faults, usize::MAX))
+}
+
+/// Why Go would not reach a sound path that there is. It judges names and usages only once it has a whole path, and so
+/// may spend all its tries below a CA that [`find_path`] leaves at once.
+pub(super) fn why_go_gives_up(
+    presented: &[ParsedCertificate],
+    roots: &[ParsedCertificate],
+    findings_of: &dyn Fn(&[&ParsedCertificate]) -> Vec<Finding>,
+) -> Option<String> {
+    let late = [Code::CaNameConstraint, Code::CertificateUsages, Code::PolicyUnchecked].map(Code::as_str);
+    let end = walk(&presented[0], &[roots, &presented[1..]], &mut |Step { chain: path, child, parent, pool }| {
+        let findings = findings_of(path);
+        if findings.iter().any(|finding| !late.contains(&finding.code)) || !child.is_signed_by(parent, &Portable) {
+            return Next::Skip;
+        }
+        match (pool, findings.is_empty()) {
+            (TRUSTED, true) => Next::Stop,
+            (TRUSTED, false) => Next::Skip,
+            _ => Next::Climb,
+        }
+    });
+    (end == End::GaveUp).then(|| explain(end, None, presented))
 }
 
 fn search<'a>(

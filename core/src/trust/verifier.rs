@@ -10,14 +10,15 @@ use serde::Serialize;
 use super::chain::{CA, LEAF, judge_leaf, judge_path, judge_unused};
 use super::hosts::{describe, is_valid_for, judge_source};
 use super::identity::Identity;
-use super::path::find_path;
+use super::login::{self, ReadFile, judge_secret, presented_by};
+use super::path::{find_path, why_go_gives_up};
 use crate::error::InputError;
-use crate::input::{Slot, read_certificates_or_kubeconfig, read_crls};
+use crate::input::{Kubeconfig, Slot, read_certificates_or_kubeconfig, read_crls};
 use crate::report::{CertificateInfo, Code, Finding, Purpose, VerificationVerdict, errors_first};
 use crate::rules::{CLIENT_AUTH, MASTERS, SERVER_AUTH};
 use crate::text::{hex, quoted, quoted_list};
 use crate::time::Timestamp;
-use crate::x509::{Crl, ParsedCertificate, is_der_sequence};
+use crate::x509::{Crl, ParsedCertificate, is_one_der_value};
 
 /// Errors that only a look-up, or the server itself, can settle.
 const OPEN_QUESTIONS: [Code; 2] = [Code::SourceIpNeedsDns, Code::PolicyUnchecked];
@@ -31,7 +32,18 @@ pub struct Verifier {
     hostnames: Vec<String>,
     source_ip: Option<IpAddr>,
     crl: Option<Crl>,
-    every_etcd_reads_crl: bool,
+    crl_form: CrlForm,
+    context: Option<String>,
+    /// The bundle, if it is a kubeconfig, whose CAs depend on the context.
+    kubeconfig: Option<Kubeconfig>,
+}
+
+/// Which releases of etcd can read a list's file. One that cannot refuses everyone.
+#[derive(Clone, Copy, Debug)]
+enum CrlForm {
+    ReadByAll,
+    ReadBefore3_6,
+    ReadByNone,
 }
 
 /// What becomes of a certificate, with every reason.
@@ -69,21 +81,23 @@ impl Verifier {
             hostnames: Vec::new(),
             source_ip: None,
             crl: None,
-            every_etcd_reads_crl: true,
+            crl_form: CrlForm::ReadByAll,
+            context: None,
+            kubeconfig: Kubeconfig::detect(bundle_file).transpose()?,
         })
     }
 
-    /// The common name must be one of these, as with `--peer-cert-allowed-cn`.
+    /// The common name must be one of these, as with `--peer-cert-allowed-cn`. Each may be a list with commas.
     #[must_use]
     pub fn allowed_common_names<T: Into<String>>(mut self, names: impl IntoIterator<Item = T>) -> Self {
-        self.common_names = names.into_iter().map(Into::into).collect();
+        self.common_names = names.into_iter().flat_map(|list| split_list(&list.into())).collect();
         self
     }
 
     /// It must be valid for one of these, as with `--peer-cert-allowed-hostname`; a server's, for the name dialled.
     #[must_use]
     pub fn allowed_hostnames<T: Into<String>>(mut self, names: impl IntoIterator<Item = T>) -> Self {
-        self.hostnames = names.into_iter().map(Into::into).collect();
+        self.hostnames = names.into_iter().flat_map(|list| split_list(&list.into())).collect();
         self
     }
 
@@ -97,25 +111,90 @@ impl Verifier {
     /// The list that etcd is given. As there, its signature, issuer and dates play no part.
     pub fn crl(mut self, file: &[u8]) -> Result<Self, InputError> {
         let crl = read_crls(file)?.swap_remove(0);
-        self.every_etcd_reads_crl = is_der_sequence(file) && crl.version == 2;
+        self.crl_form = match (is_one_der_value(file) && Crl::parse(file).is_ok(), crl.version) {
+            (true, 2) => CrlForm::ReadByAll,
+            (true, _) => CrlForm::ReadBefore3_6,
+            // Go's old `ParseCRL` looks for PEM only at the very start.
+            (false, _) if file.starts_with(b"-----BEGIN X509 CRL") => CrlForm::ReadBefore3_6,
+            (false, _) => CrlForm::ReadByNone,
+        };
         self.crl = Some(crl);
+        Ok(self)
+    }
+
+    /// Judges this context of a kubeconfig, in the place of its current one.
+    pub fn context(mut self, name: &str) -> Result<Self, InputError> {
+        if let Some(kubeconfig) = &mut self.kubeconfig
+            && kubeconfig.use_context(name).is_ok()
+        {
+            self.roots =
+                read_certificates_or_kubeconfig(kubeconfig.to_yaml().as_bytes(), Slot::ServerCa, "CA certificate")?;
+        }
+        self.context = Some(name.into());
         Ok(self)
     }
 
     /// Judges a certificate with any intermediates after it, or a kubeconfig's.
     pub fn verify(&self, certificate_file: &[u8], now: Timestamp) -> Result<Verification, InputError> {
+        self.judge(certificate_file, None, now)
+    }
+
+    /// The same, for a host that can read the files which a kubeconfig names.
+    pub fn verify_with_files(
+        &self,
+        certificate_file: &[u8],
+        read: ReadFile<'_>,
+        now: Timestamp,
+    ) -> Result<Verification, InputError> {
+        self.judge(certificate_file, Some(read), now)
+    }
+
+    fn presented(
+        &self,
+        file: &[u8],
+        read: Option<ReadFile<'_>>,
+    ) -> Result<(Vec<ParsedCertificate>, Vec<Finding>), InputError> {
+        match (Kubeconfig::detect(file).transpose()?, &self.context) {
+            (Some(mut kubeconfig), context) => {
+                context.iter().try_for_each(|name| kubeconfig.use_context(name))?;
+                presented_by(&kubeconfig, read)
+            }
+            (None, Some(name)) if self.kubeconfig.as_ref().is_none_or(|held| held.current_context() != Some(name)) => {
+                Err(InputError::invalid(
+                    "context",
+                    format!("neither file is a kubeconfig with the context {}", quoted(name)),
+                ))
+            }
+            (None, _) => {
+                let chain = read_certificates_or_kubeconfig(file, Slot::Certificate, LEAF)?;
+                let findings = Vec::from_iter(judge_secret(file, &chain[0]));
+                Ok((chain, findings))
+            }
+        }
+    }
+
+    fn judge(
+        &self,
+        certificate_file: &[u8],
+        read: Option<ReadFile<'_>>,
+        now: Timestamp,
+    ) -> Result<Verification, InputError> {
         if !self.common_names.is_empty() && !self.hostnames.is_empty() {
             return Err(InputError::call(
                 "etcd does not start with both allowed common names and allowed host names: give one kind",
             ));
         }
-        let presented = read_certificates_or_kubeconfig(certificate_file, Slot::Certificate, LEAF)?;
+        let (presented, mut findings) = self.presented(certificate_file, read)?;
         let leaf = &presented[0];
         let usage = if self.purpose == Purpose::Server { SERVER_AUTH } else { CLIENT_AUTH };
-        let mut findings = judge_leaf(leaf, usage, now);
-        let path = find_path(&presented, &self.roots, &|path| judge_path(leaf, path, usage, now).len());
+        findings.extend(judge_leaf(leaf, usage, now));
+        let findings_of = |path: &[&ParsedCertificate]| judge_path(leaf, path, usage, now);
+        let path = find_path(&presented, &self.roots, &|path| findings_of(path).len()).and_then(|path| {
+            let is_sound = !path.is_empty() && findings_of(&path).is_empty();
+            is_sound.then(|| why_go_gives_up(&presented, &self.roots, &findings_of)).flatten().map_or(Ok(path), Err)
+        });
         match &path {
-            Ok(path) => findings.extend(judge_path(leaf, path, usage, now)),
+            Ok(path) => findings.extend(findings_of(path)),
             Err(reason) => findings.push(Code::CaWrong.error(
                 CA,
                 format!("the certificate is not trusted: {reason}"),
@@ -144,7 +223,10 @@ impl Verifier {
         let is_etcd_client = self.crl.is_some() || !self.hostnames.is_empty() || !self.common_names.is_empty();
         Ok(Verification {
             verdict,
-            summary: summary(verdict, self.purpose, is_etcd_client),
+            summary: match findings.iter().any(|finding| finding.is_error() && finding.field == login::FIELD) {
+                true => "kubectl could not log in with this kubeconfig.",
+                false => summary(verdict, self.purpose, is_etcd_client),
+            },
             user,
             groups,
             uid,
@@ -198,9 +280,21 @@ impl Verifier {
             let message = format!("{name}, with the serial {serial}, was revoked at {since}{who}");
             Some(Code::CertificateRevoked.error(LEAF, message, "get a new certificate, for a new key"))
         };
-        let message = "etcd 3.6 and later read only a version 2 list in DER, and with any other refuse everyone";
-        let format = (!self.every_etcd_reads_crl)
-            .then(|| Code::CrlFormat.warning("crl", message, "have csrkit write the list again, by revoking with it"));
+        let help = "have csrkit write the list again, by revoking with it";
+        let format = match self.crl_form {
+            CrlForm::ReadByAll => None,
+            CrlForm::ReadBefore3_6 => {
+                let message =
+                    "etcd 3.6 and later read only a version 2 list in DER, and with any other refuse everyone";
+                Some(Code::CrlFormat.warning("crl", message, help))
+            }
+            CrlForm::ReadByNone => {
+                let message =
+                    "the list is bare base64, or has something around it: etcd cannot read that, and refuses everyone";
+                let finding = Code::CrlFormat.error("crl", message, help);
+                Some(if self.purpose == Purpose::Server { finding.into_warning() } else { finding })
+            }
+        };
         presented.iter().filter_map(revoked).chain(format).collect()
     }
 
@@ -221,6 +315,11 @@ impl Verifier {
         }
         findings
     }
+}
+
+/// As etcd reads its flags. A name with a comma in it is written `a\,b`.
+fn split_list(list: &str) -> Vec<String> {
+    list.replace("\\,", "\0").split(',').map(|name| name.replace('\0', ",")).collect()
 }
 
 fn summary(verdict: VerificationVerdict, purpose: Purpose, is_etcd_client: bool) -> &'static str {

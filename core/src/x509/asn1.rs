@@ -222,6 +222,11 @@ pub(crate) fn is_der_sequence(bytes: &[u8]) -> bool {
     }
 }
 
+/// With nothing after it.
+pub(crate) fn is_one_der_value(bytes: &[u8]) -> bool {
+    Elements(bytes).any().is_ok_and(|value| value.encoded.len() == bytes.len())
+}
+
 pub(super) fn encode(value: &impl Encode) -> Vec<u8> {
     value.to_der().expect("the input limits keep every length within DER's")
 }

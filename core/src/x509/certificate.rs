@@ -207,6 +207,10 @@ impl ParsedCertificate {
         if extension.is_malformed() || constrains && self.name_constraints.is_malformed() {
             defects.add(Part::Extensions, format!("its extension {} is malformed", extension.name()));
         }
+        if extension.critical && extension.must_not_be_critical() {
+            defects.add(Part::Extensions, format!("its extension {} is marked critical", extension.name()));
+            return Ok(());
+        }
         let has_unknown_parts = constrains && self.name_constraints.has_other_kinds()
             || extension.oid.is(&ALT_NAMES) && self.alt_names.is_empty();
         if extension.critical && (has_unknown_parts || !extension.may_be_critical()) {

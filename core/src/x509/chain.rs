@@ -58,12 +58,12 @@ impl<'a> Walk<'_, '_, 'a> {
     fn climb(&mut self, child: &'a ParsedCertificate) -> End {
         for (index, pool) in self.pools.iter().enumerate() {
             for parent in possible_issuers(child, pool) {
-                if self.chain.iter().any(|lower| lower.is_same_entity(parent)) {
-                    continue;
-                }
                 self.tried += 1;
                 if self.tried > MOST_CANDIDATES {
                     return End::GaveUp;
+                }
+                if is_in_chain(parent, &self.chain) {
+                    continue;
                 }
                 self.chain.push(parent);
                 let end = match (self.visit)(Step { chain: &self.chain, child, parent, pool: index }) {
@@ -92,4 +92,14 @@ fn possible_issuers<'a>(child: &ParsedCertificate, pool: &'a [ParsedCertificate]
     let mut seen = alloc::collections::BTreeSet::new();
     named.retain(|parent| seen.insert(&parent.der));
     named
+}
+
+/// Go's `alreadyInChain`. It stops looking at a namesake of which only one has alternative names, and so may go in circles
+/// until its limit.
+fn is_in_chain(candidate: &ParsedCertificate, chain: &[&ParsedCertificate]) -> bool {
+    let namesakes =
+        chain.iter().filter(|lower| lower.raw_subject == candidate.raw_subject && lower.raw_key == candidate.raw_key);
+    namesakes
+        .take_while(|lower| lower.alt_names.is_empty() == candidate.alt_names.is_empty())
+        .any(|lower| lower.is_same_entity(candidate))
 }

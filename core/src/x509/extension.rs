@@ -8,7 +8,7 @@ use der::Decode;
 use der::asn1::ObjectIdentifier;
 use x509_cert::ext::pkix::KeyUsage;
 
-use super::asn1::{BOOLEAN, Element, Elements, Malformed, OCTET_STRING, SEQUENCE};
+use super::asn1::{BOOLEAN, Element, Elements, Malformed, OBJECT_IDENTIFIER, OCTET_STRING, SEQUENCE, explicit};
 use super::oid::{Oid, oid};
 use super::usage::{extended_usage_name, key_usage_names};
 
@@ -22,6 +22,8 @@ pub(super) const EXTENDED_KEY_USAGE: ObjectIdentifier = oid("2.5.29.37");
 pub(super) const POLICY_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.36");
 const DISTRIBUTION_POINTS: ObjectIdentifier = oid("2.5.29.31");
 const POLICIES: ObjectIdentifier = oid("2.5.29.32");
+const POLICY_MAPPINGS: ObjectIdentifier = oid("2.5.29.33");
+const INHIBIT_ANY_POLICY: ObjectIdentifier = oid("2.5.29.54");
 const AUTHORITY_ACCESS: ObjectIdentifier = oid("1.3.6.1.5.5.7.1.1");
 
 const NAMES: [(ObjectIdentifier, &str); 9] = [
@@ -39,7 +41,7 @@ const NAMES: [(ObjectIdentifier, &str); 9] = [
 const DECODED: [ObjectIdentifier; 4] = [KEY_USAGE, ALT_NAMES, BASIC_CONSTRAINTS, EXTENDED_KEY_USAGE];
 /// Go also understands these: name constraints, distribution points, and the four about policies.
 const ALSO_UNDERSTOOD: [ObjectIdentifier; 6] =
-    [NAME_CONSTRAINTS, DISTRIBUTION_POINTS, POLICIES, oid("2.5.29.33"), POLICY_CONSTRAINTS, oid("2.5.29.54")];
+    [NAME_CONSTRAINTS, DISTRIBUTION_POINTS, POLICIES, POLICY_MAPPINGS, POLICY_CONSTRAINTS, INHIBIT_ANY_POLICY];
 
 pub(crate) struct Extension<'a> {
     pub(super) oid: Oid<'a>,
@@ -74,18 +76,45 @@ impl<'a> Extension<'a> {
         list.iter().filter(move |extension| !seen.insert(extension.oid))
     }
 
-    /// Of those that Go parses in a certificate.
+    /// Of those that Go parses in a certificate: `processExtensions` in its `crypto/x509/parser.go`.
     pub(super) fn is_malformed(&self) -> bool {
-        let entries =
-            || Elements(self.value).sequence()?.map(|entry| entry?.open(SEQUENCE)).collect::<Result<Vec<_>, _>>();
-        let identifiers = || entries()?.iter_mut().map(Elements::oid).collect::<Result<Vec<_>, _>>();
+        self.check().is_err() || self.is_decoded() && self.interpret().is_err()
+    }
+
+    fn check(&self) -> Result<(), Malformed> {
+        let entries = || -> Result<Vec<Elements<'a>>, Malformed> {
+            Elements(self.value).sequence()?.map(|entry| entry?.open(SEQUENCE)).collect()
+        };
         if self.oid.is(&POLICIES) {
-            identifiers().map_or(true, |all| all.iter().enumerate().any(|(index, one)| all[..index].contains(one)))
+            let mut seen = BTreeSet::new();
+            for mut policy in entries()? {
+                if !seen.insert(policy.oid()?) {
+                    return Err(Malformed::BadValue);
+                }
+            }
         } else if self.oid.is(&AUTHORITY_ACCESS) {
-            identifiers().is_err()
-        } else {
-            self.oid.is(&DISTRIBUTION_POINTS) && entries().is_err() || self.is_decoded() && self.interpret().is_err()
+            entries()?.iter_mut().try_for_each(|entry| entry.oid().map(drop))?;
+        } else if self.oid.is(&DISTRIBUTION_POINTS) {
+            for mut point in entries()? {
+                // Go takes only a full name, and none that is relative to the issuer.
+                if let Some(name) = point.optional(explicit(0))? {
+                    Elements(name.content).expect(explicit(0))?;
+                }
+            }
+        } else if self.oid.is(&POLICY_MAPPINGS) {
+            for mut pair in entries()? {
+                pair.expect(OBJECT_IDENTIFIER)?;
+                pair.expect(OBJECT_IDENTIFIER)?;
+            }
+        } else if self.oid.is(&INHIBIT_ANY_POLICY) {
+            Elements(self.value).any()?.small_integer()?;
         }
+        Ok(())
+    }
+
+    /// Go does not even parse a certificate in which one of these is critical.
+    pub(super) fn must_not_be_critical(&self) -> bool {
+        [SUBJECT_KEY_ID, AUTHORITY_KEY_ID, AUTHORITY_ACCESS].iter().any(|known| self.oid.is(known))
     }
 
     fn is_decoded(&self) -> bool {

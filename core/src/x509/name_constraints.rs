@@ -2,9 +2,11 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::net::IpAddr;
 
 use super::alt_names::{DNS, EMAIL, IP, URI};
 use super::asn1::{Elements, Malformed, SEQUENCE, explicit};
+use super::mailbox;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameConstraints {
@@ -35,7 +37,11 @@ impl NameConstraints {
 
     pub(super) fn is_malformed(&self) -> bool {
         let is_malformed = |subtree: &Subtree| match subtree {
-            Subtree::Dns(domain) | Subtree::Uri(domain) => {
+            Subtree::Email(address) if address.contains('@') => {
+                !address.is_ascii() || mailbox::parse(address).is_none()
+            }
+            Subtree::Uri(domain) if domain.parse::<IpAddr>().is_ok() => true,
+            Subtree::Dns(domain) | Subtree::Uri(domain) | Subtree::Email(domain) => {
                 let domain = domain.strip_prefix('.').unwrap_or(domain);
                 !domain.is_empty() && domain.split('.').any(str::is_empty)
                     || !domain.bytes().all(|byte| byte.is_ascii_graphic())
@@ -45,7 +51,7 @@ impl NameConstraints {
                     range[range.len() / 2..].iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1));
                 ![8, 32].contains(&range.len()) || !mask.is_sorted_by(|earlier, later| earlier >= later)
             }
-            _ => false,
+            Subtree::Other => false,
         };
         self.permitted.is_empty() && self.excluded.is_empty()
             || self.permitted.iter().chain(&self.excluded).any(is_malformed)

@@ -7,32 +7,35 @@ import type { Answer } from "../judge";
 import { optionsOf } from "../options";
 import { contentsSummary, contentsView } from "./contents";
 import { findingList } from "./findings";
-import { listSummary, listView } from "./list";
+import { listSummary, listView, skippedNote } from "./list";
 import { requestTable } from "./request";
 import { signerCards } from "./signers";
-import { headline, verdictView, wayView } from "./verdict";
+import { headline, toneOfReport, verdictView, wayView } from "./verdict";
 
 export function showAnswer(
-  { input, policyOptions, results, contents, bare }: Answer,
+  { input, policyOptions, results, skipped, contents, bare }: Answer,
   chooseSigner: (name: string) => void,
 ): void {
   const [first] = results ?? [];
   if (!results) {
     show("empty", headline("empty", "Nothing to judge yet.", "Paste a request, drop a file, or pick an example."));
+  } else if (!first && contents) {
+    show("list", contentsSummary(contents, "None of it is a CertificateSigningRequest."), null, contentsView(contents));
   } else if (!first || results.length > 1) {
-    show("list", listSummary(results), null, results.length > 0 && listView(results));
+    show("list", listSummary(results, skipped), null, results.length > 0 && listView(results));
   } else if ("error" in first && contents) {
     show("list", contentsSummary(contents, first.error), null, contentsView(contents));
   } else if ("error" in first) {
     show("unreadable", headline("unreadable", "This cannot be read as a request.", first.error));
   } else {
-    show(first.verdict, verdictView(first), wayView(first), [
+    show(toneOfReport(first), verdictView(first), wayView(first), [
       first.findings.length > 0 && card("Findings", findingList(first.findings)),
       bare &&
         card(
           policyOptions.policy ? "The policy's signers" : "The three signers",
           signerCards(bare.bySigner, first, chooseSigner),
         ),
+      Boolean(skipped) && h("p.hint", skippedNote(skipped)),
       card("What was judged", requestTable(first), bare && manifestButtons(input, first, policyOptions)),
     ]);
   }

@@ -1,7 +1,7 @@
 // Certificates, kubeconfigs and revocation lists, which are shown but not judged.
 
-import type { CertificateInfo, Contents, KubeconfigInfo, RevocationListInfo } from "csrkit/slim";
-import { type Child, card, h, set } from "../dom";
+import type { CertificateInfo, Contents, KubeconfigInfo, RequestInfo, RevocationListInfo } from "csrkit/slim";
+import { button, type Child, card, fill, h, set } from "../dom";
 import { chip, chips } from "./values";
 import { headline } from "./verdict";
 
@@ -11,7 +11,9 @@ type Row = [label: string, content: Child];
 const MOST_CARDS = 50;
 const NOUNS: Record<Contents["kind"], string> = {
   certificate: "certificate",
-  kubeconfig: "kubeconfig",
+  kubeconfig: "kubeconfig context",
+  request: "cert-manager request",
+  unreadable: "damaged part",
   revocationList: "revocation list",
 };
 
@@ -19,6 +21,7 @@ const NOUNS: Record<Contents["kind"], string> = {
 export function contentsSummary(contents: Contents[], whyUnjudged: string): Child {
   const counts = Object.entries(NOUNS).flatMap(([kind, noun]) => {
     const count = contents.filter((item) => item.kind === kind).length;
+    if (kind === "kubeconfig" && count === 1) return "a kubeconfig";
     return count === 0 ? [] : count === 1 ? `a ${noun}` : `${count} ${noun}s`;
   });
   return headline("list", `This holds ${counts.join(" and ")}.`, whyUnjudged);
@@ -27,6 +30,9 @@ export function contentsSummary(contents: Contents[], whyUnjudged: string): Chil
 export function contentsView(contents: Contents[]): Child {
   const cards = contents.flatMap((item): (() => Child)[] => {
     if (item.kind === "certificate") return [() => certificateCard(item.isCa ? "CA certificate" : "Certificate", item)];
+    if (item.kind === "request")
+      return [() => factCard("cert-manager's request", [...nameRows(item), ["Key", item.key.type]])];
+    if (item.kind === "unreadable") return [() => card("Cannot be read", h("p.notice.error", item.message))];
     if (item.kind === "revocationList") return [() => revocationCard(item)];
     const { certificate, certificateAuthorities } = item;
     return [
@@ -35,29 +41,48 @@ export function contentsView(contents: Contents[]): Child {
       ...certificateAuthorities.map((ca) => () => certificateCard("The server's CA", ca)),
     ];
   });
-  const more = cards.length - MOST_CARDS;
-  return [cards.slice(0, MOST_CARDS).map((draw) => draw()), more > 0 && h("p.hint", `and ${more} more`)];
+  return someOf(cards);
 }
 
-function certificateCard(title: string, info: CertificateInfo): HTMLElement {
+/** The first cards, and a button that puts the next in its own place. */
+function someOf(cards: (() => Child)[]): Child {
+  const rest = cards.slice(MOST_CARDS);
+  const more = h("div.stack");
+  const showMore = (): void => {
+    fill(more, someOf(rest));
+    set(more, { tabindex: "-1" }).focus({ preventScroll: true });
+  };
+  fill(more, h("div.buttons", button(`Show more (${rest.length} left)`, showMore)));
+  return [cards.slice(0, MOST_CARDS).map((draw) => draw()), rest.length > 0 && more];
+}
+
+function nameRows(info: CertificateInfo | RequestInfo): Row[] {
   const subject = chips(info.subjectAttributes, ({ name, value }) => chip(`${name}=${value}`));
-  return factCard(title, [
+  return [
     ["Subject", subject || h("i", "empty")],
     ["DNS names", chips(info.dnsNames, chip)],
     ["IP addresses", chips(info.ipAddresses, chip)],
     ["Emails", chips(info.emailAddresses, chip)],
     ["URIs", chips(info.uris, chip)],
+  ];
+}
+
+function certificateCard(title: string, info: CertificateInfo): HTMLElement {
+  return factCard(title, [
+    ["Found in", info.place && h("bdi", info.place)],
+    ...nameRows(info),
     ["Issuer", h("bdi", info.issuer)],
     ["Usages", chips(info.usages, chip)],
     ["Starts", [time(info.notBefore), !isPast(info.notBefore) && h("span.badge.warning", "not yet valid")]],
     ["Ends", [time(info.notAfter), isPast(info.notAfter) && h("span.badge.error", "expired")]],
     ["Key", info.key.type],
     ["Serial", h("code", info.serial)],
+    ["Fingerprint", h("code", info.fingerprint)],
   ]);
 }
 
 function kubeconfigCard(info: KubeconfigInfo): HTMLElement {
-  return factCard("Kubeconfig", [
+  return factCard(info.isCurrent ? "Kubeconfig" : "Another context", [
     ["Context", info.context ? h("bdi", info.context) : h("i", "none")],
     ["All contexts", info.contexts.some((name) => name !== info.context) && chips(info.contexts, chip)],
     ["Server", info.server && h("code", info.server)],

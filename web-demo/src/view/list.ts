@@ -1,10 +1,10 @@
-// Many requests: a table that can be filtered by verdict, whose rows open.
+// Many requests: a table that can be filtered by verdict and by state, whose rows open.
 
 import { button, type Child, card, fill, h, set } from "../dom";
 import type { Result } from "../judge";
 import { findingList } from "./findings";
 import { requestTable } from "./request";
-import { badge, headline, type Tone, verdictView, wayView } from "./verdict";
+import { badge, headline, type Tone, toneOfReport, verdictView, wayView } from "./verdict";
 
 /** Drawn a few at a time, so that no frame takes long. */
 const ROWS_PER_FRAME = 25;
@@ -16,48 +16,74 @@ interface Entry {
   key: string;
 }
 
+interface Filter {
+  name: string;
+  /** The label of the button that turns it off. */
+  any: string;
+  wordOf(result: Result): string | undefined;
+  chosen?: string | undefined;
+}
+
 // Both are kept while the list is edited.
-let filter: Tone | "all" = "all";
+const FILTERS: Filter[] = [
+  { name: "verdict", any: "all", wordOf: toneOf },
+  { name: "state", any: "any state", wordOf: stateOf },
+];
 const openedKeys = new Set<string>();
 
 export function resetList(): void {
-  filter = "all";
+  for (const filter of FILTERS) filter.chosen = undefined;
   openedKeys.clear();
 }
 
-export function listSummary(results: Result[]): Child {
-  if (results.length === 0) return headline("list", "This list holds no requests.", null);
-  const counts = [...countByTone(results)].map(([tone, count]) => `${count} ${tone}`);
-  return headline("list", `${results.length} requests: ${counts.join(", ")}.`, "Open a row for its findings.");
+export function listSummary(results: Result[], skipped = 0): Child {
+  if (results.length === 0) return headline("list", "This list holds no requests.", skippedNote(skipped));
+  const counts = [...countBy(results, toneOf)].map(([tone, count]) => `${count} ${tone}`);
+  const detail = `Open a row for its findings. ${skippedNote(skipped)}`.trim();
+  return headline("list", `${results.length} requests: ${counts.join(", ")}.`, detail);
+}
+
+export function skippedNote(count = 0): string {
+  if (count === 0) return "";
+  return count === 1 ? "Skipped 1 object of another kind." : `Skipped ${count} objects of other kinds.`;
 }
 
 export function listView(results: Result[]): HTMLElement {
-  const counts = new Map<Tone | "all", number>([["all", results.length], ...countByTone(results)]);
   const entries = entriesOf(results);
-  const table = h(
-    "table.list",
-    h(
-      "thead",
-      h(
-        "tr",
-        ["Name", "Verdict", "Signer", "State"].map((title) => h("th", title)),
-      ),
-    ),
-  );
-  const choose = (chosen: Tone | "all"): void => {
-    filter = chosen;
-    for (const choice of choices) choice.ariaPressed = String(choice.value === chosen);
+  const headings = ["Name", "Verdict", "Signer", "State"].map((title) => h("th", title));
+  const table = h("table.list", h("thead", h("tr", headings)));
+  const redraw = (): void => {
     table.tBodies[0]?.remove();
-    draw(table.createTBody(), chosen === "all" ? entries : entries.filter(({ result }) => toneOf(result) === chosen));
+    const isShown = ({ result }: Entry): boolean =>
+      FILTERS.every(({ chosen, wordOf }) => [undefined, wordOf(result)].includes(chosen));
+    draw(table.createTBody(), entries.filter(isShown));
   };
-  const choices = [...counts].map(([tone, count]) =>
-    set(
-      button(`${tone} ${count}`, () => choose(tone), "filter"),
-      { value: tone },
-    ),
-  );
-  choose(counts.has(filter) ? filter : "all");
-  return card("Requests", set(h("div.buttons", choices), { role: "group", "aria-label": "Filter by verdict" }), table);
+  const groups = FILTERS.map((filter) => filterButtons(filter, results, redraw));
+  redraw();
+  return card("Requests", groups, table);
+}
+
+function filterButtons(filter: Filter, results: Result[], onChange: () => void): Child {
+  const counts = countBy(results, filter.wordOf);
+  if (!counts.has(filter.chosen ?? "")) filter.chosen = undefined;
+  if (counts.size === 0) return null;
+  const press = (): void => {
+    for (const choice of choices) choice.ariaPressed = String(choice.value === (filter.chosen ?? ""));
+  };
+  const choice = (label: string, word?: string): HTMLButtonElement => {
+    const choose = (): void => {
+      filter.chosen = word;
+      press();
+      onChange();
+    };
+    return set(button(label, choose, "filter"), { value: word ?? "" });
+  };
+  const choices = [
+    choice(`${filter.any} ${results.length}`),
+    ...Array.from(counts, ([word, count]) => choice(`${word} ${count}`, word)),
+  ];
+  press();
+  return set(h("div.buttons", choices), { role: "group", "aria-label": `Filter by ${filter.name}` });
 }
 
 function entriesOf(results: Result[]): Entry[] {
@@ -115,18 +141,22 @@ function details(result: Result): HTMLElement {
   const findings = result.findings.length > 0 && findingList(result.findings);
   return fill(
     h("div.stack"),
-    h(`div.${result.verdict}`, verdictView(result), wayView(result)),
+    h(`div.${toneOfReport(result)}`, verdictView(result), wayView(result)),
     findings,
     requestTable(result),
   );
 }
 
 function toneOf(result: Result): Tone {
-  return "error" in result ? "unreadable" : result.verdict;
+  return "error" in result ? "unreadable" : toneOfReport(result);
 }
 
-function countByTone(results: Result[]): Map<Tone, number> {
-  const counts = new Map<Tone, number>();
-  for (const tone of results.map(toneOf).sort()) counts.set(tone, (counts.get(tone) ?? 0) + 1);
+function stateOf(result: Result): string | undefined {
+  return "error" in result ? undefined : (result.state ?? undefined);
+}
+
+function countBy(results: Result[], wordOf: Filter["wordOf"]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const word of results.map(wordOf).sort()) if (word) counts.set(word, (counts.get(word) ?? 0) + 1);
   return counts;
 }

@@ -3,10 +3,12 @@
 import type { Report, Stage, Verdict } from "csrkit/slim";
 import { type Child, h, set } from "../dom";
 
-export type Tone = Verdict | "unreadable" | "empty" | "list";
+export type Tone = Verdict | "issued" | "stuck" | "unreadable" | "empty" | "list";
 
 const MARKS: Record<Tone, string> = {
   accepted: "✓",
+  issued: "✓",
+  stuck: "!",
   invalid: "✕",
   forbidden: "✕",
   failed: "✕",
@@ -41,15 +43,25 @@ export function headline(tone: Tone, sentence: string, detail: Child, label: str
   );
 }
 
-export function verdictView({ verdict, summary, message }: Report): Child {
-  const isKubernetes = verdict === "failed" || verdict === "forbidden";
-  return headline(verdict, summary, isKubernetes ? ["Its message: ", h("samp", message)] : message);
+/** What has happened comes before the verdict, unless the spec has an error. */
+export function toneOfReport({ verdict, state, findings }: Report): Tone {
+  if (findings.some(({ severity }) => severity === "error")) return verdict;
+  if (state === "issued") return "issued";
+  return findings.some(({ field }) => field === "status") ? "stuck" : verdict;
 }
 
-export function wayView({ verdict, stage }: Report): HTMLElement {
+export function verdictView(report: Report): Child {
+  const { verdict, summary, message } = report;
+  const isKubernetes = verdict === "failed" || verdict === "forbidden";
+  return headline(toneOfReport(report), summary, isKubernetes ? ["Its message: ", h("samp", message)] : message);
+}
+
+export function wayView({ verdict, stage, findings }: Report): HTMLElement {
+  const isStuck = verdict === "accepted" && findings.some(({ field }) => field === "status");
   const reached = Object.keys(STAGES).indexOf(stage);
   const steps = Object.values(STAGES).map((name, index) => {
     if (index > reached) return h("li.unreached", mark(""), name, h("span.unseen", ": not reached"));
+    if (index === reached && isStuck) return h("li.stuck", mark("!"), name, h("span.unseen", ": stuck here"));
     if (index < reached || verdict === "accepted")
       return h("li.accepted", mark("✓"), name, h("span.unseen", ": passed"));
     return set(h(`li.${verdict}`, mark(MARKS[verdict]), name, h("span.unseen", ": stops here")), {

@@ -2,47 +2,108 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use csrkit::{Finding, PkiFolder, Remedy};
+use csrkit::{Finding, KubeadmConfig, PkiFolder, Remedy};
 use csrkit_store::files;
 
-use crate::inputs::{files_below, read_password};
+use crate::inputs::{files_below, parse_file, read_password};
 use crate::view::shell_word;
 
 const SIGNS_OF_PKI: [&str; 4] = ["ca.crt", "apiserver.crt", "apiserver.csr", "etcd/ca.crt"];
 
+/// As kubespray and minikube call it.
+const OTHER_NAMES_OF_PKI: [&str; 2] = ["ssl", "certs"];
+const KUBECONFIGS: [&str; 4] = ["admin.conf", "kubelet.conf", "controller-manager.conf", "scheduler.conf"];
+const USUAL_ROOT: &str = "/etc/kubernetes";
+
 pub(super) struct Folder {
+    given: PathBuf,
     /// What stands for `/etc/kubernetes`.
     pub(super) root: PathBuf,
     pki: PathBuf,
+    /// Whether the root is known to be the place for kubeconfigs.
+    pub(super) has_known_root: bool,
+    config: Option<PathBuf>,
     pub(super) files: PkiFolder,
     found: BTreeSet<String>,
 }
 
+/// The folder that a command was given, with kubeadm's configuration if there is one.
+#[derive(Clone, Copy)]
+pub(super) struct Given<'a> {
+    pub(super) path: &'a Path,
+    pub(super) config: Option<&'a Config>,
+}
+
+pub(super) struct Config {
+    path: PathBuf,
+    pub(super) settings: KubeadmConfig,
+}
+
+impl Config {
+    pub(super) fn read(path: Option<&Path>) -> Result<Option<Self>, Error> {
+        path.map(|path| Ok(Self { path: path.into(), settings: parse_file(path, KubeadmConfig::read)? })).transpose()
+    }
+}
+
+impl<'a> Given<'a> {
+    pub(super) fn alone(path: &'a Path) -> Self {
+        Self { path, config: None }
+    }
+}
+
 impl Folder {
     /// With no file read yet.
-    pub(super) fn locate(given: &Path) -> Result<Self, Error> {
+    fn locate(Given { path: given, config }: Given<'_>) -> Result<Self, Error> {
         given.read_dir().map_err(files::naming(given))?;
-        let has = |name: &str| given.join(name).exists();
         let real = given.canonicalize()?;
         if real.ends_with("pki/etcd") {
             return Err(format!("{} is etcd's part of a pki folder: give that folder", given.display()).into());
         }
-        let (root, pki): (PathBuf, PathBuf) = match given.parent().filter(|_| given.ends_with("pki")) {
-            _ if has("pki") => (given.into(), given.join("pki")),
-            Some(parent) => (if parent == "" { ".".into() } else { parent.into() }, given.into()),
-            None if real.ends_with("pki") || SIGNS_OF_PKI.into_iter().any(has) => {
-                (real.with_file_name(""), given.into())
+        let holds_certificates = |folder: &Path| SIGNS_OF_PKI.iter().any(|name| folder.join(name).exists());
+        let configured = config.and_then(|config| config.settings.certificates_dir());
+        let configured = configured.map(|path| on_this_machine(path, given)).filter(|path| *path != given.join("pki"));
+        let inner = OTHER_NAMES_OF_PKI.iter().map(|name| given.join(name)).find(|inner| holds_certificates(inner));
+        let has_pki = given.join("pki").exists();
+        if let Some(configured) = &configured
+            && holds_certificates(&given.join("pki"))
+            && configured.canonicalize().ok() != given.join("pki").canonicalize().ok()
+        {
+            // As with a copy, whose configuration still names the live folder.
+            let message = format!(
+                "{} has certificates in pki, but the configuration's certificatesDir is {}",
+                given.display(),
+                configured.display()
+            );
+            return Err(format!("{message}: move them there, or change that").into());
+        }
+        let is_pki = !has_pki && (given.ends_with("pki") || real.ends_with("pki") || holds_certificates(given));
+
+        let (root, pki): (PathBuf, PathBuf) = match given.parent() {
+            Some(parent) if is_pki && given.ends_with("pki") => {
+                (if parent == "" { ".".into() } else { parent.into() }, given.into())
             }
-            None => (given.into(), given.join("pki")),
+            _ if is_pki => (real.with_file_name(""), given.into()),
+            _ if has_pki => (given.into(), configured.unwrap_or_else(|| given.join("pki"))),
+            _ => (given.into(), configured.or(inner).unwrap_or_else(|| given.join("pki"))),
         };
-        Ok(Self { root, pki, files: PkiFolder::new(), found: BTreeSet::new() })
+        let has_known_root = !is_pki
+            || given.ends_with("pki")
+            || real.ends_with("pki")
+            || KUBECONFIGS.iter().any(|name| root.join(name).exists());
+        let mut files = PkiFolder::new();
+        if !has_known_root {
+            files.set_kubeconfigs_elsewhere();
+        }
+        let config = config.map(|config| config.path.clone());
+        Ok(Self { given: given.into(), root, pki, has_known_root, config, files, found: BTreeSet::new() })
     }
 
-    pub(super) fn read(given: &Path, password_file: Option<&Path>) -> Result<Self, Error> {
+    pub(super) fn read(given: Given<'_>, password_file: Option<&Path>) -> Result<Self, Error> {
         let mut folder = Self::locate(given)?;
         // The second time for the files that the kubeconfigs name.
         for _ in 0..2 {
@@ -54,15 +115,10 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Whether the folder above the certificates is known to be the place for kubeconfigs.
-    pub(super) fn has_known_root(&self) -> bool {
-        self.pki.ends_with("pki") || self.pki.canonicalize().is_ok_and(|real| real.ends_with("pki"))
-    }
-
     /// Also the copies and leftovers that lie among kubeadm's files.
     pub(super) fn read_strays(&mut self) {
         let beside = self.root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let beside = beside.filter(|path| self.has_known_root() && path.is_file()).map(|path| (path, &self.root, ""));
+        let beside = beside.filter(|path| self.has_known_root && path.is_file()).map(|path| (path, &self.root, ""));
         let name = |(path, folder, prefix): (PathBuf, &PathBuf, &str)| {
             Some(format!(
                 "{prefix}{}",
@@ -75,21 +131,57 @@ impl Folder {
         names.iter().for_each(|name| self.read_file(name));
     }
 
+    /// Where its files are, for people.
+    pub(super) fn place(&self) -> String {
+        let root = self.root.display();
+        if self.pki == self.root.join("pki") || self.pki == Path::new("pki") {
+            return root.to_string();
+        }
+        format!("{root}, with pki/ standing for {}", self.pki.display())
+    }
+
     pub(super) fn path_of(&self, name: &str) -> PathBuf {
         name.strip_prefix("pki/").map_or_else(|| self.root.join(name), |name| self.pki.join(name))
     }
 
     /// Adds the command for this folder to the help of each finding that has a remedy.
     pub(super) fn spell_remedies(&self, findings: &mut [Finding]) {
-        let whole = if self.pki == self.root.join("pki") { &self.root } else { &self.pki };
-        let folder = shell_word(&whole.to_string_lossy());
-        let admin = shell_word(&self.path_of("admin.conf").to_string_lossy());
+        let word = |path: &Path| shell_word(&path.to_string_lossy());
+        let folder = word(if self.pki == self.root.join("pki") { &self.root } else { &self.given });
+        let config = self.config.as_deref().map(|path| format!(" --config {}", word(path)));
+        let placed = format!("{folder}{}", config.as_deref().unwrap_or_default());
         for finding in findings {
-            let command = match finding.remedy {
-                Some(Remedy::PkiInit) => format!("csrkit pki init {folder} --config kubeadm.yaml"),
-                Some(Remedy::PkiSign) => format!("csrkit pki sign {folder} --ca-dir CAS"),
-                Some(Remedy::PkiRenew(name)) => format!("csrkit pki renew {folder} {name}"),
-                Some(Remedy::DropMasters) => format!("csrkit pki renew {folder} --drop-masters --kubeconfig {admin}"),
+            let file = word(&self.path_of(&finding.field));
+            let command = match &finding.remedy {
+                Some(Remedy::PkiInit(hosts)) => {
+                    let flag = |host: &String| {
+                        format!(
+                            " {}={}",
+                            if host.parse::<IpAddr>().is_ok() { "--ip" } else { "--dns" },
+                            shell_word(host)
+                        )
+                    };
+                    if config.is_none() {
+                        finding.help +=
+                            "; have your kubeadm configuration at hand, or give --node and --advertise-address instead";
+                    }
+                    let config = config.as_deref().unwrap_or(" --config kubeadm.yaml");
+                    format!("csrkit pki init {folder}{config}{}", String::from_iter(hosts.iter().map(flag)))
+                }
+                Some(Remedy::PkiSign) => format!("csrkit pki sign {placed} --ca-dir CAS"),
+                Some(Remedy::PkiRenew(name)) => format!("csrkit pki renew {placed} {name}"),
+                Some(Remedy::DropMasters) => {
+                    format!(
+                        "csrkit pki renew {placed} --drop-masters --kubeconfig {}",
+                        word(&self.path_of("admin.conf"))
+                    )
+                }
+                Some(Remedy::EmbedCa(cluster)) => format!(
+                    "kubectl config set-cluster --kubeconfig {file} --certificate-authority {} --embed-certs -- {}",
+                    word(&self.path_of("pki/ca.crt")),
+                    shell_word(cluster)
+                ),
+                Some(Remedy::Chmod(mode)) => format!("chmod {mode:o} {file}"),
                 _ => continue,
             };
             finding.help = format!("{}:\n{command}", finding.help);
@@ -97,7 +189,7 @@ impl Folder {
     }
 
     /// Waits for any other csrkit that is changing the folder. To be held from reading it to writing it.
-    pub(super) fn lock(given: &Path) -> Result<Option<File>, Error> {
+    pub(super) fn lock(given: Given<'_>) -> Result<Option<File>, Error> {
         let Self { root, pki, .. } = Self::locate(given)?;
         Ok(files::lock_folder(if pki.exists() { &pki } else { &root })?)
     }
@@ -110,9 +202,13 @@ impl Folder {
         self.found.is_empty()
     }
 
-    fn read_file(&mut self, name: &str) {
+    pub(super) fn read_file(&mut self, name: &str) {
         let path = self.path_of(name);
-        let read = files::read_unnamed(&path);
+        let read = match path.metadata() {
+            // Reading a pipe would never end.
+            Ok(found) if !found.is_file() => Err(io::Error::other("it is not a plain file")),
+            _ => files::read_unnamed(&path),
+        };
         let content = match &read {
             Ok(bytes) => Ok(bytes.as_slice()),
             Err(error) if error.kind() == ErrorKind::NotFound => return,
@@ -120,6 +216,17 @@ impl Folder {
         };
         self.files.insert(name, content, fs::metadata(&path).ok().and_then(mode));
         self.found.insert(name.into());
+    }
+}
+
+/// A path of the configuration. `root` stands for `/etc/kubernetes`, and may lie in a node's mounted disk.
+fn on_this_machine(path: &str, root: &Path) -> PathBuf {
+    let path = Path::new(path);
+    let disk = root.ends_with("etc/kubernetes").then(|| root.ancestors().nth(2)).flatten();
+    match (path.strip_prefix(USUAL_ROOT), disk, path.strip_prefix("/")) {
+        (Ok(inside), ..) => root.join(inside),
+        (_, Some(disk), Ok(below)) if disk == "" || !path.starts_with(disk) => disk.join(below),
+        _ => path.into(),
     }
 }
 

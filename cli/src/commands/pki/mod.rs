@@ -4,18 +4,15 @@ mod folder;
 mod renew;
 mod write;
 
-use std::path::Path;
-
-use crate::error::Error;
-use csrkit::{AwsLc, KubeadmConfig, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiSignOptions, Timestamp};
+use csrkit::{AwsLc, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiSignOptions, Timestamp};
 use csrkit_store::files;
-use folder::Folder;
+use folder::{Config, Folder, Given};
 use getrandom::SysRng;
 use write::{report, write};
 
 use crate::args::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, TextOrJson};
 use crate::error::CommandResult;
-use crate::inputs::{parse_file, read_password};
+use crate::inputs::read_password;
 use crate::output::{Output, Status, json_line};
 use crate::view::Screen;
 
@@ -29,8 +26,10 @@ pub(crate) fn run(command: &PkiCommand, now: Timestamp, output: &mut Output) -> 
 }
 
 fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
+    let config = Config::read(args.config.as_deref())?;
+    let given = Given { path: &args.issue.folder, config: config.as_ref() };
     let mut options = PkiInitOptions::default();
-    options.config = read_config(args.config.as_deref())?;
+    options.config = config.as_ref().map(|config| config.settings.clone());
     options.duration = args.issue.duration;
     options.node = args.node.clone();
     options.advertise_address = args.advertise_address.clone();
@@ -51,11 +50,11 @@ fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
         fresh = Some(plan_for(&empty)?);
     }
     files::create_folder(&args.issue.folder)?;
-    let _lock = Folder::lock(&args.issue.folder)?;
-    let folder = Folder::read(&args.issue.folder, password_file)?;
-    if !folder.has_known_root() {
+    let _lock = Folder::lock(given)?;
+    let folder = Folder::read(given, password_file)?;
+    if !folder.has_known_root {
         let given = args.issue.folder.display();
-        return Err(format!("{given} holds certificates, but is not called pki, so the kubeconfigs have no place: move them into {given}/pki").into());
+        return Err(format!("{given} holds certificates, but is not called pki, so the kubeconfigs have no place: give their folder, with a --config whose certificatesDir is this one").into());
     }
     let plan = match fresh {
         Some(plan) if folder.is_empty() => plan,
@@ -67,9 +66,11 @@ fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
 }
 
 fn sign(args: &PkiSignArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let _lock = Folder::lock(&args.issue.folder)?;
-    let folder = Folder::read(&args.issue.folder, None)?;
-    let cas = Folder::read(&args.ca_dir, args.issue.ca_key_password_file.as_deref())?;
+    let config = Config::read(args.config.as_deref())?;
+    let given = Given { path: &args.issue.folder, config: config.as_ref() };
+    let _lock = Folder::lock(given)?;
+    let folder = Folder::read(given, None)?;
+    let cas = Folder::read(Given::alone(&args.ca_dir), args.issue.ca_key_password_file.as_deref())?;
     let mut options = PkiSignOptions::default();
     options.duration = args.issue.duration;
     options.replace = args.force;
@@ -80,12 +81,17 @@ fn sign(args: &PkiSignArgs, now: Timestamp, output: &mut Output) -> CommandResul
 }
 
 fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandResult {
+    let config = Config::read(args.config.as_deref())?;
     let mut options = PkiCheckOptions::default();
-    options.config = read_config(args.config.as_deref())?;
+    options.config = config.as_ref().map(|config| config.settings.clone());
     options.warn = args.warn;
     options.strict = args.strict;
-    let mut folder = Folder::read(&args.folder, None)?;
+    let mut folder = Folder::read(Given { path: &args.folder, config: config.as_ref() }, None)?;
     folder.read_strays();
+    let for_etcd = config.as_ref().and_then(|config| config.settings.etcd_client_certificate());
+    if let Some(path) = for_etcd.filter(|path| !path.starts_with("/etc/kubernetes/")) {
+        folder.read_file(path);
+    }
     let audit = folder.files.check(&options, now, &AwsLc);
     let mut audit = audit.map_err(|error| error.at(args.folder.display()))?;
     folder.spell_remedies(&mut audit.findings);
@@ -97,8 +103,4 @@ fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandRes
         output.raise(Status::Refused);
     }
     Ok(())
-}
-
-fn read_config(path: Option<&Path>) -> Result<Option<KubeadmConfig>, Error> {
-    path.map(|path| parse_file(path, KubeadmConfig::read)).transpose()
 }

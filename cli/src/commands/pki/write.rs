@@ -99,7 +99,7 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 
 pub(super) fn report(folder: &Folder, deed: &str, mut plan: PkiPlan, output: &mut Output) {
     folder.spell_remedies(&mut plan.findings);
-    output.note(&Screen::stderr().plan(deed, &folder.root.to_string_lossy(), &plan));
+    output.note(&Screen::stderr().plan(deed, &folder.place(), &plan));
     if plan.findings.iter().any(Finding::is_error) {
         output.raise(Status::Refused);
     }

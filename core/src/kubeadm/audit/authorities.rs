@@ -1,15 +1,20 @@
 //! The CAs and the service-account pair, which all control planes share.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Auditor;
 use crate::input::{contains_private_key, read_public_keys};
 use crate::kubeadm::folder::shares_a_key;
 use crate::kubeadm::profile::{
-    CLUSTER_CA, Ca, ETCD_CA, FRONT_PROXY_CA, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC,
+    CLUSTER_CA, CONTROLLER_MANAGER_POD, Ca, ETCD_CA, FRONT_PROXY_CA, Profile, SERVICE_ACCOUNT_KEY,
+    SERVICE_ACCOUNT_PUBLIC,
 };
+use crate::kubeadm::role::NodeRole;
 use crate::report::Code;
+use crate::text::hex;
+use crate::trust::find_path;
 use crate::x509::ParsedCertificate;
 
 const RESTORE: &str = "restore it from a backup or from another control plane";
@@ -53,6 +58,12 @@ impl Auditor<'_> {
         if let Some(problem) = main.and_then(ParsedCertificate::why_no_ca) {
             self.add(Code::CaWrong.error(path.clone(), format!("{} {problem}", ca.name), RESTORE));
         }
+        if let Some(main) = main {
+            self.bundle(ca, &all, main, &leaves, key.is_some());
+        }
+        if *ca == CLUSTER_CA {
+            self.signing_file(&all);
+        }
         let danger = match *ca {
             ETCD_CA => {
                 "etcd shares its CA with the cluster, so every kubelet's and user's certificate can reach its data"
@@ -65,6 +76,57 @@ impl Auditor<'_> {
         if shares_a_key(&all, &self.folder.certificates(&CLUSTER_CA.certificate_path()).unwrap_or_default()) {
             let help = "give it a CA of its own; until then, allow only the right common names (etcd's --peer-cert-allowed-cn)";
             self.add(Code::CaShared.warning(path, danger, help));
+        }
+    }
+
+    /// kubeadm takes the first certificate of the file for the CA: `TryLoadCertChainFromDisk` in its
+    /// `cmd/kubeadm/app/util/pkiutil/pki_helpers.go`.
+    fn bundle(
+        &mut self,
+        ca: &Ca,
+        all: &[ParsedCertificate],
+        main: &ParsedCertificate,
+        leaves: &[Vec<ParsedCertificate>],
+        has_key: bool,
+    ) {
+        let path = ca.certificate_path();
+        let leads_to = |cas: &[ParsedCertificate], chain: &[ParsedCertificate]| find_path(chain, cas, &|_| 0).is_ok();
+        let now = self.now;
+        let is_first_unfit = has_key && main.raw_key != all[0].raw_key
+            || !leaves.is_empty() && leaves.iter().all(|chain| leads_to(all, chain) && !leads_to(&all[..1], chain));
+        let is_kubeadms = self.audit.role != NodeRole::Worker && (self.has_local_etcd || *ca != ETCD_CA);
+        if all.len() > 1 && is_first_unfit && is_kubeadms {
+            let message = format!(
+                "kubeadm takes the first certificate of {path}, {}, for the CA, and so refuses the folder",
+                all[0].name()
+            );
+            let help = format!("change the order: put {} with the serial {} first", main.name(), hex(&main.serial));
+            self.add(Code::CaOrder.error(path.clone(), message, help));
+        }
+        for other in all.iter().filter(|other| other.der != main.der && other.not_after < now) {
+            let message = format!("{path} also holds {}, which expired at {}", other.name(), other.not_after);
+            self.add(Code::CertificateExpired.warning(path.clone(), message, "take it out of the file"));
+        }
+    }
+
+    /// kube-controller-manager exits unless its file has exactly one certificate: `setCA` in its
+    /// `pkg/controller/certificates/signer/ca_provider.go`. Without the key, kubeadm has it sign nothing.
+    fn signing_file(&mut self, all: &[ParsedCertificate]) {
+        const FLAG: &str = "--cluster-signing-cert-file=";
+        let signs_with_another = self.folder.holds(CONTROLLER_MANAGER_POD, |pod| {
+            let pod = String::from_utf8_lossy(pod);
+            !pod.lines().any(|line| line.contains(FLAG) && line.trim_end_matches(['"', '\'', ' ']).ends_with("/ca.crt"))
+        });
+        if all.len() > 1 && self.folder.has(&CLUSTER_CA.key_path()) && !signs_with_another {
+            let path = CLUSTER_CA.certificate_path();
+            let message = format!(
+                "kube-controller-manager signs with {path}, and exits since that has {} certificates",
+                all.len()
+            );
+            let help = format!(
+                "copy the signing CA's certificate into a file of its own, and name that with {FLAG} in {CONTROLLER_MANAGER_POD}"
+            );
+            self.add(Code::CaUnsignable.error(path, message, help));
         }
     }
 

@@ -7,14 +7,12 @@ use alloc::vec::Vec;
 use super::Auditor;
 use super::names::missing_names;
 use crate::error::InputError;
-use crate::input::{Slot, contains_private_key, read_certificates, read_certificates_or_kubeconfig};
-use crate::kubeadm::folder::{ends_sooner, shares_a_key};
+use crate::input::{Slot, contains_private_key};
 use crate::kubeadm::profile::Profile;
 use crate::report::{Code, Finding, Help, Remedy};
 use crate::rules::MASTERS;
-use crate::text::{listed, quoted};
-use crate::trust::{dates, find_path, judge_links};
-use crate::x509::{Name, ParsedCertificate};
+use crate::text::listed;
+use crate::x509::Name;
 
 impl Auditor<'_> {
     pub(super) fn leaf(&mut self, profile: Profile) -> Result<(), InputError> {
@@ -44,6 +42,9 @@ impl Auditor<'_> {
             Err(lack) => self.add(lack.into_finding(&renew)),
         }
         self.issuer(profile, &chain, &renew);
+        if let Ok(kubeconfig) = self.folder.kubeconfig(profile) {
+            self.kubeconfig(profile, &kubeconfig, &renew);
+        }
 
         let lacking = profile.extended_usages().iter().filter(|usage| !leaf.has_extended_usage(usage));
         let lacking: Vec<String> = lacking.map(|usage| String::from(*usage)).collect();
@@ -69,65 +70,12 @@ impl Auditor<'_> {
                 .misfit(&leaf.subject)
                 .filter(|_| profile.misfit(&leaf.subject.with_organizations(&groups)).is_some())
         {
-            self.add(Code::SubjectUnfit.error(path.clone(), format!("{name} has {misfit}"), remake));
+            let finding = Code::SubjectUnfit.error(path.clone(), format!("{name} has {misfit}"), remake);
+            self.add(if profile.is_identity() { finding } else { finding.into_warning() });
         }
         self.audit.findings.extend(privileged(profile, &leaf.subject));
         self.audit.findings.extend(missing_names(self.folder, profile, leaf, self.settings)?);
         Ok(())
-    }
-
-    fn issuer(&mut self, profile: Profile, chain: &[ParsedCertificate], renew: &Help) {
-        let path = profile.path();
-        let name = profile.name();
-        let ca_path = profile.ca().certificate_path();
-        let Ok(cas) = self.folder.certificates(&ca_path) else { return };
-        let faults = |path: &[&ParsedCertificate]| path.iter().filter(|ca| ca.not_after < chain[0].not_after).count();
-        match find_path(chain, &cas, &faults) {
-            Err(reason) => {
-                self.add(Code::CaWrong.error(path.clone(), format!("{name} is not from {ca_path}: {reason}"), renew))
-            }
-            Ok(above) => {
-                if let Some(ca) = above.iter().find(|ca| ca.not_after < chain[0].not_after) {
-                    let message = format!("{name} stops working with its CA at {}, before its own end", ca.not_after);
-                    self.add(Code::OutlivesCa.warning(path.clone(), message, "renew or replace the CA before then"));
-                }
-                let voided = judge_links(&chain[0], &above).into_iter();
-                self.audit.findings.extend(voided.map(|finding| Finding { field: path.clone().into(), ..finding }));
-            }
-        }
-        let help = "put pki/ca.crt into its certificate-authority-data";
-        match profile
-            .is_kubeconfig()
-            .then(|| self.folder.part_of(profile, Slot::ServerCa, |file| read_certificates(file, "CA")))
-        {
-            Some(Ok(trusted)) if !shares_a_key(&trusted, &cas) => {
-                self.add(Code::CaWrong.error(
-                    path,
-                    format!("{name} trusts another CA than {ca_path} for the API server"),
-                    help,
-                ));
-            }
-            Some(Ok(trusted)) if ends_sooner(&trusted, &cas) => {
-                let copy = format!("the copy of the CA in {name}");
-                let newest = trusted.iter().max_by_key(|ca| ca.not_after);
-                self.audit.findings.extend(newest.and_then(|ca| dates(ca, &path, &copy, renew, self.now)));
-            }
-            Some(Err(lack)) => self.add(lack.into_finding(help)),
-            _ => {}
-        }
-    }
-
-    pub(super) fn stray(&mut self, path: &str) {
-        let held =
-            self.folder.parse(path, |file| read_certificates_or_kubeconfig(file, Slot::Certificate, "certificate"));
-        let is_master = |leaf: &ParsedCertificate| {
-            leaf.not_after > self.now && leaf.subject.organizations().any(|group| group == MASTERS)
-        };
-        if held.is_ok_and(|chain| is_master(&chain[0])) {
-            let message =
-                format!("{} has the group system:masters, which nothing can revoke or restrict", quoted(path));
-            self.add(Code::SubjectPrivileged.warning(String::from(path), message, "delete it, or keep it offline"));
-        }
     }
 }
 

@@ -4,6 +4,8 @@ mod authorities;
 mod leaves;
 mod names;
 mod storage;
+mod strays;
+mod trust;
 
 use alloc::format;
 use alloc::string::String;
@@ -14,7 +16,8 @@ use serde::Serialize;
 
 use super::folder::{Lack, PkiFolder};
 use super::options::PkiCheckOptions;
-use super::profile::{CAS, Ca, ETCD_CA, Profile};
+use super::profile::{CAS, ETCD_CA, Profile};
+use super::role::NodeRole;
 use super::settings::KubeadmConfig;
 use crate::crypto::Crypto;
 use crate::error::InputError;
@@ -28,10 +31,12 @@ pub(super) use leaves::privileged;
 const USUAL_WARNING: Duration = Duration::from_secs(30 * DAY);
 
 /// The state of a folder.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PkiAudit {
+    /// The kind of machine whose files were looked for.
+    pub role: NodeRole,
     /// The certificates, and then the CAs.
     pub certificates: Vec<AuditedCertificate>,
     /// Every problem, errors first. The field is the path.
@@ -81,34 +86,75 @@ impl PkiFolder {
         }
         let settings = options.config.as_ref();
         let warn_before = options.warn.unwrap_or(USUAL_WARNING);
+        let role = self.role();
         let has_local_etcd = match settings {
-            Some(settings) => settings.local_etcd.is_some(),
-            None => Profile::ALL
-                .iter()
-                .any(|one| one.is_of_local_etcd() && (self.has(&one.path()) || self.has(&one.key_path()))),
+            Some(settings) if role == NodeRole::ControlPlane => settings.local_etcd.is_some(),
+            _ => self.has_local_etcd(),
         };
-        let mut auditor =
-            Auditor { folder: self, settings, has_local_etcd, warn_before, now, crypto, audit: PkiAudit::default() };
-        if !has_local_etcd && settings.is_none() {
-            let message = "etcd's own certificates are not here";
-            let help = "that is as it should be only if etcd is external";
-            auditor.add(Code::FileMissing.warning("pki/etcd", message, help));
-        }
-        let is_optional = |ca: &Ca| *ca == ETCD_CA && !has_local_etcd;
-        for profile in Profile::ALL {
-            if self.has(&profile.path()) || !(profile == Profile::SuperAdmin || is_optional(profile.ca())) {
-                auditor.leaf(profile)?;
+        let audit = PkiAudit { role, ..PkiAudit::default() };
+        let mut auditor = Auditor { folder: self, settings, has_local_etcd, warn_before, now, crypto, audit };
+        auditor.name_what_is_elsewhere();
+        let profiles =
+            Vec::from_iter(Profile::ALL.into_iter().filter(|one| self.has(&one.path()) || auditor.needs(*one)));
+        profiles.iter().try_for_each(|profile| auditor.leaf(*profile))?;
+        for ca in CAS {
+            if self.has(&ca.certificate_path())
+                || profiles.iter().any(|one| one.ca() == ca && auditor.needs_ca_of(*one))
+            {
+                auditor.ca(ca);
             }
         }
-        CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) || !is_optional(ca)).for_each(|ca| auditor.ca(ca));
-        auditor.service_account_pair();
-        self.strays().for_each(|path| auditor.stray(path));
+        if role == NodeRole::ControlPlane {
+            auditor.service_account_pair();
+        }
+        auditor.strays();
         let findings = errors_first(auditor.audit.findings);
         Ok(PkiAudit { ok: passes(&findings, options.strict), findings, ..auditor.audit })
     }
 }
 
+impl Default for PkiAudit {
+    fn default() -> Self {
+        Self { role: NodeRole::ControlPlane, certificates: Vec::new(), findings: Vec::new(), ok: false }
+    }
+}
+
 impl Auditor<'_> {
+    fn needs(&self, profile: Profile) -> bool {
+        match self.audit.role {
+            NodeRole::Worker => profile == Profile::Kubelet,
+            NodeRole::Etcd => profile.is_of_local_etcd(),
+            NodeRole::ControlPlane if profile.is_kubeconfig() => {
+                profile != Profile::SuperAdmin && !self.folder.are_kubeconfigs_elsewhere
+            }
+            NodeRole::ControlPlane => self.has_local_etcd || *profile.ca() != ETCD_CA,
+        }
+    }
+
+    /// That of an external etcd may have any name.
+    fn needs_ca_of(&self, profile: Profile) -> bool {
+        self.has_local_etcd || *profile.ca() != ETCD_CA
+    }
+
+    fn name_what_is_elsewhere(&mut self) {
+        if self.audit.role != NodeRole::ControlPlane {
+            return;
+        }
+        if !self.has_local_etcd && self.settings.is_none() {
+            let message = "etcd's own certificates are not here";
+            self.add(Code::FileMissing.warning(
+                "pki/etcd",
+                message,
+                "that is as it should be only if etcd is external",
+            ));
+        }
+        if self.folder.are_kubeconfigs_elsewhere {
+            let message = "no kubeconfig lies beside this folder, so none was checked";
+            let help = "check /etc/kubernetes, with a configuration whose certificatesDir is this folder";
+            self.add(Code::FileMissing.warning(Profile::Admin.path(), message, help));
+        }
+    }
+
     fn row(
         &mut self,
         name: &'static str,
@@ -128,14 +174,7 @@ impl Auditor<'_> {
         });
         let Some(held) = held else { return };
         self.audit.findings.extend(dates(held, path, name, renew, self.now));
-        if let Some(left) =
-            seconds_left.and_then(|left| u64::try_from(left).ok()).filter(|left| *left < self.warn_before.as_secs())
-        {
-            let span =
-                if left < 2 * DAY { describe_duration(Duration::from_secs(left)) } else { counted(left / DAY, "day") };
-            let message = format!("{name} expires in {span}, at {}", held.not_after);
-            self.add(Code::CertificateExpiring.warning(String::from(path), message, renew));
-        }
+        self.audit.findings.extend(self.expiring(held, path, name, renew));
         for defect in held.why_go_refuses() {
             self.add(Code::CertificateMalformed.error(
                 String::from(path),
@@ -143,6 +182,15 @@ impl Auditor<'_> {
                 renew,
             ));
         }
+    }
+
+    fn expiring(&self, held: &ParsedCertificate, path: &str, name: &str, renew: &Help) -> Option<Finding> {
+        let left = u64::try_from(held.not_after.unix() - self.now.unix()).ok()?;
+        let span =
+            if left < 2 * DAY { describe_duration(Duration::from_secs(left)) } else { counted(left / DAY, "day") };
+        let message = format!("{name} expires in {span}, at {}", held.not_after);
+        (left < self.warn_before.as_secs())
+            .then(|| Code::CertificateExpiring.warning(String::from(path), message, renew))
     }
 
     fn add(&mut self, finding: Finding) {

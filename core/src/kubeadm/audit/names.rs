@@ -1,5 +1,6 @@
 //! The names that a control plane's servers are reached by.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -10,7 +11,7 @@ use crate::kubeadm::folder::PkiFolder;
 use crate::kubeadm::profile::Profile;
 use crate::kubeadm::settings::{KubeadmConfig, SERVICE_NAMES};
 use crate::report::{Code, Finding};
-use crate::text::{listed, quoted};
+use crate::text::{listed, quoted, quoted_list};
 use crate::trust::is_valid_for;
 use crate::x509::{ParsedCertificate, uri};
 
@@ -52,9 +53,20 @@ pub(super) fn missing_names(
     wanted.sort_unstable();
     wanted.dedup();
     missing.extend(wanted.iter().filter(|host| !is_valid_for(names, host)).map(|host| quoted(host)));
-    let message = |missing| format!("{} is not valid for {}", profile.name(), listed(missing));
-    Ok((!missing.is_empty())
-        .then(|| Code::AltNameMissing.error(profile.path(), message(missing), folder.remake(profile))))
+    if missing.is_empty() {
+        return Ok(None);
+    }
+    let mut message = format!("{} is not valid for {}", profile.name(), listed(missing));
+    // The configuration may not have these, and a certificate made from it alone would lack them again.
+    let mut stranded = dialled;
+    stranded.retain(|host| profile == Profile::ApiServer && !is_valid_for(names, host));
+    if !stranded.is_empty() {
+        message += &format!(
+            "; a kubeconfig dials {}, so if that is out of date, correct its server instead",
+            quoted_list(&stranded)
+        );
+    }
+    Ok(Some(Code::AltNameMissing.error(profile.path(), message, folder.remake_for(profile, stranded))))
 }
 
 /// Not from etcd's common name, which all members may share.
@@ -70,5 +82,7 @@ fn dialled_hosts(folder: &PkiFolder) -> Vec<String> {
         let named = cluster["tls-server-name"].as_str().filter(|name| !name.is_empty());
         named.or_else(|| uri::host(cluster["server"].as_str()?)).map(String::from)
     };
-    Profile::ALL.into_iter().filter(|profile| profile.is_kubeconfig()).filter_map(host).collect()
+    let hosts: BTreeSet<String> =
+        Profile::ALL.into_iter().filter(|profile| profile.is_kubeconfig()).filter_map(host).collect();
+    hosts.into_iter().collect()
 }

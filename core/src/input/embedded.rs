@@ -1,0 +1,166 @@
+//! The files that Kubernetes objects carry: those of Secrets and ConfigMaps, `caBundle`s, and issued certificates.
+//!
+//! Only fields that are meant for them are read. Anyone may write a CA into an annotation or a request.
+
+use alloc::format;
+use alloc::string::String;
+
+use serde_json::value::RawValue;
+use zeroize::Zeroizing;
+
+use super::armor;
+use super::documents::{Document, Object, each_element, is_meant_as_request, walk};
+use super::json::{self, fields};
+use super::text::decode_text;
+use crate::error::InputError;
+use crate::text::near_miss;
+use crate::x509::is_der_sequence;
+
+/// The key of a TLS Secret's own certificate.
+pub(super) const OWN_CERTIFICATE: &str = "tls.crt";
+
+/// One file in an object.
+pub(super) struct Embedded<'a> {
+    /// Such as `Secret shop/hook-tls`.
+    pub(super) object: &'a str,
+    /// Such as `tls.crt`, or `webhooks[0].clientConfig.caBundle`.
+    pub(super) field: &'a str,
+    pub(super) line: usize,
+    /// None if it should be base64, and is not.
+    pub(super) content: Option<Zeroizing<alloc::vec::Vec<u8>>>,
+    pub(super) purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Certificates,
+    /// That of cert-manager's CertificateRequest.
+    Request,
+    Anything,
+}
+
+#[derive(Clone, Copy)]
+enum Encoding {
+    Text,
+    Base64,
+}
+
+impl Embedded<'_> {
+    pub(super) fn place(&self) -> String {
+        format!("{}, {}", self.object, self.field)
+    }
+}
+
+/// Visits each file that is not blank. False if this is no file of Kubernetes objects.
+pub(super) fn each_embedded(file: &[u8], visit: &mut dyn FnMut(Embedded<'_>)) -> Result<bool, InputError> {
+    if is_der_sequence(file) {
+        return Ok(false);
+    }
+    let text = Zeroizing::new(decode_text(file).into_owned());
+    if !text.contains("apiVersion") || !text.contains("kind") {
+        return Ok(false);
+    }
+    let json = Zeroizing::new(json::from_text(&text)?);
+    drop(text);
+    let mut has_objects = false;
+    walk(&json, &mut |document| match document {
+        Document::Object(object @ Object { kind: Some(kind), .. }) => {
+            has_objects = true;
+            Reader { name: name_of(kind, &object), line: object.line, visit }.object(&object);
+        }
+        Document::List(_) => has_objects = true,
+        _ => {}
+    })?;
+    Ok(has_objects)
+}
+
+struct Reader<'v> {
+    name: String,
+    line: usize,
+    visit: &'v mut dyn FnMut(Embedded<'_>),
+}
+
+impl Reader<'_> {
+    fn object(&mut self, object: &Object<'_>) {
+        let top = fields(object.json);
+        let section = |name: &str| fields(top.get(name).map_or("", |section| section.get()));
+        let mut files = |name: &str, encoding| {
+            let mut files = section(name);
+            let own = files.remove_entry(OWN_CERTIFICATE);
+            for (key, value) in own.into_iter().chain(files) {
+                let purpose = if key.ends_with(".crt") { Purpose::Certificates } else { Purpose::Anything };
+                self.field(&key, value, encoding, purpose);
+            }
+        };
+        let kind = object.kind.unwrap_or_default();
+        let known: &[_] = match near_miss(kind, ["Secret", "ConfigMap", "ClusterTrustBundle"]).unwrap_or(kind) {
+            "Secret" => {
+                files("stringData", Encoding::Text);
+                return files("data", Encoding::Base64);
+            }
+            "ConfigMap" => {
+                files("data", Encoding::Text);
+                return files("binaryData", Encoding::Base64);
+            }
+            "ClusterTrustBundle" => &[("spec", "trustBundle", Encoding::Text, Purpose::Certificates)],
+            "PodCertificateRequest" => &[("status", "certificateChain", Encoding::Text, Purpose::Certificates)],
+            _ if is_meant_as_request(object) => &[("status", "certificate", Encoding::Base64, Purpose::Certificates)],
+            "CertificateRequest" => &[
+                ("spec", "request", Encoding::Base64, Purpose::Request),
+                ("status", "certificate", Encoding::Base64, Purpose::Certificates),
+                ("status", "ca", Encoding::Base64, Purpose::Certificates),
+            ],
+            _ => {
+                let parts = top.iter().filter(|(name, _)| *name != "metadata");
+                return parts.for_each(|(name, value)| self.ca_bundles(name, value.get()));
+            }
+        };
+        for (name, key, encoding, purpose) in known {
+            if let Some(value) = section(name).get(*key) {
+                self.field(&format!("{name}.{key}"), value, *encoding, *purpose);
+            }
+        }
+    }
+
+    /// Webhook configurations, APIServices, CRDs and many custom resources have them, each at its own depth.
+    fn ca_bundles(&mut self, path: &str, json: &str) {
+        if !json.contains("\"caBundle\"") {
+            return;
+        }
+        let mut index = 0;
+        // What is no array is an object or a scalar.
+        let _ = each_element(json, |element| {
+            self.ca_bundles(&format!("{path}[{index}]"), element);
+            index += 1;
+        });
+        for (key, value) in fields(json).into_iter().filter(|(key, _)| key != "metadata") {
+            let path = format!("{path}.{key}");
+            if key == "caBundle" {
+                let encoding = if armor::has_blocks(value.get()) { Encoding::Text } else { Encoding::Base64 };
+                self.field(&path, value, encoding, Purpose::Certificates);
+            }
+            self.ca_bundles(&path, value.get());
+        }
+    }
+
+    fn field(&mut self, field: &str, value: &RawValue, encoding: Encoding, purpose: Purpose) {
+        let Ok(text) = serde_json::from_str::<String>(value.get()).map(Zeroizing::new) else { return };
+        let content = match encoding {
+            Encoding::Text => Some(text.as_bytes().to_vec().into()),
+            Encoding::Base64 => armor::decode_base64(&text, false),
+        };
+        if content.as_ref().is_none_or(|content| !content.trim_ascii().is_empty()) {
+            (self.visit)(Embedded { object: &self.name, field, line: self.line, content, purpose });
+        }
+    }
+}
+
+fn name_of(kind: &str, object: &Object<'_>) -> String {
+    let metadata = fields(fields(object.json).get("metadata").map_or("", |metadata| metadata.get()));
+    let text = |key: &str| serde_json::from_str::<String>(metadata.get(key)?.get()).ok();
+    match (text("namespace"), text("name")) {
+        (Some(namespace), Some(name)) => format!("{kind} {namespace}/{name}"),
+        (None, Some(name)) => format!("{kind} {name}"),
+        (_, None) => kind.into(),
+    }
+}

@@ -1,0 +1,111 @@
+//! What has happened to a cluster's request. A check tells it; a signer acts on the state instead.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::objects::Condition;
+use crate::report::{Code, Finding, State, Verdict};
+use crate::rules::{Facts, KUBELET_SERVING, Report, Stored};
+use crate::text::{quoted, quoted_up_to};
+use crate::time::MINUTE;
+
+const FIELD: &str = "status";
+/// A signer that works takes well under a second.
+const PATIENCE: i64 = MINUTE as i64;
+const LONGEST_REASON: usize = 300;
+/// These advise on approving or signing, which is past once there is a certificate.
+const BEFORE_ISSUANCE: [Code; 3] = [Code::RequesterMismatch, Code::SignerUnknown, Code::SignerNotServed];
+
+/// Puts it before the other warnings, and into the summary. The verdict still judges the spec.
+pub(super) fn tell(mut report: Report) -> Report {
+    let Some(stored) = &report.facts.stored else { return report };
+    let mut findings = core::mem::take(&mut report.findings);
+    if stored.state == State::Issued {
+        findings.retain(|finding| !BEFORE_ISSUANCE.map(Code::as_str).contains(&finding.code));
+        report.summary = match report.verdict {
+            Verdict::Accepted => report.summary,
+            Verdict::Ignored => {
+                report.message = format!("it is for the signer {}", quoted(&report.facts.spec.signer_name));
+                "This request has its certificate, from a signer whose rules csrkit was not given."
+            }
+            _ => "This request has its certificate, although it breaks the rules that csrkit knows.",
+        };
+    } else if let Some((summary, finding)) = setback(&report.facts, stored) {
+        report.summary = summary;
+        findings.insert(findings.partition_point(Finding::is_error), finding);
+    }
+    report.set_findings(findings);
+    report
+}
+
+/// Takes it out again, since it is no fault of a certificate that is now signed.
+pub(super) fn forget(mut report: Report) -> Report {
+    let findings: Vec<Finding> = report.findings.drain(..).filter(|finding| finding.field != FIELD).collect();
+    report.set_findings(findings);
+    report
+}
+
+fn setback(Facts { verdict, spec, options, .. }: &Facts, stored: &Stored) -> Option<(&'static str, Finding)> {
+    let condition = |kind: &str| stored.conditions.iter().find(|condition| condition.r#type == kind);
+    let start_again =
+        || format!("mend the cause, and then delete the request and create it anew:\n{}", spec.kubectl("delete csr"));
+    match stored.state {
+        State::Denied => {
+            let message = format!("the request was denied{}", reason(condition("Denied")?));
+            Some((
+                "This request was denied, and will never be issued.",
+                Code::RequestDenied.warning(FIELD, message, start_again()),
+            ))
+        }
+        State::Failed => {
+            let message = format!("its signer marked the request Failed{}", reason(condition("Failed")?));
+            Some((
+                "This request has failed, and will never be issued.",
+                Code::RequestFailed.warning(FIELD, message, start_again()),
+            ))
+        }
+        // An unknown signer has a finding that says so already.
+        State::Approved if *verdict != Verdict::Ignored => {
+            let since = condition("Approved")?.last_update_time;
+            if since.zip(options.now).is_some_and(|(since, now)| now.unix() - since.unix() < PATIENCE) {
+                return None;
+            }
+            let when = since.map(|since| format!(" at {since}")).unwrap_or_default();
+            let message = format!("the request was approved{when}, and still has no certificate");
+            let signer = match spec.signer() {
+                Some(_) => {
+                    "kube-controller-manager has the CA's key and signs for this signer (a managed cluster's may not), or run a controller that does"
+                }
+                None => "the controller for this signer runs, and may sign for it",
+            };
+            let help = format!("make sure that {signer}; its Events may say more:\n{}", spec.kubectl("describe csr"));
+            Some((
+                "This request is approved, but no signer has acted on it.",
+                Code::ApprovedUnsigned.warning(FIELD, message, help),
+            ))
+        }
+        State::Pending if spec.signer_name == KUBELET_SERVING && *verdict == Verdict::Accepted => {
+            let message = "nothing in Kubernetes approves a kubelet's serving request";
+            let help = format!(
+                "run an approver, such as csrkit's controller; or make sure that its names are this node's, and approve it:\n{}",
+                spec.kubectl("certificate approve")
+            );
+            Some((
+                "This request waits for an approval that Kubernetes never gives by itself.",
+                Code::NoApprover.warning(FIELD, message, help),
+            ))
+        }
+        State::Pending | State::Approved | State::Issued => None,
+    }
+}
+
+/// In the cluster's own words.
+fn reason(Condition { reason, message, .. }: &Condition) -> String {
+    let words = Vec::from_iter([reason, message].into_iter().map(String::as_str).filter(|text| !text.is_empty()));
+    if words.is_empty() {
+        ", with no reason given".into()
+    } else {
+        format!(": {}", quoted_up_to(&words.join(": "), LONGEST_REASON))
+    }
+}

@@ -1,0 +1,87 @@
+//! Whether kubectl can present a kubeconfig's certificate at all.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use zeroize::Zeroizing;
+
+use crate::crypto::{Portable, SigningKey};
+use crate::error::InputError;
+use crate::input::{Kubeconfig, Slot, is_container, is_plain_pem, read_certificates};
+use crate::report::{Code, Finding};
+use crate::text::quoted;
+use crate::x509::ParsedCertificate;
+
+pub(super) const FIELD: &str = "kubeconfig";
+const KEY_HELP: &str = "put in the key that the certificate was requested with, or get a new certificate";
+
+/// Reads a file that a kubeconfig names, or says why it cannot.
+pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Zeroizing<Vec<u8>>, String>;
+
+/// The current context's certificate with its intermediates, and why kubectl could not log in with it.
+pub(super) fn presented_by(
+    kubeconfig: &Kubeconfig,
+    read: Option<ReadFile<'_>>,
+) -> Result<(Vec<ParsedCertificate>, Vec<Finding>), InputError> {
+    let mut faults = kubeconfig.why_kubectl_refuses();
+    let file = match (kubeconfig.embedded(Slot::Certificate)?, kubeconfig.path(Slot::Certificate), read) {
+        (Some(file), ..) => file,
+        (None, Some(path), Some(read)) => {
+            let file = read(path).map_err(|cause| InputError::damaged(format!("{}: {cause}", quoted(path))))?;
+            faults.extend((!is_plain_pem(&file)).then(|| format!("the file {} is not plain PEM", quoted(path))));
+            file
+        }
+        (None, Some(path), None) => {
+            let message = format!("the kubeconfig's certificate is in the file {}: give that", quoted(path));
+            return Err(InputError::call(message));
+        }
+        (None, None, _) => return Err(InputError::call("the kubeconfig holds no certificate")),
+    };
+    if let (Some(path), Some(read)) = (kubeconfig.path(Slot::ServerCa), read) {
+        faults.extend(read(path).err().map(|cause| format!("its CA, {}: {cause}", quoted(path))));
+    }
+    let chain = read_certificates(&file, "certificate")?;
+    let findings = faults.into_iter().map(|fault| cannot_load(FIELD, "the kubeconfig", &fault));
+    let findings = findings.chain(judge_key(kubeconfig, &chain[0], read)).collect();
+    Ok((chain, findings))
+}
+
+/// A TLS Secret has its key beside it, and no server starts with one that does not match.
+pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate) -> Option<Finding> {
+    let key = SigningKey::read(file, None, &Portable).ok()?;
+    let message = "the Secret's key does not match its certificate";
+    (is_container(file) && !leaf.has_key(key.public_key()))
+        .then(|| Code::KeyMismatch.error("certificate", message, KEY_HELP))
+}
+
+pub(crate) fn cannot_load(field: &str, name: &str, fault: &str) -> Finding {
+    let help =
+        "mend that; kubectl config set-credentials and set-cluster, with --embed-certs, put PEM files in properly";
+    Code::FileEncoding.error(String::from(field), format!("kubectl cannot use {name}: {fault}"), help)
+}
+
+fn judge_key(kubeconfig: &Kubeconfig, leaf: &ParsedCertificate, read: Option<ReadFile<'_>>) -> Option<Finding> {
+    let help = KEY_HELP;
+    let file = match (kubeconfig.embedded(Slot::Key), kubeconfig.path(Slot::Key), read) {
+        (Ok(Some(file)), ..) => Ok(file),
+        (Err(error), ..) => Err(format!("{error}")),
+        (Ok(None), Some(path), Some(read)) => read(path).map_err(|cause| format!("{}: {cause}", quoted(path))),
+        (Ok(None), Some(path), None) => {
+            let message = format!("the key is in the file {}, which was not checked", quoted(path));
+            return Some(Code::FileMissing.warning(FIELD, message, "make sure that it is the certificate's"));
+        }
+        (Ok(None), None, _) => {
+            let message = "the kubeconfig has no key for its certificate, so kubectl cannot log in";
+            return Some(Code::FileMissing.error(FIELD, message, help));
+        }
+    };
+    match file.and_then(|file| SigningKey::read(&file, None, &Portable).map_err(|error| format!("{error}"))) {
+        Ok(key) if leaf.has_key(key.public_key()) => None,
+        Ok(_) => {
+            let message = "the kubeconfig's key does not match its certificate, so kubectl cannot log in";
+            Some(Code::KeyMismatch.error(FIELD, message, help))
+        }
+        Err(cause) => Some(Code::FileUnreadable.error(FIELD, format!("kubectl cannot use the key: {cause}"), help)),
+    }
+}
