@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from . import chart, issuance, scale
 from .controller.compare import backlog, controller
+from .controller.hardship import hardship, soak
 from .limits import limits
 from .rounds import Run
 from .start import start
@@ -16,9 +17,11 @@ PARTS = {
     part.__name__: part
     for part in (
         *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
-        *(start, scale.cores, scale.batches, scale.sizes, limits, controller, backlog),
+        *(start, scale.cores, scale.batches, scale.sizes, limits, controller, backlog, hardship, soak),
     )
 }
+# These run only when they are named.
+SLOW = (backlog, hardship, soak)
 
 
 def main() -> None:
@@ -32,7 +35,7 @@ def main() -> None:
 
     bars = []
     with TemporaryDirectory(prefix="csrkit-bench-") as folder:
-        for name in arguments.parts or [name for name in PARTS if name != backlog.__name__]:
+        for name in arguments.parts or [name for name in PARTS if PARTS[name] not in SLOW]:
             for figure in PARTS[name](Run(Path(folder), binary, arguments.quick)):
                 print(f"verified: {figure.what}" if arguments.quick else figure.line(), flush=True)
                 bars += [figure.bar] if figure.bar else []

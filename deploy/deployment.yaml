@@ -40,7 +40,7 @@ spec:
           image: csrkit
           args:
             - controller
-            - --metrics-address=0.0.0.0:8080
+            - --metrics-address=:8080
             - --cluster-signing-kubelet-serving-cert-file=/etc/csrkit/ca/tls.crt
             - --cluster-signing-kubelet-serving-key-file=/etc/csrkit/ca/tls.key
             - --cluster-signing-kubelet-client-cert-file=/etc/csrkit/ca/tls.crt

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from .harness.process import isolated_environment
 from .pki.folder import Folder
 
 CASES = sorted((Path(__file__).parents[1] / "testdata/reported").glob("*/expect.json"))
@@ -16,9 +17,10 @@ assert CASES
 def test_a_reported_input_gives_its_result(binary, tmp_path, case):
     expected = json.loads(case.read_text())
     folder = Folder(case.parent).copy_to(tmp_path / "case")
-    command = [binary, *expected["args"], "--now=2026-12-30T00:00:00Z"]
+    time = [] if case.parent.name.startswith("client-") else ["--now=2026-12-30T00:00:00Z"]
+    command, env = [binary, *expected["args"], *time], isolated_environment() | expected.get("env", {})
 
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    result = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
     said = result.stdout + result.stderr
     assert result.returncode == expected["exit"], said

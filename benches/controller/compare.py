@@ -65,5 +65,4 @@ def controller(run: Run) -> Iterator[Figure]:
 
 
 def backlog(run: Run) -> Iterator[Figure]:
-    """It takes as long as all other parts together, and so runs only when it is named."""
     return _figures(run, run.scaled(10_000))

@@ -1,12 +1,10 @@
 """Watches one signer drain the queue. It reads /proc, and so needs Linux."""
 
 import json
-import os
 import time
 from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPConnection
-from pathlib import Path
 
 from e2e.harness import ControlPlane, Server, wait_until
 from e2e.harness.process import LOOPBACK
@@ -40,13 +38,4 @@ def drain(cluster: ControlPlane, signer: Server, before: int, size: int) -> Roun
     # The API server renews a Lease every 10 s, so the first write need not be the signer's.
     first, began = reach(5)
     last, ended = reach(size)
-    return Round((last - first) / (ended - began), _cpu_seconds(signer) * 1000 / size, _peak_mib(signer))
-
-
-def _cpu_seconds(process: Server) -> float:
-    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
-def _peak_mib(process: Server) -> float:
-    return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    return Round((last - first) / (ended - began), signer.cpu_seconds() * 1000 / size, signer.memory_mib())

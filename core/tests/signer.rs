@@ -166,6 +166,7 @@ fn a_request_is_deleted_when_kubernetes_would_delete_it() {
         (with(&["Approved", "Failed"]), HOUR),
         (issued(7 * HOUR), HOUR),
         (issued(600), 600),
+        (with(&["Approved"]), 24 * HOUR),
     ] {
         assert_eq!(
             [kept_for, kept_for + 1].map(|age| is_due_for_deletion(&object, later(age))),
@@ -173,7 +174,7 @@ fn a_request_is_deleted_when_kubernetes_would_delete_it() {
             "{kept_for}"
         );
     }
-    assert!(!is_due_for_deletion(&with(&["Approved"]), later(1000 * HOUR)));
+    assert!(!is_due_for_deletion(&with(&["Reviewed"]), later(1000 * HOUR)));
 }
 
 #[test]

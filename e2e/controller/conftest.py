@@ -3,6 +3,7 @@ from itertools import count
 
 import pytest
 
+from ..harness.gateway import Gateway
 from ..harness.pki import Authority
 from ..harness.process import isolated_environment
 from .install import install, install_base
@@ -93,11 +94,14 @@ def start(binary, cluster, base, tmp_path):
         "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases?labelSelector=!apiserver.kubernetes.io/identity",
     )
 
-    def run(*flags, installation=base, elect=False, ready=True):
+    def run(*flags, installation=base, elect=False, ready=True, kubeconfig=None, env=None):
         folder = tmp_path / f"replica-{next(numbers)}"
         folder.mkdir()
-        common = [f"--kubeconfig={installation.kubeconfig}", *([] if elect else ["--leader-elect=false"])]
-        replicas.append(replica := Replica(binary, [*common, *flags], folder))
+        common = [
+            f"--kubeconfig={kubeconfig or installation.kubeconfig}",
+            *([] if elect else ["--leader-elect=false"]),
+        ]
+        replicas.append(replica := Replica(binary, [*common, *flags], folder, env))
         if ready:
             replica.await_ready()
         return replica
@@ -109,10 +113,17 @@ def start(binary, cluster, base, tmp_path):
 
 
 @pytest.fixture
+def gateway(cluster, base, tmp_path):
+    """Its kubeconfig is that of the base's account."""
+    with Gateway(cluster, tmp_path, base.name) as running:
+        yield running
+
+
+@pytest.fixture
 def run_to_end(binary, base):
-    def run(command, *flags, installation=base):
+    def run(command, *flags, installation=base, kubeconfig=None):
         return subprocess.run(
-            [binary, command, f"--kubeconfig={installation.kubeconfig}", *flags],
+            [binary, command, f"--kubeconfig={kubeconfig or installation.kubeconfig}", *flags],
             capture_output=True,
             text=True,
             env=isolated_environment(),

@@ -1,6 +1,6 @@
 """One running `csrkit controller`, and its flags."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..harness import KeyPair
@@ -23,8 +23,13 @@ def own_signer_flags(policy: Path, signer: str, ca: KeyPair) -> list[str]:
 
 
 class Replica(Daemon):
-    def __init__(self, binary: str, flags: Sequence[str], folder: Path) -> None:
-        super().__init__(binary, "controller", flags, folder)
+    def __init__(
+        self, binary: str, flags: Sequence[str], folder: Path, env: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(binary, "controller", flags, folder, env)
+
+    def waiting(self, signer: str, reason: str, kind: str = "CertificateSigningRequest") -> float | None:
+        return self.metric("csrkit_waiting_requests", kind=kind, signer=signer, reason=reason)
 
     def await_count(self, signer: str, outcome: str, count: int) -> None:
         self.await_that(

@@ -1,8 +1,8 @@
-import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from ..harness.gateway import Gateway, Reply
 from .replica import eventually, signing_flags
 from .requests import new_spec
 
@@ -11,7 +11,7 @@ SIGNER = "example.org/other"
 
 @pytest.fixture
 def kept(requests, ca, new_ca):
-    """Files old and recent requests, and returns the names of those that Kubernetes would keep."""
+    """Files old and recent requests, and returns the names of those to keep."""
     valid = ca.cert.read_bytes()
     expired = new_ca("expired", lifetime=timedelta(minutes=-1)).cert.read_bytes()
     for name, types, minutes, certificate in [
@@ -19,10 +19,11 @@ def kept(requests, ca, new_ca):
         ("old-denied", ["Denied"], 65, None),
         ("old-failed", ["Approved", "Failed"], 65, None),
         ("old-expired", ["Approved"], 0, expired),
+        ("old-unsigned", ["Approved"], 1445, None),
         ("issued", ["Approved"], 55, valid),
         ("denied", ["Denied"], 55, None),
         ("failed", ["Approved", "Failed"], 55, None),
-        ("unsigned", ["Approved"], 120, None),
+        ("unsigned", ["Approved"], 1435, None),
         ("custom", ["Reviewed"], 3000, None),
         ("pending", [], 0, None),
     ]:
@@ -35,10 +36,11 @@ def kept(requests, ca, new_ca):
 
 
 @pytest.mark.parametrize("controllers", ["csrcleaner", "certificatesigningrequest-cleaner-controller"])
-def test_it_deletes_what_kubernetes_would(requests, start, with_cleaner, kept, controllers):
+def test_it_deletes_what_is_old(requests, start, with_cleaner, kept, controllers):
     replica = start(f"--controllers={controllers}", installation=with_cleaner)
     eventually(lambda: requests.all().keys() <= kept, "the old requests to go")
-    eventually(lambda: re.search(r'outcome="deleted".* 4$', replica.get("/metrics")[1], re.M), "the count")
+    replica.await_count("other", "deleted", 5)
+    assert SIGNER not in replica.get("/metrics")[1]
     replica.terminate()
     assert requests.all().keys() == kept
 
@@ -47,4 +49,12 @@ def test_it_is_off_by_default(requests, start, with_cleaner, kept, ca):
     replica = start(*signing_flags(ca), installation=with_cleaner)
     requests.await_certificate(requests.approved("later"), ca)
     replica.terminate()
-    assert len(requests.all().keys() - kept - {"later"}) == 4
+    assert len(requests.all().keys() - kept - {"later"}) == 5
+
+
+def test_a_refused_delete_shields_no_other_request(cluster, requests, start, with_cleaner, kept, tmp_path):
+    with Gateway(cluster, tmp_path, with_cleaner.name) as gateway:
+        gateway.intercept = lambda call: Reply(403) if call.path.endswith("/old-denied") else None
+        replica = start("--controllers=csrcleaner", kubeconfig=gateway.kubeconfig)
+        eventually(lambda: requests.all().keys() == kept | {"old-denied"}, "the others to go")
+        assert replica.await_log("cannot delete")["request"] == "old-denied"

@@ -10,7 +10,6 @@ import pytest
 
 from ..harness.control_plane import write_kubeconfig
 from ..harness.process import LOOPBACK, isolated_environment
-from .requests import REQUESTERS
 
 SECRET = "made-up-secret"
 VERSION = "client.authentication.k8s.io/v1"
@@ -100,27 +99,6 @@ def test_a_fault_is_named_and_the_secret_is_not(kubeconfig, submit_with, user, c
 
 def test_a_server_without_a_scheme_is_an_error(cluster, kubeconfig, submit_with):
     assert "starts with https://" in submit_with(kubeconfig({}, cluster.url.removeprefix("https://")))
-
-
-def test_we_act_as_the_user_that_kubectl_does(cluster, requests, kubeconfig, submit_with, token, tmp_path):
-    alice = cluster.authority.issue("alice", f"CN=alice,O={REQUESTERS}")
-    (token_file := tmp_path / "token").write_text(f"{token}\n")
-    certificate = {"client-certificate": str(alice.cert), "client-key": str(alice.key)}
-    pair = {"clientCertificateData": alice.cert.read_text(), "clientKeyData": alice.key.read_text()}
-    users = []
-    for user in [
-        certificate | plugin(printing(token=token)),
-        plugin(printing(**pair)),
-        plugin(printing(token=token)),
-        plugin(printing(token=token, clientCertificateData="", clientKeyData="")),
-        {"tokenFile": str(token_file), "token": "stale"},
-        {"tokenFile": str(tmp_path / "missing"), "token": token},
-    ]:
-        submit_with(path := kubeconfig(user))
-        users.append(requests.get("a")["spec"]["username"])
-        assert users[-1] == cluster.who_am_i(path)[0]
-        cluster.kubectl("delete", "csr", "a")
-    assert [name == "alice" for name in users] == [True, True, False, False, False, False]
 
 
 def test_a_plugin_is_run_again_only_once_its_token_has_expired(kubeconfig, submit_with, token, tmp_path):

@@ -37,7 +37,7 @@ def run_pod(cluster, start, new_ca, tmp_path):
         # A replica here listens on loopback instead.
         assert [command, address] == [
             "controller",
-            f"--metrics-address=0.0.0.0:{container['ports'][0]['containerPort']}",
+            f"--metrics-address=:{container['ports'][0]['containerPort']}",
         ]
         replica = start(
             *(flag.replace("/etc/", f"{tmp_path}/etc/") for flag in flags),
@@ -104,7 +104,7 @@ def test_the_base_grants_no_more_than_it_uses(cluster, base):
         "approve signers kubernetes.io/kube-apiserver-client-kubelet",
         "create subjectaccessreviews",
     }
-    assert beyond_anyones("default") - everywhere == {"create events"}
+    assert beyond_anyones("default") - everywhere == {"create events", "patch events"}
     assert beyond_anyones("kube-system") - everywhere == {
         "create leases",
         "get leases csrkit-controller",

@@ -79,6 +79,7 @@ def test_a_ca_that_expires_leaves_requests_stuck_with_a_reason_until_it_is_repla
     assert "expired" in event["message"]
     assert list(conditions(requests.get(name))) == ["Approved"]
     assert replica.metric("csrkit_requests_total", signer=CLIENT, outcome="stuck") >= 1
+    eventually(lambda: "expired" in replica.get("/readyz")[1], "it not to be ready")
 
     renewed = new_ca("brief")
     requests.await_certificate(name, renewed)

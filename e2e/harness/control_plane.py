@@ -56,12 +56,16 @@ class ControlPlane:
         return self._write_kubeconfig(user.cert.with_suffix(".kubeconfig"), credentials)
 
     def write_service_account_kubeconfig(self, namespace: str, name: str) -> Path:
-        request = {"spec": {"expirationSeconds": 86400}}
-        answer = self.api.call(
-            "POST", f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token", request
-        )
         path = self.folder / f"{namespace}.{name}.kubeconfig"
-        return self._write_kubeconfig(path, {"token": answer["status"]["token"]})
+        return self._write_kubeconfig(path, {"token": self.new_token(namespace, name)})
+
+    def new_token(self, namespace: str, name: str) -> str:
+        path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token"
+        return str(self.api.call("POST", path, {"spec": {"expirationSeconds": 86400}})["status"]["token"])
+
+    def new_api(self) -> Api:
+        """The admin's, for another thread."""
+        return Api(self.port, self.ca.cert, self.admin)
 
     def write_bootstrap_kubeconfig(self, token_id: str) -> Path:
         """Needs --enable-bootstrap-token-auth. `token_id` is six lower-case letters or digits."""
@@ -145,14 +149,14 @@ class ControlPlane:
     def _start(self) -> None:
         self.folder = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="csrkit-e2e-")))
         self._servers: list[Server] = []
-        self._port, etcd_port, etcd_peer_port = free_ports(3)
-        self.url = f"https://{LOOPBACK}:{self._port}"
+        self.port, etcd_port, etcd_peer_port = free_ports(3)
+        self.url = f"https://{LOOPBACK}:{self.port}"
 
         self.authority = authority = Authority(self.folder, "ca")
-        admin = authority.issue("admin", "CN=admin,O=system:masters")
+        self.admin = admin = authority.issue("admin", "CN=admin,O=system:masters")
         self.ca = authority.files
         self.admin_kubeconfig = self.write_kubeconfig(admin)
-        self.api = Api(self._port, self.ca.cert, admin)
+        self.api = Api(self.port, self.ca.cert, admin)
         self._cleanup.callback(self.api.close)
 
         self.etcd_port = etcd_port
@@ -182,7 +186,7 @@ class ControlPlane:
             "kube-apiserver",
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
-            f"--secure-port={self._port}",
+            f"--secure-port={self.port}",
             # The default reconciler refuses a loopback address.
             "--endpoint-reconciler-type=none",
             "--service-cluster-ip-range=10.96.0.0/24",

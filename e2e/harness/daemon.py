@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -20,9 +20,16 @@ def eventually(done: Callable[[], object], what: str) -> None:
 
 
 class Daemon(Server):
-    def __init__(self, binary: str, command: str, flags: Sequence[str], folder: Path) -> None:
-        [self._port] = free_ports(1)
-        super().__init__([binary, command, f"--metrics-address={LOOPBACK}:{self._port}", *flags], folder)
+    def __init__(
+        self,
+        binary: str,
+        command: str,
+        flags: Sequence[str],
+        folder: Path,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        [self.port] = free_ports(1)
+        super().__init__([binary, command, f"--metrics-address={LOOPBACK}:{self.port}", *flags], folder, env)
 
     def lines(self) -> list[Json]:
         # What follows the last newline is still being written.
@@ -41,7 +48,7 @@ class Daemon(Server):
         self.await_that(lambda: self.get("/readyz")[0] == 200, "/readyz")
 
     def get(self, path: str) -> tuple[int | None, str]:
-        connection = HTTPConnection(LOOPBACK, self._port, timeout=PATIENCE)
+        connection = HTTPConnection(LOOPBACK, self.port, timeout=PATIENCE)
         try:
             connection.request("GET", path)
             response = connection.getresponse()

@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def isolated_environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("KUBE", "ETCD_")) and not name.upper().endswith("_PROXY")
+        if not name.startswith(("KUBE", "ETCD_", "VAULT_", "BAO_")) and not name.upper().endswith("_PROXY")
     }
 
 
@@ -39,7 +39,8 @@ def wait_until(done: Callable[[], bool], what: str, seconds: float = 120, pause:
 class Server:
     """A program that runs in the background, with its output in a file."""
 
-    def __init__(self, command: list[str], folder: Path) -> None:
+    def __init__(self, command: list[str], folder: Path, env: Mapping[str, str] | None = None) -> None:
+        self._env = isolated_environment() | dict(env or {})
         self._command = command
         self._name = Path(command[0]).name
         self.log = folder / f"{self._name}.log"
@@ -53,8 +54,16 @@ class Server:
         """Also starts it again, once it has ended."""
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
-                self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=isolated_environment()
+                self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self._env
             )
+
+    def memory_mib(self, field: str = "VmHWM") -> float:
+        """Its peak, or with `VmRSS` what it holds now."""
+        return int(Path(f"/proc/{self.pid}/status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def is_running(self) -> bool:
         return self._process.poll() is None

@@ -1,4 +1,4 @@
-"""An HTTP proxy that leads to one server on loopback, and nowhere else."""
+"""An HTTP proxy that leads to one server on loopback, by whatever name it is asked for, and nowhere else."""
 
 import socket
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def proxy_to(server_url: str) -> Iterator[Proxy]:
 
     class Tunnel(BaseHTTPRequestHandler):
         def do_CONNECT(self) -> None:
-            if self.path != server.netloc:
+            if self.path.rpartition(":")[2] != str(server.port):
                 self.send_error(HTTPStatus.FORBIDDEN)
                 return
             proxy.tunnels.append(self.path)

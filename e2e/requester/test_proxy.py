@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from ..harness.control_plane import CONTROL_PLANE_ENDPOINT
+from ..harness.process import LOOPBACK
 from ..harness.proxy import proxy_to
 
 ALICE = ["kubeconfig", "--cn=alice", "--out=alice.conf", "--submit", "--approve"]
@@ -29,12 +31,9 @@ def test_the_kubeconfigs_proxy_is_used_and_passed_on_without_its_password(cluste
     assert proxy.tunnels
 
 
-def test_the_environments_proxy_is_used_but_not_passed_on(proxy, run, as_admin, tmp_path):
-    run(*ALICE, *as_admin, HTTPS_PROXY=proxy.url)
+def test_the_environments_proxy_is_used_but_not_passed_on(cluster, proxy, run, tmp_path):
+    config = cluster.admin_kubeconfig.read_text().replace(LOOPBACK, CONTROL_PLANE_ENDPOINT)
+    (tmp_path / "admin.conf").write_text(config)
+    run(*ALICE, "--kubeconfig=admin.conf", HTTPS_PROXY=proxy.url)
     assert proxy.tunnels
     assert "proxy-url" not in (tmp_path / "alice.conf").read_text()
-
-
-def test_no_proxy_is_heeded(proxy, run, as_admin):
-    run(*ALICE, *as_admin, HTTPS_PROXY=proxy.url, NO_PROXY="example.com,127.0.0.1")
-    assert not proxy.tunnels

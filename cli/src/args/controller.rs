@@ -25,6 +25,7 @@ const CONTROLLERS: [[&str; 2]; 3] = [
     ["csrcleaner", "certificatesigningrequest-cleaner-controller"],
 ];
 const DEFAULT_BURST: u32 = 30;
+const LONGEST_EVENT_TTL: Duration = Duration::from_hours(365 * 24);
 
 pub(super) const CONTROLLER_EXAMPLES: &str = "\
 Examples:
@@ -128,15 +129,18 @@ pub(crate) struct ControllerArgs {
     /// How many calls may come at once under that limit
     #[arg(long, value_name = "N", help_heading = CLUSTER, default_value_t = DEFAULT_BURST)]
     kube_api_burst: u32,
+    /// The API server's flag of this name: a waiting request's Event is renewed within that time
+    #[arg(long, value_name = "DURATION", help_heading = CLUSTER, default_value = "1h", value_parser = parse_duration)]
+    event_ttl: Duration,
     /// Work only while holding a Lease, so that there can be several replicas
     #[arg(long, value_name = "BOOL", help_heading = CLUSTER, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     leader_elect: bool,
     /// The Lease's name
     #[arg(long, value_name = "NAME", help_heading = CLUSTER, default_value = "csrkit-controller")]
     leader_elect_resource_name: String,
-    /// The Lease's namespace
-    #[arg(long, value_name = "NAME", help_heading = CLUSTER, default_value = "kube-system")]
-    leader_elect_resource_namespace: String,
+    /// The Lease's namespace [default: the pod's own, or kube-system]
+    #[arg(long, value_name = "NAME", help_heading = CLUSTER)]
+    leader_elect_resource_namespace: Option<String>,
     /// How long after its last renewal another replica takes the Lease
     #[arg(long, value_name = "DURATION", help_heading = CLUSTER, default_value = "15s", value_parser = parse_duration)]
     leader_elect_lease_duration: Duration,
@@ -153,6 +157,9 @@ impl ControllerArgs {
         if self.leader_elect_lease_duration < Duration::from_secs(1) {
             return Err("--leader-elect-lease-duration must be at least 1s".into());
         }
+        if !(Duration::from_secs(1)..=LONGEST_EVENT_TTL).contains(&self.event_ttl) {
+            return Err("--event-ttl must be between 1s and 365d".into());
+        }
         Ok(Settings {
             connection: Connection {
                 kubeconfig: given(&self.kubeconfig),
@@ -167,6 +174,7 @@ impl ControllerArgs {
             signs,
             approves,
             cleans,
+            event_ttl: self.event_ttl,
             election: self.leader_elect.then(|| Election {
                 namespace: self.leader_elect_resource_namespace.clone(),
                 name: self.leader_elect_resource_name.clone(),
@@ -267,7 +275,7 @@ fn parse_signer_ca(text: &str) -> Result<(String, CaFiles), &'static str> {
 
 /// As in Go, `:8080` is every interface.
 pub(super) fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
-    let host = if text.starts_with(':') { "0.0.0.0" } else { "" };
+    let host = if text.starts_with(':') { "[::]" } else { "" };
     format!("{host}{text}")
         .to_socket_addrs()
         .ok()

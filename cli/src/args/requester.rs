@@ -172,8 +172,8 @@ pub(crate) struct RotateArgs {
     /// End as soon as the folder has a certificate that is not due
     #[arg(long)]
     pub(crate) once: bool,
-    /// How long --once tries
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "5m", requires = "once")]
+    /// How long a request may go unanswered before that counts as a failure [default: 15m; with --once, 5m]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "15m", default_value_if("once", "true", "5m"), hide_default_value = true)]
     pub(crate) wait: Duration,
     /// Where to serve /metrics, /healthz and /readyz, such as 127.0.0.1:8080 or :8080
     #[arg(long, value_name = "ADDRESS", value_parser = parse_address)]

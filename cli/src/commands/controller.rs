@@ -6,6 +6,6 @@ use crate::log;
 
 pub(crate) fn run(args: &ControllerArgs) -> CommandResult {
     let settings = args.settings()?;
-    log::start();
+    let _log = log::start();
     csrkit_cluster::run_controller(&settings)
 }

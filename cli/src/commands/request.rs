@@ -110,12 +110,13 @@ pub(super) fn submit(
     let signer = order.request.report.signer_name.as_deref().unwrap_or_default();
     cluster.submit(order, approve, patience, |waiting| {
         output.note(&match waiting {
-            Waiting::Approval => format!(
+            Waiting { reason: Some(reason), .. } => format!("It waits because {}.\n", printable(reason)),
+            Waiting { is_approved: false, .. } => format!(
                 "Waiting for approval, by someone who has the verb approve on the signer {signer}:\n  kubectl certificate approve {}{}\n",
                 if name.starts_with('-') { "-- " } else { "" },
                 shell_word(name)
             ),
-            Waiting::Signer => format!("{} is approved. Waiting for the signer {signer}.\n", printable(name)),
+            Waiting { is_approved: true, .. } => format!("{} is approved. Waiting for the signer {signer}.\n", printable(name)),
         });
     })
 }

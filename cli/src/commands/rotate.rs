@@ -32,7 +32,7 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
     let request =
         (!asks_requester).then(|| make(&sample, &args.key.generate()?, &options, None, output)).transpose()?;
 
-    log::start();
+    let _log = log::start();
     for finding in request.iter().flat_map(|request| &request.report.findings) {
         tracing::warn!(target: "csrkit_cluster", code = finding.code, "{}", finding.message);
     }
@@ -48,7 +48,8 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
         certificate_authority: args.certificate_authority.clone(),
         exec: args.exec.clone(),
         metrics_address: args.metrics_address,
-        once: args.once.then_some(args.wait),
+        once: args.once,
+        patience: args.wait,
         spelling: crate::spelling::flag,
     }
     .run()

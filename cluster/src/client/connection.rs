@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use csrkit::Server;
 use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
+use super::kubeconfig;
 use crate::runtime::Error;
 
 /// Which cluster, and how fast.
@@ -18,30 +18,53 @@ pub struct Connection {
     pub limit: Option<(f64, u32)>,
 }
 
+/// Where a configuration was found. Reading it again never follows a change of the current context.
+#[derive(Clone)]
+pub(super) enum Origin {
+    Kubeconfig { files: Vec<PathBuf>, context: String },
+    Pod,
+}
+
 impl Connection {
-    pub(crate) async fn config(&self) -> Result<Config, Error> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
-        let has_usual_file = || std::env::home_dir().is_some_and(|home| home.join(".kube/config").exists());
-        // Unlike `Config::infer`, a broken kubeconfig never falls back to the pod's own cluster.
-        let config = match &self.kubeconfig {
-            Some(path) => {
-                Config::from_custom_kubeconfig(Kubeconfig::read_from(path).map_err(without_content)?, &options).await?
-            }
-            None if options.context.is_some()
-                || std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty())
-                || has_usual_file() =>
-            {
-                Config::from_kubeconfig(&options).await.map_err(without_content)?
-            }
-            None => {
-                Config::incluster().map_err(|_| "there is no cluster to talk to: give --kubeconfig, or run in a pod")?
-            }
-        };
-        if !matches!(config.cluster_url.scheme_str(), Some("https" | "http")) {
-            return Err("the kubeconfig's server must be a URL that starts with https://".into());
-        }
-        Ok(config)
+    pub(crate) fn config(&self) -> Result<Config, Error> {
+        Ok(self.find()?.0)
     }
+
+    /// A kubeconfig that is named, but broken or missing, never falls back to the pod's own cluster.
+    pub(super) fn find(&self) -> Result<(Config, Origin), String> {
+        let listed = std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty());
+        let usual = std::env::home_dir().map(|home| home.join(".kube/config")).filter(|path| path.exists());
+        let files = match (&self.kubeconfig, listed, usual) {
+            (Some(path), ..) => vec![path.clone()],
+            (None, Some(list), _) => kubeconfig::listed_files(&list)?,
+            (None, None, Some(path)) => vec![path],
+            (None, None, None) if self.context.is_some() => return Err("--context needs a kubeconfig".into()),
+            (None, None, None) => return Ok((in_pod()?, Origin::Pod)),
+        };
+        let (config, context) = kubeconfig::load(&files, self.context.as_deref())?;
+        Ok((config, Origin::Kubeconfig { files, context }))
+    }
+}
+
+impl Origin {
+    /// None for a pipe, which can be read only once.
+    pub(super) fn read_again(&self) -> Option<Result<Config, String>> {
+        match self {
+            Self::Kubeconfig { files, .. } if !files.iter().all(|path| path.is_file()) => None,
+            Self::Kubeconfig { files, context } => Some(kubeconfig::load(files, Some(context)).map(|found| found.0)),
+            Self::Pod => Some(in_pod()),
+        }
+    }
+}
+
+fn in_pod() -> Result<Config, String> {
+    let mut config = Config::incluster().map_err(|error| match std::env::var_os("KUBERNETES_SERVICE_HOST") {
+        Some(_) => format!("the pod's account cannot be used: {error}"),
+        None => "there is no cluster to talk to: give --kubeconfig, or run in a pod".into(),
+    })?;
+    // The session reads the CAs again, together with the token.
+    config.root_cert_file = None;
+    Ok(config)
 }
 
 /// The same server, for a new kubeconfig. `ca_file` stands in for the CAs that `config` trusts.
@@ -54,18 +77,6 @@ pub(crate) fn server_of(config: &Config, ca_file: Option<Vec<u8>>) -> Result<Ser
     let mut server = Server::new(config.cluster_url.to_string().trim_end_matches('/'))?;
     server.certificate_authority = ca_file.or(trusted);
     server.tls_server_name = config.tls_server_name.clone();
-    // The environment's proxy, and its password, are this user's own.
-    let of_environment =
-        ["HTTPS_PROXY", "https_proxy"].map(|name| std::env::var(name).ok().and_then(|url| url.parse().ok()));
-    server.proxy_url =
-        config.proxy_url.as_ref().filter(|_| !of_environment.contains(&config.proxy_url)).map(ToString::to_string);
+    server.proxy_url = config.proxy_url.as_ref().map(ToString::to_string);
     Ok(server)
-}
-
-/// The parser quotes the lines around a fault, which may hold a token or a key.
-fn without_content(error: KubeconfigError) -> String {
-    let KubeconfigError::Parse(cause) = &error else { return error.to_string() };
-    let text = cause.to_string();
-    let line = text.split("line ").nth(1).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-    format!("the kubeconfig is malformed{}", line.map(|line| format!(" at line {line}")).unwrap_or_default())
 }

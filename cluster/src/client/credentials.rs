@@ -1,156 +1,105 @@
 //! Which of a kubeconfig user's credentials are sent. The rules are client-go's, from which kube's differ.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use futures_util::future::BoxFuture;
-use hyper::header::{AUTHORIZATION, HeaderValue};
-use hyper::{Request, Response};
-use k8s_openapi::jiff::Timestamp;
-use kube::client::{Body, ClientBuilder, DynBody};
-use kube::config::{AuthInfo, AuthProviderConfig, ExecConfig};
-use kube::{Client, Config};
-use secrecy::ExposeSecret;
-use tokio::sync::Mutex;
-use tower::BoxError;
-use tower::buffer::BufferLayer;
-use tower::filter::{AsyncFilterLayer, AsyncPredicate};
-use tower::util::BoxService;
-
-use super::exec_plugin;
+use csrkit::Zeroizing;
 use csrkit_store::files;
+use hyper::header::HeaderValue;
+use kube::Config;
+use kube::config::{AuthInfo, ExecConfig};
+use secrecy::ExposeSecret;
 
-/// How long client-go goes without reading a token's file again.
-const TOKEN_FILE_PERIOD: Duration = Duration::from_secs(50);
-/// A token must not expire while a call is on its way.
-const EXPIRY_MARGIN: Duration = Duration::from_secs(10);
-const QUEUED_CALLS: usize = 1024;
+use super::exec_plugin::Status;
+use super::kubeconfig::content;
 
-type Transport = BoxService<Request<Body>, Response<Box<DynBody>>, BoxError>;
-
-/// Adds a token to each call, and gets the next when it expires.
-#[derive(Clone)]
-pub(crate) struct Bearer(Arc<Mutex<Token>>);
-
-struct Token {
-    header: HeaderValue,
-    refresh: Option<(Timestamp, Source)>,
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Credentials {
+    pub(super) identity: Option<Identity>,
+    pub(super) authorization: Option<HeaderValue>,
 }
 
-#[derive(Clone)]
-enum Source {
-    File(PathBuf),
-    Plugin(Box<ExecConfig>),
+/// A client certificate and its key, as PEM.
+#[derive(Clone, PartialEq)]
+pub(super) struct Identity {
+    pub(super) certificate: Vec<u8>,
+    pub(super) key: Zeroizing<Vec<u8>>,
 }
 
-/// Leaves only a certificate, a password and impersonation in `config` for kube to send, and returns the token.
-pub(crate) async fn take_over(config: &mut Config) -> Result<Option<Bearer>, String> {
-    let user = &mut config.auth_info;
-    let token = user.token.take().filter(|token| !token.expose_secret().is_empty());
-    let token_file = user.token_file.take().filter(|path| !path.is_empty());
-    let provider = user.auth_provider.take();
-    let plugin = user.exec.take();
+pub(super) enum Source<'a> {
+    Given(Credentials),
+    Plugin(&'a ExecConfig),
+}
 
+/// Reads the files that the user names. With any other credential, kubectl does not run the plugin.
+pub(super) fn read(config: &Config) -> Result<Source<'_>, String> {
     // Anyone on the way could read them (clientcmd/client_config.go).
     if config.cluster_url.scheme_str() != Some("https") {
-        user.password = None;
-        return Ok(None);
+        return Ok(Source::Given(Credentials::default()));
     }
-    let of_file = token_file.map(|path| Token::read(path.into())).filter(|read| read.is_ok() || token.is_none());
-    let token = if let Some(read) = of_file {
-        read?
-    } else if let Some(token) = token {
-        Token::lasting(token.expose_secret())?
-    } else if let Some(provider) = provider {
-        Token::lasting(id_token(&provider)?)?
-    } else if let Some(plugin) = plugin.filter(|_| !has_other_credentials(user)) {
-        let mut status = exec_plugin::run(&plugin).await?;
-        let certificate = status.client_certificate_data.take().filter(|pem| !pem.is_empty());
-        if let Some((certificate, key)) = certificate.zip(status.client_key_data.take()) {
-            user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
-            user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
-            return Ok(None);
+    let user = &config.auth_info;
+    let given = Credentials { identity: identity(user)?, authorization: authorization(user)? };
+    Ok(match &user.exec {
+        Some(plugin) if given == Credentials::default() => Source::Plugin(plugin),
+        _ => Source::Given(given),
+    })
+}
+
+impl Credentials {
+    pub(super) fn of_plugin(status: Status) -> Result<Self, String> {
+        let given = |field: Option<String>| field.filter(|text| !text.is_empty());
+        let identity = match (given(status.client_certificate_data), given(status.client_key_data)) {
+            (Some(certificate), Some(key)) => {
+                Some(Identity { certificate: certificate.into(), key: key.into_bytes().into() })
+            }
+            (None, None) => None,
+            _ => return Err("the exec plugin gave only one of a certificate and its key".into()),
+        };
+        let authorization = given(status.token).map(|token| header("Bearer", &Zeroizing::new(token))).transpose()?;
+        if identity.is_none() && authorization.is_none() {
+            return Err("the exec plugin gave neither a token nor a certificate with its key".into());
         }
-        Token::of_plugin(Box::new(plugin), status)?
+        Ok(Self { identity, authorization })
+    }
+}
+
+fn identity(user: &AuthInfo) -> Result<Option<Identity>, String> {
+    let (data, path) = (user.client_certificate_data.as_deref(), user.client_certificate.as_deref());
+    let Some(certificate) = content("client-certificate", data, path)? else { return Ok(None) };
+    let data = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
+    let key = content("client-key", data, user.client_key.as_deref())?;
+    let key = key.ok_or("the kubeconfig has a client-certificate, but no client-key")?;
+    Ok(Some(Identity { certificate: certificate.to_vec(), key }))
+}
+
+fn authorization(user: &AuthInfo) -> Result<Option<HeaderValue>, String> {
+    let of_file = user.token_file.as_deref().map(token_of_file).filter(|read| read.is_ok() || user.token.is_none());
+    let value = if let Some(read) = of_file {
+        read
+    } else if let Some(token) = &user.token {
+        header("Bearer", token.expose_secret())
+    } else if let Some(provider) = &user.auth_provider {
+        let token = provider.config.get("id-token");
+        header("Bearer", token.ok_or("the kubeconfig's auth-provider has no id-token: use an exec plugin instead")?)
+    } else if let Some(name) = &user.username {
+        let password = user.password.as_ref().map_or("", ExposeSecret::expose_secret);
+        header("Basic", &BASE64_STANDARD.encode(format!("{name}:{password}")))
     } else {
         return Ok(None);
     };
-    Ok(Some(Bearer(Arc::new(Mutex::new(token)))))
+    value.map(Some)
 }
 
-/// With these, kubectl does not run the plugin (plugin/pkg/client/auth/exec/exec.go).
-fn has_other_credentials(user: &AuthInfo) -> bool {
-    let given = [&user.client_certificate, &user.client_certificate_data, &user.username];
-    given.into_iter().flatten().any(|value| !value.is_empty())
+fn token_of_file(path: &str) -> Result<HeaderValue, String> {
+    let file = files::read(path.as_ref()).map_err(|error| error.to_string())?;
+    if file.trim_ascii().is_empty() {
+        return Err(format!("{path} holds no token"));
+    }
+    header("Bearer", &String::from_utf8_lossy(file.trim_ascii()))
 }
 
-fn id_token(provider: &AuthProviderConfig) -> Result<&str, String> {
-    let token = provider.config.get("id-token").map(String::as_str);
-    token.ok_or_else(|| "the kubeconfig's auth-provider has no id-token: use an exec plugin instead".into())
-}
-
-impl Token {
-    fn lasting(token: &str) -> Result<Self, String> {
-        let mut header = HeaderValue::try_from(format!("Bearer {token}"))
-            .map_err(|_| "the token has a line break or another control character in it, or at its end")?;
-        header.set_sensitive(true);
-        Ok(Self { header, refresh: None })
-    }
-
-    fn read(path: PathBuf) -> Result<Self, String> {
-        let file = files::read(&path).map_err(|error| error.to_string())?;
-        if file.trim_ascii().is_empty() {
-            return Err(format!("{} holds no token", path.display()));
-        }
-        let token = Self::lasting(&String::from_utf8_lossy(file.trim_ascii()))?;
-        Ok(Self { refresh: Some((Timestamp::now() + TOKEN_FILE_PERIOD, Source::File(path))), ..token })
-    }
-
-    fn of_plugin(plugin: Box<ExecConfig>, status: exec_plugin::Status) -> Result<Self, String> {
-        let token = status.token.ok_or("the exec plugin gave neither a token nor a certificate with its key")?;
-        let refresh = status.expiration_timestamp.map(|end| (end.0, Source::Plugin(plugin)));
-        Ok(Self { refresh, ..Self::lasting(&token)? })
-    }
-
-    async fn refresh_if_due(&mut self) -> Result<(), String> {
-        let Some((end, source)) = &self.refresh else { return Ok(()) };
-        if Timestamp::now() + EXPIRY_MARGIN < *end {
-            return Ok(());
-        }
-        match source.clone() {
-            Source::Plugin(plugin) => *self = Self::of_plugin(plugin.clone(), exec_plugin::run(&plugin).await?)?,
-            // The file may be gone on purpose, and the last token still good.
-            Source::File(path) => {
-                if let Ok(token) = Self::read(path) {
-                    *self = token;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Bearer {
-    pub(crate) fn add_to(self, builder: ClientBuilder<Transport>) -> Client {
-        // A filter clones the service below it, which takes a buffer.
-        builder.with_layer(&BufferLayer::new(QUEUED_CALLS)).with_layer(&AsyncFilterLayer::new(self)).build()
-    }
-}
-
-impl AsyncPredicate<Request<Body>> for Bearer {
-    type Future = BoxFuture<'static, Result<Request<Body>, BoxError>>;
-    type Request = Request<Body>;
-
-    fn check(&mut self, mut request: Request<Body>) -> Self::Future {
-        let token = self.0.clone();
-        Box::pin(async move {
-            let mut token = token.lock().await;
-            token.refresh_if_due().await?;
-            request.headers_mut().insert(AUTHORIZATION, token.header.clone());
-            Ok(request)
-        })
-    }
+fn header(scheme: &str, secret: &str) -> Result<HeaderValue, String> {
+    let mut header = HeaderValue::try_from(format!("{scheme} {secret}"))
+        .map_err(|_| "the token has a line break or another control character in it, or at its end")?;
+    header.set_sensitive(true);
+    Ok(header)
 }

@@ -2,16 +2,23 @@
 
 use std::io::{self, ErrorKind, IsTerminal};
 use std::process::Stdio;
+use std::time::Duration;
 
-use csrkit::Zeroizing;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use csrkit::{Timestamp, Zeroizing};
 use kube::config::{ExecConfig, ExecInteractiveMode};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
 
+const V1: &str = "client.authentication.k8s.io/v1";
+const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
+/// Time for a person to log in with a browser. With no terminal, nobody would end a plugin that hangs.
+const PATIENCE: Duration = Duration::from_secs(120);
+
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct ExecCredential {
+    api_version: Option<String>,
     status: Status,
 }
 
@@ -21,10 +28,19 @@ pub(crate) struct Status {
     pub(crate) token: Option<String>,
     pub(crate) client_certificate_data: Option<String>,
     pub(crate) client_key_data: Option<String>,
-    pub(crate) expiration_timestamp: Option<Time>,
+    pub(crate) expiration_timestamp: Option<Timestamp>,
 }
 
-pub(crate) async fn run(plugin: &ExecConfig) -> Result<Status, String> {
+/// What kubectl demands of a plugin's entry, even of one that it does not run.
+pub(super) fn check(plugin: &ExecConfig) -> Result<(), &'static str> {
+    match plugin.api_version.as_deref() {
+        Some(V1) if plugin.interactive_mode.is_none() => Err("has an exec plugin with no interactiveMode"),
+        Some(V1 | V1BETA1) => Ok(()),
+        _ => Err("has an exec plugin whose apiVersion is not client.authentication.k8s.io/v1 or v1beta1"),
+    }
+}
+
+pub(super) async fn run(plugin: &ExecConfig) -> Result<Status, String> {
     let program = plugin.command.as_deref().ok_or("the kubeconfig's exec plugin has no command")?;
     let is_interactive = plugin.interactive_mode != Some(ExecInteractiveMode::Never) && io::stdin().is_terminal();
     if plugin.interactive_mode == Some(ExecInteractiveMode::Always) && !is_interactive {
@@ -47,10 +63,14 @@ pub(crate) async fn run(plugin: &ExecConfig) -> Result<Status, String> {
         .stderr(if io::stderr().is_terminal() { Stdio::inherit() } else { Stdio::null() })
         .kill_on_drop(true)
         .spawn();
-    let output = async { child?.wait_with_output().await }.await.map_err(|error| match &plugin.install_hint {
-        Some(hint) if error.kind() == ErrorKind::NotFound => format!("there is no exec plugin {program}: {hint}"),
-        _ => format!("the exec plugin {program} cannot be run: {error}"),
-    })?;
+    let limit = if is_interactive { Duration::MAX } else { PATIENCE };
+    let output =
+        async { tokio::time::timeout(limit, child?.wait_with_output()).await? }.await.map_err(|error| match &plugin
+            .install_hint
+        {
+            Some(hint) if error.kind() == ErrorKind::NotFound => format!("there is no exec plugin {program}: {hint}"),
+            _ => format!("the exec plugin {program} cannot be run: {error}"),
+        })?;
     let printed = Zeroizing::new(output.stdout);
     if !output.status.success() {
         return Err(format!(
@@ -60,5 +80,8 @@ pub(crate) async fn run(plugin: &ExecConfig) -> Result<Status, String> {
     }
     let credential: ExecCredential = serde_saphyr::from_slice(&printed)
         .map_err(|_| format!("the exec plugin {program} printed no ExecCredential with a status"))?;
+    if credential.api_version != plugin.api_version {
+        return Err(format!("the exec plugin {program} answers in another apiVersion than the kubeconfig names"));
+    }
     Ok(credential.status)
 }

@@ -3,9 +3,19 @@
 pub(crate) mod api;
 pub(crate) mod connection;
 mod credentials;
+pub(crate) mod csr;
+pub(crate) mod error;
+pub(crate) mod events;
 mod exec_plugin;
-mod handshake;
-pub(crate) mod stored;
+mod kubeconfig;
+mod list;
+pub(crate) mod node;
+pub(crate) mod object;
+mod proxy;
+pub(crate) mod reviews;
+mod session;
 mod throttle;
+mod transport;
+pub(crate) mod watch;
 
 pub use connection::Connection;

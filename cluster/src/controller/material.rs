@@ -2,13 +2,14 @@
 //!
 //! Files are read again on a timer. Unlike a watch, that cannot lose track of a file, however it is replaced.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
 use csrkit::{
-    Approver, Authority, AwsLc, KUBELET_CLIENT, KUBELET_SERVING, Policy, Signer, SigningKey, Timestamp, Zeroizing,
+    Approver, Authority, AwsLc, InputError, KUBELET_CLIENT, KUBELET_SERVING, Policy, Signer, SigningKey, Timestamp,
+    Zeroizing,
 };
 use tracing::{error, info, warn};
 
@@ -115,7 +116,19 @@ impl Material {
         }
     }
 
-    fn defines(&self, signer: &str) -> bool {
+    /// Those that it signs or approves for, or that the policy defines.
+    pub(crate) fn signers(&self) -> BTreeSet<String> {
+        let defined = self.policy.iter().flat_map(Policy::signer_names);
+        let named = self.cas.keys().map(String::as_str).chain(self.approver.signer_names()).chain(defined);
+        named.map(String::from).collect()
+    }
+
+    /// Fails if a CA has expired.
+    pub(crate) fn check_usable(&self, now: Timestamp) -> Result<(), InputError> {
+        self.cas.values().try_for_each(|ca| ca.0.check_usable(now))
+    }
+
+    pub(crate) fn defines(&self, signer: &str) -> bool {
         self.policy.as_ref().is_some_and(|policy| policy.signer_names().any(|name| name == signer))
     }
 }

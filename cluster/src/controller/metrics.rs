@@ -1,6 +1,7 @@
 //! What the controller tells Prometheus and the kubelet's probes.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use csrkit::Timestamp;
@@ -10,68 +11,137 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
+use super::health::Health;
 use crate::http::Probes;
+
+const OUTCOMES: [&str; 6] = ["issued", "failed", "approved", "pending", "stuck", "deleted"];
+/// Anyone who may create a request may invent a signer, so those that are not ours share this label.
+const OTHER_SIGNER: &str = "other";
 
 type Labels = Vec<(&'static str, String)>;
 
-pub(crate) struct Metrics {
+pub(super) struct Metrics {
+    pub(super) health: Health,
     registry: Registry,
+    signers: Mutex<BTreeSet<String>>,
     requests: Family<Labels, Counter>,
     signing: Family<Labels, Histogram, fn() -> Histogram>,
+    waiting: Family<Labels, Gauge>,
+    oldest_wait: Family<Labels, Gauge>,
     ca_expiry: Family<Labels, Gauge>,
     leader: Gauge,
-    is_ready: AtomicBool,
+}
+
+/// Why a request has no answer yet.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Wait {
+    /// For its turn, or for a call that is tried again.
+    #[default]
+    Queued,
+    /// For an approver other than us.
+    NeedsApproval,
+    NotApproved,
+    CannotSign,
+}
+
+/// What waits for one signer.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Backlog {
+    counts: [i64; Wait::ALL.len()],
+    longest_seconds: i64,
+}
+
+impl Wait {
+    const ALL: [(Self, &str); 4] = [
+        (Self::Queued, "queued"),
+        (Self::NeedsApproval, "needs-approval"),
+        (Self::NotApproved, "not-approved"),
+        (Self::CannotSign, "cannot-sign"),
+    ];
+}
+
+impl Backlog {
+    pub(super) fn add(&mut self, wait: Wait, seconds: i64) {
+        self.counts[wait as usize] += 1;
+        self.longest_seconds = self.longest_seconds.max(seconds);
+    }
 }
 
 impl Metrics {
-    pub(crate) fn new() -> Self {
+    pub(super) fn new() -> Self {
         let mut metrics = Self {
+            health: Health::new(),
             registry: Registry::with_prefix("csrkit"),
+            signers: Mutex::default(),
             requests: Family::default(),
             signing: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 2.0, 15))),
+            waiting: Family::default(),
+            oldest_wait: Family::default(),
             ca_expiry: Family::default(),
             leader: Gauge::default(),
-            is_ready: AtomicBool::new(false),
         };
-        let Self { registry, requests, signing, ca_expiry, leader, .. } = &mut metrics;
+        let Self { registry, requests, signing, waiting, oldest_wait, ca_expiry, leader, .. } = &mut metrics;
         registry.register("requests", "Requests handled, by signer and outcome", requests.clone());
         registry.register(
             "signing_duration_seconds",
             "From taking up a request to its stored certificate",
             signing.clone(),
         );
+        registry.register("waiting_requests", "Requests with no answer yet, by signer and reason", waiting.clone());
+        registry.register("oldest_wait_seconds", "The age of the oldest of them", oldest_wait.clone());
         registry.register("ca_expiry_timestamp_seconds", "When each signer's CA ends", ca_expiry.clone());
         registry.register("leader", "Whether this replica does the work", leader.clone());
+        metrics.add_signer(OTHER_SIGNER);
         metrics
     }
 
-    pub(crate) fn count(&self, signer: &str, outcome: &'static str) {
+    /// A series that began with its first event would hide that event from `rate`.
+    pub(super) fn add_signer(&self, signer: &str) {
+        self.signers.lock().unwrap_or_else(PoisonError::into_inner).insert(signer.into());
+        for outcome in OUTCOMES {
+            self.requests.get_or_create(&vec![("signer", signer.into()), ("outcome", outcome.into())]).inc_by(0);
+        }
+    }
+
+    pub(super) fn add_ca(&self, signer: &str, end: Timestamp) {
+        let labels = vec![("signer", signer.into())];
+        self.ca_expiry.get_or_create(&labels).set(end.unix());
+        drop(self.signing.get_or_create(&labels));
+    }
+
+    pub(super) fn count(&self, signer: &str, outcome: &'static str) {
+        let is_ours = self.signers.lock().unwrap_or_else(PoisonError::into_inner).contains(signer);
+        let signer = if is_ours { signer } else { OTHER_SIGNER };
         self.requests.get_or_create(&vec![("signer", signer.into()), ("outcome", outcome.into())]).inc();
     }
 
-    pub(crate) fn observe_signing(&self, signer: &str, time: Duration) {
+    pub(super) fn observe_signing(&self, signer: &str, time: Duration) {
         self.signing.get_or_create(&vec![("signer", signer.into())]).observe(time.as_secs_f64());
     }
 
-    pub(crate) fn set_ca_expiry(&self, signer: &str, end: Timestamp) {
-        self.ca_expiry.get_or_create(&vec![("signer", signer.into())]).set(end.unix());
+    pub(super) fn set_backlog(&self, kind: &str, signer: &str, backlog: Backlog) {
+        let labels: Labels = vec![("kind", kind.into()), ("signer", signer.into())];
+        for (wait, reason) in Wait::ALL {
+            let labels = [&labels[..], &[("reason", reason.into())]].concat();
+            self.waiting.get_or_create(&labels).set(backlog.counts[wait as usize]);
+        }
+        self.oldest_wait.get_or_create(&labels).set(backlog.longest_seconds);
     }
 
-    pub(crate) fn set_leader(&self, leads: bool) {
+    pub(super) fn set_leader(&self, leads: bool) {
         self.leader.set(leads.into());
-    }
-
-    /// It has listed the requests, or has seen that another replica leads.
-    pub(crate) fn set_ready(&self) {
-        self.is_ready.store(true, Ordering::Relaxed);
     }
 }
 
 impl Probes for Metrics {
     const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-    fn is_ready(&self) -> bool {
-        self.is_ready.load(Ordering::Relaxed)
+    fn is_alive(&self) -> bool {
+        self.health.is_alive()
+    }
+
+    fn problems(&self) -> Vec<String> {
+        self.health.problems()
     }
 
     fn encode(&self) -> String {

@@ -1,23 +1,27 @@
 //! The controller's life: start, lead, stop.
+//!
+//! One thread does the work. The probes, the Lease and the log each have their own, and never wait for it.
 
-use std::cell::RefCell;
 use std::convert::Infallible;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use tokio::sync::Notify;
+use csrkit::Timestamp;
+use tokio::sync::watch;
+use tokio::time::sleep;
 use tracing::{info, warn};
 
-use super::cleaner;
-use super::lease::Candidate;
+use super::context::Context;
+use super::csr;
+use super::lease::Elector;
 use super::material::{Loader, Material, POLL};
-use super::metrics::Metrics;
+use super::metrics::{Backlog, Metrics};
 use super::permissions;
 use super::settings::Settings;
-use super::work;
 use crate::client::api::Api;
+use crate::client::csr::CSRS;
 use crate::http;
-use crate::runtime::Error;
-use crate::runtime::block_on;
+use crate::runtime::{Error, block_on};
 use crate::stop;
 
 /// Runs until SIGTERM or Ctrl-C. It logs through `tracing`.
@@ -27,31 +31,31 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let loader = Loader::load(settings)?;
         let api = Api::connect(&settings.connection).await?;
         let metrics = Arc::new(Metrics::new());
+        let start = metrics.health.part("start");
+        start.fail("the API server has yet to answer");
+        let material = watch::Sender::new(Rc::new(loader.current.clone()));
+        let context = Context { api: &api, settings, metrics: &metrics, material };
+        announce(&context.material(), settings);
+        take_stock(&context);
         if let Some(address) = settings.metrics_address {
-            http::serve(address, metrics.clone()).await?;
+            http::serve(address, metrics.clone())?;
         }
-        let material = RefCell::new(loader.current.clone());
-        let reloaded = Notify::new();
-        let candidate = settings.election.as_ref().map(|election| Candidate::new(&api, election)).transpose()?;
 
-        let lead = || async {
-            info!("leading");
-            metrics.set_leader(true);
-            tokio::select! {
-                never = work::work(&api, &metrics, &material, &reloaded, settings) => never,
-                never = cleaner::run(&api, &metrics), if settings.cleans => never,
-            }
-        };
+        let mut elector = None;
         let serve = async {
-            let started_with = material.borrow().clone();
-            announce(&started_with, settings);
-            permissions::report_missing(&api, settings, &started_with).await;
-            let Some(candidate) = &candidate else { return lead().await };
+            permissions::report_missing(&api, settings, &context.material()).await?;
+            let Some(election) = &settings.election else {
+                drop(start);
+                match lead(&context).await {}
+            };
+            let elector = elector.insert(Elector::start(&api, election, metrics.clone()).await?);
+            elector.until_decided().await;
+            drop(start);
             loop {
-                candidate.win(|| metrics.set_ready()).await;
+                elector.until_leading(true).await;
                 tokio::select! {
-                    never = lead() => return never,
-                    () = candidate.hold() => warn!("no longer leading"),
+                    never = lead(&context) => match never {},
+                    () = elector.until_leading(false) => warn!("no longer leading"),
                 }
                 metrics.set_leader(false);
             }
@@ -59,14 +63,41 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         tokio::select! {
             biased;
             _ = stop => info!("stopping"),
-            never = keep_loaded(loader, &material, &reloaded, &api, &metrics) => match never {},
-            never = serve => match never {},
+            never = keep_loaded(loader, &context) => match never {},
+            failure = serve => return failure,
         }
-        if let Some(candidate) = &candidate {
-            candidate.release().await;
+        if let Some(elector) = elector {
+            elector.resign().await;
         }
         Ok(())
     })
+}
+
+async fn lead(context: &Context<'_>) -> Infallible {
+    info!("leading");
+    context.metrics.set_leader(true);
+    context.api.reconnect().await;
+    let answer = async {
+        loop {
+            // What was passed over as another signer's must then be listed again.
+            tokio::select! {
+                never = csr::run(context) => match never {},
+                () = context.signers_changed() => {}
+            }
+        }
+    };
+    let report_outages = async {
+        let part = context.metrics.health.part("API server");
+        loop {
+            part.set(context.api.outage());
+            sleep(POLL).await;
+        }
+    };
+    tokio::select! {
+        never = answer => never,
+        never = report_outages => never,
+        never = csr::clean(context), if context.settings.cleans => never,
+    }
 }
 
 fn announce(material: &Material, settings: &Settings) {
@@ -78,23 +109,35 @@ fn announce(material: &Material, settings: &Settings) {
     }
 }
 
+/// Warns of what is amiss in the files, and gives each signer its series.
+fn take_stock(context: &Context<'_>) {
+    let Context { api, settings, metrics, .. } = context;
+    let material = context.material();
+    material.warn_of_shared_cas(&api.server_cas);
+    for signer in material.signers() {
+        metrics.add_signer(&signer);
+        metrics.set_backlog(CSRS.kind, &signer, Backlog::default());
+        match material.cas.get(&signer) {
+            Some(ca) => metrics.add_ca(&signer, ca.0.not_after()),
+            None if settings.signs && material.defines(&signer) => {
+                warn!(signer, "the policy's signer has no --signer-ca, so its requests will not be signed here");
+            }
+            None => {}
+        }
+    }
+}
+
 /// A standby does this too, so that it takes over with the current files.
-async fn keep_loaded(
-    mut loader: Loader<'_>,
-    material: &RefCell<Material>,
-    reloaded: &Notify,
-    api: &Api,
-    metrics: &Metrics,
-) -> Infallible {
+async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallible {
+    let health = &context.metrics.health;
+    let cas = health.part("CA");
     loop {
-        loader.current.warn_of_shared_cas(&api.server_cas);
-        for (signer, ca) in &loader.current.cas {
-            metrics.set_ca_expiry(signer, ca.0.not_after());
+        sleep(POLL).await;
+        health.beat();
+        if loader.reload() {
+            context.material.send_replace(Rc::new(loader.current.clone()));
+            take_stock(context);
         }
-        while !loader.reload() {
-            tokio::time::sleep(POLL).await;
-        }
-        material.replace(loader.current.clone());
-        reloaded.notify_one();
+        cas.set(Timestamp::now().and_then(|now| loader.current.check_usable(now)).err());
     }
 }

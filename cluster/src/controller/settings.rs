@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use csrkit::Approver;
 
+use crate::client::api::Api;
 use crate::client::connection::Connection;
+use crate::client::object::Key;
 use crate::runtime::Spelling;
 
 pub struct Settings {
@@ -22,6 +24,8 @@ pub struct Settings {
     pub signs: bool,
     pub approves: bool,
     pub cleans: bool,
+    /// How long the API server keeps an Event.
+    pub event_ttl: Duration,
     pub election: Option<Election>,
     pub metrics_address: Option<SocketAddr>,
     pub spelling: Spelling,
@@ -35,7 +39,21 @@ pub struct CaFiles {
 
 /// The Lease by which replicas elect a leader.
 pub struct Election {
-    pub namespace: String,
+    /// None for the pod's own, or outside a pod `kube-system`.
+    pub namespace: Option<String>,
     pub name: String,
     pub duration: Duration,
+}
+
+impl Settings {
+    /// How often the Event of a request that still waits is written again.
+    pub(super) fn event_period(&self) -> Duration {
+        self.event_ttl / 3
+    }
+}
+
+impl Election {
+    pub(super) fn key(&self, api: &Api) -> Key {
+        Key::new(self.namespace.as_deref().or(api.own_namespace.as_deref()).unwrap_or("kube-system"), &self.name)
+    }
 }

@@ -3,18 +3,16 @@
 use std::time::Duration;
 
 use csrkit::{Credential, RequiredAccess, Server, State, describe_duration};
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReviewSpec};
 use kube::Config;
 use tokio::runtime::Runtime;
 
 use super::submit::{Fault, NoCertificate, Order, Waiting};
-use crate::client::api::{Api, Csr};
+use crate::client::api::Api;
 use crate::client::connection::{Connection, server_of};
-use crate::client::stored::state;
-use crate::runtime::Error;
-use crate::runtime::new_runtime;
-
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+use crate::client::csr::Csr;
+use crate::client::error::ApiError;
+use crate::client::reviews::{Action, User};
+use crate::runtime::{Error, new_runtime};
 
 pub struct Cluster {
     api: Api,
@@ -25,8 +23,8 @@ pub struct Cluster {
 impl Cluster {
     pub fn connect(connection: &Connection) -> Result<Self, Error> {
         let runtime = new_runtime()?;
-        let config = runtime.block_on(connection.config())?;
-        let api = runtime.block_on(Api::new(config.clone(), None))?;
+        let config = connection.config()?;
+        let api = runtime.block_on(Api::new(config.clone()))?;
         Ok(Self { api, config, runtime })
     }
 
@@ -41,35 +39,31 @@ impl Cluster {
     }
 
     pub fn has_request(&self, name: &str) -> Result<bool, Error> {
-        Ok(self.runtime.block_on(self.api.get(name))?.is_some())
+        Ok(self.runtime.block_on(self.api.get_csr(name))?.is_some())
     }
 
     /// Whether the request is there, and may still get its certificate.
     pub fn is_waiting(&self, name: &str) -> bool {
-        let is_over = |csr: &Csr| matches!(state(csr), State::Denied | State::Failed);
-        self.runtime.block_on(self.api.get(name)).is_ok_and(|found| found.is_some_and(|csr| !is_over(&csr)))
+        let is_over = |csr: &Csr| matches!(csr.state(), State::Denied | State::Failed);
+        self.runtime.block_on(self.api.get_csr(name)).is_ok_and(|found| found.is_some_and(|csr| !is_over(&csr)))
     }
 
     /// Deletes a request, if we may. Returns whether it did.
     pub fn withdraw(&self, name: &str) -> bool {
-        self.runtime.block_on(async { self.api.delete(&self.api.get(name).await.ok()??).await.ok() }).is_some()
+        let delete = async {
+            let Csr { object, .. } = self.api.get_csr(name).await.ok()??;
+            self.api.delete_csr(&object.key, &object.uid).await.ok()
+        };
+        self.runtime.block_on(delete).is_some()
     }
 
     /// Whether it allows every verb.
     pub fn allows(&self, access: &RequiredAccess) -> Result<bool, Error> {
+        let user = User { user: access.user.clone(), groups: access.groups.clone(), ..User::default() };
+        let RequiredAccess { api_group: group, resource, subresource, .. } = access;
         for verb in access.verbs {
-            let attributes = ResourceAttributes {
-                verb: Some(verb.to_string()),
-                group: Some(access.api_group.into()),
-                resource: Some(access.resource.into()),
-                subresource: Some(access.subresource.into()),
-                ..Default::default()
-            };
-            let user = Some(access.user.clone());
-            let groups = Some(access.groups.clone());
-            let spec =
-                SubjectAccessReviewSpec { user, groups, resource_attributes: Some(attributes), ..Default::default() };
-            if !self.runtime.block_on(self.api.allows(spec))? {
+            let action = Action { verb, group, resource, subresource, ..Action::default() };
+            if !self.runtime.block_on(self.api.allows(&user, action))? {
                 return Ok(false);
             }
         }
@@ -83,7 +77,7 @@ impl Cluster {
         order: Order<'_>,
         approve: bool,
         patience: Duration,
-        mut tell: impl FnMut(Waiting),
+        mut tell: impl FnMut(&Waiting),
     ) -> Result<Credential, Error> {
         let api = &self.api;
         let name = &order.request.name;
@@ -99,28 +93,20 @@ impl Cluster {
         };
         self.runtime.block_on(async {
             let csr = order.place(api).await.map_err(explain)?;
-            let approves = approve && state(&csr) == State::Pending;
+            let approves = approve && csr.state() == State::Pending;
             if approves {
                 api.approve(&csr, "Approved by its requester, with csrkit").await?;
             }
-            let mut last = Waiting::Approval;
-            let wait = async {
-                loop {
-                    let note = |waiting| {
-                        last = waiting;
-                        if !approves {
-                            tell(waiting);
-                        }
-                    };
-                    match order.wait(api, csr.clone(), note).await {
-                        Err(Fault::Api(error)) if error.is_transient() => tokio::time::sleep(PAUSE_AFTER_ERROR).await,
-                        result => return result.map_err(explain),
-                    }
+            let mut last = Waiting::default();
+            let note = |waiting: &Waiting| {
+                last = waiting.clone();
+                if !approves {
+                    tell(waiting);
                 }
             };
-            let outcome = tokio::time::timeout(patience, wait).await;
-            outcome.unwrap_or_else(|_| {
-                let lack = if last == Waiting::Approval { "is not approved" } else { "is approved, but not signed" };
+            let outcome = tokio::time::timeout(patience, order.wait(api, csr, ApiError::is_transient, note)).await;
+            outcome.map(|result| result.map_err(explain)).unwrap_or_else(|_| {
+                let lack = last.lack();
                 Err(NoCertificate(format!("after {} the request {name} {lack}", describe_duration(patience))).into())
             })
         })

@@ -1,13 +1,23 @@
 //! Creating a request, and waiting for its certificate.
 
 use std::fmt;
+use std::time::Duration;
 
-use csrkit::{AwsLc, Credential, NewRequest, Options, SigningKey, State, Template, Timestamp};
-use futures_util::StreamExt;
-use kube::runtime::watcher::{self, Event};
+use csrkit::{
+    ApprovalAction, Approver, AwsLc, Credential, NewRequest, Nodes, Options, SigningKey, State, Template, Timestamp,
+};
+use tokio::sync::mpsc::unbounded_channel;
+use tokio::time::{Instant, sleep_until};
 
-use crate::client::api::{Api, ApiError, Csr};
-use crate::client::stored::{state, status, to_request};
+use crate::client::api::Api;
+use crate::client::csr::{CSRS, Csr};
+use crate::client::error::ApiError;
+use crate::client::events::{CANNOT_SIGN, NOT_APPROVED, Subject};
+use crate::client::watch::{AfterLoss, Change};
+
+/// By then, a controller that leaves a request waiting has said why.
+const FIRST_INQUIRY: Duration = Duration::from_secs(2);
+const BETWEEN_INQUIRIES: Duration = Duration::from_secs(60);
 
 /// A request was refused, or was not answered in time.
 #[derive(Debug)]
@@ -23,10 +33,12 @@ pub struct Order<'a> {
 }
 
 /// What a request is waiting for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Waiting {
-    Approval,
-    Signer,
+#[derive(Clone, Default, PartialEq)]
+pub struct Waiting {
+    /// It then waits for its signer.
+    pub is_approved: bool,
+    /// What the controller or the policy says of it.
+    pub reason: Option<String>,
 }
 
 pub(crate) enum Fault {
@@ -40,45 +52,73 @@ pub(crate) enum Fault {
 impl Order<'_> {
     /// The object, whether this call made it or an earlier one.
     pub(crate) async fn place(self, api: &Api) -> Result<Csr, Fault> {
-        let csr = api.create_or_get(&self.request.name, &self.request.manifest).await?;
-        if self.request.is_same_as(&to_request(&csr), &AwsLc) { Ok(csr) } else { Err(Fault::NameTaken) }
+        let csr = api.create_or_get_csr(&self.request.name, &self.request.manifest).await?;
+        if self.request.is_same_as(&csr.request, &AwsLc) { Ok(csr) } else { Err(Fault::NameTaken) }
     }
 
+    /// It goes on through the errors that it `outlasts`.
     pub(crate) async fn wait(
         self,
         api: &Api,
         mut csr: Csr,
-        mut tell: impl FnMut(Waiting),
+        outlasts: fn(&ApiError) -> bool,
+        mut tell: impl FnMut(&Waiting),
     ) -> Result<Credential, Fault> {
-        let mut events = Box::pin(api.watch_one::<Csr>(&self.request.name));
-        let mut told = None;
-        let mut is_listed = false;
-        loop {
-            if let Some(credential) = self.outcome(&csr)? {
-                return Ok(credential);
-            }
-            let waiting = if state(&csr) == State::Approved { Waiting::Signer } else { Waiting::Approval };
-            if told.replace(waiting) != Some(waiting) {
-                tell(waiting);
-            }
-            match events.next().await {
-                Some(Ok(Event::Init)) => is_listed = false,
-                Some(Ok(Event::InitApply(newer) | Event::Apply(newer))) if newer.metadata.uid == csr.metadata.uid => {
-                    csr = newer;
-                    is_listed = true;
+        let (sender, mut changes) = unbounded_channel();
+        let only_it = CSRS.only(&csr.object.key);
+        let judge = async {
+            let mut waiting = Waiting { is_approved: csr.state() == State::Approved, reason: None };
+            let (mut told, mut is_listed, mut next_inquiry) = (None, false, Instant::now() + FIRST_INQUIRY);
+            loop {
+                if let Some(credential) = self.outcome(&csr)? {
+                    return Ok(credential);
                 }
-                Some(Ok(Event::InitDone)) if is_listed => {}
-                // The watcher starts afresh by itself.
-                Some(Err(watcher::Error::WatchError(status))) if status.code == 410 => {}
-                Some(Err(error)) => return Err(Fault::Api(error.into())),
-                _ => return Err(Fault::Refused(format!("the request {} was deleted", self.request.name))),
+                if !waiting.is_approved && csr.state() == State::Approved {
+                    waiting = Waiting { is_approved: true, reason: None };
+                    next_inquiry = Instant::now() + FIRST_INQUIRY;
+                }
+                if told.as_ref() != Some(&waiting) {
+                    tell(told.insert(waiting.clone()));
+                }
+                tokio::select! {
+                    change = changes.recv() => match change {
+                        Some(Change::Listing) => is_listed = false,
+                        Some(Change::Put(newer)) if newer.uid == csr.object.uid => {
+                            csr = Csr::read(newer).map_err(ApiError::from)?;
+                            is_listed = true;
+                        }
+                        Some(Change::Listed | Change::Resumed) if is_listed => {}
+                        Some(Change::Lost(error)) if outlasts(&error) => {}
+                        Some(Change::Lost(error)) => return Err(Fault::Api(error)),
+                        _ => return Err(Fault::Refused(format!("the request {} was deleted", self.request.name))),
+                    },
+                    () = sleep_until(next_inquiry) => {
+                        waiting.reason = self.inquire(api, &csr).await;
+                        next_inquiry = Instant::now() + BETWEEN_INQUIRIES;
+                    }
+                }
             }
+        };
+        tokio::select! {
+            never = api.follow(&only_it, AfterLoss::Resume, |change| drop(sender.send(change))) => match never {},
+            outcome = judge => outcome,
         }
+    }
+
+    /// Few requesters may read Events, so the policy that they were given speaks too.
+    async fn inquire(self, api: &Api, csr: &Csr) -> Option<String> {
+        let subject = Subject { resource: CSRS, key: csr.object.key.clone(), uid: csr.object.uid.clone() };
+        let reason = if csr.state() == State::Approved { CANNOT_SIGN } else { NOT_APPROVED };
+        api.warning(&subject, reason).await.ok().flatten().or_else(|| {
+            let approver = Approver::new().policy(self.options.policy.clone()?);
+            let decision = approver.decide(&csr.request, &Nodes::new(), &AwsLc).ok()?;
+            (decision.action == ApprovalAction::Wait).then_some(decision.message)
+        })
     }
 
     fn outcome(self, csr: &Csr) -> Result<Option<Credential>, Fault> {
         let name = &self.request.name;
-        let status = status(csr);
+        let status = &csr.status;
         let refused = |kind: &str, verb: &str| {
             let conditions = status.conditions.iter().filter(|condition| condition.r#type == kind);
             let why = conditions.flat_map(|condition| [&*condition.reason, &condition.message]);
@@ -97,6 +137,14 @@ impl Order<'_> {
             credential.check_fit(self.template, self.options, Timestamp::now()?).map(|()| Some(credential))
         };
         accept().map_err(|error| Fault::Refused(format!("the answer to the request {name} is of no use: {error}")))
+    }
+}
+
+impl Waiting {
+    /// What the request is, such as `is not approved`.
+    pub(crate) fn lack(&self) -> String {
+        let lack = if self.is_approved { "is approved, but not signed" } else { "is not approved" };
+        self.reason.as_ref().map_or(lack.into(), |reason| format!("{lack}: {reason}"))
     }
 }
 

@@ -4,7 +4,8 @@ use crate::input::inspect_certificate;
 use crate::objects::{CertificateSigningRequest, Condition};
 use crate::time::{DAY, HOUR, Timestamp};
 
-/// Whether Kubernetes 1.34 would delete the request at `now`: `pkg/controller/certificates/cleaner/cleaner.go`.
+/// Whether to delete the request at `now`: `pkg/controller/certificates/cleaner/cleaner.go`. Unlike Kubernetes 1.34,
+/// this also takes one that has been approved and unsigned for a day.
 pub fn is_due_for_deletion(request: &CertificateSigningRequest, now: Timestamp) -> bool {
     let is_older = |time: Option<Timestamp>, seconds: u64| time.is_some_and(|time| time.shifted(seconds as i64) < now);
     let status = &request.status;
@@ -13,7 +14,8 @@ pub fn is_due_for_deletion(request: &CertificateSigningRequest, now: Timestamp) 
     }
     let has_expired = || inspect_certificate(&status.certificate).is_ok_and(|issued| issued.not_after < now);
     status.conditions.iter().any(|Condition { r#type, last_update_time, .. }| match r#type.as_str() {
-        "Approved" => !status.certificate.is_empty() && (is_older(*last_update_time, HOUR) || has_expired()),
+        "Approved" if status.certificate.is_empty() => is_older(*last_update_time, DAY),
+        "Approved" => is_older(*last_update_time, HOUR) || has_expired(),
         "Denied" | "Failed" => is_older(*last_update_time, HOUR),
         _ => false,
     })

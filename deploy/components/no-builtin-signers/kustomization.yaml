@@ -9,7 +9,7 @@ patches:
     patch: |
       - op: replace
         path: /spec/template/spec/containers/0/args
-        value: [controller, "--metrics-address=0.0.0.0:8080"]
+        value: [controller, "--metrics-address=:8080"]
       - op: replace
         path: /spec/template/spec/containers/0/volumeMounts
         value: []

@@ -3,9 +3,6 @@
 use std::convert::Infallible;
 
 use csrkit::{Template, printable};
-use futures_util::TryStreamExt;
-use k8s_openapi::api::core::v1::Node;
-use kube::runtime::watcher::Event;
 use tokio::sync::watch::Sender;
 use tracing::warn;
 
@@ -13,46 +10,47 @@ use super::backoff::Backoff;
 use super::settings::Names;
 use super::settings::Rotation;
 use super::settings::Wanted;
-use crate::client::api::{Api, ApiError};
-use crate::runtime::Error;
+use crate::client::api::Api;
+use crate::client::node::{NODES, Node};
+use crate::client::object::{Key, Object};
+use crate::client::watch::{AfterLoss, Change};
 
 pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infallible {
     let Names::OfNode { name, allow_dns_only } = &settings.names else { return std::future::pending().await };
-    let mut backoff = Backoff::default();
-    let update = |node: Option<&Node>| {
+    let update = |object: Option<Object>| {
+        let node = object.and_then(|object| object.decode_or_pass_over::<Node>(NODES));
         let template = node.ok_or_else(|| format!("there is no node {name}")).and_then(|node| {
-            let addresses = node.status.iter().flat_map(|status| status.addresses.iter().flatten());
-            let addresses = addresses.map(|entry| (entry.type_.as_str(), entry.address.as_str()));
-            Template::node_serving(name, addresses, *allow_dns_only).map_err(|error| error.describe(&settings.spelling))
+            let template = Template::node_serving(name, node.addresses(), *allow_dns_only);
+            template.map_err(|error| error.describe(&settings.spelling))
         });
         wanted.send_if_modified(|old| std::mem::replace(old, template.clone()) != template);
     };
-    loop {
-        let watch = async {
-            // Anew each time, since the kubeconfig's own certificate is rotated too.
-            let api = Api::connect(&settings.connection).await?;
-            let mut events = Box::pin(api.watch_one::<Node>(name));
-            let mut listed = None;
-            while let Some(event) = events.try_next().await.map_err(ApiError::from)? {
-                match event {
-                    Event::Init => listed = None,
-                    Event::InitApply(node) => listed = Some(node),
-                    Event::InitDone => {
-                        backoff.reset();
-                        update(listed.as_ref());
-                    }
-                    Event::Apply(node) => update(Some(&node)),
-                    Event::Delete(_) => update(None),
-                }
-            }
-            Ok::<_, Error>(())
-        };
-        if let Err(error) = watch.await {
-            warn!(error = &*printable(&error.to_string()), "cannot watch the node");
-            if wanted.borrow().is_err() {
-                wanted.send_replace(Err(format!("cannot watch the node: {error}"))).ok();
-            }
+    let complain = |error: String| {
+        warn!(error = &*printable(&error), "cannot watch the node");
+        if wanted.borrow().is_err() {
+            wanted.send_replace(Err(format!("cannot watch the node: {error}"))).ok();
+        }
+    };
+
+    // The kubeconfig's own certificate may be yet to come.
+    let mut backoff = Backoff::default();
+    let api = loop {
+        match Api::connect(&settings.connection).await {
+            Ok(api) => break api,
+            Err(error) => complain(error.to_string()),
         }
         tokio::time::sleep(backoff.next_for_outage()).await;
-    }
+    };
+    let mut is_listed = false;
+    let tell = |change| match change {
+        Change::Listing => is_listed = false,
+        Change::Put(node) => {
+            is_listed = true;
+            update(Some(node));
+        }
+        Change::Listed | Change::Resumed if is_listed => {}
+        Change::Listed | Change::Resumed | Change::Deleted(_) => update(None),
+        Change::Lost(error) => complain(error.to_string()),
+    };
+    api.follow(&NODES.only(&Key::named(name)), AfterLoss::ListAgain, tell).await
 }

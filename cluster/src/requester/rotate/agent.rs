@@ -17,7 +17,7 @@ use super::requester::Requester;
 use super::settings::Rotation;
 use super::settings::Wanted;
 use super::store::Store;
-use crate::client::api::ApiError;
+use crate::client::error::ApiError;
 use crate::requester::submit::NoCertificate;
 use crate::runtime::Error;
 
@@ -91,7 +91,7 @@ impl<'a> Agent<'a> {
     }
 
     pub(super) async fn run(&mut self) -> Result<(), Error> {
-        let is_once = self.settings.once.is_some();
+        let is_once = self.settings.once;
         loop {
             self.reconciler.reconcile().await;
             if is_once && !self.reconciler.is_stored() {
@@ -184,7 +184,7 @@ impl<'a> Agent<'a> {
         self.slow_backoff.reset();
         if due.unix() - now.unix() >= SHORTEST_USE {
             self.backoff.reset();
-        } else if self.settings.once.is_none() {
+        } else if !self.settings.once {
             self.pause = Some(Pause { start: Instant::now(), length: self.backoff.next(), conditions: None });
         }
         Ok(Next::GoOn)

@@ -23,9 +23,9 @@ pub(super) struct Login<'a> {
 
 impl<'a> Login<'a> {
     /// Fails now, rather than with the first certificate, if the kubeconfig could not be written.
-    pub(super) async fn new(settings: &'a Rotation, template: &Template, current: PathBuf) -> Result<Self, Error> {
+    pub(super) fn new(settings: &'a Rotation, template: &Template, current: PathBuf) -> Result<Self, Error> {
         let login = Self { settings, current, last_seen: RefCell::default() };
-        let configs = login.given_configs().await?;
+        let configs = login.given_configs()?;
         if let Some(path) = settings.bootstrap_kubeconfig.as_ref().filter(|path| !path.exists()) {
             warn!(file = %path.display(), "there is no such bootstrap kubeconfig");
         }
@@ -41,12 +41,8 @@ impl<'a> Login<'a> {
     }
 
     /// To be tried in turn, until the API server knows one. `held` is the folder's unexpired certificate.
-    pub(super) async fn configs(
-        &self,
-        held: Option<CertificateInfo>,
-        template: &Template,
-    ) -> Result<Vec<Config>, Error> {
-        let mut configs = self.given_configs().await?;
+    pub(super) fn configs(&self, held: Option<CertificateInfo>, template: &Template) -> Result<Vec<Config>, Error> {
+        let mut configs = self.given_configs()?;
         let path = self.current.to_str().map(String::from);
         let own = AuthInfo { client_certificate: path.clone(), client_key: path, ..AuthInfo::default() };
         let mut as_node = configs[0].clone();
@@ -65,9 +61,9 @@ impl<'a> Login<'a> {
     }
 
     /// Makes the kubeconfig name the node's certificate. What it was before stays beside it.
-    pub(super) async fn write_kubeconfig(&self) -> Result<(), Error> {
+    pub(super) fn write_kubeconfig(&self) -> Result<(), Error> {
         let Some(path) = self.kubeconfig_to_write()? else { return Ok(()) };
-        let kubeconfig = self.new_kubeconfig(&self.given_configs().await?[0])?;
+        let kubeconfig = self.new_kubeconfig(&self.given_configs()?[0])?;
         if let Some(old) = files::read_if_there(path)? {
             let name =
                 |number| path.with_added_extension(if number == 1 { "bak".into() } else { format!("bak{number}") });
@@ -120,7 +116,7 @@ impl<'a> Login<'a> {
     }
 
     /// At least one: the kubeconfig's, and the bootstrap one's.
-    async fn given_configs(&self) -> Result<Vec<Config>, Error> {
+    fn given_configs(&self) -> Result<Vec<Config>, Error> {
         let main = &self.settings.connection;
         let bootstrap = &self.settings.bootstrap_kubeconfig;
         let mut connections = Vec::new();
@@ -134,7 +130,7 @@ impl<'a> Login<'a> {
         let mut configs = Vec::new();
         let mut first_error = None;
         for connection in connections {
-            match connection.config().await {
+            match connection.config() {
                 Ok(config) => configs.push(config),
                 Err(error) => first_error = first_error.or(Some(error)),
             }

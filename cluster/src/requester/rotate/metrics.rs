@@ -67,8 +67,9 @@ impl Probes for Metrics {
         .concat()
     }
 
-    fn is_ready(&self) -> bool {
-        Timestamp::now().is_ok_and(|now| self.files.is_usable(now))
+    fn problems(&self) -> Vec<String> {
+        let is_usable = Timestamp::now().is_ok_and(|now| self.files.is_usable(now));
+        Vec::from_iter((!is_usable).then(|| "a file is missing, damaged or out of date".into()))
     }
 }
 

@@ -42,7 +42,7 @@ const STOPPED_EARLY: &str = "stopped before the work was done";
 impl Rotation {
     /// Runs until SIGTERM or Ctrl-C, or with `once` until there is a certificate. It logs through `tracing`.
     pub fn run(&self) -> Result<(), Error> {
-        let stop = if self.once.is_some() { stop::requested_of_job(STOPPED_EARLY)? } else { stop::requested()? };
+        let stop = if self.once { stop::requested_of_job(STOPPED_EARLY)? } else { stop::requested()? };
         block_on(async {
             let (sender, wanted) = watch::channel(match &self.names {
                 Names::Fixed(template) => Ok(template.clone()),
@@ -51,29 +51,28 @@ impl Rotation {
             let store = Store::open(&self.folder, self.kind())?;
             let login = match (self.kind(), &self.names) {
                 (Kind::KubeletClient, Names::Fixed(template)) => {
-                    Some(Login::new(self, template, store.current_path()).await?)
+                    Some(Login::new(self, template, store.current_path())?)
                 }
-                _ => self.connection.config().await.map(|_| None)?,
+                _ => self.connection.config().map(|_| None)?,
             };
             let metrics = Arc::new(Metrics::new(self, &store));
             let reconciler = Reconciler::start(self, &store, login.as_ref(), &metrics, wanted.clone())?;
             let requester = Requester::new(self, &store, login.as_ref());
             let mut agent = Agent::new(self, &store, reconciler, requester, &metrics, wanted);
             if let Some(address) = self.metrics_address {
-                http::serve(address, metrics.clone()).await?;
+                http::serve(address, metrics.clone())?;
             }
-            let patience = self.once.unwrap_or_default();
             tokio::select! {
                 biased;
                 _ = stop => {
                     info!("stopping");
-                    return self.once.map_or(Ok(()), |_| Err(NoCertificate(STOPPED_EARLY.into()).into()));
+                    return if self.once { Err(NoCertificate(STOPPED_EARLY.into()).into()) } else { Ok(()) };
                 }
+                () = tokio::time::sleep(self.patience), if self.once => {}
                 result = agent.run() => return result,
                 never = addresses::follow(self, &sender) => match never {},
-                () = tokio::time::sleep(patience), if self.once.is_some() => {}
             }
-            let waited = describe_duration(patience);
+            let waited = describe_duration(self.patience);
             Err(NoCertificate(format!("no new certificate after {waited}: {}", agent.obstacle())).into())
         })
     }

@@ -14,7 +14,7 @@ use super::backoff::Backoff;
 use super::ca_file;
 use super::ca_file::CaFile;
 use super::current::{Current, Origin, Reason};
-use super::hook;
+use super::hook::Hook;
 use super::login::Login;
 use super::metrics::Metrics;
 use super::pair;
@@ -41,6 +41,7 @@ pub(super) struct Reconciler<'a> {
     /// How the last run of `--exec` failed.
     exec_problem: Option<String>,
     needs_exec: bool,
+    hook: Option<Hook>,
     /// Whether superseded files may be left, by a change or by an earlier run.
     needs_cleanup: bool,
     backoff: Backoff,
@@ -73,6 +74,7 @@ impl<'a> Reconciler<'a> {
             problem: None,
             exec_problem: None,
             needs_exec: store.state.get().exec_pending,
+            hook: None,
             needs_cleanup: true,
             backoff: Backoff::default(),
             next_attempt: Instant::now(),
@@ -143,7 +145,7 @@ impl<'a> Reconciler<'a> {
         self.adopt_replacement(now)?;
         self.write_current(now)?;
         self.write_pair()?;
-        self.write_kubeconfig(now).await?;
+        self.write_kubeconfig(now)?;
         self.finish_storing()?;
         self.notify_readers().await
     }
@@ -209,13 +211,13 @@ impl<'a> Reconciler<'a> {
         Ok(())
     }
 
-    async fn write_kubeconfig(&mut self, now: Timestamp) -> Result<(), Error> {
+    fn write_kubeconfig(&mut self, now: Timestamp) -> Result<(), Error> {
         let (Some(login), Names::Fixed(template)) = (self.login, &self.settings.names) else { return Ok(()) };
         login.restore_kubeconfig()?;
         let Some(current) = &mut self.current else { return Ok(()) };
         // A kubeconfig that works must not be pointed at a certificate that does not.
         if !current.is_in_kubeconfig && current.check_usable(template, &self.settings.options, now).is_ok() {
-            login.write_kubeconfig().await?;
+            login.write_kubeconfig()?;
             login.restore_kubeconfig()?;
             current.is_in_kubeconfig = true;
         }
@@ -249,25 +251,39 @@ impl<'a> Reconciler<'a> {
 
     /// Tells the servers that watch the files, and then runs `--exec`.
     async fn notify_readers(&mut self) -> Result<(), Error> {
-        if !self.needs_cleanup || self.current.is_none() {
+        if self.current.is_none() {
             return Ok(());
         }
-        let retired = self.retire_old_files().await;
-        if self.needs_exec {
-            self.exec_problem = hook::run(&self.settings.exec).await.err();
-            self.needs_exec = false;
-            if let Some(problem) = &self.exec_problem {
-                error!(error = &*printable(problem), "the program failed");
-            }
+        let retired = if self.needs_cleanup { self.retire_old_files().await } else { Ok(()) };
+        self.run_program().await?;
+        if self.needs_cleanup {
+            retired?;
+            self.store.state.update(|state| state.superseded.clear())?;
+            self.needs_cleanup = false;
         }
-        retired?;
-        self.store.state.update(|state| {
-            state.superseded.clear();
-            // After a failure with `--once`, the next run tries the program again.
-            state.exec_pending = self.exec_problem.is_some() && self.settings.once.is_some();
-        })?;
-        self.needs_cleanup = false;
         Ok(())
+    }
+
+    /// A change during one run of `--exec` is told by the next. Only `--once` waits for the end of a run.
+    async fn run_program(&mut self) -> io::Result<()> {
+        self.collect_program().await?;
+        if self.needs_exec && self.hook.is_none() {
+            self.needs_exec = false;
+            self.hook = Some(Hook::start(&self.settings.exec));
+        }
+        self.collect_program().await
+    }
+
+    async fn collect_program(&mut self) -> io::Result<()> {
+        let waits = self.settings.once || self.settings.exec.is_empty();
+        let Some(hook) = self.hook.take_if(|hook| waits || hook.has_ended()) else { return Ok(()) };
+        self.exec_problem = hook.outcome().await.err();
+        if let Some(problem) = &self.exec_problem {
+            error!(error = &*printable(problem), "the program failed");
+        }
+        // After a failure with `--once`, the next run tries the program again.
+        let is_pending = self.needs_exec || self.exec_problem.is_some() && self.settings.once;
+        self.store.state.update(|state| state.exec_pending = is_pending)
     }
 
     async fn retire_old_files(&self) -> io::Result<()> {

@@ -1,15 +1,17 @@
 //! Asking the cluster for one certificate.
 
-use csrkit::{AwsLc, CertificateInfo, Credential, SigningKey, Template};
+use csrkit::{AwsLc, CertificateInfo, Credential, SigningKey, Template, describe_duration, printable};
 use getrandom::SysRng;
 use kube::Config;
+use tokio::time::timeout;
 use tracing::info;
 
 use super::login::Login;
 use super::settings::Names;
 use super::settings::Rotation;
 use super::store::Store;
-use crate::client::api::{Api, ApiError};
+use crate::client::api::Api;
+use crate::client::error::ApiError;
 use crate::requester::submit::{Fault, NoCertificate, Order, Waiting};
 use crate::runtime::Error;
 
@@ -36,8 +38,8 @@ impl<'a> Requester<'a> {
         held: Option<CertificateInfo>,
     ) -> Result<Option<Credential>, Error> {
         let mut configs = match self.login {
-            Some(login) => login.configs(held, template).await?,
-            None => vec![self.settings.connection.config().await?],
+            Some(login) => login.configs(held, template)?,
+            None => vec![self.settings.connection.config()?],
         };
         loop {
             match self.obtain_with(configs.remove(0), template).await {
@@ -48,7 +50,7 @@ impl<'a> Requester<'a> {
     }
 
     async fn obtain_with(&mut self, config: Config, template: &Template) -> Result<Option<Credential>, Error> {
-        let api = Api::new(config, None).await?;
+        let api = Api::new(config).await?;
         let mut options = self.settings.options.clone();
         if self.settings.asks_requester {
             options = options.requester(&api.username().await?);
@@ -68,14 +70,22 @@ impl<'a> Requester<'a> {
         }
         let order = Order { request: &request, template, options: &options, key: &key };
         let name = &request.name;
-        let tell = |waiting| {
-            self.obstacle = match waiting {
-                Waiting::Approval => format!("the request needs approval: kubectl certificate approve {name}"),
-                Waiting::Signer => "the request is approved, and waits for its signer".into(),
+        let tell = |waiting: &Waiting| {
+            let why = waiting.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+            self.obstacle = match waiting.is_approved {
+                false => format!("the request needs approval{why}: kubectl certificate approve {name}"),
+                true => format!("the request is approved, and waits for its signer{why}"),
             };
-            info!(request = name, reason = self.obstacle, "waiting");
+            info!(request = name, reason = &*printable(&self.obstacle), "waiting");
         };
-        let refusal = match async { order.wait(&api, order.place(&api).await?, tell).await }.await {
+        let answer =
+            async { order.wait(&api, order.place(&api).await?, |error| error.retry_after.is_some(), tell).await };
+        // The key is kept, so that the next attempt waits for the same request, which a person may yet approve.
+        let Ok(answer) = timeout(self.settings.patience, answer).await else {
+            let waited = describe_duration(self.settings.patience);
+            return Err(NoCertificate(format!("no answer after {waited}: {}", self.obstacle)).into());
+        };
+        let refusal = match answer {
             Ok(credential) => return Ok(Some(credential)),
             Err(Fault::Api(error)) => return Err(error.into()),
             Err(Fault::NameTaken) if !is_new => Ok(None),

@@ -25,8 +25,10 @@ pub struct Rotation {
     /// A program and its arguments; empty for none.
     pub exec: Vec<OsString>,
     pub metrics_address: Option<SocketAddr>,
-    /// To stop with the first good certificate: how long to try.
-    pub once: Option<Duration>,
+    /// Whether to stop with the first good certificate.
+    pub once: bool,
+    /// How long a request may go unanswered; with `once`, how long to try in all.
+    pub patience: Duration,
     pub spelling: Spelling,
 }
 

@@ -2,14 +2,15 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::{String, ToString};
+use alloc::sync::Arc;
 use core::net::IpAddr;
 
 /// A cluster's Nodes, each with the addresses of its status.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Nodes {
-    addresses: BTreeMap<String, BTreeSet<String>>,
-    /// The Nodes that have each address.
-    claimants: BTreeMap<String, BTreeSet<String>>,
+    addresses: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
+    /// Each address, with a Node that has it. A node chooses how many it has, so the text is shared.
+    claims: BTreeSet<(Arc<str>, Arc<str>)>,
     control_plane: BTreeSet<String>,
 }
 
@@ -24,15 +25,14 @@ impl Nodes {
 
     /// Adds or replaces a Node, with its addresses of every type. Returns whether anything changed.
     pub fn set<'a>(&mut self, name: &str, addresses: impl IntoIterator<Item = &'a str>) -> bool {
-        let addresses: BTreeSet<String> = addresses.into_iter().map(normalised).collect();
+        let addresses: BTreeSet<Arc<str>> = addresses.into_iter().map(|address| normalised(address).into()).collect();
         if self.addresses.get(name) == Some(&addresses) {
             return false;
         }
         self.remove_addresses(name);
-        for address in &addresses {
-            self.claimants.entry(address.clone()).or_default().insert(name.into());
-        }
-        self.addresses.insert(name.into(), addresses);
+        let name = Arc::<str>::from(name);
+        self.claims.extend(addresses.iter().map(|address| (address.clone(), name.clone())));
+        self.addresses.insert(name, addresses);
         true
     }
 
@@ -48,11 +48,22 @@ impl Nodes {
         self.remove_addresses(name);
     }
 
+    /// The other Nodes that have one of this Node's addresses, or its name for an address. A change of it may end
+    /// their wait.
+    pub fn rivals<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let addresses = self.addresses.get(name).into_iter().flatten().cloned().chain([name.into()]);
+        addresses.flat_map(|address| self.claimants(address)).filter(move |other| *other != name)
+    }
+
+    fn claimants(&self, address: Arc<str>) -> impl Iterator<Item = &str> {
+        let from_there = self.claims.range((address.clone(), Arc::default())..);
+        from_there.take_while(move |(claimed, _)| *claimed == address).map(|(_, node)| &**node)
+    }
+
     fn remove_addresses(&mut self, name: &str) {
-        for address in self.addresses.remove(name).unwrap_or_default() {
-            if self.claimants.get_mut(&address).is_some_and(|nodes| nodes.remove(name) && nodes.is_empty()) {
-                self.claimants.remove(&address);
-            }
+        let Some((name, addresses)) = self.addresses.remove_entry(name) else { return };
+        for address in addresses {
+            self.claims.remove(&(address, name.clone()));
         }
     }
 
@@ -65,20 +76,14 @@ impl Nodes {
     }
 
     pub(super) fn has_address(&self, node: &str, address: &str) -> bool {
-        self.addresses.get(node).is_some_and(|addresses| addresses.contains(&normalised(address)))
+        self.addresses.get(node).is_some_and(|addresses| addresses.contains(&*normalised(address)))
     }
 
     /// Another Node that has this address, or is called so.
     pub(super) fn rival(&self, node: &str, address: &str) -> Option<&str> {
-        let address = normalised(address);
-        let namesake = self.addresses.get_key_value(&address).map(|(name, _)| name);
-        self.claimants
-            .get(&address)
-            .into_iter()
-            .flatten()
-            .chain(namesake)
-            .map(String::as_str)
-            .find(|other| *other != node)
+        let address = Arc::<str>::from(normalised(address));
+        let namesake = self.addresses.get_key_value(&address).map(|(name, _)| &**name);
+        self.claimants(address).chain(namesake).find(|other| *other != node)
     }
 }
 

@@ -1,22 +1,17 @@
 //! One pass of approval, for a person or a cron job.
 
-use std::pin::pin;
+use csrkit::{ApprovalAction, KUBELET_SERVING, Nodes, State};
 
-use csrkit::{ApprovalAction, Nodes};
-use futures_util::TryStreamExt;
-use k8s_openapi::api::core::v1::Node;
-use kube::ResourceExt;
-
-use super::decide;
-use super::handler::approval_message;
-use super::material::Loader;
+use super::approval::approval_message;
 use super::nodes::set_node;
-use super::reserved;
-use super::settings::Settings;
-use crate::client::api::{Api, Csr};
-use crate::client::stored::depends_on_nodes;
-use crate::runtime::Error;
-use crate::runtime::block_on;
+use super::{decide, reserved};
+use crate::client::api::Api;
+use crate::client::csr::{CSRS, Csr, Summary};
+use crate::client::node::NODES;
+use crate::client::object::Object;
+use crate::controller::material::Loader;
+use crate::controller::settings::Settings;
+use crate::runtime::{Error, block_on};
 
 /// What became of one pending request.
 pub enum Ruling {
@@ -37,11 +32,8 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
     block_on(async {
         let api = Api::connect(&settings.connection).await?;
         let mut nodes = Nodes::new();
-        let mut listed = pin!(api.list::<Node>());
-        while material.needs_nodes()
-            && let Some(node) = listed.try_next().await?
-        {
-            set_node(&mut nodes, &node);
+        if material.needs_nodes() {
+            api.list(&NODES.all(), |node| _ = set_node(&mut nodes, &node)).await?;
         }
 
         let reading = if material.needs_nodes() { Some(reserved::read(&api).await) } else { None };
@@ -50,15 +42,28 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
             Err(unreadable) => (None, Some(unreadable)),
         };
 
-        let mut requests = pin!(api.list::<Csr>());
-        while let Some(csr) = requests.try_next().await? {
+        // Each is fetched again for its turn, since together they may be too large to hold.
+        let (signers, mut pending) = (material.signers(), Vec::new());
+        let note = |object: Object| match object.decode() {
+            Ok(Summary { spec, status })
+                if status.state() != State::Pending || !signers.contains(&spec.signer_name) => {}
+            Ok(_) => pending.push(object.key),
+            Err(error) => {
+                report(&object.uid, Ruling::Error(format!("the request with this UID cannot be read: {error}")))
+            }
+        };
+        api.list(&CSRS.all(), note).await?;
+
+        for key in pending {
             let rule = async {
-                let decision = decide::approval(&csr, &material, &nodes, reserved.clone(), settings.spelling)?;
+                let Some(object) = api.find(CSRS, &key).await? else { return Ok(None) };
+                let csr = Csr::read(object)?;
+                let decision = decide::approval(&csr.request, &material, &nodes, reserved.clone(), settings.spelling)?;
                 if decision.action == ApprovalAction::Ignore {
                     return Ok::<_, Error>(None);
                 }
                 if let Some(error) = &unreadable
-                    && depends_on_nodes(&csr)
+                    && csr.signer == KUBELET_SERVING
                 {
                     return Ok(Some(Ruling::Pending(error.message.clone())));
                 }
@@ -71,7 +76,7 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
                 Ok(Some(Ruling::Approved(message.into())))
             };
             if let Some(ruling) = rule.await.unwrap_or_else(|error| Some(Ruling::Error(error.to_string()))) {
-                report(&csr.name_any(), ruling);
+                report(&key.name, ruling);
             }
         }
         // A cron job that can approve no serving request must not seem to succeed.

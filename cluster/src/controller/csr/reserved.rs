@@ -5,14 +5,20 @@
 use std::time::Instant;
 
 use csrkit::Reserved;
-use futures_util::TryStreamExt;
-use k8s_openapi::api::core::v1::{Endpoints, Service};
-use k8s_openapi::api::discovery::v1::EndpointSlice;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
-use crate::client::api::{Api, ApiError};
+use crate::client::api::Api;
+use crate::client::error::ApiError;
+use crate::client::object::{Key, Resource, Selection};
 
+pub(crate) const SERVICES: Resource = Resource::core("Service", "services");
+pub(crate) const ENDPOINTS: Resource = Resource::core("Endpoints", "endpoints");
+pub(crate) const SERVICE_CIDRS: Resource =
+    Resource { group: "networking.k8s.io", version: "v1", kind: "ServiceCIDR", plural: "servicecidrs" };
+pub(crate) const ENDPOINT_SLICES: Resource =
+    Resource { group: "discovery.k8s.io", version: "v1", kind: "EndpointSlice", plural: "endpointslices" };
 /// The Service by which pods reach the API server.
 pub(crate) const API_SERVICE: &str = "kubernetes";
 pub(crate) const API_SERVICE_NAMESPACE: &str = "default";
@@ -63,41 +69,73 @@ pub(crate) async fn read(api: &Api) -> Result<Reserved, Unreadable> {
     Reserved::new(&ranges, &certificate, &endpoints).map_err(|error| lasting(error.to_string()))
 }
 
-async fn service_ranges(api: &Api) -> Result<Vec<String>, ApiError> {
-    let ranges = match service_cidrs(api).await {
-        // Before 1.33 there is no such kind.
-        Err(error) if error.code == Some(404) => Vec::new(),
-        other => other?,
-    };
-    if !ranges.is_empty() {
-        return Ok(ranges);
-    }
-    let cluster_ips = |service: Service| service.spec.and_then(|spec| spec.cluster_ips).unwrap_or_default();
-    api.list::<Service>().map_ok(cluster_ips).try_concat().await
+/// Of a ServiceCIDR or a Service.
+#[derive(Deserialize)]
+struct Ranges {
+    spec: RangeSpec,
 }
 
-/// The API that k8s-openapi is pinned to has no type for these.
-async fn service_cidrs(api: &Api) -> Result<Vec<String>, ApiError> {
-    let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("networking.k8s.io", "v1", "ServiceCIDR"));
-    let objects = kube::Api::<DynamicObject>::all_with(api.client.clone(), &kind);
-    let listed = api.call(objects.list(&ListParams::default())).await?;
-    let cidrs = listed.iter().filter_map(|object| object.data["spec"]["cidrs"].as_array()).flatten();
-    Ok(cidrs.filter_map(|cidr| cidr.as_str()).map(String::from).collect())
+#[derive(Deserialize)]
+struct RangeSpec {
+    #[serde(default, alias = "clusterIPs")]
+    cidrs: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Slice {
+    endpoints: Option<Vec<Endpoint>>,
+}
+
+#[derive(Deserialize)]
+struct Endpoint {
+    addresses: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Endpoints {
+    subsets: Vec<Subset>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Subset {
+    addresses: Vec<Address>,
+    not_ready_addresses: Vec<Address>,
+}
+
+#[derive(Deserialize)]
+struct Address {
+    ip: String,
+}
+
+async fn service_ranges(api: &Api) -> Result<Vec<String>, ApiError> {
+    let mut holders: Vec<Ranges> = match read_all(api, SERVICE_CIDRS.all()).await {
+        // Before 1.33 there is no such kind.
+        Err(error) if error.is_not_found() => Vec::new(),
+        other => other?,
+    };
+    if holders.is_empty() {
+        holders = read_all(api, SERVICES.all()).await?;
+    }
+    Ok(holders.into_iter().flat_map(|holder| holder.spec.cidrs).collect())
 }
 
 /// Endpoints is deprecated, but on some clusters it is the original and the slices are its mirror.
 async fn api_endpoints(api: &Api) -> Result<Vec<String>, ApiError> {
-    let slices = kube::Api::<EndpointSlice>::namespaced(api.client.clone(), API_SERVICE_NAMESPACE);
-    let of_api_service = ListParams::default().labels(&format!("kubernetes.io/service-name={API_SERVICE}"));
-    let slices = api.call(slices.list(&of_api_service)).await?;
-    let mut addresses: Vec<String> =
-        slices.into_iter().flat_map(|slice| slice.endpoints).flat_map(|endpoint| endpoint.addresses).collect();
+    let slices = ENDPOINT_SLICES.within(API_SERVICE_NAMESPACE).label("kubernetes.io/service-name", API_SERVICE);
+    let slices: Vec<Slice> = read_all(api, slices).await?;
+    let sliced = slices.into_iter().filter_map(|slice| slice.endpoints).flatten().flat_map(|one| one.addresses);
 
-    let endpoints = kube::Api::<Endpoints>::namespaced(api.client.clone(), API_SERVICE_NAMESPACE);
-    let endpoints = api.call(endpoints.get_opt(API_SERVICE)).await?;
-    for subset in endpoints.and_then(|endpoints| endpoints.subsets).unwrap_or_default() {
-        let listed = [subset.addresses, subset.not_ready_addresses].into_iter().flatten().flatten();
-        addresses.extend(listed.map(|address| address.ip));
-    }
-    Ok(addresses)
+    let endpoints = api.get(ENDPOINTS, &Key::new(API_SERVICE_NAMESPACE, API_SERVICE)).await?;
+    let Endpoints { subsets } = endpoints.map(|object| object.decode()).transpose()?.unwrap_or_default();
+    let listed = subsets.into_iter().flat_map(|subset| subset.addresses.into_iter().chain(subset.not_ready_addresses));
+    Ok(sliced.chain(listed.map(|address| address.ip)).collect())
+}
+
+/// None is passed over, since a node could then claim what it holds.
+async fn read_all<T: DeserializeOwned>(api: &Api, selection: Selection) -> Result<Vec<T>, ApiError> {
+    let mut found = Vec::new();
+    api.list(&selection, |object| found.push(object.decode())).await?;
+    Ok(found.into_iter().collect::<Result<_, _>>()?)
 }

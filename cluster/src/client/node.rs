@@ -1,0 +1,54 @@
+//! What we read of a Node.
+
+use std::collections::BTreeMap;
+
+use csrkit::Nodes;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::object::Resource;
+
+pub(crate) const NODES: Resource = Resource::core("Node", "nodes");
+/// A node writes its own addresses. The largest cloud machines have about 750.
+const MOST_ADDRESSES: usize = 1024;
+const MOST_ADDRESS_BYTES: usize = 32 << 10;
+
+#[derive(Deserialize)]
+pub(crate) struct Node {
+    metadata: Metadata,
+    #[serde(default)]
+    status: Status,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    labels: Option<BTreeMap<String, IgnoredAny>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Status {
+    addresses: Option<Vec<Address>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Address {
+    r#type: String,
+    address: String,
+}
+
+impl Node {
+    /// Each after its type.
+    pub(crate) fn addresses(&self) -> impl Iterator<Item = (&str, &str)> {
+        let listed = self.status.addresses.iter().flatten().map(|entry| (&*entry.r#type, &*entry.address));
+        let mut bytes = 0;
+        listed.take(MOST_ADDRESSES).take_while(move |(_, address)| {
+            bytes += address.len();
+            bytes <= MOST_ADDRESS_BYTES
+        })
+    }
+
+    pub(crate) fn is_control_plane(&self) -> bool {
+        self.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key(Nodes::CONTROL_PLANE_LABEL))
+    }
+}

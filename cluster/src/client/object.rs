@@ -1,0 +1,243 @@
+//! Objects as the API server sends them.
+//!
+//! An object stays JSON, and each reader decodes only the fields that it uses. So no other field can
+//! make it unreadable, and a write sends back what we do not know as it came.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use csrkit::{Timestamp, printable};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use tracing::warn;
+
+/// Only a CertificateSigningRequest can have a longer name, and no URL would hold that.
+const LONGEST_NAME: usize = 4096;
+const SHOWN_NAME_CHARS: usize = 253;
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+
+/// A kind of object, in one version of its API.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Resource {
+    /// Empty for the core group.
+    pub(crate) group: &'static str,
+    pub(crate) version: &'static str,
+    pub(crate) kind: &'static str,
+    pub(crate) plural: &'static str,
+}
+
+/// Which object of a kind.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Key {
+    /// Empty for a kind that has none.
+    pub(crate) namespace: String,
+    pub(crate) name: String,
+}
+
+/// Which objects of a kind.
+#[derive(Clone)]
+pub(crate) struct Selection {
+    pub(crate) resource: Resource,
+    namespace: String,
+    query: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct Object {
+    pub(crate) key: Key,
+    pub(crate) uid: String,
+    pub(crate) resource_version: String,
+    pub(crate) created: Option<Timestamp>,
+    json: Box<RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    namespace: String,
+    name: String,
+    uid: String,
+    resource_version: String,
+    #[serde(deserialize_with = "any_time")]
+    creation_timestamp: Option<Timestamp>,
+}
+
+/// The fields of a JSON object, each still unread.
+pub(crate) type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
+impl Resource {
+    pub(crate) const fn core(kind: &'static str, plural: &'static str) -> Self {
+        Self { group: "", version: "v1", kind, plural }
+    }
+
+    pub(crate) fn api_version(self) -> String {
+        if self.group.is_empty() { self.version.into() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    /// An empty `namespace` is all of them.
+    pub(crate) fn path(self, namespace: &str) -> String {
+        let root = if self.group.is_empty() { "api" } else { "apis" };
+        let scope = if namespace.is_empty() { String::new() } else { format!("namespaces/{}/", escaped(namespace)) };
+        format!("/{root}/{}/{scope}{}", self.api_version(), self.plural)
+    }
+
+    pub(crate) fn path_of(self, key: &Key) -> String {
+        format!("{}/{}", self.path(&key.namespace), escaped(&key.name))
+    }
+
+    pub(crate) fn all(self) -> Selection {
+        self.within("")
+    }
+
+    pub(crate) fn within(self, namespace: &str) -> Selection {
+        Selection { resource: self, namespace: namespace.into(), query: String::new() }
+    }
+
+    /// It takes the right to list, and not the right to get.
+    pub(crate) fn only(self, key: &Key) -> Selection {
+        self.within(&key.namespace).field("metadata.name", &key.name)
+    }
+}
+
+impl Key {
+    pub(crate) fn new(namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), name: name.into() }
+    }
+
+    pub(crate) fn named(name: &str) -> Self {
+        Self::new("", name)
+    }
+}
+
+/// Fit for a log.
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{}{slash}{}", self.namespace, printable(&self.name))
+    }
+}
+
+impl Selection {
+    pub(crate) fn field(self, field: &str, value: &str) -> Self {
+        let value = value.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=");
+        self.with("fieldSelector", &format!("{field}={value}"))
+    }
+
+    pub(crate) fn label(self, label: &str, value: &str) -> Self {
+        self.with("labelSelector", &format!("{label}={value}"))
+    }
+
+    pub(super) fn with(mut self, parameter: &str, value: &str) -> Self {
+        let separator = if self.query.is_empty() { '?' } else { '&' };
+        self.query += &format!("{separator}{parameter}={}", escaped(value));
+        self
+    }
+
+    pub(super) fn path(&self) -> String {
+        self.resource.path(&self.namespace) + &self.query
+    }
+}
+
+impl Object {
+    pub(crate) fn new(json: Box<RawValue>) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            metadata: Metadata,
+        }
+        let Head { metadata: Metadata { namespace, name, uid, resource_version, creation_timestamp } } =
+            serde_json::from_str(json.get())?;
+        Ok(Self { key: Key { namespace, name }, uid, resource_version, created: creation_timestamp, json })
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.json.get().len()
+    }
+
+    pub(crate) fn decode<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
+        if self.key.name.len() > LONGEST_NAME {
+            return Err(serde::de::Error::custom(format!("its name is longer than {LONGEST_NAME} bytes")));
+        }
+        serde_json::from_str(self.json.get())
+    }
+
+    /// Names in the log an object that cannot be read.
+    pub(crate) fn decode_or_pass_over<'a, T: Deserialize<'a>>(&'a self, resource: Resource) -> Option<T> {
+        let pass_over = |error: &serde_json::Error| {
+            let name: String = self.key.to_string().chars().take(SHOWN_NAME_CHARS).collect();
+            warn!(kind = resource.kind, name, uid = self.uid, %error, "passing over an object that cannot be read");
+        };
+        self.decode().inspect_err(pass_over).ok()
+    }
+
+    /// They are a third of a small object, and the API server keeps its own when an update has none.
+    pub(crate) fn without_managed_fields(mut self) -> Self {
+        if let Ok(json) = self.edited("metadata", "managedFields", None::<()>) {
+            self.json = json;
+        }
+        self
+    }
+
+    /// The body of an update that sets or removes one field of `part`, such as of the status. Its resourceVersion
+    /// makes the update lose a race rather than overwrite.
+    pub(crate) fn edited(
+        &self,
+        part: &str,
+        field: &str,
+        value: Option<impl Serialize>,
+    ) -> serde_json::Result<Box<RawValue>> {
+        let whole: Fields<'_> = serde_json::from_str(self.json.get())?;
+        let value = value.as_ref().map(to_raw_value).transpose()?;
+        let mut fields: Fields<'_> = serde_json::from_str(whole.get(part).map_or("{}", |json| json.get()))?;
+        match &value {
+            Some(value) => fields.insert(field.into(), value),
+            None => fields.remove(field),
+        };
+        replaced(whole, part, fields)
+    }
+
+    /// The same for a whole `part`.
+    pub(crate) fn with(&self, part: &str, value: impl Serialize) -> serde_json::Result<Box<RawValue>> {
+        replaced(serde_json::from_str(self.json.get())?, part, value)
+    }
+}
+
+fn replaced(whole: Fields<'_>, part: &str, value: impl Serialize) -> serde_json::Result<Box<RawValue>> {
+    let value = to_raw_value(&value)?;
+    let mut whole: Fields<'_> = whole;
+    whole.insert(part.into(), &value);
+    to_raw_value(&whole)
+}
+
+/// A time before 1970 counts as its start.
+pub(crate) fn any_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    let read = |text: String| if text.as_str() < "1970" { Timestamp::from_unix(0).ok() } else { text.parse().ok() };
+    Ok(Option::deserialize(deserializer)?.and_then(read))
+}
+
+fn escaped(text: &str) -> impl fmt::Display {
+    utf8_percent_encode(text, ESCAPED)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_update_keeps_every_other_field_as_it_came() {
+        let deep = "[".repeat(200) + &"]".repeat(200);
+        let json = format!(r#"{{"metadata":{{"managedFields":{deep},"name":"a","x":1.10}},"new":{deep}}}"#);
+        let object = Object::new(RawValue::from_string(json).unwrap()).unwrap().without_managed_fields();
+        assert_eq!(
+            object.edited("status", "certificate", Some("c")).unwrap().get(),
+            format!(r#"{{"metadata":{{"name":"a","x":1.10}},"new":{deep},"status":{{"certificate":"c"}}}}"#)
+        );
+    }
+
+    #[test]
+    fn a_name_stays_a_name_in_a_path_and_a_selector() {
+        let (pods, key) = (Resource::core("Pod", "pods"), Key::new("shop", "a b?,="));
+        assert_eq!(pods.path_of(&key), "/api/v1/namespaces/shop/pods/a%20b%3F%2C%3D");
+        assert!(pods.only(&key).path().ends_with("/pods?fieldSelector=metadata.name%3Da%20b%3F%5C%2C%5C%3D"));
+    }
+}

@@ -1,0 +1,144 @@
+//! Staying logged in: the kubeconfig and its files are read again, and its plugin is run again.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use csrkit::{Timestamp, printable};
+use kube::Config;
+use tracing::{info, warn};
+
+use super::connection::Origin;
+use super::credentials::{self, Credentials, Source};
+use super::error::ApiError;
+use super::exec_plugin;
+use super::transport::Transport;
+
+const BETWEEN_READINGS: Duration = Duration::from_secs(30);
+/// Many calls may fail at once, and for long.
+const BETWEEN_READINGS_IN_DOUBT: Duration = Duration::from_secs(1);
+/// A credential must not expire while a call is on its way.
+const EXPIRY_MARGIN_SECONDS: i64 = 10;
+
+#[derive(Clone)]
+pub(super) struct Session {
+    pub(super) origin: Option<Origin>,
+    pub(super) config: Config,
+    credentials: Credentials,
+    /// Set while the credentials are a plugin's.
+    lease: Option<PluginLease>,
+    transport: Arc<Transport>,
+    read_at: Instant,
+    /// Why the last reading failed.
+    problem: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct PluginLease {
+    expiry: Option<Timestamp>,
+}
+
+/// What the last call makes us doubt.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Doubt {
+    /// It got no answer, as when either side does not trust the other's certificate.
+    Files,
+    /// It was answered with 401.
+    Credentials,
+}
+
+impl Session {
+    pub(super) async fn open(config: Config, origin: Option<Origin>) -> Result<Self, String> {
+        let (credentials, lease) = log_in(&config, None).await?;
+        let transport = connect(&config, &credentials)?;
+        Ok(Self { origin, config, credentials, lease, transport, read_at: Instant::now(), problem: None })
+    }
+
+    /// The one to use for the next call.
+    pub(super) async fn transport(&mut self) -> Result<Arc<Transport>, ApiError> {
+        let unusable = |problem: String| ApiError::new(None, &problem);
+        // A plugin that caches may go on giving a credential that is about to expire.
+        let margin = if self.read_at.elapsed() < BETWEEN_READINGS_IN_DOUBT { 0 } else { EXPIRY_MARGIN_SECONDS };
+        if self.lease.is_some_and(|lease| lease.ends_within(margin)) {
+            self.read_again(true).await.map_err(unusable)?;
+        } else if self.read_at.elapsed() >= BETWEEN_READINGS {
+            self.try_reading_again(false).await;
+        }
+        if self.transport.abandoned.is_cancelled() {
+            self.reconnect().map_err(unusable)?;
+        }
+        Ok(self.transport.clone())
+    }
+
+    /// Returns whether there is now another transport than the one that was `used`.
+    pub(super) async fn doubt(&mut self, used: &Arc<Transport>, doubt: Doubt) -> bool {
+        if Arc::ptr_eq(used, &self.transport) && self.read_at.elapsed() >= BETWEEN_READINGS_IN_DOUBT {
+            self.try_reading_again(doubt == Doubt::Credentials).await;
+        }
+        !Arc::ptr_eq(used, &self.transport)
+    }
+
+    pub(super) fn reconnect(&mut self) -> Result<(), String> {
+        self.transport = connect(&self.config, &self.credentials)?;
+        Ok(())
+    }
+
+    /// A file may be half replaced, or gone on purpose, while what it held is still good.
+    async fn try_reading_again(&mut self, runs_plugin: bool) {
+        let problem = self.read_again(runs_plugin).await.err();
+        if let Some(error) = problem.as_ref().filter(|_| problem != self.problem) {
+            warn!(error = &*printable(error), "cannot read the credentials again");
+        }
+        self.problem = problem;
+    }
+
+    async fn read_again(&mut self, runs_plugin: bool) -> Result<(), String> {
+        self.read_at = Instant::now();
+        let config = match self.origin.as_ref().and_then(Origin::read_again) {
+            Some(Ok(config)) if config.cluster_url == self.config.cluster_url => Ok(config),
+            Some(Ok(_)) => Err("the kubeconfig now names another server, which takes a restart".into()),
+            Some(Err(problem)) => Err(problem),
+            None => Ok(self.config.clone()),
+        };
+        // What the kubeconfig once named can still be read, or run.
+        self.use_config(config.clone().unwrap_or_else(|_| self.config.clone()), runs_plugin).await?;
+        if runs_plugin { Ok(()) } else { config.map(drop) }
+    }
+
+    async fn use_config(&mut self, config: Config, runs_plugin: bool) -> Result<(), String> {
+        let kept = self.lease.filter(|_| !runs_plugin).map(|lease| (&self.credentials, lease));
+        let (credentials, lease) = log_in(&config, kept).await?;
+        if credentials != self.credentials || config.root_cert != self.config.root_cert {
+            self.transport = connect(&config, &credentials)?;
+            info!("using new credentials");
+        }
+        (self.config, self.credentials, self.lease, self.read_at) = (config, credentials, lease, Instant::now());
+        Ok(())
+    }
+}
+
+impl PluginLease {
+    fn ends_within(self, seconds: i64) -> bool {
+        let now = Timestamp::now().ok();
+        self.expiry.zip(now).is_some_and(|(end, now)| now.unix() + seconds >= end.unix())
+    }
+}
+
+/// `kept` is what the plugin gave last, if that will still do.
+async fn log_in(
+    config: &Config,
+    kept: Option<(&Credentials, PluginLease)>,
+) -> Result<(Credentials, Option<PluginLease>), String> {
+    Ok(match (credentials::read(config)?, kept) {
+        (Source::Given(credentials), _) => (credentials, None),
+        (Source::Plugin(_), Some((credentials, lease))) => (credentials.clone(), Some(lease)),
+        (Source::Plugin(plugin), None) => {
+            let status = exec_plugin::run(plugin).await?;
+            let lease = PluginLease { expiry: status.expiration_timestamp };
+            (Credentials::of_plugin(status)?, Some(lease))
+        }
+    })
+}
+
+fn connect(config: &Config, credentials: &Credentials) -> Result<Arc<Transport>, String> {
+    Transport::new(config, credentials).map(Arc::new).map_err(|error| error.to_string())
+}

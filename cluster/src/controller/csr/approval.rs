@@ -1,0 +1,147 @@
+//! A pending request's turn: approve it, or say why not.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use csrkit::{ApprovalAction, ApprovalDecision, KUBELET_SERVING, Reserved};
+
+use super::decide;
+use super::nodes::{NodeState, NodeView};
+use super::reserved::{ReservedCache, Unreadable};
+use crate::client::api::Api;
+use crate::client::csr::Csr;
+use crate::client::error::ApiError;
+use crate::client::reviews::User;
+use crate::controller::context::Context;
+use crate::controller::metrics::Wait;
+use crate::controller::runner::{Next, Turn};
+
+const RESERVED_MAX_AGE: Duration = Duration::from_secs(10);
+const REFUSAL_MAX_AGE: Duration = Duration::from_secs(3);
+
+pub(super) struct Approval<'a> {
+    context: &'a Context<'a>,
+    pub(super) nodes: NodeView,
+    reserved: ReservedCache,
+    refusals: RefCell<Refusals>,
+}
+
+/// Whom reviews have just refused, so that a requester's thousand retries cost one. A yes is never remembered.
+struct Refusals {
+    since: Instant,
+    refused: HashSet<(User, Vec<&'static str>)>,
+}
+
+impl<'a> Approval<'a> {
+    pub(super) fn new(context: &'a Context<'a>) -> Self {
+        let refusals = Refusals { since: Instant::now(), refused: HashSet::new() }.into();
+        Self { context, nodes: NodeView::default(), reserved: ReservedCache::default(), refusals }
+    }
+
+    pub(super) async fn approve(&self, csr: &Csr, turn: &mut Turn<'_>) -> Next {
+        let is_serving = csr.signer == KUBELET_SERVING && self.context.material().needs_nodes();
+        let decision =
+            if is_serving { self.decide_serving(csr, turn).await } else { self.decide(csr, turn, None).await };
+        let decision = match decision {
+            Ok(decision) if decision.action == ApprovalAction::Ignore => return turn.pass(Wait::NeedsApproval),
+            Ok(decision) => decision,
+            Err(next) => return next,
+        };
+        let result = match self.message(csr, &decision, turn.attempts() > 0).await {
+            Ok(Some(message)) => self.context.api.approve(csr, message).await.map(|()| message),
+            Ok(None) => {
+                // No watch tells of a new role binding, or of an address that is no longer reserved.
+                let is_polled = is_serving || decision.action == ApprovalAction::Review;
+                return turn.pending(&decision.message, if is_polled { Next::Retry } else { Next::Wait }).await;
+            }
+            Err(error) => Err(error),
+        };
+        match result {
+            Ok(message) => turn.log("approved", message),
+            Err(error) => return turn.after_error(Wait::NotApproved, &error).await,
+        }
+        Next::Forget
+    }
+
+    async fn message<'d>(
+        &self,
+        csr: &Csr,
+        decision: &'d ApprovalDecision,
+        is_retry: bool,
+    ) -> Result<Option<&'d str>, ApiError> {
+        let question = (csr.requester.clone(), decision.reviews.iter().map(|review| review.subresource).collect());
+        let is_review = decision.action == ApprovalAction::Review;
+        if is_review && is_retry && self.refusals.borrow_mut().recent().contains(&question) {
+            return Ok(None);
+        }
+        let message = approval_message(self.context.api, csr, decision).await?;
+        if is_review && message.is_none() {
+            self.refusals.borrow_mut().recent().insert(question);
+        }
+        Ok(message)
+    }
+
+    /// A recent reading of what is reserved is enough to wait, but only a new one is enough to approve.
+    async fn decide_serving(&self, csr: &Csr, turn: &mut Turn<'_>) -> Result<ApprovalDecision, Next> {
+        let start = Instant::now();
+        let recent = self.reserved.get(self.context.api, |began| began.elapsed() < RESERVED_MAX_AGE).await;
+        let decision = self.decide_with_nodes(csr, turn, recent).await?;
+        if decision.action != ApprovalAction::Approve {
+            return Ok(decision);
+        }
+        let new = self.reserved.get(self.context.api, |began| began >= start).await;
+        self.decide_with_nodes(csr, turn, new).await
+    }
+
+    async fn decide_with_nodes(
+        &self,
+        csr: &Csr,
+        turn: &mut Turn<'_>,
+        reserved: Result<Reserved, Unreadable>,
+    ) -> Result<ApprovalDecision, Next> {
+        match (self.nodes.state(), reserved) {
+            (NodeState::Current, Ok(reserved)) => self.decide(csr, turn, Some(reserved)).await,
+            (NodeState::Loading, _) => Err(Next::Wait),
+            (NodeState::Unavailable(error), _) => Err(turn.stuck(Wait::NotApproved, &error, Next::Wait).await),
+            (NodeState::Current, Err(error)) => {
+                Err(turn.retry(Wait::NotApproved, &error.message, error.is_lasting).await)
+            }
+        }
+    }
+
+    async fn decide(
+        &self,
+        csr: &Csr,
+        turn: &mut Turn<'_>,
+        reserved: Option<Reserved>,
+    ) -> Result<ApprovalDecision, Next> {
+        let (material, spelling) = (self.context.material(), self.context.settings.spelling);
+        let decision = decide::approval(&csr.request, &material, &self.nodes.nodes(), reserved, spelling);
+        match decision {
+            Ok(decision) => Ok(decision),
+            Err(error) => Err(turn.stuck(Wait::NotApproved, &error.to_string(), Next::Wait).await),
+        }
+    }
+}
+
+impl Refusals {
+    fn recent(&mut self) -> &mut HashSet<(User, Vec<&'static str>)> {
+        if self.since.elapsed() >= REFUSAL_MAX_AGE {
+            *self = Self { since: Instant::now(), refused: HashSet::new() };
+        }
+        &mut self.refused
+    }
+}
+
+/// The message to approve with, if the request is to be approved.
+pub(super) async fn approval_message<'d>(
+    api: &Api,
+    csr: &Csr,
+    decision: &'d ApprovalDecision,
+) -> Result<Option<&'d str>, ApiError> {
+    if decision.action == ApprovalAction::Approve {
+        return Ok(Some(&decision.message));
+    }
+    Ok(api.first_allowed(&csr.requester, &decision.reviews).await?.map(|review| review.message))
+}

@@ -1,0 +1,54 @@
+//! Deleting old requests.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use csrkit::objects::CertificateSigningRequest;
+use csrkit::{Timestamp, is_due_for_deletion};
+use tracing::{info, warn};
+
+use crate::client::csr::{CSRS, Summary, metadata};
+use crate::client::object::Object;
+use crate::controller::context::Context;
+use crate::runtime::Error;
+
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(3600);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(30);
+
+pub(crate) async fn clean(context: &Context<'_>) -> Infallible {
+    loop {
+        let result = sweep(context).await.inspect_err(|error| warn!(%error, "cannot delete old requests"));
+        tokio::time::sleep(if result.is_ok() { BETWEEN_SWEEPS } else { PAUSE_AFTER_ERROR }).await;
+    }
+}
+
+/// A request that a webhook or a policy protects is named, and does not shield those after it.
+async fn sweep(context: &Context<'_>) -> Result<(), Error> {
+    let now = Timestamp::now()?;
+    let mut due = Vec::new();
+    let consider = |object: Object| {
+        let Some(Summary { spec, status }) = object.decode_or_pass_over(CSRS) else { return };
+        let request = CertificateSigningRequest { metadata: metadata(&object), status, ..Default::default() };
+        if is_due_for_deletion(&request, now) {
+            due.push((object.key, object.uid, spec.signer_name));
+        }
+    };
+    context.api.list(&CSRS.all(), consider).await?;
+
+    let mut last_failure = None;
+    for (key, uid, signer) in due {
+        match context.api.delete_csr(&key, &uid).await {
+            Ok(()) => {
+                context.metrics.count(&signer, "deleted");
+                info!(request = %key, signer, "deleted");
+            }
+            Err(error) if error.is_lost_race() => {}
+            Err(error) if error.code.is_none() || error.is_unauthorized() => return Err(error.into()),
+            Err(error) => {
+                warn!(request = %key, %error, "cannot delete");
+                last_failure = last_failure.or(error.is_transient().then_some(error));
+            }
+        }
+    }
+    last_failure.map_or(Ok(()), |error| Err(error.into()))
+}

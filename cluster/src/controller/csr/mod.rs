@@ -1,0 +1,63 @@
+//! CertificateSigningRequests: signing, approving and deleting them.
+
+mod approval;
+mod cleaner;
+mod decide;
+mod nodes;
+mod once;
+mod reserved;
+mod signing;
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+
+use approval::Approval;
+pub(super) use cleaner::clean;
+use csrkit::{KUBELET_SERVING, State};
+pub use once::{Ruling, approve_once};
+pub(super) use reserved::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS, SERVICES};
+
+use super::context::Context;
+use super::runner::{Kind, Next, Runner, Ticket, Turn};
+use crate::client::csr::{CSRS, Csr, Summary};
+use crate::client::object::Object;
+
+struct Requests<'a> {
+    context: &'a Context<'a>,
+    signers: BTreeSet<String>,
+    approval: Approval<'a>,
+}
+
+pub(super) async fn run(context: &Context<'_>) -> Infallible {
+    let material = context.material();
+    let requests = Requests { context, signers: material.signers(), approval: Approval::new(context) };
+    let runner = Runner::new(context, CSRS.all(), material.signers());
+    tokio::select! {
+        never = runner.run(&requests) => never,
+        never = requests.approval.nodes.follow(context, &runner), if material.needs_nodes() => never,
+    }
+}
+
+impl Kind for Requests<'_> {
+    /// This only spares work and memory: the core refuses a request in any other state too.
+    fn ticket(&self, object: &Object) -> Option<Ticket> {
+        let Summary { spec, status } = object.decode_or_pass_over(CSRS)?;
+        let state = status.state();
+        let depends_on_nodes = spec.signer_name == KUBELET_SERVING && state == State::Pending;
+        (matches!(state, State::Pending | State::Approved) && self.signers.contains(&spec.signer_name)).then(|| {
+            Ticket {
+                concern: depends_on_nodes.then(|| nodes::concern_of(&spec.username).into()),
+                signer: spec.signer_name.into(),
+                requester: spec.username.into(),
+            }
+        })
+    }
+
+    async fn handle(&self, object: Object, turn: &mut Turn<'_>) -> Next {
+        match Csr::read_or_pass_over(object) {
+            Some(csr) if csr.state() == State::Approved => signing::sign(self.context, &csr, turn).await,
+            Some(csr) if csr.state() == State::Pending => self.approval.approve(&csr, turn).await,
+            _ => Next::Forget,
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! The requests that still need something, and when each is due.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use csrkit::Timestamp;
+use tokio::time::Instant;
+use tokio_util::time::{DelayQueue, delay_queue};
+
+use super::lanes::Lanes;
+use super::turn::{History, Next};
+use crate::client::object::{Key, Object};
+use crate::controller::metrics::Wait;
+
+const FIRST_DELAY: Duration = Duration::from_millis(200);
+const LONGEST_DELAY: Duration = Duration::from_secs(30);
+/// An ordinary request has 2 to 5 kB. Larger ones are not kept, and are worked on one at a time.
+const LARGE_BYTES: usize = 32 << 10;
+/// What does not fit is fetched again for its turn.
+const KEPT_BYTES: usize = 20 << 20;
+/// A turn costs time by the request's size, so it earns a rest by that size: a fifth of a second for a usual one.
+const REST_FOR_EACH_BYTE: Duration = Duration::from_micros(100);
+
+/// What the queue knows of a request.
+pub(crate) struct Ticket {
+    pub(crate) signer: Rc<str>,
+    /// Those who take turns with each other.
+    pub(crate) requester: Rc<str>,
+    /// What it waits on in the cluster, as a path that ends in a slash.
+    pub(crate) concern: Option<Rc<str>>,
+}
+
+/// A turn. Its request is not handed out again before `finish`.
+pub(super) struct Job {
+    pub(super) key: Rc<Key>,
+    pub(super) signer: Rc<str>,
+    /// None if it must be fetched.
+    pub(super) object: Option<Rc<Object>>,
+    pub(super) history: History,
+    version: Rc<str>,
+    line: LineName,
+}
+
+pub(super) struct Queue {
+    at_once: usize,
+    event_period: Duration,
+    entries: HashMap<Rc<Key>, Entry>,
+    concerns: BTreeSet<(Rc<str>, Rc<Key>)>,
+    lines: BTreeMap<LineName, Line>,
+    /// With whether the facts have changed since each began.
+    running: HashMap<Rc<Key>, bool>,
+    timers: DelayQueue<Rc<Key>>,
+    kept_bytes: usize,
+}
+
+/// Each signer has a line, so that a slow one holds up no other. Large requests share the one without a name.
+type LineName = Option<Rc<str>>;
+
+#[derive(Default)]
+struct Line {
+    due: Lanes<Rc<Key>>,
+    running: usize,
+}
+
+struct Entry {
+    ticket: Ticket,
+    version: Rc<str>,
+    created: Option<Timestamp>,
+    size: usize,
+    kept: Option<Rc<Object>>,
+    history: History,
+    is_due: bool,
+    /// False from the start of a list until that brings it again.
+    is_listed: bool,
+    rests_until: Instant,
+    timer: Option<delay_queue::Key>,
+}
+
+impl Queue {
+    pub(super) fn new(at_once: usize, event_period: Duration) -> Self {
+        Self {
+            at_once,
+            event_period,
+            entries: HashMap::new(),
+            concerns: BTreeSet::new(),
+            lines: BTreeMap::new(),
+            running: HashMap::new(),
+            timers: DelayQueue::new(),
+            kept_bytes: 0,
+        }
+    }
+
+    pub(super) fn put(&mut self, object: Object, ticket: Ticket) {
+        if let Some(entry) = self.entries.get_mut(&object.key).filter(|old| *old.version == object.resource_version) {
+            entry.is_listed = true;
+            return;
+        }
+        self.remove(&object.key);
+        let (key, size) = (Rc::new(object.key.clone()), object.size());
+        let (version, created) = (object.resource_version.as_str().into(), object.created);
+        let has_room = size < LARGE_BYTES && self.kept_bytes + size <= KEPT_BYTES;
+        let kept = has_room.then(|| Rc::new(object.without_managed_fields()));
+        self.kept_bytes += kept.as_ref().map_or(0, |object| object.size());
+        self.concerns.extend(ticket.concern.clone().map(|concern| (concern, key.clone())));
+        let (history, rests_until) = (History::default(), Instant::now());
+        let entry = Entry {
+            ticket,
+            version,
+            created,
+            size,
+            kept,
+            history,
+            is_due: false,
+            is_listed: true,
+            rests_until,
+            timer: None,
+        };
+        self.entries.insert(key.clone(), entry);
+        self.make_due(key);
+    }
+
+    pub(super) fn remove(&mut self, key: &Key) {
+        let Some((key, entry)) = self.entries.remove_entry(key) else { return };
+        self.kept_bytes -= entry.kept.map_or(0, |object| object.size());
+        if let Some(timer) = entry.timer {
+            self.timers.remove(&timer);
+        }
+        if let Some(concern) = entry.ticket.concern {
+            self.concerns.remove(&(concern, key));
+        }
+    }
+
+    pub(super) fn begin_list(&mut self) {
+        self.entries.values_mut().for_each(|entry| entry.is_listed = false);
+    }
+
+    pub(super) fn end_list(&mut self) {
+        let gone: Vec<_> =
+            self.entries.iter().filter(|(_, entry)| !entry.is_listed).map(|(key, _)| key.clone()).collect();
+        gone.iter().for_each(|key| self.remove(key));
+    }
+
+    pub(super) fn wake_all(&mut self) {
+        Vec::from_iter(self.entries.keys().cloned()).into_iter().for_each(|key| self.wake(key));
+    }
+
+    pub(super) fn wake_concerning(&mut self, start: &str) {
+        let from_there = self.concerns.range((Rc::from(start), Rc::default())..);
+        let concerned = from_there.take_while(|(concern, _)| concern.starts_with(start)).map(|(_, key)| key.clone());
+        Vec::from_iter(concerned).into_iter().for_each(|key| self.wake(key));
+    }
+
+    /// Ready once a request has fallen due.
+    pub(super) fn poll_timers(&mut self, task: &mut Context<'_>) -> Poll<()> {
+        let Poll::Ready(Some(expired)) = self.timers.poll_expired(task) else { return Poll::Pending };
+        let key = expired.into_inner();
+        if let Some(entry) = self.entries.get_mut(&key) {
+            entry.timer = None;
+        }
+        self.make_due(key);
+        Poll::Ready(())
+    }
+
+    pub(super) fn waiting(&self) -> impl Iterator<Item = (&Ticket, Wait, Option<Timestamp>)> {
+        self.entries.values().map(|entry| (&entry.ticket, entry.history.wait, entry.created))
+    }
+
+    pub(super) fn start(&mut self) -> Option<Job> {
+        for (name, line) in &mut self.lines {
+            while line.running < if name.is_some() { self.at_once } else { 1 }
+                && let Some(key) = line.due.pop()
+            {
+                // A lane may still hold a request that has gone, or that has had its turn in another.
+                let Some(entry) = self.entries.get_mut(&key).filter(|entry| entry.is_due) else { continue };
+                entry.is_due = false;
+                line.running += 1;
+                self.running.insert(key.clone(), false);
+                return Some(Job {
+                    key,
+                    signer: entry.ticket.signer.clone(),
+                    object: entry.kept.clone(),
+                    history: entry.history.clone(),
+                    version: entry.version.clone(),
+                    line: name.clone(),
+                });
+            }
+        }
+        None
+    }
+
+    pub(super) fn finish(&mut self, Job { key, mut history, version, line, .. }: Job, next: Next) {
+        self.lines.entry(line).or_default().running -= 1;
+        let is_outdated = self.running.remove(&key) == Some(true);
+        let Some(entry) = self.entries.get_mut(&key) else { return };
+        if entry.version != version {
+            return self.make_due(key);
+        }
+        let pause = match next {
+            Next::Forget => return self.remove(&key),
+            Next::Wait => history.has_event().then_some(self.event_period),
+            Next::Retry => {
+                Some((FIRST_DELAY * (1 << history.attempts.min(10))).min(LONGEST_DELAY).min(self.event_period))
+            }
+        };
+        // Without either, it has only found that it cannot be judged yet.
+        if pause.is_some() {
+            history.attempts = history.attempts.saturating_add(1);
+            entry.rests_until = Instant::now() + (REST_FOR_EACH_BYTE * entry.size as u32).min(self.event_period);
+        }
+        entry.history = history;
+        if let Some(pause) = if is_outdated { Some(Duration::ZERO) } else { pause } {
+            self.set_timer(key, pause);
+        }
+    }
+
+    fn wake(&mut self, key: Rc<Key>) {
+        match self.running.get_mut(&key) {
+            Some(is_outdated) => *is_outdated = true,
+            None => self.set_timer(key, Duration::ZERO),
+        }
+    }
+
+    fn set_timer(&mut self, key: Rc<Key>, pause: Duration) {
+        let Some(entry) = self.entries.get_mut(&key).filter(|entry| !entry.is_due) else { return };
+        let time = entry.rests_until.max(Instant::now() + pause);
+        match &entry.timer {
+            Some(timer) => self.timers.reset_at(timer, time),
+            None => entry.timer = Some(self.timers.insert_at(key, time)),
+        }
+    }
+
+    /// One that is running falls due when it finishes.
+    fn make_due(&mut self, key: Rc<Key>) {
+        let Some(entry) = self.entries.get_mut(&key).filter(|_| !self.running.contains_key(&key)) else { return };
+        entry.is_due = true;
+        let line = self.lines.entry((entry.size < LARGE_BYTES).then(|| entry.ticket.signer.clone())).or_default();
+        match entry.history.attempts {
+            0 => line.due.push_new(&entry.ticket.requester, key),
+            _ => line.due.push_retry(&entry.ticket.requester, key),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+
+    use serde_json::json;
+    use serde_json::value::to_raw_value;
+
+    use super::*;
+
+    fn put(queue: &mut Queue, name: &str, version: &str, size: usize) {
+        let json = json!({ "metadata": { "name": name, "resourceVersion": version }, "spec": "a".repeat(size) });
+        let ticket = Ticket { signer: "a".into(), requester: "b".into(), concern: Some(format!("{name}/").into()) };
+        queue.put(Object::new(to_raw_value(&json).unwrap()).unwrap(), ticket);
+    }
+
+    fn queue() -> Queue {
+        Queue::new(4, Duration::from_secs(60))
+    }
+
+    #[tokio::test]
+    async fn a_request_that_changes_while_it_runs_is_run_again_afterwards_and_not_beside() {
+        let mut queue = queue();
+        put(&mut queue, "a", "1", 0);
+        let old = queue.start().unwrap();
+        queue.remove(&Key::named("a"));
+        put(&mut queue, "a", "2", 0);
+        assert!(queue.start().is_none());
+
+        queue.finish(old, Next::Forget);
+        let new = queue.start().unwrap();
+        assert_eq!(&*new.version, "2");
+        queue.finish(new, Next::Forget);
+        assert!(queue.entries.is_empty() && queue.concerns.is_empty() && queue.kept_bytes == 0);
+    }
+
+    #[tokio::test]
+    async fn a_change_wakes_only_what_it_concerns_and_is_not_missed_during_a_turn() {
+        let mut queue = queue();
+        put(&mut queue, "node-1", "1", 0);
+        put(&mut queue, "node-10", "1", 0);
+        let jobs = Vec::from_iter(std::iter::from_fn(|| queue.start()));
+        queue.wake_concerning("node-1/");
+        jobs.into_iter().for_each(|job| queue.finish(job, Next::Wait));
+
+        poll_fn(|task| queue.poll_timers(task)).await;
+        assert_eq!(queue.start().unwrap().key.name, "node-1");
+        assert!(queue.start().is_none() && queue.timers.is_empty());
+    }
+
+    #[tokio::test]
+    async fn a_new_list_drops_what_it_lacks_and_repeats_no_work() {
+        let mut queue = queue();
+        ["stays", "goes"].into_iter().for_each(|name| put(&mut queue, name, "1", 0));
+        while let Some(job) = queue.start() {
+            queue.finish(job, Next::Wait);
+        }
+        queue.begin_list();
+        put(&mut queue, "stays", "1", 0);
+        queue.end_list();
+        assert_eq!(queue.waiting().count(), 1);
+        assert!(queue.start().is_none());
+    }
+
+    #[tokio::test]
+    async fn large_requests_are_not_kept_and_run_one_at_a_time_beside_the_others() {
+        let mut queue = queue();
+        for (name, size) in [("large-1", LARGE_BYTES), ("large-2", LARGE_BYTES), ("small", 0)] {
+            put(&mut queue, name, "1", size);
+        }
+        let started = std::iter::from_fn(|| queue.start()).map(|job| (job.key.name.clone(), job.object.is_some()));
+        assert_eq!(Vec::from_iter(started), [("large-1".into(), false), ("small".into(), true)]);
+    }
+}
