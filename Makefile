@@ -27,7 +27,7 @@ lint: lint-types lint-js lint-python-package
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	cargo deny --locked check licenses bans sources
 	actionlint
-	test -z "$$(gofmt -l benches/go core/tests)"
+	test -z "$$(gofmt -l benches/go core/tests e2e/keys)"
 	ruff check
 	ruff format --check
 	mypy --strict --exclude '/(test_.*|conftest)\.py$$' e2e fuzz
@@ -46,7 +46,7 @@ no-std:
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
 e2e: cli npm
-	@$(NEED) pytest kubeadm strace $(CONTROL_PLANE)
+	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool $(CONTROL_PLANE)
 	pytest e2e
 
 # The recording is kept if the replay fails, so that the case can be looked at.

@@ -16,6 +16,7 @@ dependencies:
   # For kubeadm alone.
   - kubernetes-node=1.34.3
   - etcd=3.4
+  - vault=2
   - openssl=3
   - python>=3.11
   - cryptography

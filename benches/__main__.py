@@ -11,13 +11,25 @@ from .controller.compare import backlog, controller
 from .controller.hardship import hardship, soak
 from .limits import limits
 from .rounds import Run
+from .slow_key import slow_key
 from .start import start
 
 PARTS = {
     part.__name__: part
     for part in (
         *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
-        *(start, scale.cores, scale.batches, scale.sizes, limits, controller, backlog, hardship, soak),
+        *(
+            start,
+            scale.cores,
+            scale.batches,
+            scale.sizes,
+            limits,
+            slow_key,
+            controller,
+            backlog,
+            hardship,
+            soak,
+        ),
     )
 }
 # These run only when they are named.

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from .harness.manual import IN_A_CLUSTER, OFFLINE, PAGES, ROOT, misprint, pages_with
+from .harness.manual import IN_A_CLUSTER, OFFLINE, PAGES, ROOT, WITH_KEY_STORES, misprint, pages_with
 
 MARKDOWN = sorted(
     page
@@ -46,7 +46,7 @@ def test_the_examples_print_what_the_page_says(page, binary, tmp_path):
 
 
 def test_the_commands_that_are_not_run_have_only_real_flags(csrkit):
-    commands = re.findall(r"\bcsrkit ([^|>\n]*)", "".join(blocks("sh")).replace("\\\n", ""))
+    commands = re.findall(r"\bcsrkit (?!- )([^|>\n]*)", "".join(blocks("sh")).replace("\\\n", ""))
     assert commands
     for command in commands:
         # The arguments before --help are parsed, and nothing is done.
@@ -63,7 +63,7 @@ def test_the_policies_load(csrkit, tmp_path):
 
 def test_no_example_is_left_out_by_a_misspelt_fence():
     kinds = {fence for page in PAGES for fence, _ in BLOCK.findall(page.read_text())}
-    assert kinds == {OFFLINE, IN_A_CLUSTER, "sh", "yaml"}
+    assert kinds == {OFFLINE, IN_A_CLUSTER, WITH_KEY_STORES, "sh", "yaml"}
 
 
 @pytest.mark.parametrize("page", MARKDOWN, ids=lambda page: str(page.relative_to(ROOT)))

@@ -41,7 +41,8 @@ OFFLINE = [
         "sign",
         f"@request.csr --signer=example.com/developer --requester=build-robot --policy=@developers.yaml {CA}",
     ),
-    ("ca new", f"--cn=a --out=@new {CA}"),
+    ("ca new", f"--cn=a --out=@new --key=@other.key --key-password-file=@password {CA}"),
+    ("ca request", "--cn=a --key=@ca.key --key-password-file=@password"),
     ("request", "--signer=client --cn=a --policy=@policy.yaml --key=@ca.key"),
     ("request", "--signer=client --cn=a --key-out=@new"),
     ("kubeconfig", f"--cn=a --out=@new --server=https://{LOOPBACK} --certificate-authority=@ca.crt {CA}"),
@@ -50,7 +51,7 @@ OFFLINE = [
         "pki sign",
         "@csrs --config=@kubeadm.yaml --force --ca-dir=@kubernetes --ca-key-password-file=@password",
     ),
-    ("pki check", "@kubernetes --config=@kubeadm.yaml"),
+    ("pki check", "@kubernetes --config=@kubeadm.yaml --ca-key-password-file=@password"),
     (
         "pki renew",
         "@kubernetes --config=@kubeadm.yaml --dry-run --ca-dir=@kubernetes --ca-key-password-file=@password",
@@ -100,6 +101,7 @@ def files(tmp_path, run):
     for path in (folder / "pki/ca.crt", folder / "pki/ca.key", folder / "admin.conf", STORED / "policy.yaml"):
         shutil.copy(path, tmp_path)
     shutil.copy(folder / "pki/etcd/ca.crt", tmp_path / "etcd-ca.crt")
+    shutil.copy(folder / "pki/etcd/ca.key", tmp_path / "other.key")
     shutil.copy(ROOT / "examples/policies/developers.yaml", tmp_path)
     shutil.copy(ROOT / "examples/user.csr", tmp_path / "request.csr")
     (tmp_path / "password").write_text(f"{PASSWORD}\n")

@@ -1,6 +1,6 @@
 .PHONY: bench-tools bench test-bench
 
-# Some of: native go python node chromium start cores batches sizes limits controller backlog hardship soak.
+# Some of: native go python node chromium start cores batches sizes limits slow_key controller backlog hardship soak.
 # Without any, it runs all but the last three and draws the chart.
 PARTS ?=
 

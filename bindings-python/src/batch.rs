@@ -20,14 +20,23 @@ const FEWEST_ITEMS_PER_THREAD: usize = 4;
 /// The results, and the count of objects of other kinds.
 pub(crate) type Batch<'py> = (Vec<Bound<'py, PyAny>>, usize);
 
-/// Reads the inputs, and gives `work` their requests a round at a time. Failures become values, and
-/// `to_result` makes a result of each plain one.
+/// As `run_with`, where `to_result` makes a result of each plain one.
 pub(crate) fn run<'py, T: Serialize>(
     inputs: &[Py<Input>],
     to_result: &Bound<'py, PyAny>,
     work: impl Fn(&[Attempt<Request>]) -> PyResult<Vec<Attempt<T>>>,
 ) -> PyResult<Batch<'py>> {
     let py = to_result.py();
+    run_with(py, inputs, |result| to_result.call1((pythonize(py, &result)?,)), work)
+}
+
+/// Reads the inputs, and gives `work` their requests a round at a time. Failures become values.
+pub(crate) fn run_with<'py, T>(
+    py: Python<'py>,
+    inputs: &[Py<Input>],
+    convert: impl Fn(T) -> PyResult<Bound<'py, PyAny>>,
+    work: impl Fn(&[Attempt<Request>]) -> PyResult<Vec<Attempt<T>>>,
+) -> PyResult<Batch<'py>> {
     let mut results = Vec::with_capacity(inputs.len());
     let mut skipped = 0;
     for inputs in inputs.chunks(ROUND) {
@@ -35,7 +44,7 @@ pub(crate) fn run<'py, T: Serialize>(
             py.check_signals()?;
             for attempt in work(round)? {
                 results.push(match attempt {
-                    Ok(result) => to_result.call1((pythonize(py, &result)?,))?,
+                    Ok(result) => convert(result)?,
                     Err(failure) => PyErr::from(failure).into_value(py).into_bound(py).into_any(),
                 });
             }

@@ -10,6 +10,7 @@ mod calls;
 mod input;
 mod judge;
 mod outcome;
+mod signing;
 mod value;
 
 use pyo3::prelude::*;
@@ -19,6 +20,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<authority::Authority>()?;
     module.add_class::<input::Input>()?;
+    module.add_class::<signing::Signing>()?;
     module.add_class::<value::Policy>()?;
     judge::register(module)?;
     calls::register(module)?;

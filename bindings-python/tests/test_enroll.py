@@ -142,7 +142,7 @@ def test_a_ca_is_made_and_makes_an_intermediate():
         (lambda: csrkit.create_request(Template(dns_names="a"), KEY, signer="client"), "dns_names must be"),
         (lambda: csrkit.renewal_time(ISSUED.pem, received=NOW.replace(tzinfo=None)), "received must have"),
         (lambda: csrkit.create_ca("a", KEY, duration=timedelta(days=-1)), "one second or more"),
-        (lambda: csrkit.Authority(CA_PEM, bytes).create_intermediate("a", KEY), "without its key"),
+        (lambda: csrkit.Authority(CA_PEM, bytes).create_intermediate("a", KEY), "signature does not match"),
         (lambda: csrkit.to_secret(ISSUED.pem, CA_KEY, "a"), "another key"),
         (lambda: csrkit.to_kubeconfig(ISSUED.pem, KEY, "api.example"), "https:"),
     ],

@@ -1,34 +1,25 @@
 import * as core from "../build/csrkit_wasm.js";
 import { call, host } from "./core.js";
-import { InputError, Refused } from "./errors.js";
+import { AuthorityError, InputError, Refused } from "./errors.js";
 import type {
   AuthorityOptions,
   Certificate,
   NewCaOptions,
   SignManifestOptions,
+  SignManyOptions,
   SignOptions,
   ThrowawayOptions,
 } from "./generated.js";
-import type { Bytes } from "./host.js";
-import { type KeyedCa, thrownByKeyFunctions, withCryptoKey, withFunction, withOwnKey } from "./keys.js";
+import { finish, finishWith, isOutside, type KeyedCa, withOutsideKey, withOwnKey, withPublicKey } from "./keys.js";
 import { each, newResults, single } from "./requests.js";
-import type { Content, Input, Manifest, Results } from "./types.js";
-import { invoke, kindOf, plain } from "./values.js";
+import type { Beside, Content, Input, Manifest, OutsideKey, Results } from "./types.js";
+import { invoke, plain } from "./values.js";
 
-/** A WebCrypto `CryptoKey`, described so that it needs neither the DOM's types nor Node's. */
-export interface CryptoKeyLike {
-  readonly type: string;
-  readonly extractable: boolean;
-  readonly usages: readonly string[];
-}
+const USUAL_CONCURRENCY = 32;
 
-/** Signs the bytes, which are not hashed yet. An ECDSA signature may be DER or `r || s`. */
-export type KeyFunction = (
-  bytes: Uint8Array<ArrayBuffer>,
-) => Uint8Array | ArrayBuffer | Promise<Uint8Array | ArrayBuffer>;
-
-/** A CA that issues the certificates that Kubernetes would. */
-export class Authority {
+/** A CA that issues the certificates that Kubernetes would. `Pem` is a promise if its key stays elsewhere. */
+// biome-ignore lint/suspicious/noExplicitAny: The bare name must stand for a CA of either kind.
+export class Authority<Pem extends string | Promise<string> = any> {
   /** The CA's own certificate. */
   readonly certificatePem: string;
   /** Such as `CN=kubernetes`. */
@@ -47,21 +38,23 @@ export class Authority {
   }
 
   /**
-   * Loads a CA from PEM or DER. In a chain or a bundle the key picks the certificate; with a function, which is
-   * not called here, the first CA signs.
+   * Loads a CA from PEM or DER. In a chain or a bundle the key picks the certificate. A function is not called here,
+   * so the option `publicKey` picks for it, or else the first CA signs.
    */
-  static async load(
+  static load(certificate: Content, key: Content, options?: AuthorityOptions): Promise<Authority<string>>;
+  static load(
     certificate: Content,
-    key: Content | CryptoKeyLike | KeyFunction,
-    options?: AuthorityOptions,
-  ): Promise<Authority> {
-    if (typeof key === "function") return new Authority(withFunction(certificate, key, options));
-    if (kindOf(key) === "CryptoKey") return new Authority(await withCryptoKey(certificate, key as CryptoKey, options));
+    key: OutsideKey,
+    options?: Beside<AuthorityOptions>,
+  ): Promise<Authority<Promise<string>>>;
+  static load(certificate: Content, key: Content | OutsideKey, options?: AuthorityOptions): Promise<Authority>;
+  static async load(certificate: Content, key: Content | OutsideKey, options?: unknown): Promise<Authority> {
+    if (isOutside(key)) return new Authority(await withOutsideKey(certificate, key, options));
     return new Authority(await withOwnKey(invoke(core.Ca.with_key, certificate, key, options)));
   }
 
   /** A new P-256 CA that lasts ten years, and that nothing trusts. */
-  static async throwaway(options?: ThrowawayOptions): Promise<Authority> {
+  static async throwaway(options?: ThrowawayOptions): Promise<Authority<string>> {
     return new Authority(await withOwnKey(invoke(core.Ca.throwaway, options)));
   }
 
@@ -70,17 +63,35 @@ export class Authority {
     return this.#signSingle(data, options, false);
   }
 
-  /** Signs a list of inputs, or one input that holds several, with `Refused` and `InputError` as values. */
+  /**
+   * Signs a list of inputs, or one input that holds several, with `Refused` and `InputError` as values. A key that stays
+   * elsewhere is asked for 32 signatures at once, and what it throws is the `cause` of that request's `AuthorityError`.
+   */
   async signMany(
     items: Input | Iterable<Input>,
-    options?: SignOptions,
+    options?: SignManyOptions,
   ): Promise<Results<Certificate | Refused | InputError>> {
-    const given = call(() => this.#keyed.ca.sign_options(plain(options), false));
+    const given = call(() => this.#keyed.ca.batch_options(plain(options)));
+    const limit = this.#keyed.isOutside ? (options?.concurrency ?? USUAL_CONCURRENCY) : 1;
     const results = newResults<Certificate | Refused | InputError>();
+    const running = new Set<Promise<void>>();
     try {
       for (const item of each(items, results)) {
-        results.push(item instanceof InputError ? item : await this.#sign<Certificate>(item, given).catch(asValue));
+        const place = results.length++;
+        const signing = item instanceof InputError ? item : await this.#begin(item, given).catch(ownAsValue);
+        if (signing instanceof Error) {
+          results[place] = signing;
+          continue;
+        }
+        const signed = this.#finish<Certificate>(signing)
+          .catch(asValue)
+          .then((result) => {
+            results[place] = result;
+            running.delete(signed);
+          });
+        if (running.add(signed).size >= limit) await (limit === 1 ? signed : Promise.race(running));
       }
+      await Promise.all(running);
     } finally {
       given.free();
     }
@@ -96,11 +107,19 @@ export class Authority {
   }
 
   /**
-   * As `createCa`, but signed by this CA, which must have been loaded from its key's file. The new certificate ends no
-   * later than this one, and is followed by the intermediates above it.
+   * As `createCa`, but signed by this CA. `key` may also be the new CA's request or its public key. The certificate ends
+   * no later than this one, and is followed by the intermediates above it.
    */
-  createIntermediate(commonName: string, key: Content, options?: NewCaOptions): string {
-    return call(() => this.#keyed.ca.create_intermediate(plain(commonName), plain(key), plain(options)));
+  createIntermediate(commonName: string, key: Content, options?: NewCaOptions): Pem;
+  createIntermediate(commonName: string, key: OutsideKey, options?: Beside<NewCaOptions>): Promise<string>;
+  createIntermediate(commonName: string, key: Content | OutsideKey, options?: unknown): string | Promise<string> {
+    const { ca } = this.#keyed;
+    const begin = (file: unknown, given: unknown): core.Signing =>
+      call(() => ca.begin_intermediate(plain(commonName), plain(file), plain(given)));
+    if (!isOutside(key) && !this.#keyed.isOutside) return call(() => begin(key, options).sign(ca));
+    const later = async (): Promise<string> =>
+      this.#finish(isOutside(key) ? begin(null, await withPublicKey(key, options)) : begin(key, options));
+    return later();
   }
 
   async #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
@@ -108,37 +127,40 @@ export class Authority {
     let request: core.Request | undefined;
     try {
       request = single(data);
-      return await this.#sign(request, given);
+      return await this.#finish(await this.#begin(request, given));
     } finally {
       request?.free();
       given.free();
     }
   }
 
-  async #sign<T>(request: core.Request, options: core.SignOptions): Promise<T> {
-    const { ca, sign, isMatched } = this.#keyed;
+  async #begin(request: core.Request, options: core.SignOptions): Promise<core.Signing> {
     const proof = request.proof();
     const verified = proof !== null && (await host().verify(proof));
-    const signing = call(() => ca.begin(request, options, verified));
-    const bytes = sign && signing.bytes();
-    if (!bytes) return call(() => signing.sign(ca));
-    let signature: Uint8Array;
-    try {
-      signature = await sign(bytes as Bytes);
-    } catch (error) {
-      signing.free();
-      throw error;
-    }
-    return call(() => signing.finish(signature, isMatched));
+    return call(() => this.#keyed.ca.begin(request, options, verified));
+  }
+
+  async #finish<T>(signing: core.Signing): Promise<T> {
+    const { ca, sign, isMatched } = this.#keyed;
+    return sign ? await finish(signing, sign, isMatched) : call(() => signing.sign(ca));
   }
 }
 
 /** The PEM of a new self-signed CA for `key`, fit to sign certificates and revocation lists. */
-export function createCa(commonName: string, key: Content, options?: NewCaOptions): string {
-  return invoke(core.create_ca, commonName, key, options);
+export function createCa(commonName: string, key: Content, options?: NewCaOptions): string;
+export function createCa(commonName: string, key: OutsideKey, options?: Beside<NewCaOptions>): Promise<string>;
+export function createCa(commonName: string, key: Content | OutsideKey, options?: unknown): string | Promise<string> {
+  if (!isOutside(key)) return invoke(core.create_ca, commonName, key, options);
+  return withPublicKey(key, options).then((given) => finishWith(invoke(core.Signing.of_ca, commonName, given), key));
 }
 
-function asValue(error: unknown): Refused | InputError {
-  if ((error instanceof Refused || error instanceof InputError) && !thrownByKeyFunctions.has(error)) return error;
+function ownAsValue(error: unknown): InputError {
+  if (error instanceof InputError) return error;
   throw error;
+}
+
+/** Anything but our own errors comes from the key. */
+function asValue(error: unknown): Refused | InputError {
+  if (error instanceof Refused || error instanceof InputError) return error;
+  return new AuthorityError("the key failed to sign: see this error's cause", { cause: error, transient: true });
 }

@@ -11,7 +11,8 @@ import type {
   SecretOptions,
   Template,
 } from "./generated.js";
-import type { Content, NodeAddress } from "./types.js";
+import { finishWith, isOutside, withPublicKey } from "./keys.js";
+import type { Beside, Content, NodeAddress, OutsideKey } from "./types.js";
 import { invoke } from "./values.js";
 
 /** What `generateKey` takes, the default first. */
@@ -39,8 +40,19 @@ export function nodeServingTemplate(
 }
 
 /** Makes a request and its manifest, and checks them. Throws `Refused` unless the report is `ok`. */
-export function createRequest(template: Partial<Template>, key: Content, options: RequestOptions): NewRequest {
-  return invoke(core.create_request, template, key, options);
+export function createRequest(template: Partial<Template>, key: Content, options: RequestOptions): NewRequest;
+export function createRequest(
+  template: Partial<Template>,
+  key: OutsideKey,
+  options: Beside<RequestOptions>,
+): Promise<NewRequest>;
+export function createRequest(
+  template: Partial<Template>,
+  key: Content | OutsideKey,
+  options: unknown,
+): NewRequest | Promise<NewRequest> {
+  if (!isOutside(key)) return invoke(core.create_request, template, key, options);
+  return withPublicKey(key, options).then((given) => finishWith(invoke(core.Signing.of_request, template, given), key));
 }
 
 /** What the certificate lacks, each as a phrase such as `the DNS name "a"`. As for the kubelet, it may hold more. */

@@ -633,6 +633,8 @@ export interface AuthorityOptions {
   password?: Content | undefined;
   /** The policy of every sign call, none of which may then give another. */
   policy?: PolicyInput | undefined;
+  /** The public half of a key that stays elsewhere, which picks its CA from a bundle. */
+  publicKey?: Content | undefined;
 }
 
 /** What to leave out of a bundle. */
@@ -691,12 +693,50 @@ export interface KubeconfigOptions {
   tlsServerName?: string | undefined;
 }
 
+/** The options of signing, for a batch. */
+export interface SignManyOptions {
+  /** How many signatures a key that stays elsewhere may be asked for at once. */
+  concurrency?: number | undefined;
+  /** The lifetime asked for. A manifest that states one must agree. */
+  expirationSeconds?: number | undefined;
+  /** A manifest from a cluster is signed even if it is not approved and waiting. */
+  ignoreStatus?: boolean | undefined;
+  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  now?: Date | string | undefined;
+  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  policy?: PolicyInput | undefined;
+  /**
+   * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
+   * not, since anyone can type that into a file. An empty name is none.
+   */
+  requester?: string | undefined;
+  /**
+   * The signer of a bare request, and the only one served for manifests: a full name, or `kubelet-serving`,
+   * `kubelet-client` or `client`.
+   */
+  signer?: SignerName | (string & {}) | undefined;
+  /** Warnings count as errors: the report is not `ok`, and nothing is requested or signed. */
+  strict?: boolean | undefined;
+  /** Signing takes the requester from `spec.username`, for objects that you fetched from an API server. */
+  trustRequester?: boolean | undefined;
+  /** The usages of a bare request, in place of the signer's usual ones. A manifest must agree. */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
+}
+
 /** For a new CA's certificate. */
 export interface NewCaOptions {
   /** The lifetime, if not ten years. */
   durationSeconds?: number | undefined;
+  /** Names that it may not certify, in the same form. */
+  exclude?: readonly string[] | undefined;
   /** In place of the clock. */
   now?: Date | string | undefined;
+  /** How many CAs may stand below it. Without one, as many as its issuer allows. */
+  pathLength?: number | undefined;
+  /** The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`. */
+  permit?: readonly string[] | undefined;
+  /** The public half of a key that stays elsewhere. */
+  publicKey?: Content | undefined;
 }
 
 /** For a node's serving certificate. */
@@ -796,6 +836,8 @@ export interface RequestOptions {
   now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
+  /** The public half of a key that stays elsewhere. */
+  publicKey?: Content | undefined;
   /**
    * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
    * not, since anyone can type that into a file. An empty name is none.
@@ -824,6 +866,8 @@ export interface RevokeOptions {
   now?: Date | string | undefined;
   /** For an encrypted CA key. */
   password?: Content | undefined;
+  /** The public half of a key that stays elsewhere, which picks its CA from a bundle. */
+  publicKey?: Content | undefined;
   /** Serial numbers in hex. Their entries stay for good. */
   serials?: readonly string[] | undefined;
 }

@@ -7,7 +7,7 @@ export const nodeCrypto: Host = {
 
   verify(proof) {
     const { hash, saltLength } = proof.algorithm;
-    const pss = saltLength === null ? {} : { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength };
+    const pss = saltLength === undefined ? {} : { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength };
     try {
       // OpenSSL imports a JWK several times as fast as it decodes DER.
       const key = { key: jwk(proof), format: "jwk", dsaEncoding: "ieee-p1363", ...pss } as const;
@@ -28,7 +28,7 @@ export const nodeCrypto: Host = {
   },
 };
 
-function digestName(hash: string | null): string | null {
+function digestName(hash: string | undefined): string | null {
   return hash?.replace("SHA-", "sha") ?? null;
 }
 

@@ -3,9 +3,9 @@
 /** In WebCrypto's terms. */
 export interface Algorithm {
   name: "ECDSA" | "Ed25519" | "RSA-PSS" | "RSASSA-PKCS1-v1_5";
-  hash: string | null;
-  namedCurve: string | null;
-  saltLength: number | null;
+  hash?: string;
+  namedCurve?: string;
+  saltLength?: number;
 }
 
 /** A signature to verify, whose key and algorithm the core has accepted. ECDSA's is `r || s`. */

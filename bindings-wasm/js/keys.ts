@@ -1,11 +1,12 @@
 // The three ways to hold a CA's key, each turned into a way to sign.
 
-import { Ca } from "../build/csrkit_wasm.js";
+import { Ca, type Signing } from "../build/csrkit_wasm.js";
 import { call, host } from "./core.js";
-import { AuthorityError } from "./errors.js";
+import { AuthorityError, InputError, Refused } from "./errors.js";
 import type { Algorithm, Bytes, Sign } from "./host.js";
 import { signWith } from "./host-web.js";
-import { invoke, isBytes, plain, toBytes } from "./values.js";
+import type { OutsideKey } from "./types.js";
+import { invoke, isBytes, kindOf, plain, toBytes } from "./values.js";
 
 export interface KeyedCa {
   ca: Ca;
@@ -13,13 +14,65 @@ export interface KeyedCa {
   sign?: Sign;
   /** Whether the key was matched with the CA at load, so that its signatures need no verifying. */
   isMatched: boolean;
+  /** Whether the core lacks the key. */
+  isOutside?: boolean;
 }
 
 /** No certificate can be made of its signature, since it is not DER. */
 const PROBE = new TextEncoder().encode("csrkit: does this key belong to the CA?");
 
-/** These stop a batch, even if they are of our own classes. */
-export const thrownByKeyFunctions = new WeakSet<Error>();
+export function isOutside(key: unknown): key is OutsideKey {
+  return typeof key === "function" || kindOf(privateHalf(key)) === "CryptoKey";
+}
+
+/** A CA whose key the core never sees. */
+export async function withOutsideKey(
+  certificate: unknown,
+  key: OutsideKey,
+  options: unknown,
+): Promise<Required<KeyedCa>> {
+  const given = await withPublicKey(key, options);
+  if (typeof key !== "function") return withCryptoKey(certificate, privateHalf(key) as CryptoKey, given);
+  // Nothing is known of a function, so every signature of its is verified.
+  return { ca: withoutKey(certificate, given), sign: checked(key), isMatched: false, isOutside: true };
+}
+
+/** The options, with the key's public half in a form that the core reads, if there is a way to know it. */
+export async function withPublicKey(key: unknown, options: unknown): Promise<unknown> {
+  const given = plain(options ?? {});
+  if (!(given instanceof Map)) return given;
+  const half =
+    (options as Partial<CryptoKeyPair> | undefined)?.publicKey ?? (key as Partial<CryptoKeyPair>).publicKey ?? key;
+  if (kindOf(half) === "CryptoKey" && (half as CryptoKey).type === "public")
+    given.set("publicKey", new Uint8Array(await crypto.subtle.exportKey("spki", half as CryptoKey)));
+  return given;
+}
+
+/** Has a key that belongs to no CA sign. */
+export function finishWith<T>(signing: Signing, key: OutsideKey): Promise<T> {
+  if (typeof key === "function") return finish(signing, checked(key), false);
+  const algorithm: Algorithm = signing.algorithm();
+  const sign = signWith(privateHalf(key) as CryptoKey, algorithm);
+  return finish<T>(signing, sign, false).catch((cause: unknown) => {
+    if (cause instanceof InputError && cause.code !== "key-failed") throw cause;
+    if (cause instanceof Refused) throw cause;
+    const wanted = [algorithm.name, algorithm.hash].filter(Boolean).join(" and ");
+    throw new AuthorityError(`the CryptoKey must be the private half, and sign with ${wanted}`, { cause });
+  });
+}
+
+/** It frees `signing`. */
+export async function finish<T>(signing: Signing, sign: Sign, isMatched: boolean): Promise<T> {
+  const bytes = signing.bytes();
+  let signature: Uint8Array;
+  try {
+    signature = bytes ? await sign(bytes as Bytes) : new Uint8Array();
+  } catch (error) {
+    signing.free();
+    throw error;
+  }
+  return call(() => signing.finish(signature, isMatched));
+}
 
 /** The core holds the key, and the host signs with a copy if it can. */
 export async function withOwnKey(ca: Ca): Promise<KeyedCa> {
@@ -36,14 +89,17 @@ export async function withOwnKey(ca: Ca): Promise<KeyedCa> {
 }
 
 /** The core picks the certificate by a signature. Only trying tells which of the CAs' algorithms is the key's. */
-export async function withCryptoKey(certificate: unknown, key: CryptoKey, options: unknown): Promise<KeyedCa> {
+async function withCryptoKey(certificate: unknown, key: CryptoKey, options: unknown): Promise<Required<KeyedCa>> {
   let cause: unknown;
   for (const algorithm of invoke(Ca.algorithms, certificate) as Algorithm[]) {
     const sign = signWith(key, algorithm);
     let signature: Uint8Array | undefined;
     try {
       signature = await sign(PROBE);
-      return { ca: withoutKey(certificate, options, signature), sign, isMatched: true };
+      const ca = withoutKey(certificate, options, signature);
+      // A public key among the options may have picked the CA instead.
+      call(() => ca.verify(PROBE, signature as Uint8Array));
+      return { ca, sign, isMatched: true, isOutside: true };
     } catch (error) {
       if (signature && !(error instanceof AuthorityError && error.code === "key-mismatch")) throw error;
       cause ??= error;
@@ -53,20 +109,16 @@ export async function withCryptoKey(certificate: unknown, key: CryptoKey, option
   throw new AuthorityError(message, { code: "key-mismatch", cause });
 }
 
-/** Nothing is known of a function, so every signature of its is verified. */
-export function withFunction(certificate: unknown, key: (message: Bytes) => unknown, options: unknown): KeyedCa {
-  const sign: Sign = async (message) => {
-    let signature: unknown;
-    try {
-      signature = await key(message);
-    } catch (error) {
-      if (error instanceof Error) thrownByKeyFunctions.add(error);
-      throw error;
-    }
+function checked(key: (message: Bytes) => unknown): Sign {
+  return async (message) => {
+    const signature = await key(message);
     if (!isBytes(signature)) throw new AuthorityError("the key function must return the signature as bytes");
     return toBytes(signature);
   };
-  return { ca: withoutKey(certificate, options), sign, isMatched: false };
+}
+
+function privateHalf(key: unknown): unknown {
+  return (key as Partial<CryptoKeyPair> | null | undefined)?.privateKey ?? key;
 }
 
 function withoutKey(certificate: unknown, options: unknown, signature?: Uint8Array): Ca {

@@ -6,6 +6,25 @@ export type Content = string | Uint8Array;
 /** A request as PEM, DER or base64; or a manifest as YAML, JSON or an object, such as a client library's. */
 export type Input = Content | object;
 
+/** A WebCrypto `CryptoKey`, described so that it needs neither the DOM's types nor Node's. */
+export interface CryptoKeyLike {
+  readonly type: string;
+  readonly extractable: boolean;
+  readonly usages: readonly string[];
+}
+
+/** Signs the bytes, which are not hashed yet. An ECDSA signature may be DER or `r || s`. */
+export type KeyFunction = (
+  bytes: Uint8Array<ArrayBuffer>,
+) => Uint8Array | ArrayBuffer | Promise<Uint8Array | ArrayBuffer>;
+
+/** A key that the package never sees. A call that is given one returns a promise. */
+export type OutsideKey =
+  KeyFunction | CryptoKeyLike | { readonly privateKey: CryptoKeyLike; readonly publicKey: CryptoKeyLike };
+
+/** The options beside such a key, whose `publicKey` may be a `CryptoKey` too. */
+export type Beside<Options> = Omit<Options, "publicKey"> & { publicKey?: Content | CryptoKeyLike | null | undefined };
+
 /** The text of a policy file, or a `Policy`. */
 export type PolicyInput = Content | { readonly signerNames: readonly string[] };
 

@@ -1,6 +1,6 @@
 // From whatever the caller gives to the few kinds of value that the core reads. It alone judges their types.
 
-import { input_limit, type Policy } from "../build/csrkit_wasm.js";
+import { input_limit, Policy } from "../build/csrkit_wasm.js";
 import { call } from "./core.js";
 
 /** No argument is nested deeper, so this only ends a cycle. */
@@ -23,7 +23,7 @@ export function plain(value: unknown, depth = 0): unknown {
   if (isBytes(value)) return toBytes(value);
   if (Array.isArray(value)) return Array.from(value, (item) => plain(item, depth + 1));
   if (kindOf(value) === "Date") return (value as Date).toJSON() ?? WRONG;
-  const policy = policies.get(value);
+  const policy = value instanceof Policy ? value : policies.get(value);
   if (policy) return policy.share();
   if (kindOf(value) !== "Map" && kindOf(value) !== "Object") return WRONG;
   const entries = kindOf(value) === "Map" ? [...(value as Map<unknown, unknown>)] : properties(value);

@@ -2,7 +2,6 @@
 
 use csrkit::calls::{self, Host, Signed};
 use csrkit::{Authority, Crypto, Portable, PublicKey};
-use getrandom::SysRng;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
@@ -24,13 +23,11 @@ pub struct SignOptions(Wanted);
 enum Wanted {
     Certificate(calls::SignOptions),
     Manifest(calls::SignManifestOptions),
+    Many(calls::SignManyOptions),
 }
 
 #[wasm_bindgen]
-pub struct Signing {
-    core: calls::Signing,
-    ca_key: PublicKey,
-}
+pub struct Signing(pub(crate) calls::Signing);
 
 #[wasm_bindgen]
 impl Ca {
@@ -52,8 +49,12 @@ impl Ca {
             Some(signature) => Authority::with_signature(file, message, &signature, &Portable),
             None => Authority::new(file),
         };
-        let core =
-            calls::Ca::without_key(&read(certificate, "certificate")?, choose, to_value(options).read_options()?)?;
+        let core = calls::Ca::without_key(
+            &read(certificate, "certificate")?,
+            choose,
+            to_value(options).read_options()?,
+            &Portable,
+        )?;
         Ok(Self { core, pkcs8: None })
     }
 
@@ -66,11 +67,11 @@ impl Ca {
     /// How each CA of a file signs.
     pub fn algorithms(certificate: &JsValue) -> Result<JsValue, Thrown> {
         let cas = read::<calls::File>(certificate, "certificate")?.parse(Authority::from_bundle)?;
-        to_js(&Vec::from_iter(cas.iter().filter_map(algorithm)))
+        to_js(&Vec::from_iter(cas.iter().filter_map(|ca| algorithm(ca.public_key()))))
     }
 
     pub fn algorithm(&self) -> Result<JsValue, Thrown> {
-        to_js(&algorithm(self.core.authority()))
+        to_js(&algorithm(self.core.authority().public_key()))
     }
 
     /// The key for the host to import, once.
@@ -94,65 +95,79 @@ impl Ca {
         Ok(self.core.authority().verify_signature(message, signature, &Portable)?)
     }
 
-    pub fn create_intermediate(&self, name: &JsValue, key: &JsValue, options: &JsValue) -> Result<String, Thrown> {
-        Ok(self.core.create_intermediate(
-            read(name, "commonName")?,
-            read(key, "key")?,
-            read(options, "options")?,
-            HOST,
-        )?)
+    pub fn begin_intermediate(&self, name: &JsValue, key: &JsValue, options: &JsValue) -> Result<Signing, Thrown> {
+        let (name, key, options) = (read(name, "commonName")?, read(key, "key")?, read(options, "options")?);
+        Ok(Signing(self.core.begin_intermediate(name, key, options, HOST)?))
+    }
+
+    pub fn begin_revocation(&self, options: &JsValue) -> Result<Signing, Thrown> {
+        Ok(Signing(calls::begin_revocation(&self.core, read(options, "options")?, HOST)?))
     }
 
     pub fn sign_options(&self, options: &JsValue, for_manifest: bool) -> Result<SignOptions, Thrown> {
         let options = to_value(options);
-        if for_manifest {
-            return Ok(SignOptions(Wanted::Manifest(options.read_options()?)));
-        }
-        let options = options.read_options()?;
+        Ok(SignOptions(match for_manifest {
+            true => Wanted::Manifest(options.read_options()?),
+            false => Wanted::Certificate(options.read_options()?),
+        }))
+    }
+
+    pub fn batch_options(&self, options: &JsValue) -> Result<SignOptions, Thrown> {
+        let options = to_value(options).read_options()?;
         self.core.check_options(&options)?;
-        Ok(SignOptions(Wanted::Certificate(options)))
+        Ok(SignOptions(Wanted::Many(options)))
     }
 
     pub fn begin(&self, request: &Request, options: &SignOptions, verified: bool) -> Result<Signing, Thrown> {
         let host = Host { crypto: &request.crypto(verified), ..HOST };
-        let core = match &options.0 {
+        Ok(Signing(match &options.0 {
             Wanted::Certificate(options) => self.core.sign(&request.core, options, host),
+            Wanted::Many(options) => self.core.sign(&request.core, &options.sign, host),
             Wanted::Manifest(options) => self.core.sign_manifest(&request.core, options, host),
-        }?;
-        Ok(Signing { core, ca_key: self.core.authority().public_key().clone() })
+        }?))
     }
 }
 
 #[wasm_bindgen]
 impl Signing {
+    pub fn of_ca(name: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
+        Ok(Self(calls::begin_ca(read(name, "commonName")?, read(options, "options")?, HOST)?))
+    }
+
+    pub fn of_request(template: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
+        Ok(Self(calls::begin_request(read(template, "template")?, to_value(options).read_options()?, HOST)?))
+    }
+
     /// Undefined if there will be no certificate.
     pub fn bytes(&self) -> Option<Uint8Array> {
-        self.core.bytes().map(Uint8Array::from)
+        self.0.to_sign().map(|(_, bytes)| bytes.into())
+    }
+
+    pub fn algorithm(&self) -> Result<JsValue, Thrown> {
+        to_js(&self.0.to_sign().and_then(|(key, _)| algorithm(key)))
     }
 
     /// `matched` says that the signature comes from a key that was matched with the CA at load.
     pub fn finish(self, signature: &[u8], matched: bool) -> Result<JsValue, Thrown> {
-        deliver(self.core.finish(|unsigned| {
-            let message = unsigned.bytes().to_vec();
-            let by_host = SignedByHost { key: &self.ca_key, message: &message };
-            let crypto: &dyn Crypto = if matched { &by_host } else { &Portable };
-            unsigned.finish(signature, crypto)
-        })?)
+        let signed = self.0.to_sign().filter(|_| matched).map(|(key, message)| (key.clone(), message.to_vec()));
+        let by_host = signed.as_ref().map(|(key, message)| SignedByHost { key, message });
+        let crypto = by_host.as_ref().map_or(&Portable as &dyn Crypto, |by_host| by_host);
+        deliver(self.0.finish(signature, Host { crypto, ..HOST })?)
     }
 
-    /// With the CA's own key, if a signature is needed at all.
+    /// With the CA's own key.
     pub fn sign(self, ca: &Ca) -> Result<JsValue, Thrown> {
-        deliver(self.core.finish(|unsigned| unsigned.sign(ca.core.key()?, &mut SysRng))?)
+        deliver(self.0.sign(ca.core.key()?, HOST)?)
     }
 }
 
-fn algorithm(ca: &Authority) -> Option<Algorithm> {
-    Algorithm::new(ca.public_key(), ca.public_key().scheme())
+fn algorithm(key: &PublicKey) -> Option<Algorithm> {
+    Algorithm::new(key, key.scheme())
 }
 
 fn deliver(signed: Signed) -> Result<JsValue, Thrown> {
     match signed {
-        Signed::Certificate(certificate) => to_js(&certificate),
         Signed::Manifest(manifest) => manifest_to_js(&manifest),
+        other => to_js(&other),
     }
 }

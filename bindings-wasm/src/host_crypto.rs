@@ -9,13 +9,16 @@ use csrkit::{Crypto, Hash, KeySigner, Portable, PublicKey, Scheme};
 use serde::{Serialize, Serializer};
 use zeroize::Zeroizing;
 
-/// In WebCrypto's terms.
+/// In WebCrypto's terms. workerd refuses a field that is null.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Algorithm {
     name: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
     hash: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     named_curve: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     salt_length: Option<u32>,
 }
 

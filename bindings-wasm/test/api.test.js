@@ -66,7 +66,7 @@ test("what a key function throws reaches the caller unchanged", async () => {
   const outage = new InputError("the KMS is down");
   const failing = await Authority.load(certificateOf("p256"), () => Promise.reject(outage));
   await assert.rejects(failing.sign(good), (error) => error === outage);
-  await assert.rejects(failing.signMany([good, good]), (error) => error === outage);
+  assert.deepEqual(await failing.signMany([good, good]), [outage, outage]);
 });
 
 test("an encrypted key needs its password, and no key shows in the object", async () => {

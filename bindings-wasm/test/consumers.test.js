@@ -168,7 +168,7 @@ test("the README's examples", () => {
   project.write("user.csr", user);
   project.write("developers.yaml", repoText("examples/policies/developers.yaml"));
   const examples = [...repoText("bindings-wasm/README.md").matchAll(/^```js\n(.*?)^```/gms)];
-  const [first, errors, requester, withPolicy, pki, withFunction, slim] = examples.map(([, source]) =>
+  const [first, errors, requester, withPolicy, pki, withFunction, inBrowser, slim] = examples.map(([, source]) =>
     project.run("node", project.write("readme.js", source)),
   );
   assert.match(first, /^failed\n/);
@@ -180,6 +180,7 @@ test("the README's examples", () => {
   assertIssued(withPolicy);
   assert.equal(pki, "[]\nadmitted kubernetes-admin\nrefused\n");
   assertIssued(withFunction);
+  assert.match(inBrowser, /^-----BEGIN CERTIFICATE REQUEST-----/);
   assert.equal(slim, "build-robot\n");
 });
 

@@ -100,7 +100,7 @@ test("a CA is made, and makes an intermediate", async () => {
   assert.ok(root.verify(root.publicKey) && below.ca && below.verify(root.publicKey));
   assert.equal((await Authority.load(intermediate, key)).notAfter, "2027-01-02T00:00:00Z");
   const keyless = await Authority.load(caPem, () => new Uint8Array());
-  assert.throws(() => keyless.createIntermediate("below", key, { now }), inputError(/without its key/));
+  await assert.rejects(keyless.createIntermediate("below", key, { now }), /signature does not match/);
 });
 
 test("a kubeconfig and a Secret hold the certificate and its key", () => {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use csrkit::{InputError, InputErrorKind, Located, Request, Zeroizing, limits, locate_contents};
+use csrkit::{InputError, InputErrorKind, Located, Request, limits, locate_contents};
 use csrkit_store::files;
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -170,11 +170,6 @@ pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, 
 }
 
 /// The first line.
-pub(crate) fn read_password(path: &Path) -> io::Result<Zeroizing<String>> {
-    let text = Zeroizing::new(charcode::UTF_8.decode(&files::read(path)?).0.into_owned());
-    Ok(String::from(text.lines().next().unwrap_or_default()).into())
-}
-
 fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
     if path == STDIN { "stdin".into() } else { path.to_string_lossy() }
 }

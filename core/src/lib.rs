@@ -92,9 +92,9 @@ pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use input::{
     Kubeconfig, Located, Request, Requests, contains_private_key, inspect_certificate, inspect_contents,
-    inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key,
+    inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key, read_subject_key,
 };
-pub use issue::{Authority, RevocationList, Revocations, Unsigned};
+pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
     AuditedCertificate, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder, PkiInitOptions,
     PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess,

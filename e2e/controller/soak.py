@@ -10,7 +10,7 @@ from random import Random
 
 from cryptography import x509
 
-from ..harness import CSRS, ControlPlane, wait_until
+from ..harness import CSRS, ControlPlane, Json, wait_until
 from ..harness.gateway import BUSY, Call, Gateway, Reply
 from ..harness.pki import Authority
 from . import hostile
@@ -171,7 +171,8 @@ class _Soak:
         self.watches_end_until = time.monotonic() + 5
 
     def odd_metadata(self) -> None:
-        oddity = self.dice.choice([{"time": hostile.LAST_SECOND}, {"depth": 130}])
+        oddities: list[Json] = [{"time": hostile.LAST_SECOND}, {"depth": 130}]
+        oddity = self.dice.choice(oddities)
         body = hostile.with_odd_metadata(name := self.name(), new_spec(CLIENT, f"CN={name}"), **oddity)
         self.cluster.api.approve(self.cluster.api.call("POST", CSRS, body))
         self.approved.add(name)

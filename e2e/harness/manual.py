@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # What follows a block's opening fence.
 OFFLINE = "console"
 IN_A_CLUSTER = "console cluster"
+WITH_KEY_STORES = "console keys"
 
 _STEP = re.compile(r"^\$ (.*<<EOF\n(?:.*\n)*?EOF|(?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
 

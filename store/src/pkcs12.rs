@@ -11,7 +11,11 @@ use crate::plain::{naming, read};
 
 /// A CA's certificate or key file. One in PKCS#12 comes back as the PEM of all that it holds.
 pub fn read_ca(path: &Path, password: Option<&str>) -> io::Result<Zeroizing<Vec<u8>>> {
-    let file = read(path)?;
+    open_pkcs12(read(path)?, password).map_err(naming(path))
+}
+
+/// The same for a file that has been read.
+pub fn open_pkcs12(file: Zeroizing<Vec<u8>>, password: Option<&str>) -> io::Result<Zeroizing<Vec<u8>>> {
     // A SEQUENCE that starts with the version 3.
     let ([0x30, 0x80, 2, 1, 3, ..] | [0x30, 0x82, _, _, 2, 1, 3, ..] | [0x30, 0x83, _, _, _, 2, 1, 3, ..]) = file[..]
     else {
@@ -20,7 +24,7 @@ pub fn read_ca(path: &Path, password: Option<&str>) -> io::Result<Zeroizing<Vec<
     let store =
         KeyStore::from_pkcs12(&file, password.unwrap_or_default(), Pkcs12ImportPolicy::Raw).map_err(|error| {
             let guess = if password.is_some() { "is the password right?" } else { "does it need a password?" };
-            naming(path)(io::Error::other(format!("the PKCS#12 file cannot be opened ({error}): {guess}")))
+            io::Error::other(format!("the PKCS#12 file cannot be opened ({error}): {guess}"))
         })?;
 
     // So large that the buffer never moves and leaves a copy behind.

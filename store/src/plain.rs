@@ -38,6 +38,17 @@ pub fn read_from(source: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
     Ok(content)
 }
 
+/// A password, a PIN or a token: the first line of a file.
+pub fn read_secret(path: &Path) -> io::Result<Zeroizing<String>> {
+    Ok(first_line(&read(path)?))
+}
+
+/// The same for a file that has been read.
+pub fn first_line(file: &[u8]) -> Zeroizing<String> {
+    let text = Zeroizing::new(charcode::UTF_8.decode(file).0.into_owned());
+    String::from(text.lines().next().unwrap_or_default()).into()
+}
+
 pub fn read_if_there(path: &Path) -> io::Result<Option<Zeroizing<Vec<u8>>>> {
     match read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -92,11 +103,14 @@ pub fn write(path: &Path, content: &[u8], readers: Readers, replace: bool) -> io
 
 /// Not even `--force` replaces a file that the same call reads.
 pub fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> io::Result<()> {
-    let real = output.canonicalize().ok();
-    match inputs.into_iter().any(|input| real.is_some() && input.canonicalize().ok() == real) {
+    match inputs.into_iter().any(|input| is_same_file(input, output)) {
         true => Err(naming(output)(io::Error::other("this call reads that file, so it will not replace it"))),
         false => Ok(()),
     }
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| other == real))
 }
 
 /// Whatever the umask, nobody else may swap the files in a new folder.

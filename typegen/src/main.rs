@@ -54,6 +54,7 @@ fn options() -> Vec<Record> {
         Record::of_options::<csrkit::Options>("CheckOptions"),
         Record::of_options::<calls::ClusterTrustBundleOptions>("ClusterTrustBundleOptions"),
         Record::of_options::<calls::KubeconfigOptions>("KubeconfigOptions"),
+        Record::of_options::<calls::SignManyOptions>("SignManyOptions"),
         Record::of_options::<calls::NewCaOptions>("NewCaOptions"),
         Record::of_options::<calls::NodeServingOptions>("NodeServingOptions"),
         Record::of_options::<calls::PkiCheckOptions>("PkiCheckOptions"),

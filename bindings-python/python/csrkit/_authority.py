@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +10,16 @@ from . import _native
 from ._batch import Results, results
 from ._errors import InputError, Refused
 from ._inputs import Data, File, many_inputs, one_input
+from ._keys import AsyncKeyFunction, KeyFunction, finish, finish_all, finish_all_async, finish_async
 from ._keywords import for_core
-from ._options import AuthorityOptions, NewCaOptions, SignManifestOptions, SignOptions, ThrowawayOptions
+from ._options import (
+    AuthorityOptions,
+    NewCaOptions,
+    SignManifestOptions,
+    SignManyOptions,
+    SignOptions,
+    ThrowawayOptions,
+)
 from ._results import Certificate
 from ._time import parse_rfc3339
 from ._wire import read, reader
@@ -23,12 +31,12 @@ if TYPE_CHECKING:
 class Authority:
     """A certificate authority. Load it once; threads may share it."""
 
-    __slots__ = ("_ca",)
+    __slots__ = ("_ca", "_key")
 
     def __init__(
         self,
         cert: File,
-        key: File | Callable[[bytes], bytes | bytearray | memoryview],
+        key: File | KeyFunction | AsyncKeyFunction,
         **options: Unpack[AuthorityOptions],
     ) -> None:
         """Loads a CA from PEM or DER, given as text, bytes or path objects.
@@ -38,23 +46,27 @@ class Authority:
         365 days. Raises `AuthorityError` if the certificate is no CA, or the key is not its own.
         `policy` is that of every sign call, none of which may then give another.
 
-        For a key that stays elsewhere, `key` is a function, and the first CA in `cert` is used. The
-        function gets the bytes to sign, not yet hashed, and returns the signature:
+        For a key that stays elsewhere, `key` is a function. `public_key` then picks the certificate,
+        or else the first CA in `cert` is used. The function gets the bytes to sign, not yet hashed,
+        and returns the signature:
 
         - RSA: PKCS#1 v1.5 with SHA-256;
         - ECDSA: DER or `r || s`, with SHA-256, or SHA-384 on P-384, or SHA-512 on P-521;
         - Ed25519: as it is.
 
         It is called once for each certificate, on the caller's thread. Each signature is verified,
-        and a wrong one is an `AuthorityError`. What the function raises reaches the caller unchanged.
+        and a wrong one is an `AuthorityError`. What the function raises reaches the caller unchanged,
+        but in a batch. An async function is for the calls that end in `_async`.
         """
         self._ca = _native.Authority.load(cert, key, for_core(AuthorityOptions, options))
+        self._key = key if callable(key) else None
 
     @classmethod
     def throwaway(cls, **options: Unpack[ThrowawayOptions]) -> Self:
         """A new self-signed P-256 CA for tests. It lasts ten years from `now`, and nothing trusts it."""
         authority = cls.__new__(cls)
         authority._ca = _native.Authority.throwaway(for_core(ThrowawayOptions, options))
+        authority._key = None
         return authority
 
     @property
@@ -82,18 +94,22 @@ class Authority:
         Raises `Refused`, with the report, if the request gets no certificate. Raises `InputError`
         for unreadable input or a wrong call, and its subclass `AuthorityError` for a CA that cannot sign.
         """
-        return read(Certificate, self._ca.sign(one_input(data), for_core(SignOptions, options)))
+        return read(Certificate, self._finish(self._ca.sign(one_input(data), for_core(SignOptions, options))))
 
     def sign_many(
-        self, items: Data | Iterable[Data], **options: Unpack[SignOptions]
+        self, items: Data | Iterable[Data], **options: Unpack[SignManyOptions]
     ) -> Results[Certificate | Refused | InputError]:
         """Signs every request of one input, or of an iterable of inputs, on all cores.
 
         The list has one entry for each request, in order: its certificate, or the error that `sign`
-        would raise. Only what a key function raises stops the call. The options are those of `sign`.
+        would raise. The options are those of `sign`. What a key function raises is the `__cause__` of that
+        request's `AuthorityError`. With a `concurrency`, that many threads call the function.
         """
-        given = for_core(SignOptions, options)
-        return results(*self._ca.sign_many(many_inputs(items), given, reader(Certificate)))
+        given = for_core(SignManyOptions, options)
+        entries, skipped = self._ca.sign_many(many_inputs(items), given, reader(Certificate))
+        if self._key is not None:
+            finish_all(entries, self._key, reader(Certificate), options.get("concurrency"))
+        return results(entries, skipped)
 
     def sign_manifest(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
         """Like `sign`, but returns the object with its new status, for the `status` subresource.
@@ -102,22 +118,59 @@ class Authority:
         verdict `failed`, Kubernetes' Failed condition. Raises `Refused` for the other verdicts,
         where no signer would write anything. The keys are the API's, in camelCase.
         """
-        return self._ca.sign_manifest(one_input(data), for_core(SignManifestOptions, options))
+        begun = self._ca.sign_manifest(one_input(data), for_core(SignManifestOptions, options))
+        return dict(self._finish(begun))
 
-    def create_intermediate(self, common_name: str, key: File, **options: Unpack[NewCaOptions]) -> str:
-        """As `create_ca`, but signed by this CA, whose own key must not be a function.
+    async def sign_async(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:
+        """As `sign`, but it awaits the key function."""
+        begun = self._ca.sign(one_input(data), for_core(SignOptions, options))
+        return read(Certificate, await self._finish_async(begun))
+
+    async def sign_many_async(
+        self, items: Data | Iterable[Data], **options: Unpack[SignManyOptions]
+    ) -> Results[Certificate | Refused | InputError]:
+        """As `sign_many`, but it awaits the key function, by default 32 times at once."""
+        import asyncio  # noqa: PLC0415  # It is slow to load, and few programs need it.
+
+        inputs, given = many_inputs(items), for_core(SignManyOptions, options)
+        entries, skipped = await asyncio.to_thread(self._ca.sign_many, inputs, given, reader(Certificate))
+        if self._key is not None:
+            await finish_all_async(entries, self._key, reader(Certificate), options.get("concurrency"))
+        return results(entries, skipped)
+
+    async def sign_manifest_async(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
+        """As `sign_manifest`, but it awaits the key function."""
+        begun = self._ca.sign_manifest(one_input(data), for_core(SignManifestOptions, options))
+        return dict(await self._finish_async(begun))
+
+    def create_intermediate(
+        self, common_name: str, key: File | KeyFunction, **options: Unpack[NewCaOptions]
+    ) -> str:
+        """As `create_ca`, but signed by this CA. `key` may also be the new CA's request or its public key.
 
         The new certificate ends no later than this one, and is followed by the intermediates above it.
         """
-        return self._ca.create_intermediate(common_name, key, for_core(NewCaOptions, options))
+        file = None if callable(key) else key
+        return str(
+            self._finish(self._ca.create_intermediate(common_name, file, for_core(NewCaOptions, options)))
+        )
+
+    def _finish(self, begun: Any) -> Any:
+        return begun if self._key is None else finish(begun, self._key)
+
+    async def _finish_async(self, begun: Any) -> Any:
+        return begun if self._key is None else await finish_async(begun, self._key)
 
     def __repr__(self) -> str:
         return f"<Authority subject={self.subject!r} not_after={self._ca.not_after()!r}>"
 
 
-def create_ca(common_name: str, key: File, **options: Unpack[NewCaOptions]) -> str:
+def create_ca(common_name: str, key: File | KeyFunction, **options: Unpack[NewCaOptions]) -> str:
     """The PEM of a new self-signed CA for `key`, fit to sign certificates and revocation lists.
 
-    It lasts ten years unless `duration` is given. `now` is an aware time in place of the clock.
+    It lasts ten years unless `duration` is given. A function needs its `public_key` beside it.
     """
-    return _native.create_ca(common_name, key, for_core(NewCaOptions, options))
+    given = for_core(NewCaOptions, options)
+    if callable(key):
+        return str(finish(_native.Signing.of_ca(common_name, given), key))
+    return _native.create_ca(common_name, key, given)

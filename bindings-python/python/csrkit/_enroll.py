@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._errors import wrong_type
 from ._inputs import File, Model
+from ._keys import KeyFunction, finish
 from ._keywords import for_core
 from ._names import json_name
 from ._options import KubeconfigOptions, NodeServingOptions, RenewalTimeOptions, RequestOptions, SecretOptions
@@ -49,13 +50,18 @@ def node_serving_template(
     )
 
 
-def create_request(template: Template, key: File, **options: Unpack[RequestOptions]) -> NewRequest:
+def create_request(
+    template: Template, key: File | KeyFunction, **options: Unpack[RequestOptions]
+) -> NewRequest:
     """Makes a request and its manifest, and checks them with the options of `check`.
 
     `signer` must be given. Without a `name` the manifest is named after the key. Raises `Refused`,
-    with the report, unless that is `ok`.
+    with the report, unless that is `ok`. A function needs its `public_key` beside it.
     """
-    return read(NewRequest, _native.create_request(_fields(template), key, for_core(RequestOptions, options)))
+    fields, given = _fields(template), for_core(RequestOptions, options)
+    if callable(key):
+        return read(NewRequest, finish(_native.Signing.of_request(fields, given), key))
+    return read(NewRequest, _native.create_request(fields, key, given))
 
 
 def missing_from(template: Template, cert: File) -> list[str]:

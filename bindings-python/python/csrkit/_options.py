@@ -52,11 +52,14 @@ class AuthorityOptions(TypedDict, total=False):
       Kubernetes.
     - `password`: For an encrypted CA key.
     - `policy`: The policy of every sign call, none of which may then give another.
+    - `public_key`: The public half of a key that stays elsewhere, which picks its CA from a
+      bundle.
     """
 
     max_duration: timedelta | None
     password: File | None
     policy: Policy | File | None
+    public_key: File | None
 
 
 class BundleOptions(TypedDict, total=False):
@@ -131,15 +134,60 @@ class KubeconfigOptions(TypedDict, total=False):
     tls_server_name: str | None
 
 
+class SignManyOptions(TypedDict, total=False):
+    """The options of signing, for a batch.
+
+    - `concurrency`: How many signatures a key that stays elsewhere may be asked for at once.
+    - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
+    - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
+      waiting.
+    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+      approved from a stuck one.
+    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+      names.
+    - `requester`: The user name that a policy's placeholders stand for. A check falls back to
+      `spec.username`, but signing does not, since anyone can type that into a file. An empty
+      name is none.
+    - `signer`: The signer of a bare request, and the only one served for manifests: a full
+      name, or `kubelet-serving`, `kubelet-client` or `client`.
+    - `strict`: Warnings count as errors: the report is not `ok`, and nothing is requested or
+      signed.
+    - `trust_requester`: Signing takes the requester from `spec.username`, for objects that you
+      fetched from an API server.
+    - `usages`: The usages of a bare request, in place of the signer's usual ones. A manifest
+      must agree.
+    """
+
+    concurrency: int | None
+    expiration_seconds: int | timedelta | None
+    ignore_status: bool | None
+    now: datetime | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: SignerName | str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
+
+
 class NewCaOptions(TypedDict, total=False):
     """For a new CA's certificate.
 
     - `duration`: The lifetime, if not ten years.
+    - `exclude`: Names that it may not certify, in the same form.
     - `now`: In place of the clock.
+    - `path_length`: How many CAs may stand below it. Without one, as many as its issuer allows.
+    - `permit`: The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`,
+      `URI:DOMAIN` or `email:DOMAIN`.
+    - `public_key`: The public half of a key that stays elsewhere.
     """
 
     duration: timedelta | None
+    exclude: Iterable[str] | None
     now: datetime | None
+    path_length: int | None
+    permit: Iterable[str] | None
+    public_key: File | None
 
 
 class NodeServingOptions(TypedDict, total=False):
@@ -259,6 +307,7 @@ class RequestOptions(TypedDict, total=False):
       approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
       names.
+    - `public_key`: The public half of a key that stays elsewhere.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
       `spec.username`, but signing does not, since anyone can type that into a file. An empty
       name is none.
@@ -277,6 +326,7 @@ class RequestOptions(TypedDict, total=False):
     name: str | None
     now: datetime | None
     policy: Policy | File | None
+    public_key: File | None
     requester: str | None
     signer: SignerName | str | None
     strict: bool | None
@@ -291,6 +341,8 @@ class RevokeOptions(TypedDict, total=False):
     - `crl`: The list to go on from.
     - `now`: In place of the clock.
     - `password`: For an encrypted CA key.
+    - `public_key`: The public half of a key that stays elsewhere, which picks its CA from a
+      bundle.
     - `serials`: Serial numbers in hex. Their entries stay for good.
     """
 
@@ -298,6 +350,7 @@ class RevokeOptions(TypedDict, total=False):
     crl: File | None
     now: datetime | None
     password: File | None
+    public_key: File | None
     serials: Iterable[str] | None
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._inputs import File
+from ._keys import KeyFunction, finish
 from ._keywords import for_core
 from ._options import BundleOptions, ClusterTrustBundleOptions, RevokeOptions, VerifyOptions
 from ._results import Bundle, RevocationList, Verification
@@ -25,13 +26,17 @@ def verify(cert: File, ca_bundle: File, **options: Unpack[VerifyOptions]) -> Ver
     return read(Verification, _native.verify(cert, ca_bundle, for_core(VerifyOptions, options)))
 
 
-def revoke(ca_cert: File, ca_key: File, **options: Unpack[RevokeOptions]) -> RevocationList:
+def revoke(ca_cert: File, ca_key: File | KeyFunction, **options: Unpack[RevokeOptions]) -> RevocationList:
     """Makes a CA's revocation list, or goes on from `crl`.
 
     `certificates` may be kubeconfigs, and `serials` are in hex. If one entry cannot be added, this
     raises `InputError` and there is no list.
     """
-    return read(RevocationList, _native.revoke(ca_cert, ca_key, for_core(RevokeOptions, options)))
+    given = for_core(RevokeOptions, options)
+    if callable(ca_key):
+        ca = _native.Authority.load(ca_cert, ca_key, {"publicKey": given.get("publicKey")})
+        return read(RevocationList, finish(ca.begin_revocation(given), ca_key))
+    return read(RevocationList, _native.revoke(ca_cert, ca_key, given))
 
 
 def bundle(files: Iterable[File], **options: Unpack[BundleOptions]) -> Bundle:

@@ -67,33 +67,36 @@ pub(crate) struct ControllerArgs {
     /// The CA certificate of all four built-in signers
     #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
     cluster_signing_cert_file: Option<PathBuf>,
-    /// Its key
-    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    /// Its key: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM
+    #[arg(long, value_name = "KEY", help_heading = CAS, value_parser = any_path())]
     cluster_signing_key_file: Option<PathBuf>,
     /// The CA certificate of kubernetes.io/kubelet-serving
     #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
     cluster_signing_kubelet_serving_cert_file: Option<PathBuf>,
     /// Its key
-    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    #[arg(long, value_name = "KEY", help_heading = CAS, value_parser = any_path())]
     cluster_signing_kubelet_serving_key_file: Option<PathBuf>,
     /// The CA certificate of kubernetes.io/kube-apiserver-client-kubelet
     #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
     cluster_signing_kubelet_client_cert_file: Option<PathBuf>,
     /// Its key
-    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    #[arg(long, value_name = "KEY", help_heading = CAS, value_parser = any_path())]
     cluster_signing_kubelet_client_key_file: Option<PathBuf>,
     /// The CA certificate of kubernetes.io/kube-apiserver-client
     #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
     cluster_signing_kube_apiserver_client_cert_file: Option<PathBuf>,
     /// Its key
-    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    #[arg(long, value_name = "KEY", help_heading = CAS, value_parser = any_path())]
     cluster_signing_kube_apiserver_client_key_file: Option<PathBuf>,
     /// The CA certificate of kubernetes.io/legacy-unknown
     #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
     cluster_signing_legacy_unknown_cert_file: Option<PathBuf>,
     /// Its key
-    #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
+    #[arg(long, value_name = "KEY", help_heading = CAS, value_parser = any_path())]
     cluster_signing_legacy_unknown_key_file: Option<PathBuf>,
+    /// A file whose first line is the password of the encrypted keys
+    #[arg(long, value_name = "FILE", help_heading = CAS)]
+    ca_key_password_file: Option<PathBuf>,
     /// The longest lifetime granted [default: 8760h]
     #[arg(long, value_name = "DURATION", help_heading = CAS, value_parser = parse_duration)]
     cluster_signing_duration: Option<Duration>,
@@ -105,8 +108,8 @@ pub(crate) struct ControllerArgs {
     #[arg(long, value_name = "FILE", help_heading = APPROVAL)]
     policy: Option<PathBuf>,
     /// The CA of one of the policy's signers; repeat it for more
-    #[arg(long, value_name = "NAME=CERT,KEY", help_heading = APPROVAL, value_parser = parse_signer_ca)]
-    signer_ca: Vec<(String, CaFiles)>,
+    #[arg(long, value_name = "NAME=CERT,KEY", help_heading = APPROVAL)]
+    signer_ca: Vec<String>,
     /// Approve kubelet serving requests whose addresses lie in this range; repeat it for more
     #[arg(long, value_name = "CIDR", help_heading = APPROVAL, value_delimiter = ',')]
     node_ip_range: Vec<String>,
@@ -167,6 +170,7 @@ impl ControllerArgs {
                 limit: self.kube_api_qps.filter(|rate| *rate > 0.0).map(|rate| (rate, self.kube_api_burst)),
             },
             cas: self.cas()?,
+            password_file: self.ca_key_password_file.clone(),
             max_duration: self.cluster_signing_duration,
             chain: self.chain,
             policy: self.policy.clone(),
@@ -245,8 +249,9 @@ impl ControllerArgs {
             };
             cas.extend(certificate.zip(key).map(|(certificate, key)| (signer.into(), CaFiles { certificate, key })));
         }
-        for (signer, files) in &self.signer_ca {
-            if cas.insert(signer.clone(), files.clone()).is_some() {
+        for given in &self.signer_ca {
+            let (signer, files) = parse_signer_ca(given)?;
+            if cas.insert(signer.clone(), files).is_some() {
                 return Err(format!("--signer-ca names {signer} twice").into());
             }
         }
@@ -263,12 +268,13 @@ fn given(path: &Option<PathBuf>) -> Option<PathBuf> {
     path.clone().filter(|path| !path.as_os_str().is_empty())
 }
 
+/// clap would repeat the value in an error, and a key's URI may hold a secret by mistake.
 fn parse_signer_ca(text: &str) -> Result<(String, CaFiles), &'static str> {
     let parts = text.split_once('=').and_then(|(name, files)| Some((name, files.split_once(',')?)));
     let (name, (certificate, key)) =
-        parts.ok_or("write it as NAME=CERT,KEY, such as example.com/serving=ca.crt,ca.key")?;
+        parts.ok_or("write --signer-ca as NAME=CERT,KEY, such as example.com/serving=ca.crt,ca.key")?;
     if name.starts_with("kubernetes.io/") {
-        return Err("a built-in signer's CA is given by the --cluster-signing-* flags");
+        return Err("a built-in signer's CA is given by the --cluster-signing-* flags, not by --signer-ca");
     }
     Ok((name.into(), CaFiles { certificate: certificate.into(), key: key.into() }))
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod ca;
 mod controller;
 mod judge;
 mod pki;
@@ -7,13 +8,14 @@ mod requester;
 mod shared;
 mod trust;
 
+pub(crate) use ca::{CaCommand, CaNewArgs, CaRequestArgs};
 use clap::{Parser, Subcommand, ValueEnum};
 use controller::{APPROVE_EXAMPLES, CONTROLLER_EXAMPLES};
 pub(crate) use controller::{ApproveArgs, ControllerArgs};
 use csrkit::Timestamp;
 pub(crate) use judge::{CheckArgs, CheckFormat, InspectArgs, SignArgs, SignFormat};
 pub(crate) use pki::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, RenewArgs};
-pub(crate) use requester::{CaCommand, CaNewArgs, KubeconfigArgs, RequestArgs, RequestFormat, RotateArgs};
+pub(crate) use requester::{KubeconfigArgs, RequestArgs, RequestFormat, RotateArgs};
 pub(crate) use trust::{BundleArgs, BundleFormat, RevokeArgs, VerifyArgs};
 
 const EXAMPLES: &str = "\

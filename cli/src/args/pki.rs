@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use csrkit::{KubernetesVersion, parse_duration};
+use csrkit::{InputError, KeySource, KubernetesVersion, PkiFolder, Zeroizing, parse_duration};
+use csrkit_store::{KeyLocation, files};
 
 use super::TextOrJson;
 use super::shared::{CLUSTER, ClusterArgs, KeyArgs};
+use crate::error::Error;
 
 const INIT_EXAMPLES: &str = "\
 Examples:
@@ -59,9 +61,44 @@ pub(crate) struct IssueArgs {
     /// The lifetime of the certificates, but for CAs [default: 8760h]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) duration: Option<Duration>,
+    #[command(flatten)]
+    pub(crate) ca_keys: CaKeyArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct CaKeyArgs {
+    /// The key of ca, etcd-ca or front-proxy-ca, if it is not in the folder: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM; repeat it for more
+    #[arg(long, value_name = "NAME=KEY")]
+    ca_key: Vec<String>,
     /// A file whose first line is the password of the CAs' keys. `pki init` encrypts new CA keys with it
     #[arg(long, value_name = "FILE")]
-    pub(crate) ca_key_password_file: Option<PathBuf>,
+    ca_key_password_file: Option<PathBuf>,
+}
+
+/// What those flags name, read once, since it may come through a pipe.
+pub(crate) struct CaKeys<'a> {
+    password: Option<Zeroizing<String>>,
+    sources: Vec<(&'a str, KeySource)>,
+}
+
+impl CaKeyArgs {
+    pub(crate) fn read(&self) -> Result<CaKeys<'_>, Error> {
+        let password = self.ca_key_password_file.as_deref().map(files::read_secret).transpose()?;
+        let mut sources = Vec::new();
+        for given in &self.ca_key {
+            let parts = given.split_once('=').filter(|(name, _)| !name.contains([':', '/']));
+            let (name, key) = parts.ok_or("write --ca-key as NAME=KEY, such as ca=hashivault://kubernetes")?;
+            sources.push((name, KeyLocation::parse(key.as_ref())?.source(password.as_deref().map(String::as_str))?));
+        }
+        Ok(CaKeys { password, sources })
+    }
+}
+
+impl CaKeys<'_> {
+    pub(crate) fn give_to(&self, folder: &mut PkiFolder) -> Result<(), InputError> {
+        self.password.iter().for_each(|password| folder.set_password(password.as_bytes()));
+        self.sources.iter().try_for_each(|(name, source)| folder.set_ca_key(name, source.clone()))
+    }
 }
 
 #[derive(Args)]
@@ -93,9 +130,9 @@ pub(crate) struct InitArgs {
 
 #[derive(Args)]
 pub(crate) struct PkiSignArgs {
-    /// The pki folder that has the CAs and their keys
-    #[arg(long, value_name = "CAS")]
-    pub(crate) ca_dir: PathBuf,
+    /// The pki folder that has the CAs and their keys. With --ca-key, the default is DIR
+    #[arg(long, value_name = "CAS", required_unless_present = "ca_key")]
+    pub(crate) ca_dir: Option<PathBuf>,
     /// kubeadm's configuration, for its certificatesDir
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
@@ -117,6 +154,8 @@ pub(crate) struct PkiCheckArgs {
     /// kubeadm's configuration, to know every name that should be there
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) ca_keys: CaKeyArgs,
     /// Treat warnings as errors
     #[arg(long)]
     pub(crate) strict: bool,

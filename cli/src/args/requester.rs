@@ -1,20 +1,15 @@
-//! The flags of `ca`, `request`, `kubeconfig` and `rotate`.
+//! The flags of `request`, `kubeconfig` and `rotate`.
 
 use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{ArgGroup, Args, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 use csrkit::parse_duration;
 
 use super::controller::parse_address;
 use super::shared::{CLUSTER, CaArgs, ClusterArgs, KeyArgs, SpecArgs, TemplateArgs};
-
-const CA_NEW_EXAMPLES: &str = "\
-Examples:
-  csrkit ca new --cn webhooks --out webhook-ca
-  csrkit ca new --cn team-a --out team-a --duration 730d --ca-cert root/ca.crt --ca-key root/ca.key";
 
 const REQUEST_EXAMPLES: &str = "\
 Examples:
@@ -38,33 +33,6 @@ Examples:
   csrkit rotate --signer kubelet-serving --node worker-1 --cert-dir pki --kubeconfig node.conf
   csrkit rotate --signer example.com/serving --policy policy.yaml --cert-dir tls \\
     --cn web --dns web.shop.svc --exec nginx -s reload";
-
-#[derive(Subcommand)]
-pub(crate) enum CaCommand {
-    /// Write a new CA's ca.crt and ca.key; with --ca-cert and --ca-key, an intermediate's
-    #[command(after_help = CA_NEW_EXAMPLES)]
-    New(CaNewArgs),
-}
-
-#[derive(Args)]
-pub(crate) struct CaNewArgs {
-    /// The CA's name
-    #[arg(long, value_name = "NAME")]
-    pub(crate) cn: String,
-    /// The folder to write to
-    #[arg(long, value_name = "DIR")]
-    pub(crate) out: PathBuf,
-    /// The lifetime [default: 3650d]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    pub(crate) duration: Option<Duration>,
-    #[command(flatten)]
-    pub(crate) key: KeyArgs,
-    #[command(flatten)]
-    pub(crate) parent: CaArgs,
-    /// Replace the files if they exist
-    #[arg(long)]
-    pub(crate) force: bool,
-}
 
 #[derive(Args)]
 #[command(after_help = REQUEST_EXAMPLES, mut_arg("signer", |signer| signer.required(true)))]

@@ -6,11 +6,11 @@ use std::time::Duration;
 use crate::error::Error;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
-use csrkit::{Authority, AwsLc, KeyType, Options, Policy, SigningKey, Template, parse_duration};
+use csrkit::{Authority, AwsLc, CaKey, KeyType, Options, Policy, SigningKey, Template, parse_duration};
 use csrkit_cluster::Connection;
-use csrkit_store::files;
+use csrkit_store::{KeyLocation, files};
 
-use crate::inputs::{parse_file, read_password};
+use crate::inputs::parse_file;
 
 pub(super) const CLUSTER: &str = "The cluster";
 const NAMES: &str = "What the certificate holds";
@@ -40,8 +40,8 @@ pub(crate) struct CaArgs {
     /// The CA's certificate, alone or in a chain, a bundle, a Secret or PKCS#12
     #[arg(long, value_name = "FILE", requires = "ca_key")]
     pub(crate) ca_cert: Option<PathBuf>,
-    /// The CA's private key
-    #[arg(long, value_name = "FILE", requires = "ca_cert")]
+    /// The CA's key: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM
+    #[arg(long, value_name = "KEY", requires = "ca_cert")]
     ca_key: Option<PathBuf>,
     /// A file whose first line is the password of an encrypted key
     #[arg(long, value_name = "FILE", requires = "ca_key")]
@@ -119,13 +119,14 @@ impl CaArgs {
     }
 
     /// None if no CA was given.
-    pub(crate) fn load(&self) -> Result<Option<(Authority, SigningKey)>, Error> {
+    pub(crate) fn load(&self) -> Result<Option<(Authority, CaKey)>, Error> {
         let (Some(certificate), Some(key)) = (&self.ca_cert, &self.ca_key) else { return Ok(None) };
-        let password = self.ca_key_password_file.as_deref().map(read_password).transpose()?;
+        let password = self.ca_key_password_file.as_deref().map(files::read_secret).transpose()?;
         let password = password.as_deref().map(String::as_str);
-        let read = |path| files::read_ca(path, password);
-        let loaded = Authority::with_key(&read(certificate)?, &read(key)?, password.map(str::as_bytes), &AwsLc);
-        Ok(Some(loaded.map_err(|error| error.at(format!("{} and {}", certificate.display(), key.display())))?))
+        let key = KeyLocation::parse(key.as_os_str())?;
+        let file = files::read_ca(certificate, password)?;
+        let loaded = key.source(password)?.open(&file, password.map(str::as_bytes), &AwsLc);
+        Ok(Some(loaded.map_err(|error| key.locate(error, certificate))?))
     }
 }
 

@@ -34,7 +34,7 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
             let signer = Signer::new(args.max_duration.into_iter().fold(ca, Authority::max_duration));
             let bare = csrkit::read(request.pem.as_bytes())?.single()?;
             let unsigned = signer.decide(&bare, &options, now, &mut SysRng, &AwsLc)?.into_unsigned()?;
-            let certificate = unsigned.sign(&ca_key, &mut SysRng)?.certificate;
+            let certificate = ca_key.sign(unsigned, &mut SysRng, &AwsLc)?.certificate;
             output.note(&screen.findings_alone(&certificate.findings));
             server.certificate_authority = ca_file;
             (server, Credential::read(certificate.chain_pem.as_bytes(), key.to_pem().as_bytes(), &AwsLc)?)

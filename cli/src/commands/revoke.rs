@@ -31,7 +31,7 @@ pub(crate) fn run(args: &RevokeArgs, now: Timestamp, output: &mut Output) -> Com
     if revoked.is_empty() && !is_tidying {
         return Ok(());
     }
-    let list = revocations.sign(&key, &mut SysRng)?;
+    let list = key.sign(revocations.prepare()?, &mut SysRng, &AwsLc)?;
     files::write(&args.crl, &list.der, Readers::Everyone, existing.is_some())?;
 
     let screen = Screen::stderr();

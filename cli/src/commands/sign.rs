@@ -1,9 +1,10 @@
 //! `csrkit sign`.
 
+use std::num::NonZero;
+
 use csrkit::objects::StatusChange;
 use csrkit::{
-    Authority, AwsLc, Certificate, Decision, InputError, Issued, Options, Report, Request, Signer, SigningKey,
-    Timestamp,
+    Authority, AwsLc, CaKey, Certificate, Decision, InputError, Issued, Options, Report, Request, Signer, Timestamp,
 };
 use getrandom::SysRng;
 use serde::Serialize;
@@ -16,18 +17,22 @@ use crate::inputs::Inputs;
 use crate::output::{Output, Status, json_line};
 use crate::view::{Outcome, Row, Screen};
 
+/// With an outside key a job mostly waits.
+const OUTSIDE_JOBS: usize = 16;
+
 pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) -> CommandResult {
-    if let Some(jobs) = args.jobs {
-        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
-    }
     let mut printer = Printer::new(false);
     let (mut ca, key) = match args.ca.load()? {
         Some(loaded) => loaded,
         None => {
             output.note(&printer.screen.warning("signing with a throw-away test CA, which nothing trusts"));
-            Authority::throwaway(now.map_or_else(Timestamp::now, Ok)?, &mut SysRng, &AwsLc)?
+            let (ca, key) = Authority::throwaway(now.map_or_else(Timestamp::now, Ok)?, &mut SysRng, &AwsLc)?;
+            (ca, CaKey::Loaded(key))
         }
     };
+    if let Some(jobs) = args.jobs.map(NonZero::get).or(matches!(key, CaKey::Outside(..)).then_some(OUTSIDE_JOBS)) {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global()?;
+    }
     if let Some(longest) = args.max_duration {
         ca = ca.max_duration(longest);
     }
@@ -45,7 +50,7 @@ struct Job<'a> {
     args: &'a SignArgs,
     options: Options,
     signer: Signer,
-    key: SigningKey,
+    key: CaKey,
     now: Option<Timestamp>,
     screen: Screen,
     as_pages: bool,
@@ -68,7 +73,7 @@ impl Job<'_> {
     fn handle(&self, request: &Request) -> Result<Handled, InputError> {
         let now = self.now.map_or_else(Timestamp::now, Ok)?;
         Ok(match self.signer.decide(request, &self.options, now, &mut SysRng, &AwsLc)? {
-            Decision::Issue(unsigned) => self.issued(request, &unsigned.sign(&self.key, &mut SysRng)?)?,
+            Decision::Issue(unsigned) => self.issued(request, &self.key.sign(unsigned, &mut SysRng, &AwsLc)?)?,
             Decision::Fail(refused, failed) if self.args.output == SignFormat::Manifest => {
                 let manifest = request.with_status(refused.report(), &StatusChange::Condition(failed))?;
                 Handled { data: yaml_document(&manifest), ..self.refused(refused.report()) }

@@ -11,7 +11,6 @@ mod kubeconfig;
 mod list;
 pub(crate) mod node;
 pub(crate) mod object;
-mod proxy;
 pub(crate) mod reviews;
 mod session;
 mod throttle;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use csrkit_store::proxy;
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, HeaderValue, USER_AGENT};
@@ -28,7 +29,7 @@ use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use super::credentials::{Credentials, Identity};
 use super::error::ApiError;
-use super::{kubeconfig, proxy};
+use super::kubeconfig;
 
 const TIME_TO_CONNECT: Duration = Duration::from_secs(10);
 /// A connection that is idle for longer may have died unseen.

@@ -2,13 +2,20 @@
 
 use std::convert::Infallible;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
 
+use csrkit::{InputError, Issued, Unsigned};
 use tokio::sync::watch;
 
+use super::ca::Ca;
 use super::material::Material;
 use super::metrics::Metrics;
 use super::settings::Settings;
 use crate::client::api::Api;
+
+/// A store that limits its rate fails between successes, and must not be rushed after each.
+const SHORTEST_OUTAGE: Duration = Duration::from_secs(5);
 
 pub(super) struct Context<'a> {
     pub(super) api: &'a Api,
@@ -20,6 +27,22 @@ pub(super) struct Context<'a> {
 impl Context<'_> {
     pub(super) fn material(&self) -> Rc<Material> {
         self.material.borrow().clone()
+    }
+
+    pub(super) async fn sign(
+        &self,
+        signer: &str,
+        ca: &Arc<Ca>,
+        unsigned: Unsigned<Issued>,
+    ) -> Result<Issued, InputError> {
+        let signed = ca.sign(unsigned).await;
+        let ends_a_silence = signed.is_ok() && ca.note_success() > SHORTEST_OUTAGE;
+        let was_up = self.metrics.set_key_up(signer, signed.is_ok());
+        if ends_a_silence && !was_up {
+            // What has waited through the outage need not sit out its pause.
+            self.material.send_modify(|_| {});
+        }
+        signed
     }
 
     /// Calls `react` each time that a CA or the policy has been read again.

@@ -29,6 +29,7 @@ pub(super) struct Metrics {
     waiting: Family<Labels, Gauge>,
     oldest_wait: Family<Labels, Gauge>,
     ca_expiry: Family<Labels, Gauge>,
+    key_up: Family<Labels, Gauge>,
     leader: Gauge,
 }
 
@@ -78,9 +79,10 @@ impl Metrics {
             waiting: Family::default(),
             oldest_wait: Family::default(),
             ca_expiry: Family::default(),
+            key_up: Family::default(),
             leader: Gauge::default(),
         };
-        let Self { registry, requests, signing, waiting, oldest_wait, ca_expiry, leader, .. } = &mut metrics;
+        let Self { registry, requests, signing, waiting, oldest_wait, ca_expiry, key_up, leader, .. } = &mut metrics;
         registry.register("requests", "Requests handled, by signer and outcome", requests.clone());
         registry.register(
             "signing_duration_seconds",
@@ -90,6 +92,7 @@ impl Metrics {
         registry.register("waiting_requests", "Requests with no answer yet, by signer and reason", waiting.clone());
         registry.register("oldest_wait_seconds", "The age of the oldest of them", oldest_wait.clone());
         registry.register("ca_expiry_timestamp_seconds", "When each signer's CA ends", ca_expiry.clone());
+        registry.register("ca_key_up", "Whether each signer's key worked when it was last used", key_up.clone());
         registry.register("leader", "Whether this replica does the work", leader.clone());
         metrics.add_signer(OTHER_SIGNER);
         metrics
@@ -103,10 +106,19 @@ impl Metrics {
         }
     }
 
-    pub(super) fn add_ca(&self, signer: &str, end: Timestamp) {
+    /// `end` is unknown until the key has picked its certificate.
+    pub(super) fn add_ca(&self, signer: &str, end: Option<Timestamp>) {
         let labels = vec![("signer", signer.into())];
-        self.ca_expiry.get_or_create(&labels).set(end.unix());
+        if let Some(end) = end {
+            self.ca_expiry.get_or_create(&labels).set(end.unix());
+        }
         drop(self.signing.get_or_create(&labels));
+        self.set_key_up(signer, end.is_some());
+    }
+
+    /// Returns whether it was.
+    pub(super) fn set_key_up(&self, signer: &str, is_up: bool) -> bool {
+        self.key_up.get_or_create(&vec![("signer", signer.into())]).set(is_up.into()) == 1
     }
 
     pub(super) fn count(&self, signer: &str, outcome: &'static str) {

@@ -1,9 +1,11 @@
 //! The controller: it signs, approves and cleans up requests while it holds the Lease.
 
+mod ca;
 mod context;
 mod csr;
 mod health;
 mod lease;
+mod loader;
 mod material;
 mod metrics;
 mod permissions;

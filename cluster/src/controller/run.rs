@@ -14,7 +14,8 @@ use tracing::{info, warn};
 use super::context::Context;
 use super::csr;
 use super::lease::Elector;
-use super::material::{Loader, Material, POLL};
+use super::loader::{Loader, POLL};
+use super::material::Material;
 use super::metrics::{Backlog, Metrics};
 use super::permissions;
 use super::settings::Settings;
@@ -118,7 +119,7 @@ fn take_stock(context: &Context<'_>) {
         metrics.add_signer(&signer);
         metrics.set_backlog(CSRS.kind, &signer, Backlog::default());
         match material.cas.get(&signer) {
-            Some(ca) => metrics.add_ca(&signer, ca.0.not_after()),
+            Some(ca) => metrics.add_ca(&signer, ca.as_ref().ok().map(|ca| ca.authority.not_after())),
             None if settings.signs && material.defines(&signer) => {
                 warn!(signer, "the policy's signer has no --signer-ca, so its requests will not be signed here");
             }

@@ -16,6 +16,8 @@ pub struct Settings {
     pub connection: Connection,
     /// By signer name.
     pub cas: BTreeMap<String, CaFiles>,
+    /// For the keys that are encrypted.
+    pub password_file: Option<PathBuf>,
     pub max_duration: Option<Duration>,
     pub chain: bool,
     pub policy: Option<PathBuf>,
@@ -34,6 +36,7 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CaFiles {
     pub certificate: PathBuf,
+    /// A file, or an outside key's URI.
     pub key: PathBuf,
 }
 

@@ -1,6 +1,7 @@
 //! CAs, and signing with one.
 
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::time::Duration;
 
 use rand_core::TryCryptoRng;
@@ -8,14 +9,13 @@ use serde::Deserialize;
 
 use super::host::Host;
 use super::reader::TakesPolicy;
-use crate::crypto::{Crypto, SigningKey};
+use super::signing::{Signed, Signing, Step, outside_key, own_key, refuse_public_key};
+use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
-use crate::input::{File, Request};
-use crate::issue::{Authority, Unsigned};
-use crate::objects::StatusChange;
-use crate::report::{Certificate, Manifest};
+use crate::input::{File, Request, read_subject_key};
+use crate::issue::{Authority, NewCa};
 use crate::rules::{Options, Policy};
-use crate::signer::{Decision, Error, Issued, Signer};
+use crate::signer::{Decision, Error, Signer};
 use crate::time::{Timestamp, seconds};
 
 /// What a CA may sign, for as long as it is loaded.
@@ -40,6 +40,8 @@ pub struct AuthorityOptions {
     limits: Limits,
     /// For an encrypted CA key.
     pub password: Option<File>,
+    /// The public half of a key that stays elsewhere, which picks its CA from a bundle.
+    pub public_key: Option<File>,
 }
 
 /// For making a CA that nothing trusts.
@@ -62,6 +64,18 @@ pub struct SignOptions {
     check: Options,
 }
 
+/// The options of signing, for a batch.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct SignManyOptions {
+    /// Those of each request.
+    #[serde(rename = "..")]
+    pub sign: SignOptions,
+    /// How many signatures a key that stays elsewhere may be asked for at once.
+    pub concurrency: Option<u32>,
+}
+
 /// The options of signing, and what goes into the status.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -81,6 +95,14 @@ pub struct NewCaOptions {
     /// The lifetime, if not ten years.
     #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
     pub duration: Option<Duration>,
+    /// How many CAs may stand below it. Without one, as many as its issuer allows.
+    pub path_length: Option<u32>,
+    /// The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`.
+    pub permit: Vec<String>,
+    /// Names that it may not certify, in the same form.
+    pub exclude: Vec<String>,
+    /// The public half of a key that stays elsewhere.
+    pub public_key: Option<File>,
     /// In place of the clock.
     pub now: Option<Timestamp>,
 }
@@ -92,37 +114,41 @@ pub struct Ca {
     key: Option<SigningKey>,
 }
 
-/// One request that has been decided on, and may be waiting for the host's signature.
-#[derive(Debug)]
-pub struct Signing {
-    decision: Decision,
-    /// For a call that wants the manifest with its new status.
-    request: Option<Request>,
-    chain: bool,
-}
-
-/// What a sign call gives.
-#[derive(Debug, serde::Serialize)]
-#[serde(untagged)]
-#[allow(missing_docs)]
-pub enum Signed {
-    Certificate(Certificate),
-    Manifest(Manifest),
-}
-
 /// The PEM of a new self-signed CA.
 pub fn create_ca<R: TryCryptoRng>(
     common_name: String,
     key: File,
     options: NewCaOptions,
     mut host: Host<R>,
-) -> Result<String, InputError> {
-    let key = read_key(&key, host.crypto)?;
-    Ok(Authority::create(&common_name, options.duration, &key, host.now(options.now)?, &mut host.rng)?.chain_pem())
+) -> Result<Signed, Error> {
+    let key = own_key(&key, options.public_key.as_ref(), host.crypto)?;
+    options.begin(&common_name, key.public_key(), None, &mut host)?.sign(&key, host)
 }
 
-pub(super) fn read_key(file: &File, crypto: &dyn Crypto) -> Result<SigningKey, InputError> {
-    file.parse(|file| SigningKey::read(file, None, crypto))
+/// The same, for a key that stays with the host.
+pub fn begin_ca<R: TryCryptoRng>(
+    common_name: String,
+    options: NewCaOptions,
+    mut host: Host<R>,
+) -> Result<Signing, InputError> {
+    let key = outside_key(options.public_key.as_ref(), host.crypto)?;
+    options.begin(&common_name, &key, None, &mut host)
+}
+
+impl NewCaOptions {
+    fn begin<R: TryCryptoRng>(
+        self,
+        common_name: &str,
+        key: &PublicKey,
+        issuer: Option<&Authority>,
+        host: &mut Host<R>,
+    ) -> Result<Signing, InputError> {
+        let path_length = self.path_length.map(u8::try_from).transpose();
+        let path_length = path_length.map_err(|_| InputError::invalid("pathLength", "a path length is at most 255"))?;
+        let ca =
+            NewCa { path_length, permit: self.permit, exclude: self.exclude, ..NewCa::new(common_name, self.duration) };
+        Ok(Signing(Step::Ca(ca.prepare(key, issuer, host.now(self.now)?, &mut host.rng)?)))
+    }
 }
 
 pub(super) fn load(
@@ -145,17 +171,24 @@ impl Ca {
         options: AuthorityOptions,
         crypto: &dyn Crypto,
     ) -> Result<Self, InputError> {
+        refuse_public_key(options.public_key.as_ref())?;
         let (authority, key) = load(certificate, key, options.password.as_ref(), crypto)?;
         Self::new(authority, Some(key), options.limits)
     }
 
-    /// For a key that stays with the host. `choose` picks the CA from the file.
+    /// For a key that stays with the host. Its public half picks the CA, or else `choose` does.
     pub fn without_key(
         certificate: &File,
         choose: impl FnOnce(&[u8]) -> Result<Authority, InputError>,
         options: AuthorityOptions,
+        crypto: &dyn Crypto,
     ) -> Result<Self, InputError> {
-        Self::new(certificate.parse(choose).map_err(InputError::of_ca)?, None, options.limits)
+        let key = options.public_key.as_ref().map(|file| outside_key(Some(file), crypto)).transpose()?;
+        let authority = certificate.parse(|file| match key {
+            Some(key) => Authority::with_public_key(file, &[key]),
+            None => choose(file),
+        });
+        Self::new(authority.map_err(InputError::of_ca)?, None, options.limits)
     }
 
     /// One that nothing trusts.
@@ -174,24 +207,23 @@ impl Ca {
         self.key.as_ref().ok_or_else(|| InputError::call("the CA was loaded without its key"))
     }
 
-    /// The PEM of a new CA below this one, and of the intermediates above it.
-    pub fn create_intermediate<R: TryCryptoRng>(
+    /// Begins a call that gives the PEM of a new CA below this one, and of the intermediates above it. Without a
+    /// `key`, the options have its public half.
+    pub fn begin_intermediate<R: TryCryptoRng>(
         &self,
         common_name: String,
-        key: File,
+        key: Option<File>,
         options: NewCaOptions,
         mut host: Host<R>,
-    ) -> Result<String, InputError> {
-        let key = read_key(&key, host.crypto)?;
-        let now = host.now(options.now)?;
-        let unsigned = self.authority().prepare_intermediate(
-            &common_name,
-            options.duration,
-            key.public_key(),
-            now,
-            &mut host.rng,
-        )?;
-        Ok(unsigned.sign(self.key()?, &mut host.rng)?.chain_pem)
+    ) -> Result<Signing, InputError> {
+        let key = match key {
+            Some(key) => {
+                refuse_public_key(options.public_key.as_ref())?;
+                key.parse(|file| read_subject_key(file, None, host.crypto))
+            }
+            None => outside_key(options.public_key.as_ref(), host.crypto),
+        };
+        options.begin(&common_name, &key?, Some(self.authority()), &mut host)
     }
 
     /// Begins a call that gives the certificate.
@@ -199,16 +231,17 @@ impl Ca {
         &self,
         request: &Request,
         options: &SignOptions,
-        mut host: Host<R>,
+        host: Host<R>,
     ) -> Result<Signing, InputError> {
-        let decision =
-            self.signer.decide(request, &options.check, host.now(options.check.now)?, &mut host.rng, host.crypto)?;
-        Ok(Signing { decision, request: None, chain: false })
+        Ok(Signing(Step::Certificate(self.decide(request, options, host)?)))
     }
 
     /// Fails if no request could be signed with these, so that a batch fails as a whole.
-    pub fn check_options(&self, options: &SignOptions) -> Result<(), InputError> {
-        self.signer.bind(&options.check).map(drop)
+    pub fn check_options(&self, options: &SignManyOptions) -> Result<(), InputError> {
+        if options.concurrency == Some(0) {
+            return Err(InputError::invalid("concurrency", "the concurrency must be at least 1"));
+        }
+        self.signer.bind(&options.sign.check).map(drop)
     }
 
     /// Begins a call that gives the manifest with its certificate or its Failed condition.
@@ -218,7 +251,16 @@ impl Ca {
         options: &SignManifestOptions,
         host: Host<R>,
     ) -> Result<Signing, InputError> {
-        Ok(Signing { request: Some(request.clone()), chain: options.chain, ..self.sign(request, &options.sign, host)? })
+        Ok(Signing(Step::Manifest(self.decide(request, &options.sign, host)?, request.clone(), options.chain)))
+    }
+
+    fn decide<R: TryCryptoRng>(
+        &self,
+        request: &Request,
+        options: &SignOptions,
+        mut host: Host<R>,
+    ) -> Result<Decision, InputError> {
+        self.signer.decide(request, &options.check, host.now(options.check.now)?, &mut host.rng, host.crypto)
     }
 
     fn new(authority: Authority, key: Option<SigningKey>, limits: Limits) -> Result<Self, InputError> {
@@ -228,31 +270,9 @@ impl Ca {
     }
 }
 
-impl Signing {
-    /// What the CA's key must sign, unless there will be no certificate.
-    pub fn bytes(&self) -> Option<&[u8]> {
-        match &self.decision {
-            Decision::Issue(unsigned) => Some(unsigned.bytes()),
-            _ => None,
-        }
-    }
-
-    /// `sign` is called only if there are [`bytes`](Self::bytes).
-    pub fn finish(self, sign: impl FnOnce(Unsigned<Issued>) -> Result<Issued, InputError>) -> Result<Signed, Error> {
-        let Some(request) = self.request else {
-            return Ok(Signed::Certificate(sign(self.decision.into_unsigned()?)?.certificate));
-        };
-        let manifest = match self.decision {
-            Decision::Issue(unsigned) => {
-                let issued = sign(unsigned)?;
-                request.with_status(&issued.report, &issued.status(self.chain))?
-            }
-            Decision::Fail(refused, failed) => {
-                request.with_status(refused.report(), &StatusChange::Condition(failed))?
-            }
-            Decision::Refuse(refused) | Decision::Leave(refused) => return Err(refused.into()),
-        };
-        Ok(Signed::Manifest(manifest))
+impl TakesPolicy for SignManyOptions {
+    fn policy_mut(&mut self) -> &mut Option<Policy> {
+        self.sign.policy_mut()
     }
 }
 

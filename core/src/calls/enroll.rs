@@ -8,9 +8,9 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize, Serializer};
 use zeroize::Zeroizing;
 
-use super::authority::read_key;
 use super::host::Host;
 use super::reader::TakesPolicy;
+use super::signing::{Signing, Step, outside_key, own_key};
 use crate::crypto::{KeyType, SigningKey};
 use crate::enroll::{self, Credential, NewRequest, Server, Template};
 use crate::error::InputError;
@@ -28,6 +28,8 @@ pub struct RequestOptions {
     check: Options,
     /// The manifest's name. Without one it is named after the key.
     pub name: Option<String>,
+    /// The public half of a key that stays elsewhere.
+    pub public_key: Option<File>,
 }
 
 impl TakesPolicy for RequestOptions {
@@ -131,7 +133,14 @@ pub fn create_request<R: TryCryptoRng>(
     options: RequestOptions,
     mut host: Host<R>,
 ) -> Result<NewRequest, Error> {
-    template.request(&read_key(&key, host.crypto)?, &options.check, options.name.as_deref(), &mut host.rng, host.crypto)
+    let key = own_key(&key, options.public_key.as_ref(), host.crypto)?;
+    template.request(&key, &options.check, options.name.as_deref(), &mut host.rng, host.crypto)
+}
+
+/// The same, for a key that stays with the host.
+pub fn begin_request<R>(template: Template, options: RequestOptions, host: Host<R>) -> Result<Signing, InputError> {
+    let unsigned = template.prepare_request(&outside_key(options.public_key.as_ref(), host.crypto)?)?;
+    Ok(Signing(Step::Request(unsigned, options.check, options.name)))
 }
 
 /// What the certificate lacks.

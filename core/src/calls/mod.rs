@@ -12,18 +12,21 @@ mod host;
 mod inspect;
 mod pki;
 mod reader;
+mod signing;
 mod trust;
 mod value;
 
 pub use approval::{ApprovalOptions, decide_approval};
 pub use authority::{
-    AuthorityOptions, Ca, NewCaOptions, SignManifestOptions, SignOptions, Signed, Signing, ThrowawayOptions, create_ca,
+    AuthorityOptions, Ca, NewCaOptions, SignManifestOptions, SignManyOptions, SignOptions, ThrowawayOptions, begin_ca,
+    create_ca,
 };
 pub use enroll::*;
 pub use host::{Fault, Host};
 pub use inspect::*;
 pub use pki::*;
 pub use reader::TakesPolicy;
+pub use signing::{Signed, Signing};
 pub use trust::*;
 pub use value::Value;
 

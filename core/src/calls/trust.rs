@@ -6,12 +6,14 @@ use alloc::vec::Vec;
 use rand_core::TryCryptoRng;
 use serde::Deserialize;
 
-use super::authority::load;
+use super::authority::{Ca, load};
 use super::host::Host;
+use super::signing::{Signed, Signing, Step, refuse_public_key};
 use crate::error::InputError;
 use crate::input::File;
-use crate::issue::RevocationList;
+use crate::issue::Authority;
 use crate::report::{Manifest, Purpose};
+use crate::signer::Error;
 use crate::time::Timestamp;
 use crate::trust::{Bundle, Bundler, Verification, Verifier};
 
@@ -51,6 +53,8 @@ pub struct RevokeOptions {
     pub crl: Option<File>,
     /// For an encrypted CA key.
     pub password: Option<File>,
+    /// The public half of a key that stays elsewhere, which picks its CA from a bundle.
+    pub public_key: Option<File>,
     /// In place of the clock.
     pub now: Option<Timestamp>,
 }
@@ -109,9 +113,19 @@ pub fn revoke<R: TryCryptoRng>(
     ca_certificate: File,
     ca_key: File,
     options: RevokeOptions,
-    mut host: Host<R>,
-) -> Result<RevocationList, InputError> {
+    host: Host<R>,
+) -> Result<Signed, Error> {
+    refuse_public_key(options.public_key.as_ref())?;
     let (ca, key) = load(&ca_certificate, &ca_key, options.password.as_ref(), host.crypto)?;
+    begin_list(&ca, &options, &host)?.sign(&key, host)
+}
+
+/// The same, for a CA whose key stays with the host.
+pub fn begin_revocation<R>(ca: &Ca, options: RevokeOptions, host: Host<R>) -> Result<Signing, InputError> {
+    begin_list(ca.authority(), &options, &host)
+}
+
+fn begin_list<R>(ca: &Authority, options: &RevokeOptions, host: &Host<R>) -> Result<Signing, InputError> {
     let existing = options.crl.as_ref().map(File::content).transpose()?;
     let mut list = ca.revocations(existing, host.now(options.now)?, host.crypto)?;
     for certificate in &options.certificates {
@@ -120,7 +134,7 @@ pub fn revoke<R: TryCryptoRng>(
     for serial in &options.serials {
         list.add_serial(serial)?;
     }
-    list.sign(&key, &mut host.rng)
+    Ok(Signing(Step::List(list.prepare()?)))
 }
 
 /// Merges the CAs of certificate files and kubeconfigs.

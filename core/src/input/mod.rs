@@ -19,6 +19,7 @@ mod request_field;
 mod secrets;
 mod settings;
 mod splitter;
+mod subject_key;
 mod text;
 mod yaml;
 mod yaml_lookahead;
@@ -44,6 +45,7 @@ pub use request::{Request, Requests};
 pub use secrets::contains_private_key;
 pub(crate) use secrets::refuse_private_key;
 pub(crate) use settings::{Entries, Node, Settings};
+pub use subject_key::read_subject_key;
 
 use crate::error::{InputError, InputErrorKind};
 use crate::limits;

@@ -78,6 +78,13 @@ impl Authority {
         owner.unwrap_or_else(|| Err(no_owner(&file)))
     }
 
+    /// For a key that stays elsewhere: the first CA of the file that has one of these keys.
+    pub fn with_public_key(certificate_file: &[u8], keys: &[PublicKey]) -> Result<Self, InputError> {
+        let file = read(certificate_file)?;
+        let first = file.iter().filter_map(|ca| ca.key.as_ref().ok()).find(|key| keys.contains(key));
+        Self::owner(&file, |key| Some(key) == first).unwrap_or_else(|| Err(no_owner(&file)))
+    }
+
     /// The longest lifetime granted, as `--cluster-signing-duration` sets it. The default is 365 days.
     #[must_use]
     pub fn max_duration(mut self, longest: Duration) -> Self {

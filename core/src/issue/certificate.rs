@@ -51,7 +51,7 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
         key: &grant.key,
         usages: grant.usages,
         alt_names: &grant.alt_names,
-        role: grant.role,
+        role: &grant.role,
     };
     let chain_pem = issuer.as_deref().map(Authority::intermediates_pem).unwrap_or_default();
     let result = Certificate { pem: String::new(), chain_pem, serial: hex(&serial), not_before, not_after, findings };

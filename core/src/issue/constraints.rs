@@ -3,11 +3,13 @@
 use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
+use core::mem::discriminant;
 use core::net::IpAddr;
 
+use crate::error::InputError;
 use crate::report::{Code, Finding};
 use crate::text::quoted_list;
-use crate::x509::{AltNames, ParsedCertificate, Subtree, mailbox, uri};
+use crate::x509::{AltNames, NameConstraints, ParsedCertificate, Subtree, mailbox, uri};
 
 /// The names that `ca` may not certify, any of which voids a certificate.
 pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Finding> {
@@ -43,6 +45,44 @@ pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Fin
             "leave those names out, or use a CA that may certify them",
         )
     })
+}
+
+/// The constraints of a new intermediate. It takes on those of the CAs above it, since its file will lack the root.
+pub(super) fn below<'a>(
+    asked: &NameConstraints,
+    chain: impl Iterator<Item = &'a ParsedCertificate>,
+) -> Result<NameConstraints, InputError> {
+    let mut names = asked.clone();
+    for ca in chain {
+        let NameConstraints { permitted, excluded } = &ca.name_constraints;
+        let is_outside = |own: &Subtree| {
+            let mut verdicts = permitted.iter().filter_map(|outer| is_within(own, outer)).peekable();
+            verdicts.peek().is_some() && !verdicts.any(|inside| inside)
+        };
+        if asked.permitted.iter().any(is_outside) {
+            let message = format!("the CA {} does not permit all of these names itself", ca.name());
+            return Err(InputError::invalid("permit", message));
+        }
+        let kinds: Vec<_> = names.permitted.iter().map(discriminant).collect();
+        names.permitted.extend(permitted.iter().filter(|outer| !kinds.contains(&discriminant(outer))).cloned());
+        names.excluded.retain(|own| !excluded.contains(own));
+        names.excluded.extend_from_slice(excluded);
+    }
+    Ok(names)
+}
+
+/// None for a subtree of another kind.
+fn is_within(inner: &Subtree, outer: &Subtree) -> Option<bool> {
+    match (inner, outer) {
+        (Subtree::Dns(inner), Subtree::Dns(outer))
+        | (Subtree::Uri(inner), Subtree::Uri(outer))
+        | (Subtree::Email(inner), Subtree::Email(outer)) => Some(is_below(inner, outer, false)),
+        (Subtree::Ip(inner), Subtree::Ip(outer)) => {
+            let (network, mask) = inner.split_at(inner.len() / 2);
+            Some(is_in_range(network, outer) && mask >= &outer[network.len()..])
+        }
+        _ => None,
+    }
 }
 
 enum Presented<'a> {

@@ -1,6 +1,7 @@
 //! From a grant to anything unsigned: a leaf, a CA or a revocation list.
 
 mod authority;
+mod ca_key;
 mod certificate;
 mod constraints;
 mod grant;
@@ -10,9 +11,10 @@ mod unsigned;
 mod warnings;
 
 pub use authority::Authority;
+pub use ca_key::{CaKey, KeySource, OutsideKey};
 pub(crate) use certificate::prepare_certificate;
 pub(crate) use constraints::violations;
 pub(crate) use grant::{Grant, Lifetime};
-pub(crate) use new_authority::ca_grant;
+pub use new_authority::NewCa;
 pub use revocation::{RevocationList, Revocations};
 pub use unsigned::Unsigned;

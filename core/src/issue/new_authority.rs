@@ -1,6 +1,7 @@
 //! New CAs.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
@@ -8,16 +9,35 @@ use rand_core::TryCryptoRng;
 
 use super::authority::Authority;
 use super::certificate::prepare_certificate;
+use super::constraints;
 use super::grant::{Grant, Lifetime};
 use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
 use crate::input::refuse_private_key;
+use crate::rules::{SHORTEST_SOUND_RSA, is_host_name, parse_ip_range};
+use crate::text::quoted;
 use crate::time::{DAY, Timestamp};
-use crate::x509::{AltNames, Name, Role, Usages, pem};
+use crate::x509::{AltNames, Name, NameConstraints, Role, Subtree, Usages, pem};
 
 const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
 const USUAL_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
+
+/// What a new CA's certificate is to say.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NewCa {
+    /// Its name.
+    pub common_name: String,
+    /// Ten years, if none is given. It ends no later than its issuer.
+    pub lifetime: Option<Duration>,
+    /// How many CAs may stand below it. Without one, as many as its issuer allows.
+    pub path_length: Option<u8>,
+    /// The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`.
+    pub permit: Vec<String>,
+    /// Names that it may not certify, in the same form.
+    pub exclude: Vec<String>,
+}
 
 impl Authority {
     /// A new self-signed CA for `key`, fit to sign certificates and revocation lists. It lasts ten
@@ -65,7 +85,7 @@ impl Authority {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, InputError> {
-        prepare_certificate(&ca_grant(common_name, lifetime, key)?, None, Vec::new(), now, rng)
+        NewCa::new(common_name, lifetime).prepare(key, None, now, rng)
     }
 
     /// The certificate of [`Authority::create_intermediate`], for when this CA's key stays elsewhere.
@@ -77,9 +97,13 @@ impl Authority {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, InputError> {
-        let grant = ca_grant(common_name, lifetime, key)?;
-        self.usable_at(now)?.check_may_have_intermediate(&grant.subject, now)?;
-        prepare_certificate(&grant, Some(self), Vec::new(), now, rng)
+        NewCa::new(common_name, lifetime).prepare(key, Some(self), now, rng)
+    }
+
+    /// How many CAs may stand below one that this CA issues, if its chain sets a limit.
+    fn room_below_next(&self) -> Option<u8> {
+        let room = self.chain().zip(1..).filter_map(|(ca, below)| Some(ca.path_length?.saturating_sub(below))).min();
+        room.map(|room| u8::try_from(room).unwrap_or(u8::MAX))
     }
 
     /// Follows RFC 5280, section 6.1.4.
@@ -104,21 +128,86 @@ impl Authority {
     }
 }
 
-pub(crate) fn ca_grant(common_name: &str, lifetime: Option<Duration>, key: &PublicKey) -> Result<Grant, InputError> {
-    let lifetime = lifetime.unwrap_or(USUAL_LIFETIME);
-    if common_name.is_empty() {
-        return Err(InputError::call("a CA needs a common name"));
+impl NewCa {
+    /// One with no constraints.
+    pub fn new(common_name: &str, lifetime: Option<Duration>) -> Self {
+        Self { common_name: common_name.into(), lifetime, ..Self::default() }
     }
-    if lifetime.as_secs() == 0 {
-        return Err(InputError::invalid("durationSeconds", "a CA needs a lifetime of one second or more"));
+
+    /// Its certificate for `key`, to be signed by the issuer's key. Without an issuer, `key` itself signs.
+    pub fn prepare<R: TryCryptoRng + ?Sized>(
+        &self,
+        key: &PublicKey,
+        issuer: Option<&Authority>,
+        now: Timestamp,
+        rng: &mut R,
+    ) -> Result<Unsigned, InputError> {
+        let Some(issuer) = issuer else { return prepare_certificate(&self.grant(key)?, None, Vec::new(), now, rng) };
+        let valid = issuer.usable_at(now)?;
+        let room = valid.room_below_next();
+        let mut grant = Self { path_length: self.path_length.or(room), ..self.clone() }.grant(key)?;
+        valid.check_may_have_intermediate(&grant.subject, now)?;
+        if let Some(room) = room.filter(|room| self.path_length > Some(*room)) {
+            return Err(InputError::invalid(
+                "pathLength",
+                format!("the CAs above allow a path length of at most {room}"),
+            ));
+        }
+        if valid.chain().any(|ca| ca.has_key(key)) {
+            return Err(InputError::call("an intermediate needs another key than the CAs above it"));
+        }
+        if let Role::Ca { names, .. } = &mut grant.role {
+            *names = constraints::below(names, valid.chain())?;
+        }
+        prepare_certificate(&grant, Some(issuer), Vec::new(), now, rng)
     }
-    refuse_private_key(common_name)?;
-    Ok(Grant {
-        subject: Name::new(common_name, &[]).encode_issued(),
-        key: key.clone(),
-        usages: Usages::from_names(&["digital signature", "cert sign", "crl sign"]),
-        alt_names: AltNames::default(),
-        role: Role::Ca,
-        lifetime: Lifetime::Exact(lifetime),
-    })
+
+    pub(crate) fn grant(&self, key: &PublicKey) -> Result<Grant, InputError> {
+        let lifetime = self.lifetime.unwrap_or(USUAL_LIFETIME);
+        if self.common_name.is_empty() {
+            return Err(InputError::call("a CA needs a common name"));
+        }
+        if lifetime.as_secs() == 0 {
+            return Err(InputError::invalid("durationSeconds", "a CA needs a lifetime of one second or more"));
+        }
+        if matches!(key, PublicKey::Rsa { .. }) && key.bits() < SHORTEST_SOUND_RSA {
+            return Err(InputError::call(format!("an RSA key of {} bits is too weak for a CA", key.bits())));
+        }
+        refuse_private_key(&self.common_name)?;
+        let names = NameConstraints {
+            permitted: subtrees("permit", &self.permit)?,
+            excluded: subtrees("exclude", &self.exclude)?,
+        };
+        Ok(Grant {
+            subject: Name::new(&self.common_name, &[]).encode_issued(),
+            key: key.clone(),
+            usages: Usages::from_names(&["digital signature", "cert sign", "crl sign"]),
+            alt_names: AltNames::default(),
+            role: Role::Ca { path_length: self.path_length, names },
+            lifetime: Lifetime::Exact(lifetime),
+        })
+    }
+}
+
+/// They are written as OpenSSL prints them.
+fn subtrees(option: &'static str, written: &[String]) -> Result<Vec<Subtree>, InputError> {
+    let is_domain = |text: &str| {
+        let domain = text.strip_prefix('.').unwrap_or(text);
+        is_host_name(domain) && !domain.contains('*') && parse_ip_range(domain).is_none()
+    };
+    let parse = |text: &str| {
+        let (kind, base) = text.split_once(':')?;
+        match kind.to_ascii_lowercase().as_str() {
+            "ip" => parse_ip_range(base).map(Subtree::of_range),
+            "dns" if is_domain(base) => Some(Subtree::Dns(base.into())),
+            "uri" if is_domain(base) => Some(Subtree::Uri(base.into())),
+            "email" if is_domain(base) => Some(Subtree::Email(base.into())),
+            _ => None,
+        }
+    };
+    let refuse = |text: &str| {
+        let forms = "DNS:example.com, IP:10.0.0.0/8, URI:example.com or email:example.com";
+        InputError::invalid(option, format!("{} is no name constraint: write it as {forms}", quoted(text)))
+    };
+    written.iter().map(|text| parse(text).ok_or_else(|| refuse(text))).collect()
 }

@@ -16,7 +16,7 @@ use crate::crypto::{Crypto, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
 use crate::input::{self, Kubeconfig, Slot, read_certificates};
-use crate::issue::Authority;
+use crate::issue::{Authority, CaKey, KeySource};
 use crate::report::{Help, Remedy};
 use crate::text::quoted;
 use crate::time::Timestamp;
@@ -27,6 +27,8 @@ use crate::x509::ParsedCertificate;
 pub struct PkiFolder {
     files: BTreeMap<String, File>,
     password: Option<Zeroizing<Vec<u8>>>,
+    /// By the CA's name.
+    ca_keys: BTreeMap<&'static str, KeySource>,
     pub(super) are_kubeconfigs_elsewhere: bool,
 }
 
@@ -79,6 +81,16 @@ impl PkiFolder {
         self.password = Some(password.to_vec().into());
     }
 
+    /// Gives the key of `ca`, `etcd-ca` or `front-proxy-ca`, in place of the folder's. It is never written there.
+    pub fn set_ca_key(&mut self, name: &str, key: KeySource) -> Result<(), InputError> {
+        let unknown = || InputError::invalid("caKey", "the CAs are called ca, etcd-ca and front-proxy-ca");
+        let ca = CAS.into_iter().find(|ca| ca.name == name).ok_or_else(unknown)?;
+        match self.ca_keys.insert(ca.name, key) {
+            Some(_) => Err(InputError::invalid("caKey", format!("{name} is given two keys"))),
+            None => Ok(()),
+        }
+    }
+
     /// Says that these are only a folder of certificates, as minikube has, so that a check does not miss the kubeconfigs.
     pub fn set_kubeconfigs_elsewhere(&mut self) {
         self.are_kubeconfigs_elsewhere = true;
@@ -103,6 +115,14 @@ impl PkiFolder {
 
     pub(super) fn password(&self) -> Option<&[u8]> {
         self.password.as_deref().map(Vec::as_slice)
+    }
+
+    pub(super) fn given_key(&self, ca: &Ca) -> Option<&KeySource> {
+        self.ca_keys.get(ca.name)
+    }
+
+    pub(super) fn has_key_of(&self, ca: &Ca) -> bool {
+        self.given_key(ca).is_some() || self.has(&ca.key_path())
     }
 
     /// False if the file is missing or unreadable.
@@ -147,7 +167,7 @@ impl PkiFolder {
     /// The same, with more `hosts` than the configuration gives the API server.
     pub(super) fn remake_for(&self, profile: Profile, hosts: Vec<String>) -> Help {
         let first = if self.has(&profile.path()) { "move the file away, and " } else { "" };
-        if self.has(&profile.ca().key_path()) {
+        if self.has_key_of(profile.ca()) {
             return Help::remedy(
                 Remedy::PkiInit(hosts),
                 format!("{first}initialise the folder again, which makes only what is missing"),
@@ -212,16 +232,21 @@ impl PkiFolder {
         }
     }
 
-    pub(super) fn authority(&self, ca: &Ca, crypto: &dyn Crypto) -> Result<(Authority, SigningKey), InputError> {
+    pub(super) fn authority(&self, ca: &Ca, crypto: &dyn Crypto) -> Result<(Authority, CaKey), InputError> {
         let certificate_path = ca.certificate_path();
         let key_path = ca.key_path();
         let certificate = self.content(&certificate_path).map_err(|lack| InputError::from(lack).of_ca())?;
+        if let Some(key) = self.given_key(ca) {
+            return key.open(certificate, self.password(), crypto).map_err(|error| error.at(certificate_path));
+        }
         if !self.has(&key_path) {
             let message = format!("there is no {key_path}: the CA is external, so name the folder that has its key");
-            return Err(InputError::authority(message).with_option("cas"));
+            return Err(InputError::authority(message).with_option("cas").with_option("caKey"));
         }
         let key = self.content(&key_path).map_err(|lack| InputError::from(lack).of_ca())?;
-        Authority::with_key(certificate, key, self.password(), crypto).map_err(|error| error.at(key_path))
+        KeySource::File(key.to_vec().into())
+            .open(certificate, self.password(), crypto)
+            .map_err(|error| error.at(key_path))
     }
 }
 

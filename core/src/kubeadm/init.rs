@@ -11,14 +11,14 @@ use super::folder::PkiFolder;
 use super::generation::Generation;
 use super::options::{PkiCheckOptions, PkiInitOptions};
 use super::plan::Leaf;
-use super::plan::{PkiPlan, Planner};
+use super::plan::{PkiPlan, Planner, check_key_type};
 use super::profile::{CAS, CLUSTER_CA, Ca, ETCD_CA, Profile};
 use super::settings::KubeadmConfig;
 use crate::crypto::{Crypto, KeyType, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
 use crate::input::{Kubeconfig, inspect_certificate};
-use crate::issue::{Grant, ca_grant, prepare_certificate};
+use crate::issue::{CaKey, Grant, NewCa, prepare_certificate};
 use crate::report::{Code, errors_first};
 use crate::rules::{DIGITAL_SIGNATURE, KEY_ENCIPHERMENT};
 use crate::time::Timestamp;
@@ -84,13 +84,26 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             );
             return Err(InputError::authority(message));
         }
-        let key = self.ca_key(ca, settings.key_type)?;
+        let key = match self.folder.given_key(ca) {
+            Some(given) => given.newest(self.folder.password(), self.crypto)?,
+            None => CaKey::Loaded(self.ca_key(ca, settings.key_type)?),
+        };
+        if self.folder.given_key(ca).is_some() {
+            check_key_type(KeyType::like(key.public_key())).map_err(|error| error.with_option("caKey"))?;
+            let beside = ca.key_path();
+            let is_the_same = self.folder.key(&beside, self.crypto).is_ok_and(|own| own.public_key() == key.public_key());
+            if self.folder.has(&beside) && !is_the_same {
+                let message = format!("{beside} would not belong to the new {path}: move it away");
+                return Err(InputError::invalid("caKey", message));
+            }
+        }
         let grant = Grant {
             usages: Usages::from_names(&[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, "cert sign"]),
             alt_names: AltNames { dns: [String::from(ca.common_name)].into(), ..AltNames::default() },
-            ..ca_grant(ca.common_name, settings.ca_duration, key.public_key())?
+            ..NewCa::new(ca.common_name, settings.ca_duration).grant(key.public_key())?
         };
-        let pem = prepare_certificate(&grant, None, Vec::new(), self.now, self.rng)?.sign(&key, self.rng)?.pem;
+        let unsigned = prepare_certificate(&grant, None, Vec::new(), self.now, self.rng)?;
+        let pem = key.sign(unsigned, self.rng, self.crypto)?.pem;
         let info = inspect_certificate(pem.as_bytes())?;
         self.add(path, pem.into(), false, Some(info));
         Ok(())

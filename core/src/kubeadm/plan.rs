@@ -16,9 +16,9 @@ use super::folder::PkiFolder;
 use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::enroll::Credential;
-use crate::error::InputError;
+use crate::error::{ErrorCode, InputError};
 use crate::input::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate};
-use crate::issue::{Authority, Grant, Lifetime, prepare_certificate};
+use crate::issue::{Authority, CaKey, Grant, Lifetime, prepare_certificate};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::time::{DAY, Timestamp};
 use crate::x509::{AltNames, ParsedCertificate, Role, Usages, pem};
@@ -77,7 +77,7 @@ pub(super) struct Planner<'a, R: ?Sized> {
     pub(super) rng: &'a mut R,
     pub(super) crypto: &'a dyn Crypto,
     lifetime: Duration,
-    loaded: Vec<(&'static Ca, Rc<(Authority, SigningKey)>)>,
+    loaded: Vec<(&'static Ca, Rc<(Authority, CaKey)>)>,
 }
 
 impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
@@ -114,12 +114,7 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
     }
 
     pub(super) fn new_key(&mut self, key_type: KeyType) -> Result<SigningKey, InputError> {
-        if key_type == KeyType::Ed25519 {
-            return Err(InputError::invalid(
-                "keyType",
-                "kubeadm and service-account tokens take no Ed25519 key: choose RSA or ECDSA",
-            ));
-        }
+        check_key_type(key_type).map_err(|error| error.with_option("keyType"))?;
         SigningKey::generate(key_type, self.rng, self.crypto)
     }
 
@@ -138,7 +133,7 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         &mut self,
         ca: &'static Ca,
         cas: Option<&PkiFolder>,
-    ) -> Result<Rc<(Authority, SigningKey)>, InputError> {
+    ) -> Result<Rc<(Authority, CaKey)>, InputError> {
         if let Some((_, loaded)) = self.loaded.iter().find(|(known, _)| *known == ca) {
             return Ok(loaded.clone());
         }
@@ -164,7 +159,7 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
             lifetime: Lifetime::Exact(self.lifetime),
         };
         let unsigned = prepare_certificate(&grant, Some(ca), Vec::new(), self.now, self.rng)?;
-        let certificate = unsigned.sign(key, self.rng)?;
+        let certificate = key.sign(unsigned, self.rng, self.crypto)?;
         self.note(&profile.path(), certificate.findings);
         Ok(certificate.pem)
     }
@@ -236,6 +231,14 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
             .findings
             .extend(findings.into_iter().map(|finding| Finding { field: String::from(path).into(), ..finding }));
     }
+}
+
+pub(super) fn check_key_type(key_type: KeyType) -> Result<(), InputError> {
+    if key_type == KeyType::Ed25519 {
+        let message = "kubeadm and service-account tokens take no Ed25519 key: choose RSA or ECDSA";
+        return Err(InputError::new(ErrorCode::OptionInvalid, message));
+    }
+    Ok(())
 }
 
 fn combined(certificate: &str, key: &SigningKey) -> Zeroizing<String> {

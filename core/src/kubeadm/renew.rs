@@ -49,7 +49,7 @@ impl PkiFolder {
         }
         let mut planner = Planner::new(self, options.duration, now, rng, crypto)?;
         let mut chosen = self.choose(&options.names)?;
-        let is_external = |profile: &Profile| !options.cas.as_ref().unwrap_or(self).has(&profile.ca().key_path());
+        let is_external = |profile: &Profile| !options.cas.as_ref().unwrap_or(self).has_key_of(profile.ca());
         if !chosen.iter().all(is_external) {
             for skipped in chosen.extract_if(.., |profile| {
                 is_external(profile) && options.names.iter().all(|name| name != profile.name())

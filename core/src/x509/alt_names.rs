@@ -50,10 +50,7 @@ impl AltNames {
 
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut content = Vec::new();
-        let mut push = |tag: u8, value: &[u8]| {
-            let tag = Tag::ContextSpecific { constructed: false, number: TagNumber(u32::from(tag & 0x1f)) };
-            content.extend(encode(&tagged(tag, value)));
-        };
+        let mut push = |tag: u8, value: &[u8]| content.extend(general_name(tag, value));
         self.dns.iter().for_each(|name| push(DNS, name.as_bytes()));
         self.emails.iter().for_each(|address| push(EMAIL, address.as_bytes()));
         self.ips.iter().for_each(|address| match address {
@@ -105,6 +102,10 @@ impl AltNames {
             }
         }
     }
+}
+
+pub(super) fn general_name(tag: u8, value: &[u8]) -> Vec<u8> {
+    encode(&tagged(Tag::ContextSpecific { constructed: false, number: TagNumber(u32::from(tag & 0x1f)) }, value))
 }
 
 fn ascii(name: Element<'_>, kind: &str, defects: &mut Defects) -> String {

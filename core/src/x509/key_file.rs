@@ -23,7 +23,7 @@ impl SigningKey {
     }
 
     /// The key as PKCS#8 under a password, with the algorithms of `openssl pkcs8 -topk8`.
-    pub(crate) fn to_encrypted_pem<R: TryCryptoRng + ?Sized>(
+    pub fn to_encrypted_pem<R: TryCryptoRng + ?Sized>(
         &self,
         password: &[u8],
         rng: &mut R,

@@ -32,7 +32,7 @@ pub(crate) use crl::{Crl, Entry, encode_tbs_list};
 pub(crate) use defect::{Defect, Part};
 pub(crate) use extension::{Extension, ExtensionValue};
 pub(crate) use name::{Attribute, Name};
-pub(crate) use name_constraints::Subtree;
+pub(crate) use name_constraints::{NameConstraints, Subtree};
 pub(crate) use pkcs7::Pkcs7;
 pub(crate) use public_key::{RefusedKey, parse_public_key};
 pub(crate) use request::{Csr, Proof};

@@ -4,8 +4,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
-use super::alt_names::{DNS, EMAIL, IP, URI};
-use super::asn1::{Elements, Malformed, SEQUENCE, explicit};
+use der::{Tag, TagNumber};
+use ipnet::IpNet;
+
+use super::alt_names::{DNS, EMAIL, IP, URI, general_name};
+use super::asn1::{Elements, Malformed, SEQUENCE, encode, explicit, tagged};
 use super::mailbox;
 
 #[derive(Clone, Debug, Default)]
@@ -33,6 +36,17 @@ impl NameConstraints {
             subtrees.map(|subtree| Ok(Subtree::new(subtree?.open(SEQUENCE)?.any()?))).collect()
         };
         Ok(Self { permitted: list(0)?, excluded: list(1)? })
+    }
+
+    /// None if there are none.
+    pub(super) fn encode(&self) -> Option<Vec<u8>> {
+        let list = |number, subtrees: &[Subtree]| {
+            let content: Vec<u8> = subtrees.iter().flat_map(Subtree::encode).collect();
+            let tag = Tag::ContextSpecific { constructed: true, number: TagNumber(number) };
+            if content.is_empty() { content } else { encode(&tagged(tag, &content)) }
+        };
+        let content = [list(0, &self.permitted), list(1, &self.excluded)].concat();
+        (!content.is_empty()).then(|| encode(&tagged(Tag::Sequence, &content)))
     }
 
     pub(super) fn is_malformed(&self) -> bool {
@@ -63,6 +77,24 @@ impl NameConstraints {
 }
 
 impl Subtree {
+    pub(crate) fn of_range(range: IpNet) -> Self {
+        Self::Ip(match range {
+            IpNet::V4(range) => [range.network().octets(), range.netmask().octets()].concat(),
+            IpNet::V6(range) => [range.network().octets(), range.netmask().octets()].concat(),
+        })
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let (tag, base) = match self {
+            Self::Dns(domain) => (DNS, domain.as_bytes()),
+            Self::Email(address) => (EMAIL, address.as_bytes()),
+            Self::Uri(domain) => (URI, domain.as_bytes()),
+            Self::Ip(range) => (IP, range.as_slice()),
+            Self::Other => return Vec::new(),
+        };
+        encode(&tagged(Tag::Sequence, &general_name(tag, base)))
+    }
+
     fn new(base: super::asn1::Element<'_>) -> Self {
         let text = || String::from_utf8_lossy(base.content).into_owned();
         match base.tag {

@@ -12,7 +12,10 @@ use x509_cert::time::Time;
 
 use super::alt_names::AltNames;
 use super::asn1::tagged;
-use super::extension::{ALT_NAMES, AUTHORITY_KEY_ID, BASIC_CONSTRAINTS, EXTENDED_KEY_USAGE, KEY_USAGE, SUBJECT_KEY_ID};
+use super::extension::{
+    ALT_NAMES, AUTHORITY_KEY_ID, BASIC_CONSTRAINTS, EXTENDED_KEY_USAGE, KEY_USAGE, NAME_CONSTRAINTS, SUBJECT_KEY_ID,
+};
+use super::name_constraints::NameConstraints;
 use super::signature::identifier;
 use super::signed::unencodable;
 use super::usage::Usages;
@@ -35,13 +38,13 @@ pub(crate) struct TbsCertificate<'a> {
     pub(crate) key: &'a PublicKey,
     pub(crate) usages: Usages,
     pub(crate) alt_names: &'a AltNames,
-    pub(crate) role: Role,
+    pub(crate) role: &'a Role,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Role {
     Leaf,
-    Ca,
+    Ca { path_length: Option<u8>, names: NameConstraints },
 }
 
 #[derive(Sequence)]
@@ -85,22 +88,26 @@ impl TbsCertificate<'_> {
     }
 
     fn extensions(&self) -> der::Result<Vec<Extension>> {
-        let own_key_id = match self.role {
-            Role::Leaf => None,
-            Role::Ca => Some(OctetStringRef::new(&Sha256::digest(self.key.to_der())[..KEY_ID_BYTES])?.to_der()?),
+        let (own_key_id, path_len_constraint, name_constraints) = match self.role {
+            Role::Leaf => (None, None, None),
+            Role::Ca { path_length, names } => {
+                let id = OctetStringRef::new(&Sha256::digest(self.key.to_der())[..KEY_ID_BYTES])?.to_der()?;
+                (Some(id), *path_length, names.encode())
+            }
         };
-        let constraints = BasicConstraints { ca: own_key_id.is_some(), path_len_constraint: None };
+        let constraints = BasicConstraints { ca: own_key_id.is_some(), path_len_constraint };
         // Go takes equal names to mean a self-signed certificate, which needs no pointer to its issuer.
         let issuer_key_id = self.issuer_key_id.filter(|_| self.subject != self.issuer).map(key_identifier);
         let alt_names = (!self.alt_names.is_empty()).then(|| self.alt_names.encode());
 
-        let in_order: [(ObjectIdentifier, bool, Option<Vec<u8>>); 6] = [
+        let in_order: [(ObjectIdentifier, bool, Option<Vec<u8>>); 7] = [
             (KEY_USAGE, true, self.usages.encode_key_usage()),
             (EXTENDED_KEY_USAGE, false, self.usages.encode_extended()),
             (BASIC_CONSTRAINTS, true, Some(constraints.to_der()?)),
             (SUBJECT_KEY_ID, false, own_key_id),
             (AUTHORITY_KEY_ID, false, issuer_key_id.transpose()?),
             (ALT_NAMES, self.subject.is_empty(), alt_names),
+            (NAME_CONSTRAINTS, true, name_constraints),
         ];
         let present = in_order.into_iter().filter_map(|(id, critical, value)| Some((id, critical, value?)));
         present

@@ -10,7 +10,7 @@ use crate::error::Error;
 use csrkit::{Finding, KubeadmConfig, PkiFolder, Remedy};
 use csrkit_store::files;
 
-use crate::inputs::{files_below, parse_file, read_password};
+use crate::inputs::{files_below, parse_file};
 use crate::view::shell_word;
 
 const SIGNS_OF_PKI: [&str; 4] = ["ca.crt", "apiserver.crt", "apiserver.csr", "etcd/ca.crt"];
@@ -103,14 +103,11 @@ impl Folder {
         Ok(Self { given: given.into(), root, pki, has_known_root, config, files, found: BTreeSet::new() })
     }
 
-    pub(super) fn read(given: Given<'_>, password_file: Option<&Path>) -> Result<Self, Error> {
+    pub(super) fn read(given: Given<'_>) -> Result<Self, Error> {
         let mut folder = Self::locate(given)?;
         // The second time for the files that the kubeconfigs name.
         for _ in 0..2 {
             folder.files.paths().iter().for_each(|name| folder.read_file(name));
-        }
-        if let Some(path) = password_file {
-            folder.files.set_password(read_password(path)?.as_bytes());
         }
         Ok(folder)
     }

@@ -12,7 +12,6 @@ use write::{report, write};
 
 use crate::args::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, TextOrJson};
 use crate::error::CommandResult;
-use crate::inputs::read_password;
 use crate::output::{Output, Status, json_line};
 use crate::view::Screen;
 
@@ -39,19 +38,15 @@ fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     options.kubernetes_version = args.kubernetes_version;
 
     let plan_for = |files: &PkiFolder| files.init(&options, now, &mut SysRng, &AwsLc);
-    let password_file = args.issue.ca_key_password_file.as_deref();
+    let keys = args.issue.ca_keys.read()?;
+    let mut empty = PkiFolder::new();
+    keys.give_to(&mut empty)?;
     // A wrong call makes no folder.
-    let mut fresh = None;
-    if !args.issue.folder.exists() {
-        let mut empty = PkiFolder::new();
-        if let Some(path) = password_file {
-            empty.set_password(read_password(path)?.as_bytes());
-        }
-        fresh = Some(plan_for(&empty)?);
-    }
+    let fresh = (!args.issue.folder.exists()).then(|| plan_for(&empty)).transpose()?;
     files::create_folder(&args.issue.folder)?;
     let _lock = Folder::lock(given)?;
-    let folder = Folder::read(given, password_file)?;
+    let mut folder = Folder::read(given)?;
+    keys.give_to(&mut folder.files)?;
     if !folder.has_known_root {
         let given = args.issue.folder.display();
         return Err(format!("{given} holds certificates, but is not called pki, so the kubeconfigs have no place: give their folder, with a --config whose certificatesDir is this one").into());
@@ -69,8 +64,9 @@ fn sign(args: &PkiSignArgs, now: Timestamp, output: &mut Output) -> CommandResul
     let config = Config::read(args.config.as_deref())?;
     let given = Given { path: &args.issue.folder, config: config.as_ref() };
     let _lock = Folder::lock(given)?;
-    let folder = Folder::read(given, None)?;
-    let cas = Folder::read(Given::alone(&args.ca_dir), args.issue.ca_key_password_file.as_deref())?;
+    let folder = Folder::read(given)?;
+    let mut cas = Folder::read(args.ca_dir.as_deref().map_or(given, Given::alone))?;
+    args.issue.ca_keys.read()?.give_to(&mut cas.files)?;
     let mut options = PkiSignOptions::default();
     options.duration = args.issue.duration;
     options.replace = args.force;
@@ -86,7 +82,8 @@ fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandRes
     options.config = config.as_ref().map(|config| config.settings.clone());
     options.warn = args.warn;
     options.strict = args.strict;
-    let mut folder = Folder::read(Given { path: &args.folder, config: config.as_ref() }, None)?;
+    let mut folder = Folder::read(Given { path: &args.folder, config: config.as_ref() })?;
+    args.ca_keys.read()?.give_to(&mut folder.files)?;
     folder.read_strays();
     let for_etcd = config.as_ref().and_then(|config| config.settings.etcd_client_certificate());
     if let Some(path) = for_etcd.filter(|path| !path.starts_with("/etc/kubernetes/")) {

@@ -15,23 +15,18 @@ use crate::error::CommandResult;
 use crate::output::Output;
 
 pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let password_file = args.issue.ca_key_password_file.as_deref();
     let config = Config::read(args.config.as_deref())?;
     let given = Given { path: &args.issue.folder, config: config.as_ref() };
     let _lock = Folder::lock(given)?;
-    let folder = Folder::read(given, password_file)?;
+    let mut folder = Folder::read(given)?;
     let mut options = PkiRenewOptions::default();
     options.names = args.names.clone();
     options.duration = args.issue.duration;
     options.key_type = args.key.key_type;
     options.drop_masters = args.drop_masters;
     options.kubernetes_version = args.kubernetes_version;
-    options.cas = args
-        .ca_dir
-        .as_deref()
-        .map(|cas| Folder::read(Given::alone(cas), password_file))
-        .transpose()?
-        .map(|cas| cas.files);
+    options.cas = args.ca_dir.as_deref().map(|cas| Folder::read(Given::alone(cas))).transpose()?.map(|cas| cas.files);
+    args.issue.ca_keys.read()?.give_to(options.cas.as_mut().unwrap_or(&mut folder.files))?;
     let plan = folder.files.renew(&options, now, &mut SysRng, &AwsLc)?;
     check_links(&folder, &plan.files)?;
     if !args.assume_binding && !plan.access.is_empty() {

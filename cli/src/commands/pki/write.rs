@@ -1,11 +1,11 @@
 //! Writing a plan's files into a folder.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::error::Error;
 use csrkit::{Finding, NewFile, PkiFolder, PkiPlan, Timestamp};
-use csrkit_store::files::{self, Readers, Staged};
+use csrkit_store::files::{self, Readers, Staged, is_same_file};
 
 use super::folder::Folder;
 use crate::output::{Output, Status};
@@ -91,10 +91,6 @@ fn other_half(name: &str) -> String {
         Some((stem, "key")) => format!("{stem}.crt"),
         _ => name.into(),
     }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| other == real))
 }
 
 pub(super) fn report(folder: &Folder, deed: &str, mut plan: PkiPlan, output: &mut Output) {

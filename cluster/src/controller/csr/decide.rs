@@ -1,31 +1,40 @@
 //! The controller's decisions. They call no API server, so their tests need none.
 
+use std::sync::Arc;
+
 use csrkit::objects::Condition;
 use csrkit::{
     ApprovalDecision, Approver, AwsLc, Decision, InputError, Issued, Nodes, Options, Request, Reserved, Timestamp,
+    Unsigned,
 };
 use getrandom::SysRng;
 
+use crate::controller::ca::Ca;
 use crate::controller::material::Material;
 use crate::runtime::Spelling;
 
 /// What to do with an approved request.
 pub(super) enum Signing {
-    Issue(Box<Issued>),
+    Issue(Arc<Ca>, Box<Unsigned<Issued>>),
     Fail(Condition),
-    /// Only a new CA or policy can help.
+    /// Only a new CA or policy can help, or a key that opens.
     Stuck(String),
-    /// The key may work again.
+    /// The clock or the source of randomness may work again.
     Retry(String),
     NoCa,
 }
 
 pub(super) fn signing(request: &Request, signer_name: &str, material: &Material, now: Timestamp) -> Signing {
-    let Some((signer, key)) = material.signer(signer_name) else { return Signing::NoCa };
+    let ca = match material.cas.get(signer_name) {
+        Some(Ok(ca)) => ca,
+        Some(Err(error)) => return Signing::Stuck(error.to_string()),
+        None => return Signing::NoCa,
+    };
+    let signer = material.signer(signer_name, ca);
     let options = Options::new().signer(signer_name).trust_requester(true);
     let decide = || -> Result<Signing, InputError> {
         Ok(match signer.decide(request, &options, now, &mut SysRng, &AwsLc)? {
-            Decision::Issue(unsigned) => Signing::Issue(unsigned.sign(key, &mut SysRng)?.into()),
+            Decision::Issue(unsigned) => Signing::Issue(ca.clone(), unsigned.into()),
             Decision::Fail(_, failed) => Signing::Fail(failed),
             Decision::Refuse(refused) | Decision::Leave(refused) => Signing::Stuck(refused.to_string()),
         })
@@ -54,10 +63,10 @@ pub(super) fn approval(
 
 #[cfg(test)]
 mod tests {
-    use std::rc::Rc;
-
     use csrkit::objects::CertificateSigningRequest as Csr;
-    use csrkit::{Authority, CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Policy};
+    use csrkit::{Authority, CLIENT, CaKey, KUBELET_SERVING, LEGACY_UNKNOWN, Policy};
+
+    use futures_util::FutureExt;
 
     use super::*;
 
@@ -69,7 +78,8 @@ mod tests {
     }
 
     fn material() -> Material {
-        let ca = Rc::new(Authority::throwaway(at(0), &mut SysRng, &AwsLc).unwrap());
+        let (authority, key) = Authority::throwaway(at(0), &mut SysRng, &AwsLc).unwrap();
+        let ca = Ok(Ca::new(authority, CaKey::Loaded(key)));
         Material {
             cas: [CLIENT, LEGACY_UNKNOWN, OWN, "example.com/removed"].map(|name| (name.into(), ca.clone())).into(),
             policy: Some(Policy::read(include_bytes!("../../../../examples/policies/developers.yaml")).unwrap()),
@@ -95,7 +105,8 @@ mod tests {
 
     fn outcome(csr: &Csr, now: Timestamp) -> String {
         match signing(&csr.clone().into(), &csr.spec.signer_name, &material(), now) {
-            Signing::Issue(issued) => {
+            Signing::Issue(ca, unsigned) => {
+                let issued = ca.sign(*unsigned).now_or_never().unwrap().unwrap();
                 format!("issue {:?}", Vec::from_iter(issued.trust_warnings().map(|one| one.code)))
             }
             Signing::Fail(condition) => format!("fail: {}", condition.message),

@@ -9,7 +9,7 @@ use crate::client::api::Api;
 use crate::client::csr::{CSRS, Csr, Summary};
 use crate::client::node::NODES;
 use crate::client::object::Object;
-use crate::controller::material::Loader;
+use crate::controller::loader::Loader;
 use crate::controller::settings::Settings;
 use crate::runtime::{Error, block_on};
 

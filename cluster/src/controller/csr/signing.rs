@@ -18,7 +18,11 @@ pub(super) async fn sign(context: &Context<'_>, csr: &Csr, turn: &mut Turn<'_>) 
         .map(|now| decide::signing(&csr.request, &csr.signer, &material, now))
         .unwrap_or_else(|error| Signing::Retry(error.to_string()));
     match signing {
-        Signing::Issue(issued) => {
+        Signing::Issue(ca, unsigned) => {
+            let issued = match context.sign(&csr.signer, &ca, *unsigned).await {
+                Ok(issued) => issued,
+                Err(error) => return turn.stuck(Wait::CannotSign, &error.to_string(), Next::Retry).await,
+            };
             let write = context.api.change_csr(csr, "status", issued.status(context.settings.chain));
             turn.store(&issued, &csr.requester.user, write).await
         }

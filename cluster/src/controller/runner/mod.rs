@@ -28,8 +28,8 @@ use super::metrics::{Backlog, Metrics};
 use crate::client::object::{Object, Selection};
 use crate::client::watch::{AfterLoss, Change};
 
-/// Enough to keep the API server and etcd's batching busy.
-const MOST_AT_ONCE: usize = 16;
+/// Enough to keep the API server busy, even with a key that takes a tenth of a second.
+const MOST_AT_ONCE: usize = 32;
 /// Under a rate limit, new work waits behind the calls that are on their way. This many seconds of them will do.
 const SECONDS_OF_CALLS: f64 = 0.2;
 const BETWEEN_COUNTS: Duration = Duration::from_secs(1);

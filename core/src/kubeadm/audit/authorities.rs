@@ -1,10 +1,11 @@
 //! The CAs and the service-account pair, which all control planes share.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::Auditor;
+use crate::error::ErrorCode;
 use crate::input::{contains_private_key, read_public_keys};
 use crate::kubeadm::folder::shares_a_key;
 use crate::kubeadm::profile::{
@@ -31,6 +32,16 @@ impl Auditor<'_> {
         // One that is locked, or not ours to read, is no fault.
         if matches!(self.folder.parse(&key_path, |file| Ok(contains_private_key(file))), Ok(false)) {
             self.add(Code::FileUnreadable.error(key_path.clone(), format!("{key_path} holds no key"), RESTORE));
+        }
+        if self.folder.given_key(ca).is_some()
+            && let Err(error) = self.folder.authority(ca, self.crypto)
+        {
+            self.add(match error.code() {
+                ErrorCode::KeyMismatch => {
+                    Code::KeyMismatch.error(path.clone(), error.to_string(), format!("give the key of {}", ca.name))
+                }
+                _ => Code::FileUnreadable.error(key_path.clone(), error.to_string(), "mend that, and check again"),
+            });
         }
         let owners = || all.iter().filter(|one| key.as_ref().is_none_or(|key| one.has_key(key.public_key())));
         // In a bundle for a change of CA, the one that has signed the folder's certificates matters.

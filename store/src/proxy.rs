@@ -1,14 +1,14 @@
 //! The environment's proxy, by the rules of `golang.org/x/net/http/httpproxy`.
 //!
-//! kube refuses much that `NO_PROXY` often holds, and hyper's matcher knows neither ports nor loopback.
+//! kube refuses much that `NO_PROXY` often holds, and hyper and ureq know neither its ports nor loopback.
 
 use std::net::IpAddr;
 
-use hyper::Uri;
 use ipnet::IpNet;
+use ureq::http::Uri;
 
 /// No error repeats the URL, which may hold a password.
-pub(super) fn of_environment(server: &Uri) -> Result<Option<Uri>, String> {
+pub fn of_environment(server: &Uri) -> Result<Option<Uri>, String> {
     let is_tls = server.scheme_str() == Some("https");
     let (name, usual_port) = if is_tls { ("HTTPS_PROXY", 443) } else { ("HTTP_PROXY", 80) };
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();

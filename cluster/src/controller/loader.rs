@@ -1,0 +1,228 @@
+//! Reading the CAs and the policy, and reading them again.
+//!
+//! Files are read on a timer. Unlike a watch, that cannot lose track of a file, however it is replaced.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use csrkit::{Approver, AwsLc, ErrorCode, InputError, KUBELET_CLIENT, KeySource, Policy, Timestamp, Zeroizing};
+use csrkit_store::{KeyLocation, files};
+use tracing::{error, info};
+
+use super::ca::Ca;
+use super::material::{Material, is_own};
+use super::settings::{CaFiles, Settings};
+use crate::runtime::Error;
+
+pub(super) const POLL: Duration = Duration::from_millis(500);
+/// How long the start waits for a key's store, before it goes on without.
+const TIME_TO_OPEN: Duration = Duration::from_secs(2);
+const BETWEEN_OPENINGS: Duration = Duration::from_secs(2);
+
+type File = Zeroizing<Vec<u8>>;
+type Opened = Result<Arc<Ca>, InputError>;
+
+pub(super) struct Loader<'a> {
+    settings: &'a Settings,
+    policy: Option<Watched>,
+    cas: Vec<CaSource>,
+    pub(super) current: Material,
+}
+
+/// Files that are read together.
+struct Watched {
+    paths: Vec<PathBuf>,
+    taken: Result<Vec<File>, String>,
+    last_seen: Result<Vec<File>, String>,
+}
+
+/// A CA's certificate, then its key if that is a file, and then the password if there is one.
+struct CaSource {
+    named: CaFiles,
+    key: KeyLocation,
+    files: Watched,
+    signers: Vec<String>,
+    /// A store may be slow, and so is a password, so a thread opens the key.
+    opening: Option<Receiver<Opened>>,
+    /// The last failure, and when it came.
+    failure: Option<(InputError, Instant)>,
+}
+
+impl<'a> Loader<'a> {
+    pub(super) fn load(settings: &'a Settings) -> Result<Self, Error> {
+        let current = Material { cas: BTreeMap::new(), policy: None, approver: approver(settings, None) };
+        let policy = settings.policy.clone().map(|path| Watched::new(vec![path]));
+        let mut loader = Self { settings, policy, cas: Vec::new(), current };
+        loader.take_policy()?;
+        if let Some(signer) = settings.cas.keys().find(|name| is_own(name) && !loader.current.defines(name)) {
+            return Err(format!("there is a CA for the signer {signer}, but no policy defines it (--policy)").into());
+        }
+        for (signer, named) in settings.cas.iter().filter(|_| settings.signs) {
+            let source = match loader.cas.iter().position(|source| source.named == *named) {
+                Some(index) => &mut loader.cas[index],
+                None => loader.cas.push_mut(CaSource::new(named, settings)?),
+            };
+            source.signers.push(signer.clone());
+        }
+        let deadline = Instant::now() + TIME_TO_OPEN;
+        for source in &mut loader.cas {
+            let patience = if source.key.file().is_some() { Duration::MAX } else { deadline - Instant::now() };
+            let silence = || Err(InputError::key_failed(format!("{} has yet to answer", source.key), true));
+            let opened = source.opening.as_ref().and_then(|opening| opening.recv_timeout(patience).ok());
+            match opened.clone().unwrap_or_else(silence) {
+                Err(error) if source.ends_the_start(&error) => return Err(error.into()),
+                outcome => loader.current.cas.extend(source.signers.iter().map(|name| (name.clone(), outcome.clone()))),
+            }
+            if let Some(opened) = opened {
+                source.settle(opened, &mut loader.current, settings);
+            }
+        }
+        Ok(loader)
+    }
+
+    /// Whether anything changed.
+    pub(super) fn reload(&mut self) -> bool {
+        let mut changed = false;
+        if self.policy.as_mut().is_some_and(Watched::has_changed) {
+            match self.take_policy() {
+                Ok(files) => {
+                    info!(files, "reloaded");
+                    changed = true;
+                }
+                Err(error) => error!(error, "cannot reload"),
+            }
+        }
+        for source in &mut self.cas {
+            changed |= source.reload(&mut self.current, self.settings);
+        }
+        changed
+    }
+
+    /// Returns the file's name.
+    fn take_policy(&mut self) -> Result<String, String> {
+        let Some(Watched { paths, taken, .. }) = &self.policy else { return Ok(String::new()) };
+        let name = paths[0].display().to_string();
+        let policy = Policy::read(&taken.as_ref()?[0]).map_err(|error| format!("{name}: {error}"))?;
+        self.current.approver = approver(self.settings, Some(policy.clone()));
+        self.current.policy = Some(policy);
+        Ok(name)
+    }
+}
+
+impl Watched {
+    fn new(paths: Vec<PathBuf>) -> Self {
+        let contents = read(&paths);
+        Self { paths, taken: contents.clone(), last_seen: contents }
+    }
+
+    /// Not until they have stayed the same for a while, since half a file may parse too.
+    fn has_changed(&mut self) -> bool {
+        let before = std::mem::replace(&mut self.last_seen, read(&self.paths));
+        let has_changed = before == self.last_seen && self.last_seen != self.taken;
+        if has_changed {
+            self.taken = before;
+        }
+        has_changed
+    }
+}
+
+impl CaSource {
+    fn new(named: &CaFiles, settings: &Settings) -> Result<Self, String> {
+        let key = KeyLocation::parse(named.key.as_os_str())?;
+        let paths = [Some(&named.certificate), key.file(), settings.password_file.as_ref()];
+        let files = Watched::new(paths.into_iter().flatten().cloned().collect());
+        let mut source = Self { named: named.clone(), key, files, signers: Vec::new(), opening: None, failure: None };
+        source.open(settings);
+        Ok(source)
+    }
+
+    /// Each restart would try a wrong PIN once more, until the token locks.
+    fn ends_the_start(&self, error: &InputError) -> bool {
+        !error.is_transient() && (self.key.file().is_some() || error.code() != ErrorCode::KeyLocked)
+    }
+
+    fn reload(&mut self, material: &mut Material, settings: &Settings) -> bool {
+        if let Some(opening) = &self.opening {
+            let Ok(opened) = opening.try_recv() else { return false };
+            opened.iter().for_each(|_| {
+                info!(files = format!("{} and {}", self.named.certificate.display(), self.key), "reloaded")
+            });
+            return self.settle(opened, material, settings);
+        }
+        // What is wrong in a key's store can be mended with no change to a file.
+        let is_due = self.key.file().is_none()
+            && self.failure.as_ref().is_some_and(|(_, time)| time.elapsed() > BETWEEN_OPENINGS);
+        if self.files.has_changed() {
+            self.failure = None;
+            self.open(settings);
+        } else if is_due {
+            self.open(settings);
+        }
+        false
+    }
+
+    /// A CA that has worked is not given up for one that does not. Returns whether anything changed.
+    fn settle(&mut self, opened: Opened, material: &mut Material, settings: &Settings) -> bool {
+        self.opening = None;
+        let earlier = std::mem::replace(&mut self.failure, opened.clone().err().map(|error| (error, Instant::now())));
+        let is_in_use = self.signers.iter().all(|signer| material.cas.get(signer).is_some_and(Result::is_ok));
+        if let Err(error) = &opened {
+            if earlier.is_some_and(|(earlier, _)| earlier == *error) {
+                return false;
+            }
+            let message = if is_in_use { "cannot reload" } else { "cannot open the CA's key" };
+            error!(error = error.describe(&settings.spelling), "{message}");
+            if is_in_use {
+                return false;
+            }
+        }
+        material.cas.extend(self.signers.iter().map(|signer| (signer.clone(), opened.clone())));
+        true
+    }
+
+    fn open(&mut self, settings: &Settings) {
+        let (sender, opening) = mpsc::channel();
+        let (contents, key, certificate) = (self.files.taken.clone(), self.key.clone(), self.named.certificate.clone());
+        let longest = settings.max_duration;
+        std::thread::spawn(move || {
+            let contents = contents.map_err(|error| InputError::new(ErrorCode::Unreadable, error));
+            let open = |contents| open(contents, &key, longest).map_err(|error| key.locate(error, &certificate));
+            sender.send(contents.and_then(open))
+        });
+        self.opening = Some(opening);
+    }
+}
+
+fn open(contents: Vec<File>, key: &KeyLocation, longest: Option<Duration>) -> Opened {
+    let (ca_files, password) = contents.split_at(1 + usize::from(key.file().is_some()));
+    let password = password.first().map(|file| files::first_line(file));
+    let password = password.as_deref().map(String::as_str);
+    let unpack = |file: &File| {
+        files::open_pkcs12(file.clone(), password)
+            .map_err(|error| InputError::new(ErrorCode::CaUnusable, error.to_string()))
+    };
+    let source = match key {
+        KeyLocation::File(_) => KeySource::File(unpack(&ca_files[1])?),
+        KeyLocation::Outside(key) => KeySource::Outside(key.clone()),
+    };
+    let (authority, key) = source.open(&unpack(&ca_files[0])?, password.map(str::as_bytes), &AwsLc)?;
+    let authority = longest.into_iter().fold(authority, csrkit::Authority::max_duration);
+    authority.check_usable(Timestamp::now()?)?;
+    Ok(Ca::new(authority, key))
+}
+
+fn approver(settings: &Settings, policy: Option<Policy>) -> Approver {
+    if !settings.approves {
+        return Approver::new();
+    }
+    policy
+        .into_iter()
+        .fold(settings.approver.clone().kubelet_clients(settings.cas.contains_key(KUBELET_CLIENT)), Approver::policy)
+}
+
+fn read(paths: &[PathBuf]) -> Result<Vec<File>, String> {
+    paths.iter().map(|path| files::read(path).map_err(|error| error.to_string())).collect()
+}

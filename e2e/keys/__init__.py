@@ -1,0 +1,1 @@
+"""CA keys that lie in no file."""

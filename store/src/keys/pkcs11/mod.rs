@@ -1,0 +1,49 @@
+//! A key in a PKCS#11 token, named as RFC 7512 has it.
+
+mod module;
+mod public_key;
+mod uri;
+
+use std::fmt;
+
+use cryptoki::mechanism::Mechanism;
+use cryptoki::mechanism::eddsa::{EddsaParams, EddsaSignatureScheme};
+use csrkit::{Hash, InputError, OutsideKey, PublicKey, Scheme};
+use sha2::{Digest, Sha256, Sha384, Sha512};
+use uri::Uri;
+
+pub(super) struct TokenKey(Uri);
+
+impl TokenKey {
+    /// `uri` is what follows the scheme.
+    pub(super) fn new(uri: &str) -> Result<Self, String> {
+        Uri::parse(uri).map(Self)
+    }
+}
+
+impl OutsideKey for TokenKey {
+    fn public_keys(&self) -> Result<Vec<PublicKey>, InputError> {
+        module::with_key(&self.0, |session, key| Ok(vec![public_key::of(session, key)?]))
+    }
+
+    fn sign(&self, key: &PublicKey, message: &[u8]) -> Result<Vec<u8>, InputError> {
+        // Many tokens have no mechanism that hashes for ECDSA.
+        let (mechanism, input) = match key.scheme() {
+            Scheme::Ecdsa(Hash::Sha384) => (Mechanism::Ecdsa, Sha384::digest(message).to_vec()),
+            Scheme::Ecdsa(Hash::Sha512) => (Mechanism::Ecdsa, Sha512::digest(message).to_vec()),
+            Scheme::Ecdsa(_) => (Mechanism::Ecdsa, Sha256::digest(message).to_vec()),
+            Scheme::Ed25519 => (Mechanism::Eddsa(EddsaParams::new(EddsaSignatureScheme::Pure)), message.to_vec()),
+            _ => (Mechanism::Sha256RsaPkcs, message.to_vec()),
+        };
+        module::with_key(&self.0, |session, key| session.sign(&mechanism, key, &input).map_err(module::fault))
+    }
+}
+
+impl fmt::Display for TokenKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Uri { object, id, token, .. } = &self.0;
+        let id: String = id.iter().flatten().map(|byte| format!("{byte:02x}")).collect();
+        write!(f, "the PKCS#11 key {}", object.as_ref().unwrap_or(&id))?;
+        token.iter().try_for_each(|token| write!(f, " of the token {token}"))
+    }
+}
