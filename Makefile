@@ -45,9 +45,10 @@ no-std:
 	@$(NEED) cargo
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
-e2e: cli npm
+e2e: cli npm wheel
 	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool $(CONTROL_PLANE)
-	pytest e2e
+	pytest e2e --ignore e2e/pods
+	$(WITH_WHEEL) python -m pytest e2e/pods
 
 # The recording is kept if the replay fails, so that the case can be looked at.
 differential:

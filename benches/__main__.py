@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from . import chart, issuance, scale
 from .controller.compare import backlog, controller
 from .controller.hardship import hardship, soak
+from .controller.pods import pods
 from .limits import limits
 from .rounds import Run
 from .slow_key import slow_key
@@ -29,11 +30,12 @@ PARTS = {
             backlog,
             hardship,
             soak,
+            pods,
         ),
     )
 }
 # These run only when they are named.
-SLOW = (backlog, hardship, soak)
+SLOW = (backlog, hardship, soak, pods)
 
 
 def main() -> None:

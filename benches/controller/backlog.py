@@ -7,24 +7,35 @@ from e2e.controller.requests import SERVING, Requests, certificate_of, certifica
 from e2e.harness import ControlPlane, KeyPair
 
 
-class Backlog:
-    def __init__(self, cluster: ControlPlane, size: int) -> None:
-        self.size = size
+class Saved:
+    """All that a control plane holds now."""
+
+    def __init__(self, cluster: ControlPlane) -> None:
         self._cluster = cluster
-        self._requests = Requests(cluster.api)
-        self._saved = cluster.folder / "etcd-saved"
-        for number in range(size):
-            node = f"node-{number}"
-            names = [node, f"{node}.example.com", f"10.{number >> 16}.{number >> 8 & 255}.{number & 255}"]
-            self._requests.approved(node, new_spec(SERVING, node_subject(node), names))
+        self._copy = cluster.folder / "etcd-saved"
+        shutil.rmtree(self._copy, ignore_errors=True)
         with cluster.etcd.frozen():
-            shutil.copytree(cluster.etcd_data, self._saved)
+            shutil.copytree(cluster.etcd_data, self._copy)
 
     def restore(self) -> None:
         # The API server goes too, or its cache would be ahead of etcd.
         with self._cluster.stopped(self._cluster.etcd, self._cluster.api_server):
             shutil.rmtree(self._cluster.etcd_data)
-            shutil.copytree(self._saved, self._cluster.etcd_data)
+            shutil.copytree(self._copy, self._cluster.etcd_data)
+
+
+class Backlog:
+    def __init__(self, cluster: ControlPlane, size: int) -> None:
+        self.size = size
+        self._requests = Requests(cluster.api)
+        for number in range(size):
+            node = f"node-{number}"
+            names = [node, f"{node}.example.com", f"10.{number >> 16}.{number >> 8 & 255}.{number & 255}"]
+            self._requests.approved(node, new_spec(SERVING, node_subject(node), names))
+        self._saved = Saved(cluster)
+
+    def restore(self) -> None:
+        self._saved.restore()
         if sum(not certificates(csr) for csr in self._requests.all().values()) != self.size:
             raise SystemExit("the queue was not restored")
 

@@ -97,6 +97,17 @@ export type FindingCode =
   | "policy-other-name"
   | "policy-key"
   | "policy-usages"
+  | "policy-pods-only"
+  | "pod-request-invalid"
+  | "pod-missing"
+  | "pod-mismatch"
+  | "pod-ended"
+  | "stub-not-empty"
+  | "annotation-unknown"
+  | "policy-service-account"
+  | "pod-nameless"
+  | "service-missing"
+  | "name-withheld"
   | "key-weak"
   | "signature-weak"
   | "node-name-empty"
@@ -333,12 +344,14 @@ export interface Certificate {
   chainPem: string;
   /** The serial number, in lower-case hex. */
   serial: string;
-  /** The start: five minutes before it was signed. */
+  /** The start: five minutes before it was signed, or for a pod two. */
   notBefore: string;
   /** The end. */
   notAfter: string;
   /** The request's warnings, and those that depend on the CA. */
   findings: Finding[];
+  /** For a pod's certificate, when the kubelet is to ask for the next. */
+  beginRefreshAt: string | null;
 }
 
 /** One context of a kubeconfig. It never holds a key or a token. */
@@ -383,7 +396,10 @@ export interface RequestedExtension {
   value: string;
 }
 
-/** What a request holds. Names are given as Kubernetes would see and issue them. */
+/**
+ * What a request holds. Names are given as Kubernetes would see and issue them. In the report on a pod's request,
+ * they are those that the policy derives.
+ */
 export interface RequestInfo {
   /** The user name: the last CN, or empty. */
   commonName: string;
@@ -458,6 +474,8 @@ export interface Report {
   source: Source;
   /** Whether no finding is an error. A strict call takes warnings for errors too. */
   ok: boolean;
+  /** For a PodCertificateRequest, its Pod as `NAMESPACE/NAME`. */
+  pod: string | null;
 }
 
 /** A new request, which has passed the check. */
@@ -677,6 +695,8 @@ export interface CheckOptions {
 
 /** What to call a ClusterTrustBundle. */
 export interface ClusterTrustBundleOptions {
+  /** The cluster's release, if it is too old for `v1`. */
+  kubernetesVersion?: string | undefined;
   /** Its name, if not `bundle`. */
   name?: string | undefined;
   /** The signer that it belongs to, whose name goes in front of its own. */

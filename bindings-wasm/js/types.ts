@@ -41,6 +41,11 @@ export interface Manifest {
   spec: { request: string; signerName: string; usages?: string[]; expirationSeconds?: number };
   status?: {
     certificate?: string;
+    /** These four are a PodCertificateRequest's. */
+    certificateChain?: string;
+    notBefore?: string;
+    notAfter?: string;
+    beginRefreshAt?: string;
     conditions?: { type: string; status: string; reason?: string; message?: string }[];
   };
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use csrkit::{InputError, InputErrorKind, Located, Request, limits, locate_contents};
+use csrkit::{InputError, InputErrorKind, Located, Request, Workloads, limits, locate_contents, read_workloads};
 use csrkit_store::files;
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -36,6 +36,10 @@ pub(crate) struct Inputs {
     pub(crate) skipped: usize,
     /// Whether any file was one of requests, if only an empty List.
     is_relevant: bool,
+    /// The Pods and Services of each file.
+    workloads: Vec<Workloads>,
+    /// For the files that hold nothing else. They are errors unless some pod's request is read too.
+    unused: Vec<String>,
 }
 
 impl Inputs {
@@ -44,7 +48,18 @@ impl Inputs {
             true => Self::from_folder(path, Sought::Requests).or_failure(path, "request or manifest"),
             false => Self::from_file(path, true, Sought::Requests),
         };
-        paths.par_iter().map(read_path).reduce(Self::default, Self::join)
+        paths.par_iter().map(read_path).reduce(Self::default, Self::join).share_workloads()
+    }
+
+    /// A pod's request is judged by the Pods and Services of all files.
+    fn share_workloads(mut self) -> Self {
+        if !self.items.iter().flatten().any(Request::is_for_pod) {
+            self.items.extend(self.unused.drain(..).map(Err));
+            return self;
+        }
+        let workloads = Workloads::join(self.workloads.drain(..)).into();
+        self.items.iter_mut().flatten().for_each(|request| request.set_workloads(&workloads));
+        self
     }
 
     /// Also the certificates, kubeconfigs and revocation lists.
@@ -79,7 +94,8 @@ impl Inputs {
         if self.is_relevant {
             self
         } else {
-            Self::failure(format!("{}: the folder holds no {sought}", folder.display()))
+            let message = format!("{}: the folder holds no {sought}", folder.display());
+            if self.workloads.is_empty() { Self::failure(message) } else { Self { unused: vec![message], ..self } }
         }
     }
 
@@ -98,13 +114,23 @@ impl Inputs {
         let requests = csrkit::read(&bytes);
         let may_hold_more = requests.as_ref().err().is_none_or(is_something_else);
         let others = if sought == Sought::Anything && may_hold_more { locate_contents(&bytes) } else { Ok(Vec::new()) };
+        let may_hold_workloads = requests
+            .as_ref()
+            .map_or_else(is_something_else, |found| found.skipped() > 0 || found.iter().any(Request::is_for_pod));
+        let workloads = (sought == Sought::Requests && may_hold_workloads).then(|| read_workloads(&bytes).ok());
+        let workloads = Vec::from_iter(workloads.flatten().filter(|found| !found.is_empty()));
         let of_requests = match requests {
             Ok(requests) => Self {
                 skipped: requests.skipped(),
                 items: requests.in_file(&name).into_iter().map(Ok).collect(),
                 is_relevant: true,
-                others: Vec::new(),
+                workloads,
+                ..Self::default()
             },
+            Err(error) if !workloads.is_empty() => {
+                let unused = Vec::from_iter(must_hold_requests.then(|| format!("{name}: {error}")));
+                return Self { workloads, unused, ..Self::default() };
+            }
             Err(_) if others.as_ref().is_ok_and(|others| !others.is_empty()) => Self::default(),
             Err(_) if others.as_ref().is_err_and(|error| error.kind() != InputErrorKind::Limit) => Self::default(),
             Err(error) if !must_hold_requests && is_something_else(&error) => return Self::default(),
@@ -140,12 +166,9 @@ impl Inputs {
             self.items.append(&mut later.items)
         }
         self.others.append(&mut later.others);
-        Self {
-            items: self.items,
-            others: self.others,
-            skipped: self.skipped + later.skipped,
-            is_relevant: self.is_relevant || later.is_relevant,
-        }
+        self.workloads.append(&mut later.workloads);
+        self.unused.append(&mut later.unused);
+        Self { skipped: self.skipped + later.skipped, is_relevant: self.is_relevant || later.is_relevant, ..self }
     }
 }
 

@@ -13,5 +13,5 @@ mod stop;
 
 pub use client::Connection;
 pub use controller::{CaFiles, Election, Ruling, Settings, approve_once, run_controller};
-pub use requester::{Cluster, Names, NoCertificate, Order, Rotation, Waiting};
+pub use requester::{Cluster, Names, NoCertificate, Order, Place, Rotation, Waiting};
 pub use runtime::{Error, Spelling};

@@ -91,8 +91,9 @@ pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, S
 pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests};
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use input::{
-    Kubeconfig, Located, Request, Requests, contains_private_key, inspect_certificate, inspect_contents,
+    Kubeconfig, Located, Request, Requests, Workloads, contains_private_key, inspect_certificate, inspect_contents,
     inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key, read_subject_key,
+    read_workloads,
 };
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{

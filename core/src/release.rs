@@ -23,6 +23,9 @@ pub(crate) enum Change {
     KubeadmClusterAdmins,
     /// The API server's kubelet client has no group, and a binding of its own: kubernetes/kubernetes#138957.
     KubeletClientBinding,
+    TrustBundleAlpha,
+    TrustBundleBeta,
+    TrustBundleStable,
 }
 
 impl KubernetesVersion {
@@ -30,6 +33,9 @@ impl KubernetesVersion {
     pub(crate) fn has(self, change: Change) -> bool {
         match change {
             Change::KubeadmClusterAdmins => self.minor >= 29,
+            Change::TrustBundleAlpha => self.minor >= 27,
+            Change::TrustBundleBeta => self.minor >= 33,
+            Change::TrustBundleStable => self.minor >= 37,
             Change::KubeletClientBinding => {
                 matches!((self.minor, self.patch), (33, 12..) | (34, 8..) | (35, 5..) | (36, 1..) | (37.., _))
             }

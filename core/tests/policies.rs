@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use crate::common::*;
 use crate::forge::*;
 
-const SHOP: &str = "system:serviceaccount:shop:app";
+const SHOP: &str = "system:serviceaccount:shop:hook";
 const WEBHOOKS: &[u8] = include_bytes!("../../examples/policies/webhooks.yaml");
 
 #[derive(Clone, Copy, Debug)]
@@ -72,7 +72,7 @@ fn a_pattern_matches_what_the_manual_says() {
         (CommonName, "{username}", "a@example.com", &["a@example.com"], &["b@example.com"]),
         (CommonName, "{username}", "a*", &["a*"], &["ab"]),
         (CommonName, "{username}", SHOP, &[], &[SHOP]),
-        (CommonName, "{serviceAccount}@{namespace}", SHOP, &["app@shop"], &[]),
+        (CommonName, "{serviceAccount}@{namespace}", SHOP, &["hook@shop"], &[]),
         (CommonName, "x{node}", SHOP, &[], &["x", "x{node}"]),
         (Organization, "system:*", "", &[], &["system:masters"]),
         (Organization, "system:monitoring", "", &["system:monitoring"], &[]),

@@ -26,7 +26,7 @@ def install_base(cluster: ControlPlane) -> Installation:
 def install(
     cluster: ControlPlane, label: str, components: Sequence[str], signers: Sequence[str] = ()
 ) -> Installation:
-    """Each label has a ServiceAccount of its own. `signers` replaces those in the own-signers role."""
+    """Each label has a ServiceAccount of its own. `signers` replaces those in the roles."""
     folder = cluster.folder / f"overlay-{label}"
     shutil.copytree(DEPLOY, folder / "deploy", dirs_exist_ok=True)
     overlay: Json = {
@@ -36,7 +36,7 @@ def install(
     }
     if signers:
         patch = [{"op": "replace", "path": "/rules/0/resourceNames", "value": signers}]
-        target = {"kind": "ClusterRole", "name": "csrkit-own-signers"}
+        target = {"kind": "ClusterRole", "name": "csrkit-(own-signers|trust-publishing)"}
         overlay["patches"] = [{"target": target, "patch": json.dumps(patch)}]
     (folder / "kustomization.yaml").write_text(json.dumps(overlay))
     return _apply(cluster, folder, f"csrkit-controller-{label}")

@@ -35,7 +35,7 @@ def node(name: str) -> User:
 
 def service_account(namespace: str) -> User:
     groups = "system:serviceaccounts", f"system:serviceaccounts:{namespace}"
-    return person(f"system:serviceaccount:{namespace}:app", *groups)
+    return person(f"system:serviceaccount:{namespace}:hook", *groups)
 
 
 def node_subject(name: str) -> str:

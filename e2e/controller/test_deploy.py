@@ -4,7 +4,7 @@ from ..harness import User
 from .install import install
 from .requests import SERVING, WEBHOOK, new_spec, node, node_subject, service_account
 
-COMPONENTS = ["serving-approval", "own-signers", "cleaner"]
+COMPONENTS = ["serving-approval", "own-signers", "cleaner", "pod-certificates", "trust-publishing"]
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,9 @@ def test_the_components_combine(requests, run_pod, with_everything):
     replica, cas = run_pod(with_everything)
     name = requests.create("hook", new_spec(WEBHOOK, "", ["hook.shop.svc"]), service_account("shop"))
     requests.await_certificate(name, cas["csrkit-webhook-ca"])
-    assert [line for line in replica.lines() if line["level"] != "INFO"] == []
+    assert [line["message"] for line in replica.lines() if line["level"] != "INFO"] == [
+        "the API server does not serve clustertrustbundles, so no bundle is published"
+    ]
 
 
 def test_without_the_built_in_signers_it_needs_no_secret(cluster, requests, run_pod, set_node):

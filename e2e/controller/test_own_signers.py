@@ -16,7 +16,7 @@ def serve(start, with_own_signers, ca):
     )
 
 
-def test_a_service_account_gets_its_own_namespace_and_no_other(requests, serve, ca):
+def test_a_service_account_gets_its_own_name_and_no_other(requests, serve, ca):
     serve("webhooks.yaml", WEBHOOK)
 
     def ask(name, namespace, *names):
@@ -30,6 +30,7 @@ def test_a_service_account_gets_its_own_namespace_and_no_other(requests, serve, 
     for number, (namespace, name) in enumerate(
         [
             ("shop", "hook.bank.svc"),
+            ("shop", "other.shop.svc"),
             ("shop", "hook.shop-2.svc"),
             ("shop", "hook.bank.shop.svc"),
             ("shop", "*.shop.svc"),

@@ -27,7 +27,7 @@ def test_an_event_outlives_the_servers_time_to_live(start, ca):
 def test_a_signer_with_no_ca_is_told_of(requests, start, with_own_signers):
     replica = start(f"--policy={POLICY}", installation=with_own_signers)
     name = requests.create(
-        "hook", new_spec(WEBHOOK, "CN=a.shop.svc", ["a.shop.svc"]), service_account("shop")
+        "hook", new_spec(WEBHOOK, "CN=hook.shop.svc", ["hook.shop.svc"]), service_account("shop")
     )
     event = requests.await_event(name)
     assert event["reason"] == "CannotSign"
@@ -44,7 +44,7 @@ def test_a_signer_that_the_policy_gains_gets_the_requests_that_were_there(
     other = POLICY.read_text().replace(WEBHOOK, "example.com/first")
     (policy := tmp_path / "policy.yaml").write_text(other)
     name = requests.create(
-        "hook", new_spec(WEBHOOK, "CN=a.shop.svc", ["a.shop.svc"]), service_account("shop")
+        "hook", new_spec(WEBHOOK, "CN=hook.shop.svc", ["hook.shop.svc"]), service_account("shop")
     )
     start(*own_signer_flags(policy, "example.com/first", ca), installation=with_own_signers)
     policy.write_text(other + POLICY.read_text().partition("signers:\n")[2])

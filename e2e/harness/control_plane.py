@@ -17,6 +17,11 @@ from .process import LOOPBACK, Server, free_ports, isolated_environment, wait_un
 CONTROL_PLANE_NODE = "control-1"
 CONTROL_PLANE_ENDPOINT = "api.corp.example"
 VIRTUAL_ADDRESS = "10.0.0.100"
+# What 1.37 has by default.
+POD_CERTIFICATES = (
+    "--feature-gates=ClusterTrustBundle=true,ClusterTrustBundleProjection=true,PodCertificateRequest=true",
+    "--runtime-config=certificates.k8s.io/v1beta1=true,certificates.k8s.io/v1alpha1=true",
+)
 
 
 class ControlPlane:

@@ -272,7 +272,15 @@ def test_a_new_certificate_never_stands_beside_another_key(run, vault, tmp_path)
 
 
 def test_an_intermediate_takes_on_the_name_constraints_above_it(run, tmp_path):
-    run("ca", "new", "--cn=root", "--out=root", "--permit=DNS:svc", "--permit=IP:10.0.0.0/8", "--exclude=DNS:a.svc")
+    run(
+        "ca",
+        "new",
+        "--cn=root",
+        "--out=root",
+        "--permit=DNS:svc",
+        "--permit=IP:10.0.0.0/8",
+        "--exclude=DNS:a.svc",
+    )
     below = ["ca", "new", "--cn=below", "--out=below", *signing("root/ca.key", "root")]
     for wider in ["DNS:example.com", "IP:0.0.0.0/4", "IP:fd00::/8"]:
         assert "does not permit" in run(*below, f"--permit={wider}", status=2).stderr
@@ -296,4 +304,6 @@ def test_a_key_that_is_weak_or_not_the_folders_makes_no_ca(run, tmp_path):
 
 def test_a_token_in_the_place_of_its_file_is_not_shown(run):
     key = "--key=hashivault://a?token-file=hvs.MADEUP"
-    assert "MADEUP" not in run("ca", "request", "--cn=a", key, status=2, VAULT_ADDR="http://127.0.0.1:1").stderr
+    assert (
+        "MADEUP" not in run("ca", "request", "--cn=a", key, status=2, VAULT_ADDR="http://127.0.0.1:1").stderr
+    )

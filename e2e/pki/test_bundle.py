@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from cryptography import x509
 
+from ..harness.manual import ROOT
 from ..harness import wait_until
 from .folder import CA, THEN
 from .forge import EXPIRED, Ca, concatenate, in_days
@@ -101,7 +102,9 @@ def test_changes_at_once_are_all_kept_and_so_is_the_mode(run, ca, tmp_path):
     ids=" ".join,
 )
 def test_the_api_server_accepts_our_cluster_trust_bundle(run, initialised_cluster, cas, flags):
-    manifest = run("bundle", *cas, *cas, "-o", "clustertrustbundle", *flags).stdout
+    manifest = run(
+        "bundle", *cas, *cas, "-o", "clustertrustbundle", "--kubernetes-version=1.34", *flags
+    ).stdout
 
     stored = json.loads(initialised_cluster.kubectl("create", "-f", "-", "-o", "json", stdin=manifest))
 
@@ -128,3 +131,13 @@ def test_a_teams_ca_is_added_to_a_running_api_server_and_withdrawn(
 
     assert verify(alice.cert, bundle, "client")["verdict"] == "refused"
     assert cluster.identify(own)["username"] == "kube-apiserver-kubelet-client"
+
+
+@pytest.mark.parametrize(
+    ("release", "version"), [(None, "v1"), ("1.37", "v1"), ("v1.36.2", "v1beta1"), ("1.32", "v1alpha1")]
+)
+def test_a_trust_bundle_is_in_the_form_that_the_release_serves(run, release, version):
+    flags = [f"--kubernetes-version={release}"] if release else []
+    ca = ROOT / "testdata/conformance/ca/p256.crt"
+    manifest = run("bundle", ca, "-o", "clustertrustbundle", *flags).stdout
+    assert f"apiVersion: certificates.k8s.io/{version}\n" in manifest

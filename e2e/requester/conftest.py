@@ -6,6 +6,7 @@ import pytest
 from ..controller.replica import Replica, own_signer_flags, signing_flags
 from ..controller.requests import Requests
 from ..harness import ControlPlane
+from ..harness.control_plane import POD_CERTIFICATES
 from ..harness.daemon import Daemon, eventually
 from ..harness.process import isolated_environment
 from .workload import APP, POLICY
@@ -16,8 +17,8 @@ NODES = "/api/v1/nodes"
 
 @pytest.fixture(scope="package")
 def control_plane():
-    """Set up as kubeadm does it. Not the other tests' one: NodeRestriction refuses what they must file."""
-    with ControlPlane("--enable-bootstrap-token-auth", "--enable-admission-plugins=NodeRestriction") as plane:
+    """Set up as kubeadm does it."""
+    with ControlPlane("--enable-bootstrap-token-auth", *POD_CERTIFICATES) as plane:
         eventually(lambda: "kube-system" in str(plane.api.call("GET", "/api/v1/namespaces")), "kube-system")
         plane.grant("system:bootstrappers", "system:node-bootstrapper")
         plane.grant("system:bootstrappers", f"{ROLES}:nodeclient")

@@ -121,6 +121,11 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path).map_err(naming(path))
 }
 
+/// Lets the group with this ID read a file that is there, or enter a folder.
+pub fn share(path: &Path, group: u32) -> io::Result<()> {
+    File::open(path).and_then(|file| crate::access::give_to_group(&file, group)).map_err(naming(path))
+}
+
 /// To be held from reading a file to replacing it, or of two changes at once one is lost.
 pub fn lock_folder_of(file: &Path) -> io::Result<Option<File>> {
     lock_folder(&file.canonicalize().unwrap_or_else(|_| file.into()).with_file_name("."))

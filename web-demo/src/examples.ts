@@ -2,9 +2,11 @@ import list from "../../examples/cluster-list.yaml?raw";
 import fourMistakes from "../../examples/four-mistakes.yaml?raw";
 import kubeletBare from "../../examples/kubelet-serving.csr?raw";
 import kubelet from "../../examples/kubelet-serving.yaml?raw";
+import pod from "../../examples/pod-request.yaml?raw";
 import developers from "../../examples/policies/developers.yaml?raw";
 import etcdPeers from "../../examples/policies/etcd-peers.yaml?raw";
 import webhooks from "../../examples/policies/webhooks.yaml?raw";
+import workloads from "../../examples/policies/workloads.yaml?raw";
 import rebuilt from "../../examples/rebuilt-subject.csr?raw";
 import masters from "../../examples/system-masters.csr?raw";
 import user from "../../examples/user.csr?raw";
@@ -29,12 +31,14 @@ export const EXAMPLES = [
   { group: MISTAKES, label: "Asking for system:masters", text: masters },
   { group: MISTAKES, label: "Approved, but never signed", text: neverSigned },
   { group: LISTS, label: "kubectl get csr -o yaml", text: list },
+  { group: LISTS, label: "A pod's request, for the policy Pods", text: pod },
 ] as const;
 
 export const POLICIES = [
   { group: OWN, label: "Webhooks", text: webhooks },
   { group: OWN, label: "etcd peers", text: etcdPeers },
   { group: OWN, label: "Developers", text: developers },
+  { group: OWN, label: "Pods", text: workloads },
 ] as const;
 
 interface Example {

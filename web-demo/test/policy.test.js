@@ -109,3 +109,14 @@ test("a link carries the policy, the requester and the policy's signer", async (
   assert.equal(await opened.getByLabel("Signer", { exact: true }).inputValue(), "example.com/developer");
   assert.match(await verdict(opened), /accepted/);
 });
+
+test("a pod's request shows the names that it would get", async (t) => {
+  const page = await openPage(t);
+  await pick(page, "A pod's request, for the policy Pods");
+  assert.match(await verdict(page), /no policy says how/);
+  await usePolicy(page, "Pods", "");
+  assert.match(await verdict(page), /gives this Pod a certificate/);
+  assert.match(await page.locator("#details").textContent(), /shop\/web-0.*web\.shop\.svc.*spiffe:/);
+  await sign(page);
+  assert.match(await page.locator("#issued").textContent(), /Issued by/);
+});

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from io import IOBase
 from typing import Any, Protocol, TypeAlias
@@ -22,8 +22,11 @@ class Model(Protocol):
 File: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str] | os.PathLike[bytes]
 """A file's content, or a path object. A `str` is always content, and never a file's name."""
 
-Data: TypeAlias = File | Mapping[str, Any] | Model
-"""Requests or manifests: text, bytes, a path object, a dict, or a Kubernetes client's model."""
+Data: TypeAlias = File | Mapping[str, Any] | Model | Sequence[Mapping[str, Any] | Model]
+"""Requests or manifests: text, bytes, a path object, a dict, or a Kubernetes client's model.
+
+A list of objects is for a pod's request, with its Pod and Services.
+"""
 
 PkiFolder: TypeAlias = Mapping[str, File]
 """The files of `/etc/kubernetes`, by paths such as `pki/ca.crt` and `admin.conf`."""
@@ -31,6 +34,8 @@ PkiFolder: TypeAlias = Mapping[str, File]
 
 def one_input(data: Data) -> Input:
     """The input of a call that takes one request."""
+    if isinstance(data, list | tuple) and data and all(map(_is_object, data)):
+        return _from_objects(data)
     return _from_data(data) or _unusable(data)
 
 
@@ -47,8 +52,14 @@ def many_inputs(items: Data | Iterable[Data]) -> list[Input]:
 def _from_data(data: object) -> Input | None:
     if found := _from_file(data):
         return found
-    if not isinstance(data, Mapping) and not hasattr(data, "to_dict"):
-        return None
+    return _from_objects(data) if _is_object(data) else None
+
+
+def _is_object(data: object) -> bool:
+    return isinstance(data, Mapping) or hasattr(data, "to_dict")
+
+
+def _from_objects(data: object) -> Input:
     try:
         return Input.from_object(json.dumps(data, default=_jsonable, allow_nan=False))
     except (TypeError, ValueError, OverflowError, RecursionError) as error:

@@ -112,10 +112,12 @@ class CheckOptions(TypedDict, total=False):
 class ClusterTrustBundleOptions(TypedDict, total=False):
     """What to call a ClusterTrustBundle.
 
+    - `kubernetes_version`: The cluster's release, if it is too old for `v1`.
     - `name`: Its name, if not `bundle`.
     - `signer`: The signer that it belongs to, whose name goes in front of its own.
     """
 
+    kubernetes_version: str | None
     name: str | None
     signer: SignerName | str | None
 

@@ -103,6 +103,17 @@ FindingCode: TypeAlias = Literal[
     "policy-other-name",
     "policy-key",
     "policy-usages",
+    "policy-pods-only",
+    "pod-request-invalid",
+    "pod-missing",
+    "pod-mismatch",
+    "pod-ended",
+    "stub-not-empty",
+    "annotation-unknown",
+    "policy-service-account",
+    "pod-nameless",
+    "service-missing",
+    "name-withheld",
     "key-weak",
     "signature-weak",
     "node-name-empty",
@@ -361,11 +372,13 @@ class Certificate(Result):
     serial: str
     """The serial number, in lower-case hex."""
     not_before: datetime
-    """The start: five minutes before it was signed."""
+    """The start: five minutes before it was signed, or for a pod two."""
     not_after: datetime
     """The end."""
     findings: list[Finding]
     """The request's warnings, and those that depend on the CA."""
+    begin_refresh_at: datetime | None
+    """For a pod's certificate, when the kubelet is to ask for the next."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -418,7 +431,8 @@ class RequestedExtension(Result):
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class RequestInfo(Result):
-    """What a request holds. Names are given as Kubernetes would see and issue them."""
+    """What a request holds. Names are given as Kubernetes would see and issue them. In the report
+    on a pod's request, they are those that the policy derives."""
 
     common_name: str
     """The user name: the last CN, or empty."""
@@ -496,6 +510,8 @@ class Report(Result):
     """Where the request was read."""
     ok: bool
     """Whether no finding is an error. A strict call takes warnings for errors too."""
+    pod: str | None
+    """For a PodCertificateRequest, its Pod as `NAMESPACE/NAME`."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

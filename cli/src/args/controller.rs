@@ -18,11 +18,14 @@ use super::shared::CLUSTER;
 
 const CAS: &str = "Signing";
 const APPROVAL: &str = "Own signers and approval";
+/// It needs wide rights, so `*` leaves it out.
+const PUBLISHER: &str = "trustpublishing";
 /// Each controller's short and long name.
-const CONTROLLERS: [[&str; 2]; 3] = [
+const CONTROLLERS: [[&str; 2]; 4] = [
     ["csrsigning", "certificatesigningrequest-signing-controller"],
     ["csrapproving", "certificatesigningrequest-approving-controller"],
     ["csrcleaner", "certificatesigningrequest-cleaner-controller"],
+    [PUBLISHER; 2],
 ];
 const DEFAULT_BURST: u32 = 30;
 const LONGEST_EVENT_TTL: Duration = Duration::from_hours(365 * 24);
@@ -51,7 +54,7 @@ pub(crate) struct ApproveArgs {
 
 #[derive(Args)]
 pub(crate) struct ControllerArgs {
-    /// What to run: csrsigning, csrapproving and csrcleaner. * is all, and -NAME turns one off
+    /// What to run: csrsigning, csrapproving, csrcleaner and trustpublishing. * is the first three, and -NAME turns one off
     #[arg(
         long,
         value_name = "NAMES",
@@ -156,7 +159,7 @@ impl ControllerArgs {
         let approver =
             self.node_ip_exclude.iter().try_fold(approver, |approver, range| approver.node_ip_exclude(range))?;
         let approver = self.node_dns_name.iter().try_fold(approver, |approver, name| approver.node_dns_name(name))?;
-        let [signs, approves, cleans] = self.enabled()?;
+        let [signs, approves, cleans, publishes] = self.enabled()?;
         if self.leader_elect_lease_duration < Duration::from_secs(1) {
             return Err("--leader-elect-lease-duration must be at least 1s".into());
         }
@@ -178,6 +181,7 @@ impl ControllerArgs {
             signs,
             approves,
             cleans,
+            publishes,
             event_ttl: self.event_ttl,
             election: self.leader_elect.then(|| Election {
                 namespace: self.leader_elect_resource_namespace.clone(),
@@ -189,17 +193,18 @@ impl ControllerArgs {
         })
     }
 
-    fn enabled(&self) -> Result<[bool; 3], Error> {
+    fn enabled(&self) -> Result<[bool; 4], Error> {
         let is_known = |item: &str| item == "*" || CONTROLLERS.as_flattened().contains(&item.trim_start_matches('-'));
         if let Some(unknown) = self.controllers.iter().find(|item| !is_known(item)) {
             return Err(format!(
-                "{unknown:?} is not in the list of known controllers: csrsigning, csrapproving, csrcleaner"
+                "{unknown:?} is not in the list of known controllers: csrsigning, csrapproving, csrcleaner, trustpublishing"
             )
             .into());
         }
         Ok(CONTROLLERS.map(|names| {
             let mention = self.controllers.iter().find(|item| names.contains(&item.trim_start_matches('-')));
-            mention.map_or_else(|| self.controllers.iter().any(|item| item == "*"), |item| !item.starts_with('-'))
+            let by_star = || names[0] != PUBLISHER && self.controllers.iter().any(|item| item == "*");
+            mention.map_or_else(by_star, |item| !item.starts_with('-'))
         }))
     }
 

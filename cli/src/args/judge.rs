@@ -22,6 +22,7 @@ Examples:
   csrkit check request.csr
   csrkit check request.csr --signer kubelet-serving --duration 30d
   kubectl get csr -o yaml | csrkit check -
+  kubectl get podcertificaterequests,pods,services -n shop -o yaml | csrkit check - --policy policy.yaml
   csrkit check request.csr --signer client -o manifest | kubectl create -f -
 
 Exit status:

@@ -32,7 +32,9 @@ Examples:
     --bootstrap-kubeconfig bootstrap.conf --kubeconfig node.conf
   csrkit rotate --signer kubelet-serving --node worker-1 --cert-dir pki --kubeconfig node.conf
   csrkit rotate --signer example.com/serving --policy policy.yaml --cert-dir tls \\
-    --cn web --dns web.shop.svc --exec nginx -s reload";
+    --cn web --dns web.shop.svc --exec nginx -s reload
+  csrkit rotate --signer example.com/serving --policy policy.yaml --secret shop/web-tls \\
+    --dns web.shop.svc --certificate-authority ca.crt";
 
 #[derive(Args)]
 #[command(after_help = REQUEST_EXAMPLES, mut_arg("signer", |signer| signer.required(true)))]
@@ -123,12 +125,19 @@ pub(crate) struct SubmitArgs {
 
 #[derive(Args)]
 #[command(after_help = ROTATE_EXAMPLES, mut_arg("signer", |signer| signer.required(true)))]
+#[command(group = ArgGroup::new("place").required(true).args(["cert_dir", "secret"]))]
 pub(crate) struct RotateArgs {
     #[command(flatten)]
     pub(crate) spec: SpecArgs,
     /// The folder to keep the certificate in
     #[arg(long, value_name = "DIR")]
-    pub(crate) cert_dir: PathBuf,
+    pub(crate) cert_dir: Option<PathBuf>,
+    /// The TLS Secret to keep it in, in place of a folder
+    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = parse_secret)]
+    pub(crate) secret: Option<(String, String)>,
+    /// The ID of a group that may read the folder's key too
+    #[arg(long, value_name = "GID", conflicts_with = "secret", value_parser = parse_group)]
+    pub(crate) key_group: Option<u32>,
     #[command(flatten)]
     pub(crate) key: KeyArgs,
     /// For kubelet-serving: ask even while the node has DNS names but no IP address
@@ -137,7 +146,7 @@ pub(crate) struct RotateArgs {
     /// The CAs to keep as ca.crt; for kubelet-client, those of the server in the new kubeconfig
     #[arg(long, value_name = "FILE")]
     pub(crate) certificate_authority: Option<PathBuf>,
-    /// End as soon as the folder has a certificate that is not due
+    /// End as soon as there is a certificate that is not due
     #[arg(long)]
     pub(crate) once: bool,
     /// How long a request may go unanswered before that counts as a failure [default: 15m; with --once, 5m]
@@ -156,7 +165,7 @@ pub(crate) struct RotateArgs {
     /// For kubelet-client: what to log in with while there is no certificate. --kubeconfig is then written
     #[arg(long, value_name = "FILE", help_heading = CLUSTER)]
     pub(crate) bootstrap_kubeconfig: Option<PathBuf>,
-    /// For kubelet-client: replace a --kubeconfig that is not this node's, keeping a copy
+    /// Take over a --secret that is another's; for kubelet-client, replace a --kubeconfig that is not this node's, keeping a copy
     #[arg(long, help_heading = CLUSTER)]
     pub(crate) force: bool,
 }
@@ -166,4 +175,15 @@ pub(crate) enum RequestFormat {
     Manifest,
     Pem,
     Secret,
+}
+
+fn parse_secret(text: &str) -> Result<(String, String), String> {
+    let (namespace, name) = text.split_once('/').ok_or("write it as NAMESPACE/NAME, such as shop/web-tls")?;
+    csrkit::Credential::check_secret_name(name, Some(namespace)).map_err(|error| error.to_string())?;
+    Ok((namespace.into(), name.into()))
+}
+
+/// A name would be looked up in this container, and may mean another group in the reader's.
+fn parse_group(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|id| *id != u32::MAX).ok_or("give the group's number, which getent group NAME prints")
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use csrkit::Purpose;
+use csrkit::{KubernetesVersion, Purpose};
 
 use super::TextOrJson;
 use super::shared::CaArgs;
@@ -102,6 +102,9 @@ pub(crate) struct BundleArgs {
     /// The ClusterTrustBundle's signer
     #[arg(long, value_name = "NAME")]
     pub(crate) signer: Option<String>,
+    /// The cluster's release, if it is too old for a ClusterTrustBundle's v1, which came with 1.37
+    #[arg(long, value_name = "VERSION")]
+    pub(crate) kubernetes_version: Option<KubernetesVersion>,
     /// Where to write it, in one step [default: standard output]
     #[arg(long, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,

@@ -16,11 +16,12 @@ const ENDINGS: [&str; 7] = ["crt", "cer", "cert", "der", "pem", "p7b", "p7c"];
 
 /// Any error stops it, since a bundle that lacks a CA locks people out.
 pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    if args.output != BundleFormat::Clustertrustbundle && (args.name.is_some() || args.signer.is_some()) {
-        return Err("--name and --signer are for -o clustertrustbundle".into());
+    let describes_object = args.name.is_some() || args.signer.is_some() || args.kubernetes_version.is_some();
+    if describes_object && args.output != BundleFormat::Clustertrustbundle {
+        return Err("--name, --signer and --kubernetes-version are for -o clustertrustbundle".into());
     }
     let _lock = args.out.as_deref().map(files::lock_folder_of).transpose()?;
-    let mut bundler = Bundler::new();
+    let mut bundler = args.kubernetes_version.into_iter().fold(Bundler::new(), Bundler::kubernetes_version);
     let screen = Screen::stderr();
     let mut tell = |path: &Path, findings: Vec<csrkit::Finding>| {
         findings

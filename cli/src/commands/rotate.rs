@@ -1,8 +1,7 @@
 //! `csrkit rotate`.
 
 use csrkit::{KUBELET_CLIENT, KUBELET_SERVING, Template};
-use csrkit_cluster::Names;
-use csrkit_cluster::Rotation;
+use csrkit_cluster::{Names, Place, Rotation};
 
 use super::request::make;
 use crate::args::RotateArgs;
@@ -14,8 +13,10 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
     let template = args.template.template()?;
     let options = args.spec.options()?;
     let signer = options.signer_name().unwrap_or_default();
-    if signer != KUBELET_CLIENT && (args.bootstrap_kubeconfig.is_some() || args.force) {
-        return Err("--bootstrap-kubeconfig and --force are for --signer kubelet-client".into());
+    if signer != KUBELET_CLIENT && (args.bootstrap_kubeconfig.is_some() || args.force && args.secret.is_none()) {
+        return Err(
+            "--bootstrap-kubeconfig and --force are for --signer kubelet-client, and --force for --secret too".into()
+        );
     }
     let (names, sample) = match &args.template.node {
         Some(name) if signer == KUBELET_SERVING && template == Template::node(name)? => (
@@ -44,7 +45,10 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
         options,
         asks_requester,
         key_type: args.key.key_type.unwrap_or_default(),
-        folder: args.cert_dir.clone(),
+        place: match args.secret.clone() {
+            Some((namespace, name)) => Place::Secret { namespace, name },
+            None => Place::Folder(args.cert_dir.clone().unwrap_or_default(), args.key_group),
+        },
         certificate_authority: args.certificate_authority.clone(),
         exec: args.exec.clone(),
         metrics_address: args.metrics_address,

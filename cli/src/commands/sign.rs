@@ -67,6 +67,7 @@ struct IssuedLine<'a> {
     serial: &'a str,
     not_before: Timestamp,
     not_after: Timestamp,
+    begin_refresh_at: Option<Timestamp>,
 }
 
 impl Job<'_> {
@@ -87,7 +88,7 @@ impl Job<'_> {
 
     fn issued(&self, request: &Request, issued: &Issued) -> Result<Handled, InputError> {
         let Issued { certificate, report, .. } = issued;
-        let Certificate { pem, chain_pem, serial, not_before, not_after, findings, .. } = certificate;
+        let Certificate { pem, chain_pem, serial, not_before, not_after, findings, begin_refresh_at, .. } = certificate;
         let data = match self.args.output {
             SignFormat::Pem => if self.args.chain { chain_pem } else { pem }.clone(),
             SignFormat::Manifest => yaml_document(&request.with_status(report, &issued.status(self.args.chain))?),
@@ -98,6 +99,7 @@ impl Job<'_> {
                 serial,
                 not_before: *not_before,
                 not_after: *not_after,
+                begin_refresh_at: *begin_refresh_at,
             }),
         };
         let rendered = match (self.as_pages, findings.is_empty()) {

@@ -44,7 +44,11 @@ impl Screen {
         let facts = [
             ("serial", certificate.serial.clone()),
             ("valid", format!("{} to {}", certificate.not_before, certificate.not_after)),
+            ("renews", certificate.begin_refresh_at.map(|time| time.to_string()).unwrap_or_default()),
         ];
+        // A pod's names are in no request, so this is the first that anyone sees of them.
+        let derived = report.request.iter().filter(|_| report.pod.is_some()).flat_map(request_facts);
+        let facts = facts.into_iter().chain(derived);
         self.heading(Outcome::Issued, report) + &self.facts(facts) + &self.findings(&certificate.findings)
     }
 
@@ -107,6 +111,7 @@ impl Screen {
 fn spec_facts(report: &Report) -> Facts {
     let lifetime = report.expiration_seconds.and_then(|seconds| u64::try_from(seconds).ok()).map(Duration::from_secs);
     vec![
+        ("pod", report.pod.clone().unwrap_or_default()),
         ("signer", report.signer_name.clone().unwrap_or_default()),
         ("usages", report.usages.join(", ")),
         ("lifetime", lifetime.map(describe_duration).unwrap_or_default()),

@@ -115,7 +115,7 @@ impl Api {
         self.open(path).await?.whole().await
     }
 
-    /// A `PATCH` is a merge patch.
+    /// A `PATCH` is a JSON patch if the body is a list, and else a merge patch.
     pub(crate) async fn write(&self, method: Method, path: &str, body: impl Serialize) -> Result<Vec<u8>, ApiError> {
         let body = Bytes::from(serde_json::to_vec(&body)?);
         patiently(|| self.call(method.clone(), path, body.clone())).await?.whole().await
@@ -143,7 +143,11 @@ impl Api {
 
     async fn call(&self, method: Method, path: &str, body: Bytes) -> Result<Answer, ApiError> {
         let is_read = method == Method::GET;
-        let media_type = if method == Method::PATCH { "application/merge-patch+json" } else { JSON };
+        let media_type = match method {
+            Method::PATCH if body.starts_with(b"[") => "application/json-patch+json",
+            Method::PATCH => "application/merge-patch+json",
+            _ => JSON,
+        };
         let request = Request::builder().method(method).uri(path).header(ACCEPT, JSON).header(CONTENT_TYPE, media_type);
         let request = request.body(Full::new(body)).map_err(|error| ApiError::new(Some(400), &error.to_string()))?;
         let outcome = match self.send(request.clone(), is_read).await {

@@ -115,6 +115,7 @@ impl Csr {
                 return self.object.edited("status", "certificate", Some(BASE64_STANDARD.encode(pem)));
             }
             StatusChange::Condition(new) => new,
+            StatusChange::Pod(whole) => return self.object.with("status", whole),
         };
         let stored = self.object.decode::<Unread>()?.status.and_then(|status| status.conditions).unwrap_or_default();
         let others = stored.into_iter().zip(&self.status.conditions).filter(|(_, old)| old.r#type != new.r#type);

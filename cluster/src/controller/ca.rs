@@ -22,7 +22,12 @@ pub(crate) struct Ca {
 
 impl Ca {
     pub(super) fn new(authority: Authority, key: CaKey) -> Arc<Self> {
-        Arc::new(Self { authority, key, threads: Semaphore::new(MOST_THREADS).into(), last_success: Instant::now().into() })
+        Arc::new(Self {
+            authority,
+            key,
+            threads: Semaphore::new(MOST_THREADS).into(),
+            last_success: Instant::now().into(),
+        })
     }
 
     /// Returns the time since the last.

@@ -54,9 +54,19 @@ impl Context<'_> {
         }
     }
 
-    /// Returns once there are other signers than now.
-    pub(super) async fn signers_changed(&self) {
-        let before = self.material().signers();
-        let _ = self.material.subscribe().wait_for(|material| material.signers() != before).await;
+    /// Runs `job`, and starts it anew each time that a reload changes its `basis`.
+    pub(super) async fn rerun<T: PartialEq>(
+        &self,
+        basis: impl Fn(&Material) -> T,
+        job: impl AsyncFn() -> Infallible,
+    ) -> Infallible {
+        let mut reloads = self.material.subscribe();
+        loop {
+            let before = basis(&self.material());
+            tokio::select! {
+                never = job() => match never {},
+                _ = reloads.wait_for(|material| basis(material) != before) => {}
+            }
+        }
     }
 }

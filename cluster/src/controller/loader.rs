@@ -1,20 +1,19 @@
 //! Reading the CAs and the policy, and reading them again.
-//!
-//! Files are read on a timer. Unlike a watch, that cannot lose track of a file, however it is replaced.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use csrkit::{Approver, AwsLc, ErrorCode, InputError, KUBELET_CLIENT, KeySource, Policy, Timestamp, Zeroizing};
+use csrkit::{Approver, AwsLc, ErrorCode, InputError, KUBELET_CLIENT, KeySource, Policy, Timestamp};
 use csrkit_store::{KeyLocation, files};
 use tracing::{error, info};
 
+use super::bundles::BundleSource;
 use super::ca::Ca;
 use super::material::{Material, is_own};
 use super::settings::{CaFiles, Settings};
+use super::watched::{File, Watched};
 use crate::runtime::Error;
 
 pub(super) const POLL: Duration = Duration::from_millis(500);
@@ -22,21 +21,14 @@ pub(super) const POLL: Duration = Duration::from_millis(500);
 const TIME_TO_OPEN: Duration = Duration::from_secs(2);
 const BETWEEN_OPENINGS: Duration = Duration::from_secs(2);
 
-type File = Zeroizing<Vec<u8>>;
 type Opened = Result<Arc<Ca>, InputError>;
 
 pub(super) struct Loader<'a> {
     settings: &'a Settings,
     policy: Option<Watched>,
     cas: Vec<CaSource>,
+    bundles: Vec<BundleSource>,
     pub(super) current: Material,
-}
-
-/// Files that are read together.
-struct Watched {
-    paths: Vec<PathBuf>,
-    taken: Result<Vec<File>, String>,
-    last_seen: Result<Vec<File>, String>,
 }
 
 /// A CA's certificate, then its key if that is a file, and then the password if there is one.
@@ -53,9 +45,15 @@ struct CaSource {
 
 impl<'a> Loader<'a> {
     pub(super) fn load(settings: &'a Settings) -> Result<Self, Error> {
-        let current = Material { cas: BTreeMap::new(), policy: None, approver: approver(settings, None) };
+        let current = Material {
+            cas: BTreeMap::new(),
+            policy: None,
+            approver: approver(settings, None),
+            bundles: BTreeMap::new(),
+        };
         let policy = settings.policy.clone().map(|path| Watched::new(vec![path]));
-        let mut loader = Self { settings, policy, cas: Vec::new(), current };
+        let published = settings.published().map(|(signer, named)| BundleSource::new(signer, named, settings));
+        let mut loader = Self { settings, policy, cas: Vec::new(), bundles: published.collect(), current };
         loader.take_policy()?;
         if let Some(signer) = settings.cas.keys().find(|name| is_own(name) && !loader.current.defines(name)) {
             return Err(format!("there is a CA for the signer {signer}, but no policy defines it (--policy)").into());
@@ -98,6 +96,9 @@ impl<'a> Loader<'a> {
         for source in &mut self.cas {
             changed |= source.reload(&mut self.current, self.settings);
         }
+        for source in &mut self.bundles {
+            changed |= source.reload(&mut self.current);
+        }
         changed
     }
 
@@ -109,23 +110,6 @@ impl<'a> Loader<'a> {
         self.current.approver = approver(self.settings, Some(policy.clone()));
         self.current.policy = Some(policy);
         Ok(name)
-    }
-}
-
-impl Watched {
-    fn new(paths: Vec<PathBuf>) -> Self {
-        let contents = read(&paths);
-        Self { paths, taken: contents.clone(), last_seen: contents }
-    }
-
-    /// Not until they have stayed the same for a while, since half a file may parse too.
-    fn has_changed(&mut self) -> bool {
-        let before = std::mem::replace(&mut self.last_seen, read(&self.paths));
-        let has_changed = before == self.last_seen && self.last_seen != self.taken;
-        if has_changed {
-            self.taken = before;
-        }
-        has_changed
     }
 }
 
@@ -221,8 +205,4 @@ fn approver(settings: &Settings, policy: Option<Policy>) -> Approver {
     policy
         .into_iter()
         .fold(settings.approver.clone().kubelet_clients(settings.cas.contains_key(KUBELET_CLIENT)), Approver::policy)
-}
-
-fn read(paths: &[PathBuf]) -> Result<Vec<File>, String> {
-    paths.iter().map(|path| files::read(path).map_err(|error| error.to_string())).collect()
 }

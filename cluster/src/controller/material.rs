@@ -1,6 +1,7 @@
 //! The CAs and the policy, as they were last read.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use csrkit::{Approver, Authority, AwsLc, InputError, KUBELET_SERVING, Policy, Signer, Timestamp};
@@ -15,6 +16,17 @@ pub(crate) struct Material {
     pub(crate) cas: BTreeMap<String, Result<Arc<Ca>, InputError>>,
     pub(crate) policy: Option<Policy>,
     pub(crate) approver: Approver,
+    /// By signer name.
+    pub(crate) bundles: BTreeMap<String, Rc<Trust>>,
+}
+
+/// A signer's CAs, in each form that is published.
+#[derive(PartialEq)]
+pub(crate) struct Trust {
+    pub(crate) pem: String,
+    pub(crate) base64: String,
+    /// Its ClusterTrustBundle.
+    pub(crate) object: serde_json::Value,
 }
 
 impl Material {
@@ -30,6 +42,14 @@ impl Material {
 
     pub(crate) fn needs_nodes(&self) -> bool {
         self.approver.signer_names().any(|name| name == KUBELET_SERVING)
+    }
+
+    pub(crate) fn pod_signers(&self) -> BTreeSet<String> {
+        self.policy.iter().flat_map(Policy::pod_signer_names).map(String::from).collect()
+    }
+
+    pub(crate) fn needs_services(&self) -> bool {
+        self.policy.as_ref().is_some_and(Policy::needs_services)
     }
 
     /// Each signer has a CA of its own, and the policy binds only those of own signers.

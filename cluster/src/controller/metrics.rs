@@ -14,7 +14,7 @@ use prometheus_client::registry::Registry;
 use super::health::Health;
 use crate::http::Probes;
 
-const OUTCOMES: [&str; 6] = ["issued", "failed", "approved", "pending", "stuck", "deleted"];
+const OUTCOMES: [&str; 7] = ["issued", "failed", "denied", "approved", "pending", "stuck", "deleted"];
 /// Anyone who may create a request may invent a signer, so those that are not ours share this label.
 const OTHER_SIGNER: &str = "other";
 
@@ -30,6 +30,8 @@ pub(super) struct Metrics {
     oldest_wait: Family<Labels, Gauge>,
     ca_expiry: Family<Labels, Gauge>,
     key_up: Family<Labels, Gauge>,
+    served: Family<Labels, Gauge>,
+    stale: Family<Labels, Gauge>,
     leader: Gauge,
 }
 
@@ -80,9 +82,13 @@ impl Metrics {
             oldest_wait: Family::default(),
             ca_expiry: Family::default(),
             key_up: Family::default(),
+            served: Family::default(),
+            stale: Family::default(),
             leader: Gauge::default(),
         };
-        let Self { registry, requests, signing, waiting, oldest_wait, ca_expiry, key_up, leader, .. } = &mut metrics;
+        let Self {
+            registry, requests, signing, waiting, oldest_wait, ca_expiry, key_up, served, stale, leader, ..
+        } = &mut metrics;
         registry.register("requests", "Requests handled, by signer and outcome", requests.clone());
         registry.register(
             "signing_duration_seconds",
@@ -94,6 +100,8 @@ impl Metrics {
         registry.register("ca_expiry_timestamp_seconds", "When each signer's CA ends", ca_expiry.clone());
         registry.register("ca_key_up", "Whether each signer's key worked when it was last used", key_up.clone());
         registry.register("leader", "Whether this replica does the work", leader.clone());
+        registry.register("api_served", "Whether the API server serves a kind that is needed", served.clone());
+        registry.register("stale_trust_objects", "Objects that the CAs cannot be written to", stale.clone());
         metrics.add_signer(OTHER_SIGNER);
         metrics
     }
@@ -138,6 +146,14 @@ impl Metrics {
             self.waiting.get_or_create(&labels).set(backlog.counts[wait as usize]);
         }
         self.oldest_wait.get_or_create(&labels).set(backlog.longest_seconds);
+    }
+
+    pub(super) fn set_served(&self, kind: &str, is_served: bool) {
+        self.served.get_or_create(&vec![("kind", kind.into())]).set(is_served.into());
+    }
+
+    pub(super) fn set_stale(&self, resource: &str, count: usize) {
+        self.stale.get_or_create(&vec![("resource", resource.into())]).set(count.try_into().unwrap_or(i64::MAX));
     }
 
     pub(super) fn set_leader(&self, leads: bool) {

@@ -1,5 +1,6 @@
 //! The controller: it signs, approves and cleans up requests while it holds the Lease.
 
+mod bundles;
 mod ca;
 mod context;
 mod csr;
@@ -9,9 +10,15 @@ mod loader;
 mod material;
 mod metrics;
 mod permissions;
+mod pod;
 mod run;
 mod runner;
+mod served;
 mod settings;
+mod signing;
+mod trust;
+mod view;
+mod watched;
 
 pub use csr::{Ruling, approve_once};
 pub use run::run_controller;

@@ -5,16 +5,18 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use tracing::warn;
 
-use super::csr::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS, SERVICES};
+use super::csr::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS};
 use super::lease::LEASES;
 use super::material::Material;
 use super::settings::Settings;
+use super::trust::{MARKED, TRUST_BUNDLES};
 use crate::client::api::Api;
 use crate::client::csr::{CSRS, GROUP};
 use crate::client::error::ApiError;
 use crate::client::events::{EVENT_NAMESPACE, EVENTS};
 use crate::client::node::NODES;
 use crate::client::object::Key;
+use crate::client::pods::{POD_REQUESTS, PODS, SERVICES};
 use crate::client::reviews::{ACCESS_REVIEWS, Action};
 use crate::runtime::Error;
 
@@ -45,10 +47,31 @@ pub(super) async fn report_missing(api: &Api, settings: &Settings, material: &Ma
     Ok(())
 }
 
-fn needed<'a>(settings: &Settings, material: &'a Material, lease: Option<&'a Key>) -> Vec<Action<'a>> {
+fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a Key>) -> Vec<Action<'a>> {
     let to = Action::new;
-    let mut needed = vec![to("list", CSRS), to("watch", CSRS)];
-    needed.extend(["create", "patch"].map(|verb| Action { namespace: EVENT_NAMESPACE, ..to(verb, EVENTS) }));
+    let follow = |resource| [to("list", resource), to("watch", resource)];
+    let mut needed = Vec::new();
+    if settings.signs || settings.approves || settings.cleans {
+        needed.extend(follow(CSRS));
+        needed.extend(["create", "patch"].map(|verb| Action { namespace: EVENT_NAMESPACE, ..to(verb, EVENTS) }));
+    }
+    if settings.signs && !material.pod_signers().is_empty() {
+        needed.extend(
+            [POD_REQUESTS, PODS].into_iter().chain(material.needs_services().then_some(SERVICES)).flat_map(follow),
+        );
+        needed.extend([
+            Action { subresource: "status", ..to("update", POD_REQUESTS) },
+            to("create", EVENTS),
+            to("patch", EVENTS),
+        ]);
+    }
+    if settings.publishes {
+        for resource in MARKED.into_iter().chain([TRUST_BUNDLES]) {
+            needed.extend(follow(resource).into_iter().chain([to("patch", resource)]));
+        }
+        needed.push(to("create", TRUST_BUNDLES));
+        needed.extend(settings.published().map(|(signer, _)| on_signer("attest", signer)));
+    }
     let signed: Vec<&str> = material.cas.keys().map(String::as_str).collect();
     let approved: Vec<&str> = material.approver.signer_names().collect();
     for (verb, subresource, signers) in [("sign", "status", &signed), ("approve", "approval", &approved)] {

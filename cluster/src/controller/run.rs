@@ -12,15 +12,15 @@ use tokio::time::sleep;
 use tracing::{info, warn};
 
 use super::context::Context;
-use super::csr;
 use super::lease::Elector;
 use super::loader::{Loader, POLL};
 use super::material::Material;
 use super::metrics::{Backlog, Metrics};
-use super::permissions;
 use super::settings::Settings;
+use super::{csr, permissions, pod, trust};
 use crate::client::api::Api;
 use crate::client::csr::CSRS;
+use crate::client::pods::POD_REQUESTS;
 use crate::http;
 use crate::runtime::{Error, block_on};
 use crate::stop;
@@ -78,15 +78,11 @@ async fn lead(context: &Context<'_>) -> Infallible {
     info!("leading");
     context.metrics.set_leader(true);
     context.api.reconnect().await;
-    let answer = async {
-        loop {
-            // What was passed over as another signer's must then be listed again.
-            tokio::select! {
-                never = csr::run(context) => match never {},
-                () = context.signers_changed() => {}
-            }
-        }
-    };
+    let Settings { signs, approves, cleans, publishes, .. } = *context.settings;
+    // What was passed over as another signer's must be listed again when the signers change.
+    let answer = context.rerun(Material::signers, async || csr::run(context).await);
+    let of_pods = |material: &Material| (material.pod_signers(), material.needs_services());
+    let answer_pods = context.rerun(of_pods, async || pod::run(context).await);
     let report_outages = async {
         let part = context.metrics.health.part("API server");
         loop {
@@ -95,16 +91,22 @@ async fn lead(context: &Context<'_>) -> Infallible {
         }
     };
     tokio::select! {
-        never = answer => never,
+        never = answer, if signs || approves => never,
+        never = answer_pods, if signs => never,
+        never = trust::publish(context), if publishes => never,
         never = report_outages => never,
-        never = csr::clean(context), if context.settings.cleans => never,
+        never = csr::clean(context), if cleans => never,
     }
 }
 
 fn announce(material: &Material, settings: &Settings) {
     let signs: Vec<&str> = material.cas.keys().map(String::as_str).collect();
     let approves: Vec<&str> = material.approver.signer_names().collect();
-    info!(signs = signs.join(", "), approves = approves.join(", "), cleans = settings.cleans, "starting");
+    let publishes = Vec::from_iter(settings.published().map(|(signer, _)| signer.as_str())).join(", ");
+    info!(signs = signs.join(", "), approves = approves.join(", "), publishes, cleans = settings.cleans, "starting");
+    if settings.publishes && publishes.is_empty() {
+        warn!("no signer has a --signer-ca, so nothing will be published");
+    }
     if settings.signs && signs.is_empty() {
         warn!("no signer has both a certificate and a key file, so nothing will be signed");
     }
@@ -115,6 +117,9 @@ fn take_stock(context: &Context<'_>) {
     let Context { api, settings, metrics, .. } = context;
     let material = context.material();
     material.warn_of_shared_cas(&api.server_cas);
+    for signer in material.pod_signers() {
+        metrics.set_backlog(POD_REQUESTS.kind, &signer, Backlog::default());
+    }
     for signer in material.signers() {
         metrics.add_signer(&signer);
         metrics.set_backlog(CSRS.kind, &signer, Backlog::default());
@@ -131,7 +136,8 @@ fn take_stock(context: &Context<'_>) {
 /// A standby does this too, so that it takes over with the current files.
 async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallible {
     let health = &context.metrics.health;
-    let cas = health.part("CA");
+    let (cas, trust) = (health.part("CA"), health.part("trust"));
+    trust.set(context.settings.published().next().map(|_| "the CAs have yet to be read"));
     loop {
         sleep(POLL).await;
         health.beat();
@@ -139,6 +145,9 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
             context.material.send_replace(Rc::new(loader.current.clone()));
             take_stock(context);
         }
+        let mut published = context.settings.published();
+        let unread = published.find(|(signer, _)| !loader.current.bundles.contains_key(*signer));
+        trust.set(unread.map(|(signer, _)| format!("the CAs of {signer} have yet to be read")));
         cas.set(Timestamp::now().and_then(|now| loader.current.check_usable(now)).err());
     }
 }

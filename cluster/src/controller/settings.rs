@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use csrkit::Approver;
 
+use super::material::is_own;
 use crate::client::api::Api;
 use crate::client::connection::Connection;
 use crate::client::object::Key;
@@ -26,6 +27,7 @@ pub struct Settings {
     pub signs: bool,
     pub approves: bool,
     pub cleans: bool,
+    pub publishes: bool,
     /// How long the API server keeps an Event.
     pub event_ttl: Duration,
     pub election: Option<Election>,
@@ -49,6 +51,11 @@ pub struct Election {
 }
 
 impl Settings {
+    /// The signers whose CAs are published.
+    pub(super) fn published(&self) -> impl Iterator<Item = (&String, &CaFiles)> {
+        self.cas.iter().filter(|(signer, _)| self.publishes && is_own(signer))
+    }
+
     /// How often the Event of a request that still waits is written again.
     pub(super) fn event_period(&self) -> Duration {
         self.event_ttl / 3

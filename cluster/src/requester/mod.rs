@@ -4,6 +4,6 @@ mod rotate;
 mod session;
 mod submit;
 
-pub use rotate::{Names, Rotation};
+pub use rotate::{Names, Place, Rotation};
 pub use session::Cluster;
 pub use submit::{NoCertificate, Order, Waiting};

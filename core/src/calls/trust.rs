@@ -12,6 +12,7 @@ use super::signing::{Signed, Signing, Step, refuse_public_key};
 use crate::error::InputError;
 use crate::input::File;
 use crate::issue::Authority;
+use crate::release::KubernetesVersion;
 use crate::report::{Manifest, Purpose};
 use crate::signer::Error;
 use crate::time::Timestamp;
@@ -82,6 +83,8 @@ pub struct ClusterTrustBundleOptions {
     /// The signer that it belongs to, whose name goes in front of its own.
     #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::SignerName>"))]
     pub signer: Option<String>,
+    /// The cluster's release, if it is too old for `v1`.
+    pub kubernetes_version: Option<KubernetesVersion>,
 }
 
 /// Whether the API server or etcd would let a certificate in, and as whom.
@@ -158,7 +161,7 @@ pub fn to_cluster_trust_bundle<R>(
     options: ClusterTrustBundleOptions,
     _: Host<R>,
 ) -> Result<Manifest, InputError> {
-    let mut bundler = Bundler::new();
+    let mut bundler = options.kubernetes_version.into_iter().fold(Bundler::new(), Bundler::kubernetes_version);
     pem.parse(|file| bundler.add(file))?;
     bundler.to_cluster_trust_bundle(options.name.as_deref(), options.signer.as_deref())
 }

@@ -20,7 +20,10 @@ pub struct Portable;
 impl Crypto for Portable {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
         match (key, scheme) {
-            (PublicKey::Rsa { modulus, exponent }, Scheme::RsaPkcs1(hash) | Scheme::RsaPss(hash)) => {
+            (
+                PublicKey::Rsa { modulus, exponent },
+                Scheme::RsaPkcs1(hash) | Scheme::RsaPss(hash) | Scheme::RsaPssAnySalt(hash),
+            ) => {
                 let verify = match hash {
                     Hash::Sha1 => verify_rsa::<Sha1>,
                     Hash::Sha256 => verify_rsa::<Sha256>,
@@ -57,6 +60,7 @@ where
     let digest = D::digest(message);
     match scheme {
         Scheme::RsaPss(_) => key.verify(Pss::<D>::new_with_salt(digest.len()), &digest, signature),
+        Scheme::RsaPssAnySalt(_) => key.verify(Pss { salt_len: None, ..Pss::<D>::new() }, &digest, signature),
         _ => key.verify(Pkcs1v15Sign::new::<D>(), &digest, signature),
     }
     .is_ok()

@@ -58,6 +58,8 @@ pub enum Scheme {
     RsaPkcs1(Hash),
     /// RSA-PSS, with the same hash in MGF1 and a salt as long as the hash.
     RsaPss(Hash),
+    /// The same with a salt of any length, as the API server takes a pod's proof.
+    RsaPssAnySalt(Hash),
     /// ECDSA.
     Ecdsa(Hash),
     /// Ed25519.

@@ -8,7 +8,16 @@ use super::json::{check_values, malformed};
 use crate::error::InputError;
 
 /// Fields whose keys are the user's own.
-const FREE_FORM: [&str; 4] = ["labels", "annotations", "extra", "fieldsV1"];
+const FREE_FORM: [&str; 7] =
+    ["labels", "annotations", "extra", "fieldsV1", "selector", "userAnnotations", "unverifiedUserAnnotations"];
+
+const ACRONYMS: [(&str, &str); 5] = [
+    ("pod_uid", "podUID"),
+    ("node_uid", "nodeUID"),
+    ("service_account_uid", "serviceAccountUID"),
+    ("stub_pkcs10_request", "stubPKCS10Request"),
+    ("cluster_ip", "clusterIP"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -43,6 +52,9 @@ fn normalise_value(value: Value) -> Value {
 }
 
 fn camel_case(key: &str) -> String {
+    if let Some((_, spelled)) = ACRONYMS.iter().find(|(snake, _)| *snake == key) {
+        return (*spelled).into();
+    }
     let mut words = key.split('_');
     let mut camel = String::from(words.next().unwrap_or_default());
     for word in words {

@@ -14,6 +14,7 @@ mod json;
 mod kubeconfig;
 mod manifest;
 mod pasted;
+mod pod_key;
 mod request;
 mod request_field;
 mod secrets;
@@ -21,6 +22,7 @@ mod settings;
 mod splitter;
 mod subject_key;
 mod text;
+mod workloads;
 mod yaml;
 mod yaml_lookahead;
 mod yaml_scalar;
@@ -40,12 +42,15 @@ pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
 pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};
 use memchr::memmem;
+pub(crate) use pod_key::PodKey;
 pub(crate) use request::Submission;
 pub use request::{Request, Requests};
 pub use secrets::contains_private_key;
 pub(crate) use secrets::refuse_private_key;
-pub(crate) use settings::{Entries, Node, Settings};
+pub(crate) use settings::{Entries, Node, Settings, list};
 pub use subject_key::read_subject_key;
+pub(crate) use workloads::POD_REQUEST_KIND;
+pub use workloads::Workloads;
 
 use crate::error::{InputError, InputErrorKind};
 use crate::limits;
@@ -81,6 +86,14 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
     })
 }
 
+/// Finds the Pods and Services of a file, for pods' requests that are in another.
+pub fn read_workloads(input: &[u8]) -> Result<Workloads, InputError> {
+    if input.len() > limits::INPUT_BYTES {
+        return Err(limits::input_too_large());
+    }
+    Ok(splitter::gather(&json::from_text(&decode_text(input))?, Origin::File)?.0)
+}
+
 /// None if the text is not made of Kubernetes objects, so that it may still be a bare request.
 fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
     let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
@@ -93,7 +106,7 @@ fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
         }
     }
     let has_keys = ["kind:", "kind\":", "spec:"].into_iter().any(has);
-    let names_kind = has_keys && has(KIND);
+    let names_kind = has_keys && (has(KIND) || has(POD_REQUEST_KIND));
     if !has_keys && bare::is_plausible(text) {
         return Ok(None);
     }

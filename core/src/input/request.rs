@@ -13,10 +13,12 @@ use serde_json::{Map, Value, json};
 use super::bare::Bare;
 use super::client_object::{Origin, parse_object};
 use super::manifest::ParsedManifest;
+use super::pod_key::PodKey;
+use super::workloads::{self, POD_REQUEST_KIND, Workloads};
 use super::{fields, request_field};
 use crate::crypto::Crypto;
 use crate::error::{InputError, InputErrorKind};
-use crate::objects::CertificateSigningRequest;
+use crate::objects::{CertificateSigningRequest, PodCertificateRequest};
 use crate::report::{Finding, RequestInfo, Source};
 use crate::x509::{Csr, Proof};
 
@@ -31,6 +33,8 @@ pub struct Requests {
 #[derive(Clone)]
 pub struct Request {
     pub(super) body: Body,
+    /// Set for a pod's request, and for no other.
+    pub(super) workloads: Option<Arc<Workloads>>,
     pub(super) file: Option<Arc<str>>,
     pub(super) line: usize,
 }
@@ -46,6 +50,7 @@ pub(super) enum Body {
         in_list: bool,
     },
     Stored(Arc<CertificateSigningRequest>),
+    StoredForPod(Arc<PodCertificateRequest>),
 }
 
 /// All that the rules need to know of a request.
@@ -89,7 +94,7 @@ impl Requests {
     }
 
     pub(super) fn from_bare(found: Vec<Bare>) -> Self {
-        let request = |bare: Bare| Request { line: bare.line, file: None, body: Body::Bare(bare) };
+        let request = |bare: Bare| Request { line: bare.line, file: None, workloads: None, body: Body::Bare(bare) };
         Self { requests: found.into_iter().map(request).collect(), skipped: 0 }
     }
 }
@@ -112,8 +117,26 @@ impl IntoIterator for Requests {
 }
 
 impl Request {
+    /// A pod's request from an API server, with its Pod and the Services that may select that.
+    pub fn for_pod(object: PodCertificateRequest, workloads: Workloads) -> Self {
+        Self { body: Body::StoredForPod(object.into()), workloads: Some(workloads.into()), file: None, line: 1 }
+    }
+
+    /// Whether it is a PodCertificateRequest.
+    pub fn is_for_pod(&self) -> bool {
+        self.workloads.is_some()
+    }
+
+    /// Has a pod's request judged by these Pods and Services, in place of those of its own input.
+    pub fn set_workloads(&mut self, workloads: &Arc<Workloads>) {
+        self.workloads = self.is_for_pod().then(|| workloads.clone());
+    }
+
     /// Decodes the request without judging it. Whatever can be read is read.
     pub fn inspect(&self, crypto: &dyn Crypto) -> Result<RequestInfo, InputError> {
+        if let Some((object, _)) = self.open_for_pod()? {
+            return PodKey::read(&object.spec, crypto).map(|key| key.info).map_err(InputError::damaged);
+        }
         let der = self.open()?.into_der()?;
         let csr =
             Csr::parse(&der).map_err(|cause| InputError::damaged(format!("the request cannot be parsed: {cause}")))?;
@@ -122,6 +145,9 @@ impl Request {
 
     /// Whether the request shows that its requester holds the key. It asks `crypto` once at most.
     pub fn is_signature_valid(&self, crypto: &dyn Crypto) -> bool {
+        if self.is_for_pod() {
+            return self.inspect(crypto).is_ok_and(|info| info.signature_valid);
+        }
         let der = self.open().ok().and_then(|submission| submission.der);
         der.is_some_and(|der| Csr::parse(&der).is_ok_and(|csr| csr.prove(crypto) == Proof::Valid))
     }
@@ -141,8 +167,24 @@ impl Request {
         matches!(self.body, Body::Manifest { in_list: true, .. })
     }
 
+    /// None for any other request.
+    pub(crate) fn open_for_pod(&self) -> Result<Option<(Arc<PodCertificateRequest>, &Workloads)>, InputError> {
+        let Some(workloads) = &self.workloads else { return Ok(None) };
+        let object = match &self.body {
+            Body::Manifest { json, range, origin, .. } => {
+                Arc::new(workloads::decode(&json[range.clone()], *origin, POD_REQUEST_KIND)?)
+            }
+            Body::StoredForPod(object) => object.clone(),
+            Body::Bare(_) | Body::Stored(_) => return Ok(None),
+        };
+        Ok(Some((object, workloads)))
+    }
+
     pub(crate) fn open(&self) -> Result<Submission<'_>, InputError> {
+        let wrong_kind = || InputError::call(format!("this is a {POD_REQUEST_KIND}, which is only checked and signed"));
         match &self.body {
+            Body::StoredForPod(_) => Err(wrong_kind()),
+            Body::Manifest { .. } if self.is_for_pod() => Err(wrong_kind()),
             Body::Bare(bare) => {
                 let der = bare.der.as_ref().map_err(Clone::clone)?;
                 Ok(Submission { der: Some(Cow::Borrowed(der)), findings: bare.warnings(), manifest: None })
@@ -166,6 +208,9 @@ impl Request {
             Body::Bare(_) => Ok(None),
             Body::Manifest { json, range, origin, .. } => parse_object(&json[range.clone()], *origin).map(Some),
             Body::Stored(object) => Ok(fields::object(json!(**object))),
+            Body::StoredForPod(_) => {
+                Err(InputError::call("a pod's request that was given as a struct has no manifest"))
+            }
         }
     }
 }
@@ -173,7 +218,7 @@ impl Request {
 /// For an object from an API server, which has validated it.
 impl From<CertificateSigningRequest> for Request {
     fn from(object: CertificateSigningRequest) -> Self {
-        Self { body: Body::Stored(Arc::new(object)), file: None, line: 1 }
+        Self { body: Body::Stored(Arc::new(object)), workloads: None, file: None, line: 1 }
     }
 }
 

@@ -160,3 +160,8 @@ impl<'de> Visitor<'de> for Pairs {
         core::iter::from_fn(|| map.next_entry().transpose()).collect()
     }
 }
+
+/// A list of strings, each through `parse`. One that is absent is empty.
+pub(crate) fn list<T>(node: Option<Node<'_>>, parse: &dyn Fn(&str) -> Result<T, String>) -> Result<Vec<T>, InputError> {
+    node.map_or(Ok(Vec::new()), Node::items)?.into_iter().map(|item| item.parse(parse)).collect()
+}

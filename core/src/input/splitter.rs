@@ -1,14 +1,16 @@
-//! Finding the CertificateSigningRequests among other objects.
+//! Finding the requests among other objects.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 
 use super::client_object::Origin;
 use super::documents::{Document, Object, is_meant_as_request, walk};
 use super::manifest::KIND;
 use super::request::{Body, Request, Requests};
+use super::workloads::{POD_REQUEST_KIND, PodKind, Workloads};
 use crate::error::InputError;
 use crate::text::{listed, quoted};
 
@@ -23,23 +25,32 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
     let mut has_list = false;
     let mut has_loose_pem = false;
     walk(&json, &mut |document| match document {
-        Document::List(kind) => has_list |= kind.is_none_or(|kind| kind == KIND),
+        Document::List(kind) => has_list |= kind.is_none_or(|kind| kind == KIND || kind == POD_REQUEST_KIND),
         Document::Scalar(text) => has_loose_pem |= text.contains("CERTIFICATE REQUEST-----"),
-        Document::Object(object) if is_meant_as_request(&object) => {
-            let start = object.json.as_ptr().addr() - json.as_ptr().addr();
-            let range = start..start + object.json.len();
-            let body = Body::Manifest { json: json.clone(), range, origin, in_list: object.in_list };
-            found.requests.push(Request { body, file: None, line: object.line });
-        }
-        Document::Object(Object { kind, .. }) => {
+        Document::Object(object) => {
+            let is_for_pod = PodKind::of(&object) == Some(PodKind::Request);
+            if is_for_pod || is_meant_as_request(&object) {
+                let start = object.json.as_ptr().addr() - json.as_ptr().addr();
+                let range = start..start + object.json.len();
+                let body = Body::Manifest { json: json.clone(), range, origin, in_list: object.in_list };
+                let workloads = is_for_pod.then(Arc::default);
+                found.requests.push(Request { body, workloads, file: None, line: object.line });
+                return;
+            }
             found.skipped += 1;
-            if let Some(kind) = kind
+            if let Some(kind) = object.kind
                 && (other_kinds.len() < MOST_KINDS || other_kinds.contains_key(kind))
             {
                 *other_kinds.entry(kind.into()).or_default() += 1;
             }
         }
     })?;
+    if found.iter().any(Request::is_for_pod) {
+        let (workloads, count) = gather(&json, origin)?;
+        let workloads = Arc::new(workloads);
+        found.requests.iter_mut().for_each(|request| request.set_workloads(&workloads));
+        found.skipped -= count;
+    }
 
     if has_list || !found.is_empty() {
         if has_loose_pem {
@@ -57,4 +68,20 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
     }
     let held = listed(other_kinds.iter().map(|(kind, count)| format!("{count} of kind {}", quoted(kind))));
     Err(InputError::no_request(format!("there is no {KIND} here, only other objects: {held}")))
+}
+
+/// The Pods and Services, and how many they are.
+pub(super) fn gather(json: &str, origin: Origin) -> Result<(Workloads, usize), InputError> {
+    let mut places = Vec::new();
+    walk(json, &mut |document| {
+        if let Document::Object(object @ Object { json: text, line, .. }) = document
+            && let Some(kind @ (PodKind::Pod | PodKind::Service)) = PodKind::of(&object)
+            && !is_meant_as_request(&object)
+        {
+            let start = text.as_ptr().addr() - json.as_ptr().addr();
+            places.push((kind, start..start + text.len(), line));
+        }
+    })?;
+    let count = places.len();
+    Ok((Workloads::decode(places.into_iter().map(|(kind, range, line)| (kind, &json[range], line)), origin), count))
 }

@@ -13,7 +13,7 @@ use super::warnings;
 use crate::error::InputError;
 use crate::report::{Certificate, Finding};
 use crate::text::hex;
-use crate::time::{BACKDATING, Timestamp};
+use crate::time::Timestamp;
 use crate::x509::{TbsCertificate, random_serial};
 
 /// Without an issuer it is self-signed. The warnings that depend on the CA are added to `findings`.
@@ -28,7 +28,7 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
 ) -> Result<Unsigned, InputError> {
     let issuer = issuer.map(|issuer| issuer.usable_at(now)).transpose()?;
     let ca_limit = issuer.as_ref().map_or(Duration::MAX, |issuer| issuer.max_duration);
-    let not_before = now.shifted(-BACKDATING);
+    let not_before = grant.lifetime.start(now);
     let mut not_after = grant.lifetime.end(now, ca_limit);
     if let Some(issuer) = &issuer {
         findings.extend(grant.lifetime.capped_by(ca_limit));
@@ -36,6 +36,8 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
         not_after = not_after.min(issuer.not_after());
         findings.extend(warnings::of_chain(issuer, grant, now, not_after));
     }
+
+    let begin_refresh_at = grant.lifetime.refresh(not_before, not_after)?;
 
     let ca = issuer.as_deref().map(Authority::certificate);
     let key = issuer.as_deref().map_or(&grant.key, Authority::public_key).clone();
@@ -54,6 +56,14 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
         role: &grant.role,
     };
     let chain_pem = issuer.as_deref().map(Authority::intermediates_pem).unwrap_or_default();
-    let result = Certificate { pem: String::new(), chain_pem, serial: hex(&serial), not_before, not_after, findings };
+    let result = Certificate {
+        pem: String::new(),
+        chain_pem,
+        serial: hex(&serial),
+        not_before,
+        not_after,
+        findings,
+        begin_refresh_at,
+    };
     Ok(Unsigned { bytes: content.encode()?, key, result, complete: Certificate::complete })
 }

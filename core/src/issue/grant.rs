@@ -5,12 +5,16 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use crate::crypto::PublicKey;
+use crate::error::InputError;
 use crate::report::{Code, Finding};
-use crate::time::{BACKDATING, HOUR, Timestamp, describe_duration};
+use crate::time::{BACKDATING, HOUR, MINUTE, Timestamp, describe_duration};
 use crate::x509::{AltNames, Role, Usages};
 
 /// From here up the backdating comes out of the lifetime; below, it is added.
 const SHORT_LIFETIME: u64 = 8 * HOUR;
+/// It leaves three minutes for clock skew and for the write.
+pub(crate) const POD_BACKDATING: i64 = 2 * MINUTE as i64;
+const EARLIEST_REFRESH: i64 = 10 * MINUTE as i64;
 pub(super) const LIFETIME_FIELD: &str = "spec.expirationSeconds";
 
 /// What a signer's rules, a profile of kubeadm's or the maker of a CA has allowed.
@@ -32,19 +36,38 @@ pub(crate) enum Lifetime {
     Requested { seconds: Option<u64>, policy_limit: Option<u64> },
     /// From now, whatever the CA's longest lifetime.
     Exact(Duration),
+    /// The API server's for a pod: it starts within five minutes of now, and the backdating counts.
+    Pod { seconds: u64, renews_early: bool },
 }
 
 impl Lifetime {
+    pub(super) fn start(self, now: Timestamp) -> Timestamp {
+        now.shifted(if matches!(self, Self::Pod { .. }) { -POD_BACKDATING } else { -BACKDATING })
+    }
+
     /// Follows `PermissiveSigningPolicy` in `pkg/controller/certificates/authority/policies.go`.
     pub(super) fn end(self, now: Timestamp, ca_limit: Duration) -> Timestamp {
         match self {
             Self::Exact(lifetime) => now.after(lifetime),
+            Self::Pod { seconds, .. } => self.start(now).after(Duration::from_secs(seconds).min(ca_limit)),
             Self::Requested { seconds, policy_limit } => {
                 let granted = [seconds, policy_limit].into_iter().flatten().fold(ca_limit.as_secs(), u64::min);
                 let start = if granted < SHORT_LIFETIME { now } else { now.shifted(-BACKDATING) };
                 start.after(Duration::from_secs(granted))
             }
         }
+    }
+
+    /// When a pod is to renew. Half of the lifetime is left for an outage.
+    pub(super) fn refresh(self, start: Timestamp, end: Timestamp) -> Result<Option<Timestamp>, InputError> {
+        let Self::Pod { renews_early, .. } = self else { return Ok(None) };
+        let seconds = end.unix() - start.unix();
+        if seconds < HOUR as i64 {
+            return Err(InputError::authority(format!(
+                "the CA grants a certificate only until {end}, and a pod's must last an hour: renew the CA, or raise its maximum duration"
+            )));
+        }
+        Ok(Some(start.shifted(if renews_early { EARLIEST_REFRESH } else { seconds / 2 })))
     }
 
     /// Warns if the CA's limit shortens it. The rules have warned of the policy's.

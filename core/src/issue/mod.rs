@@ -14,7 +14,7 @@ pub use authority::Authority;
 pub use ca_key::{CaKey, KeySource, OutsideKey};
 pub(crate) use certificate::prepare_certificate;
 pub(crate) use constraints::violations;
-pub(crate) use grant::{Grant, Lifetime};
+pub(crate) use grant::{Grant, Lifetime, POD_BACKDATING};
 pub use new_authority::NewCa;
 pub use revocation::{RevocationList, Revocations};
 pub use unsigned::Unsigned;

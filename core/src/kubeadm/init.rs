@@ -91,7 +91,8 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         if self.folder.given_key(ca).is_some() {
             check_key_type(KeyType::like(key.public_key())).map_err(|error| error.with_option("caKey"))?;
             let beside = ca.key_path();
-            let is_the_same = self.folder.key(&beside, self.crypto).is_ok_and(|own| own.public_key() == key.public_key());
+            let is_the_same =
+                self.folder.key(&beside, self.crypto).is_ok_and(|own| own.public_key() == key.public_key());
             if self.folder.has(&beside) && !is_the_same {
                 let message = format!("{beside} would not belong to the new {path}: move it away");
                 return Err(InputError::invalid("caKey", message));

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use serde::{Serialize, Serializer};
 
+use super::PodRequestStatus;
 use crate::report::State;
 use crate::time::Timestamp;
 use crate::x509::pem;
@@ -73,6 +74,8 @@ pub enum StatusChange {
     Certificate(String),
     /// Add this condition, in the place of any of its type.
     Condition(Condition),
+    /// Set the whole status of a pod's request.
+    Pod(PodRequestStatus),
 }
 
 impl CsrStatus {
@@ -107,7 +110,7 @@ impl Condition {
         Self { last_update_time: Some(now), ..Self::new("Failed", "SignerValidationFailure", message) }
     }
 
-    fn new(kind: &str, reason: &str, message: &str) -> Self {
+    pub(crate) fn new(kind: &str, reason: &str, message: &str) -> Self {
         Self {
             r#type: kind.into(),
             status: "True".into(),

@@ -1,8 +1,14 @@
 //! The Kubernetes objects that a signer reads and writes, with only the fields that it needs.
 //!
-//! A host that has an object from an API server fills these in, and makes a [`Request`](crate::Request) of it
-//! with `From`. They serialise as the API's JSON.
+//! A host that has an object from an API server fills these in or deserialises them, and makes a
+//! [`Request`](crate::Request) of it.
 
 mod csr;
+mod pod_request;
+mod workload;
 
 pub use csr::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta, StatusChange};
+pub(crate) use pod_request::PodRequestSpec;
+pub use pod_request::{PodCertificateRequest, PodRequestStatus};
+pub(crate) use workload::Life;
+pub use workload::{Pod, Service};

@@ -21,12 +21,14 @@ pub struct Certificate {
     pub chain_pem: String,
     /// The serial number, in lower-case hex.
     pub serial: String,
-    /// The start: five minutes before it was signed.
+    /// The start: five minutes before it was signed, or for a pod two.
     pub not_before: Timestamp,
     /// The end.
     pub not_after: Timestamp,
     /// The request's warnings, and those that depend on the CA.
     pub findings: Vec<Finding>,
+    /// For a pod's certificate, when the kubelet is to ask for the next.
+    pub begin_refresh_at: Option<Timestamp>,
 }
 
 impl Certificate {

@@ -7,12 +7,13 @@ use alloc::vec::Vec;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::crypto::PublicKey;
+use crate::crypto::{PublicKey, Scheme};
 use crate::text::hex;
-use crate::x509::{Csr, Extension, ExtensionValue, Name, Proof, RefusedKey};
+use crate::x509::{AltNames, Csr, Extension, ExtensionValue, Name, Proof, RefusedKey};
 
-/// What a request holds. Names are given as Kubernetes would see and issue them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// What a request holds. Names are given as Kubernetes would see and issue them. In the report on a pod's request,
+/// they are those that the policy derives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -61,7 +62,7 @@ pub struct SubjectAttribute {
 }
 
 /// A public key, in short.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KeyInfo {
@@ -102,6 +103,27 @@ impl RequestInfo {
             signature_valid: proof == Proof::Valid,
             extensions: csr.extensions.iter().filter_map(RequestedExtension::new).collect(),
             attributes: csr.other_attributes.clone(),
+        }
+    }
+
+    /// For a key that comes with a proof, and with no request around it.
+    pub(crate) fn of_key(key: &PublicKey, scheme: Scheme, signature_valid: bool) -> Self {
+        let key = KeyInfo::new(&Ok(key.clone()));
+        Self { key, signature_algorithm: scheme.describe(), signature_valid, ..Self::default() }
+    }
+
+    /// The same key, with a pod's names in place of whatever was asked for.
+    pub(crate) fn with_names(self, subject: &Name, names: &AltNames) -> Self {
+        Self {
+            common_name: subject.common_name().into(),
+            dns_names: names.dns.clone(),
+            uris: names.uris.clone(),
+            subject: subject.describe(),
+            subject_attributes: subject_attributes(subject),
+            key: self.key,
+            signature_algorithm: self.signature_algorithm,
+            signature_valid: self.signature_valid,
+            ..Self::default()
         }
     }
 }

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 
 use super::judge::{Case, Outcome};
 use super::options::Options;
-use super::parsing;
 use super::report::{Facts, Identity, Report, Stored};
 use super::spec::check_named_signer;
+use super::{parsing, pod};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::{Request, Submission};
@@ -17,6 +17,9 @@ use crate::x509::{Csr, Proof};
 /// Judges the spec, whatever the request's state. Whether it may be signed is for the signer's gate to say.
 pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
     options.validate()?;
+    if let Some((object, workloads)) = request.open_for_pod()? {
+        return pod::judge(&object, workloads, request.source(), options, crypto);
+    }
     let Submission { der, findings: mut read_findings, manifest } = request.open()?;
     let csr = der.as_deref().map(Csr::parse).transpose().unwrap_or_else(|cause| {
         read_findings.push(parsing::unparsable(cause));
@@ -74,7 +77,16 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
         requester,
         state,
         source: request.source(),
-        facts: Box::new(Facts { verdict, spec, options, stored, needs_requester, identity: csr.and_then(identity) }),
+        pod: None,
+        facts: Box::new(Facts {
+            verdict,
+            spec,
+            options,
+            stored,
+            needs_requester,
+            identity: csr.and_then(identity),
+            pod: None,
+        }),
     })
 }
 

@@ -50,6 +50,8 @@ pub struct Report {
     pub source: Source,
     /// Whether no finding is an error. A strict call takes warnings for errors too.
     pub ok: bool,
+    /// For a PodCertificateRequest, its Pod as `NAMESPACE/NAME`.
+    pub pod: Option<String>,
     /// Private, so that no edit to the fields above can get a request issued.
     #[serde(skip)]
     pub(crate) facts: Box<Facts>,
@@ -81,6 +83,15 @@ pub(crate) struct Facts {
     pub(crate) needs_requester: bool,
     /// None if the request or its key cannot be read.
     pub(crate) identity: Option<Identity>,
+    pub(crate) pod: Option<PodFacts>,
+}
+
+/// What only a pod's request has.
+#[derive(Clone, Copy)]
+pub(crate) struct PodFacts {
+    /// The reason of its Denied condition, if the verdict is `failed`.
+    pub(crate) denial: &'static str,
+    pub(crate) renews_early: bool,
 }
 
 /// What an API server has added to a request.

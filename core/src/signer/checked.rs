@@ -57,7 +57,8 @@ impl Refused {
 
     /// The report's own verdict says why.
     pub(crate) fn by_verdict(report: Report) -> Self {
-        Self { is_routine: report.facts.verdict == Verdict::Ignored, report: Box::new(report) }
+        let is_stuck_pod = report.facts.pod.is_some() && report.has_errors();
+        Self { is_routine: report.facts.verdict == Verdict::Ignored && !is_stuck_pod, report: Box::new(report) }
     }
 
     /// Whatever the merits of its spec, the signer leaves the request alone.

@@ -10,8 +10,8 @@ use super::gate;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::Request;
-use crate::issue::{Authority, Unsigned, prepare_certificate};
-use crate::objects::{Condition, StatusChange};
+use crate::issue::{Authority, POD_BACKDATING, Unsigned, prepare_certificate};
+use crate::objects::{Condition, PodRequestStatus, StatusChange};
 use crate::report::{Certificate, Code, Finding, Verdict};
 use crate::rules::{Options, Policy, Report};
 use crate::time::Timestamp;
@@ -30,9 +30,9 @@ pub struct Signer {
 pub enum Decision {
     /// Have the CA's key sign this.
     Issue(Unsigned<Issued>),
-    /// It breaks its signer's rules: give it this Failed condition.
+    /// It breaks its signer's rules: give it this condition, which is Failed or for a pod Denied.
     Fail(Refused, Condition),
-    /// No API server would take it, or the call is strict. There is nothing to write.
+    /// No API server would take it, the call is strict, or a pod's request must wait. There is nothing to write.
     Refuse(Refused),
     /// It is for another signer, or is not waiting for a certificate.
     Leave(Refused),
@@ -128,7 +128,11 @@ impl Decision {
 
     pub(super) fn without_certificate(refused: Refused, now: Timestamp) -> Self {
         if refused.report().verdict == Verdict::Failed {
-            let condition = Condition::failed(&refused.report().message, now);
+            let message = &refused.report().message;
+            let condition = match refused.report().facts.pod {
+                Some(pod) => Condition { last_update_time: Some(now), ..Condition::new("Denied", pod.denial, message) },
+                None => Condition::failed(message, now),
+            };
             Self::Fail(refused, condition)
         } else if refused.is_routine {
             Self::Leave(refused)
@@ -139,8 +143,14 @@ impl Decision {
 }
 
 impl Issued {
-    /// What to write into the request's status. With `chain`, the CA's intermediates follow the certificate.
+    /// What to write into the request's status. With `chain`, the CA's intermediates follow the certificate. They
+    /// always follow a pod's.
     pub fn status(&self, chain: bool) -> StatusChange {
+        let Certificate { chain_pem, not_before, not_after, begin_refresh_at, .. } = &self.certificate;
+        if let Some(refresh) = *begin_refresh_at {
+            let signed = not_before.shifted(POD_BACKDATING);
+            return StatusChange::Pod(PodRequestStatus::issued(chain_pem, [*not_before, refresh, *not_after], signed));
+        }
         StatusChange::Certificate(if chain { &self.certificate.chain_pem } else { &self.certificate.pem }.clone())
     }
 

@@ -8,7 +8,7 @@ use crate::error::InputError;
 use crate::input::Request;
 use crate::issue::{Grant, Lifetime};
 use crate::report::{Code, Finding, Help, State, Verdict};
-use crate::rules::{Builtin, Facts, Identity, Options, Report, judge};
+use crate::rules::{Builtin, Facts, Identity, Options, PodFacts, Report, judge};
 use crate::text::quoted;
 use crate::x509::{Role, Usages};
 
@@ -27,7 +27,8 @@ pub(super) fn check(request: &Request, options: Options, crypto: &dyn Crypto) ->
 pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     let facts = &*report.facts;
     require_signer(facts)?;
-    if !matches!(facts.verdict, Verdict::Accepted | Verdict::Failed) {
+    let is_answered_pod = facts.pod.is_some() && not_waiting(facts).is_some();
+    if !matches!(facts.verdict, Verdict::Accepted | Verdict::Failed) && !is_answered_pod {
         return Err(Refused::by_verdict(report).into());
     }
     if let Some(reason) = why_left_alone(facts) {
@@ -47,9 +48,13 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
         );
     };
     let spec = &report.facts.spec;
-    let lifetime = Lifetime::Requested {
-        seconds: spec.expiration_seconds.map(i64::unsigned_abs),
-        policy_limit: spec.own.as_ref().and_then(|own| own.max_seconds),
+    let seconds = spec.expiration_seconds.map(i64::unsigned_abs);
+    let policy_limit = spec.own.as_ref().and_then(|own| own.max_seconds);
+    let lifetime = match report.facts.pod {
+        None => Lifetime::Requested { seconds, policy_limit },
+        Some(PodFacts { renews_early, .. }) => {
+            Lifetime::Pod { seconds: seconds.into_iter().chain(policy_limit).min().unwrap_or_default(), renews_early }
+        }
     };
     let usages = Usages::from_names(&spec.usages);
     let grant = Grant { subject: subject.encode_issued(), key, usages, alt_names, role: Role::Leaf, lifetime };
@@ -80,12 +85,13 @@ fn unnamed_legacy_signer(Facts { spec, options, .. }: &Facts) -> Option<Finding>
 }
 
 /// Follows `handle` in `pkg/controller/certificates/signer/signer.go`.
-fn not_waiting(Facts { spec, stored, options, .. }: &Facts) -> Option<Finding> {
+fn not_waiting(Facts { spec, stored, options, pod, .. }: &Facts) -> Option<Finding> {
     let state = stored.as_ref()?.state;
     if state == State::Approved || options.ignore_status {
         return None;
     }
-    let message = format!("the request is {state}, and only one that is approved and waiting is signed");
+    let waiting = if pod.is_some() { "pending" } else { "approved and waiting" };
+    let message = format!("the request is {state}, and only one that is {waiting} is signed");
     let help = if state == State::Pending {
         format!(
             "approve it and fetch it again, or have the call ignore the status:\n{}",

@@ -21,7 +21,7 @@ const BEFORE_ISSUANCE: [Code; 3] = [Code::RequesterMismatch, Code::SignerUnknown
 pub(super) fn tell(mut report: Report) -> Report {
     let Some(stored) = &report.facts.stored else { return report };
     let mut findings = core::mem::take(&mut report.findings);
-    if stored.state == State::Issued {
+    if stored.state == State::Issued && report.facts.pod.is_none() {
         findings.retain(|finding| !BEFORE_ISSUANCE.map(Code::as_str).contains(&finding.code));
         report.summary = match report.verdict {
             Verdict::Accepted => report.summary,
@@ -46,10 +46,14 @@ pub(super) fn forget(mut report: Report) -> Report {
     report
 }
 
-fn setback(Facts { verdict, spec, options, .. }: &Facts, stored: &Stored) -> Option<(&'static str, Finding)> {
+fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -> Option<(&'static str, Finding)> {
     let condition = |kind: &str| stored.conditions.iter().find(|condition| condition.r#type == kind);
-    let start_again =
-        || format!("mend the cause, and then delete the request and create it anew:\n{}", spec.kubectl("delete csr"));
+    let start_again = || match pod {
+        Some(_) => "mend the cause, and then replace the Pod, whose kubelet never asks again".into(),
+        None => {
+            format!("mend the cause, and then delete the request and create it anew:\n{}", spec.kubectl("delete csr"))
+        }
+    };
     match stored.state {
         State::Denied => {
             let message = format!("the request was denied{}", reason(condition("Denied")?));

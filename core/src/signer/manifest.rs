@@ -6,8 +6,8 @@ use alloc::string::String;
 use serde_json::{Map, Value, json};
 
 use crate::error::InputError;
-use crate::input::{API_V1, KIND, Request, contains_private_key};
-use crate::objects::StatusChange;
+use crate::input::{API_V1, KIND, POD_REQUEST_KIND, Request, contains_private_key};
+use crate::objects::{PodRequestStatus, StatusChange};
 use crate::report::{Manifest, State};
 use crate::rules::Report;
 use crate::x509::pem;
@@ -29,8 +29,11 @@ pub(super) fn pending(request: &Request) -> Result<Manifest, InputError> {
 }
 
 pub(super) fn changed(mut manifest: Manifest, change: &StatusChange) -> Manifest {
+    let is_for_pod = manifest.0.get("kind").is_some_and(|kind| kind == POD_REQUEST_KIND);
     let status = manifest.section("status");
     match change {
+        StatusChange::Pod(whole) => *status = json!(whole),
+        StatusChange::Condition(only) if is_for_pod => *status = json!(PodRequestStatus::from(only.clone())),
         StatusChange::Certificate(pem) => status["certificate"] = pem::encode_base64(pem.as_bytes()).into(),
         StatusChange::Condition(new) => {
             let mut conditions = status["conditions"].as_array().cloned().unwrap_or_default();
@@ -44,11 +47,14 @@ pub(super) fn changed(mut manifest: Manifest, change: &StatusChange) -> Manifest
 
 fn cleaned(request: &Request, object: Map<String, Value>) -> Result<Manifest, InputError> {
     let mut manifest = Manifest(object);
-    for (key, value) in [("apiVersion", API_V1), ("kind", KIND)] {
+    let kind = if request.is_for_pod() { POD_REQUEST_KIND } else { KIND };
+    for (key, value) in [("apiVersion", API_V1), ("kind", kind)] {
         manifest.0.entry(key).or_insert(value.into());
     }
-    let submission = request.open()?;
-    if submission.manifest.is_none() || !submission.findings.is_empty() {
+    if !request.is_for_pod()
+        && let submission = request.open()?
+        && (submission.manifest.is_none() || !submission.findings.is_empty())
+    {
         let request = pem::encode(pem::REQUEST, &submission.into_der()?);
         manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
     }

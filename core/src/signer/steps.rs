@@ -39,6 +39,8 @@ impl Request {
 
     /// The manifest with this PEM as its certificate, ready for the `status` subresource.
     pub fn with_certificate(&self, checked: &Checked, certificate_pem: &str) -> Result<Manifest, InputError> {
+        // A pod's status has times too, which `Issued::status` knows.
+        self.open()?;
         self.with_status(checked.report(), &StatusChange::Certificate(certificate_pem.into()))
     }
 

@@ -10,6 +10,8 @@ use serde_json::json;
 use crate::crypto::Portable;
 use crate::error::InputError;
 use crate::input::{Slot, contains_private_key, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
+use crate::issue::Authority;
+use crate::release::{Change, KubernetesVersion};
 use crate::report::{CertificateInfo, Code, Finding, Manifest};
 use crate::rules::{Options, is_object_name};
 use crate::text::quoted;
@@ -38,12 +40,24 @@ pub struct Bundle {
 pub struct Bundler {
     cas: Vec<ParsedCertificate>,
     findings: Vec<Finding>,
+    release: Option<KubernetesVersion>,
 }
 
 impl Bundler {
     /// One with no CA yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Has a ClusterTrustBundle written in the newest form that this release serves, and not as `v1`.
+    #[must_use]
+    pub fn kubernetes_version(self, release: KubernetesVersion) -> Self {
+        Self { release: Some(release), ..self }
+    }
+
+    /// Whether it has a CA with that one's key.
+    pub fn holds(&self, ca: &Authority) -> bool {
+        self.cas.iter().any(|own| own.has_key(ca.public_key()))
     }
 
     /// Adds the CAs of a certificate file or a kubeconfig. The findings say what was left out.
@@ -136,12 +150,23 @@ impl Bundler {
             let rule = "use lower-case letters, digits, dashes and dots";
             return Err(InputError::call(format!("no ClusterTrustBundle can be called {}: {rule}", quoted(name))));
         }
-        let mut manifest = Manifest::new("certificates.k8s.io/v1beta1", "ClusterTrustBundle", &(prefix + name));
+        let mut manifest = Manifest::new(self.api_version()?, "ClusterTrustBundle", &(prefix + name));
         *manifest.section("spec") = json!({ "trustBundle": self.to_pem()? });
         if let Some(signer) = signer {
             manifest.section("spec")["signerName"] = signer.into();
         }
         Ok(manifest)
+    }
+
+    fn api_version(&self) -> Result<&'static str, InputError> {
+        let forms = [
+            (Change::TrustBundleStable, "certificates.k8s.io/v1"),
+            (Change::TrustBundleBeta, "certificates.k8s.io/v1beta1"),
+            (Change::TrustBundleAlpha, "certificates.k8s.io/v1alpha1"),
+        ];
+        let served = forms.into_iter().find(|(change, _)| self.release.is_none_or(|release| release.has(*change)));
+        let too_old = || InputError::invalid("kubernetesVersion", "Kubernetes has no ClusterTrustBundle before 1.27");
+        served.map(|(_, version)| version).ok_or_else(too_old)
     }
 
     fn to_pem(&self) -> Result<String, InputError> {

@@ -37,7 +37,7 @@ pub(crate) use pkcs7::Pkcs7;
 pub(crate) use public_key::{RefusedKey, parse_public_key};
 pub(crate) use request::{Csr, Proof};
 pub(crate) use request_info::encode_request_info;
-pub(crate) use signed::{attach, random_serial};
+pub(crate) use signed::{attach, random_serial, verifies};
 pub(crate) use tbs_certificate::{Role, TbsCertificate};
 pub use usage::USAGE_NAMES;
 pub(crate) use usage::Usages;

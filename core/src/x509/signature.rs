@@ -81,7 +81,7 @@ impl Scheme {
     pub(crate) fn describe(self) -> String {
         let (family, hash) = match self {
             Self::RsaPkcs1(hash) => ("RSA", hash),
-            Self::RsaPss(hash) => ("RSA-PSS", hash),
+            Self::RsaPss(hash) | Self::RsaPssAnySalt(hash) => ("RSA-PSS", hash),
             Self::Ecdsa(hash) => ("ECDSA", hash),
             Self::Ed25519 => return "Ed25519".into(),
         };

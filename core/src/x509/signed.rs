@@ -67,7 +67,7 @@ pub(crate) fn attach(content: &[u8], key: &PublicKey, signature: Vec<u8>) -> Res
 }
 
 /// `signature` is in X.509's form.
-pub(super) fn verifies(key: &PublicKey, scheme: Scheme, content: &[u8], signature: &[u8], crypto: &dyn Crypto) -> bool {
+pub(crate) fn verifies(key: &PublicKey, scheme: Scheme, content: &[u8], signature: &[u8], crypto: &dyn Crypto) -> bool {
     let verify = |signature: &[u8]| crypto.verify(key, scheme, content, signature);
     match key {
         PublicKey::Ecdsa { curve, .. } => der_to_fixed(*curve, signature).is_some_and(|fixed| verify(&fixed)),

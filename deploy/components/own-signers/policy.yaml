@@ -1,4 +1,4 @@
-# Serving certificates for webhooks. Each namespace gets its own service names, and no other's.
+# Serving certificates for webhooks. Each account gets the Service of its own name and namespace, and no other.
 version: 1
 signers:
   - name: example.com/webhook
@@ -6,7 +6,7 @@ signers:
     usages:
       required: [server auth]
       optional: [digital signature, key encipherment]
-    commonNames: ["", "*.{namespace}.svc"]
-    dnsNames: ["*.{namespace}.svc", "*.{namespace}.svc.cluster.local"]
+    commonNames: ["", "{serviceAccount}.{namespace}.svc"]
+    dnsNames: ["{serviceAccount}.{namespace}.svc", "{serviceAccount}.{namespace}.svc.cluster.local"]
     approve:
       groups: ["system:serviceaccounts"]

@@ -13,6 +13,7 @@ export function requestTable(report: Report): HTMLElement {
   const { request, findings, expirationSeconds: seconds } = report;
   const rows: Row[] = [
     ["Name", ["metadata.name"], report.name],
+    ["Pod", ["spec.podName", "spec.serviceAccountName", "spec.nodeName"], report.pod],
     ["Signer", ["spec.signerName"], report.signerName],
     ["Usages", ["spec.usages"], chips(report.usages, chip)],
     [

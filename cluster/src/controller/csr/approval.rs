@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use csrkit::{ApprovalAction, ApprovalDecision, KUBELET_SERVING, Reserved};
 
 use super::decide;
-use super::nodes::{NodeState, NodeView};
+use super::nodes::NodeView;
 use super::reserved::{ReservedCache, Unreadable};
 use crate::client::api::Api;
 use crate::client::csr::Csr;
@@ -16,6 +16,7 @@ use crate::client::reviews::User;
 use crate::controller::context::Context;
 use crate::controller::metrics::Wait;
 use crate::controller::runner::{Next, Turn};
+use crate::controller::view::Freshness;
 
 const RESERVED_MAX_AGE: Duration = Duration::from_secs(10);
 const REFUSAL_MAX_AGE: Duration = Duration::from_secs(3);
@@ -100,11 +101,11 @@ impl<'a> Approval<'a> {
         turn: &mut Turn<'_>,
         reserved: Result<Reserved, Unreadable>,
     ) -> Result<ApprovalDecision, Next> {
-        match (self.nodes.state(), reserved) {
-            (NodeState::Current, Ok(reserved)) => self.decide(csr, turn, Some(reserved)).await,
-            (NodeState::Loading, _) => Err(Next::Wait),
-            (NodeState::Unavailable(error), _) => Err(turn.stuck(Wait::NotApproved, &error, Next::Wait).await),
-            (NodeState::Current, Err(error)) => {
+        match (self.nodes.view.freshness(), reserved) {
+            (Freshness::Current, Ok(reserved)) => self.decide(csr, turn, Some(reserved)).await,
+            (Freshness::Loading, _) => Err(Next::Wait),
+            (Freshness::Unavailable(error), _) => Err(turn.stuck(Wait::NotApproved, &error, Next::Wait).await),
+            (Freshness::Current, Err(error)) => {
                 Err(turn.retry(Wait::NotApproved, &error.message, error.is_lasting).await)
             }
         }

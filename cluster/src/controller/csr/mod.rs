@@ -6,7 +6,6 @@ mod decide;
 mod nodes;
 mod once;
 mod reserved;
-mod signing;
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -15,10 +14,11 @@ use approval::Approval;
 pub(super) use cleaner::clean;
 use csrkit::{KUBELET_SERVING, State};
 pub use once::{Ruling, approve_once};
-pub(super) use reserved::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS, SERVICES};
+pub(super) use reserved::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS};
 
 use super::context::Context;
 use super::runner::{Kind, Next, Runner, Ticket, Turn};
+use super::signing::Signing;
 use crate::client::csr::{CSRS, Csr, Summary};
 use crate::client::object::Object;
 
@@ -55,7 +55,11 @@ impl Kind for Requests<'_> {
 
     async fn handle(&self, object: Object, turn: &mut Turn<'_>) -> Next {
         match Csr::read_or_pass_over(object) {
-            Some(csr) if csr.state() == State::Approved => signing::sign(self.context, &csr, turn).await,
+            Some(csr) if csr.state() == State::Approved => {
+                let write = async |change| self.context.api.change_csr(&csr, "status", change).await;
+                let signing = Signing::decide(&csr.request, &csr.signer, &self.context.material());
+                signing.carry_out(self.context, &csr.requester.user, write, turn).await
+            }
             Some(csr) if csr.state() == State::Pending => self.approval.approve(&csr, turn).await,
             _ => Next::Forget,
         }

@@ -1,34 +1,20 @@
-//! Following the Nodes' addresses, and knowing when that picture can be trusted.
+//! Following the Nodes' addresses.
 
 use std::cell::{Ref, RefCell};
 use std::convert::Infallible;
-use std::time::{Duration, Instant};
 
 use csrkit::Nodes;
-use tracing::warn;
 
 use crate::client::node::{NODES, Node};
 use crate::client::object::Object;
-use crate::client::watch::{AfterLoss, Change};
 use crate::controller::context::Context;
 use crate::controller::runner::Runner;
-
-/// How long the Nodes may go unwatched before the requests that wait for them are told.
-const PATIENCE: Duration = Duration::from_secs(5);
+use crate::controller::view::{Update, View};
 
 #[derive(Default)]
 pub(super) struct NodeView {
     nodes: RefCell<Nodes>,
-    state: RefCell<NodeState>,
-}
-
-/// Nothing is approved but from a whole list, with its watch still running.
-#[derive(Clone, Default, PartialEq)]
-pub(super) enum NodeState {
-    #[default]
-    Loading,
-    Current,
-    Unavailable(String),
+    pub(super) view: View,
 }
 
 impl NodeView {
@@ -36,43 +22,13 @@ impl NodeView {
         self.nodes.borrow()
     }
 
-    pub(super) fn state(&self) -> NodeState {
-        self.state.borrow().clone()
-    }
-
     pub(super) async fn follow(&self, context: &Context<'_>, runner: &Runner<'_>) -> Infallible {
-        let part = context.metrics.health.part(NODES.plural);
-        let mut lost_since = None;
-        let enter = |state: NodeState| {
-            if self.state.replace(state.clone()) != state {
-                runner.wake("");
-            }
+        let apply = |update| match update {
+            Update::Clear => drop(self.nodes.take()),
+            Update::Put(node) => self.apply(&node.key.name, runner, |nodes| set_node(nodes, &node)),
+            Update::Deleted(node) => self.apply(&node.key.name, runner, |nodes| remove_node(nodes, &node)),
         };
-        let tell = |change| match change {
-            Change::Listing => {
-                self.nodes.take();
-                if self.state() == NodeState::Current {
-                    self.state.replace(NodeState::Loading);
-                }
-            }
-            Change::Listed | Change::Resumed => {
-                lost_since = None;
-                part.recover();
-                enter(NodeState::Current);
-            }
-            Change::Put(node) => self.apply(&node.key.name, runner, |nodes| set_node(nodes, &node)),
-            Change::Deleted(node) => self.apply(&node.key.name, runner, |nodes| remove_node(nodes, &node)),
-            Change::Lost(error) => {
-                warn!(%error, "cannot watch nodes");
-                part.fail(&error);
-                if error.is_lasting() || lost_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
-                    enter(NodeState::Unavailable(format!("cannot watch the Nodes: {error}")));
-                } else {
-                    self.state.replace(NodeState::Loading);
-                }
-            }
-        };
-        context.api.follow(&NODES.all(), AfterLoss::ListAgain, tell).await
+        self.view.follow(context, NODES, || runner.wake(""), apply).await
     }
 
     /// A Node's change concerns its own requests, and those of the Nodes that it stood in the way of.
@@ -80,7 +36,7 @@ impl NodeView {
         let mut nodes = self.nodes.borrow_mut();
         let concerned = nodes.rivals(name).chain([name]).map(|node| concern_of(&format!("system:node:{node}")));
         let concerned: Vec<_> = concerned.collect();
-        if change(&mut nodes) && self.state() == NodeState::Current {
+        if change(&mut nodes) && self.view.is_current() {
             concerned.iter().for_each(|concern| runner.wake(concern));
         }
     }

@@ -12,8 +12,8 @@ use tokio::sync::Mutex;
 use crate::client::api::Api;
 use crate::client::error::ApiError;
 use crate::client::object::{Key, Resource, Selection};
+use crate::client::pods::SERVICES;
 
-pub(crate) const SERVICES: Resource = Resource::core("Service", "services");
 pub(crate) const ENDPOINTS: Resource = Resource::core("Endpoints", "endpoints");
 pub(crate) const SERVICE_CIDRS: Resource =
     Resource { group: "networking.k8s.io", version: "v1", kind: "ServiceCIDR", plural: "servicecidrs" };

@@ -36,8 +36,10 @@ pub(crate) struct Turn<'a> {
     context: &'a Context<'a>,
     /// What its Events are about.
     pub(crate) subject: Subject,
+    /// That of a pod's request, for the log.
+    pub(crate) pod: Option<String>,
     name: String,
-    signer: &'a str,
+    pub(crate) signer: &'a str,
     history: &'a mut History,
     began: Instant,
 }
@@ -61,7 +63,7 @@ impl<'a> Turn<'a> {
         history: &'a mut History,
     ) -> Self {
         let subject = Subject { resource, key: object.key.clone(), uid: object.uid.clone() };
-        Self { context, subject, name: object.key.to_string(), signer, history, began: Instant::now() }
+        Self { context, subject, pod: None, name: object.key.to_string(), signer, history, began: Instant::now() }
     }
 
     pub(crate) fn attempts(&self) -> u32 {
@@ -164,7 +166,7 @@ impl<'a> Turn<'a> {
     }
 
     fn log_uncounted(&self, outcome: &str, reason: &str) {
-        info!(request = self.name, signer = self.signer, reason = &*printable(reason), "{outcome}");
+        info!(request = self.name, pod = self.pod, signer = self.signer, reason = &*printable(reason), "{outcome}");
     }
 
     fn log_issuance(&self, message: &str, issued: &Issued, requester: &str) {
@@ -174,6 +176,7 @@ impl<'a> Turn<'a> {
             [&request.dns_names, &request.ip_addresses, &request.email_addresses, &request.uris].into_iter().flatten();
         info!(
             request = self.name,
+            pod = self.pod,
             signer = self.signer,
             serial = certificate.serial,
             subject = &*printable(&issued.subject()),

@@ -12,12 +12,12 @@ use tracing::{info, warn};
 use super::backoff::{Backoff, SHORTEST};
 use super::current::Reason;
 use super::metrics::Metrics;
+use super::next_key::NextKey;
 use super::reconciler::Reconciler;
-use super::requester::Requester;
+use super::requester::{Requester, is_outage};
 use super::settings::Rotation;
 use super::settings::Wanted;
 use super::store::Store;
-use crate::client::error::ApiError;
 use crate::requester::submit::NoCertificate;
 use crate::runtime::Error;
 
@@ -218,10 +218,6 @@ impl<'a> Agent<'a> {
         let left = self.pause.as_ref().and_then(|pause| pause.length.checked_sub(pause.start.elapsed()));
         left.map_or(TICK, |left| left.min(TICK))
     }
-}
-
-fn is_outage(error: &Error) -> bool {
-    error.downcast_ref::<ApiError>().is_some_and(ApiError::is_transient)
 }
 
 fn refusal(why: impl Display) -> Error {

@@ -19,6 +19,7 @@ const KEPT: usize = 3;
 pub(super) struct DatedFiles {
     pub(super) folder: PathBuf,
     pub(super) prefix: &'static str,
+    pub(super) readers: Readers,
 }
 
 impl DatedFiles {
@@ -31,7 +32,7 @@ impl DatedFiles {
             state.written.retain(|earlier| earlier.name != name && self.folder.join(&earlier.name).exists());
             state.written.push(file);
         })?;
-        files::write(&self.folder.join(&name), credential.to_pem().as_bytes(), Readers::Owner, false)?;
+        files::write(&self.folder.join(&name), credential.to_pem().as_bytes(), self.readers, false)?;
         Ok(name)
     }
 
@@ -41,7 +42,7 @@ impl DatedFiles {
             return Ok(name);
         }
         let name = self.free_name();
-        files::write(&self.folder.join(&name), content, Readers::Owner, false)?;
+        files::write(&self.folder.join(&name), content, self.readers, false)?;
         Ok(name)
     }
 

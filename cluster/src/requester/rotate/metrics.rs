@@ -3,6 +3,7 @@
 //! Written out, since an OpenMetrics library would add `_total` to the names of the kubelet's counters.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -16,15 +17,22 @@ use super::settings::Rotation;
 use super::store::Store;
 use crate::http::Probes;
 
+/// Where the certificate is kept, as the probes see it.
+pub(super) trait Kept: Send + Sync {
+    fn expiry(&self) -> Option<Timestamp>;
+
+    fn problem(&self, now: Timestamp) -> Option<String>;
+}
+
 pub(super) struct Metrics {
     kind: Kind,
-    files: Files,
+    kept: Arc<dyn Kept>,
     failures: AtomicU64,
 }
 
 impl Metrics {
-    pub(super) fn new(settings: &Rotation, store: &Store) -> Self {
-        Self { kind: settings.kind(), files: Files::new(settings, store), failures: AtomicU64::new(0) }
+    pub(super) fn new(kind: Kind, kept: Arc<dyn Kept>) -> Self {
+        Self { kind, kept, failures: AtomicU64::new(0) }
     }
 
     pub(super) fn count_failure(&self) {
@@ -53,7 +61,7 @@ impl Probes for Metrics {
                 "csrkit_certificate_renew_errors_total",
             ],
         };
-        let end = self.files.expiry().map(Timestamp::unix);
+        let end = self.kept.expiry().map(Timestamp::unix);
         let seconds = match (end, Timestamp::now()) {
             (Some(end), Ok(now)) => (end - now.unix()).to_string(),
             _ => "+Inf".into(),
@@ -68,13 +76,12 @@ impl Probes for Metrics {
     }
 
     fn problems(&self) -> Vec<String> {
-        let is_usable = Timestamp::now().is_ok_and(|now| self.files.is_usable(now));
-        Vec::from_iter((!is_usable).then(|| "a file is missing, damaged or out of date".into()))
+        Vec::from_iter(Timestamp::now().map_or_else(|error| Some(error.to_string()), |now| self.kept.problem(now)))
     }
 }
 
 /// The files that a server reads. Each probe reads them anew, so that its answer cannot be out of date.
-struct Files {
+pub(super) struct Files {
     /// Each certificate's file, with its key's.
     pairs: Vec<(PathBuf, PathBuf)>,
     ca: Option<PathBuf>,
@@ -82,7 +89,7 @@ struct Files {
 }
 
 impl Files {
-    fn new(settings: &Rotation, store: &Store) -> Self {
+    pub(super) fn new(settings: &Rotation, store: &Store) -> Self {
         let mut pairs = vec![(store.current_path(), store.current_path())];
         if settings.kind() == Kind::Other {
             pairs.push((store.folder.join(pair::CERTIFICATE), store.folder.join(pair::KEY)));
@@ -90,11 +97,6 @@ impl Files {
         let ca = settings.ca_source().map(|_| store.folder.join(pair::CA));
         let kubeconfig = settings.connection.kubeconfig.clone().filter(|_| settings.kind() == Kind::KubeletClient);
         Self { pairs, ca, kubeconfig }
-    }
-
-    /// It is the earliest, if the files differ.
-    fn expiry(&self) -> Option<Timestamp> {
-        self.credentials()?.iter().map(|credential| credential.inspect().not_after).min()
     }
 
     fn is_usable(&self, now: Timestamp) -> bool {
@@ -107,5 +109,16 @@ impl Files {
     /// None if any is missing, damaged, or not for its key.
     fn credentials(&self) -> Option<Vec<Credential>> {
         self.pairs.iter().map(|(certificate, key)| read_credential(certificate, key).ok()?).collect()
+    }
+}
+
+impl Kept for Files {
+    /// It is the earliest, if the files differ.
+    fn expiry(&self) -> Option<Timestamp> {
+        self.credentials()?.iter().map(|credential| credential.inspect().not_after).min()
+    }
+
+    fn problem(&self, now: Timestamp) -> Option<String> {
+        (!self.is_usable(now)).then(|| "a file is missing, damaged or out of date".into())
     }
 }

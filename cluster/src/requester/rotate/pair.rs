@@ -11,7 +11,7 @@ use super::folder::{names_in, remove_if_there};
 use crate::runtime::Error;
 use csrkit_store::files::{self, Readers, UNFINISHED, naming, swap_link};
 
-const DATA: &str = "..data";
+pub(super) const DATA: &str = "..data";
 const STAGING: &str = "..link";
 const VERSION_PREFIX: &str = "..tls-";
 pub(super) const CERTIFICATE: &str = "tls.crt";
@@ -38,13 +38,18 @@ pub(super) fn check_room(folder: &Path, has_ca: bool) -> Result<(), Error> {
 
 pub(super) fn is_published(folder: &Path, credential: &Credential, ca: Option<&str>) -> bool {
     let is_there = |file: &Entry| files::read(&folder.join(file.name)).is_ok_and(|held| *held == file.text.as_bytes());
-    wanted_files(credential, ca).iter().all(is_there)
+    wanted_files(credential, ca, Readers::Owner).iter().all(is_there)
 }
 
 /// The caller has checked that there is room.
-pub(super) fn publish(folder: &Path, credential: &Credential, ca: Option<&str>) -> Result<(), Error> {
+pub(super) fn publish(
+    folder: &Path,
+    credential: &Credential,
+    ca: Option<&str>,
+    key_readers: Readers,
+) -> Result<(), Error> {
     let version = format!("{VERSION_PREFIX}{:016x}", getrandom::u64()?);
-    if let Err(error) = write_version(folder, &version, &wanted_files(credential, ca)) {
+    if let Err(error) = write_version(folder, &version, &wanted_files(credential, ca, key_readers)) {
         // Otherwise each attempt would leave a key behind.
         if !is_current_version(folder, &version) {
             let _ = remove_version(&folder.join(&version));
@@ -68,10 +73,10 @@ pub(super) fn remove_old_versions(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn wanted_files(credential: &Credential, ca: Option<&str>) -> Vec<Entry> {
+fn wanted_files(credential: &Credential, ca: Option<&str>, key_readers: Readers) -> Vec<Entry> {
     let mut wanted = vec![
         Entry { name: CERTIFICATE, text: credential.chain_pem().into(), readers: Readers::Everyone },
-        Entry { name: KEY, text: credential.key().to_pem(), readers: Readers::Owner },
+        Entry { name: KEY, text: credential.key().to_pem(), readers: key_readers },
     ];
     wanted.extend(ca.map(|ca| Entry { name: CA, text: ca.to_owned().into(), readers: Readers::Everyone }));
     wanted
@@ -80,6 +85,9 @@ fn wanted_files(credential: &Credential, ca: Option<&str>) -> Vec<Entry> {
 fn write_version(folder: &Path, version: &str, wanted: &[Entry]) -> io::Result<()> {
     files::create_folder(&folder.join(version))?;
     for Entry { name, text, readers } in wanted {
+        if let Readers::Group(group) = readers {
+            files::share(&folder.join(version), *group)?;
+        }
         files::write(&folder.join(version).join(name), text.as_bytes(), *readers, false)?;
         // They dangle until the last step, so that the first pair appears at once too.
         if !is_ours(folder, name) {

@@ -17,6 +17,7 @@ use super::current::{Current, Origin, Reason};
 use super::hook::Hook;
 use super::login::Login;
 use super::metrics::Metrics;
+use super::next_key::NextKey;
 use super::pair;
 use super::settings::Kind;
 use super::settings::Names;
@@ -203,7 +204,7 @@ impl<'a> Reconciler<'a> {
         pair::check_room(folder, self.ca_file.is_some())?;
         self.record_change(None)?;
         if let Some(current) = &self.current {
-            pair::publish(folder, &current.held.credential, self.cas())?;
+            pair::publish(folder, &current.held.credential, self.cas(), self.store.key_readers)?;
             if current.is_stored {
                 info!(folder = %folder.display(), "published the files again");
             }

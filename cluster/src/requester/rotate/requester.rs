@@ -7,9 +7,9 @@ use tokio::time::timeout;
 use tracing::info;
 
 use super::login::Login;
+use super::next_key::NextKey;
 use super::settings::Names;
 use super::settings::Rotation;
-use super::store::Store;
 use crate::client::api::Api;
 use crate::client::error::ApiError;
 use crate::requester::submit::{Fault, NoCertificate, Order, Waiting};
@@ -17,7 +17,7 @@ use crate::runtime::Error;
 
 pub(super) struct Requester<'a> {
     settings: &'a Rotation,
-    store: &'a Store,
+    store: &'a dyn NextKey,
     login: Option<&'a Login<'a>>,
     /// Set when trying again cannot help.
     pub(super) is_fatal: bool,
@@ -26,7 +26,7 @@ pub(super) struct Requester<'a> {
 }
 
 impl<'a> Requester<'a> {
-    pub(super) fn new(settings: &'a Rotation, store: &'a Store, login: Option<&'a Login<'a>>) -> Self {
+    pub(super) fn new(settings: &'a Rotation, store: &'a dyn NextKey, login: Option<&'a Login<'a>>) -> Self {
         Self { settings, store, login, is_fatal: false, obstacle: "the API server does not answer".into() }
     }
 
@@ -95,4 +95,8 @@ impl<'a> Requester<'a> {
         self.store.drop_next_key()?;
         refusal
     }
+}
+
+pub(super) fn is_outage(error: &Error) -> bool {
+    error.downcast_ref::<ApiError>().is_some_and(ApiError::is_transient)
 }

@@ -13,14 +13,14 @@ use crate::runtime::Spelling;
 pub struct Rotation {
     pub connection: Connection,
     pub bootstrap_kubeconfig: Option<PathBuf>,
-    /// Whether the kubeconfig of a node may replace one that holds other credentials.
+    /// Whether the kubeconfig of a node may replace one that holds other credentials, or a Secret another's.
     pub force: bool,
     pub names: Names,
     pub options: Options,
     /// Whether the policy's placeholders stand for whom the cluster takes us for.
     pub asks_requester: bool,
     pub key_type: KeyType,
-    pub folder: PathBuf,
+    pub place: Place,
     pub certificate_authority: Option<PathBuf>,
     /// A program and its arguments; empty for none.
     pub exec: Vec<OsString>,
@@ -30,6 +30,15 @@ pub struct Rotation {
     /// How long a request may go unanswered; with `once`, how long to try in all.
     pub patience: Duration,
     pub spelling: Spelling,
+}
+
+pub enum Place {
+    /// With the group that may read the key.
+    Folder(PathBuf, Option<u32>),
+    Secret {
+        namespace: String,
+        name: String,
+    },
 }
 
 pub enum Names {

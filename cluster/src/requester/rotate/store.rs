@@ -13,10 +13,12 @@ use csrkit::{AwsLc, Credential, SigningKey};
 
 use super::dated::DatedFiles;
 use super::folder::{is_plain_file, names_in, read_credential, remove_if_there, replace_inode};
+use super::next_key::NextKey;
+use super::pair;
 use super::settings::Kind;
 use super::state::{State, StateFile};
 use crate::runtime::Error;
-use csrkit_store::files::{self, Readers, UNFINISHED, naming, swap_link};
+use csrkit_store::files::{self, Readers, Staged, UNFINISHED, naming, swap_link};
 
 /// Another agent of the folder may be writing a younger one.
 const AGE_OF_LITTER: Duration = Duration::from_secs(60);
@@ -24,6 +26,7 @@ const AGE_OF_LITTER: Duration = Duration::from_secs(60);
 pub(super) struct Store {
     pub(super) folder: PathBuf,
     pub(super) state: StateFile,
+    pub(super) key_readers: Readers,
     dated: DatedFiles,
     prefix: &'static str,
     lock: RefCell<File>,
@@ -42,7 +45,7 @@ impl From<Credential> for Held {
 }
 
 impl Store {
-    pub(super) fn open(folder: &Path, kind: Kind) -> Result<Self, Error> {
+    pub(super) fn open(folder: &Path, kind: Kind, key_readers: Readers) -> Result<Self, Error> {
         let prefix = match kind {
             Kind::KubeletClient => "kubelet-client",
             Kind::KubeletServing => "kubelet-server",
@@ -50,9 +53,17 @@ impl Store {
         };
         let folder = std::path::absolute(folder)?;
         let is_new = !lock_path(&folder, prefix).exists();
+        let is_new_folder = !folder.exists();
         let lock = RefCell::new(lock(&folder, prefix)?);
+        if let Readers::Group(group) = key_readers {
+            // A group that is not ours to give must show before any certificate is asked for.
+            Staged::empty(&folder.join(pair::KEY).with_extension("probe"), key_readers, true)?;
+            if is_new_folder {
+                files::share(&folder, group)?;
+            }
+        }
         remove_litter(&folder)?;
-        let dated = DatedFiles { folder: folder.clone(), prefix };
+        let dated = DatedFiles { folder: folder.clone(), prefix, readers: key_readers };
         let path = folder.join(format!(".{prefix}.state.json"));
         let state = if path.exists() {
             StateFile::read(path)?
@@ -63,7 +74,17 @@ impl Store {
             let written = if kind == Kind::Other { dated.in_our_format()? } else { Vec::new() };
             StateFile::new(path, State { written, ..State::default() })
         };
-        Ok(Self { folder, state, dated, prefix, lock })
+        let store = Self { folder, state, key_readers, dated, prefix, lock };
+        // The certificate that is there need not wait for its renewal to be readable.
+        let version = store.folder.join(pair::DATA);
+        for path in [store.current_path(), version.join(pair::KEY), version] {
+            if let Readers::Group(group) = key_readers
+                && path.exists()
+            {
+                files::share(&path, group)?;
+            }
+        }
+        Ok(store)
     }
 
     /// Makes and locks the folder again, if the lock file was deleted.
@@ -140,25 +161,27 @@ impl Store {
         self.dated.prune(self.target_of(&self.current_path()).as_deref(), &self.state)
     }
 
-    /// One that cannot be read was never used, and counts as none.
-    pub(super) fn next_key(&self) -> io::Result<Option<SigningKey>> {
-        Ok(files::read_if_there(&self.next_key_path())?.and_then(|file| SigningKey::read(&file, None, &AwsLc).ok()))
-    }
-
-    pub(super) fn save_next_key(&self, key: &SigningKey) -> io::Result<()> {
-        files::write(&self.next_key_path(), key.to_pem().as_bytes(), Readers::Owner, true)
-    }
-
-    pub(super) fn drop_next_key(&self) -> io::Result<()> {
-        remove_if_there(&self.next_key_path())
-    }
-
     fn next_key_path(&self) -> PathBuf {
         self.path(".key.tmp")
     }
 
     fn path(&self, ending: &str) -> PathBuf {
         self.folder.join(format!("{}{ending}", self.prefix))
+    }
+}
+
+impl NextKey for Store {
+    /// One that cannot be read was never used, and counts as none.
+    fn next_key(&self) -> io::Result<Option<SigningKey>> {
+        Ok(files::read_if_there(&self.next_key_path())?.and_then(|file| SigningKey::read(&file, None, &AwsLc).ok()))
+    }
+
+    fn save_next_key(&self, key: &SigningKey) -> io::Result<()> {
+        files::write(&self.next_key_path(), key.to_pem().as_bytes(), Readers::Owner, true)
+    }
+
+    fn drop_next_key(&self) -> io::Result<()> {
+        remove_if_there(&self.next_key_path())
     }
 }
 

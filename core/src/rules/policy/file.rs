@@ -5,9 +5,10 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::pattern::{Kind, Pattern};
+use super::pods::{Limits, PodRules};
 use super::signer::{OwnSigner, parse_ip_range, rsa_bits};
 use crate::error::InputError;
-use crate::input::{Entries, Node, Settings};
+use crate::input::{Entries, Settings, list};
 use crate::rules::advice::meant_usage;
 use crate::rules::names::signer_name_fault;
 use crate::text::quoted;
@@ -28,6 +29,7 @@ const SIGNER_KEYS: &[&str] = &[
     "emailAddresses",
     "keys",
     "approve",
+    "pods",
 ];
 
 pub(super) fn parse(file: &[u8]) -> Result<Vec<OwnSigner>, InputError> {
@@ -58,7 +60,7 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
     let usages = usages_node.entries(&["required", "optional"])?;
     let approve = entries.get("approve").map(|approve| approve.entries(&["users", "groups"])).transpose()?;
     let approved = |key| approve.as_ref().map_or(Ok(Vec::new()), |approve| patterns(approve, key, Kind::Identity));
-    let signer = OwnSigner {
+    let mut signer = OwnSigner {
         name,
         max_seconds: entries.even_if_null("maxDuration").map(|node| node.parse(&seconds)).transpose()?,
         required_usages: list(usages.get("required"), &usage)?,
@@ -77,18 +79,18 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
             .map_or(Ok(DEFAULT_KEYS.map(String::from).into()), |keys| list(Some(keys), &key_type))?,
         approved_users: approved("users")?,
         approved_groups: approved("groups")?,
+        pods: None,
     };
     if signer.required_usages.is_empty() && signer.optional_usages.is_empty() {
         return Err(usages_node.error("no request could pass without any usage"));
     }
+    let OwnSigner { max_seconds, required_usages, optional_usages, .. } = &signer;
+    let limits = Limits { max_seconds: *max_seconds, required_usages, optional_usages };
+    signer.pods = entries.get("pods").map(|node| PodRules::parse(node, &limits)).transpose()?;
     match entries.get("keys") {
         Some(keys) if signer.keys.is_empty() => Err(keys.error("no request could pass without any key type")),
         _ => Ok(signer),
     }
-}
-
-fn list<T>(node: Option<Node<'_>>, parse: &dyn Fn(&str) -> Result<T, String>) -> Result<Vec<T>, InputError> {
-    node.map_or(Ok(Vec::new()), Node::items)?.into_iter().map(|item| item.parse(parse)).collect()
 }
 
 fn signer_name(name: &str) -> Result<String, String> {

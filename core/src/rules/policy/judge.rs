@@ -5,13 +5,14 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::pattern::{Pattern, is_reserved};
+use super::plain::{is_plain_dns_name, is_plain_email, is_plain_text, is_plain_uri};
 use super::requester::Requester;
 use super::signer::{OwnSigner, rsa_bits};
+use crate::crypto::PublicKey;
 use crate::report::{Code, Finding};
 use crate::rules::advice::Objection;
 use crate::rules::advice::set_usages;
 use crate::rules::builtin::DIGITAL_SIGNATURE;
-use crate::rules::names::is_host_name;
 use crate::text::{listed, quoted, quoted_list};
 use crate::x509::{Csr, Usages};
 
@@ -54,6 +55,12 @@ impl OwnSigner {
         usages: &[&str],
         requester: Requester<'_>,
     ) -> Vec<Objection> {
+        if self.pods.is_some() && self.common_names.is_empty() {
+            let message = format!("the signer {} issues only for PodCertificateRequests", self.name);
+            let help = "mount a podCertificate volume for it, or give it commonNames in the policy";
+            return [Objection { finding: Code::PolicyPodsOnly.error("spec.signerName", &message, help), message }]
+                .into();
+        }
         let mut findings = csr.map(|csr| self.request_findings(csr, requester)).unwrap_or_default();
         findings.extend(self.check_usages(usages));
         findings.into_iter().map(|finding| Objection { message: finding.message.clone(), finding }).collect()
@@ -76,7 +83,7 @@ impl OwnSigner {
             uris,
             emails,
             self.check_other_names(csr),
-            self.check_key(csr),
+            csr.key.as_ref().ok().and_then(|key| self.check_key(key)),
         ];
         findings.into_iter().flatten().collect()
     }
@@ -184,8 +191,8 @@ impl OwnSigner {
         })
     }
 
-    fn check_key(&self, csr: &Csr<'_>) -> Option<Finding> {
-        let found = csr.key.as_ref().ok()?.type_name();
+    pub(in crate::rules) fn check_key(&self, key: &PublicKey) -> Option<Finding> {
+        let found = key.type_name();
         let allows = |listed: &String| {
             *listed == found || rsa_bits(listed).zip(rsa_bits(&found)).is_some_and(|(least, bits)| bits >= least)
         };
@@ -254,25 +261,4 @@ impl OwnSigner {
         };
         code.error(field, format!("the signer {} does not allow the {noun} {refused}", self.name), help)
     }
-}
-
-/// HTTP headers, which carry a user to aggregated API servers, lose outer spaces; and C stops at a NUL.
-fn is_plain_text(text: &str) -> bool {
-    text.trim() == text && !text.contains(char::is_control)
-}
-
-fn is_plain_dns_name(name: &str) -> bool {
-    let has_inner_dashes = |label: &str| !label.starts_with('-') && !label.ends_with('-');
-    is_host_name(name) && !name.contains('*') && name.split('.').all(has_inner_dashes)
-}
-
-/// Whoever checks the certificate may resolve these, and get a name that no pattern saw.
-fn is_plain_uri(uri: &str) -> bool {
-    uri.bytes().all(|byte| byte.is_ascii_graphic() && !b"%\\".contains(&byte))
-        && !uri.split(['/', '?', '#']).any(|segment| segment == "." || segment == "..")
-}
-
-fn is_plain_email(address: &str) -> bool {
-    let is_local = |local: &str| !local.is_empty() && local.bytes().all(|byte| byte.is_ascii_graphic());
-    address.split_once('@').is_some_and(|(local, domain)| is_local(local) && is_plain_dns_name(domain))
 }

@@ -3,15 +3,20 @@
 mod file;
 mod judge;
 mod pattern;
+mod plain;
+mod pods;
 mod requester;
 mod signer;
+mod template;
 
 use alloc::sync::Arc;
 
 pub(crate) use pattern::{Kind, Pattern, is_api_server_name};
+pub(crate) use pods::PodRules;
 pub(crate) use requester::Requester;
 use serde::de::{Deserialize, Deserializer, Error as _};
 pub(crate) use signer::{OwnSigner, parse_ip_range};
+pub(crate) use template::{Slot, Template};
 
 use crate::error::InputError;
 use crate::input::File;
@@ -29,6 +34,17 @@ impl Policy {
     /// The names of its signers, in the file's order. There is at least one.
     pub fn signer_names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|signer| signer.name.as_str())
+    }
+
+    /// Those of its signers that answer pods' requests.
+    pub fn pod_signer_names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|signer| signer.pods.is_some()).map(|signer| signer.name.as_str())
+    }
+
+    /// Whether any pod's names depend on Services.
+    pub fn needs_services(&self) -> bool {
+        let mut rules = self.0.iter().filter_map(|signer| signer.pods.as_ref());
+        rules.any(|pods| pods.needs(&[Slot::Service, Slot::Hostname, Slot::Subdomain]))
     }
 
     /// Whether both come from one reading of a file.

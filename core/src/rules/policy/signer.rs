@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use ipnet::IpNet;
 
 use super::pattern::Pattern;
+use super::pods::PodRules;
 
 #[derive(Debug)]
 pub(crate) struct OwnSigner {
@@ -23,6 +24,7 @@ pub(crate) struct OwnSigner {
     pub(super) keys: Vec<String>,
     pub(crate) approved_users: Vec<Pattern>,
     pub(crate) approved_groups: Vec<Pattern>,
+    pub(crate) pods: Option<PodRules>,
 }
 
 /// A range in CIDR form, or one address. `10.1.2.3/8` may have been meant as either.

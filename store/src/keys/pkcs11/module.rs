@@ -111,8 +111,7 @@ impl Module {
         let pin = match &uri.pin_file {
             // The path is not shown, since someone may have put the PIN there.
             Some(path) => Some(
-                read_pin(path)
-                    .map_err(|error| locked(&format!("its pin-source cannot be read: {}", error.kind())))?,
+                read_pin(path).map_err(|error| locked(&format!("its pin-source cannot be read: {}", error.kind())))?,
             ),
             None if !token.login_required() => return Ok(()),
             None if token.protected_authentication_path() => None,

@@ -116,7 +116,8 @@ impl PodLogin {
 fn read_token(path: &Path) -> Result<Token, Refusal> {
     let lack = |message| Refusal { status: None, message };
     // The path is not shown, since someone may have put the token there.
-    let token = read_secret(path).map_err(|error| lack(format!("its token's file cannot be read: {}", error.kind())))?;
+    let token =
+        read_secret(path).map_err(|error| lack(format!("its token's file cannot be read: {}", error.kind())))?;
     if token.trim().is_empty() {
         return Err(lack(format!("{} holds no token", path.display())));
     }

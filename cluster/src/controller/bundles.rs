@@ -1,0 +1,82 @@
+//! Reading the CAs to publish. It takes no key, so a process that only publishes needs none.
+
+use std::rc::Rc;
+
+use csrkit::{Bundler, InputError};
+use csrkit_store::files;
+use tracing::{error, info};
+
+use super::material::{Material, Trust};
+use super::settings::{CaFiles, Settings};
+use super::watched::Watched;
+use crate::runtime::Error;
+
+/// The ClusterTrustBundle's name, after its signer's.
+const NAME: &str = "csrkit";
+/// Long enough for the key that goes with a new file to be opened.
+const POLLS_BEFORE_COMPLAINT: u32 = 6;
+
+pub(super) struct BundleSource {
+    signer: String,
+    /// The CA's file, and then the password if there is one.
+    files: Watched,
+    /// What the file holds, until that is published, and how many polls it has waited.
+    candidate: Option<(Bundler, u32)>,
+}
+
+impl BundleSource {
+    pub(super) fn new(signer: &str, named: &CaFiles, settings: &Settings) -> Self {
+        let mut files =
+            Watched::new([&named.certificate].into_iter().chain(&settings.password_file).cloned().collect());
+        // At the start too, a file must stay the same for a while.
+        files.taken = Err(String::new());
+        Self { signer: signer.into(), files, candidate: None }
+    }
+
+    /// Returns whether there is something new to publish.
+    pub(super) fn reload(&mut self, material: &mut Material) -> bool {
+        let outcome = self.take(material);
+        let file = self.files.paths[0].display();
+        match &outcome {
+            Ok(true) => info!(signer = self.signer, %file, "publishing the CAs"),
+            Ok(false) => {}
+            Err(error) => error!(signer = self.signer, %file, %error, "cannot publish the CAs"),
+        }
+        outcome.unwrap_or(false)
+    }
+
+    fn take(&mut self, material: &mut Material) -> Result<bool, Error> {
+        if self.files.has_changed() {
+            self.candidate = None;
+            self.candidate = Some((self.read()?, 0));
+        }
+        let Some((bundler, polls)) = &mut self.candidate else { return Ok(false) };
+        // Whether the file is cut short or its key is late, every certificate that we sign would be refused.
+        if material.loaded().any(|(name, ca)| name == self.signer && !bundler.holds(&ca.authority)) {
+            *polls = polls.saturating_add(1);
+            return if *polls == POLLS_BEFORE_COMPLAINT {
+                Err("the file lacks the CA that signs".into())
+            } else {
+                Ok(false)
+            };
+        }
+        let trust = describe(bundler, &self.signer);
+        self.candidate = None;
+        material.bundles.insert(self.signer.clone(), Rc::new(trust?));
+        Ok(true)
+    }
+
+    fn read(&self) -> Result<Bundler, Error> {
+        let contents = self.files.taken.clone()?;
+        let password = contents.get(1).map(|file| files::first_line(file));
+        let mut bundler = Bundler::new();
+        bundler.add(&files::open_pkcs12(contents[0].clone(), password.as_deref().map(String::as_str))?)?;
+        Ok(bundler)
+    }
+}
+
+fn describe(bundler: &Bundler, signer: &str) -> Result<Trust, InputError> {
+    let bundle = bundler.to_bundle()?;
+    let object = serde_json::json!(bundler.to_cluster_trust_bundle(Some(NAME), Some(signer))?);
+    Ok(Trust { pem: bundle.pem, base64: bundle.base64, object })
+}

@@ -1,0 +1,172 @@
+//! A request's turn with its signer: sign it, refuse it, or say why neither.
+
+use std::sync::Arc;
+
+use csrkit::objects::{Condition, StatusChange};
+use csrkit::{AwsLc, Decision, InputError, Issued, Options, Request, Timestamp, Unsigned};
+use getrandom::SysRng;
+
+use super::ca::Ca;
+use super::context::Context;
+use super::material::Material;
+use super::metrics::Wait;
+use super::runner::{Next, PATIENCE, Turn};
+use crate::client::error::ApiError;
+
+/// Over a second, in which another program may sign for a signer that has no CA here.
+const TURNS_FOR_OTHERS: u32 = 3;
+
+pub(super) enum Signing {
+    Issue(Arc<Ca>, Box<Unsigned<Issued>>),
+    Fail(Condition),
+    /// Only a change can help: to the CA, the policy, or a pod's objects.
+    Stuck(String),
+    /// The clock or the source of randomness may work again.
+    Retry(String),
+    NoCa,
+}
+
+impl Signing {
+    pub(super) fn decide(request: &Request, signer_name: &str, material: &Material) -> Self {
+        Timestamp::now()
+            .map_or_else(|error| Self::Retry(error.to_string()), |now| signing(request, signer_name, material, now))
+    }
+
+    pub(super) async fn carry_out(
+        self,
+        context: &Context<'_>,
+        requester: &str,
+        write: impl AsyncFn(StatusChange) -> Result<(), ApiError>,
+        turn: &mut Turn<'_>,
+    ) -> Next {
+        let signer = turn.signer;
+        match self {
+            Self::Issue(ca, unsigned) => match context.sign(signer, &ca, *unsigned).await {
+                Ok(issued) => turn.store(&issued, requester, write(issued.status(context.settings.chain))).await,
+                Err(error) => turn.stuck(Wait::CannotSign, &error.to_string(), Next::Retry).await,
+            },
+            Self::Fail(condition) => {
+                // The Event comes first, since a refused request has no next turn.
+                if !turn.tell(&condition.reason, &condition.message).await && turn.attempts() < PATIENCE {
+                    return Next::Retry;
+                }
+                if let Err(error) = write(StatusChange::Condition(condition.clone())).await {
+                    return turn.after_error(Wait::CannotSign, &error).await;
+                }
+                turn.log(if condition.r#type == "Denied" { "denied" } else { "failed" }, &condition.message);
+                Next::Forget
+            }
+            Self::Stuck(message) => turn.stuck(Wait::CannotSign, &message, Next::Wait).await,
+            Self::Retry(message) => turn.stuck(Wait::CannotSign, &message, Next::Retry).await,
+            Self::NoCa if !context.settings.signs || !context.material().defines(signer) => Next::Forget,
+            Self::NoCa if turn.attempts() < TURNS_FOR_OTHERS => Next::Retry,
+            Self::NoCa => {
+                let message = format!("the policy defines {signer}, but the controller has no CA for it (--signer-ca)");
+                turn.stuck(Wait::CannotSign, &message, Next::Wait).await
+            }
+        }
+    }
+}
+
+fn signing(request: &Request, signer_name: &str, material: &Material, now: Timestamp) -> Signing {
+    let ca = match material.cas.get(signer_name) {
+        Some(Ok(ca)) => ca,
+        Some(Err(error)) => return Signing::Stuck(error.to_string()),
+        None => return Signing::NoCa,
+    };
+    let signer = material.signer(signer_name, ca);
+    let options = Options::new().signer(signer_name).trust_requester(true);
+    let decide = || -> Result<Signing, InputError> {
+        Ok(match signer.decide(request, &options, now, &mut SysRng, &AwsLc)? {
+            Decision::Issue(unsigned) => Signing::Issue(ca.clone(), unsigned.into()),
+            Decision::Fail(_, failed) => Signing::Fail(failed),
+            Decision::Refuse(refused) if request.is_for_pod() => Signing::Stuck(refused.report().message.clone()),
+            Decision::Refuse(refused) | Decision::Leave(refused) => Signing::Stuck(refused.to_string()),
+        })
+    };
+    decide().unwrap_or_else(|error| match error.is_transient() {
+        true => Signing::Retry(error.to_string()),
+        false => Signing::Stuck(error.to_string()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use csrkit::objects::CertificateSigningRequest as Csr;
+    use csrkit::{Approver, Authority, CLIENT, CaKey, KUBELET_SERVING, LEGACY_UNKNOWN, Policy};
+
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    const OWN: &str = "example.com/developer";
+    const YEAR: i64 = 365 * 24 * 3600;
+
+    fn at(seconds: i64) -> Timestamp {
+        Timestamp::from_unix(1_800_000_000 + seconds).unwrap()
+    }
+
+    fn material() -> Material {
+        let (authority, key) = Authority::throwaway(at(0), &mut SysRng, &AwsLc).unwrap();
+        let ca = Ok(Ca::new(authority, CaKey::Loaded(key)));
+        Material {
+            cas: [CLIENT, LEGACY_UNKNOWN, OWN, "example.com/removed"].map(|name| (name.into(), ca.clone())).into(),
+            policy: Some(Policy::read(include_bytes!("../../../examples/policies/developers.yaml")).unwrap()),
+            approver: Approver::new(),
+            bundles: [].into(),
+        }
+    }
+
+    fn pending(signer: &str, usage: &str) -> Csr {
+        let mut csr = Csr::default();
+        csr.metadata.name = "a".into();
+        csr.spec.request = include_bytes!("../../../examples/user.csr").into();
+        csr.spec.signer_name = signer.into();
+        csr.spec.usages = vec![usage.into()];
+        csr.spec.username = "build-robot".into();
+        csr
+    }
+
+    fn approved(signer: &str, usage: &str) -> Csr {
+        let mut csr = pending(signer, usage);
+        csr.status.conditions.push(Condition::approved(""));
+        csr
+    }
+
+    fn outcome(csr: &Csr, now: Timestamp) -> String {
+        match signing(&csr.clone().into(), &csr.spec.signer_name, &material(), now) {
+            Signing::Issue(ca, unsigned) => {
+                let issued = ca.sign(*unsigned).now_or_never().unwrap().unwrap();
+                format!("issue {:?}", Vec::from_iter(issued.trust_warnings().map(|one| one.code)))
+            }
+            Signing::Fail(condition) => format!("fail: {}", condition.message),
+            Signing::Stuck(message) => format!("stuck: {message}"),
+            Signing::Retry(message) => format!("retry: {message}"),
+            Signing::NoCa => "not ours".into(),
+        }
+    }
+
+    #[test]
+    fn only_what_is_approved_and_passes_its_signer_is_issued() {
+        for (csr, start) in [
+            (approved(CLIENT, "client auth"), "issue []"),
+            (approved(OWN, "client auth"), "issue []"),
+            (approved(LEGACY_UNKNOWN, "server auth"), "issue []"),
+            (approved(CLIENT, "server auth"), "fail: invalid usage for client certificate: server auth"),
+            (approved(CLIENT, "from v1beta1"), "fail: invalid usage"),
+            (approved(KUBELET_SERVING, "server auth"), "not ours"),
+            (approved("example.com/removed", "client auth"), "stuck: ignored"),
+            (pending(CLIENT, "client auth"), "stuck: ignored"),
+        ] {
+            let found = outcome(&csr, at(0));
+            assert!(found.starts_with(start), "{}: {found}", csr.spec.signer_name);
+        }
+    }
+
+    #[test]
+    fn a_fault_of_the_ca_is_told_and_never_fails_a_request() {
+        let csr = approved(CLIENT, "client auth");
+        assert_eq!(outcome(&csr, at(-YEAR)), r#"issue ["ca-not-yet-valid"]"#);
+        assert!(outcome(&csr, at(11 * YEAR)).starts_with("stuck: the CA"));
+    }
+}

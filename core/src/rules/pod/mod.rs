@@ -1,0 +1,139 @@
+//! From a pod's request to its report.
+
+mod names;
+mod review;
+mod validation;
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use review::Review;
+
+use super::builtin::NODE_PREFIX;
+use super::options::Options;
+use super::report::{Facts, Identity, PodFacts, Report, Stored};
+use super::spec::{Spec, check_named_signer};
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::input::{Api, PodKey, Workloads};
+use crate::objects::PodCertificateRequest;
+use crate::report::{Code, Finding, Help, Source, Stage, State, Verdict, errors_first, passes};
+use crate::text::quoted;
+use crate::time::DAY;
+
+/// The API's default for `maxExpirationSeconds`.
+const USUAL_SECONDS: i64 = DAY as i64;
+
+pub(super) fn judge(
+    request: &PodCertificateRequest,
+    workloads: &Workloads,
+    source: Source,
+    options: Options,
+    crypto: &dyn Crypto,
+) -> Result<Report, InputError> {
+    workloads.check_whole()?;
+    let spec = spec_of(request, &options);
+    check_named_signer(&options, &spec)?;
+    let key = PodKey::read(&request.spec, crypto);
+    let key_fault = validation::of_key(key.as_ref());
+    let first_stage = if key_fault.is_some() { Stage::Parse } else { Stage::Validation };
+    let invalid: Vec<Finding> = key_fault.into_iter().chain(validation::of_fields(request)).collect();
+
+    let rules = spec.own.as_deref().and_then(|signer| Some((signer, signer.pods.as_ref()?)));
+    let not_ours = why_not_ours(request, &spec, &options);
+    let review =
+        rules.filter(|_| not_ours.is_none()).map(|rules| Review::of(request, key.as_ref().ok(), workloads, rules));
+    let Review { denials, obstacles, names } = review.unwrap_or_default();
+    let denial = denials.first().map_or("", |(reason, _)| reason);
+    let denials: Vec<Finding> = denials.into_iter().map(|(_, finding)| finding).collect();
+
+    let stops = [
+        (invalid, Verdict::Invalid, first_stage, "The API server would refuse to create this request."),
+        (Vec::from_iter(not_ours), Verdict::Ignored, Stage::Signer, "The signer would leave this request alone."),
+        (denials, Verdict::Failed, Stage::Signer, "The signer would deny this request, which is final for its Pod."),
+        (
+            obstacles,
+            Verdict::Ignored,
+            Stage::Signer,
+            "The signer would leave this request pending, until this is mended.",
+        ),
+    ];
+    let (verdict, stage, summary, message) = match stops.iter().find(|(findings, ..)| !findings.is_empty()) {
+        Some((findings, verdict, stage, summary)) => (*verdict, *stage, *summary, joined(findings)),
+        None => (Verdict::Accepted, Stage::Issue, "The policy gives this Pod a certificate.", String::new()),
+    };
+    let names = names.unwrap_or_default();
+    let findings = stops.into_iter().flat_map(|(findings, ..)| findings).chain(names.warnings.iter().cloned());
+    let findings = errors_first(findings.collect());
+
+    let state = request.state();
+    let stored = (state != State::Pending).then(|| Stored { state, username: None, conditions: request.conditions() });
+    let pod = PodFacts { denial, renews_early: names.lacks_service };
+    let (info, identity) = key
+        .ok()
+        .map(|PodKey { key, info, .. }| {
+            let subject = names.subject();
+            (info.with_names(&subject, &names.alt_names), Identity { subject, alt_names: names.alt_names, key })
+        })
+        .unzip();
+    Ok(Report {
+        verdict,
+        summary: if state == State::Issued { "This request has its certificate." } else { summary },
+        message,
+        stage,
+        ok: passes(&findings, options.strict),
+        findings,
+        request: info,
+        signer_name: Some(spec.signer_name.clone()).filter(|name| !name.is_empty()),
+        usages: spec.usages.clone(),
+        expiration_seconds: spec.expiration_seconds,
+        alternatives: Vec::new(),
+        name: spec.name.clone(),
+        requester: None,
+        state: Some(state),
+        source,
+        pod: Some(format!("{}/{}", request.metadata.namespace, request.spec.pod_name)),
+        facts: Box::new(Facts { verdict, spec, options, stored, needs_requester: false, identity, pod: Some(pod) }),
+    })
+}
+
+fn spec_of(PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest, options: &Options) -> Spec {
+    let own = options.policy.as_ref().and_then(|policy| policy.signer(&spec.signer_name)).cloned();
+    let own = own.filter(|signer| signer.pods.is_some());
+    Spec {
+        api: Some(Api::Stored),
+        name: Some(metadata.name.clone()).filter(|name| !name.is_empty()),
+        signer_name: spec.signer_name.clone(),
+        usages: own.iter().flat_map(|signer| &signer.pods).flat_map(|pods| pods.usages.clone()).collect(),
+        expiration_seconds: Some(spec.max_expiration_seconds.unwrap_or(USUAL_SECONDS)),
+        requester: None,
+        own,
+    }
+}
+
+/// A call that names a requester has its input from that user, who could have written any Pod into it.
+fn why_not_ours(request: &PodCertificateRequest, spec: &Spec, options: &Options) -> Option<Finding> {
+    let name = quoted(&spec.signer_name);
+    let stranger = options.named_requester().filter(|user| user.strip_prefix(NODE_PREFIX) != Some(request.node_name()));
+    let (code, message, help) = if !spec.is_served(options) {
+        let help = Help::option("signer", "name the request's signer in the call, or none");
+        (Code::SignerNotServed, format!("the request is for the signer {name}, which the call does not serve"), help)
+    } else if spec.own.is_none() {
+        let help = Help::option("policy", "give a policy in which this signer has the key pods");
+        (Code::SignerUnknown, format!("Kubernetes signs for no pod, and no policy says how {name} does"), help)
+    } else {
+        let message = format!("the call is for {}, but only its node asks for a pod", quoted(stranger?));
+        (
+            Code::RequesterMismatch,
+            message,
+            Help::option("requester", "name no requester for objects from an API server"),
+        )
+    };
+    Some(code.warning("spec.signerName", message, help))
+}
+
+fn joined(findings: &[Finding]) -> String {
+    Vec::from_iter(findings.iter().map(|finding| finding.message.as_str())).join("; ")
+}

@@ -1,0 +1,85 @@
+//! A pod's names. They come from the policy, the Pod and its Services, and never from the request.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::objects::{Pod, Service};
+use crate::report::{Code, Finding};
+use crate::rules::policy::{Kind, PodRules, Slot, Template};
+use crate::text::quoted;
+use crate::x509::{AltNames, Name};
+
+#[derive(Default)]
+pub(super) struct Names {
+    common_name: String,
+    pub(super) alt_names: AltNames,
+    /// Whether a Service that is made later would add a name.
+    pub(super) lacks_service: bool,
+    pub(super) warnings: Vec<Finding>,
+}
+
+impl Names {
+    /// `services` are those that select the Pod.
+    pub(super) fn derive(rules: &PodRules, pod: &Pod, services: &[&Service]) -> Self {
+        let has_domain = services.iter().any(|service| service.is_headless && service.name == pod.subdomain);
+        let mut names = Self::default();
+        let mut seen = BTreeSet::new();
+        for template in &rules.templates {
+            let each: Vec<&str> =
+                if template.has(Slot::Service) { services.iter().map(|one| &*one.name).collect() } else { [""].into() };
+            for service in each {
+                let value_of = |slot| match slot {
+                    Slot::Namespace => &pod.meta.namespace,
+                    Slot::ServiceAccount => &pod.service_account,
+                    Slot::Pod => &pod.meta.name,
+                    Slot::Node => &pod.node,
+                    Slot::Service => service,
+                    Slot::Hostname if has_domain => &pod.hostname,
+                    Slot::Subdomain if has_domain => &pod.subdomain,
+                    Slot::Hostname | Slot::Subdomain => "",
+                };
+                if let Some(name) =
+                    template.fill(value_of).filter(|name| seen.insert((template.kind as u8, name.clone())))
+                {
+                    names.add(template, name);
+                }
+            }
+        }
+
+        let lacks_domain = !pod.subdomain.is_empty() && !has_domain && rules.needs(&[Slot::Hostname, Slot::Subdomain]);
+        names.lacks_service = lacks_domain || services.is_empty() && rules.needs(&[Slot::Service]);
+        if names.lacks_service {
+            let which =
+                if lacks_domain { format!("headless Service {}", quoted(&pod.subdomain)) } else { "Service".into() };
+            names.warnings.push(Code::ServiceMissing.warning(
+                "subjectAltName.dnsNames",
+                format!("no {which} selects the Pod yet, so it is told to renew as early as the API allows"),
+                "create the Service, or give it beside the request",
+            ));
+        }
+        names
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.common_name.is_empty() && self.alt_names.is_empty()
+    }
+
+    pub(super) fn subject(&self) -> Name {
+        Name::new(&self.common_name, &[])
+    }
+
+    fn add(&mut self, template: &Template, name: Result<String, &str>) {
+        match (name, template.kind) {
+            (Ok(name), Kind::Dns) => self.alt_names.dns.push(name),
+            (Ok(name), Kind::Uri) => self.alt_names.uris.push(name),
+            (Ok(name), _) => self.common_name = name,
+            (Err(why), kind) => self.warnings.push(Code::NameWithheld.warning(
+                if kind == Kind::Subject { "subject.commonName" } else { "subjectAltName" },
+                format!("the template {} gives this Pod no name, since {why}", quoted(&template.text)),
+                "rename the Pod, its account or its Service, or change the template",
+            )),
+        }
+    }
+}

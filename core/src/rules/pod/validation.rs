@@ -1,0 +1,64 @@
+//! What the API server asks of a pod's request: `pkg/apis/certificates/validation/validation.go`.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::ops::RangeInclusive;
+
+use crate::crypto::{Curve, PublicKey};
+use crate::input::PodKey;
+use crate::objects::PodCertificateRequest;
+use crate::report::{Code, Finding};
+use crate::rules::names::{LONGEST_LABEL, is_lower_word, is_object_name, signer_name_fault};
+use crate::text::quoted;
+
+const VERSIONS: [&str; 3] = ["certificates.k8s.io/v1", "certificates.k8s.io/v1beta1", "certificates.k8s.io/v1alpha1"];
+const LIFETIMES: RangeInclusive<i64> = 3600..=7_862_400;
+const LONGEST_UID: usize = 128;
+const FETCH: &str = "give the request as the kubelet made it:\nkubectl get podcertificaterequests -n NAMESPACE -o yaml";
+
+/// What is wrong with the key, or with its proof.
+pub(super) fn of_key(key: Result<&PodKey, &String>) -> Option<Finding> {
+    let PodKey { key, info, field, .. } = match key {
+        Ok(key) => key,
+        Err(problem) => return Some(Code::RequestMalformed.error("spec", problem, FETCH)),
+    };
+    let unsupported = |message| Some(Code::KeyUnsupported.error("key", message, FETCH));
+    match key {
+        PublicKey::Rsa { .. } if ![3072, 4096].contains(&key.bits()) => {
+            unsupported("RSA keys must have modulus size 3072 or 4096")
+        }
+        PublicKey::Ecdsa { curve: Curve::P224, .. } => {
+            unsupported("elliptic public keys must use curve P256, P384, or P521")
+        }
+        _ if info.signature_valid => None,
+        _ => {
+            Some(Code::SignatureInvalid.error("signature", format!("the signature in {field} does not verify"), FETCH))
+        }
+    }
+}
+
+pub(super) fn of_fields(
+    PodCertificateRequest { api_version, metadata, spec, .. }: &PodCertificateRequest,
+) -> Vec<Finding> {
+    let is_namespace = is_lower_word(&metadata.namespace) && metadata.namespace.len() <= LONGEST_LABEL;
+    let has_lifetime = spec.max_expiration_seconds.is_none_or(|seconds| LIFETIMES.contains(&seconds));
+    let name = "must be a valid name";
+    let rules = [
+        ("metadata.namespace", is_namespace, name),
+        ("spec.signerName", signer_name_fault(&spec.signer_name).is_none(), "must be of the form example.com/name"),
+        ("spec.podName", is_object_name(&spec.pod_name), name),
+        ("spec.podUID", (1..=LONGEST_UID).contains(&spec.pod_uid.len()), "must have 1 to 128 bytes"),
+        ("spec.serviceAccountName", is_object_name(&spec.service_account_name), name),
+        ("spec.nodeName", is_object_name(&spec.node_name), name),
+        ("spec.maxExpirationSeconds", has_lifetime, "must be in the range [3600, 7862400]"),
+    ];
+    let broken = rules.into_iter().filter(|(_, holds, _)| !holds);
+    let mut findings: Vec<Finding> =
+        broken.map(|(field, _, rule)| Code::PodRequestInvalid.error(field, format!("{field} {rule}"), FETCH)).collect();
+    if !api_version.is_empty() && !VERSIONS.contains(&api_version.as_str()) {
+        let message = format!("no cluster has a pod's request with apiVersion {}", quoted(api_version));
+        findings.push(Code::ApiVersion.error("apiVersion", message, FETCH));
+    }
+    findings
+}

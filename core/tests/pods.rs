@@ -1,0 +1,191 @@
+//! Pods' requests: whose names a pod gets, and what is denied or left pending.
+
+use csrkit::{Decision, Options, Policy, Portable, Report, Signer, Verdict, inspect_certificate};
+use getrandom::SysRng;
+use proptest::prelude::*;
+use proptest::sample::select;
+use serde_json::{Value, json};
+
+use crate::common::*;
+
+const SIGNER: &str = "example.com/workload";
+const STORED: &str = include_str!("../../testdata/stored/v2/pods-policy.yaml");
+const EXAMPLE: &str = include_str!("../../examples/pod-request.yaml");
+
+/// A request, its Pod and its Service.
+fn objects() -> Value {
+    let stub = EXAMPLE.lines().find_map(|line| line.trim().strip_prefix("stubPKCS10Request: "));
+    let volume = json!({ "projected": { "sources": [{ "podCertificate": { "signerName": SIGNER } }] } });
+    json!([
+        {
+            "kind": "PodCertificateRequest",
+            "metadata": { "namespace": "shop", "name": "req" },
+            "spec": {
+                "signerName": SIGNER, "podName": "web-0", "podUID": "1", "serviceAccountName": "web",
+                "nodeName": "worker", "stubPKCS10Request": stub,
+            },
+        },
+        {
+            "kind": "Pod",
+            "metadata": { "namespace": "shop", "name": "web-0", "uid": "1", "labels": { "app": "web" } },
+            "spec": { "serviceAccountName": "web", "nodeName": "worker", "volumes": [volume] },
+        },
+        { "kind": "Service", "metadata": { "namespace": "shop", "name": "web" }, "spec": { "selector": { "app": "web" } } },
+    ])
+}
+
+fn with(changes: &[(&str, Value)]) -> Value {
+    let mut objects = objects();
+    for (path, value) in changes {
+        let (index, keys) = path.split_once('.').unwrap();
+        *keys.split('.').fold(&mut objects[index.parse::<usize>().unwrap()], |at, key| &mut at[key]) = value.clone();
+    }
+    objects
+}
+
+fn policy(rest: &str) -> Result<Policy, csrkit::InputError> {
+    Policy::read(format!("version: 1\nsigners:\n- {{name: {SIGNER}, {rest}}}").as_bytes())
+}
+
+fn judge(objects: &Value) -> Report {
+    check(objects.to_string(), &Options::new().policy(Policy::read(STORED.as_bytes()).unwrap()))
+}
+
+fn decide(objects: &Value) -> Decision {
+    let signer = Signer::new(load_ca("p256").0).policy(Policy::read(STORED.as_bytes()).unwrap());
+    signer.decide(&request(objects.to_string()), &Options::new(), now(), &mut SysRng, &Portable).unwrap()
+}
+
+#[test]
+fn the_stored_policy_gives_the_names_that_the_report_shows() {
+    let issued = decide(&objects()).into_unsigned().unwrap().sign(&load_ca("p256").1, &mut SysRng).unwrap();
+    let (held, shown) = (inspect_certificate(issued.certificate.pem.as_bytes()).unwrap(), issued.report.request.unwrap());
+    assert_eq!(held.dns_names, ["web.shop.svc", "web.shop.svc.cluster.local"]);
+    assert_eq!((&*held.subject, &held.uris[..]), ("CN=web-0", &["spiffe://example.com/ns/shop/sa/web".to_string()][..]));
+    assert_eq!((held.subject, held.dns_names, held.uris), (shown.subject, shown.dns_names, shown.uris));
+    assert_eq!([held.not_before, held.not_after].map(|time| time.unix() - now().unix()), [-120, 86_280]);
+}
+
+#[test]
+fn only_what_can_never_change_is_denied() {
+    let started = json!([{ "state": { "running": {} } }]);
+    let other_namespace = ["0", "1", "2"].map(|index| format!("{index}.metadata.namespace"));
+    let in_bank = other_namespace.iter().map(|path| (path.as_str(), json!("bank")));
+    for (changes, outcome, code) in [
+        (vec![("1.spec.nodeName", json!("other"))], "denied", "pod-mismatch"),
+        (vec![("1.spec.volumes", json!(null))], "denied", "pod-mismatch"),
+        (vec![("1.status.phase", json!("Failed"))], "denied", "pod-ended"),
+        (vec![("0.spec.unverifiedUserAnnotations", json!({ "a.b/c": "" }))], "denied", "annotation-unknown"),
+        (in_bank.clone().collect(), "denied", "policy-service-account"),
+        (in_bank.chain([("1.status.initContainerStatuses", started)]).collect(), "pending", "policy-service-account"),
+        (vec![("1.spec.nodeName", json!(""))], "pending", "pod-missing"),
+        (vec![("1.metadata.uid", json!("2"))], "pending", "pod-missing"),
+        (vec![("1.metadata.namespace", json!("bank"))], "pending", "pod-missing"),
+        (vec![("0.spec.maxExpirationSeconds", json!(3599))], "pending", "pod-request-invalid"),
+        (vec![("0.spec.pkixPublicKey", json!("AA=="))], "pending", "request-malformed"),
+        (vec![("0.spec.signerName", json!("example.com/other"))], "left", "signer-unknown"),
+        (vec![("0.status.conditions", json!([{ "type": "Issued" }]))], "left", "not-waiting"),
+    ] {
+        let (found, refused) = match decide(&with(&changes)) {
+            Decision::Fail(refused, condition) if condition.r#type == "Denied" => ("denied", refused),
+            Decision::Refuse(refused) => ("pending", refused),
+            Decision::Leave(refused) => ("left", refused),
+            other => panic!("{changes:?}: {other:?}"),
+        };
+        assert_eq!((found, codes(refused.report())), (outcome, vec![code]), "{changes:?}");
+    }
+}
+
+#[test]
+fn a_proof_must_verify() {
+    let mut stub = unbase64(objects()[0]["spec"]["stubPKCS10Request"].as_str().unwrap());
+    *stub.last_mut().unwrap() ^= 1;
+    let key = base64(load_ca("p256").0.public_key().to_der());
+    let proof = base64(shell(&testdata("conformance"), "openssl dgst -sha256 -sign ca/p256.key", b"1"));
+    let bare = [("0.spec.stubPKCS10Request", json!(null)), ("0.spec.pkixPublicKey", json!(key)), ("0.spec.proofOfPossession", json!(proof))];
+    assert_eq!(judge(&with(&bare)).verdict, Verdict::Accepted);
+    let for_another = [&bare[..], &[("0.spec.podUID", json!("2")), ("1.metadata.uid", json!("2"))]].concat();
+    for changes in [for_another, vec![("0.spec.stubPKCS10Request", json!(base64(stub)))]] {
+        let report = judge(&with(&changes));
+        assert_eq!((report.verdict, codes(&report)), (Verdict::Invalid, vec!["signature-invalid"]));
+    }
+}
+
+#[test]
+fn a_signer_for_pods_alone_issues_for_no_other_request() {
+    let options = Options::new().signer(SIGNER).policy(Policy::read(STORED.as_bytes()).unwrap());
+    let report = check(new_request("-subj / -addext subjectAltName=DNS:web.shop.svc"), &options);
+    assert_eq!((report.verdict, report.findings[0].code), (Verdict::Failed, "policy-pods-only"));
+}
+
+#[test]
+fn a_policy_that_could_give_a_wrong_certificate_is_refused() {
+    let both = "usages: {required: [server auth, client auth]}";
+    for (signer, pods, complaint) in [
+        (both, "uris: ['spiffe://example.com']", "no SPIFFE ID"),
+        (both, "uris: ['spiffe://Example.com/a']", "no SPIFFE ID"),
+        (both, "uris: ['spiffe://a/{service}']", "exactly one"),
+        (both, "uris: ['spiffe://a/b', 'https://a/b']", "no other URI"),
+        ("usages: {required: [server auth]}", "uris: ['spiffe://a/b']", "both server auth and client auth"),
+        ("usages: {required: [digital signature]}", "commonName: a", "every purpose"),
+        ("usages: {required: [server auth]}, maxDuration: 30m", "commonName: a", "under an hour"),
+        (both, "dnsNames: ['*.{namespace}.svc']", "has a *"),
+        (both, "dnsNames: ['{pod}-{namespace}.example.com']", "two namespaces"),
+        (both, "dnsNames: ['{username}.example.com']", "placeholder other than"),
+        (both, "commonName: 'system:node:{node}'", "spelt out"),
+        (both, "commonName: '{service}'", "one common name"),
+        (both, "dnsNames: []", "no name"),
+    ] {
+        let error = policy(&format!("{signer}, pods: {{serviceAccounts: ['*:*'], {pods}}}")).unwrap_err().to_string();
+        assert!(error.contains(complaint) && error.contains("line 3"), "{pods}: {error}");
+    }
+}
+
+/// Words that would matter in a host name, alone and joined by dots.
+fn tricky(most_labels: usize) -> impl Strategy<Value = String> {
+    let word = select(&["kubernetes", "default", "svc", "bank", "shop", "cluster", "local", "web", "a-b"][..]);
+    prop::collection::vec(word, 1..=most_labels).prop_map(|labels| labels.join("."))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1500, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_name_or_label_of_a_pod_reaches_into_another_namespace_or_to_the_api_server(
+        [namespace, label, selected] in [tricky(1), tricky(1), tricky(1)],
+        [pod, account, node] in [tricky(4), tricky(4), tricky(4)],
+        [service, hostname] in [tricky(2), tricky(2)],
+        service_namespace in prop::option::of(tricky(1)),
+    ) {
+        let hosts = "'{pod}', '{node}', '{serviceAccount}.{namespace}', '{service}.{namespace}', '{service}.{namespace}.svc', \
+            '{pod}.{namespace}.svc.cluster.local', '{hostname}.{subdomain}.{namespace}', '{hostname}.{subdomain}.svc'";
+        let pods = format!(
+            "serviceAccounts: ['*:*'], commonName: '{{pod}}', dnsNames: [{hosts}], \
+             uris: ['spiffe://example.com/ns/{{namespace}}/sa/{{serviceAccount}}']"
+        );
+        let policy = policy(&format!("usages: {{required: [server auth, client auth]}}, pods: {{{pods}}}")).unwrap();
+        let service_namespace = service_namespace.unwrap_or(namespace.clone());
+        let changes = [
+            ("0.metadata.namespace", &namespace), ("1.metadata.namespace", &namespace),
+            ("0.spec.podName", &pod), ("1.metadata.name", &pod),
+            ("0.spec.serviceAccountName", &account), ("1.spec.serviceAccountName", &account),
+            ("0.spec.nodeName", &node), ("1.spec.nodeName", &node),
+            ("1.metadata.labels.app", &label), ("1.spec.hostname", &hostname), ("1.spec.subdomain", &service),
+            ("2.metadata.namespace", &service_namespace), ("2.metadata.name", &service),
+            ("2.spec.selector.app", &selected), ("2.spec.clusterIP", &"None".into()),
+        ];
+        let objects = with(&changes.map(|(path, value)| (path, json!(value))));
+        let names = check(objects.to_string(), &Options::new().policy(policy)).request.unwrap();
+
+        prop_assert_eq!(names.uris, [format!("spiffe://example.com/ns/{namespace}/sa/{account}")]);
+        let is_selected = label == selected && service_namespace == namespace;
+        for name in names.dns_names.iter().chain([&names.common_name]) {
+            let short = name.trim_end_matches(".cluster.local");
+            prop_assert!(!["kubernetes", "kubernetes.default", "kubernetes.default.svc"].contains(&short), "{}", name);
+            if let Some(in_zone) = short.strip_suffix(".svc") {
+                prop_assert_eq!(in_zone.rsplit('.').next(), Some(&*namespace), "{}", name);
+            }
+            prop_assert!(is_selected || *name == node || *name != format!("{service}.{namespace}.svc"), "{}", name);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: csrkit-trust-publishing
+rules:
+  - apiGroups: [certificates.k8s.io]
+    resources: [signers]
+    # Each signer of the policy.
+    resourceNames: [example.com/webhook]
+    verbs: [attest]
+  - apiGroups: [certificates.k8s.io]
+    resources: [clustertrustbundles]
+    verbs: [list, watch, create, patch]
+  # RBAC cannot limit these to the objects that have the label.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list, watch, patch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list, watch, patch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: csrkit-trust-publishing
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: csrkit-trust-publishing
+subjects:
+  - kind: ServiceAccount
+    name: csrkit-controller
+    namespace: kube-system
