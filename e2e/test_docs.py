@@ -46,7 +46,7 @@ def test_the_examples_print_what_the_page_says(page, binary, tmp_path):
 
 
 def test_the_commands_that_are_not_run_have_only_real_flags(csrkit):
-    commands = re.findall(r"\bcsrkit (?!- )([^|>\n]*)", "".join(blocks("sh")).replace("\\\n", ""))
+    commands = re.findall(r"(?<![\w/=])csrkit (?!- )([^|>\n]*)", "".join(blocks("sh")).replace("\\\n", ""))
     assert commands
     for command in commands:
         # The arguments before --help are parsed, and nothing is done.
@@ -54,9 +54,10 @@ def test_the_commands_that_are_not_run_have_only_real_flags(csrkit):
 
 
 def test_the_policies_load(csrkit, tmp_path):
-    assert blocks("yaml")
+    policies = [text for text in blocks("yaml") if not text.startswith("volumes:")]
+    assert policies
     policy = tmp_path / "policy.yaml"
-    for text in blocks("yaml"):
+    for text in policies:
         policy.write_text(text)
         csrkit("check", ROOT / "examples/kubelet-serving.yaml", "--policy", policy)
 

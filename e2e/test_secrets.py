@@ -56,6 +56,12 @@ OFFLINE = [
         "pki renew",
         "@kubernetes --config=@kubeadm.yaml --dry-run --ca-dir=@kubernetes --ca-key-password-file=@password",
     ),
+    (
+        "pki rotate",
+        "@kubernetes start --config=@kubeadm.yaml --dry-run --ca=ca --ca-dir=@next "
+        "--ca-key-password-file=@password",
+    ),
+    ("ca rotate", "@own start --dry-run --ca-dir=@next --key-password-file=@password"),
     ("verify", "@admin.conf --for=client --ca-cert=@ca.crt --crl=@list.crl"),
     ("revoke", f"@admin.conf --crl=@list.crl {CA}"),
     ("bundle", "@ca.crt --without=@etcd-ca.crt --out=@new"),
@@ -106,6 +112,8 @@ def files(tmp_path, run):
     shutil.copy(ROOT / "examples/user.csr", tmp_path / "request.csr")
     (tmp_path / "password").write_text(f"{PASSWORD}\n")
     (tmp_path / "kubeadm.yaml").write_text(KUBEADM_CONFIG)
+    for name in ("own", "next"):
+        run("ca", "new", f"--cn={name}", f"--out={name}")
     run("revoke", "--ca-cert=ca.crt", "--ca-key=ca.key", "--crl=list.crl")
     for path in tmp_path.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)

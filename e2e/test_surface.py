@@ -20,6 +20,8 @@ JSON_SAMPLES = {
     "check": [REQUESTS],
     "sign": [f"{REQUESTS} --signer=kubelet-serving {CA}", f"examples/kubelet-serving.yaml {CA}"],
     "pki check": [f"{STORED}/kubernetes --warn=400d"],
+    "pki rotate": [f"{STORED}/kubernetes start --dry-run"],
+    "ca rotate": [f"testdata/stored/v2/rotation {step}" for step in ("", "finish --dry-run")],
     "verify": [f"{PKI}/etcd/peer.crt --ca-cert={PKI}/etcd/ca.crt --for=peer"],
 }
 

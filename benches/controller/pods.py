@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 
 import csrkit
+
 from e2e.controller.replica import eventually, own_signer_flags
 from e2e.harness import ControlPlane, Json, KeyPair, Server
 from e2e.harness.control_plane import POD_CERTIFICATES

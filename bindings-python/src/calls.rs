@@ -26,6 +26,7 @@ macro_rules! export {
 
 export! {
     bundle(files, options);
+    ca_rotate(folder, options);
     contains_private_key(data);
     create_ca(common_name, key, options);
     describe_duration(duration);
@@ -42,6 +43,7 @@ export! {
     pki_check(folder, options);
     pki_init(folder, options);
     pki_renew(folder, options);
+    pki_rotate(folder, options);
     pki_sign(folder, cas, options);
     printable(text);
     renewal_time(cert, options);

@@ -204,3 +204,22 @@ def test_our_own_secret_is_read_back_beside_a_damaged_one():
     certificate, unreadable = csrkit.inspect_contents(csrkit.to_secret(CA, CA_KEY, "ca") + damaged)
     assert certificate.place == "Secret ca, tls.crt"
     assert unreadable == csrkit.Unreadable("Secret, tls.crt: it holds no certificate")
+
+
+def test_a_ca_is_replaced_in_three_steps():
+    plan = csrkit.pki_init({}, node="cp-1", advertise_address="10.0.0.10")
+    kubeadm = {file.path: file.content for file in plan.files}
+    own = {name: kubeadm[f"pki/{name}"] for name in ("ca.crt", "ca.key")}
+    for rotate, folder, path in [
+        (csrkit.pki_rotate, kubeadm, "pki/ca.crt"),
+        (csrkit.ca_rotate, own, "ca.crt"),
+    ]:
+        old = folder[path]
+        for step in ["start", "switch", "finish"]:
+            lifetime = timedelta(days=400) if step == "start" else None
+            plan = rotate(folder, step=step, assume_renewed=step == "finish", ca_duration=lifetime)
+            folder.update({file.path: file.content for file in plan.files})
+            for removed in plan.remove:
+                del folder[removed]
+            assert (old in folder[path], plan.rotations[0].step) == (step != "finish", step)
+            assert plan.instructions

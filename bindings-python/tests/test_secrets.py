@@ -139,6 +139,11 @@ CALLS = [
             **ISSUING,
         },
     ),
+    (csrkit.pki_rotate, {"folder": CAS, "step": "start", "ca": "ca", "key_type": "p256", **ISSUING}),
+    (
+        csrkit.ca_rotate,
+        {"folder": {"ca.crt": CA_PEM, "ca.key": CA_KEY}, "step": "start", "key_type": "p256", **ISSUING},
+    ),
     (csrkit.renewal_time, {"cert": CA_PEM}),
     (
         csrkit.revoke,

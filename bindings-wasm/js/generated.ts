@@ -159,7 +159,9 @@ export type FindingCode =
   | "ca-unsignable"
   | "ca-withdrawn"
   | "key-created"
-  | "ca-external";
+  | "ca-external"
+  | "ca-in-use"
+  | "rotation-interrupted";
 
 /** How much a finding matters. */
 export type Severity = "error" | "warning";
@@ -195,6 +197,9 @@ export type State = "pending" | "approved" | "denied" | "failed" | "issued";
 
 /** What a folder is taken for, by the files that it has. */
 export type NodeRole = "control-plane" | "worker" | "etcd";
+
+/** A step in replacing a CA. */
+export type RotationStep = "start" | "switch" | "finish";
 
 /** What a certificate is presented as. */
 export type Purpose = "client" | "server" | "peer";
@@ -354,6 +359,16 @@ export interface Certificate {
   beginRefreshAt: string | null;
 }
 
+/** One thing to do. */
+export interface Instruction {
+  /** A stable name, such as `restart` or `cluster-info`. */
+  code: string;
+  /** What to do. */
+  text: string;
+  /** What to type. A path in them starts with `/etc/kubernetes`. */
+  commands: string[];
+}
+
 /** One context of a kubeconfig. It never holds a key or a token. */
 export interface KubeconfigInfo {
   /** The context's name. */
@@ -490,6 +505,28 @@ export interface NewRequest {
   report: Report;
 }
 
+/** Where the replacing of one CA stands. */
+export interface Rotation {
+  /** The CA's name. */
+  ca: string;
+  /** The last step that was begun, if any. */
+  step: RotationStep | null;
+  /** False if that step was interrupted. */
+  isComplete: boolean;
+  /** Whether what was interrupted is the undoing of `start`. */
+  isUndoing: boolean;
+  /** The step to take now. There is none after `finish`. */
+  next: RotationStep | null;
+  /** The CA that is replaced. */
+  old: CertificateInfo | null;
+  /** The one that takes its place. */
+  new: CertificateInfo | null;
+  /** The paths whose certificate is from the old CA, and has not expired. */
+  onOldCa: string[];
+  /** After `switch`, until when a certificate of the old CA may be in use outside the folder. */
+  inUseUntil: string | null;
+}
+
 /** The state of a folder. */
 export interface PkiAudit {
   /** The kind of machine whose files were looked for. */
@@ -500,6 +537,8 @@ export interface PkiAudit {
   findings: Finding[];
   /** Whether no finding is an error. A strict call takes warnings for errors too. */
   ok: boolean;
+  /** Those that are under way. */
+  rotations: Rotation[];
 }
 
 /** Questions for a SubjectAccessReview, one for each verb, and the binding that makes the answer yes. */
@@ -534,6 +573,12 @@ export interface PkiPlan {
   restart: string[];
   /** What the cluster must allow before anything is written, or a new identity is locked out. */
   access: RequiredAccess[];
+  /** The paths to delete, in this order, once the files are written. */
+  remove: string[];
+  /** What a person must do after a change to a CA, in this order. */
+  instructions: Instruction[];
+  /** For a rotation, where each CA then stands. */
+  rotations: Rotation[];
 }
 
 /** One revoked certificate. */
@@ -810,20 +855,31 @@ export interface PkiInitOptions {
 export interface PkiRenewOptions {
   /** The folder with the CAs' keys, if they are not in this one. */
   cas?: PkiFolder | undefined;
+  /** kubeadm's configuration, whose names are added. If its address is new, the kubeconfigs move there. */
+  config?: Content | undefined;
+  /** More DNS names, for each renewed certificate that is a server's. */
+  dnsNames?: readonly string[] | undefined;
   /** Leave `system:masters` to `super-admin.conf`. */
   dropMasters?: boolean | undefined;
-  /** The lifetime, if not 365 days. */
+  /** The lifetime, if not 365 days. If only CAs are named, it is theirs, if not ten years. */
   durationSeconds?: number | undefined;
+  /** More IP addresses, likewise. */
+  ipAddresses?: readonly string[] | undefined;
   /** The type of the new keys, if not that of the old. */
   keyType?: KeyType | undefined;
   /** When `system:masters` is dropped, the release whose subjects to move to. */
   kubernetesVersion?: string | undefined;
-  /** kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`, it is all that are there. */
+  /**
+   * kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`, it is all that are there. `ca`,
+   * `etcd-ca` and `front-proxy-ca` are extended with their old keys, and only if they are named.
+   */
   names?: readonly string[] | undefined;
   /** In place of the clock. */
   now?: Date | string | undefined;
   /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
   password?: Content | undefined;
+  /** The API server's new URL, for the renewed kubeconfigs. Its host is added to the API server's names. */
+  server?: string | undefined;
 }
 
 /** The options of a call that issues a folder's certificates. */
@@ -890,6 +946,34 @@ export interface RevokeOptions {
   publicKey?: Content | undefined;
   /** Serial numbers in hex. Their entries stay for good. */
   serials?: readonly string[] | undefined;
+}
+
+/** The options of a call that issues a folder's certificates. */
+export interface RotateOptions {
+  /** Withdraw a CA although the folder cannot show that others have stopped using it. */
+  assumeRenewed?: boolean | undefined;
+  /** `ca`, `etcd-ca` or `front-proxy-ca`, if not all that the folder has. */
+  ca?: string | undefined;
+  /** A new CA's lifetime, if not ten years. */
+  caDurationSeconds?: number | undefined;
+  /** The folder that has the new CA, or the key that must sign. */
+  cas?: PkiFolder | undefined;
+  /** That of the certificates that are issued again, if not 365 days. */
+  durationSeconds?: number | undefined;
+  /** Withdraw it whoever is locked out, as for a leaked key. */
+  force?: boolean | undefined;
+  /** The type of a new CA's key, if not that of the old. */
+  keyType?: KeyType | undefined;
+  /** The longest lifetime that the CA has granted outside the folder, if not 365 days. */
+  maxDurationSeconds?: number | undefined;
+  /** In place of the clock. */
+  now?: Date | string | undefined;
+  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  password?: Content | undefined;
+  /** Without one, nothing is planned. */
+  step?: RotationStep | undefined;
+  /** Take the step back. */
+  undo?: boolean | undefined;
 }
 
 /** For a Secret. */

@@ -8,6 +8,7 @@ import type {
   PkiPlan,
   PkiRenewOptions,
   PkiSignOptions,
+  RotateOptions,
 } from "./generated.js";
 import type { PkiFolder } from "./types.js";
 import { invoke } from "./values.js";
@@ -30,6 +31,16 @@ export function pkiCheck(folder: PkiFolder, options?: PkiCheckOptions): PkiAudit
 /** New keys and certificates with the old names. Write nothing until the cluster allows the plan's `access`. */
 export function pkiRenew(folder: PkiFolder, options?: PkiRenewOptions): PkiPlan {
   return withHiddenKeys(invoke(core.pki_renew, folder, options));
+}
+
+/** One `step` of replacing kubeadm's CAs, or where that stands. Write the plan's `files` in order, and then delete its `remove`. */
+export function pkiRotate(folder: PkiFolder, options?: RotateOptions): PkiPlan {
+  return withHiddenKeys(invoke(core.pki_rotate, folder, options));
+}
+
+/** The same for a CA's own folder, with `ca.crt` and `ca.key`. */
+export function caRotate(folder: PkiFolder, options?: RotateOptions): PkiPlan {
+  return withHiddenKeys(invoke(core.ca_rotate, folder, options));
 }
 
 /** Keeps the keys out of Node's and Deno's `console.log`. The data stays plain, so that it can leave a worker. */

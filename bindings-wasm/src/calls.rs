@@ -19,6 +19,7 @@ macro_rules! export {
 
 export! {
     bundle(files, options);
+    ca_rotate(folder, options);
     contains_private_key(data);
     create_ca(commonName, key, options);
     describe_duration(seconds);
@@ -35,6 +36,7 @@ export! {
     pki_check(folder, options);
     pki_init(folder, options);
     pki_renew(folder, options);
+    pki_rotate(folder, options);
     pki_sign(folder, cas, options);
     printable(text);
     renewal_time(certificate, options);

@@ -220,3 +220,22 @@ test("real results fit the declared types", () => {
   const source = project.write("pki.ts", ['import type * as csrkit from "csrkit";', ...lines].join("\n"));
   assert.equal(project.run(tool("tsc"), "--strict", "--noEmit", "--module", "node16", "--lib", "es2022", source), "");
 });
+
+test("a CA is replaced in three steps, in kubeadm's folder and in its own", () => {
+  const apply = (folder, { files, remove }) => {
+    const written = { ...folder, ...Object.fromEntries(files.map(({ path, content }) => [path, content])) };
+    return Object.fromEntries(Object.entries(written).filter(([path]) => !remove.includes(path)));
+  };
+  const kubeadm = apply({}, csrkit.pkiInit({}, { node: "cp-1", advertiseAddress: "10.0.0.10" }));
+  const own = { "ca.crt": kubeadm["pki/ca.crt"], "ca.key": kubeadm["pki/ca.key"] };
+  for (const [rotate, before, path] of [
+    [csrkit.pkiRotate, kubeadm, "pki/ca.crt"],
+    [csrkit.caRotate, own, "ca.crt"],
+  ]) {
+    const switched = ["start", "switch"].reduce((folder, step) => apply(folder, rotate(folder, { step })), before);
+    const refused = rotate(switched, { step: "finish" });
+    assert.deepEqual([refused.files, refused.findings[0].code, refused.rotations[0].next], [[], "ca-in-use", "finish"]);
+    const after = apply(switched, rotate(switched, { step: "finish", assumeRenewed: true }));
+    assert.equal(after[path] + before[path], switched[path]);
+  }
+});

@@ -142,7 +142,10 @@ test("a kubelet's serving request must match its Node, and no other", () => {
 test("a pod's request is judged and signed with its Pod and Services beside it", async () => {
   const [objects, policy] = ["pod-request.yaml", "policies/workloads.yaml"].map((name) => repoText(`examples/${name}`));
   const report = check(objects, { policy });
-  assert.deepEqual([report.verdict, report.pod, report.request.dnsNames[0]], ["accepted", "shop/web-0", "web.shop.svc"]);
+  assert.deepEqual(
+    [report.verdict, report.pod, report.request.dnsNames[0]],
+    ["accepted", "shop/web-0", "web.shop.svc"],
+  );
   const ca = await Authority.throwaway({ policy });
   const { status } = await ca.signManifest(objects);
   assert.equal(Date.parse(status.beginRefreshAt) - Date.parse(status.notBefore), 12 * 3_600_000);

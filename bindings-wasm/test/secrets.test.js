@@ -163,6 +163,8 @@ const CALLS = [
     { "pki/ca.crt": cert, "admin.conf": admin },
     { names: ["admin.conf"], keyType: "p256", dropMasters: true, kubernetesVersion: "1.34", cas, ...issuing },
   ],
+  ["pkiRotate", { "pki/ca.crt": cert, "pki/ca.key": key }, { step: "start", ca: "ca", keyType: "p256", ...issuing }],
+  ["caRotate", { "ca.crt": cert, "ca.key": key }, { step: "start", ...issuing }],
   ["pkiSign", csrs, cas, issuing],
   ["renewalTime", cert, { received: now }],
   ["revoke", cert, key, { certificates: [admin], serials: ["ab"], crl, ...issuing }],

@@ -117,8 +117,9 @@ impl Inputs {
         let may_hold_workloads = requests
             .as_ref()
             .map_or_else(is_something_else, |found| found.skipped() > 0 || found.iter().any(Request::is_for_pod));
-        let workloads = (sought == Sought::Requests && may_hold_workloads).then(|| read_workloads(&bytes).ok());
-        let workloads = Vec::from_iter(workloads.flatten().filter(|found| !found.is_empty()));
+        let workloads =
+            (sought == Sought::Requests && may_hold_workloads).then(|| read_workloads(&bytes).in_file(&name));
+        let workloads = Vec::from_iter(workloads.filter(|found| !found.is_empty()));
         let of_requests = match requests {
             Ok(requests) => Self {
                 skipped: requests.skipped(),

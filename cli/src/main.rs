@@ -20,10 +20,6 @@ use csrkit_cluster::NoCertificate;
 use error::CommandResult;
 use output::{Output, Status};
 
-/// The system's allocator took a sixth of the controller's time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let mut output = Output::new();
     // Any error about such an argument would repeat it.
@@ -62,6 +58,7 @@ fn run(Cli { command, now }: Cli, output: &mut Output) -> CommandResult {
         Command::Approve(args) => commands::approve::run(&args, output),
         Command::Ca(CaCommand::New(args)) => commands::ca::new(&args, time()?, output),
         Command::Ca(CaCommand::Request(args)) => commands::ca::request(&args, output),
+        Command::Ca(CaCommand::Rotate(args)) => commands::pki::rotate_ca(&args, time()?, output),
         Command::Request(args) => commands::request::run(&args, output),
         Command::Kubeconfig(args) => commands::kubeconfig::run(&args, time()?, output),
         Command::Rotate(args) => commands::rotate::run(&args, output),

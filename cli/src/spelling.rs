@@ -5,8 +5,10 @@ use std::sync::OnceLock;
 use csrkit::{Finding, Remedy};
 
 /// The flags that are not simply their option's name with dashes.
-const OTHER_NAMES: [(&str, &str); 12] = [
+const OTHER_NAMES: [(&str, &str); 14] = [
+    ("caDurationSeconds", "ca-duration"),
     ("cas", "ca-dir"),
+    ("dnsNames", "dns"),
     ("durationSeconds", "duration"),
     ("expirationSeconds", "duration"),
     ("maxDurationSeconds", "max-duration"),

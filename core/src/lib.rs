@@ -97,8 +97,8 @@ pub use input::{
 };
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
-    AuditedCertificate, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder, PkiInitOptions,
-    PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess,
+    AuditedCertificate, Instruction, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder,
+    PkiInitOptions, PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess, RotateOptions, Rotation, RotationStep,
 };
 pub use rand_core;
 pub use release::KubernetesVersion;

@@ -170,9 +170,12 @@ fn a_new_ca_has_a_name_and_a_lifetime_and_starts_early() {
     let held = csrkit::inspect_certificate(ca.certificate_pem().as_bytes()).unwrap();
     assert_eq!([held.not_before, held.not_after].map(|time| time.unix() - now().unix()), [-300, 3650 * 86_400]);
 
-    let below = |name, own_key| ca.create_intermediate(own_key, name, None, key.public_key(), now(), &mut SysRng);
     let other_key = load_ca("p384").1;
-    assert!(below("b", &key).is_ok() && below("a", &key).is_err() && below("b", &other_key).is_err());
+    let below = |name, own_key, public| ca.create_intermediate(own_key, name, None, public, now(), &mut SysRng);
+    assert!(below("b", &key, other_key.public_key()).is_ok());
+    assert!(below("a", &key, other_key.public_key()).is_err());
+    assert!(below("b", &key, key.public_key()).is_err());
+    assert!(below("b", &other_key, other_key.public_key()).is_err());
 }
 
 #[test]

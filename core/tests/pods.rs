@@ -59,9 +59,13 @@ fn decide(objects: &Value) -> Decision {
 #[test]
 fn the_stored_policy_gives_the_names_that_the_report_shows() {
     let issued = decide(&objects()).into_unsigned().unwrap().sign(&load_ca("p256").1, &mut SysRng).unwrap();
-    let (held, shown) = (inspect_certificate(issued.certificate.pem.as_bytes()).unwrap(), issued.report.request.unwrap());
+    let (held, shown) =
+        (inspect_certificate(issued.certificate.pem.as_bytes()).unwrap(), issued.report.request.unwrap());
     assert_eq!(held.dns_names, ["web.shop.svc", "web.shop.svc.cluster.local"]);
-    assert_eq!((&*held.subject, &held.uris[..]), ("CN=web-0", &["spiffe://example.com/ns/shop/sa/web".to_string()][..]));
+    assert_eq!(
+        (&*held.subject, &held.uris[..]),
+        ("CN=web-0", &["spiffe://example.com/ns/shop/sa/web".to_string()][..])
+    );
     assert_eq!((held.subject, held.dns_names, held.uris), (shown.subject, shown.dns_names, shown.uris));
     assert_eq!([held.not_before, held.not_after].map(|time| time.unix() - now().unix()), [-120, 86_280]);
 }
@@ -102,7 +106,11 @@ fn a_proof_must_verify() {
     *stub.last_mut().unwrap() ^= 1;
     let key = base64(load_ca("p256").0.public_key().to_der());
     let proof = base64(shell(&testdata("conformance"), "openssl dgst -sha256 -sign ca/p256.key", b"1"));
-    let bare = [("0.spec.stubPKCS10Request", json!(null)), ("0.spec.pkixPublicKey", json!(key)), ("0.spec.proofOfPossession", json!(proof))];
+    let bare = [
+        ("0.spec.stubPKCS10Request", json!(null)),
+        ("0.spec.pkixPublicKey", json!(key)),
+        ("0.spec.proofOfPossession", json!(proof)),
+    ];
     assert_eq!(judge(&with(&bare)).verdict, Verdict::Accepted);
     let for_another = [&bare[..], &[("0.spec.podUID", json!("2")), ("1.metadata.uid", json!("2"))]].concat();
     for changes in [for_another, vec![("0.spec.stubPKCS10Request", json!(base64(stub)))]] {
@@ -180,7 +188,7 @@ proptest! {
         prop_assert_eq!(names.uris, [format!("spiffe://example.com/ns/{namespace}/sa/{account}")]);
         let is_selected = label == selected && service_namespace == namespace;
         for name in names.dns_names.iter().chain([&names.common_name]) {
-            let short = name.trim_end_matches(".cluster.local");
+            let short = name.strip_suffix(".cluster.local").filter(|short| short.ends_with(".svc")).unwrap_or(name);
             prop_assert!(!["kubernetes", "kubernetes.default", "kubernetes.default.svc"].contains(&short), "{}", name);
             if let Some(in_zone) = short.strip_suffix(".svc") {
                 prop_assert_eq!(in_zone.rsplit('.').next(), Some(&*namespace), "{}", name);
@@ -188,4 +196,22 @@ proptest! {
             prop_assert!(is_selected || *name == node || *name != format!("{service}.{namespace}.svc"), "{}", name);
         }
     }
+}
+
+#[test]
+fn no_template_gives_the_name_of_a_service_that_selects_other_pods() {
+    let pods =
+        "pods: {serviceAccounts: ['*:*'], dnsNames: ['{pod}.{namespace}.svc', '{serviceAccount}.{namespace}.svc']}";
+    let options = Options::new().policy(policy(&format!("usages: {{required: [server auth]}}, {pods}")).unwrap());
+    let report = check(with(&[("2.spec.selector.app", json!("db"))]).to_string(), &options);
+    assert_eq!(codes(&report), ["name-withheld"]);
+    assert_eq!(report.request.unwrap().dns_names, ["web-0.shop.svc"]);
+}
+
+#[test]
+fn copies_that_differ_are_an_error_and_an_issued_request_outlives_its_pod() {
+    let ended = with(&[("1.status.phase", json!("Succeeded")), ("0.status.conditions", json!([{ "type": "Issued" }]))]);
+    assert!(judge(&ended).ok);
+    let twice = json!([objects()[0], ended[1], objects()[1]]).to_string();
+    assert!(request(twice).check(&Options::new(), &Portable).unwrap_err().to_string().contains("copies differ"));
 }

@@ -137,10 +137,11 @@ def test_a_missing_right_is_named_and_leaves_the_request_pending(
     assert once.returncode == 2
     assert f'resource "{resource}"' in once.stderr
 
-    start(WIDE_RANGE, installation=installation)
+    replica = start(WIDE_RANGE, installation=installation, ready=False)
     assert f'resource "{resource}"' in requests.await_left_pending(name)
     cluster.api.call("PUT", path, role | {"rules": rules})
     requests.await_condition(name, "Approved")
+    replica.await_ready()
 
 
 def test_the_api_servers_certificate_is_read_through_the_proxy(

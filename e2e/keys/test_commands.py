@@ -307,3 +307,21 @@ def test_a_token_in_the_place_of_its_file_is_not_shown(run):
     assert (
         "MADEUP" not in run("ca", "request", "--cn=a", key, status=2, VAULT_ADDR="http://127.0.0.1:1").stderr
     )
+
+
+def test_a_ca_in_vault_is_rotated_to_its_keys_next_version(run, vault, tmp_path):
+    key = f"hashivault://{(name := vault.new_key())}"
+    run("ca", "new", "--cn=outside", "--out=ca", f"--key={key}")
+    assert "old one's key" in run("ca", "rotate", "ca", "start", f"--key={key}", status=2).stderr
+    vault.call(f"transit/keys/{name}/rotate")
+    for step, signer in [
+        (["start", f"--key={key}"], 0),
+        (["switch"], 1),
+        (["finish", "--assume-renewed"], 1),
+    ]:
+        run("ca", "rotate", "ca", *step)
+        if step[0] == "start":
+            cas = x509.load_pem_x509_certificates((tmp_path / "ca/ca.crt").read_bytes())
+        leaf = x509.load_pem_x509_certificate(run("sign", *USER, *signing(key)).stdout.encode())
+        leaf.verify_directly_issued_by(cas[signer])
+    assert list(tmp_path.glob("ca/**/*.key")) == []

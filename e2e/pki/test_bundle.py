@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from cryptography import x509
 
-from ..harness.manual import ROOT
 from ..harness import wait_until
+from ..harness.manual import ROOT
 from .folder import CA, THEN
 from .forge import EXPIRED, Ca, concatenate, in_days
 

@@ -102,7 +102,7 @@ def test_a_dry_run_writes_nothing(run, new_folder):
     assert "etcd/healthcheck-client" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["ca", "api-server"])
+@pytest.mark.parametrize("name", ["sa", "api-server"])
 def test_a_name_that_is_not_kubeadms_changes_nothing(run, new_folder, name):
     folder = new_folder()
     before = folder.contents()

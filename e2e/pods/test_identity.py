@@ -14,8 +14,8 @@ from ..harness import ControlPlane
 from ..harness.pki import Authority
 from ..harness.process import LOOPBACK
 from .node import WORKLOAD, new_key, stub_of
+from .objects import BUNDLE
 
-BUNDLE = "/apis/certificates.k8s.io/v1beta1/clustertrustbundles"
 PEER = """
 import socket, ssl, sys
 role, own, trusted, socket_number, name = sys.argv[1:]

@@ -2,10 +2,9 @@
 
 import json
 
+import csrkit as library
 import pytest
 from kubernetes import client, config
-
-import csrkit as library
 
 
 def test_what_sign_writes_the_api_server_takes(csrkit, cluster, shop, policy, ca, tmp_path):

@@ -14,22 +14,10 @@ from ..harness.daemon import Daemon
 from ..harness.manual import ROOT
 from ..harness.pki import Authority
 from ..harness.process import LOOPBACK, free_ports
-from .node import WORKLOAD
+from .objects import ADMISSION, BUNDLE, SERVICE, marked, webhook
 
-BUNDLE = "/apis/certificates.k8s.io/v1beta1/clustertrustbundles"
-ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 PUBLISH = "--controllers=trustpublishing"
-SERVICE = {"service": {"namespace": "nowhere", "name": "hook"}}
 REAL_SERVER = pytest.mark.parametrize("version", ["v1alpha1"])
-
-
-def marked(name, signer=WORKLOAD):
-    return {"name": name, "labels": {"csrkit/inject-trust": "true"}, "annotations": {"csrkit/signer": signer}}
-
-
-def webhook(name, **fields):
-    usual = {"clientConfig": SERVICE, "admissionReviewVersions": ["v1"], "sideEffects": "None"}
-    return {"name": f"{name}.example.com"} | usual | fields
 
 
 def blocks(pem):
@@ -75,10 +63,13 @@ def test_no_bad_file_is_published(start, cluster, ca, tmp_path):
     first, second = ca.cert.read_text(), Authority(tmp_path, "next").files.cert.read_text()
     replica = start("--controllers=csrsigning,trustpublishing")
     eventually(lambda: published(cluster), "the bundle")
-    for number, bad in enumerate(["", first + second[:300], second], 1):
+    for number, bad in enumerate(["", first + second[:300], first + second[:14], second], 1):
         ca.cert.write_text(bad)
         replica.await_log("cannot publish the CAs", number)
         assert published(cluster) == [blocks(first)]
+    replica.await_that(
+        lambda: replica.metric("csrkit_stale_trust_objects", resource="files") == 1, "the gauge"
+    )
 
 
 @REAL_SERVER
@@ -120,6 +111,7 @@ def test_each_kind_gets_the_cas_and_nothing_else_changes(start, cluster, create,
     bystanders = [
         create(maps, {"metadata": marked("unlabelled") | {"labels": {}}}),
         create(maps, {"metadata": marked("anothers", "example.com/other")}),
+        create(maps, {"metadata": marked("nobodys") | {"annotations": {}}}),
     ]
 
     def split(path):
@@ -149,7 +141,7 @@ def test_each_kind_gets_the_cas_and_nothing_else_changes(start, cluster, create,
     assert [split(path)[1] for path in targets] + [
         cluster.api.call("GET", path) for path in bystanders
     ] == before
-    assert "no CA of the signer example.com/other" in replica.await_log("cannot publish")["error"]
+    assert "lacks the annotation" in replica.await_log("cannot publish")["error"]
     replica.await_that(
         lambda: replica.metric("csrkit_stale_trust_objects", resource="configmaps") == 1, "the gauge"
     )

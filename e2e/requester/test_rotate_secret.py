@@ -60,6 +60,7 @@ def test_once_writes_only_what_has_changed(controller, cluster, run, app, tmp_pa
     controller()
     (cas := tmp_path / "cas.crt").write_text(cluster.ca.cert.read_text())
     once = ["rotate", *app, f"--certificate-authority={cas}", "--once"]
+    run(*once, "--exec", "false", status=2)
     run(*once, "--exec", "touch", "ran")
     first, written = leaf(cluster), version(cluster)
     assert files(cluster)["ca.crt"] == cas.read_bytes()

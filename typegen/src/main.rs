@@ -64,6 +64,7 @@ fn options() -> Vec<Record> {
         Record::of_options::<calls::RenewalTimeOptions>("RenewalTimeOptions"),
         Record::of_options::<calls::RequestOptions>("RequestOptions"),
         Record::of_options::<calls::RevokeOptions>("RevokeOptions"),
+        Record::of_options::<calls::Issuing<csrkit::RotateOptions>>("RotateOptions"),
         Record::of_options::<calls::SecretOptions>("SecretOptions"),
         Record::of_options::<calls::SignManifestOptions>("SignManifestOptions"),
         Record::of_options::<calls::SignOptions>("SignOptions"),

@@ -21,7 +21,7 @@ from typing import TypedDict
 
 from ._inputs import File, PkiFolder
 from ._policy import Policy
-from ._results import KeyType, Purpose, SignerName, Usage
+from ._results import KeyType, Purpose, RotationStep, SignerName, Usage
 "#;
 
 pub(crate) fn results(types: &Types) -> String {

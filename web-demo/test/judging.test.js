@@ -42,7 +42,7 @@ test("each example stops where it should", async (t) => {
   assert.deepEqual(Object.values(stops), [
     ...[null, null, null, null],
     ...["Signer", "Signer", "API validation", "Parse", "Parse", "Admission", "Signer"],
-    null,
+    ...[null, "Signer"],
   ]);
 });
 

@@ -58,6 +58,7 @@ from ._options import (
     RenewalTimeOptions,
     RequestOptions,
     RevokeOptions,
+    RotateOptions,
     SecretOptions,
     SignManifestOptions,
     SignManyOptions,
@@ -65,7 +66,7 @@ from ._options import (
     ThrowawayOptions,
     VerifyOptions,
 )
-from ._pki import pki_check, pki_init, pki_renew, pki_sign
+from ._pki import ca_rotate, pki_check, pki_init, pki_renew, pki_rotate, pki_sign
 from ._policy import Policy
 from ._results import (
     AccessReview,
@@ -79,6 +80,7 @@ from ._results import (
     ErrorCode,
     Finding,
     FindingCode,
+    Instruction,
     KeyInfo,
     KeyType,
     KubeconfigInfo,
@@ -95,6 +97,8 @@ from ._results import (
     RevocationList,
     RevocationListInfo,
     RevokedInfo,
+    Rotation,
+    RotationStep,
     Severity,
     SignerName,
     Source,
@@ -133,6 +137,7 @@ __all__ = [
     "Finding",
     "FindingCode",
     "InputError",
+    "Instruction",
     "KeyInfo",
     "KeyType",
     "KubeconfigInfo",
@@ -163,6 +168,9 @@ __all__ = [
     "RevocationListInfo",
     "RevokeOptions",
     "RevokedInfo",
+    "RotateOptions",
+    "Rotation",
+    "RotationStep",
     "SecretOptions",
     "Severity",
     "SignManifestOptions",
@@ -183,6 +191,7 @@ __all__ = [
     "VerifyOptions",
     "approve_manifest",
     "bundle",
+    "ca_rotate",
     "check",
     "check_many",
     "contains_private_key",
@@ -204,6 +213,7 @@ __all__ = [
     "pki_check",
     "pki_init",
     "pki_renew",
+    "pki_rotate",
     "pki_sign",
     "printable",
     "renewal_time",

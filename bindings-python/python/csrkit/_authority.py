@@ -130,7 +130,7 @@ class Authority:
         self, items: Data | Iterable[Data], **options: Unpack[SignManyOptions]
     ) -> Results[Certificate | Refused | InputError]:
         """As `sign_many`, but it awaits the key function, by default 32 times at once."""
-        import asyncio  # noqa: PLC0415  # It is slow to load, and few programs need it.
+        import asyncio  # It is slow to load, and few programs need it.
 
         inputs, given = many_inputs(items), for_core(SignManyOptions, options)
         entries, skipped = await asyncio.to_thread(self._ca.sign_many, inputs, given, reader(Certificate))

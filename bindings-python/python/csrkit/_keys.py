@@ -58,7 +58,7 @@ async def finish_all_async(
     entries: list[Any], key: _AnyKey, read: Callable[[Any], Any], concurrency: int | None
 ) -> None:
     """The same, in tasks."""
-    import asyncio  # noqa: PLC0415  # It is slow to load, and few programs need it.
+    import asyncio  # It is slow to load, and few programs need it.
 
     places = _unfinished(entries)
 

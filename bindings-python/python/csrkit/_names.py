@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 # In JSON these are seconds, and their names say so.
-LIFETIMES = frozenset({"duration", "max_duration", "warn"})
+LIFETIMES = frozenset({"ca_duration", "duration", "max_duration", "warn"})
 
 
 def keyword(json_name: str) -> str:

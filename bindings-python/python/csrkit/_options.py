@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from ._inputs import File, PkiFolder
 from ._policy import Policy
-from ._results import KeyType, Purpose, SignerName, Usage
+from ._results import KeyType, Purpose, RotationStep, SignerName, Usage
 
 
 class ApprovalOptions(TypedDict, total=False):
@@ -252,25 +252,37 @@ class PkiRenewOptions(TypedDict, total=False):
     """The options of a call that issues a folder's certificates.
 
     - `cas`: The folder with the CAs' keys, if they are not in this one.
+    - `config`: kubeadm's configuration, whose names are added. If its address is new, the
+      kubeconfigs move there.
+    - `dns_names`: More DNS names, for each renewed certificate that is a server's.
     - `drop_masters`: Leave `system:masters` to `super-admin.conf`.
-    - `duration`: The lifetime, if not 365 days.
+    - `duration`: The lifetime, if not 365 days. If only CAs are named, it is theirs, if not ten
+      years.
+    - `ip_addresses`: More IP addresses, likewise.
     - `key_type`: The type of the new keys, if not that of the old.
     - `kubernetes_version`: When `system:masters` is dropped, the release whose subjects to move
       to.
     - `names`: kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`,
-      it is all that are there.
+      it is all that are there. `ca`, `etcd-ca` and `front-proxy-ca` are extended with their old
+      keys, and only if they are named.
     - `now`: In place of the clock.
     - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    - `server`: The API server's new URL, for the renewed kubeconfigs. Its host is added to the
+      API server's names.
     """
 
     cas: PkiFolder | None
+    config: File | None
+    dns_names: Iterable[str] | None
     drop_masters: bool | None
     duration: timedelta | None
+    ip_addresses: Iterable[str] | None
     key_type: KeyType | None
     kubernetes_version: str | None
     names: Iterable[str] | None
     now: datetime | None
     password: File | None
+    server: str | None
 
 
 class PkiSignOptions(TypedDict, total=False):
@@ -354,6 +366,39 @@ class RevokeOptions(TypedDict, total=False):
     password: File | None
     public_key: File | None
     serials: Iterable[str] | None
+
+
+class RotateOptions(TypedDict, total=False):
+    """The options of a call that issues a folder's certificates.
+
+    - `assume_renewed`: Withdraw a CA although the folder cannot show that others have stopped
+      using it.
+    - `ca`: `ca`, `etcd-ca` or `front-proxy-ca`, if not all that the folder has.
+    - `ca_duration`: A new CA's lifetime, if not ten years.
+    - `cas`: The folder that has the new CA, or the key that must sign.
+    - `duration`: That of the certificates that are issued again, if not 365 days.
+    - `force`: Withdraw it whoever is locked out, as for a leaked key.
+    - `key_type`: The type of a new CA's key, if not that of the old.
+    - `max_duration`: The longest lifetime that the CA has granted outside the folder, if not
+      365 days.
+    - `now`: In place of the clock.
+    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    - `step`: Without one, nothing is planned.
+    - `undo`: Take the step back.
+    """
+
+    assume_renewed: bool | None
+    ca: str | None
+    ca_duration: timedelta | None
+    cas: PkiFolder | None
+    duration: timedelta | None
+    force: bool | None
+    key_type: KeyType | None
+    max_duration: timedelta | None
+    now: datetime | None
+    password: File | None
+    step: RotationStep | None
+    undo: bool | None
 
 
 class SecretOptions(TypedDict, total=False):

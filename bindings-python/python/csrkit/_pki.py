@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._inputs import PkiFolder
 from ._keywords import for_core
-from ._options import PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions
+from ._options import PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions, RotateOptions
 from ._results import PkiAudit, PkiPlan
 from ._wire import read
 
@@ -49,3 +49,17 @@ def pki_renew(folder: PkiFolder, **options: Unpack[PkiRenewOptions]) -> PkiPlan:
     folder with the CAs' keys, if they are not in this one.
     """
     return read(PkiPlan, _native.pki_renew(folder, for_core(PkiRenewOptions, options)))
+
+
+def pki_rotate(folder: PkiFolder, **options: Unpack[RotateOptions]) -> PkiPlan:
+    """One `step` of replacing kubeadm's CAs, or without one where that stands.
+
+    Write the plan's `files` in order, and then delete its `remove`. A step that is refused has
+    errors among its findings, and no files.
+    """
+    return read(PkiPlan, _native.pki_rotate(folder, for_core(RotateOptions, options)))
+
+
+def ca_rotate(folder: PkiFolder, **options: Unpack[RotateOptions]) -> PkiPlan:
+    """The same for a CA's own folder, with `ca.crt` and `ca.key`."""
+    return read(PkiPlan, _native.ca_rotate(folder, for_core(RotateOptions, options)))

@@ -166,6 +166,8 @@ FindingCode: TypeAlias = Literal[
     "ca-withdrawn",
     "key-created",
     "ca-external",
+    "ca-in-use",
+    "rotation-interrupted",
 ]
 """A stable name for the kind of problem that a finding is about."""
 
@@ -204,6 +206,9 @@ State: TypeAlias = Literal["pending", "approved", "denied", "failed", "issued"]
 
 NodeRole: TypeAlias = Literal["control-plane", "worker", "etcd"]
 """What a folder is taken for, by the files that it has."""
+
+RotationStep: TypeAlias = Literal["start", "switch", "finish"]
+"""A step in replacing a CA."""
 
 Purpose: TypeAlias = Literal["client", "server", "peer"]
 """What a certificate is presented as."""
@@ -382,6 +387,18 @@ class Certificate(Result):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class Instruction(Result):
+    """One thing to do."""
+
+    code: str
+    """A stable name, such as `restart` or `cluster-info`."""
+    text: str
+    """What to do."""
+    commands: list[str]
+    """What to type. A path in them starts with `/etc/kubernetes`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class KubeconfigInfo(Result):
     """One context of a kubeconfig. It never holds a key or a token."""
 
@@ -529,6 +546,30 @@ class NewRequest(Result):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class Rotation(Result):
+    """Where the replacing of one CA stands."""
+
+    ca: str
+    """The CA's name."""
+    step: RotationStep | None
+    """The last step that was begun, if any."""
+    is_complete: bool
+    """False if that step was interrupted."""
+    is_undoing: bool
+    """Whether what was interrupted is the undoing of `start`."""
+    next: RotationStep | None
+    """The step to take now. There is none after `finish`."""
+    old: CertificateInfo | None
+    """The CA that is replaced."""
+    new: CertificateInfo | None
+    """The one that takes its place."""
+    on_old_ca: list[str]
+    """The paths whose certificate is from the old CA, and has not expired."""
+    in_use_until: datetime | None
+    """After `switch`, until when a certificate of the old CA may be in use outside the folder."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class PkiAudit(Result):
     """The state of a folder."""
 
@@ -540,6 +581,8 @@ class PkiAudit(Result):
     """Every problem, errors first. The field is the path."""
     ok: bool
     """Whether no finding is an error. A strict call takes warnings for errors too."""
+    rotations: list[Rotation]
+    """Those that are under way."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -580,6 +623,12 @@ class PkiPlan(Result):
     """The components to restart afterwards."""
     access: list[RequiredAccess]
     """What the cluster must allow before anything is written, or a new identity is locked out."""
+    remove: list[str]
+    """The paths to delete, in this order, once the files are written."""
+    instructions: list[Instruction]
+    """What a person must do after a change to a CA, in this order."""
+    rotations: list[Rotation]
+    """For a rotation, where each CA then stands."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

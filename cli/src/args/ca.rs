@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use csrkit::parse_duration;
 
+use super::rotation::{STEPS, StepArgs};
 use super::shared::{CaArgs, KeyArgs};
 
 const LIMITS: &str = "What it may certify";
@@ -31,6 +32,24 @@ pub(crate) enum CaCommand {
     /// Print a request for an intermediate, to take to an offline root in place of its key
     #[command(after_help = REQUEST_EXAMPLES)]
     Request(CaRequestArgs),
+    /// Replace a folder's CA without an outage, in three steps
+    #[command(after_help = STEPS)]
+    Rotate(CaRotateArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct CaRotateArgs {
+    /// A folder that `ca new` has written
+    #[arg(value_name = "DIR")]
+    pub(crate) folder: PathBuf,
+    #[command(flatten)]
+    pub(crate) step: StepArgs,
+    /// The new CA's key, if it is to stay outside the folder: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM
+    #[arg(long, value_name = "KEY", conflicts_with = "key_type")]
+    pub(crate) key: Option<PathBuf>,
+    /// A file whose first line is the password of the keys. The new one is encrypted if the old one is
+    #[arg(long, value_name = "FILE", alias = "ca-key-password-file")]
+    pub(crate) key_password_file: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -5,17 +5,19 @@ mod controller;
 mod judge;
 mod pki;
 mod requester;
+mod rotation;
 mod shared;
 mod trust;
 
-pub(crate) use ca::{CaCommand, CaNewArgs, CaRequestArgs};
+pub(crate) use ca::{CaCommand, CaNewArgs, CaRequestArgs, CaRotateArgs};
 use clap::{Parser, Subcommand, ValueEnum};
 use controller::{APPROVE_EXAMPLES, CONTROLLER_EXAMPLES};
 pub(crate) use controller::{ApproveArgs, ControllerArgs};
 use csrkit::Timestamp;
 pub(crate) use judge::{CheckArgs, CheckFormat, InspectArgs, SignArgs, SignFormat};
-pub(crate) use pki::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, RenewArgs};
+pub(crate) use pki::{InitArgs, PkiCheckArgs, PkiCommand, PkiRotateArgs, PkiSignArgs, RenewArgs};
 pub(crate) use requester::{KubeconfigArgs, RequestArgs, RequestFormat, RotateArgs};
+pub(crate) use rotation::StepArgs;
 pub(crate) use trust::{BundleArgs, BundleFormat, RevokeArgs, VerifyArgs};
 
 const EXAMPLES: &str = "\

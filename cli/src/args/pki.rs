@@ -8,8 +8,10 @@ use csrkit::{InputError, KeySource, KubernetesVersion, PkiFolder, Zeroizing, par
 use csrkit_store::{KeyLocation, files};
 
 use super::TextOrJson;
+use super::rotation::{STEPS, StepArgs};
 use super::shared::{CLUSTER, ClusterArgs, KeyArgs};
 use crate::error::Error;
+use crate::view::shell_word;
 
 const INIT_EXAMPLES: &str = "\
 Examples:
@@ -34,6 +36,8 @@ const RENEW_EXAMPLES: &str = "\
 Examples:
   csrkit pki renew /etc/kubernetes
   csrkit pki renew /etc/kubernetes apiserver admin.conf --dry-run
+  csrkit pki renew /etc/kubernetes ca
+  csrkit pki renew /etc/kubernetes --ip 10.0.0.20 --server https://10.0.0.20:6443
   csrkit pki renew /etc/kubernetes --drop-masters --kubeconfig /etc/kubernetes/admin.conf";
 
 #[derive(Subcommand)]
@@ -50,6 +54,23 @@ pub(crate) enum PkiCommand {
     /// Renew certificates with new keys, keeping their subjects and names
     #[command(after_help = RENEW_EXAMPLES)]
     Renew(RenewArgs),
+    /// Replace the CAs without an outage, in three steps
+    #[command(after_help = STEPS)]
+    Rotate(PkiRotateArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct PkiRotateArgs {
+    #[command(flatten)]
+    pub(crate) issue: IssueArgs,
+    #[command(flatten)]
+    pub(crate) step: StepArgs,
+    /// Only this one of ca, etcd-ca and front-proxy-ca [default: all that the folder has]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) ca: Option<String>,
+    /// kubeadm's configuration, for its certificatesDir
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
 }
 
 /// What the commands that issue share.
@@ -58,7 +79,7 @@ pub(crate) struct IssueArgs {
     /// The folder that stands for /etc/kubernetes, or its pki folder
     #[arg(value_name = "DIR")]
     pub(crate) folder: PathBuf,
-    /// The lifetime of the certificates, but for CAs [default: 8760h]
+    /// The lifetime of the certificates; of CAs only if they alone are renewed [default: 8760h]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) duration: Option<Duration>,
     #[command(flatten)]
@@ -82,6 +103,14 @@ pub(crate) struct CaKeys<'a> {
 }
 
 impl CaKeyArgs {
+    /// The same flags again, for a command that is suggested. None of their values is a secret, once it has been read.
+    pub(crate) fn spelled(&self) -> String {
+        let keys = self.ca_key.iter().map(|key| format!(" --ca-key {}", shell_word(key)));
+        let password = self.ca_key_password_file.iter();
+        keys.chain(password.map(|file| format!(" --ca-key-password-file {}", shell_word(&file.to_string_lossy()))))
+            .collect()
+    }
+
     pub(crate) fn read(&self) -> Result<CaKeys<'_>, Error> {
         let password = self.ca_key_password_file.as_deref().map(files::read_secret).transpose()?;
         let mut sources = Vec::new();
@@ -169,10 +198,19 @@ pub(crate) struct PkiCheckArgs {
 pub(crate) struct RenewArgs {
     #[command(flatten)]
     pub(crate) issue: IssueArgs,
-    /// What to renew, by kubeadm's names, such as apiserver, etcd-peer or admin.conf [default: all]
+    /// What to renew, by kubeadm's names, such as apiserver, etcd-peer or admin.conf; ca, etcd-ca and front-proxy-ca keep their keys [default: all but those]
     #[arg(value_name = "NAME")]
     pub(crate) names: Vec<String>,
-    /// kubeadm's configuration, for its certificatesDir
+    /// Another DNS name, for each renewed certificate that is a server's; repeat it for more
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) dns: Vec<String>,
+    /// Another IP address, likewise; repeat it for more
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
+    pub(crate) ip: Vec<String>,
+    /// The API server's new URL, for the kubeconfigs
+    #[arg(long, value_name = "URL")]
+    pub(crate) server: Option<String>,
+    /// kubeadm's configuration, for its certificatesDir, its names and a new address
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
     /// Say what would be done, and write nothing

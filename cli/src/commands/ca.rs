@@ -90,8 +90,12 @@ fn certify(
 }
 
 /// The option `password` would be spelled as the issuer's flag.
-fn of_own_key(error: InputError) -> Error {
-    error.describe(&|option| (option == "password").then(|| "--key-password-file".into())).into()
+pub(super) fn of_own_key(error: InputError) -> Error {
+    let spell = |option: &str| match option {
+        "password" => Some("--key-password-file".into()),
+        _ => crate::spelling::flag(option),
+    };
+    error.describe(&spell).into()
 }
 
 /// Returns the names of the files.

@@ -1,7 +1,7 @@
 //! kubeadm's folder: its lifetimes, and what a command writes into it.
 
 use console::Style;
-use csrkit::{AuditedCertificate, NodeRole, PkiAudit, PkiPlan, printable};
+use csrkit::{AuditedCertificate, NewFile, NodeRole, PkiAudit, PkiPlan, printable};
 
 use super::{Screen, counted};
 
@@ -26,6 +26,9 @@ impl Screen {
             };
             text += &format!("{:25} {:15} {}\n", row.name, row.ca_name.unwrap_or_default(), self.lifetime(row, colour));
         }
+        if !audit.rotations.is_empty() {
+            text += &format!("\n{}", self.rotations(&audit.rotations));
+        }
         let errors = audit.findings.iter().filter(|finding| finding.is_error()).count();
         let counts = format!("{}, {}.", counted(errors, "error"), counted(audit.findings.len() - errors, "warning"));
         let role = match audit.role {
@@ -37,17 +40,22 @@ impl Screen {
     }
 
     pub(crate) fn plan(self, deed: &str, root: &str, plan: &PkiPlan) -> String {
-        let mut text = self.done(&format!("{deed} {} in {root}", counted(plan.files.len(), "file")), []);
+        // A rotation's record is written twice.
+        let is_first =
+            |(place, file): &(usize, &NewFile)| plan.files[..*place].iter().all(|other| other.path != file.path);
+        let files: Vec<&NewFile> = plan.files.iter().enumerate().filter(is_first).map(|(_, file)| file).collect();
+        let mut text = self.done(&format!("{deed} {} in {root}", counted(files.len(), "file")), []);
         let width = plan.files.iter().map(|file| file.path.len()).max().unwrap_or_default();
-        // A key goes without saying.
-        for file in plan.files.iter().filter(|file| !file.path.ends_with(".key")) {
+        // A key goes without saying, but for a CA's in a rotation.
+        let is_told = |path: &str| !path.ends_with(".key") || !plan.rotations.is_empty() && path.contains("ca");
+        for file in files.iter().filter(|file| is_told(&file.path)) {
             let (end, subject) = file
                 .certificate
                 .as_ref()
                 .map(|held| (format!("until {}", day(held.not_after)), &*held.subject))
                 .unwrap_or_default();
             text.extend([
-                format!("  {:width$}  {}  {}", file.path, self.dim(&end), printable(subject)).trim_end(),
+                format!("  {:width$}  {}  {}", printable(&file.path), self.dim(&end), printable(subject)).trim_end(),
                 "\n",
             ]);
             let hosts = file
@@ -60,6 +68,9 @@ impl Screen {
         }
         if !plan.kept.is_empty() {
             text += &self.hanging(&self.dim("  kept: "), &plan.kept.join(", "));
+        }
+        if !plan.remove.is_empty() {
+            text += &self.hanging(&self.dim("  deleted: "), &plan.remove.join(", "));
         }
         text + &self.findings(&plan.findings)
     }

@@ -4,6 +4,7 @@ mod certificate;
 mod folder;
 mod list;
 mod page;
+mod rotation;
 
 use console::{Color, Style, Term};
 use csrkit::{Report, State, Verdict, printable};

@@ -22,6 +22,8 @@ pub(super) struct BundleSource {
     files: Watched,
     /// What the file holds, until that is published, and how many polls it has waited.
     candidate: Option<(Bundler, u32)>,
+    /// Whether the file has been found unfit, and has not been published since.
+    pub(super) is_stale: bool,
 }
 
 impl BundleSource {
@@ -30,7 +32,7 @@ impl BundleSource {
             Watched::new([&named.certificate].into_iter().chain(&settings.password_file).cloned().collect());
         // At the start too, a file must stay the same for a while.
         files.taken = Err(String::new());
-        Self { signer: signer.into(), files, candidate: None }
+        Self { signer: signer.into(), files, candidate: None, is_stale: false }
     }
 
     /// Returns whether there is something new to publish.
@@ -42,6 +44,7 @@ impl BundleSource {
             Ok(false) => {}
             Err(error) => error!(signer = self.signer, %file, %error, "cannot publish the CAs"),
         }
+        self.is_stale = outcome.as_ref().map_or(true, |is_published| self.is_stale && !is_published);
         outcome.unwrap_or(false)
     }
 
@@ -69,7 +72,12 @@ impl BundleSource {
     fn read(&self) -> Result<Bundler, Error> {
         let contents = self.files.taken.clone()?;
         let password = contents.get(1).map(|file| files::first_line(file));
-        let mut bundler = Bundler::new();
+        // A reader takes the start of a block's first line for a comment.
+        let last_line = contents[0].trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+        if !last_line.is_empty() && b"-----BEGIN CERTIFICATE-----".starts_with(last_line) {
+            return Err("the file is cut short".into());
+        }
+        let mut bundler = Bundler::new().in_given_order();
         bundler.add(&files::open_pkcs12(contents[0].clone(), password.as_deref().map(String::as_str))?)?;
         Ok(bundler)
     }

@@ -102,6 +102,11 @@ impl<'a> Loader<'a> {
         changed
     }
 
+    /// How many CA files cannot be published as they are.
+    pub(super) fn unpublished(&self) -> usize {
+        self.bundles.iter().filter(|source| source.is_stale).count()
+    }
+
     /// Returns the file's name.
     fn take_policy(&mut self) -> Result<String, String> {
         let Some(Watched { paths, taken, .. }) = &self.policy else { return Ok(String::new()) };

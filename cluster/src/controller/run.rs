@@ -145,6 +145,9 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
             context.material.send_replace(Rc::new(loader.current.clone()));
             take_stock(context);
         }
+        if context.settings.publishes {
+            context.metrics.set_stale("files", loader.unpublished());
+        }
         let mut published = context.settings.published();
         let unread = published.find(|(signer, _)| !loader.current.bundles.contains_key(*signer));
         trust.set(unread.map(|(signer, _)| format!("the CAs of {signer} have yet to be read")));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::host::Host;
 use crate::error::InputError;
 use crate::input::File;
-use crate::kubeadm::{self, PkiAudit, PkiFolder, PkiPlan};
+use crate::kubeadm::{self, PkiAudit, PkiFolder, PkiPlan, RotateOptions};
 use crate::time::Timestamp;
 
 /// The options of a call that issues a folder's certificates.
@@ -67,6 +67,32 @@ pub fn pki_renew<R: TryCryptoRng>(
 ) -> Result<PkiPlan, InputError> {
     unlock(options.own.cas.as_mut().unwrap_or(&mut folder), options.password.as_ref())?;
     folder.renew(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+}
+
+/// One step of replacing kubeadm's CAs, or where that stands.
+pub fn pki_rotate<R: TryCryptoRng>(
+    mut folder: PkiFolder,
+    mut options: Issuing<RotateOptions>,
+    mut host: Host<R>,
+) -> Result<PkiPlan, InputError> {
+    options.unlock_both(&mut folder)?;
+    folder.rotate(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+}
+
+/// The same for a CA's own folder.
+pub fn ca_rotate<R: TryCryptoRng>(
+    mut folder: PkiFolder,
+    mut options: Issuing<RotateOptions>,
+    mut host: Host<R>,
+) -> Result<PkiPlan, InputError> {
+    options.unlock_both(&mut folder)?;
+    folder.rotate_ca(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+}
+
+impl Issuing<RotateOptions> {
+    fn unlock_both(&mut self, folder: &mut PkiFolder) -> Result<(), InputError> {
+        self.own.cas.iter_mut().chain([folder]).try_for_each(|folder| unlock(folder, self.password.as_ref()))
+    }
 }
 
 /// Every certificate's remaining lifetime, and every fault.

@@ -6,12 +6,13 @@ use alloc::vec::Vec;
 
 use super::Credential;
 use super::credential::asked_purposes;
+use crate::crypto::Portable;
 use crate::error::InputError;
 use crate::input::read_certificates;
 use crate::rules::Options;
 use crate::time::{MINUTE, Timestamp};
 use crate::trust::{find_path, judge_links};
-use crate::x509::ParsedCertificate;
+use crate::x509::{ParsedCertificate, pem};
 
 /// How far a signer's clock may be ahead of ours. Kubernetes' signers backdate by as much.
 const CLOCK_SKEW: i64 = 5 * MINUTE as i64;
@@ -42,6 +43,21 @@ impl Credential {
             Some(problem) => Err(InputError::damaged(format!("the CA file does not trust the certificate: {problem}"))),
             None => Ok(()),
         }
+    }
+
+    /// The CA that has taken over from the certificate's issuer, as PEM. That is the file's first, if it is newer and has
+    /// the issuer's name, as after the switch of a rotation.
+    pub fn successor_ca(&self, ca_file: &[u8]) -> Option<String> {
+        let cas = read_certificates(ca_file, "CA certificate").ok()?;
+        let (leaf, [first, others @ ..]) = (&self.chain[0], &cas[..]) else { return None };
+        let is_namesake = |ca: &&ParsedCertificate| {
+            ca.raw_key != first.raw_key
+                && ca.not_before <= first.not_before
+                && (first.raw_subject == ca.raw_subject
+                    || ca.key_id.is_none() && first.subject.common_name().starts_with(ca.subject.common_name()))
+        };
+        let is_superseded = others.iter().filter(is_namesake).any(|ca| leaf.is_signed_by(ca, &Portable));
+        is_superseded.then(|| pem::encode(pem::CERTIFICATE, &first.der))
     }
 
     /// Fails if `current` is the better one: this one cannot be used yet, or would lose the CA file's trust.

@@ -183,6 +183,29 @@ impl Kubeconfig {
         Ok(())
     }
 
+    /// Puts what `rewrite` returns in place of each cluster's embedded CAs. Returns whether any changed.
+    pub(crate) fn rewrite_cas(&mut self, rewrite: impl Fn(&[u8]) -> Option<String>) -> bool {
+        let clusters = self.0.0.get_mut("clusters").and_then(Value::as_array_mut).into_iter().flatten();
+        let mut has_changed = false;
+        for data in clusters.filter_map(|entry| entry.pointer_mut("/cluster/certificate-authority-data")) {
+            let file = data.as_str().and_then(|text| pem::decode_base64(text.as_bytes(), b" ")).unwrap_or_default();
+            if let Some(new) = rewrite(&file).filter(|new| new.as_bytes() != file) {
+                *data = pem::encode_base64(new.as_bytes()).into();
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    pub(crate) fn set_server(&mut self, url: &str) -> Result<(), InputError> {
+        let index = self.index_of("cluster")?;
+        let cluster = self.0.0["clusters"][index].get_mut("cluster").and_then(Value::as_object_mut);
+        cluster
+            .ok_or_else(|| InputError::damaged("the kubeconfig's cluster is empty"))?
+            .insert("server".into(), url.into());
+        Ok(())
+    }
+
     /// The current context's `user` or `cluster`.
     pub(crate) fn entry(&self, kind: &str) -> Result<&Value, InputError> {
         Ok(&self.0.0[format!("{kind}s")][self.index_of(kind)?][kind])

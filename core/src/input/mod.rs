@@ -56,7 +56,7 @@ use crate::error::{InputError, InputErrorKind};
 use crate::limits;
 use crate::x509::is_der_sequence;
 use client_object::Origin;
-use text::decode_text;
+pub(crate) use text::decode_text;
 
 /// Finds the requests in a file: PEM, DER or base64; a manifest or a List in YAML or JSON; or many
 /// of either.
@@ -87,11 +87,18 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
 }
 
 /// Finds the Pods and Services of a file, for pods' requests that are in another.
-pub fn read_workloads(input: &[u8]) -> Result<Workloads, InputError> {
-    if input.len() > limits::INPUT_BYTES {
-        return Err(limits::input_too_large());
+pub fn read_workloads(input: &[u8]) -> Workloads {
+    let text = if input.len() > limits::INPUT_BYTES { "".into() } else { decode_text(input) };
+    let gather = |json: alloc::string::String| splitter::gather(&json, Origin::File);
+    match json::from_text(&text).and_then(gather) {
+        Ok((workloads, _)) => workloads,
+        Err(fault)
+            if ["kind: Service", "kind: Pod"].iter().any(|kind| text.lines().any(|line| line.trim() == *kind)) =>
+        {
+            Workloads::unreadable(fault)
+        }
+        Err(_) => Workloads::default(),
     }
-    Ok(splitter::gather(&json::from_text(&decode_text(input))?, Origin::File)?.0)
 }
 
 /// None if the text is not made of Kubernetes objects, so that it may still be a bare request.

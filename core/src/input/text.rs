@@ -3,7 +3,7 @@
 use alloc::borrow::Cow;
 
 /// UTF-8, or whatever a byte order mark says.
-pub(super) fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
     charcode::UTF_8.decode(bytes).0
 }
 

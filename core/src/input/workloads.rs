@@ -11,6 +11,7 @@ use super::documents::Object;
 use super::json::fields;
 use crate::error::InputError;
 use crate::objects::{Pod, Service};
+use crate::text::quoted;
 
 pub(crate) const POD_REQUEST_KIND: &str = "PodCertificateRequest";
 
@@ -35,9 +36,19 @@ pub(super) enum PodKind {
 impl Workloads {
     /// For objects from an API server.
     pub fn new(mut pods: Vec<Pod>, mut services: Vec<Service>) -> Self {
-        pods.sort_by(|a, b| key_of(a).cmp(&key_of(b)));
+        pods.sort_by(|a, b| (key_of(a), &a.meta.uid).cmp(&(key_of(b), &b.meta.uid)));
         services.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
-        Self { pods, services, fault: None }
+        pods.dedup();
+        services.dedup();
+        let pod =
+            pods.windows(2).find(|pair| pair[0].meta.uid == pair[1].meta.uid && key_of(&pair[0]) == key_of(&pair[1]));
+        let service =
+            services.windows(2).find(|pair| (&pair[0].namespace, &pair[0].name) == (&pair[1].namespace, &pair[1].name));
+        let twice = pod.map(|pair| ("Pod", &pair[0].meta.name)).or(service.map(|pair| ("Service", &pair[0].name)));
+        let fault = twice.map(|(kind, name)| {
+            InputError::call(format!("the {kind} {} is given twice, and the copies differ", quoted(name)))
+        });
+        Self { pods, services, fault }
     }
 
     /// Those of several files together.
@@ -48,7 +59,19 @@ impl Workloads {
             joined.services.extend(one.services);
             joined.fault = joined.fault.or(one.fault);
         }
-        Self { fault: joined.fault, ..Self::new(joined.pods, joined.services) }
+        let whole = Self::new(joined.pods, joined.services);
+        Self { fault: joined.fault.or(whole.fault), ..whole }
+    }
+
+    /// Names the file that they came from, for an error.
+    #[must_use]
+    pub fn in_file(self, name: &str) -> Self {
+        Self { fault: self.fault.map(|fault| fault.at(name)), ..self }
+    }
+
+    /// For a file that may hold some, and cannot be read.
+    pub(super) fn unreadable(fault: InputError) -> Self {
+        Self { fault: Some(fault), ..Self::default() }
     }
 
     /// Whether there is neither a Pod nor a Service.
@@ -78,10 +101,10 @@ impl Workloads {
         self.pods[first..].iter().take_while(move |pod| key_of(pod) == (namespace, name))
     }
 
-    pub(crate) fn selecting<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Service> {
+    pub(crate) fn around<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Service> {
         let first = self.services.partition_point(|service| service.namespace < pod.meta.namespace);
         let near = self.services[first..].iter().take_while(|service| service.namespace == pod.meta.namespace);
-        near.filter(|service| service.selects(pod))
+        near.filter(|service| service.concerns(pod))
     }
 }
 

@@ -7,6 +7,7 @@ mod constraints;
 mod grant;
 mod new_authority;
 mod revocation;
+mod succession;
 mod unsigned;
 mod warnings;
 
@@ -17,4 +18,5 @@ pub(crate) use constraints::violations;
 pub(crate) use grant::{Grant, Lifetime, POD_BACKDATING};
 pub use new_authority::NewCa;
 pub use revocation::{RevocationList, Revocations};
+pub(crate) use succession::{extension_of, successor_of};
 pub use unsigned::Unsigned;

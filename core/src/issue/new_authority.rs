@@ -183,7 +183,7 @@ impl NewCa {
             key: key.clone(),
             usages: Usages::from_names(&["digital signature", "cert sign", "crl sign"]),
             alt_names: AltNames::default(),
-            role: Role::Ca { path_length: self.path_length, names },
+            role: Role::Ca { path_length: self.path_length, names, key_id: None },
             lifetime: Lifetime::Exact(lifetime),
         })
     }

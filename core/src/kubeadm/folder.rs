@@ -11,6 +11,7 @@ use zeroize::Zeroizing;
 
 use super::profile::{
     CAS, CLUSTER_CA, CONTROLLER_MANAGER_POD, Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC,
+    SIGNING_CERTIFICATE,
 };
 use crate::crypto::{Crypto, SigningKey};
 use crate::enroll::Server;
@@ -52,9 +53,11 @@ impl PkiFolder {
 
     /// Every path that has a meaning, with those that the kubeconfigs inserted so far name.
     pub fn paths(&self) -> Vec<String> {
-        let mut paths =
-            Vec::from([SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC, CONTROLLER_MANAGER_POD].map(String::from));
-        paths.extend(CAS.iter().flat_map(|ca| [ca.certificate_path(), ca.key_path()]));
+        let mut paths = Vec::from(
+            [SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC, CONTROLLER_MANAGER_POD, SIGNING_CERTIFICATE]
+                .map(String::from),
+        );
+        paths.extend(CAS.iter().flat_map(|ca| ca.paths()));
         for profile in Profile::ALL {
             paths.extend([profile.path(), profile.key_path(), profile.request_path()]);
             if let Some(Ok(kubeconfig)) = profile.is_kubeconfig().then(|| self.kubeconfig(profile)) {
@@ -83,9 +86,7 @@ impl PkiFolder {
 
     /// Gives the key of `ca`, `etcd-ca` or `front-proxy-ca`, in place of the folder's. It is never written there.
     pub fn set_ca_key(&mut self, name: &str, key: KeySource) -> Result<(), InputError> {
-        let unknown = || InputError::invalid("caKey", "the CAs are called ca, etcd-ca and front-proxy-ca");
-        let ca = CAS.into_iter().find(|ca| ca.name == name).ok_or_else(unknown)?;
-        match self.ca_keys.insert(ca.name, key) {
+        match self.ca_keys.insert(Ca::named(name, "caKey")?.name, key) {
             Some(_) => Err(InputError::invalid("caKey", format!("{name} is given two keys"))),
             None => Ok(()),
         }
@@ -111,6 +112,17 @@ impl PkiFolder {
         if let Some(file) = self.files.get_mut(path) {
             file.mode = Some(mode);
         }
+    }
+
+    pub(super) fn remove(&mut self, path: &str) {
+        self.files.remove(path);
+    }
+
+    /// Those of kubeadm's, and any others that were read.
+    pub(super) fn kubeconfigs(&self) -> Vec<(String, Kubeconfig)> {
+        let own = Profile::ALL.into_iter().filter(|profile| profile.is_kubeconfig()).map(Profile::path);
+        let read = |path: String| Some((path.clone(), Kubeconfig::detect(self.content(&path).ok()?)?.ok()?));
+        own.chain(self.strays().cloned()).filter_map(read).collect()
     }
 
     pub(super) fn password(&self) -> Option<&[u8]> {

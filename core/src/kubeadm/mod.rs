@@ -1,23 +1,29 @@
-//! The control plane's certificates as kubeadm lays them out: making, signing, auditing and renewing them.
+//! The control plane's certificates as kubeadm lays them out: making, signing, auditing, renewing and replacing them.
 
 mod access;
 mod audit;
 mod config;
+mod controller_manager;
+mod extend;
 mod folder;
 mod generation;
 mod init;
+mod instructions;
+mod moving;
 mod options;
 mod plan;
 mod profile;
 mod renew;
 mod role;
+mod rotate;
 mod settings;
 mod sign;
 
 pub use access::RequiredAccess;
 pub use audit::{AuditedCertificate, PkiAudit};
 pub use folder::PkiFolder;
-pub use options::{PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions};
-pub use plan::{NewFile, PkiPlan};
+pub use instructions::Instruction;
+pub use options::{PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions, RotateOptions, RotationStep};
+pub use plan::{NewFile, PkiPlan, Rotation};
 pub use role::NodeRole;
 pub use settings::KubeadmConfig;

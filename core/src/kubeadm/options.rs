@@ -11,6 +11,7 @@ use super::settings::KubeadmConfig;
 use crate::crypto::KeyType;
 use crate::release::KubernetesVersion;
 use crate::time::seconds;
+use crate::words::words;
 
 /// For [`PkiFolder::init`].
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -76,8 +77,9 @@ pub struct PkiCheckOptions {
 #[non_exhaustive]
 pub struct PkiRenewOptions {
     /// kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`, it is all that are there.
+    /// `ca`, `etcd-ca` and `front-proxy-ca` are extended with their old keys, and only if they are named.
     pub names: Vec<String>,
-    /// The lifetime, if not 365 days.
+    /// The lifetime, if not 365 days. If only CAs are named, it is theirs, if not ten years.
     #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
     pub duration: Option<Duration>,
     /// The type of the new keys, if not that of the old.
@@ -88,6 +90,59 @@ pub struct PkiRenewOptions {
     pub kubernetes_version: Option<KubernetesVersion>,
     /// The folder with the CAs' keys, if they are not in this one.
     pub cas: Option<PkiFolder>,
+    /// More DNS names, for each renewed certificate that is a server's.
+    pub dns_names: Vec<String>,
+    /// More IP addresses, likewise.
+    pub ip_addresses: Vec<String>,
+    /// The API server's new URL, for the renewed kubeconfigs. Its host is added to the API server's names.
+    pub server: Option<String>,
+    /// kubeadm's configuration, whose names are added. If its address is new, the kubeconfigs move there.
+    pub config: Option<KubeadmConfig>,
+}
+
+words! {
+    /// A step in replacing a CA.
+    #[derive(Deserialize)]
+    RotationStep {
+        /// A new CA exists, and everything trusts both. The old one still signs.
+        Start = "start",
+        /// The new one signs, and the folder's certificates are issued again.
+        Switch = "switch",
+        /// The old one is trusted nowhere in the folder.
+        Finish = "finish",
+    }
+}
+
+/// For [`PkiFolder::rotate`] and [`PkiFolder::rotate_ca`].
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", schemars(inline))]
+#[non_exhaustive]
+pub struct RotateOptions {
+    /// Without one, nothing is planned.
+    pub step: Option<RotationStep>,
+    /// `ca`, `etcd-ca` or `front-proxy-ca`, if not all that the folder has.
+    pub ca: Option<String>,
+    /// Take the step back.
+    pub undo: bool,
+    /// Withdraw a CA although the folder cannot show that others have stopped using it.
+    pub assume_renewed: bool,
+    /// Withdraw it whoever is locked out, as for a leaked key.
+    pub force: bool,
+    /// The folder that has the new CA, or the key that must sign.
+    pub cas: Option<PkiFolder>,
+    /// The type of a new CA's key, if not that of the old.
+    pub key_type: Option<KeyType>,
+    /// A new CA's lifetime, if not ten years.
+    #[serde(rename = "caDurationSeconds", deserialize_with = "seconds")]
+    pub ca_duration: Option<Duration>,
+    /// That of the certificates that are issued again, if not 365 days.
+    #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
+    pub duration: Option<Duration>,
+    /// The longest lifetime that the CA has granted outside the folder, if not 365 days.
+    #[serde(rename = "maxDurationSeconds", deserialize_with = "seconds")]
+    pub max_duration: Option<Duration>,
 }
 
 impl PkiInitOptions {

@@ -13,11 +13,13 @@ use zeroize::Zeroizing;
 
 use super::access::RequiredAccess;
 use super::folder::PkiFolder;
+use super::instructions::Instruction;
+use super::options::RotationStep;
 use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::enroll::Credential;
 use crate::error::{ErrorCode, InputError};
-use crate::input::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate};
+use crate::input::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate, read_certificates};
 use crate::issue::{Authority, CaKey, Grant, Lifetime, prepare_certificate};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::time::{DAY, Timestamp};
@@ -40,6 +42,54 @@ pub struct PkiPlan {
     pub restart: Vec<&'static str>,
     /// What the cluster must allow before anything is written, or a new identity is locked out.
     pub access: Vec<RequiredAccess>,
+    /// The paths to delete, in this order, once the files are written.
+    pub remove: Vec<String>,
+    /// What a person must do after a change to a CA, in this order.
+    pub instructions: Vec<Instruction>,
+    /// For a rotation, where each CA then stands.
+    pub rotations: Vec<Rotation>,
+}
+
+/// Where the replacing of one CA stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Rotation {
+    /// The CA's name.
+    pub ca: &'static str,
+    /// The last step that was begun, if any.
+    pub step: Option<RotationStep>,
+    /// False if that step was interrupted.
+    pub is_complete: bool,
+    /// Whether what was interrupted is the undoing of `start`.
+    pub is_undoing: bool,
+    /// The step to take now. There is none after `finish`.
+    pub next: Option<RotationStep>,
+    /// The CA that is replaced.
+    pub old: Option<CertificateInfo>,
+    /// The one that takes its place.
+    pub new: Option<CertificateInfo>,
+    /// The paths whose certificate is from the old CA, and has not expired.
+    pub on_old_ca: Vec<String>,
+    /// After `switch`, until when a certificate of the old CA may be in use outside the folder.
+    pub in_use_until: Option<Timestamp>,
+}
+
+impl Rotation {
+    pub(super) fn idle(ca: &'static str) -> Self {
+        Self {
+            ca,
+            step: None,
+            is_complete: true,
+            is_undoing: false,
+            next: Some(RotationStep::Start),
+            old: None,
+            new: None,
+            on_old_ca: Vec::new(),
+            in_use_until: None,
+        }
+    }
 }
 
 /// One file of a plan. It serialises with its content, which may be a key.
@@ -76,6 +126,8 @@ pub(super) struct Planner<'a, R: ?Sized> {
     pub(super) now: Timestamp,
     pub(super) rng: &'a mut R,
     pub(super) crypto: &'a dyn Crypto,
+    /// Besides the signer, the CAs whose word for a certificate's names is taken.
+    pub(super) vouchers: Vec<ParsedCertificate>,
     lifetime: Duration,
     loaded: Vec<(&'static Ca, Rc<(Authority, CaKey)>)>,
 }
@@ -90,11 +142,30 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
     ) -> Result<Self, InputError> {
         // Or the plan would make anew what is there, and writing it would destroy that.
         folder.check_paths()?;
+        Self::of_any_paths(folder, lifetime, now, rng, crypto)
+    }
+
+    pub(super) fn of_any_paths(
+        folder: &PkiFolder,
+        lifetime: Option<Duration>,
+        now: Timestamp,
+        rng: &'a mut R,
+        crypto: &'a dyn Crypto,
+    ) -> Result<Self, InputError> {
         let lifetime = lifetime.unwrap_or(USUAL_LIFETIME);
         if lifetime.as_secs() == 0 {
             return Err(InputError::invalid("durationSeconds", "the lifetime must be at least one second"));
         }
-        Ok(Self { plan: PkiPlan::default(), folder: folder.clone(), now, rng, crypto, lifetime, loaded: Vec::new() })
+        Ok(Self {
+            plan: PkiPlan::default(),
+            folder: folder.clone(),
+            now,
+            rng,
+            crypto,
+            vouchers: Vec::new(),
+            lifetime,
+            loaded: Vec::new(),
+        })
     }
 
     pub(super) fn add(
@@ -110,7 +181,22 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
             self.plan.findings.push(Code::PermissionsLoose.warning(path.clone(), message, help));
         }
         self.folder.insert(&path, Ok(content.as_bytes()), None);
+        let earlier = self.plan.files.extract_if(.., |file| file.path == path).last();
+        let certificate = certificate.or(earlier.and_then(|file| file.certificate));
         self.plan.files.push(NewFile { path, content, is_secret, certificate });
+    }
+
+    /// In every kubeconfig, puts what `rewrite` returns in place of a cluster's CAs.
+    pub(super) fn rewrite_kubeconfig_cas(&mut self, rewrite: impl Fn(&[ParsedCertificate]) -> Option<String>) {
+        for (path, mut kubeconfig) in self.folder.kubeconfigs() {
+            if kubeconfig.rewrite_cas(|file| rewrite(&read_certificates(file, "CA").ok()?)) {
+                self.add(path, kubeconfig.to_yaml(), true, None);
+            }
+        }
+    }
+
+    pub(super) fn set_authority(&mut self, ca: &'static Ca, authority: Authority, key: CaKey) {
+        self.loaded.insert(0, (ca, Rc::new((authority, key))));
     }
 
     pub(super) fn new_key(&mut self, key_type: KeyType) -> Result<SigningKey, InputError> {

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::generation::Generation;
+use crate::error::InputError;
 use crate::report::Code;
 use crate::rules::{
     CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP, NODE_PREFIX, SERVER_AUTH,
@@ -18,6 +19,9 @@ pub(super) const SERVICE_ACCOUNT_PUBLIC: &str = "pki/sa.pub";
 /// It tells which file kube-controller-manager signs with.
 pub(super) const CONTROLLER_MANAGER_POD: &str = "manifests/kube-controller-manager.yaml";
 
+/// What it signs with while `ca.crt` has two CAs.
+pub(super) const SIGNING_CERTIFICATE: &str = "pki/ca-signing.crt";
+
 #[derive(PartialEq)]
 pub(super) struct Ca {
     pub(super) name: &'static str,
@@ -29,6 +33,8 @@ pub(super) const CLUSTER_CA: Ca = Ca { name: "ca", stem: "pki/ca", common_name: 
 pub(super) const FRONT_PROXY_CA: Ca =
     Ca { name: "front-proxy-ca", stem: "pki/front-proxy-ca", common_name: "front-proxy-ca" };
 pub(super) const ETCD_CA: Ca = Ca { name: "etcd-ca", stem: "pki/etcd/ca", common_name: "etcd-ca" };
+/// One that has a folder to itself.
+pub(super) const OWN_CA: Ca = Ca { name: "ca", stem: "ca", common_name: "" };
 pub(super) const CAS: [&Ca; 3] = [&CLUSTER_CA, &FRONT_PROXY_CA, &ETCD_CA];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +56,28 @@ pub(super) enum Profile {
 use Profile::*;
 
 impl Ca {
+    /// `option` is the one that has the name.
+    pub(super) fn named(name: &str, option: &'static str) -> Result<&'static Self, InputError> {
+        let unknown = || InputError::invalid(option, "the CAs are called ca, etcd-ca and front-proxy-ca");
+        CAS.into_iter().find(|ca| ca.name == name).ok_or_else(unknown)
+    }
+
+    pub(super) fn paths(&self) -> [String; 5] {
+        [self.certificate_path(), self.key_path(), self.rotation_path(), self.new_key_path(), self.old_key_path()]
+    }
+
+    pub(super) fn rotation_path(&self) -> String {
+        format!("{}-rotation.json", self.stem)
+    }
+
+    pub(super) fn new_key_path(&self) -> String {
+        format!("{}-new.key", self.stem)
+    }
+
+    pub(super) fn old_key_path(&self) -> String {
+        format!("{}-old.key", self.stem)
+    }
+
     pub(super) fn certificate_path(&self) -> String {
         format!("{}.crt", self.stem)
     }
@@ -137,7 +165,7 @@ impl Profile {
         self.is_kubeconfig() || matches!(self, KubeletClient | FrontProxyClient)
     }
 
-    fn is_server(self) -> bool {
+    pub(super) fn is_server(self) -> bool {
         self.extended_usages().contains(&SERVER_AUTH)
     }
 

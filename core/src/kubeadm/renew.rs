@@ -10,10 +10,12 @@ use super::access::RequiredAccess;
 use super::audit::privileged;
 use super::folder::{PkiFolder, check_signer, ends_sooner, shares_a_key};
 use super::generation::Generation;
+use super::instructions::{self, Instruction};
 use super::options::PkiRenewOptions;
 use super::plan::Leaf;
 use super::plan::{PkiPlan, Planner};
-use super::profile::{CLUSTER_CA, Profile};
+use super::profile::{CAS, CLUSTER_CA, Ca, Profile};
+use super::rotate::is_under_way;
 use crate::crypto::{Crypto, KeyType};
 use crate::error::InputError;
 use crate::input::{Kubeconfig, Slot, read_certificates};
@@ -48,7 +50,18 @@ impl PkiFolder {
             ));
         }
         let mut planner = Planner::new(self, options.duration, now, rng, crypto)?;
-        let mut chosen = self.choose(&options.names)?;
+        let cas = Vec::from_iter(CAS.into_iter().filter(|ca| options.names.iter().any(|name| name == ca.name)));
+        let names = Vec::from_iter(options.names.iter().filter(|name| CAS.iter().all(|ca| ca.name != *name)).cloned());
+        let mut chosen = if names.is_empty() && !cas.is_empty() { Vec::new() } else { self.choose(&names)? };
+        options.check_move(&chosen, self)?;
+        for ca in &cas {
+            if is_under_way(self, ca) {
+                return Err(InputError::call(format!("{} is being replaced: finish that, or undo it", ca.name)));
+            }
+            planner.extend(ca, options.duration.filter(|_| chosen.is_empty()), options.cas.as_ref())?;
+        }
+        planner.plan.restart = self.readers_of(&cas);
+        planner.plan.instructions = after_extension(&cas);
         let is_external = |profile: &Profile| !options.cas.as_ref().unwrap_or(self).has_key_of(profile.ca());
         if !chosen.iter().all(is_external) {
             for skipped in chosen.extract_if(.., |profile| {
@@ -78,8 +91,13 @@ impl PkiFolder {
         }
         for profile in Profile::ALL.into_iter().filter(|profile| chosen.contains(profile)) {
             planner.renew(profile, options)?;
+            planner.move_kubeconfig(profile, options.server_for(profile, self))?;
             let reader = profile.reader().filter(|reader| !planner.plan.restart.contains(reader));
             planner.plan.restart.extend(reader);
+        }
+        // It is not renewed, but must not be left behind.
+        if names.is_empty() && cas.is_empty() || names.iter().any(|name| name == "all") {
+            planner.move_kubeconfig(Profile::Kubelet, options.server_for(Profile::Kubelet, self))?;
         }
         let left = Profile::ALL.into_iter().filter(|profile| !chosen.contains(profile));
         planner.plan.findings.extend(left.filter_map(|profile| self.left_expired(profile, now)));
@@ -106,7 +124,10 @@ impl PkiFolder {
                     _ if name == Profile::Kubelet.name() => "the kubelet renews that itself".into(),
                     Some(meant) => format!("did you mean {meant}?"),
                     None => {
-                        format!("the names are all, {}", renewable().map(Profile::name).collect::<Vec<_>>().join(", "))
+                        format!(
+                            "the names are all, ca, etcd-ca, front-proxy-ca, {}",
+                            renewable().map(Profile::name).collect::<Vec<_>>().join(", ")
+                        )
                     }
                 };
                 InputError::invalid("names", format!("{} is not renewed here: {hint}", quoted(name)))
@@ -124,7 +145,20 @@ impl PkiFolder {
 }
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
-    fn renew(&mut self, profile: Profile, options: &PkiRenewOptions) -> Result<(), InputError> {
+    fn move_kubeconfig(&mut self, profile: Profile, server: Option<String>) -> Result<(), InputError> {
+        let Some(url) = server.filter(|_| profile.is_kubeconfig() && self.folder.has(&profile.path())) else {
+            return Ok(());
+        };
+        let mut kubeconfig = self.folder.kubeconfig(profile)?;
+        kubeconfig.set_server(&url)?;
+        self.add(profile.path(), kubeconfig.to_yaml(), true, None);
+        self.plan
+            .restart
+            .extend((profile == Profile::Kubelet && !self.plan.restart.contains(&"kubelet")).then_some("kubelet"));
+        Ok(())
+    }
+
+    pub(super) fn renew(&mut self, profile: Profile, options: &PkiRenewOptions) -> Result<(), InputError> {
         let old_chain = self.folder.chain_of(profile)?;
         let old = &old_chain[0];
         let path = profile.path();
@@ -140,7 +174,8 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let known = if is_under_intermediate { core::slice::from_ref(intermediates[0]) } else { &issuers };
         check_signer(profile.ca(), known, signer, self.now)?;
         // What another CA has signed is anybody's word, and counts only if a request for it would be signed.
-        let is_vouched_for = old.signature.is_by(signer.public_key(), self.crypto);
+        let is_vouched_for = old.signature.is_by(signer.public_key(), self.crypto)
+            || self.vouchers.iter().any(|ca| old.is_signed_by(ca, self.crypto));
         let misfit = profile.misfit(&old.subject).map(|misfit| format!("it has {misfit}"));
         if !is_vouched_for {
             if let Some(misfit) = misfit.or(profile.misfit_of_names(&old.subject, &old.alt_names).map(|(_, why)| why)) {
@@ -197,7 +232,8 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 
         let key = self.new_key(options.key_type.unwrap_or_else(|| key_type_of(old)))?;
         let usages = profile.usages(if is_vouched_for { &old.extended_usages } else { &[] });
-        let leaf = Leaf { subject: &subject, key: key.public_key(), usages, alt_names: &old.alt_names };
+        let alt_names = &options.names_for(profile, &old.alt_names)?;
+        let leaf = Leaf { subject: &subject, key: key.public_key(), usages, alt_names };
         let mut pem = self.issue(profile, &leaf, options.cas.as_ref())?;
         if is_under_intermediate {
             pem += &signer.valid_at(self.now).certificate_pem();
@@ -231,6 +267,18 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let kubeconfig = Kubeconfig::of_user(admin.entry("cluster")?.clone(), cluster, &self.credential(&pem, &key)?)?;
         self.add_kubeconfig(profile, &kubeconfig)
     }
+}
+
+fn after_extension(cas: &[&Ca]) -> Vec<Instruction> {
+    if cas.is_empty() {
+        return Vec::new();
+    }
+    let paths = Vec::from_iter(cas.iter().map(|ca| ca.certificate_path())).join(", ");
+    let text = format!(
+        "Before the old end, copy {paths} to each other node that has it, and into its kubeconfigs. Then restart what reads it there."
+    );
+    let cluster_wide = cas.contains(&&CLUSTER_CA).then(instructions::cluster_wide);
+    [Instruction::new("other-nodes", &text, [])].into_iter().chain(cluster_wide.into_iter().flatten()).collect()
 }
 
 fn new_generation(options: &PkiRenewOptions) -> Option<Generation> {

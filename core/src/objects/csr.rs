@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 
 use serde::{Serialize, Serializer};
 
-use super::PodRequestStatus;
 use crate::report::State;
 use crate::time::Timestamp;
 use crate::x509::pem;
@@ -65,17 +64,6 @@ pub struct Condition {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_update_time: Option<Timestamp>,
-}
-
-/// What a signer or an approver writes into a status.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StatusChange {
-    /// Set the certificate to this PEM.
-    Certificate(String),
-    /// Add this condition, in the place of any of its type.
-    Condition(Condition),
-    /// Set the whole status of a pod's request.
-    Pod(PodRequestStatus),
 }
 
 impl CsrStatus {

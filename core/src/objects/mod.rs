@@ -3,11 +3,13 @@
 //! A host that has an object from an API server fills these in or deserialises them, and makes a
 //! [`Request`](crate::Request) of it.
 
+mod change;
 mod csr;
 mod pod_request;
 mod workload;
 
-pub use csr::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta, StatusChange};
+pub use change::StatusChange;
+pub use csr::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta};
 pub(crate) use pod_request::PodRequestSpec;
 pub use pod_request::{PodCertificateRequest, PodRequestStatus};
 pub(crate) use workload::Life;

@@ -145,8 +145,14 @@ impl Pod {
 }
 
 impl Service {
+    /// Whether it bears on the Pod's names: it selects the Pod, or has a name that the Pod could come by.
+    pub fn concerns(&self, pod: &Pod) -> bool {
+        let is_namesake = [&pod.meta.name, &pod.service_account, &pod.hostname, &pod.node].contains(&&self.name);
+        self.selects(pod) || is_namesake && self.namespace == pod.meta.namespace
+    }
+
     /// A Service with no selector selects nothing.
-    pub fn selects(&self, pod: &Pod) -> bool {
+    pub(crate) fn selects(&self, pod: &Pod) -> bool {
         let has = |label| pod.meta.labels.0.binary_search(label).is_ok();
         self.namespace == pod.meta.namespace && !self.selector.0.is_empty() && self.selector.0.iter().all(has)
     }

@@ -121,6 +121,8 @@ words! {
         CaWithdrawn = "ca-withdrawn",
         KeyCreated = "key-created",
         CaExternal = "ca-external",
+        CaInUse = "ca-in-use",
+        RotationInterrupted = "rotation-interrupted",
     }
 }
 

@@ -21,7 +21,13 @@ const BEFORE_ISSUANCE: [Code; 3] = [Code::RequesterMismatch, Code::SignerUnknown
 pub(super) fn tell(mut report: Report) -> Report {
     let Some(stored) = &report.facts.stored else { return report };
     let mut findings = core::mem::take(&mut report.findings);
-    if stored.state == State::Issued && report.facts.pod.is_none() {
+    if report.facts.pod.is_some() {
+        findings.retain(|finding| finding.code != Code::ServiceMissing.as_str());
+    }
+    if stored.state == State::Issued && report.facts.pod.is_some() {
+        // What has become of the Pod since is no fault of the request.
+        findings = findings.into_iter().map(Finding::into_warning).collect();
+    } else if stored.state == State::Issued {
         findings.retain(|finding| !BEFORE_ISSUANCE.map(Code::as_str).contains(&finding.code));
         report.summary = match report.verdict {
             Verdict::Accepted => report.summary,

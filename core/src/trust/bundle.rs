@@ -41,6 +41,7 @@ pub struct Bundler {
     cas: Vec<ParsedCertificate>,
     findings: Vec<Finding>,
     release: Option<KubernetesVersion>,
+    keeps_order: bool,
 }
 
 impl Bundler {
@@ -53,6 +54,12 @@ impl Bundler {
     #[must_use]
     pub fn kubernetes_version(self, release: KubernetesVersion) -> Self {
         Self { release: Some(release), ..self }
+    }
+
+    /// Keeps the CAs in the order in which they are added, which tells an agent that the first has taken over.
+    #[must_use]
+    pub fn in_given_order(self) -> Self {
+        Self { keeps_order: true, ..self }
     }
 
     /// Whether it has a CA with that one's key.
@@ -72,9 +79,12 @@ impl Bundler {
         for certificate in cas? {
             if let Some(problem) = certificate.why_no_ca() {
                 findings.push(left_out(format!("{} is left out, as it {problem}", certificate.name())));
-            } else if let Err(at) = self.cas.binary_search_by_key(&rank(&certificate), rank) {
-                self.cas.insert(at, certificate);
+            } else if self.cas.iter().all(|known| known.der != certificate.der) {
+                self.cas.push(certificate);
             }
+        }
+        if !self.keeps_order {
+            self.cas.sort_by_cached_key(rank);
         }
         Ok(self.note(findings))
     }

@@ -71,7 +71,7 @@ impl NameConstraints {
             || self.permitted.iter().chain(&self.excluded).any(is_malformed)
     }
 
-    pub(super) fn has_other_kinds(&self) -> bool {
+    pub(crate) fn has_other_kinds(&self) -> bool {
         self.permitted.contains(&Subtree::Other) || self.excluded.contains(&Subtree::Other)
     }
 }

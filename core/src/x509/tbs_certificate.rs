@@ -44,7 +44,12 @@ pub(crate) struct TbsCertificate<'a> {
 #[derive(Clone, Debug)]
 pub(crate) enum Role {
     Leaf,
-    Ca { path_length: Option<u8>, names: NameConstraints },
+    /// Without a `key_id`, it is made from the key.
+    Ca {
+        path_length: Option<u8>,
+        names: NameConstraints,
+        key_id: Option<Vec<u8>>,
+    },
 }
 
 #[derive(Sequence)]
@@ -90,8 +95,9 @@ impl TbsCertificate<'_> {
     fn extensions(&self) -> der::Result<Vec<Extension>> {
         let (own_key_id, path_len_constraint, name_constraints) = match self.role {
             Role::Leaf => (None, None, None),
-            Role::Ca { path_length, names } => {
-                let id = OctetStringRef::new(&Sha256::digest(self.key.to_der())[..KEY_ID_BYTES])?.to_der()?;
+            Role::Ca { path_length, names, key_id } => {
+                let hash = Sha256::digest(self.key.to_der());
+                let id = OctetStringRef::new(key_id.as_deref().unwrap_or(&hash[..KEY_ID_BYTES]))?.to_der()?;
                 (Some(id), *path_length, names.encode())
             }
         };

@@ -10,7 +10,7 @@ rules:
     resources: [podcertificaterequests/status]
     verbs: [update]
   - apiGroups: [""]
-    # Services are read only if a template has {service}, {hostname} or {subdomain}.
+    # Services are read only if a template depends on them, or ends in svc.
     resources: [pods, services]
     verbs: [list, watch]
   - apiGroups: [""]

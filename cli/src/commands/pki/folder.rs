@@ -7,8 +7,8 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use csrkit::{Finding, KubeadmConfig, PkiFolder, Remedy};
-use csrkit_store::files;
+use csrkit::{Finding, Instruction, KubeadmConfig, PkiFolder, Remedy};
+use csrkit_store::files::{self, UNFINISHED};
 
 use crate::inputs::{files_below, parse_file};
 use crate::view::shell_word;
@@ -29,6 +29,10 @@ pub(super) struct Folder {
     pub(super) has_known_root: bool,
     config: Option<PathBuf>,
     pub(super) files: PkiFolder,
+    /// Where each backup gets a folder.
+    pub(super) backups: PathBuf,
+    /// For the commands that are suggested.
+    pub(super) key_flags: String,
     found: BTreeSet<String>,
 }
 
@@ -100,7 +104,35 @@ impl Folder {
             files.set_kubeconfigs_elsewhere();
         }
         let config = config.map(|config| config.path.clone());
-        Ok(Self { given: given.into(), root, pki, has_known_root, config, files, found: BTreeSet::new() })
+        // That is where kubeadm keeps its own.
+        let backups = root.join("tmp");
+        Ok(Self { root, pki, has_known_root, config, files, backups, ..Self::flat(given) })
+    }
+
+    /// Its backups are hidden, or a bundle made of the folder would trust a withdrawn CA again.
+    fn flat(path: &Path) -> Self {
+        Self {
+            given: path.into(),
+            root: path.into(),
+            pki: path.into(),
+            has_known_root: true,
+            config: None,
+            files: PkiFolder::new(),
+            backups: path.join(".backups"),
+            key_flags: String::new(),
+            found: BTreeSet::new(),
+        }
+    }
+
+    /// A CA's own folder, with whatever else lies in it.
+    pub(super) fn of_ca(path: &Path) -> Result<Self, Error> {
+        path.read_dir().map_err(files::naming(path))?;
+        let mut folder = Self::flat(path);
+        let others =
+            files_below(path).flatten().filter_map(|file| Some(file.strip_prefix(path).ok()?.to_str()?.into()));
+        let names: BTreeSet<String> = PkiFolder::paths_of_ca().into_iter().chain(others).collect();
+        names.iter().for_each(|name| folder.read_file(name));
+        Ok(folder)
     }
 
     pub(super) fn read(given: Given<'_>) -> Result<Self, Error> {
@@ -115,7 +147,8 @@ impl Folder {
     /// Also the copies and leftovers that lie among kubeadm's files.
     pub(super) fn read_strays(&mut self) {
         let beside = self.root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let beside = beside.filter(|path| self.has_known_root && path.is_file()).map(|path| (path, &self.root, ""));
+        let is_plain = |path: &PathBuf| path.is_file() && !path.to_string_lossy().contains(UNFINISHED);
+        let beside = beside.filter(|path| self.has_known_root && is_plain(path)).map(|path| (path, &self.root, ""));
         let name = |(path, folder, prefix): (PathBuf, &PathBuf, &str)| {
             Some(format!(
                 "{prefix}{}",
@@ -131,7 +164,7 @@ impl Folder {
     /// Where its files are, for people.
     pub(super) fn place(&self) -> String {
         let root = self.root.display();
-        if self.pki == self.root.join("pki") || self.pki == Path::new("pki") {
+        if self.pki == self.root.join("pki") || self.pki == Path::new("pki") || self.pki == self.root {
             return root.to_string();
         }
         format!("{root}, with pki/ standing for {}", self.pki.display())
@@ -147,6 +180,7 @@ impl Folder {
         let folder = word(if self.pki == self.root.join("pki") { &self.root } else { &self.given });
         let config = self.config.as_deref().map(|path| format!(" --config {}", word(path)));
         let placed = format!("{folder}{}", config.as_deref().unwrap_or_default());
+        let keys = &self.key_flags;
         for finding in findings {
             let file = word(&self.path_of(&finding.field));
             let command = match &finding.remedy {
@@ -163,10 +197,10 @@ impl Folder {
                             "; have your kubeadm configuration at hand, or give --node and --advertise-address instead";
                     }
                     let config = config.as_deref().unwrap_or(" --config kubeadm.yaml");
-                    format!("csrkit pki init {folder}{config}{}", String::from_iter(hosts.iter().map(flag)))
+                    format!("csrkit pki init {folder}{config}{keys}{}", String::from_iter(hosts.iter().map(flag)))
                 }
                 Some(Remedy::PkiSign) => format!("csrkit pki sign {placed} --ca-dir CAS"),
-                Some(Remedy::PkiRenew(name)) => format!("csrkit pki renew {placed} {name}"),
+                Some(Remedy::PkiRenew(name)) => format!("csrkit pki renew {placed}{keys} {name}"),
                 Some(Remedy::DropMasters) => {
                     format!(
                         "csrkit pki renew {placed} --drop-masters --kubeconfig {}",
@@ -183,6 +217,27 @@ impl Folder {
             };
             finding.help = format!("{}:\n{command}", finding.help);
         }
+    }
+
+    pub(super) fn spell_paths(&self, instruction: &mut Instruction) {
+        for name in ["pki/ca.crt", "pki/ca-signing.crt"] {
+            let path = self.path_of(name);
+            let here = shell_word(&std::path::absolute(&path).unwrap_or(path).to_string_lossy());
+            instruction
+                .commands
+                .iter_mut()
+                .for_each(|line| *line = line.replace(&format!("{USUAL_ROOT}/{name}"), &here));
+        }
+    }
+
+    /// Whether any of its CAs has its key here.
+    pub(super) fn has_keys(&self) -> bool {
+        self.found.iter().any(|name| name.ends_with("ca.key"))
+    }
+
+    /// The folders in which a killed run may have left unfinished files.
+    pub(super) fn places(&self) -> [PathBuf; 4] {
+        [self.root.clone(), self.root.join("manifests"), self.pki.clone(), self.pki.join("etcd")]
     }
 
     /// Waits for any other csrkit that is changing the folder. To be held from reading it to writing it.

@@ -2,12 +2,14 @@
 
 mod folder;
 mod renew;
+mod rotate;
 mod write;
 
 use csrkit::{AwsLc, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiSignOptions, Timestamp};
 use csrkit_store::files;
 use folder::{Config, Folder, Given};
 use getrandom::SysRng;
+pub(crate) use rotate::rotate_ca;
 use write::{report, write};
 
 use crate::args::{InitArgs, PkiCheckArgs, PkiCommand, PkiSignArgs, TextOrJson};
@@ -21,6 +23,7 @@ pub(crate) fn run(command: &PkiCommand, now: Timestamp, output: &mut Output) -> 
         PkiCommand::Sign(args) => sign(args, now, output),
         PkiCommand::Check(args) => check(args, now, output),
         PkiCommand::Renew(args) => renew::run(args, now, output),
+        PkiCommand::Rotate(args) => rotate::rotate_pki(args, now, output),
     }
 }
 
@@ -84,6 +87,7 @@ fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandRes
     options.strict = args.strict;
     let mut folder = Folder::read(Given { path: &args.folder, config: config.as_ref() })?;
     args.ca_keys.read()?.give_to(&mut folder.files)?;
+    folder.key_flags = args.ca_keys.spelled();
     folder.read_strays();
     let for_etcd = config.as_ref().and_then(|config| config.settings.etcd_client_certificate());
     if let Some(path) = for_etcd.filter(|path| !path.starts_with("/etc/kubernetes/")) {

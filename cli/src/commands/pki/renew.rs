@@ -8,11 +8,12 @@ use getrandom::SysRng;
 
 use super::folder::{Config, Folder, Given};
 use super::write::report;
-use super::write::{back_up, check_links, write};
+use super::write::{check_links, replace};
 use crate::args::RenewArgs;
 use crate::commands::printer::yaml_document;
 use crate::error::CommandResult;
 use crate::output::Output;
+use crate::view::Screen;
 
 pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let config = Config::read(args.config.as_deref())?;
@@ -23,16 +24,22 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
     options.names = args.names.clone();
     options.duration = args.issue.duration;
     options.key_type = args.key.key_type;
+    options.dns_names = args.dns.clone();
+    options.ip_addresses = args.ip.clone();
+    options.server = args.server.clone();
+    options.config = config.as_ref().map(|config| config.settings.clone());
     options.drop_masters = args.drop_masters;
     options.kubernetes_version = args.kubernetes_version;
     options.cas = args.ca_dir.as_deref().map(|cas| Folder::read(Given::alone(cas))).transpose()?.map(|cas| cas.files);
     args.issue.ca_keys.read()?.give_to(options.cas.as_mut().unwrap_or(&mut folder.files))?;
-    let plan = folder.files.renew(&options, now, &mut SysRng, &AwsLc)?;
+    let mut plan = folder.files.renew(&options, now, &mut SysRng, &AwsLc)?;
     check_links(&folder, &plan.files)?;
     if !args.assume_binding && !plan.access.is_empty() {
         confirm(args, &folder, &plan.access, output)?;
     }
 
+    let mut instructions = std::mem::take(&mut plan.instructions);
+    instructions.iter_mut().for_each(|instruction| folder.spell_paths(instruction));
     let restart = plan.restart.join(", ");
     if args.dry_run {
         report(&folder, "would write", plan, output);
@@ -43,17 +50,22 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
         });
         return Ok(());
     }
-    let backup = back_up(&folder, &plan.files, now).map_err(|error| format!("{error}. No file has changed"))?;
-    write(&folder, &plan.files).map_err(|error| format!("{error}. The old files are in {}", backup.display()))?;
+    let backup = replace(&folder, &plan, now)?;
     let has_admin = plan.files.iter().any(|file| file.path == "admin.conf");
     report(&folder, "wrote", plan, output);
-    output.note(&format!("\nThe old files are in {}.\n", csrkit::printable(&backup.to_string_lossy())));
+    output.note(&Screen::stderr().backup(backup.as_deref()));
     if !restart.is_empty() {
         output.note(&format!("Now restart: {restart}.\n"));
     }
     if has_admin {
         output.note("Copies of admin.conf, such as ~/.kube/config, still have the old certificate.\n");
     }
+    if args.server.is_some() {
+        output.note(
+            "A new address must also go into the manifests, kubeadm-config, cluster-info and kube-proxy's ConfigMap.\n",
+        );
+    }
+    output.note(&Screen::stderr().instructions("Then", &instructions));
     Ok(())
 }
 

@@ -1,11 +1,12 @@
 //! Writing a plan's files into a folder.
 
-use std::io;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use crate::error::Error;
 use csrkit::{Finding, NewFile, PkiFolder, PkiPlan, Timestamp};
-use csrkit_store::files::{self, Readers, Staged, is_same_file};
+use csrkit_store::files::{self, Readers, Staged, UNFINISHED, is_same_file};
 
 use super::folder::Folder;
 use crate::output::{Output, Status};
@@ -27,24 +28,47 @@ pub(super) fn write(folder: &Folder, new: &[NewFile]) -> Result<(), Error> {
     })
 }
 
-/// Copies the files that would be replaced, to where kubeadm keeps its own backups.
-pub(super) fn back_up(folder: &Folder, new: &[NewFile], now: Timestamp) -> io::Result<PathBuf> {
-    let stem = format!("csrkit-backup-{}", now.to_string().replace(['T', ':'], "-").trim_end_matches('Z'));
-    let names = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}.{number}") });
-    let backup = names.map(|name| folder.root.join("tmp").join(name)).find(|path| !path.exists()).unwrap_or_default();
-    for file in new.iter().filter(|file| folder.has(&file.path)) {
-        let copy = backup.join(&file.path);
-        files::create_folder(&copy.with_file_name(""))?;
-        files::write(&copy, &files::read(&folder.path_of(&file.path))?, Readers::Owner, false)?;
+/// Backs up, writes and deletes. Returns the backup's folder, if there was anything to keep.
+pub(super) fn replace(folder: &Folder, plan: &PkiPlan, now: Timestamp) -> Result<Option<PathBuf>, Error> {
+    // The folder is locked, so these are nobody's, and they may hold a key.
+    for entry in folder.places().iter().flat_map(|place| place.read_dir()).flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
+    let touched = plan.files.iter().map(|file| &file.path).chain(&plan.remove).filter(|name| folder.has(name));
+    let backup = back_up(folder, touched.collect(), now).map_err(|error| format!("{error}. No file has changed"))?;
+    let change = || -> Result<(), Error> {
+        write(folder, &plan.files)?;
+        let remove = |path: PathBuf| fs::remove_file(&path).map_err(files::naming(&path));
+        let removed = plan.remove.iter().try_for_each(|name| remove(folder.path_of(name)));
+        removed.map_err(|error| format!("{error}. Run this again to finish").into())
+    };
+    change().map_err(|error| match &backup {
+        Some(backup) => format!("{error}. The old files are in {}", backup.display()).into(),
+        None => error,
+    })?;
     Ok(backup)
+}
+
+fn back_up(folder: &Folder, names: BTreeSet<&String>, now: Timestamp) -> io::Result<Option<PathBuf>> {
+    let stem = format!("csrkit-backup-{}", now.to_string().replace(['T', ':'], "-").trim_end_matches('Z'));
+    let numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}.{number}") });
+    let backup = numbered.map(|name| folder.backups.join(name)).find(|path| !path.exists()).unwrap_or_default();
+    for name in &names {
+        let copy = backup.join(name);
+        files::create_folder(&copy.with_file_name(""))?;
+        files::write(&copy, &files::read(&folder.path_of(name))?, Readers::Owner, false)?;
+    }
+    Ok((!names.is_empty()).then_some(backup))
 }
 
 /// Writing through a link must not replace a key that something else needs, as when `apiserver.key` is `sa.key`.
 pub(super) fn check_links(folder: &Folder, new: &[NewFile]) -> Result<(), Error> {
     let is_same = |one: &str, other: &str| is_same_file(&folder.path_of(one), &folder.path_of(other));
     for name in new.iter().map(|file| file.path.as_str()) {
-        for other in PkiFolder::new().paths().iter().filter(|other| *other != name && is_same(name, other)) {
+        let is_linked = |other: &&String| folder.path_of(other) != folder.path_of(name) && is_same(name, other);
+        for other in PkiFolder::new().paths().iter().filter(is_linked) {
             let is_combined = *other == other_half(name);
             let shares_whole_pair = is_same(&other_half(name), &other_half(other));
             if !is_combined && !shares_whole_pair {
@@ -66,10 +90,13 @@ fn stage_and_commit(folder: &Folder, new: &[NewFile]) -> io::Result<()> {
         staged.push((&file.path, Staged::new(&path, file.content.as_bytes(), readers, folder.has(&file.path))?));
     }
     let mut staged = staged.into_iter().peekable();
+    let mut written = BTreeSet::new();
     while let Some((name, file)) = staged.next() {
-        let replaces_pair = |other: &str| other == other_half(name) && folder.has(name) && folder.has(other);
+        let is_other_half = |other: &str| other != name && other == other_half(name);
+        let replaces_pair = |other: &str| is_other_half(other) && folder.has(name) && folder.has(other);
         let Some((other_name, other_file)) = staged.next_if(|(other, _)| replaces_pair(other)) else {
-            file.commit(folder.has(name))?;
+            // A rotation's record comes twice.
+            file.commit(!written.insert(name) || folder.has(name))?;
             continue;
         };
         let path = folder.path_of(name);

@@ -49,13 +49,13 @@ impl Cache {
         self.pods.borrow().get(key).map(|pod| (**pod).clone())
     }
 
-    /// A Pod, with the Services that select it.
+    /// A Pod, with the Services that concern it.
     pub(super) fn around(&self, namespace: &str, pod: Option<Pod>) -> Workloads {
         let services = self.services.borrow();
         let near = services.range(Key::new(namespace, "")..).take_while(|(key, _)| key.namespace == namespace);
-        let selecting = near.map(|(_, service)| service).filter(|service| pod.iter().any(|pod| service.selects(pod)));
-        let selecting = selecting.cloned().collect();
-        Workloads::new(pod.into_iter().collect(), selecting)
+        let concerned = near.map(|(_, service)| service).filter(|service| pod.iter().any(|pod| service.concerns(pod)));
+        let concerned = concerned.cloned().collect();
+        Workloads::new(pod.into_iter().collect(), concerned)
     }
 
     /// `wake` gets the start of the concerns that a change touches.

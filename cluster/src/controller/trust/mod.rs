@@ -11,6 +11,8 @@ use keeper::{Keeper, Write};
 use targets::{LABEL, Target};
 pub(super) use targets::{MARKED, TRUST_BUNDLES};
 
+use tracing::info;
+
 use super::context::Context;
 use super::material::{Material, Trust};
 use super::served::while_served;
@@ -59,7 +61,8 @@ async fn keep_marked(context: &Context<'_>) -> Infallible {
                 }
                 Some(other) => {
                     let other: String = printable(other).chars().take(LONGEST_SIGNER_NAME).collect();
-                    Some(Write::Nothing(format!("this controller has no CA of the signer {other}")))
+                    info!(kind = resource.kind, name = %object.key, signer = other, "leaving an object to another signer");
+                    None
                 }
             }
         };

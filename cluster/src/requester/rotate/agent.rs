@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
 use super::backoff::{Backoff, SHORTEST};
+use super::ca_file::SUPERSEDED;
 use super::current::Reason;
 use super::metrics::Metrics;
 use super::next_key::NextKey;
@@ -134,6 +135,7 @@ impl<'a> Agent<'a> {
         };
         let reason = match self.reconciler.reason_to_renew(&template, Timestamp::now()?) {
             Some(Reason::Needed(reason) | Reason::Distrusted(reason)) => reason,
+            Some(Reason::Superseded(_)) => SUPERSEDED.into(),
             None if self.store.next_key()?.is_some() => "a renewal is under way".into(),
             None => return Ok(Next::Done),
         };
@@ -172,8 +174,13 @@ impl<'a> Agent<'a> {
             self.store.drop_next_key()?;
             return Err(refusal(why));
         }
-        if let Some(Reason::Distrusted(_)) = self.reconciler.reason_to_renew(template, now)
-            && let Some(cas) = self.reconciler.cas()
+        let wanted_cas = match self.reconciler.reason_to_renew(template, now) {
+            Some(Reason::Distrusted(_)) => self.reconciler.cas().map(String::from),
+            // One run cannot wait for the signer to switch too.
+            Some(Reason::Superseded(ca)) if !self.settings.once => Some(ca),
+            _ => None,
+        };
+        if let Some(cas) = wanted_cas
             && let Err(why) = credential.check_trust(cas.as_bytes(), &self.settings.options, now)
         {
             self.store.drop_next_key()?;

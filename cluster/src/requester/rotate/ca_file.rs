@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
-use csrkit::{Authority, Timestamp, printable};
+use csrkit::{Authority, Timestamp, Zeroizing, printable};
 use tracing::{info, warn};
 
+use super::settings::{Kind, Rotation};
+use crate::client::connection::server_of;
 use crate::runtime::Error;
 use csrkit_store::files;
+
+pub(super) const SUPERSEDED: &str = "another CA has taken over from the certificate's";
 
 pub(super) struct CaFile<'a> {
     source: &'a Path,
@@ -41,6 +45,17 @@ impl<'a> CaFile<'a> {
                 }
                 self.problem = Some(problem);
             }
+        }
+    }
+}
+
+/// The CAs in their file's own order, if the agent is given any. A kubelet's are those of its kubeconfig.
+pub(super) fn in_order(settings: &Rotation) -> Option<Zeroizing<Vec<u8>>> {
+    match (&settings.certificate_authority, settings.kind()) {
+        (Some(path), _) => files::read(path).ok(),
+        (None, Kind::Other) => None,
+        (None, _) => {
+            server_of(&settings.connection.config().ok()?, None).ok()?.certificate_authority.map(Zeroizing::new)
         }
     }
 }

@@ -106,7 +106,11 @@ impl<'a> Reconciler<'a> {
 
     pub(super) fn reason_to_renew(&self, template: &Template, now: Timestamp) -> Option<Reason> {
         match &self.current {
-            Some(current) => current.reason_to_renew(template, &self.settings.options, now),
+            Some(current) => current.reason_to_renew(template, &self.settings.options, now).or_else(|| {
+                let may_ask = !self.settings.once || current.origin == Origin::Found;
+                let cas = ca_file::in_order(self.settings).filter(|_| may_ask)?;
+                current.held.credential.successor_ca(&cas).map(Reason::Superseded)
+            }),
             None => Some(Reason::Needed("there is no certificate".into())),
         }
     }

@@ -1,19 +1,21 @@
 //! The CAs and the service-account pair, which all control planes share.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use super::Auditor;
 use crate::error::ErrorCode;
 use crate::input::{contains_private_key, read_public_keys};
+use crate::kubeadm::controller_manager;
 use crate::kubeadm::folder::shares_a_key;
+use crate::kubeadm::options::RotateOptions;
 use crate::kubeadm::profile::{
     CLUSTER_CA, CONTROLLER_MANAGER_POD, Ca, ETCD_CA, FRONT_PROXY_CA, Profile, SERVICE_ACCOUNT_KEY,
     SERVICE_ACCOUNT_PUBLIC,
 };
 use crate::kubeadm::role::NodeRole;
-use crate::report::Code;
+use crate::report::{Code, Help, Remedy};
 use crate::text::hex;
 use crate::trust::find_path;
 use crate::x509::ParsedCertificate;
@@ -57,8 +59,9 @@ impl Auditor<'_> {
             &path,
             None,
             main.or(all.first()),
-            &"replace the CA, and renew all that it has signed".into(),
+            &Help::remedy(Remedy::PkiRenew(ca.name), format!("extend it with the same key, by the name {}", ca.name)),
         );
+        self.rotation(ca);
         if main.is_none() && !all.is_empty() {
             self.add(Code::KeyMismatch.error(
                 key_path,
@@ -120,15 +123,29 @@ impl Auditor<'_> {
         }
     }
 
-    /// kube-controller-manager exits unless its file has exactly one certificate: `setCA` in its
-    /// `pkg/controller/certificates/signer/ca_provider.go`. Without the key, kubeadm has it sign nothing.
+    fn rotation(&mut self, ca: &Ca) {
+        self.storage(&ca.new_key_path(), true);
+        self.storage(&ca.old_key_path(), true);
+        match self.folder.rotation(ca, &RotateOptions::default(), self.now) {
+            Ok(rotation) if rotation.step.is_none() || rotation.next.is_none() => {}
+            Ok(rotation) => {
+                if let Some(step) = rotation.step.filter(|_| !rotation.is_complete) {
+                    let message = format!("the step {step} of replacing {} was interrupted", ca.name);
+                    self.add(Code::RotationInterrupted.error(ca.rotation_path(), message, "run that step again"));
+                }
+                self.audit.rotations.push(rotation);
+            }
+            Err(error) => self.add(Code::FileUnreadable.error(ca.rotation_path(), error.to_string(), RESTORE)),
+        }
+    }
+
+    /// Without the key, kubeadm has kube-controller-manager sign nothing.
     fn signing_file(&mut self, all: &[ParsedCertificate]) {
         const FLAG: &str = "--cluster-signing-cert-file=";
-        let signs_with_another = self.folder.holds(CONTROLLER_MANAGER_POD, |pod| {
-            let pod = String::from_utf8_lossy(pod);
-            !pod.lines().any(|line| line.contains(FLAG) && line.trim_end_matches(['"', '\'', ' ']).ends_with("/ca.crt"))
-        });
-        if all.len() > 1 && self.folder.has(&CLUSTER_CA.key_path()) && !signs_with_another {
+        if all.len() > 1
+            && self.folder.has(&CLUSTER_CA.key_path())
+            && controller_manager::signs_with_bundle(self.folder)
+        {
             let path = CLUSTER_CA.certificate_path();
             let message = format!(
                 "kube-controller-manager signs with {path}, and exits since that has {} certificates",

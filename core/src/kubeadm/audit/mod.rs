@@ -16,6 +16,7 @@ use serde::Serialize;
 
 use super::folder::{Lack, PkiFolder};
 use super::options::PkiCheckOptions;
+use super::plan::Rotation;
 use super::profile::{CAS, ETCD_CA, Profile};
 use super::role::NodeRole;
 use super::settings::KubeadmConfig;
@@ -43,6 +44,8 @@ pub struct PkiAudit {
     pub findings: Vec<Finding>,
     /// Whether no finding is an error. A strict call takes warnings for errors too.
     pub ok: bool,
+    /// Those that are under way.
+    pub rotations: Vec<Rotation>,
 }
 
 /// One certificate of a folder.
@@ -115,7 +118,13 @@ impl PkiFolder {
 
 impl Default for PkiAudit {
     fn default() -> Self {
-        Self { role: NodeRole::ControlPlane, certificates: Vec::new(), findings: Vec::new(), ok: false }
+        Self {
+            role: NodeRole::ControlPlane,
+            certificates: Vec::new(),
+            findings: Vec::new(),
+            ok: false,
+            rotations: Vec::new(),
+        }
     }
 }
 

@@ -21,8 +21,16 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// `services` are those that select the Pod.
-    pub(super) fn derive(rules: &PodRules, pod: &Pod, services: &[&Service]) -> Self {
+    pub(super) fn derive(rules: &PodRules, pod: &Pod, around: &[&Service]) -> Self {
+        let (services, others): (Vec<&Service>, Vec<&Service>) =
+            around.iter().partition(|service| service.selects(pod));
+        let is_anothers = |name: &str| {
+            let own_name = |other: &&Service| format!("{}.{}.svc", other.name, other.namespace);
+            others
+                .iter()
+                .map(own_name)
+                .any(|taken| name.strip_prefix(&taken).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+        };
         let has_domain = services.iter().any(|service| service.is_headless && service.name == pod.subdomain);
         let mut names = Self::default();
         let mut seen = BTreeSet::new();
@@ -43,7 +51,11 @@ impl Names {
                 if let Some(name) =
                     template.fill(value_of).filter(|name| seen.insert((template.kind as u8, name.clone())))
                 {
-                    names.add(template, name);
+                    let is_taken = name.as_deref().is_ok_and(is_anothers);
+                    names.add(
+                        template,
+                        if is_taken { Err("it is that of a Service that does not select it") } else { name },
+                    );
                 }
             }
         }

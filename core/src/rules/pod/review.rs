@@ -109,7 +109,7 @@ impl Review {
     }
 
     fn derive_names(&mut self, rules: &PodRules, pod: &Pod, workloads: &Workloads) {
-        let names = self.names.insert(Names::derive(rules, pod, &Vec::from_iter(workloads.selecting(pod))));
+        let names = self.names.insert(Names::derive(rules, pod, &Vec::from_iter(workloads.around(pod))));
         if names.is_empty() {
             names.warnings.retain(|warning| warning.code != Code::ServiceMissing.as_str());
             let (why, help) = match names.lacks_service {

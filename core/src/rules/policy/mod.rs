@@ -44,7 +44,10 @@ impl Policy {
     /// Whether any pod's names depend on Services.
     pub fn needs_services(&self) -> bool {
         let mut rules = self.0.iter().filter_map(|signer| signer.pods.as_ref());
-        rules.any(|pods| pods.needs(&[Slot::Service, Slot::Hostname, Slot::Subdomain]))
+        rules.any(|pods| {
+            pods.needs(&[Slot::Service, Slot::Hostname, Slot::Subdomain])
+                || pods.templates.iter().any(Template::may_name_a_service)
+        })
     }
 
     /// Whether both come from one reading of a file.

@@ -67,6 +67,10 @@ impl Template {
         self.slots.iter().any(|(own, _)| *own == slot)
     }
 
+    pub(super) fn may_name_a_service(&self) -> bool {
+        self.kind != Kind::Uri && !self.slots.is_empty() && namespace_of(&self.text).is_some()
+    }
+
     pub(super) fn is_spiffe(&self) -> bool {
         self.kind == Kind::Uri && self.text.get(..SPIFFE.len()).is_some_and(|start| start.eq_ignore_ascii_case(SPIFFE))
     }

@@ -1,22 +1,25 @@
 //! Keeping a Secret true to its CAs, saying when it needs a certificate, and storing one.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use csrkit::{Credential, Template, Timestamp, printable, renewal_time};
 use getrandom::SysRng;
 use serde_json::json;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::object::{Secret, TLS, hash};
 use crate::client::api::Api;
 use crate::client::object::Key;
-use crate::requester::rotate::ca_file::CaFile;
+use crate::requester::rotate::ca_file::{self, CaFile, SUPERSEDED};
 use crate::requester::rotate::metrics::Kept;
 use crate::requester::rotate::settings::Rotation;
 use crate::requester::submit::NoCertificate;
 use crate::runtime::Error;
 
+/// After this long without a read, nothing is known of the Secret.
+const MEMORY: Duration = Duration::from_secs(90);
 /// An agent that has left this little of a lifetime unrenewed is gone. It would have renewed with a tenth left.
 const ABANDONED_PART: i64 = 20;
 
@@ -40,12 +43,15 @@ pub(super) struct Keeper<'a> {
 }
 
 /// For the probes: when the Secret's certificate ends, or why it is of no use.
-pub(super) struct Seen(Mutex<Result<Timestamp, String>>);
+pub(super) struct Seen(Mutex<(Result<Timestamp, String>, Instant)>);
 
 pub(super) enum Need {
     Due,
-    /// Nothing else is wrong, so only a certificate that `ca.crt` trusts is any better.
-    Trust(String),
+    /// Nothing else is wrong, so only a certificate that these CAs trust is any better.
+    Trust {
+        why: String,
+        cas: String,
+    },
     Other(String),
 }
 
@@ -69,23 +75,28 @@ impl<'a> Keeper<'a> {
             may_force: settings.force,
             due: None,
             has_written: false,
-            seen: Arc::new(Seen(Mutex::new(Err("the Secret has yet to be read".into())))),
+            seen: Arc::new(Seen(Mutex::new((Err("the Secret has yet to be read".into()), Instant::now())))),
         })
     }
 
     /// Reads the Secret, mends its `ca.crt`, and says why it needs a certificate.
     pub(super) async fn look(&mut self) -> Result<(Secret, Option<Need>), Error> {
         loop {
-            let mut secret = Secret::read(&self.api, self.key).await?;
+            let mut secret = Secret::read(&self.api, self.key).await.inspect_err(|error| {
+                if !error.is_transient() {
+                    self.seen.set(Err(error.to_string()));
+                }
+            })?;
             let now = Timestamp::now()?;
-            let is_ours = self.is_ours(&secret, now).inspect_err(|why| *self.seen.lock() = Err(why.0.clone()))?;
+            let is_ours = self.is_ours(&secret, now).inspect_err(|why| self.seen.set(Err(why.0.clone())))?;
             let fit = secret.credential.as_ref().map(|held| {
                 held.check_fit(self.template, &self.settings.options, now)
                     .and(held.check_dates(now))
                     .map(|()| held.inspect())
             });
             let fit = fit.map_or(Err("there is no certificate".into()), |fit| fit.map_err(|why| why.to_string()));
-            *self.seen.lock() = fit.as_ref().map(|held| held.not_after).map_err(Clone::clone);
+            self.seen.set(fit.as_ref().map(|held| held.not_after).map_err(Clone::clone));
+            self.has_written |= is_ours && self.owes_program() && secret.note.iter().any(|note| note.exec_pending);
             let need = match fit {
                 Err(why) => Some(Need::Other(why)),
                 Ok(_) if !is_ours => Some(Need::Other("another has kept the Secret until now".into())),
@@ -108,16 +119,34 @@ impl<'a> Keeper<'a> {
         loop {
             let (mut secret, Some(need)) = self.look().await? else { return Ok(()) };
             let (now, options, cas) = (Timestamp::now()?, &self.settings.options, self.cas().map(str::as_bytes));
-            let is_better = match (need, cas) {
-                (Need::Trust(_), Some(cas)) => new.check_trust(cas, options, now),
+            let is_better = match need {
+                Need::Trust { cas, .. } => new.check_trust(cas.as_bytes(), options, now),
                 _ => new.check_replaces(secret.credential.as_ref(), cas, options, now),
             };
             is_better.map_err(|why| NoCertificate(format!("the signer's answer is not stored: {why}")))?;
+            if cas.is_none() && secret.cas.iter().any(|left| new.check_trust(left.as_bytes(), options, now).is_err()) {
+                warn!(secret = %self.key, "its ca.crt does not trust the new certificate: give --certificate-authority");
+            }
             secret.set_credential(&new, &self.agent);
             if self.write(&mut secret, Some(&new), now).await? {
                 return self.note_certificate(&new, Some(now)).map(drop);
             }
         }
+    }
+
+    /// Notes that the program has run, so that the next job does not run it again.
+    pub(super) async fn settle(&self) -> Result<(), Error> {
+        if self.owes_program() {
+            let mut secret = Secret::read(&self.api, self.key).await?;
+            if secret.note.as_mut().is_some_and(|note| std::mem::take(&mut note.exec_pending)) {
+                secret.write(&self.api, self.key).await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn owes_program(&self) -> bool {
+        self.settings.once && !self.settings.exec.is_empty()
     }
 
     /// False if it is ours for the taking.
@@ -148,7 +177,15 @@ impl<'a> Keeper<'a> {
         let cas =
             secret.cas.as_ref().filter(|_| secret.note.iter().any(|note| note.was_trusted) && self.cas().is_some());
         let distrust = cas.and_then(|cas| held.check_trust(cas.as_bytes(), &self.settings.options, now).err());
-        Ok(distrust.map(|why| Need::Trust(why.to_string())))
+        if let Some((why, cas)) = distrust.zip(cas) {
+            return Ok(Some(Need::Trust { why: why.to_string(), cas: cas.clone() }));
+        }
+        let successor = ca_file::in_order(self.settings).and_then(|cas| held.successor_ca(&cas));
+        // One run cannot wait for the signer to switch too.
+        Ok(successor.map(|cas| match self.settings.once {
+            true => Need::Other(SUPERSEDED.into()),
+            false => Need::Trust { why: SUPERSEDED.into(), cas },
+        }))
     }
 
     /// Returns when it is due, which is drawn once for each certificate.
@@ -180,6 +217,7 @@ impl<'a> Keeper<'a> {
             let trusts = |held: &Credential| held.check_trust(cas.as_bytes(), &self.settings.options, now).is_ok();
             secret.note.get_or_insert_default().was_trusted |= held.is_some_and(trusts);
         }
+        secret.note.get_or_insert_default().exec_pending = self.owes_program();
         match secret.write(&self.api, self.key).await {
             Err(error) if error.is_conflict() => return Ok(false),
             outcome => outcome?,
@@ -191,18 +229,23 @@ impl<'a> Keeper<'a> {
 }
 
 impl Seen {
-    fn lock(&self) -> MutexGuard<'_, Result<Timestamp, String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn set(&self, seen: Result<Timestamp, String>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = (seen, Instant::now());
+    }
+
+    fn get(&self) -> Result<Timestamp, String> {
+        let (seen, time) = self.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if time.elapsed() > MEMORY { Err("the Secret cannot be read".into()) } else { seen }
     }
 }
 
 impl Kept for Seen {
     fn expiry(&self) -> Option<Timestamp> {
-        self.lock().clone().ok()
+        self.get().ok()
     }
 
     fn problem(&self, now: Timestamp) -> Option<String> {
-        self.lock().clone().map_or_else(Some, |end| (end <= now).then(|| "the certificate has expired".into()))
+        self.get().map_or_else(Some, |end| (end <= now).then(|| "the certificate has expired".into()))
     }
 }
 

@@ -88,13 +88,13 @@ impl<'a> SecretAgent<'a> {
         }
         let reason = match &need {
             Need::Due => "the certificate is due",
-            Need::Trust(why) | Need::Other(why) => why,
+            Need::Trust { why, .. } | Need::Other(why) => why,
         };
         info!(reason = &*printable(reason), "renewing");
         let outcome = self.renew().await;
         let pause = match &outcome {
             Err(error) if is_outage(error) => Duration::ZERO,
-            Err(_) if matches!(need, Need::Trust(_)) => self.backoff.next_slow(),
+            Err(_) if matches!(need, Need::Trust { .. }) => self.backoff.next_slow(),
             _ => self.backoff.next(),
         };
         self.resume = Instant::now() + pause;
@@ -133,6 +133,7 @@ impl<'a> SecretAgent<'a> {
     async fn run_program(&mut self) -> Result<(), Error> {
         if std::mem::take(&mut self.keeper.has_written) {
             Hook::start(&self.settings.exec).outcome().await?;
+            self.keeper.settle().await?;
         }
         Ok(())
     }

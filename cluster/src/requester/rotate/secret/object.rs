@@ -39,6 +39,8 @@ pub(super) struct Note {
     pub(super) ca_hash: Option<String>,
     /// Whether a `ca.crt` has trusted the certificate, and so holds more than the peers' CAs.
     pub(super) was_trusted: bool,
+    /// Whether a job has written it, and has yet to run its program.
+    pub(super) exec_pending: bool,
 }
 
 impl Secret {

@@ -1,0 +1,263 @@
+//! Replacing a CA in three steps, so that whoever is one step behind still works.
+
+mod advice;
+mod files;
+mod keys;
+mod record;
+mod remains;
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use advice::Deed;
+use rand_core::TryCryptoRng;
+use record::{Phase, Record};
+
+use super::folder::PkiFolder;
+use super::options::{RotateOptions, RotationStep};
+use super::plan::{NewFile, PkiPlan, Planner, Rotation};
+use super::profile::{CAS, Ca, ETCD_CA, OWN_CA};
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::report::{CertificateInfo, Finding, errors_first};
+use crate::time::Timestamp;
+
+impl PkiFolder {
+    /// One step of replacing kubeadm's CAs. Without a step, the plan only says where that stands. If any of its
+    /// findings is an error, the step is refused, and there is nothing to write.
+    pub fn rotate<R: TryCryptoRng + ?Sized>(
+        &self,
+        options: &RotateOptions,
+        now: Timestamp,
+        rng: &mut R,
+        crypto: &dyn Crypto,
+    ) -> Result<PkiPlan, InputError> {
+        self.check_paths()?;
+        self.rotate_cas(&self.choose_cas(options)?, options, now, rng, crypto)
+    }
+
+    /// The same for a CA's own folder, whose paths are [`paths_of_ca`](Self::paths_of_ca).
+    pub fn rotate_ca<R: TryCryptoRng + ?Sized>(
+        &self,
+        options: &RotateOptions,
+        now: Timestamp,
+        rng: &mut R,
+        crypto: &dyn Crypto,
+    ) -> Result<PkiPlan, InputError> {
+        if ["apiserver.crt", "front-proxy-ca.crt", "healthcheck-client.crt", "admin.conf"]
+            .iter()
+            .any(|path| self.has(path))
+        {
+            return Err(InputError::call("this is one of kubeadm's folders, which pki rotate is for"));
+        }
+        self.certificates(&OWN_CA.certificate_path())?;
+        self.rotate_cas(&[&OWN_CA], options, now, rng, crypto)
+    }
+
+    /// Every path that has a meaning in a CA's own folder: `ca.crt`, `ca.key`, and those of a rotation.
+    pub fn paths_of_ca() -> Vec<String> {
+        OWN_CA.paths().into()
+    }
+
+    /// Without a name, it is all that are there to start, and after that those that are under way.
+    fn choose_cas(&self, options: &RotateOptions) -> Result<Vec<&'static Ca>, InputError> {
+        if let Some(name) = &options.ca {
+            let ca = Ca::named(name, "ca")?;
+            return Ok(self.certificates(&ca.certificate_path()).map(|_| [ca].into())?);
+        }
+        let is_external = |ca: &Ca| *ca == ETCD_CA && !self.has_local_etcd() && !self.has_key_of(ca);
+        let mut cas = Vec::from_iter(CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) && !is_external(ca)));
+        let is_offered = |ca: &&Ca| {
+            options.cas.as_ref().is_none_or(|other| other.has(&ca.rotation_path()) || other.has(&ca.certificate_path()))
+        };
+        let is_recorded = |ca: &&Ca| options.cas.as_ref().is_some_and(|other| is_under_way(other, ca));
+        let wanted: Vec<&Ca> = match options.step {
+            None => Vec::new(),
+            Some(RotationStep::Start) if !options.undo && cas.iter().any(is_recorded) => {
+                cas.iter().copied().filter(is_recorded).collect()
+            }
+            Some(RotationStep::Start) if !options.undo => cas.iter().copied().filter(is_offered).collect(),
+            Some(_) if cas.iter().any(|ca| is_under_way(self, ca)) => {
+                cas.iter().copied().filter(|ca| is_under_way(self, ca)).collect()
+            }
+            Some(_) => cas.iter().copied().filter(|ca| self.has(&ca.rotation_path())).collect(),
+        };
+        cas.retain(|ca| wanted.is_empty() || wanted.contains(ca));
+        if cas.is_empty() { Err(InputError::call("the folder holds none of kubeadm's CAs")) } else { Ok(cas) }
+    }
+
+    fn rotate_cas<R: TryCryptoRng + ?Sized>(
+        &self,
+        cas: &[&'static Ca],
+        options: &RotateOptions,
+        now: Timestamp,
+        rng: &mut R,
+        crypto: &dyn Crypto,
+    ) -> Result<PkiPlan, InputError> {
+        let describe = |folder: &Self| cas.iter().map(|ca| folder.rotation(ca, options, now)).collect::<Result<_, _>>();
+        let Some(phase) = options.phase()? else {
+            return Ok(PkiPlan { rotations: describe(self)?, ..PkiPlan::default() });
+        };
+        let mut planner = Planner::of_any_paths(self, options.duration, now, rng, crypto)?;
+        let mut follows = true;
+        for ca in cas {
+            follows &= planner.take_step(ca, phase, options)?.follows;
+        }
+        let Planner { mut plan, mut folder, .. } = planner;
+        let findings = errors_first(core::mem::take(&mut plan.findings));
+        if findings.iter().any(Finding::is_error) {
+            return Ok(PkiPlan { findings, rotations: describe(self)?, ..PkiPlan::default() });
+        }
+        plan.remove.iter().for_each(|path| folder.remove(path));
+        let signer_changes = options.step == Some(RotationStep::Switch);
+        let deed = Deed { cas, phase, signer_changes, follows };
+        let restart = folder.readers_of(cas);
+        let instructions = if cas == [&OWN_CA] { deed.for_own_ca(&folder) } else { deed.for_node(&folder, &restart) };
+        Ok(PkiPlan { findings, restart, instructions, rotations: describe(&folder)?, ..plan })
+    }
+
+    pub(super) fn rotation(&self, ca: &Ca, options: &RotateOptions, now: Timestamp) -> Result<Rotation, InputError> {
+        let mut rotation = Rotation::idle(ca.name);
+        let Some(record) = Record::read(self, ca)? else { return Ok(rotation) };
+        let step = record.phase.step();
+        rotation.is_complete = self.has_completed(ca, &record);
+        rotation.is_undoing = record.phase == Phase::Abandoned;
+        rotation.next = match step {
+            _ if !rotation.is_complete => Some(step),
+            RotationStep::Start => Some(RotationStep::Switch),
+            RotationStep::Switch => Some(RotationStep::Finish),
+            RotationStep::Finish => None,
+        };
+        Ok(Rotation {
+            step: Some(step),
+            old: record.old.first().map(CertificateInfo::new),
+            new: record.new.first().map(CertificateInfo::new),
+            on_old_ca: self.issued_by(ca, &record.old, now).into_iter().map(|(path, _)| path).collect(),
+            in_use_until: self.in_use_until(ca, &record, options).filter(|_| record.phase == Phase::Switched),
+            ..rotation
+        })
+    }
+
+    fn has_completed(&self, ca: &Ca, record: &Record) -> bool {
+        record.is_complete && self.leftovers(ca, record.phase).is_empty()
+    }
+
+    /// Fails unless `phase` is the record's own, or may follow it.
+    fn check_order(&self, ca: &Ca, record: Option<&Record>, phase: Phase, undo: bool) -> Result<(), InputError> {
+        use Phase::{Abandoned, Finished, Started, Switched};
+        let is_complete = record.is_none_or(|record| self.has_completed(ca, record));
+        let has_switched = record.is_some_and(|record| record.switched_at.is_some());
+        let problem = match (record.map(|record| record.phase), phase) {
+            (Some(Started), Started) if undo && !has_switched => "has not been switched",
+            (Some(present), _) if present == phase => return Ok(()),
+            (Some(Started), Abandoned) => return Ok(()),
+            (Some(Switched), Started) if undo => return Ok(()),
+            (Some(present), _) if !is_complete => {
+                let step = if present == Abandoned { "the undoing of start" } else { present.step().as_str() };
+                return Err(InputError::call(format!("{step} was interrupted for {}: run it again first", ca.name)));
+            }
+            (None | Some(Finished), Started) if !undo => return Ok(()),
+            (Some(Started), Switched) | (Some(Switched), Finished) => return Ok(()),
+            (None | Some(Finished | Abandoned), _) => "has no rotation under way, so the next step is start",
+            (Some(Started), _) => "has not been switched, so the next step is switch",
+            (Some(Switched), _) => "has been switched, so the next step is finish, or to undo the switch",
+        };
+        Err(InputError::call(format!("{} {problem}", if *ca == OWN_CA { "the CA" } else { ca.name })))
+    }
+}
+
+impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
+    /// The record is written first, so that the next run knows what this one meant, and again last.
+    fn take_step(&mut self, ca: &'static Ca, phase: Phase, options: &RotateOptions) -> Result<Record, InputError> {
+        let earlier = Record::read(&self.folder, ca)?;
+        self.folder.check_order(ca, earlier.as_ref(), phase, options.undo)?;
+        let is_repeated = earlier.as_ref().is_some_and(|earlier| earlier.phase == phase);
+        let is_resumed = earlier.as_ref().is_some_and(|earlier| !earlier.is_complete);
+        let mut record = match earlier.filter(|earlier| is_repeated || earlier.phase != Phase::Finished) {
+            Some(earlier) => Record { phase, is_complete: false, ..earlier },
+            None => self.begin(ca, options)?,
+        };
+        options.check_same_new_ca(ca, &record)?;
+        if !is_repeated && !phase.trusts_both() {
+            self.plan.findings.extend(self.folder.objections(ca, &record, options, self.now));
+        } else if !is_repeated && options.step == Some(RotationStep::Switch) {
+            let replaced = self.folder.to_reissue(ca, &record, false).into_iter();
+            record.replaced_until =
+                replaced.filter_map(|profile| Some(self.folder.chain_of(profile).ok()?[0].not_after)).max();
+            record.switched_at = Some(self.now);
+        }
+
+        let first = self.plan.files.len();
+        self.add_record(ca, &record);
+        self.converge(ca, &record, is_resumed, options)?;
+        self.plan.remove.extend(self.folder.leftovers(ca, phase));
+        if !phase.trusts_both() {
+            self.plan.findings.extend(self.folder.traces(ca, &record, self.crypto));
+        }
+        if phase == Phase::Abandoned {
+            self.plan.remove.push(ca.rotation_path());
+            return Ok(record);
+        }
+        record.is_complete = true;
+        record.old.retain(|_| phase != Phase::Finished);
+        self.add_record(ca, &record);
+        if is_repeated && !is_resumed && self.plan.files.len() == first + 2 {
+            self.plan.files.truncate(first);
+        }
+        Ok(record)
+    }
+
+    fn add_record(&mut self, ca: &Ca, record: &Record) {
+        let (path, content) = (ca.rotation_path(), record.to_json());
+        self.folder.insert(&path, Ok(content.as_bytes()), None);
+        self.plan.files.push(NewFile { path, content: content.into(), is_secret: false, certificate: None });
+    }
+}
+
+impl RotateOptions {
+    /// None if there is no step.
+    fn phase(&self) -> Result<Option<Phase>, InputError> {
+        let withdraws =
+            matches!((self.step, self.undo), (Some(RotationStep::Finish), _) | (Some(RotationStep::Start), true));
+        if (self.force || self.assume_renewed) && !withdraws {
+            let option = if self.force { "force" } else { "assumeRenewed" };
+            return Err(InputError::invalid(option, "only a step that withdraws a CA can be insisted on"));
+        }
+        let makes_ca = self.step == Some(RotationStep::Start) && !self.undo;
+        if (self.key_type.is_some() || self.ca_duration.is_some()) && !makes_ca {
+            let option = if self.key_type.is_some() { "keyType" } else { "caDurationSeconds" };
+            return Err(InputError::invalid(option, "only start makes a CA"));
+        }
+        Ok(Some(match (self.step, self.undo) {
+            (None, false) => return Ok(None),
+            (None | Some(RotationStep::Finish), true) => {
+                return Err(InputError::invalid("undo", "only start and switch can be undone: name the step"));
+            }
+            (Some(RotationStep::Start), true) => Phase::Abandoned,
+            (Some(RotationStep::Start), false) | (Some(RotationStep::Switch), true) => Phase::Started,
+            (Some(RotationStep::Switch), false) => Phase::Switched,
+            (Some(RotationStep::Finish), false) => Phase::Finished,
+        }))
+    }
+
+    /// Two control planes that each made a CA of their own would refuse each other after the switch.
+    fn check_same_new_ca(&self, ca: &Ca, record: &Record) -> Result<(), InputError> {
+        let theirs = self.cas.as_ref().map(|other| Record::read(other, ca)).transpose()?.flatten();
+        if record.phase != Phase::Abandoned
+            && theirs.is_some_and(|theirs| theirs.new[0].raw_key != record.new[0].raw_key)
+        {
+            let message = format!(
+                "the other folder has another new {} than this one: undo the start here, and start again",
+                ca.name
+            );
+            return Err(InputError::invalid("cas", message));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn is_under_way(folder: &PkiFolder, ca: &Ca) -> bool {
+    let is_over = |record: Record| record.phase == Phase::Finished && folder.has_completed(ca, &record);
+    Record::read(folder, ca).map_or(true, |record| record.is_some_and(|record| !is_over(record)))
+}
