@@ -99,7 +99,8 @@ class Folder:
         if file in KUBECONFIGS:
             return x509.load_pem_x509_certificate(b64decode(self.setting(file, "client-certificate-data")))
         # kubeadm 1.25's CAs have the serial 0, which cryptography is about to refuse.
-        der = ssl.PEM_cert_to_DER_cert((self / file).read_text())
+        first, end, _ = (self / file).read_text().partition(ssl.PEM_FOOTER)
+        der = ssl.PEM_cert_to_DER_cert(first + end)
         return x509.load_der_x509_certificate(der.replace(_SERIAL + b"\0", _SERIAL + b"\1", 1))
 
     def certificate_in(self, file: str) -> x509.Certificate:
