@@ -46,7 +46,7 @@ no-std:
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
 e2e: cli npm wheel
-	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool $(CONTROL_PLANE)
+	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool $(CONTROL_PLANE)
 	pytest e2e --ignore e2e/pods
 	$(WITH_WHEEL) python -m pytest e2e/pods
 

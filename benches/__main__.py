@@ -14,6 +14,7 @@ from .limits import limits
 from .rounds import Run
 from .slow_key import slow_key
 from .start import start
+from .survey import survey
 
 PARTS = {
     part.__name__: part
@@ -31,11 +32,12 @@ PARTS = {
             hardship,
             soak,
             pods,
+            survey,
         ),
     )
 }
 # These run only when they are named.
-SLOW = (backlog, hardship, soak, pods)
+SLOW = (backlog, hardship, soak, pods, survey)
 
 
 def main() -> None:

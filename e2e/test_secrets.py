@@ -36,6 +36,7 @@ CA = "--ca-cert=@ca.crt --ca-key=@ca.key --ca-key-password-file=@password"
 # Each works as it stands. `@` marks a file.
 OFFLINE = [
     ("inspect", "@request.csr"),
+    ("inventory", "@admin.conf"),
     ("check", "@request.csr --signer=client --policy=@policy.yaml"),
     (
         "sign",
@@ -67,9 +68,9 @@ OFFLINE = [
     ("bundle", "@ca.crt --without=@etcd-ca.crt --out=@new"),
 ]
 # Between them these have every reader. The rest get only the usual forms, to save time.
-WITH_EVERY_FORM = {"inspect", "sign", "pki check", "verify", "bundle"}
+WITH_EVERY_FORM = {"inspect", "inventory", "sign", "pki check", "verify", "bundle"}
 USUAL_FORMS = {name: FORMS[name] for name in ("PEM", "DER", "base64 of PEM", "kubeconfig")}
-ONLINE = {"controller", "approve", "rotate"}
+ONLINE = {"controller", "approve", "doctor", "rotate"}
 KUBEADM_CONFIG = """\
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: InitConfiguration

@@ -19,6 +19,7 @@ JSON_SAMPLES = {
     "inspect": [f"{REQUESTS} {PKI}/apiserver.crt {STORED}/kubernetes/admin.conf {STORED}/etcd.crl"],
     "check": [REQUESTS],
     "sign": [f"{REQUESTS} --signer=kubelet-serving {CA}", f"examples/kubelet-serving.yaml {CA}"],
+    "inventory": [f"{STORED}/kubernetes --warn=400d"],
     "pki check": [f"{STORED}/kubernetes --warn=400d"],
     "pki rotate": [f"{STORED}/kubernetes start --dry-run"],
     "ca rotate": [f"testdata/stored/v2/rotation {step}" for step in ("", "finish --dry-run")],
@@ -46,7 +47,8 @@ def test_commands_and_flags(binary):
 
 
 def test_json_fields(binary):
-    assert JSON_SAMPLES.keys() == {
+    # The doctor needs a cluster, so its own test records its fields.
+    assert JSON_SAMPLES.keys() | {"doctor"} == {
         command.name
         for command in commands(binary)
         if any("json" in note for argument in command.arguments for note in argument.notes)

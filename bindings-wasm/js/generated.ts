@@ -122,6 +122,9 @@ export type FindingCode =
   | "extension-ignored"
   | "requester-mismatch"
   | "service-as-node"
+  | "release-unknown"
+  | "depends-on-go"
+  | "lifetime-ignored"
   | "lifetime-capped"
   | "lifetime-cut-by-ca"
   | "ca-not-yet-valid"
@@ -716,6 +719,8 @@ export interface CheckOptions {
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
+  /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
+  kubernetesVersion?: string | undefined;
   /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
@@ -766,6 +771,8 @@ export interface SignManyOptions {
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
+  /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
+  kubernetesVersion?: string | undefined;
   /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
@@ -906,6 +913,8 @@ export interface RequestOptions {
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
+  /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
+  kubernetesVersion?: string | undefined;
   /** The manifest's name. Without one it is named after the key. */
   name?: string | undefined;
   /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
@@ -990,6 +999,8 @@ export interface SignManifestOptions {
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
+  /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
+  kubernetesVersion?: string | undefined;
   /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
@@ -1018,6 +1029,8 @@ export interface SignOptions {
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
   ignoreStatus?: boolean | undefined;
+  /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
+  kubernetesVersion?: string | undefined;
   /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
   /** Signers of one's own. Only these are then signed for, whichever signer the call names. */

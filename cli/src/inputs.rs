@@ -101,8 +101,7 @@ impl Inputs {
 
     fn from_file(path: &Path, must_hold_requests: bool, sought: Sought) -> Self {
         let name = name_of(path);
-        let bytes = if path == STDIN { read_bounded(io::stdin().lock()) } else { files::with_file(path, read_bounded) };
-        let bytes = match bytes {
+        let bytes = match read_input(path) {
             Ok(bytes) => bytes,
             Err(error) => return Self::failure(format!("{name}: {error}")),
         };
@@ -193,8 +192,12 @@ pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, 
     Ok(parse(&file).map_err(|error| error.at(name_of(path)))?)
 }
 
-/// The first line.
-fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
+/// A file of any size that the core takes, or standard input.
+pub(crate) fn read_input(path: &Path) -> io::Result<Vec<u8>> {
+    if path == STDIN { read_bounded(io::stdin().lock()) } else { files::with_file(path, read_bounded) }
+}
+
+pub(crate) fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
     if path == STDIN { "stdin".into() } else { path.to_string_lossy() }
 }
 

@@ -7,6 +7,7 @@ mod error;
 mod inputs;
 mod log;
 mod output;
+mod progress;
 mod spelling;
 mod view;
 
@@ -56,6 +57,8 @@ fn run(Cli { command, now }: Cli, output: &mut Output) -> CommandResult {
         Command::Sign(args) => commands::sign::run(&args, now, output),
         Command::Controller(args) => commands::controller::run(&args),
         Command::Approve(args) => commands::approve::run(&args, output),
+        Command::Doctor(args) => commands::doctor::run(&args, time()?, output),
+        Command::Inventory(args) => commands::inventory::run(&args, time()?, output),
         Command::Ca(CaCommand::New(args)) => commands::ca::new(&args, time()?, output),
         Command::Ca(CaCommand::Request(args)) => commands::ca::request(&args, output),
         Command::Ca(CaCommand::Rotate(args)) => commands::pki::rotate_ca(&args, time()?, output),

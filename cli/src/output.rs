@@ -56,6 +56,16 @@ impl Output {
         self.note(&Screen::stderr().error(message));
     }
 
+    /// What has been found counts for more than what could not be looked at.
+    pub(crate) fn conclude(&mut self, has_found_fault: bool, gaps: &[String]) {
+        gaps.iter().for_each(|gap| self.note(&Screen::stderr().error(gap)));
+        self.raise(match (has_found_fault, gaps) {
+            (true, _) => Status::Refused,
+            (false, []) => Status::Fine,
+            (false, _) => Status::Unusable,
+        });
+    }
+
     pub(crate) fn raise(&mut self, status: Status) {
         self.status = self.status.max(status);
     }

@@ -1,4 +1,4 @@
-//! What talks to an API server: the controller, and the requester's side. The core makes every decision.
+//! What talks to an API server: the controller, the requester's side, and surveys. The core makes every decision.
 //!
 //! It serves the command line alone, and its names may change in any release.
 
@@ -10,8 +10,10 @@ mod http;
 mod requester;
 mod runtime;
 mod stop;
+mod survey;
 
 pub use client::Connection;
 pub use controller::{CaFiles, Election, Ruling, Settings, approve_once, run_controller};
 pub use requester::{Cluster, Names, NoCertificate, Order, Place, Rotation, Waiting};
 pub use runtime::{Error, Spelling};
+pub use survey::{Checkup, Progress, Survey};

@@ -54,6 +54,10 @@ extern crate std;
 // A module imports only from those below it.
 pub mod calls;
 
+pub mod doctor;
+
+pub mod inventory;
+
 mod kubeadm;
 
 mod enroll;
@@ -91,9 +95,9 @@ pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, S
 pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests};
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use input::{
-    Kubeconfig, Located, Request, Requests, Workloads, contains_private_key, inspect_certificate, inspect_contents,
-    inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key, read_subject_key,
-    read_workloads,
+    Kubeconfig, Located, ReadFile, Request, Requests, Workloads, contains_private_key, inspect_certificate,
+    inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key,
+    read_subject_key, read_workloads,
 };
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
@@ -114,6 +118,6 @@ pub use signer::{
 };
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};
-pub use trust::{Bundle, Bundler, ReadFile, Verification, Verifier};
+pub use trust::{Bundle, Bundler, Verification, Verifier};
 pub use x509::USAGE_NAMES;
 pub use zeroize::Zeroizing;

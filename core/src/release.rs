@@ -2,6 +2,7 @@
 
 use alloc::format;
 use alloc::string::String;
+use core::fmt;
 use core::str::FromStr;
 
 use serde::de::{Deserialize, Deserializer, Error as _};
@@ -9,16 +10,37 @@ use serde::de::{Deserialize, Deserializer, Error as _};
 use crate::error::InputError;
 use crate::text::quoted;
 
-/// A release such as `1.34` or `v1.34.3`. The default is 1.34.
+/// A release such as `1.34`, or `v1.34.3-eks-3abbec1` as `kubectl version` prints it.
+///
+/// The default, 1.34, is for kubeadm's folders. Requests are judged for the [newest](Self::NEWEST).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KubernetesVersion {
     minor: u16,
     patch: u16,
+    is_eks: bool,
 }
 
 /// Something that a release does otherwise than those before it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Change {
+    /// There is no v1beta1, and so no new request for `legacy-unknown`.
+    BetaRemoved,
+    ExpirationSeconds,
+    /// A lifetime under 8 hours no longer loses the minutes of backdating.
+    ShortLifetimesSpared,
+    /// The kubelet signers no longer demand it.
+    KeyEnciphermentOptional,
+    /// NodeRestriction lets a node ask the kubelet signers for its own name alone.
+    NodeAsksForItself,
+    /// No build has a Go older than 1.21, 1.24 or 1.25: the `go` line of each branch's `go.mod`.
+    Go121,
+    Go124,
+    Go125,
+    /// Go 1.26's `urlstrictcolons`, which the branch's `go.mod` turns on.
+    UriPortStrict,
+    PodRequestAlpha,
+    PodRequestBeta,
+    PodRequestStable,
     /// kubeadm leaves `system:masters` to `super-admin.conf`.
     KubeadmClusterAdmins,
     /// The API server's kubelet client has no group, and a binding of its own: kubernetes/kubernetes#138957.
@@ -26,26 +48,64 @@ pub(crate) enum Change {
     TrustBundleAlpha,
     TrustBundleBeta,
     TrustBundleStable,
+    /// EKS has a serving signer of its own, and signs no client certificate: `cert-signing.adoc` in its user guide.
+    EksSigners,
 }
 
 impl KubernetesVersion {
+    /// The oldest release that requests are judged for.
+    pub const OLDEST: Self = Self::minor(21);
+    /// The newest release that csrkit knows.
+    pub const NEWEST: Self = Self::minor(37);
+
+    const fn minor(minor: u16) -> Self {
+        Self { minor, patch: 0, is_eks: false }
+    }
+
     /// The one table of what depends on the release.
     pub(crate) fn has(self, change: Change) -> bool {
         match change {
-            Change::KubeadmClusterAdmins => self.minor >= 29,
+            Change::BetaRemoved | Change::ExpirationSeconds | Change::ShortLifetimesSpared => self.minor >= 22,
+            Change::KeyEnciphermentOptional => self.minor >= 25,
             Change::TrustBundleAlpha => self.minor >= 27,
-            Change::TrustBundleBeta => self.minor >= 33,
-            Change::TrustBundleStable => self.minor >= 37,
+            Change::KubeadmClusterAdmins | Change::Go121 => self.minor >= 29,
+            Change::NodeAsksForItself => self.minor >= 31,
+            Change::TrustBundleBeta | Change::Go124 => self.minor >= 33,
+            Change::PodRequestAlpha => self.minor >= 34,
+            Change::PodRequestBeta | Change::Go125 => self.minor >= 35,
+            Change::UriPortStrict => self.minor >= 36,
+            Change::TrustBundleStable | Change::PodRequestStable => self.minor >= 37,
             Change::KubeletClientBinding => {
                 matches!((self.minor, self.patch), (33, 12..) | (34, 8..) | (35, 5..) | (36, 1..) | (37.., _))
             }
+            Change::EksSigners => self.is_eks,
         }
+    }
+
+    /// Itself, unless it is older than those that requests are judged for.
+    pub fn judged(self) -> Result<Self, InputError> {
+        if self.minor < Self::OLDEST.minor {
+            let message = format!("csrkit judges for Kubernetes {} and later, not {self}", Self::OLDEST);
+            return Err(InputError::invalid("kubernetesVersion", message));
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn is_too_new(self) -> bool {
+        self.minor > Self::NEWEST.minor
     }
 }
 
 impl Default for KubernetesVersion {
     fn default() -> Self {
-        Self { minor: 34, patch: 0 }
+        Self::minor(34)
+    }
+}
+
+/// Without the patch: `1.34`.
+impl fmt::Display for KubernetesVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "1.{}", self.minor)
     }
 }
 
@@ -54,9 +114,9 @@ impl FromStr for KubernetesVersion {
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         let parse = || {
-            let numbers = text.trim_start_matches('v').strip_prefix("1.")?.split(['-', '+']).next()?;
+            let numbers = text.trim().trim_start_matches('v').strip_prefix("1.")?.split(['-', '+']).next()?;
             let (minor, patch) = numbers.split_once('.').unwrap_or((numbers, "0"));
-            Some(Self { minor: minor.parse().ok()?, patch: patch.parse().ok()? })
+            Some(Self { minor: minor.parse().ok()?, patch: patch.parse().ok()?, is_eks: text.contains("-eks-") })
         };
         parse().ok_or_else(|| {
             InputError::invalid(

@@ -183,13 +183,13 @@ fn each_spec_hears_what_applies_to_it() {
             LEGACY_UNKNOWN,
             "CN=a O=system:masters",
             json!({ "apiVersion": beta }),
-            &["warning signer-legacy", "api-removed", "subject-privileged"],
+            &["error api-removed", "subject-privileged"],
         ),
         (
             CLIENT,
             "CN=a",
             json!({ "apiVersion": beta, "spec.usages": ["client auth", "x"] }),
-            &["usages-mismatch", "api-removed"],
+            &["api-removed", "usages-mismatch"],
         ),
         (
             CLIENT,
@@ -298,4 +298,17 @@ fn a_weak_curve_is_to_be_replaced_by_a_new_key() {
     let command = "openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-224 -nodes -keyout key -subj /CN=a";
     let told = told(&check(shell(&scratch("weak-curve"), command, b""), &Options::new()));
     assert!(told.starts_with("warning key-weak: a P-224") && told.contains("P-256 -nodes -keyout new.key"), "{told}");
+}
+
+#[test]
+fn a_uri_with_two_ports_is_refused_from_1_36() {
+    let verdict = |uri: &str, release: &str| {
+        let options = Options::new().kubernetes_version(release.parse().unwrap());
+        judged(&format!("CN=a URI={uri}"), CLIENT, json!({}), &options).verdict
+    };
+    assert_eq!(verdict("http://a:1:2/", "1.36"), Verdict::Invalid);
+    for (uri, release) in [("http://a:1:2/", "1.35"), ("spiffe://a:1:2/", "1.36"), ("https://u:p@[::1]:2/a:b", "1.36")]
+    {
+        assert_eq!(verdict(uri, release), Verdict::Accepted, "{uri}");
+    }
 }

@@ -60,13 +60,14 @@ fn replay(case: &Value, api: &str, (ca, key): &(Authority, SigningKey), crypto: 
         "spec": case["spec"],
     });
     let request = common::request(manifest.to_string());
-    let report = request.check(&Options::new(), crypto).unwrap();
+    let options = Options::new().kubernetes_version(if api == "v1" { "1.34" } else { "1.21" }.parse().unwrap());
+    let report = request.check(&options, crypto).unwrap();
     compare_report(case, &report)?;
     if report.verdict != Verdict::Accepted {
         return same("a refused request is refused for signing", report.into_checked().is_err(), true);
     }
 
-    let named = Options::new().signer(report.signer_name.as_ref().unwrap());
+    let named = options.signer(report.signer_name.as_ref().unwrap());
     let checked = request.check(&named, crypto).unwrap().into_checked().map_err(|error: Error| error.to_string())?;
     let now = case["now"].as_str().map_or(common::now(), |now| {
         Timestamp::from_unix(now.parse::<DateTime>().unwrap().unix_duration().as_secs().cast_signed()).unwrap()

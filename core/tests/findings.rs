@@ -67,7 +67,7 @@ fn the_classic_mistakes_are_named() {
         ("manifest-copied-from-script.yaml", Verdict::Invalid, "request-placeholder", "shell"),
         ("manifest-failed-pipeline.yaml", Verdict::Invalid, "request-missing", "found its file"),
         ("manifest-approved-not-issued.yaml", Verdict::Ignored, "signer-unknown", "approval alone issues nothing"),
-        ("manifest-v1beta1.yaml", Verdict::Accepted, "signer-legacy", "services"),
+        ("manifest-v1beta1.yaml", Verdict::Invalid, "api-removed", "services"),
     ] {
         let report = check(file(&format!("inputs/{name}")), &Options::new());
         assert_eq!((report.verdict, report.findings[0].code), (verdict, code), "{name}");

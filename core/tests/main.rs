@@ -15,6 +15,7 @@ mod kubeadm;
 mod pods;
 mod policies;
 mod properties;
+mod releases;
 mod rewriting;
 mod robustness;
 mod secrets;

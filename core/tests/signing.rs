@@ -50,9 +50,11 @@ fn a_manifest_from_a_cluster_is_signed_only_while_approved() {
 #[test]
 fn a_manifest_never_widens_the_call() {
     let (legacy, user) = (file("inputs/manifest-v1beta1.yaml"), file("inputs/manifest-user.yaml"));
+    let old = Options::new().kubernetes_version("1.21".parse().unwrap());
     for (input, options, expected) in [
-        (&legacy, Options::new(), Ok(Verdict::Ignored)),
-        (&legacy, Options::new().signer(LEGACY_UNKNOWN), Ok(Verdict::Accepted)),
+        (&legacy, old.clone(), Ok(Verdict::Ignored)),
+        (&legacy, old.signer(LEGACY_UNKNOWN), Ok(Verdict::Accepted)),
+        (&legacy, Options::new().signer(LEGACY_UNKNOWN), Ok(Verdict::Invalid)),
         (&user, Options::new().signer("kubelet-client"), Ok(Verdict::Ignored)),
         (
             &user,

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from cryptography import x509
 
-from ..harness import CSRS, ApiError, ControlPlane, Json, wait_until
+from ..harness import CSRS, ApiError, ControlPlane, Json, User, wait_until
 from .spec import BUILT_IN_SIGNERS
 
 _CA = "p256"
 _CA_FOLDER = Path(__file__).resolve().parents[2] / "testdata/conformance/ca"
-_SIGNING_SECONDS = 365 * 86400
+A_YEAR = 365 * 86400
 _BACKDATE = timedelta(minutes=5)
 _REFUSALS = {422: "invalid", 403: "forbidden"}
 
@@ -28,17 +28,18 @@ _SYNC_ERROR = re.compile(r"Sync (\S+) failed with : (.*)", re.DOTALL)
 
 
 class Recorder:
-    def __init__(self, cluster: ControlPlane) -> None:
+    def __init__(self, cluster: ControlPlane, signing_seconds: int = A_YEAR) -> None:
         self._cluster = cluster
+        self._signing_seconds = signing_seconds
         self._controller = cluster.start_controller_manager(
             f"--cluster-signing-cert-file={_CA_FOLDER / _CA}.crt",
             f"--cluster-signing-key-file={_CA_FOLDER / _CA}.key",
-            f"--cluster-signing-duration={_SIGNING_SECONDS}s",
+            f"--cluster-signing-duration={signing_seconds}s",
             "--logging-format=json",
         )
 
     def record(self, named_specs: Iterator[tuple[str, Json]]) -> Iterator[Json]:
-        common = {"ca": _CA, "signing_duration_seconds": _SIGNING_SECONDS}
+        common = {"ca": _CA, "signing_duration_seconds": self._signing_seconds}
         numbered = enumerate(named_specs)
         while batch := {f"csr-{number}": case for number, case in islice(numbered, _BATCH)}:
             outcomes = self._outcomes({csr: spec for csr, (_, spec) in batch.items()})
@@ -48,6 +49,10 @@ class Recorder:
                     # The corpus calls every object "csr".
                     outcome["message"] = outcome["message"].replace(f'"{csr}"', '"csr"')
                 yield {"name": name, **common, "spec": spec, **outcome}
+
+    def stop(self) -> None:
+        self._cluster.stop(self._controller)
+        self._controller.log.unlink()
 
     def _outcomes(self, specs: dict[str, Json]) -> dict[str, Json]:
         outcomes = {name: refusal for name, spec in specs.items() if (refusal := self._submit(name, spec))}
@@ -66,9 +71,10 @@ class Recorder:
         return outcomes
 
     def _submit(self, name: str, spec: Json) -> Json | None:
-        """Creates and approves a request, or returns the API server's refusal."""
+        """Creates and approves a request, or returns the API server's refusal. A `username` is a node's."""
+        node = User(spec["username"], ("system:nodes",)) if "username" in spec else None
         try:
-            csr = self._cluster.api.create_csr(name, spec)
+            csr = self._cluster.api.create_csr(name, spec, node)
         except ApiError as error:
             if error.status not in _REFUSALS:
                 raise
@@ -81,7 +87,9 @@ class Recorder:
         # What follows the last newline is still being written.
         *lines, _ = self._controller.log.read_bytes().split(b"\n")
         for line in lines:
-            if line.startswith(b"{") and (found := _SYNC_ERROR.fullmatch(json.loads(line).get("err", ""))):
+            entry = json.loads(line) if line.startswith(b"{") else {}
+            # Older releases have the error for the message.
+            if found := _SYNC_ERROR.fullmatch(entry.get("err") or entry.get("msg", "")):
                 errors[found[1]].append(found[2])
         return errors
 

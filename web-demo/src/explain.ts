@@ -4,6 +4,7 @@ import { InputError } from "csrkit/slim";
 
 const LABELS: Record<string, string> = {
   expirationSeconds: "Lifetime",
+  kubernetesVersion: "Kubernetes version",
   maxDurationSeconds: "Longest that the CA grants",
   password: "Password",
   requester: "Asked by",

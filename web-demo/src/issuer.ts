@@ -47,11 +47,11 @@ export class Issuer {
     byId("issue").hidden = true;
   }
 
-  offer({ input, policyOptions, results, bare }: Answer): void {
+  offer({ input, sharedOptions, results, bare }: Answer): void {
     const [report] = results?.length === 1 ? results : [];
     const isAccepted = report !== undefined && "verdict" in report && report.verdict === "accepted";
     byId("issue").hidden = !isAccepted;
-    if (isAccepted) this.#offered = { input, report, options: { ...policyOptions, ...(bare && optionsOf(report)) } };
+    if (isAccepted) this.#offered = { input, report, options: { ...sharedOptions, ...(bare && optionsOf(report)) } };
   }
 
   async #sign(insisting: SignOptions): Promise<void> {

@@ -5,9 +5,12 @@ import { showBusy } from "./dom";
 import JudgeWorker from "./judge.worker?worker&inline";
 import type { PolicyOptions } from "./policy";
 
+/** They apply to every request. */
+type SharedOptions = PolicyOptions & Pick<CheckOptions, "kubernetesVersion">;
+
 export interface Question {
   input: string | Uint8Array;
-  policyOptions: PolicyOptions;
+  sharedOptions: SharedOptions;
   /** They apply only if the input turns out to be one bare request. */
   bareOptions: CheckOptions;
 }
@@ -17,7 +20,7 @@ export type Result = Report | { error: string };
 
 export interface Answer {
   input: string | Uint8Array;
-  policyOptions: PolicyOptions;
+  sharedOptions: SharedOptions;
   /** Undefined if there is no input at all. */
   results?: Result[];
   /** How many objects of other kinds there were. */

@@ -14,20 +14,20 @@ import { SIGNERS } from "./signers";
 
 self.onmessage = ({ data }: MessageEvent<WebAssembly.Module | Question>) => {
   if (data instanceof WebAssembly.Module) return init(data);
-  const { input, policyOptions } = data;
+  const { input, sharedOptions } = data;
   try {
-    postMessage({ input, policyOptions, ...judge(data) } satisfies Answer);
+    postMessage({ input, sharedOptions, ...judge(data) } satisfies Answer);
   } catch (error) {
-    // Such as running out of memory. The page must not wait for ever.
-    postMessage({ input, policyOptions, results: [{ error: String(error) }], hasPrivateKey: false } satisfies Answer);
+    // Such as a mistyped version, or running out of memory. The page must not wait for ever.
+    postMessage({ input, sharedOptions, results: [{ error: explain(error) }], hasPrivateKey: false } satisfies Answer);
   }
 };
 
-function judge({ input, policyOptions, bareOptions }: Question): Omit<Answer, keyof Question> {
+function judge({ input, sharedOptions, bareOptions }: Question): Omit<Answer, keyof Question> {
   if (typeof input === "string" && input.trim() === "") return { hasPrivateKey: false };
   const hasPrivateKey = containsPrivateKey(input);
-  const policy = policyOptions.policy === undefined ? undefined : new Policy(policyOptions.policy);
-  const options = { ...policyOptions, policy };
+  const policy = sharedOptions.policy === undefined ? undefined : new Policy(sharedOptions.policy);
+  const options = { ...sharedOptions, policy };
   const checked = checkMany(input, options);
   const { skipped } = checked;
   const results = checked.map((result) => (result instanceof InputError ? { error: explain(result) } : result));

@@ -9,6 +9,7 @@ import { copyButton } from "./files";
 const LONGEST_LINK = 2_000_000;
 /** The one free text that no parser vouches for. A key of 256 bits takes 43 digits of base64. */
 const USER_NAME = /^(?!.*[\w+/-]{41}).{1,253}$/;
+const RELEASE = /^v?1\.[\w.+-]{1,30}$/;
 
 export function readLink(hash = location.hash): { text: string; choices: URLSearchParams } | undefined {
   const choices = new URLSearchParams(hash.slice(1));
@@ -38,6 +39,7 @@ function contentOfLink(input: string | Uint8Array, given: URLSearchParams): URLS
   const policy = given.get("policy");
   if (policy !== null) choices.set("policy", rewritePolicy(policy));
   if (!USER_NAME.test(given.get("requester") ?? "")) choices.delete("requester");
+  if (!RELEASE.test(given.get("release") ?? "")) choices.delete("release");
   return choices;
 }
 

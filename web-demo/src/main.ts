@@ -3,6 +3,7 @@
 import { byId } from "./dom";
 import { type Content, Editor } from "./editor";
 import { EXAMPLES, fillMenu, POLICIES } from "./examples";
+import { PlainField } from "./field";
 import { textOf } from "./files";
 import { Issuer } from "./issuer";
 import { type Answer, Judge } from "./judge";
@@ -22,6 +23,7 @@ interface Inputs {
   request: Content;
   options: URLSearchParams;
   policy: URLSearchParams;
+  release: string;
 }
 
 const core = startCore();
@@ -29,6 +31,7 @@ const judge = new Judge(core, show);
 const editor = new Editor({ onChange: ask, onReplace: resetList, onFile: open });
 const options = new OptionControls(ask);
 const policy = new PolicyBox(ask);
+const release = new PlainField("release", ask);
 const issuer = new Issuer();
 const undoStack = new UndoStack(readInputs, writeInputs);
 const requestForm = new RequestForm({ core, policy, onRequest: openNewRequest });
@@ -39,7 +42,8 @@ function ask(): void {
   issuer.withdraw();
   options.offerSigners(policy.signerNames());
   requestForm.offerSigners(policy.signerNames());
-  judge.ask({ input: editor.input(), policyOptions: policy.value(), bareOptions: options.value() });
+  const sharedOptions = { ...policy.value(), kubernetesVersion: release.text() };
+  judge.ask({ input: editor.input(), sharedOptions, bareOptions: options.value() });
 }
 
 function show(answer: Answer): void {
@@ -64,12 +68,13 @@ function brokenOption(): string | undefined {
 }
 
 function readInputs(): Inputs {
-  return { request: editor.content(), options: options.choices(), policy: policy.choices() };
+  return { request: editor.content(), options: options.choices(), policy: policy.choices(), release: release.asTyped() };
 }
 
 function writeInputs(inputs: Inputs): void {
   policy.restore(inputs.policy);
   options.restore(inputs.options);
+  release.load(inputs.release);
   if (inputs.request === editor.content()) ask();
   else editor.load(inputs.request);
 }
@@ -107,7 +112,9 @@ function openNewRequest(text: string, signer: string): void {
 
 function inputsOfLink(): Inputs | undefined {
   const link = readLink();
-  return link && { request: { text: link.text }, options: link.choices, policy: link.choices };
+  if (!link) return undefined;
+  const { text, choices } = link;
+  return { request: { text }, options: choices, policy: choices, release: choices.get("release") ?? "" };
 }
 
 fillMenu(byId("examples"), EXAMPLES, openText);
@@ -125,8 +132,10 @@ byId("clear").addEventListener("click", () => {
 });
 byId("make-link").addEventListener("click", () => {
   const problem = brokenOption();
+  const choices = new URLSearchParams([...options.usedChoices(), ...policy.choices()]);
+  if (release.text()) choices.set("release", release.asTyped().trim());
   if (problem) refuseLink(byId("link"), problem);
-  else offerLink(byId("link"), editor.input(), new URLSearchParams([...options.usedChoices(), ...policy.choices()]));
+  else offerLink(byId("link"), editor.input(), choices);
 });
 offerThemes();
 addEventListener(BEFORE_SHOWING, () => replace({}));

@@ -55,3 +55,13 @@ test("it says so if writing the request anew has mended a mistake", async (t) =>
   await link(page);
   assert.match(await page.locator("#link").textContent(), /without base64-wrapped/);
 });
+
+test("the Kubernetes version changes the verdict, and a link carries it", async (t) => {
+  const page = await openPage(t);
+  await type(page, repoText("examples/kubelet-serving.yaml"));
+  await page.getByLabel("Kubernetes version").fill("v1.24.17");
+  await page.getByText("key encipherment, server auth on Kubernetes 1.24").first().waitFor();
+  assert.equal(contentOf(await link(page)).release, "v1.24.17");
+  await page.getByLabel("Kubernetes version").fill("latest");
+  await page.getByText("is no version of Kubernetes").first().waitFor();
+});

@@ -81,6 +81,8 @@ class CheckOptions(TypedDict, total=False):
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
+    - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
+      version` prints it. The default is 1.37.
     - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
@@ -100,6 +102,7 @@ class CheckOptions(TypedDict, total=False):
 
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
+    kubernetes_version: str | None
     now: datetime | None
     policy: Policy | File | None
     requester: str | None
@@ -143,6 +146,8 @@ class SignManyOptions(TypedDict, total=False):
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
+    - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
+      version` prints it. The default is 1.37.
     - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
@@ -163,6 +168,7 @@ class SignManyOptions(TypedDict, total=False):
     concurrency: int | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
+    kubernetes_version: str | None
     now: datetime | None
     policy: Policy | File | None
     requester: str | None
@@ -316,6 +322,8 @@ class RequestOptions(TypedDict, total=False):
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
+    - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
+      version` prints it. The default is 1.37.
     - `name`: The manifest's name. Without one it is named after the key.
     - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
@@ -337,6 +345,7 @@ class RequestOptions(TypedDict, total=False):
 
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
+    kubernetes_version: str | None
     name: str | None
     now: datetime | None
     policy: Policy | File | None
@@ -417,6 +426,8 @@ class SignManifestOptions(TypedDict, total=False):
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
+    - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
+      version` prints it. The default is 1.37.
     - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
@@ -437,6 +448,7 @@ class SignManifestOptions(TypedDict, total=False):
     chain: bool | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
+    kubernetes_version: str | None
     now: datetime | None
     policy: Policy | File | None
     requester: str | None
@@ -452,6 +464,8 @@ class SignOptions(TypedDict, total=False):
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
+    - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
+      version` prints it. The default is 1.37.
     - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
     - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
@@ -471,6 +485,7 @@ class SignOptions(TypedDict, total=False):
 
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
+    kubernetes_version: str | None
     now: datetime | None
     policy: Policy | File | None
     requester: str | None

@@ -8,13 +8,13 @@ use std::time::Duration;
 use crate::error::Error;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use csrkit::{Approver, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, parse_duration};
+use csrkit::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, parse_duration};
 use csrkit_cluster::CaFiles;
 use csrkit_cluster::Connection;
 use csrkit_cluster::Election;
 use csrkit_cluster::Settings;
 
-use super::shared::CLUSTER;
+use super::shared::{CLUSTER, NodeRuleArgs};
 
 const CAS: &str = "Signing";
 const APPROVAL: &str = "Own signers and approval";
@@ -113,15 +113,8 @@ pub(crate) struct ControllerArgs {
     /// The CA of one of the policy's signers; repeat it for more
     #[arg(long, value_name = "NAME=CERT,KEY", help_heading = APPROVAL)]
     signer_ca: Vec<String>,
-    /// Approve kubelet serving requests whose addresses lie in this range; repeat it for more
-    #[arg(long, value_name = "CIDR", help_heading = APPROVAL, value_delimiter = ',')]
-    node_ip_range: Vec<String>,
-    /// Addresses in that range that no node gets, such as a load balancer's; repeat it for more
-    #[arg(long, value_name = "CIDR", help_heading = APPROVAL, value_delimiter = ',', requires = "node_ip_range")]
-    node_ip_exclude: Vec<String>,
-    /// DNS names that nodes may have, such as {node}.nodes.example.com; every name with a dot needs one. Repeat it for more
-    #[arg(long, value_name = "PATTERN", help_heading = APPROVAL, requires = "node_ip_range")]
-    node_dns_name: Vec<String>,
+    #[command(flatten, next_help_heading = APPROVAL)]
+    node_rules: NodeRuleArgs,
 
     /// The cluster [default: $KUBECONFIG, ~/.kube/config, or the pod's account]
     #[arg(long, value_name = "FILE", help_heading = CLUSTER, value_parser = any_path())]
@@ -154,11 +147,7 @@ pub(crate) struct ControllerArgs {
 
 impl ControllerArgs {
     pub(crate) fn settings(&self) -> Result<Settings, Error> {
-        let approver =
-            self.node_ip_range.iter().try_fold(Approver::new(), |approver, range| approver.node_ip_range(range))?;
-        let approver =
-            self.node_ip_exclude.iter().try_fold(approver, |approver, range| approver.node_ip_exclude(range))?;
-        let approver = self.node_dns_name.iter().try_fold(approver, |approver, name| approver.node_dns_name(name))?;
+        let approver = self.node_rules.rules().approver()?;
         let [signs, approves, cleans, publishes] = self.enabled()?;
         if self.leader_elect_lease_duration < Duration::from_secs(1) {
             return Err("--leader-elect-lease-duration must be at least 1s".into());

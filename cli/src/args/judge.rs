@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, ValueEnum};
-use csrkit::{Options, parse_duration};
+use csrkit::{KubernetesVersion, Options, parse_duration};
 
 use super::TextOrJson;
 use super::shared::{CaArgs, SpecArgs};
@@ -103,6 +103,9 @@ pub(crate) struct BatchArgs {
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) spec: SpecArgs,
+    /// The release to judge for, such as 1.31 or as kubectl version prints it [default: 1.37]
+    #[arg(long, value_name = "VERSION")]
+    kubernetes_version: Option<KubernetesVersion>,
     /// Treat warnings as errors
     #[arg(long)]
     pub(crate) strict: bool,
@@ -115,6 +118,7 @@ impl BatchArgs {
     pub(crate) fn options(&self) -> Result<Options, Error> {
         let mut options = self.spec.options()?;
         options.strict = self.strict;
+        options.kubernetes_version = self.kubernetes_version;
         Ok(options)
     }
 }

@@ -7,6 +7,7 @@ mod pki;
 mod requester;
 mod rotation;
 mod shared;
+mod survey;
 mod trust;
 
 pub(crate) use ca::{CaCommand, CaNewArgs, CaRequestArgs, CaRotateArgs};
@@ -18,6 +19,7 @@ pub(crate) use judge::{CheckArgs, CheckFormat, InspectArgs, SignArgs, SignFormat
 pub(crate) use pki::{InitArgs, PkiCheckArgs, PkiCommand, PkiRotateArgs, PkiSignArgs, RenewArgs};
 pub(crate) use requester::{KubeconfigArgs, RequestArgs, RequestFormat, RotateArgs};
 pub(crate) use rotation::StepArgs;
+pub(crate) use survey::{DoctorArgs, InventoryArgs, InventoryFormat};
 pub(crate) use trust::{BundleArgs, BundleFormat, RevokeArgs, VerifyArgs};
 
 const EXAMPLES: &str = "\
@@ -51,6 +53,10 @@ pub(crate) enum Command {
     /// Approve a cluster's pending requests once, by the controller's rules, and print each decision
     #[command(after_help = APPROVE_EXAMPLES)]
     Approve(Box<ApproveArgs>),
+    /// Say why a cluster's requests are stuck, and what mends them
+    Doctor(DoctorArgs),
+    /// List the certificates of files and of a cluster, with how long each has left
+    Inventory(InventoryArgs),
     /// Make a CA
     #[command(subcommand)]
     Ca(CaCommand),
@@ -84,7 +90,7 @@ impl Command {
     /// Whether the time is a cluster's to tell.
     pub(crate) fn is_online(&self) -> bool {
         match self {
-            Self::Controller(_) | Self::Approve(_) | Self::Rotate(_) => true,
+            Self::Controller(_) | Self::Approve(_) | Self::Doctor(_) | Self::Rotate(_) => true,
             Self::Request(args) => args.submission.submit,
             Self::Kubeconfig(args) => args.submission.submit,
             _ => false,

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::error::Error;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
+use csrkit::doctor::NodeRules;
 use csrkit::{Authority, AwsLc, CaKey, KeyType, Options, Policy, SigningKey, Template, parse_duration};
 use csrkit_cluster::Connection;
 use csrkit_store::{KeyLocation, files};
@@ -56,6 +57,19 @@ pub(crate) struct ClusterArgs {
     /// The kubeconfig's context
     #[arg(long, value_name = "NAME", help_heading = CLUSTER)]
     context: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct NodeRuleArgs {
+    /// Approve kubelet serving requests whose addresses lie in this range; repeat it for more
+    #[arg(long, value_name = "CIDR", value_delimiter = ',')]
+    node_ip_range: Vec<String>,
+    /// Addresses in that range that no node gets, such as a load balancer's; repeat it for more
+    #[arg(long, value_name = "CIDR", value_delimiter = ',', requires = "node_ip_range")]
+    node_ip_exclude: Vec<String>,
+    /// DNS names that nodes may have, such as {node}.nodes.example.com; every name with a dot needs one. Repeat it for more
+    #[arg(long, value_name = "PATTERN", requires = "node_ip_range")]
+    node_dns_name: Vec<String>,
 }
 
 #[derive(Args)]
@@ -133,6 +147,16 @@ impl CaArgs {
 impl ClusterArgs {
     pub(crate) fn connection(&self) -> Connection {
         Connection { kubeconfig: self.kubeconfig.clone(), context: self.context.clone(), limit: None }
+    }
+}
+
+impl NodeRuleArgs {
+    pub(crate) fn rules(&self) -> NodeRules {
+        NodeRules {
+            ip_ranges: self.node_ip_range.clone(),
+            ip_excludes: self.node_ip_exclude.clone(),
+            dns_names: self.node_dns_name.clone(),
+        }
     }
 }
 

@@ -3,10 +3,8 @@
 use console::Style;
 use csrkit::{AuditedCertificate, NewFile, NodeRole, PkiAudit, PkiPlan, printable};
 
+use super::lifetime::day;
 use super::{Screen, counted};
-
-const BAR: i64 = 20;
-const DAY: i64 = 86_400;
 
 impl Screen {
     pub(crate) fn audit(self, audit: &PkiAudit) -> String {
@@ -79,18 +77,6 @@ impl Screen {
         let (Some(held), Some(left)) = (&row.certificate, row.seconds_left) else {
             return self.paint("missing or unreadable", Style::new().red());
         };
-        let whole = (held.not_after.unix() - held.not_before.unix()).max(1);
-        let filled = ((left * BAR + whole - 1) / whole).clamp(0, BAR) as usize;
-        let bar = self.paint(&"█".repeat(filled), colour.clone()) + &self.dim(&"░".repeat(BAR as usize - filled));
-        let left = match left {
-            ..0 => "expired".into(),
-            0..DAY => counted((left / 3600) as usize, "hour"),
-            _ => counted((left / DAY) as usize, "day"),
-        };
-        format!("{:11} {bar}  {}", day(held.not_after), self.paint(&left, colour))
+        self.time_left(held, left, colour)
     }
-}
-
-fn day(time: csrkit::Timestamp) -> String {
-    time.to_string().split('T').take(1).collect()
 }

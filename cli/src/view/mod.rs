@@ -1,14 +1,21 @@
 //! Text for people. Every value from a request passes through `printable` on its way here.
 
 mod certificate;
+mod doctor;
 mod folder;
+mod inventory;
+mod lifetime;
 mod list;
 mod page;
+mod prometheus;
 mod rotation;
 
 use console::{Color, Style, Term};
 use csrkit::{Report, State, Verdict, printable};
+pub(crate) use doctor::Round;
+pub(crate) use inventory::Table;
 pub(crate) use list::{Row, Tally};
+pub(crate) use prometheus::Exposition;
 
 const WIDEST: usize = 110;
 
@@ -69,6 +76,13 @@ pub(crate) fn shell_word(value: &str) -> String {
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// In its largest unit alone.
+fn span(seconds: u64) -> String {
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, "second"));
+    counted((seconds / size) as usize, unit)
 }
 
 /// The word that leads a page or a row, with its mark and colour.

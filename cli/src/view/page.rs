@@ -91,15 +91,17 @@ impl Screen {
                 &format!("\n  {severity} {}\n", self.dim(&format!("[{}] {}", finding.code, printable(&finding.field))));
             text += &self.hanging("    ", &finding.message);
             let (advice, to_type) = spelling::help(finding);
-            text += &self.hanging(&self.paint("    fix: ", Style::new().cyan()), &advice);
-            // Never wrapped, so that it can be copied.
-            text.extend(
-                to_type
-                    .iter()
-                    .map(|command| format!("         {}\n", self.paint(&printable(command), Style::new().cyan()))),
-            );
+            text += &self.fix(&advice, &to_type);
         }
         text
+    }
+
+    pub(super) fn fix(self, advice: &str, to_type: &[impl AsRef<str>]) -> String {
+        // Never wrapped, so that it can be copied.
+        let typed = to_type
+            .iter()
+            .map(|line| format!("         {}\n", self.paint(&printable(line.as_ref()), Style::new().cyan())));
+        self.hanging(&self.paint("    fix: ", Style::new().cyan()), advice) + &typed.collect::<String>()
     }
 
     pub(super) fn facts(self, facts: impl IntoIterator<Item = (&'static str, String)>) -> String {

@@ -18,7 +18,7 @@ pub(crate) const CANNOT_SIGN: &str = "CannotSign";
 pub(crate) const NOT_APPROVED: &str = "NotApproved";
 /// The API's limit is 1 kB.
 const LONGEST_MESSAGE_CHARS: usize = 900;
-const COMPONENT: &str = "csrkit";
+pub(crate) const COMPONENT: &str = "csrkit";
 
 /// The object that an Event is about.
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::BufReader;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{Sender, channel};
@@ -23,14 +23,33 @@ const OBJECTS_AHEAD: usize = 1;
 struct ListMeta {
     resource_version: String,
     r#continue: String,
+    remaining_item_count: u64,
 }
 
 impl Api {
     /// Returns the version from which to watch.
-    pub(crate) async fn list(&self, selection: &Selection, mut each: impl FnMut(Object)) -> Result<String, ApiError> {
+    pub(crate) async fn list(&self, selection: &Selection, each: impl FnMut(Object)) -> Result<String, ApiError> {
+        self.list_in_pages(selection, each, |_| {}).await
+    }
+
+    /// One that cannot be read is an error.
+    pub(crate) async fn read_all<T: DeserializeOwned>(&self, selection: &Selection) -> Result<Vec<T>, ApiError> {
+        let mut found = Vec::new();
+        self.list(selection, |object| found.push(object.decode())).await?;
+        Ok(found.into_iter().collect::<Result<_, _>>()?)
+    }
+
+    /// Between two pages, `left` is told how many objects are still to come.
+    pub(crate) async fn list_in_pages(
+        &self,
+        selection: &Selection,
+        mut each: impl FnMut(Object),
+        left: impl Fn(u64),
+    ) -> Result<String, ApiError> {
         let first = selection.clone().with("limit", PAGE_SIZE);
         let mut page = self.read_page(&first, &mut each).await?;
         while !page.r#continue.is_empty() {
+            left(page.remaining_item_count);
             page = self.read_page(&first.clone().with("continue", &page.r#continue), &mut each).await?;
         }
         Ok(page.resource_version)

@@ -6,7 +6,7 @@ use csrkit::Nodes;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::object::Resource;
+use super::object::{Object, Resource};
 
 pub(crate) const NODES: Resource = Resource::core("Node", "nodes");
 /// A node writes its own addresses. The largest cloud machines have about 750.
@@ -51,4 +51,17 @@ impl Node {
     pub(crate) fn is_control_plane(&self) -> bool {
         self.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key(Nodes::CONTROL_PLANE_LABEL))
     }
+}
+
+/// Returns whether anything changed.
+pub(crate) fn set_node(nodes: &mut Nodes, object: &Object) -> bool {
+    let Some(node) = object.decode_or_pass_over::<Node>(NODES) else { return remove_node(nodes, object) };
+    let has_new_addresses = nodes.set(&object.key.name, node.addresses().map(|(_, address)| address));
+    let has_new_role = nodes.set_control_plane(&object.key.name, node.is_control_plane());
+    has_new_addresses || has_new_role
+}
+
+pub(crate) fn remove_node(nodes: &mut Nodes, object: &Object) -> bool {
+    nodes.remove(&object.key.name);
+    true
 }

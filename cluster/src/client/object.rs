@@ -120,8 +120,14 @@ impl fmt::Display for Key {
 
 impl Selection {
     pub(crate) fn field(self, field: &str, value: &str) -> Self {
-        let value = value.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=");
-        self.with("fieldSelector", &format!("{field}={value}"))
+        self.fields(&[(field, value)])
+    }
+
+    pub(crate) fn fields(self, wanted: &[(&str, &str)]) -> Self {
+        let term = |(field, value): &(&str, &str)| {
+            format!("{field}={}", value.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\="))
+        };
+        self.with("fieldSelector", &Vec::from_iter(wanted.iter().map(term)).join(","))
     }
 
     pub(crate) fn label(self, label: &str, value: &str) -> Self {
@@ -148,6 +154,10 @@ impl Object {
         let Head { metadata: Metadata { namespace, name, uid, resource_version, creation_timestamp } } =
             serde_json::from_str(json.get())?;
         Ok(Self { key: Key { namespace, name }, uid, resource_version, created: creation_timestamp, json })
+    }
+
+    pub(crate) fn json(&self) -> &str {
+        self.json.get()
     }
 
     pub(crate) fn size(&self) -> usize {

@@ -19,11 +19,10 @@ use super::metrics::Metrics;
 use super::settings::Election;
 use crate::client::api::Api;
 use crate::client::error::ApiError;
-use crate::client::object::{Key, Object, Resource};
+use crate::client::kinds::LEASES;
+use crate::client::object::{Key, Object};
 use crate::runtime::{Error, new_runtime};
 
-pub(super) const LEASES: Resource =
-    Resource { group: "coordination.k8s.io", version: "v1", kind: "Lease", plural: "leases" };
 /// Leaves time to exit within two seconds.
 const RELEASE_DEADLINE: Duration = Duration::from_secs(1);
 const STANDBY_POLL: Duration = Duration::from_secs(1);

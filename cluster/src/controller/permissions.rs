@@ -5,18 +5,17 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use tracing::warn;
 
-use super::csr::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS};
-use super::lease::LEASES;
 use super::material::Material;
 use super::settings::Settings;
-use super::trust::{MARKED, TRUST_BUNDLES};
 use crate::client::api::Api;
 use crate::client::csr::{CSRS, GROUP};
 use crate::client::error::ApiError;
 use crate::client::events::{EVENT_NAMESPACE, EVENTS};
+use crate::client::kinds::{CA_HOLDERS, LEASES, TRUST_BUNDLES};
 use crate::client::node::NODES;
 use crate::client::object::Key;
 use crate::client::pods::{POD_REQUESTS, PODS, SERVICES};
+use crate::client::reserved::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS};
 use crate::client::reviews::{ACCESS_REVIEWS, Action};
 use crate::runtime::Error;
 
@@ -66,7 +65,7 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a 
         ]);
     }
     if settings.publishes {
-        for resource in MARKED.into_iter().chain([TRUST_BUNDLES]) {
+        for resource in CA_HOLDERS.into_iter().chain([TRUST_BUNDLES]) {
             needed.extend(follow(resource).into_iter().chain([to("patch", resource)]));
         }
         needed.push(to("create", TRUST_BUNDLES));

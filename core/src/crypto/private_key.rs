@@ -48,6 +48,18 @@ impl PrivateKey {
         })
     }
 
+    /// For comparing with a certificate. An RSA key's numbers are not checked, which would take a millisecond.
+    pub(crate) fn public_key_in(der: &[u8]) -> Result<PublicKey, KeyError> {
+        let inner = PrivateKeyInfoRef::from_der(der).map_or(der, |info| info.private_key.as_bytes());
+        match RsaPrivateKeyRef::from_der(inner) {
+            Ok(key) => Ok(PublicKey::Rsa {
+                modulus: key.modulus.as_bytes().into(),
+                exponent: key.public_exponent.as_bytes().into(),
+            }),
+            Err(_) => Self::from_der(der).map(|key| key.public_key()),
+        }
+    }
+
     /// Whether this has the structure of a key, without the cost of checking its numbers.
     pub(crate) fn is_encoded_in(der: &[u8]) -> bool {
         PrivateKeyInfoRef::from_der(der).is_ok()

@@ -1,6 +1,6 @@
 //! The files that Kubernetes objects carry: those of Secrets and ConfigMaps, `caBundle`s, and issued certificates.
 //!
-//! Only fields that are meant for them are read. Anyone may write a CA into an annotation or a request.
+//! For trust, only fields that are meant for them are read. Anyone may write a CA into an annotation or a request.
 
 use alloc::format;
 use alloc::string::String;
@@ -18,6 +18,9 @@ use crate::x509::is_der_sequence;
 
 /// The key of a TLS Secret's own certificate.
 pub(super) const OWN_CERTIFICATE: &str = "tls.crt";
+
+/// How a certificate's PEM starts, in base64.
+pub(super) const ENCODED_START: &str = "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0t";
 
 /// One file in an object.
 pub(super) struct Embedded<'a> {
@@ -51,8 +54,17 @@ impl Embedded<'_> {
     }
 }
 
-/// Visits each file that is not blank. False if this is no file of Kubernetes objects.
+/// Visits each file, but no blank one other than a key's. False if this is no file of Kubernetes objects.
 pub(super) fn each_embedded(file: &[u8], visit: &mut dyn FnMut(Embedded<'_>)) -> Result<bool, InputError> {
+    search(file, false, visit)
+}
+
+/// The same, and in objects of other kinds every text that has a certificate, such as a Route's.
+pub(super) fn each_embedded_anywhere(file: &[u8], visit: &mut dyn FnMut(Embedded<'_>)) -> Result<bool, InputError> {
+    search(file, true, visit)
+}
+
+fn search(file: &[u8], is_thorough: bool, visit: &mut dyn FnMut(Embedded<'_>)) -> Result<bool, InputError> {
     if is_der_sequence(file) {
         return Ok(false);
     }
@@ -64,9 +76,10 @@ pub(super) fn each_embedded(file: &[u8], visit: &mut dyn FnMut(Embedded<'_>)) ->
     drop(text);
     let mut has_objects = false;
     walk(&json, &mut |document| match document {
-        Document::Object(object @ Object { kind: Some(kind), .. }) => {
+        Document::Object(object) if object.kind.is_some() || is_thorough => {
             has_objects = true;
-            Reader { name: name_of(kind, &object), line: object.line, visit }.object(&object);
+            let name = name_of(object.kind.unwrap_or("a document"), &object);
+            Reader { name, line: object.line, is_thorough, visit }.object(&object);
         }
         Document::List(_) => has_objects = true,
         _ => {}
@@ -74,9 +87,16 @@ pub(super) fn each_embedded(file: &[u8], visit: &mut dyn FnMut(Embedded<'_>)) ->
     Ok(has_objects)
 }
 
+/// The same for one object of a known kind.
+pub(super) fn each_embedded_in(kind: &str, json: &str, visit: &mut dyn FnMut(Embedded<'_>)) {
+    let object = Object { json, api_version: String::new(), kind: Some(kind), spec: None, line: 1, in_list: true };
+    Reader { name: name_of(kind, &object), line: object.line, is_thorough: false, visit }.object(&object);
+}
+
 struct Reader<'v> {
     name: String,
     line: usize,
+    is_thorough: bool,
     visit: &'v mut dyn FnMut(Embedded<'_>),
 }
 
@@ -112,7 +132,7 @@ impl Reader<'_> {
             ],
             _ => {
                 let parts = top.iter().filter(|(name, _)| *name != "metadata");
-                return parts.for_each(|(name, value)| self.ca_bundles(name, value.get()));
+                return parts.for_each(|(name, value)| self.strays(name, value));
             }
         };
         for (name, key, encoding, purpose) in known {
@@ -122,24 +142,34 @@ impl Reader<'_> {
         }
     }
 
+    fn strays(&mut self, path: &str, value: &RawValue) {
+        let json = value.get();
+        // A CRD's descriptions show made-up ones.
+        let has_any = self.is_thorough && (json.contains("CERTIFICATE-----") || json.contains(ENCODED_START));
+        if has_any && json.starts_with('"') && !path.ends_with(".description") {
+            self.field(path, value, Encoding::Text, Purpose::Anything);
+        } else if has_any || json.contains("\"caBundle\"") {
+            self.ca_bundles(path, json);
+        }
+    }
+
     /// Webhook configurations, APIServices, CRDs and many custom resources have them, each at its own depth.
     fn ca_bundles(&mut self, path: &str, json: &str) {
-        if !json.contains("\"caBundle\"") {
-            return;
-        }
         let mut index = 0;
         // What is no array is an object or a scalar.
         let _ = each_element(json, |element| {
-            self.ca_bundles(&format!("{path}[{index}]"), element);
+            let element = serde_json::from_str::<&RawValue>(element);
+            element.into_iter().for_each(|element| self.strays(&format!("{path}[{index}]"), element));
             index += 1;
         });
         for (key, value) in fields(json).into_iter().filter(|(key, _)| key != "metadata") {
             let path = format!("{path}.{key}");
-            if key == "caBundle" {
+            if key == "caBundle" && value.get().starts_with('"') {
                 let encoding = if armor::has_blocks(value.get()) { Encoding::Text } else { Encoding::Base64 };
                 self.field(&path, value, encoding, Purpose::Certificates);
+            } else {
+                self.strays(&path, value);
             }
-            self.ca_bundles(&path, value.get());
         }
     }
 
@@ -149,7 +179,7 @@ impl Reader<'_> {
             Encoding::Text => Some(text.as_bytes().to_vec().into()),
             Encoding::Base64 => armor::decode_base64(&text, false),
         };
-        if content.as_ref().is_none_or(|content| !content.trim_ascii().is_empty()) {
+        if field.ends_with(".key") || content.as_ref().is_none_or(|content| !content.trim_ascii().is_empty()) {
             (self.visit)(Embedded { object: &self.name, field, line: self.line, content, purpose });
         }
     }

@@ -96,6 +96,13 @@ impl Kubeconfig {
         self.entries(list).filter_map(|entry| entry["name"].as_str()).map(String::from).collect()
     }
 
+    /// Every user or every cluster, after what to call it.
+    pub(super) fn each_entry(&self, slot: Slot) -> impl Iterator<Item = (String, &Value)> {
+        let kind = slot.entry();
+        let named = move |entry: &Value| format!("the {kind} {}", quoted(entry["name"].as_str().unwrap_or_default()));
+        self.entries(&format!("{kind}s")).map(move |entry| (named(entry), &entry[kind]))
+    }
+
     /// Each with the entry that has it, and still in base64.
     pub(super) fn certificates_of_no_context(&self) -> Vec<(String, &str)> {
         let mut found = Vec::new();

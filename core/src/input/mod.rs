@@ -10,6 +10,7 @@ mod embedded;
 mod fields;
 mod file;
 mod finder;
+mod holdings;
 mod json;
 mod kubeconfig;
 mod manifest;
@@ -38,6 +39,8 @@ pub(crate) use credentials::{
 };
 pub use file::File;
 pub(crate) use finder::is_container;
+pub use holdings::ReadFile;
+pub(crate) use holdings::{HeldKey, Holding, Holdings};
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
 pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};

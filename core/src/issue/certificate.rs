@@ -37,6 +37,13 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
         findings.extend(warnings::of_chain(issuer, grant, now, not_after));
     }
 
+    if not_after < now {
+        return Err(InputError::invalid(
+            "maxDurationSeconds",
+            "the lifetime is so short that it would be over already",
+        ));
+    }
+
     let begin_refresh_at = grant.lifetime.refresh(not_before, not_after)?;
 
     let ca = issuer.as_deref().map(Authority::certificate);

@@ -33,7 +33,7 @@ pub(crate) struct Grant {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Lifetime {
     /// kube-controller-manager's: the least of what is asked for and what the policy and the CA allow.
-    Requested { seconds: Option<u64>, policy_limit: Option<u64> },
+    Requested { seconds: Option<u64>, policy_limit: Option<u64>, spares_short: bool },
     /// From now, whatever the CA's longest lifetime.
     Exact(Duration),
     /// The API server's for a pod: it starts within five minutes of now, and the backdating counts.
@@ -50,9 +50,9 @@ impl Lifetime {
         match self {
             Self::Exact(lifetime) => now.after(lifetime),
             Self::Pod { seconds, .. } => self.start(now).after(Duration::from_secs(seconds).min(ca_limit)),
-            Self::Requested { seconds, policy_limit } => {
+            Self::Requested { seconds, policy_limit, spares_short } => {
                 let granted = [seconds, policy_limit].into_iter().flatten().fold(ca_limit.as_secs(), u64::min);
-                let start = if granted < SHORT_LIFETIME { now } else { now.shifted(-BACKDATING) };
+                let start = if spares_short && granted < SHORT_LIFETIME { now } else { now.shifted(-BACKDATING) };
                 start.after(Duration::from_secs(granted))
             }
         }
@@ -72,7 +72,7 @@ impl Lifetime {
 
     /// Warns if the CA's limit shortens it. The rules have warned of the policy's.
     pub(super) fn capped_by(self, ca_limit: Duration) -> Option<Finding> {
-        let Self::Requested { seconds: Some(asked), policy_limit } = self else { return None };
+        let Self::Requested { seconds: Some(asked), policy_limit, .. } = self else { return None };
         let longest = ca_limit.as_secs();
         if asked <= longest || policy_limit.is_some_and(|limit| limit <= longest) {
             return None;

@@ -6,11 +6,13 @@
 mod change;
 mod csr;
 mod pod_request;
+mod rbac;
 mod workload;
 
 pub use change::StatusChange;
 pub use csr::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta};
 pub(crate) use pod_request::PodRequestSpec;
 pub use pod_request::{PodCertificateRequest, PodRequestStatus};
+pub use rbac::{ClusterRole, ClusterRoleBinding, Rbac};
 pub(crate) use workload::Life;
 pub use workload::{Pod, Service};

@@ -108,8 +108,21 @@ fn alt_names(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
     list.join(",")
 }
 
+/// A name as one operand of a command, or a placeholder if it would be taken for anything else.
+pub(crate) fn shell_word(name: &str) -> String {
+    if name.is_empty() || name.starts_with('-') {
+        "NAME".into()
+    } else if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte))
+        && name.len() <= LONGEST_ARGUMENT
+    {
+        name.into()
+    } else {
+        argument(name, "NAME")
+    }
+}
+
 /// One shell word, or the placeholder if the text is not fit to be pasted into a terminal.
-pub(super) fn argument(text: &str, placeholder: &str) -> String {
+fn argument(text: &str, placeholder: &str) -> String {
     if text.len() <= LONGEST_ARGUMENT && text.chars().all(is_printable) {
         format!("'{}'", text.replace('\'', "'\\''"))
     } else {

@@ -1,5 +1,6 @@
-//! The four built-in signers, and the names that Kubernetes gives a meaning.
+//! The built-in signers, and the names that Kubernetes gives a meaning.
 
+use crate::release::{Change, KubernetesVersion};
 use crate::text::near_miss;
 use crate::x509::Csr;
 
@@ -11,6 +12,7 @@ pub const KUBELET_CLIENT: &str = "kubernetes.io/kube-apiserver-client-kubelet";
 pub const CLIENT: &str = "kubernetes.io/kube-apiserver-client";
 /// The signer that checks nothing. It signs only when the caller names it.
 pub const LEGACY_UNKNOWN: &str = "kubernetes.io/legacy-unknown";
+pub(super) const EKS_SERVING: &str = "beta.eks.amazonaws.com/app-serving";
 
 pub(crate) const DIGITAL_SIGNATURE: &str = "digital signature";
 pub(crate) const KEY_ENCIPHERMENT: &str = "key encipherment";
@@ -19,6 +21,7 @@ pub(crate) const SERVER_AUTH: &str = "server auth";
 pub(crate) const MASTERS: &str = "system:masters";
 pub(crate) const NODE_GROUP: &str = "system:nodes";
 pub(crate) const NODE_PREFIX: &str = "system:node:";
+pub(crate) const BOOTSTRAP_PREFIX: &str = "system:bootstrap:";
 pub(crate) const KUBEADM_ADMINS: &str = "kubeadm:cluster-admins";
 /// Since 1.37, and in late patches of 1.33 to 1.36, kubeadm binds this user to `system:kubelet-api-admin`.
 pub(super) const API_SERVER_KUBELET_CLIENT: &str = "kube-apiserver-kubelet-client";
@@ -31,6 +34,7 @@ pub(crate) enum Builtin {
     Kubelet(Kubelet),
     Client,
     Legacy,
+    EksServing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +51,15 @@ impl Builtin {
         Self::CURRENT.into_iter().chain([Self::Legacy]).find(|signer| signer.name() == name)
     }
 
+    pub(super) fn of_release(name: &str, release: KubernetesVersion) -> Option<Self> {
+        Self::named(name).or((name == EKS_SERVING && release.has(Change::EksSigners)).then_some(Self::EksServing))
+    }
+
+    /// Whether it issues any subject for any purpose, and so signs only when the call names it.
+    pub(crate) fn is_unguarded(self) -> bool {
+        matches!(self, Self::Legacy | Self::EksServing)
+    }
+
     pub(super) fn best_fit(csr: &Csr<'_>) -> Self {
         match (claims_to_be_a_node(csr), csr.alt_names.is_empty()) {
             (true, false) => Self::Kubelet(Kubelet::Serving),
@@ -61,12 +74,16 @@ impl Builtin {
             Self::Kubelet(Kubelet::Client) => KUBELET_CLIENT,
             Self::Client => CLIENT,
             Self::Legacy => LEGACY_UNKNOWN,
+            Self::EksServing => EKS_SERVING,
         }
     }
 
-    pub(super) fn usual_usages(self) -> &'static [&'static str] {
+    pub(super) fn usual_usages(self, release: KubernetesVersion) -> &'static [&'static str] {
+        let is_demanded = !release.has(Change::KeyEnciphermentOptional);
         match self {
-            Self::Kubelet(Kubelet::Serving) => &[DIGITAL_SIGNATURE, SERVER_AUTH],
+            Self::Kubelet(Kubelet::Serving) if is_demanded => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, SERVER_AUTH],
+            Self::Kubelet(Kubelet::Client) if is_demanded => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, CLIENT_AUTH],
+            Self::Kubelet(Kubelet::Serving) | Self::EksServing => &[DIGITAL_SIGNATURE, SERVER_AUTH],
             Self::Kubelet(Kubelet::Client) | Self::Client => &[DIGITAL_SIGNATURE, CLIENT_AUTH],
             Self::Legacy => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT],
         }

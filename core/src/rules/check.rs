@@ -7,10 +7,11 @@ use super::judge::{Case, Outcome};
 use super::options::Options;
 use super::report::{Facts, Identity, Report, Stored};
 use super::spec::check_named_signer;
-use super::{parsing, pod};
+use super::{parsing, pod, validation};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{Request, Submission};
+use crate::input::{Api, Request, Submission};
+use crate::release::Change;
 use crate::report::{Code, Finding, RequestInfo, Verdict, passes};
 use crate::x509::{Csr, Proof};
 
@@ -54,6 +55,8 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
         conditions: manifest.conditions.clone(),
     });
     let needs_requester = spec.own.as_ref().zip(csr.as_ref()).is_some_and(|(own, csr)| own.needs_requester(csr));
+    let as_v1 = (spec.api == Some(Api::V1beta1) && spec.release.has(Change::BetaRemoved))
+        .then(|| validation::in_v1(&spec, csr.as_ref()));
     let summary = match verdict {
         Verdict::Accepted if stored.is_none() && findings.iter().any(stops_kubectl) => {
             "The request passes the signer's rules, but kubectl would refuse to create this manifest as it is."
@@ -84,15 +87,16 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
             options,
             stored,
             needs_requester,
+            as_v1,
             identity: csr.and_then(identity),
             pod: None,
         }),
     })
 }
 
-/// The API server of some release would take these, so they are only warnings.
+/// The API server would take these, so they are only warnings.
 fn stops_kubectl(finding: &Finding) -> bool {
-    [Code::ApiVersion, Code::ApiRemoved, Code::FieldUnknown].map(Code::as_str).contains(&finding.code)
+    [Code::ApiVersion, Code::FieldUnknown].map(Code::as_str).contains(&finding.code)
 }
 
 fn identity(csr: Csr<'_>) -> Option<Identity> {

@@ -5,13 +5,13 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::advice::Objection;
-use super::builtin::{Builtin, suggest_signer};
+use super::builtin::{Builtin, EKS_SERVING, suggest_signer};
 use super::options::Options;
 use super::policy::Requester;
 use super::report::Alternative;
 use super::signers::unissuable_uri;
 use super::spec::Spec;
-use super::{advice, metadata, oddities, parsing, validation};
+use super::{advice, metadata, oddities, parsing, releases, validation};
 use crate::input::ParsedManifest;
 use crate::report::{Code, Finding, Help, Stage, State, Verdict, errors_first};
 use crate::text::quoted;
@@ -72,8 +72,10 @@ impl Case<'_> {
                 outcome.leave_alone(not_served(&spec.signer_name, named));
             }
             signer if signer.is_some() || spec.own.is_some() => {
-                let refusal = signer.zip(self.csr).and_then(|(signer, csr)| signer.admission(csr));
-                outcome.object(Verdict::Forbidden, Stage::Admission, refusal);
+                outcome.object(Verdict::Forbidden, Stage::Admission, self.admission(spec));
+                if let Some(absence) = signer.and_then(|signer| signer.absence(spec.release)) {
+                    outcome.leave_alone(absence);
+                }
                 outcome.object(Verdict::Failed, Stage::Signer, self.objections(spec));
                 outcome.findings.extend(self.csr.map(|csr| oddities::findings(csr, spec)).unwrap_or_default());
                 let username = self.manifest.and_then(|manifest| manifest.username.as_deref());
@@ -82,7 +84,19 @@ impl Case<'_> {
             _ if outcome.findings.iter().any(|finding| finding.field == "spec.signerName") => {}
             _ => outcome.leave_alone(self.unknown_signer(spec)),
         }
+        outcome.findings.extend(releases::warnings(spec, self.csr, self.manifest));
         Outcome { findings: errors_first(outcome.findings), ..outcome }
+    }
+
+    fn admission(&self, spec: &Spec) -> Option<Objection> {
+        let (signer, csr) = spec.signer().zip(self.csr)?;
+        // The API server overwrites `spec.username`, so only the call can say who would create it.
+        let creator = self.options.named_requester().filter(|_| !self.is_from_cluster());
+        signer.admission(csr).or_else(|| signer.node_restriction(csr, creator?, spec.release))
+    }
+
+    fn is_from_cluster(&self) -> bool {
+        self.manifest.is_some_and(|manifest| manifest.is_from_cluster)
     }
 
     fn objections(&self, spec: &Spec) -> Vec<Objection> {
@@ -99,7 +113,7 @@ impl Case<'_> {
 
         let mut objections = match &spec.own {
             Some(own) => own.objections(self.csr, &usages, Requester(spec.requester.as_deref())),
-            None => spec.signer().map(|signer| signer.objections(self.csr, &usages)).unwrap_or_default(),
+            None => spec.signer().map(|signer| signer.objections(self.csr, &usages, spec.release)).unwrap_or_default(),
         };
         objections.extend(self.csr.and_then(unissuable_uri));
         objections
@@ -108,6 +122,7 @@ impl Case<'_> {
     fn validate(&self, spec: &Spec) -> Outcome {
         let mut findings = self.read_findings.to_vec();
         findings.extend(self.csr.map(|csr| parsing::findings(csr, self.proof, spec.signer())).unwrap_or_default());
+        findings.extend(self.csr.filter(|_| !self.is_from_cluster()).and_then(|csr| releases::strict_port(csr, spec)));
         let about_request = findings.len();
 
         let mut values = validation::findings(spec, self.csr);
@@ -145,7 +160,10 @@ impl Case<'_> {
         if !spec.signer_name.starts_with("kubernetes.io/") {
             let message =
                 format!("{wait}Kubernetes does not sign for {name}, so only a controller for that signer can");
-            let help = "make sure that such a controller runs in the cluster and may sign for this name; approval alone issues nothing";
+            let help = match &*spec.signer_name {
+                EKS_SERVING => Help::option("kubernetesVersion", "for EKS, give its version as kubectl version prints it"),
+                _ => "make sure that such a controller runs in the cluster and may sign for this name; approval alone issues nothing".into(),
+            };
             return Code::SignerUnknown.warning("spec.signerName", message, help);
         }
         let help = match suggest_signer(&spec.signer_name)

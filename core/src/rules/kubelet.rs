@@ -6,11 +6,9 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::advice::{self, Objection, SERVICE_ADVICE};
-use super::builtin::{
-    Builtin, CLIENT, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, NODE_GROUP, NODE_PREFIX, SERVER_AUTH,
-    claims_to_be_a_node,
-};
+use super::builtin::{Builtin, CLIENT, KEY_ENCIPHERMENT, Kubelet, NODE_GROUP, NODE_PREFIX, claims_to_be_a_node};
 use super::names::service_name;
+use crate::release::KubernetesVersion;
 use crate::report::{Code, Finding};
 use crate::text::{quoted, quoted_list};
 use crate::x509::Csr;
@@ -28,10 +26,15 @@ enum Rule {
 }
 
 impl Kubelet {
-    pub(super) fn objections(self, csr: Option<&Csr<'_>>, usages: &[&str]) -> Vec<Objection> {
+    pub(super) fn objections(
+        self,
+        csr: Option<&Csr<'_>>,
+        usages: &[&str],
+        release: KubernetesVersion,
+    ) -> Vec<Objection> {
         let broken = |&(rule, message): &(Rule, &str)| {
             let finding = match rule {
-                Rule::Usages => self.check_usages(usages),
+                Rule::Usages => self.check_usages(usages, release),
                 rule => self.check_request(rule, csr?),
             }?;
             Some(Objection { message: message.into(), finding })
@@ -66,14 +69,18 @@ impl Kubelet {
         }
     }
 
-    fn check_usages(self, usages: &[&str]) -> Option<Finding> {
-        let purpose = if self == Self::Serving { SERVER_AUTH } else { CLIENT_AUTH };
-        let required = [DIGITAL_SIGNATURE, purpose];
+    fn check_usages(self, usages: &[&str], release: KubernetesVersion) -> Option<Finding> {
+        let required = Builtin::Kubelet(self).usual_usages(release);
         let fits = required.iter().all(|usage| usages.contains(usage))
             && usages.iter().all(|usage| required.contains(usage) || *usage == KEY_ENCIPHERMENT);
         (!fits).then(|| {
-            let message = format!("the usages must be digital signature and {purpose}, with or without key encipherment, but this request has {}", quoted_list(usages));
-            Code::UsagesMismatch.error("spec.usages", message, advice::set_usages(&required))
+            let wanted = if required.contains(&KEY_ENCIPHERMENT) {
+                format!("{} on Kubernetes {release}", required.join(", "))
+            } else {
+                format!("{}, with or without key encipherment", required.join(" and "))
+            };
+            let message = format!("the usages must be {wanted}, but this request has {}", quoted_list(usages));
+            Code::UsagesMismatch.error("spec.usages", message, advice::set_usages(required))
         })
     }
 

@@ -14,14 +14,16 @@ mod options;
 mod parsing;
 mod pod;
 mod policy;
+mod releases;
 mod report;
 mod signers;
 mod spec;
 mod validation;
 
+pub(crate) use advice::shell_word;
 pub(crate) use builtin::{
-    Builtin, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP, NODE_PREFIX,
-    SERVER_AUTH,
+    BOOTSTRAP_PREFIX, Builtin, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP,
+    NODE_PREFIX, SERVER_AUTH,
 };
 pub use builtin::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN};
 pub(crate) use check::judge;
@@ -30,5 +32,6 @@ pub(crate) use oddities::SHORTEST_SOUND_RSA;
 pub use options::Options;
 pub use policy::Policy;
 pub(crate) use policy::{Kind, OwnSigner, Pattern, Requester, is_api_server_name, parse_ip_range};
+pub(crate) use releases::unknown as unknown_release;
 pub use report::{Alternative, Report};
 pub(crate) use report::{Facts, Identity, PodFacts, Stored};

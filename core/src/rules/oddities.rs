@@ -7,7 +7,9 @@ use core::net::IpAddr;
 use core::time::Duration;
 
 use super::advice::{SERVICE_ADVICE, remake, remake_with_new_key};
-use super::builtin::{API_SERVER_KUBELET_CLIENT, Builtin, KUBEADM_ADMINS, Kubelet, MASTERS, NODE_GROUP, NODE_PREFIX};
+use super::builtin::{
+    API_SERVER_KUBELET_CLIENT, BOOTSTRAP_PREFIX, Builtin, KUBEADM_ADMINS, Kubelet, MASTERS, NODE_GROUP, NODE_PREFIX,
+};
 use super::names::{is_host_name, service_name};
 use super::spec::Spec;
 use crate::crypto::{Curve, Hash, PublicKey, Scheme};
@@ -17,7 +19,6 @@ use crate::time::describe_duration;
 use crate::x509::{Attribute, Csr, Extension, ExtensionValue, Usages};
 
 pub(crate) const SHORTEST_SOUND_RSA: usize = 2048;
-const BOOTSTRAP_PREFIX: &str = "system:bootstrap:";
 
 pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
     let case = Case { csr, spec, signer: spec.signer() };
@@ -125,7 +126,7 @@ impl Case<'_> {
     fn privileged_group(&self) -> Option<Finding> {
         let group = self.csr.subject.organizations().find(|group| match self.signer {
             Some(Builtin::Client) => *group == KUBEADM_ADMINS,
-            Some(Builtin::Legacy) | None => [MASTERS, KUBEADM_ADMINS].contains(group),
+            Some(Builtin::Legacy | Builtin::EksServing) | None => [MASTERS, KUBEADM_ADMINS].contains(group),
             Some(Builtin::Kubelet(_)) => false,
         })?;
         let message = format!("the group {group} controls the whole cluster, and a certificate cannot be revoked");

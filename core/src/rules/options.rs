@@ -1,5 +1,6 @@
 //! What the caller says about a request.
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
@@ -10,6 +11,7 @@ use super::builtin::full_name;
 use super::policy::Policy;
 use crate::error::InputError;
 use crate::input::refuse_private_key;
+use crate::release::{Change, KubernetesVersion};
 use crate::time::Timestamp;
 
 /// The caller's side of a check. A manifest never widens it.
@@ -39,6 +41,8 @@ pub struct Options {
     pub ignore_status: bool,
     /// Warnings count as errors: the report is not `ok`, and nothing is requested or signed.
     pub strict: bool,
+    /// The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37.
+    pub kubernetes_version: Option<KubernetesVersion>,
     /// In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one.
     pub now: Option<Timestamp>,
 }
@@ -102,6 +106,16 @@ impl Options {
         Self { ignore_status, ..self }
     }
 
+    /// Sets [`kubernetes_version`](field@Self::kubernetes_version).
+    #[must_use]
+    pub fn kubernetes_version(self, release: KubernetesVersion) -> Self {
+        Self { kubernetes_version: Some(release), ..self }
+    }
+
+    pub(crate) fn release(&self) -> KubernetesVersion {
+        self.kubernetes_version.unwrap_or(KubernetesVersion::NEWEST)
+    }
+
     pub(crate) fn named_requester(&self) -> Option<&str> {
         self.requester.as_deref().filter(|name| !name.is_empty())
     }
@@ -110,6 +124,13 @@ impl Options {
         if self.trust_requester && self.named_requester().is_some() {
             let message = "the call both names the requester and takes it from the request: do only one";
             return Err(InputError::invalid("requester", message).with_option("trustRequester"));
+        }
+        let release = self.release().judged()?;
+        // Whoever asks for an hour must not get a year.
+        if self.expiration_seconds.is_some() && !release.has(Change::ExpirationSeconds) {
+            let message =
+                format!("a request to Kubernetes {release} cannot ask for a lifetime: it gets the CA's longest");
+            return Err(InputError::invalid("expirationSeconds", message));
         }
         // A report repeats these. The requester is only ever quoted, and may be any text in a cluster.
         self.signer.iter().chain(self.usages.iter().flatten()).try_for_each(|word| refuse_private_key(word))

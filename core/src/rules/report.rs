@@ -81,6 +81,8 @@ pub(crate) struct Facts {
     pub(crate) stored: Option<Stored>,
     /// Whether the request has a name that only a placeholder of the policy could allow.
     pub(crate) needs_requester: bool,
+    /// For a v1beta1 manifest that the release no longer takes, the signer and the usages of its v1 form.
+    pub(crate) as_v1: Option<(String, Vec<String>)>,
     /// None if the request or its key cannot be read.
     pub(crate) identity: Option<Identity>,
     pub(crate) pod: Option<PodFacts>,

@@ -6,8 +6,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::advice::{self, Objection, SERVICE_ADVICE};
-use super::builtin::{Builtin, CLIENT, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, MASTERS, SERVER_AUTH};
-use crate::report::Code;
+use super::builtin::{
+    Builtin, CLIENT, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, MASTERS, NODE_PREFIX, SERVER_AUTH,
+};
+use crate::release::{Change, KubernetesVersion};
+use crate::report::{Code, Finding};
 use crate::text::{quoted, quoted_list};
 use crate::x509::{Csr, USAGE_NAMES};
 
@@ -28,20 +31,61 @@ impl Builtin {
         })
     }
 
+    /// Follows `admitCSR` in `plugin/pkg/admission/noderestriction/admission.go`. `requester` is who would create it.
+    pub(super) fn node_restriction(
+        self,
+        csr: &Csr<'_>,
+        requester: &str,
+        release: KubernetesVersion,
+    ) -> Option<Objection> {
+        let applies = matches!(self, Self::Kubelet(_)) && release.has(Change::NodeAsksForItself);
+        let common_name = csr.subject.common_name();
+        (applies && requester.starts_with(NODE_PREFIX) && requester != common_name).then(|| Objection {
+            message: format!("can only create a node CSR with CN={requester}"),
+            finding: Code::SubjectCommonName.error(
+                "subject.commonName",
+                format!(
+                    "NodeRestriction lets {} ask only for its own name, but the request is for {}",
+                    quoted(requester),
+                    quoted(common_name)
+                ),
+                "make the request again with the node's own name, or have the other node ask",
+            ),
+        })
+    }
+
+    /// Why the platform leaves a request to this signer unsigned.
+    pub(super) fn absence(self, release: KubernetesVersion) -> Option<Finding> {
+        let is_for_clients = self.usual_usages(release).contains(&CLIENT_AUTH);
+        (is_for_clients && release.has(Change::EksSigners)).then(|| {
+            Code::SignerUnknown.error(
+                "spec.signerName",
+                "EKS signs no client certificates, by its manual: once approved, the request waits for ever",
+                "log in through IAM, with an access entry, or with a service account's token",
+            )
+        })
+    }
+
     /// Every broken rule, in Kubernetes' order. Without a request, only the usages are judged.
-    pub(super) fn objections(self, csr: Option<&Csr<'_>>, usages: &[&str]) -> Vec<Objection> {
+    pub(super) fn objections(
+        self,
+        csr: Option<&Csr<'_>>,
+        usages: &[&str],
+        release: KubernetesVersion,
+    ) -> Vec<Objection> {
         match self {
-            Self::Kubelet(kubelet) => kubelet.objections(csr, usages),
-            Self::Client => client_objections(usages),
+            Self::Kubelet(kubelet) => kubelet.objections(csr, usages, release),
+            Self::Client => client_objections(usages, release),
             Self::Legacy => Vec::from_iter(unknown_usages(usages)),
+            Self::EksServing => Vec::from_iter(eks_objection(usages, release)),
         }
     }
 }
 
 /// Follows `validAPIServerClientUsages` in `pkg/controller/certificates/signer/signer.go`.
-fn client_objections(usages: &[&str]) -> Vec<Objection> {
+fn client_objections(usages: &[&str], release: KubernetesVersion) -> Vec<Objection> {
     let mut objections = Vec::new();
-    let set_usages = || advice::set_usages(Builtin::Client.usual_usages());
+    let set_usages = || advice::set_usages(Builtin::Client.usual_usages(release));
     let refused: Vec<&&str> =
         usages.iter().filter(|usage| ![DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, CLIENT_AUTH].contains(usage)).collect();
     if let Some(first) = refused.first() {
@@ -70,6 +114,17 @@ fn client_objections(usages: &[&str]) -> Vec<Objection> {
         });
     }
     objections
+}
+
+/// EKS does not publish its message, so this one is ours.
+fn eks_objection(usages: &[&str], release: KubernetesVersion) -> Option<Objection> {
+    let refused = usages.iter().find(|usage| ![DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, SERVER_AUTH].contains(usage))?;
+    let message = format!(
+        "by EKS's manual, this signer grants only server auth, digital signature and key encipherment, not {}",
+        quoted(refused)
+    );
+    let help = advice::set_usages(Builtin::EksServing.usual_usages(release));
+    Some(Objection { finding: Code::UsagesMismatch.error("spec.usages", &message, help), message })
 }
 
 /// Only v1beta1 lets these through. `keyUsagesFromStrings` in `pkg/controller/certificates/authority/policies.go`

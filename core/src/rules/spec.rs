@@ -5,13 +5,13 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::advice::argument;
+use super::advice::shell_word;
 use super::builtin::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, suggest_signer};
-use super::names::is_object_name;
 use super::options::Options;
 use super::policy::OwnSigner;
 use crate::error::InputError;
 use crate::input::{Api, ParsedManifest};
+use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding};
 use crate::text::{quoted, quoted_list};
 use crate::x509::Csr;
@@ -30,6 +30,7 @@ pub(crate) struct Spec {
     pub(crate) requester: Option<String>,
     /// The signer, if the policy defines it.
     pub(crate) own: Option<Arc<OwnSigner>>,
+    pub(crate) release: KubernetesVersion,
 }
 
 impl Spec {
@@ -51,22 +52,18 @@ impl Spec {
             }
         };
         let spec = Self::new(Some(manifest.api), signer_name, usages, options);
+        let asked = manifest.expiration_seconds.filter(|_| spec.release.has(Change::ExpirationSeconds));
         Self {
             name: manifest.metadata.name.clone(),
-            expiration_seconds: manifest.expiration_seconds.or(spec.expiration_seconds),
+            expiration_seconds: asked.or(spec.expiration_seconds),
             requester: spec.requester.or_else(|| manifest.username.clone()),
             ..spec
         }
     }
 
-    /// A command about this request, with its name if that is fit to be pasted into a terminal.
+    /// A command about this request.
     pub(crate) fn kubectl(&self, verb: &str) -> String {
-        let name = match self.name.as_deref() {
-            Some(name) if is_object_name(name) => name.into(),
-            Some(name) if !name.starts_with('-') => argument(name, "NAME"),
-            _ => "NAME".into(),
-        };
-        format!("kubectl {verb} {name}")
+        format!("kubectl {verb} {}", shell_word(self.name.as_deref().unwrap_or("NAME")))
     }
 
     fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {
@@ -79,6 +76,7 @@ impl Spec {
             expiration_seconds: options.expiration_seconds,
             requester: options.named_requester().map(String::from),
             own,
+            release: options.release(),
         }
     }
 
@@ -86,12 +84,17 @@ impl Spec {
     pub(crate) fn usual_usages(&self) -> Vec<String> {
         match &self.own {
             Some(own) => own.usual_usages(),
-            None => self.signer().map_or(&[][..], Builtin::usual_usages).iter().copied().map(String::from).collect(),
+            None => self
+                .signer()
+                .iter()
+                .flat_map(|signer| signer.usual_usages(self.release))
+                .map(|&usage| usage.into())
+                .collect(),
         }
     }
 
     pub(crate) fn signer(&self) -> Option<Builtin> {
-        Builtin::named(&self.signer_name)
+        Builtin::of_release(&self.signer_name, self.release).filter(|_| self.own.is_none())
     }
 
     /// Only v1 validates usages, and a stored request may have come through v1beta1.
@@ -175,13 +178,11 @@ pub(crate) fn check_named_signer(options: &Options, spec: &Spec) -> Result<(), I
     }
 }
 
-/// `DefaultSignerNameFromSpec` in v1.21's `pkg/apis/certificates/v1beta1/defaults.go`,
-/// whose kubelet signers still demanded key encipherment.
+/// `DefaultSignerNameFromSpec` in v1.21's `pkg/apis/certificates/v1beta1/defaults.go`.
 fn default_signer(csr: Option<&Csr<'_>>, usages: &[String]) -> Builtin {
-    if !usages.iter().any(|usage| usage == KEY_ENCIPHERMENT) {
-        return Builtin::Legacy;
-    }
     let usages: Vec<&str> = usages.iter().map(String::as_str).collect();
-    let passes = |kubelet: &Kubelet| csr.is_some_and(|csr| kubelet.objections(Some(csr), &usages).is_empty());
+    let passes = |kubelet: &Kubelet| {
+        csr.is_some_and(|csr| kubelet.objections(Some(csr), &usages, KubernetesVersion::OLDEST).is_empty())
+    };
     [Kubelet::Client, Kubelet::Serving].into_iter().find(passes).map_or(Builtin::Legacy, Builtin::Kubelet)
 }

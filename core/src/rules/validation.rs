@@ -6,14 +6,16 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::advice::{self, SERVICE_ADVICE};
-use super::builtin::{Builtin, CLIENT_AUTH, SERVER_AUTH, suggest_signer};
+use super::builtin::{Builtin, CLIENT_AUTH, EKS_SERVING, SERVER_AUTH, suggest_signer};
 use super::names::{service_name, signer_name_fault};
 use super::spec::Spec;
 use crate::input::{API_V1, Api};
+use crate::release::Change;
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::{Csr, USAGE_NAMES};
 
+const OWN_SERVING: &str = "example.com/serving";
 const SHORTEST_LIFETIME: i64 = 600;
 /// More than there are usages, so every sensible list is reported in full.
 const MOST_USAGE_FINDINGS: usize = 25;
@@ -22,28 +24,39 @@ pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
     let mut findings = usages(spec, csr);
     findings.extend(signer_name(spec, csr));
     findings.extend(spec.expiration_seconds.and_then(expiration));
-    if spec.api == Some(Api::V1beta1) {
-        let help = format!(
-            "move to apiVersion {API_V1}, which needs spec.signerName and spec.usages: {}",
-            choose_signer(spec, csr)
-        );
-        findings.push(Code::ApiRemoved.warning(
-            "apiVersion",
-            "Kubernetes removed v1beta1 in 1.22; this is how 1.21 would have judged the request",
-            help,
-        ));
-    }
+    findings.extend((spec.api == Some(Api::V1beta1)).then(|| beta(spec, csr)));
     findings
+}
+
+fn beta(spec: &Spec, csr: Option<&Csr<'_>>) -> Finding {
+    let (signer, usages) = in_v1(spec, csr);
+    let advice = if signer == OWN_SERVING { format!("{SERVICE_ADVICE}; then ") } else { String::new() };
+    let usages = Vec::from_iter(usages.iter().map(|usage| yaml_word(usage))).join(", ");
+    let help = format!(
+        "{advice}give the manifest these fields:\napiVersion: {API_V1}\nspec:\n  signerName: {}\n  usages: [{usages}]",
+        yaml_word(&signer)
+    );
+    if spec.release.has(Change::BetaRemoved) {
+        Code::ApiRemoved.error("apiVersion", "Kubernetes removed v1beta1 in 1.22", help)
+    } else {
+        Code::ApiRemoved.warning("apiVersion", "Kubernetes 1.21 is the last release that takes v1beta1", help)
+    }
+}
+
+/// Quoted unless it is plainly a name or a usage.
+fn yaml_word(text: &str) -> String {
+    let is_plain = USAGE_NAMES.contains(&text) || signer_name_fault(text).is_none();
+    if is_plain { text.into() } else { quoted(text) }
 }
 
 fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
     // Only its own signer knows what a bare request for an unknown one usually gets.
     if spec.usages.is_empty() && (spec.api.is_some() || spec.signer().is_some() || spec.own.is_some()) {
         let signer = spec.signer().or(csr.map(Builtin::best_fit)).unwrap_or(Builtin::Client);
-        let help = spec
-            .own
-            .as_ref()
-            .map_or_else(|| advice::set_usages(signer.usual_usages()), |own| advice::set_usages(&own.usual_usages()));
+        let help = spec.own.as_ref().map_or_else(
+            || advice::set_usages(signer.usual_usages(spec.release)),
+            |own| advice::set_usages(&own.usual_usages()),
+        );
         return [Code::UsagesMissing.error("spec.usages", "spec.usages is required, and may not be empty", help)]
             .into();
     }
@@ -94,6 +107,8 @@ fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
             format!("the signer {name} is not allowed in {API_V1}"),
             choose_signer(spec, csr),
         )),
+        // The finding about the apiVersion names a signer for v1.
+        (Some(Builtin::Legacy), Some(Api::V1beta1)) if spec.release.has(Change::BetaRemoved) => None,
         (Some(Builtin::Legacy), _) => Some(Code::SignerLegacy.warning(
             FIELD,
             format!("the signer {name} checks nothing, and no cluster since 1.22 takes requests for it"),
@@ -116,13 +131,32 @@ fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
 
 /// Help for a request that has no usable signer.
 pub(super) fn choose_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> String {
+    match fitting_signer(spec, csr) {
+        Some(fit) => format!("name the signer that fits this request:\nsignerName: {}", fit.name()),
+        None if spec.release.has(Change::EksSigners) => {
+            format!("name the signer that EKS's manual gives for services:\nsignerName: {EKS_SERVING}")
+        }
+        None => format!("{SERVICE_ADVICE}:\nsignerName: {OWN_SERVING}"),
+    }
+}
+
+/// The signer and the usages that a v1beta1 manifest needs in v1, which has no defaults and no `legacy-unknown`.
+pub(super) fn in_v1(spec: &Spec, csr: Option<&Csr<'_>>) -> (String, Vec<String>) {
+    if spec.signer() != Some(Builtin::Legacy) {
+        return (spec.signer_name.clone(), spec.usages.clone());
+    }
+    match fitting_signer(spec, csr) {
+        Some(fit) => (fit.name().into(), fit.usual_usages(spec.release).iter().map(|&usage| usage.into()).collect()),
+        None if spec.release.has(Change::EksSigners) => (EKS_SERVING.into(), spec.usages.clone()),
+        None => (OWN_SERVING.into(), spec.usages.clone()),
+    }
+}
+
+/// None for a service.
+fn fitting_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Builtin> {
     let fit = csr.map_or(Builtin::Client, Builtin::best_fit);
     let asks_for = |usage| spec.usages.iter().any(|asked| asked == usage);
-    let is_server =
-        asks_for(SERVER_AUTH) || !asks_for(CLIENT_AUTH) && csr.is_some_and(|csr| service_name(csr).is_some());
-    if is_server && (fit == Builtin::Client || csr.and_then(service_name).is_some()) {
-        format!("{SERVICE_ADVICE}:\nsignerName: example.com/serving")
-    } else {
-        format!("name the signer that fits this request:\nsignerName: {}", fit.name())
-    }
+    let names_service = csr.and_then(service_name).is_some();
+    let is_server = asks_for(SERVER_AUTH) || !asks_for(CLIENT_AUTH) && names_service;
+    (!is_server || fit != Builtin::Client && !names_service).then_some(fit)
 }

@@ -7,6 +7,7 @@ use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::Request;
 use crate::issue::{Grant, Lifetime};
+use crate::release::Change;
 use crate::report::{Code, Finding, Help, State, Verdict};
 use crate::rules::{Builtin, Facts, Identity, Options, PodFacts, Report, judge};
 use crate::text::quoted;
@@ -50,8 +51,9 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     let spec = &report.facts.spec;
     let seconds = spec.expiration_seconds.map(i64::unsigned_abs);
     let policy_limit = spec.own.as_ref().and_then(|own| own.max_seconds);
+    let spares_short = spec.own.is_some() || spec.release.has(Change::ShortLifetimesSpared);
     let lifetime = match report.facts.pod {
-        None => Lifetime::Requested { seconds, policy_limit },
+        None => Lifetime::Requested { seconds, policy_limit, spares_short },
         Some(PodFacts { renews_early, .. }) => {
             Lifetime::Pod { seconds: seconds.into_iter().chain(policy_limit).min().unwrap_or_default(), renews_early }
         }
@@ -72,14 +74,14 @@ fn require_signer(Facts { spec, options, .. }: &Facts) -> Result<(), InputError>
 
 /// Why this call may not act on the request, however good or bad its spec is.
 fn why_left_alone(facts: &Facts) -> Option<Finding> {
-    facts.spec.outside_policy(&facts.options).or_else(|| unnamed_legacy_signer(facts)).or_else(|| not_waiting(facts))
+    facts.spec.outside_policy(&facts.options).or_else(|| unnamed_unguarded_signer(facts)).or_else(|| not_waiting(facts))
 }
 
-fn unnamed_legacy_signer(Facts { spec, options, .. }: &Facts) -> Option<Finding> {
-    if spec.signer() != Some(Builtin::Legacy) || options.signer.is_some() {
+fn unnamed_unguarded_signer(Facts { spec, options, .. }: &Facts) -> Option<Finding> {
+    if !spec.signer().is_some_and(Builtin::is_unguarded) || options.signer.is_some() {
         return None;
     }
-    let message = format!("the signer {} checks nothing, so it signs only when the call names it", spec.signer_name);
+    let message = format!("the signer {} takes any subject, so it signs only when the call names it", spec.signer_name);
     let help = Help::option("signer", "if you have checked the request yourself, name that signer in the call");
     Some(Code::SignerNotServed.warning("spec.signerName", message, help))
 }

@@ -62,14 +62,14 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
     };
     match stored.state {
         State::Denied => {
-            let message = format!("the request was denied{}", reason(condition("Denied")?));
+            let message = format!("the request was denied{}", told_reason(condition("Denied")?));
             Some((
                 "This request was denied, and will never be issued.",
                 Code::RequestDenied.warning(FIELD, message, start_again()),
             ))
         }
         State::Failed => {
-            let message = format!("its signer marked the request Failed{}", reason(condition("Failed")?));
+            let message = format!("its signer marked the request Failed{}", told_reason(condition("Failed")?));
             Some((
                 "This request has failed, and will never be issued.",
                 Code::RequestFailed.warning(FIELD, message, start_again()),
@@ -111,7 +111,7 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
 }
 
 /// In the cluster's own words.
-fn reason(Condition { reason, message, .. }: &Condition) -> String {
+pub(crate) fn told_reason(Condition { reason, message, .. }: &Condition) -> String {
     let words = Vec::from_iter([reason, message].into_iter().map(String::as_str).filter(|text| !text.is_empty()));
     if words.is_empty() {
         ", with no reason given".into()

@@ -15,7 +15,14 @@ use crate::x509::pem;
 const NAME_DIGITS: usize = 12;
 
 pub(super) fn judged(request: &Request, report: &Report) -> Result<Manifest, InputError> {
-    cleaned(request, request.object()?.map_or_else(|| new_object(report), Ok)?)
+    let mut manifest = cleaned(request, request.object()?.map_or_else(|| new_object(report), Ok)?)?;
+    if let Some((signer, usages)) = &report.facts.as_v1 {
+        manifest.0.insert("apiVersion".into(), API_V1.into());
+        let spec = manifest.section("spec");
+        (spec["signerName"], spec["usages"]) = (json!(signer), json!(usages));
+        manifest.0.retain(|_, value| without_private_keys(value));
+    }
+    Ok(manifest)
 }
 
 pub(super) fn pending(request: &Request) -> Result<Manifest, InputError> {

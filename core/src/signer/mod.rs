@@ -10,6 +10,8 @@ mod manifest;
 mod steps;
 
 pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved};
+pub(crate) use approval::{BREAKS_RULES, kubelet_client_reviews};
 pub use checked::{Checked, Error, Refused};
 pub use cleaning::is_due_for_deletion;
 pub use decision::{Decision, Issued, Signer};
+pub(crate) use history::told_reason;

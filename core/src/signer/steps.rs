@@ -27,7 +27,8 @@ impl Request {
     }
 
     /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
-    /// after its key. Either has `spec.request` in its proper form, and no private key.
+    /// after its key. Either has `spec.request` in its proper form, and no private key. A v1beta1 manifest becomes
+    /// v1, unless the release takes it.
     pub fn to_manifest(&self, report: &Report) -> Result<Manifest, InputError> {
         manifest::judged(self, report)
     }

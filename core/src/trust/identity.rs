@@ -11,14 +11,14 @@ const UID: &str = "1.3.6.1.4.1.57683.2";
 const AUTHENTICATED: &str = "system:authenticated";
 
 #[derive(Default)]
-pub(super) struct Identity {
-    pub(super) user: Option<String>,
-    pub(super) groups: Vec<String>,
+pub(crate) struct Identity {
+    pub(crate) user: Option<String>,
+    pub(crate) groups: Vec<String>,
     pub(super) uid: Option<String>,
 }
 
 impl Identity {
-    pub(super) fn at_api_server(subject: &Name) -> Result<Self, Box<Finding>> {
+    pub(crate) fn at_api_server(subject: &Name) -> Result<Self, Box<Finding>> {
         let user = subject.common_name();
         if user.is_empty() {
             let message = "there is no common name, so the API server logs this certificate in as nobody";

@@ -4,20 +4,15 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use zeroize::Zeroizing;
-
 use crate::crypto::{Portable, SigningKey};
 use crate::error::InputError;
-use crate::input::{Kubeconfig, Slot, is_container, is_plain_pem, read_certificates};
+use crate::input::{Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates};
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
 
 pub(super) const FIELD: &str = "kubeconfig";
 const KEY_HELP: &str = "put in the key that the certificate was requested with, or get a new certificate";
-
-/// Reads a file that a kubeconfig names, or says why it cannot.
-pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Zeroizing<Vec<u8>>, String>;
 
 /// The current context's certificate with its intermediates, and why kubectl could not log in with it.
 pub(super) fn presented_by(

@@ -11,7 +11,7 @@ mod verifier;
 pub use bundle::{Bundle, Bundler};
 pub(crate) use chain::{dates, judge_links};
 pub(crate) use hosts::is_valid_for;
-pub use login::ReadFile;
+pub(crate) use identity::Identity;
 pub(crate) use login::cannot_load;
 pub(crate) use path::find_path;
 pub use verifier::{Verification, Verifier};

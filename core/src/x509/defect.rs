@@ -16,6 +16,18 @@ pub(crate) enum Part {
     SignatureAlgorithm,
 }
 
+/// What one version of Go reads otherwise than the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Quirk {
+    T61String,
+    BmpString,
+    TimeFraction,
+    /// A small modulus, or a large exponent.
+    RsaNumbers,
+    RepeatedExtension,
+    RewrittenUri,
+}
+
 #[derive(Debug)]
 pub(crate) struct Defect {
     pub(crate) part: Part,

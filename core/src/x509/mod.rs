@@ -29,7 +29,7 @@ pub(crate) use alt_names::AltNames;
 pub(crate) use asn1::{Malformed, is_der_sequence, is_one_der_value};
 pub(crate) use certificate::ParsedCertificate;
 pub(crate) use crl::{Crl, Entry, encode_tbs_list};
-pub(crate) use defect::{Defect, Part};
+pub(crate) use defect::{Defect, Part, Quirk};
 pub(crate) use extension::{Extension, ExtensionValue};
 pub(crate) use name::{Attribute, Name};
 pub(crate) use name_constraints::{NameConstraints, Subtree};

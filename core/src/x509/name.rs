@@ -9,8 +9,8 @@ use der::asn1::{AnyRef, ObjectIdentifier};
 use der::{Sequence, Tag};
 
 use super::asn1::{Element, Elements, Malformed, SEQUENCE, SET, encode, tagged};
-use super::defect::{Defects, Part};
-use super::name_value::{invisible_text, string_tag, text};
+use super::defect::{Defects, Part, Quirk};
+use super::name_value::{invisible_text, quirk, string_tag, text};
 use super::oid::oid;
 use crate::text::quoted;
 
@@ -51,6 +51,7 @@ pub(crate) struct Attribute {
     /// False for a type that Go does not read as text: no check sees it, nor does the certificate.
     pub(crate) visible: bool,
     pub(crate) issued: bool,
+    pub(super) quirk: Option<Quirk>,
 }
 
 #[derive(Sequence)]
@@ -68,6 +69,7 @@ impl Name {
             value: value.into(),
             visible: true,
             issued: true,
+            quirk: None,
         };
         Self { attributes: all.map(attribute).collect() }
     }
@@ -168,6 +170,6 @@ impl Attribute {
                 (shown, true)
             }
         };
-        Ok(Self { kind, value, visible, issued: visible && issued_kind.is_some() })
+        Ok(Self { kind, value, visible, issued: visible && issued_kind.is_some(), quirk: quirk(element) })
     }
 }

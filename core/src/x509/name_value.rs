@@ -7,6 +7,7 @@ use der::asn1::PrintableStringRef;
 use der::{DateTime, Tag};
 
 use super::asn1::{self, Element};
+use super::defect::Quirk;
 use super::oid::Oid;
 use crate::text::hex;
 
@@ -51,6 +52,15 @@ pub(super) fn text(element: Element<'_>) -> Result<Option<String>, &'static str>
         UTC_TIME => other(is_time(bytes, false), "UTCTime"),
         GENERALIZED_TIME => other(is_time(bytes, true), "GeneralizedTime"),
         _ => Ok(None),
+    }
+}
+
+pub(super) fn quirk(Element { tag, content, .. }: Element<'_>) -> Option<Quirk> {
+    match tag {
+        T61_STRING if !content.is_ascii() => Some(Quirk::T61String),
+        BMP_STRING if content.len().is_multiple_of(2) && bmp_text(content).is_none() => Some(Quirk::BmpString),
+        GENERALIZED_TIME if content.contains(&b'.') && is_time(content, true) => Some(Quirk::TimeFraction),
+        _ => None,
     }
 }
 

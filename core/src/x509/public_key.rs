@@ -11,6 +11,7 @@ use rsa::pkcs1::RsaPublicKeyRef;
 use x509_cert::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
 
 use super::asn1::{Algorithm, Element, Elements, Malformed, NULL_VALUE, SEQUENCE, encode, tagged};
+use super::defect::Quirk;
 use super::oid::{Oid, oid};
 use crate::crypto::{Curve, PublicKey};
 use crate::limits;
@@ -43,6 +44,7 @@ const UNSUPPORTED: [(ObjectIdentifier, &str); 8] = [
 pub(crate) struct RefusedKey {
     pub(crate) type_name: String,
     pub(crate) problem: String,
+    pub(super) quirk: Option<Quirk>,
 }
 
 pub(super) fn parse(info: Element<'_>) -> Result<Result<PublicKey, RefusedKey>, Malformed> {
@@ -90,7 +92,8 @@ fn parse_rsa(parameters: &[u8], bytes: &[u8]) -> Result<PublicKey, RefusedKey> {
     } else {
         return Ok(key);
     };
-    Err(refused(key.type_name(), problem))
+    let quirk = (bits < MIN_RSA_BITS || !exponent_fits).then_some(Quirk::RsaNumbers);
+    Err(RefusedKey { quirk, ..refused(key.type_name(), problem) })
 }
 
 fn parse_ecdsa(parameters: &[u8], point: &[u8]) -> Result<PublicKey, RefusedKey> {
@@ -112,7 +115,7 @@ fn unsupported(oid: Oid<'_>) -> RefusedKey {
 }
 
 fn refused(type_name: impl Into<String>, problem: impl Into<String>) -> RefusedKey {
-    RefusedKey { type_name: type_name.into(), problem: problem.into() }
+    RefusedKey { type_name: type_name.into(), problem: problem.into(), quirk: None }
 }
 
 impl PublicKey {

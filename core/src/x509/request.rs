@@ -1,6 +1,7 @@
 //! A PKCS#10 request. Whatever can be read is read, and what Go refuses is noted as a defect.
 
 use alloc::borrow::Cow;
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -9,7 +10,7 @@ use der::asn1::ObjectIdentifier;
 
 use super::alt_names::AltNames;
 use super::asn1::{Element, Elements, Malformed, SEQUENCE, SET, explicit};
-use super::defect::{Defect, Defects, Part};
+use super::defect::{Defect, Defects, Part, Quirk};
 use super::extension::{ALT_NAMES, Extension};
 use super::name::Name;
 use super::oid::{Oid, oid};
@@ -92,6 +93,15 @@ impl<'a> Csr<'a> {
             signed: info.encoded,
             signature,
         })
+    }
+
+    pub(crate) fn quirks(&self) -> BTreeSet<Quirk> {
+        let others = [
+            self.key.as_ref().err().and_then(|refused| refused.quirk),
+            Extension::repeats(&self.extensions).next().map(|_| Quirk::RepeatedExtension),
+            self.alt_names.unissuable_uri().map(|_| Quirk::RewrittenUri),
+        ];
+        self.subject.attributes.iter().map(|attribute| attribute.quirk).chain(others).flatten().collect()
     }
 
     pub(crate) fn prove(&self, crypto: &dyn Crypto) -> Proof {

@@ -58,6 +58,13 @@ pub(crate) fn host(uri: &str) -> Option<&str> {
     host.filter(|host| !host.is_empty())
 }
 
+/// What Go 1.26 refuses besides, in a URI as it is printed.
+pub(crate) fn has_two_ports(uri: &str) -> bool {
+    let rest = uri.strip_prefix("http://").or_else(|| uri.strip_prefix("https://")).unwrap_or_default();
+    let host = rest.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit('@').next());
+    host.is_some_and(|host| !host.contains('[') && host.matches(':').count() > 1)
+}
+
 fn split_scheme(uri: &str) -> Result<(&str, &str), Fault> {
     let is_scheme = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphabetic())

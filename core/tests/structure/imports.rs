@@ -8,9 +8,28 @@ use syn::{ImplItem, Item};
 use crate::{files_below, parse, source_folder, without_tests};
 
 /// From the top down. Those after `crypto` are small helpers.
-const ORDER: [&str; 19] = [
-    "calls", "kubeadm", "enroll", "trust", "signer", "issue", "rules", "input", "objects", "report", "x509", "crypto",
-    "release", "limits", "time", "error", "text", "words", "schema",
+const ORDER: [&str; 21] = [
+    "calls",
+    "doctor",
+    "inventory",
+    "kubeadm",
+    "enroll",
+    "trust",
+    "signer",
+    "issue",
+    "rules",
+    "input",
+    "objects",
+    "report",
+    "x509",
+    "crypto",
+    "release",
+    "limits",
+    "time",
+    "error",
+    "text",
+    "words",
+    "schema",
 ];
 
 fn rank(file: &Path) -> usize {

@@ -11,8 +11,9 @@ use crate::{files_below, parse, source_folder};
 #[test]
 fn the_public_surface_is_the_recorded_one() {
     let files = files_below(&source_folder());
-    // The bindings alone use `calls`, whose docs promise nothing.
-    let documented = files.iter().filter(|path| !path.starts_with(source_folder().join("calls")));
+    // These serve the bindings and the command alone, and their docs promise nothing.
+    let internal = ["calls", "doctor", "inventory"].map(|module| source_folder().join(module));
+    let documented = files.iter().filter(|path| !internal.iter().any(|module| path.starts_with(module)));
     let items: Vec<Item> = documented.flat_map(|path| parse(path).items).collect();
     let mut lines: BTreeSet<String> = items.iter().flat_map(declaration).collect();
     let implementations = items.iter().filter_map(|item| if let Item::Impl(block) = item { Some(block) } else { None });

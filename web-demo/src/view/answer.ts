@@ -13,7 +13,7 @@ import { signerCards } from "./signers";
 import { headline, toneOfReport, verdictView, wayView } from "./verdict";
 
 export function showAnswer(
-  { input, policyOptions, results, skipped, contents, bare }: Answer,
+  { input, sharedOptions, results, skipped, contents, bare }: Answer,
   chooseSigner: (name: string) => void,
 ): void {
   const [first] = results ?? [];
@@ -32,11 +32,11 @@ export function showAnswer(
       first.findings.length > 0 && card("Findings", findingList(first.findings)),
       bare &&
         card(
-          policyOptions.policy ? "The policy's signers" : "The three signers",
+          sharedOptions.policy ? "The policy's signers" : "The three signers",
           signerCards(bare.bySigner, first, chooseSigner),
         ),
       Boolean(skipped) && h("p.hint", skippedNote(skipped)),
-      card("What was judged", requestTable(first), bare && manifestButtons(input, first, policyOptions)),
+      card("What was judged", requestTable(first), bare && manifestButtons(input, first, sharedOptions)),
     ]);
   }
 }

@@ -8,10 +8,10 @@ use csrkit::{ApprovalAction, ApprovalDecision, KUBELET_SERVING, Reserved};
 
 use super::decide;
 use super::nodes::NodeView;
-use super::reserved::{ReservedCache, Unreadable};
 use crate::client::api::Api;
 use crate::client::csr::Csr;
 use crate::client::error::ApiError;
+use crate::client::reserved::{ReservedCache, Unreadable};
 use crate::client::reviews::User;
 use crate::controller::context::Context;
 use crate::controller::metrics::Wait;

@@ -5,7 +5,6 @@ mod cleaner;
 mod decide;
 mod nodes;
 mod once;
-mod reserved;
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -14,7 +13,6 @@ use approval::Approval;
 pub(super) use cleaner::clean;
 use csrkit::{KUBELET_SERVING, State};
 pub use once::{Ruling, approve_once};
-pub(super) use reserved::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS};
 
 use super::context::Context;
 use super::runner::{Kind, Next, Runner, Ticket, Turn};

@@ -5,8 +5,7 @@ use std::convert::Infallible;
 
 use csrkit::Nodes;
 
-use crate::client::node::{NODES, Node};
-use crate::client::object::Object;
+use crate::client::node::{NODES, remove_node, set_node};
 use crate::controller::context::Context;
 use crate::controller::runner::Runner;
 use crate::controller::view::{Update, View};
@@ -45,17 +44,4 @@ impl NodeView {
 /// Only a node's own serving request can be approved.
 pub(super) fn concern_of(requester: &str) -> String {
     format!("{requester}/")
-}
-
-/// Returns whether anything changed.
-pub(super) fn set_node(nodes: &mut Nodes, object: &Object) -> bool {
-    let Some(node) = object.decode_or_pass_over::<Node>(NODES) else { return remove_node(nodes, object) };
-    let has_new_addresses = nodes.set(&object.key.name, node.addresses().map(|(_, address)| address));
-    let has_new_role = nodes.set_control_plane(&object.key.name, node.is_control_plane());
-    has_new_addresses || has_new_role
-}
-
-fn remove_node(nodes: &mut Nodes, object: &Object) -> bool {
-    nodes.remove(&object.key.name);
-    true
 }

@@ -3,12 +3,12 @@
 use csrkit::{ApprovalAction, KUBELET_SERVING, Nodes, State};
 
 use super::approval::approval_message;
-use super::nodes::set_node;
-use super::{decide, reserved};
+use super::decide;
 use crate::client::api::Api;
 use crate::client::csr::{CSRS, Csr, Summary};
-use crate::client::node::NODES;
+use crate::client::node::{NODES, set_node};
 use crate::client::object::Object;
+use crate::client::reserved;
 use crate::controller::loader::Loader;
 use crate::controller::settings::Settings;
 use crate::runtime::{Error, block_on};

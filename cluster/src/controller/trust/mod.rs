@@ -9,13 +9,12 @@ use csrkit::printable;
 use futures_util::future::select_all;
 use keeper::{Keeper, Write};
 use targets::{LABEL, Target};
-pub(super) use targets::{MARKED, TRUST_BUNDLES};
-
 use tracing::info;
 
 use super::context::Context;
 use super::material::{Material, Trust};
 use super::served::while_served;
+use crate::client::kinds::{CA_HOLDERS, TRUST_BUNDLES};
 use crate::client::object::{Key, Object, Resource};
 
 const LONGEST_SIGNER_NAME: usize = 571;
@@ -68,5 +67,5 @@ async fn keep_marked(context: &Context<'_>) -> Infallible {
         };
         Keeper::new(context, resource.plural.into(), resource.all().label(LABEL, "true")).run(needs, None).await
     };
-    select_all(MARKED.map(|resource| Box::pin(keep(resource)))).await.0
+    select_all(CA_HOLDERS.map(|resource| Box::pin(keep(resource)))).await.0
 }

@@ -6,23 +6,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::client::csr::GROUP;
 use crate::client::object::{Object, Resource};
 use crate::controller::material::Trust;
 
 pub(super) const LABEL: &str = "csrkit/inject-trust";
-const WEBHOOKS: &str = "admissionregistration.k8s.io";
-const CONFIG_MAPS: Resource = Resource::core("ConfigMap", "configmaps");
-const API_SERVICES: Resource = of("apiregistration.k8s.io", "APIService", "apiservices");
-const CRDS: Resource = of("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions");
-pub(crate) const TRUST_BUNDLES: Resource = of(GROUP, "ClusterTrustBundle", "clustertrustbundles");
-pub(crate) const MARKED: [Resource; 5] = [
-    CONFIG_MAPS,
-    of(WEBHOOKS, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
-    of(WEBHOOKS, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
-    API_SERVICES,
-    CRDS,
-];
 
 /// The fields of all those kinds.
 #[derive(Deserialize)]
@@ -76,10 +63,6 @@ struct Webhook {
 #[serde(rename_all = "camelCase")]
 struct ClientConfig {
     ca_bundle: Option<String>,
-}
-
-const fn of(group: &'static str, kind: &'static str, plural: &'static str) -> Resource {
-    Resource { group, version: "v1", kind, plural }
 }
 
 impl Target {

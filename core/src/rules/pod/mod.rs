@@ -13,6 +13,7 @@ use review::Review;
 
 use super::builtin::NODE_PREFIX;
 use super::options::Options;
+use super::releases;
 use super::report::{Facts, Identity, PodFacts, Report, Stored};
 use super::spec::{Spec, check_named_signer};
 use crate::crypto::Crypto;
@@ -39,7 +40,7 @@ pub(super) fn judge(
     let key = PodKey::read(&request.spec, crypto);
     let key_fault = validation::of_key(key.as_ref());
     let first_stage = if key_fault.is_some() { Stage::Parse } else { Stage::Validation };
-    let invalid: Vec<Finding> = key_fault.into_iter().chain(validation::of_fields(request)).collect();
+    let invalid: Vec<Finding> = key_fault.into_iter().chain(validation::of_fields(request, spec.release)).collect();
 
     let rules = spec.own.as_deref().and_then(|signer| Some((signer, signer.pods.as_ref()?)));
     let not_ours = why_not_ours(request, &spec, &options);
@@ -66,7 +67,7 @@ pub(super) fn judge(
     };
     let names = names.unwrap_or_default();
     let findings = stops.into_iter().flat_map(|(findings, ..)| findings).chain(names.warnings.iter().cloned());
-    let findings = errors_first(findings.collect());
+    let findings = errors_first(findings.chain(releases::unknown(spec.release)).collect());
 
     let state = request.state();
     let stored = (state != State::Pending).then(|| Stored { state, username: None, conditions: request.conditions() });
@@ -95,7 +96,16 @@ pub(super) fn judge(
         state: Some(state),
         source,
         pod: Some(format!("{}/{}", request.metadata.namespace, request.spec.pod_name)),
-        facts: Box::new(Facts { verdict, spec, options, stored, needs_requester: false, identity, pod: Some(pod) }),
+        facts: Box::new(Facts {
+            verdict,
+            spec,
+            options,
+            stored,
+            needs_requester: false,
+            as_v1: None,
+            identity,
+            pod: Some(pod),
+        }),
     })
 }
 
@@ -110,6 +120,7 @@ fn spec_of(PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest,
         expiration_seconds: Some(spec.max_expiration_seconds.unwrap_or(USUAL_SECONDS)),
         requester: None,
         own,
+        release: options.release(),
     }
 }
 

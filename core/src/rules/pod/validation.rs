@@ -8,11 +8,16 @@ use core::ops::RangeInclusive;
 use crate::crypto::{Curve, PublicKey};
 use crate::input::PodKey;
 use crate::objects::PodCertificateRequest;
+use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding};
 use crate::rules::names::{LONGEST_LABEL, is_lower_word, is_object_name, signer_name_fault};
 use crate::text::quoted;
 
-const VERSIONS: [&str; 3] = ["certificates.k8s.io/v1", "certificates.k8s.io/v1beta1", "certificates.k8s.io/v1alpha1"];
+const VERSIONS: [(&str, Change); 3] = [
+    ("certificates.k8s.io/v1", Change::PodRequestStable),
+    ("certificates.k8s.io/v1beta1", Change::PodRequestBeta),
+    ("certificates.k8s.io/v1alpha1", Change::PodRequestAlpha),
+];
 const LIFETIMES: RangeInclusive<i64> = 3600..=7_862_400;
 const LONGEST_UID: usize = 128;
 const FETCH: &str = "give the request as the kubelet made it:\nkubectl get podcertificaterequests -n NAMESPACE -o yaml";
@@ -40,6 +45,7 @@ pub(super) fn of_key(key: Result<&PodKey, &String>) -> Option<Finding> {
 
 pub(super) fn of_fields(
     PodCertificateRequest { api_version, metadata, spec, .. }: &PodCertificateRequest,
+    release: KubernetesVersion,
 ) -> Vec<Finding> {
     let is_namespace = is_lower_word(&metadata.namespace) && metadata.namespace.len() <= LONGEST_LABEL;
     let has_lifetime = spec.max_expiration_seconds.is_none_or(|seconds| LIFETIMES.contains(&seconds));
@@ -56,8 +62,9 @@ pub(super) fn of_fields(
     let broken = rules.into_iter().filter(|(_, holds, _)| !holds);
     let mut findings: Vec<Finding> =
         broken.map(|(field, _, rule)| Code::PodRequestInvalid.error(field, format!("{field} {rule}"), FETCH)).collect();
-    if !api_version.is_empty() && !VERSIONS.contains(&api_version.as_str()) {
-        let message = format!("no cluster has a pod's request with apiVersion {}", quoted(api_version));
+    let fits = |(name, since): &(&str, Change)| (name == api_version || api_version.is_empty()) && release.has(*since);
+    if !VERSIONS.iter().any(fits) {
+        let message = format!("Kubernetes {release} has no pod's request with apiVersion {}", quoted(api_version));
         findings.push(Code::ApiVersion.error("apiVersion", message, FETCH));
     }
     findings

@@ -17,9 +17,12 @@ use serving::ServingRules;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::{ParsedManifest, Request};
-use crate::report::{State, Verdict};
+use crate::report::{RequestInfo, State, Verdict};
 use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Kind, Options, OwnSigner, Pattern, Policy, Requester, judge};
 use crate::text::quoted;
+
+/// How the reason starts for a request that its signer would refuse.
+pub(crate) const BREAKS_RULES: &str = "it breaks its signer's rules: ";
 
 /// Decides on requests that come from an API server, which alone vouches for `spec.username` and
 /// `spec.groups`. A new one has no business with any request.
@@ -113,12 +116,12 @@ impl Approver {
         let options = self.policy.iter().cloned().fold(Options::new(), Options::policy);
         let report = judge(request, options, crypto)?;
         let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
-            return Ok(ApprovalDecision::wait(format!("it breaks its signer's rules: {}", report.message)));
+            return Ok(ApprovalDecision::wait(format!("{BREAKS_RULES}{}", report.message)));
         };
         Ok(match own {
             Some(own) => by_policy(own, &manifest),
             None if signer == KUBELET_CLIENT => by_review(manifest.username.as_ref() == Some(&info.common_name)),
-            None => match self.serving.check(info, &manifest, nodes) {
+            None => match self.check_serving(info, &manifest, nodes) {
                 Ok(()) => ApprovalDecision::new(
                     ApprovalAction::Approve,
                     "Auto approving kubelet serving certificate after checking the Node's addresses.",
@@ -126,6 +129,15 @@ impl Approver {
                 Err(wait) => wait,
             },
         })
+    }
+
+    pub(crate) fn check_serving(
+        &self,
+        request: &RequestInfo,
+        manifest: &ParsedManifest,
+        nodes: &Nodes,
+    ) -> Result<(), ApprovalDecision> {
+        self.serving.check(request, manifest, nodes)
     }
 }
 
@@ -149,7 +161,7 @@ fn by_policy(signer: &OwnSigner, manifest: &ParsedManifest) -> ApprovalDecision 
 }
 
 /// Follows `pkg/controller/certificates/approver/sarapprove.go`.
-fn by_review(renews_itself: bool) -> ApprovalDecision {
+pub(crate) fn kubelet_client_reviews(renews_itself: bool) -> Vec<AccessReview> {
     let renewal = AccessReview {
         subresource: "selfnodeclient",
         message: "Auto approving self kubelet client certificate after SubjectAccessReview.",
@@ -158,7 +170,11 @@ fn by_review(renews_itself: bool) -> ApprovalDecision {
         subresource: "nodeclient",
         message: "Auto approving kubelet client certificate after SubjectAccessReview.",
     };
-    let reviews: Vec<AccessReview> = renews_itself.then_some(renewal).into_iter().chain([first]).collect();
+    renews_itself.then_some(renewal).into_iter().chain([first]).collect()
+}
+
+fn by_review(renews_itself: bool) -> ApprovalDecision {
+    let reviews = kubelet_client_reviews(renews_itself);
     let role = reviews[0].subresource;
     let message = format!(
         "the requester is not bound to the ClusterRole system:certificates.k8s.io:certificatesigningrequests:{role}"

@@ -55,6 +55,15 @@ impl Nodes {
         addresses.flat_map(|address| self.claimants(address)).filter(move |other| *other != name)
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.addresses.len()
+    }
+
+    /// Each after its Node's name.
+    pub(crate) fn all_addresses(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.claims.iter().map(|(address, node)| (&**node, &**address))
+    }
+
     fn claimants(&self, address: Arc<str>) -> impl Iterator<Item = &str> {
         let from_there = self.claims.range((address.clone(), Arc::default())..);
         from_there.take_while(move |(claimed, _)| *claimed == address).map(|(_, node)| &**node)

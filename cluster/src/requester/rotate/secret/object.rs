@@ -10,10 +10,10 @@ use sha2::{Digest, Sha256};
 
 use crate::client::api::Api;
 use crate::client::error::ApiError;
-use crate::client::object::{Key, Resource};
+use crate::client::kinds::SECRETS;
+use crate::client::object::Key;
 use crate::requester::rotate::pair::{CA, CERTIFICATE, KEY};
 
-const SECRETS: Resource = Resource::core("Secret", "secrets");
 pub(super) const TLS: &str = "kubernetes.io/tls";
 const ANNOTATION: &str = "csrkit/rotation";
 const MOST_AGENTS: usize = 8;

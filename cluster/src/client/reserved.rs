@@ -6,13 +6,12 @@ use std::time::Instant;
 
 use csrkit::Reserved;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
-use crate::client::api::Api;
-use crate::client::error::ApiError;
-use crate::client::object::{Key, Resource, Selection};
-use crate::client::pods::SERVICES;
+use super::api::Api;
+use super::error::ApiError;
+use super::object::{Key, Resource};
+use super::pods::SERVICES;
 
 pub(crate) const ENDPOINTS: Resource = Resource::core("Endpoints", "endpoints");
 pub(crate) const SERVICE_CIDRS: Resource =
@@ -110,13 +109,13 @@ struct Address {
 }
 
 async fn service_ranges(api: &Api) -> Result<Vec<String>, ApiError> {
-    let mut holders: Vec<Ranges> = match read_all(api, SERVICE_CIDRS.all()).await {
+    let mut holders: Vec<Ranges> = match api.read_all(&SERVICE_CIDRS.all()).await {
         // Before 1.33 there is no such kind.
         Err(error) if error.is_not_found() => Vec::new(),
         other => other?,
     };
     if holders.is_empty() {
-        holders = read_all(api, SERVICES.all()).await?;
+        holders = api.read_all(&SERVICES.all()).await?;
     }
     Ok(holders.into_iter().flat_map(|holder| holder.spec.cidrs).collect())
 }
@@ -124,18 +123,11 @@ async fn service_ranges(api: &Api) -> Result<Vec<String>, ApiError> {
 /// Endpoints is deprecated, but on some clusters it is the original and the slices are its mirror.
 async fn api_endpoints(api: &Api) -> Result<Vec<String>, ApiError> {
     let slices = ENDPOINT_SLICES.within(API_SERVICE_NAMESPACE).label("kubernetes.io/service-name", API_SERVICE);
-    let slices: Vec<Slice> = read_all(api, slices).await?;
+    let slices: Vec<Slice> = api.read_all(&slices).await?;
     let sliced = slices.into_iter().filter_map(|slice| slice.endpoints).flatten().flat_map(|one| one.addresses);
 
     let endpoints = api.get(ENDPOINTS, &Key::new(API_SERVICE_NAMESPACE, API_SERVICE)).await?;
     let Endpoints { subsets } = endpoints.map(|object| object.decode()).transpose()?.unwrap_or_default();
     let listed = subsets.into_iter().flat_map(|subset| subset.addresses.into_iter().chain(subset.not_ready_addresses));
     Ok(sliced.chain(listed.map(|address| address.ip)).collect())
-}
-
-/// None is passed over, since a node could then claim what it holds.
-async fn read_all<T: DeserializeOwned>(api: &Api, selection: Selection) -> Result<Vec<T>, ApiError> {
-    let mut found = Vec::new();
-    api.list(&selection, |object| found.push(object.decode())).await?;
-    Ok(found.into_iter().collect::<Result<_, _>>()?)
 }

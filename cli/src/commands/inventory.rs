@@ -1,0 +1,138 @@
+//! `csrkit inventory`.
+
+use std::iter::Peekable;
+use std::path::Path;
+
+use csrkit::inventory::{Entry, Inventory};
+use csrkit::{AwsLc, Timestamp, limits};
+use csrkit_cluster::Survey;
+use csrkit_store::files;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::args::{InventoryArgs, InventoryFormat};
+use crate::error::CommandResult;
+use crate::inputs::{has_ending, name_of, read_input};
+use crate::output::{Output, json_line};
+use crate::progress::Progress;
+use crate::view::{Exposition, Screen, Table};
+
+/// In a folder, these must hold a certificate.
+const CERTIFICATE_ENDINGS: [&str; 3] = ["crt", "cer", "cert"];
+/// In a folder, these are read whatever their size.
+const TEXT_ENDINGS: [&str; 4] = ["pem", "yaml", "yml", "json"];
+
+pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> CommandResult {
+    let progress = Progress::new();
+    let show = |things: &str, done, total| progress.show(things, done, total);
+    let survey = args.cluster.then(|| Survey::connect(&args.connection.connection(), &show));
+    let admins = survey.iter().flatten().map(Survey::admins).next().unwrap_or_default();
+    let mut inventory = Inventory::new(now, args.warn, admins, &AwsLc);
+    let too_large: usize = args.paths.iter().map(|path| add_path(&mut inventory, path, &progress)).sum();
+    match survey {
+        Some(Ok(survey)) => {
+            survey.fill(&mut inventory);
+            inventory.unreadable.extend(survey.into_gaps());
+        }
+        // The metrics must still be written, and say so.
+        Some(Err(error)) => inventory.unreadable.push(format!("could not look at the cluster: {error}")),
+        None => {}
+    }
+    drop(progress);
+
+    let (gaps, uncompared) = (std::mem::take(&mut inventory.unreadable), inventory.uncompared_keys);
+    let mut has_expired = false;
+    print(
+        inventory.into_entries().inspect(|entry| has_expired |= entry.expired).peekable(),
+        args,
+        gaps.len(),
+        now,
+        output,
+    );
+    let screen = Screen::stderr();
+    if uncompared > 0 {
+        output
+            .note(&screen.warning(&format!("keys that are encrypted or out of reach were not compared: {uncompared}")));
+    }
+    if too_large > 0 {
+        output.note(
+            &screen
+                .warning(&format!("files of over {} MiB were passed over: {too_large}", limits::MANIFEST_BYTES >> 20)),
+        );
+    }
+    output.conclude(has_expired, &gaps);
+    Ok(())
+}
+
+fn print(
+    mut entries: Peekable<impl Iterator<Item = Entry>>,
+    args: &InventoryArgs,
+    unread: usize,
+    now: Timestamp,
+    output: &mut Output,
+) {
+    match args.output {
+        InventoryFormat::Json => entries.for_each(|entry| output.result(&json_line(&entry))),
+        InventoryFormat::Prometheus => {
+            let mut metrics = Exposition::default();
+            output.result(&metrics.start());
+            entries.for_each(|entry| output.result(&metrics.sample(&entry)));
+            output.result(&metrics.end(unread, now));
+        }
+        InventoryFormat::Text => {
+            let mut table = Table::new(args.verbose);
+            while let Some(first) = entries.next() {
+                let fingerprint = first.certificate.fingerprint.clone();
+                let others = std::iter::from_fn(|| entries.next_if(|next| next.certificate.fingerprint == fingerprint));
+                output.result(&table.row(&Vec::from_iter([first].into_iter().chain(others))));
+            }
+            output.result(&table.summary(unread));
+        }
+    }
+}
+
+/// Returns how many files were too large to be searched.
+fn add_path(inventory: &mut Inventory<'_>, root: &Path, progress: &Progress) -> usize {
+    if !root.is_dir() {
+        add_file(inventory, root, true);
+        return 0;
+    }
+    // A mounted volume has its files a second time below `..data`.
+    let is_plumbing = |entry: &DirEntry| {
+        entry.depth() > 0 && (entry.file_name() == ".git" || entry.file_name().as_encoded_bytes().starts_with(b".."))
+    };
+    let mut found = Vec::new();
+    for entry in
+        WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| !is_plumbing(entry))
+    {
+        match entry {
+            Ok(entry) => found.extend(entry.file_type().is_file().then_some(entry)),
+            Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) => inventory.unreadable.push(error.to_string()),
+        }
+    }
+    let is_small = |entry: &DirEntry| entry.metadata().map_or(0, |about| about.len()) <= limits::MANIFEST_BYTES as u64;
+    let too_large = found.extract_if(.., |entry| !is_small(entry) && !has_ending(entry.path(), &TEXT_ENDINGS)).count();
+    let mut has_any = false;
+    for (done, entry) in (1..).zip(&found) {
+        has_any |= add_file(inventory, entry.path(), has_ending(entry.path(), &CERTIFICATE_ENDINGS));
+        progress.show("files", done, found.len() as u64);
+    }
+    if !has_any {
+        inventory.unreadable.push(format!("{}: the folder holds no certificate", root.display()));
+    }
+    too_large
+}
+
+/// Returns whether it has a certificate, or may have.
+fn add_file(inventory: &mut Inventory<'_>, path: &Path, must_have_one: bool) -> bool {
+    let (shown, name) = (name_of(path), path.file_name().unwrap_or_default().to_string_lossy());
+    let read = |name: &str| files::read_unnamed(&path.with_file_name(name)).map_err(|error| error.to_string());
+    let cause =
+        match read_input(path).map(|file| inventory.add_file(&shown, &name, &csrkit::Zeroizing::new(file), &read)) {
+            Err(error) => error.to_string(),
+            Ok(false) if must_have_one => "it holds no certificate".into(),
+            Ok(has_any) => return has_any,
+        };
+    inventory.unreadable.push(format!("{shown}: {cause}"));
+    true
+}

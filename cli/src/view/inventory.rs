@@ -1,0 +1,106 @@
+//! Certificates as a table, one row for each however many places it is in.
+
+use std::collections::BTreeMap;
+
+use console::{Alignment, Style, pad_str};
+use csrkit::inventory::Entry;
+use csrkit::{CertificateInfo, Finding, FindingCode, printable};
+
+use super::{Screen, counted};
+
+const NAME_WIDTH: usize = 30;
+const LIFETIME_WIDTH: usize = 45;
+const SHOWN_PLACES: usize = 3;
+const COUNTED: [(FindingCode, &str); 6] = [
+    (FindingCode::CertificateExpired, "expired"),
+    (FindingCode::CertificateExpiring, "ending soon"),
+    (FindingCode::CertificateNotYetValid, "not yet valid"),
+    (FindingCode::KeyWeak, "with a weak key"),
+    (FindingCode::KeyMismatch, "with the wrong key"),
+    (FindingCode::SubjectPrivileged, "for a cluster admin"),
+];
+
+pub(crate) struct Table {
+    screen: Screen,
+    is_verbose: bool,
+    rows: usize,
+    places: usize,
+    by_code: BTreeMap<&'static str, usize>,
+}
+
+impl Table {
+    pub(crate) fn new(is_verbose: bool) -> Self {
+        Self { screen: Screen::stdout(), is_verbose, rows: 0, places: 0, by_code: BTreeMap::new() }
+    }
+
+    /// The entries are those of one certificate. The first row comes with the heading.
+    pub(crate) fn row(&mut self, entries: &[Entry]) -> String {
+        let (screen, Entry { certificate, seconds_left, expired, .. }) = (self.screen, &entries[0]);
+        let heading = format!("{:NAME_WIDTH$} {:11} {:21} {:11} WHERE", "CERTIFICATE", "EXPIRES", "LIFETIME", "LEFT");
+        let mut text = if self.rows == 0 { screen.dim(&heading) + "\n" } else { String::new() };
+        let findings = findings_of(entries);
+        self.rows += 1;
+        self.places += entries.len();
+        findings.iter().for_each(|(finding, _)| *self.by_code.entry(finding.code).or_default() += 1);
+
+        let is_about_time = |finding: &Finding| finding.code.starts_with("certificate-");
+        let colour = match (expired, findings.iter().any(|(finding, _)| is_about_time(finding))) {
+            (true, _) => Style::new().red(),
+            (false, true) => Style::new().yellow(),
+            (false, false) => Style::new().green(),
+        };
+        let lifetime = screen.time_left(certificate, *seconds_left, colour);
+        let label =
+            format!("{} {} ", padded(&printable(&whose(certificate)), NAME_WIDTH), padded(&lifetime, LIFETIME_WIDTH));
+        let most = if self.is_verbose { usize::MAX } else { SHOWN_PLACES };
+        let mut places =
+            Vec::from_iter(entries.iter().take(most).map(|entry| printable(&entry.source.to_string()).into_owned()));
+        places.extend((entries.len() > most).then(|| screen.dim(&format!("and {} more", entries.len() - most))));
+        text += &format!("{label}{}\n", places.join(&format!("\n{:1$}", "", NAME_WIDTH + LIFETIME_WIDTH + 2)));
+
+        // The bar has said already how much time is left.
+        for (finding, only_in) in findings.iter().filter(|(finding, _)| self.is_verbose || finding.field != "notAfter")
+        {
+            let place = only_in.map(|entry| format!(" ({})", entry.source)).unwrap_or_default();
+            text += &screen
+                .hanging(&screen.paint("  ! ", Style::new().yellow().bold()), &format!("{}{place}", finding.message));
+            text.extend(self.is_verbose.then(|| screen.fix(&finding.help, &[""; 0])));
+        }
+        text
+    }
+
+    pub(crate) fn summary(&self, unread: usize) -> String {
+        let found =
+            COUNTED.iter().filter_map(|(code, words)| Some(format!("{} {words}", self.by_code.get(code.as_str())?)));
+        let found = Vec::from_iter(found).join(", ");
+        let gap = if self.rows == 0 { "" } else { "\n" };
+        let found = if found.is_empty() { found } else { format!(": {found}") };
+        let unread =
+            if unread == 0 { String::new() } else { format!(" {} could not be read.", counted(unread, "other place")) };
+        format!("{gap}{} in {}{found}.{unread}\n", counted(self.rows, "certificate"), counted(self.places, "place"))
+    }
+}
+
+/// Each once. One that only some places have comes with the first of those.
+fn findings_of(entries: &[Entry]) -> Vec<(&Finding, Option<&Entry>)> {
+    let mut found: Vec<(&Finding, Option<&Entry>)> = Vec::new();
+    for (entry, finding) in entries.iter().flat_map(|entry| entry.findings.iter().map(move |finding| (entry, finding)))
+    {
+        if found.iter().all(|(known, _)| known.code != finding.code) {
+            let is_everywhere = entries.iter().all(|other| other.findings.contains(finding));
+            found.push((finding, (!is_everywhere).then_some(entry)));
+        }
+    }
+    found
+}
+
+/// A pod's certificate has no subject.
+pub(super) fn whose(held: &CertificateInfo) -> String {
+    let names = [&held.common_name].into_iter().chain(&held.uris).chain(&held.dns_names).chain(&held.ip_addresses);
+    let name = names.chain([&held.subject]).find(|name| !name.is_empty()).map_or("(no name)", String::as_str);
+    if held.is_ca { format!("{name} (CA)") } else { name.into() }
+}
+
+fn padded(text: &str, width: usize) -> String {
+    pad_str(text, width, Alignment::Left, None).into()
+}

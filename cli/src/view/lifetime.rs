@@ -1,0 +1,23 @@
+//! How long a certificate has left.
+
+use console::Style;
+use csrkit::{CertificateInfo, Timestamp};
+
+use super::{Screen, span};
+
+const BAR: i64 = 20;
+
+impl Screen {
+    /// Its last day, a bar of the share that is left, and that time in words.
+    pub(super) fn time_left(self, held: &CertificateInfo, left: i64, colour: Style) -> String {
+        let whole = (held.not_after.unix() - held.not_before.unix()).max(1);
+        let filled = ((left * BAR + whole - 1) / whole).clamp(0, BAR) as usize;
+        let bar = self.paint(&"█".repeat(filled), colour.clone()) + &self.dim(&"░".repeat(BAR as usize - filled));
+        let left = u64::try_from(left).map_or_else(|_| "expired".into(), span);
+        format!("{:11} {bar}  {}", day(held.not_after), self.paint(&left, colour))
+    }
+}
+
+pub(super) fn day(time: Timestamp) -> String {
+    time.to_string().split('T').take(1).collect()
+}

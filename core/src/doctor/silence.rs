@@ -1,0 +1,101 @@
+//! What the Leases say of a signer or an approver that does not act.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use super::diagnosis::{Cause, Reason, Step};
+use crate::rules::shell_word;
+use crate::text::quoted;
+use crate::time::{Timestamp, describe_duration};
+
+/// Our clock is not the holder's.
+const CLOCK_SKEW: i64 = 30;
+const MANAGER_PODS: &str = "--namespace kube-system --selector component=kube-controller-manager";
+const OUR_PODS: &str = "--all-namespaces --selector app.kubernetes.io/name=csrkit";
+
+/// The Lease of a controller that may sign.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Lease {
+    pub namespace: String,
+    pub name: String,
+    /// Empty once it is released.
+    pub holder: String,
+    pub renewed: Option<Timestamp>,
+    pub duration_seconds: i64,
+}
+
+impl Lease {
+    /// The name of kube-controller-manager's.
+    pub const MANAGER: &str = "kube-controller-manager";
+    /// The usual name of csrkit's.
+    pub const CSRKIT: &str = "csrkit-controller";
+
+    fn idle_seconds(&self, now: Timestamp) -> Option<i64> {
+        self.renewed.map(|renewed| now.unix() - renewed.unix())
+    }
+
+    fn is_held(&self, now: Timestamp) -> bool {
+        !self.holder.is_empty() && self.idle_seconds(now).is_some_and(|idle| idle - CLOCK_SKEW <= self.duration_seconds)
+    }
+
+    fn describe(&self, now: Timestamp) -> String {
+        let Self { name, holder, .. } = self;
+        match self.idle_seconds(now).and_then(|idle| u64::try_from(idle).ok()) {
+            _ if self.is_held(now) => format!("{name} runs, as {}", quoted(holder)),
+            Some(idle) if !holder.is_empty() => {
+                format!("{name} last renewed its Lease {} ago", describe_duration(Duration::from_secs(idle)))
+            }
+            _ => format!("{name} has given up its Lease"),
+        }
+    }
+}
+
+/// Only a built-in signer can be kube-controller-manager's.
+fn candidates(leases: &[Lease], is_built_in: bool) -> impl Iterator<Item = &Lease> {
+    leases.iter().filter(move |lease| is_built_in || lease.name != Lease::MANAGER)
+}
+
+/// As the end of a message. `leases` is None if they could not be read.
+pub(super) fn who_runs(leases: Option<&[Lease]>, is_built_in: bool, now: Timestamp) -> String {
+    let Some(leases) = leases else { return "the Leases could not be read".into() };
+    let told = Vec::from_iter(candidates(leases, is_built_in).map(|lease| lease.describe(now)));
+    match (told.is_empty(), is_built_in) {
+        (false, _) => told.join(", and "),
+        (true, true) => "neither kube-controller-manager nor csrkit has a Lease".into(),
+        (true, false) => "csrkit has no Lease".into(),
+    }
+}
+
+pub(super) fn of_signer(leases: Option<&[Lease]>, is_built_in: bool, now: Timestamp) -> Reason {
+    let message = format!("it has no certificate; {}", who_runs(leases, is_built_in, now));
+    let running = candidates(leases.unwrap_or_default(), is_built_in).filter(|lease| lease.is_held(now));
+    let (managers, ours): (Vec<&Lease>, Vec<&Lease>) = running.partition(|lease| lease.name == Lease::MANAGER);
+    let (advice, step) = if let Some(Lease { namespace, holder, .. }) = ours.first() {
+        // A holder's name starts with its host's, which in a pod is the pod's.
+        let pod = shell_word(holder.split('_').next().unwrap_or_default());
+        let advice =
+            "give csrkit's controller a valid CA for this signer, and the right to sign for it. Its log says more";
+        (advice, Step::Run(format!("kubectl logs --namespace {} {pod}", shell_word(namespace))))
+    } else if !managers.is_empty() {
+        let advice = "give kube-controller-manager a CA that has not expired, with its key, and leave its csrsigning on; or run csrkit's controller. Its log says more";
+        (advice, Step::Run(format!("kubectl logs {MANAGER_PODS}")))
+    } else if is_built_in {
+        let advice = "start kube-controller-manager or csrkit's controller, with the CA's key";
+        (advice, Step::Run(format!("kubectl get pods {MANAGER_PODS}")))
+    } else {
+        ("start the controller for this signer", Step::Run(format!("kubectl get pods {OUR_PODS}")))
+    };
+    Cause::SignerSilent.because(message, advice, [step])
+}
+
+/// For a signer that nothing ties to csrkit.
+pub(super) fn of_stranger(signer: &str, leases: Option<&[Lease]>, now: Timestamp) -> Reason {
+    Cause::SignerSilent.because(
+        format!("it has no certificate; {}", who_runs(leases, false, now)),
+        format!("make sure that the controller for {} runs, has a CA, and may sign for it", quoted(signer)),
+        [Step::Run("kubectl get deployments --all-namespaces".into())],
+    )
+}

@@ -1,0 +1,56 @@
+import json
+import subprocess
+
+import pytest
+
+from ..controller.requests import REQUESTERS
+from ..harness import ControlPlane
+from ..harness.control_plane import POD_CERTIFICATES
+from ..harness.daemon import eventually
+from ..harness.process import isolated_environment
+from ..pods.node import NODE
+
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+
+@pytest.fixture(scope="module")
+def control_plane():
+    with ControlPlane(*POD_CERTIFICATES) as plane:
+        eventually(lambda: "kube-system" in str(plane.api.call("GET", "/api/v1/namespaces")), "kube-system")
+        plane.api.call("POST", "/api/v1/nodes", {"metadata": {"name": NODE}})
+        plane.grant(REQUESTERS, "system:node-bootstrapper")
+        yield plane
+
+
+@pytest.fixture
+def run(binary):
+    """The result's `lines` are its output as JSON."""
+
+    def to_end(*arguments, status, stdin=""):
+        command = [binary, *map(str, arguments)]
+        result = subprocess.run(
+            command, input=stdin, capture_output=True, text=True, env=isolated_environment(), timeout=60
+        )
+        assert result.returncode == status, result.stdout + result.stderr
+        if "-ojson" in arguments:
+            result.lines = [json.loads(line) for line in result.stdout.splitlines()]
+        return result
+
+    return to_end
+
+
+@pytest.fixture
+def reader_of(cluster):
+    """Makes the flag for a user who may list these resources, and do nothing else."""
+
+    def make(*resources):
+        name = f"reader-of-{'-'.join(resources)}"
+        rule = {"apiGroups": ["*"], "resources": resources, "verbs": ["list"]}
+        cluster.api.call("POST", f"{RBAC}/clusterroles", {"metadata": {"name": name}, "rules": [rule]})
+        cluster.grant(name[:60], name)
+        kubeconfig = cluster.write_kubeconfig(cluster.authority.issue(name, f"CN=reader,O={name[:60]}"))
+        may_list = ["auth", "can-i", "--list"]
+        eventually(lambda: resources[0] in cluster.kubectl(*may_list, kubeconfig=kubeconfig), "the binding")
+        return f"--kubeconfig={kubeconfig}"
+
+    return make
