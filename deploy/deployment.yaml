@@ -1,8 +1,9 @@
+# @generated from deploy/chart by `make kustomize`.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: csrkit-controller
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app.kubernetes.io/name: csrkit-controller
 spec:
@@ -16,11 +17,10 @@ spec:
         app.kubernetes.io/name: csrkit-controller
     spec:
       serviceAccountName: csrkit-controller
-      # No node joins or renews its certificate while this is down.
-      priorityClassName: system-cluster-critical
+      priorityClassName: "system-cluster-critical"
       tolerations:
-        - key: node-role.kubernetes.io/control-plane
-          effect: NoSchedule
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/control-plane
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -29,24 +29,25 @@ spec:
             matchLabels:
               app.kubernetes.io/name: csrkit-controller
       securityContext:
+        fsGroup: 65532
+        runAsGroup: 65532
         runAsNonRoot: true
         runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
         - name: controller
-          image: csrkit
+          image: "csrkit:0.2.0"
+          imagePullPolicy: "IfNotPresent"
           args:
-            - controller
-            - --metrics-address=:8080
-            - --cluster-signing-kubelet-serving-cert-file=/etc/csrkit/ca/tls.crt
-            - --cluster-signing-kubelet-serving-key-file=/etc/csrkit/ca/tls.key
-            - --cluster-signing-kubelet-client-cert-file=/etc/csrkit/ca/tls.crt
-            - --cluster-signing-kubelet-client-key-file=/etc/csrkit/ca/tls.key
-            - --cluster-signing-kube-apiserver-client-cert-file=/etc/csrkit/ca/tls.crt
-            - --cluster-signing-kube-apiserver-client-key-file=/etc/csrkit/ca/tls.key
+            - "controller"
+            - "--metrics-address=:8080"
+            - "--cluster-signing-kubelet-serving-cert-file=/etc/csrkit/ca/tls.crt"
+            - "--cluster-signing-kubelet-serving-key-file=/etc/csrkit/ca/tls.key"
+            - "--cluster-signing-kubelet-client-cert-file=/etc/csrkit/ca/tls.crt"
+            - "--cluster-signing-kubelet-client-key-file=/etc/csrkit/ca/tls.key"
+            - "--cluster-signing-kube-apiserver-client-cert-file=/etc/csrkit/ca/tls.crt"
+            - "--cluster-signing-kube-apiserver-client-key-file=/etc/csrkit/ca/tls.key"
           ports:
             - name: metrics
               containerPort: 8080
@@ -59,23 +60,22 @@ spec:
               path: /readyz
               port: metrics
           resources:
+            limits:
+              memory: 256Mi
             requests:
               cpu: 10m
               memory: 32Mi
-            limits:
-              memory: 256Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
           volumeMounts:
-            # No subPath: such a mount would never see a new CA.
-            - name: ca
-              mountPath: /etc/csrkit/ca
+            - mountPath: /etc/csrkit/ca
+              name: ca
               readOnly: true
       volumes:
         - name: ca
           secret:
+            defaultMode: 288
             secretName: csrkit-ca
-            defaultMode: 0440

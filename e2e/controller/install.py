@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..harness import ControlPlane, Json
+from ..harness import ControlPlane, Json, User
 
 ROOT = Path(__file__).resolve().parents[2]
 DEPLOY = ROOT / "deploy"
@@ -40,6 +40,27 @@ def install(
         overlay["patches"] = [{"target": target, "patch": json.dumps(patch)}]
     (folder / "kustomization.yaml").write_text(json.dumps(overlay))
     return _apply(cluster, folder, f"csrkit-controller-{label}")
+
+
+def rights(cluster: ControlPlane, account: str, namespace: str) -> set[str]:
+    """What NAMESPACE:NAME may do in `namespace`, beyond what any account may."""
+
+    def granted(name: str) -> set[str]:
+        review = cluster.api.call(
+            "POST",
+            "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews",
+            {"spec": {"namespace": namespace}},
+            User(f"system:serviceaccount:{name}"),
+        )
+        return {
+            f"{verb} {resource} {only}".strip()
+            for rule in review["status"]["resourceRules"]
+            for verb in rule["verbs"]
+            for resource in rule["resources"]
+            for only in rule.get("resourceNames", [""])
+        }
+
+    return granted(account) - granted("default:anyone")
 
 
 def _apply(cluster: ControlPlane, folder: Path, name: str) -> Installation:

@@ -1,7 +1,6 @@
 import pytest
 
-from ..harness import User
-from .install import install
+from .install import install, rights
 from .requests import SERVING, WEBHOOK, new_spec, node, node_subject, service_account
 
 COMPONENTS = ["serving-approval", "own-signers", "cleaner", "pod-certificates", "trust-publishing"]
@@ -12,11 +11,16 @@ def with_everything(control_plane, base):
     return install(control_plane, "all", COMPONENTS)
 
 
+@pytest.fixture(scope="module")
+def managed(control_plane, base):
+    return install(control_plane, "managed", ["no-builtin-signers", "serving-approval"])
+
+
 @pytest.fixture
 def run_pod(cluster, start, new_ca, tmp_path):
     """Runs the Deployment's own arguments, with its volumes in a folder. Returns each Secret's CA too."""
 
-    def run(installation):
+    def run(installation, *own_flags):
         pod = installation.deployment["spec"]["template"]["spec"]
         [container] = pod["containers"]
         volumes = {volume["name"]: volume for volume in pod.get("volumes", [])}
@@ -41,6 +45,7 @@ def run_pod(cluster, start, new_ca, tmp_path):
         ]
         replica = start(
             *(flag.replace("/etc/", f"{tmp_path}/etc/") for flag in flags),
+            *own_flags,
             installation=installation,
             elect=True,
         )
@@ -67,32 +72,29 @@ def test_the_components_combine(requests, run_pod, with_everything):
     ]
 
 
-def test_without_the_built_in_signers_it_needs_no_secret(cluster, requests, run_pod, set_node):
-    replica, cas = run_pod(install(cluster, "managed", ["no-builtin-signers", "serving-approval"]))
+def test_without_the_built_in_signers_it_needs_no_secret(requests, run_pod, set_node, managed):
+    replica, cas = run_pod(managed, "--node-ip-range=10.0.0.0/16")
     set_node("node-1", "10.0.0.1")
     name = requests.create("own", new_spec(SERVING, node_subject("node-1"), ["10.0.0.1"]), node("node-1"))
     requests.await_condition(name, "Approved")
     assert (cas, replica.logged("missing permission")) == ({}, [])
 
 
-def test_the_base_grants_no_more_than_it_uses(cluster, base):
-    def granted(name, namespace):
-        review = cluster.api.call(
-            "POST",
-            "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews",
-            {"spec": {"namespace": namespace}},
-            User(f"system:serviceaccount:kube-system:{name}"),
-        )
-        return {
-            f"{verb} {resource} {only}".strip()
-            for rule in review["status"]["resourceRules"]
-            for verb in rule["verbs"]
-            for resource in rule["resources"]
-            for only in rule.get("resourceNames", [""])
-        }
+def test_no_node_is_approved_until_a_range_is_added(requests, run_pod, set_node, managed):
+    run_pod(managed)
+    set_node("node-1", "10.0.0.1")
+    name = requests.create("own", new_spec(SERVING, node_subject("node-1"), ["10.0.0.1"]), node("node-1"))
+    assert "--node-ip-range" in requests.await_left_pending(name)
 
+
+def test_the_base_keeps_the_selector_that_clusters_already_have(base):
+    selector = base.deployment["spec"]["selector"]
+    assert selector == {"matchLabels": {"app.kubernetes.io/name": "csrkit-controller"}}
+
+
+def test_the_base_grants_no_more_than_it_uses(cluster, base):
     def beyond_anyones(namespace):
-        return granted(base.name, namespace) - granted("anyone", namespace)
+        return rights(cluster, f"kube-system:{base.name}", namespace)
 
     everywhere = beyond_anyones("kube-public")
     assert everywhere == {

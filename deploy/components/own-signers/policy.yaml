@@ -1,3 +1,4 @@
+# @generated from deploy/chart by `make kustomize`.
 # Serving certificates for webhooks. Each account gets the Service of its own name and namespace, and no other.
 version: 1
 signers:

@@ -1,7 +1,8 @@
+# @generated from deploy/chart by `make kustomize`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: csrkit-pod-certificates
+  name: "csrkit-pod-certificates"
 rules:
   - apiGroups: [certificates.k8s.io]
     resources: [podcertificaterequests]
@@ -20,12 +21,12 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: csrkit-pod-certificates
+  name: "csrkit-pod-certificates"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: csrkit-pod-certificates
+  name: "csrkit-pod-certificates"
 subjects:
   - kind: ServiceAccount
     name: csrkit-controller
-    namespace: kube-system
+    namespace: "kube-system"

@@ -1,7 +1,8 @@
+# @generated from deploy/chart by `make kustomize`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: csrkit-serving-approval
+  name: "csrkit-serving-approval"
 rules:
   - apiGroups: [""]
     resources: [nodes]
@@ -28,12 +29,12 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: csrkit-serving-approval
+  name: "csrkit-serving-approval"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: csrkit-serving-approval
+  name: "csrkit-serving-approval"
 subjects:
   - kind: ServiceAccount
     name: csrkit-controller
-    namespace: kube-system
+    namespace: "kube-system"

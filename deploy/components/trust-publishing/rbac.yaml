@@ -1,12 +1,13 @@
+# @generated from deploy/chart by `make kustomize`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: csrkit-trust-publishing
+  name: "csrkit-trust-publishing"
 rules:
   - apiGroups: [certificates.k8s.io]
     resources: [signers]
-    # Each signer of the policy.
-    resourceNames: [example.com/webhook]
+    resourceNames:
+      - "example.com/webhook"
     verbs: [attest]
   - apiGroups: [certificates.k8s.io]
     resources: [clustertrustbundles]
@@ -28,12 +29,12 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: csrkit-trust-publishing
+  name: "csrkit-trust-publishing"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: csrkit-trust-publishing
+  name: "csrkit-trust-publishing"
 subjects:
   - kind: ServiceAccount
     name: csrkit-controller
-    namespace: kube-system
+    namespace: "kube-system"

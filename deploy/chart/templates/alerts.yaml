@@ -1,0 +1,61 @@
+{{- $alerts := .Values.metrics.alerts -}}
+{{- if $alerts.enabled -}}
+{{- /* The Prometheus Operator names the job after the Service. */ -}}
+{{- $ours := printf "namespace=%q, job=%q" .Release.Namespace (include "csrkit.name" .) -}}
+{{- $signer := "{{ $labels.signer }}" -}}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+{{ include "csrkit.metadata" (list . $alerts.labels) }}
+spec:
+  groups:
+    - name: csrkit
+      rules:
+        - alert: CsrkitNoLeader
+          expr: absent(csrkit_leader{ {{- $ours -}} } == 1)
+          for: 5m
+          labels: {severity: critical, namespace: {{ quote .Release.Namespace }}, job: {{ include "csrkit.name" . }}}
+          annotations:
+            summary: No replica of csrkit does the work. Their /readyz and their logs say why.
+        {{- range $severity, $days := dict "warning" $alerts.caWarningDays "critical" $alerts.caCriticalDays }}
+        - alert: CsrkitCaExpiring
+          expr: min by (namespace, job, signer) (csrkit_ca_expiry_timestamp_seconds{ {{- $ours -}} }) - time() < {{ int $days }} * 86400
+          for: 5m
+          labels: {severity: {{ $severity }}}
+          annotations:
+            summary: The CA of {{ $signer }} ends within {{ int $days }} days. Extend or replace it.
+        {{- end }}
+        # A replica that stands by does not use its key, so it would not see an outage end.
+        - alert: CsrkitKeyDown
+          expr: >-
+            max by (namespace, job, signer)
+            (csrkit_ca_key_up{ {{- $ours -}} } == 0 and on (instance) csrkit_leader{ {{- $ours -}} } == 1)
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: The key of {{ $signer }} does not sign. The leader's log says why.
+        - alert: CsrkitCannotSign
+          expr: sum by (namespace, job, signer) (csrkit_waiting_requests{ {{- $ours }}, reason="cannot-sign"}) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: Requests for {{ $signer }} cannot be signed. Run csrkit doctor.
+        - alert: CsrkitNotApproved
+          expr: sum by (namespace, job, signer) (csrkit_waiting_requests{ {{- $ours }}, reason="not-approved"}) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: Requests for {{ $signer }} do not meet the rules of approval. Run csrkit doctor.
+        # Trust is also published without ClusterTrustBundles, so their lack is no alarm.
+        - alert: CsrkitPodRequestsNotServed
+          expr: max by (namespace, job) (csrkit_api_served{ {{- $ours }}, kind="PodCertificateRequest"}) == 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The API server serves no PodCertificateRequests, so no pod gets a certificate.
+        - alert: CsrkitTrustStale
+          expr: sum by (namespace, job, resource) (csrkit_stale_trust_objects{ {{- $ours -}} }) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: The CAs cannot be published for some {{ "{{ $labels.resource }}" }}. The leader's log names them.
+{{- end }}

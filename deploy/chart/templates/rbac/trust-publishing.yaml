@@ -1,0 +1,20 @@
+{{- if .Values.trust.enabled -}}
+{{ include "csrkit.role" (list . "trust-publishing" "") }}
+  {{- include "csrkit.onSigners" (list "attest" (include "csrkit.jobs" . | fromJson).withCa) }}
+  - apiGroups: [certificates.k8s.io]
+    resources: [clustertrustbundles]
+    verbs: [list, watch, create, patch]
+  # RBAC cannot limit these to the objects that have the label.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list, watch, patch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list, watch, patch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch, patch]
+{{- end }}

@@ -1,0 +1,1 @@
+"""The Helm chart, and the controller as its pods would run it."""

@@ -1,0 +1,123 @@
+# For `promtool test rules`. The rules are those of the release csrkit in the namespace pki. Time starts at 0.
+rule_files: [rules.json]
+tests:
+  - name: A change of leader is no alarm, and another release's leader is no help
+    interval: 1m
+    input_series:
+      - series: 'csrkit_leader{namespace="pki", job="csrkit-controller", instance="a"}'
+        values: 1x4 0x40
+      - series: 'csrkit_leader{namespace="pki", job="csrkit-controller", instance="b"}'
+        values: 0x6 1x7 0x30
+      - series: 'csrkit_leader{namespace="other", job="csrkit-controller", instance="c"}'
+        values: 1x45
+    alert_rule_test:
+      - {alertname: CsrkitNoLeader, eval_time: 6m, exp_alerts: []}
+      - {alertname: CsrkitNoLeader, eval_time: 12m, exp_alerts: []}
+      - alertname: CsrkitNoLeader
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical}
+            exp_annotations:
+              summary: No replica of csrkit does the work. Their /readyz and their logs say why.
+
+  - name: A CA has 31 days left, then 29, then 6
+    interval: 1m
+    input_series:
+      - series: 'csrkit_ca_expiry_timestamp_seconds{namespace="pki", job="csrkit-controller", instance="a", signer="example.com/a"}'
+        values: 2678400x9 2505600x9 518400x9
+      - series: 'csrkit_ca_expiry_timestamp_seconds{namespace="pki", job="csrkit-controller", instance="b", signer="example.com/a"}'
+        values: 2678400x9 2505600x9 518400x9
+    alert_rule_test:
+      - {alertname: CsrkitCaExpiring, eval_time: 9m, exp_alerts: []}
+      - alertname: CsrkitCaExpiring
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: The CA of example.com/a ends within 30 days. Extend or replace it.
+      - alertname: CsrkitCaExpiring
+        eval_time: 29m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: The CA of example.com/a ends within 30 days. Extend or replace it.
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: example.com/a}
+            exp_annotations:
+              summary: The CA of example.com/a ends within 7 days. Extend or replace it.
+
+  - name: Only the leader's key counts
+    interval: 1m
+    input_series:
+      - series: 'csrkit_leader{namespace="pki", job="csrkit-controller", instance="a"}'
+        values: 1x20
+      - series: 'csrkit_leader{namespace="pki", job="csrkit-controller", instance="b"}'
+        values: 0x20
+      - series: 'csrkit_ca_key_up{namespace="pki", job="csrkit-controller", instance="a", signer="example.com/a"}'
+        values: 1x9 0x10
+      - series: 'csrkit_ca_key_up{namespace="pki", job="csrkit-controller", instance="b", signer="example.com/a"}'
+        values: 0x20
+    alert_rule_test:
+      - {alertname: CsrkitKeyDown, eval_time: 12m, exp_alerts: []}
+      - alertname: CsrkitKeyDown
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: example.com/a}
+            exp_annotations:
+              summary: The key of example.com/a does not sign. The leader's log says why.
+
+  - name: Requests wait, and those that wait for a person do not count
+    interval: 1m
+    input_series:
+      - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="cannot-sign"}'
+        values: 0x9 2x40
+      - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="not-approved"}'
+        values: 0x9 1x40
+      - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="needs-approval"}'
+        values: 5x50
+    alert_rule_test:
+      - {alertname: CsrkitCannotSign, eval_time: 19m, exp_alerts: []}
+      - alertname: CsrkitCannotSign
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: Requests for example.com/a cannot be signed. Run csrkit doctor.
+      - {alertname: CsrkitNotApproved, eval_time: 39m, exp_alerts: []}
+      - alertname: CsrkitNotApproved
+        eval_time: 41m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: Requests for example.com/a do not meet the rules of approval. Run csrkit doctor.
+
+  - name: Only the lack of pods' requests is an alarm
+    interval: 1m
+    input_series:
+      - series: 'csrkit_api_served{namespace="pki", job="csrkit-controller", kind="ClusterTrustBundle"}'
+        values: 0x40
+      - series: 'csrkit_api_served{namespace="pki", job="csrkit-controller", kind="PodCertificateRequest"}'
+        values: 1x19 0x20
+    alert_rule_test:
+      - {alertname: CsrkitPodRequestsNotServed, eval_time: 30m, exp_alerts: []}
+      - alertname: CsrkitPodRequestsNotServed
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning}
+            exp_annotations:
+              summary: The API server serves no PodCertificateRequests, so no pod gets a certificate.
+
+  - name: An object stays stale
+    interval: 1m
+    input_series:
+      - series: 'csrkit_stale_trust_objects{namespace="pki", job="csrkit-controller", resource="configmaps"}'
+        values: 0x9 1x20
+      - series: 'csrkit_stale_trust_objects{namespace="pki", job="csrkit-controller", resource="files"}'
+        values: 0x30
+    alert_rule_test:
+      - {alertname: CsrkitTrustStale, eval_time: 19m, exp_alerts: []}
+      - alertname: CsrkitTrustStale
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, resource: configmaps}
+            exp_annotations:
+              summary: The CAs cannot be published for some configmaps. The leader's log names them.
