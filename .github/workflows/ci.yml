@@ -23,15 +23,15 @@ jobs:
     # .ci/run installs Chromium with apt-get, as root. Ubuntu's package is only a stub for a snap.
     container:
       image: buildpack-deps:bookworm
-      # For strace, and for kubeadm's network namespace. The init process reaps what the tests kill.
-      options: --cap-add SYS_PTRACE --cap-add SYS_ADMIN --init
+      # For strace and unshare. Docker's AppArmor profile forbids a pod's mounts. The init process reaps what the tests kill.
+      options: --cap-add SYS_PTRACE --cap-add SYS_ADMIN --security-opt apparmor=unconfined --init
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: Let root's git read the runner's checkout
         run: git config --system --add safe.directory '*'
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: .ci/run
@@ -40,10 +40,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
           environment-name: deny
@@ -55,7 +55,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: |
