@@ -1,4 +1,5 @@
 WASM := $(TARGET)/wasm32-unknown-unknown/wasm/csrkit_wasm.wasm
+BUILD_WASM := cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown --profile wasm
 export CSRKIT_TARBALL := $(abspath dist/csrkit-$(VERSION).tgz)
 export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER := wasm-bindgen-test-runner
 
@@ -12,8 +13,10 @@ js-tools:
 
 # Building it runs tsc on its source.
 npm: js-tools
-	cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown --profile wasm
-	node bindings-wasm/build.js "$(WASM)"
+	$(BUILD_WASM) --no-default-features
+	cp "$(WASM)" "$(WASM).small"
+	$(BUILD_WASM)
+	node bindings-wasm/build.js "$(WASM)" "$(WASM).small"
 	mkdir -p dist
 	npm pack --silent --workspace bindings-wasm --pack-destination dist
 

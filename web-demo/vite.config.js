@@ -5,5 +5,5 @@ export default defineConfig({
   base: "./",
   // The WebAssembly is inlined, so that the page needs no permission to connect anywhere.
   assetsInclude: ["**/*.wasm"],
-  build: { outDir: "../dist/demo", emptyOutDir: true, chunkSizeWarningLimit: 2000, modulePreload: false },
+  build: { outDir: "../dist/demo", emptyOutDir: true, chunkSizeWarningLimit: 3000, modulePreload: false },
 });

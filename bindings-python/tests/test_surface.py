@@ -73,4 +73,5 @@ def test_javascript_has_the_same_functions():
     declared = (ROOT / "testdata/surface/typescript.txt").read_text().partition("// csrkit/slim")[0]
     names = re.findall(r"^export function (\w+)", declared, re.M)
     in_snake_case = {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name) for name in names}
-    assert in_snake_case == {name for name in csrkit.__all__ if name.islower()}
+    # That one is for WebCrypto, which answers later.
+    assert in_snake_case - {"check_each"} == {name for name in csrkit.__all__ if name.islower()}

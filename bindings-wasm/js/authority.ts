@@ -1,5 +1,5 @@
-import * as core from "../build/csrkit_wasm.js";
-import { call, host } from "./core.js";
+import * as core from "#wasm";
+import { call } from "./core.js";
 import { AuthorityError, InputError, Refused } from "./errors.js";
 import type {
   AuthorityOptions,
@@ -10,6 +10,7 @@ import type {
   SignOptions,
   ThrowawayOptions,
 } from "./generated.js";
+import { verifiedLater, verifiedNow } from "./judging.js";
 import { finish, finishWith, isOutside, type KeyedCa, withOutsideKey, withOwnKey, withPublicKey } from "./keys.js";
 import { each, newResults, single } from "./requests.js";
 import type { Beside, Content, Input, Manifest, OutsideKey, Results } from "./types.js";
@@ -135,8 +136,7 @@ export class Authority<Pem extends string | Promise<string> = any> {
   }
 
   async #begin(request: core.Request, options: core.SignOptions): Promise<core.Signing> {
-    const proof = request.proof();
-    const verified = proof !== null && (await host().verify(proof));
+    const verified = verifiedNow || (await verifiedLater(request));
     return call(() => this.#keyed.ca.begin(request, options, verified));
   }
 

@@ -1,27 +1,28 @@
-// The calls on requests that need no CA. All are synchronous.
+// The calls on requests that need no CA. All but `checkEach` are synchronous.
 
-import * as core from "../build/csrkit_wasm.js";
+import type * as core from "#wasm";
 import { call } from "./core.js";
 import { InputError } from "./errors.js";
 import type { ApprovalDecision, ApprovalOptions, CheckOptions, Report, RequestInfo } from "./generated.js";
-import { each, newResults, orInputError, single, using, verifiedNow } from "./requests.js";
+import { checkInTurn, readOptions, verifiedNow } from "./judging.js";
+import { each, newResults, orInputError, single, using } from "./requests.js";
 import type { Input, Manifest, Results } from "./types.js";
 import { plain } from "./values.js";
 
 /** Decodes one request without judging it. */
 export function inspect(data: Input): RequestInfo {
-  return using(single(data), (request) => request.inspect(verifiedNow(request)));
+  return using(single(data), (request) => request.inspect(verifiedNow));
 }
 
 /** Says what Kubernetes would do with one request, and everything that must change. */
 export function check(data: Input, options?: CheckOptions): Report {
-  return withOptions(options, (given) => using(single(data), (request) => request.check(given, verifiedNow(request))));
+  return withOptions(options, (given) => using(single(data), (request) => request.check(given, verifiedNow)));
 }
 
 /** Checks a list of inputs, or one input that holds several. What cannot be read is an `InputError` in its place. */
 export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions): Results<Report | InputError> {
   return withOptions(options, (given) => {
-    const judge = (request: core.Request): Report => call(() => request.check(given, verifiedNow(request)));
+    const judge = (request: core.Request): Report => call(() => request.check(given, verifiedNow));
     const results = newResults<Report | InputError>();
     for (const item of each(items, results))
       results.push(item instanceof InputError ? item : orInputError(() => judge(item)));
@@ -29,18 +30,32 @@ export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions
   });
 }
 
+/**
+ * `checkMany`'s results, each as soon as it is known. In a page it is several times as fast, since WebCrypto verifies the
+ * signatures. `skipped` is right from the first result on.
+ */
+export function checkEach(
+  items: Input | Iterable<Input>,
+  options?: CheckOptions,
+): AsyncIterable<Report | InputError> & { readonly skipped: number } {
+  const results = {
+    skipped: 0,
+    async *[Symbol.asyncIterator](): AsyncGenerator<Report | InputError> {
+      results.skipped = 0;
+      for await (const { result } of checkInTurn(items, options, results)) yield result;
+    },
+  };
+  return results;
+}
+
 /** The manifest that `check` judges, ready to be created. For a bare request it is a new one. */
 export function toManifest(data: Input, options?: CheckOptions): Manifest {
-  return withOptions(options, (given) =>
-    using(single(data), (request) => request.manifest(given, verifiedNow(request), false)),
-  );
+  return withOptions(options, (given) => using(single(data), (request) => request.manifest(given, verifiedNow, false)));
 }
 
 /** `toManifest`, as YAML. */
 export function toManifestYaml(data: Input, options?: CheckOptions): string {
-  return withOptions(options, (given) =>
-    using(single(data), (request) => request.manifest(given, verifiedNow(request), true)),
-  );
+  return withOptions(options, (given) => using(single(data), (request) => request.manifest(given, verifiedNow, true)));
 }
 
 /**
@@ -48,7 +63,7 @@ export function toManifestYaml(data: Input, options?: CheckOptions): string {
  * which alone vouches for `spec.username` and `spec.groups`.
  */
 export function decideApproval(manifest: Input, options?: ApprovalOptions): ApprovalDecision {
-  return using(single(manifest), (request) => request.decide_approval(plain(options), verifiedNow(request)));
+  return using(single(manifest), (request) => request.decide_approval(plain(options), verifiedNow));
 }
 
 /** A pending object with its Approved condition, ready for the `approval` subresource. It decides nothing. */
@@ -57,8 +72,5 @@ export function approveManifest(manifest: Input, message: string): Manifest {
 }
 
 function withOptions<T>(options: CheckOptions | undefined, action: (given: core.CheckOptions) => T): T {
-  return using(
-    call(() => new core.CheckOptions(plain(options))),
-    action,
-  );
+  return using(readOptions(options), action);
 }

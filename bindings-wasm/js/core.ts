@@ -1,9 +1,9 @@
 // The way into the WebAssembly.
 
-import * as wasm from "../build/csrkit_wasm.js";
+import { compiled } from "#runtime";
+import * as wasm from "#wasm";
 import { AuthorityError, InputError, type InputErrorDetails, Refused } from "./errors.js";
 import type { Report } from "./generated.js";
-import type { Host } from "./host.js";
 
 /** The plain object that the Rust half throws. */
 interface Thrown {
@@ -11,21 +11,17 @@ interface Thrown {
   refused?: { message: string; report: Report };
 }
 
-let currentHost: Host | undefined;
+let isStarted = false;
 
-export function start(module: object, host: Host): void {
+export function start(module: object): void {
   wasm.initSync({ module: module as wasm.SyncInitInput });
-  currentHost = host;
-}
-
-export function host(): Host {
-  if (!currentHost) throw new InputError("csrkit/slim has not been started: call init(wasm) first");
-  return currentHost;
+  isStarted = true;
 }
 
 /** Calls into the core, and turns what it throws into the public errors. */
 export function call<T>(action: () => T): T {
-  host();
+  // Not at import, so that a Content-Security-Policy fails this call and not the whole app.
+  if (!isStarted) start(compiled());
   try {
     return action();
   } catch (thrown) {

@@ -1,6 +1,6 @@
 // The requester's side: what to ask for, and what to do with the certificate.
 
-import * as core from "../build/csrkit_wasm.js";
+import * as core from "#wasm";
 import type {
   KeyType,
   KubeconfigOptions,

@@ -22,9 +22,9 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 export type Sign = (message: Bytes) => Uint8Array | Promise<Uint8Array>;
 
 export interface Host {
-  /** Whether `verify` answers at once, so that `check` can use it too. */
+  /** Whether `verify` answers at once, so that the core can call it. */
   isSynchronous: boolean;
   /** Never throws: false covers "cannot say". */
-  verify(proof: Proof): boolean | Promise<boolean>;
+  verify(this: void, proof: Proof): boolean | Promise<boolean>;
   importKey(algorithm: Algorithm, pkcs8: Bytes): Promise<Sign>;
 }

@@ -1,9 +1,9 @@
-// The public API. Each file in entries/ starts the WebAssembly in its runtime's way, and exports this.
+// The public API. The build makes a bundle of it for each file in runtimes/.
 
 export * from "./authority.js";
 export * from "./check.js";
 export * from "./enroll.js";
-export * from "./errors.js";
+export { AuthorityError, InputError, type InputErrorDetails, Refused } from "./errors.js";
 export type * from "./generated.js";
 export * from "./inspect.js";
 export * from "./pki.js";

@@ -1,6 +1,6 @@
 // Looking at files, and showing what they hold.
 
-import * as core from "../build/csrkit_wasm.js";
+import * as core from "#wasm";
 import type {
   CertificateInfo,
   KubeconfigInfo,

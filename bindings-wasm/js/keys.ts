@@ -1,12 +1,14 @@
 // The three ways to hold a CA's key, each turned into a way to sign.
 
-import { Ca, type Signing } from "../build/csrkit_wasm.js";
-import { call, host } from "./core.js";
+import { host } from "#runtime";
+import { Ca, type Signing } from "#wasm";
+import { call } from "./core.js";
 import { AuthorityError, InputError, Refused } from "./errors.js";
 import type { Algorithm, Bytes, Sign } from "./host.js";
 import { signWith } from "./host-web.js";
+import { isBytes, kindOf } from "./kinds.js";
 import type { OutsideKey } from "./types.js";
-import { invoke, isBytes, kindOf, plain, toBytes } from "./values.js";
+import { invoke, plain, toBytes } from "./values.js";
 
 export interface KeyedCa {
   ca: Ca;
@@ -78,7 +80,7 @@ export async function finish<T>(signing: Signing, sign: Sign, isMatched: boolean
 export async function withOwnKey(ca: Ca): Promise<KeyedCa> {
   const pkcs8 = ca.take_pkcs8() as Bytes;
   try {
-    const sign = await host().importKey(ca.algorithm(), pkcs8);
+    const sign = await host.importKey(ca.algorithm(), pkcs8);
     ca.verify(PROBE, await sign(PROBE));
     return { ca, sign, isMatched: true };
   } catch {

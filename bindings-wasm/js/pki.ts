@@ -1,6 +1,6 @@
 // kubeadm's folder. No call reads or writes a file: a plan says what to write.
 
-import * as core from "../build/csrkit_wasm.js";
+import * as core from "#wasm";
 import type {
   PkiAudit,
   PkiCheckOptions,

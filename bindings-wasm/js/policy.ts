@@ -1,4 +1,4 @@
-import { parse_policy } from "../build/csrkit_wasm.js";
+import { parse_policy } from "#wasm";
 import { invoke, policies } from "./values.js";
 
 /** Signers of one's own, parsed once for many calls. */

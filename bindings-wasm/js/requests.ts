@@ -1,10 +1,11 @@
 // From JavaScript values to the core's requests, which are freed here so that no caller has to.
 
-import { type Request, Requests } from "../build/csrkit_wasm.js";
-import { call, host } from "./core.js";
+import { type Request, Requests } from "#wasm";
+import { call } from "./core.js";
 import { InputError } from "./errors.js";
+import { isBytes, isList } from "./kinds.js";
 import type { Results } from "./types.js";
-import { isBytes, toBytes } from "./values.js";
+import { toBytes } from "./values.js";
 
 const encoder = new TextEncoder();
 
@@ -22,37 +23,37 @@ export function using<H extends { free(): void }, T>(handle: H, action: (handle:
   }
 }
 
-export function verifiedNow(request: Request): boolean {
-  const proof = host().isSynchronous && request.proof();
-  return Boolean(proof) && host().verify(proof) === true;
-}
-
 /** The count is not enumerable, so that they compare and print as any array. */
 export function newResults<T>(): Results<T> {
   return Object.defineProperty([] as T[], "skipped", { value: 0, writable: true }) as Results<T>;
 }
 
 /** Each request of each item in turn, or the error in the place of one that cannot be read. It counts other objects. */
-export function* each(items: unknown, results: Results<unknown>): Generator<Request | InputError> {
-  const isList = typeof items === "object" && items !== null && !isBytes(items) && Symbol.iterator in items;
-  for (const item of isList ? (items as Iterable<unknown>) : [items]) {
-    const requests = orInputError(() =>
-      call(() => {
-        const found = read(item);
-        results.skipped += found.skipped();
-        return found.all();
-      }),
-    );
-    if (requests instanceof InputError) {
-      yield requests;
-      continue;
-    }
+export function* each(items: unknown, tally: { skipped: number }): Generator<Request | InputError> {
+  for (const item of isList(items) ? items : [items]) {
+    const requests = readItem(item, tally);
     try {
       yield* requests;
     } finally {
-      for (const request of requests) request.free();
+      for (const request of requests) if (!(request instanceof InputError)) request.free();
     }
   }
+}
+
+/** The same at once. The caller frees them. */
+export function readAll(items: unknown, tally: { skipped: number }): (Request | InputError)[] {
+  return [...(isList(items) ? items : [items])].flatMap((item) => readItem(item, tally));
+}
+
+function readItem(item: unknown, tally: { skipped: number }): (Request | InputError)[] {
+  const requests = orInputError(() =>
+    call(() => {
+      const found = read(item);
+      tally.skipped += found.skipped();
+      return found.all();
+    }),
+  );
+  return requests instanceof InputError ? [requests] : requests;
 }
 
 export function orInputError<T>(action: () => T): T | InputError {

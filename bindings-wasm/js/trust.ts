@@ -1,6 +1,6 @@
 // Who gets in: verifying, revoking and bundling.
 
-import * as core from "../build/csrkit_wasm.js";
+import * as core from "#wasm";
 import type {
   Bundle,
   BundleOptions,

@@ -1,7 +1,8 @@
 // From whatever the caller gives to the few kinds of value that the core reads. It alone judges their types.
 
-import { input_limit, Policy } from "../build/csrkit_wasm.js";
+import { input_limit, Policy } from "#wasm";
 import { call } from "./core.js";
+import { isBytes, kindOf, properties } from "./kinds.js";
 
 /** No argument is nested deeper, so this only ends a cycle. */
 const DEEPEST = 4;
@@ -17,7 +18,7 @@ export function invoke<T>(action: (...values: unknown[]) => T, ...values: unknow
 }
 
 export function plain(value: unknown, depth = 0): unknown {
-  if (typeof value === "string") return value.slice(0, input_limit() + 1);
+  if (typeof value === "string") return value.slice(0, call(input_limit) + 1);
   if (typeof value !== "object" || value === null) return value;
   if (depth > DEEPEST) return WRONG;
   if (isBytes(value)) return toBytes(value);
@@ -30,29 +31,8 @@ export function plain(value: unknown, depth = 0): unknown {
   return new Map(entries.map(([key, item]) => [String(key), plain(item, depth + 1)]));
 }
 
-export function isBytes(value: unknown): value is ArrayBufferView | ArrayBuffer {
-  return ArrayBuffer.isView(value) || kindOf(value) === "ArrayBuffer";
-}
-
 /** WebAssembly memory never shrinks, and one byte past the limit is enough to be refused. */
 export function toBytes(value: ArrayBufferView | ArrayBuffer): Uint8Array {
   const { buffer, byteOffset } = ArrayBuffer.isView(value) ? value : { buffer: value, byteOffset: 0 };
-  return new Uint8Array(buffer, byteOffset, Math.min(value.byteLength, input_limit() + 1));
-}
-
-/** Unlike `instanceof`, this works across realms, as under Jest. */
-export function kindOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice("[object ".length, -1);
-}
-
-/** Also the inherited ones and a class's getters, since an option that is dropped in silence may be a limit. */
-function properties(object: object): [string, unknown][] {
-  const names = new Set(Object.keys(object));
-  for (let base = Object.getPrototypeOf(object); base && !Object.hasOwn(base, "isPrototypeOf"); ) {
-    for (const [name, { enumerable, get }] of Object.entries(Object.getOwnPropertyDescriptors(base))) {
-      if (enumerable || get) names.add(name);
-    }
-    base = Object.getPrototypeOf(base);
-  }
-  return Array.from(names, (name) => [name, Reflect.get(object, name)]);
+  return new Uint8Array(buffer, byteOffset, Math.min(value.byteLength, call(input_limit) + 1));
 }

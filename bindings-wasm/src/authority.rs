@@ -6,8 +6,9 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
-use crate::convert::{HOST, Thrown, manifest_to_js, read, to_js, to_value};
-use crate::host_crypto::{Algorithm, Recorder, SignedByHost};
+use crate::convert::{Thrown, manifest_to_js, read, to_js, to_value};
+use crate::host_crypto::Algorithm;
+use crate::host_signing::{HOST, KeyRecorder, SignedByHost};
 use crate::request::Request;
 
 #[wasm_bindgen]
@@ -32,10 +33,10 @@ pub struct Signing(pub(crate) calls::Signing);
 #[wasm_bindgen]
 impl Ca {
     pub fn with_key(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
-        let recorder = Recorder::default();
+        let recorder = KeyRecorder::default();
         let options = to_value(options).read_options()?;
         let core = calls::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &recorder)?;
-        Ok(Self { core, pkcs8: recorder.pkcs8.take() })
+        Ok(Self { core, pkcs8: recorder.0.take() })
     }
 
     /// The CA whose key has signed `message`; with no signature, the file's first.
@@ -59,9 +60,9 @@ impl Ca {
     }
 
     pub fn throwaway(options: &JsValue) -> Result<Self, Thrown> {
-        let recorder = Recorder::default();
+        let recorder = KeyRecorder::default();
         let core = calls::Ca::throwaway(to_value(options).read_options()?, Host { crypto: &recorder, ..HOST })?;
-        Ok(Self { core, pkcs8: recorder.pkcs8.take() })
+        Ok(Self { core, pkcs8: recorder.0.take() })
     }
 
     /// How each CA of a file signs.
@@ -118,7 +119,7 @@ impl Ca {
         Ok(SignOptions(Wanted::Many(options)))
     }
 
-    pub fn begin(&self, request: &Request, options: &SignOptions, verified: bool) -> Result<Signing, Thrown> {
+    pub fn begin(&self, request: &Request, options: &SignOptions, verified: &JsValue) -> Result<Signing, Thrown> {
         let host = Host { crypto: &request.crypto(verified), ..HOST };
         Ok(Signing(match &options.0 {
             Wanted::Certificate(options) => self.core.sign(&request.core, options, host),

@@ -7,7 +7,8 @@ use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::authority::{Ca, SignOptions};
 use crate::convert::Thrown;
-use crate::host_crypto::{Recorder, SignedByHost, VerifiedByHost};
+use crate::host_crypto::{Recorder, VerifiedByHost};
+use crate::host_signing::SignedByHost;
 use crate::request::{CheckOptions, Request, Requests};
 
 const GOOD: &[u8] = include_bytes!("../../examples/kubelet-serving.yaml");
@@ -35,7 +36,8 @@ fn signing() -> SignOptions {
 
 #[wasm_bindgen_test]
 fn a_report_is_a_plain_object_with_nulls_and_numbers() {
-    let report = request(GOOD).check(&CheckOptions::new(&option("expirationSeconds", 600.0)).unwrap(), false).unwrap();
+    let report =
+        request(GOOD).check(&CheckOptions::new(&option("expirationSeconds", 600.0)).unwrap(), &JsValue::FALSE).unwrap();
     assert_eq!(at(&report, "constructor.name"), "Object");
     assert_eq!(at(&report, "request.dnsNames.0"), "worker-1");
     assert_eq!(at(&report, "expirationSeconds").as_f64(), Some(600.0));
@@ -62,9 +64,9 @@ fn the_hosts_yes_holds_only_for_the_key_message_and_signature_that_it_was_asked_
     let signature = [3; 64];
     let recorder = Recorder::default();
     recorder.verify(&key, Scheme::Ed25519, message, &signature);
-    let asked = recorder.check.take();
+    let asked = recorder.0.take();
 
-    let answered = VerifiedByHost(asked.as_ref());
+    let answered = VerifiedByHost::Before(asked.as_ref());
     assert!(answered.verify(&key, Scheme::Ed25519, message, &signature));
     assert!(!answered.verify(&other_key, Scheme::Ed25519, message, &signature));
     assert!(!answered.verify(&key, Scheme::Ecdsa(Hash::Sha256), message, &signature));
@@ -82,14 +84,14 @@ fn a_yes_to_a_question_that_was_never_asked_verifies_nothing() {
     let der = include_bytes!("../../testdata/inputs/csr-binary.der");
     let mut forged = der.to_vec();
     *forged.last_mut().unwrap() ^= 1;
-    assert_eq!(at(&request(der).inspect(true).unwrap(), "signatureValid"), true);
-    assert_eq!(at(&request(&forged).inspect(true).unwrap(), "signatureValid"), false);
+    assert_eq!(at(&request(der).inspect(&JsValue::TRUE).unwrap(), "signatureValid"), true);
+    assert_eq!(at(&request(&forged).inspect(&JsValue::TRUE).unwrap(), "signatureValid"), false);
 }
 
 #[wasm_bindgen_test]
 fn a_refusal_has_nothing_to_sign_and_is_thrown_with_its_report() {
     let ca = throwaway();
-    let refused = ca.begin(&request(WRONG), &signing(), false).unwrap();
+    let refused = ca.begin(&request(WRONG), &signing(), &JsValue::FALSE).unwrap();
     assert!(refused.bytes().is_none());
     assert_eq!(at(&refused.sign(&ca).unwrap_err().into(), "refused.report.verdict"), "failed");
 }
@@ -97,7 +99,7 @@ fn a_refusal_has_nothing_to_sign_and_is_thrown_with_its_report() {
 #[wasm_bindgen_test]
 fn randomness_comes_from_the_host_and_an_unmatched_signature_is_verified() {
     let ca = throwaway();
-    let [first, second, third] = [(); 3].map(|()| ca.begin(&request(GOOD), &signing(), false).unwrap());
+    let [first, second, third] = [(); 3].map(|()| ca.begin(&request(GOOD), &signing(), &JsValue::FALSE).unwrap());
     assert_ne!(at(&first.sign(&ca).unwrap(), "serial"), at(&second.sign(&ca).unwrap(), "serial"));
     assert!(third.finish(&[1; 64], false).is_err());
 }

@@ -3,7 +3,8 @@
 use csrkit::calls;
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{HOST, Thrown, read, to_js, to_value};
+use crate::convert::{Thrown, read, to_js, to_value};
+use crate::host_signing::HOST;
 use crate::policy::Policy;
 
 /// Exports each under its name in the core. The arguments have the names that JavaScript's errors use.
@@ -58,11 +59,6 @@ pub fn create_request(template: &JsValue, key: &JsValue, options: &JsValue) -> R
         to_value(options).read_options()?,
         HOST,
     )?)
-}
-
-#[wasm_bindgen]
-pub fn input_limit() -> usize {
-    csrkit::limits::INPUT_BYTES
 }
 
 #[wasm_bindgen]

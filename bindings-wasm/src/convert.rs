@@ -1,19 +1,14 @@
 //! Values and errors across the boundary.
 
-use csrkit::calls::{Fault, Host, Value};
-use csrkit::{Error, ErrorCode, InputError, Manifest, Portable, Report, Timestamp};
-use getrandom::SysRng;
+use csrkit::calls::{Fault, Value};
+use csrkit::{Error, ErrorCode, InputError, Manifest, Report, Timestamp};
 use js_sys::{Array, Date, JSON, Map, Number, Uint8Array};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::policy::Policy;
-
-pub(crate) const HOST: Host<SysRng> =
-    Host { crypto: &Portable, rng: SysRng, clock: || Timestamp::from_unix((Date::now() / 1000.0) as i64) };
 
 const PLAIN: Serializer = Serializer::new().serialize_missing_as_null(true).serialize_maps_as_objects(true);
 
@@ -48,7 +43,12 @@ impl From<Thrown> for JsValue {
     }
 }
 
-pub(crate) fn read<T: DeserializeOwned>(value: &JsValue, name: &str) -> Result<T, InputError> {
+pub(crate) fn now() -> Result<Timestamp, InputError> {
+    Timestamp::from_unix((Date::now() / 1000.0) as i64)
+}
+
+#[cfg(feature = "full")]
+pub(crate) fn read<T: serde::de::DeserializeOwned>(value: &JsValue, name: &str) -> Result<T, InputError> {
     to_value(value).read(name)
 }
 

@@ -1,13 +1,16 @@
-//! Lending the arithmetic to the host, whose crypto may be asynchronous while the core is not.
+//! Lending the verifying of a request's signature to the host.
 //!
-//! The core first runs with a provider that only records what it is asked. JavaScript takes that to the
-//! host, and the core then runs again with the answer.
+//! A synchronous host is called from within the core. For any other, the core first runs with a provider that only
+//! records what it is asked. JavaScript takes that to the host, and the core then runs again with the answer.
 
 use std::cell::RefCell;
 
-use csrkit::{Crypto, Hash, KeySigner, Portable, PublicKey, Scheme};
+use csrkit::{Crypto, Hash, PublicKey, Scheme};
+use js_sys::Function;
 use serde::{Serialize, Serializer};
-use zeroize::Zeroizing;
+use wasm_bindgen::JsValue;
+
+use crate::convert::to_js;
 
 /// In WebCrypto's terms. workerd refuses a field that is null.
 #[derive(Debug, PartialEq, Serialize)]
@@ -31,7 +34,7 @@ pub(crate) struct SignatureCheck {
     signature: Vec<u8>,
 }
 
-/// A [`SignatureCheck`], as the host takes it.
+/// The same, as the host takes it.
 #[derive(Serialize)]
 pub(crate) struct Proof<'a> {
     algorithm: Algorithm,
@@ -44,33 +47,35 @@ pub(crate) struct Proof<'a> {
 
 struct Bytes<'a>(&'a [u8]);
 
-/// A provider that records the signature or the key that it is given, for the host.
+/// A provider that records the signature that it is given, for the host.
 #[derive(Default)]
-pub(crate) struct Recorder {
-    pub(crate) check: RefCell<Option<SignatureCheck>>,
-    pub(crate) pkcs8: RefCell<Option<Zeroizing<Vec<u8>>>>,
-}
+pub(crate) struct Recorder(pub(crate) RefCell<Option<SignatureCheck>>);
 
-/// The one signature that the host has verified. The portable provider decides every other.
-pub(crate) struct VerifiedByHost<'a>(pub(crate) Option<&'a SignatureCheck>);
-
-/// The host has signed this message itself, with a key that was matched with this one at load.
-pub(crate) struct SignedByHost<'a> {
-    pub(crate) key: &'a PublicKey,
-    pub(crate) message: &'a [u8],
+/// The host's yes counts, and the portable provider decides all else.
+pub(crate) enum VerifiedByHost<'a> {
+    /// The one signature that it has verified, if any.
+    Before(Option<&'a SignatureCheck>),
+    /// It takes a [`Proof`], and answers at once.
+    Now(&'a Function),
 }
 
 impl SignatureCheck {
-    /// None if the host has no such algorithm.
     pub(crate) fn proof(&self) -> Option<Proof<'_>> {
-        let (key, exponent) = match &self.key {
+        Proof::new(&self.key, self.scheme, &self.message, &self.signature)
+    }
+}
+
+impl<'a> Proof<'a> {
+    /// None if the host has no such algorithm.
+    fn new(public: &'a PublicKey, scheme: Scheme, message: &'a [u8], signature: &'a [u8]) -> Option<Self> {
+        let (key, exponent) = match public {
             PublicKey::Rsa { modulus, exponent, .. } => (Bytes(modulus), Some(Bytes(exponent))),
             PublicKey::Ecdsa { point, .. } => (Bytes(point), None),
             PublicKey::Ed25519(key) => (Bytes(key), None),
             _ => return None,
         };
-        let algorithm = Algorithm::new(&self.key, self.scheme)?;
-        Some(Proof { algorithm, key, exponent, message: Bytes(&self.message), signature: Bytes(&self.signature) })
+        let algorithm = Algorithm::new(public, scheme)?;
+        Some(Self { algorithm, key, exponent, message: Bytes(message), signature: Bytes(signature) })
     }
 }
 
@@ -94,29 +99,24 @@ impl Algorithm {
 impl Crypto for Recorder {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
         let check = SignatureCheck { key: key.clone(), scheme, message: message.into(), signature: signature.into() };
-        self.check.replace(Some(check));
+        self.0.replace(Some(check));
         false
-    }
-
-    fn signer(&self, _: &PublicKey, pkcs8: &[u8]) -> Option<Box<dyn KeySigner>> {
-        self.pkcs8.replace(Some(pkcs8.to_vec().into()));
-        None
     }
 }
 
 impl Crypto for VerifiedByHost<'_> {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-        let is_verified = self.0.is_some_and(|asked| {
-            asked.key == *key && asked.scheme == scheme && asked.message == message && asked.signature == signature
-        });
-        is_verified || Portable.verify(key, scheme, message, signature)
-    }
-}
-
-impl Crypto for SignedByHost<'_> {
-    fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-        let is_own = self.key == key && self.key.scheme() == scheme && self.message == message;
-        is_own || Portable.verify(key, scheme, message, signature)
+        let is_verified = match self {
+            Self::Before(verified) => verified.is_some_and(|asked| {
+                asked.key == *key && asked.scheme == scheme && asked.message == message && asked.signature == signature
+            }),
+            Self::Now(verify) => {
+                let proof = Proof::new(key, scheme, message, signature).and_then(|proof| to_js(&proof).ok());
+                proof.is_some_and(|proof| verify.call1(&JsValue::NULL, &proof).is_ok_and(|answer| answer == true))
+            }
+        };
+        // The small module is never asked about a signature that its host has not verified.
+        is_verified || cfg!(feature = "full") && csrkit::Portable.verify(key, scheme, message, signature)
     }
 }
 

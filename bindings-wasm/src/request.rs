@@ -2,10 +2,9 @@
 
 use std::cell::OnceCell;
 
-use csrkit::calls;
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{HOST, Thrown, manifest_to_js, read, to_js, to_value};
+use crate::convert::{Thrown, manifest_to_js, now, to_js, to_value};
 use crate::host_crypto::{Recorder, SignatureCheck, VerifiedByHost};
 
 #[wasm_bindgen]
@@ -26,7 +25,9 @@ pub struct CheckOptions(csrkit::Options);
 impl CheckOptions {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &JsValue) -> Result<Self, Thrown> {
-        Ok(Self(HOST.with_time(to_value(options).read_options()?)?))
+        let mut options: csrkit::Options = to_value(options).read_options()?;
+        options.now = Some(options.now.map_or_else(now, Ok)?);
+        Ok(Self(options))
     }
 }
 
@@ -53,39 +54,47 @@ impl Requests {
     }
 }
 
-/// In each method, `verified` says that the host has verified the request's [`Request::proof`].
+/// In each method, `verified` is the host's function that verifies a proof at once; or true if the host has verified
+/// the request's [`Request::proof`].
 #[wasm_bindgen]
 impl Request {
-    /// The signature for the host to verify; null if the core has refused its key or algorithm.
+    /// The signature for the host to verify; null if there is none, and false if no host has its algorithm.
     pub fn proof(&self) -> Result<JsValue, Thrown> {
         let check = self.asked.get_or_init(|| {
             let recorder = Recorder::default();
             // Whatever is wrong with the request, the real call says.
             self.core.is_signature_valid(&recorder);
-            recorder.check.take()
+            recorder.0.take()
         });
-        to_js(&check.as_ref().and_then(SignatureCheck::proof))
+        match check.as_ref().map(SignatureCheck::proof) {
+            Some(None) => Ok(JsValue::FALSE),
+            proof => to_js(&proof),
+        }
     }
 
-    pub fn inspect(&self, verified: bool) -> Result<JsValue, Thrown> {
+    pub fn inspect(&self, verified: &JsValue) -> Result<JsValue, Thrown> {
         to_js(&self.core.inspect(&self.crypto(verified))?)
     }
 
-    pub fn check(&self, options: &CheckOptions, verified: bool) -> Result<JsValue, Thrown> {
+    pub fn check(&self, options: &CheckOptions, verified: &JsValue) -> Result<JsValue, Thrown> {
         to_js(&self.core.check(&options.0, &self.crypto(verified))?)
     }
 
-    pub fn manifest(&self, options: &CheckOptions, verified: bool, as_yaml: bool) -> Result<JsValue, Thrown> {
+    pub fn manifest(&self, options: &CheckOptions, verified: &JsValue, as_yaml: bool) -> Result<JsValue, Thrown> {
         let manifest = self.core.to_manifest(&self.core.check(&options.0, &self.crypto(verified))?)?;
         if as_yaml { Ok(manifest.to_yaml().into()) } else { manifest_to_js(&manifest) }
     }
+}
 
-    pub fn decide_approval(&self, options: &JsValue, verified: bool) -> Result<JsValue, Thrown> {
-        to_js(&calls::decide_approval(&self.core, to_value(options).read_options()?, &self.crypto(verified))?)
+#[cfg(feature = "full")]
+#[wasm_bindgen]
+impl Request {
+    pub fn decide_approval(&self, options: &JsValue, verified: &JsValue) -> Result<JsValue, Thrown> {
+        to_js(&csrkit::calls::decide_approval(&self.core, to_value(options).read_options()?, &self.crypto(verified))?)
     }
 
     pub fn with_approval(&self, message: &JsValue) -> Result<JsValue, Thrown> {
-        manifest_to_js(&self.core.with_approval(&read::<String>(message, "message")?)?)
+        manifest_to_js(&self.core.with_approval(&crate::convert::read::<String>(message, "message")?)?)
     }
 }
 
@@ -94,7 +103,15 @@ impl Request {
         Self { core, asked: OnceCell::new() }
     }
 
-    pub(crate) fn crypto(&self, verified: bool) -> VerifiedByHost<'_> {
-        VerifiedByHost(if verified { self.asked.get().and_then(Option::as_ref) } else { None })
+    pub(crate) fn crypto<'a>(&'a self, verified: &'a JsValue) -> VerifiedByHost<'a> {
+        match verified.dyn_ref() {
+            Some(verify) => VerifiedByHost::Now(verify),
+            None => VerifiedByHost::Before(self.asked.get().and_then(Option::as_ref).filter(|_| *verified == true)),
+        }
     }
+}
+
+#[wasm_bindgen]
+pub fn input_limit() -> usize {
+    csrkit::limits::INPUT_BYTES
 }

@@ -3,13 +3,14 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { after, test } from "node:test";
 import { promisify } from "node:util";
 import * as esbuild from "esbuild";
 import * as vite from "vite";
 import webpack from "webpack";
 import { launchChromium, serve } from "./support/browser.js";
-import { Project, repoText, tool } from "./support/project.js";
+import { IMPORT_MAP, Project, repoText, tool } from "./support/project.js";
 import { startWorker } from "./support/workerd.js";
 
 const project = new Project();
@@ -18,12 +19,13 @@ after(() => browser.close());
 
 const [caCertificate, caKey] = ["crt", "key"].map((ending) => repoText(`testdata/conformance/ca/p256.${ending}`));
 const user = repoText("examples/user.csr");
-const IMPORT = 'import { Authority, check } from "csrkit";';
+const IMPORT = 'import { Authority, check } from "csrkit"; import * as light from "csrkit/check";';
+const REQUIRE = 'const { Authority, check } = require("csrkit"), light = require("csrkit/check");';
 const PROGRAM = `
   const request = ${JSON.stringify(user)};
   const result = Authority.load(${JSON.stringify(caCertificate)}, ${JSON.stringify(caKey)})
     .then((ca) => ca.sign(request, { signer: "client" }))
-    .then(({ pem }) => check(request).verdict + "\\n" + pem);`;
+    .then(async ({ pem }) => [check(request).verdict, (await light.check(request)).verdict, pem].join("\\n"));`;
 const SCRIPT = `${PROGRAM} result.then(console.log);`;
 project.write("script.js", IMPORT + SCRIPT);
 project.write(
@@ -37,7 +39,7 @@ function assertIssued(text) {
 }
 
 function assertWorked(text) {
-  assert.match(text, /^accepted\n/);
+  assert.match(text, /^accepted\naccepted\n/);
   assertIssued(text);
 }
 
@@ -50,20 +52,41 @@ async function assertPageWorks(url) {
 test("Node, with import", () => assertWorked(project.run("node", "script.js")));
 
 test("Node, with require", () => {
-  assertWorked(
-    project.run("node", project.write("script.cjs", `const { Authority, check } = require("csrkit");${SCRIPT}`)),
+  assertWorked(project.run("node", project.write("script.cjs", REQUIRE + SCRIPT)));
+});
+
+test("import and require share their classes, in every entry", () => {
+  const source = `import { createRequire } from "node:module";
+    const require = createRequire(import.meta.url);
+    const all = await Promise.all(["csrkit", "csrkit/slim", "csrkit/check"].flatMap((name) => [import(name), require(name)]));
+    console.log(new Set(all.map(({ InputError }) => InputError)).size, all[0].Policy === all[1].Policy);`;
+  assert.equal(project.run("node", project.write("both.js", source)), "1 true\n");
+});
+
+test("Jest with jsdom", () => {
+  const source = `${REQUIRE} test("it", async () => { ${PROGRAM} expect(await result).toMatch(/^accepted\\naccepted\\n-----BEGIN/); });`;
+  const config = {
+    rootDir: project.folder,
+    testEnvironment: createRequire(import.meta.url).resolve("jest-environment-jsdom"),
+  };
+  project.write("jsdom.test.cjs", source);
+  project.run(
+    tool("jest"),
+    "--no-watchman",
+    "--config",
+    JSON.stringify({ ...config, transform: {}, cacheDirectory: project.path("cache"), testRegex: "jsdom.test.cjs" }),
   );
 });
 
-test("Node, bundled into a server", async () => {
-  await esbuild.build({
-    entryPoints: [project.path("script.js")],
-    bundle: true,
-    platform: "node",
-    outfile: project.path("server/main.cjs"),
+for (const [format, outfile] of Object.entries({
+  cjs: project.path("server/main.cjs"),
+  esm: project.path("server/main.mjs"),
+})) {
+  test(`Node, bundled into a server as ${format}`, async () => {
+    await esbuild.build({ entryPoints: [project.path("script.js")], bundle: true, platform: "node", format, outfile });
+    assertWorked(project.run("node", outfile));
   });
-  assertWorked(project.run("node", "server/main.cjs"));
-});
+}
 
 test("Deno", () =>
   assertWorked(project.run("env", "DENO_NO_UPDATE_CHECK=1", "deno", "run", "--cached-only", "script.js")));
@@ -91,8 +114,7 @@ test("webpack", async () => {
 });
 
 test("a script of type module", async () => {
-  const map = '<script type="importmap">{ "imports": { "csrkit": "./node_modules/csrkit/dist/web.js" } }</script>';
-  project.write("plain.html", `${map}<script type="module" src="./page.js"></script>`);
+  project.write("plain.html", `${IMPORT_MAP}<script type="module" src="./page.js"></script>`);
   await assertPageWorks(`${await serve(project.folder)}plain.html`);
 });
 
@@ -113,8 +135,8 @@ test("a page has WebCrypto verify and sign", async () => {
   await page.locator("pre").waitFor();
   assert.deepEqual(
     await page.evaluate("done"),
-    ["sign", "verify", "sign"],
-    "the key's match, the request, the certificate",
+    ["sign", "verify", "sign", "verify"],
+    "the key's match, the request, the certificate, the light check",
   );
 });
 
@@ -144,6 +166,7 @@ for (const ending of ["mts", "cts"]) {
     const source = `${IMPORT} import { init } from "csrkit/slim";
       export const start: (wasm: Uint8Array) => void = init;
       export const names: string[] | undefined = check("", { usages: ["client auth"] }).request?.dnsNames;
+      export const later: Promise<light.Report> = light.check("");
       export const pem: Promise<string> = Authority.load("", async (bytes) => bytes).then(async (ca) => (await ca.sign({})).pem);
       // @ts-expect-error: so the types are not \`any\`
       check("", { singer: "client" });
@@ -168,7 +191,7 @@ test("the README's examples", () => {
   project.write("user.csr", user);
   project.write("developers.yaml", repoText("examples/policies/developers.yaml"));
   const examples = [...repoText("bindings-wasm/README.md").matchAll(/^```js\n(.*?)^```/gms)];
-  const [first, errors, requester, withPolicy, pki, withFunction, inBrowser, slim] = examples.map(([, source]) =>
+  const [first, errors, requester, withPolicy, pki, withFunction, inBrowser, light, slim] = examples.map(([, source]) =>
     project.run("node", project.write("readme.js", source)),
   );
   assert.match(first, /^failed\n/);
@@ -181,6 +204,7 @@ test("the README's examples", () => {
   assert.equal(pki, "[]\nadmitted kubernetes-admin\nrefused\n");
   assertIssued(withFunction);
   assert.match(inBrowser, /^-----BEGIN CERTIFICATE REQUEST-----/);
+  assert.equal(light, "accepted\n");
   assert.equal(slim, "build-robot\n");
 });
 

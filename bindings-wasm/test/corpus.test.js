@@ -2,7 +2,7 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { launchChromium, serve } from "./support/browser.js";
 import { assertSameAsCli, jobs } from "./support/corpus.js";
-import { Project, repoText, tool } from "./support/project.js";
+import { IMPORT_MAP, Project, repoText, tool } from "./support/project.js";
 import { startWorker } from "./support/workerd.js";
 
 const project = new Project();
@@ -44,10 +44,7 @@ for (const [name, prepare] of [
   ["a page without crypto.subtle", () => delete Crypto.prototype.subtle],
 ]) {
   test(`${name} gives the command line's results`, async (context) => {
-    project.write(
-      "index.html",
-      '<script type="importmap">{ "imports": { "csrkit": "./node_modules/csrkit/dist/web.js" } }</script>',
-    );
+    project.write("index.html", IMPORT_MAP);
     const browser = await launchChromium();
     context.after(() => browser.close());
     const page = await browser.newPage();

@@ -91,6 +91,11 @@ const functions = {
   ...csrkit,
   pkiInit: (folder, ...rest) => csrkit.pkiInit({ ...made, ...folder }, ...rest),
   pkiSign: (folder, ...rest) => csrkit.pkiSign({ ...serviceAccount, ...folder }, ...rest),
+  checkEach: async (...args) => {
+    const results = [];
+    for await (const result of csrkit.checkEach(...args)) results.push(result);
+    return results;
+  },
   load: Authority.load,
   throwaway: Authority.throwaway,
   Policy: (text) => new Policy(text),
@@ -112,6 +117,7 @@ const CALLS = [
   ["bundle", [cert], { without: [file("testdata/inputs/ca-p256.crt")], now }],
   ["check", request, options],
   ["check", request, { signer: "example.com/person", policy, requester: "jane" }],
+  ["checkEach", [request], options],
   ["checkMany", [request], options],
   ["containsPrivateKey", request],
   ["createCa", "a", key, { now }],

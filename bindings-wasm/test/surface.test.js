@@ -72,6 +72,8 @@ test("the exports and their declarations are as recorded", (context) => {
     ...main,
     "\n// csrkit/slim has all of that, and",
     ...slim.filter((each) => !main.includes(each)),
+    "\n// csrkit/check has the types, InputError, and",
+    ...declarations(api, exports["./check"].types.default).filter((each) => each.startsWith("export function")),
   ];
   const text = `${lines.join("\n")}\n`;
   if (process.env[RECORD] === "1") writeFileSync(SNAPSHOT, text);

@@ -8,7 +8,7 @@ import { looksLikeKubeconfig, masked, requestsIn, type Secret, warnOf } from "./
 /** Longer text is searched for keys by the judge alone, off this thread. */
 const SEARCHED_AT_ONCE = 50_000;
 /** A longer file is judged, but would freeze the box. */
-const SHOWN_BYTES = 8 << 20;
+const SHOWN_BYTES = 2 << 20;
 const TOO_LONG = "(too long to show here)";
 /** Any binary file may be a key. */
 const BINARY = "(binary file, not shown)";

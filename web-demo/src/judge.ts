@@ -23,6 +23,8 @@ export interface Answer {
   sharedOptions: SharedOptions;
   /** Undefined if there is no input at all. */
   results?: Result[];
+  /** Whether these are only the first of a long list, and the whole answer is still to come. */
+  isPartial?: boolean;
   /** How many objects of other kinds there were. */
   skipped?: number;
   hasPrivateKey: boolean;
@@ -40,6 +42,7 @@ export class Judge {
   constructor(core: WebAssembly.Module, onAnswer: (answer: Answer) => void) {
     this.#worker.postMessage(core);
     this.#worker.onmessage = ({ data }: MessageEvent<Answer>) => {
+      if (data.isPartial) return this.#waiting ?? onAnswer(data);
       this.#isBusy = false;
       // Only the latest question's answer is worth showing.
       if (this.#waiting) return this.ask(this.#waiting);

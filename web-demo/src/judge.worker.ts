@@ -1,6 +1,6 @@
 import {
   check,
-  checkMany,
+  checkEach,
   containsPrivateKey,
   InputError,
   init,
@@ -9,28 +9,35 @@ import {
   type Report,
 } from "csrkit/slim";
 import { explain } from "./explain";
-import type { Answer, Question } from "./judge";
+import type { Answer, Question, Result } from "./judge";
 import { SIGNERS } from "./signers";
 
-self.onmessage = ({ data }: MessageEvent<WebAssembly.Module | Question>) => {
+/** A screenful, which is shown while the rest is judged. */
+const FIRST_ROWS = 50;
+
+self.onmessage = async ({ data }: MessageEvent<WebAssembly.Module | Question>) => {
   if (data instanceof WebAssembly.Module) return init(data);
   const { input, sharedOptions } = data;
   try {
-    postMessage({ input, sharedOptions, ...judge(data) } satisfies Answer);
+    postMessage({ input, sharedOptions, ...(await judge(data)) } satisfies Answer);
   } catch (error) {
     // Such as a mistyped version, or running out of memory. The page must not wait for ever.
     postMessage({ input, sharedOptions, results: [{ error: explain(error) }], hasPrivateKey: false } satisfies Answer);
   }
 };
 
-function judge({ input, sharedOptions, bareOptions }: Question): Omit<Answer, keyof Question> {
+async function judge({ input, sharedOptions, bareOptions }: Question): Promise<Omit<Answer, keyof Question>> {
   if (typeof input === "string" && input.trim() === "") return { hasPrivateKey: false };
-  const hasPrivateKey = containsPrivateKey(input);
   const policy = sharedOptions.policy === undefined ? undefined : new Policy(sharedOptions.policy);
   const options = { ...sharedOptions, policy };
-  const checked = checkMany(input, options);
-  const { skipped } = checked;
-  const results = checked.map((result) => (result instanceof InputError ? { error: explain(result) } : result));
+  const checked = checkEach(input, options);
+  const results: Result[] = [];
+  for await (const result of checked) {
+    if (results.length === FIRST_ROWS)
+      postMessage({ input: "", sharedOptions, results, isPartial: true, hasPrivateKey: false } satisfies Answer);
+    results.push(result instanceof InputError ? { error: explain(result) } : result);
+  }
+  const [{ skipped }, hasPrivateKey] = [checked, containsPrivateKey(input)];
   const [first] = results;
   if (results.length > 1) return { results, skipped, hasPrivateKey };
   if (!first || "error" in first) return { results, skipped, hasPrivateKey, ...lookInside(input) };

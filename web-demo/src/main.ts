@@ -68,7 +68,12 @@ function brokenOption(): string | undefined {
 }
 
 function readInputs(): Inputs {
-  return { request: editor.content(), options: options.choices(), policy: policy.choices(), release: release.asTyped() };
+  return {
+    request: editor.content(),
+    options: options.choices(),
+    policy: policy.choices(),
+    release: release.asTyped(),
+  };
 }
 
 function writeInputs(inputs: Inputs): void {

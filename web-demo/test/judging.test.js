@@ -232,3 +232,10 @@ test("a list's filter and opened rows outlast typing, but not another input", as
     assert.deepEqual(await state(), [["all 6", "any state 6"], 0]);
   }
 });
+
+test("a long list ends with all of its rows", async (t) => {
+  const page = await openPage(t);
+  await type(page, repoText("examples/user.csr").repeat(120));
+  await page.locator(".opener").nth(119).waitFor();
+  assert.match(await page.locator("#verdict").textContent(), /120 requests: 120 accepted/);
+});

@@ -1,9 +1,9 @@
 // workerd refuses to compile bytes, and hands over an imported file compiled.
 
 import { start } from "../core.js";
-import { webCrypto } from "../host-web.js";
 import compiled from "./csrkit.wasm";
 
-start(compiled, webCrypto);
+// At import, so that no request pays for it.
+start(compiled);
 
 export * from "../index.js";

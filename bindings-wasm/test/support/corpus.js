@@ -80,6 +80,8 @@ export function assertSameAsCli(results) {
   });
   assert.equal(results.length, cases.length);
   for (const [index, { name, files }] of cases.entries()) {
+    const { inspect, check, lightInspect, lightCheck } = results[index];
+    assert.deepEqual([lightInspect, lightCheck], [inspect, check], name);
     for (const call of ["inspect", "check", "sign"]) {
       const [ours, theirs] = [results[index][call], expected[index][call]];
       if (ours.error) assert.ok(theirs.error?.includes(ours.error), `${name}, ${call}: ${ours.error}`);

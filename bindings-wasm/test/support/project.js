@@ -11,6 +11,9 @@ export const ROOT = join(import.meta.dirname, "../../..");
 export const tool = (name) => join(ROOT, "node_modules/.bin", name);
 export const repoText = (path) => readFileSync(join(ROOT, path), "utf8");
 
+export const IMPORT_MAP = `<script type="importmap">{ "imports": {
+  "csrkit": "./node_modules/csrkit/dist/web.js", "csrkit/check": "./node_modules/csrkit/dist/check-web.js" } }</script>`;
+
 export function required(variable) {
   assert.ok(process.env[variable], `set ${variable}, or run \`make test-npm\``);
   return process.env[variable];

@@ -1,6 +1,7 @@
 // Runs in every runtime, so it imports nothing but the package.
 
 import { Authority, check, InputError, inspect, Refused } from "csrkit";
+import * as light from "csrkit/check";
 
 const bytes = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 
@@ -21,6 +22,8 @@ export async function replay(jobs) {
     results.push({
       inspect: await attempt(() => inspect(bytes(input))),
       check: await attempt(() => check(bytes(input))),
+      lightInspect: await attempt(() => light.inspect(bytes(input))),
+      lightCheck: await attempt(() => light.check(bytes(input))),
       sign: await attempt(async () => (await load()).sign(bytes(input), options)),
     });
   }

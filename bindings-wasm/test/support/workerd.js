@@ -5,7 +5,14 @@ import { once } from "node:events";
 import { build } from "esbuild";
 import workerd from "workerd";
 
-export async function startWorker(context, project, source, variables = {}) {
+export async function startWorker(context, project, source, variables) {
+  const { child, url } = await spawnWorker(project, source, variables);
+  context.after(() => child.kill("SIGKILL"));
+  return url;
+}
+
+/** The caller ends it. */
+export async function spawnWorker(project, source, variables = {}) {
   const options = { bundle: true, format: "esm", conditions: ["workerd"], external: ["*.wasm"] };
   await build({ ...options, entryPoints: [project.write("worker.js", source)], outfile: project.path("bundled.js") });
   const bindings = Object.entries(variables).map(
@@ -29,7 +36,6 @@ export async function startWorker(context, project, source, variables = {}) {
   const child = spawn(workerd.default, ["serve", config, "--control-fd=3"], {
     stdio: ["ignore", "inherit", "inherit", "pipe"],
   });
-  context.after(() => child.kill("SIGKILL"));
   const [event] = await Promise.race([once(child.stdio[3], "data"), once(child, "exit")]);
-  return `http://127.0.0.1:${JSON.parse(event).port}`;
+  return { child, url: `http://127.0.0.1:${JSON.parse(event).port}` };
 }

@@ -5,10 +5,9 @@ use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use der::Decode;
-use der::asn1::AnyRef;
-use pkcs8::EncryptedPrivateKeyInfoRef;
-use x509_cert::spki::SubjectPublicKeyInfoRef;
+use der::asn1::{AnyRef, OctetStringRef};
+use der::{Decode, Sequence};
+use x509_cert::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
 use zeroize::Zeroizing;
 
 use super::armor::{self, Block, Content};
@@ -20,6 +19,13 @@ use crate::limits;
 use crate::x509::{Crl, ParsedCertificate, Pkcs7, is_der_sequence};
 
 type Der = Zeroizing<Vec<u8>>;
+
+/// PKCS#8's EncryptedPrivateKeyInfo, with any cipher.
+#[derive(Sequence)]
+struct EncryptedKey<'a> {
+    cipher: AlgorithmIdentifierRef<'a>,
+    key: &'a OctetStringRef,
+}
 
 /// One thing of a file that is no Kubernetes object.
 pub(super) struct Item {
@@ -100,7 +106,7 @@ pub(super) fn der_content(der: &[u8]) -> Content {
     };
     if ParsedCertificate::parse(der).is_ok() {
         Content::Certificate
-    } else if PrivateKey::is_encoded_in(der) || EncryptedPrivateKeyInfoRef::from_der(der).is_ok() {
+    } else if PrivateKey::is_encoded_in(der) || EncryptedKey::from_der(der).is_ok() {
         Content::PrivateKey
     } else if SubjectPublicKeyInfoRef::from_der(der).is_ok() {
         Content::PublicKey

@@ -36,8 +36,8 @@ pub(super) enum PodKind {
 impl Workloads {
     /// For objects from an API server.
     pub fn new(mut pods: Vec<Pod>, mut services: Vec<Service>) -> Self {
-        pods.sort_by(|a, b| (key_of(a), &a.meta.uid).cmp(&(key_of(b), &b.meta.uid)));
-        services.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
+        pods.sort_unstable_by(|a, b| (key_of(a), &a.meta.uid).cmp(&(key_of(b), &b.meta.uid)));
+        services.sort_unstable_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
         pods.dedup();
         services.dedup();
         let pod =

@@ -13,12 +13,19 @@ import { signerCards } from "./signers";
 import { headline, toneOfReport, verdictView, wayView } from "./verdict";
 
 export function showAnswer(
-  { input, sharedOptions, results, skipped, contents, bare }: Answer,
+  { input, sharedOptions, results, isPartial, skipped, contents, bare }: Answer,
   chooseSigner: (name: string) => void,
 ): void {
   const [first] = results ?? [];
   if (!results) {
     show("empty", headline("empty", "Nothing to judge yet.", "Paste a request, drop a file, or pick an example."));
+  } else if (isPartial) {
+    show(
+      "list",
+      headline("list", "Still judging.", `These are the first ${results.length} requests.`),
+      null,
+      listView(results),
+    );
   } else if (!first && contents) {
     show("list", contentsSummary(contents, "None of it is a CertificateSigningRequest."), null, contentsView(contents));
   } else if (!first || results.length > 1) {

@@ -6,8 +6,9 @@ import { findingList } from "./findings";
 import { requestTable } from "./request";
 import { badge, headline, type Tone, toneOfReport, verdictView, wayView } from "./verdict";
 
-/** Drawn a few at a time, so that no frame takes long. */
-const ROWS_PER_FRAME = 25;
+/** The first rows come at once. Each frame lays the whole table out again, so the later ones take more and more. */
+const FIRST_ROWS = 25;
+const MOST_ROWS_PER_FRAME = 400;
 
 /** `key` tells a row from its namesakes, and stays the same while other rows are edited. */
 interface Entry {
@@ -100,9 +101,9 @@ function entriesOf(results: Result[]): Entry[] {
 }
 
 function draw(body: HTMLTableSectionElement, entries: Entry[], from = 0): void {
-  body.append(...entries.slice(from, from + ROWS_PER_FRAME).flatMap(rows));
-  if (from + ROWS_PER_FRAME >= entries.length) return;
-  requestAnimationFrame(() => body.isConnected && draw(body, entries, from + ROWS_PER_FRAME));
+  const to = from + Math.min(Math.max(FIRST_ROWS, from >> 2), MOST_ROWS_PER_FRAME);
+  body.append(...entries.slice(from, to).flatMap(rows));
+  if (to < entries.length) requestAnimationFrame(() => body.isConnected && draw(body, entries, to));
 }
 
 /** Its line, and its details if it is open. */

@@ -1,0 +1,36 @@
+// csrkit/check in a page. It loads a small module at the first call, and the whole package only if it must.
+
+import type { CheckOptions } from "../generated.js";
+import { isList, kindOf } from "../kinds.js";
+import { copyOfData, copyOfOptions } from "../snapshot.js";
+import type * as api from "./check.js";
+
+export { InputError } from "../errors.js";
+
+/** The four calls, in either module. */
+type Calls = Record<
+  Exclude<keyof typeof api, "InputError">,
+  (data: object | string, options?: CheckOptions) => unknown
+>;
+
+export const inspect: typeof api.inspect = async (data) => answer("inspect", copyOfData(data));
+
+export const check: typeof api.check = async (data, options) =>
+  answer("check", copyOfData(data), copyOfOptions(options));
+
+export const checkMany: typeof api.checkMany = async (items, options) =>
+  answer("checkMany", Array.from(isList(items) ? items : [items], copyOfData), copyOfOptions(options));
+
+export const toManifest: typeof api.toManifest = async (data, options) =>
+  answer("toManifest", copyOfData(data), copyOfOptions(options));
+
+async function answer<T>(name: keyof Calls, data: object | string, options?: CheckOptions): Promise<T> {
+  // A parsed `Policy` lives in the whole package's memory.
+  if (kindOf(options?.policy) !== "Object") {
+    const small = await import("#small");
+    await small.started();
+    const result = await (small as Calls)[name](data, options);
+    if (result) return result as T;
+  }
+  return ((await import("#full")) as Calls)[name](data, options) as T;
+}

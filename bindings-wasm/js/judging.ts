@@ -1,0 +1,57 @@
+// Having the host verify a request's signature, before the core judges it or while it does.
+
+import { host } from "#runtime";
+import * as core from "#wasm";
+import { call } from "./core.js";
+import { InputError } from "./errors.js";
+import type { CheckOptions, Report } from "./generated.js";
+import type { Host } from "./host.js";
+import { orInputError, readAll } from "./requests.js";
+import { plain } from "./values.js";
+
+/** Enough to keep the host's threads busy. */
+const VERIFIED_AT_ONCE = 64;
+
+interface Checked {
+  result: Report | InputError;
+  /** Whether the host has verified its signature, or there was none to verify. */
+  isVerified: boolean;
+}
+
+/** What the core takes as `verified` in a call that cannot wait. */
+export const verifiedNow: Host["verify"] | false = host.isSynchronous && host.verify;
+
+/** True too if there is nothing to verify. */
+export async function verifiedLater(request: core.Request): Promise<boolean> {
+  const proof = request.proof();
+  return proof === null || (proof !== false && host.verify(proof));
+}
+
+/** The caller frees them. */
+export function readOptions(options: CheckOptions | undefined): core.CheckOptions {
+  return call(() => new core.CheckOptions(plain(options)));
+}
+
+/** Each request's result in order, while the host verifies those that follow. It counts other objects in `tally`. */
+export async function* checkInTurn(
+  items: unknown,
+  options: CheckOptions | undefined,
+  tally: { skipped: number },
+): AsyncGenerator<Checked> {
+  const given = readOptions(options);
+  let all: (core.Request | InputError)[] = [];
+  try {
+    all = readAll(items, tally);
+    const verify = (item?: core.Request | InputError): Promise<boolean> | boolean =>
+      !item || item instanceof InputError || verifiedLater(item);
+    const answers = all.slice(0, VERIFIED_AT_ONCE).map(verify);
+    for (const [place, item] of all.entries()) {
+      answers.push(verify(all[place + VERIFIED_AT_ONCE]));
+      const isVerified = (await answers[place]) === true;
+      const result = item instanceof InputError ? item : orInputError(() => call(() => item.check(given, isVerified)));
+      yield { result, isVerified };
+    }
+  } finally {
+    for (const handle of [given, ...all]) if (!(handle instanceof InputError)) handle.free();
+  }
+}

@@ -1,0 +1,26 @@
+// Telling values apart. Unlike `instanceof`, this works across realms, as under Jest.
+
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+export function isBytes(value: unknown): value is ArrayBufferView | ArrayBuffer {
+  return ArrayBuffer.isView(value) || kindOf(value) === "ArrayBuffer";
+}
+
+/** Text and bytes are one input, although they can be iterated. */
+export function isList(value: unknown): value is Iterable<object | string> {
+  return typeof value === "object" && value !== null && !isBytes(value) && Symbol.iterator in value;
+}
+
+/** Also the inherited ones and a class's getters, since an option that is dropped in silence may be a limit. */
+export function properties(object: object): [string, unknown][] {
+  const names = new Set(Object.keys(object));
+  for (let base = Object.getPrototypeOf(object); base && !Object.hasOwn(base, "isPrototypeOf"); ) {
+    for (const [name, { enumerable, get }] of Object.entries(Object.getOwnPropertyDescriptors(base))) {
+      if (enumerable || get) names.add(name);
+    }
+    base = Object.getPrototypeOf(base);
+  }
+  return Array.from(names, (name) => [name, Reflect.get(object, name)]);
+}
