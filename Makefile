@@ -4,7 +4,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 NEED := scripts/ensure-tools "$(TOOLS)"
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
-export PATH := $(TOOLS)/bin:$(CACHE)/wasm-bindgen/bin:$(PATH)
+export PATH := $(TOOLS)/bin:$(TOOLS)-build/bin:$(CACHE)/wasm-bindgen/bin:$(PATH)
 export CSRKIT := $(TARGET)/release/csrkit
 
 # How many random requests `make differential` sends, and which.
@@ -15,9 +15,12 @@ SEED ?= 1
 .NOTPARALLEL:
 .PHONY: example test lint test-rust crate no-std e2e differential cli dist
 
-example: cli
-	"$(CSRKIT)" check examples/kubelet-serving.yaml
-	"$(CSRKIT)" sign examples/kubelet-serving.yaml --test-ca
+# It needs only the compilers, and optimises nothing.
+example:
+	@scripts/ensure-tools --build "$(TOOLS)" cargo
+	cargo build --locked --profile example -p csrkit-cli
+	"$(TARGET)/example/csrkit" check examples/kubelet-serving.yaml
+	"$(TARGET)/example/csrkit" sign examples/kubelet-serving.yaml --test-ca
 
 test: lint test-rust no-std crate example test-npm test-demo test-python e2e differential test-bench
 
@@ -46,8 +49,8 @@ no-std:
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
 e2e: cli npm wheel
-	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool $(CONTROL_PLANE)
-	pytest e2e --ignore e2e/pods
+	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool helm $(CONTROL_PLANE)
+	pytest e2e --ignore e2e/pods --numprocesses 2 --dist loadfile
 	$(WITH_WHEEL) python -m pytest e2e/pods
 
 # The recording is kept if the replay fails, so that the case can be looked at.

@@ -5,9 +5,12 @@ channels:
   - nodefaults
 dependencies:
   - rust=1.96.0
-  - rust-std-wasm32-unknown-unknown=1.96.0
   # aws-lc is C, and must be compiled against the same libc that rustc links with.
   - c-compiler
+  # The oldest glibc that the binary and the wheel run on.
+  - sysroot_linux-64=2.17
+  # The rest is for the packages and the tests, and `make example` leaves it out.
+  - rust-std-wasm32-unknown-unknown=1.96.0
   # For libFuzzer.
   - cxx-compiler
   # The release that the conformance cases were recorded from.
@@ -16,11 +19,13 @@ dependencies:
   # For kubeadm alone.
   - kubernetes-node=1.34.3
   - etcd=3.4
+  - kubernetes-helm
   - vault=2
   - openssl=3
   - python>=3.11
   - cryptography
   - pytest
+  - pytest-xdist
   - mypy
   - ruff
   - maturin

@@ -2,11 +2,16 @@
 
 WITH_WHEEL := bindings-python/scripts/with-wheel "$(CACHE)/python-venv"
 
-.PHONY: wheel lint-python-package test-python
+CROSS ?= aarch64-unknown-linux-gnu x86_64-unknown-linux-musl aarch64-unknown-linux-musl
+
+.PHONY: wheel cross-wheels lint-python-package test-python
 
 wheel:
 	@$(NEED) cargo maturin python3
 	bindings-python/scripts/build-wheel
+
+cross-wheels:
+	for target in $(CROSS); do bindings-python/scripts/cross-wheel "$(CACHE)/cross" $$target || exit; done
 
 lint-python-package: wheel
 	$(WITH_WHEEL) sh -ec '\

@@ -43,11 +43,17 @@ def test_what_is_tested_is_the_installed_wheel(cli):
 def test_the_wheel_needs_nothing_but_the_system():
     distribution = importlib.metadata.distribution("csrkit")
     assert distribution.requires is None
-    assert re.search(r"^Tag: cp310-abi3-manylinux", distribution.read_text("WHEEL"), re.M)
+    assert re.search(r"^Tag: cp310-abi3-manylinux_2_17_", distribution.read_text("WHEEL"), re.M)
     dynamic = run("readelf", "--dynamic", csrkit._native.__file__)
     assert not re.search("RPATH|RUNPATH", dynamic)
     needed = set(re.findall(r"NEEDED.*\[(?:lib)?(\w+)", dynamic))
     assert {"c"} <= needed <= {"c", "dl", "gcc_s", "ld", "m", "pthread", "rt"}
+
+
+def test_the_wheel_and_the_binary_need_only_glibc_2_17():
+    for path in (csrkit._native.__file__, os.environ["CSRKIT"]):
+        needed = re.findall(r"Name: GLIBC_2\.(\d+)", run("readelf", "--version-info", path))
+        assert max(map(int, needed)) <= 17, path
 
 
 def sdist(folder):

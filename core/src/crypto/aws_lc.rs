@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
@@ -13,7 +14,14 @@ use aws_lc_rs::signature::{
 };
 use zeroize::Zeroizing;
 
-use super::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, Scheme, der_to_fixed, fixed_to_der};
+use super::{
+    Crypto, Curve, Hash, KeySigner, KeyType, Portable, PrivateKey, PublicKey, Scheme, der_to_fixed, fixed_to_der,
+};
+
+/// Unless it is built with this variable, AWS-LC takes a tenth of a second to seed itself for its first ECDSA signature.
+const SEEDS_SLOWLY: bool = option_env!("AWS_LC_SYS_NO_JITTER_ENTROPY").is_none();
+/// The portable signer needs no seed, and makes about this many in that time.
+const SIGNATURES_BEFORE_SEEDING: usize = 256;
 
 /// AWS-LC for the common algorithms, and [`Portable`] for the rest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,7 +44,8 @@ impl Crypto for AwsLc {
                     Curve::P384 => &lc::ECDSA_P384_SHA384_ASN1_SIGNING,
                     Curve::P521 => &lc::ECDSA_P521_SHA512_ASN1_SIGNING,
                 };
-                Box::new(Ecdsa(EcdsaKeyPair::from_pkcs8(algorithm, pkcs8).ok()?, *curve))
+                let fast = Ecdsa(EcdsaKeyPair::from_pkcs8(algorithm, pkcs8).ok()?, *curve);
+                if SEEDS_SLOWLY { Box::new(SeededLate::new(fast, pkcs8)?) } else { Box::new(fast) }
             }
         })
     }
@@ -106,8 +115,47 @@ impl KeySigner for Ecdsa {
     }
 }
 
+/// Spares a process that signs only a few certificates the seeding.
+struct SeededLate {
+    portable: PrivateKey,
+    fast: Ecdsa,
+    signed: AtomicUsize,
+}
+
+impl SeededLate {
+    fn new(fast: Ecdsa, pkcs8: &[u8]) -> Option<Self> {
+        Some(Self { portable: PrivateKey::from_der(pkcs8).ok()?, fast, signed: AtomicUsize::new(0) })
+    }
+}
+
+impl KeySigner for SeededLate {
+    fn sign(&self, message: &[u8]) -> Option<Vec<u8>> {
+        let is_early = self.signed.fetch_add(1, Ordering::Relaxed) < SIGNATURES_BEFORE_SEEDING;
+        if is_early { self.portable.sign_deterministically(message) } else { self.fast.sign(message) }
+    }
+}
+
 impl KeySigner for Ed25519KeyPair {
     fn sign(&self, message: &[u8]) -> Option<Vec<u8>> {
         Some(self.try_sign(message).ok()?.as_ref().to_vec())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_signs_before_and_after_the_seeding() {
+        let private = PrivateKey::generate(KeyType::P256, &mut getrandom::SysRng).unwrap();
+        let (key, pkcs8) = (private.public_key(), private.to_pkcs8().unwrap());
+        let fast = EcdsaKeyPair::from_pkcs8(&lc::ECDSA_P256_SHA256_ASN1_SIGNING, pkcs8.as_bytes()).unwrap();
+        let signer = SeededLate::new(Ecdsa(fast, Curve::P256), pkcs8.as_bytes()).unwrap();
+        let signatures = Vec::from_iter((0..=SIGNATURES_BEFORE_SEEDING).map(|_| signer.sign(b"a").unwrap()));
+        assert!(signatures.iter().all(|signature| AwsLc.verify(&key, key.scheme(), b"a", signature)));
+        assert_eq!(
+            signatures.iter().filter(|signature| **signature == signatures[0]).count(),
+            SIGNATURES_BEFORE_SEEDING
+        );
     }
 }

@@ -124,6 +124,16 @@ impl PrivateKey {
 
     /// Signs as [`PublicKey::scheme`] says. The randomness blinds RSA.
     pub(super) fn sign<R: TryCryptoRng + ?Sized>(&self, message: &[u8], rng: &mut R) -> Option<Vec<u8>> {
+        match self {
+            Self::Rsa(key) => {
+                key.sign_with_rng(rng, rsa::Pkcs1v15Sign::new::<Sha256>(), &digest(Hash::Sha256, message)).ok()
+            }
+            _ => self.sign_deterministically(message),
+        }
+    }
+
+    /// None for RSA.
+    pub(super) fn sign_deterministically(&self, message: &[u8]) -> Option<Vec<u8>> {
         macro_rules! ecdsa {
             ($curve:ident, $key:ident, $hash:ident) => {{
                 let signature: $curve::ecdsa::Signature = $key.sign_prehash(&digest(Hash::$hash, message)).ok()?;
@@ -131,9 +141,7 @@ impl PrivateKey {
             }};
         }
         match self {
-            Self::Rsa(key) => {
-                key.sign_with_rng(rng, rsa::Pkcs1v15Sign::new::<Sha256>(), &digest(Hash::Sha256, message)).ok()
-            }
+            Self::Rsa(_) => None,
             Self::P224(key) => ecdsa!(p224, key, Sha256),
             Self::P256(key) => ecdsa!(p256, key, Sha256),
             Self::P384(key) => ecdsa!(p384, key, Sha384),
