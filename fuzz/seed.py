@@ -22,6 +22,11 @@ def files(*patterns: str) -> list[bytes]:
 def seeds() -> Iterator[tuple[str, bytes]]:
     for file in files("testdata/inputs/*", "testdata/stored/*/kubernetes/*.conf", "testdata/stored/*/*crl*"):
         yield "input", file
+        yield "inventory", file
+    ca = (ROOT / "testdata/conformance/ca/p256.crt").read_text()
+    secret = {"apiVersion": "v1", "kind": "Secret", "stringData": {"tls.crt": ca, "tls.key": ""}}
+    yield "inventory", json.dumps(secret).encode()
+    yield "pod", (ROOT / "examples/pod-request.yaml").read_bytes()
     for file in files("testdata/inputs/csr-*"):
         yield "pem", file
     for file in files("testdata/inputs/manifest-*", "examples/*.yaml"):

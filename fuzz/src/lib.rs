@@ -18,7 +18,8 @@ static CA: LazyLock<Authority> =
 
 /// Checks the request, and issues it if it may be.
 pub fn judge(request: &Request, options: &Options) -> Option<Report> {
-    let report = request.check(options, CRYPTO).ok()?;
+    // A pod's names are derived, and have a fuzzer of their own.
+    let report = request.check(options, CRYPTO).ok().filter(|report| report.pod.is_none())?;
     assert_eq!(report.request, request.inspect(CRYPTO).ok());
     assert!(report.verdict == Verdict::Ignored || report.has_errors() == (report.verdict != Verdict::Accepted));
     for finding in &report.findings {
