@@ -13,7 +13,7 @@ use crate::time::{Timestamp, describe_duration};
 /// Our clock is not the holder's.
 const CLOCK_SKEW: i64 = 30;
 const MANAGER_PODS: &str = "--namespace kube-system --selector component=kube-controller-manager";
-const OUR_PODS: &str = "--all-namespaces --selector app.kubernetes.io/name=csrkit";
+const OUR_PODS: &str = "--all-namespaces --selector 'app.kubernetes.io/name in (csrkit,csrkit-controller)'";
 
 /// The Lease of a controller that may sign.
 #[derive(Clone, Debug, Default)]

@@ -77,11 +77,11 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-          {{- with concat $mounts .Values.extraVolumeMounts }}
+          {{- with concat $mounts (.Values.extraVolumeMounts | default list) }}
           volumeMounts:
             {{- toYaml . | nindent 12 }}
           {{- end }}
-      {{- with concat $volumes .Values.extraVolumes }}
+      {{- with concat $volumes (.Values.extraVolumes | default list) }}
       volumes:
         {{- toYaml . | nindent 8 }}
       {{- end }}
