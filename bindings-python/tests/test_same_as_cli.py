@@ -118,7 +118,8 @@ def test_every_certificate_is_the_one_that_kubernetes_issued():
         ca = csrkit.Authority(*ca_files(ca_name), max_duration=timedelta(seconds=seconds))
         for case in (case for case in cases if case["outcome"] == "issued"):
             now = datetime.fromisoformat(case["now"].replace("Z", "+00:00"))
-            ours = ca.sign(case["manifest"], signer=signer, now=now)
+            release = "1.21" if case["manifest"]["apiVersion"].endswith("beta1") else "1.34"
+            ours = ca.sign(case["manifest"], signer=signer, kubernetes_version=release, now=now)
             assert signed_content(ours.pem) == signed_content(case["certificate"]) != b"", case["name"]
             compared += 1
     assert compared > 200

@@ -46,7 +46,7 @@ def _cases() -> Iterator[Json]:
 
 def _summary(case: Json) -> Json:
     """Without the request, which the corpus has, and with only the times of the certificate."""
-    summary = {key: case[key] for key in ("name", "outcome", "now") if key in case}
+    summary: Json = {key: case[key] for key in ("name", "outcome", "now") if key in case}
     if "username" in case["spec"]:
         summary["requester"] = case["spec"]["username"]
     if case["outcome"] in ("failed", "forbidden"):

@@ -219,7 +219,7 @@ def test_a_subject_stays_text(run, ca, tmp_path):
 @pytest.mark.parametrize(
     "around",
     [
-        "apiVersion: v1\nkind: Secret\nstringData: {{a: b}}\n---\nkind: Route\nspec: {{tls: [{{cert: {pem}}}]}}",
+        "apiVersion: v1\nkind: Secret\nstringData: {{a: b}}\n---\nkind: Route\nspec: {{a: [{{b: {pem}}}]}}",
         "apiVersion: v1\nkind: ConfigMap\ndata: {{a: b}}\n---\ntls: {{cert: {encoded}}}",
         "apiVersion: v1\nkind: Secret\n{{{{ if }}}}: [\ndata: {encoded}",
         "tls:\n  cert: {encoded}\n",
