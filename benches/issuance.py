@@ -32,11 +32,9 @@ def native(run: Run) -> Iterator[Figure]:
             rounds = run.interleave({name: timer(name, load) for name in ("csrkit", "rcgen", "bare")}, 61)
             floor, peer = (rounds.ratio("csrkit", name) for name in ("bare", "rcgen"))
             what = f"{kind}: Rust, time over a bare verify and sign"
-            yield Figure(what, floor, 1.25 if kind == "A" else 1.1, True, _times(rounds, count))
+            yield Figure(what, floor, 1.15 if kind == "A" else 1.1, True, _times(rounds, count))
             bar = (f"Rust against rcgen, {kind}", 1 / peer)
-            yield Figure(
-                f"{kind}: Rust, time over rcgen's", peer, 1.1 if kind == "A" else 1.05, True, "", bar
-            )
+            yield Figure(f"{kind}: Rust, time over rcgen's", peer, 1 if kind == "A" else 1.05, True, "", bar)
 
 
 def go(run: Run) -> Iterator[Figure]:
@@ -71,8 +69,12 @@ def _javascript(run: Run, host: str, targets: tuple[float, float]) -> Iterator[F
             load = run.workload(kind, count := run.scaled(100))
             # The engine takes a thousand calls to compile all three.
             warm_up = 10 if kind == "A" else 2
-            rounds = run.interleave({name: timer(name, load) for name in ("csrkit", *peers)}, 15, warm_up)
+            names = ["csrkit", *peers, *["bare"] * (host == "Node")]
+            rounds = run.interleave({name: timer(name, load) for name in names}, 15, warm_up)
             yield _faster(host, kind, peers, rounds, count, targets)
+            if "bare" in names:
+                what = f"{kind}: Node, time over a bare verify and sign"
+                yield Figure(what, rounds.ratio("csrkit", "bare"), 1.3 if kind == "A" else 1.1, True, "")
 
 
 def node(run: Run) -> Iterator[Figure]:

@@ -44,8 +44,8 @@ def start(run: Run) -> Iterator[Figure]:
         ("One process against openssl", ratio),
     )
 
-    def first_certificate(name: str) -> float:
-        seconds = float(subprocess.check_output(["node", "benches/js/first.js", name, load.folder]))
+    def first_certificate(name: str, script: str = "first") -> float:
+        seconds = float(subprocess.check_output(["node", f"benches/js/{script}.js", name, load.folder]))
         load.verify()
         return seconds
 
@@ -57,5 +57,20 @@ def start(run: Run) -> Iterator[Figure]:
     what = "Node from import to first certificate, times as fast as either peer"
     yield Figure(what, ratio, 1, False, detail, ("Node's first certificate against the faster peer", ratio))
 
-    size = len(gzip.compress(Path("bindings-wasm/dist/csrkit.wasm").read_bytes())) / 1000
-    yield Figure("The WebAssembly, kB gzipped", size, 650, True, "")
+    timers = {name: partial(first_certificate, name, "first-request") for name in ("csrkit", "peculiar")}
+    rounds = run.interleave(timers, 7)
+    detail = f"csrkit {rounds.time('csrkit') * 1000:.0f} ms"
+    yield Figure(
+        "A Worker's first request, CPU over @peculiar/x509's",
+        rounds.ratio("csrkit", "peculiar"),
+        1,
+        True,
+        detail,
+    )
+
+    for what, file, most in (
+        ("The WebAssembly", "csrkit.wasm", 650),
+        ("csrkit/check in a page", "small.js", 300),
+    ):
+        size = len(gzip.compress(Path("bindings-wasm/dist", file).read_bytes())) / 1000
+        yield Figure(f"{what}, kB gzipped", size, most, True, "")

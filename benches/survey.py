@@ -29,7 +29,7 @@ NODES = 500
 
 
 def _fill(cluster: ControlPlane, count: int) -> None:
-    """Half of the requests are serving ones that wait, a quarter are renewals that wait, and a quarter are issued."""
+    """Of the requests, half are pending serving ones, a quarter pending renewals, and a quarter issued."""
     eventually(lambda: "kube-system" in str(cluster.api.call("GET", "/api/v1/namespaces")), "the namespaces")
     cluster.grant(REQUESTERS, "system:node-bootstrapper")
     requests = Requests(cluster.api)

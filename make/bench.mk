@@ -14,6 +14,7 @@ ifeq ($(PARTS),)
 	$(WITH_WHEEL) python -m benches.python.memory 100000
 	node --expose-gc benches/js/memory.js 100000
 	node benches/js/typing.js 1000
+	node benches/js/typing.js 5000
 endif
 
 # Each benchmark once and small, for its outputs alone.

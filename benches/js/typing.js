@@ -20,6 +20,7 @@ await page
   .locator(".opener")
   .nth(length - 1)
   .waitFor();
+console.log(`all rows after ${(performance.now() - start).toFixed(0)} ms`);
 
 async function frames(name, action) {
   await page.evaluate(() => {

@@ -20,6 +20,7 @@ async function inChromium() {
 }
 
 const host = process.argv[2] === "chromium" ? await inChromium() : await import("./round.js");
+if (host.contenders) host.contenders.bare = await import("./contenders/bare.js");
 for await (const line of createInterface({ input: process.stdin })) {
   const [, name, folder] = /^(\S+) (.*)/.exec(line);
   const [certificate, key, batch] = ["ca.crt", "ca.key", "requests.pem"].map((file) =>
