@@ -87,9 +87,9 @@ def kubeconfig(version, cluster, installation, new_namespace, tmp_path):
     library = client.ApiClient()
     for written in translator.objects:
         written["metadata"] = {"name": written["metadata"]["name"]}
-        model = library.deserialize(
-            json.dumps(written), version.capitalize() + written["kind"], "application/json"
-        )
+        # One that was read from a list does not say its kind.
+        kind = "ClusterTrustBundle" if "trustBundle" in written["spec"] else "PodCertificateRequest"
+        model = library.deserialize(json.dumps(written), version.capitalize() + kind, "application/json")
         assert json.dumps(library.sanitize_for_serialization(model), sort_keys=True).replace(
             "+00:00", "Z"
         ) == json.dumps(written, sort_keys=True)
