@@ -11,6 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.hazmat.primitives.serialization.pkcs7 import serialize_certificates
 
 from ..controller.requests import Requests
 from ..harness.leaks import Secrets
@@ -207,6 +208,49 @@ def test_what_cannot_be_read_is_named_and_is_no_all_clear(run, ca, tmp_path, dam
     (tmp_path / "bad.crt").write_bytes(damage(ca.files.cert.read_bytes()))
     result = run("inventory", tmp_path, status=2)
     assert ("bad.crt: " in result.stderr, "test-ca (CA)" in result.stdout) == (True, True)
+
+
+@pytest.mark.parametrize("name", ["bad.der", "bad"])
+@pytest.mark.parametrize("container", [False, True])
+@pytest.mark.parametrize(
+    "damage", [lambda der: der[:-30], lambda der: der[:20], lambda der: der[:40] + der[50:]]
+)
+def test_damaged_der_is_no_all_clear(run, ca, tmp_path, name, container, damage):
+    certificate = x509.load_pem_x509_certificate(ca.files.cert.read_bytes())
+    der = (
+        serialize_certificates([certificate], Encoding.DER)
+        if container
+        else certificate.public_bytes(Encoding.DER)
+    )
+    (tmp_path / name).write_bytes(damage(der))
+    assert f"{name}: it is DER that is cut short or damaged" in run("inventory", tmp_path, status=2).stderr
+
+
+def test_other_der_is_no_fault(run, ca, tmp_path):
+    request = x509.load_pem_x509_csr((ROOT / "examples/user.csr").read_bytes())
+    (tmp_path / "request.der").write_bytes(request.public_bytes(Encoding.DER))
+    (tmp_path / "random").write_bytes(b"\x30\x82" + bytes(range(99, 140)))
+    assert run("inventory", tmp_path, status=0).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("big.crt", "utf-8"), ("config", "utf-8"), ("big.txt", "utf-16")]
+)
+def test_large_text_is_searched_whatever_its_name(run, ca, tmp_path, name, encoding):
+    old = ca.issue("old", "CN=old", lifetime=PAST).cert.read_text()
+    (folder := tmp_path / "folder").mkdir()
+    (folder / name).write_text("# a comment\n" * 400_000 + old, encoding=encoding)
+    (folder / "db").write_bytes(bytes(5 << 20))
+    result = run("inventory", folder, "-ojson", status=1)
+    assert [line["commonName"] for line in result.lines] == ["old"]
+    assert "db: a large binary file was passed over" in result.stderr
+
+
+def test_a_file_beyond_the_limit_is_no_all_clear(run, ca, tmp_path):
+    with (tmp_path / "huge.pem").open("wb") as file:
+        file.write(ca.files.cert.read_bytes() * 10)
+        file.truncate(257 << 20)
+    assert "huge.pem: the input is too large" in run("inventory", tmp_path, status=2).stderr
 
 
 def test_a_subject_stays_text(run, ca, tmp_path):

@@ -1,25 +1,24 @@
 //! `csrkit inventory`.
 
+use std::io::Read;
 use std::iter::Peekable;
 use std::path::Path;
 
-use csrkit::inventory::{Entry, Inventory};
-use csrkit::{AwsLc, Timestamp, limits};
+use csrkit::inventory::{Entry, Inventory, is_named_as_certificate, is_worth_searching};
+use csrkit::{AwsLc, Timestamp, Zeroizing};
 use csrkit_cluster::Survey;
 use csrkit_store::files;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::args::{InventoryArgs, InventoryFormat};
 use crate::error::CommandResult;
-use crate::inputs::{has_ending, name_of, read_input};
+use crate::inputs::{name_of, read_input};
 use crate::output::{Output, json_line};
 use crate::progress::Progress;
 use crate::view::{Exposition, Screen, Table};
 
-/// In a folder, these must hold a certificate.
-const CERTIFICATE_ENDINGS: [&str; 3] = ["crt", "cer", "cert"];
-/// In a folder, these are read whatever their size.
-const TEXT_ENDINGS: [&str; 4] = ["pem", "yaml", "yml", "json"];
+/// Enough of a file to tell text from a database or a program.
+const START_BYTES: u64 = 4096;
 
 pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let progress = Progress::new();
@@ -27,7 +26,7 @@ pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> 
     let survey = args.cluster.then(|| Survey::connect(&args.connection.connection(), &show));
     let admins = survey.iter().flatten().map(Survey::admins).next().unwrap_or_default();
     let mut inventory = Inventory::new(now, args.warn, admins, &AwsLc);
-    let too_large: usize = args.paths.iter().map(|path| add_path(&mut inventory, path, &progress)).sum();
+    let passed_over = Vec::from_iter(args.paths.iter().flat_map(|path| add_path(&mut inventory, path, &progress)));
     match survey {
         Some(Ok(survey)) => {
             survey.fill(&mut inventory);
@@ -53,11 +52,8 @@ pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> 
         output
             .note(&screen.warning(&format!("keys that are encrypted or out of reach were not compared: {uncompared}")));
     }
-    if too_large > 0 {
-        output.note(
-            &screen
-                .warning(&format!("files of over {} MiB were passed over: {too_large}", limits::MANIFEST_BYTES >> 20)),
-        );
+    for file in passed_over {
+        output.note(&screen.warning(&format!("{}: a large binary file was passed over", file.path().display())));
     }
     output.conclude(has_expired, &gaps);
     Ok(())
@@ -90,11 +86,11 @@ fn print(
     }
 }
 
-/// Returns how many files were too large to be searched.
-fn add_path(inventory: &mut Inventory<'_>, root: &Path, progress: &Progress) -> usize {
+/// Returns the files that were not worth searching.
+fn add_path(inventory: &mut Inventory<'_>, root: &Path, progress: &Progress) -> Vec<DirEntry> {
     if !root.is_dir() {
         add_file(inventory, root, true);
-        return 0;
+        return Vec::new();
     }
     // A mounted volume has its files a second time below `..data`.
     let is_plumbing = |entry: &DirEntry| {
@@ -110,29 +106,33 @@ fn add_path(inventory: &mut Inventory<'_>, root: &Path, progress: &Progress) -> 
             Err(error) => inventory.unreadable.push(error.to_string()),
         }
     }
-    let is_small = |entry: &DirEntry| entry.metadata().map_or(0, |about| about.len()) <= limits::MANIFEST_BYTES as u64;
-    let too_large = found.extract_if(.., |entry| !is_small(entry) && !has_ending(entry.path(), &TEXT_ENDINGS)).count();
+    let (found, passed_over): (Vec<_>, _) = found.into_iter().partition(|file| is_wanted(file).unwrap_or(true));
     let mut has_any = false;
     for (done, entry) in (1..).zip(&found) {
-        has_any |= add_file(inventory, entry.path(), has_ending(entry.path(), &CERTIFICATE_ENDINGS));
+        has_any |= add_file(inventory, entry.path(), is_named_as_certificate(&entry.file_name().to_string_lossy()));
         progress.show("files", done, found.len() as u64);
     }
     if !has_any {
         inventory.unreadable.push(format!("{}: the folder holds no certificate", root.display()));
     }
-    too_large
+    passed_over
+}
+
+fn is_wanted(file: &DirEntry) -> std::io::Result<bool> {
+    let mut start = Zeroizing::new(Vec::with_capacity(START_BYTES as usize));
+    std::fs::File::open(file.path())?.take(START_BYTES).read_to_end(&mut start)?;
+    Ok(is_worth_searching(&file.file_name().to_string_lossy(), file.metadata()?.len(), &start))
 }
 
 /// Returns whether it has a certificate, or may have.
 fn add_file(inventory: &mut Inventory<'_>, path: &Path, must_have_one: bool) -> bool {
     let (shown, name) = (name_of(path), path.file_name().unwrap_or_default().to_string_lossy());
     let read = |name: &str| files::read_unnamed(&path.with_file_name(name)).map_err(|error| error.to_string());
-    let cause =
-        match read_input(path).map(|file| inventory.add_file(&shown, &name, &csrkit::Zeroizing::new(file), &read)) {
-            Err(error) => error.to_string(),
-            Ok(false) if must_have_one => "it holds no certificate".into(),
-            Ok(has_any) => return has_any,
-        };
+    let cause = match read_input(path).map(|file| inventory.add_file(&shown, &name, &Zeroizing::new(file), &read)) {
+        Err(error) => error.to_string(),
+        Ok(false) if must_have_one => "it holds no certificate".into(),
+        Ok(has_any) => return has_any,
+    };
     inventory.unreadable.push(format!("{shown}: {cause}"));
     true
 }

@@ -17,11 +17,12 @@ use super::finder::{Item, each_item, instead};
 use super::kubeconfig::{Kubeconfig, Slot};
 use super::text::decode_text;
 use crate::crypto::{KeyError, PrivateKey, PublicKey};
+use crate::limits;
 use crate::text::quoted;
-use crate::x509::ParsedCertificate;
+use crate::x509::{Csr, ParsedCertificate};
 
-/// Java's JKS and JCEKS.
-const KEYSTORES: [&[u8]; 2] = [b"\xfe\xed\xfe\xed", b"\xce\xce\xce\xce"];
+/// An empty file with one of these endings has lost what it held.
+const NEVER_EMPTY: [&str; 8] = [".pem", ".conf", ".kubeconfig", ".der", ".p7b", ".p12", ".pfx", ".jks"];
 
 /// Reads a file by the name that another gives it, or says why it cannot.
 pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Zeroizing<Vec<u8>>, String>;
@@ -62,13 +63,17 @@ impl Holdings {
     /// `name` is the file's, without its folder.
     pub(crate) fn of_file(name: &str, file: &[u8], read: ReadFile<'_>) -> Self {
         let (mut holdings, mut fields) = (Self::default(), Vec::new());
+        if file.len() > limits::INPUT_BYTES {
+            holdings.unreadable.push(limits::input_too_large().to_string());
+            return holdings;
+        }
         // What is no YAML, such as a template, is searched as text.
         let is_yaml = Kubeconfig::detect(file).is_none()
             && each_embedded_anywhere(file, &mut |field| fields.push(Field::from(field))).is_ok();
         if is_yaml && !fields.is_empty() {
             let objects = fields.chunk_by(|a, b| (&a.object, a.line) == (&b.object, b.line));
             objects.for_each(|object| holdings.object(object));
-        } else if file.trim_ascii().is_empty() && [".pem", ".conf"].iter().any(|ending| name.ends_with(ending)) {
+        } else if file.trim_ascii().is_empty() && NEVER_EMPTY.iter().any(|ending| name.ends_with(ending)) {
             holdings.unreadable.push("it is empty".into());
         } else {
             holdings.file(&Spot::default(), name, file, Some(read), read);
@@ -176,7 +181,7 @@ impl Holdings {
     }
 
     fn plain(&mut self, spot: &Spot, file: &[u8], key_beside: impl FnOnce() -> Option<HeldKey>) {
-        if KEYSTORES.iter().any(|magic| file.starts_with(magic)) {
+        if is_keystore(file) {
             return self.fault(spot, "it is a Java keystore; unpack it first, with keytool -list -rfc");
         }
         let (mut certificates, mut has_key, faults) = (Vec::new(), false, self.unreadable.len());
@@ -189,6 +194,9 @@ impl Holdings {
                 }
             }
             Content::Container => self.fault(spot, &format!("it {}", instead(content, Content::Certificate))),
+            Content::Request if der.is_ok_and(|der| is_damaged_der(&der)) && !armor::has_blocks(&decode_text(file)) => {
+                self.fault(spot, "it is DER that is cut short or damaged");
+            }
             _ => has_key |= content == Content::PrivateKey,
         });
         if memmem::find_iter(file, "-----END CERTIFICATE-----").count() > certificates.len()
@@ -234,6 +242,20 @@ impl Field {
     fn is_keystore(&self) -> bool {
         [".p12", ".pfx", ".jks"].iter().any(|ending| self.name.ends_with(ending))
     }
+}
+
+/// Java's JKS and JCEKS.
+pub(crate) fn is_keystore(file: &[u8]) -> bool {
+    matches!(file, [0xfe, 0xed, 0xfe, 0xed, ..] | [0xce, 0xce, 0xce, 0xce, ..])
+}
+
+/// For DER that fits nothing: whether it starts as a certificate, PKCS#7 or PKCS#12 does. Random bytes do not.
+fn is_damaged_der(der: &[u8]) -> bool {
+    let ([0x30, 0x80, first @ ..] | [0x30, 0x82, _, _, first @ ..] | [0x30, 0x83, _, _, _, first @ ..]) = der else {
+        return false;
+    };
+    matches!(first, [0x30, 0x82, ..] | [0x30, 0x81, _, 0xa0 | 2, ..] | [6, 9, 0x2a, ..] | [2, 1, 3, ..])
+        && Csr::parse(der).is_err()
 }
 
 /// The names that kubeadm, TLS Secrets, cfssl and Istio give a certificate's key.

@@ -40,7 +40,7 @@ pub(crate) use credentials::{
 pub use file::File;
 pub(crate) use finder::is_container;
 pub use holdings::ReadFile;
-pub(crate) use holdings::{HeldKey, Holding, Holdings};
+pub(crate) use holdings::{HeldKey, Holding, Holdings, is_keystore};
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
 pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};

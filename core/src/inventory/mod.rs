@@ -3,6 +3,7 @@
 //! This module serves csrkit's command, and may change in any release.
 
 mod admins;
+mod files;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -11,6 +12,7 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 pub use admins::Admins;
+pub use files::{is_named_as_certificate, is_worth_searching};
 use serde::Serialize;
 
 use crate::crypto::{Crypto, Curve, PublicKey};
