@@ -5,12 +5,12 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
+use aws_lc_rs::digest::{SHA256, SHA384, SHA512, digest};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::rsa::KeySize;
 use aws_lc_rs::signature::{
     self as lc, EcdsaKeyPair, Ed25519KeyPair, RsaKeyPair, RsaParameters, RsaPublicKeyComponents, UnparsedPublicKey,
-    VerificationAlgorithm,
 };
 use zeroize::Zeroizing;
 
@@ -62,28 +62,28 @@ impl Crypto for AwsLc {
 }
 
 fn verifies(key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-    let (algorithm, bytes): (&'static dyn VerificationAlgorithm, &[u8]) = match (key, scheme) {
+    match (key, scheme) {
         (PublicKey::Rsa { modulus, exponent }, _) => {
             let key = RsaPublicKeyComponents { n: modulus, e: exponent };
-            return rsa_parameters(scheme).is_some_and(|rsa| key.verify(rsa, message, signature).is_ok());
+            rsa_parameters(scheme).is_some_and(|rsa| key.verify(rsa, message, signature).is_ok())
         }
-        (PublicKey::Ecdsa { curve, point }, Scheme::Ecdsa(hash)) => match (curve, hash) {
-            (Curve::P256, Hash::Sha256) => (&lc::ECDSA_P256_SHA256_ASN1, point),
-            (Curve::P384, Hash::Sha384) => (&lc::ECDSA_P384_SHA384_ASN1, point),
-            (Curve::P521, Hash::Sha256) => (&lc::ECDSA_P521_SHA256_ASN1, point),
-            (Curve::P521, Hash::Sha512) => (&lc::ECDSA_P521_SHA512_ASN1, point),
-            _ => return false,
-        },
-        (PublicKey::Ed25519(key), Scheme::Ed25519) => (&lc::ED25519, key),
-        _ => return false,
-    };
-    let verify = |signature: &[u8]| UnparsedPublicKey::new(algorithm, bytes).verify(message, signature).is_ok();
-    match key {
-        // AWS-LC works in DER, and its own conversion goes by way of big numbers.
-        PublicKey::Ecdsa { curve, .. } => {
-            signature.len() == 2 * curve.field_bytes() && fixed_to_der(signature).is_some_and(|der| verify(&der))
+        (PublicKey::Ecdsa { curve, point }, Scheme::Ecdsa(hash)) => {
+            let (algorithm, hash) = match (curve, hash) {
+                (Curve::P256, Hash::Sha256) => (&lc::ECDSA_P256_SHA256_ASN1, &SHA256),
+                (Curve::P384, Hash::Sha384) => (&lc::ECDSA_P384_SHA384_ASN1, &SHA384),
+                (Curve::P521, Hash::Sha256) => (&lc::ECDSA_P521_SHA256_ASN1, &SHA256),
+                (Curve::P521, Hash::Sha512) => (&lc::ECDSA_P521_SHA512_ASN1, &SHA512),
+                _ => return false,
+            };
+            let key = UnparsedPublicKey::new(algorithm, point);
+            // AWS-LC works in DER, and its own conversion goes by way of big numbers.
+            signature.len() == 2 * curve.field_bytes()
+                && fixed_to_der(signature).is_some_and(|der| key.verify_digest(&digest(hash, message), &der).is_ok())
         }
-        _ => verify(signature),
+        (PublicKey::Ed25519(key), Scheme::Ed25519) => {
+            UnparsedPublicKey::new(&lc::ED25519, key).verify(message, signature).is_ok()
+        }
+        _ => false,
     }
 }
 
@@ -111,7 +111,13 @@ struct Ecdsa(EcdsaKeyPair, Curve);
 
 impl KeySigner for Ecdsa {
     fn sign(&self, message: &[u8]) -> Option<Vec<u8>> {
-        der_to_fixed(self.1, self.0.sign(&SystemRandom::new(), message).ok()?.as_ref())
+        let hash = match self.1 {
+            Curve::P224 | Curve::P256 => &SHA256,
+            Curve::P384 => &SHA384,
+            Curve::P521 => &SHA512,
+        };
+        // Given the message, AWS-LC would set up two contexts and copy both.
+        der_to_fixed(self.1, self.0.sign_digest(&digest(hash, message)).ok()?.as_ref())
     }
 }
 

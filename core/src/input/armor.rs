@@ -6,13 +6,13 @@ use alloc::vec::Vec;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use memchr::memmem::Finder;
 use zeroize::Zeroizing;
 
 use super::text::LineCounter;
 use crate::error::InputError;
 use crate::text::quoted;
 use crate::x509::Pkcs7;
+use crate::x509::pem::markers;
 
 const BEGIN: &str = "-----BEGIN";
 const DASHES: &str = "-----";
@@ -80,7 +80,7 @@ impl Content {
 }
 
 pub(super) fn has_blocks(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), BEGIN.as_bytes()).is_some()
+    markers(text.as_bytes(), BEGIN).next().is_some()
 }
 
 /// Whether Go's readers of certificates and keys would find one. They take no DER, UTF-16, indentation or PKCS#7.
@@ -93,22 +93,20 @@ pub(crate) fn is_plain_pem(file: &[u8]) -> bool {
 }
 
 pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
-    let begin = Finder::new(BEGIN);
-    let dashes = Finder::new(DASHES);
     let mut lines = LineCounter::new(text);
     let mut position = 0;
     core::iter::from_fn(move || {
-        let dashes_from = |from: usize| dashes.find(&text.as_bytes()[from..]).map(|at| from + at);
+        let find = |marker, from: usize| markers(&text.as_bytes()[from..], marker).next().map(|at| from + at);
         loop {
-            let start = position + begin.find(&text.as_bytes()[position..])?;
+            let start = find(BEGIN, position)?;
             position = start + BEGIN.len();
-            let label_end = dashes_from(position)?;
+            let label_end = find(DASHES, position)?;
             if label_end - position > LONGEST_LABEL {
                 continue;
             }
             let label = text[position..label_end].trim();
             let body_start = label_end + DASHES.len();
-            let body_end = dashes_from(body_start).filter(|at| text[*at..].trim_start_matches('-').starts_with("END"));
+            let body_end = find(DASHES, body_start).filter(|at| text[*at..].trim_start_matches('-').starts_with("END"));
             // Bounded, since the END line of a block in a JSON string never ends.
             let line_length =
                 |at: usize| text[at..].char_indices().take(2 * LONGEST_LABEL).take_while(|(_, c)| *c != '\n');

@@ -115,7 +115,7 @@ fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
             result => return result,
         }
     }
-    let has_keys = ["kind:", "kind\":", "spec:"].into_iter().any(has);
+    let has_keys = text.contains(':') && ["kind:", "kind\":", "spec:"].into_iter().any(has);
     let names_kind = has_keys && (has(KIND) || has(POD_REQUEST_KIND));
     if !has_keys && bare::is_plausible(text) {
         return Ok(None);

@@ -5,9 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::net::{IpAddr, Ipv6Addr};
 
+use der::asn1::AnyRef;
 use der::{Tag, TagNumber};
 
-use super::asn1::{Element, Elements, Malformed, encode, tagged};
+use super::asn1::{Element, Elements, Malformed, append, buffer, encode, tagged};
 use super::defect::{Defects, Part};
 use super::uri;
 use crate::text::quoted;
@@ -49,8 +50,8 @@ impl AltNames {
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {
-        let mut content = Vec::new();
-        let mut push = |tag: u8, value: &[u8]| content.extend(general_name(tag, value));
+        let mut content = buffer();
+        let mut push = |tag: u8, value: &[u8]| append(&mut content, &general_name(tag, value));
         self.dns.iter().for_each(|name| push(DNS, name.as_bytes()));
         self.emails.iter().for_each(|address| push(EMAIL, address.as_bytes()));
         self.ips.iter().for_each(|address| match address {
@@ -104,8 +105,8 @@ impl AltNames {
     }
 }
 
-pub(super) fn general_name(tag: u8, value: &[u8]) -> Vec<u8> {
-    encode(&tagged(Tag::ContextSpecific { constructed: false, number: TagNumber(u32::from(tag & 0x1f)) }, value))
+pub(super) fn general_name(tag: u8, value: &[u8]) -> AnyRef<'_> {
+    tagged(Tag::ContextSpecific { constructed: false, number: TagNumber(u32::from(tag & 0x1f)) }, value)
 }
 
 fn ascii(name: Element<'_>, kind: &str, defects: &mut Defects) -> String {

@@ -144,6 +144,12 @@ impl<'a> Elements<'a> {
 
 impl<'a> Header<'a> {
     fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        // Nearly every header is these two bytes.
+        if let [tag, length @ ..0x80, rest @ ..] = bytes
+            && tag & LONG_TAG != LONG_TAG
+        {
+            return Ok(Self { tag: *tag, length: usize::from(*length), rest });
+        }
         let mut reader = SliceReader::new(bytes)?;
         let tag = reader.read_byte()?;
         if tag & LONG_TAG == LONG_TAG {
@@ -229,6 +235,15 @@ pub(crate) fn is_one_der_value(bytes: &[u8]) -> bool {
 
 pub(super) fn encode(value: &impl Encode) -> Vec<u8> {
     value.to_der().expect("the input limits keep every length within DER's")
+}
+
+/// With room for a usual name or list of extensions, which then never has to move.
+pub(super) fn buffer() -> Vec<u8> {
+    Vec::with_capacity(256)
+}
+
+pub(super) fn append(encoded: &mut Vec<u8>, value: &impl Encode) {
+    value.encode_to_vec(encoded).expect("the input limits keep every length within DER's");
 }
 
 /// Content that is already encoded, under a tag.

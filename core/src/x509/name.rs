@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use der::asn1::{AnyRef, ObjectIdentifier};
 use der::{Sequence, Tag};
 
-use super::asn1::{Element, Elements, Malformed, SEQUENCE, SET, encode, tagged};
+use super::asn1::{Element, Elements, Malformed, SEQUENCE, SET, append, buffer, tagged};
 use super::defect::{Defects, Part, Quirk};
 use super::name_value::{invisible_text, quirk, string_tag, text};
 use super::oid::oid;
@@ -113,15 +113,13 @@ impl Name {
 
     /// The content of the certificate's subject: one SET for each kind of attribute.
     pub(crate) fn encode_issued(&self) -> Vec<u8> {
-        let mut content = Vec::new();
-        for (oid, kind) in ISSUED {
+        let mut content = buffer();
+        for (oid, kind) in ISSUED.iter().filter(|(_, kind)| self.values(kind).next().is_some()) {
             let mut set = Vec::new();
             for value in self.sorted_values(kind) {
-                set.extend(encode(&EncodedAttribute { kind: oid, value: tagged(string_tag(value), value.as_bytes()) }));
+                append(&mut set, &EncodedAttribute { kind: *oid, value: tagged(string_tag(value), value.as_bytes()) });
             }
-            if !set.is_empty() {
-                content.extend(encode(&tagged(Tag::Set, &set)));
-            }
+            append(&mut content, &tagged(Tag::Set, &set));
         }
         content
     }

@@ -92,7 +92,7 @@ impl Subtree {
             Self::Ip(range) => (IP, range.as_slice()),
             Self::Other => return Vec::new(),
         };
-        encode(&tagged(Tag::Sequence, &general_name(tag, base)))
+        encode(&tagged(Tag::Sequence, &encode(&general_name(tag, base))))
     }
 
     fn new(base: super::asn1::Element<'_>) -> Self {

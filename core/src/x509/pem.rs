@@ -5,17 +5,16 @@ use alloc::vec::Vec;
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use memchr::memmem;
 
 use super::ParsedCertificate;
 
 pub(crate) const REQUEST: &str = "CERTIFICATE REQUEST";
 pub(crate) const CERTIFICATE: &str = "CERTIFICATE";
 
-const BEGIN: &[u8] = b"-----BEGIN ";
-const END: &[u8] = b"\n-----END ";
+const BEGIN: &str = "-----BEGIN ";
+const END: &str = "-----END ";
 const DASHES: &[u8] = b"-----";
-const BYTES_PER_LINE: usize = 48;
+const LINE_LENGTH: usize = 64;
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
@@ -25,10 +24,10 @@ const BASE64: GeneralPurpose =
 pub(crate) fn decode_request(text: &[u8]) -> Option<Vec<u8>> {
     let mut rest = text;
     loop {
-        let end = memmem::find(rest, END)?;
-        let before = &rest[..=end];
+        let end = markers(rest, END).find(|at| rest[..*at].ends_with(b"\n"))?;
+        let before = &rest[..end];
         let after = &rest[end + END.len()..];
-        let begin = memmem::rfind(before, BEGIN).filter(|at| *at == 0 || before[at - 1] == b'\n');
+        let begin = markers(before, BEGIN).next_back().filter(|at| *at == 0 || before[at - 1] == b'\n');
         if let Some(at) = begin
             && let (opening, inside) = split_line(&before[at + BEGIN.len()..])
             && let Some(label) = opening.strip_suffix(DASHES)
@@ -49,6 +48,11 @@ pub(crate) fn decode_request(text: &[u8]) -> Option<Vec<u8>> {
         }
         rest = after;
     }
+}
+
+/// Where a PEM marker starts. Base64 has no dash, so this skips a body at once, and needs no searcher set up.
+pub(crate) fn markers<'a>(text: &'a [u8], marker: &'a str) -> impl DoubleEndedIterator<Item = usize> + 'a {
+    memchr::memchr_iter(b'-', text).filter(|at| text[*at..].starts_with(marker.as_bytes()))
 }
 
 fn without_headers(mut body: &[u8]) -> &[u8] {
@@ -74,9 +78,13 @@ fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
 
 /// Padded base64, in which line ends and the bytes of `also_skipped` do not count.
 pub(crate) fn decode_base64(text: &[u8], also_skipped: &[u8]) -> Option<Vec<u8>> {
-    let mut digits = Vec::with_capacity(text.len());
-    for line in text.split(|byte| *byte <= b' ' && (b"\r\n".contains(byte) || also_skipped.contains(byte))) {
-        digits.extend_from_slice(line);
+    let (mut digits, mut start) = (Vec::with_capacity(text.len()), 0);
+    for end in memchr::memchr2_iter(b'\r', b'\n', text).chain([text.len()]) {
+        digits.extend_from_slice(&text[start..end]);
+        start = end + 1;
+    }
+    if also_skipped.iter().any(|byte| digits.contains(byte)) {
+        digits.retain(|byte| !also_skipped.contains(byte));
     }
     BASE64.decode::<Vec<u8>>(digits).ok()
 }
@@ -88,11 +96,9 @@ pub(crate) fn encode_base64(bytes: &[u8]) -> String {
 pub(crate) fn encode(label: &str, der: &[u8]) -> String {
     let mut text = String::with_capacity(der.len() * 3 / 2 + 80);
     text.extend(["-----BEGIN ", label, "-----\n"]);
-    let mut digits = [0; BYTES_PER_LINE / 3 * 4];
-    for line in der.chunks(BYTES_PER_LINE) {
-        let length = BASE64.encode_slice(line, &mut digits).expect("a line's digits fit");
-        text.push_str(str::from_utf8(&digits[..length]).expect("base64 is ASCII"));
-        text.push('\n');
+    let digits = encode_base64(der);
+    for start in (0..digits.len()).step_by(LINE_LENGTH) {
+        text.extend([&digits[start..digits.len().min(start + LINE_LENGTH)], "\n"]);
     }
     text.extend(["-----END ", label, "-----\n"]);
     text

@@ -11,7 +11,7 @@ use x509_cert::spki::AlgorithmIdentifierRef;
 use x509_cert::time::Time;
 
 use super::alt_names::AltNames;
-use super::asn1::tagged;
+use super::asn1::{buffer, tagged};
 use super::extension::{
     ALT_NAMES, AUTHORITY_KEY_ID, BASIC_CONSTRAINTS, EXTENDED_KEY_USAGE, KEY_USAGE, NAME_CONSTRAINTS, SUBJECT_KEY_ID,
 };
@@ -63,7 +63,7 @@ struct ToBeSigned<'a> {
     subject: AnyRef<'a>,
     key: AnyRef<'a>,
     #[asn1(context_specific = "3")]
-    extensions: Vec<Extension>,
+    extensions: AnyRef<'a>,
 }
 
 #[derive(Sequence)]
@@ -87,12 +87,13 @@ impl TbsCertificate<'_> {
             validity: Validity { not_before: write_time(self.not_before), not_after: write_time(self.not_after) },
             subject: tagged(Tag::Sequence, self.subject),
             key: AnyRef::from_der(&self.key.to_der())?,
-            extensions: self.extensions()?,
+            extensions: tagged(Tag::Sequence, &self.extensions()?),
         }
         .to_der()
     }
 
-    fn extensions(&self) -> der::Result<Vec<Extension>> {
+    /// Encoded here, since `der` would measure them again for each level above.
+    fn extensions(&self) -> der::Result<Vec<u8>> {
         let (own_key_id, path_len_constraint, name_constraints) = match self.role {
             Role::Leaf => (None, None, None),
             Role::Ca { path_length, names, key_id } => {
@@ -115,10 +116,13 @@ impl TbsCertificate<'_> {
             (ALT_NAMES, self.subject.is_empty(), alt_names),
             (NAME_CONSTRAINTS, true, name_constraints),
         ];
-        let present = in_order.into_iter().filter_map(|(id, critical, value)| Some((id, critical, value?)));
-        present
-            .map(|(extn_id, critical, value)| Ok(Extension { extn_id, critical, extn_value: OctetString::new(value)? }))
-            .collect()
+        let mut encoded = buffer();
+        for (extn_id, critical, value) in in_order {
+            if let Some(value) = value {
+                Extension { extn_id, critical, extn_value: OctetString::new(value)? }.encode_to_vec(&mut encoded)?;
+            }
+        }
+        Ok(encoded)
     }
 }
 
