@@ -63,8 +63,10 @@ async function bundleForNode(entry, name, places) {
 }
 
 const inlined = (bytes) => `export default "${bytes.toString("base64")}";\n`;
+// A server's gzip cannot win back what base64 adds to plain bytes, so a page gets them compressed first.
+const packed = async (bytes, numiterations) => inlined(Buffer.from(await gzipAsync(bytes, { numiterations })));
 const wasm = bind(full, "full");
-writeFileSync("build/small.js", inlined(Buffer.from(await gzipAsync(bind(small, "small"), { numiterations: 5 }))));
+writeFileSync("build/small.js", await packed(bind(small, "small"), 5));
 const on = (runtime, size = "full") => ({
   "#runtime": `js/runtimes/${runtime}.ts`,
   "#wasm": `build/${size}/csrkit_wasm.js`,
@@ -73,17 +75,19 @@ const on = (runtime, size = "full") => ({
 await bundleForNode("errors", "errors", () => ({}));
 writeFileSync("dist/csrkit.wasm", wasm);
 writeFileSync("dist/base64.js", inlined(wasm));
+writeFileSync("dist/gzipped.js", await packed(wasm, 1));
 // Node scans a CommonJS file that is imported, but not those that it requires.
 writeFileSync("dist/base64.cjs", `module.exports = "${wasm.toString("base64")}";\n`);
 await bundleForNode("index", "node", (ending) => ({ inside: on("node"), beside: { "#base64": `./base64${ending}` } }));
 await bundleForNode("entries/slim", "slim", () => ({ inside: on("given") }));
 await bundleForNode("entries/check", "check", () => ({ beside: { "#full": "csrkit" } }));
-await bundle("index", "web.js", { inside: on("web"), beside: { "#base64": "./base64.js" } });
+await bundle("index", "web.js", { inside: on("web"), beside: { "#base64": "./gzipped.js" } });
 await bundle("entries/workerd", "workerd.js", { inside: on("given") });
 await bundle("entries/small", "small.js", { inside: { ...on("given", "small"), "#base64": "build/small.js" } });
 await bundle("entries/check-web", "check-web.js", { beside: { "#small": "./small.js", "#full": "./web.js" } });
 
 for (const name of readdirSync("..").filter((name) => name.startsWith("LICENSE"))) cpSync(`../${name}`, `dist/${name}`);
+cpSync("../node_modules/fflate/LICENSE", "dist/LICENSE-fflate");
 run("../node_modules/.bin/tsc");
 cpSync("dist/types", "dist/types-cjs", { recursive: true });
 writeFileSync("dist/types-cjs/package.json", '{ "type": "commonjs" }\n');

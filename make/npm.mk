@@ -1,5 +1,5 @@
-WASM := $(TARGET)/wasm32-unknown-unknown/wasm/csrkit_wasm.wasm
-BUILD_WASM := cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown --profile wasm
+WASM := $(TARGET)/wasm32-unknown-unknown
+BUILD_WASM := cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown
 export CSRKIT_TARBALL := $(abspath dist/csrkit-$(VERSION).tgz)
 export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER := wasm-bindgen-test-runner
 
@@ -13,10 +13,9 @@ js-tools:
 
 # Building it runs tsc on its source.
 npm: js-tools
-	$(BUILD_WASM) --no-default-features
-	cp "$(WASM)" "$(WASM).small"
-	$(BUILD_WASM)
-	node bindings-wasm/build.js "$(WASM)" "$(WASM).small"
+	$(BUILD_WASM) --profile wasm
+	$(BUILD_WASM) --profile wasm-small --no-default-features
+	node bindings-wasm/build.js "$(WASM)/wasm/csrkit_wasm.wasm" "$(WASM)/wasm-small/csrkit_wasm.wasm"
 	mkdir -p dist
 	npm pack --silent --workspace bindings-wasm --pack-destination dist
 

@@ -81,7 +81,10 @@ export async function withOwnKey(ca: Ca): Promise<KeyedCa> {
   const pkcs8 = ca.take_pkcs8() as Bytes;
   try {
     const sign = await host.importKey(ca.algorithm(), pkcs8);
-    ca.verify(PROBE, await sign(PROBE));
+    const signature = await sign(PROBE);
+    // The core's own arithmetic is slow until the engine has compiled it.
+    const proof = ca.proof(PROBE, signature);
+    if (!proof || !(await host.verify(proof))) ca.verify(PROBE, signature);
     return { ca, sign, isMatched: true };
   } catch {
     return { ca, isMatched: true };

@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
 use crate::convert::{Thrown, manifest_to_js, read, to_js, to_value};
-use crate::host_crypto::Algorithm;
+use crate::host_crypto::{Algorithm, Recorder, SignatureCheck};
 use crate::host_signing::{HOST, KeyRecorder, SignedByHost};
 use crate::request::Request;
 
@@ -94,6 +94,14 @@ impl Ca {
 
     pub fn verify(&self, message: &[u8], signature: &[u8]) -> Result<(), Thrown> {
         Ok(self.core.authority().verify_signature(message, signature, &Portable)?)
+    }
+
+    /// The same question for the host to answer, if it can.
+    pub fn proof(&self, message: &[u8], signature: &[u8]) -> Result<JsValue, Thrown> {
+        let recorder = Recorder::default();
+        // The recorder says no to everything.
+        let _ = self.core.authority().verify_signature(message, signature, &recorder);
+        to_js(&recorder.0.take().as_ref().and_then(SignatureCheck::proof))
     }
 
     pub fn begin_intermediate(&self, name: &JsValue, key: &JsValue, options: &JsValue) -> Result<Signing, Thrown> {

@@ -12,7 +12,6 @@ import type { Input, Manifest, Results } from "../types.js";
 
 let starting: Promise<void> | undefined;
 
-/** It is inlined compressed, since gzip cannot win back what base64 adds to plain bytes. */
 export function started(): Promise<void> {
   const unpack = async (): Promise<void> => {
     const bytes = new Blob([fromBase64(gzipped)]).stream().pipeThrough(new DecompressionStream("gzip"));
