@@ -19,11 +19,16 @@ export function fill<T extends HTMLElement>(element: T, ...children: Child[]): T
   const content = document.createDocumentFragment();
   const add = (child: Child): void => {
     if (Array.isArray(child)) child.forEach(add);
-    else if (child) content.append(typeof child === "string" ? printable(child) : child);
+    else if (child) content.append(typeof child === "string" ? spelledOut(child) : child);
   };
   add(children);
   element.replaceChildren(content);
   return element;
+}
+
+/** Plain ASCII needs no call into the core, which may still be loading. */
+function spelledOut(text: string): string {
+  return /^[ -~]*$/.test(text) ? text : printable(text);
 }
 
 export function set<T extends HTMLElement>(element: T, attributes: Record<string, string>): T {

@@ -1,157 +1,28 @@
-// Wires the page together: what is typed goes to the judge, and its answer to the views.
+// Shows the first verdict with csrkit/check, a third of the download, and only then loads the rest of the page.
 
+import { check } from "csrkit/check";
 import { byId } from "./dom";
-import { type Content, Editor } from "./editor";
-import { EXAMPLES, fillMenu, POLICIES } from "./examples";
-import { PlainField } from "./field";
-import { textOf } from "./files";
-import { Issuer } from "./issuer";
-import { type Answer, Judge } from "./judge";
-import { offerLink, readLink, refuseLink } from "./link";
-import { OptionControls } from "./options";
-import { PolicyBox } from "./policy";
-import { RequestForm } from "./request-form";
-import { BEFORE_SHOWING } from "./secrets";
-import { offerThemes } from "./theme";
-import { UndoStack } from "./undo";
-import { showAnswer, showObstacle } from "./view/answer";
-import { resetList } from "./view/list";
-import { startCore } from "./wasm";
+import { EXAMPLES } from "./examples";
+import { readLink } from "./link";
+import { showVerdictAlone } from "./view/answer";
 
-/** All that an example, a file, a link or Clear can replace. */
-interface Inputs {
-  request: Content;
-  options: URLSearchParams;
-  policy: URLSearchParams;
-  release: string;
-}
-
-const core = startCore();
-const judge = new Judge(core, show);
-const editor = new Editor({ onChange: ask, onReplace: resetList, onFile: open });
-const options = new OptionControls(ask);
-const policy = new PolicyBox(ask);
-const release = new PlainField("release", ask);
-const issuer = new Issuer();
-const undoStack = new UndoStack(readInputs, writeInputs);
-const requestForm = new RequestForm({ core, policy, onRequest: openNewRequest });
-let hasNewKey = false;
-
-function ask(): void {
-  byId("link").replaceChildren();
-  issuer.withdraw();
-  options.offerSigners(policy.signerNames());
-  requestForm.offerSigners(policy.signerNames());
-  const sharedOptions = { ...policy.value(), kubernetesVersion: release.text() };
-  judge.ask({ input: editor.input(), sharedOptions, bareOptions: options.value() });
-}
-
-function show(answer: Answer): void {
-  if (answer.hasPrivateKey) editor.hide("key");
-  options.follow(answer.bare?.report);
-  const problem = brokenOption();
-  if (problem) {
-    showObstacle(problem);
-    issuer.hide();
-  } else {
-    showAnswer(answer, (signer) => options.chooseSigner(signer));
-    issuer.offer(answer);
-  }
-  // The answer's cards have pushed it down.
-  if (hasNewKey) byId("new-key").scrollIntoView({ block: "nearest" });
-  hasNewKey = false;
-}
-
-/** Going on without it would answer another question than the user's. */
-function brokenOption(): string | undefined {
-  return policy.problem() ?? options.problem();
-}
-
-function readInputs(): Inputs {
-  return {
-    request: editor.content(),
-    options: options.choices(),
-    policy: policy.choices(),
-    release: release.asTyped(),
-  };
-}
-
-function writeInputs(inputs: Inputs): void {
-  policy.restore(inputs.policy);
-  options.restore(inputs.options);
-  release.load(inputs.release);
-  if (inputs.request === editor.content()) ask();
-  else editor.load(inputs.request);
-}
-
-function replace(change: Partial<Inputs>): void {
-  undoStack.replace(change, byId("make-link"));
-}
-
-function replacePolicy(choices: URLSearchParams): void {
-  undoStack.replace({ policy: choices }, byId("remove-policy"));
-}
-
-/** The options were chosen for the request that it replaces. */
-function open(request: Content): void {
-  replace({ request, options: new URLSearchParams() });
-}
-
-function openText(text: string): void {
-  open({ text });
-}
-
-function openPolicy(text: string): void {
-  const choices = policy.choices();
-  choices.set("policy", text);
-  replacePolicy(choices);
-}
-
-function openNewRequest(text: string, signer: string): void {
-  const choices = options.choices();
-  if (choices.get("signer") !== signer) choices.delete("usages");
-  choices.set("signer", signer);
-  hasNewKey = true;
-  replace({ request: { text }, options: choices });
-}
-
-function inputsOfLink(): Inputs | undefined {
+async function showFirstVerdict(): Promise<void> {
   const link = readLink();
-  if (!link) return undefined;
-  const { text, choices } = link;
-  return { request: { text }, options: choices, policy: choices, release: choices.get("release") ?? "" };
+  // A link's options need the controls that read them, and its text the search for secrets.
+  if (link && link.choices.size > 1) return;
+  if (!link) byId<HTMLTextAreaElement>("request").value = EXAMPLES[0].text;
+  showVerdictAlone(await check(link?.text ?? EXAMPLES[0].text));
 }
 
-fillMenu(byId("examples"), EXAMPLES, openText);
-fillMenu(byId("policies"), POLICIES, openPolicy);
-const policyPicker = byId<HTMLInputElement>("policy-file");
-policyPicker.addEventListener("change", async () => {
-  const [file] = policyPicker.files ?? [];
-  if (file) openPolicy((await textOf(file).catch(() => undefined)) ?? "(this file cannot be read as text)");
-  policyPicker.value = "";
-});
-byId("remove-policy").addEventListener("click", () => replacePolicy(new URLSearchParams()));
-byId("clear").addEventListener("click", () => {
-  openText("");
-  byId("request").focus();
-});
-byId("make-link").addEventListener("click", () => {
-  const problem = brokenOption();
-  const choices = new URLSearchParams([...options.usedChoices(), ...policy.choices()]);
-  if (release.text()) choices.set("release", release.asTyped().trim());
-  if (problem) refuseLink(byId("link"), problem);
-  else offerLink(byId("link"), editor.input(), choices);
-});
-offerThemes();
-addEventListener(BEFORE_SHOWING, () => replace({}));
+async function load(): Promise<void> {
+  // What is not one ordinary request, the whole page explains.
+  await showFirstVerdict().catch(() => {});
+  await import("./app");
+  byId("inputs").inert = false;
+  document.body.classList.remove("loading");
+}
 
-/** What Back returns to from a link. */
-let beforeLink: Inputs | undefined;
-const start: Inputs = { ...readInputs(), request: { text: EXAMPLES[0].text } };
-addEventListener("hashchange", ({ oldURL }) => {
-  const inputs = inputsOfLink();
-  const wasLink = readLink(new URL(oldURL).hash) !== undefined;
-  if (inputs && !wasLink) beforeLink = readInputs();
-  if (inputs || wasLink) replace(inputs ?? beforeLink ?? start);
+load().catch((error: unknown) => {
+  byId("load-failure").hidden = false;
+  throw error;
 });
-writeInputs(inputsOfLink() ?? start);

@@ -1,12 +1,15 @@
-import wasmDataUrl from "csrkit/csrkit.wasm?inline";
+// The whole core, compiled once for this thread and for the workers.
+
+import gzipped from "virtual:gzipped-core";
 import { init } from "csrkit/slim";
 
-/** Compiles the core once, for this thread and for the workers. */
-export function startCore(): WebAssembly.Module {
-  const binary = atob(wasmDataUrl.slice(wasmDataUrl.indexOf(",") + 1));
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  const compiled = new WebAssembly.Module(bytes);
-  init(compiled);
-  return compiled;
-}
+const binary = atob(gzipped);
+const bytes = new Uint8Array(binary.length);
+for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+const unpacked = new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+
+export const core = await WebAssembly.compile(await unpacked.arrayBuffer());
+init(core);
+
+// csrkit/check falls back on this module in place of its own copy.
+export { check } from "csrkit/slim";

@@ -22,6 +22,7 @@ for (const [width, options] of [
     await press(page, "denied 1");
     assert.equal(await page.locator("table.list tbody tr").count(), 1);
     assert.ok(await page.locator("table.list tbody td").nth(3).isVisible());
+    assert.ok((await page.locator("table.list tbody tr").boundingBox()).height < 100);
     await press(page, "denied");
     assert.match(await page.locator("tr.opened").textContent(), /was denied.*NotOurs: ask the on-call/);
   });

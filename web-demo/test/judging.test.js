@@ -238,4 +238,7 @@ test("a long list ends with all of its rows", async (t) => {
   await type(page, repoText("examples/user.csr").repeat(120));
   await page.locator(".opener").nth(119).waitFor();
   assert.match(await page.locator("#verdict").textContent(), /120 requests: 120 accepted/);
+  await press(page, "accepted 120");
+  await page.locator(".opener").nth(119).click();
+  assert.deepEqual([await page.locator(".opener").count(), await page.locator(".opened").count()], [120, 1]);
 });

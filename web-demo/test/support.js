@@ -14,12 +14,19 @@ export const sample = (name) => join(ROOT, "testdata/inputs", name);
 const browser = await launchChromium();
 after(() => browser.close());
 
-/** Any error, policy violation or request after loading fails the test. */
-export async function openPage(test, { address = url, ...options } = {}) {
+/** An empty tab, which is closed with the test. */
+export async function newPage(test, options = {}) {
   const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
+  test.after(() => context.close());
   const page = await context.newPage();
   // A busy machine is no failure.
   page.setDefaultTimeout(120_000);
+  return page;
+}
+
+/** Any error, policy violation or request after loading fails the test. */
+export async function openPage(test, { address = url, ...options } = {}) {
+  const page = await newPage(test, options);
   const trouble = [];
   page.on("pageerror", (error) => trouble.push(error.message));
   page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
@@ -27,16 +34,13 @@ export async function openPage(test, { address = url, ...options } = {}) {
   await settled(page);
   // A worker starts from a blob in the page's own memory.
   page.on("request", (request) => request.url().startsWith("blob:") || trouble.push(request.url()));
-  test.after(async () => {
-    await context.close();
-    assert.deepEqual(trouble, []);
-  });
+  test.after(() => assert.deepEqual(trouble, []));
   return page;
 }
 
 export const box = (page) => page.getByRole("textbox", { name: "Request" });
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-export const settled = (page) => page.locator("body:not(.judging) #verdict:not(:empty)").waitFor();
+export const settled = (page) => page.locator("body:not(.loading, .judging) #verdict:not(:empty)").waitFor();
 
 export async function verdict(page) {
   await settled(page);

@@ -48,6 +48,12 @@ export function showAnswer(
   }
 }
 
+/** For a page whose core is still loading. */
+export function showVerdictAlone(report: Report): void {
+  const findings = report.findings.length > 0 && card("Findings", findingList(report.findings));
+  show(toneOfReport(report), verdictView(report), wayView(report), findings);
+}
+
 export function showObstacle(problem: string): void {
   show("unreadable", headline("unreadable", "There is no verdict until this is mended.", problem, "wrong option"));
 }

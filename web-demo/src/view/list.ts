@@ -6,9 +6,9 @@ import { findingList } from "./findings";
 import { requestTable } from "./request";
 import { badge, headline, type Tone, toneOfReport, verdictView, wayView } from "./verdict";
 
-/** The first rows come at once. Each frame lays the whole table out again, so the later ones take more and more. */
-const FIRST_ROWS = 25;
-const MOST_ROWS_PER_FRAME = 400;
+/** The browser lays out only the groups that are on the screen. */
+const ROWS_PER_GROUP = 50;
+const GROUPS_PER_FRAME = 10;
 
 /** `key` tells a row from its namesakes, and stays the same while other rows are edited. */
 interface Entry {
@@ -54,10 +54,10 @@ export function listView(results: Result[]): HTMLElement {
   const headings = ["Name", "Verdict", "Signer", "State"].map((title) => h("th", title));
   const table = h("table.list", h("thead", h("tr", headings)));
   const redraw = (): void => {
-    table.tBodies[0]?.remove();
+    for (const group of [...table.tBodies]) group.remove();
     const isShown = ({ result }: Entry): boolean =>
       FILTERS.every(({ chosen, wordOf }) => [undefined, wordOf(result)].includes(chosen));
-    draw(table.createTBody(), entries.filter(isShown));
+    draw(table, entries.filter(isShown));
   };
   const groups = FILTERS.map((filter) => filterButtons(filter, results, redraw));
   redraw();
@@ -100,10 +100,12 @@ function entriesOf(results: Result[]): Entry[] {
   });
 }
 
-function draw(body: HTMLTableSectionElement, entries: Entry[], from = 0): void {
-  const to = from + Math.min(Math.max(FIRST_ROWS, from >> 2), MOST_ROWS_PER_FRAME);
-  body.append(...entries.slice(from, to).flatMap(rows));
-  if (to < entries.length) requestAnimationFrame(() => body.isConnected && draw(body, entries, to));
+function draw(table: HTMLTableElement, entries: Entry[], from = 0): void {
+  const to = Math.min(from + (from === 0 ? 1 : GROUPS_PER_FRAME) * ROWS_PER_GROUP, entries.length);
+  for (let at = from; at < to; at += ROWS_PER_GROUP)
+    table.append(h("tbody", entries.slice(at, at + ROWS_PER_GROUP).map(rows)));
+  const last = table.lastElementChild;
+  if (to < entries.length) requestAnimationFrame(() => last?.isConnected && draw(table, entries, to));
 }
 
 /** Its line, and its details if it is open. */

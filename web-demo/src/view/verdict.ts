@@ -27,7 +27,7 @@ const STAGES: Record<Stage, string> = {
 };
 
 export function mark(symbol: string): HTMLElement {
-  return set(h("span.mark", symbol), { "aria-hidden": "true" });
+  return Object.assign(h("span.mark"), { textContent: symbol, ariaHidden: "true" });
 }
 
 export function badge(tone: Tone): HTMLElement {
