@@ -184,6 +184,12 @@ def test_a_key_that_lies_about_never_becomes_the_new_cas(run, folder):
     assert "only start" in run("pki", "rotate", folder, "switch", "--key-type=p384", status=2).stderr
 
 
+def test_a_repeated_start_cannot_ask_for_another_key(run, folder):
+    for _ in range(2):
+        run("pki", "rotate", folder, "start", "--key-type=p384")
+    assert "type p384 already" in run("pki", "rotate", folder, "start", "--key-type=p256", status=2).stderr
+
+
 def test_an_own_ca_moves_to_a_key_that_stays_elsewhere(run, own, tmp_path):
     run("ca", "new", "--cn=other", "--out", tmp_path / "other")
     for step in ("start", "switch"):

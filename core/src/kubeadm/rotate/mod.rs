@@ -18,7 +18,7 @@ use super::folder::PkiFolder;
 use super::options::{RotateOptions, RotationStep};
 use super::plan::{NewFile, PkiPlan, Planner, Rotation};
 use super::profile::{CAS, Ca, ETCD_CA, OWN_CA};
-use crate::crypto::Crypto;
+use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;
 use crate::report::{CertificateInfo, Finding, errors_first};
 use crate::time::Timestamp;
@@ -252,6 +252,11 @@ impl RotateOptions {
                 ca.name
             );
             return Err(InputError::invalid("cas", message));
+        }
+        let made = record.new[0].key.as_ref().map(PublicKey::type_name).unwrap_or_default();
+        if self.key_type.is_some_and(|wanted| wanted.as_str() != made) {
+            let message = format!("the new {} has a key of type {made} already, and no other is made", ca.name);
+            return Err(InputError::invalid("keyType", message));
         }
         Ok(())
     }
