@@ -7,13 +7,16 @@ CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
 export PATH := $(TOOLS)/bin:$(TOOLS)-build/bin:$(CACHE)/wasm-bindgen/bin:$(PATH)
 export CSRKIT := $(TARGET)/release/csrkit
 
+SIDE_BY_SIDE := python3 scripts/side_by_side.py
+BUILT := -o js-tools -o cli -o wheel -o npm -o page
+
 # How many random requests `make differential` sends, and which.
 COUNT ?= 300
 SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test lint test-rust crate no-std e2e differential cli dist
+.PHONY: example test lint test-rust crate no-std e2e e2e-main e2e-pods differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -22,7 +25,12 @@ example:
 	"$(TARGET)/example/csrkit" check examples/kubelet-serving.yaml
 	"$(TARGET)/example/csrkit" sign examples/kubelet-serving.yaml --test-ca
 
-test: lint test-rust no-std crate example test-npm test-demo test-python e2e differential test-bench
+# What is tested is built once. The end-to-end tests mostly wait, so all else runs beside them, at a lower priority.
+test: js-tools
+	@$(SIDE_BY_SIDE) "$(MAKE) cli wheel python-tools" "$(MAKE) -o js-tools page"
+	@$(SIDE_BY_SIDE) \
+	"nice $(MAKE) $(BUILT) lint test-rust no-std crate example differential test-npm test-demo test-python test-bench" \
+	"$(MAKE) $(BUILT) e2e-main" "$(MAKE) $(BUILT) e2e-pods"
 
 lint: lint-types lint-js lint-python-package
 	@$(NEED) cargo c++ cargo-deny actionlint gofmt ruff mypy
@@ -33,7 +41,7 @@ lint: lint-types lint-js lint-python-package
 	test -z "$$(gofmt -l benches/go core/tests e2e/keys)"
 	ruff check
 	ruff format --check
-	mypy --strict --exclude '/(test_.*|conftest)\.py$$' e2e fuzz
+	mypy --strict --exclude '/(test_.*|conftest)\.py$$' e2e fuzz scripts
 
 test-rust:
 	@$(NEED) cargo openssl go
@@ -48,9 +56,14 @@ no-std:
 	@$(NEED) cargo
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
-e2e: cli npm wheel
+e2e: e2e-main e2e-pods
+
+e2e-main: cli npm wheel
 	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool helm $(CONTROL_PLANE)
-	pytest e2e --ignore e2e/pods --numprocesses 2 --dist loadfile
+	pytest e2e --ignore e2e/pods --numprocesses 3 --dist loadfile
+
+e2e-pods: cli npm wheel
+	@$(NEED) $(CONTROL_PLANE)
 	$(WITH_WHEEL) python -m pytest e2e/pods
 
 # The recording is kept if the replay fails, so that the case can be looked at.

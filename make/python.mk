@@ -4,11 +4,15 @@ WITH_WHEEL := bindings-python/scripts/with-wheel "$(CACHE)/python-venv"
 
 CROSS ?= aarch64-unknown-linux-gnu x86_64-unknown-linux-musl aarch64-unknown-linux-musl
 
-.PHONY: wheel cross-wheels lint-python-package test-python
+.PHONY: wheel python-tools cross-wheels lint-python-package test-python
 
 wheel:
 	@$(NEED) cargo maturin python3
 	bindings-python/scripts/build-wheel
+
+# Before any two targets could install them at once.
+python-tools: wheel
+	$(WITH_WHEEL) true
 
 cross-wheels:
 	for target in $(CROSS); do bindings-python/scripts/cross-wheel "$(CACHE)/cross" $$target || exit; done

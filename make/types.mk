@@ -1,13 +1,15 @@
 # The bindings' types, which are generated from the core's.
 
-TYPEGEN := cargo run --quiet --locked -p csrkit-typegen --
+TYPEGEN := "$(TARGET)/debug/csrkit-typegen"
 GENERATED := bindings-wasm/js/generated.ts bindings-python/python/csrkit/_results.py bindings-python/python/csrkit/_options.py
 FRESH := $(TARGET)/types
 
 .PHONY: fresh-types types lint-types
 
+# Built with the tests, whose build of the core it then shares.
 fresh-types: js-tools
 	@$(NEED) ruff
+	cargo build --locked --workspace --tests --bin csrkit-typegen
 	mkdir -p "$(FRESH)"
 	$(TYPEGEN) typescript > "$(FRESH)/raw"
 	npx biome format --stdin-file-path=bindings-wasm/js/generated.ts < "$(FRESH)/raw" > "$(FRESH)/generated.ts"

@@ -135,8 +135,8 @@ test("a page has WebCrypto verify and sign", async () => {
   await page.locator("pre").waitFor();
   assert.deepEqual(
     await page.evaluate("done"),
-    ["sign", "verify", "sign", "verify"],
-    "the key's match, the request, the certificate, the light check",
+    ["sign", "verify", "verify", "sign", "verify"],
+    "the key's match both ways, the request, the certificate, the light check",
   );
 });
 
