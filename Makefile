@@ -25,12 +25,12 @@ example:
 	"$(TARGET)/example/csrkit" check examples/kubelet-serving.yaml
 	"$(TARGET)/example/csrkit" sign examples/kubelet-serving.yaml --test-ca
 
-# What is tested is built once. The end-to-end tests mostly wait, so all else runs beside them, at a lower priority.
+# What is tested is built once. The end-to-end tests mostly wait, so the remaining builds run beside them, at a lower priority.
 test: js-tools
 	@$(SIDE_BY_SIDE) "$(MAKE) cli wheel python-tools" "$(MAKE) -o js-tools page"
 	@$(SIDE_BY_SIDE) \
-	"nice $(MAKE) $(BUILT) lint test-rust no-std crate example differential test-npm test-demo test-python test-bench" \
-	"$(MAKE) $(BUILT) e2e-main" "$(MAKE) $(BUILT) e2e-pods"
+	"nice $(MAKE) $(BUILT) lint test-rust no-std crate example differential test-npm test-bench" \
+	"$(MAKE) $(BUILT) e2e-main test-demo test-python" "$(MAKE) $(BUILT) e2e-pods"
 
 lint: lint-types lint-js lint-python-package
 	@$(NEED) cargo c++ cargo-deny actionlint gofmt ruff mypy
