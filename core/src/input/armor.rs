@@ -143,6 +143,9 @@ impl Block<'_> {
 
 /// Base64 with whatever a wiki, a mail, a string literal or a terminal has put between the digits.
 pub(super) fn decode_base64(text: &str, may_have_headers: bool) -> Option<Zeroizing<Vec<u8>>> {
+    if text.trim_ascii().bytes().all(|byte| is_base64_digit(byte.into())) {
+        return decode_digits(text.trim_ascii());
+    }
     let unescaped;
     let mut text = text;
     if text.contains('\\') {
@@ -158,6 +161,10 @@ pub(super) fn decode_base64(text: &str, may_have_headers: bool) -> Option<Zeroiz
             _ => return None,
         }
     }
+    decode_digits(&digits)
+}
+
+fn decode_digits(digits: &str) -> Option<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(digits.len()));
     ANY_PADDING.decode_vec(digits.as_bytes(), &mut bytes).ok()?;
     Some(bytes)

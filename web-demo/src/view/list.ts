@@ -8,7 +8,7 @@ import { badge, headline, type Tone, toneOfReport, verdictView, wayView } from "
 
 /** The browser lays out only the groups that are on the screen. */
 const ROWS_PER_GROUP = 50;
-const GROUPS_PER_FRAME = 10;
+const GROUPS_PER_FRAME = 25;
 
 /** `key` tells a row from its namesakes, and stays the same while other rows are edited. */
 interface Entry {
