@@ -76,9 +76,12 @@ await bundleForNode("errors", "errors", () => ({}));
 writeFileSync("dist/csrkit.wasm", wasm);
 writeFileSync("dist/base64.js", inlined(wasm));
 writeFileSync("dist/gzipped.js", await packed(wasm, 1));
-// Node scans a CommonJS file that is imported, but not those that it requires.
-writeFileSync("dist/base64.cjs", `module.exports = "${wasm.toString("base64")}";\n`);
-await bundleForNode("index", "node", (ending) => ({ inside: on("node"), beside: { "#base64": `./base64${ending}` } }));
+// Node reads a long string several times as fast from JSON as from a script.
+writeFileSync("dist/base64.json", JSON.stringify(wasm.toString("base64")));
+await bundleForNode("index", "node", (ending) => ({
+  inside: on("node"),
+  beside: { "#base64": ending === ".cjs" ? "./base64.json" : "./base64.js" },
+}));
 await bundleForNode("entries/slim", "slim", () => ({ inside: on("given") }));
 await bundleForNode("entries/check", "check", () => ({ beside: { "#full": "csrkit" } }));
 await bundle("index", "web.js", { inside: on("web"), beside: { "#base64": "./gzipped.js" } });
