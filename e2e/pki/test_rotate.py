@@ -184,9 +184,10 @@ def test_a_key_that_lies_about_never_becomes_the_new_cas(run, folder):
     assert "only start" in run("pki", "rotate", folder, "switch", "--key-type=p384", status=2).stderr
 
 
-def test_a_repeated_start_cannot_ask_for_another_key(run, folder):
+def test_a_repeated_start_cannot_ask_for_another_ca(run, folder):
     for _ in range(2):
-        run("pki", "rotate", folder, "start", "--key-type=p384")
+        run("pki", "rotate", folder, "start", "--key-type=p384", "--ca-duration=900d")
+    assert "its end at" in run("pki", "rotate", folder, "start", "--ca-duration=100d", status=2).stderr
     assert "type p384 already" in run("pki", "rotate", folder, "start", "--key-type=p256", status=2).stderr
 
 

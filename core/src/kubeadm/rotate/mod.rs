@@ -22,6 +22,10 @@ use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;
 use crate::report::{CertificateInfo, Finding, errors_first};
 use crate::time::Timestamp;
+use crate::x509::ParsedCertificate;
+
+/// In seconds. A CA is valid from a little before it was made.
+const MOST_BACKDATING: u64 = 3600;
 
 impl PkiFolder {
     /// One step of replacing kubeadm's CAs. Without a step, the plan only says where that stands. If any of its
@@ -253,10 +257,22 @@ impl RotateOptions {
             );
             return Err(InputError::invalid("cas", message));
         }
-        let made = record.new[0].key.as_ref().map(PublicKey::type_name).unwrap_or_default();
-        if self.key_type.is_some_and(|wanted| wanted.as_str() != made) {
-            let message = format!("the new {} has a key of type {made} already, and no other is made", ca.name);
-            return Err(InputError::invalid("keyType", message));
+        self.check_as_asked(ca, &record.new[0])
+    }
+
+    /// A repeated start makes no other CA, and must not seem to.
+    fn check_as_asked(&self, ca: &Ca, new: &ParsedCertificate) -> Result<(), InputError> {
+        let differs = |option, what: &str| {
+            let message = format!("the new {} has {what} already: undo the start first, or leave this out", ca.name);
+            Err(InputError::invalid(option, message))
+        };
+        let key_type = new.key.as_ref().map(PublicKey::type_name).unwrap_or_default();
+        if self.key_type.is_some_and(|wanted| wanted.as_str() != key_type) {
+            return differs("keyType", &format!("a key of type {key_type}"));
+        }
+        let end = |lifetime| new.not_before.after(lifetime).unix();
+        if self.ca_duration.is_some_and(|wanted| end(wanted).abs_diff(new.not_after.unix()) > MOST_BACKDATING) {
+            return differs("caDurationSeconds", &format!("its end at {}", new.not_after));
         }
         Ok(())
     }
