@@ -1,24 +1,36 @@
-"""Runs shell commands at once. The first prints as it goes, and the others when all have ended."""
+"""Runs commands at once. The first prints as it goes, and the others when all have ended."""
 
-import subprocess
+import shlex
+import signal
 import sys
 from contextlib import ExitStack
+from subprocess import STDOUT, Popen
 from tempfile import TemporaryFile
 
 
-def main(first: str, *others: str) -> int:
+def main(*commands: str) -> int:
     with ExitStack() as stack:
-        logs = [stack.enter_context(TemporaryFile()) for _ in others]
+        logs = [None, *(stack.enter_context(TemporaryFile()) for _ in commands[1:])]
         processes = [
-            subprocess.Popen(command, shell=True, stdout=log, stderr=subprocess.STDOUT)
-            for command, log in zip((first, *others), (None, *logs), strict=True)
+            Popen(shlex.split(command), stdout=log, stderr=STDOUT)
+            for command, log in zip(commands, logs, strict=True)
         ]
-        statuses = [process.wait() for process in processes]
-        # A failure comes last, where it is looked for.
-        for _, log in sorted(zip(statuses[1:], logs, strict=True), key=lambda ended: ended[0] != 0):
-            log.seek(0)
-            sys.stdout.buffer.write(log.read())
-    failed = [command for command, status in zip((first, *others), statuses, strict=True) if status != 0]
+
+        def stop(*_: object) -> None:
+            for process in processes:
+                process.terminate()
+
+        # What they have printed so far is still shown.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, stop)
+        failed = [
+            command for command, process in zip(commands, processes, strict=True) if process.wait() != 0
+        ]
+        for command, log in zip(commands, logs, strict=True):
+            # A failure is not buried under what has passed.
+            if log and (command in failed or not failed):
+                log.seek(0)
+                sys.stdout.buffer.write(log.read())
     sys.stdout.buffer.write("".join(f"Failed: {command}\n" for command in failed).encode())
     return 1 if failed else 0
 
