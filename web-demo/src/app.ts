@@ -12,7 +12,6 @@ import { OptionControls } from "./options";
 import { PolicyBox } from "./policy";
 import { RequestForm } from "./request-form";
 import { BEFORE_SHOWING } from "./secrets";
-import { offerThemes } from "./theme";
 import { UndoStack } from "./undo";
 import { showAnswer, showObstacle } from "./view/answer";
 import { resetList } from "./view/list";
@@ -141,7 +140,6 @@ byId("make-link").addEventListener("click", () => {
   if (problem) refuseLink(byId("link"), problem);
   else offerLink(byId("link"), editor.input(), choices);
 });
-offerThemes();
 addEventListener(BEFORE_SHOWING, () => replace({}));
 
 /** What Back returns to from a link. */

@@ -48,6 +48,18 @@ test("a link's options are never left out of its first verdict", async (t) => {
   assert.match(await verdict(page), /failed/);
 });
 
+test("the first verdict does not outlast its address", async (t) => {
+  const { page, release } = await openWithoutCore(t, url);
+  assert.match(await status(page), /accepted/);
+  await page.evaluate(
+    (address) => location.assign(address),
+    linkTo({ request: repoText("examples/system-masters.csr") }),
+  );
+  await page.locator("#verdict:empty").waitFor({ state: "attached" });
+  release();
+  assert.match(await verdict(page), /forbidden/);
+});
+
 test("a wrong signature is judged by the page's one copy of the core", async (t) => {
   const lines = repoText("examples/user.csr").trim().split("\n");
   const forged = lines.with(-3, [...lines.at(-3)].reverse().join("")).join("\n");

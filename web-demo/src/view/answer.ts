@@ -54,6 +54,10 @@ export function showVerdictAlone(report: Report): void {
   show(toneOfReport(report), verdictView(report), wayView(report), findings);
 }
 
+export function clearAnswer(): void {
+  show("empty", null);
+}
+
 export function showObstacle(problem: string): void {
   show("unreadable", headline("unreadable", "There is no verdict until this is mended.", problem, "wrong option"));
 }
