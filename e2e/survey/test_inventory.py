@@ -226,9 +226,41 @@ def test_damaged_der_is_no_all_clear(run, ca, tmp_path, name, container, damage)
     assert f"{name}: it is DER that is cut short or damaged" in run("inventory", tmp_path, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.pem", bytes(1200)),
+        ("a.pem", b"<html>404</html>"),
+        ("A.DER", b""),
+        ("a.der", b"\x30\x82\x01\x60\x30"),
+        ("a.der", bytes(range(1, 200))),
+        ("kubeconfig", b"\n"),
+        ("super-admin.conf", b""),
+    ],
+)
+def test_a_file_that_has_lost_what_its_name_promises_is_no_all_clear(run, ca, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert f"{name}: it is " in run("inventory", tmp_path, status=2).stderr
+
+
+def test_every_certificate_of_joined_der_counts(run, ca, tmp_path):
+    files = [ca.files.cert, ca.issue("old", "CN=old", lifetime=PAST).cert]
+    der = b"".join(
+        x509.load_pem_x509_certificate(file.read_bytes()).public_bytes(Encoding.DER) for file in files
+    )
+    (joined := tmp_path / "joined").write_bytes(der + b"\n")
+    assert [line["commonName"] for line in run("inventory", joined, "-ojson", status=1).lines] == [
+        "old",
+        "test-ca",
+    ]
+    joined.write_bytes(der[:-30])
+    assert "truncated" in run("inventory", joined, status=2).stderr
+
+
 def test_other_der_is_no_fault(run, ca, tmp_path):
     request = x509.load_pem_x509_csr((ROOT / "examples/user.csr").read_bytes())
     (tmp_path / "request.der").write_bytes(request.public_bytes(Encoding.DER))
+    (tmp_path / "99-sysctl.conf").touch()
     (tmp_path / "random").write_bytes(b"\x30\x82" + bytes(range(99, 140)))
     assert run("inventory", tmp_path, status=0).stderr == ""
 
@@ -241,9 +273,12 @@ def test_large_text_is_searched_whatever_its_name(run, ca, tmp_path, name, encod
     (folder := tmp_path / "folder").mkdir()
     (folder / name).write_text("# a comment\n" * 400_000 + old, encoding=encoding)
     (folder / "db").write_bytes(bytes(5 << 20))
+    with (folder / "huge.log").open("wb") as log:
+        log.write(b"a line\n" * 1000)
+        log.truncate(257 << 20)
     result = run("inventory", folder, "-ojson", status=1)
     assert [line["commonName"] for line in result.lines] == ["old"]
-    assert "db: a large binary file was passed over" in result.stderr
+    assert result.stderr.count("it is large") == 2
 
 
 def test_a_file_beyond_the_limit_is_no_all_clear(run, ca, tmp_path):

@@ -53,7 +53,10 @@ pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> 
             .note(&screen.warning(&format!("keys that are encrypted or out of reach were not compared: {uncompared}")));
     }
     for file in passed_over {
-        output.note(&screen.warning(&format!("{}: a large binary file was passed over", file.path().display())));
+        output.note(&screen.warning(&format!(
+            "{}: it is large and seems to be something else, so it was passed over",
+            file.path().display()
+        )));
     }
     output.conclude(has_expired, &gaps);
     Ok(())

@@ -16,7 +16,7 @@ use super::text::decode_text;
 use crate::crypto::PrivateKey;
 use crate::error::{ErrorCode, InputError};
 use crate::limits;
-use crate::x509::{Crl, ParsedCertificate, Pkcs7, is_der_sequence};
+use crate::x509::{Crl, ParsedCertificate, Pkcs7, is_der_sequence, is_one_der_value, split_der_value};
 
 type Der = Zeroizing<Vec<u8>>;
 
@@ -88,12 +88,35 @@ pub(super) fn each_item(file: &[u8], visit: &mut dyn FnMut(Item)) {
     let decoded = (!is_der_sequence(file)).then(|| armor::decode_base64(&decode_text(file), false)).flatten();
     let file = decoded.as_ref().map_or(file, |decoded| decoded);
     if is_der_sequence(file) {
-        return unpack(Item { content: der_content(file), line: 1, der: Ok(file.to_vec().into()) }, visit);
+        return match der_content(file) {
+            Content::Certificate => each_joined(file, visit),
+            content => unpack(Item { content, line: 1, der: Ok(file.to_vec().into()) }, visit),
+        };
     }
     let text = Zeroizing::new(decode_text(file).into_owned());
     for block in armor::blocks(&text) {
         unpack(Item { content: block.content, line: block.line, der: decode(&block) }, visit);
     }
+}
+
+/// A certificate in DER, and what `cat` has put behind it. OpenSSL's short trust settings are nothing.
+fn each_joined(mut file: &[u8], visit: &mut dyn FnMut(Item)) {
+    loop {
+        let (der, rest) = split_der_value(file);
+        let content = Some(der_content(der)).filter(|content| *content != Content::Request);
+        unpack(Item { content: content.unwrap_or(Content::Certificate), line: 1, der: Ok(der.to_vec().into()) }, visit);
+        let [0x30, 0x81..=0x83, ..] = rest else { return };
+        file = rest;
+    }
+}
+
+/// Whether it has any PEM block or whole DER, of whatever kind.
+pub(crate) fn is_pem_or_der(file: &[u8]) -> bool {
+    let mut has_any = false;
+    each_item(file, &mut |Item { content, der, .. }| {
+        has_any |= content != Content::Request || der.map_or(true, |der| is_one_der_value(&der));
+    });
+    has_any
 }
 
 /// What a DER file holds. One that fits nothing else is taken for a request, however damaged.

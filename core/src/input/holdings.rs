@@ -21,9 +21,6 @@ use crate::limits;
 use crate::text::quoted;
 use crate::x509::{Csr, ParsedCertificate};
 
-/// An empty file with one of these endings has lost what it held.
-const NEVER_EMPTY: [&str; 8] = [".pem", ".conf", ".kubeconfig", ".der", ".p7b", ".p12", ".pfx", ".jks"];
-
 /// Reads a file by the name that another gives it, or says why it cannot.
 pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Zeroizing<Vec<u8>>, String>;
 
@@ -73,8 +70,6 @@ impl Holdings {
         if is_yaml && !fields.is_empty() {
             let objects = fields.chunk_by(|a, b| (&a.object, a.line) == (&b.object, b.line));
             objects.for_each(|object| holdings.object(object));
-        } else if file.trim_ascii().is_empty() && NEVER_EMPTY.iter().any(|ending| name.ends_with(ending)) {
-            holdings.unreadable.push("it is empty".into());
         } else {
             holdings.file(&Spot::default(), name, file, Some(read), read);
         }

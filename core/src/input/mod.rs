@@ -38,7 +38,7 @@ pub(crate) use credentials::{
     read_public_keys,
 };
 pub use file::File;
-pub(crate) use finder::is_container;
+pub(crate) use finder::{is_container, is_pem_or_der};
 pub use holdings::ReadFile;
 pub(crate) use holdings::{HeldKey, Holding, Holdings, is_keystore};
 pub use kubeconfig::Kubeconfig;

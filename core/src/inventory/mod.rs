@@ -83,7 +83,10 @@ impl<'a> Inventory<'a> {
     /// `name` is the last part of `path`, and `read` takes names relative to its folder. Returns whether the file
     /// has any certificate, readable or not.
     pub fn add_file(&mut self, path: &str, name: &str, file: &[u8], read: ReadFile<'_>) -> bool {
-        let Holdings { found, unreadable } = Holdings::of_file(name, file, read);
+        let Holdings { found, mut unreadable } = Holdings::of_file(name, file, read);
+        if found.is_empty() && unreadable.is_empty() {
+            unreadable.extend(files::damage(name, file).map(String::from));
+        }
         let has_any = !found.is_empty() || !unreadable.is_empty();
         self.unreadable.extend(unreadable.iter().map(|cause| format!("{path}: {cause}")));
         found.into_iter().for_each(|holding| self.add(Some(path), holding));

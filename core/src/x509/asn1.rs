@@ -233,6 +233,11 @@ pub(crate) fn is_one_der_value(bytes: &[u8]) -> bool {
     Elements(bytes).any().is_ok_and(|value| value.encoded.len() == bytes.len())
 }
 
+/// The first value and the rest. One that is cut short is all that there is.
+pub(crate) fn split_der_value(bytes: &[u8]) -> (&[u8], &[u8]) {
+    bytes.split_at(Elements(bytes).any().map_or(bytes.len(), |value| value.encoded.len()))
+}
+
 pub(super) fn encode(value: &impl Encode) -> Vec<u8> {
     value.to_der().expect("the input limits keep every length within DER's")
 }

@@ -26,7 +26,7 @@ pub(crate) mod uri;
 mod usage;
 
 pub(crate) use alt_names::AltNames;
-pub(crate) use asn1::{Malformed, is_der_sequence, is_one_der_value};
+pub(crate) use asn1::{Malformed, is_der_sequence, is_one_der_value, split_der_value};
 pub(crate) use certificate::ParsedCertificate;
 pub(crate) use crl::{Crl, Entry, encode_tbs_list};
 pub(crate) use defect::{Defect, Part, Quirk};
