@@ -29,7 +29,7 @@ example:
 test: js-tools
 	@$(SIDE_BY_SIDE) "$(MAKE) cli wheel python-tools" "$(MAKE) -o js-tools page"
 	@$(SIDE_BY_SIDE) \
-	"nice $(MAKE) $(BUILT) lint test-rust no-std crate example differential test-npm test-bench" \
+	"nice $(MAKE) $(BUILT) lint test-rust test-fuzz no-std crate example differential test-npm test-bench" \
 	"$(MAKE) $(BUILT) e2e-main test-demo test-python" "$(MAKE) $(BUILT) e2e-pods"
 
 lint: lint-types lint-js lint-python-package

@@ -1,11 +1,11 @@
-# Searches for faults that take too long for `make test`.
+# Searches for faults. All but `test-fuzz` take too long for `make test`.
 
 PROBES := $(CACHE)/probes
 FUZZERS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 SECONDS ?= 600
 export PATH := $(PROBES)/bin:$(PATH)
 
-.PHONY: fuzz mutants
+.PHONY: fuzz test-fuzz mutants
 
 # conda-forge has neither.
 $(PROBES)/bin/cargo-%:
@@ -20,6 +20,15 @@ fuzz: $(PROBES)/bin/cargo-fuzz
 	CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_STRIP=none \
 	cargo fuzz run --sanitizer none --codegen-units 16 --target-dir "$(PROBES)/target" $$target "$(PROBES)/corpus/$$target" \
 	-- -max_total_time=$(SECONDS) -timeout=10 -max_len=4096 -print_final_stats=1 || exit; \
+	done
+
+# Each fuzzer on its seeds alone, so that what it asserts stays true of the product.
+test-fuzz:
+	@$(NEED) cargo c++ python3
+	cargo build --locked --workspace --tests $(FUZZERS:%=--bin %)
+	rm -rf "$(TARGET)/seeds" && python3 fuzz/seed.py "$(TARGET)/seeds"
+	for target in $(FUZZERS); do \
+	"$(TARGET)/debug/$$target" "$(TARGET)/seeds/$$target"/* 2>"$(TARGET)/seeds/log" || { tail -n 60 "$(TARGET)/seeds/log"; exit 1; }; \
 	done
 
 mutants: $(PROBES)/bin/cargo-mutants

@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
             let report = csrkit_fuzz::judge(&request, &options).unwrap();
             let subject = report.request.unwrap().subject;
             let code = if subject.starts_with("CN") { "policy-common-name" } else { "policy-organization" };
-            if subject.ends_with("=system:masters") && report.findings.iter().all(|finding| finding.code != code) {
+            let is_refused = report.findings.iter().any(|finding| [code, "policy-pods-only"].contains(&finding.code));
+            if subject.ends_with("=system:masters") && !is_refused {
                 assert!(format!("{policy:?}").contains("\"system:masters\""), "it must be spelt out");
             }
         }
