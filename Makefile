@@ -16,7 +16,7 @@ SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test lint test-rust crate no-std e2e e2e-main e2e-pods differential cli dist
+.PHONY: example test lint test-rust crate no-std e2e differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -25,12 +25,12 @@ example:
 	"$(TARGET)/example/csrkit" check examples/kubelet-serving.yaml
 	"$(TARGET)/example/csrkit" sign examples/kubelet-serving.yaml --test-ca
 
-# What is tested is built once. The end-to-end tests mostly wait, so the remaining builds run beside them, at a lower priority.
+# What is tested is built once. The end-to-end tests mostly wait, so all else runs beside them, at a lower priority.
 test: js-tools
 	@$(SIDE_BY_SIDE) "$(MAKE) cli wheel python-tools" "$(MAKE) -o js-tools page"
 	@$(SIDE_BY_SIDE) \
-	"nice $(MAKE) $(BUILT) lint test-rust test-fuzz no-std crate example differential test-npm test-bench" \
-	"$(MAKE) $(BUILT) e2e-main test-demo test-python" "$(MAKE) $(BUILT) e2e-pods"
+	"nice $(MAKE) $(BUILT) lint test-rust test-fuzz no-std crate example differential test-npm test-demo test-python test-bench" \
+	"$(MAKE) $(BUILT) e2e"
 
 lint: lint-types lint-js lint-python-package
 	@$(NEED) cargo c++ cargo-deny actionlint gofmt ruff mypy
@@ -56,14 +56,9 @@ no-std:
 	@$(NEED) cargo
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
-e2e: e2e-main e2e-pods
-
-e2e-main: cli npm wheel
+e2e: cli npm wheel
 	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool helm $(CONTROL_PLANE)
 	pytest e2e --ignore e2e/pods --numprocesses 3 --dist loadfile
-
-e2e-pods: cli npm wheel
-	@$(NEED) $(CONTROL_PLANE)
 	$(WITH_WHEEL) python -m pytest e2e/pods
 
 # The recording is kept if the replay fails, so that the case can be looked at.

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from cryptography import x509
 
 from ..harness.key_stores import PIN, SOFTHSM
 from ..harness.manual import ROOT
+from ..harness.process import wait_until
 
 USER = [ROOT / "examples/user.csr", "--signer=client"]
 VAULT_TYPES = ["ecdsa-p256", "ecdsa-p384", "ecdsa-p521", "rsa-2048", "rsa-3072", "rsa-4096", "ed25519"]
@@ -161,8 +163,15 @@ def test_a_program_that_misbehaves_signs_nothing(run, program, tmp_path, when_si
     result = run("sign", *USER, *signing(key), status=2)
     assert (result.stdout, cause in " ".join(result.stderr.split())) == ("", True), result.stderr
     for child in tmp_path.glob("child"):
-        process = Path(f"/proc/{child.read_text().strip()}/cmdline")
-        assert not process.exists() or not process.read_text()
+        # A killed process ends only when it next gets a core.
+        wait_until(partial(has_ended, child.read_text().strip()), "the program's child to end")
+
+
+def has_ended(pid):
+    try:
+        return not Path(f"/proc/{pid}/cmdline").read_text()
+    except OSError:
+        return True
 
 
 def test_the_pki_commands_take_each_form(run, vault, token, tmp_path):
