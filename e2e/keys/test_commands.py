@@ -164,7 +164,7 @@ def test_a_program_that_misbehaves_signs_nothing(run, program, tmp_path, when_si
     assert (result.stdout, cause in " ".join(result.stderr.split())) == ("", True), result.stderr
     for child in tmp_path.glob("child"):
         # A killed process ends only when it next gets a core.
-        wait_until(partial(has_ended, child.read_text().strip()), "the program's child to end")
+        wait_until(partial(has_ended, child.read_text().strip()), "the program's child to end", seconds=20)
 
 
 def has_ended(pid):
