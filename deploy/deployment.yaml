@@ -37,7 +37,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: controller
-          image: "csrkit:0.2.0"
+          image: "csrkit:0.3.0"
           imagePullPolicy: "IfNotPresent"
           args:
             - "controller"

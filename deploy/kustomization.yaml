@@ -9,4 +9,4 @@ resources:
 images:
   # Build deploy/Dockerfile, push it, and set newName to where it went.
   - name: csrkit
-    newTag: 0.2.0
+    newTag: 0.3.0
