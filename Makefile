@@ -4,11 +4,11 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 NEED := scripts/ensure-tools "$(TOOLS)"
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
-export PATH := $(TOOLS)/bin:$(TOOLS)-build/bin:$(CACHE)/wasm-bindgen/bin:$(PATH)
+export PATH := $(TOOLS)/bin:$(TOOLS)-build/bin:$(CACHE)/wasm-bindgen/bin:$(PATH):$(CACHE)/debian/bin
 export CSRKIT := $(TARGET)/release/csrkit
 
 SIDE_BY_SIDE := python3 scripts/side_by_side.py
-BUILT := -o js-tools -o cli -o wheel -o npm -o page
+BUILT := -o debian-tools -o js-tools -o cli -o wheel -o npm -o page
 
 # How many random requests `make differential` sends, and which.
 COUNT ?= 300
@@ -16,7 +16,7 @@ SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test lint test-rust crate no-std e2e differential cli dist
+.PHONY: example test check-machine debian-tools lint test-rust crate no-std e2e differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -26,11 +26,18 @@ example:
 	"$(TARGET)/example/csrkit" sign examples/kubelet-serving.yaml --test-ca
 
 # What is tested is built once. The end-to-end tests mostly wait, so all else runs beside them, at a lower priority.
-test: js-tools
+test: check-machine debian-tools js-tools
 	@$(SIDE_BY_SIDE) "$(MAKE) cli wheel python-tools" "$(MAKE) -o js-tools page"
 	@$(SIDE_BY_SIDE) \
 	"nice $(MAKE) $(BUILT) lint test-rust test-fuzz no-std crate example differential test-npm test-demo test-python test-bench" \
 	"$(MAKE) $(BUILT) e2e"
+
+check-machine:
+	@scripts/check-machine "$(TOOLS)"
+
+# The test tools that conda-forge lacks. They come last on PATH, so your own are preferred.
+debian-tools:
+	@scripts/ensure-debian-tools "$(CACHE)"
 
 lint: lint-types lint-js lint-python-package
 	@$(NEED) cargo c++ cargo-deny actionlint gofmt ruff mypy
@@ -56,7 +63,7 @@ no-std:
 	@$(NEED) cargo
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
-e2e: cli npm wheel
+e2e: debian-tools cli npm wheel
 	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool helm $(CONTROL_PLANE)
 	pytest e2e --ignore e2e/pods --numprocesses 3 --dist loadfile
 	$(WITH_WHEEL) python -m pytest e2e/pods

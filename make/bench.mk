@@ -4,7 +4,7 @@
 # Without any, it runs all but the last five and draws the chart.
 PARTS ?=
 
-bench-tools: cli page wheel
+bench-tools: debian-tools cli page wheel
 	@$(NEED) cargo go openssl $(CONTROL_PLANE)
 
 bench: bench-tools

@@ -7,6 +7,6 @@ page: npm
 demo: page
 	npx vite preview web-demo
 
-test-demo: page cli
+test-demo: debian-tools page cli
 	@$(NEED) openssl
 	node --test --test-reporter=spec web-demo/test/*.test.js

@@ -22,7 +22,7 @@ npm: js-tools
 lint-js: js-tools
 	npx biome ci --error-on-warnings
 
-test-npm: npm cli
+test-npm: debian-tools npm cli
 	@$(NEED) deno
 	cargo test --locked -p csrkit-wasm --target wasm32-unknown-unknown
 	node --test --test-reporter=spec bindings-wasm/test/*.test.js

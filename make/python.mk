@@ -23,6 +23,6 @@ lint-python-package: wheel
 	python -m mypy --strict examples/python benches; \
 	python -m mypy.stubtest csrkit._native'
 
-test-python: wheel cli
+test-python: debian-tools wheel cli
 	@$(NEED) git readelf openssl etcd kube-apiserver kubectl
 	$(WITH_WHEEL) python -m pytest bindings-python/tests

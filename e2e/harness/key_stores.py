@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import ssl
 import subprocess
 from contextlib import closing, suppress
@@ -13,7 +14,15 @@ from .api import Json
 from .pki import Authority
 from .process import LOOPBACK, Server, free_ports, isolated_environment, wait_until
 
-SOFTHSM = os.environ.get("SOFTHSM2_MODULE", "/usr/lib/softhsm/libsofthsm2.so")
+
+def library_beside(tool: str, name: str) -> str:
+    """The path of a library that was installed with `tool`, which is on PATH. It may not exist."""
+    prefix = Path(shutil.which(tool) or f"/usr/bin/{tool}").resolve().parents[1]
+    found = (path for pattern in ("lib*/", "lib*/*/") for path in sorted(prefix.glob(pattern + name)))
+    return str(next(found, prefix / "lib" / name))
+
+
+SOFTHSM = os.environ.get("SOFTHSM2_MODULE") or library_beside("softhsm2-util", "softhsm/libsofthsm2.so")
 PIN = "made-up-pin"
 
 
