@@ -3,12 +3,11 @@
 import subprocess
 import time
 from itertools import count
-from pathlib import Path
 
 import pytest
 
 from ..harness import KeyPair
-from ..harness.key_stores import PIN, SOFTHSM, Token, Vault
+from ..harness.key_stores import PIN, SOFTHSM, Token, Vault, library_beside
 from ..harness.process import isolated_environment
 from .replica import eventually, signing_flags
 from .requests import CLIENT, KUBELET, certificates, conditions, new_spec, node_subject
@@ -103,10 +102,10 @@ def test_through_vaults_outages_every_request_is_signed_and_none_fails(
 def test_a_wrong_pin_is_tried_once_and_a_token_that_comes_back_is_used(requests, start, ca_for, tmp_path):
     token = Token(tmp_path)
     ca = ca_for(token.new_key(), token.env)
-    spy, calls = next(Path("/usr/lib").glob("*/pkcs11-spy.so")), tmp_path / "calls"
+    spy, calls = library_beside("pkcs11-tool", "pkcs11-spy.so"), tmp_path / "calls"
     env = token.env | {"PKCS11SPY": SOFTHSM, "PKCS11SPY_OUTPUT": str(calls)}
     token.pin_file.write_text("made-up-secret")
-    replica = start(*signing_flags(KeyPair(ca.cert, ca.key.replace(SOFTHSM, str(spy)))), env=env, ready=False)
+    replica = start(*signing_flags(KeyPair(ca.cert, ca.key.replace(SOFTHSM, spy))), env=env, ready=False)
     assert "the PIN is wrong" in requests.await_event(requests.approved("first"))["message"]
     eventually(lambda: calls.read_text().count("C_OpenSession") >= 2, "another attempt")
     assert calls.read_text().count("C_Login") == 1
