@@ -1,6 +1,10 @@
-# The Helm chart, and the kustomize files that are generated from it. `make e2e` fails when those are stale.
+# The container image, the Helm chart, and the kustomize files that are generated from it. `make e2e` fails when those are stale.
 
-.PHONY: kustomize chart lint-deploy
+.PHONY: image kustomize chart lint-deploy
+
+image: cli
+	@$(NEED) python3 apt-get
+	python3 deploy/image.py "$(CSRKIT_IMAGE)" --binary "$(CSRKIT)" --tag $(VERSION) --cache "$(CACHE)"
 
 kustomize:
 	@$(NEED) python3 helm kubectl
@@ -15,4 +19,4 @@ lint: lint-deploy
 lint-deploy:
 	@$(NEED) helm mypy
 	helm lint --strict --quiet deploy/chart --set builtinSigners.enabled=true
-	mypy --strict deploy/generate.py
+	mypy --strict deploy/generate.py deploy/image.py
