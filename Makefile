@@ -6,6 +6,7 @@ NEED := scripts/ensure-tools "$(TOOLS)"
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
 export PATH := $(TOOLS)/bin:$(TOOLS)-build/bin:$(CACHE)/wasm-bindgen/bin:$(PATH):$(CACHE)/debian/bin
 export CSRKIT := $(TARGET)/release/csrkit
+export CSRKIT_IMAGE := $(abspath dist/csrkit-$(VERSION)-image.tar)
 
 SIDE_BY_SIDE := python3 scripts/side_by_side.py
 BUILT := -o debian-tools -o js-tools -o cli -o wheel -o npm -o page
@@ -16,7 +17,7 @@ SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test check-machine debian-tools lint test-rust crate no-std e2e differential cli dist
+.PHONY: example test check-machine debian-tools lint test-rust crate no-std e2e test-node differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -25,11 +26,13 @@ example:
 	"$(TARGET)/example/csrkit" check examples/kubelet-serving.yaml
 	"$(TARGET)/example/csrkit" sign examples/kubelet-serving.yaml --test-ca
 
-# What is tested is built once. The end-to-end tests mostly wait, so all else runs beside them, at a lower priority.
+# What is tested is built once. The tests on the node and the end-to-end tests mostly wait, so all else runs beside
+# them, at a lower priority. The emulated node is heavy, so it shares the machine only with work that has no timeouts.
 test: check-machine debian-tools js-tools
 	@$(SIDE_BY_SIDE) "$(MAKE) cli wheel python-tools" "$(MAKE) -o js-tools page"
+	@$(SIDE_BY_SIDE) "nice $(MAKE) $(BUILT) lint test-rust test-fuzz no-std crate example" "$(MAKE) $(BUILT) test-node"
 	@$(SIDE_BY_SIDE) \
-	"nice $(MAKE) $(BUILT) lint test-rust test-fuzz no-std crate example differential test-npm test-demo test-python test-bench" \
+	"nice $(MAKE) $(BUILT) differential test-npm test-demo test-python test-bench" \
 	"$(MAKE) $(BUILT) e2e"
 
 check-machine:
@@ -65,8 +68,12 @@ no-std:
 
 e2e: debian-tools cli npm wheel
 	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool helm $(CONTROL_PLANE)
-	pytest e2e --ignore e2e/pods --numprocesses 3 --dist loadfile
+	pytest e2e --ignore e2e/pods --ignore e2e/node --numprocesses 3 --dist loadfile
 	$(WITH_WHEEL) python -m pytest e2e/pods
+
+test-node: debian-tools image
+	@$(NEED) pytest kubeadm kubelet kube-scheduler helm qemu-system-x86_64 ip mkfs.ext4 $(CONTROL_PLANE)
+	pytest e2e/node
 
 # The recording is kept if the replay fails, so that the case can be looked at.
 differential:

@@ -39,10 +39,12 @@ def wait_until(done: Callable[[], bool], what: str, seconds: float = 120, pause:
 class Server:
     """A program that runs in the background, with its output in a file."""
 
-    def __init__(self, command: list[str], folder: Path, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, command: list[str], folder: Path, env: Mapping[str, str] | None = None, name: str = ""
+    ) -> None:
         self._env = isolated_environment() | dict(env or {})
         self._command = command
-        self._name = Path(command[0]).name
+        self._name = name or Path(command[0]).name
         self.log = folder / f"{self._name}.log"
         self.start()
 
