@@ -1,4 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t csrkit:0.3.0 .
+# `make image` needs no container engine. It takes the paths, labels, user and entrypoint from this file.
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /src
 COPY . .

@@ -20,7 +20,7 @@ jobs:
     if: github.event_name != 'schedule'
     runs-on: ubuntu-24.04
     timeout-minutes: 120
-    # .ci/run installs Chromium with apt-get, as root. Ubuntu's package is only a stub for a snap.
+    # make unpacks Chromium, QEMU and the test node from Debian's packages.
     container:
       image: buildpack-deps:bookworm
       # For strace and unshare. Docker's AppArmor profile forbids a pod's mounts. The init process reaps what the tests kill.
