@@ -66,7 +66,7 @@ chain: false
 leaseName: csrkit-controller
 
 image:
-  # No image is published. Build deploy/Dockerfile, and name where you pushed it.
+  # No image is published. Build one with `make image`, and name where you pushed it.
   repository: csrkit
   # The default is the chart's appVersion. A digest wins over it.
   tag: ""
