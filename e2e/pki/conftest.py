@@ -10,6 +10,7 @@ from .control_plane import KubeadmControlPlane
 from .folder import CA, FIXTURES, Folder
 from .forge import EXPIRED, Ca, concatenate, only_below
 from .kubeadm import Kubeadm
+from .rotation import MANIFEST
 
 
 @pytest.fixture(scope="package")
@@ -89,6 +90,23 @@ def new_folder(run, tmp_path):
         return folder
 
     return make
+
+
+@pytest.fixture
+def folder(new_folder):
+    """A control plane's, with as much of kube-controller-manager's manifest as a rotation reads."""
+    made = new_folder()
+    (made / "manifests").mkdir()
+    flags = ["root-ca-file", "cluster-signing-cert-file"]
+    (made / MANIFEST).write_text("".join(f"    - --{flag}=/etc/kubernetes/pki/ca.crt\n" for flag in flags))
+    return made
+
+
+@pytest.fixture
+def own(run, tmp_path):
+    """The folder of a custom signer's CA."""
+    run("ca", "new", "--cn=own", "--path-length=0", "--permit=DNS:svc", "--out", tmp_path / "own")
+    return Folder(tmp_path / "own")
 
 
 @pytest.fixture

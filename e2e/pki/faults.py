@@ -17,9 +17,12 @@ def interrupted(original: Folder, command: Command) -> list[Folder]:
 
 
 def interrupted_with_output(
-    original: Folder, command: Command, *faults: str
+    original: Folder, command: Command, *faults: str, only: str = ""
 ) -> list[tuple[Folder, Step, str]]:
-    """Each copy is named after its fault, and comes with the step and what the command printed on stderr."""
+    """Each copy is named after its fault, and comes with the step and what the command printed on stderr.
+
+    `only` is a pattern for the system calls to interrupt.
+    """
 
     def copy(name: str) -> Folder:
         return original.copy_to(original.path.with_name(name))
@@ -31,7 +34,7 @@ def interrupted_with_output(
         return folder, step, traced.stderr
 
     whole = copy("whole")
-    steps = trace(command(whole.path), whole.path, None, KILL).steps
+    steps = trace(command(whole.path), whole.path, None, KILL, only).steps
     assert steps
     with ThreadPoolExecutor(4) as pool:
         runs = [

@@ -14,10 +14,8 @@ from ..requester.strace import DISK_FULL, KILL
 from .faults import interrupted_with_output
 from .folder import CA, CAS, KUBECONFIGS, LEAVES, Folder
 from .kubeadm import Kubeadm, configuration
+from .rotation import FINISH, MANIFEST, STEPS, live
 
-MANIFEST = "manifests/kube-controller-manager.yaml"
-FINISH = ("finish", "--assume-renewed")
-STEPS = [("start",), ("switch",), FINISH]
 # The steps that come before each.
 HISTORIES = {
     ("start",): [],
@@ -26,14 +24,6 @@ HISTORIES = {
     ("switch", "--undo"): STEPS[:2],
     FINISH: STEPS[:2],
 }
-
-
-def live(folder):
-    return {
-        name: content
-        for name, content in folder.contents().items()
-        if not name.startswith(("tmp/", ".backups/"))
-    }
 
 
 def cas_in(content):
@@ -47,21 +37,6 @@ def shape(folder):
     }
 
 
-@pytest.fixture
-def folder(new_folder):
-    made = new_folder()
-    (made / "manifests").mkdir()
-    flags = ["root-ca-file", "cluster-signing-cert-file"]
-    (made / MANIFEST).write_text("".join(f"    - --{flag}=/etc/kubernetes/pki/ca.crt\n" for flag in flags))
-    return made
-
-
-@pytest.fixture
-def own(run, tmp_path):
-    run("ca", "new", "--cn=own", "--path-length=0", "--permit=DNS:svc", "--out", tmp_path / "own")
-    return Folder(tmp_path / "own")
-
-
 def test_kubeadm_takes_the_folder_and_renews_in_it_after_every_step(run, audit, tmp_path):
     kubeadm = Kubeadm(tmp_path)
     kubeadm.init()
@@ -73,7 +48,7 @@ def test_kubeadm_takes_the_folder_and_renews_in_it_after_every_step(run, audit, 
         written = folder.contents()
         kubeadm.init()
         assert folder.changed_since(written) == set()
-        for name in ["apiserver", "etcd-peer", "front-proxy-client", "scheduler.conf"]:
+        for name in ["apiserver", "etcd-peer", "front-proxy-client"]:
             kubeadm.run("certs", "renew", name)
         assert audit(folder) == set()
         assert ("ca-signing.crt" in (folder / MANIFEST).read_text()) == (step != FINISH)
@@ -109,18 +84,17 @@ def test_a_step_can_be_tried_and_repeated_but_not_taken_out_of_order(run, folder
 
 
 def test_start_and_switch_can_be_undone(run, audit, folder):
-    before = live(folder)
+    before, records = live(folder), {name.replace(".crt", "-rotation.json") for name in CAS}
     run("pki", "rotate", folder, "start")
     run("pki", "rotate", folder, "start", "--undo")
-    assert live(folder) == before
+    assert {name for name, content in live(folder).items() if content != before.get(name)} == records
     for step in [("start",), ("switch",), ("switch", "--undo")]:
         run("pki", "rotate", folder, *step)
         assert audit(folder, "--strict") == set()
     assert "certificates of the new ca" in run("pki", "rotate", folder, "start", "--undo", status=1).stdout
     run("pki", "rotate", folder, "start", "--undo", "--assume-renewed")
-    assert {name for name, content in live(folder).items() if content != before[name]} == set(LEAVES) | {
-        name.replace(".crt", ".key") for name in LEAVES
-    }
+    changed = {name for name, content in live(folder).items() if content != before.get(name)}
+    assert changed == {*records, *LEAVES, *(name.replace(".crt", ".key") for name in LEAVES)}
     folder.verify_leaves()
 
 
@@ -203,6 +177,8 @@ def test_an_external_cas_keys_never_enter_the_folder(run, audit, folder, new_fol
     for name in CAS:
         (folder / name).with_suffix(".key").unlink()
     offline = new_folder(name="offline")
+    for name in set(live(offline)) - {*CAS, *(name.replace(".crt", ".key") for name in CAS)}:
+        (offline / name).unlink()
     assert "--ca-dir" in run("pki", "rotate", folder, "start", status=2).stderr
     assert "switch --ca-dir" in run("pki", "rotate", folder, "start", "--ca-dir", offline).stdout
     assert "--ca-dir" in run("pki", "rotate", folder, "switch", status=2).stderr
@@ -269,9 +245,7 @@ def test_the_same_command_completes_a_step_after_a_fault_at_any_write(
         first = cas_in((broken / f"{prefix}ca.crt").read_bytes())[0]
         assert first.public_key() == broken.key(f"{prefix}ca.crt").public_key(), broken
         assert all(map(broken.has_its_key, broken.leaves())), broken
-        # An undone start leaves no record, so once it is whole there is nothing to run again.
-        if (broken / f"{prefix}ca-rotation.json").exists() or step == ("start",):
-            run(kind, "rotate", broken, *step, *only)
+        run(kind, "rotate", broken, *step, *only)
         assert shape(broken) == shape(whole), broken
         assert [name for name in live(broken) if "/." in f"/{name}"] == [], broken
         broken.verify_leaves()

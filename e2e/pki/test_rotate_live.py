@@ -19,6 +19,10 @@ from .two_nodes import Node, call, calling, client_tls, login
 ROLES = "system:certificates.k8s.io:certificatesigningrequests"
 
 
+def arguments_of(command, folder):
+    return shlex.split(command.replace("/etc/kubernetes", str(folder.path)))[1:]
+
+
 class Operator:
     def __init__(self, run, nodes, worker, home):
         self.run, self.nodes, self.worker, self.home = run, nodes, worker, home
@@ -38,8 +42,7 @@ class Operator:
 
     def take(self, command, folder, node=None):
         """Returns the next command."""
-        arguments = shlex.split(command.replace("/etc/kubernetes", str(folder.path)))[1:]
-        printed = json.loads(self.run(*arguments, "-o", "json").stdout)
+        printed = json.loads(self.run(*arguments_of(command, folder), "-o", "json").stdout)
         for instruction in printed["instructions"]:
             self.follow(instruction["code"], instruction["text"], instruction["commands"], node)
         return printed["next"]
@@ -60,11 +63,15 @@ class Operator:
             self.kubectl("\n".join(commands).removeprefix("kubectl "))
         elif code == "root-ca":
             eventually(lambda: self.shell(commands[0]).returncode == 0, "kube-root-ca.crt")
+        elif code == "check-nodes":
+            for name, folder in (("workers", self.worker), ("other-control-planes", self.nodes[1].folder)):
+                self.run(*arguments_of(commands[0].replace("CAS", str(self.home / name)), folder))
         elif code == "kubelets":
             self.agent.await_log("stored", 2)
         else:
-            # This cluster has no such users or clients, and the backups hold what is tried at the end.
-            assert code in ("kubeconfigs", "users", "etcd-clients", "backup", "first-node")
+            # This cluster has no such users, clients, signer or new nodes.
+            others = ("kubeconfigs", "users", "etcd-clients", "signer", "discovery-hash", "joining")
+            assert code in (*others, "backup", "first-node")
 
 
 @pytest.fixture

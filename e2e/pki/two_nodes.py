@@ -15,8 +15,8 @@ from threading import Event, Thread
 from ..harness import Server, wait_until
 from ..harness.process import LOOPBACK, free_ports
 from .folder import Folder
+from .rotation import MANIFEST
 
-MANIFEST = "manifests/kube-controller-manager.yaml"
 WHO_AM_I = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
 
 

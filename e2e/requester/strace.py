@@ -48,7 +48,10 @@ def under_strace(command: Sequence[str | Path], log: Path, step: Step | None, fa
     return ["strace", *flags, *map(str, command)]
 
 
-def trace(command: Sequence[str | Path], folder: Path, step: Step | None, fault: str) -> Trace:
+def trace(
+    command: Sequence[str | Path], folder: Path, step: Step | None, fault: str, only: str = ""
+) -> Trace:
+    """`only` is a pattern for the steps to return, which is matched with each call's name and arguments."""
     log = folder.with_suffix(".strace")
     result = subprocess.run(
         under_strace(command, log, step, fault),
@@ -62,7 +65,7 @@ def trace(command: Sequence[str | Path], folder: Path, step: Step | None, fault:
     steps = []
     for call, arguments in _CALL.findall(text):
         seen[call] += 1
-        if str(folder) in arguments:
+        if str(folder) in arguments and re.match(only, call + arguments):
             steps.append(Step(call, seen[call]))
     return Trace(
         result.returncode == -signal.SIGKILL or "(INJECTED)" in text,

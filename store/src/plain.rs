@@ -101,6 +101,16 @@ pub fn write(path: &Path, content: &[u8], readers: Readers, replace: bool) -> io
     Staged::new(path, content, readers, replace)?.commit(replace)
 }
 
+/// The copy has the owner, group and mode of the original, but others can never read a key in it.
+pub fn copy(original: &Path, path: &Path) -> io::Result<()> {
+    let content = read(original)?;
+    let readers = if csrkit::contains_private_key(&content) { Readers::Service } else { Readers::Everyone };
+    let staged = Staged::empty(path, Readers::Owner, false)?;
+    let like_original = || access::set(staged.file.as_file(), readers, Some((original, &original.metadata()?)));
+    like_original().map_err(naming(path))?;
+    staged.fill(&content)?.commit(false)
+}
+
 /// Not even `--force` replaces a file that the same call reads.
 pub fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> io::Result<()> {
     match inputs.into_iter().any(|input| is_same_file(input, output)) {
@@ -119,6 +129,15 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o755);
     builder.recursive(true).create(path).map_err(naming(path))
+}
+
+/// A new folder gets the owner, group and mode of `original`.
+pub fn create_folder_like(path: &Path, original: &Path) -> io::Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    create_folder(path)?;
+    access::copy_to_folder(path, original).map_err(naming(path))
 }
 
 /// Lets the group with this ID read a file that is there, or enter a folder.

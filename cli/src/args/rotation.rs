@@ -18,7 +18,7 @@ Steps:
 
 Exit status:
   0  done
-  1  a certificate of the CA may still be in use, or without a step, one was interrupted
+  1  the step would lock something out, or without a step, one was interrupted
   2  the step is out of order, or the call is wrong";
 
 #[derive(Args)]
@@ -48,7 +48,7 @@ pub(crate) struct StepArgs {
     /// Finish now: every certificate outside the folder has been issued again
     #[arg(long)]
     assume_renewed: bool,
-    /// Finish whoever is locked out, as for a leaked key
+    /// Go on whoever is locked out, as for a leaked key. For start, take the CA of --ca-dir whatever its history
     #[arg(long)]
     pub(crate) force: bool,
     /// How to print where the rotation stands, and what to do next

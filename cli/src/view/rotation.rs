@@ -37,7 +37,7 @@ impl Screen {
     fn rotation(self, rotation: &Rotation) -> String {
         let state = match rotation.step {
             None => "no rotation is under way".into(),
-            Some(_) if rotation.is_undoing => "the undoing of start was interrupted".into(),
+            Some(step) if rotation.is_undoing => format!("the undoing of {step} was interrupted"),
             Some(step) if !rotation.is_complete => format!("{step} was interrupted"),
             Some(RotationStep::Start) => "started. Both CAs are trusted, and the old one signs".into(),
             Some(RotationStep::Switch) => "switched. Both CAs are trusted, and the new one signs".into(),

@@ -128,7 +128,7 @@ fn parsed<T>(
     find(document, path)?.map(|node| node.parse(parse)).transpose()
 }
 
-fn text(document: Node<'_>, path: &str) -> Result<Option<String>, InputError> {
+pub(super) fn text(document: Node<'_>, path: &str) -> Result<Option<String>, InputError> {
     parsed(document, path, &|text| Ok(text.into()))
 }
 

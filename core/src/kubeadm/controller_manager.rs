@@ -2,6 +2,7 @@
 //!
 //! It exits unless its file has exactly one certificate: `setCA` in its `pkg/controller/certificates/signer/ca_provider.go`.
 
+use alloc::collections::BTreeMap;
 use alloc::string::String;
 use core::time::Duration;
 
@@ -16,7 +17,12 @@ const OWN_FILE: &str = "/ca-signing.crt";
 /// Whether it would be given `ca.crt` to sign with.
 pub(super) fn signs_with_bundle(folder: &PkiFolder) -> bool {
     match manifest(folder) {
-        Some(text) => text.lines().any(|line| signing_file(line).is_some_and(|path| path.ends_with(BUNDLE))),
+        Some(text) => {
+            // Of two lines with the same flag, the last one wins.
+            let flags =
+                text.lines().filter_map(|line| Some((value(line, "--")?.split_once('=')?.0, signing_file(line)?)));
+            BTreeMap::from_iter(flags).values().any(|path| path.ends_with(BUNDLE))
+        }
         None => !folder.has(SIGNING_CERTIFICATE),
     }
 }

@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
+use core::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 use zeroize::Zeroizing;
@@ -31,6 +32,10 @@ pub struct PkiFolder {
     /// By the CA's name.
     ca_keys: BTreeMap<&'static str, KeySource>,
     pub(super) are_kubeconfigs_elsewhere: bool,
+    /// By the program's name.
+    uptimes: BTreeMap<String, Duration>,
+    /// By the file's path.
+    ages: BTreeMap<String, Duration>,
 }
 
 #[derive(Clone)]
@@ -51,7 +56,7 @@ impl PkiFolder {
         Self::default()
     }
 
-    /// Every path that has a meaning, with those that the kubeconfigs inserted so far name.
+    /// Every path that has a meaning, with those that the files inserted so far lead to, such as the kubelet's certificates.
     pub fn paths(&self) -> Vec<String> {
         let mut paths = Vec::from(
             [SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC, CONTROLLER_MANAGER_POD, SIGNING_CERTIFICATE]
@@ -69,6 +74,7 @@ impl PkiFolder {
                 );
             }
         }
+        paths.extend(self.kubelet_config().into_iter().chain(self.kubelet_certificates()));
         paths.sort_unstable();
         paths.dedup();
         paths
@@ -95,6 +101,23 @@ impl PkiFolder {
     /// Says that these are only a folder of certificates, as minikube has, so that a check does not miss the kubeconfigs.
     pub fn set_kubeconfigs_elsewhere(&mut self) {
         self.are_kubeconfigs_elsewhere = true;
+    }
+
+    /// Says how long a program that reads this folder, such as `kubelet` or `etcd`, has been running. Together with
+    /// [`set_age`](Self::set_age), this lets a rotation see a restart that was left out.
+    pub fn set_uptime(&mut self, program: &str, uptime: Duration) {
+        let longest = self.uptimes.entry(program.into()).or_default();
+        *longest = uptime.max(*longest);
+    }
+
+    /// Says how long ago a file was last written.
+    pub fn set_age(&mut self, path: &str, age: Duration) {
+        self.ages.insert(path.into(), age);
+    }
+
+    /// False if the host has not said.
+    pub(super) fn has_run_since_before(&self, program: &str, path: &str) -> bool {
+        self.uptimes.get(program).zip(self.ages.get(path)).is_some_and(|(uptime, age)| uptime > age)
     }
 
     /// Whether a kubeconfig for `server` may lead to this folder's cluster, going by the CAs that it trusts.

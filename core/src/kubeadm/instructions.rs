@@ -45,12 +45,16 @@ impl PkiFolder {
 }
 
 pub(super) fn restart(components: &[&str]) -> Option<Instruction> {
-    let command = |name: &&str| match *name {
-        "kubelet" => "systemctl restart kubelet".into(),
-        _ => format!("crictl stop $(crictl ps --quiet --name '^{name}$')"),
-    };
     let text = "On this node, restart these in this order, and wait until each is healthy:";
-    (!components.is_empty()).then(|| Instruction::new("restart", text, components.iter().map(command)))
+    (!components.is_empty()).then(|| Instruction::new("restart", text, components.iter().copied().map(restart_command)))
+}
+
+/// Without a timeout, crictl kills the container at once.
+pub(super) fn restart_command(component: &str) -> String {
+    match component {
+        "kubelet" => "systemctl restart kubelet".into(),
+        _ => format!("crictl stop --timeout 60 $(crictl ps --quiet --name '^{component}$')"),
+    }
 }
 
 /// For a change to the cluster CA's file, which is published beyond the nodes.

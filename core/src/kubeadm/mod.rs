@@ -9,6 +9,7 @@ mod folder;
 mod generation;
 mod init;
 mod instructions;
+mod kubelet;
 mod moving;
 mod options;
 mod plan;

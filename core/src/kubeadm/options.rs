@@ -128,7 +128,7 @@ pub struct RotateOptions {
     pub undo: bool,
     /// Withdraw a CA although the folder cannot show that others have stopped using it.
     pub assume_renewed: bool,
-    /// Withdraw it whoever is locked out, as for a leaked key.
+    /// Take the step whoever is locked out, as for a leaked key. For `start`, take the CA of `cas` whatever its history.
     pub force: bool,
     /// The folder that has the new CA, or the key that must sign.
     pub cas: Option<PkiFolder>,

@@ -62,7 +62,7 @@ pub struct Rotation {
     pub step: Option<RotationStep>,
     /// False if that step was interrupted.
     pub is_complete: bool,
-    /// Whether what was interrupted is the undoing of `start`.
+    /// Whether what was interrupted is the undoing of that step.
     pub is_undoing: bool,
     /// The step to take now. There is none after `finish`.
     pub next: Option<RotationStep>,

@@ -126,6 +126,7 @@ words! {
         CaExternal = "ca-external",
         CaInUse = "ca-in-use",
         RotationInterrupted = "rotation-interrupted",
+        RestartPending = "restart-pending",
     }
 }
 

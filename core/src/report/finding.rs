@@ -52,6 +52,15 @@ pub enum Remedy {
     PkiRenew(&'static str),
     /// Renew a PKI folder without `system:masters`.
     DropMasters,
+    /// Request one of a kubelet's certificates again.
+    RenewKubelet {
+        /// `kubelet-client` or `kubelet-serving`.
+        signer: &'static str,
+        /// The node's name.
+        node: String,
+        /// Where the kubelet keeps its certificates.
+        folder: String,
+    },
 }
 
 /// What to change, in words that suit every host.

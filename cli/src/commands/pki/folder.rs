@@ -10,10 +10,19 @@ use crate::error::Error;
 use csrkit::{Finding, Instruction, KubeadmConfig, PkiFolder, Remedy};
 use csrkit_store::files::{self, UNFINISHED};
 
+use super::processes;
 use crate::inputs::{files_below, parse_file};
 use crate::view::shell_word;
 
-const SIGNS_OF_PKI: [&str; 4] = ["ca.crt", "apiserver.crt", "apiserver.csr", "etcd/ca.crt"];
+const SIGNS_OF_PKI: [&str; 7] = [
+    "ca.crt",
+    "apiserver.crt",
+    "apiserver.csr",
+    "etcd/ca.crt",
+    "ca-rotation.json",
+    "front-proxy-ca-rotation.json",
+    "etcd/ca-rotation.json",
+];
 
 /// As kubespray and minikube call it.
 const OTHER_NAMES_OF_PKI: [&str; 2] = ["ssl", "certs"];
@@ -137,8 +146,8 @@ impl Folder {
 
     pub(super) fn read(given: Given<'_>) -> Result<Self, Error> {
         let mut folder = Self::locate(given)?;
-        // The second time for the files that the kubeconfigs name.
-        for _ in 0..2 {
+        // A kubeconfig leads to the kubelet's configuration, and that to a certificate.
+        for _ in 0..3 {
             folder.files.paths().iter().for_each(|name| folder.read_file(name));
         }
         Ok(folder)
@@ -159,6 +168,13 @@ impl Folder {
         let names: Vec<String> =
             beside.chain(below).filter_map(name).filter(|name| !self.found.contains(name)).collect();
         names.iter().for_each(|name| self.read_file(name));
+    }
+
+    /// Notes how long the programs that read it have run, so that a missed restart shows.
+    pub(super) fn read_uptimes(&mut self) {
+        for (program, uptime) in processes::reading(&[&self.root, &self.pki]) {
+            self.files.set_uptime(&program, uptime);
+        }
     }
 
     /// Where its files are, for people.
@@ -212,6 +228,11 @@ impl Folder {
                     word(&self.path_of("pki/ca.crt")),
                     shell_word(cluster)
                 ),
+                Some(Remedy::RenewKubelet { signer, node, folder }) => renew_kubelet(
+                    signer,
+                    &shell_word(node),
+                    [folder, "kubelet.conf", "pki/ca.crt"].map(|name| word(&self.path_of(name))),
+                ),
                 Some(Remedy::Chmod(mode)) => format!("chmod {mode:o} {file}"),
                 _ => continue,
             };
@@ -220,13 +241,15 @@ impl Folder {
     }
 
     pub(super) fn spell_paths(&self, instruction: &mut Instruction) {
-        for name in ["pki/ca.crt", "pki/ca-signing.crt"] {
-            let path = self.path_of(name);
+        // Its commands are for another machine.
+        if instruction.code == "joining" {
+            return;
+        }
+        for name in ["ca.crt", "ca.key", "ca-signing.crt"] {
+            let path = self.pki.join(name);
             let here = shell_word(&std::path::absolute(&path).unwrap_or(path).to_string_lossy());
-            instruction
-                .commands
-                .iter_mut()
-                .for_each(|line| *line = line.replace(&format!("{USUAL_ROOT}/{name}"), &here));
+            let usual = if self.pki == self.root { format!("./{name}") } else { format!("{USUAL_ROOT}/pki/{name}") };
+            instruction.commands.iter_mut().for_each(|line| *line = line.replace(&usual, &here));
         }
     }
 
@@ -266,9 +289,20 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => return,
             Err(error) => Err(error.to_string()),
         };
-        self.files.insert(name, content, fs::metadata(&path).ok().and_then(mode));
+        let metadata = fs::metadata(&path).ok();
+        if let Some(age) = metadata.as_ref().and_then(|file| file.modified().ok()?.elapsed().ok()) {
+            self.files.set_age(name, age);
+        }
+        self.files.insert(name, content, metadata.and_then(mode));
         self.found.insert(name.into());
     }
+}
+
+/// The kubelet keeps running meanwhile, since the signer may be a pod on this very node.
+pub(super) fn renew_kubelet(signer: &str, node: &str, [folder, kubeconfig, cas]: [String; 3]) -> String {
+    format!(
+        "csrkit rotate --signer {signer} --node {node} --cert-dir {folder} --kubeconfig {kubeconfig} --issued-by {cas} --once --exec systemctl restart kubelet"
+    )
 }
 
 /// A path of the configuration. `root` stands for `/etc/kubernetes`, and may lie in a node's mounted disk.

@@ -1,6 +1,7 @@
 //! `csrkit pki`.
 
 mod folder;
+mod processes;
 mod renew;
 mod rotate;
 mod write;
@@ -89,6 +90,7 @@ fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandRes
     args.ca_keys.read()?.give_to(&mut folder.files)?;
     folder.key_flags = args.ca_keys.spelled();
     folder.read_strays();
+    folder.read_uptimes();
     let for_etcd = config.as_ref().and_then(|config| config.settings.etcd_client_certificate());
     if let Some(path) = for_etcd.filter(|path| !path.starts_with("/etc/kubernetes/")) {
         folder.read_file(path);

@@ -7,12 +7,14 @@ use csrkit_store::{KeyLocation, files};
 use getrandom::SysRng;
 use serde_json::json;
 
-use super::folder::{Config, Folder, Given};
+use super::folder::{Config, Folder, Given, renew_kubelet};
 use super::write::{check_links, replace};
 use crate::args::{CaRotateArgs, PkiRotateArgs, StepArgs, TextOrJson};
 use crate::error::CommandResult;
 use crate::output::{Output, Status, json_line};
 use crate::view::{Screen, shell_word};
+
+const KUBELET_PKI: &str = "/var/lib/kubelet/pki";
 
 /// How to spell this command again, for the next step or for another node.
 struct Invocation {
@@ -28,6 +30,7 @@ pub(super) fn rotate_pki(args: &PkiRotateArgs, now: Timestamp, output: &mut Outp
     let _lock = Folder::lock(given)?;
     let mut folder = Folder::read(given)?;
     folder.read_strays();
+    folder.read_uptimes();
     let mut options = args.step.options();
     options.ca = args.ca.clone();
     options.duration = args.issue.duration;
@@ -98,7 +101,12 @@ fn conclude(
     let screen = Screen::stdout();
     if is_refused {
         output.result(&screen.findings_alone(&plan.findings));
-        output.refusal("nothing was changed, since that CA may still be in use. If its key has leaked, add --force");
+        output.refusal(match args.step {
+            Some(RotationStep::Switch) => {
+                "nothing was changed, since this node is not ready. If the old CA's key has leaked, add --force"
+            }
+            _ => "nothing was changed, since that CA may still be in use. If its key has leaked, add --force",
+        });
         return Ok(());
     }
     if args.step.is_some() {
@@ -109,6 +117,9 @@ fn conclude(
     }
     if !args.dry_run {
         output.result(&screen.rotations(&plan.rotations));
+        if args.step.is_none() {
+            output.result(&screen.findings(&plan.findings));
+        }
         output.result(&screen.next(&next));
     }
     Ok(())
@@ -117,43 +128,70 @@ fn conclude(
 /// Adds the commands that are csrkit's own, and gives the others this folder's paths.
 fn spell(instruction: &mut Instruction, folder: &Folder, args: &StepArgs, rotations: &[Rotation]) {
     folder.spell_paths(instruction);
-    let only = |rotations: &[Rotation]| if let [one] = rotations { format!(" --ca {}", one.ca) } else { String::new() };
-    let there = |ca: &str, has_certificates: bool| {
-        let flags = match (args.step, args.undo) {
-            (Some(RotationStep::Start), false) => " --ca-dir CAS",
-            (Some(RotationStep::Switch), _) if has_certificates && !folder.has_keys() => " --ca-dir CAS",
-            (Some(RotationStep::Switch), _) => "",
-            _ if args.force => " --force",
+    let only = if let [one] = rotations { format!(" --ca {}", one.ca) } else { String::new() };
+    let there = |step: RotationStep, undo: bool, ca: &str, has_certificates: bool| {
+        let flags = match (step, undo) {
+            (RotationStep::Start, false) => " --ca-dir CAS",
+            (RotationStep::Switch, _) if has_certificates && !folder.has_keys() => " --ca-dir CAS",
+            (RotationStep::Switch, _) => "",
+            _ if args.force && instruction.code != "check-nodes" => " --force",
             _ => " --assume-renewed",
         };
-        let (step, undo) = (args.step.map_or("", RotationStep::as_str), if args.undo { " --undo" } else { "" });
-        format!("csrkit pki rotate /etc/kubernetes {step}{undo}{ca}{flags}")
+        format!("csrkit pki rotate /etc/kubernetes {step}{}{ca}{flags}", if undo { " --undo" } else { "" })
     };
-    instruction.commands.extend(match instruction.code {
-        "other-control-planes" => Some(there(&only(rotations), true)),
-        "workers" => Some(there("", false)),
-        "kubelets" => Some(
-            "csrkit rotate --signer kubelet-client --node NODE --cert-dir /var/lib/kubelet/pki --kubeconfig /etc/kubernetes/kubelet.conf --once".into(),
-        ),
-        _ => None,
-    });
+    let Some(step) = args.step else { return };
+    let commands = match instruction.code {
+        "other-control-planes" => vec![there(step, args.undo, &only, true)],
+        "workers" => vec![there(step, args.undo, "", false)],
+        "joining" => vec![there(RotationStep::Start, false, &only, true)],
+        "check-nodes" => {
+            let next = match step {
+                _ if args.undo => there(RotationStep::Start, true, &only, false),
+                // That folder shows whether the node has taken this node's new CA, and not some other.
+                RotationStep::Start => there(RotationStep::Switch, false, &only, false) + " --ca-dir CAS",
+                _ => there(RotationStep::Finish, false, &only, false),
+            };
+            vec![next + " --dry-run"]
+        }
+        "kubelets" => {
+            let paths = [KUBELET_PKI, "/etc/kubernetes/kubelet.conf", "/etc/kubernetes/pki/ca.crt"].map(String::from);
+            vec![
+                renew_kubelet("kubelet-client", "NODE", paths.clone()),
+                format!("test ! -e {KUBELET_PKI}/kubelet-server-current.pem ||"),
+                format!("  {}", renew_kubelet("kubelet-serving", "NODE", paths)),
+            ]
+        }
+        _ => Vec::new(),
+    };
+    instruction.commands.extend(commands);
 }
 
-/// One for all CAs, if they stand alike. A CA that is not under way counts only if none is.
+/// One for all CAs, if they stand alike. A CA that is not under way counts only if none is, and one whose step is
+/// complete only if all are.
 fn next_commands(folder: &Folder, rotations: &[Rotation], args: &StepArgs, invocation: &Invocation) -> Vec<String> {
     let Invocation { here, flags } = invocation;
     let is_under_way = |rotation: &&Rotation| rotation.step.is_some() && rotation.next.is_some();
     let under_way: Vec<&Rotation> = rotations.iter().filter(is_under_way).collect();
+    let is_interrupted = under_way.iter().any(|rotation| !rotation.is_complete);
     let command = |rotation: &Rotation| {
         let step = rotation.next.unwrap_or(RotationStep::Start);
         let undo = if rotation.is_undoing { " --undo" } else { "" };
         let needs_keys = step == RotationStep::Switch && !folder.has_keys();
         format!("{here} {step}{undo}{flags}{}", flag("--ca-dir", args.ca_dir.as_deref().filter(|_| needs_keys)))
     };
+    // Without a name, start would also begin with the CAs that were not meant.
+    let starts_others = |first: &Rotation| {
+        first.next == Some(RotationStep::Start) && !first.is_undoing && under_way.len() < rotations.len()
+    };
     match &under_way[..] {
         [] => Vec::from_iter(args.step.is_none().then(|| format!("{here} start{flags}"))),
-        [first, rest @ ..] if rest.iter().all(|other| command(other) == command(first)) => vec![command(first)],
-        _ => under_way.iter().map(|rotation| format!("{} --ca {}", command(rotation), rotation.ca)).collect(),
+        [first, rest @ ..] if rest.iter().all(|other| command(other) == command(first)) && !starts_others(first) => {
+            vec![command(first)]
+        }
+        _ => {
+            let due = under_way.iter().filter(|rotation| rotation.is_complete != is_interrupted);
+            due.map(|rotation| format!("{} --ca {}", command(rotation), rotation.ca)).collect()
+        }
     }
 }
 

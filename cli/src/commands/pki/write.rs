@@ -1,7 +1,7 @@
 //! Writing a plan's files into a folder.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::error::Error;
@@ -56,9 +56,12 @@ fn back_up(folder: &Folder, names: BTreeSet<&String>, now: Timestamp) -> io::Res
     let numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}.{number}") });
     let backup = numbered.map(|name| folder.backups.join(name)).find(|path| !path.exists()).unwrap_or_default();
     for name in &names {
-        let copy = backup.join(name);
-        files::create_folder(&copy.with_file_name(""))?;
-        files::write(&copy, &files::read(&folder.path_of(name))?, Readers::Owner, false)?;
+        // The copies get the originals' owners and modes, since restoring them brings those back.
+        for inner in Path::new(name).ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
+            let original = folder.path_of(&inner.join(".").to_string_lossy());
+            files::create_folder_like(&backup.join(inner), &original)?;
+        }
+        files::copy(&folder.path_of(name), &backup.join(name))?;
     }
     Ok((!names.is_empty()).then_some(backup))
 }

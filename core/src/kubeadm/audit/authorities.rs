@@ -126,6 +126,7 @@ impl Auditor<'_> {
     fn rotation(&mut self, ca: &Ca) {
         self.storage(&ca.new_key_path(), true);
         self.storage(&ca.old_key_path(), true);
+        self.audit.findings.extend(self.folder.pending(ca));
         match self.folder.rotation(ca, &RotateOptions::default(), self.now) {
             Ok(rotation) if rotation.step.is_none() || rotation.next.is_none() => {}
             Ok(rotation) => {

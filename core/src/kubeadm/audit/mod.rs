@@ -110,6 +110,7 @@ impl PkiFolder {
         if role == NodeRole::ControlPlane {
             auditor.service_account_pair();
         }
+        auditor.kubelet_certificates();
         auditor.strays();
         let findings = errors_first(auditor.audit.findings);
         Ok(PkiAudit { ok: passes(&findings, options.strict), findings, ..auditor.audit })

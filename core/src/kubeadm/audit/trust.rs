@@ -8,6 +8,7 @@ use crate::input::{Kubeconfig, Slot, read_certificates};
 use crate::kubeadm::folder::{ends_sooner, shares_a_key};
 use crate::kubeadm::profile::{CLUSTER_CA, Profile};
 use crate::report::{Code, Finding, Help, Remedy};
+use crate::text::quoted;
 use crate::trust::{cannot_load, dates, find_path, judge_links};
 use crate::x509::ParsedCertificate;
 
@@ -36,6 +37,20 @@ impl Auditor<'_> {
         }
         let voided = judge_links(&chain[0], &above).into_iter();
         self.audit.findings.extend(voided.map(|finding| Finding { field: path.clone().into(), ..finding }));
+    }
+
+    /// The kubelets may have a CA of their own, so only an issuer with the cluster CA's name is a fault.
+    pub(super) fn kubelet_certificates(&mut self) {
+        let ca_path = CLUSTER_CA.certificate_path();
+        let cas = self.folder.certificates(&ca_path).unwrap_or_default();
+        for path in self.folder.kubelet_certificates() {
+            let Ok(chain) = self.folder.certificates(&path) else { continue };
+            if cas.iter().any(|ca| ca.raw_subject == chain[0].raw_issuer) && find_path(&chain, &cas, &|_| 0).is_err() {
+                let message = format!("the kubelet's {} is from a CA that {ca_path} does not have", quoted(&path));
+                let help = self.folder.kubelet_renewal(&path, &chain[0]).unwrap_or("have it issued again".into());
+                self.add(Code::CaWrong.error(path, message, help));
+            }
+        }
     }
 
     pub(super) fn kubeconfig(&mut self, profile: Profile, kubeconfig: &Kubeconfig, renew: &Help) {

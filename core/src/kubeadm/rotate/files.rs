@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use rand_core::TryCryptoRng;
+use zeroize::Zeroizing;
 
 use super::record::{Phase, Record};
 use super::remains::is_from;
@@ -77,12 +78,17 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         }
         let next_key = if record.phase == Phase::Switched { ca.new_key_path() } else { ca.old_key_path() };
         let next_key = Some(next_key).filter(|path| record.phase.trusts_both() && self.folder.has(path));
-        if !due.is_empty() || next_key.is_some() {
-            self.load_signer(ca, record, options)?;
-        }
-        let signs_here = *ca == CLUSTER_CA && self.folder.has(&ca.key_path());
+        let mut next_key = next_key.map(|path| self.folder.key_text(&path)).transpose()?;
         // kube-controller-manager must have its own file before the bundle has two, and keep it until that has one.
         let is_first = record.phase == Phase::Started && next_key.is_none();
+        if !due.is_empty() || next_key.is_some() {
+            let key_file = self.load_signer(ca, record, options)?;
+            // A node that has joined after the switch has no old key to go back to, and takes the other folder's.
+            if is_first && self.folder.has(&ca.key_path()) {
+                next_key = key_file;
+            }
+        }
+        let signs_here = *ca == CLUSTER_CA && self.folder.has(&ca.key_path());
         if signs_here && is_first {
             self.keep_controller_manager(record);
         }
@@ -98,7 +104,13 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         Ok(())
     }
 
-    fn load_signer(&mut self, ca: &'static Ca, record: &Record, options: &RotateOptions) -> Result<(), InputError> {
+    /// Returns the text of its key, if that was found in a file.
+    fn load_signer(
+        &mut self,
+        ca: &'static Ca,
+        record: &Record,
+        options: &RotateOptions,
+    ) -> Result<Option<Zeroizing<String>>, InputError> {
         let found = self.find_key(ca, record.roles()[0], options)?.ok_or_else(|| {
             let which = if record.phase == Phase::Switched { "new" } else { "old" };
             let message =
@@ -107,19 +119,18 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         })?;
         found.authority.check_usable(self.now)?;
         self.set_authority(ca, found.authority, found.key);
-        Ok(())
+        Ok(found.file)
     }
 
     fn replace_ca(
         &mut self,
         ca: &Ca,
         record: &Record,
-        next_key: Option<String>,
+        next_key: Option<Zeroizing<String>>,
         is_resumed: bool,
     ) -> Result<(), InputError> {
         let (path, key_path) = (ca.certificate_path(), ca.key_path());
         let held_key = self.folder.has(&key_path).then(|| self.folder.key_text(&key_path)).transpose()?;
-        let next_key = next_key.map(|path| self.folder.key_text(&path)).transpose()?;
         if let Some(old_key) = held_key.clone().filter(|_| held_key != next_key)
             && record.phase == Phase::Switched
             && !self.folder.has(&ca.old_key_path())

@@ -12,7 +12,7 @@ use crate::crypto::{Crypto, KeyType, SigningKey};
 use crate::error::{ErrorCode, InputError};
 use crate::input::{contains_private_key, read_certificates};
 use crate::issue::{Authority, CaKey, KeySource, successor_of};
-use crate::kubeadm::folder::{PkiFolder, shares_a_key};
+use crate::kubeadm::folder::PkiFolder;
 use crate::kubeadm::options::RotateOptions;
 use crate::kubeadm::plan::{Planner, check_key_type};
 use crate::kubeadm::profile::{CLUSTER_CA, Ca, OWN_CA};
@@ -22,7 +22,7 @@ pub(super) struct Found {
     pub(super) authority: Authority,
     pub(super) key: CaKey,
     /// None for a key that the call gives, which is never written.
-    file: Option<Zeroizing<String>>,
+    pub(super) file: Option<Zeroizing<String>>,
 }
 
 impl PkiFolder {
@@ -55,7 +55,7 @@ impl PkiFolder {
     }
 
     /// The CA that signs, and any above it: the one that has the folder's key, or else the first.
-    fn signing_ca(&self, ca: &Ca, crypto: &dyn Crypto) -> Result<Vec<ParsedCertificate>, InputError> {
+    pub(super) fn signing_ca(&self, ca: &Ca, crypto: &dyn Crypto) -> Result<Vec<ParsedCertificate>, InputError> {
         let (path, key_path) = (ca.certificate_path(), ca.key_path());
         if self.holds(&path, contains_private_key) {
             return Err(InputError::call(format!("{path} holds a key too: leave that to {key_path} alone")));
@@ -88,15 +88,22 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 
     /// The record of a new rotation. The new key is planned before it.
     pub(super) fn begin(&mut self, ca: &Ca, options: &RotateOptions) -> Result<Record, InputError> {
-        let mut old = self.folder.signing_ca(ca, self.crypto)?;
-        let (new, key_file) = match &options.cas {
-            Some(cas) => self.take_new(ca, cas, &mut old, options)?,
-            None => self.make_new(ca, &old[0], options)?,
+        let old = self.folder.signing_ca(ca, self.crypto)?;
+        let (mut record, key_file) = match &options.cas {
+            Some(cas) => self.take_new(ca, cas, old, options)?,
+            None => {
+                let (new, key_file) = self.make_new(ca, &old[0], options)?;
+                (Record::start(old, new), key_file)
+            }
         };
-        if old[0].raw_key == new[0].raw_key {
+        if record.old[0].raw_key == record.new[0].raw_key {
             let message = format!("the new {} would have the old one's key: give the new CA's", ca.name);
             return Err(InputError::call(message));
         }
+        if let Some(cas) = options.cas.as_ref().filter(|_| !options.force) {
+            self.folder.check_source(cas, ca, &record)?;
+        }
+        record.withdrawn.extend(Record::read(&self.folder, ca)?.into_iter().flat_map(|earlier| earlier.withdrawn));
         let key_path = ca.key_path();
         match key_file {
             _ if !self.folder.has(&key_path) => {}
@@ -112,41 +119,21 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
                 return Err(InputError::invalid("cas", message));
             }
         }
-        let follows = options.cas.as_ref().is_some_and(|other| other.has(&ca.rotation_path()));
-        Ok(Record {
-            phase: Phase::Started,
-            is_complete: false,
-            old,
-            new,
-            switched_at: None,
-            replaced_until: None,
-            follows,
-        })
+        Ok(record)
     }
 
-    /// That of a rotation in the other folder, or else that folder's own CA.
     fn take_new(
         &self,
         ca: &Ca,
         cas: &PkiFolder,
-        old: &mut Vec<ParsedCertificate>,
+        old: Vec<ParsedCertificate>,
         options: &RotateOptions,
-    ) -> Result<(Vec<ParsedCertificate>, Option<Zeroizing<String>>), InputError> {
-        let new = match Record::read(cas, ca)?.filter(|theirs| theirs.phase != Phase::Abandoned) {
-            Some(theirs) if theirs.old.is_empty() => theirs.new,
-            Some(theirs) if !shares_a_key(&self.folder.certificates(&ca.certificate_path())?, &theirs.old[..1]) => {
-                let message = format!("the other folder replaces a {} that this one does not have", ca.name);
-                return Err(InputError::invalid("cas", message));
-            }
-            Some(theirs) => {
-                *old = theirs.old;
-                theirs.new
-            }
-            None => cas.signing_ca(ca, self.crypto).map_err(|error| error.at("the other folder"))?,
-        };
-        Authority::new(pem::encode_certificates(&new).as_bytes())?.check_usable(self.now)?;
-        let found = if self.folder.has(&ca.key_path()) { self.find_key(ca, &new, options)? } else { None };
-        Ok((new, found.and_then(|found| found.file)))
+    ) -> Result<(Record, Option<Zeroizing<String>>), InputError> {
+        let mut record = self.folder.rotation_from(cas, ca, old, self.crypto)?;
+        record.switched_at = (record.phase == Phase::Switched).then_some(self.now);
+        Authority::new(pem::encode_certificates(&record.new).as_bytes())?.check_usable(self.now)?;
+        let found = if self.folder.has(&ca.key_path()) { self.find_key(ca, &record.new, options)? } else { None };
+        Ok((record, found.and_then(|found| found.file)))
     }
 
     fn make_new(

@@ -3,21 +3,23 @@
 mod advice;
 mod files;
 mod keys;
+mod pending;
 mod record;
 mod remains;
+mod source;
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use advice::Deed;
+use advice::CompletedStep;
 use rand_core::TryCryptoRng;
-use record::{Phase, Record};
+use record::{Phase, Record, key_hash};
 
 use super::folder::PkiFolder;
 use super::options::{RotateOptions, RotationStep};
 use super::plan::{NewFile, PkiPlan, Planner, Rotation};
-use super::profile::{CAS, Ca, ETCD_CA, OWN_CA};
+use super::profile::{CAS, CLUSTER_CA, Ca, ETCD_CA, OWN_CA};
 use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;
 use crate::report::{CertificateInfo, Finding, errors_first};
@@ -76,15 +78,26 @@ impl PkiFolder {
             options.cas.as_ref().is_none_or(|other| other.has(&ca.rotation_path()) || other.has(&ca.certificate_path()))
         };
         let is_recorded = |ca: &&Ca| options.cas.as_ref().is_some_and(|other| is_under_way(other, ca));
+        let has_switched = |ca: &&Ca| {
+            let record = Record::read(self, ca).ok().flatten();
+            record.is_some_and(|record| record.phase.trusts_both() && record.switched_at.is_some())
+        };
+        // An interrupted step is repeated for all of its CAs, since its instructions were never printed.
+        let is_due = |ca: &&Ca| {
+            let records = Record::read(self, ca).ok().flatten().zip(self.interrupted_with(ca));
+            is_under_way(self, ca) || records.is_some_and(|(own, interrupted)| own.phase == interrupted.phase)
+        };
         let wanted: Vec<&Ca> = match options.step {
             None => Vec::new(),
+            // A switch that was killed has not reached every CA.
+            Some(RotationStep::Switch) if options.undo && cas.iter().any(has_switched) => {
+                cas.iter().copied().filter(has_switched).collect()
+            }
             Some(RotationStep::Start) if !options.undo && cas.iter().any(is_recorded) => {
                 cas.iter().copied().filter(is_recorded).collect()
             }
             Some(RotationStep::Start) if !options.undo => cas.iter().copied().filter(is_offered).collect(),
-            Some(_) if cas.iter().any(|ca| is_under_way(self, ca)) => {
-                cas.iter().copied().filter(|ca| is_under_way(self, ca)).collect()
-            }
+            Some(_) if cas.iter().any(is_due) => cas.iter().copied().filter(is_due).collect(),
             Some(_) => cas.iter().copied().filter(|ca| self.has(&ca.rotation_path())).collect(),
         };
         cas.retain(|ca| wanted.is_empty() || wanted.contains(ca));
@@ -101,12 +114,17 @@ impl PkiFolder {
     ) -> Result<PkiPlan, InputError> {
         let describe = |folder: &Self| cas.iter().map(|ca| folder.rotation(ca, options, now)).collect::<Result<_, _>>();
         let Some(phase) = options.phase()? else {
-            return Ok(PkiPlan { rotations: describe(self)?, ..PkiPlan::default() });
+            let findings = cas.iter().flat_map(|ca| self.pending(ca)).map(Finding::into_warning).collect();
+            return Ok(PkiPlan { findings, rotations: describe(self)?, ..PkiPlan::default() });
         };
         let mut planner = Planner::of_any_paths(self, options.duration, now, rng, crypto)?;
-        let mut follows = true;
+        let mut records = Vec::new();
         for ca in cas {
-            follows &= planner.take_step(ca, phase, options)?.follows;
+            records.push((*ca, planner.take_step(ca, cas, phase, options)?));
+        }
+        // No CA's step is complete before all are, or a kill between two CAs would leave no trace.
+        for (ca, record) in &records {
+            planner.complete(ca, record);
         }
         let Planner { mut plan, mut folder, .. } = planner;
         let findings = errors_first(core::mem::take(&mut plan.findings));
@@ -114,32 +132,54 @@ impl PkiFolder {
             return Ok(PkiPlan { findings, rotations: describe(self)?, ..PkiPlan::default() });
         }
         plan.remove.iter().for_each(|path| folder.remove(path));
-        let signer_changes = options.step == Some(RotationStep::Switch);
-        let deed = Deed { cas, phase, signer_changes, follows };
+        let of_cluster = records.iter().find(|(ca, _)| **ca == CLUSTER_CA).map(|(_, record)| record);
+        let step = CompletedStep {
+            cas,
+            phase,
+            signer_changes: options.step == Some(RotationStep::Switch),
+            follows: records.iter().all(|(_, record)| record.follows),
+            final_cluster_ca: of_cluster
+                .and_then(|record| if phase == Phase::Abandoned { record.old.first() } else { record.new.first() }),
+        };
         let restart = folder.readers_of(cas);
-        let instructions = if cas == [&OWN_CA] { deed.for_own_ca(&folder) } else { deed.for_node(&folder, &restart) };
+        let instructions = if cas == [&OWN_CA] { step.for_own_ca(&folder) } else { step.for_node(&folder, &restart) };
         Ok(PkiPlan { findings, restart, instructions, rotations: describe(&folder)?, ..plan })
     }
 
     pub(super) fn rotation(&self, ca: &Ca, options: &RotateOptions, now: Timestamp) -> Result<Rotation, InputError> {
         let mut rotation = Rotation::idle(ca.name);
-        let Some(record) = Record::read(self, ca)? else { return Ok(rotation) };
-        let step = record.phase.step();
-        rotation.is_complete = self.has_completed(ca, &record);
-        rotation.is_undoing = record.phase == Phase::Abandoned;
-        rotation.next = match step {
-            _ if !rotation.is_complete => Some(step),
-            RotationStep::Start => Some(RotationStep::Switch),
-            RotationStep::Switch => Some(RotationStep::Finish),
-            RotationStep::Finish => None,
+        let record = Record::read(self, ca)?;
+        let unfinished = record.clone().filter(|record| !self.has_completed(ca, record));
+        if let Some(interrupted) = unfinished.or_else(|| self.interrupted_with(ca)) {
+            let (step, is_undoing) = interrupted.last_step();
+            rotation = Rotation { step: Some(step), next: Some(step), is_complete: false, is_undoing, ..rotation };
+        }
+        let Some(record) = record.filter(|record| record.phase != Phase::Abandoned || !rotation.is_complete) else {
+            return Ok(rotation);
         };
+        if rotation.is_complete {
+            rotation.step = Some(record.phase.step());
+            rotation.next = match record.phase {
+                Phase::Started => Some(RotationStep::Switch),
+                Phase::Switched => Some(RotationStep::Finish),
+                Phase::Abandoned | Phase::Finished => None,
+            };
+        }
         Ok(Rotation {
-            step: Some(step),
             old: record.old.first().map(CertificateInfo::new),
             new: record.new.first().map(CertificateInfo::new),
             on_old_ca: self.issued_by(ca, &record.old, now).into_iter().map(|(path, _)| path).collect(),
             in_use_until: self.in_use_until(ca, &record, options).filter(|_| record.phase == Phase::Switched),
             ..rotation
+        })
+    }
+
+    /// The record of another CA, whose interrupted step was taken for this one too.
+    fn interrupted_with(&self, ca: &Ca) -> Option<Record> {
+        CAS.into_iter().find_map(|other| {
+            let record = Record::read(self, other).ok()??;
+            (record.step_cas.iter().any(|name| name == ca.name) && !self.has_completed(other, &record))
+                .then_some(record)
         })
     }
 
@@ -158,10 +198,11 @@ impl PkiFolder {
             (Some(Started), Abandoned) => return Ok(()),
             (Some(Switched), Started) if undo => return Ok(()),
             (Some(present), _) if !is_complete => {
-                let step = if present == Abandoned { "the undoing of start" } else { present.step().as_str() };
+                let (step, is_undoing) = record.map_or((present.step(), false), Record::last_step);
+                let step = format!("{}{step}", if is_undoing { "the undoing of " } else { "" });
                 return Err(InputError::call(format!("{step} was interrupted for {}: run it again first", ca.name)));
             }
-            (None | Some(Finished), Started) if !undo => return Ok(()),
+            (None | Some(Finished | Abandoned), Started) if !undo => return Ok(()),
             (Some(Started), Switched) | (Some(Switched), Finished) => return Ok(()),
             (None | Some(Finished | Abandoned), _) => "has no rotation under way, so the next step is start",
             (Some(Started), _) => "has not been switched, so the next step is switch",
@@ -172,44 +213,77 @@ impl PkiFolder {
 }
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
-    /// The record is written first, so that the next run knows what this one meant, and again last.
-    fn take_step(&mut self, ca: &'static Ca, phase: Phase, options: &RotateOptions) -> Result<Record, InputError> {
+    /// Plans all but the last write of the record. The first one tells the next run what this one meant.
+    fn take_step(
+        &mut self,
+        ca: &'static Ca,
+        all: &[&Ca],
+        phase: Phase,
+        options: &RotateOptions,
+    ) -> Result<Record, InputError> {
         let earlier = Record::read(&self.folder, ca)?;
         self.folder.check_order(ca, earlier.as_ref(), phase, options.undo)?;
         let is_repeated = earlier.as_ref().is_some_and(|earlier| earlier.phase == phase);
         let is_resumed = earlier.as_ref().is_some_and(|earlier| !earlier.is_complete);
-        let mut record = match earlier.filter(|earlier| is_repeated || earlier.phase != Phase::Finished) {
+        let mut record = match earlier.filter(|earlier| is_repeated || earlier.phase.trusts_both()) {
             Some(earlier) => Record { phase, is_complete: false, ..earlier },
+            None if options.cas.is_none() && self.folder.interrupted_with(ca).is_some_and(|other| other.follows) => {
+                let message = "the start that was interrupted took the new CAs from another folder: name that again";
+                return Err(InputError::missing("cas", message));
+            }
             None => self.begin(ca, options)?,
         };
         options.check_same_new_ca(ca, &record)?;
-        if !is_repeated && !phase.trusts_both() {
-            self.plan.findings.extend(self.folder.objections(ca, &record, options, self.now));
-        } else if !is_repeated && options.step == Some(RotationStep::Switch) {
-            let replaced = self.folder.to_reissue(ca, &record, false).into_iter();
+        if !is_repeated {
+            self.enter_phase(ca, &mut record, options);
+        }
+        record.step_cas = all.iter().map(|ca| ca.name.into()).collect();
+
+        let first = self.plan.files.len();
+        let before = self.folder.clone();
+        self.add_record(ca, &record);
+        self.converge(ca, &record, is_resumed, options)?;
+        self.plan.remove.extend(self.folder.leftovers(ca, record.phase));
+        if !phase.trusts_both() {
+            self.plan.findings.extend(self.folder.traces(ca, &record, self.crypto));
+        }
+        if is_repeated && !is_resumed && self.plan.files.len() == first + 1 {
+            self.plan.files.truncate(first);
+            self.folder = before;
+            record.is_complete = true;
+        }
+        Ok(record)
+    }
+
+    /// Says why the step would lock someone out, and notes what later steps need to know.
+    fn enter_phase(&mut self, ca: &Ca, record: &mut Record, options: &RotateOptions) {
+        let mut objections = Vec::new();
+        if !record.phase.trusts_both() {
+            objections = self.folder.objections(ca, record, options, self.now);
+            record.withdrawn.extend(key_hash(&record.roles()[1][0]));
+        } else if options.step == Some(RotationStep::Switch) {
+            let replaced = self.folder.to_reissue(ca, record, false).into_iter();
             record.replaced_until =
                 replaced.filter_map(|profile| Some(self.folder.chain_of(profile).ok()?[0].not_after)).max();
             record.switched_at = Some(self.now);
         }
+        record.withdrawn.sort_unstable();
+        record.withdrawn.dedup();
+        // What has not been restarted lacks the new CA before a switch, and has a certificate of the other CA after it.
+        if options.step == Some(RotationStep::Switch) && !options.undo
+            || !record.phase.trusts_both() && record.switched_at.is_some()
+        {
+            objections.extend(self.folder.pending_restarts(ca));
+        }
+        let accept = |finding: Finding| if options.force { finding.into_warning() } else { finding };
+        self.plan.findings.extend(objections.into_iter().map(accept));
+    }
 
-        let first = self.plan.files.len();
-        self.add_record(ca, &record);
-        self.converge(ca, &record, is_resumed, options)?;
-        self.plan.remove.extend(self.folder.leftovers(ca, phase));
-        if !phase.trusts_both() {
-            self.plan.findings.extend(self.folder.traces(ca, &record, self.crypto));
+    fn complete(&mut self, ca: &Ca, record: &Record) {
+        if !record.is_complete {
+            let old = if record.phase == Phase::Finished { Vec::new() } else { record.old.clone() };
+            self.add_record(ca, &Record { is_complete: true, old, ..record.clone() });
         }
-        if phase == Phase::Abandoned {
-            self.plan.remove.push(ca.rotation_path());
-            return Ok(record);
-        }
-        record.is_complete = true;
-        record.old.retain(|_| phase != Phase::Finished);
-        self.add_record(ca, &record);
-        if is_repeated && !is_resumed && self.plan.files.len() == first + 2 {
-            self.plan.files.truncate(first);
-        }
-        Ok(record)
     }
 
     fn add_record(&mut self, ca: &Ca, record: &Record) {
@@ -224,9 +298,11 @@ impl RotateOptions {
     fn phase(&self) -> Result<Option<Phase>, InputError> {
         let withdraws =
             matches!((self.step, self.undo), (Some(RotationStep::Finish), _) | (Some(RotationStep::Start), true));
-        if (self.force || self.assume_renewed) && !withdraws {
-            let option = if self.force { "force" } else { "assumeRenewed" };
-            return Err(InputError::invalid(option, "only a step that withdraws a CA can be insisted on"));
+        if self.assume_renewed && !withdraws {
+            return Err(InputError::invalid("assumeRenewed", "only a step that withdraws a CA depends on renewals"));
+        }
+        if self.force && self.step.is_none() {
+            return Err(InputError::invalid("force", "name the step to insist on"));
         }
         let makes_ca = self.step == Some(RotationStep::Start) && !self.undo;
         if (self.key_type.is_some() || self.ca_duration.is_some()) && !makes_ca {
@@ -249,7 +325,9 @@ impl RotateOptions {
     fn check_same_new_ca(&self, ca: &Ca, record: &Record) -> Result<(), InputError> {
         let theirs = self.cas.as_ref().map(|other| Record::read(other, ca)).transpose()?.flatten();
         if record.phase != Phase::Abandoned
-            && theirs.is_some_and(|theirs| theirs.new[0].raw_key != record.new[0].raw_key)
+            && theirs.is_some_and(|theirs| {
+                theirs.phase != Phase::Abandoned && theirs.new[0].raw_key != record.new[0].raw_key
+            })
         {
             let message = format!(
                 "the other folder has another new {} than this one: undo the start here, and start again",
@@ -279,6 +357,6 @@ impl RotateOptions {
 }
 
 pub(super) fn is_under_way(folder: &PkiFolder, ca: &Ca) -> bool {
-    let is_over = |record: Record| record.phase == Phase::Finished && folder.has_completed(ca, &record);
+    let is_over = |record: Record| !record.phase.trusts_both() && folder.has_completed(ca, &record);
     Record::read(folder, ca).map_or(true, |record| record.is_some_and(|record| !is_over(record)))
 }

@@ -11,6 +11,7 @@ use crate::input::read_certificates;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::options::RotationStep;
 use crate::kubeadm::profile::Ca;
+use crate::report::CertificateInfo;
 use crate::time::Timestamp;
 use crate::x509::{ParsedCertificate, pem};
 
@@ -20,7 +21,7 @@ const VERSION: u32 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Phase {
-    /// A start is being undone.
+    /// A start is undone.
     Abandoned,
     Started,
     Switched,
@@ -41,6 +42,10 @@ pub(super) struct Record {
     pub(super) replaced_until: Option<Timestamp>,
     /// Whether the new CA came with another node's record. That node speaks for the cluster.
     pub(super) follows: bool,
+    /// The hashes of the keys of all CAs that this rotation and earlier ones have withdrawn.
+    pub(super) withdrawn: Vec<String>,
+    /// The names of all the CAs that the last step was taken for.
+    pub(super) step_cas: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +59,10 @@ struct Stored {
     switched_at: Option<Timestamp>,
     replaced_until: Option<Timestamp>,
     follows: bool,
+    #[serde(default)]
+    withdrawn: Vec<String>,
+    #[serde(default)]
+    step_cas: Vec<String>,
 }
 
 impl Phase {
@@ -71,6 +80,20 @@ impl Phase {
 }
 
 impl Record {
+    pub(super) fn start(old: Vec<ParsedCertificate>, new: Vec<ParsedCertificate>) -> Self {
+        Self {
+            phase: Phase::Started,
+            is_complete: false,
+            old,
+            new,
+            switched_at: None,
+            replaced_until: None,
+            follows: false,
+            withdrawn: Vec::new(),
+            step_cas: Vec::new(),
+        }
+    }
+
     pub(super) fn read(folder: &PkiFolder, ca: &Ca) -> Result<Option<Self>, InputError> {
         let path = ca.rotation_path();
         if !folder.has(&path) {
@@ -80,7 +103,7 @@ impl Record {
         let is_in_use = |held: Vec<_>| shares_a_key(&held, &record.new) || shares_a_key(&held, &record.old);
         match folder.certificates(&ca.certificate_path()).map_or(true, is_in_use) {
             true => Ok(Some(record)),
-            false if record.phase == Phase::Finished => Ok(None),
+            false if !record.phase.trusts_both() => Ok(None),
             false => Err(InputError::call(format!("{path} is about other CAs than {} has", ca.certificate_path()))),
         }
     }
@@ -98,6 +121,8 @@ impl Record {
             switched_at: stored.switched_at,
             replaced_until: stored.replaced_until,
             follows: stored.follows,
+            withdrawn: stored.withdrawn,
+            step_cas: stored.step_cas,
         })
     }
 
@@ -111,8 +136,18 @@ impl Record {
             switched_at: self.switched_at,
             replaced_until: self.replaced_until,
             follows: self.follows,
+            withdrawn: self.withdrawn.clone(),
+            step_cas: self.step_cas.clone(),
         };
         serde_json::to_string_pretty(&stored).unwrap_or_default() + "\n"
+    }
+
+    /// The step that leads to this phase, and whether it is undone.
+    pub(super) fn last_step(&self) -> (RotationStep, bool) {
+        match self.phase {
+            Phase::Started if self.switched_at.is_some() => (RotationStep::Switch, true),
+            phase => (phase.step(), phase == Phase::Abandoned),
+        }
     }
 
     /// The CA that signs in this phase, and then the other.
@@ -134,4 +169,9 @@ impl Record {
     pub(super) fn concerns(&self, held: &[ParsedCertificate]) -> bool {
         shares_a_key(held, &self.old) || shares_a_key(held, &self.new)
     }
+}
+
+/// The SHA-256 of the public key in hex, which is also what kubeadm pins a cluster's CA by.
+pub(super) fn key_hash(ca: &ParsedCertificate) -> Option<String> {
+    CertificateInfo::new(ca).key.sha256
 }

@@ -36,7 +36,8 @@ impl PkiFolder {
     ) -> Vec<(String, ParsedCertificate)> {
         let known = Profile::ALL.into_iter().filter_map(|profile| Some((profile.path(), self.chain_of(profile).ok()?)));
         let read = |file: &[u8]| read_certificates_or_kubeconfig(file, Slot::Certificate, "certificate");
-        let others = self.beside(ca).filter_map(|path| Some((path.clone(), self.parse(path, read).ok()?)));
+        let others = self.kubelet_certificates().into_iter().chain(self.beside(ca).cloned());
+        let others = others.filter_map(|path| Some((path.clone(), self.parse(&path, read).ok()?)));
         let in_use = known.chain(others).filter(|(_, chain)| chain[0].not_after > now && is_from(chain, leaving));
         in_use.map(|(path, mut chain)| (path, chain.swap_remove(0))).collect()
     }
@@ -53,7 +54,7 @@ impl PkiFolder {
         Some(end.min(record.roles()[1].first()?.not_after))
     }
 
-    /// Why the CA that does not sign cannot be withdrawn yet. With `force` these say who is locked out.
+    /// Why the CA that does not sign cannot be withdrawn yet.
     pub(super) fn objections(&self, ca: &Ca, record: &Record, options: &RotateOptions, now: Timestamp) -> Vec<Finding> {
         let mut findings = Vec::new();
         let (which, fate) = (leaving_name(ca, record), if options.force { "is" } else { "would be" });
@@ -63,8 +64,12 @@ impl PkiFolder {
                 held.name(),
                 held.not_after
             );
-            let help = "have it issued again, or delete the file if nothing uses it";
+            let help = self.kubelet_renewal(&path, &held);
+            let help = help.unwrap_or_else(|| "have it issued again, or delete the file if nothing uses it".into());
             findings.push(Code::CaInUse.error(path, message, help));
+        }
+        if *ca == CLUSTER_CA {
+            findings.extend(self.unread_kubelet_certificates());
         }
         if let Some(end) = self.in_use_until(ca, record, options).filter(|end| *end > now && !options.assume_renewed) {
             let holders = match *ca {
@@ -85,12 +90,20 @@ impl PkiFolder {
             let help = Help::option("assumeRenewed", "undo the start on that node first, and then say so");
             findings.push(Code::CaInUse.error(ca.certificate_path(), message, help));
         }
-        let accept = |finding: Finding| Finding {
-            help: "give each a new certificate".into(),
-            option: None,
-            ..finding.into_warning()
-        };
+        let accept =
+            |finding| Finding { help: "give each a new certificate".into(), option: None, remedy: None, ..finding };
         if options.force { findings.into_iter().map(accept).collect() } else { findings }
+    }
+
+    /// One that cannot be read may be from either CA.
+    fn unread_kubelet_certificates(&self) -> Vec<Finding> {
+        // Otherwise the kubelet's folder is only a guess, and may belong to another cluster on this machine.
+        let Some(client) = self.named_kubelet_client().map(|_| self.chain_of(Profile::Kubelet)) else {
+            return Vec::new();
+        };
+        let others = self.kubelet_certificates().into_iter().filter(|path| self.has(path));
+        let lacks = others.map(|path| self.certificates(&path)).chain([client]).filter_map(Result::err);
+        lacks.map(|lack| lack.into_finding("run this as root, and repair or delete a damaged file")).collect()
     }
 
     /// Where the withdrawn CA is still found, in files that a rotation does not write.

@@ -1,0 +1,81 @@
+//! Taking the new CA from another folder, and refusing a folder that is not meant.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::record::{Phase, Record, key_hash};
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::kubeadm::folder::{PkiFolder, shares_a_key};
+use crate::kubeadm::profile::{Ca, Profile, SERVICE_ACCOUNT_PUBLIC};
+use crate::x509::ParsedCertificate;
+
+impl PkiFolder {
+    /// The record of a rotation from `signer` to the CA of a rotation in `other`, or else to that folder's own CA.
+    pub(super) fn rotation_from(
+        &self,
+        other: &Self,
+        ca: &Ca,
+        signer: Vec<ParsedCertificate>,
+        crypto: &dyn Crypto,
+    ) -> Result<Record, InputError> {
+        let Some(theirs) = Record::read(other, ca)? else {
+            let new = other.signing_ca(ca, crypto).map_err(|error| error.at("the other folder"))?;
+            return Ok(Record::start(signer, new));
+        };
+        let refuse = |why: &str| Err(InputError::invalid("cas", format!("the other folder {why}")));
+        let held = self.certificates(&ca.certificate_path())?;
+        let record = match theirs.phase {
+            Phase::Abandoned => return refuse(&format!("has undone its rotation of {}", ca.name)),
+            _ if theirs.old.is_empty() => Record::start(signer, theirs.new),
+            _ if !shares_a_key(&held, &theirs.old[..1]) => {
+                return refuse(&format!("replaces a {} that this one does not have", ca.name));
+            }
+            // A node that has joined after the switch signs with the new CA already, and must not go back.
+            _ if signer[0].raw_key == theirs.new[0].raw_key => {
+                Record { phase: Phase::Switched, ..Record::start(theirs.old, theirs.new) }
+            }
+            _ => Record::start(theirs.old, theirs.new),
+        };
+        Ok(Record { follows: true, withdrawn: theirs.withdrawn, ..record })
+    }
+
+    /// Fails if the new CA of `record` has been withdrawn here, or if `other` belongs to another cluster.
+    pub(super) fn check_source(&self, other: &Self, ca: &Ca, record: &Record) -> Result<(), InputError> {
+        let (old, new) = (&record.old[0], &record.new[0]);
+        let earlier = Record::read(self, ca)?;
+        let is_in = |hashes: &[String], one| key_hash(one).is_some_and(|hash| hashes.contains(&hash));
+        let theirs = Record::read(other, ca)?;
+        let has_replaced_ours =
+            theirs.as_ref().is_some_and(|theirs| !theirs.old.is_empty() || is_in(&theirs.withdrawn, old));
+        let has_replaced_another = theirs.is_some_and(|theirs| !theirs.withdrawn.is_empty());
+        let is_older_namesake = new.raw_subject == old.raw_subject && new.not_before < old.not_before;
+
+        let problem = match earlier {
+            Some(earlier) if is_in(&earlier.withdrawn, new) => {
+                format!("is out of date: its new {} has been withdrawn here. Copy the current files", ca.name)
+            }
+            _ if has_replaced_ours => return Ok(()),
+            Some(earlier) if earlier.phase == Phase::Finished && is_older_namesake => {
+                format!("is out of date: its {} is older than the one here. Copy the current files", ca.name)
+            }
+            _ if has_replaced_another => format!("has replaced another {} than the one here", ca.name),
+            _ if other.is_of_another_cluster(self) => {
+                "is that of a node of another cluster, whose users would all get in here. Name a folder that holds only the new CAs".into()
+            }
+            _ => return Ok(()),
+        };
+        let message = format!("the other folder {problem}, or insist if you mean this CA");
+        Err(InputError::invalid("cas", message).with_option("force"))
+    }
+
+    /// All control planes of a cluster share the service-account key, and a folder of CAs has no node's files.
+    fn is_of_another_cluster(&self, ours: &Self) -> bool {
+        let public_keys = |folder: &Self| folder.parse(SERVICE_ACCOUNT_PUBLIC, crate::input::read_public_keys).ok();
+        match public_keys(self).zip(public_keys(ours)) {
+            Some((some, others)) => !some.iter().any(|key| others.contains(key)),
+            None => Profile::ALL.into_iter().any(|profile| !profile.is_kubeconfig() && self.has(&profile.path())),
+        }
+    }
+}
