@@ -146,6 +146,9 @@ pub(crate) struct RotateArgs {
     /// The CAs to keep as ca.crt; for kubelet-client, those of the server in the new kubeconfig
     #[arg(long, value_name = "FILE")]
     pub(crate) certificate_authority: Option<PathBuf>,
+    /// Renew unless the certificate is from the first CA of this file, and fail if the new one is not
+    #[arg(long, value_name = "FILE")]
+    pub(crate) issued_by: Option<PathBuf>,
     /// End as soon as there is a certificate that is not due
     #[arg(long)]
     pub(crate) once: bool,

@@ -50,6 +50,7 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
             None => Place::Folder(args.cert_dir.clone().unwrap_or_default(), args.key_group),
         },
         certificate_authority: args.certificate_authority.clone(),
+        issued_by: args.issued_by.clone(),
         exec: args.exec.clone(),
         metrics_address: args.metrics_address,
         once: args.once,

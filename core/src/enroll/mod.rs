@@ -1,6 +1,7 @@
 //! The requester's side: what to ask for, what to do with the certificate, and when to ask again.
 
 mod credential;
+mod issuer;
 mod kubeconfig;
 mod new_request;
 mod node_addresses;

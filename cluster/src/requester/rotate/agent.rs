@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
 use super::backoff::{Backoff, SHORTEST};
-use super::ca_file::SUPERSEDED;
+use super::ca_file::{self, SUPERSEDED};
 use super::current::Reason;
 use super::metrics::Metrics;
 use super::next_key::NextKey;
@@ -135,7 +135,7 @@ impl<'a> Agent<'a> {
         };
         let reason = match self.reconciler.reason_to_renew(&template, Timestamp::now()?) {
             Some(Reason::Needed(reason) | Reason::Distrusted(reason)) => reason,
-            Some(Reason::Superseded(_)) => SUPERSEDED.into(),
+            Some(Reason::Superseded) => SUPERSEDED.into(),
             None if self.store.next_key()?.is_some() => "a renewal is under way".into(),
             None => return Ok(Next::Done),
         };
@@ -174,17 +174,17 @@ impl<'a> Agent<'a> {
             self.store.drop_next_key()?;
             return Err(refusal(why));
         }
-        let wanted_cas = match self.reconciler.reason_to_renew(template, now) {
-            Some(Reason::Distrusted(_)) => self.reconciler.cas().map(String::from),
-            // One run cannot wait for the signer to switch too.
-            Some(Reason::Superseded(ca)) if !self.settings.once => Some(ca),
-            _ => None,
+        // If a certificate is needed for another reason, one from the old CA is stored, and the next step asks again.
+        let is_better = match (self.reconciler.reason_to_renew(template, now), self.reconciler.cas()) {
+            (Some(Reason::Distrusted(_)), Some(cas)) => {
+                credential.check_trust(cas.as_bytes(), &self.settings.options, now).map_err(refusal)
+            }
+            (Some(Reason::Superseded), _) => ca_file::check_issuer(self.settings, &credential).map_err(refusal),
+            _ => Ok(()),
         };
-        if let Some(cas) = wanted_cas
-            && let Err(why) = credential.check_trust(cas.as_bytes(), &self.settings.options, now)
-        {
+        if let Err(why) = is_better {
             self.store.drop_next_key()?;
-            return Ok(Next::Retry(refusal(why), self.slow_backoff.next_slow()));
+            return Ok(Next::Retry(why, self.slow_backoff.next_slow()));
         }
 
         let due = self.reconciler.accept(credential)?.due;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use csrkit::{Authority, Timestamp, Zeroizing, printable};
+use csrkit::{Authority, Credential, Timestamp, printable};
 use tracing::{info, warn};
 
 use super::settings::{Kind, Rotation};
@@ -11,6 +11,9 @@ use crate::runtime::Error;
 use csrkit_store::files;
 
 pub(super) const SUPERSEDED: &str = "another CA has taken over from the certificate's";
+const STALE_SIGNER: &str = "the signer still uses a CA that another has taken over from. Give it the CA that now \
+    signs, and restart it: that is kube-controller-manager on every control plane, or the Secret of csrkit's \
+    controller, which the chart calls csrkit-ca";
 
 pub(super) struct CaFile<'a> {
     source: &'a Path,
@@ -49,15 +52,25 @@ impl<'a> CaFile<'a> {
     }
 }
 
-/// The CAs in their file's own order, if the agent is given any. A kubelet's are those of its kubeconfig.
-pub(super) fn in_order(settings: &Rotation) -> Option<Zeroizing<Vec<u8>>> {
+/// The CA that should have issued `held`, if another one has. A kubelet's CAs are those of its kubeconfig.
+pub(super) fn successor(settings: &Rotation, held: &Credential) -> Option<String> {
+    if let Some(path) = &settings.issued_by {
+        return held.other_issuer(&files::read(path).ok()?).ok()?;
+    }
     match (&settings.certificate_authority, settings.kind()) {
-        (Some(path), _) => files::read(path).ok(),
+        (Some(path), Kind::Other) => held.successor_ca(&files::read(path).ok()?),
         (None, Kind::Other) => None,
+        (Some(path), _) => held.successor_in_cluster(&files::read(path).ok()?),
         (None, _) => {
-            server_of(&settings.connection.config().ok()?, None).ok()?.certificate_authority.map(Zeroizing::new)
+            let server = server_of(&settings.connection.config().ok()?, None).ok()?;
+            held.successor_in_cluster(&server.certificate_authority?)
         }
     }
+}
+
+/// Fails for an answer from a CA that another has taken over from.
+pub(super) fn check_issuer(settings: &Rotation, answer: &Credential) -> Result<(), &'static str> {
+    successor(settings, answer).map_or(Ok(()), |_| Err(STALE_SIGNER))
 }
 
 /// Only the certificates, since the file may hold a key too.

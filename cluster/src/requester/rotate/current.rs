@@ -41,8 +41,8 @@ pub(super) enum Reason {
     Needed(String),
     /// Nothing else is wrong, so only a certificate that `ca.crt` trusts is any better.
     Distrusted(String),
-    /// Likewise, only one from this CA, which has taken over from its issuer.
-    Superseded(String),
+    /// Likewise, only one from the CA that has taken over from its issuer.
+    Superseded,
 }
 
 impl Current {

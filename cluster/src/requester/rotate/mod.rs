@@ -51,6 +51,7 @@ type Stop = oneshot::Receiver<()>;
 impl Rotation {
     /// Runs until SIGTERM or Ctrl-C, or with `once` until there is a certificate. It logs through `tracing`.
     pub fn run(&self) -> Result<(), Error> {
+        self.issued_by.as_deref().map(ca_file::read).transpose()?;
         let stop = if self.once { stop::requested_of_job(STOPPED_EARLY)? } else { stop::requested()? };
         match &self.place {
             Place::Folder(path, group) => {

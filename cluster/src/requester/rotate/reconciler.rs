@@ -106,11 +106,9 @@ impl<'a> Reconciler<'a> {
 
     pub(super) fn reason_to_renew(&self, template: &Template, now: Timestamp) -> Option<Reason> {
         match &self.current {
-            Some(current) => current.reason_to_renew(template, &self.settings.options, now).or_else(|| {
-                let may_ask = !self.settings.once || current.origin == Origin::Found;
-                let cas = ca_file::in_order(self.settings).filter(|_| may_ask)?;
-                current.held.credential.successor_ca(&cas).map(Reason::Superseded)
-            }),
+            Some(current) => current
+                .reason_to_renew(template, &self.settings.options, now)
+                .or_else(|| ca_file::successor(self.settings, &current.held.credential).map(|_| Reason::Superseded)),
             None => Some(Reason::Needed("there is no certificate".into())),
         }
     }

@@ -22,6 +22,8 @@ pub struct Rotation {
     pub key_type: KeyType,
     pub place: Place,
     pub certificate_authority: Option<PathBuf>,
+    /// The certificate must be from this file's first CA.
+    pub issued_by: Option<PathBuf>,
     /// A program and its arguments; empty for none.
     pub exec: Vec<OsString>,
     pub metrics_address: Option<SocketAddr>,

@@ -1,6 +1,7 @@
 //! Keeping a Secret true to its CAs, saying when it needs a certificate, and storing one.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,7 @@ use tracing::{info, warn};
 use super::object::{Secret, TLS, hash};
 use crate::client::api::Api;
 use crate::client::object::Key;
-use crate::requester::rotate::ca_file::{self, CaFile, SUPERSEDED};
+use crate::requester::rotate::ca_file::{self, CaFile};
 use crate::requester::rotate::metrics::Kept;
 use crate::requester::rotate::settings::Rotation;
 use crate::requester::submit::NoCertificate;
@@ -52,6 +53,8 @@ pub(super) enum Need {
         why: String,
         cas: String,
     },
+    /// Likewise, only one from the CA that has taken over from its issuer.
+    Superseded,
     Other(String),
 }
 
@@ -119,11 +122,15 @@ impl<'a> Keeper<'a> {
         loop {
             let (mut secret, Some(need)) = self.look().await? else { return Ok(()) };
             let (now, options, cas) = (Timestamp::now()?, &self.settings.options, self.cas().map(str::as_bytes));
+            let refusal = |why: &dyn Display| NoCertificate(format!("the signer's answer is not stored: {why}"));
+            if matches!(need, Need::Superseded) {
+                ca_file::check_issuer(self.settings, &new).map_err(|why| refusal(&why))?;
+            }
             let is_better = match need {
                 Need::Trust { cas, .. } => new.check_trust(cas.as_bytes(), options, now),
                 _ => new.check_replaces(secret.credential.as_ref(), cas, options, now),
             };
-            is_better.map_err(|why| NoCertificate(format!("the signer's answer is not stored: {why}")))?;
+            is_better.map_err(|why| refusal(&why))?;
             if cas.is_none() && secret.cas.iter().any(|left| new.check_trust(left.as_bytes(), options, now).is_err()) {
                 warn!(secret = %self.key, "its ca.crt does not trust the new certificate: give --certificate-authority");
             }
@@ -180,12 +187,7 @@ impl<'a> Keeper<'a> {
         if let Some((why, cas)) = distrust.zip(cas) {
             return Ok(Some(Need::Trust { why: why.to_string(), cas: cas.clone() }));
         }
-        let successor = ca_file::in_order(self.settings).and_then(|cas| held.successor_ca(&cas));
-        // One run cannot wait for the signer to switch too.
-        Ok(successor.map(|cas| match self.settings.once {
-            true => Need::Other(SUPERSEDED.into()),
-            false => Need::Trust { why: SUPERSEDED.into(), cas },
-        }))
+        Ok(ca_file::successor(self.settings, held).map(|_| Need::Superseded))
     }
 
     /// Returns when it is due, which is drawn once for each certificate.
@@ -249,7 +251,7 @@ impl Kept for Seen {
     }
 }
 
-impl std::fmt::Display for Foreign {
+impl Display for Foreign {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)
     }

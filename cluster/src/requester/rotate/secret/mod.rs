@@ -13,6 +13,7 @@ use tokio::time::sleep;
 use tracing::{error, info, warn};
 
 use super::backoff::Backoff;
+use super::ca_file::SUPERSEDED;
 use super::hook::Hook;
 use super::metrics::Metrics;
 use super::next_key::{KeyInMemory, NextKey};
@@ -62,7 +63,7 @@ impl<'a> SecretAgent<'a> {
                 Ok(true) if is_once => return self.run_program().await,
                 Ok(_) => {}
                 Err(error) if self.requester.is_fatal || self.is_new && error.is::<Foreign>() => return Err(error),
-                Err(error) if is_once && !is_outage(&error) => return Err(error),
+                Err(error) if is_once && !is_outage(&error) => return self.run_program().await.and(Err(error)),
                 Err(error) => self.note_failure(&error),
             }
             if !is_once && let Err(problem) = self.run_program().await {
@@ -88,13 +89,14 @@ impl<'a> SecretAgent<'a> {
         }
         let reason = match &need {
             Need::Due => "the certificate is due",
+            Need::Superseded => SUPERSEDED,
             Need::Trust { why, .. } | Need::Other(why) => why,
         };
         info!(reason = &*printable(reason), "renewing");
         let outcome = self.renew().await;
         let pause = match &outcome {
             Err(error) if is_outage(error) => Duration::ZERO,
-            Err(_) if matches!(need, Need::Trust { .. }) => self.backoff.next_slow(),
+            Err(_) if matches!(need, Need::Trust { .. } | Need::Superseded) => self.backoff.next_slow(),
             _ => self.backoff.next(),
         };
         self.resume = Instant::now() + pause;
@@ -119,7 +121,8 @@ impl<'a> SecretAgent<'a> {
             self.next_key.drop_next_key()?;
         }
         stored?;
-        look(&mut self.keeper, &self.metrics).await.map(|_| true)
+        // A certificate from the old CA is better than none, but is not the end of the work.
+        look(&mut self.keeper, &self.metrics).await.map(|need| !matches!(need, Some(Need::Superseded)))
     }
 
     fn note_failure(&mut self, error: &Error) {
