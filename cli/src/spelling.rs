@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use csrkit::{Finding, Remedy};
 
 /// The flags that are not simply their option's name with dashes.
-const OTHER_NAMES: [(&str, &str); 14] = [
+const OTHER_NAMES: [(&str, &str); 16] = [
+    ("allowedCommonNames", "allowed-cn"),
+    ("allowedHostnames", "allowed-hostname"),
     ("caDurationSeconds", "ca-duration"),
     ("cas", "ca-dir"),
     ("dnsNames", "dns"),

@@ -100,6 +100,7 @@ words! {
         AltNameMissing = "alt-name-missing",
         CommonNameNotAllowed = "common-name-not-allowed",
         HostnameNotAllowed = "hostname-not-allowed",
+        HostnameUnchecked = "hostname-unchecked",
         SourceIpMismatch = "source-ip-mismatch",
         SourceIpNeedsDns = "source-ip-needs-dns",
         SourceIpUnchecked = "source-ip-unchecked",
