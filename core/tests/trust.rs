@@ -65,6 +65,7 @@ fn errors(result: &Verification) -> Vec<&'static str> {
     let errors: Vec<_> =
         result.findings.iter().filter(|finding| finding.is_error()).map(|finding| finding.code).collect();
     assert_eq!(errors.is_empty(), result.verdict == VerificationVerdict::Admitted);
+    assert_eq!(errors.is_empty(), result.ok);
     errors
 }
 
@@ -383,4 +384,33 @@ fn a_list_warns_of_what_may_not_be_meant_and_takes_no_strangers_list() {
     let (namesake, other_key) = pki.authority("root");
     assert!(namesake.revocations(Some(&list.der), now(), &Portable).is_err());
     assert!(ca.revocations(None, now(), &Portable).unwrap().sign(&other_key, &mut SysRng).is_err());
+}
+
+#[test]
+fn a_server_whose_name_was_not_checked_says_so() {
+    let pki = Pki::new("unnamed-server");
+    let server = pki.make("server", "root", "subjectAltName=DNS:a.example.com");
+    let unchecked = pki.verifier(Purpose::Server).verify(&server, now()).unwrap();
+    let [finding] = &unchecked.findings[..] else { panic!("{:?}", unchecked.findings) };
+    assert_eq!((finding.code, finding.option), ("hostname-unchecked", Some("allowedHostnames")));
+    assert!(finding.message.contains("a.example.com") && unchecked.summary.contains("only if"));
+
+    let checked = pki.verifier(Purpose::Server).allowed_hostnames(["a.example.com"]).verify(&server, now()).unwrap();
+    assert!(checked.ok && checked.findings.is_empty());
+}
+
+#[test]
+fn an_empty_allow_list_or_name_is_an_error() {
+    let pki = Pki::new("empty-allow-list");
+    let nameless = pki.make_with("leaf", "root", CLIENT, "/O=strangers", "-not_after 20300101000000Z");
+    for purpose in [Purpose::Client, Purpose::Server, Purpose::Peer] {
+        for list in [vec![], vec![""], vec![" "], vec![","], vec!["member,"], vec!["member", ""]] {
+            for (option, verifier) in [
+                ("allowedCommonNames", pki.verifier(purpose).allowed_common_names(list.clone())),
+                ("allowedHostnames", pki.verifier(purpose).allowed_hostnames(list.clone())),
+            ] {
+                assert_eq!(verifier.verify(&nameless, now()).unwrap_err().option(), Some(option), "{list:?}");
+            }
+        }
+    }
 }

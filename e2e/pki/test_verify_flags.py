@@ -60,3 +60,34 @@ def test_a_wrong_file_or_a_pair_of_flags_that_etcd_refuses_is_a_wrong_call(run, 
         [*right, "--allowed-cn=alice", "--allowed-hostname=a.example.com"],
     ):
         assert run("verify", *wrong, "--for=peer", status=2).stdout == ""
+
+
+@pytest.mark.parametrize("flag", ["--allowed-cn", "--allowed-hostname"])
+@pytest.mark.parametrize("value", ["", "alice,"])
+def test_a_flag_from_an_unset_variable_admits_no_one(run, ca, flag, value):
+    nameless = ca.issue("nameless", "O=strangers", names=["10.0.0.7"])
+
+    result = run("verify", nameless.cert, "--ca-cert", ca.files.cert, "--for=peer", flag, value, status=2)
+
+    assert result.stdout == ""
+    assert "an allowed name is empty" in result.stderr
+    assert flag in result.stderr
+
+
+def test_ok_is_true_only_for_an_admitted_certificate(verify, ca, leaf):
+    flags = ["--source-ip=10.0.0.7", "--source-ip=10.0.0.8", "--allowed-cn=bob"]
+    answers = [verify(leaf.cert, ca.files.cert, "peer", flag) for flag in flags]
+
+    assert [(answer["verdict"], answer["ok"]) for answer in answers] == [
+        ("admitted", True),
+        ("undecided", False),
+        ("refused", False),
+    ]
+
+
+def test_a_server_with_no_host_name_gets_a_warning_that_names_the_flag(run, verify, ca, leaf):
+    findings = verify(leaf.cert, ca.files.cert, "server")["findings"]
+
+    assert [finding["code"] for finding in findings] == ["hostname-unchecked"]
+    assert "--allowed-hostname" in run("verify", leaf.cert, "--ca-cert", ca.files.cert, "--for=server").stdout
+    assert verify(leaf.cert, ca.files.cert, "server", "--allowed-hostname=a.example.com")["findings"] == []

@@ -50,10 +50,10 @@ pub(crate) struct VerifyArgs {
     pub(crate) context: Option<String>,
     /// A common name that is let in; repeat it, or use commas, for more
     #[arg(long, value_name = "NAME")]
-    pub(crate) allowed_cn: Vec<String>,
+    pub(crate) allowed_cn: Option<Vec<String>>,
     /// A name or address that it must be valid for; repeat it for more, of which one must fit
     #[arg(long, value_name = "HOST")]
-    pub(crate) allowed_hostname: Vec<String>,
+    pub(crate) allowed_hostname: Option<Vec<String>>,
     /// The address that a peer connects from
     #[arg(long, value_name = "ADDRESS")]
     pub(crate) source_ip: Option<String>,

@@ -1,6 +1,6 @@
 //! `csrkit verify`.
 
-use csrkit::{Timestamp, VerificationVerdict, Verifier};
+use csrkit::{Timestamp, Verifier};
 use csrkit_store::files;
 
 use crate::args::{TextOrJson, VerifyArgs};
@@ -10,9 +10,13 @@ use crate::output::{Output, Status, json_line};
 use crate::view::Screen;
 
 pub(crate) fn run(args: &VerifyArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let mut verifier = parse_file(&args.ca_cert, |file| Verifier::new(file, args.purpose))?
-        .allowed_common_names(&args.allowed_cn)
-        .allowed_hostnames(&args.allowed_hostname);
+    let mut verifier = parse_file(&args.ca_cert, |file| Verifier::new(file, args.purpose))?;
+    if let Some(names) = &args.allowed_cn {
+        verifier = verifier.allowed_common_names(names);
+    }
+    if let Some(names) = &args.allowed_hostname {
+        verifier = verifier.allowed_hostnames(names);
+    }
     if let Some(address) = &args.source_ip {
         verifier = verifier.source_ip(address)?;
     }
@@ -29,7 +33,7 @@ pub(crate) fn run(args: &VerifyArgs, now: Timestamp, output: &mut Output) -> Com
         TextOrJson::Text => Screen::stdout().verification(&args.certificate.to_string_lossy(), &verification),
         TextOrJson::Json => json_line(&verification),
     });
-    if verification.verdict != VerificationVerdict::Admitted {
+    if !verification.ok {
         output.raise(Status::Refused);
     }
     Ok(())

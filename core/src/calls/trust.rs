@@ -25,12 +25,11 @@ use crate::trust::{Bundle, Bundler, Verification, Verifier};
 pub struct VerifyOptions {
     /// A client of the API server, a server, or a caller at etcd's peer port.
     pub purpose: Purpose,
-    /// As etcd's `--peer-cert-allowed-cn`.
-    #[serde(default)]
-    pub allowed_common_names: Vec<String>,
-    /// As etcd's `--peer-cert-allowed-hostname`; for a server, the name that is dialled.
-    #[serde(default)]
-    pub allowed_hostnames: Vec<String>,
+    /// As etcd's `--peer-cert-allowed-cn`. An empty list or name is an error.
+    pub allowed_common_names: Option<Vec<String>>,
+    /// As etcd's `--peer-cert-allowed-hostname`; for a server, the name that is dialled. An empty list or name is an
+    /// error.
+    pub allowed_hostnames: Option<Vec<String>>,
     /// Where the connection comes from, which only etcd's peer port looks at.
     pub source_ip: Option<String>,
     /// The revocation list that etcd is given.
@@ -94,10 +93,13 @@ pub fn verify<R>(
     options: VerifyOptions,
     host: Host<R>,
 ) -> Result<Verification, InputError> {
-    let mut verifier = ca_bundle
-        .parse(|file| Verifier::new(file, options.purpose))?
-        .allowed_common_names(options.allowed_common_names)
-        .allowed_hostnames(options.allowed_hostnames);
+    let mut verifier = ca_bundle.parse(|file| Verifier::new(file, options.purpose))?;
+    if let Some(names) = options.allowed_common_names {
+        verifier = verifier.allowed_common_names(names);
+    }
+    if let Some(names) = options.allowed_hostnames {
+        verifier = verifier.allowed_hostnames(names);
+    }
     if let Some(address) = &options.source_ip {
         verifier = verifier.source_ip(address)?;
     }

@@ -1,5 +1,6 @@
 //! Whom a server lets in: verification, and the bundles of CAs that it starts from.
 
+mod allow_list;
 mod bundle;
 mod chain;
 mod hosts;

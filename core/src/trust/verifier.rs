@@ -7,6 +7,7 @@ use core::net::IpAddr;
 
 use serde::Serialize;
 
+use super::allow_list;
 use super::chain::{CA, LEAF, judge_leaf, judge_path, judge_unused};
 use super::hosts::{describe, is_valid_for, judge_source};
 use super::identity::Identity;
@@ -14,7 +15,7 @@ use super::login::{self, judge_secret, presented_by};
 use super::path::{find_path, why_go_gives_up};
 use crate::error::InputError;
 use crate::input::{Kubeconfig, ReadFile, Slot, read_certificates_or_kubeconfig, read_crls};
-use crate::report::{CertificateInfo, Code, Finding, Purpose, VerificationVerdict, errors_first};
+use crate::report::{CertificateInfo, Code, Finding, Help, Purpose, VerificationVerdict, errors_first};
 use crate::rules::{CLIENT_AUTH, MASTERS, SERVER_AUTH};
 use crate::text::{hex, quoted, quoted_list};
 use crate::time::Timestamp;
@@ -28,8 +29,8 @@ const OPEN_QUESTIONS: [Code; 2] = [Code::SourceIpNeedsDns, Code::PolicyUnchecked
 pub struct Verifier {
     roots: Vec<ParsedCertificate>,
     purpose: Purpose,
-    common_names: Vec<String>,
-    hostnames: Vec<String>,
+    common_names: Option<Vec<String>>,
+    hostnames: Option<Vec<String>>,
     source_ip: Option<IpAddr>,
     crl: Option<Crl>,
     crl_form: CrlForm,
@@ -68,6 +69,8 @@ pub struct Verification {
     pub certificate: CertificateInfo,
     /// The subjects of the CAs above it, the trusted one last.
     pub issuers: Vec<String>,
+    /// Whether the verdict is `admitted`.
+    pub ok: bool,
 }
 
 impl Verifier {
@@ -77,8 +80,8 @@ impl Verifier {
         Ok(Self {
             roots,
             purpose,
-            common_names: Vec::new(),
-            hostnames: Vec::new(),
+            common_names: None,
+            hostnames: None,
             source_ip: None,
             crl: None,
             crl_form: CrlForm::ReadByAll,
@@ -88,16 +91,18 @@ impl Verifier {
     }
 
     /// The common name must be one of these, as with `--peer-cert-allowed-cn`. Each may be a list with commas.
+    /// An empty list or an empty name makes [`verify`](Self::verify) return an error.
     #[must_use]
     pub fn allowed_common_names<T: Into<String>>(mut self, names: impl IntoIterator<Item = T>) -> Self {
-        self.common_names = names.into_iter().flat_map(|list| split_list(&list.into())).collect();
+        self.common_names = Some(allow_list::parse(names));
         self
     }
 
     /// It must be valid for one of these, as with `--peer-cert-allowed-hostname`; a server's, for the name dialled.
+    /// An empty list or an empty name makes [`verify`](Self::verify) return an error.
     #[must_use]
     pub fn allowed_hostnames<T: Into<String>>(mut self, names: impl IntoIterator<Item = T>) -> Self {
-        self.hostnames = names.into_iter().flat_map(|list| split_list(&list.into())).collect();
+        self.hostnames = Some(allow_list::parse(names));
         self
     }
 
@@ -179,7 +184,9 @@ impl Verifier {
         read: Option<ReadFile<'_>>,
         now: Timestamp,
     ) -> Result<Verification, InputError> {
-        if !self.common_names.is_empty() && !self.hostnames.is_empty() {
+        allow_list::check("allowedCommonNames", self.common_names.as_deref())?;
+        allow_list::check("allowedHostnames", self.hostnames.as_deref())?;
+        if self.common_names.is_some() && self.hostnames.is_some() {
             return Err(InputError::call(
                 "etcd does not start with both allowed common names and allowed host names: give one kind",
             ));
@@ -220,12 +227,11 @@ impl Verifier {
         );
         let Identity { user, groups, uid } =
             identity.filter(|_| verdict != VerificationVerdict::Refused).unwrap_or_default();
-        let is_etcd_client = self.crl.is_some() || !self.hostnames.is_empty() || !self.common_names.is_empty();
         Ok(Verification {
             verdict,
             summary: match findings.iter().any(|finding| finding.is_error() && finding.field == login::FIELD) {
                 true => "kubectl could not log in with this kubeconfig.",
-                false => summary(verdict, self.purpose, is_etcd_client),
+                false => self.summary(verdict),
             },
             user,
             groups,
@@ -233,18 +239,42 @@ impl Verifier {
             findings: errors_first(findings),
             certificate: CertificateInfo::new(leaf),
             issuers: path.unwrap_or_default().iter().map(|ca| ca.subject.describe()).collect(),
+            ok: verdict == VerificationVerdict::Admitted,
         })
+    }
+
+    fn summary(&self, verdict: VerificationVerdict) -> &'static str {
+        let is_etcd_client = self.crl.is_some() || self.hostnames.is_some() || self.common_names.is_some();
+        match (self.purpose, verdict == VerificationVerdict::Admitted) {
+            _ if verdict == VerificationVerdict::Undecided => {
+                "Whether this certificate gets in depends on what csrkit cannot see."
+            }
+            (Purpose::Client, true) => "The API server would let this certificate in.",
+            (Purpose::Client, false) if is_etcd_client => {
+                "A server with these settings would not let this certificate in."
+            }
+            (Purpose::Client, false) => "The API server would not let this certificate in.",
+            (Purpose::Peer, true) => "etcd's peer port would let this certificate in.",
+            (Purpose::Peer, false) => "etcd's peer port would not let this certificate in.",
+            (Purpose::Server, true) if self.hostnames.is_none() => {
+                "A client would accept this certificate only if it calls the server by one of the certificate's names."
+            }
+            (Purpose::Server, true) => "A client would accept this certificate from a server.",
+            (Purpose::Server, false) => "A client would not accept this certificate from a server.",
+        }
     }
 
     fn judge_names(&self, leaf: &ParsedCertificate) -> Vec<Finding> {
         let common_name = leaf.subject.common_name();
         let names = &leaf.alt_names;
         let mut findings = Vec::new();
-        if !self.common_names.is_empty() && self.common_names.iter().all(|allowed| allowed != common_name) {
+        if let Some(allowed) = &self.common_names
+            && allowed.iter().all(|name| name != common_name)
+        {
             let message = format!(
                 "the common name is {}, and only exactly {} is let in",
                 quoted(common_name),
-                quoted_list(&self.common_names)
+                quoted_list(allowed)
             );
             findings.push(Code::CommonNameNotAllowed.error(
                 "subject.commonName",
@@ -253,14 +283,20 @@ impl Verifier {
             ));
         }
         let help = "get a certificate with that name among its alternative names; the common name does not count";
-        if !self.hostnames.is_empty() && !self.hostnames.iter().any(|host| is_valid_for(names, host)) {
-            let message =
-                format!("the certificate is valid for {}, not for {}", describe(names), quoted_list(&self.hostnames));
+        if let Some(hosts) = &self.hostnames
+            && !hosts.iter().any(|host| is_valid_for(names, host))
+        {
+            let message = format!("the certificate is valid for {}, not for {}", describe(names), quoted_list(hosts));
             findings.push(Code::HostnameNotAllowed.error("subjectAltName", message, help));
         } else if self.purpose == Purpose::Server && names.dns.is_empty() && names.ips.is_empty() {
             let message =
                 "the certificate has no DNS name or IP address, so it is valid for no host that a client dials";
             findings.push(Code::AltNameMissing.error("subjectAltName", message, help));
+        } else if self.purpose == Purpose::Server && self.hostnames.is_none() {
+            let message =
+                format!("no host name was checked, and the certificate is valid only for {}", describe(names));
+            let help = Help::option("allowedHostnames", "give the name or the address that clients connect to");
+            findings.push(Code::HostnameUnchecked.warning("subjectAltName", message, help));
         }
         findings.extend((self.purpose == Purpose::Peer).then(|| judge_source(names, self.source_ip)).flatten());
         findings
@@ -314,25 +350,5 @@ impl Verifier {
             findings.push(Code::SubjectPrivileged.warning("subject.organizations", message, "keep this key offline"));
         }
         findings
-    }
-}
-
-/// As etcd reads its flags. A name with a comma in it is written `a\,b`.
-fn split_list(list: &str) -> Vec<String> {
-    list.replace("\\,", "\0").split(',').map(|name| name.replace('\0', ",")).collect()
-}
-
-fn summary(verdict: VerificationVerdict, purpose: Purpose, is_etcd_client: bool) -> &'static str {
-    match (purpose, verdict == VerificationVerdict::Admitted) {
-        _ if verdict == VerificationVerdict::Undecided => {
-            "Whether this certificate gets in depends on what csrkit cannot see."
-        }
-        (Purpose::Client, true) => "The API server would let this certificate in.",
-        (Purpose::Client, false) if is_etcd_client => "A server with these settings would not let this certificate in.",
-        (Purpose::Client, false) => "The API server would not let this certificate in.",
-        (Purpose::Peer, true) => "etcd's peer port would let this certificate in.",
-        (Purpose::Peer, false) => "etcd's peer port would not let this certificate in.",
-        (Purpose::Server, true) => "A client would accept this certificate from a server.",
-        (Purpose::Server, false) => "A client would not accept this certificate from a server.",
     }
 }
