@@ -5,12 +5,14 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use serde_json::Value;
+use zeroize::Zeroizing;
 
 use super::armor::Content;
 use super::credentials::{parse_certificate, parse_crl, read_certificates, read_crls};
-use super::embedded::{Embedded, Purpose, each_embedded};
+use super::embedded::{Embedded, Purpose, each_embedded_anywhere, encoded_certificates};
 use super::finder::{Item, each_item, instead};
 use super::kubeconfig::{Kubeconfig, Slot};
+use super::text::decode_text;
 use crate::crypto::Portable;
 use crate::error::InputError;
 use crate::limits;
@@ -51,6 +53,7 @@ pub fn inspect_kubeconfig(file: &[u8]) -> Result<KubeconfigInfo, InputError> {
 
 /// Decodes every context of a kubeconfig, the current one first; or every certificate and revocation list of a file
 /// or of its Kubernetes objects, and the requests of cert-manager. It is empty if there is none of those.
+/// The objects need no `kind`, which the items of a list lack.
 ///
 /// What cannot be read is [`Contents::Unreadable`], unless nothing can.
 pub fn inspect_contents(file: &[u8]) -> Result<Vec<Contents>, InputError> {
@@ -79,10 +82,14 @@ pub fn locate_contents(file: &[u8]) -> Result<Vec<Located>, InputError> {
     if let Some(kubeconfig) = Kubeconfig::detect(file) {
         search.kubeconfig(kubeconfig?);
     } else {
-        let objects = each_embedded(file, &mut |embedded| search.embedded(&embedded));
+        let objects = each_embedded_anywhere(file, &mut |embedded| search.embedded(&embedded));
         if objects != Ok(true) {
             search = Search::default();
             each_item(file, &mut |item| search.item(item, true));
+        }
+        // Whatever else the file is, a certificate in it must not go unmentioned.
+        if objects == Ok(false) {
+            search.encoded(file, true);
         }
         // PEM may have any text around it.
         if search.found.is_empty() {
@@ -140,6 +147,21 @@ impl Search {
         });
     }
 
+    /// PEM in base64 amid other text.
+    fn encoded(&mut self, file: &[u8], is_top: bool) {
+        let text = Zeroizing::new(decode_text(file).into_owned());
+        for (line, run) in encoded_certificates(&text) {
+            if is_top {
+                self.line = line;
+            }
+            let before = self.found.len();
+            each_item(run.as_bytes(), &mut |item| self.item(item, false));
+            if self.found.len() == before {
+                self.add(Err(InputError::damaged("a certificate in base64 is cut short or damaged")));
+            }
+        }
+    }
+
     fn embedded(&mut self, embedded: &Embedded<'_>) {
         self.line = embedded.line;
         self.place = Some(embedded.place());
@@ -149,7 +171,10 @@ impl Search {
             (Some(file), Purpose::Request) => self.add(request(file)),
             (Some(file), _) => match Kubeconfig::detect(file) {
                 Some(Ok(kubeconfig)) => self.kubeconfig(kubeconfig),
-                _ => each_item(file, &mut |item| self.item(item, false)),
+                _ => {
+                    each_item(file, &mut |item| self.item(item, false));
+                    self.encoded(file, false);
+                }
             },
         }
         if embedded.purpose == Purpose::Certificates && self.found.len() == before {

@@ -7,6 +7,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::json::{check_nesting, fields, malformed};
+use super::kinds::infer_kind;
 use super::manifest::KIND;
 use super::text::LineCounter;
 use crate::error::InputError;
@@ -24,9 +25,9 @@ pub(super) enum Document<'a> {
 
 pub(super) struct Object<'a> {
     pub(super) json: &'a str,
-    /// Empty if there is none.
+    /// Its own, or else that of its typed list. Empty if there is none.
     pub(super) api_version: String,
-    /// Its own, or else that of its List's items.
+    /// Its own, or else that of its typed list, or else the one that its fields show.
     pub(super) kind: Option<&'a str>,
     pub(super) spec: Option<&'a str>,
     pub(super) line: usize,
@@ -57,8 +58,14 @@ pub(super) fn is_meant_as_request(object: &Object<'_>) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum Place<'k> {
     Top,
-    /// The API leaves the kind out of the items of a list such as a SecretList.
-    InList(Option<&'k str>),
+    InList(Option<ItemType<'k>>),
+}
+
+/// What a typed list such as a SecretList says of its items, since the API leaves it out of each.
+#[derive(Clone, Copy, PartialEq)]
+struct ItemType<'k> {
+    api_version: Option<&'k str>,
+    kind: &'k str,
 }
 
 struct Walker<'a, 'v> {
@@ -69,8 +76,8 @@ struct Walker<'a, 'v> {
 
 impl<'a> Walker<'a, '_> {
     fn add(&mut self, json: &'a str, place: Place<'_>) -> Result<(), InputError> {
-        if json.starts_with('[') && place == Place::Top {
-            if json[1..].trim() == "]" {
+        if json.starts_with('[') {
+            if place == Place::Top && json[1..].trim() == "]" {
                 (self.visit)(Document::List(None));
             }
             return self.add_items(json, None);
@@ -84,33 +91,34 @@ impl<'a> Walker<'a, '_> {
         let Outline { api_version, kind, items, spec } =
             serde_json::from_str(json).map_err(|_| limits::manifest_too_large(line))?;
         let text = |field: Option<&str>| serde_json::from_str::<String>(field?).ok().filter(|text| !text.is_empty());
-        let kind = text(kind);
+        let (api_version, kind) = (text(api_version), text(kind));
         let items = items.filter(|items| items.starts_with('['));
 
         let item_kind = kind.as_deref().and_then(|kind| kind.strip_suffix("List"));
         if item_kind.is_some() && spec.is_none() || kind.is_none() && items.is_some() {
             let item_kind = item_kind.filter(|kind| !kind.is_empty());
             (self.visit)(Document::List(item_kind));
-            return items.map_or(Ok(()), |items| self.add_items(items, item_kind));
+            let item_type = item_kind.map(|kind| ItemType { api_version: api_version.as_deref(), kind });
+            return items.map_or(Ok(()), |items| self.add_items(items, item_type));
         }
         if json.len() > limits::MANIFEST_BYTES {
             return Err(limits::manifest_too_large(line));
         }
-        let (in_list, item_kind) = match place {
+        let (in_list, item_type) = match place {
             Place::Top => (false, None),
-            Place::InList(item_kind) => (true, item_kind),
+            Place::InList(item_type) => (true, item_type),
         };
-        let api_version = text(api_version).unwrap_or_default();
-        let kind = kind.as_deref().or(item_kind);
+        let api_version = api_version.or_else(|| item_type?.api_version.map(String::from)).unwrap_or_default();
+        let kind = kind.as_deref().or(item_type.map(|item| item.kind)).or_else(|| infer_kind(json, spec));
         (self.visit)(Document::Object(Object { json, api_version, kind, spec, line, in_list }));
         Ok(())
     }
 
-    fn add_items(&mut self, items: &'a str, kind: Option<&str>) -> Result<(), InputError> {
+    fn add_items(&mut self, items: &'a str, item_type: Option<ItemType<'_>>) -> Result<(), InputError> {
         let mut outcome = Ok(());
         each_element(items, |item| {
             if outcome.is_ok() {
-                outcome = self.add(item, Place::InList(kind));
+                outcome = self.add(item, Place::InList(item_type));
             }
         })?;
         outcome
@@ -147,7 +155,7 @@ impl<'de> Visitor<'de> for Outline<'de> {
         let mut size = 0;
         while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
             match serde_json::from_str::<String>(key.get()).as_deref() {
-                Ok("apiVersion") => self.api_version = Some(value.get()),
+                Ok("apiVersion" | "api_version") => self.api_version = Some(value.get()),
                 Ok("kind") => self.kind = Some(value.get()),
                 Ok("items") => self.items = Some(value.get()),
                 Ok("spec") => self.spec = Some(value.get()),

@@ -10,8 +10,11 @@ use zeroize::Zeroizing;
 
 use super::armor;
 use super::documents::{Document, Object, each_element, is_meant_as_request, walk};
-use super::json::{self, fields};
+use super::json::{self, field, fields};
+use super::kinds::SECRET_OR_CONFIG_MAP;
+use super::manifest::KIND;
 use super::text::decode_text;
+use super::workloads::{POD_REQUEST_KIND, PodKind};
 use crate::error::InputError;
 use crate::text::near_miss;
 use crate::x509::is_der_sequence;
@@ -20,7 +23,10 @@ use crate::x509::is_der_sequence;
 pub(super) const OWN_CERTIFICATE: &str = "tls.crt";
 
 /// How a certificate's PEM starts, in base64.
-pub(super) const ENCODED_START: &str = "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0t";
+const ENCODED_START: &str = "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0t";
+
+/// The kinds whose `data` holds files.
+const DATA_KINDS: [&str; 3] = ["Secret", "ConfigMap", SECRET_OR_CONFIG_MAP];
 
 /// One file in an object.
 pub(super) struct Embedded<'a> {
@@ -69,22 +75,53 @@ fn search(file: &[u8], is_thorough: bool, visit: &mut dyn FnMut(Embedded<'_>)) -
         return Ok(false);
     }
     let text = Zeroizing::new(decode_text(file).into_owned());
-    if !text.contains("apiVersion") || !text.contains("kind") {
+    let states_type = (text.contains("apiVersion") || text.contains("api_version")) && text.contains("kind");
+    // The items of a list state no type. They are known by `metadata`, or else by a Secret's `data` or `stringData`.
+    if !states_type && !["ata:", "ata\":"].iter().any(|key_ending| text.contains(key_ending)) {
         return Ok(false);
     }
-    let json = Zeroizing::new(json::from_text(&text)?);
+    let json = match json::from_text(&text) {
+        Ok(json) => Zeroizing::new(json),
+        // Other text has those words too, such as OpenSSL's description of a certificate.
+        Err(_) if !states_type && !text.trim_start().starts_with(['{', '[']) => return Ok(false),
+        Err(error) => return Err(error),
+    };
     drop(text);
     let mut has_objects = false;
     walk(&json, &mut |document| match document {
-        Document::Object(object) if object.kind.is_some() || is_thorough => {
-            has_objects = true;
-            let name = name_of(object.kind.unwrap_or("a document"), &object);
-            Reader { name, line: object.line, is_thorough, visit }.object(&object);
+        Document::Object(object) => {
+            let kind = kind_of(&object);
+            let is_kubernetes = match kind {
+                Some(kind) if states_type || DATA_KINDS.contains(&kind) => true,
+                _ => fields(object.json).get("metadata").is_some_and(|metadata| metadata.get().starts_with('{')),
+            };
+            has_objects |= is_kubernetes;
+            if is_kubernetes || is_thorough && states_type {
+                let name = name_of(kind.unwrap_or(if is_kubernetes { "an object" } else { "a document" }), &object);
+                Reader { name, line: object.line, is_thorough, visit }.object(&Object { kind, ..object });
+            }
         }
-        Document::List(_) => has_objects = true,
-        _ => {}
+        Document::List(_) => has_objects |= states_type,
+        Document::Scalar(_) => {}
     })?;
     Ok(has_objects)
+}
+
+fn kind_of<'a>(object: &Object<'a>) -> Option<&'a str> {
+    object.kind.or_else(|| match PodKind::of(object) {
+        Some(PodKind::Request) => Some(POD_REQUEST_KIND),
+        _ => is_meant_as_request(object).then_some(KIND),
+    })
+}
+
+/// Each run of base64 that starts as a certificate's PEM does, amid other text such as Helm's values, after its line.
+pub(super) fn encoded_certificates(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    // A file that is nothing but base64 is read as a whole.
+    let has_any = text.contains(ENCODED_START) && armor::decode_base64(text, false).is_none();
+    (1..).zip(if has_any { text } else { "" }.lines()).flat_map(|(line, words)| {
+        let runs = words.split(|c| !armor::is_base64_digit(c));
+        runs.filter_map(move |run| Some((line, &run[run.find(ENCODED_START)?..])))
+    })
 }
 
 /// The same for one object of a known kind.
@@ -103,7 +140,7 @@ struct Reader<'v> {
 impl Reader<'_> {
     fn object(&mut self, object: &Object<'_>) {
         let top = fields(object.json);
-        let section = |name: &str| fields(top.get(name).map_or("", |section| section.get()));
+        let section = |name: &str| fields(field(&top, name).map_or("", RawValue::get));
         let mut files = |name: &str, encoding| {
             let mut files = section(name);
             let own = files.remove_entry(OWN_CERTIFICATE);
@@ -114,7 +151,7 @@ impl Reader<'_> {
         };
         let kind = object.kind.unwrap_or_default();
         let known: &[_] = match near_miss(kind, ["Secret", "ConfigMap", "ClusterTrustBundle"]).unwrap_or(kind) {
-            "Secret" => {
+            "Secret" | SECRET_OR_CONFIG_MAP => {
                 files("stringData", Encoding::Text);
                 return files("data", Encoding::Base64);
             }
@@ -136,7 +173,7 @@ impl Reader<'_> {
             }
         };
         for (name, key, encoding, purpose) in known {
-            if let Some(value) = section(name).get(*key) {
+            if let Some(value) = field(&section(name), key) {
                 self.field(&format!("{name}.{key}"), value, *encoding, *purpose);
             }
         }
@@ -148,7 +185,7 @@ impl Reader<'_> {
         let has_any = self.is_thorough && (json.contains("CERTIFICATE-----") || json.contains(ENCODED_START));
         if has_any && json.starts_with('"') && !path.ends_with(".description") {
             self.field(path, value, Encoding::Text, Purpose::Anything);
-        } else if has_any || json.contains("\"caBundle\"") {
+        } else if has_any || json.contains("\"caBundle\"") || json.contains("\"ca_bundle\"") {
             self.ca_bundles(path, json);
         }
     }
@@ -164,7 +201,7 @@ impl Reader<'_> {
         });
         for (key, value) in fields(json).into_iter().filter(|(key, _)| key != "metadata") {
             let path = format!("{path}.{key}");
-            if key == "caBundle" && value.get().starts_with('"') {
+            if matches!(key.as_str(), "caBundle" | "ca_bundle") && value.get().starts_with('"') {
                 let encoding = if armor::has_blocks(value.get()) { Encoding::Text } else { Encoding::Base64 };
                 self.field(&path, value, encoding, Purpose::Certificates);
             } else {

@@ -12,7 +12,7 @@ use zeroize::Zeroizing;
 
 use super::armor::{self, Content};
 use super::credentials::parse_certificate;
-use super::embedded::{ENCODED_START, Embedded, Purpose, each_embedded_anywhere, each_embedded_in};
+use super::embedded::{Embedded, Purpose, each_embedded_anywhere, each_embedded_in, encoded_certificates};
 use super::finder::{Item, each_item, instead};
 use super::kubeconfig::{Kubeconfig, Slot};
 use super::text::decode_text;
@@ -136,18 +136,9 @@ impl Holdings {
     /// PEM in base64 amid other text, as in Helm's values.
     fn encoded(&mut self, spot: &Spot, file: &[u8]) {
         let text = Zeroizing::new(decode_text(file).into_owned());
-        // A file that is nothing else has been read already.
-        if !text.contains(ENCODED_START) || armor::decode_base64(&text, false).is_some() {
-            return;
-        }
-        for (line, words) in (1..).zip(text.lines()) {
-            for run in words
-                .split(|c| !armor::is_base64_digit(c))
-                .filter_map(|run| run.find(ENCODED_START).map(|at| &run[at..]))
-            {
-                let spot = Spot { line: spot.line.or(Some(line)), ..spot.clone() };
-                self.expecting(&spot, |holdings| holdings.plain(&spot, run.as_bytes(), || None));
-            }
+        for (line, run) in encoded_certificates(&text) {
+            let spot = Spot { line: spot.line.or(Some(line)), ..spot.clone() };
+            self.expecting(&spot, |holdings| holdings.plain(&spot, run.as_bytes(), || None));
         }
     }
 

@@ -30,6 +30,15 @@ pub(super) fn fields(object: &str) -> BTreeMap<String, &RawValue> {
     serde_json::from_str(object).unwrap_or_default()
 }
 
+/// A field by its name in the API, or in snake_case as Python's client spells it. A null counts as absent.
+pub(super) fn field<'a>(fields: &BTreeMap<String, &'a RawValue>, name: &str) -> Option<&'a RawValue> {
+    let in_snake_case = || {
+        let letters = name.chars().flat_map(|c| c.is_ascii_uppercase().then_some('_').into_iter().chain([c]));
+        fields.get(&String::from_iter(letters.map(|c| c.to_ascii_lowercase())))
+    };
+    fields.get(name).or_else(in_snake_case).copied().filter(|value| value.get() != "null")
+}
+
 pub(super) fn check_nesting(json: &str) -> Result<(), InputError> {
     let mut depth = 0usize;
     for byte in outside_strings(json) {

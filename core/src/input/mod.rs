@@ -12,6 +12,7 @@ mod file;
 mod finder;
 mod holdings;
 mod json;
+mod kinds;
 mod kubeconfig;
 mod manifest;
 mod pasted;

@@ -47,6 +47,8 @@ pub(super) enum Body {
         json: Arc<String>,
         range: Range<usize>,
         origin: Origin,
+        /// Its own, or else that of its typed list. Empty if neither states one.
+        api_version: String,
         in_list: bool,
     },
     Stored(Arc<CertificateSigningRequest>),
@@ -189,8 +191,8 @@ impl Request {
                 let der = bare.der.as_ref().map_err(Clone::clone)?;
                 Ok(Submission { der: Some(Cow::Borrowed(der)), findings: bare.warnings(), manifest: None })
             }
-            Body::Manifest { json, range, origin, in_list } => {
-                let object = parse_object(&json[range.clone()], *origin)?;
+            Body::Manifest { json, range, origin, api_version, in_list } => {
+                let object = parse_with_version(&json[range.clone()], *origin, api_version)?;
                 let (manifest, request) = ParsedManifest::new(object, *origin == Origin::File && !in_list);
                 let (der, findings) = request_field::read(request);
                 Ok(Submission { der: der.map(Cow::Owned), findings, manifest: Some(manifest) })
@@ -202,17 +204,27 @@ impl Request {
         }
     }
 
-    /// The manifest as it was given; None for a bare request.
+    /// The manifest as it was given, with its list's version if it has none; None for a bare request.
     pub(crate) fn object(&self) -> Result<Option<Map<String, Value>>, InputError> {
         match &self.body {
             Body::Bare(_) => Ok(None),
-            Body::Manifest { json, range, origin, .. } => parse_object(&json[range.clone()], *origin).map(Some),
+            Body::Manifest { json, range, origin, api_version, .. } => {
+                parse_with_version(&json[range.clone()], *origin, api_version).map(Some)
+            }
             Body::Stored(object) => Ok(fields::object(json!(**object))),
             Body::StoredForPod(_) => {
                 Err(InputError::call("a pod's request that was given as a struct has no manifest"))
             }
         }
     }
+}
+
+fn parse_with_version(json: &str, origin: Origin, api_version: &str) -> Result<Map<String, Value>, InputError> {
+    let mut object = parse_object(json, origin)?;
+    if !api_version.is_empty() && object.get("apiVersion").is_none_or(|own| own.is_null() || own == "") {
+        object.insert("apiVersion".into(), api_version.into());
+    }
+    Ok(object)
 }
 
 /// For an object from an API server, which has validated it.

@@ -32,7 +32,8 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
             if is_for_pod || is_meant_as_request(&object) {
                 let start = object.json.as_ptr().addr() - json.as_ptr().addr();
                 let range = start..start + object.json.len();
-                let body = Body::Manifest { json: json.clone(), range, origin, in_list: object.in_list };
+                let (api_version, in_list) = (object.api_version, object.in_list);
+                let body = Body::Manifest { json: json.clone(), range, origin, api_version, in_list };
                 let workloads = is_for_pod.then(Arc::default);
                 found.requests.push(Request { body, workloads, file: None, line: object.line });
                 return;

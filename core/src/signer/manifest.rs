@@ -54,9 +54,16 @@ pub(super) fn changed(mut manifest: Manifest, change: &StatusChange) -> Manifest
 
 fn cleaned(request: &Request, object: Map<String, Value>) -> Result<Manifest, InputError> {
     let mut manifest = Manifest(object);
-    let kind = if request.is_for_pod() { POD_REQUEST_KIND } else { KIND };
-    for (key, value) in [("apiVersion", API_V1), ("kind", kind)] {
-        manifest.0.entry(key).or_insert(value.into());
+    manifest
+        .0
+        .retain(|key, value| !(matches!(key.as_str(), "apiVersion" | "kind") && (value.is_null() || value == "")));
+    if request.is_for_pod() {
+        // Clusters serve different versions of these, so none is guessed. The API server then takes that of the URL.
+        manifest.0.entry("kind").or_insert(POD_REQUEST_KIND.into());
+    } else {
+        // Every supported release serves v1, and a request that states no version was judged as v1.
+        manifest.0.entry("apiVersion").or_insert(API_V1.into());
+        manifest.0.entry("kind").or_insert(KIND.into());
     }
     if !request.is_for_pod()
         && let submission = request.open()?
