@@ -12,6 +12,7 @@ mod findings;
 mod forge;
 mod inputs;
 mod kubeadm;
+mod listed;
 mod pods;
 mod policies;
 mod properties;
