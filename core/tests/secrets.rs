@@ -157,3 +157,41 @@ fn a_condition_that_speaks_of_a_private_key_stays_in_the_manifest() {
     let written = request(given.to_string()).to_manifest(&check(given.to_string(), &Options::new())).unwrap();
     assert_eq!(json!(written)["status"]["conditions"], given["status"]["conditions"]);
 }
+
+#[test]
+fn a_secret_a_kubeconfig_or_a_keystore_is_noticed_whole_or_in_part() {
+    use csrkit::SensitiveKind::{Keystore, Kubeconfig, Secret};
+
+    let applied = json!({ "kind": "Secret", "data": { "token": "YQ==" } }).to_string();
+    let command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout key -out cert 2>/dev/null
+        openssl pkcs12 -export -inkey key -in cert -passout pass:a -out store.p12";
+    let folder = scratch("sensitive-kinds");
+    shell(&folder, command, b"");
+    let keystore = std::fs::read(folder.join("store.p12")).unwrap();
+    assert_eq!(csrkit::sensitive_kind(&keystore), Some(Keystore));
+
+    for (input, kind) in [
+        ("kind: Secret\ndata:\n  token: YQ==\n".into(), Some(Secret)),
+        ("kind: Secret\ndata: {token: YQ==\n  broken: [".into(), Some(Secret)),
+        ("data:\r\n  password: YQ==".into(), Some(Secret)),
+        ("stringData:\n  password: a".into(), Some(Secret)),
+        ("kind: ConfigMap\n---\ntype: Opaque\ndata:\n  password: YQ==".into(), Some(Secret)),
+        (json!([{ "metadata": {}, "type": "custom", "data": { "a": "YQ==" } }]).to_string(), Some(Secret)),
+        (json!({ "metadata": { "annotations": { "last-applied-configuration": applied } } }).to_string(), Some(Secret)),
+        (json!({ "ca.crt": "YQ==", "token": "YQ==" }).to_string(), Some(Secret)),
+        ("Type:  kubernetes.io/service-account-token\n\nData\n====\ntoken:  a".into(), Some(Secret)),
+        (text("kubeadm/v1.34/admin.conf"), Some(Kubeconfig)),
+        ("user:\n  token: a".into(), Some(Kubeconfig)),
+        ("client-key-data: YQ==\ntoken: a".into(), Some(Kubeconfig)),
+        (format!("kind: ConfigMap\nbinaryData:\n  store: {}", base64(&keystore)), Some(Keystore)),
+        (format!("STORE={}", base64([&[0xfe, 0xed, 0xfe, 0xed][..], &[0; 60]].concat())), Some(Keystore)),
+        ("kind: ConfigMap\nmetadata:\n  name: a\ndata:\n  a: b".into(), None),
+        ("kind: Gateway\ncertificateRefs:\n- kind: Secret\n  name: a".into(), None),
+        (text(CERTIFICATE), None),
+        (text("../examples/cluster-list.yaml"), None),
+        (text("../examples/pod-request.yaml"), None),
+        (text("../examples/policies/developers.yaml"), None),
+    ] {
+        assert_eq!(csrkit::sensitive_kind(input.as_bytes()), kind, "{input}");
+    }
+}

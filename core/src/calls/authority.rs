@@ -12,7 +12,7 @@ use super::reader::TakesPolicy;
 use super::signing::{Signed, Signing, Step, outside_key, own_key, refuse_public_key};
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
-use crate::input::{File, Request, read_subject_key};
+use crate::input::{File, Request, non_empty, read_subject_key};
 use crate::issue::{Authority, NewCa};
 use crate::rules::{Options, Policy};
 use crate::signer::{Decision, Error, Signer};
@@ -98,6 +98,8 @@ pub struct NewCaOptions {
     /// How many CAs may stand below it. Without one, as many as its issuer allows.
     pub path_length: Option<u32>,
     /// The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`.
+    /// An empty list is an error.
+    #[serde(deserialize_with = "non_empty")]
     pub permit: Vec<String>,
     /// Names that it may not certify, in the same form.
     pub exclude: Vec<String>,
