@@ -99,6 +99,7 @@ pub use input::{
     inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key,
     read_subject_key, read_workloads,
 };
+pub use input::{SensitiveKind, sensitive_kind};
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
     AuditedCertificate, Instruction, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder,

@@ -41,6 +41,7 @@ fn results() -> Types {
     generator.subschema_for::<csrkit::PkiPlan>();
     generator.subschema_for::<csrkit::Purpose>();
     generator.subschema_for::<csrkit::RevocationList>();
+    generator.subschema_for::<csrkit::SensitiveKind>();
     generator.subschema_for::<csrkit::Template>();
     generator.subschema_for::<csrkit::Verification>();
     Types::new(generator.definitions())

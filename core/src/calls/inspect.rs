@@ -7,7 +7,7 @@ use core::time::Duration;
 use super::host::Host;
 use crate::enroll;
 use crate::error::InputError;
-use crate::input::{self, File};
+use crate::input::{self, File, SensitiveKind};
 use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RevocationListInfo};
 use crate::text;
 use crate::time;
@@ -36,6 +36,11 @@ pub fn inspect_contents<R>(data: File, _: Host<R>) -> Result<Vec<Contents>, Inpu
 /// Whether there is a private key anywhere in a file.
 pub fn contains_private_key<R>(data: File, _: Host<R>) -> Result<bool, InputError> {
     Ok(input::contains_private_key(data.content()?))
+}
+
+/// Whether a file looks like a Secret, a kubeconfig or a keystore.
+pub fn sensitive_kind<R>(data: File, _: Host<R>) -> Result<Option<SensitiveKind>, InputError> {
+    Ok(input::sensitive_kind(data.content()?))
 }
 
 /// The requests of a file, and nothing else of it.
