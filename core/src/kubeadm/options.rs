@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::folder::PkiFolder;
 use super::settings::KubeadmConfig;
 use crate::crypto::KeyType;
+use crate::input::non_empty;
 use crate::release::KubernetesVersion;
 use crate::time::seconds;
 use crate::words::words;
@@ -76,8 +77,9 @@ pub struct PkiCheckOptions {
 #[cfg_attr(feature = "schema", schemars(inline))]
 #[non_exhaustive]
 pub struct PkiRenewOptions {
-    /// kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`, it is all that are there.
+    /// kubeadm's names, such as `apiserver` and `admin.conf`. Without the option, or with `all`, it is all that are there.
     /// `ca`, `etcd-ca` and `front-proxy-ca` are extended with their old keys, and only if they are named.
+    #[serde(deserialize_with = "non_empty")]
     pub names: Vec<String>,
     /// The lifetime, if not 365 days. If only CAs are named, it is theirs, if not ten years.
     #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
