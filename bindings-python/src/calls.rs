@@ -50,6 +50,7 @@ export! {
     revoke(ca_cert, ca_key, options);
     rewrite_policy(data);
     rewrite_requests(data);
+    sensitive_kind(data);
     to_cluster_trust_bundle(pem, options);
     to_kubeconfig(cert, key, server, options);
     to_secret(cert, key, name, options);

@@ -223,3 +223,38 @@ def test_a_ca_is_replaced_in_three_steps():
                 del folder[removed]
             assert (old in folder[path], plan.rotations[0].step) == (step != "finish", step)
             assert plan.instructions
+
+
+def test_a_result_that_is_not_ok_is_falsy():
+    admitted = csrkit.verify(ADMIN, CA, purpose="client", now=NOW)
+    refused = csrkit.verify(ADMIN, ETCD_CA, purpose="client", now=NOW)
+    undecided = csrkit.verify(PEER, ETCD_CA, purpose="peer", source_ip="192.0.2.99", now=NOW)
+    assert [(each.verdict, each.ok, bool(each)) for each in (admitted, refused, undecided)] == [
+        ("admitted", True, True),
+        ("refused", False, False),
+        ("undecided", False, False),
+    ]
+    assert csrkit.check(ROOT / "examples/kubelet-serving.yaml")
+    assert not csrkit.check(ROOT / "examples/four-mistakes.yaml")
+    assert not csrkit.pki_check(CURRENT, now=NOW + timedelta(days=9999))
+    assert csrkit.inspect_certificate(CA)
+
+
+@pytest.mark.parametrize(
+    "empty", [[], (), set(), {}, iter([]), [""], "", b""], ids=lambda empty: type(empty).__name__
+)
+def test_an_empty_list_never_passes_for_no_restriction(empty):
+    for option, call in {
+        "allowed_common_names": lambda **given: csrkit.verify(ADMIN, CA, purpose="client", **given),
+        "allowed_hostnames": lambda **given: csrkit.verify(ADMIN, CA, purpose="client", **given),
+        "permit": lambda **given: csrkit.create_ca("team", KEY, **given),
+        "names": lambda **given: csrkit.pki_renew(CURRENT, **given),
+    }.items():
+        with pytest.raises(csrkit.InputError) as raised:
+            call(**{option: empty}, now=NOW)
+        assert raised.value.option == option
+
+
+def test_a_secret_and_a_kubeconfig_are_sensitive_and_a_certificate_is_not():
+    files = [csrkit.to_secret(CA, CA_KEY, "ca"), ADMIN, CA]
+    assert list(map(csrkit.sensitive_kind, files)) == ["secret", "kubeconfig", None]

@@ -92,6 +92,7 @@ CALLS = [
     (csrkit.inspect_contents, {"data": CA_PEM}),
     (csrkit.inspect_kubeconfig, {"data": ADMIN}),
     (csrkit.inspect_revocation_list, {"data": CRL}),
+    (csrkit.sensitive_kind, {"data": ADMIN}),
     (csrkit.key_types, {}),
     (csrkit.missing_from, {"template": TEMPLATE, "cert": CA_PEM}),
     (

@@ -139,6 +139,7 @@ export type FindingCode =
   | "alt-name-missing"
   | "common-name-not-allowed"
   | "hostname-not-allowed"
+  | "hostname-unchecked"
   | "source-ip-mismatch"
   | "source-ip-needs-dns"
   | "source-ip-unchecked"
@@ -206,6 +207,9 @@ export type RotationStep = "start" | "switch" | "finish";
 
 /** What a certificate is presented as. */
 export type Purpose = "client" | "server" | "peer";
+
+/** A kind of file that may hold tokens, passwords or keys in any of its values. */
+export type SensitiveKind = "secret" | "kubeconfig" | "keystore";
 
 /** Whether a certificate is let in. */
 export type VerificationVerdict = "admitted" | "refused" | "undecided";
@@ -662,6 +666,8 @@ export interface Verification {
   certificate: CertificateInfo;
   /** The subjects of the CAs above it, the trusted one last. */
   issuers: string[];
+  /** Whether the verdict is `admitted`. */
+  ok: boolean;
 }
 
 /** Which requests an approver decides on, and by what. It ignores all others. */
@@ -805,7 +811,10 @@ export interface NewCaOptions {
   now?: Date | string | undefined;
   /** How many CAs may stand below it. Without one, as many as its issuer allows. */
   pathLength?: number | undefined;
-  /** The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`. */
+  /**
+   * The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`. An
+   * empty list is an error.
+   */
   permit?: readonly string[] | undefined;
   /** The public half of a key that stays elsewhere. */
   publicKey?: Content | undefined;
@@ -877,8 +886,8 @@ export interface PkiRenewOptions {
   /** When `system:masters` is dropped, the release whose subjects to move to. */
   kubernetesVersion?: string | undefined;
   /**
-   * kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`, it is all that are there. `ca`,
-   * `etcd-ca` and `front-proxy-ca` are extended with their old keys, and only if they are named.
+   * kubeadm's names, such as `apiserver` and `admin.conf`. Without the option, or with `all`, it is all that are
+   * there. `ca`, `etcd-ca` and `front-proxy-ca` are extended with their old keys, and only if they are named.
    */
   names?: readonly string[] | undefined;
   /** In place of the clock. */
@@ -1065,9 +1074,12 @@ export interface ThrowawayOptions {
 
 /** What a certificate is presented as, and the flags of the server that gets it. */
 export interface VerifyOptions {
-  /** As etcd's `--peer-cert-allowed-cn`. */
+  /** As etcd's `--peer-cert-allowed-cn`. An empty list or name is an error. */
   allowedCommonNames?: readonly string[] | undefined;
-  /** As etcd's `--peer-cert-allowed-hostname`; for a server, the name that is dialled. */
+  /**
+   * As etcd's `--peer-cert-allowed-hostname`; for a server, the name that is dialled. An empty list or name is an
+   * error.
+   */
   allowedHostnames?: readonly string[] | undefined;
   /** The context of a kubeconfig, if not its current one. */
   context?: string | undefined;

@@ -6,10 +6,13 @@ import type {
   KubeconfigInfo,
   RequestInfo,
   RevocationListInfo,
+  SensitiveKind,
   Unreadable,
   Usage,
 } from "./generated.js";
-import type { Content } from "./types.js";
+import { kindOf } from "./kinds.js";
+import { jsonOf } from "./requests.js";
+import type { Content, Input } from "./types.js";
 import { invoke } from "./values.js";
 
 /** Decodes the first certificate of a PEM or DER file. */
@@ -30,14 +33,26 @@ export function inspectRevocationList(data: Content): RevocationListInfo {
 /**
  * Decodes every context of a kubeconfig, or every certificate and revocation list of a file or of its Kubernetes
  * objects. It is empty if there is none. What cannot be read has the kind `unreadable`, unless nothing can.
+ *
+ * `data` may also be a client library's object, its list, or an array of the list's items.
  */
-export function inspectContents(data: Content): Contents[] {
-  return invoke(core.inspect_contents, data);
+export function inspectContents(data: Input): Contents[] {
+  const isObject = (value: unknown): boolean => kindOf(value) === "Object";
+  const areObjects = Array.isArray(data) ? data.every(isObject) : isObject(data);
+  return invoke(core.inspect_contents, areObjects ? jsonOf(data) : data);
 }
 
 /** Whether there is a private key anywhere in the input, in PEM, DER or base64. */
 export function containsPrivateKey(data: Content): boolean {
   return invoke(core.contains_private_key, data);
+}
+
+/**
+ * Whether the input looks like a Secret, a kubeconfig or a keystore, even a broken or partial one. Any value of those
+ * may be secret, so show none of the text.
+ */
+export function sensitiveKind(data: Content): SensitiveKind | null {
+  return invoke(core.sensitive_kind, data);
 }
 
 /** The requests of a file and nothing else of it, as PEM or YAML. A damaged request is an `InputError`. */

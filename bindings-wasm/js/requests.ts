@@ -7,6 +7,7 @@ import { isBytes, isList } from "./kinds.js";
 import type { Results } from "./types.js";
 import { toBytes } from "./values.js";
 
+const WRONG_TYPE = { code: "option-type", option: "data" } as const;
 const encoder = new TextEncoder();
 
 /** The only request in `data`. The caller frees it. */
@@ -68,14 +69,15 @@ export function orInputError<T>(action: () => T): T | InputError {
 function read(data: unknown): Requests {
   if (typeof data === "string") return read(encoder.encode(data));
   if (isBytes(data)) return Requests.from_file(toBytes(data));
-  const wrongType = { code: "option-type", option: "data" } as const;
   if (typeof data !== "object" || data === null)
-    throw new InputError("the request must be a string, bytes or an object", wrongType);
-  let json: string;
+    throw new InputError("the request must be a string, bytes or an object", WRONG_TYPE);
+  return Requests.from_object(jsonOf(data));
+}
+
+export function jsonOf(data: unknown): string {
   try {
-    json = JSON.stringify(data) ?? "null";
+    return JSON.stringify(data) ?? "null";
   } catch (cause) {
-    throw new InputError("the object cannot be turned into JSON", { ...wrongType, cause });
+    throw new InputError("the object cannot be turned into JSON", { ...WRONG_TYPE, cause });
   }
-  return Requests.from_object(json);
 }

@@ -35,7 +35,8 @@ export type PkiFolder = Mapping<Content>;
 
 /** A CertificateSigningRequest, in the API's JSON. */
 export interface Manifest {
-  apiVersion: string;
+  /** Absent only for a PodCertificateRequest that came with neither its version nor its list. */
+  apiVersion?: string;
   kind: string;
   metadata?: { name?: string };
   spec: { request: string; signerName: string; usages?: string[]; expirationSeconds?: number };

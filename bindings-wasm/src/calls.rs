@@ -44,6 +44,7 @@ export! {
     revoke(caCertificate, caKey, options);
     rewrite_policy(data);
     rewrite_requests(data);
+    sensitive_kind(data);
     to_cluster_trust_bundle(pem, options);
     to_kubeconfig(certificate, key, server, options);
     to_secret(certificate, key, name, options);

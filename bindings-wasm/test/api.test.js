@@ -173,3 +173,22 @@ test("our own Secret is read back, and serves as a CA", async () => {
   );
   assert.ok(isSignedBy(await (await Authority.load(secret, secret)).sign(good), "p256"));
 });
+
+test("listed Secrets are read as text and as objects, although they have no kind", () => {
+  const item = {
+    metadata: { name: "ca" },
+    type: "kubernetes.io/tls",
+    data: { "tls.crt": btoa(certificateOf("p256")) },
+  };
+  for (const listed of [item, [item], { items: [item] }, { apiVersion: "v1", kind: "SecretList", items: [item] }]) {
+    for (const data of [listed, JSON.stringify(listed)]) {
+      const places = csrkit.inspectContents(data).map(({ place }) => place);
+      assert.deepEqual(places, ["Secret ca, tls.crt"]);
+    }
+    assert.equal(csrkit.sensitiveKind(JSON.stringify(listed)), "secret");
+  }
+  assert.deepEqual(csrkit.inspectContents([]), []);
+  assert.equal(csrkit.sensitiveKind(certificateOf("p256")), null);
+  for (const wrong of [[certificateOf("p256")], Promise.resolve(item), new Map()])
+    assert.throws(() => csrkit.inspectContents(wrong), { code: "option-type" });
+});

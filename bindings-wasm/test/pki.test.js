@@ -239,3 +239,19 @@ test("a CA is replaced in three steps, in kubeadm's folder and in its own", () =
     assert.equal(after[path] + before[path], switched[path]);
   }
 });
+
+test("a verification has `ok`, and a server whose name was not checked has a warning", () => {
+  const server = current["pki/apiserver.crt"];
+  const unnamed = verify(server, ca, { purpose: "server", now });
+  assert.deepEqual([unnamed.ok, codes(unnamed)], [true, ["hostname-unchecked"]]);
+  assert.equal(verify(server, ca, { purpose: "server", allowedHostnames: ["other"], now }).ok, false);
+});
+
+test("an empty list never passes for no restriction", () => {
+  for (const option of ["allowedCommonNames", "allowedHostnames"]) {
+    for (const empty of [[], [""], "", new Set()])
+      assert.throws(() => verify(current["admin.conf"], ca, { purpose: "client", [option]: empty, now }), { option });
+  }
+  assert.throws(() => csrkit.createCa("team", caKey, { permit: [] }), { code: "option-invalid", option: "permit" });
+  assert.throws(() => pkiRenew(current, { names: [], now }), { code: "option-invalid", option: "names" });
+});

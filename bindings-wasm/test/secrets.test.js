@@ -145,6 +145,7 @@ const CALLS = [
   ["inspectContents", cert],
   ["inspectKubeconfig", admin],
   ["inspectRevocationList", crl],
+  ["sensitiveKind", admin],
   ["keyTypes"],
   ["missingFrom", template, cert],
   ["nodeServingTemplate", "a", [{ type: "InternalIP", address: "10.0.0.1" }]],

@@ -30,6 +30,7 @@ from ._inspect import (
     printable,
     rewrite_policy,
     rewrite_requests,
+    sensitive_kind,
     usage_names,
 )
 from ._judge import (
@@ -99,6 +100,7 @@ from ._results import (
     RevokedInfo,
     Rotation,
     RotationStep,
+    SensitiveKind,
     Severity,
     SignerName,
     Source,
@@ -172,6 +174,7 @@ __all__ = [
     "Rotation",
     "RotationStep",
     "SecretOptions",
+    "SensitiveKind",
     "Severity",
     "SignManifestOptions",
     "SignManyOptions",
@@ -220,6 +223,7 @@ __all__ = [
     "revoke",
     "rewrite_policy",
     "rewrite_requests",
+    "sensitive_kind",
     "to_cluster_trust_bundle",
     "to_kubeconfig",
     "to_manifest",

@@ -7,9 +7,11 @@ from datetime import date, datetime
 from io import IOBase
 from typing import Any, Protocol, TypeAlias
 
-from ._errors import wrong_type
+from ._errors import InputError, wrong_type
 from ._native import Input
 from ._time import format_rfc3339
+
+_JSON_ERRORS = (TypeError, ValueError, OverflowError, RecursionError)
 
 
 class Model(Protocol):
@@ -49,6 +51,22 @@ def many_inputs(items: Data | Iterable[Data]) -> list[Input]:
     return [_from_data(item) or _unusable(item) for item in items]
 
 
+def as_file(data: Data) -> object:
+    """Objects become JSON text. Anything else is left for the core to read or refuse."""
+    if not (all(map(_is_object, data)) if isinstance(data, list | tuple) else _is_object(data)):
+        return data
+    try:
+        return _to_json(data)
+    except _JSON_ERRORS as error:
+        raise InputError(
+            f"data cannot be written as JSON: {error}", code="option-type", option="data"
+        ) from None
+
+
+def _to_json(data: object) -> str:
+    return json.dumps(data, default=_jsonable, allow_nan=False)
+
+
 def _from_data(data: object) -> Input | None:
     if found := _from_file(data):
         return found
@@ -61,8 +79,8 @@ def _is_object(data: object) -> bool:
 
 def _from_objects(data: object) -> Input:
     try:
-        return Input.from_object(json.dumps(data, default=_jsonable, allow_nan=False))
-    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        return Input.from_object(_to_json(data))
+    except _JSON_ERRORS as error:
         return Input.unusable(f"cannot be written as JSON: {error}")
 
 

@@ -4,9 +4,17 @@ from datetime import timedelta
 
 from . import _native
 from ._errors import wrong_type
-from ._inputs import File
+from ._inputs import Data, File, as_file
 from ._keywords import seconds
-from ._results import CertificateInfo, KubeconfigInfo, RequestInfo, RevocationListInfo, Unreadable, Usage
+from ._results import (
+    CertificateInfo,
+    KubeconfigInfo,
+    RequestInfo,
+    RevocationListInfo,
+    SensitiveKind,
+    Unreadable,
+    Usage,
+)
 from ._wire import read, reader
 
 _KINDS = {
@@ -34,18 +42,27 @@ def inspect_revocation_list(data: File) -> RevocationListInfo:
 
 
 def inspect_contents(
-    data: File,
+    data: Data,
 ) -> list[CertificateInfo | KubeconfigInfo | RevocationListInfo | RequestInfo | Unreadable]:
     """Decodes a kubeconfig's contexts, or the certificates and CRLs of a file or of its Kubernetes objects.
 
     It is empty if there is none. What cannot be read is an `Unreadable`, unless nothing can.
+    `data` may also be a client library's object, its list, or the list's `items`.
     """
-    return [reader(_KINDS[item["kind"]])(item) for item in _native.inspect_contents(data)]
+    return [reader(_KINDS[item["kind"]])(item) for item in _native.inspect_contents(as_file(data))]
 
 
 def contains_private_key(data: File) -> bool:
     """Whether there is a private key anywhere in the input, in PEM, DER or base64. A path is read."""
     return _native.contains_private_key(data)
+
+
+def sensitive_kind(data: File) -> SensitiveKind | None:
+    """Whether the input looks like a Secret, a kubeconfig or a keystore, even a broken or partial one.
+
+    Any value of those may be secret, so show none of the text.
+    """
+    return _native.sensitive_kind(data)
 
 
 def rewrite_requests(data: File) -> str:

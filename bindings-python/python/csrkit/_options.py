@@ -186,7 +186,7 @@ class NewCaOptions(TypedDict, total=False):
     - `now`: In place of the clock.
     - `path_length`: How many CAs may stand below it. Without one, as many as its issuer allows.
     - `permit`: The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`,
-      `URI:DOMAIN` or `email:DOMAIN`.
+      `URI:DOMAIN` or `email:DOMAIN`. An empty list is an error.
     - `public_key`: The public half of a key that stays elsewhere.
     """
 
@@ -268,9 +268,9 @@ class PkiRenewOptions(TypedDict, total=False):
     - `key_type`: The type of the new keys, if not that of the old.
     - `kubernetes_version`: When `system:masters` is dropped, the release whose subjects to move
       to.
-    - `names`: kubeadm's names, such as `apiserver` and `admin.conf`. With none, or with `all`,
-      it is all that are there. `ca`, `etcd-ca` and `front-proxy-ca` are extended with their old
-      keys, and only if they are named.
+    - `names`: kubeadm's names, such as `apiserver` and `admin.conf`. Without the option, or
+      with `all`, it is all that are there. `ca`, `etcd-ca` and `front-proxy-ca` are extended
+      with their old keys, and only if they are named.
     - `now`: In place of the clock.
     - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
     - `server`: The API server's new URL, for the renewed kubeconfigs. Its host is added to the
@@ -516,9 +516,10 @@ class _RequiredVerifyOptions(TypedDict):
 class VerifyOptions(_RequiredVerifyOptions, total=False):
     """What a certificate is presented as, and the flags of the server that gets it.
 
-    - `allowed_common_names`: As etcd's `--peer-cert-allowed-cn`.
+    - `allowed_common_names`: As etcd's `--peer-cert-allowed-cn`. An empty list or name is an
+      error.
     - `allowed_hostnames`: As etcd's `--peer-cert-allowed-hostname`; for a server, the name that
-      is dialled.
+      is dialled. An empty list or name is an error.
     - `context`: The context of a kubeconfig, if not its current one.
     - `crl`: The revocation list that etcd is given.
     - `now`: In place of the clock.

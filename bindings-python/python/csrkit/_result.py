@@ -17,6 +17,10 @@ class Result:
         """The fields, ready for `json.dumps`: keys in snake_case, times in RFC 3339 and bytes in base64."""
         return {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
 
+    def __bool__(self) -> bool:
+        """False if the result has an `ok` that is false, so that `if verify(...)` cannot pass a refusal."""
+        return bool(getattr(self, "ok", True))
+
     def __repr__(self) -> str:
         name = type(self).__name__
         if name not in _BRIEF:

@@ -145,6 +145,7 @@ FindingCode: TypeAlias = Literal[
     "alt-name-missing",
     "common-name-not-allowed",
     "hostname-not-allowed",
+    "hostname-unchecked",
     "source-ip-mismatch",
     "source-ip-needs-dns",
     "source-ip-unchecked",
@@ -215,6 +216,9 @@ RotationStep: TypeAlias = Literal["start", "switch", "finish"]
 
 Purpose: TypeAlias = Literal["client", "server", "peer"]
 """What a certificate is presented as."""
+
+SensitiveKind: TypeAlias = Literal["secret", "kubeconfig", "keystore"]
+"""A kind of file that may hold tokens, passwords or keys in any of its values."""
 
 VerificationVerdict: TypeAlias = Literal["admitted", "refused", "undecided"]
 """Whether a certificate is let in."""
@@ -724,3 +728,5 @@ class Verification(Result):
     """What the certificate holds."""
     issuers: list[str]
     """The subjects of the CAs above it, the trusted one last."""
+    ok: bool
+    """Whether the verdict is `admitted`."""
