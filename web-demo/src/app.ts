@@ -7,6 +7,7 @@ import { PlainField } from "./field";
 import { textOf } from "./files";
 import { Issuer } from "./issuer";
 import { type Answer, Judge } from "./judge";
+import { KeyList } from "./key-list";
 import { offerLink, readLink, refuseLink } from "./link";
 import { OptionControls } from "./options";
 import { PolicyBox } from "./policy";
@@ -30,10 +31,12 @@ const editor = new Editor({ onChange: ask, onReplace: resetList, onFile: open })
 const options = new OptionControls(ask);
 const policy = new PolicyBox(ask);
 const release = new PlainField("release", ask);
-const issuer = new Issuer();
+const keys = new KeyList();
+const issuer = new Issuer(keys);
 const undoStack = new UndoStack(readInputs, writeInputs);
-const requestForm = new RequestForm({ core, policy, onRequest: openNewRequest });
-let hasNewKey = false;
+const requestForm = new RequestForm({ core, policy, keys, onRequest: openNewRequest });
+/** The key to scroll to once its request has been judged. */
+let newKey: HTMLElement | undefined;
 
 function ask(): void {
   byId("link").replaceChildren();
@@ -56,8 +59,8 @@ function show(answer: Answer): void {
     issuer.offer(answer);
   }
   // The answer's cards have pushed it down.
-  if (hasNewKey) byId("new-key").scrollIntoView({ block: "nearest" });
-  hasNewKey = false;
+  newKey?.scrollIntoView({ block: "nearest" });
+  newKey = undefined;
 }
 
 /** Going on without it would answer another question than the user's. */
@@ -105,11 +108,11 @@ function openPolicy(text: string): void {
   replacePolicy(choices);
 }
 
-function openNewRequest(text: string, signer: string): void {
+function openNewRequest(text: string, signer: string, key: HTMLElement): void {
   const choices = options.choices();
   if (choices.get("signer") !== signer) choices.delete("usages");
   choices.set("signer", signer);
-  hasNewKey = true;
+  newKey = key;
   replace({ request: { text }, options: choices });
 }
 

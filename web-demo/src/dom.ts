@@ -46,6 +46,20 @@ export function button(label: Child, action: (pressed: HTMLButtonElement) => voi
   return element;
 }
 
+/** For a button whose action moves the page: the second click of a double click would press whatever is there by then. */
+export function ignoreDoubleClick(element: HTMLElement): void {
+  let startedHere = false;
+  const filter = (event: MouseEvent): void => {
+    // A click with the count 0 comes from the keyboard or a script.
+    if (event.detail === 1) startedHere = element.contains(event.target as Node);
+    else if (event.detail > 1 && startedHere) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  };
+  for (const name of ["mousedown", "click"] as const) addEventListener(name, filter, { capture: true });
+}
+
 export function card(title: string, ...children: Child[]): HTMLElement {
   return h("section.card", h("h2", title), children);
 }

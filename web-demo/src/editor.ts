@@ -1,9 +1,9 @@
-// The request box: typing, dropping and opening, and keeping private keys and kubeconfigs off the screen.
+// The request box: typing, dropping and opening, and keeping private keys, Secrets and kubeconfigs off the screen.
 
-import { containsPrivateKey } from "csrkit/slim";
+import { containsPrivateKey, sensitiveKind } from "csrkit/slim";
 import { byId, fill, h, isAllSelected, overwrite, showBusy } from "./dom";
 import { bytesOf, textOf } from "./files";
-import { looksLikeKubeconfig, masked, requestsIn, type Secret, warnOf } from "./secrets";
+import { masked, requestsIn, type Secret, warnOf } from "./secrets";
 
 /** Longer text is searched for keys by the judge alone, off this thread. */
 const SEARCHED_AT_ONCE = 50_000;
@@ -107,7 +107,8 @@ export class Editor {
     this.#content = content;
     this.#isMasked = false;
     const input = this.input();
-    if (looksLikeKubeconfig(content.text)) this.hide("kubeconfig");
+    const kind = sensitiveKind(content.text);
+    if (kind) this.hide(kind);
     else if (input.length <= SEARCHED_AT_ONCE && containsPrivateKey(input)) this.hide("key");
     this.#listeners.onChange();
   }

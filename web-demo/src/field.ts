@@ -1,8 +1,8 @@
-// A field whose text is in plain sight, and so hides a private key or a kubeconfig.
+// A field whose text is in plain sight, and so hides a private key, a Secret or a kubeconfig.
 
-import { containsPrivateKey } from "csrkit/slim";
+import { containsPrivateKey, sensitiveKind } from "csrkit/slim";
 import { byId, isAllSelected, overwrite, type TextField } from "./dom";
-import { looksLikeKubeconfig, masked, type Secret, warnOf } from "./secrets";
+import { masked, type Secret, warnOf } from "./secrets";
 
 export class PlainField {
   readonly element: TextField;
@@ -54,11 +54,12 @@ export class PlainField {
     this.#warning.replaceChildren();
   }
 
-  /** A field of one line drops line breaks, without which not every key is recognised. So `inserted` counts too. */
+  /** A field of one line drops line breaks, without which not every secret is recognised. So `inserted` counts too. */
   #review(inserted: string): void {
     const text = this.element.value;
     if (this.#isShownAnyway || this.#isMeant(text)) return;
-    if (looksLikeKubeconfig(text)) this.#hide(text, "kubeconfig");
+    const kind = sensitiveKind(text) ?? (this.#isBox() ? null : sensitiveKind(inserted));
+    if (kind) this.#hide(text, kind);
     else if (containsPrivateKey(text) || (!this.#isBox() && containsPrivateKey(inserted))) this.#hide(text, "key");
   }
 

@@ -3,6 +3,8 @@
 import { button } from "./dom";
 
 const FEEDBACK_MS = 1500;
+/** A browser may first ask whether to allow the download, and read the file only after the answer. */
+const DOWNLOAD_LIFETIME_MS = 10 * 60 * 1000;
 const CONTROL_CHARACTER = /(?![\t\n\f\r])\p{Cc}/u;
 
 export async function bytesOf(file: Blob): Promise<Uint8Array<ArrayBuffer>> {
@@ -35,7 +37,7 @@ export function copyButton(label: string, text: string): HTMLButtonElement {
 export function download(fileName: string, text: string): void {
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
-  setTimeout(() => URL.revokeObjectURL(href), FEEDBACK_MS);
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFETIME_MS);
 }
 
 export function downloadButton(label: string, fileName: string, text: string): HTMLButtonElement {

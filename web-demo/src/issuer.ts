@@ -1,14 +1,27 @@
 // The "Issue it" card: choosing a CA, and signing.
 
-import { Authority, containsPrivateKey, parseDuration, Refused, type Report, type SignOptions } from "csrkit/slim";
-import { button, byId, fill, h, set } from "./dom";
+import {
+  Authority,
+  containsPrivateKey,
+  createCa,
+  generateKey,
+  parseDuration,
+  Refused,
+  type Report,
+  type SignOptions,
+  sensitiveKind,
+} from "csrkit/slim";
+import { button, byId, fill, h, ignoreDoubleClick, set } from "./dom";
 import { explain } from "./explain";
 import { PlainField } from "./field";
 import { bytesOf } from "./files";
 import type { Answer } from "./judge";
+import type { KeyEntry, KeyList } from "./key-list";
 import { optionsOf } from "./options";
 import { findingList } from "./view/findings";
 import { issuedView } from "./view/issued";
+
+const THROWAWAY_NAME = "csrkit throw-away test CA";
 
 const field = (id: string): HTMLInputElement => byId(id);
 
@@ -17,16 +30,25 @@ export class Issuer {
   readonly #longest = new PlainField("max-duration", () => this.#output.replaceChildren());
   #offered: { input: string | Uint8Array; report: Report; options: SignOptions } | undefined;
   /** One for the page's life, so that a downloaded CA verifies later certificates too. */
-  #throwaway: Promise<Authority> | undefined;
+  #throwaway: { ca: Promise<Authority>; key: KeyEntry } | undefined;
+  readonly #keys: KeyList;
 
-  constructor() {
+  constructor(keys: KeyList) {
+    this.#keys = keys;
+    ignoreDoubleClick(byId("sign"));
+    // Someone who only looks at a test certificate is not asked to save its CA's key. Someone who takes it is.
+    this.#output.addEventListener("click", ({ target }) => {
+      const isTaken = target instanceof HTMLButtonElement && this.#output.querySelector(".comparison");
+      if (isTaken && !field("use-own").checked) this.#throwaway?.key.markNeeded();
+    });
     byId("sign").addEventListener("click", () => this.#sign({}));
     byId("own-ca").addEventListener("keydown", ({ key, isComposing, target }) => {
       if (key === "Enter" && !isComposing && (target as HTMLInputElement).type !== "file") void this.#sign({});
     });
     byId("issue").addEventListener("input", () => {
       byId("own-ca").hidden = !field("use-own").checked;
-      field("ca-certificate").type = containsPrivateKey(field("ca-certificate").value) ? "password" : "text";
+      const { value } = field("ca-certificate");
+      field("ca-certificate").type = containsPrivateKey(value) || sensitiveKind(value) ? "password" : "text";
       this.#output.replaceChildren();
     });
     for (const id of ["ca-certificate", "ca-key"]) {
@@ -80,10 +102,25 @@ export class Issuer {
     if (offered === this.#offered) fill(this.#output, view);
   }
 
+  /** `Authority.throwaway` would keep its key to itself. */
+  #makeThrowaway(): { ca: Promise<Authority>; key: KeyEntry } {
+    const pem = generateKey();
+    const certificate = createCa(THROWAWAY_NAME, pem);
+    const key = this.#keys.add({
+      title: `CN=${THROWAWAY_NAME}`,
+      isCa: true,
+      description: "Save it only if you will sign with this CA again. After a reload the page makes a new CA.",
+      name: "ca",
+      pem,
+      companion: { label: "Download its certificate", fileName: "ca.pem", pem: certificate },
+    });
+    return { ca: Authority.load(certificate, pem), key };
+  }
+
   async #authority(): Promise<Authority> {
     if (!field("use-own").checked) {
-      this.#throwaway ??= Authority.throwaway();
-      return this.#throwaway;
+      this.#throwaway ??= this.#makeThrowaway();
+      return this.#throwaway.ca;
     }
     const content = async (id: string): Promise<string | Uint8Array> => {
       const file = field(`${id}-file`).files?.[0];

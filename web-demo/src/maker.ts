@@ -14,6 +14,7 @@ export interface Order {
 export interface Made {
   pem: string;
   name: string;
+  subject: string;
   key: string;
 }
 

@@ -22,6 +22,6 @@ function make({ node, fields, keyType, options }: Order): Outcome {
     if (error instanceof InputError) throw error;
   }
   const key = generateKey(keyType);
-  const { pem, name } = createRequest(template, key, options);
-  return { pem, name, key };
+  const { pem, name, report } = createRequest(template, key, options);
+  return { pem, name, subject: report.request?.subject ?? "", key };
 }

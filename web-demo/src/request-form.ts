@@ -1,10 +1,10 @@
 // The "New request" form.
 
 import { type Finding, type KeyType, keyTypes } from "csrkit/slim";
-import { byId, fill, h, set } from "./dom";
+import { byId, fill, h, ignoreDoubleClick, set } from "./dom";
 import { PlainField } from "./field";
+import type { KeyList } from "./key-list";
 import { make, type Order } from "./maker";
-import { NewKey } from "./new-key";
 import type { PolicyBox } from "./policy";
 import { SIGNERS } from "./signers";
 import { findingList } from "./view/findings";
@@ -22,7 +22,8 @@ const ASKED: Record<string, readonly Field[]> = {
 interface Surroundings {
   core: WebAssembly.Module;
   policy: PolicyBox;
-  onRequest(pem: string, signer: string): void;
+  keys: KeyList;
+  onRequest(pem: string, signer: string, key: HTMLElement): void;
 }
 
 export class RequestForm {
@@ -31,7 +32,6 @@ export class RequestForm {
   readonly #progress = byId("new-progress");
   readonly #fields = new Map(FIELDS.map((name) => [name, new PlainField(`new-${name}`, () => this.#dropProblem())]));
   readonly #surroundings: Surroundings;
-  readonly #key = new NewKey();
   #isBusy = false;
 
   constructor(surroundings: Surroundings) {
@@ -43,10 +43,9 @@ export class RequestForm {
     });
     byId("new-form").addEventListener("submit", (event) => {
       event.preventDefault();
-      if (this.#isBusy) return;
-      if (this.#key.isUnsaved()) this.#key.askToDiscard(() => this.#make());
-      else void this.#make();
+      if (!this.#isBusy) void this.#make();
     });
+    ignoreDoubleClick(byId("new-make"));
   }
 
   offerSigners(names: readonly string[] = SIGNERS): void {
@@ -86,8 +85,19 @@ export class RequestForm {
     this.#setBusy(true);
     const outcome = await make(this.#surroundings.core, order).finally(() => this.#setBusy(false));
     if ("error" in outcome) return this.#showProblem(outcome.error, outcome.findings);
-    this.#surroundings.onRequest(outcome.pem, order.options.signer);
-    this.#key.offer(outcome);
+    const { name, subject, pem, key } = outcome;
+    const entry = this.#surroundings.keys.add({
+      title: subject || "(empty subject)",
+      isCa: false,
+      description: `The ${order.keyType} key of the request ${name}.`,
+      name,
+      pem: key,
+      companion: { label: "Download request", fileName: `${name}.csr`, pem },
+    });
+    entry.markNeeded();
+    // An RSA key takes long enough for the user to have turned to something else.
+    if (byId("new-form").contains(document.activeElement)) entry.focus();
+    this.#surroundings.onRequest(pem, order.options.signer, entry.element);
   }
 
   #showProblem(problem: string, findings: Finding[]): void {

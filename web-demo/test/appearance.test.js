@@ -3,13 +3,26 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import axe from "axe-core";
-import { makeRequest, openPage, pick, press, repoText, sign, type, usePolicy, verdict } from "./support.js";
+import {
+  download,
+  keys,
+  makeRequest,
+  openPage,
+  pick,
+  press,
+  repoText,
+  sign,
+  type,
+  usePolicy,
+  verdict,
+} from "./support.js";
 
 const STATES = {
   accepted: () => {},
   empty: (page) => type(page, ""),
   unreadable: (page) => type(page, repoText("testdata/inputs/csr-wrong-file-2.pem")),
   kubeconfig: (page) => type(page, repoText("testdata/kubeadm/v1.34/admin.conf")),
+  secret: (page) => type(page, "kind: Secret\nstringData:\n  token: made-up\n"),
   refused: (page) => pick(page, "Four broken rules at once"),
   async list(page) {
     await pick(page, "kubectl get csr -o yaml");
@@ -28,7 +41,11 @@ const STATES = {
   "new-refused": (page) => makeRequest(page, "kubelet-serving", { "Node name": "worker-1" }),
   "new-request": (page) =>
     makeRequest(page, "kubelet-serving", { "DNS names": "worker-1", "IP addresses": "10.0.0.7" }),
-  "unsaved-key": (page) => press(page, "Make key and request"),
+  async "several-keys"(page) {
+    await makeRequest(page, "client", { "Common name": "alice" });
+    await download(page, "Download key", keys(page).first());
+    await keys(page).nth(1).getByLabel("I have saved this key").check();
+  },
   async policy(page) {
     await pick(page, "A user's bare request");
     await usePolicy(page, "Developers", "alice");

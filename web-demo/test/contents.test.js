@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import axe from "axe-core";
 import { revoke } from "../../bindings-wasm/dist/node.js";
-import { box, drop, openPage, press, repoText, type, url, verdict } from "./support.js";
+import { box, drop, openPage, press, repoText, sample, type, url, verdict } from "./support.js";
 
 const file = (path) => repoText(`testdata/kubeadm/v1.34/${path}`);
 const details = (page) => page.locator("#details").textContent();
@@ -81,6 +82,55 @@ test("a token is never shown or linked, however it comes", async (t) => {
   await assertNowhere(page, SECRET);
   const opened = await openPage(t, { address: `${url}#${new URLSearchParams({ request: withToken })}` });
   assert.equal(await box(opened).inputValue(), "(kubeconfig hidden)");
+});
+
+test("no value of a Secret is shown, whatever its form, and its certificate still is", async (t) => {
+  const page = await openPage(t);
+  const both = sample("ca-and-key-together.pem");
+  const keystore = execFileSync("openssl", ["pkcs12", "-export", "-in", both, "-passout", "pass:a"]).toString("base64");
+  const data = { "tls.crt": btoa(file("pki/apiserver.crt")), "keystore.p12": keystore, token: btoa(SECRET) };
+  const withKey = { ...data, "tls.key": btoa(file("pki/apiserver.key")) };
+  const item = { metadata: { name: "web" }, type: "Opaque", data };
+  const secret = { apiVersion: "v1", kind: "Secret", ...item };
+  const applied = JSON.stringify({ ...secret, stringData: { password: SECRET } });
+  const annotations = { "kubectl.kubernetes.io/last-applied-configuration": applied };
+  const yaml = `apiVersion: v1\nkind: Secret\ndata:\n${Object.entries(withKey)
+    .map(([name, value]) => `  ${name}: ${value}\n`)
+    .join("")}`;
+  const assertHidden = async () => {
+    for (const value of [SECRET, data.token, keystore.slice(100, 140)]) await assertNowhere(page, value);
+  };
+
+  for (const text of [yaml, JSON.stringify(secret), JSON.stringify([item], null, 2)]) {
+    await type(page, text);
+    await assertHidden();
+    assert.match(await page.locator("#key-warning").textContent(), /Secret/);
+    assert.match(await details(page), /CN=kube-apiserver/);
+  }
+  for (const text of [
+    `${yaml}  broken: [`,
+    yaml.slice(yaml.indexOf("data:")),
+    JSON.stringify(withKey),
+    JSON.stringify({ metadata: { annotations } }),
+    `${yaml}---\n${repoText("examples/kubelet-serving.yaml")}`,
+    `kind: ConfigMap\nbinaryData:\n  store: ${keystore}\n`,
+  ]) {
+    await type(page, text);
+    await assertHidden();
+  }
+  await drop(page, Buffer.from(`\ufeff${yaml}`, "utf16le"));
+  await assertHidden();
+  await page.locator("#policy-section summary").click();
+  for (const label of ["Policy file", "Asked by", "Kubernetes version"]) {
+    await page.getByLabel(label).fill(`data:\n  token: ${data.token}\n`);
+    await assertHidden();
+  }
+  await type(page, repoText("examples/user.csr"));
+  await press(page, "Remove policy");
+  await page.getByLabel("My own CA").check();
+  const certificate = page.getByLabel("CA certificate", { exact: true });
+  await certificate.fill(JSON.stringify(secret));
+  assert.equal(await certificate.getAttribute("type"), "password");
 });
 
 for (const [colorScheme, width] of [

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import {
   box,
   download,
+  keys,
   link,
   makeRequest,
   openPage,
@@ -42,7 +43,6 @@ test("a kubelet's request lands in the box, and its certificate fits the downloa
 test("a field that the signer hides is left out", async (t) => {
   const page = await openPage(t);
   await makeRequest(page, "kubelet-serving", { "Node name": "worker-7", "DNS names": "worker-7" });
-  await download(page, "Download key");
   await makeRequest(page, "client", { "Common name": "alice", Organizations: "dev, on call" }, "ed25519");
   const text = await described(page);
   assert.match(text, /Subject: CN=alice,O=(dev.O=on call|on call.O=dev)\n/);
@@ -67,42 +67,17 @@ test("the key is in the download, and nowhere else", async (t) => {
   await pick(page, "A kubelet's manifest");
   assert.equal((await download(page, "Download key")).text, key);
   await makeRequest(page, "client", {});
-  assert.notEqual((await download(page, "Download key")).text, key);
+  assert.notEqual((await download(page, "Download key", keys(page).first())).text, key);
 });
 
-test("an unsaved key is lost to neither Enter, nor a second Make, nor a reload", async (t) => {
-  const page = await openPage(t, { viewport: { width: 1280, height: 600 } });
-  const asksBeforeLeaving = () => page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
-  assert.equal(await asksBeforeLeaving(), false);
-  await makeRequest(page, "client", { "Common name": "alice" });
-  const request = await box(page).inputValue();
-  const { y, height } = await page.getByText("Save the key now").boundingBox();
-  assert.ok(y >= 0 && y + height <= 600);
-  assert.match(await page.locator("#new-section summary").textContent(), /not saved/);
-  assert.equal(await asksBeforeLeaving(), true);
-
-  await page.getByLabel("Common name").press("Enter");
-  await page.keyboard.press("Enter");
-  await press(page, "Make key and request");
-  await page.getByText("The last key is not saved").waitFor();
-  assert.equal(await box(page).inputValue(), request);
-
-  const key = await download(page, "Download key");
-  assert.equal(openssl(request, "req", "-noout", "-pubkey"), openssl(key.text, "pkey", "-pubout"));
-  assert.match(await page.locator("#new-key").textContent(), /The key is saved/);
-  assert.equal(await page.getByText("The last key is not saved").count(), 0);
-  assert.equal(await asksBeforeLeaving(), false);
-  assert.equal((await download(page, "Download manifest")).name, key.name.replace(".key", ".yaml"));
-});
-
-test("an unsaved key can be given up, and the lifetime outlasts Make", async (t) => {
+test("the lifetime outlasts Make, and the manifest is named like the key", async (t) => {
   const page = await openPage(t);
   await makeRequest(page, "client", { "Common name": "alice" });
   await page.getByLabel("Lifetime").fill("2h");
   await makeRequest(page, "client", { "Common name": "bob" });
-  await press(page, "Discard it and make another");
-  await page.getByText("CN=bob").waitFor();
-  assert.match((await download(page, "Download manifest")).text, /expirationSeconds: 7200/);
+  const manifest = await download(page, "Download manifest");
+  assert.match(manifest.text, /expirationSeconds: 7200/);
+  assert.equal(manifest.name, (await download(page, "Download key", keys(page).first())).name.replace(".key", ".yaml"));
 });
 
 test("the page goes on judging while an RSA key is made", async (t) => {
@@ -146,7 +121,7 @@ test("a policy's signer is offered, and its rules hold", async (t) => {
   assert.match(await problem(page), /"bob"/);
   await page.getByLabel("Common name").fill("alice");
   await page.keyboard.press("Enter");
-  await page.getByText("Save the key now").waitFor();
+  await keys(page).waitFor();
   assert.match(await verdict(page), /accepted/);
   assert.match(await described(page), /Subject: CN=alice\n/);
   await press(page, "Remove policy");

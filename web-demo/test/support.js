@@ -73,8 +73,11 @@ export async function dropOver(page, bytes) {
   }, Buffer.from(bytes).toString("base64"));
 }
 
-export async function download(page, name) {
-  const [file] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
+/** The keys that the tab has made: the newest request's first, and the CA's last. */
+export const keys = (page) => page.getByRole("group", { name: /^Key of / });
+
+export async function download(page, name, within = page) {
+  const [file] = await Promise.all([page.waitForEvent("download"), press(within, name)]);
   const path = await file.path();
   return { path, name: file.suggestedFilename(), text: readFileSync(path, "utf8") };
 }
