@@ -48,7 +48,8 @@ function ask(): void {
 }
 
 function show(answer: Answer): void {
-  if (answer.hasPrivateKey) editor.hide("key");
+  if (answer.sensitive) editor.hide(answer.sensitive);
+  else if (answer.hasPrivateKey) editor.hide("key");
   options.follow(answer.bare?.report);
   const problem = brokenOption();
   if (problem) {

@@ -1,6 +1,6 @@
 // Judging happens in a worker, so that a long list never holds up typing.
 
-import type { CheckOptions, Contents, Report } from "csrkit/slim";
+import type { CheckOptions, Contents, Report, SensitiveKind } from "csrkit/slim";
 import { showBusy } from "./dom";
 import JudgeWorker from "./judge.worker?worker&inline";
 import type { PolicyOptions } from "./policy";
@@ -28,6 +28,8 @@ export interface Answer {
   /** How many objects of other kinds there were. */
   skipped?: number;
   hasPrivateKey: boolean;
+  /** For typed text only. The editor searches a file's text when it opens it. */
+  sensitive?: SensitiveKind | null;
   /** What the input holds in place of a request. */
   contents?: Contents[];
   bare?: { report: Report; bySigner: [name: string, report: Report][] };

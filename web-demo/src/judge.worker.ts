@@ -7,6 +7,7 @@ import {
   inspectContents,
   Policy,
   type Report,
+  sensitiveKind,
 } from "csrkit/slim";
 import { explain } from "./explain";
 import type { Answer, Question, Result } from "./judge";
@@ -18,11 +19,14 @@ const FIRST_ROWS = 50;
 self.onmessage = async ({ data }: MessageEvent<WebAssembly.Module | Question>) => {
   if (data instanceof WebAssembly.Module) return init(data);
   const { input, sharedOptions } = data;
+  let sensitive: Answer["sensitive"] = null;
   try {
-    postMessage({ input, sharedOptions, ...(await judge(data)) } satisfies Answer);
+    if (typeof input === "string") sensitive = sensitiveKind(input);
+    postMessage({ input, sharedOptions, sensitive, ...(await judge(data)) } satisfies Answer);
   } catch (error) {
     // Such as a mistyped version, or running out of memory. The page must not wait for ever.
-    postMessage({ input, sharedOptions, results: [{ error: explain(error) }], hasPrivateKey: false } satisfies Answer);
+    const results = [{ error: explain(error) }];
+    postMessage({ input, sharedOptions, sensitive, results, hasPrivateKey: false } satisfies Answer);
   }
 };
 

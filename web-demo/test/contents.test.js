@@ -133,6 +133,16 @@ test("no value of a Secret is shown, whatever its form, and its certificate stil
   assert.equal(await certificate.getAttribute("type"), "password");
 });
 
+test("a Secret that one keystroke completes in a long text is hidden too", async (t) => {
+  const page = await openPage(t);
+  await type(page, `# ${"long ".repeat(11_000)}\npassword: ${SECRET}\nstringData`);
+  assert.match(await box(page).inputValue(), /password/);
+  await box(page).press("Control+End");
+  await box(page).press(":");
+  await page.getByText("That looks like a Secret").waitFor();
+  await assertNowhere(page, SECRET);
+});
+
 for (const [colorScheme, width] of [
   ["light", 1280],
   ["dark", 360],
