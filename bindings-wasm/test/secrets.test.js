@@ -244,7 +244,7 @@ for (const [name, ...args] of CALLS) {
     for (const [where, wrong] of mistakes(args)) {
       const result = await outcome(() => functions[name](...wrong));
       // A plan's JSON is there to carry its files.
-      if ((handsBack ? showsStray : showsAny)(result.files ? logged(result) : printed(result))) shown.push(where);
+      if ((handsBack ? showsStray : showsAny)(result?.files ? logged(result) : printed(result))) shown.push(where);
     }
     assert.deepEqual(shown, []);
   });

@@ -76,8 +76,8 @@ struct Walker<'a, 'v> {
 
 impl<'a> Walker<'a, '_> {
     fn add(&mut self, json: &'a str, place: Place<'_>) -> Result<(), InputError> {
-        if json.starts_with('[') {
-            if place == Place::Top && json[1..].trim() == "]" {
+        if let Some(rest) = json.strip_prefix('[') {
+            if place == Place::Top && rest.trim() == "]" {
                 (self.visit)(Document::List(None));
             }
             return self.add_items(json, None);
