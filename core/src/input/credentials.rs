@@ -96,7 +96,7 @@ pub(crate) fn read_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, I
 /// The first public key of a PEM or DER file, for a private key that stays elsewhere.
 pub fn read_public_key(file: &[u8]) -> Result<PublicKey, InputError> {
     parse_public_key(&read_public_keys(file)?[0])
-        .map_err(|cause| InputError::damaged(format!("the public key cannot be used: {cause}")))
+        .map_err(|refused| InputError::damaged(format!("the public key cannot be used: {}", refused.problem)))
 }
 
 pub(crate) fn holds_certificates(file: &[u8]) -> bool {

@@ -49,7 +49,7 @@ pub(crate) use kubeconfig::Slot;
 pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};
 use memchr::memmem;
 pub(crate) use non_empty::non_empty;
-pub(crate) use pod_key::PodKey;
+pub(crate) use pod_key::{KeyFault, PodKey};
 pub(crate) use request::Submission;
 pub use request::{Request, Requests};
 pub use secrets::contains_private_key;

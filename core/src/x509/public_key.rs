@@ -28,7 +28,7 @@ const CURVES: [(ObjectIdentifier, Curve); 4] = [
     (p521::NistP521::OID, Curve::P521),
 ];
 
-const UNSUPPORTED: [(ObjectIdentifier, &str); 8] = [
+const UNSUPPORTED: [(ObjectIdentifier, &str); 11] = [
     (oid("1.2.840.10040.4.1"), "dsa"),
     (oid("1.2.840.113549.1.1.10"), "rsa-pss"),
     (oid("1.3.101.110"), "x25519"),
@@ -37,6 +37,9 @@ const UNSUPPORTED: [(ObjectIdentifier, &str); 8] = [
     (oid("1.2.840.10045.3.1.1"), "p192"),
     (oid("1.3.36.3.3.2.8.1.1.7"), "brainpoolP256r1"),
     (oid("1.3.36.3.3.2.8.1.1.11"), "brainpoolP384r1"),
+    (oid("2.16.840.1.101.3.4.3.17"), "ml-dsa-44"),
+    (oid("2.16.840.1.101.3.4.3.18"), "ml-dsa-65"),
+    (oid("2.16.840.1.101.3.4.3.19"), "ml-dsa-87"),
 ];
 
 /// A key that Kubernetes does not take.
@@ -44,6 +47,8 @@ const UNSUPPORTED: [(ObjectIdentifier, &str); 8] = [
 pub(crate) struct RefusedKey {
     pub(crate) type_name: String,
     pub(crate) problem: String,
+    /// Whether its algorithm or curve is one that csrkit does not implement. Such a key may be well formed.
+    pub(crate) is_unsupported: bool,
     pub(super) quirk: Option<Quirk>,
 }
 
@@ -111,11 +116,12 @@ fn parse_ecdsa(parameters: &[u8], point: &[u8]) -> Result<PublicKey, RefusedKey>
 
 fn unsupported(oid: Oid<'_>) -> RefusedKey {
     let name = oid.look_up(&UNSUPPORTED).map_or_else(|| oid.to_string(), String::from);
-    refused(&name, format!("the key is of type {name}, and Kubernetes takes only RSA, P-224 to P-521 and Ed25519"))
+    let problem = format!("the key is of type {name}, and Kubernetes takes only RSA, P-224 to P-521 and Ed25519");
+    RefusedKey { is_unsupported: true, ..refused(name, problem) }
 }
 
 fn refused(type_name: impl Into<String>, problem: impl Into<String>) -> RefusedKey {
-    RefusedKey { type_name: type_name.into(), problem: problem.into(), quirk: None }
+    RefusedKey { type_name: type_name.into(), problem: problem.into(), is_unsupported: false, quirk: None }
 }
 
 impl PublicKey {
@@ -146,7 +152,6 @@ impl PublicKey {
 }
 
 /// A SubjectPublicKeyInfo on its own.
-pub(crate) fn parse_public_key(der: &[u8]) -> Result<PublicKey, String> {
-    let parsed = super::asn1::Elements(der).any().and_then(parse).map_err(|cause| format!("{cause}"))?;
-    parsed.map_err(|refused| refused.problem)
+pub(crate) fn parse_public_key(der: &[u8]) -> Result<PublicKey, RefusedKey> {
+    Elements(der).any().and_then(parse).map_err(|cause| refused("unknown", cause.to_string()))?
 }
