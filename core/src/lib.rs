@@ -113,6 +113,7 @@ pub use report::{
     SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
 pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
+pub use signer::MissingNames;
 pub use signer::{
     AccessReview, ApprovalAction, ApprovalDecision, Approver, Checked, Decision, Error, Issued, Nodes, Refused,
     Reserved, Signer, is_due_for_deletion,

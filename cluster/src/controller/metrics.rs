@@ -25,6 +25,7 @@ pub(super) struct Metrics {
     registry: Registry,
     signers: Mutex<BTreeSet<String>>,
     requests: Family<Labels, Counter>,
+    name_missing: Family<Labels, Counter>,
     signing: Family<Labels, Histogram, fn() -> Histogram>,
     waiting: Family<Labels, Gauge>,
     oldest_wait: Family<Labels, Gauge>,
@@ -77,6 +78,7 @@ impl Metrics {
             registry: Registry::with_prefix("csrkit"),
             signers: Mutex::default(),
             requests: Family::default(),
+            name_missing: Family::default(),
             signing: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 2.0, 15))),
             waiting: Family::default(),
             oldest_wait: Family::default(),
@@ -102,6 +104,8 @@ impl Metrics {
         registry.register("leader", "Whether this replica does the work", leader.clone());
         registry.register("api_served", "Whether the API server serves a kind that is needed", served.clone());
         registry.register("stale_trust_objects", "Objects that the CAs cannot be written to", stale.clone());
+        let help = "Times that a Service began to select a Pod whose certificate lacks its name";
+        metrics.registry.register("pod_name_missing", help, metrics.name_missing.clone());
         metrics.add_signer(OTHER_SIGNER);
         metrics
     }
@@ -109,6 +113,7 @@ impl Metrics {
     /// A series that began with its first event would hide that event from `rate`.
     pub(super) fn add_signer(&self, signer: &str) {
         self.signers.lock().unwrap_or_else(PoisonError::into_inner).insert(signer.into());
+        self.name_missing.get_or_create(&vec![("signer", signer.into())]).inc_by(0);
         for outcome in OUTCOMES {
             self.requests.get_or_create(&vec![("signer", signer.into()), ("outcome", outcome.into())]).inc_by(0);
         }
@@ -133,6 +138,10 @@ impl Metrics {
         let is_ours = self.signers.lock().unwrap_or_else(PoisonError::into_inner).contains(signer);
         let signer = if is_ours { signer } else { OTHER_SIGNER };
         self.requests.get_or_create(&vec![("signer", signer.into()), ("outcome", outcome.into())]).inc();
+    }
+
+    pub(super) fn count_name_missing(&self, signer: &str) {
+        self.name_missing.get_or_create(&vec![("signer", signer.into())]).inc();
     }
 
     pub(super) fn observe_signing(&self, signer: &str, time: Duration) {
