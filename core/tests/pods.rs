@@ -1,6 +1,9 @@
 //! Pods' requests: whose names a pod gets, and what is denied or left pending.
 
-use csrkit::{Decision, Options, Policy, Portable, Report, Signer, Verdict, inspect_certificate};
+use std::time::Duration;
+
+use csrkit::objects::{Pod, Service};
+use csrkit::{Decision, Options, Policy, Portable, Report, Signer, Timestamp, Verdict, inspect_certificate};
 use getrandom::SysRng;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -52,7 +55,11 @@ fn judge(objects: &Value) -> Report {
 }
 
 fn decide(objects: &Value) -> Decision {
-    let signer = Signer::new(load_ca("p256").0).policy(Policy::read(STORED.as_bytes()).unwrap());
+    decide_by(Policy::read(STORED.as_bytes()).unwrap(), objects)
+}
+
+fn decide_by(policy: Policy, objects: &Value) -> Decision {
+    let signer = Signer::new(load_ca("p256").0).policy(policy);
     signer.decide(&request(objects.to_string()), &Options::new(), now(), &mut SysRng, &Portable).unwrap()
 }
 
@@ -80,7 +87,7 @@ fn only_what_can_never_change_is_denied() {
         (vec![("1.spec.volumes", json!(null))], "denied", "pod-mismatch"),
         (vec![("1.status.phase", json!("Failed"))], "denied", "pod-ended"),
         (vec![("0.spec.unverifiedUserAnnotations", json!({ "a.b/c": "" }))], "denied", "annotation-unknown"),
-        (in_bank.clone().collect(), "denied", "policy-service-account"),
+        (in_bank.clone().collect(), "pending", "policy-service-account"),
         (in_bank.chain([("1.status.initContainerStatuses", started)]).collect(), "pending", "policy-service-account"),
         (vec![("1.spec.nodeName", json!(""))], "pending", "pod-missing"),
         (vec![("1.metadata.uid", json!("2"))], "pending", "pod-missing"),
@@ -98,6 +105,122 @@ fn only_what_can_never_change_is_denied() {
         };
         assert_eq!((found, codes(refused.report())), (outcome, vec![code]), "{changes:?}");
     }
+}
+
+#[test]
+fn what_another_policy_could_allow_is_an_error_and_is_left_pending() {
+    for (rules, code) in [
+        ("pods: {serviceAccounts: ['bank:*'], commonName: a}", "policy-service-account"),
+        ("keys: [p384], pods: {serviceAccounts: ['shop:*'], commonName: a}", "policy-key"),
+        ("pods: {serviceAccounts: ['shop:*'], dnsNames: ['{hostname}.{namespace}.svc']}", "pod-nameless"),
+        ("commonNames: [a]", "policy-service-account"),
+    ] {
+        let policy = policy(&format!("usages: {{required: [server auth]}}, {rules}")).unwrap();
+        let Decision::Refuse(refused) = decide_by(policy.clone(), &objects()) else { panic!("{rules}") };
+        assert_eq!(codes(refused.report()), [code]);
+        let report = check(objects().to_string(), &Options::new().policy(policy));
+        assert_eq!((report.ok, codes(&report)), (false, vec![code]), "{rules}");
+    }
+}
+
+#[test]
+fn a_key_of_a_type_that_csrkit_cannot_sign_for_is_denied_in_either_form() {
+    let folder = scratch("pod-keys");
+    for (algorithm, type_name) in [
+        ("ML-DSA-44", "ml-dsa-44"),
+        ("ML-DSA-87", "ml-dsa-87"),
+        ("SLH-DSA-SHA2-128s", "2.16.840.1.101.3.4.3.20"),
+        ("EC -pkeyopt ec_paramgen_curve:secp256k1", "secp256k1"),
+    ] {
+        let make =
+            format!("openssl genpkey -algorithm {algorithm} -out key; openssl pkey -in key -pubout -outform DER");
+        let key = base64(shell(&folder, &make, b""));
+        let stub = base64(shell(&folder, "openssl req -new -key key -subj / -outform DER", b""));
+        let bare = vec![
+            ("0.spec.stubPKCS10Request", json!(null)),
+            ("0.spec.pkixPublicKey", json!(key)),
+            ("0.spec.proofOfPossession", json!("AA==")),
+        ];
+        for changes in [bare, vec![("0.spec.stubPKCS10Request", json!(stub))]] {
+            let Decision::Fail(_, denied) = decide(&with(&changes)) else { panic!("{algorithm}") };
+            assert_eq!((&*denied.r#type, &*denied.reason), ("Denied", "UnsupportedKeyType"));
+            assert!(denied.message.contains(type_name) && denied.message.contains("ECDSAP256"), "{}", denied.message);
+        }
+    }
+}
+
+#[test]
+fn the_refresh_interval_grows_with_the_pods_age_if_a_service_could_add_a_name() {
+    let refresh = |policy: &Policy, age: i64, seconds: i64| {
+        let created = Timestamp::from_unix(now().unix() - age).unwrap();
+        let objects =
+            with(&[("1.metadata.creationTimestamp", json!(created)), ("0.spec.maxExpirationSeconds", json!(seconds))]);
+        let unsigned = decide_by(policy.clone(), &objects).into_unsigned().unwrap();
+        let certificate = unsigned.sign(&load_ca("p256").1, &mut SysRng).unwrap().certificate;
+        certificate.begin_refresh_at.unwrap().unix() - certificate.not_before.unix()
+    };
+    let stored = Policy::read(STORED.as_bytes()).unwrap();
+    let ages = [-3600, 0, 480, 3600, 43_080, 999_999];
+    assert_eq!(ages.map(|age| refresh(&stored, age, 86_400)), [600, 600, 600, 3720, 43_200, 43_200]);
+    assert_eq!(refresh(&stored, 3600, 3600), 1800);
+    let fixed = policy("usages: {required: [server auth]}, pods: {serviceAccounts: ['*:*'], commonName: a}").unwrap();
+    assert_eq!(refresh(&fixed, 0, 86_400), 43_200);
+}
+
+#[test]
+fn a_request_that_no_pod_needs_has_no_finding() {
+    let answer = |kind: &str, reason: &str| ("0.status.conditions", json!([{ "type": kind, "reason": reason }]));
+    let (denied, issued) = (answer("Denied", "PodMismatch"), answer("Issued", "Issued"));
+    let (ended, replaced) = (("1.status.phase", json!("Succeeded")), ("1.metadata.uid", json!("2")));
+    let (deleted, no_pods) = (("1.metadata.name", json!("other")), ("1.kind", json!("ConfigMap")));
+    for (changes, expected) in [
+        (vec![ended.clone()], &[][..]),
+        (vec![ended, answer("Denied", "PodEnded")], &[]),
+        (vec![deleted.clone()], &[]),
+        (vec![deleted.clone(), denied.clone()], &[]),
+        (vec![deleted, issued.clone()], &[]),
+        (vec![replaced, denied.clone()], &[]),
+        (vec![no_pods.clone(), denied.clone()], &[]),
+        // These may still concern a Pod.
+        (vec![denied], &["request-denied"]),
+        (vec![no_pods.clone()], &["pod-missing"]),
+        (vec![no_pods, issued], &["pod-missing"]),
+    ] {
+        let report = judge(&json!({ "kind": "List", "items": with(&changes) }));
+        assert_eq!(codes(&report), expected, "{changes:?}");
+        assert!(!expected.is_empty() || report.ok && report.verdict == Verdict::Ignored, "{changes:?}");
+    }
+}
+
+#[test]
+fn a_missing_name_is_explained_and_no_pod_is_replaced_that_would_not_start() {
+    let objects = objects();
+    let pod: Pod = serde_json::from_value(objects[1].clone()).unwrap();
+    let service: Service = serde_json::from_value(objects[2].clone()).unwrap();
+    let missing = |ca, policy: &str| {
+        let signer = Signer::new(ca).policy(Policy::read(policy.as_bytes()).unwrap());
+        signer.missing_names(SIGNER, &pod, &[&service], &|name| name == "web.shop.svc", Some(now()))
+    };
+    let found = missing(load_ca("p256").0, STORED).unwrap();
+    assert_eq!(found.names, ["web.shop.svc.cluster.local"]);
+    assert!(found.message.ends_with("after 2026-12-25T12:00:00Z. To get a new certificate now, replace the Pod"));
+    assert!(missing(load_ca("p256").0, &STORED.replace("shop:", "bank:")).is_none());
+
+    let make = "openssl req -x509 -key ca/p256.key -subj /CN=ca -addext 'nameConstraints=permitted;DNS:example.com'";
+    let constrained = csrkit::Authority::new(&shell(&testdata("conformance"), make, b"")).unwrap();
+    let message = missing(constrained, STORED).unwrap().message;
+    assert!(message.contains("will stay pending") && !message.contains("replace"), "{message}");
+}
+
+#[test]
+fn a_signer_for_pods_needs_a_signing_duration_of_an_hour() {
+    let stored = Policy::read(STORED.as_bytes()).unwrap();
+    let check = |signer, seconds| stored.check_signing_duration(signer, Duration::from_secs(seconds));
+    assert_eq!(check(SIGNER, 3599).unwrap_err().option(), Some("maxDurationSeconds"));
+    assert!(check(SIGNER, 3600).is_ok() && check(OWN_SIGNER, 600).is_ok());
+    let signer = Signer::new(load_ca("p256").0.max_duration(Duration::from_secs(3600))).policy(stored);
+    let decision = signer.decide(&request(objects().to_string()), &Options::new(), now(), &mut SysRng, &Portable);
+    assert!(matches!(decision, Ok(Decision::Issue(_))));
 }
 
 #[test]

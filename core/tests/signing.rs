@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use csrkit::{CLIENT, Certificate, Error, InputErrorKind, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Portable, Verdict};
+use csrkit::{
+    Authority, CLIENT, Certificate, Decision, Error, InputErrorKind, KUBELET_SERVING, LEGACY_UNKNOWN, Options,
+    Portable, Signer, Verdict,
+};
 use getrandom::SysRng;
 use serde_json::{Value, json};
 
@@ -92,6 +95,57 @@ fn a_lifetime_cut_short_is_a_finding() {
     let certificate = sign(user().to_string(), &Options::new(), &ending).unwrap();
     assert_eq!(certificate.not_after, ending.0.not_after());
     assert_eq!(codes(certificate), ["lifetime-cut-by-ca"]);
+}
+
+/// A root with these extensions, and an intermediate below it that OpenSSL has made with these flags.
+fn chain(name: &str, root: &str, root_end: &str, middle: &str) -> (Authority, csrkit::SigningKey) {
+    let folder = scratch(name);
+    let new = "openssl req -x509 -config /dev/null -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -not_before 20260101000000Z";
+    let constraints = if root.contains("basicConstraints") { "" } else { "-addext basicConstraints=CA:TRUE" };
+    let command = format!(
+        "{new} -subj /CN=root -keyout root.key -out root.crt -not_after {root_end}000000Z {constraints} {root}
+        {new} -subj /CN=middle -keyout key -CA root.crt -CAkey root.key -not_after 20300101000000Z -addext basicConstraints=CA:TRUE {middle}
+        cat root.crt"
+    );
+    let file = shell(&folder, &command, b"");
+    Authority::with_key(&file, &std::fs::read(folder.join("key")).unwrap(), None, &Portable).unwrap()
+}
+
+#[test]
+fn a_custom_signer_issues_nothing_that_peers_would_reject_and_a_built_in_one_warns() {
+    let (far, names) = ("20300101", "-addext 'nameConstraints=permitted;DNS:example.com'");
+    let other_names = "-addext 'nameConstraints=permitted;DNS:example.org'";
+    let pem = new_request("-subj /O=system:nodes/CN=system:node:a -addext subjectAltName=DNS:a.example.com");
+    let rules = "commonNames: ['system:node:a'], organizations: ['system:nodes'], dnsNames: [a.example.com]";
+    let custom = Options::new().signer(OWN_SIGNER).policy(own_policy(rules).unwrap());
+    for (root, root_end, middle, code) in [
+        ("", far, other_names, "ca-name-constraint"),
+        (other_names, far, "", "ca-name-constraint"),
+        (names, far, "-addext subjectAltName=DNS:example.org", "ca-name-constraint"),
+        ("", far, "-addext extendedKeyUsage=clientAuth", "certificate-usages"),
+        ("-addext extendedKeyUsage=clientAuth", far, "", "certificate-usages"),
+        ("-addext basicConstraints=CA:TRUE,pathlen:0", far, "", "ca-wrong"),
+        ("-addext basicConstraints=CA:FALSE", far, "", "ca-wrong"),
+        ("", far, "-sha1", "ca-wrong"),
+        ("", far, "-addext 1.2.3=critical,ASN1:NULL", "certificate-malformed"),
+        ("", far, "-not_before 20280101000000Z", "ca-not-yet-valid"),
+        ("", "20260201", "", "certificate-expired"),
+    ] {
+        let ca = chain("rejected-chains", root, root_end, middle);
+        let decision = Signer::new(ca.0.clone()).decide(&request(&pem), &custom, now(), &mut SysRng, &Portable);
+        let Ok(Decision::Refuse(refused)) = decision else { panic!("{root} {middle}: {decision:?}") };
+        assert_eq!((refused.report().ok, codes(refused.report())), (false, vec![code]), "{root} {middle}");
+        assert_eq!(refused.is_transient(), code == "ca-not-yet-valid");
+        assert_eq!(sign(&pem, &custom, &ca).unwrap_err().to_string(), refused.report().message);
+
+        let warnings = sign(&pem, &Options::new().signer(KUBELET_SERVING), &ca).unwrap().findings;
+        assert!(matches!(&warnings[..], [only] if !only.is_error()), "{warnings:?}");
+    }
+
+    let sound = chain("rejected-chains", &format!("{names} -sha1"), far, "-addext extendedKeyUsage=serverAuth");
+    assert_eq!(sign(&pem, &custom, &sound).unwrap().findings, []);
+    let ending = sign(&pem, &custom, &chain("rejected-chains", "", "20270101", "")).unwrap();
+    assert_eq!(ending.not_after.to_string(), "2027-01-01T00:00:00Z");
 }
 
 #[test]

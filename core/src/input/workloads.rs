@@ -101,6 +101,11 @@ impl Workloads {
         self.pods[first..].iter().take_while(move |pod| key_of(pod) == (namespace, name))
     }
 
+    pub(crate) fn has_pod_in(&self, namespace: &str) -> bool {
+        let first = self.pods.partition_point(|pod| pod.meta.namespace.as_str() < namespace);
+        self.pods.get(first).is_some_and(|pod| pod.meta.namespace == namespace)
+    }
+
     pub(crate) fn around<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Service> {
         let first = self.services.partition_point(|service| service.namespace < pod.meta.namespace);
         let near = self.services[first..].iter().take_while(|service| service.namespace == pod.meta.namespace);

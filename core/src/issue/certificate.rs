@@ -32,8 +32,12 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
     let mut not_after = grant.lifetime.end(now, ca_limit);
     if let Some(issuer) = &issuer {
         findings.extend(grant.lifetime.capped_by(ca_limit));
-        findings.extend(warnings::cut_short(issuer, not_after));
-        not_after = not_after.min(issuer.not_after());
+        let mut last_valid = issuer.not_after();
+        if grant.lifetime.ends_with_chain() {
+            last_valid = issuer.chain().map(|ca| ca.not_after).fold(last_valid, Timestamp::min);
+        }
+        findings.extend(warnings::cut_short(last_valid, not_after));
+        not_after = not_after.min(last_valid);
         findings.extend(warnings::of_chain(issuer, grant, now, not_after));
     }
 

@@ -33,11 +33,11 @@ pub(crate) struct Grant {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Lifetime {
     /// kube-controller-manager's: the least of what is asked for and what the policy and the CA allow.
-    Requested { seconds: Option<u64>, policy_limit: Option<u64>, spares_short: bool },
+    Requested { seconds: Option<u64>, policy_limit: Option<u64>, spares_short: bool, is_custom_signer: bool },
     /// From now, whatever the CA's longest lifetime.
     Exact(Duration),
     /// The API server's for a pod: it starts within five minutes of now, and the backdating counts.
-    Pod { seconds: u64, renews_early: bool },
+    Pod { seconds: u64, age_from: Option<Timestamp> },
 }
 
 impl Lifetime {
@@ -50,7 +50,7 @@ impl Lifetime {
         match self {
             Self::Exact(lifetime) => now.after(lifetime),
             Self::Pod { seconds, .. } => self.start(now).after(Duration::from_secs(seconds).min(ca_limit)),
-            Self::Requested { seconds, policy_limit, spares_short } => {
+            Self::Requested { seconds, policy_limit, spares_short, .. } => {
                 let granted = [seconds, policy_limit].into_iter().flatten().fold(ca_limit.as_secs(), u64::min);
                 let start = if spares_short && granted < SHORT_LIFETIME { now } else { now.shifted(-BACKDATING) };
                 start.after(Duration::from_secs(granted))
@@ -58,16 +58,24 @@ impl Lifetime {
         }
     }
 
-    /// When a pod is to renew. Half of the lifetime is left for an outage.
+    /// Whether it also ends with the CAs above the issuer. Kubernetes' own signers look at the issuer alone.
+    pub(super) fn ends_with_chain(self) -> bool {
+        matches!(self, Self::Pod { .. } | Self::Requested { is_custom_signer: true, .. })
+    }
+
+    /// When a pod is to renew. Services mostly appear while a Pod is young, so it waits for as long as it has
+    /// existed. At least half of the lifetime is left for an outage.
     pub(super) fn refresh(self, start: Timestamp, end: Timestamp) -> Result<Option<Timestamp>, InputError> {
-        let Self::Pod { renews_early, .. } = self else { return Ok(None) };
+        let Self::Pod { age_from, .. } = self else { return Ok(None) };
         let seconds = end.unix() - start.unix();
         if seconds < HOUR as i64 {
             return Err(InputError::authority(format!(
                 "the CA grants a certificate only until {end}, and a pod's must last an hour: renew the CA, or raise its maximum duration"
             )));
         }
-        Ok(Some(start.shifted(if renews_early { EARLIEST_REFRESH } else { seconds / 2 })))
+        let now = start.shifted(POD_BACKDATING);
+        let by_age = age_from.map_or(i64::MAX, |created| POD_BACKDATING + now.unix() - created.unix());
+        Ok(Some(start.shifted(by_age.clamp(EARLIEST_REFRESH, seconds / 2))))
     }
 
     /// Warns if the CA's limit shortens it. The rules have warned of the policy's.

@@ -1,4 +1,6 @@
-//! What in the CA's file would keep a certificate from being trusted. Kubernetes signs all the same.
+//! What in the CA's file would keep a certificate from being trusted.
+//!
+//! Kubernetes signs all the same, so for its signers these are warnings. A custom signer issues nothing.
 
 use alloc::format;
 use alloc::vec::Vec;
@@ -6,53 +8,93 @@ use alloc::vec::Vec;
 use super::authority::Authority;
 use super::constraints::violations;
 use super::grant::{Grant, LIFETIME_FIELD};
+use crate::error::InputError;
 use crate::report::{Code, Finding};
 use crate::time::Timestamp;
 
 const FIELD: &str = "ca";
 const ANOTHER: &str = "have that CA issued again, or sign with another";
+const RENEW: &str = "renew that CA, and put it into the CA's file";
 
-/// Warns if a certificate cannot last until `wanted`.
-pub(super) fn cut_short(issuer: &Authority, wanted: Timestamp) -> Option<Finding> {
-    let end = issuer.not_after();
+/// Warns if a certificate must end before `wanted`.
+pub(super) fn cut_short(end: Timestamp, wanted: Timestamp) -> Option<Finding> {
     (wanted > end).then(|| {
         let message = format!("the lifetime is cut short: the certificate ends with its CA at {end}, not at {wanted}");
         Code::LifetimeCutByCa.warning(LIFETIME_FIELD, message, "renew or replace the CA before then")
     })
 }
 
+/// The warnings for a certificate that is issued regardless, and lasts until `end`.
 pub(super) fn of_chain(issuer: &Authority, grant: &Grant, now: Timestamp, end: Timestamp) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(faults(issuer, grant, now).into_iter().map(Finding::into_warning));
+    for ca in issuer.chain().filter(|ca| ca.not_after < end) {
+        let message = format!("the certificate is trusted only until the CA {} ends, at {}", ca.name(), ca.not_after);
+        findings.push(Code::OutlivesCa.warning(FIELD, message, RENEW));
+    }
+    findings
+}
+
+impl Grant {
+    /// The errors for which a peer would reject this grant's certificate at `now`. It fails if the CA cannot sign.
+    pub(crate) fn rejections(&self, issuer: &Authority, now: Timestamp) -> Result<Vec<Finding>, InputError> {
+        let issuer = issuer.usable_at(now)?;
+        let mut findings = faults(&issuer, self, now);
+        findings.retain(Finding::is_error);
+        for ca in issuer.chain().filter(|ca| ca.not_after <= now) {
+            let message =
+                format!("the CA {} expired at {}, so nobody will accept the certificate", ca.name(), ca.not_after);
+            findings.push(Code::CertificateExpired.error(FIELD, message, RENEW));
+        }
+        Ok(findings)
+    }
+}
+
+fn faults(issuer: &Authority, grant: &Grant, now: Timestamp) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (ca, below) in issuer.chain().zip(0..) {
-        findings.extend(violations(&grant.alt_names, ca).map(Finding::into_warning));
+    for (below, ca) in issuer.chain().enumerate() {
+        findings.extend(violations(&grant.alt_names, ca));
+        for lower in issuer.chain().take(below).filter(|lower| violations(&lower.alt_names, ca).is_some()) {
+            let message = format!(
+                "the name constraints of the CA {} do not allow the names of the CA {}",
+                ca.name(),
+                lower.name()
+            );
+            findings.push(Code::CaNameConstraint.error(FIELD, message, ANOTHER));
+        }
         if ca.not_before > now {
             let name = ca.name();
             let start = ca.not_before;
             let message =
                 format!("the CA {name} is not valid before {start}, so nobody will trust the certificate until then");
-            findings.push(Code::CaNotYetValid.warning(
+            findings.push(Code::CaNotYetValid.error(
                 FIELD,
                 message,
                 "check the clock, or sign with a CA that is valid now",
             ));
         }
-        if ca.not_after < end {
-            let message =
-                format!("the certificate is trusted only until the CA {} ends, at {}", ca.name(), ca.not_after);
-            findings.push(Code::OutlivesCa.warning(FIELD, message, "renew that CA, and put it into the CA's file"));
-        }
-        if let Some(usage) = grant.usages.purposes().find(|usage| !ca.has_extended_usage(usage)) {
+        // A certificate for any purpose still works for those of its CA, so that one is looked at last.
+        let lacking = grant.usages.purposes().filter(|usage| !ca.has_extended_usage(usage));
+        if let Some(usage) = lacking.min_by_key(|usage| *usage == "any") {
             let message = format!("the CA {} is not for {usage}, so neither is the certificate", ca.name());
-            findings.push(Code::CertificateUsages.warning(FIELD, message, "sign with a CA that has that usage"));
+            let finding = Code::CertificateUsages.error(FIELD, message, "sign with a CA that has that usage");
+            findings.push(if usage == "any" { finding.into_warning() } else { finding });
         }
-        let is_too_long = ca.path_length.is_some_and(|allowed| allowed < below);
-        if let Some(problem) = ca.why_no_ca().or(is_too_long.then_some("allows fewer CAs below it than the chain has"))
-        {
-            findings.push(Code::CaWrong.warning(FIELD, format!("the CA {} {problem}", ca.name()), ANOTHER));
+        let problem = match ca.why_no_ca() {
+            None if ca.path_length.is_some_and(|allowed| allowed < below as i64) => {
+                Some("allows fewer CAs below it than the chain has")
+            }
+            // Nobody verifies the signature of a root.
+            None if ca.signature.uses_sha1() && !ca.is_self_issued() => {
+                Some("is signed with SHA-1, which Go does not accept")
+            }
+            problem => problem,
+        };
+        if let Some(problem) = problem {
+            findings.push(Code::CaWrong.error(FIELD, format!("the CA {} {problem}", ca.name()), ANOTHER));
         }
         if let Some(defect) = ca.why_go_refuses().next() {
             let message = format!("Go refuses the CA {}: {defect}", ca.name());
-            findings.push(Code::CertificateMalformed.warning(FIELD, message, ANOTHER));
+            findings.push(Code::CertificateMalformed.error(FIELD, message, ANOTHER));
         }
     }
     findings

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::Condition;
-use super::workload::{Meta, or_default};
+use super::workload::{Meta, Pod, or_default};
 use crate::report::State;
 use crate::time::Timestamp;
 
@@ -106,6 +106,11 @@ impl PodCertificateRequest {
     /// The node that it claims to come from.
     pub fn node_name(&self) -> &str {
         &self.spec.node_name
+    }
+
+    /// Whether nothing needs its certificate any more. `pod` is what the API server now has under the Pod's name.
+    pub fn is_obsolete(&self, pod: Option<&Pod>) -> bool {
+        pod.is_none_or(|pod| pod.uid() != self.pod_uid() || pod.has_ended())
     }
 
     /// Any condition is an answer, and none is ever changed.

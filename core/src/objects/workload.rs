@@ -8,6 +8,8 @@ use alloc::vec::Vec;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
+use crate::time::Timestamp;
+
 /// A Pod. It deserialises from the API's JSON, and keeps a few hundred bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "WholePod")]
@@ -46,6 +48,8 @@ pub(crate) struct Meta {
     pub(crate) namespace: String,
     pub(crate) name: String,
     pub(crate) uid: String,
+    #[serde(rename = "creationTimestamp", deserialize_with = "optional_time")]
+    pub(crate) created: Option<Timestamp>,
     labels: Labels,
 }
 
@@ -133,6 +137,21 @@ struct ServiceSpec {
 }
 
 impl Pod {
+    /// Its UID.
+    pub fn uid(&self) -> &str {
+        &self.meta.uid
+    }
+
+    /// Whether a container has started, and the Pod has not ended. Its certificates have then been issued.
+    pub fn is_running(&self) -> bool {
+        self.life == Life::Running
+    }
+
+    /// Whether it has succeeded or failed. It never runs again, although its kubelet goes on renewing.
+    pub fn has_ended(&self) -> bool {
+        self.life == Life::Ended
+    }
+
     /// The signers that its volumes ask.
     pub fn signer_names(&self) -> impl Iterator<Item = &str> {
         self.signers.iter().map(String::as_str)
@@ -203,6 +222,11 @@ impl From<WholeService> for Service {
         let selector = if spec.r#type == "ExternalName" { Labels::default() } else { spec.selector };
         Self { namespace: metadata.namespace, name: metadata.name, selector, is_headless: spec.cluster_ip == "None" }
     }
+}
+
+/// The time only tunes the refresh interval, so one that cannot be read is no reason to refuse the object.
+fn optional_time<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(serde_json::Value::deserialize(from)?.as_str().and_then(|text| text.parse().ok()))
 }
 
 /// Go writes a null for an empty list or empty bytes.

@@ -12,6 +12,7 @@ use super::spec::Spec;
 use crate::crypto::PublicKey;
 use crate::objects::Condition;
 use crate::report::{Finding, RequestInfo, Source, Stage, State, Verdict, passes};
+use crate::time::Timestamp;
 use crate::x509::{AltNames, Name};
 
 /// What Kubernetes would do with a request, and everything that must change.
@@ -93,7 +94,12 @@ pub(crate) struct Facts {
 pub(crate) struct PodFacts {
     /// The reason of its Denied condition, if the verdict is `failed`.
     pub(crate) denial: &'static str,
-    pub(crate) renews_early: bool,
+    /// When the Pod was created, if a Service could add a name later. A young Pod then renews sooner.
+    pub(crate) age_from: Option<Timestamp>,
+    /// Whether the Pod has succeeded or failed.
+    pub(crate) has_ended: bool,
+    /// Whether the Pod is missing although others of its namespace are given.
+    pub(crate) seems_deleted: bool,
 }
 
 /// What an API server has added to a request.

@@ -5,11 +5,14 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+use rand_core::TryCryptoRng;
+
 use crate::error::InputError;
-use crate::issue::Grant;
-use crate::report::{Finding, Stage, Verdict};
+use crate::issue::{Authority, Grant, Unsigned, prepare_certificate};
+use crate::report::{Code, Finding, Stage, Verdict};
 use crate::rules::Report;
 use crate::text::printable;
+use crate::time::Timestamp;
 use crate::x509::Name;
 
 /// A request that has passed every rule, and that the caller may sign.
@@ -47,12 +50,33 @@ impl Checked {
     pub fn subject(&self) -> String {
         Name::join(self.subject.issued())
     }
+
+    /// A custom signer refuses a certificate that peers would reject, since it would replace one that works.
+    pub(super) fn prepare<R: TryCryptoRng + ?Sized>(
+        &self,
+        ca: &Authority,
+        now: Timestamp,
+        rng: &mut R,
+    ) -> Result<Unsigned, Error> {
+        if self.report.facts.spec.own.is_some() {
+            let rejections = self.grant.rejections(ca, now)?;
+            if !rejections.is_empty() {
+                return Err(Refused::for_ca(self.report.clone(), rejections).into());
+            }
+        }
+        Ok(prepare_certificate(&self.grant, Some(ca), self.report.findings.clone(), now, rng)?)
+    }
 }
 
 impl Refused {
     /// The verdict, and every finding.
     pub fn report(&self) -> &Report {
         &self.report
+    }
+
+    /// Whether time alone may end the refusal, because a CA is not valid yet.
+    pub fn is_transient(&self) -> bool {
+        self.report.findings.iter().any(|finding| finding.code == Code::CaNotYetValid.as_str())
     }
 
     /// The report's own verdict says why.
@@ -68,6 +92,15 @@ impl Refused {
         findings.retain(|finding| finding.code != reason.code);
         findings.insert(findings.partition_point(Finding::is_error), reason);
         Self { report: ignored(report, message, findings), is_routine: true }
+    }
+
+    /// The request is fine, and stays pending until the CA or the policy changes.
+    fn for_ca(mut report: Report, mut errors: Vec<Finding>) -> Self {
+        let message = Vec::from_iter(errors.iter().map(|error| error.message.as_str())).join("; ");
+        errors.append(&mut report.findings);
+        let mut report = ignored(report, message, errors);
+        report.summary = "The signer leaves this request pending, since peers would reject a certificate from this CA.";
+        Self { report, is_routine: false }
     }
 
     pub(crate) fn for_warnings(report: Report, warnings: Vec<Finding>) -> Self {

@@ -10,7 +10,7 @@ use super::gate;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::Request;
-use crate::issue::{Authority, POD_BACKDATING, Unsigned, prepare_certificate};
+use crate::issue::{Authority, POD_BACKDATING, Unsigned};
 use crate::objects::{Condition, PodRequestStatus, StatusChange};
 use crate::report::{Certificate, Code, Finding, Verdict};
 use crate::rules::{Options, Policy, Report};
@@ -20,8 +20,8 @@ use crate::x509::Name;
 /// A CA, and the signers that it serves. It holds no key, so the key may live anywhere.
 #[derive(Clone, Debug)]
 pub struct Signer {
-    authority: Authority,
-    policy: Option<Policy>,
+    pub(super) authority: Authority,
+    pub(super) policy: Option<Policy>,
 }
 
 /// What a [`Signer`] does with a request.
@@ -32,7 +32,8 @@ pub enum Decision {
     Issue(Unsigned<Issued>),
     /// It breaks its signer's rules: give it this condition, which is Failed or for a pod Denied.
     Fail(Refused, Condition),
-    /// No API server would take it, the call is strict, or a pod's request must wait. There is nothing to write.
+    /// No API server would take it, the call is strict, or it must wait for another policy or CA. There is nothing to
+    /// write.
     Refuse(Refused),
     /// It is for another signer, or is not waiting for a certificate.
     Leave(Refused),
@@ -76,13 +77,13 @@ impl Signer {
         crypto: &dyn Crypto,
     ) -> Result<Decision, InputError> {
         let report = gate::check(request, self.bind(options)?, crypto)?;
-        let Checked { mut report, subject, grant } = match gate::admit(report) {
-            Ok(checked) => checked,
+        let prepared =
+            gate::admit(report).and_then(|checked| Ok((checked.prepare(&self.authority, now, rng)?, checked)));
+        let (Unsigned { bytes, key, result: certificate, .. }, Checked { mut report, subject, .. }) = match prepared {
+            Ok(prepared) => prepared,
             Err(Error::Refused(refused)) => return Ok(Decision::without_certificate(refused, now)),
             Err(Error::Input(error)) => return Err(error),
         };
-        let Unsigned { bytes, key, result: certificate, .. } =
-            prepare_certificate(&grant, Some(&self.authority), report.findings.clone(), now, rng)?;
         report.set_findings(certificate.findings.clone());
         if !report.ok {
             return Ok(Decision::Refuse(Refused::for_warnings(report, certificate.findings)));

@@ -51,11 +51,12 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     let spec = &report.facts.spec;
     let seconds = spec.expiration_seconds.map(i64::unsigned_abs);
     let policy_limit = spec.own.as_ref().and_then(|own| own.max_seconds);
-    let spares_short = spec.own.is_some() || spec.release.has(Change::ShortLifetimesSpared);
+    let is_custom_signer = spec.own.is_some();
+    let spares_short = is_custom_signer || spec.release.has(Change::ShortLifetimesSpared);
     let lifetime = match report.facts.pod {
-        None => Lifetime::Requested { seconds, policy_limit, spares_short },
-        Some(PodFacts { renews_early, .. }) => {
-            Lifetime::Pod { seconds: seconds.into_iter().chain(policy_limit).min().unwrap_or_default(), renews_early }
+        None => Lifetime::Requested { seconds, policy_limit, spares_short, is_custom_signer },
+        Some(PodFacts { age_from, .. }) => {
+            Lifetime::Pod { seconds: seconds.into_iter().chain(policy_limit).min().unwrap_or_default(), age_from }
         }
     };
     let usages = Usages::from_names(&spec.usages);

@@ -5,8 +5,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::objects::Condition;
-use crate::report::{Code, Finding, State, Verdict};
-use crate::rules::{Facts, KUBELET_SERVING, Report, Stored};
+use crate::report::{Code, Finding, State, Verdict, errors_first};
+use crate::rules::{Facts, KUBELET_SERVING, PodFacts, Report, Stored};
 use crate::text::{quoted, quoted_up_to};
 use crate::time::MINUTE;
 
@@ -23,6 +23,9 @@ pub(super) fn tell(mut report: Report) -> Report {
     let mut findings = core::mem::take(&mut report.findings);
     if report.facts.pod.is_some() {
         findings.retain(|finding| finding.code != Code::ServiceMissing.as_str());
+        // The request has its answer, which does not depend on whether its Pod is given.
+        let soften = |one: Finding| if one.code == Code::PodMissing.as_str() { one.into_warning() } else { one };
+        findings = errors_first(findings.into_iter().map(soften).collect());
     }
     if stored.state == State::Issued && report.facts.pod.is_some() {
         // What has become of the Pod since is no fault of the request.
@@ -45,8 +48,27 @@ pub(super) fn tell(mut report: Report) -> Report {
     report
 }
 
-/// Takes it out again, since it is no fault of a certificate that is now signed.
+/// A pod's request outlives its Pod, and a kubelet also renews for a Pod that has ended. Neither needs attention.
+pub(super) fn excuse_obsolete(mut report: Report, is_list_item: bool) -> Report {
+    report.summary = match report.facts.pod {
+        _ if report.verdict == Verdict::Invalid => return report,
+        Some(PodFacts { has_ended: true, .. }) => "The Pod has ended, so it needs no certificate.",
+        // Only a cluster's List has all of a namespace's Pods.
+        Some(PodFacts { seems_deleted: true, .. }) if is_list_item => {
+            "The Pod is not in the list, so it was deleted and needs no certificate."
+        }
+        _ => return report,
+    };
+    report.verdict = Verdict::Ignored;
+    report.set_findings(Vec::new());
+    report
+}
+
+/// Takes the history out again, since it is no fault of a certificate that is now signed.
 pub(super) fn forget(mut report: Report) -> Report {
+    if report.facts.pod.is_some() {
+        report.verdict = report.facts.verdict;
+    }
     let findings: Vec<Finding> = report.findings.drain(..).filter(|finding| finding.field != FIELD).collect();
     report.set_findings(findings);
     report

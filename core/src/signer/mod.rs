@@ -7,6 +7,7 @@ mod decision;
 mod gate;
 mod history;
 mod manifest;
+mod missing_names;
 mod steps;
 
 pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved};
@@ -15,3 +16,4 @@ pub use checked::{Checked, Error, Refused};
 pub use cleaning::is_due_for_deletion;
 pub use decision::{Decision, Issued, Signer};
 pub(crate) use history::told_reason;
+pub use missing_names::MissingNames;

@@ -10,7 +10,7 @@ use super::{gate, history, manifest};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::Request;
-use crate::issue::{Authority, Unsigned, prepare_certificate};
+use crate::issue::{Authority, Unsigned};
 use crate::objects::{Condition, StatusChange};
 use crate::report::Manifest;
 use crate::rules::{Options, Report};
@@ -23,7 +23,8 @@ impl Request {
     /// certificate is a warning. The error is for a damaged PEM block in a
     /// file of several, and for options that are wrong or contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-        gate::check(self, options.clone(), crypto).map(history::tell)
+        let report = gate::check(self, options.clone(), crypto).map(history::tell)?;
+        Ok(history::excuse_obsolete(report, self.is_list_item()))
     }
 
     /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
@@ -76,13 +77,17 @@ impl Report {
 
 impl Authority {
     /// Lays out the certificate that Kubernetes would issue at `now`. The CA must not have expired.
+    /// For a signer of a policy, it also fails if the CA or one above it would make peers reject the certificate.
     pub fn prepare<R: TryCryptoRng + ?Sized>(
         &self,
         checked: &Checked,
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, InputError> {
-        prepare_certificate(&checked.grant, Some(self), checked.report.findings.clone(), now, rng)
+        checked.prepare(self, now, rng).map_err(|error| match error {
+            Error::Input(error) => error,
+            Error::Refused(refused) => InputError::authority(&refused.report().message),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! From a pod's request to its report.
 
 mod names;
+mod policy;
 mod review;
 mod validation;
 
@@ -9,17 +10,18 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use review::Review;
+use review::{POD_ENDED, Review, find_pod};
 
 use super::builtin::NODE_PREFIX;
 use super::options::Options;
+use super::policy::PodRules;
 use super::releases;
 use super::report::{Facts, Identity, PodFacts, Report, Stored};
 use super::spec::{Spec, check_named_signer};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::{Api, PodKey, Workloads};
-use crate::objects::PodCertificateRequest;
+use crate::objects::{Pod, PodCertificateRequest};
 use crate::report::{Code, Finding, Help, Source, Stage, State, Verdict, errors_first, passes};
 use crate::text::quoted;
 use crate::time::DAY;
@@ -42,11 +44,14 @@ pub(super) fn judge(
     let first_stage = if key_fault.is_some() { Stage::Parse } else { Stage::Validation };
     let invalid: Vec<Finding> = key_fault.into_iter().chain(validation::of_fields(request, spec.release)).collect();
 
-    let rules = spec.own.as_deref().and_then(|signer| Some((signer, signer.pods.as_ref()?)));
     let not_ours = why_not_ours(request, &spec, &options);
-    let review =
-        rules.filter(|_| not_ours.is_none()).map(|rules| Review::of(request, key.as_ref().ok(), workloads, rules));
-    let Review { denials, obstacles, names } = review.unwrap_or_default();
+    let Review { denials, obstacles, names } = match (spec.own.as_deref(), &not_ours) {
+        (Some(signer), None) => match &signer.pods {
+            Some(rules) => Review::of(request, key.as_ref(), workloads, (signer, rules)),
+            None => Review::without_rule(signer),
+        },
+        _ => Review::default(),
+    };
     let denial = denials.first().map_or("", |(reason, _)| reason);
     let denials: Vec<Finding> = denials.into_iter().map(|(_, finding)| finding).collect();
 
@@ -58,7 +63,7 @@ pub(super) fn judge(
             obstacles,
             Verdict::Ignored,
             Stage::Signer,
-            "The signer would leave this request pending, until this is mended.",
+            "The signer would leave this request pending, until this is fixed.",
         ),
     ];
     let (verdict, stage, summary, message) = match stops.iter().find(|(findings, ..)| !findings.is_empty()) {
@@ -71,7 +76,7 @@ pub(super) fn judge(
 
     let state = request.state();
     let stored = (state != State::Pending).then(|| Stored { state, username: None, conditions: request.conditions() });
-    let pod = PodFacts { denial, renews_early: names.lacks_service };
+    let pod = facts_of(request, workloads, spec.own.as_ref().and_then(|signer| signer.pods.as_ref()), denial);
     let (info, identity) = key
         .ok()
         .map(|PodKey { key, info, .. }| {
@@ -109,9 +114,30 @@ pub(super) fn judge(
     })
 }
 
+fn facts_of(
+    request: &PodCertificateRequest,
+    workloads: &Workloads,
+    rules: Option<&PodRules>,
+    denial: &'static str,
+) -> PodFacts {
+    let pod = find_pod(request, workloads).ok();
+    let namespace = &request.metadata.namespace;
+    let is_given = workloads.pods_named(namespace, request.pod_name()).any(|pod| pod.uid() == request.pod_uid());
+    // Without any Pod, the input may simply not list Pods. That would hide no verdict on a request that is
+    // already denied, so there a Service is evidence enough.
+    let is_refused = matches!(request.state(), State::Denied | State::Failed);
+    let lists_pods = workloads.has_pod_in(namespace) || is_refused && !workloads.is_empty();
+    let depends_on_services = rules.is_some_and(|rules| rules.needs(&names::SERVICE_SLOTS));
+    PodFacts {
+        denial,
+        age_from: if depends_on_services { pod.and_then(|pod| pod.meta.created) } else { None },
+        has_ended: pod.is_some_and(Pod::has_ended) || request.conditions().iter().any(|one| one.reason == POD_ENDED),
+        seems_deleted: lists_pods && !is_given,
+    }
+}
+
 fn spec_of(PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest, options: &Options) -> Spec {
     let own = options.policy.as_ref().and_then(|policy| policy.signer(&spec.signer_name)).cloned();
-    let own = own.filter(|signer| signer.pods.is_some());
     Spec {
         api: Some(Api::Stored),
         name: Some(metadata.name.clone()).filter(|name| !name.is_empty()),
@@ -133,7 +159,11 @@ fn why_not_ours(request: &PodCertificateRequest, spec: &Spec, options: &Options)
         (Code::SignerNotServed, format!("the request is for the signer {name}, which the call does not serve"), help)
     } else if spec.own.is_none() {
         let help = Help::option("policy", "give a policy in which this signer has the key pods");
-        (Code::SignerUnknown, format!("Kubernetes signs for no pod, and no policy says how {name} does"), help)
+        let message = match options.policy {
+            Some(_) => format!("the policy does not define the signer {name}"),
+            None => format!("Kubernetes signs for no pod, and no policy says how {name} does"),
+        };
+        (Code::SignerUnknown, message, help)
     } else {
         let message = format!("the call is for {}, but only its node asks for a pod", quoted(stranger?));
         (

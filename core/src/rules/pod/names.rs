@@ -1,6 +1,6 @@
 //! A pod's names. They come from the policy, the Pod and its Services, and never from the request.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -11,10 +11,15 @@ use crate::rules::policy::{Kind, PodRules, Slot, Template};
 use crate::text::quoted;
 use crate::x509::{AltNames, Name};
 
+/// The placeholders that have a value only while a Service selects the Pod.
+pub(super) const SERVICE_SLOTS: [Slot; 3] = [Slot::Service, Slot::Hostname, Slot::Subdomain];
+
 #[derive(Default)]
 pub(super) struct Names {
     common_name: String,
     pub(super) alt_names: AltNames,
+    /// The names that depend on a Service, each with the name of that Service.
+    pub(super) by_service: BTreeMap<String, String>,
     /// Whether a Service that is made later would add a name.
     pub(super) lacks_service: bool,
     pub(super) warnings: Vec<Finding>,
@@ -52,10 +57,14 @@ impl Names {
                     template.fill(value_of).filter(|name| seen.insert((template.kind as u8, name.clone())))
                 {
                     let is_taken = name.as_deref().is_ok_and(is_anothers);
-                    names.add(
-                        template,
-                        if is_taken { Err("it is that of a Service that does not select it") } else { name },
-                    );
+                    let name = if is_taken { Err("it is that of a Service that does not select it") } else { name };
+                    if let Ok(name) = &name
+                        && SERVICE_SLOTS.iter().any(|slot| template.has(*slot))
+                    {
+                        let service = if service.is_empty() { &pod.subdomain } else { service };
+                        names.by_service.insert(name.clone(), service.into());
+                    }
+                    names.add(template, name);
                 }
             }
         }
@@ -67,7 +76,7 @@ impl Names {
                 if lacks_domain { format!("headless Service {}", quoted(&pod.subdomain)) } else { "Service".into() };
             names.warnings.push(Code::ServiceMissing.warning(
                 "subjectAltName.dnsNames",
-                format!("no {which} selects the Pod yet, so it is told to renew as early as the API allows"),
+                format!("no {which} selects the Pod yet, so its certificate lacks such a name until a renewal"),
                 "create the Service, or give it beside the request",
             ));
         }

@@ -1,17 +1,21 @@
 //! The signer's rules for a pod's request.
 //!
-//! A denial is final for the pod, even on a renewal. So only what can never change is denied, and the rest waits.
+//! A denial is final for the pod, even on a renewal. So only what can never change is denied. Whatever
+//! another policy could allow is left pending.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::names::Names;
-use crate::input::{PodKey, Workloads};
+use crate::input::{KeyFault, PodKey, Workloads};
 use crate::objects::{Life, Pod, PodCertificateRequest};
 use crate::report::{Code, Finding};
 use crate::rules::policy::{OwnSigner, PodRules};
 use crate::text::{quoted, quoted_list};
+
+/// The reason of the denial for a Pod that has succeeded or failed.
+pub(super) const POD_ENDED: &str = "PodEnded";
 
 const NOT_THE_KUBELETS: &str = "find out who made this request, since the Pod's kubelet did not";
 
@@ -30,12 +34,13 @@ pub(super) struct Review {
 impl Review {
     pub(super) fn of(
         request: &PodCertificateRequest,
-        key: Option<&PodKey>,
+        key: Result<&PodKey, &KeyFault>,
         workloads: &Workloads,
         (signer, rules): (&OwnSigner, &PodRules),
     ) -> Self {
         let mut review = Self::default();
-        review.check_wishes(request, key);
+        review.check_key_type(key, signer);
+        review.check_wishes(request, key.ok());
         let pod = match find_pod(request, workloads) {
             Ok(pod) => pod,
             Err(missing) => {
@@ -46,20 +51,42 @@ impl Review {
         if !review.check_claims(request, pod) {
             return review;
         }
-        if let Some(mut refusal) = key.and_then(|key| signer.check_key(&key.key)) {
-            refusal.help = refusal.help.replace("make the request again with", "give the volume a keyType of");
-            review.refuse_by_policy(pod, "UnsupportedKeyType", refusal);
+        if let Some(mut refusal) = key.ok().and_then(|key| signer.check_key(&key.key)) {
+            refusal.help = refusal
+                .help
+                .replace("make the request again with", "add it to the policy's keys, or give the volume a keyType of");
+            review.obstacles.push(refusal);
         }
         if !rules.allows(&pod.meta.namespace, &pod.service_account) {
             let account = quoted(&format!("{}:{}", pod.meta.namespace, pod.service_account));
             let message = format!("the signer {} does not allow the service account {account}", signer.name);
             let help = format!("add it to the policy, which allows {}", quoted_list(rules.accounts()));
-            let refusal = Code::PolicyServiceAccount.error("spec.serviceAccountName", message, help);
-            review.refuse_by_policy(pod, "ServiceAccountNotAllowed", refusal);
+            review.obstacles.push(Code::PolicyServiceAccount.error("spec.serviceAccountName", message, help));
             return review;
         }
         review.derive_names(rules, pod, workloads);
         review
+    }
+
+    /// For a signer that the policy defines without a `pods` rule.
+    pub(super) fn without_rule(signer: &OwnSigner) -> Self {
+        let message = format!("the policy has no pods rule for the signer {}, so it allows no Pod", signer.name);
+        let help = "give this signer the key pods in the policy";
+        Self {
+            obstacles: [Code::PolicyServiceAccount.error("spec.signerName", message, help)].into(),
+            ..Self::default()
+        }
+    }
+
+    fn check_key_type(&mut self, key: Result<&PodKey, &KeyFault>, signer: &OwnSigner) {
+        if let Err(KeyFault::Unsupported(type_name)) = key {
+            let message = format!(
+                "the signer {} cannot sign for a key of type {type_name}: use ECDSAP256, ECDSAP384, ECDSAP521, ED25519, RSA3072 or RSA4096",
+                signer.name
+            );
+            let help = "change the keyType of the Pod's volume";
+            self.denials.push(("UnsupportedKeyType", Code::KeyUnsupported.error("key", message, help)));
+        }
     }
 
     fn check_wishes(&mut self, request: &PodCertificateRequest, key: Option<&PodKey>) {
@@ -93,19 +120,12 @@ impl Review {
         if !pod.signers.contains(&spec.signer_name) {
             mismatch("spec.signerName", format!("the Pod mounts no podCertificate of {}", spec.signer_name));
         }
+        // Only a denial stops the kubelet from asking again for as long as the Pod object exists.
         if pod.life == Life::Ended {
-            self.denials
-                .push(("PodEnded", Code::PodEnded.error("spec.podName", "the Pod has ended", "delete the request")));
+            let help = "nothing needs to change, since the Pod never runs again";
+            self.denials.push((POD_ENDED, Code::PodEnded.error("spec.podName", "the Pod has ended", help)));
         }
         self.denials.len() == before
-    }
-
-    /// A corrected policy must be able to heal a Pod that runs.
-    fn refuse_by_policy(&mut self, pod: &Pod, reason: &'static str, finding: Finding) {
-        match pod.life {
-            Life::Running => self.obstacles.push(finding),
-            Life::Starting | Life::Ended => self.denials.push((reason, finding)),
-        }
     }
 
     fn derive_names(&mut self, rules: &PodRules, pod: &Pod, workloads: &Workloads) {
@@ -123,7 +143,7 @@ impl Review {
 }
 
 /// What is given may be older than the request, so a Pod that is not there is no reason to deny.
-fn find_pod<'a>(request: &'a PodCertificateRequest, workloads: &'a Workloads) -> Result<&'a Pod, String> {
+pub(super) fn find_pod<'a>(request: &'a PodCertificateRequest, workloads: &'a Workloads) -> Result<&'a Pod, String> {
     let PodCertificateRequest { metadata, spec, .. } = request;
     let named = Vec::from_iter(workloads.pods_named(&metadata.namespace, &spec.pod_name));
     let name = quoted(&format!("{}/{}", metadata.namespace, spec.pod_name));

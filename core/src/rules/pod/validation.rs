@@ -1,12 +1,11 @@
 //! What the API server asks of a pod's request: `pkg/apis/certificates/validation/validation.go`.
 
 use alloc::format;
-use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
 use crate::crypto::{Curve, PublicKey};
-use crate::input::PodKey;
+use crate::input::{KeyFault, PodKey};
 use crate::objects::PodCertificateRequest;
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding};
@@ -23,10 +22,12 @@ const LONGEST_UID: usize = 128;
 const FETCH: &str = "give the request as the kubelet made it:\nkubectl get podcertificaterequests -n NAMESPACE -o yaml";
 
 /// What is wrong with the key, or with its proof.
-pub(super) fn of_key(key: Result<&PodKey, &String>) -> Option<Finding> {
+pub(super) fn of_key(key: Result<&PodKey, &KeyFault>) -> Option<Finding> {
     let PodKey { key, info, field, .. } = match key {
         Ok(key) => key,
-        Err(problem) => return Some(Code::RequestMalformed.error("spec", problem, FETCH)),
+        Err(KeyFault::Malformed(problem)) => return Some(Code::RequestMalformed.error("spec", problem, FETCH)),
+        // Only the API server can verify this proof. The signer denies the request.
+        Err(KeyFault::Unsupported(_)) => return None,
     };
     let unsupported = |message| Some(Code::KeyUnsupported.error("key", message, FETCH));
     match key {

@@ -1,0 +1,44 @@
+//! What a controller asks a policy about pods, apart from any request.
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::String;
+use core::time::Duration;
+
+use super::names::Names;
+use crate::error::InputError;
+use crate::objects::{Pod, Service};
+use crate::rules::policy::Policy;
+use crate::time::{HOUR, describe_duration};
+use crate::x509::AltNames;
+
+impl Policy {
+    /// Fails if this signer serves pods, and a CA that grants at most `longest` could issue nothing for them.
+    /// [`Policy::read`] has checked the policy's own `maxDuration`.
+    pub fn check_signing_duration(&self, signer_name: &str, longest: Duration) -> Result<(), InputError> {
+        if longest.as_secs() >= HOUR || !self.pod_signer_names().any(|name| name == signer_name) {
+            return Ok(());
+        }
+        let message = format!(
+            "the signer {signer_name} serves pods, whose certificates must last at least an hour, but the signing duration is {}",
+            describe_duration(longest)
+        );
+        Err(InputError::invalid("maxDurationSeconds", message))
+    }
+
+    /// The Pod's alternative names, and those of its names that depend on a Service, each with that Service.
+    /// None if the signer does not allow the Pod.
+    pub(crate) fn service_names(
+        &self,
+        signer_name: &str,
+        pod: &Pod,
+        services: &[&Service],
+    ) -> Option<(AltNames, BTreeMap<String, String>)> {
+        let rules = self.signer(signer_name)?.pods.as_ref()?;
+        if !rules.allows(&pod.meta.namespace, &pod.service_account) {
+            return None;
+        }
+        let names = Names::derive(rules, pod, services);
+        Some((names.alt_names, names.by_service))
+    }
+}

@@ -1,0 +1,61 @@
+//! The names that a Pod has gained through its Services since its certificate was issued.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::decision::Signer;
+use crate::issue::violations;
+use crate::objects::{Pod, Service};
+use crate::text::quoted_list;
+use crate::time::Timestamp;
+
+/// The names that a Pod's Services give it, and that its certificate lacks.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MissingNames {
+    /// The names, in order. There may be none.
+    pub names: Vec<String>,
+    /// What happens next, and what to do. It is empty if there are no names.
+    pub message: String,
+}
+
+impl Signer {
+    /// Compares a Pod's certificate with what the policy would give it now. None if the policy does not allow the Pod.
+    ///
+    /// `has_name` says what the certificate holds, and `refresh_at` when its kubelet renews it, if that is known.
+    pub fn missing_names(
+        &self,
+        signer_name: &str,
+        pod: &Pod,
+        services: &[&Service],
+        has_name: &dyn Fn(&str) -> bool,
+        refresh_at: Option<Timestamp>,
+    ) -> Option<MissingNames> {
+        let (alt_names, mut missing) = self.policy.as_ref()?.service_names(signer_name, pod, services)?;
+        missing.retain(|name, _| !has_name(name));
+        if missing.is_empty() {
+            return Some(MissingNames::default());
+        }
+        let advice = match self.authority.chain().find_map(|ca| violations(&alt_names, ca)) {
+            // A new Pod would not start, so replacing this one is the wrong advice.
+            Some(violation) => format!(
+                "Its renewal will stay pending until you change the Service, the policy or the CA: {}",
+                violation.message
+            ),
+            None => format!(
+                "Clients that use such a name reject the Pod until its kubelet renews the certificate{}. To get a new certificate now, replace the Pod",
+                refresh_at.map(|time| format!(", a few minutes after {time}")).unwrap_or_default()
+            ),
+        };
+        let services = BTreeSet::from_iter(missing.values());
+        let (noun, verb) = if services.len() == 1 { ("Service", "selects") } else { ("Services", "select") };
+        let message = format!(
+            "The {noun} {} now {verb} this Pod, but its certificate from {signer_name} lacks {}. {advice}",
+            quoted_list(services),
+            quoted_list(missing.keys())
+        );
+        Some(MissingNames { names: missing.into_keys().collect(), message })
+    }
+}
