@@ -90,6 +90,13 @@ class Namespace:
         body = {"metadata": {"name": name, "labels": {"app": account}}, "spec": usual | spec}
         return self.api.call("POST", f"{self.path}/pods", body)
 
+    def patch(self, path: str, change: Json) -> None:
+        """Replaces fields of an object's parts, such as `spec.selector` of `services/web`."""
+        whole = self.api.call("GET", f"{self.path}/{path}")
+        self.api.call(
+            "PUT", f"{self.path}/{path}", whole | {part: whole[part] | change[part] for part in change}
+        )
+
     def set_phase(self, pod: Json, phase: str) -> None:
         self.api.call(
             "PUT", f"{self.path}/pods/{pod['metadata']['name']}/status", pod | {"status": {"phase": phase}}
@@ -173,6 +180,10 @@ class Namespace:
         if status := self.status(asked):
             raise AssertionError(f"it is not pending: {status}")
         return str(self.api.call("GET", events)["items"][0]["message"])
+
+    def events(self) -> list[Json]:
+        items: list[Json] = self.api.call("GET", f"{self.path}/events")["items"]
+        return items
 
     def mount(self, asked: Asked, path: Path) -> Path:
         """Writes the credential bundle."""

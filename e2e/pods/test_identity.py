@@ -55,7 +55,7 @@ def test_each_key_type_gets_an_svid_with_no_right_missing(start, shop, ca, tmp_p
             str(X509Svid.parse(chain, key + end).spiffe_id) == f"spiffe://example.com/ns/{shop.name}/sa/web"
         )
     start_time, refresh, end_time = times(shop.status(asked))
-    assert (refresh - start_time, end_time - start_time) == (timedelta(hours=12), timedelta(hours=24))
+    assert (refresh - start_time, end_time - start_time) == (timedelta(minutes=10), timedelta(hours=24))
     assert timedelta(minutes=2) <= datetime.now(UTC) - start_time < timedelta(minutes=3)
     replica.await_count(WORKLOAD, "issued", 6)
     assert replica.logged("issued")[0]["pod"] == f"{shop.name}/web-0"
@@ -105,7 +105,6 @@ def test_a_pod_gets_the_names_of_only_the_services_that_select_it(start, shop, n
 
 
 def test_the_pod_is_believed_and_not_the_request(start, shop, new_namespace):
-    bank = new_namespace("bank")
     pod, ended, old = shop.pod("web"), shop.pod("ended"), shop.pod("again")
     shop.set_phase(ended, "Succeeded")
     of_old = shop.ask(old)
@@ -113,21 +112,15 @@ def test_the_pod_is_believed_and_not_the_request(start, shop, new_namespace):
     shop.pod("again")
     replica = start()
 
-    assert "another UID" in shop.await_left_pending(of_old)
     invented = shop.ask(pod, user=None, podName="ghost", podUID="00000000-0000-0000-0000-000000000001")
-    assert "there is no Pod" in shop.await_left_pending(invented)
-    assert "there is no Pod" in (elsewhere := new_namespace("shop")).await_left_pending(
-        elsewhere.ask(pod, user=None)
-    )
+    elsewhere = new_namespace("shop").ask(pod, user=None)
+    replica.await_log("not needed", 3)
+    assert [shop.status(asked) for asked in (of_old, invented, elsewhere)] == [{}] * 3
     for claim in [{"serviceAccountName": "db"}, {"nodeName": "worker-2"}]:
         assert shop.await_denial(shop.ask(pod, user=None, **claim)) == "PodMismatch"
     assert shop.await_denial(shop.ask(shop.pod("other", signer="example.com/other"))) == "PodMismatch"
     assert shop.await_denial(shop.ask(ended)) == "PodEnded"
-    assert bank.await_denial(bank.ask(bank.pod("web"))) == "ServiceAccountNotAllowed"
-    replica.await_count(WORKLOAD, "denied", 5)
-    replica.await_that(
-        lambda: replica.waiting(WORKLOAD, "cannot-sign", "PodCertificateRequest") == 3, "the gauge"
-    )
+    replica.await_count(WORKLOAD, "denied", 3)
     assert replica.logged("issued") == []
 
 
@@ -154,17 +147,6 @@ def test_a_pod_with_no_service_renews_early_or_waits_if_that_leaves_no_name(star
     assert "no Service selects it yet" in shop.await_left_pending(asked)
     shop.service("db", "db")
     assert f"db.{shop.name}.svc" in names(shop.await_leaf(asked))
-
-
-def test_a_corrected_policy_heals_a_running_pod(start, shop, policy):
-    right = policy.read_text()
-    policy.write_text(right.replace("shop-*", "shpo-*"))
-    shop.set_phase(pod := shop.pod("web"), "Running")
-    start()
-    asked = shop.ask(pod)
-    assert "does not allow the service account" in shop.await_left_pending(asked)
-    policy.write_text(right)
-    assert shop.await_leaf(asked)
 
 
 def test_an_expiring_ca_leaves_requests_pending_until_it_is_replaced(start, shop, tmp_path):

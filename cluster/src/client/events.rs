@@ -16,6 +16,8 @@ pub(crate) const EVENT_NAMESPACE: &str = "default";
 pub(crate) const CANNOT_SIGN: &str = "CannotSign";
 /// The reason for a request that we could approve, and leave pending.
 pub(crate) const NOT_APPROVED: &str = "NotApproved";
+/// The reason for a Pod whose certificate lacks the name of a Service that selects it.
+pub(crate) const NAME_MISSING: &str = "NameMissing";
 /// The API's limit is 1 kB.
 const LONGEST_MESSAGE_CHARS: usize = 900;
 pub(crate) const COMPONENT: &str = "csrkit";

@@ -16,6 +16,14 @@ use crate::controller::view::{Freshness, Update, View};
 /// Some eighty labels. A larger Pod is fetched for each request, and a larger selector gives no name.
 const LARGEST_KEPT: usize = 8 << 10;
 
+/// What has changed in the cache.
+pub(super) enum Changed {
+    Pod(Key),
+    Service(Key),
+    /// After a new list, or when a watch is lost.
+    Everything,
+}
+
 pub(super) struct Cache {
     signers: BTreeSet<String>,
     /// Only those that mount a certificate of one of the signers.
@@ -49,24 +57,39 @@ impl Cache {
         self.pods.borrow().get(key).map(|pod| (**pod).clone())
     }
 
+    pub(super) fn pod_keys(&self) -> Vec<Key> {
+        self.pods.borrow().keys().cloned().collect()
+    }
+
+    /// The Pods whose names a Service bears on.
+    pub(super) fn pods_concerned_by(&self, key: &Key) -> Vec<Key> {
+        let (pods, services) = (self.pods.borrow(), self.services.borrow());
+        let Some(service) = services.get(key) else { return Vec::new() };
+        let near = in_namespace(&pods, &key.namespace);
+        near.filter(|(_, pod)| service.concerns(pod)).map(|(key, _)| key.clone()).collect()
+    }
+
+    /// The Services that bear on a Pod's names.
+    pub(super) fn services_of(&self, namespace: &str, pod: &Pod) -> Vec<Service> {
+        let services = self.services.borrow();
+        let near = in_namespace(&services, namespace).map(|(_, service)| service);
+        near.filter(|service| service.concerns(pod)).cloned().collect()
+    }
+
     /// A Pod, with the Services that concern it.
     pub(super) fn around(&self, namespace: &str, pod: Option<Pod>) -> Workloads {
-        let services = self.services.borrow();
-        let near = services.range(Key::new(namespace, "")..).take_while(|(key, _)| key.namespace == namespace);
-        let concerned = near.map(|(_, service)| service).filter(|service| pod.iter().any(|pod| service.concerns(pod)));
-        let concerned = concerned.cloned().collect();
+        let concerned = pod.as_ref().map(|pod| self.services_of(namespace, pod)).unwrap_or_default();
         Workloads::new(pod.into_iter().collect(), concerned)
     }
 
-    /// `wake` gets the start of the concerns that a change touches.
-    pub(super) async fn follow(&self, context: &Context<'_>, wake: impl Fn(&str)) -> Infallible {
+    pub(super) async fn follow(&self, context: &Context<'_>, notify: impl Fn(Changed)) -> Infallible {
         let pods = self.pod_view.follow(
             context,
             PODS,
-            || wake(""),
+            || notify(Changed::Everything),
             |update| {
                 if let Some(key) = apply(&self.pods, update, |object| self.keep_pod(object)) {
-                    wake(&concern_of(&key));
+                    notify(Changed::Pod(key));
                 }
             },
         );
@@ -74,10 +97,10 @@ impl Cache {
         let services = view.follow(
             context,
             SERVICES,
-            || wake(""),
+            || notify(Changed::Everything),
             |update| {
                 if let Some(key) = apply(&self.services, update, keep_service) {
-                    wake(&format!("{}/", key.namespace));
+                    notify(Changed::Service(key));
                 }
             },
         );
@@ -91,6 +114,21 @@ impl Cache {
         let pod: Pod = object.decode_or_pass_over(PODS)?;
         let is_ours = pod.signer_names().any(|name| self.signers.contains(name));
         (is_ours && pod.size() <= LARGEST_KEPT).then(|| pod.into())
+    }
+}
+
+fn in_namespace<'a, T>(kept: &'a BTreeMap<Key, T>, namespace: &'a str) -> impl Iterator<Item = (&'a Key, &'a T)> {
+    kept.range(Key::new(namespace, "")..).take_while(move |(key, _)| key.namespace == namespace)
+}
+
+impl Changed {
+    /// The start of the concerns that it touches.
+    pub(super) fn concern(&self) -> String {
+        match self {
+            Self::Pod(key) => concern_of(key),
+            Self::Service(key) => format!("{}/", key.namespace),
+            Self::Everything => String::new(),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ mod lanes;
 mod queue;
 mod turn;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::future::poll_fn;
@@ -21,7 +21,7 @@ pub(super) use queue::Ticket;
 use queue::{Job, Queue};
 use tokio::sync::Notify;
 use tracing::{info, warn};
-pub(super) use turn::{Next, PATIENCE, Turn};
+pub(super) use turn::{Next, PATIENCE, Turn, hash};
 
 use super::context::Context;
 use super::metrics::{Backlog, Metrics};
@@ -49,6 +49,7 @@ pub(super) struct Runner<'a> {
     signers: BTreeSet<String>,
     queue: RefCell<Queue>,
     has_news: Notify,
+    is_listed: Cell<bool>,
 }
 
 impl<'a> Runner<'a> {
@@ -56,7 +57,7 @@ impl<'a> Runner<'a> {
         let within_limit = |(rate, _): (f64, u32)| ((rate * SECONDS_OF_CALLS) as usize).clamp(1, MOST_AT_ONCE);
         let at_once = context.settings.connection.limit.map_or(MOST_AT_ONCE, within_limit);
         let queue = Queue::new(at_once, context.settings.event_period()).into();
-        Self { context, selection, signers, queue, has_news: Notify::new() }
+        Self { context, selection, signers, queue, has_news: Notify::new(), is_listed: Cell::new(false) }
     }
 
     pub(super) async fn run(&self, kind: &impl Kind) -> Infallible {
@@ -66,6 +67,11 @@ impl<'a> Runner<'a> {
             never = self.count() => never,
             never = self.context.on_reload(|| self.wake_all()) => never,
         }
+    }
+
+    /// Whether its kind has seen every request of the latest list.
+    pub(super) fn is_listed(&self) -> bool {
+        self.is_listed.get()
     }
 
     pub(super) fn wake_all(&self) {
@@ -93,8 +99,12 @@ impl<'a> Runner<'a> {
                 None => self.queue.borrow_mut().remove(&object.key),
             },
             Change::Deleted(object) => self.queue.borrow_mut().remove(&object.key),
-            Change::Listing => self.queue.borrow_mut().begin_list(),
+            Change::Listing => {
+                self.is_listed.set(false);
+                self.queue.borrow_mut().begin_list();
+            }
             Change::Listed | Change::Resumed => {
+                self.is_listed.set(true);
                 self.queue.borrow_mut().end_list();
                 part.recover();
                 if std::mem::take(&mut is_lost) {

@@ -165,7 +165,7 @@ impl<'a> Turn<'a> {
         self.log_uncounted(outcome, reason);
     }
 
-    fn log_uncounted(&self, outcome: &str, reason: &str) {
+    pub(crate) fn log_uncounted(&self, outcome: &str, reason: &str) {
         info!(request = self.name, pod = self.pod, signer = self.signer, reason = &*printable(reason), "{outcome}");
     }
 
@@ -197,6 +197,6 @@ impl Drop for Unconfirmed<'_> {
     }
 }
 
-fn hash(message: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(message)
+pub(crate) fn hash(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
 }
