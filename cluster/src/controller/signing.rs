@@ -80,8 +80,9 @@ fn signing(request: &Request, signer_name: &str, material: &Material, now: Times
         Ok(match signer.decide(request, &options, now, &mut SysRng, &AwsLc)? {
             Decision::Issue(unsigned) => Signing::Issue(ca.clone(), unsigned.into()),
             Decision::Fail(_, failed) => Signing::Fail(failed),
-            Decision::Refuse(refused) if request.is_for_pod() => Signing::Stuck(refused.report().message.clone()),
-            Decision::Refuse(refused) | Decision::Leave(refused) => Signing::Stuck(refused.to_string()),
+            Decision::Refuse(refused) if refused.is_transient() => Signing::Retry(refused.report().message.clone()),
+            Decision::Leave(refused) if !request.is_for_pod() => Signing::Stuck(refused.to_string()),
+            Decision::Refuse(refused) | Decision::Leave(refused) => Signing::Stuck(refused.report().message.clone()),
         })
     };
     decide().unwrap_or_else(|error| match error.is_transient() {
