@@ -112,6 +112,11 @@ impl<'a> Loader<'a> {
         let Some(Watched { paths, taken, .. }) = &self.policy else { return Ok(String::new()) };
         let name = paths[0].display().to_string();
         let policy = Policy::read(&taken.as_ref()?[0]).map_err(|error| format!("{name}: {error}"))?;
+        if let (true, Some(longest)) = (self.settings.signs, self.settings.max_duration) {
+            let checked =
+                self.settings.cas.keys().try_for_each(|signer| policy.check_signing_duration(signer, longest));
+            checked.map_err(|error| format!("{name}: {}", error.describe(&self.settings.spelling)))?;
+        }
         self.current.approver = approver(self.settings, Some(policy.clone()));
         self.current.policy = Some(policy);
         Ok(name)
