@@ -260,7 +260,6 @@ def test_pods_requests_are_covered(cluster, doctor, follow):
     assert len(cluster.api.call("GET", f"{shop.path}/pods")["items"]) == 2
 
     shop.pod("denied")
-    follow(by_pod()["shop/denied"]["help"].splitlines()[1:])
     assert ("shop/denied" in by_pod(), len(cluster.api.call("GET", f"{shop.path}/pods")["items"])) == (
         False,
         3,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use csrkit::doctor::{Case, Cluster, Doctor, Lease};
-use csrkit::objects::{CsrStatus, PodCertificateRequest};
+use csrkit::objects::{CsrStatus, Pod, PodCertificateRequest};
 use csrkit::{
     KUBELET_CLIENT, KUBELET_SERVING, KubernetesVersion, Nodes, Request, Reserved, State, Timestamp, Workloads,
 };
@@ -236,7 +236,8 @@ impl Survey<'_> {
     async fn find_pods(&self, checkup: &mut Checkup) -> Result<(), ApiError> {
         for (namespace, places) in &checkup.pods {
             let mut uids = BTreeSet::new();
-            self.api.list(&PODS.within(namespace), |pod| _ = uids.insert(pod.uid)).await?;
+            let has_ended = |pod: &Object| pod.decode().is_ok_and(|pod: Pod| pod.has_ended());
+            self.api.list(&PODS.within(namespace), |pod| uids.extend((!has_ended(&pod)).then_some(pod.uid))).await?;
             for place in places {
                 let case = &mut checkup.cases[*place];
                 case.has_pod = Some(case.uids.iter().any(|uid| uids.contains(uid)));

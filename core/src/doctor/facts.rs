@@ -43,7 +43,7 @@ pub struct Case {
     pub created: Option<Timestamp>,
     /// The objects whose Events may tell of it: itself, and its Pod.
     pub uids: Vec<String>,
-    /// For a pod's request, whether that very Pod still exists.
+    /// For a pod's request, whether that very Pod still exists and has not ended.
     pub has_pod: Option<bool>,
     /// For a kubelet's client request, those of the [`SUBRESOURCES`](Self::SUBRESOURCES) that its requester may create.
     pub allowed: Option<Vec<&'static str>>,

@@ -49,7 +49,7 @@ impl Doctor {
         self.seconds_since(approved.max(created)) >= self.older_than.as_secs()
     }
 
-    /// One result for each case, in their order.
+    /// One result for each case, in their order. A request whose Pod has ended or is gone is not stuck, and has none.
     pub fn diagnose<'a>(
         &'a self,
         cluster: &'a Cluster,
@@ -63,7 +63,7 @@ impl Doctor {
         let heard_of = BTreeSet::from_iter(cases.iter().filter(has_event).map(|case| case.signer_name.clone()));
         let mut fixes = BTreeSet::<Arc<Fix>>::new();
 
-        Ok(cases.into_iter().map(move |case| {
+        Ok(cases.into_iter().filter(|case| case.has_pod != Some(false)).map(move |case| {
             let report = judge(&case.request, options.clone(), crypto)?;
             let has_answered = cluster.answering.contains(&case.signer_name);
             let is_heard_of = heard_of.contains(&case.signer_name);
