@@ -193,7 +193,9 @@ fn a_warning_comes_only_once_a_limit_is_passed() {
         Vec::from_iter(unsigned.unwrap().sign(&key, &mut SysRng).unwrap().findings.iter().map(|finding| finding.code))
     };
     assert_eq!(warnings(600, "", 600, -300), [""; 0]);
-    assert_eq!(warnings(600, "", 600, -301), ["ca-not-yet-valid"]);
+    let built_in = check(&pem, &Options::new().signer(csrkit::CLIENT).expiration_seconds(600)).into_checked().unwrap();
+    let early = ca.prepare(&built_in, at(-301), &mut SysRng).unwrap().sign(&key, &mut SysRng).unwrap();
+    assert_eq!(Vec::from_iter(early.findings.iter().map(|finding| finding.code)), ["ca-not-yet-valid"]);
     assert_eq!(warnings(600, "", 600, 3000), [""; 0]);
     assert_eq!(warnings(600, "", 600, 3001), ["lifetime-cut-by-ca"]);
     assert_eq!(warnings(600, "maxDuration: 10m", 601, 0), ["lifetime-capped"]);
