@@ -46,8 +46,14 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
     if signers.is_empty() {
         return std::future::pending().await;
     }
-    while !has_pod_rules && !can_follow_requests(context).await.unwrap_or(false) {
-        sleep(ACCESS_CHECK_INTERVAL).await;
+    if !has_pod_rules {
+        // Otherwise the replica would be ready, and then unready again while it lists the requests.
+        let part = context.metrics.health.part(POD_REQUESTS.plural);
+        part.fail("the right to list them has yet to be checked");
+        while !can_follow_requests(context).await.unwrap_or(false) {
+            part.recover();
+            sleep(ACCESS_CHECK_INTERVAL).await;
+        }
     }
     let answer = async |served: Resource| {
         let cache = Cache::new(signers.clone(), needs_services);
