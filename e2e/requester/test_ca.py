@@ -38,14 +38,14 @@ def test_a_new_ca_lasts_ten_years_and_may_sign_revocation_lists(run, tmp_path):
     assert mode(tmp_path / "root/ca.key") == 0o600
 
 
-def test_an_intermediate_carries_its_chain_without_the_root(run, sign_a_leaf, tmp_path):
+def test_an_intermediate_carries_its_chain_up_to_the_root(run, sign_a_leaf, tmp_path):
     run("ca", "new", "--cn=Root", "--out=root")
     run("ca", "new", "--cn=Middle", "--out=middle", "--duration=90d", *signed_by("root"))
     run("ca", "new", "--cn=Lowest", "--out=lowest", "--duration=30d", *signed_by("middle"))
 
     bundle = tmp_path / "lowest/ca.crt"
     chain = x509.load_pem_x509_certificates(bundle.read_bytes())
-    assert [each.subject.rfc4514_string() for each in chain] == ["CN=Lowest", "CN=Middle"]
+    assert [each.subject.rfc4514_string() for each in chain] == ["CN=Lowest", "CN=Middle", "CN=Root"]
     assert abs(lifetime(chain[0]) - timedelta(days=30)) <= timedelta(minutes=5)
     trust = ["-CAfile", tmp_path / "root/ca.crt", "-untrusted", bundle]
     assert "OK" in openssl("verify", *trust, stdin=sign_a_leaf("lowest"))

@@ -97,9 +97,9 @@ impl Authority {
         pem::encode(pem::CERTIFICATE, &self.certificate().der)
     }
 
-    /// The CA's own certificate, and then the intermediates above it. This is what a CA file holds.
+    /// The CA's own certificate, and then those above it, up to the root. This is what a CA file holds.
     pub fn chain_pem(&self) -> String {
-        if self.certificate().is_self_issued() { self.certificate_pem() } else { self.intermediates_pem() }
+        pem::encode_certificates(self.chain())
     }
 
     /// The CA's subject, such as `CN=kubernetes`.

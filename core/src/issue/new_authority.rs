@@ -18,7 +18,7 @@ use crate::input::refuse_private_key;
 use crate::rules::{SHORTEST_SOUND_RSA, is_host_name, parse_ip_range};
 use crate::text::quoted;
 use crate::time::{DAY, Timestamp};
-use crate::x509::{AltNames, Name, NameConstraints, Role, Subtree, Usages, pem};
+use crate::x509::{AltNames, Name, NameConstraints, Role, Subtree, Usages};
 
 const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
 const USUAL_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
@@ -64,7 +64,7 @@ impl Authority {
         rng: &mut R,
     ) -> Result<Self, InputError> {
         let certificate = self.prepare_intermediate(common_name, lifetime, key, now, rng)?.sign(own_key, rng)?;
-        Self::new((certificate.pem + &pem::encode_certificates(self.valid_at(now).chain())).as_bytes())
+        Self::new(certificate.chain_pem.as_bytes())
     }
 
     /// A new self-signed P-256 CA that lasts ten years, and that nothing trusts.
@@ -135,6 +135,8 @@ impl NewCa {
     }
 
     /// Its certificate for `key`, to be signed by the issuer's key. Without an issuer, `key` itself signs.
+    ///
+    /// The result's `chain_pem` is the new CA's file. It ends with the root, if the issuer's file has that.
     pub fn prepare<R: TryCryptoRng + ?Sized>(
         &self,
         key: &PublicKey,
@@ -159,7 +161,10 @@ impl NewCa {
         if let Role::Ca { names, .. } = &mut grant.role {
             *names = constraints::below(names, valid.chain())?;
         }
-        prepare_certificate(&grant, Some(issuer), Vec::new(), now, rng)
+        let mut unsigned = prepare_certificate(&grant, Some(issuer), Vec::new(), now, rng)?;
+        // A CA's file is also what its peers trust, and OpenSSL accepts no chain that ends below a root.
+        unsigned.result.chain_pem = valid.chain_pem();
+        Ok(unsigned)
     }
 
     pub(crate) fn grant(&self, key: &PublicKey) -> Result<Grant, InputError> {
