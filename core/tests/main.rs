@@ -16,6 +16,7 @@ mod listed;
 mod pods;
 mod policies;
 mod properties;
+mod published;
 mod releases;
 mod rewriting;
 mod robustness;

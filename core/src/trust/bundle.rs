@@ -38,7 +38,7 @@ pub struct Bundle {
 /// Gathers the CAs of a [`Bundle`].
 #[derive(Clone, Debug, Default)]
 pub struct Bundler {
-    cas: Vec<ParsedCertificate>,
+    pub(super) cas: Vec<ParsedCertificate>,
     findings: Vec<Finding>,
     release: Option<KubernetesVersion>,
     keeps_order: bool,

@@ -7,6 +7,7 @@ mod hosts;
 mod identity;
 mod login;
 mod path;
+mod published;
 mod verifier;
 
 pub use bundle::{Bundle, Bundler};
