@@ -1,6 +1,6 @@
 # Every job is off until you turn it on, and only a job that is on is granted its rights.
 #
-# A CA is given by these keys:
+# A CA is given by these keys. An intermediate's certificate is followed by those above it, up to the root.
 #   secretName     a Secret with tls.crt and tls.key, in the release's namespace
 #   configMapName  in its place, a ConfigMap with ca.crt, where no key file is needed
 #   key            hashivault://NAME, pkcs11:URI or exec:PROGRAM in place of tls.key. It needs outsideKeys
@@ -42,7 +42,8 @@ ownSigners:
 pods:
   enabled: false
 
-# Publishes the CAs of ownSigners.cas. As a release's only job, it mounts no key.
+# Publishes the CAs of ownSigners.cas. As a release's only job, it mounts no key. A file that shares no CA with the
+# published bundle is not published until you delete that bundle.
 trust:
   enabled: false
 
@@ -60,7 +61,7 @@ outsideKeys:
 
 # The longest lifetime granted, if not 8760h.
 signingDuration: ""
-# Puts the CA file's intermediates after each certificate.
+# Puts the CA file's intermediates after the built-in signers' certificates too.
 chain: false
 # Releases that share a namespace need a Lease each. `csrkit doctor` sees only this one.
 leaseName: csrkit-controller

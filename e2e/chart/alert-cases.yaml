@@ -121,3 +121,83 @@ tests:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, resource: configmaps}
             exp_annotations:
               summary: The CAs cannot be published for some configmaps. The leader's log names them.
+
+  - name: The alarm ca-not-published lasts for one signer, and passes for another
+    interval: 1m
+    input_series:
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="ca-not-published"}'
+        values: 0x9 1x20
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="ca-not-published"}'
+        values: 0x9 1x2 0x17
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="another"}'
+        values: 1x30
+    alert_rule_test:
+      - {alertname: CsrkitCaNotPublished, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitCaNotPublished
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: example.com/a}
+            exp_annotations:
+              summary: >-
+                Nothing is signed for example.com/a, since its published bundle does not verify its CA.
+                Publish a file with both the old CA and the new one. The leader's log has the details.
+
+  - name: The alarm unrelated-ca lasts for one signer, and passes for another
+    interval: 1m
+    input_series:
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="unrelated-ca"}'
+        values: 0x9 1x20
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="unrelated-ca"}'
+        values: 0x9 1x2 0x17
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="another"}'
+        values: 1x30
+    alert_rule_test:
+      - {alertname: CsrkitUnrelatedCa, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitUnrelatedCa
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: example.com/a}
+            exp_annotations:
+              summary: >-
+                The CA file of example.com/a shares no CA with its published bundle, and is not published.
+                Put the old CA back, or delete the bundle with the command in the leader's log.
+
+  - name: The alarm no-root lasts for one signer, and passes for another
+    interval: 1m
+    input_series:
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="no-root"}'
+        values: 0x9 1x20
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="no-root"}'
+        values: 0x9 1x2 0x17
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="another"}'
+        values: 1x30
+    alert_rule_test:
+      - {alertname: CsrkitBundleWithoutRoot, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitBundleWithoutRoot
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: >-
+                The published bundle of example.com/a has no root, so OpenSSL rejects every peer.
+                Append the root's certificate to the CA file.
+
+  - name: The alarm bundle-unreadable lasts for one signer, and passes for another
+    interval: 1m
+    input_series:
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="bundle-unreadable"}'
+        values: 0x9 1x20
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="bundle-unreadable"}'
+        values: 0x9 1x2 0x17
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="another"}'
+        values: 1x30
+    alert_rule_test:
+      - {alertname: CsrkitBundleUnreadable, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitBundleUnreadable
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: >-
+                The published bundle of example.com/a cannot be read, so its CA cannot be checked against it.
+                The leader's log names the missing right or the error.

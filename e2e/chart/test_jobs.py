@@ -22,9 +22,11 @@ from ..controller.requests import (
     service_account,
 )
 from ..harness import KeyPair
+from ..harness.bundles import find_bundles, new_ca
 from ..harness.daemon import eventually
 from ..harness.key_stores import Vault
 from ..harness.process import isolated_environment
+from ..pods.handshake import shake_hands
 from ..pods.node import NODE, WORKLOAD, Namespace
 from ..pods.objects import ADMISSION, BUNDLE, marked, webhook
 from .helm import Helm, only
@@ -40,16 +42,19 @@ READS = may("list watch", CSRS)
 SIGNS = READS | may("update", f"{CSRS}/status")
 APPROVES = READS | may("update", f"{CSRS}/approval")
 EVENTS = may("create patch", "events")
+# Every account may read the ClusterTrustBundles, so that right is not among those that are compared.
+READS_BUNDLES = may("list watch", "configmaps")
 FOR_WEBHOOKS = SIGNS | APPROVES | may("sign approve", f"signers {WEBHOOK}")
 
 
 @pytest.fixture
 def assert_rights(cluster, namespace):
-    def check(everywhere, in_default=EVENTS, lease="csrkit-controller"):
+    def check(everywhere, in_default=EVENTS, lease="csrkit-controller", in_public=frozenset()):
         account = f"{namespace}:csrkit-{namespace}-controller"
         leases = may("create", "leases") | may("get update", f"leases {lease}")
         assert rights(cluster, account, "kube-system") == everywhere
         assert rights(cluster, account, "default") == everywhere | in_default
+        assert rights(cluster, account, "kube-public") == everywhere | in_public
         assert rights(cluster, account, namespace) == everywhere | leases
 
     return check
@@ -132,21 +137,42 @@ def test_own_signers(requests, deploy, put_ca, assert_rights):
     ca = put_ca("webhook-ca")
     deploy(OWN_SIGNERS)
     requests.await_certificate(ask_for_webhook(requests), ca)
-    assert_rights(FOR_WEBHOOKS)
+    assert_rights(FOR_WEBHOOKS, in_public=READS_BUNDLES)
 
 
-def test_pods(cluster, deploy, put_ca, assert_rights):
+@pytest.fixture(scope="module")
+def shop(control_plane):
+    control_plane.api.call("POST", "/api/v1/nodes", {"metadata": {"name": NODE}})
+    namespace = Namespace(control_plane.api, "shop")
+    namespace.service("web", "web")
+    return namespace
+
+
+def test_pods(shop, deploy, put_ca, assert_rights):
     ca = put_ca("workload-ca")
-    cluster.api.call("POST", "/api/v1/nodes", {"metadata": {"name": NODE}})
-    shop = Namespace(cluster.api, "shop")
-    shop.service("web", "web")
     asked = shop.ask(shop.pod("web-0"))
     deploy(PODS)
     shop.await_leaf(asked).verify_directly_issued_by(certificate_of(ca))
     reads = may("list watch", "podcertificaterequests", "pods", "services")
     assert_rights(
-        SIGNS | EVENTS | reads | {"update podcertificaterequests/status", f"sign signers {WORKLOAD}"}
+        SIGNS | EVENTS | reads | {"update podcertificaterequests/status", f"sign signers {WORKLOAD}"},
+        in_public=READS_BUNDLES,
     )
+
+
+def test_pods_accept_each_other_with_an_intermediate_in_the_secret(
+    csrkit, cluster, namespace, shop, deploy, tmp_path
+):
+    new_ca(csrkit, tmp_path / "offline", "root")
+    ca = new_ca(csrkit, tmp_path / "own", "own", issuer=tmp_path / "offline")
+    cluster.kubectl(
+        "-n", namespace, "create", "secret", "tls", "workload-ca", f"--cert={ca.cert}", f"--key={ca.key}"
+    )
+    deploy(PODS | {"trust": ON})
+    client, server = (shop.mount(shop.ask(shop.pod(name)), tmp_path / f"{name}.pem") for name in ("a", "b"))
+    [bundle] = find_bundles(cluster.api).values()
+    (trusted := tmp_path / "trusted.crt").write_text(bundle)
+    shake_hands(client, server, trusted, "web.shop.svc")
 
 
 def test_trust_alone_has_no_key(cluster, deploy, put_ca, assert_rights):
@@ -170,7 +196,12 @@ def test_trust_alone_has_no_key(cluster, deploy, put_ca, assert_rights):
     holders += ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
     # Every account may read the bundles.
     publishes = may("list watch patch", *holders) | may("create patch", "clustertrustbundles")
-    assert_rights(publishes | {f"attest signers {WEBHOOK}"}, in_default=set(), lease="trust")
+    assert_rights(
+        publishes | {f"attest signers {WEBHOOK}"},
+        in_default=set(),
+        lease="trust",
+        in_public={"create configmaps"},
+    )
 
 
 @pytest.fixture
@@ -200,7 +231,7 @@ def test_a_key_in_vault(cluster, namespace, requests, deploy, assert_rights, vau
     signer = own_signer("webhook", configMapName="hooks", key=f"hashivault://{key}?role=csrkit")
     deploy({"ownSigners": ON | signer, "outsideKeys": ON | {"vault": store}})
     requests.await_certificate(ask_for_webhook(requests), KeyPair(tmp_path / "ca/ca.crt", tmp_path / "none"))
-    assert_rights(FOR_WEBHOOKS | {"create tokenreviews"})
+    assert_rights(FOR_WEBHOOKS | {"create tokenreviews"}, in_public=READS_BUNDLES)
 
 
 def test_the_jobs_combine_and_serve_each_metric_of_the_alerts(requests, deploy, put_ca, render):

@@ -1,5 +1,6 @@
 """One running `csrkit controller`, and its flags."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -30,6 +31,22 @@ class Replica(Daemon):
 
     def waiting(self, signer: str, reason: str, kind: str = "CertificateSigningRequest") -> float | None:
         return self.metric("csrkit_waiting_requests", kind=kind, signer=signer, reason=reason)
+
+    def alarms(self) -> set[str]:
+        """The reasons of those that are raised."""
+        return set(re.findall(r'^csrkit_alarm\{.*reason="(.*)"\} 1$', self.get("/metrics")[1], re.M))
+
+    def await_alarms(self, *reasons: str) -> None:
+        self.await_that(lambda: self.alarms() == set(reasons), f"the alarms to be {reasons}")
+
+    def await_advice(self, reason: str) -> str:
+        """What the log says of an alarm, once that is raised."""
+
+        def logged() -> list[str]:
+            return [line["error"] for line in self.lines() if line.get("alarm") == reason and "error" in line]
+
+        self.await_that(lambda: reason in self.alarms() and bool(logged()), f"the alarm {reason}")
+        return logged()[-1]
 
     def await_count(self, signer: str, outcome: str, count: int) -> None:
         self.await_that(

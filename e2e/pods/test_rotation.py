@@ -1,7 +1,5 @@
 """An own signer's CA is replaced under a webhook and two pods' mutual TLS."""
 
-import socket
-import ssl
 import sys
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +11,11 @@ import pytest
 from ..controller.replica import eventually
 from ..controller.requests import WEBHOOK
 from ..harness import KeyPair, Server
+from ..harness.bundles import new_ca
 from ..harness.daemon import Daemon
 from ..harness.manual import ROOT
 from ..harness.process import LOOPBACK, free_ports
+from .handshake import shake_hands
 from .objects import ADMISSION, BUNDLE, marked, webhook
 
 
@@ -25,35 +25,25 @@ def replace(path, content):
     staged.replace(path)
 
 
-def shake_hands(client, server, trusted, name):
-    def context(protocol, own):
-        tls = ssl.SSLContext(protocol)
-        tls.verify_mode = ssl.CERT_REQUIRED
-        tls.load_verify_locations(trusted)
-        with own.open() as file:
-            tls.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
-        return tls
-
-    def serve(end):
-        with context(ssl.PROTOCOL_TLS_SERVER, server).wrap_socket(end, server_side=True) as stream:
-            stream.sendall(b"x")
-
-    near, far = socket.socketpair()
-    with ThreadPoolExecutor(1) as pool:
-        served = pool.submit(serve, far)
-        with context(ssl.PROTOCOL_TLS_CLIENT, client).wrap_socket(near, server_hostname=name) as stream:
-            assert stream.recv(1) == b"x"
-        served.result()
-
-
 @pytest.mark.parametrize("version", ["v1alpha1"])
-def test_no_handshake_fails(csrkit, binary, start, cluster, shop, policy, tmp_path):
-    csrkit("ca", "new", "--cn=own", f"--out={tmp_path}/own")
+@pytest.mark.parametrize(
+    "roots", [None, ("first", "first"), ("first", "second")], ids=["root", "same root", "another root"]
+)
+def test_no_handshake_fails(csrkit, binary, start, cluster, shop, policy, roots, tmp_path):
+    """With `roots`, the old CA and the new one are intermediates of those."""
+    if roots:
+        for name in set(roots):
+            new_ca(csrkit, tmp_path / name, name)
+        for name, root in zip(("own", "next"), roots, strict=True):
+            new_ca(csrkit, tmp_path / name, "own", issuer=tmp_path / root)
+    else:
+        new_ca(csrkit, tmp_path / "own", "own")
+    first_step = ["start", f"--ca-dir={tmp_path}/next"] if roots else ["start"]
     ca = KeyPair(tmp_path / "own/ca.crt", tmp_path / "own/ca.key")
     policy.write_text(
         policy.read_text() + (ROOT / "examples/policies/webhooks.yaml").read_text().split("signers:\n")[1]
     )
-    start(
+    replica = start(
         "--controllers=csrsigning,csrapproving,trustpublishing",
         f"--signer-ca={WEBHOOK}={ca.cert},{ca.key}",
         ca=ca,
@@ -131,7 +121,7 @@ def test_no_handshake_fails(csrkit, binary, start, cluster, shop, policy, tmp_pa
         eventually(is_called, "the webhook")
         calls = running.enter_context(ThreadPoolExecutor(1)).submit(keep_calling)
         running.callback(is_over.set)
-        for step in [["start"], ["switch"], ["finish", "--assume-renewed"]]:
+        for step in [first_step, ["switch"], ["finish", "--assume-renewed"]]:
             csrkit("ca", "rotate", str(ca.cert.parent), *step)
             eventually(has_mounted_trust, "the published trust")
             if step == ["switch"]:
@@ -141,4 +131,5 @@ def test_no_handshake_fails(csrkit, binary, start, cluster, shop, policy, tmp_pa
             is_over.wait(2)
         is_over.set()
         assert calls.result() > 20
-    assert ca.cert.read_text().count("BEGIN") == 1
+    assert ca.cert.read_text().count("BEGIN") == (2 if roots else 1)
+    assert [line for line in replica.lines() if "alarm" in line] == []

@@ -7,13 +7,15 @@ from base64 import b64decode
 import pytest
 
 from ..controller.replica import eventually
-from ..controller.requests import WEBHOOK
-from ..harness import Server
+from ..controller.requests import WEBHOOK, certificate_of
+from ..harness import KeyPair, Server
 from ..harness.api import ApiError
+from ..harness.bundles import find_bundles, new_ca
 from ..harness.daemon import Daemon
 from ..harness.manual import ROOT
-from ..harness.pki import Authority
+from ..harness.pki import Authority, write_new_key
 from ..harness.process import LOOPBACK, free_ports
+from .handshake import shake_hands
 from .objects import ADMISSION, BUNDLE, SERVICE, marked, webhook
 
 PUBLISH = "--controllers=trustpublishing"
@@ -212,3 +214,37 @@ def test_a_webhook_is_called_after_its_secret_was_renewed_twice(
     finally:
         for program in filter(None, [agent, server]):
             program.stop()
+
+
+@REAL_SERVER
+def test_pods_under_an_intermediate_accept_each_other(start, csrkit, cluster, shop, tmp_path):
+    new_ca(csrkit, tmp_path / "root", "root")
+    new_ca(csrkit, tmp_path / "middle", "middle", issuer=tmp_path / "root")
+    # As the guides do it: only a request is taken to the issuer.
+    write_new_key(key := tmp_path / "own.key")
+    (request := tmp_path / "own.csr").write_text(csrkit("ca", "request", "--cn=own", f"--key={key}"))
+    issuer = [f"--ca-cert={tmp_path}/middle/ca.crt", f"--ca-key={tmp_path}/middle/ca.key"]
+    csrkit("ca", "new", "--cn=own", f"--out={tmp_path}/own", f"--key={request}", *issuer)
+    replica = start("--controllers=csrsigning,trustpublishing", ca=KeyPair(tmp_path / "own/ca.crt", key))
+
+    shop.service("db", "db")
+    web, db = (shop.mount(shop.ask(shop.pod(name, name)), tmp_path / f"{name}.pem") for name in ("web", "db"))
+    [bundle] = find_bundles(cluster.api).values()
+    (mounted := tmp_path / "mounted.crt").write_text(bundle)
+    for trusted in (mounted, tmp_path / "root/ca.crt"):
+        shake_hands(web, db, trusted, f"db.{shop.name}.svc")
+    assert [line for line in replica.lines() if line["level"] != "INFO"] == []
+
+
+def test_a_pod_waits_until_its_ca_is_published(start, cluster, shop, ca, tmp_path):
+    start(PUBLISH)
+    eventually(lambda: published(cluster), "the bundle")
+    new = Authority(tmp_path, "next").files
+    signer = start(ca=new)
+    asked = shop.ask(shop.pod("web"))
+    assert "CA is not published" in shop.await_left_pending(asked)
+    signer.await_alarms("ca-not-published")
+
+    ca.cert.write_text(ca.cert.read_text() + new.cert.read_text())
+    shop.await_leaf(asked).verify_directly_issued_by(certificate_of(new))
+    signer.await_alarms()

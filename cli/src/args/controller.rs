@@ -103,7 +103,7 @@ pub(crate) struct ControllerArgs {
     /// The longest lifetime granted [default: 8760h]
     #[arg(long, value_name = "DURATION", help_heading = CAS, value_parser = parse_duration)]
     cluster_signing_duration: Option<Duration>,
-    /// Put the CA file's intermediates after each certificate
+    /// Put the CA file's intermediates after the built-in signers' certificates too
     #[arg(long, help_heading = CAS)]
     chain: bool,
 

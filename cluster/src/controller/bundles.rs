@@ -8,11 +8,10 @@ use tracing::{error, info};
 
 use super::material::{Material, Trust};
 use super::settings::{CaFiles, Settings};
+use super::trust::BUNDLE_NAME;
 use super::watched::Watched;
 use crate::runtime::Error;
 
-/// The ClusterTrustBundle's name, after its signer's.
-const NAME: &str = "csrkit";
 /// Long enough for the key that goes with a new file to be opened.
 const POLLS_BEFORE_COMPLAINT: u32 = 6;
 
@@ -85,6 +84,6 @@ impl BundleSource {
 
 fn describe(bundler: &Bundler, signer: &str) -> Result<Trust, InputError> {
     let bundle = bundler.to_bundle()?;
-    let object = serde_json::json!(bundler.to_cluster_trust_bundle(Some(NAME), Some(signer))?);
-    Ok(Trust { pem: bundle.pem, base64: bundle.base64, object })
+    let object = serde_json::json!(bundler.to_cluster_trust_bundle(Some(BUNDLE_NAME), Some(signer))?);
+    Ok(Trust { cas: bundler.clone(), pem: bundle.pem, base64: bundle.base64, object })
 }

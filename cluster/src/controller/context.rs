@@ -12,6 +12,7 @@ use super::ca::Ca;
 use super::material::Material;
 use super::metrics::Metrics;
 use super::settings::Settings;
+use super::trust::Published;
 use crate::client::api::Api;
 
 /// A store that limits its rate fails between successes, and must not be rushed after each.
@@ -22,6 +23,7 @@ pub(super) struct Context<'a> {
     pub(super) settings: &'a Settings,
     pub(super) metrics: &'a Metrics,
     pub(super) material: watch::Sender<Rc<Material>>,
+    pub(super) published: Published,
 }
 
 impl Context<'_> {
@@ -40,9 +42,14 @@ impl Context<'_> {
         let was_up = self.metrics.set_key_up(signer, signed.is_ok());
         if ends_a_silence && !was_up {
             // What has waited through the outage need not sit out its pause.
-            self.material.send_modify(|_| {});
+            self.wake_all();
         }
         signed
+    }
+
+    /// Has every waiting request and every [`rerun`](Self::rerun) look again, as after a reload.
+    pub(super) fn wake_all(&self) {
+        self.material.send_modify(|_| {});
     }
 
     /// Calls `react` each time that a CA or the policy has been read again.

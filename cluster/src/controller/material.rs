@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use csrkit::{Approver, Authority, AwsLc, InputError, KUBELET_SERVING, Policy, Signer, Timestamp};
+use csrkit::{Approver, Authority, AwsLc, Bundler, InputError, KUBELET_SERVING, Policy, Signer, Timestamp};
 use tracing::warn;
 
 use super::ca::Ca;
@@ -21,12 +21,18 @@ pub(crate) struct Material {
 }
 
 /// A signer's CAs, in each form that is published.
-#[derive(PartialEq)]
 pub(crate) struct Trust {
+    pub(crate) cas: Bundler,
     pub(crate) pem: String,
     pub(crate) base64: String,
     /// Its ClusterTrustBundle.
     pub(crate) object: serde_json::Value,
+}
+
+impl PartialEq for Trust {
+    fn eq(&self, other: &Self) -> bool {
+        self.pem == other.pem
+    }
 }
 
 impl Material {

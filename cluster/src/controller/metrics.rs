@@ -33,6 +33,7 @@ pub(super) struct Metrics {
     key_up: Family<Labels, Gauge>,
     served: Family<Labels, Gauge>,
     stale: Family<Labels, Gauge>,
+    alarms: Family<Labels, Gauge>,
     leader: Gauge,
 }
 
@@ -86,6 +87,7 @@ impl Metrics {
             key_up: Family::default(),
             served: Family::default(),
             stale: Family::default(),
+            alarms: Family::default(),
             leader: Gauge::default(),
         };
         let Self {
@@ -106,6 +108,7 @@ impl Metrics {
         registry.register("stale_trust_objects", "Objects that the CAs cannot be written to", stale.clone());
         let help = "Times that a Service began to select a Pod whose certificate lacks its name";
         metrics.registry.register("pod_name_missing", help, metrics.name_missing.clone());
+        metrics.registry.register("alarm", "Whether a signer has a fault that needs a person", metrics.alarms.clone());
         metrics.add_signer(OTHER_SIGNER);
         metrics
     }
@@ -163,6 +166,10 @@ impl Metrics {
 
     pub(super) fn set_stale(&self, resource: &str, count: usize) {
         self.stale.get_or_create(&vec![("resource", resource.into())]).set(count.try_into().unwrap_or(i64::MAX));
+    }
+
+    pub(super) fn set_alarm(&self, signer: &str, reason: &str, is_raised: bool) {
+        self.alarms.get_or_create(&vec![("signer", signer.into()), ("reason", reason.into())]).set(is_raised.into());
     }
 
     pub(super) fn set_leader(&self, leads: bool) {

@@ -1,5 +1,6 @@
 //! The controller: it signs, approves and cleans up requests while it holds the Lease.
 
+mod alarm;
 mod bundles;
 mod ca;
 mod context;

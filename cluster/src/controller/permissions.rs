@@ -7,11 +7,12 @@ use tracing::warn;
 
 use super::material::Material;
 use super::settings::Settings;
+use super::trust::FALLBACK_NAMESPACE;
 use crate::client::api::Api;
 use crate::client::csr::{CSRS, GROUP};
 use crate::client::error::ApiError;
 use crate::client::events::{EVENT_NAMESPACE, EVENTS};
-use crate::client::kinds::{CA_HOLDERS, LEASES, TRUST_BUNDLES};
+use crate::client::kinds::{CA_HOLDERS, CONFIG_MAPS, LEASES, TRUST_BUNDLES};
 use crate::client::node::NODES;
 use crate::client::object::Key;
 use crate::client::pods::{POD_REQUESTS, PODS, SERVICES};
@@ -26,11 +27,16 @@ const SIGNERS: &str = "signers";
 /// Waits for the API server, if need be. A right that is granted later takes effect without a restart.
 pub(super) async fn report_missing(api: &Api, settings: &Settings, material: &Material) -> Result<(), Error> {
     let lease = settings.election.as_ref().map(|election| election.key(api));
-    let needed = needed(settings, material, lease.as_ref());
     let api = api.fork(SILENCE).await?;
-    let granted = loop {
-        match try_join_all(needed.iter().map(|action| is_granted(&api, *action))).await {
-            Ok(granted) => break granted,
+    let check = async || {
+        let mut needed = needed(settings, material, lease.as_ref());
+        needed.extend(needed_for_bundles(&api, settings).await?);
+        let granted = try_join_all(needed.iter().map(|action| is_granted(&api, *action))).await?;
+        Ok::<_, ApiError>((needed, granted))
+    };
+    let (needed, granted) = loop {
+        match check().await {
+            Ok(checked) => break checked,
             Err(error) => {
                 warn!(%error, "cannot check the permissions");
                 if error.is_lasting() {
@@ -97,6 +103,25 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a 
         needed.extend(["get", "update"].map(|verb| Action { namespace, name, ..to(verb, LEASES) }));
     }
     needed
+}
+
+/// Where a signer's bundle is kept depends on the cluster. A publisher's rights to read it are among its others.
+async fn needed_for_bundles(api: &Api, settings: &Settings) -> Result<Vec<Action<'static>>, ApiError> {
+    if settings.with_bundles().next().is_none() {
+        return Ok(Vec::new());
+    }
+    let served = match api.discover(TRUST_BUNDLES).await {
+        // That must not hide the other rights, and it raises an alarm of its own.
+        Err(error) if error.is_lasting() => return Ok(Vec::new()),
+        found => found?,
+    };
+    let on_fallback = |verb| Action { namespace: FALLBACK_NAMESPACE, ..Action::new(verb, CONFIG_MAPS) };
+    Ok(match (served, settings.publishes) {
+        (Some(_), true) => Vec::new(),
+        (Some(_), false) => ["list", "watch"].map(|verb| Action::new(verb, TRUST_BUNDLES)).into(),
+        (None, true) => vec![on_fallback("create")],
+        (None, false) => ["list", "watch"].map(on_fallback).into(),
+    })
 }
 
 fn on_signer<'a>(verb: &'a str, name: &'a str) -> Action<'a> {

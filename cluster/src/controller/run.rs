@@ -35,7 +35,8 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let start = metrics.health.part("start");
         start.fail("the API server has yet to answer");
         let material = watch::Sender::new(Rc::new(loader.current.clone()));
-        let context = Context { api: &api, settings, metrics: &metrics, material };
+        let published = trust::Published::new(settings);
+        let context = Context { api: &api, settings, metrics: &metrics, material, published };
         announce(&context.material(), settings);
         take_stock(&context);
         if let Some(address) = settings.metrics_address {
@@ -93,7 +94,8 @@ async fn lead(context: &Context<'_>) -> Infallible {
     tokio::select! {
         never = answer, if signs || approves => never,
         never = answer_pods, if signs => never,
-        never = trust::publish(context), if publishes => never,
+        never = trust::follow_bundles(context) => never,
+        never = trust::fill_marked(context), if publishes => never,
         never = report_outages => never,
         never = csr::clean(context), if cleans => never,
     }

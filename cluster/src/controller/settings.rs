@@ -56,6 +56,11 @@ impl Settings {
         self.cas.iter().filter(|(signer, _)| self.publishes && is_own(signer))
     }
 
+    /// The signers whose published bundle matters here: it limits what is signed, and what is published next.
+    pub(super) fn with_bundles(&self) -> impl Iterator<Item = &String> {
+        self.cas.keys().filter(|signer| (self.signs || self.publishes) && is_own(signer))
+    }
+
     /// How often the Event of a request that still waits is written again.
     pub(super) fn event_period(&self) -> Duration {
         self.event_ttl / 3

@@ -11,6 +11,7 @@ use super::context::Context;
 use super::material::Material;
 use super::metrics::Wait;
 use super::runner::{Next, PATIENCE, Turn};
+use super::trust::Hold;
 use crate::client::error::ApiError;
 
 /// Over a second, in which another program may sign for a signer that has no CA here.
@@ -40,6 +41,13 @@ impl Signing {
         turn: &mut Turn<'_>,
     ) -> Next {
         let signer = turn.signer;
+        if let Self::Issue(ca, _) = &self {
+            match context.published.hold(signer, ca) {
+                Some(Hold::Briefly) => return turn.pass(Wait::Queued),
+                Some(Hold::Because(reason)) => return turn.stuck(Wait::CannotSign, &reason, Next::Wait).await,
+                None => {}
+            }
+        }
         match self {
             Self::Issue(ca, unsigned) => match context.sign(signer, &ca, *unsigned).await {
                 Ok(issued) => turn.store(&issued, requester, write(issued.status(context.settings.chain))).await,

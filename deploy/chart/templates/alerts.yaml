@@ -58,4 +58,36 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The CAs cannot be published for some {{ "{{ $labels.resource }}" }}. The leader's log names them.
+        - alert: CsrkitCaNotPublished
+          expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="ca-not-published"}) == 1
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              Nothing is signed for {{ $signer }}, since its published bundle does not verify its CA.
+              Publish a file with both the old CA and the new one. The leader's log has the details.
+        - alert: CsrkitUnrelatedCa
+          expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="unrelated-ca"}) == 1
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              The CA file of {{ $signer }} shares no CA with its published bundle, and is not published.
+              Put the old CA back, or delete the bundle with the command in the leader's log.
+        - alert: CsrkitBundleWithoutRoot
+          expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="no-root"}) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              The published bundle of {{ $signer }} has no root, so OpenSSL rejects every peer.
+              Append the root's certificate to the CA file.
+        - alert: CsrkitBundleUnreadable
+          expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="bundle-unreadable"}) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              The published bundle of {{ $signer }} cannot be read, so its CA cannot be checked against it.
+              The leader's log names the missing right or the error.
 {{- end }}

@@ -38,3 +38,28 @@ subjects:
   - kind: ServiceAccount
     name: csrkit-controller
     namespace: "kube-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "csrkit-bundle-publishing"
+  namespace: "kube-public"
+rules:
+  # On a cluster without ClusterTrustBundles, each signer's bundle is a ConfigMap here.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "csrkit-bundle-publishing"
+  namespace: "kube-public"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "csrkit-bundle-publishing"
+subjects:
+  - kind: ServiceAccount
+    name: csrkit-controller
+    namespace: "kube-system"

@@ -29,6 +29,7 @@ pub(super) struct Keeper<'a> {
     selection: Selection,
     stale: RefCell<BTreeMap<Key, Stale>>,
     has_news: Notify,
+    on_refused_create: &'a dyn Fn(),
 }
 
 struct Stale {
@@ -48,7 +49,13 @@ pub(super) enum Write {
 
 impl<'a> Keeper<'a> {
     pub(super) fn new(context: &'a Context<'a>, name: String, selection: Selection) -> Self {
-        Self { context, name, selection, stale: RefCell::default(), has_news: Notify::new() }
+        Self { context, name, selection, stale: RefCell::default(), has_news: Notify::new(), on_refused_create: &|| {} }
+    }
+
+    /// Calls `react` each time that the API server refuses to create the object, for a reason that lasts.
+    pub(super) fn on_refused_create(mut self, react: &'a dyn Fn()) -> Self {
+        self.on_refused_create = react;
+        self
     }
 
     /// `needs` is None for an object that is current. `required` is created whenever it is missing.
@@ -118,7 +125,7 @@ impl<'a> Keeper<'a> {
         let (api, resource) = (self.context.api, self.selection.resource);
         let Some(write) = self.stale.borrow().get(&key).map(|stale| stale.write.clone()) else { return };
         let outcome = match &write {
-            Write::Create(object) => api.write(Method::POST, &resource.path(""), object).await,
+            Write::Create(object) => api.write(Method::POST, &resource.path(&key.namespace), object).await,
             Write::Patch(patch) => api.write(Method::PATCH, &resource.path_of(&key), patch).await,
             Write::Nothing(why) => return self.fail(&key, why, PAUSE_FOR_A_PERSON),
         };
@@ -133,6 +140,9 @@ impl<'a> Keeper<'a> {
             // The watch has brought a newer version, or is about to.
             Err(error) if !is_still_wanted || error.is_conflict() => {}
             Err(error) => {
+                if error.is_lasting() && matches!(write, Write::Create(_)) {
+                    (self.on_refused_create)();
+                }
                 self.fail(&key, &error.to_string(), if error.is_lasting() { PAUSE_FOR_A_PERSON } else { PAUSE })
             }
         }
@@ -145,5 +155,12 @@ impl<'a> Keeper<'a> {
         if stale.error.replace(error.into()).as_deref() != Some(error) {
             warn!(kind = self.selection.resource.kind, name = %key, error, "cannot publish");
         }
+    }
+}
+
+/// Objects that are no longer kept are not stale.
+impl Drop for Keeper<'_> {
+    fn drop(&mut self) {
+        self.context.metrics.set_stale(&self.name, 0);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use csrkit::Bundler;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -68,6 +69,17 @@ struct ClientConfig {
 impl Target {
     pub(super) fn signer(&self) -> Option<&str> {
         self.metadata.annotations.signer.as_deref()
+    }
+
+    /// The CAs of a ClusterTrustBundle or a ConfigMap. Text that cannot be read holds none.
+    pub(super) fn cas(&self) -> Bundler {
+        let mut cas = Bundler::new();
+        let _ = cas.add(self.pem().as_bytes());
+        cas
+    }
+
+    pub(super) fn pem(&self) -> &str {
+        self.spec.trust_bundle.as_deref().or_else(|| self.data.as_ref()?.cas.as_deref()).unwrap_or_default()
     }
 
     /// A JSON patch, or None if it is current. The patch fails if the object has changed since.

@@ -9,4 +9,16 @@
   {{- range $verbs, $signers := $byVerbs }}
   {{- include "csrkit.onSigners" (list $verbs $signers) }}
   {{- end }}
+{{- if $jobs.withCa }}
+  # A CA signs only while its signer's published bundle verifies it.
+  - apiGroups: [certificates.k8s.io]
+    resources: [clustertrustbundles]
+    verbs: [list, watch]
+---
+{{ include "csrkit.role" (list . "bundle-reading" "kube-public") }}
+  # On a cluster without ClusterTrustBundles, each signer's bundle is a ConfigMap here.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch]
+{{- end }}
 {{- end }}

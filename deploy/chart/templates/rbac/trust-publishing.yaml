@@ -17,4 +17,10 @@
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch, patch]
+---
+{{ include "csrkit.role" (list . "bundle-publishing" "kube-public") }}
+  # On a cluster without ClusterTrustBundles, each signer's bundle is a ConfigMap here.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
 {{- end }}

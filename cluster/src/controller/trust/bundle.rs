@@ -1,0 +1,93 @@
+//! Reading a signer's bundle from the cluster, and writing it.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::future::pending;
+
+use csrkit::Bundler;
+
+use super::keeper::{Keeper, Write};
+use super::place::Place;
+use super::published::SignerTrust;
+use super::state::{Bundles, Reading, State};
+use super::targets::Target;
+use crate::client::error::ApiError;
+use crate::client::object::{Key, Object};
+use crate::client::watch::{AfterLoss, Change};
+use crate::controller::context::Context;
+
+/// Keeps the state's reading current. After a lost watch, only a new list is believed.
+pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Place) -> Infallible {
+    let part = context.metrics.health.part(&place.to_string());
+    part.fail("it has yet to be read");
+    let set = |reading| trust.change(|state| state.set_reading(reading));
+    set(Reading::Loading);
+    let mut found = BTreeMap::<Key, Target>::new();
+    let (mut is_current, mut has_read) = (false, false);
+    let tell = |change| {
+        match change {
+            Change::Listing => {
+                found.clear();
+                if std::mem::take(&mut is_current) {
+                    set(Reading::Loading);
+                }
+            }
+            Change::Put(object) => {
+                found.extend(object.decode_or_pass_over(place.resource).map(|target| (object.key.clone(), target)))
+            }
+            Change::Deleted(object) => drop(found.remove(&object.key)),
+            Change::Listed | Change::Resumed => (is_current, has_read) = (true, true),
+            Change::Lost(error) => {
+                is_current = false;
+                // An API server that is starting forbids everything for a moment, which must not lift the check.
+                let reading = failed_reading(&format!("the {place}"), &error, has_read);
+                part.set(matches!(reading, Reading::Unavailable(_)).then_some(error));
+                set(reading);
+            }
+        }
+        if is_current {
+            part.recover();
+            set(Reading::Current(bundles(place, &found)));
+        }
+    };
+    context.api.follow(&place.with_others(), AfterLoss::ListAgain, tell).await
+}
+
+/// A deployment that lacks the right from the start goes on signing.
+pub(super) fn failed_reading(what: &str, error: &ApiError, has_read: bool) -> Reading {
+    let message = format!("cannot read {what}: {error}");
+    if error.is_lasting() && !has_read { Reading::Forbidden(message) } else { Reading::Unavailable(message) }
+}
+
+fn bundles(place: &Place, found: &BTreeMap<Key, Target>) -> Bundles {
+    let mut others = None;
+    for (_, target) in found.iter().filter(|(key, _)| **key != place.key) {
+        // One that cannot be read verifies nothing.
+        let _ = others.get_or_insert_with(Bundler::new).add(target.pem().as_bytes());
+    }
+    Bundles { place: place.clone(), own: found.get(&place.key).map(Target::cas), others }
+}
+
+/// Keeps the accepted CA file in the bundle.
+pub(super) async fn write(context: &Context<'_>, trust: &SignerTrust, place: &Place) -> Infallible {
+    let wanted = || trust.state.borrow().for_bundle();
+    let keep = async || {
+        let Some(file) = wanted() else { return pending().await };
+        let Place { resource, key, .. } = place;
+        let needs = |found: &Object| {
+            let target: Target = found.decode_or_pass_over(*resource)?;
+            // The bundle may have changed since the file was accepted. The patch holds for this version alone.
+            file.cas.check_replaces(&target.cas()).ok()?;
+            target.patch(*resource, found, &file).map(Write::Patch)
+        };
+        // No peer reads the ConfigMap, so trust is published without it.
+        let on_refusal = || {
+            if place.is_fallback() {
+                trust.change(State::note_cannot_create);
+            }
+        };
+        let keeper = Keeper::new(context, format!("{}/{}", resource.plural, key.name), resource.only(key));
+        keeper.on_refused_create(&on_refusal).run(needs, Some((key.clone(), place.new_object(&file)))).await
+    };
+    context.rerun(|_| wanted(), keep).await
+}

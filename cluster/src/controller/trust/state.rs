@@ -1,0 +1,206 @@
+//! What is published for one signer, and what follows from that for signing and for publishing. It calls no API server.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use csrkit::{Authority, Bundler, InputError, Timestamp};
+
+use super::place::Place;
+use crate::client::object::Key;
+use crate::controller::ca::Ca;
+use crate::controller::material::Trust;
+
+/// A publisher puts a deleted bundle back at once, and perhaps not with the CA that signs here.
+const WAIT_AFTER_DELETION: Duration = Duration::from_secs(10);
+
+/// What the API server says of a signer's bundles.
+#[derive(Default)]
+pub(super) enum Reading {
+    #[default]
+    Loading,
+    /// The controller has never been allowed to look. Holds the error.
+    Forbidden(String),
+    /// Holds the error.
+    Unavailable(String),
+    Current(Bundles),
+}
+
+pub(super) struct Bundles {
+    pub(super) place: Place,
+    /// The CAs of the object at `place`.
+    pub(super) own: Option<Bundler>,
+    /// The CAs of all the signer's other bundles, if it has any.
+    pub(super) others: Option<Bundler>,
+}
+
+/// Why a CA must not sign at present.
+#[derive(Clone, PartialEq)]
+pub(super) enum Obstacle {
+    /// It ends by itself.
+    Settling,
+    Unreadable(String),
+    Unpublished(String),
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    publishes: bool,
+    reading: Reading,
+    /// Where the signer's own bundle was, if it was there at the last look.
+    last_seen: Option<Key>,
+    deleted_at: Option<Instant>,
+    /// Whether the API server refuses to create the fallback ConfigMap.
+    cannot_create: bool,
+    /// The last file that was fit to publish.
+    accepted: Option<Rc<Trust>>,
+    /// Why the present file is not.
+    refusal: Option<String>,
+    /// A path may need signatures checked, so each answer is kept for its second.
+    last_answer: Option<(Arc<Ca>, Timestamp, Option<Obstacle>)>,
+}
+
+impl State {
+    pub(super) fn new(publishes: bool) -> Self {
+        Self { publishes, ..Self::default() }
+    }
+
+    pub(super) fn set_reading(&mut self, reading: Reading) {
+        if let Reading::Current(Bundles { place, own, .. }) = &reading {
+            if own.is_some() {
+                (self.deleted_at, self.cannot_create) = (None, false);
+            } else if self.last_seen.as_ref() == Some(&place.key) {
+                // Deleting the bundle is how a person allows an unrelated file.
+                (self.deleted_at, self.accepted) = (Some(Instant::now()), None);
+            }
+            self.last_seen = own.as_ref().map(|_| place.key.clone());
+        }
+        (self.reading, self.last_answer) = (reading, None);
+    }
+
+    pub(super) fn note_cannot_create(&mut self) {
+        (self.cannot_create, self.last_answer) = (true, None);
+    }
+
+    /// Accepts the CA file for publishing, unless it shares no CA with what is published.
+    pub(super) fn review(&mut self, file: &Rc<Trust>) {
+        let last = self.accepted.as_ref().map(|trust| &trust.cas);
+        let (current, override_step) = match &self.reading {
+            Reading::Loading | Reading::Unavailable(_) => return,
+            Reading::Current(Bundles { place, own: Some(own), .. }) => {
+                (Some(own), format!("run: {}", place.delete_command()))
+            }
+            _ => (last, "restart the controller".into()),
+        };
+        self.refusal = current.and_then(|current| file.cas.check_replaces(current).err()).map(|error| {
+            format!(
+                "{error}. Put the old CA back, and replace it with `csrkit ca rotate`. \
+                 To publish this file anyway, {override_step}"
+            )
+        });
+        if self.refusal.is_none() && self.accepted.as_ref() != Some(file) {
+            (self.accepted, self.last_answer) = (Some(file.clone()), None);
+        }
+    }
+
+    /// What the marked objects get.
+    pub(super) fn accepted(&self) -> Option<Rc<Trust>> {
+        self.accepted.clone()
+    }
+
+    /// What the bundle gets. While a file is refused, a deleted bundle must not come back with the old CAs.
+    pub(super) fn for_bundle(&self) -> Option<Rc<Trust>> {
+        self.accepted().filter(|_| self.refusal.is_none())
+    }
+
+    pub(super) fn refusal(&self) -> Option<String> {
+        self.refusal.clone()
+    }
+
+    pub(super) fn is_loading(&self) -> bool {
+        matches!(self.reading, Reading::Loading)
+    }
+
+    pub(super) fn why_unreadable(&self) -> Option<String> {
+        match &self.reading {
+            Reading::Forbidden(error) => {
+                Some(format!("{error}. Grant that right: until then, nothing is checked against the bundle"))
+            }
+            Reading::Unavailable(error) => Some(error.clone()),
+            Reading::Loading | Reading::Current(_) => None,
+        }
+    }
+
+    pub(super) fn why_rootless(&self, ca: Option<&Authority>, now: Timestamp) -> Option<String> {
+        let checked = match (&self.accepted, &self.reading, ca) {
+            (Some(trust), ..) => trust.cas.check_roots(now),
+            (None, Reading::Current(bundles), Some(ca)) => {
+                let cas = bundles.in_force().filter(|cas| cas.check_verifies(ca, now).is_ok())?;
+                cas.check_root_of(ca, now)
+            }
+            _ => Ok(()),
+        };
+        let help = "Append the root's certificate to the CA file that is published: in the chart's Secret, to tls.crt";
+        checked.err().map(|error| format!("{error}. {help}"))
+    }
+
+    pub(super) fn obstacle(&mut self, ca: &Arc<Ca>, now: Timestamp) -> Option<Obstacle> {
+        if let Some((asked, time, answer)) = &self.last_answer
+            && Arc::ptr_eq(asked, ca)
+            && *time == now
+        {
+            return answer.clone();
+        }
+        let answer = self.check(&ca.authority, now).err();
+        self.last_answer = Some((ca.clone(), now, answer.clone()));
+        answer
+    }
+
+    fn check(&self, ca: &Authority, now: Timestamp) -> Result<(), Obstacle> {
+        let bundles = match &self.reading {
+            Reading::Loading => return Err(Obstacle::Settling),
+            Reading::Unavailable(error) => return Err(Obstacle::Unreadable(error.clone())),
+            Reading::Forbidden(_) => return self.check_accepted(ca, now),
+            Reading::Current(bundles) => bundles,
+        };
+        match bundles.in_force() {
+            Some(cas) => cas.check_verifies(ca, now).map_err(|error| self.unpublished(&error, Some(bundles))),
+            None if self.cannot_create => self.check_accepted(ca, now),
+            None if self.publishes => Err(yet_to_be_published()),
+            None if self.deleted_at.is_some_and(|time| time.elapsed() < WAIT_AFTER_DELETION) => Err(Obstacle::Settling),
+            None => Ok(()),
+        }
+    }
+
+    /// A missing right must not stop the signing, so this goes by what the marked objects get from this process.
+    fn check_accepted(&self, ca: &Authority, now: Timestamp) -> Result<(), Obstacle> {
+        match &self.accepted {
+            Some(trust) => trust.cas.check_verifies(ca, now).map_err(|error| self.unpublished(&error, None)),
+            None if self.publishes => Err(yet_to_be_published()),
+            None => Ok(()),
+        }
+    }
+
+    fn unpublished(&self, error: &InputError, bundles: Option<&Bundles>) -> Obstacle {
+        let help = match bundles {
+            _ if self.publishes => "The controller's log says why the CA file is not published".into(),
+            Some(Bundles { place, own: Some(_), .. }) => format!(
+                "Give the publisher a CA file with both the old CA and this one, as `csrkit ca rotate` makes it. \
+                 If nothing publishes the {place} any more, delete it"
+            ),
+            _ => "Add this CA to one of the signer's ClusterTrustBundles".into(),
+        };
+        Obstacle::Unpublished(format!("the signer's CA is not published: {error}. {help}"))
+    }
+}
+
+impl Bundles {
+    /// The marked objects follow csrkit's own bundle, so where that exists, no other can make up for it.
+    fn in_force(&self) -> Option<&Bundler> {
+        self.own.as_ref().or(self.others.as_ref())
+    }
+}
+
+fn yet_to_be_published() -> Obstacle {
+    Obstacle::Unpublished("the signer's bundle has yet to be published. The controller's log says why".into())
+}

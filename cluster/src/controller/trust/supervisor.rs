@@ -1,0 +1,77 @@
+//! Acting on what is published for a signer: accepting its file, raising alarms, and waking its requests.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use csrkit::Timestamp;
+use tokio::time::sleep;
+
+use super::published::SignerTrust;
+use super::state::Obstacle;
+use crate::controller::alarm::{Alarm, Reason};
+use crate::controller::context::Context;
+use crate::controller::loader::POLL;
+
+/// With no other news, a CA may still expire.
+const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(10);
+
+const UNPUBLISHED: Reason =
+    Reason { label: "ca-not-published", message: "not signing, since the published bundle does not verify the CA" };
+const UNRELATED: Reason = Reason { label: "unrelated-ca", message: "not publishing an unrelated CA" };
+const NO_ROOT: Reason = Reason { label: "no-root", message: "the published bundle has no root" };
+const UNREADABLE: Reason = Reason { label: "bundle-unreadable", message: "cannot read the published bundle" };
+
+/// Reviews each new file and bundle, keeps the alarms current, and wakes whatever waits for the result.
+pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &SignerTrust) -> Infallible {
+    let alarm = |reason| Alarm::new(context.metrics, signer, reason);
+    let mut alarms = [UNPUBLISHED, UNREADABLE, UNRELATED, NO_ROOT].map(alarm);
+    let mut reloads = context.material.subscribe();
+    let mut last_outcome = None;
+    loop {
+        let obstacle = check(context, signer, trust, &mut alarms);
+        let [unpublished, unreadable, ..] = &alarms;
+        trust.is_alarmed.set(match obstacle {
+            Some(Obstacle::Unpublished(_)) => unpublished.is_raised(),
+            Some(Obstacle::Unreadable(_)) => unreadable.is_raised(),
+            Some(Obstacle::Settling) | None => false,
+        });
+        let has_ended = obstacle.is_none() && trust.has_waiting.take();
+        let told = obstacle.filter(|_| trust.is_alarmed.get());
+        let outcome = Some((told, trust.state.borrow().accepted(), trust.state.borrow().for_bundle()));
+        if has_ended || outcome != last_outcome {
+            context.wake_all();
+        }
+        last_outcome = outcome;
+
+        let is_busy = trust.has_waiting.get() || alarms.iter().any(Alarm::is_pending);
+        tokio::select! {
+            () = trust.has_news.notified() => {}
+            _ = reloads.changed() => {}
+            () = sleep(if is_busy { POLL } else { IDLE_CHECK_INTERVAL }) => {}
+        }
+    }
+}
+
+/// Returns why the signer's present CA must not sign.
+fn check(context: &Context<'_>, signer: &str, trust: &SignerTrust, alarms: &mut [Alarm<'_>; 4]) -> Option<Obstacle> {
+    let (material, mut state) = (context.material(), trust.state.borrow_mut());
+    let now = match Timestamp::now() {
+        Ok(now) if !state.is_loading() => now,
+        _ => return Some(Obstacle::Settling),
+    };
+    if let Some(file) = material.bundles.get(signer) {
+        state.review(file);
+    }
+    let ca = material.cas.get(signer).and_then(|ca| ca.as_ref().ok());
+    let obstacle = ca.and_then(|ca| state.obstacle(ca, now));
+
+    let [unpublished, unreadable, unrelated, no_root] = alarms;
+    unpublished.set(match &obstacle {
+        Some(Obstacle::Unpublished(why)) => Some(why.clone()),
+        _ => None,
+    });
+    unreadable.set(state.why_unreadable());
+    unrelated.set(state.refusal());
+    no_root.set(state.why_rootless(ca.map(|ca| &ca.authority), now));
+    obstacle
+}
