@@ -145,13 +145,14 @@ impl Decision {
 
 impl Issued {
     /// What to write into the request's status. With `chain`, the CA's intermediates follow the certificate. They
-    /// always follow a pod's.
+    /// always follow a pod's, and a custom signer's.
     pub fn status(&self, chain: bool) -> StatusChange {
         let Certificate { chain_pem, not_before, not_after, begin_refresh_at, .. } = &self.certificate;
         if let Some(refresh) = *begin_refresh_at {
             let signed = not_before.shifted(POD_BACKDATING);
             return StatusChange::Pod(PodRequestStatus::issued(chain_pem, [*not_before, refresh, *not_after], signed));
         }
+        let chain = chain || self.report.signer_name.as_ref().is_some_and(|name| !name.starts_with("kubernetes.io/"));
         StatusChange::Certificate(if chain { &self.certificate.chain_pem } else { &self.certificate.pem }.clone())
     }
 
