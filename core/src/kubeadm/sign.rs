@@ -62,12 +62,10 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let in_ca_folder = |error: InputError| error.at("in the CAs' folder");
         let signer = self.authority(ca, Some(cas)).map_err(in_ca_folder)?;
         if !self.folder.has(&path) {
-            self.add(
-                path.clone(),
-                crate::x509::pem::encode_certificates(&cas.certificates(&path)?).into(),
-                false,
-                None,
-            );
+            let mut trusted = cas.certificates(&path)?;
+            // With an intermediate's root, a server would let in the clients of every other CA below that root.
+            trusted.retain(|one| !one.is_self_issued() || signer.0.chain().skip(1).all(|above| above.der != one.der));
+            self.add(path.clone(), crate::x509::pem::encode_certificates(&trusted).into(), false, None);
         } else {
             check_signer(ca, &self.folder.certificates(&path)?, &signer.0, self.now)?;
             self.plan.kept.push(path);

@@ -126,11 +126,12 @@ impl PkiFolder {
         let mut findings: Vec<Finding> = copies.map(warn).collect();
         if let Some(root) = signer.iter().find(|kept| gone.is_signed_by(kept, crypto)) {
             let message = format!("certificates from the {which} still get in, by way of its issuer {}", root.name());
-            findings.push(Code::BundleStillTrusts.warning(
-                ca.certificate_path(),
-                message,
-                "take that one out of the file",
-            ));
+            let help = match *ca {
+                // OpenSSL needs the root in a published bundle.
+                OWN_CA => "if its key has leaked, rotate again, to a CA under another root",
+                _ => "take that one out of the file",
+            };
+            findings.push(Code::BundleStillTrusts.warning(ca.certificate_path(), message, help));
         }
         findings
     }

@@ -8,7 +8,7 @@ use super::record::{Phase, Record, key_hash};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
-use crate::kubeadm::profile::{Ca, Profile, SERVICE_ACCOUNT_PUBLIC};
+use crate::kubeadm::profile::{Ca, OWN_CA, Profile, SERVICE_ACCOUNT_PUBLIC};
 use crate::x509::ParsedCertificate;
 
 impl PkiFolder {
@@ -20,12 +20,16 @@ impl PkiFolder {
         signer: Vec<ParsedCertificate>,
         crypto: &dyn Crypto,
     ) -> Result<Record, InputError> {
+        let held = self.certificates(&ca.certificate_path())?;
         let Some(theirs) = Record::read(other, ca)? else {
-            let new = other.signing_ca(ca, crypto).map_err(|error| error.at("the other folder"))?;
+            let mut new = other.signing_ca(ca, crypto).map_err(|error| error.at("the other folder"))?;
+            // With an intermediate's root, a server would let in the clients of every other CA below that root.
+            let trusted = [&held[..], &new[..1]].concat();
+            let is_trusted = |root: &ParsedCertificate| shares_a_key(&trusted, core::slice::from_ref(root));
+            new.retain(|one| *ca == OWN_CA || !one.is_self_issued() || is_trusted(one));
             return Ok(Record::start(signer, new));
         };
         let refuse = |why: &str| Err(InputError::invalid("cas", format!("the other folder {why}")));
-        let held = self.certificates(&ca.certificate_path())?;
         let record = match theirs.phase {
             Phase::Abandoned => return refuse(&format!("has undone its rotation of {}", ca.name)),
             _ if theirs.old.is_empty() => Record::start(signer, theirs.new),
