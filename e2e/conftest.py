@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from .harness import CSRS, ControlPlane
+from .harness.bundles import delete_bundles
 from .harness.pki import write_new_key
 from .harness.process import isolated_environment
 
@@ -20,8 +21,9 @@ def control_plane():
 
 @pytest.fixture
 def cluster(control_plane):
-    """The shared control plane, with no request left from another test."""
+    """The shared control plane, with no request or published bundle left from another test."""
     control_plane.api.call("DELETE", CSRS)
+    delete_bundles(control_plane.api)
     return control_plane
 
 
