@@ -109,7 +109,7 @@ export class Authority<Pem extends string | Promise<string> = any> {
 
   /**
    * As `createCa`, but signed by this CA. `key` may also be the new CA's request or its public key. The certificate ends
-   * no later than this one, and is followed by the intermediates above it.
+   * no later than this one, and is followed by the CAs above it, up to the root.
    */
   createIntermediate(commonName: string, key: Content, options?: NewCaOptions): Pem;
   createIntermediate(commonName: string, key: OutsideKey, options?: Beside<NewCaOptions>): Promise<string>;

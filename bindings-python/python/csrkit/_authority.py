@@ -114,9 +114,9 @@ class Authority:
     def sign_manifest(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
         """Like `sign`, but returns the object with its new status, for the `status` subresource.
 
-        The status has the certificate, with the CA's intermediates if `chain` is true; or, for the
-        verdict `failed`, Kubernetes' Failed condition. Raises `Refused` for the other verdicts,
-        where no signer would write anything. The keys are the API's, in camelCase.
+        The status has the certificate, with the CA's intermediates if `chain` is true or the signer is a
+        custom one; or, for the verdict `failed`, Kubernetes' Failed condition. Raises `Refused` for the
+        other verdicts, where no signer would write anything. The keys are the API's, in camelCase.
         """
         begun = self._ca.sign_manifest(one_input(data), for_core(SignManifestOptions, options))
         return dict(self._finish(begun))
@@ -148,7 +148,7 @@ class Authority:
     ) -> str:
         """As `create_ca`, but signed by this CA. `key` may also be the new CA's request or its public key.
 
-        The new certificate ends no later than this one, and is followed by the intermediates above it.
+        The new certificate ends no later than this one, and is followed by the CAs above it, up to the root.
         """
         file = None if callable(key) else key
         return str(
