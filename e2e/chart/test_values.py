@@ -56,7 +56,7 @@ def test_values_stay_text(render):
         "extraArgs": ["--event-ttl=$(TTL)"],
     }
     objects = render(values, release="007", namespace="123")
-    assert {each["metadata"].get("namespace") for each in objects} == {"123", "default", None}
+    assert {each["metadata"].get("namespace") for each in objects} == {"123", "default", "kube-public", None}
     assert only(objects, "ConfigMap")["data"] == {"policy.yaml": policy}
     template = only(objects, "Deployment")["spec"]["template"]
     ours = {"app.kubernetes.io/name": "csrkit", "app.kubernetes.io/instance": "007"}

@@ -85,6 +85,8 @@ def test_each_missing_permission_is_named(start, ca, new_ca):
         ("approve", WEBHOOK),
         ("sign", WEBHOOK),
         ("delete", "certificatesigningrequests"),
+        ("list", "configmaps in namespace kube-public"),
+        ("watch", "configmaps in namespace kube-public"),
     ]
     replica.await_log("missing permission", len(lacking))
     lines = replica.logged("missing permission")
