@@ -47,7 +47,7 @@ pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Pla
         }
         if is_current {
             part.recover();
-            set(Reading::Current(bundles(place, &found)));
+            set(Reading::Current(bundles(place, &found).into()));
         }
     };
     context.api.follow(&place.with_others(), AfterLoss::ListAgain, tell).await

@@ -23,7 +23,7 @@ pub(super) enum Reading {
     Forbidden(String),
     /// Holds the error.
     Unavailable(String),
-    Current(Bundles),
+    Current(Box<Bundles>),
 }
 
 pub(super) struct Bundles {
@@ -66,7 +66,8 @@ impl State {
     }
 
     pub(super) fn set_reading(&mut self, reading: Reading) {
-        if let Reading::Current(Bundles { place, own, .. }) = &reading {
+        if let Reading::Current(bundles) = &reading {
+            let Bundles { place, own, .. } = &**bundles;
             if own.is_some() {
                 (self.deleted_at, self.cannot_create) = (None, false);
             } else if self.last_seen.as_ref() == Some(&place.key) {
@@ -87,8 +88,8 @@ impl State {
         let last = self.accepted.as_ref().map(|trust| &trust.cas);
         let (current, override_step) = match &self.reading {
             Reading::Loading | Reading::Unavailable(_) => return,
-            Reading::Current(Bundles { place, own: Some(own), .. }) => {
-                (Some(own), format!("run: {}", place.delete_command()))
+            Reading::Current(bundles) if bundles.own.is_some() => {
+                (bundles.own.as_ref(), format!("run: {}", bundles.place.delete_command()))
             }
             _ => (last, "restart the controller".into()),
         };
