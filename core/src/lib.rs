@@ -120,6 +120,6 @@ pub use signer::{
 };
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};
-pub use trust::{Bundle, Bundler, Verification, Verifier};
+pub use trust::{Bundle, Bundler, ClusterCas, Verification, Verifier};
 pub use x509::USAGE_NAMES;
 pub use zeroize::Zeroizing;

@@ -201,3 +201,21 @@ tests:
               summary: >-
                 The published bundle of example.com/a cannot be read, so its CA cannot be checked against it.
                 The leader's log names the missing right or the error.
+
+  - name: The alarm ca-replaced lasts for one signer, and passes for another
+    interval: 1m
+    input_series:
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="kubernetes.io/kubelet-serving", reason="ca-replaced"}'
+        values: 0x9 1x20
+      - series: 'csrkit_alarm{namespace="pki", job="csrkit-controller", signer="kubernetes.io/legacy-unknown", reason="ca-replaced"}'
+        values: 0x9 1x2 0x17
+    alert_rule_test:
+      - {alertname: CsrkitCaReplaced, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitCaReplaced
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: kubernetes.io/kubelet-serving}
+            exp_annotations:
+              summary: >-
+                The cluster has replaced the CA of kubernetes.io/kubelet-serving, so its certificates will lock nodes out.
+                Put the cluster's current CA into the Secret that builtinSigners.ca names.

@@ -77,7 +77,7 @@ impl Api {
     fn of(session: Session, silence: Duration) -> Self {
         let Session { config, origin, .. } = &session;
         Self {
-            server_cas: config.root_cert.iter().flatten().filter_map(|der| Authority::new(der).ok()).collect(),
+            server_cas: cas_of(config),
             own_namespace: matches!(origin, Some(Origin::Pod)).then(|| config.default_namespace.trim().into()),
             session: Mutex::new(session),
             throttle: None,
@@ -88,6 +88,11 @@ impl Api {
 
     pub(crate) fn outage(&self) -> Option<ApiError> {
         self.outage.borrow().clone()
+    }
+
+    /// The session reads them again from time to time.
+    pub(crate) async fn current_server_cas(&self) -> Vec<Authority> {
+        cas_of(&self.session.lock().await.config)
     }
 
     /// Leaves the connections that are open, which may have died unseen.
@@ -249,6 +254,10 @@ fn pause_asked_for<B>(response: &Response<B>) -> Option<Duration> {
         _ => return None,
     };
     Some(Duration::from_secs(seconds.min(LONGEST_RETRY_SECONDS)))
+}
+
+fn cas_of(config: &Config) -> Vec<Authority> {
+    config.root_cert.iter().flatten().filter_map(|der| Authority::new(der).ok()).collect()
 }
 
 fn to_object(answer: &[u8]) -> Result<Object, ApiError> {

@@ -3,6 +3,7 @@
 mod alarm;
 mod bundles;
 mod ca;
+mod cluster_ca;
 mod context;
 mod csr;
 mod health;

@@ -17,7 +17,7 @@ use super::loader::{Loader, POLL};
 use super::material::Material;
 use super::metrics::{Backlog, Metrics};
 use super::settings::Settings;
-use super::{csr, permissions, pod, trust};
+use super::{cluster_ca, csr, permissions, pod, trust};
 use crate::client::api::Api;
 use crate::client::csr::CSRS;
 use crate::client::pods::POD_REQUESTS;
@@ -96,6 +96,7 @@ async fn lead(context: &Context<'_>) -> Infallible {
         never = answer_pods, if signs => never,
         never = trust::follow_bundles(context) => never,
         never = trust::fill_marked(context), if publishes => never,
+        never = cluster_ca::watch(context), if signs => never,
         never = report_outages => never,
         never = csr::clean(context), if cleans => never,
     }

@@ -51,10 +51,7 @@ impl Credential {
         let cas = read_certificates(ca_file, "CA certificate").ok()?;
         let (leaf, [first, others @ ..]) = (&self.chain[0], &cas[..]) else { return None };
         let is_namesake = |ca: &&ParsedCertificate| {
-            ca.raw_key != first.raw_key
-                && ca.not_before <= first.not_before
-                && (first.raw_subject == ca.raw_subject
-                    || ca.key_id.is_none() && first.subject.common_name().starts_with(ca.subject.common_name()))
+            ca.raw_key != first.raw_key && ca.not_before <= first.not_before && first.is_named_after(ca)
         };
         let is_superseded = others.iter().filter(is_namesake).any(|ca| leaf.is_signed_by(ca, &Portable));
         is_superseded.then(|| pem::encode(pem::CERTIFICATE, &first.der))

@@ -3,6 +3,7 @@
 mod allow_list;
 mod bundle;
 mod chain;
+mod cluster_cas;
 mod hosts;
 mod identity;
 mod login;
@@ -12,6 +13,7 @@ mod verifier;
 
 pub use bundle::{Bundle, Bundler};
 pub(crate) use chain::{dates, judge_links};
+pub use cluster_cas::ClusterCas;
 pub(crate) use hosts::is_valid_for;
 pub(crate) use identity::Identity;
 pub(crate) use login::cannot_load;

@@ -147,6 +147,12 @@ impl ParsedCertificate {
         self.key.as_ref().is_ok_and(|own| own == key)
     }
 
+    /// A rotation gives the new CA the old one's name, with a suffix if the old one has no key identifier.
+    pub(crate) fn is_named_after(&self, old: &Self) -> bool {
+        self.raw_subject == old.raw_subject
+            || old.key_id.is_none() && self.subject.common_name().starts_with(old.subject.common_name())
+    }
+
     pub(crate) fn is_self_issued(&self) -> bool {
         self.is_issued_by(self)
     }

@@ -58,6 +58,14 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The CAs cannot be published for some {{ "{{ $labels.resource }}" }}. The leader's log names them.
+        - alert: CsrkitCaReplaced
+          expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="ca-replaced"}) == 1
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              The cluster has replaced the CA of {{ $signer }}, so its certificates will lock nodes out.
+              Put the cluster's current CA into the Secret that builtinSigners.ca names.
         - alert: CsrkitCaNotPublished
           expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="ca-not-published"}) == 1
           for: 5m

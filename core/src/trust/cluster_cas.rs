@@ -1,0 +1,42 @@
+//! Whether a cluster still signs with a CA, going by the CAs that its clients are given.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::crypto::PublicKey;
+use crate::issue::Authority;
+
+/// The CAs that a cluster's clients trust for its API server, over time. The one that signs comes first.
+#[derive(Clone, Debug, Default)]
+pub struct ClusterCas {
+    current: Vec<Authority>,
+    have_been_first: Vec<PublicKey>,
+}
+
+impl ClusterCas {
+    /// Takes the CAs of a kubeconfig or of `kube-root-ca.crt`, in their order.
+    pub fn update(&mut self, cas: Vec<Authority>) {
+        if let Some(first) = cas.first().filter(|first| !self.have_been_first.contains(first.public_key())) {
+            self.have_been_first.push(first.public_key().clone());
+        }
+        self.current = cas;
+    }
+
+    /// Says what is wrong and what to do, if the cluster has put another CA in the place of `ca`.
+    ///
+    /// A signer may also have a CA of its own, so the other must have its name, or have pushed it from the first place.
+    pub fn objection(&self, ca: &Authority) -> Option<String> {
+        let first = self.current.first().filter(|first| first.public_key() != ca.public_key())?;
+        let is_replaced =
+            first.certificate().is_named_after(ca.certificate()) || self.have_been_first.contains(ca.public_key());
+        let state = match self.current.iter().any(|trusted| trusted.public_key() == ca.public_key()) {
+            true => {
+                "the cluster signs with another CA now, and will reject this one's certificates once that rotation ends"
+            }
+            false => "the cluster has withdrawn this CA, and rejects its certificates",
+        };
+        let help = "Give the controller the cluster's pki/ca.crt and pki/ca.key. With the chart, they belong in the Secret csrkit-ca";
+        is_replaced.then(|| format!("{state}. {help}"))
+    }
+}
