@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use csrkit::Timestamp;
+use futures_util::future::join;
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tracing::{info, warn};
@@ -46,21 +47,11 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let mut elector = None;
         let serve = async {
             permissions::report_missing(&api, settings, &context.material()).await?;
-            let Some(election) = &settings.election else {
-                drop(start);
-                match lead(&context).await {}
-            };
-            let elector = elector.insert(Elector::start(&api, election, metrics.clone()).await?);
-            elector.until_decided().await;
-            drop(start);
-            loop {
-                elector.until_leading(true).await;
-                tokio::select! {
-                    never = lead(&context) => match never {},
-                    () = elector.until_leading(false) => warn!("no longer leading"),
-                }
-                metrics.set_leader(false);
+            if let Some(election) = &settings.election {
+                elector.insert(Elector::start(&api, election, metrics.clone()).await?).until_decided().await;
             }
+            // The jobs report that they are starting before this ends, so that readiness does not flicker.
+            match join(lead_when_elected(&context, elector.as_mut()), async { drop(start) }).await.0 {}
         };
         tokio::select! {
             biased;
@@ -73,6 +64,18 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         }
         Ok(())
     })
+}
+
+async fn lead_when_elected(context: &Context<'_>, elector: Option<&mut Elector>) -> Infallible {
+    let Some(elector) = elector else { return lead(context).await };
+    loop {
+        elector.until_leading(true).await;
+        tokio::select! {
+            never = lead(context) => match never {},
+            () = elector.until_leading(false) => warn!("no longer leading"),
+        }
+        context.metrics.set_leader(false);
+    }
 }
 
 async fn lead(context: &Context<'_>) -> Infallible {
