@@ -84,7 +84,7 @@ pub(crate) struct KubeconfigArgs {
     /// Where to write the kubeconfig
     #[arg(long, value_name = "FILE")]
     pub(crate) out: PathBuf,
-    /// Replace the file if it exists
+    /// If the file exists, renew or add this user in it, and keep the rest
     #[arg(long)]
     pub(crate) force: bool,
     /// The lifetime [default: 30d]

@@ -14,6 +14,7 @@ pub(crate) const TRUST_BUNDLES: Resource = of(GROUP, "ClusterTrustBundle", "clus
 pub(crate) const LEASES: Resource = of("coordination.k8s.io", "Lease", "leases");
 pub(crate) const CLUSTER_ROLES: Resource = of(RBAC, "ClusterRole", "clusterroles");
 pub(crate) const CLUSTER_ROLE_BINDINGS: Resource = of(RBAC, "ClusterRoleBinding", "clusterrolebindings");
+pub(crate) const ROLE_BINDINGS: Resource = of(RBAC, "RoleBinding", "rolebindings");
 /// Those that have a `ca.crt` or `caBundle`s.
 pub(crate) const CA_HOLDERS: [Resource; 5] = [
     CONFIG_MAPS,

@@ -3,6 +3,7 @@
 mod credential;
 mod issuer;
 mod kubeconfig;
+mod kubeconfig_update;
 mod new_request;
 mod node_addresses;
 mod renewal;

@@ -13,6 +13,7 @@ pub use change::StatusChange;
 pub use csr::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta};
 pub(crate) use pod_request::PodRequestSpec;
 pub use pod_request::{PodCertificateRequest, PodRequestStatus};
+pub(crate) use rbac::{BoundRole, Principal};
 pub use rbac::{ClusterRole, ClusterRoleBinding, Rbac};
 pub(crate) use workload::Life;
 pub use workload::{Pod, Service};
