@@ -113,12 +113,8 @@ def test_system_masters_is_refused_both_ways(requests, run, offline, as_admin, w
 
 
 def test_a_file_is_not_replaced_without_force(cluster, requests, run, offline, as_admin, written):
-    written.write_text("precious")
+    written.write_text(before := cluster.admin_kubeconfig.read_text())
     for way in (offline, [*as_admin, "--submit", "--approve"]):
         assert "--force" in run(*ALICE, *way, status=2).stderr
-    assert written.read_text() == "precious"
+    assert written.read_text() == before
     assert requests.all() == {}
-
-    run(*ALICE, *offline, "--force")
-    assert cluster.who_am_i(written) == IDENTITY
-    assert mode(written) == 0o600

@@ -1,6 +1,8 @@
 //! `csrkit kubeconfig`.
 
-use csrkit::{Authority, AwsLc, Credential, Kubeconfig, Server, Signer, Template, Timestamp};
+use std::path::Path;
+
+use csrkit::{Authority, AwsLc, Credential, Kubeconfig, Server, Signer, Template, Timestamp, printable};
 use csrkit_cluster::Cluster;
 use csrkit_cluster::Order;
 use csrkit_store::files::{self, Readers, Staged};
@@ -8,7 +10,7 @@ use getrandom::SysRng;
 
 use super::request::{make, submit};
 use crate::args::KubeconfigArgs;
-use crate::error::CommandResult;
+use crate::error::{CommandResult, Error};
 use crate::inputs::parse_file;
 use crate::output::Output;
 use crate::view::{Screen, shell_word};
@@ -28,6 +30,7 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
     let named_server = args.server.as_deref().map(Server::new).transpose()?;
     files::check_apart(&args.out, args.ca.files().chain(&args.certificate_authority))?;
     drop(Staged::empty(&args.out, Readers::Owner, args.force)?);
+    read_existing(args)?;
 
     let (server, credential) = match (args.ca.load()?, named_server) {
         (Some((ca, ca_key)), Some(mut server)) => {
@@ -59,12 +62,67 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
             (server, issued?)
         }
     };
-    files::write(&args.out, Kubeconfig::new(&server, &credential)?.to_yaml().as_bytes(), Readers::Owner, args.force)?;
+    let update_note = write(args, &Kubeconfig::new(&server, &credential)?)?;
 
     output.note(&screen.credential(&format!("wrote {}", args.out.display()), &credential.inspect()));
-    output.note(&format!(
-        "\nThe certificate says who this is, and cannot be revoked. Rights come from RBAC, such as:\n  kubectl create rolebinding NAME --namespace NAMESPACE --clusterrole view --user {}\n",
-        shell_word(&args.cn)
-    ));
+    output.note(&update_note);
+    output.note("\nThe certificate says who this is, and cannot be revoked. Rights come from RBAC");
+    // No binding can have these characters in its name. No namespace can be called NAMESPACE.
+    output.note(&if args.cn.contains(['/', '%']) || printable(&args.cn) != args.cn {
+        ".\n".into()
+    } else {
+        format!(
+            ", such as:\n  kubectl create rolebinding {} --namespace NAMESPACE --clusterrole view --user {}\n",
+            shell_word(&format!("view-{}", args.cn)),
+            shell_word(&args.cn)
+        )
+    });
     Ok(())
+}
+
+/// The kubeconfig that `--force` updates, if there is one.
+fn read_existing(args: &KubeconfigArgs) -> Result<Option<Kubeconfig>, Error> {
+    if !args.force {
+        return Ok(None);
+    }
+    let Some(file) = files::read_if_there(&args.out)? else { return Ok(None) };
+    let path = args.out.display();
+    let refuse = |error| {
+        format!("{path} is left as it is, since an update could lose some of it: {error}. Fix it, or name another file")
+    };
+    Ok(Some(Kubeconfig::read_for_update(&file).map_err(refuse)?))
+}
+
+/// Returns what to say about the contexts of a file that was already there.
+fn write(args: &KubeconfigArgs, new: &Kubeconfig) -> Result<String, Error> {
+    let path = &args.out;
+    // It is read again, since it may have changed during the wait for an approval.
+    let _lock = if args.force { files::lock_folder_of(path)? } else { None };
+    let Some(mut existing) = read_existing(args)? else {
+        files::write(path, new.to_yaml().as_bytes(), Readers::Owner, args.force)?;
+        return Ok(String::new());
+    };
+    let contexts = existing.update(new, &|name| files::read(&path.with_file_name("").join(name)).ok())?;
+    files::write(path, existing.to_yaml().as_bytes(), Readers::Owner, true)?;
+    Ok(describe_update(path, &contexts, existing.current_context()))
+}
+
+fn describe_update(path: &Path, contexts: &[String], current: Option<&str>) -> String {
+    let noun = if contexts.len() == 1 { "context" } else { "contexts" };
+    let mut note = format!(
+        "\nThe certificate is in the {noun} {}. The rest of the file is kept.\n",
+        printable(&contexts.join(", "))
+    );
+    if contexts.iter().any(|context| Some(context.as_str()) == current) {
+        return note;
+    }
+    note += &Screen::stderr().warning("the file's current context does not use the new certificate");
+    let path = path.to_string_lossy();
+    if let Some(context) =
+        contexts.first().filter(|context| printable(context) == **context && printable(&path) == path)
+    {
+        let (path, context) = (shell_word(&path), shell_word(context));
+        note += &format!("To switch to it:\n  kubectl config use-context --kubeconfig {path} -- {context}\n");
+    }
+    note
 }

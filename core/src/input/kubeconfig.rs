@@ -1,19 +1,22 @@
 //! Kubeconfigs: the certificates and the key of the current context.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
 use super::armor::is_plain_pem;
-use super::settings::Settings;
+use super::settings::{Node, Settings};
 use crate::error::InputError;
 use crate::report::SecretObject;
 use crate::text::{quoted, quoted_list};
 use crate::x509::pem;
+
+const TITLE: &str = "the kubeconfig";
 
 /// A kubeconfig. It is zeroized when dropped, and `Debug` shows nothing of it.
 #[derive(Clone)]
@@ -44,7 +47,47 @@ impl Slot {
 impl Kubeconfig {
     /// Reads one, in YAML or JSON.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
-        let settings = Settings::read(file, "the kubeconfig")?;
+        Self::from_settings(&Settings::read(file, TITLE)?)
+    }
+
+    /// Reads one that will be written back, and so fails if anything but its comments and layout would be lost.
+    /// An empty file is an empty kubeconfig.
+    pub fn read_for_update(file: &[u8]) -> Result<Self, InputError> {
+        let text = Zeroizing::new(super::text::decode_text(file).into_owned());
+        if text.trim().is_empty() {
+            return Ok(Self(SecretObject(json!({ "apiVersion": "v1", "kind": "Config" }))));
+        }
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(InputError::damaged("the kubeconfig is not valid UTF-8"));
+        }
+        let settings = Settings::read(file, TITLE)?;
+        let config = Self::from_settings(&settings)?;
+        if config.0.0["kind"].as_str().is_some_and(|kind| !matches!(kind, "Config" | "")) {
+            return Err(InputError::damaged("this is no kubeconfig: its kind is not Config"));
+        }
+        check_keys_are_unique(settings.root()?, &config.0.0)?;
+        ["cluster", "user", "context"].into_iter().try_for_each(|kind| config.check_list(kind))?;
+        Ok(config)
+    }
+
+    fn check_list(&self, kind: &str) -> Result<(), InputError> {
+        let list = format!("{kind}s");
+        if !matches!(self.0.0[&list], Value::Array(_) | Value::Null) {
+            return Err(InputError::damaged(format!("the kubeconfig's {list} are not a list")));
+        }
+        let mut names = BTreeSet::new();
+        for entry in self.entries(&list) {
+            let Some(name) = entry["name"].as_str() else {
+                return Err(InputError::damaged(format!("the kubeconfig has a {kind} whose name is not a string")));
+            };
+            if !names.insert(name) {
+                return Err(InputError::damaged(format!("the kubeconfig has two {list} called {}", quoted(name))));
+            }
+        }
+        Ok(())
+    }
+
+    fn from_settings(settings: &Settings) -> Result<Self, InputError> {
         let object = SecretObject(serde_json::from_str(settings.root()?.json()).unwrap_or_default());
         if object.0["kind"] != "Config" && !object.0["clusters"].is_array() {
             return Err(InputError::damaged("this is no kubeconfig: it has no clusters"));
@@ -87,12 +130,13 @@ impl Kubeconfig {
         Ok(())
     }
 
-    pub(crate) fn current_context(&self) -> Option<&str> {
+    /// The name of the context that kubectl uses by default.
+    pub fn current_context(&self) -> Option<&str> {
         self.0.0["current-context"].as_str().filter(|name| !name.is_empty())
     }
 
     /// Of its `contexts`, `clusters` or `users`.
-    pub(super) fn names(&self, list: &str) -> Vec<String> {
+    pub(crate) fn names(&self, list: &str) -> Vec<String> {
         self.entries(list).filter_map(|entry| entry["name"].as_str()).map(String::from).collect()
     }
 
@@ -161,6 +205,11 @@ impl Kubeconfig {
     }
 
     pub(crate) fn embedded(&self, slot: Slot) -> Result<Option<Zeroizing<Vec<u8>>>, InputError> {
+        Self::embedded_in(self.entry(slot.entry())?, slot)
+    }
+
+    /// What a user or a cluster holds in the slot.
+    pub(crate) fn embedded_in(entry: &Value, slot: Slot) -> Result<Option<Zeroizing<Vec<u8>>>, InputError> {
         let key = format!("{}-data", slot.key());
         let decode = |text: &str| {
             if matches!(text, "DATA+OMITTED" | "REDACTED") {
@@ -172,7 +221,7 @@ impl Kubeconfig {
                 .map(Zeroizing::new)
                 .ok_or_else(|| InputError::damaged(format!("the kubeconfig's {key} is not base64")))
         };
-        self.entry(slot.entry())?[&key].as_str().filter(|text| !text.is_empty()).map(decode).transpose()
+        entry[&key].as_str().filter(|text| !text.is_empty()).map(decode).transpose()
     }
 
     pub(crate) fn path(&self, slot: Slot) -> Option<&str> {
@@ -213,6 +262,35 @@ impl Kubeconfig {
         Ok(())
     }
 
+    /// The `user`, `cluster` or `context` with this name.
+    pub(crate) fn entry_named(&self, kind: &str, name: &str) -> Option<&Value> {
+        self.entries(&format!("{kind}s")).find(|entry| entry["name"] == name).map(|entry| &entry[kind])
+    }
+
+    pub(crate) fn entry_named_mut(&mut self, kind: &str, name: &str) -> Option<&mut Value> {
+        let entries = self.0.0.get_mut(format!("{kind}s"))?.as_array_mut()?;
+        entries.iter_mut().find(|entry| entry["name"] == name)?.get_mut(kind)
+    }
+
+    /// Adds a `user`, `cluster` or `context`, and returns its name. That is `wanted`, with a number if it is taken.
+    pub(crate) fn add_entry(&mut self, kind: &str, wanted: &str, entry: Value) -> String {
+        // A context may name an entry of another file in `$KUBECONFIG`, which a new one here would hide.
+        let is_taken = |name: &str| {
+            self.entry_named(kind, name).is_some()
+                || self.entries("contexts").any(|context| context["context"][kind] == name)
+                || kind == "context" && self.current_context() == Some(name)
+        };
+        let numbered = (2..).map(|number| format!("{wanted}-{number}"));
+        let name = [wanted.into()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default();
+        let mut named = json!({ "name": name });
+        named[kind] = entry;
+        match &mut self.0.0[format!("{kind}s")] {
+            Value::Array(entries) => entries.push(named),
+            absent => *absent = Value::Array([named].into()),
+        }
+        name
+    }
+
     /// The current context's `user` or `cluster`.
     pub(crate) fn entry(&self, kind: &str) -> Result<&Value, InputError> {
         Ok(&self.0.0[format!("{kind}s")][self.index_of(kind)?][kind])
@@ -233,6 +311,22 @@ impl Kubeconfig {
                 name => format!("the kubeconfig has no {kind} {}", quoted(name)),
             })
         })
+    }
+}
+
+/// Of two equal keys, `value` has only the last.
+fn check_keys_are_unique(node: Node<'_>, value: &Value) -> Result<(), InputError> {
+    match value {
+        Value::Object(object) => {
+            let entries = node.entries(&Vec::from_iter(object.keys().map(String::as_str)))?;
+            let check =
+                |(key, value): (&String, &Value)| entries.get(key).map(|node| check_keys_are_unique(node, value));
+            object.iter().filter_map(check).collect()
+        }
+        Value::Array(values) => {
+            node.items()?.into_iter().zip(values).try_for_each(|(node, value)| check_keys_are_unique(node, value))
+        }
+        _ => Ok(()),
     }
 }
 
