@@ -91,6 +91,11 @@ impl KubernetesVersion {
         Ok(self)
     }
 
+    /// The same release with Kubernetes' own signers.
+    pub(crate) fn without_eks(self) -> Self {
+        Self { is_eks: false, ..self }
+    }
+
     pub(crate) fn is_too_new(self) -> bool {
         self.minor > Self::NEWEST.minor
     }
@@ -116,7 +121,9 @@ impl FromStr for KubernetesVersion {
         let parse = || {
             let numbers = text.trim().trim_start_matches('v').strip_prefix("1.")?.split(['-', '+']).next()?;
             let (minor, patch) = numbers.split_once('.').unwrap_or((numbers, "0"));
-            Some(Self { minor: minor.parse().ok()?, patch: patch.parse().ok()?, is_eks: text.contains("-eks-") })
+            // `-eks-1-28-9` is a release of EKS Distro, which has Kubernetes' own signers. EKS has a commit there.
+            let is_eks = text.split_once("-eks-").is_some_and(|(_, build)| !build.starts_with("1-"));
+            Some(Self { minor: minor.parse().ok()?, patch: patch.parse().ok()?, is_eks })
         };
         parse().ok_or_else(|| {
             InputError::invalid(

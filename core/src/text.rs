@@ -9,6 +9,8 @@ const QUOTED_CHARS: usize = 80;
 const LISTED_VALUES: usize = 5;
 /// The base64 of an Ed25519 key in PKCS#8.
 pub(crate) const SHORTEST_KEY: usize = 64;
+/// A longer word makes a command too long to read before it is run.
+const MAX_SHELL_WORD_BYTES: usize = 1000;
 
 /// Replaces control, invisible and direction-changing characters with escapes such as `\u{202e}`.
 ///
@@ -74,6 +76,36 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+/// The text as one word for a shell. None if it is not safe to paste into a terminal.
+pub(crate) fn shell_word(text: &str) -> Option<String> {
+    if text.len() > MAX_SHELL_WORD_BYTES || !text.chars().all(is_printable) {
+        return None;
+    }
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte)) {
+        return Some(text.into());
+    }
+    // A backslash goes outside the quotes too, because fish reads it as an escape inside them.
+    Some(format!("'{}'", text.split('\'').map(|part| part.replace('\\', "'\\\\'")).collect::<Vec<_>>().join("'\\''")))
+}
+
+/// An object's name as an argument of kubectl. None if no argument would mean exactly that object.
+pub(crate) fn kubectl_operand(name: &str) -> Option<String> {
+    // kubectl reads `a/b` as a kind and a name, and no object can have any of these names.
+    if matches!(name, "" | "." | "..") || name.contains(['/', '%']) {
+        return None;
+    }
+    shell_word(name)
+}
+
+/// A kubectl command with its flags and its [operands](kubectl_operand), none of which is taken for a flag.
+pub(crate) fn kubectl_command(command: &str, operands: &[&str], flags: &str) -> String {
+    if operands.iter().any(|operand| operand.trim_start_matches('\'').starts_with('-')) {
+        format!("{command}{flags} -- {}", operands.join(" "))
+    } else {
+        format!("{command} {}{flags}", operands.join(" "))
+    }
+}
+
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -115,6 +147,15 @@ mod tests {
     fn escapes_and_overrides_are_made_visible_but_scripts_are_kept() {
         assert_eq!(printable("a\x1b[2J\n\u{202e}\u{9b}"), "a\\u{1b}[2J\\n\\u{202e}\\u{9b}");
         assert_eq!(printable("büro 研究部 हिन्दी"), "büro 研究部 हिन्दी");
+    }
+
+    #[test]
+    fn a_name_is_quoted_or_left_out_but_never_replaced() {
+        assert_eq!(kubectl_operand("csr-1").unwrap(), "csr-1");
+        assert_eq!(kubectl_operand(r"a\';b").unwrap(), r"'a'\\''\'';b'");
+        for name in ["", "..", "csr/other", "a%2Fb", "a\nb", "a\u{202e}", &"a".repeat(1001)] {
+            assert_eq!(kubectl_operand(name), None, "{name:?}");
+        }
     }
 
     #[test]

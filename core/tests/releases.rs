@@ -158,6 +158,12 @@ fn eks_signs_for_its_own_signer_when_that_is_named_and_for_no_client() {
 }
 
 #[test]
+fn a_release_of_eks_distro_has_the_signers_of_kubernetes() {
+    let request = manifest(example("user.csr"), CLIENT, &["digital signature", "client auth"]);
+    assert_eq!(check(request, &on("v1.28.3-eks-1-28-9")).verdict, Verdict::Accepted);
+}
+
+#[test]
 fn a_pods_request_is_invalid_before_its_api() {
     let verdict = |release| {
         let requests = csrkit::read(example("pod-request.yaml").as_bytes()).unwrap();

@@ -1,12 +1,14 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from ..controller.requests import REQUESTERS
+from ..controller.requests import REQUESTERS, Requests
 from ..harness import ControlPlane
 from ..harness.control_plane import POD_CERTIFICATES
 from ..harness.daemon import eventually
+from ..harness.gateway import Gateway
 from ..harness.process import isolated_environment
 from ..pods.node import NODE
 
@@ -54,3 +56,43 @@ def reader_of(cluster):
         return f"--kubeconfig={kubeconfig}"
 
     return make
+
+
+@pytest.fixture
+def requests(cluster):
+    return Requests(cluster.api)
+
+
+@pytest.fixture
+def doctor(run, cluster):
+    def ask(*flags, status=1):
+        return run(
+            "doctor", "--older-than=0s", f"--kubeconfig={cluster.admin_kubeconfig}", *flags, status=status
+        )
+
+    return ask
+
+
+@pytest.fixture
+def follow(binary, tmp_path):
+    """Runs what a remedy says to type."""
+
+    def run(commands):
+        environment = isolated_environment() | {"HOME": str(tmp_path)}
+        environment["PATH"] = f"{Path(binary).parent}:{environment['PATH']}"
+        for command in commands:
+            result = subprocess.run(command, shell=True, env=environment, capture_output=True, text=True)
+            assert result.returncode == ("csrkit check" in command), result.stdout + result.stderr
+
+    return run
+
+
+@pytest.fixture
+def gateway(cluster, tmp_path):
+    """An admin's way to the cluster, which records the calls and can change the answers."""
+    if "doctor" not in cluster.kubectl("get", "serviceaccounts", "--namespace=kube-system"):
+        cluster.kubectl("create", "serviceaccount", "doctor", "--namespace=kube-system")
+        account = "--serviceaccount=kube-system:doctor"
+        cluster.kubectl("create", "clusterrolebinding", "doctor", "--clusterrole=cluster-admin", account)
+    with Gateway(cluster, tmp_path, "doctor") as running:
+        yield running

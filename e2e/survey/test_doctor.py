@@ -1,10 +1,6 @@
 """`csrkit doctor`, against a real API server and kube-controller-manager."""
 
-import subprocess
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-
-import pytest
 
 from ..controller.replica import Replica, own_signer_flags
 from ..controller.requests import (
@@ -12,7 +8,6 @@ from ..controller.requests import (
     KUBELET,
     SERVING,
     WEBHOOK,
-    Requests,
     certificates,
     new_spec,
     node,
@@ -21,10 +16,8 @@ from ..controller.requests import (
 )
 from ..harness import CSRS
 from ..harness.daemon import eventually
-from ..harness.gateway import Gateway, Reply
 from ..harness.manual import ROOT
 from ..harness.pki import Authority
-from ..harness.process import isolated_environment
 from ..harness.snapshot import assert_as_recorded
 from ..pods.node import WORKLOAD, Namespace
 from .conftest import RBAC
@@ -32,35 +25,6 @@ from .conftest import RBAC
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 CAUSES = ["denied", "failed", "would-fail", "binding-missing", "no-approver", "needs-approval"]
 CAUSES += ["signer-silent", "signer-unknown"]
-
-
-@pytest.fixture
-def requests(cluster):
-    return Requests(cluster.api)
-
-
-@pytest.fixture
-def doctor(run, cluster):
-    def ask(*flags, status=1):
-        return run(
-            "doctor", "--older-than=0s", f"--kubeconfig={cluster.admin_kubeconfig}", *flags, status=status
-        )
-
-    return ask
-
-
-@pytest.fixture
-def follow(binary, tmp_path):
-    """Runs what a remedy says to type."""
-
-    def run(commands):
-        environment = isolated_environment() | {"HOME": str(tmp_path)}
-        environment["PATH"] = f"{Path(binary).parent}:{environment['PATH']}"
-        for command in commands:
-            result = subprocess.run(command, shell=True, env=environment, capture_output=True, text=True)
-            assert result.returncode == ("csrkit check" in command), result.stdout + result.stderr
-
-    return run
 
 
 def add_node(cluster, name, *addresses):
@@ -119,7 +83,18 @@ def test_five_requests_of_each_cause_are_told_apart_and_their_remedies_clear_the
     assert [cause for cause in CAUSES if f"✗ {cause}  5 requests, the oldest " not in text] == []
     assert "40 requests are stuck. 5 issued;" in text
     assert "10.1.0.0/24 --node-ip-range 10.1.1.0/24 --node-dns-name '{node}.corp.example'" in text
-    follow(line for line in text.splitlines() if line.startswith(" " * 9))
+    commands = [line for line in text.splitlines() if line.startswith(" " * 9)]
+    follow(commands)
+    guessed = {f"no-approver-{number}" for number in range(5)} | {f"signer-unknown-{n}" for n in (0, 2, 4)}
+    assert {name: requests.get(name)["status"] for name in guessed} == {
+        name: before[name]["status"] for name in guessed
+    }
+    assert "auto-approve:system:bootstrappers" not in cluster.kubectl("get", "clusterrolebindings")
+
+    # What was only a guess takes a person's decision.
+    dry_runs = [line for line in commands if "--dry-run" in line]
+    follow(line.replace(" --dry-run=client -o yaml", "").replace(" --dry-run", "") for line in dry_runs)
+    cluster.kubectl("delete", "csr", *(name for name in guessed if name.startswith("signer-unknown")))
     manager = cluster.start_controller_manager(
         "--controllers=csrapproving",
         f"--cluster-signing-cert-file={cluster.ca.cert}",
@@ -143,10 +118,11 @@ def test_no_remedy_hands_a_node_or_a_name_to_a_stranger(requests, cluster, docto
     for name in ("8.8.8.8", "greedy.bank.example", "10.2.0.1"):
         requests.create(name, new_spec(SERVING, node_subject("greedy"), [name]), node("greedy"))
     stranger, *serving = doctor("-ojson").lines
-    assert "kubectl certificate deny as-a-node" in stranger["help"]
+    assert stranger["help"].splitlines()[1].startswith("kubectl describe csr as-a-node ")
     assert ["would not approve" in line["message"] for line in serving] == [True] * 3
     wider = doctor("-ojson", "--node-ip-range=8.8.8.0/24").lines
     assert [line["name"] for line in wider if "would approve" in line["message"]] == ["8.8.8.8"]
+    assert [line["name"] for line in wider if "csrkit approve --node-ip-range" in line["help"]] == ["8.8.8.8"]
 
 
 def test_no_approval_of_a_privileged_name_is_ready_to_paste(requests, doctor, run, reader_of):
@@ -199,7 +175,8 @@ def test_an_own_signer_is_known_by_its_rights_or_its_events(binary, requests, cl
         requests.await_event("greedy")
     finally:
         replica.stop()
-    assert causes(doctor("-ojson"))["greedy"] == "would-fail"
+    [by_event] = [line for line in doctor("-ojson").lines if line["name"] == "greedy"]
+    assert (by_event["cause"], "kubectl delete" in by_event["help"]) == ("would-fail", False)
 
 
 def test_what_cannot_be_looked_at_is_named_and_never_healthy(requests, run, reader_of):
@@ -218,20 +195,6 @@ def test_what_cannot_be_looked_at_is_named_and_never_healthy(requests, run, read
         assert f"could not look at {unseen}: " in result.stderr
 
 
-def test_the_release_is_the_clusters(requests, cluster, run, tmp_path):
-    requests.create("serving", new_spec(SERVING, node_subject("n"), ["n"]), node("n"))
-    requests.approved("user")
-    cluster.api.call(
-        "POST", "/api/v1/namespaces/kube-system/serviceaccounts", {"metadata": {"name": "doctor"}}
-    )
-    cluster.grant("system:serviceaccounts:kube-system", "cluster-admin")
-    with Gateway(cluster, tmp_path, "doctor") as gateway:
-        version = Reply(200, b'{"gitVersion": "v1.24.17-eks-5e0fdde"}')
-        gateway.intercept = lambda call: version if call.path == "/version" else None
-        result = run("doctor", f"--kubeconfig={gateway.kubeconfig}", "--older-than=0s", "-ojson", status=1)
-    assert causes(result) == {"serving": "would-fail", "user": "signer-unknown"}
-
-
 def test_pods_requests_are_covered(cluster, doctor, follow):
     shop, policy = Namespace(cluster.api, "shop"), ROOT / "examples/policies/workloads.yaml"
     waiting, denied = (shop.ask(shop.pod(name)) for name in ("waiting", "denied"))
@@ -245,7 +208,8 @@ def test_pods_requests_are_covered(cluster, doctor, follow):
     def by_pod(*flags):
         return {line["pod"]: line for line in doctor("-ojson", *flags).lines}
 
-    assert by_pod()["shop/waiting"]["cause"] == "signer-unknown"
+    unserved = by_pod()["shop/waiting"]
+    assert (unserved["cause"], "kubectl delete" in unserved["help"]) == ("signer-unknown", False)
     event = {"kind": "Pod", "namespace": "shop", "uid": waiting.pod["metadata"]["uid"]}
     event = {"metadata": {"name": "e"}, "involvedObject": event, "message": "Vault is sealed"}
     cluster.api.call("POST", f"{shop.path}/events", event | {"source": {"component": "csrkit"}})
@@ -256,6 +220,7 @@ def test_pods_requests_are_covered(cluster, doctor, follow):
         "shop/denied": ("denied", WORKLOAD),
         "shop/other": ("would-fail", WORKLOAD),
     }
+    assert "kubectl delete" not in found["shop/other"]["help"]
     follow(found["shop/denied"]["help"].splitlines()[1:])
     assert len(cluster.api.call("GET", f"{shop.path}/pods")["items"]) == 2
 

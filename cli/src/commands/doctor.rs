@@ -47,8 +47,7 @@ pub(crate) fn run(args: &DoctorArgs, now: Timestamp, output: &mut Output) -> Com
         output.result(&Screen::stdout().diagnoses(&stuck, &round));
     } else {
         for diagnosis in &stuck {
-            let commands = round.commands(&diagnosis.fix, &[diagnosis]).join("\n");
-            output.result(&json_line(&Line { diagnosis, help: format!("{}:\n{commands}", diagnosis.fix.advice) }));
+            output.result(&json_line(&Line { diagnosis, help: round.help(diagnosis) }));
         }
     }
     if let Some(caveat) = cluster.caveat() {

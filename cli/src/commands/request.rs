@@ -111,6 +111,10 @@ pub(super) fn submit(
     cluster.submit(order, approve, patience, |waiting| {
         output.note(&match waiting {
             Waiting { reason: Some(reason), .. } => format!("It waits because {}.\n", printable(reason)),
+            // With its characters escaped, the name would be another request's.
+            Waiting { is_approved: false, .. } if printable(name) != *name => {
+                format!("Waiting for approval, by someone who has the verb approve on the signer {signer}.\n")
+            }
             Waiting { is_approved: false, .. } => format!(
                 "Waiting for approval, by someone who has the verb approve on the signer {signer}:\n  kubectl certificate approve {}{}\n",
                 if name.starts_with('-') { "-- " } else { "" },

@@ -23,29 +23,41 @@ pub(crate) struct Round<'a> {
 }
 
 impl Round<'_> {
+    /// The advice, and then one command a line.
+    pub(crate) fn help(&self, request: &Diagnosis) -> String {
+        let commands = self.commands(&request.fix, &[request]);
+        [vec![lead_in(&request.fix, &commands)], commands].concat().join("\n")
+    }
+
     /// Each is for the cluster that was asked, which may not be the current one.
-    pub(crate) fn commands(&self, fix: &Fix, requests: &[&Diagnosis]) -> Vec<String> {
-        let operands = Vec::from_iter(requests.iter().map(|request| request.operand.as_str())).join(" ");
+    fn commands(&self, fix: &Fix, requests: &[&Diagnosis]) -> Vec<String> {
         let connection = self.args.cluster.connection();
         let cluster = flags("kubeconfig", connection.kubeconfig.map(|path| path.display().to_string()))
             + &flags("context", connection.context);
         let spell = |step: &Step| match step {
-            Step::Run(command) => format!("{command}{cluster}"),
-            Step::RunOnEach(command) => format!("{command} {operands}{cluster}"),
-            Step::Check => {
+            Step::Run(command) => Some(format!("{command}{cluster}")),
+            Step::RunOnEach(command) => Step::kubectl(command, requests, &cluster),
+            Step::Check(version) => {
                 let policy = flags("policy", self.args.policy.as_ref().map(|path| path.display().to_string()));
-                let release = flags("kubernetes-version", [self.version]);
-                format!("kubectl get csr {operands}{cluster} -o yaml | csrkit check - --verbose{release}{policy}")
+                let release = flags("kubernetes-version", [version]);
+                let get = Step::kubectl("kubectl get csr", requests, &format!("{cluster} -o yaml"))?;
+                Some(format!("{get} | csrkit check - --verbose{release}{policy}"))
             }
-            Step::Approve(rules) => format!(
-                "csrkit approve{}{}{}{cluster}",
+            Step::Approve { rules, dry_run } => Some(format!(
+                "csrkit approve{}{}{}{}{cluster}",
+                if *dry_run { " --dry-run" } else { "" },
                 flags("node-ip-range", &rules.ip_ranges),
                 flags("node-ip-exclude", &rules.ip_excludes),
                 flags("node-dns-name", &rules.dns_names)
-            ),
+            )),
         };
-        fix.steps.iter().map(spell).collect()
+        fix.steps.iter().filter_map(spell).collect()
     }
+}
+
+/// The advice, with a colon if commands follow it.
+fn lead_in(fix: &Fix, commands: &[String]) -> String {
+    format!("{}{}", fix.advice, if commands.is_empty() { "" } else { ":" })
 }
 
 impl Screen {
@@ -91,7 +103,8 @@ impl Screen {
             let requests = &requests[..requests.len().min(most)];
             shown += requests.len();
             text += &format!("\n{}", self.rows(requests));
-            text += &self.fix(&format!("{}:", fix.advice), &round.commands(fix, requests));
+            let commands = round.commands(fix, requests);
+            text += &self.fix(&lead_in(fix, &commands), &commands);
         }
         if shown < group.len() {
             text += &self.dim(&format!("    Add --verbose for the other {}.\n", group.len() - shown));
@@ -115,5 +128,7 @@ impl Screen {
 }
 
 fn flags(flag: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    values.into_iter().map(|value| format!(" --{flag} {}", shell_word(value.as_ref()))).collect()
+    let spell =
+        |value: &str| format!(" --{flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(value));
+    values.into_iter().map(|value| spell(value.as_ref())).collect()
 }

@@ -15,7 +15,7 @@ use super::Survey;
 use crate::client::csr::{CSRS, Csr, Summary};
 use crate::client::error::ApiError;
 use crate::client::events::{COMPONENT, EVENT_NAMESPACE, EVENTS};
-use crate::client::kinds::LEASES;
+use crate::client::kinds::{LEASES, ROLE_BINDINGS};
 use crate::client::node::{NODES, set_node};
 use crate::client::object::{Key, Object, Resource, any_time};
 use crate::client::pods::{POD_REQUESTS, PODS, SERVICES};
@@ -86,6 +86,7 @@ impl Checkup {
     fn add_csr(&mut self, doctor: &Doctor, object: Object) -> serde_json::Result<()> {
         let Summary { spec, status } = object.decode()?;
         let state = status.state();
+        self.cluster.requesters.insert(spec.username);
         if self.admits(&spec.signer_name, state, doctor.is_overdue(object.created, &status)) {
             let Csr { object, request, signer, requester, .. } = Csr::read(object)?;
             if state == State::Pending && signer == KUBELET_CLIENT {
@@ -127,15 +128,18 @@ impl Survey<'_> {
     pub fn check_up(&self, doctor: &mut Doctor) -> Checkup {
         self.runtime.block_on(async {
             let mut checkup = self.requests(doctor).await;
+            checkup.cluster.version = self.version.clone();
             checkup.cluster.release = self.release();
             if checkup.waiting().next().is_some() {
                 checkup.cluster.leases = self.or_gap(LEASES.plural, self.leases().await);
                 checkup.cluster.events = self.or_gap(EVENTS.plural, self.events(&checkup).await).unwrap_or_default();
             }
-            let is_doubtful =
-                |signer: &str| !signer.starts_with("kubernetes.io/") && !checkup.cluster.answering.contains(signer);
-            if checkup.waiting().any(|case| is_doubtful(&case.signer_name)) {
+            if checkup.waiting().any(|case| checkup.cluster.needs_rbac_for(case)) {
                 checkup.cluster.rbac = self.rbac().await;
+            }
+            if checkup.cluster.rbac.is_some() && checkup.waiting().any(Case::needs_role_bindings) {
+                let bindings = self.api.read_all(&ROLE_BINDINGS.all()).await;
+                checkup.cluster.role_bindings = self.or_gap(ROLE_BINDINGS.plural, bindings);
             }
             if checkup.waiting().any(|case| case.signer_name == KUBELET_SERVING && case.state == State::Pending) {
                 checkup.cluster.nodes = self.nodes().await;

@@ -3,27 +3,29 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::diagnosis::{Cause, Reason, Step, on_each};
+use super::diagnosis::{Cause, Reason, Step, describe, on_each, with_care};
 use super::facts::{Case, Cluster};
+use super::rights::{Rights, unbound_privilege};
 use super::serving::{Trial, by_hand};
-use super::silence;
+use super::{kubelet, silence};
 use crate::error::InputError;
 use crate::input::ParsedManifest;
 use crate::report::{Code, Finding, RequestInfo, State, Verdict};
-use crate::rules::{BOOTSTRAP_PREFIX, KUBELET_CLIENT, KUBELET_SERVING, NODE_GROUP, Report, shell_word};
-use crate::signer::{BREAKS_RULES, kubelet_client_reviews, told_reason};
-use crate::text::{quoted, quoted_list, quoted_up_to};
+use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, NODE_GROUP, Report};
+use crate::signer::{BREAKS_RULES, told_reason};
+use crate::text::{kubectl_operand, quoted, quoted_list, quoted_up_to};
 use crate::time::Timestamp;
 
 const LONGEST_EVENT: usize = 400;
-const BOOTSTRAPPERS: &str = "system:bootstrappers";
-const APPROVAL_ROLE: &str = "system:certificates.k8s.io:certificatesigningrequests";
 
 pub(super) struct Visit<'a> {
     pub(super) case: &'a Case,
     pub(super) report: &'a Report,
     pub(super) cluster: &'a Cluster,
+    /// None if the bindings were not read.
+    pub(super) rights: Option<&'a Rights<'a>>,
     pub(super) now: Timestamp,
+    pub(super) may_be_eks: bool,
     /// Whether its signer has issued or failed another request.
     pub(super) has_answered: bool,
     /// Whether a request to its signer has an Event.
@@ -55,25 +57,57 @@ impl Visit<'_> {
     }
 
     fn would_fail(&self, fault: &str) -> Reason {
+        if self.report.pod.is_some() && self.case.has_pod != Some(false) {
+            let advice = "fix the policy if it is too narrow, and the Pod gets its certificate; otherwise fix the Pod and replace it";
+            return Cause::WouldFail.because(fault, advice, [self.describe()]);
+        }
         let (advice, step) = self.start_again();
         if self.report.pod.is_some() {
-            return Cause::WouldFail.because(fault, format!("mend the policy, or mend the Pod and {advice}"), [step]);
+            return Cause::WouldFail.because(fault, advice, [step]);
         }
+        if self.report.verdict != Verdict::Failed {
+            let advice = "only an Event says so, and it may be out of date. Give the signer's policy to be sure";
+            return Cause::WouldFail.because(fault, advice, [describe()]);
+        }
+        if !self.cluster.has_known_release() {
+            let advice =
+                "this is a guess, since csrkit does not know this release. Ask the requester what the request is for";
+            return Cause::WouldFail.because(fault, advice, [describe()]);
+        }
+        let version = &self.cluster.version;
+        let version = version.split_once("-eks-").filter(|_| !self.may_be_eks).map_or(&**version, |(plain, _)| plain);
         let advice = format!("a request cannot be edited, so see what must change, and then {advice}");
-        Cause::WouldFail.because(fault, advice, [Step::Check, step])
+        Cause::WouldFail.because(fault, advice, [Step::Check(version.into()), step])
     }
 
     fn start_again(&self) -> (&'static str, Step) {
-        let Some((namespace, _)) = self.report.pod.as_ref().and_then(|pod| pod.split_once('/')) else {
+        if self.report.pod.is_none() {
             return ("delete the request, and have its requester ask anew", on_each("kubectl delete csr"));
-        };
+        }
         // Another Pod may have the name by now, as in a StatefulSet.
         let (advice, verb) = match self.case.has_pod {
             Some(true) => ("replace the Pod, whose kubelet never asks again", "delete pod"),
             Some(false) => ("delete the request, whose Pod is gone", "delete podcertificaterequest"),
             None => ("replace the Pod if it still waits, since its kubelet never asks again", "describe pod"),
         };
-        (advice, Step::RunOnEach(format!("kubectl {verb} --namespace {}", shell_word(namespace))))
+        (advice, self.in_pods_namespace(verb))
+    }
+
+    /// Shows the request, or its Pod.
+    fn describe(&self) -> Step {
+        match (&self.report.pod, self.case.has_pod) {
+            (None, _) => describe(),
+            (Some(_), Some(false)) => self.in_pods_namespace("describe podcertificaterequest"),
+            (Some(_), _) => self.in_pods_namespace("describe pod"),
+        }
+    }
+
+    fn in_pods_namespace(&self, verb: &str) -> Step {
+        let namespace = self.report.pod.as_ref().and_then(|pod| kubectl_operand(pod.split_once('/')?.0));
+        match namespace {
+            Some(namespace) => Step::RunOnEach(format!("kubectl {verb} --namespace {namespace}")),
+            None => Step::Run("kubectl get podcertificaterequests --all-namespaces".into()),
+        }
     }
 
     /// Without the policy, the word of the controller that has it counts.
@@ -88,29 +122,41 @@ impl Visit<'_> {
         let signer = &self.case.signer_name;
         let is_unknown = |finding: &&Finding| finding.code == Code::SignerUnknown.as_str();
         let finding = self.report.findings.iter().find(is_unknown).filter(|_| !self.has_answered)?;
-        let (advice, step) = self.start_again();
+        let guess =
+            |message: &str, advice: &str| Some(Cause::SignerUnknown.because(message, advice, [self.describe()]));
+        if finding.is_error() && self.may_be_eks && self.is_built_in() {
+            return guess(
+                "this cluster seems to be EKS, which by its manual signs no client certificates",
+                "this is a guess: EKS Anywhere has the same version, and does sign them. On EKS, log in through IAM or with a service account's token",
+            );
+        }
+        if finding.is_error() && !self.cluster.has_known_release() {
+            let advice =
+                "this is a guess, since csrkit does not know this release. Look for the signer in the release's manual";
+            return guess(&format!("csrkit knows no signer {}", quoted(signer)), advice);
+        }
         if finding.is_error() {
+            let (advice, step) = self.start_again();
             let instead = finding.help.replace(":\n", ", with ");
             return Some(Cause::SignerUnknown.because(&finding.message, format!("{instead}. Then {advice}"), [step]));
         }
-        let is_served = self.is_heard_of || self.cluster.rbac.as_ref().is_none_or(|rbac| rbac.has_signer_for(signer));
-        (!is_served).then(|| {
-            Cause::SignerUnknown.because(
-                format!(
-                    "nothing has answered a request to {}, and no binding lets a controller sign for it",
-                    quoted(signer)
-                ),
-                format!("install a controller for this signer, such as csrkit's; or mend the signerName at its source, and {advice}"),
-                [step],
-            )
-        })
+        if self.is_heard_of || self.cluster.rbac.as_ref().is_none_or(|rbac| rbac.has_signer_for(signer)) {
+            return None;
+        }
+        guess(
+            &format!(
+                "nothing has answered a request to {}, and no binding lets a controller sign for it",
+                quoted(signer)
+            ),
+            "this is a guess, since a signer may run with an admin's rights. If there is none, install a controller for this signer, such as csrkit's, or fix the signerName at its source",
+        )
     }
 
     fn unsigned(&self) -> Reason {
         let leases = self.cluster.leases.as_deref();
         let mut reason = match self.report.facts.spec.own.is_some() || self.is_heard_of {
-            _ if self.is_built_in() => silence::of_signer(leases, true, self.now),
-            true => silence::of_signer(leases, false, self.now),
+            _ if self.is_built_in() => silence::of_signer(self.cluster, true, self.now),
+            true => silence::of_signer(self.cluster, false, self.now),
             false => silence::of_stranger(&self.case.signer_name, leases, self.now),
         };
         if let Some(fault) = self.first_error().filter(|_| self.report.verdict == Verdict::Failed) {
@@ -125,7 +171,10 @@ impl Visit<'_> {
             return Ok(with_care(format!("csrkit cannot read it: {}", self.report.message)));
         };
         Ok(match (self.case.signer_name.as_str(), trial) {
-            (KUBELET_CLIENT, _) => self.kubelet_client(request, manifest),
+            (KUBELET_CLIENT, _) => {
+                let who_runs = silence::who_runs(self.cluster.leases.as_deref(), true, self.now);
+                kubelet::unapproved(self.case, request, manifest, &self.who_asks(request), &who_runs)
+            }
             (KUBELET_SERVING, _) if self.report.verdict != Verdict::Accepted => {
                 by_hand(format!("csrkit's rules would not approve it: {}", self.report.message))
             }
@@ -134,57 +183,11 @@ impl Visit<'_> {
                 "{}; csrkit's rules could not be tried, since the Nodes or the API server's names could not be read",
                 self.who_asks(request)
             )),
-            _ => match self.privilege(request) {
-                Some(privilege) => with_care(format!("{}; {privilege}", self.who_asks(request))),
+            _ => match self.why_not_to_approve(request, manifest) {
+                Some(why) => with_care(format!("{}; {why}", self.who_asks(request))),
                 None => for_a_person(self.who_asks(request)),
             },
         })
-    }
-
-    fn kubelet_client(&self, request: &RequestInfo, manifest: &ParsedManifest) -> Reason {
-        let who_asks = self.who_asks(request);
-        let requester = manifest.username.as_deref().unwrap_or_default();
-        let renews_itself = requester == request.common_name;
-        let reviews = kubelet_client_reviews(renews_itself);
-        if self.case.allowed.iter().flatten().any(|allowed| reviews.iter().any(|review| review.subresource == *allowed))
-        {
-            let who_runs = silence::who_runs(self.cluster.leases.as_deref(), true, self.now);
-            return Cause::NeedsApproval.because(
-                format!("{who_asks}, which a binding allows, but no approver has acted; {who_runs}"),
-                "start kube-controller-manager with its csrapproving, which may take 17 minutes to notice a new binding; or approve by hand",
-                [on_each("kubectl certificate approve")],
-            );
-        }
-        // Only the groups that Kubernetes means for this are ever proposed: a binding lets its subjects be any node.
-        let wanted = if renews_itself { NODE_GROUP } else { BOOTSTRAPPERS };
-        let groups = manifest.groups.iter().filter(|group| group.split(':').take(2).eq(wanted.split(':')));
-        let Some(group) =
-            groups.max_by_key(|group| group.len()).filter(|_| renews_itself || requester.starts_with(BOOTSTRAP_PREFIX))
-        else {
-            return Cause::BindingMissing.because(
-                format!("{who_asks}, and is neither that node nor a bootstrap token"),
-                "unless the requester may act as that node, deny the request",
-                [on_each("kubectl certificate deny")],
-            );
-        };
-        if self.case.allowed.is_none() {
-            return with_care(format!("{who_asks}; whether a binding allows that could not be asked"));
-        }
-        let role = reviews[0].subresource;
-        let consequence = if renews_itself { "renew their own certificates" } else { "join as any node" };
-        let create = format!(
-            "kubectl create clusterrolebinding {} --clusterrole {APPROVAL_ROLE}:{role} --group {}",
-            shell_word(&format!("auto-approve:{group}")),
-            shell_word(group)
-        );
-        Cause::BindingMissing.because(
-            format!("{who_asks}, and may not create certificatesigningrequests/{role}"),
-            format!(
-                "let the members of {} {consequence}. kube-controller-manager notices within 17 minutes",
-                quoted(group)
-            ),
-            [Step::Run(create)],
-        )
     }
 
     fn who_asks(&self, request: &RequestInfo) -> String {
@@ -201,13 +204,19 @@ impl Visit<'_> {
         text
     }
 
-    /// Why its certificate may be worth more than it looks.
-    fn privilege(&self, request: &RequestInfo) -> Option<String> {
+    /// Why its certificate may give the requester more than it has.
+    ///
+    /// This holds for any signer and any usages: the API server may trust a custom signer's CA, and that signer
+    /// may add usages.
+    fn why_not_to_approve(&self, request: &RequestInfo, manifest: &ParsedManifest) -> Option<String> {
         let told = self.report.findings.iter().find(|finding| finding.code == Code::SubjectPrivileged.as_str());
-        let reserved =
-            request.organizations.iter().chain([&request.common_name]).find(|name| name.starts_with("system:"));
+        let Some(rights) = self.rights else {
+            let unknown = "the bindings could not be read, so the rights of this subject are not known";
+            return Some(told.map_or(unknown, |finding| &finding.message).into());
+        };
         told.map(|finding| finding.message.clone())
-            .or_else(|| Some(format!("{} is one of Kubernetes' own", quoted(reserved?))))
+            .or_else(|| rights.gained(request, manifest))
+            .or_else(|| unbound_privilege(request, manifest))
     }
 
     fn is_built_in(&self) -> bool {
@@ -226,10 +235,4 @@ impl Visit<'_> {
 fn for_a_person(message: String) -> Reason {
     let advice = "make sure that each requester may have these names, since a certificate cannot be revoked. Deny the others, and approve the rest";
     Cause::NeedsApproval.because(message, advice, [on_each("kubectl certificate approve")])
-}
-
-/// No command that approves is ready to be pasted.
-fn with_care(message: String) -> Reason {
-    let advice = "look at each of these by itself, and deny it unless you are sure of its requester";
-    Cause::NeedsApproval.because(message, advice, [on_each("kubectl describe csr")])
 }

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use serde::Serialize;
 
 use super::node_rules::NodeRules;
+use crate::text::kubectl_command;
 use crate::words::words;
 
 words! {
@@ -52,9 +53,9 @@ pub struct Diagnosis {
     /// Many requests have the same.
     #[serde(skip)]
     pub fix: Arc<Fix>,
-    /// Its name or its Pod's, as a word for a shell.
+    /// Its name or its Pod's, as a word for a shell. None if the name is not safe to paste.
     #[serde(skip)]
-    pub operand: String,
+    pub operand: Option<String>,
 }
 
 /// What mends requests. It names none of them.
@@ -73,10 +74,23 @@ pub enum Step {
     Run(String),
     /// This, followed by each request's [`operand`](Diagnosis::operand).
     RunOnEach(String),
-    /// Check the requests for the cluster's release.
-    Check,
-    /// Approve the serving requests that pass these rules.
-    Approve(NodeRules),
+    /// Check the requests for this version of Kubernetes.
+    Check(String),
+    /// Approve the serving requests that pass some rules.
+    Approve {
+        /// The rules.
+        rules: NodeRules,
+        /// Whether to only show what would be approved.
+        dry_run: bool,
+    },
+}
+
+impl Step {
+    /// A kubectl command for those of the requests that have an operand. None if none has.
+    pub fn kubectl(command: &str, requests: &[&Diagnosis], flags: &str) -> Option<String> {
+        let operands = Vec::from_iter(requests.iter().filter_map(|request| request.operand.as_deref()));
+        (!operands.is_empty()).then(|| kubectl_command(command, &operands, flags))
+    }
 }
 
 /// A diagnosis, before it has its request's names.
@@ -113,4 +127,15 @@ impl Cause {
 
 pub(super) fn on_each(command: &str) -> Step {
     Step::RunOnEach(command.into())
+}
+
+/// The step for any diagnosis that rests on a guess, since it changes nothing.
+pub(super) fn describe() -> Step {
+    on_each("kubectl describe csr")
+}
+
+/// No command that approves is ready to be pasted.
+pub(super) fn with_care(message: String) -> Reason {
+    let advice = "look at each of these by itself, and approve it only if you are sure of its requester";
+    Cause::NeedsApproval.because(message, advice, [describe()])
 }

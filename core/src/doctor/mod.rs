@@ -5,7 +5,9 @@
 mod causes;
 mod diagnosis;
 mod facts;
+mod kubelet;
 mod node_rules;
+mod rights;
 mod serving;
 mod silence;
 
@@ -18,6 +20,7 @@ use causes::Visit;
 pub use diagnosis::{Cause, Diagnosis, Fix, Step};
 pub use facts::{Case, Cluster};
 pub use node_rules::NodeRules;
+use rights::Rights;
 use serving::Trial;
 pub use silence::Lease;
 
@@ -25,7 +28,8 @@ use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::objects::CsrStatus;
 use crate::report::State;
-use crate::rules::{Options, Policy, judge, shell_word};
+use crate::rules::{Options, Policy, judge};
+use crate::text::kubectl_operand;
 use crate::time::Timestamp;
 
 /// What the caller asks.
@@ -56,7 +60,10 @@ impl Doctor {
         cases: Vec<Case>,
         crypto: &'a dyn Crypto,
     ) -> Result<impl Iterator<Item = Result<Diagnosis, InputError>> + 'a, InputError> {
-        let options = Options { policy: self.policy.clone(), kubernetes_version: cluster.release, ..Options::new() };
+        let may_be_eks = cluster.may_be_eks();
+        let release = cluster.release.map(|release| if may_be_eks { release } else { release.without_eks() });
+        let options = Options { policy: self.policy.clone(), kubernetes_version: release, ..Options::new() };
+        let rights = Rights::new(cluster);
         let trial = cluster.nodes.as_ref().map(|(nodes, reserved)| Trial::new(&self.node_rules, nodes, reserved));
         let trial = trial.transpose()?;
         let has_event = |case: &&Case| case.uids.iter().any(|uid| cluster.events.contains_key(uid));
@@ -67,15 +74,21 @@ impl Doctor {
             let report = judge(&case.request, options.clone(), crypto)?;
             let has_answered = cluster.answering.contains(&case.signer_name);
             let is_heard_of = heard_of.contains(&case.signer_name);
-            let visit = Visit { case: &case, report: &report, cluster, now: self.now, has_answered, is_heard_of };
-            let reason = visit.reason(trial.as_ref())?;
+            let (rights, now) = (rights.as_ref(), self.now);
+            let visit =
+                Visit { case: &case, report: &report, cluster, rights, now, may_be_eks, has_answered, is_heard_of };
+            let mut reason = visit.reason(trial.as_ref())?;
             let fix = fixes.get(&reason.fix).cloned().unwrap_or_else(|| reason.fix.into());
             fixes.insert(fix.clone());
 
             let name = report.name.unwrap_or_default();
             let pod_name = report.pod.as_ref().and_then(|pod| pod.split_once('/')).map(|(_, name)| name);
+            let operand = kubectl_operand(pod_name.filter(|_| case.has_pod != Some(false)).unwrap_or(&name));
+            if operand.is_none() {
+                reason.message += "; its name is not safe to paste, so no command names it";
+            }
             Ok(Diagnosis {
-                operand: shell_word(pod_name.filter(|_| case.has_pod != Some(false)).unwrap_or(&name)),
+                operand,
                 name,
                 pod: report.pod,
                 signer_name: case.signer_name,

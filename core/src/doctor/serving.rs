@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::diagnosis::{Cause, Reason, Step, on_each};
+use super::diagnosis::{Cause, Reason, Step, describe};
 use super::node_rules::NodeRules;
 use crate::error::InputError;
 use crate::input::ParsedManifest;
@@ -30,10 +30,10 @@ impl<'a> Trial<'a> {
     pub(super) fn reason(&self, request: &RequestInfo, manifest: &ParsedManifest) -> Reason {
         match self.approver.check_serving(request, manifest, self.nodes) {
             Ok(()) => {
-                let caution = if self.is_guessed {
-                    "these rules fit the Nodes, which write their own addresses, so make sure that they hold nodes alone. Then "
+                let advice = if self.is_guessed {
+                    "these rules are a guess from the Nodes, which write their own addresses. If the rules cover only nodes, run this again without --dry-run, and run csrkit's controller with the same rules for later requests"
                 } else {
-                    ""
+                    "approve all that pass, shown or not, and run csrkit's controller with the same rules for later requests"
                 };
                 let mut rules = self.rules.clone();
                 rules.ip_ranges.extend(rules.ip_ranges.is_empty().then(|| "NODE_RANGE".into()));
@@ -42,8 +42,8 @@ impl<'a> Trial<'a> {
                         "csrkit's rules would approve it, for {}",
                         quoted_list(request.dns_names.iter().chain(&request.ip_addresses))
                     ),
-                    format!("{caution}approve all that pass, shown or not, and run csrkit's controller with the same rules for those to come"),
-                    [Step::Approve(rules)],
+                    advice,
+                    [Step::Approve { rules, dry_run: self.is_guessed }],
                 )
             }
             Err(wait) => by_hand(format!("csrkit's rules would not approve it: {}", wait.message)),
@@ -53,5 +53,5 @@ impl<'a> Trial<'a> {
 
 pub(super) fn by_hand(message: String) -> Reason {
     let advice = "if its names are the node's after all, approve it by hand or give wider rules; otherwise deny it";
-    Cause::NoApprover.because(message, advice, [on_each("kubectl describe csr")])
+    Cause::NoApprover.because(message, advice, [describe()])
 }

@@ -5,8 +5,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::diagnosis::{Cause, Reason, Step};
-use crate::rules::shell_word;
+use super::diagnosis::{Cause, Reason, Step, describe};
+use super::facts::Cluster;
+use crate::rules::is_object_name;
 use crate::text::quoted;
 use crate::time::{Timestamp, describe_duration};
 
@@ -41,6 +42,13 @@ impl Lease {
         !self.holder.is_empty() && self.idle_seconds(now).is_some_and(|idle| idle - CLOCK_SKEW <= self.duration_seconds)
     }
 
+    /// A holder's name starts with its host's, which in a pod is the pod's. Any tenant can write such a Lease.
+    fn log_command(&self) -> Option<String> {
+        let (namespace, pod) = (&self.namespace, self.holder.split('_').next()?);
+        (is_object_name(namespace) && is_object_name(pod))
+            .then(|| format!("kubectl logs --namespace {namespace} {pod}"))
+    }
+
     fn describe(&self, now: Timestamp) -> String {
         let Self { name, holder, .. } = self;
         match self.idle_seconds(now).and_then(|idle| u64::try_from(idle).ok()) {
@@ -64,29 +72,37 @@ pub(super) fn who_runs(leases: Option<&[Lease]>, is_built_in: bool, now: Timesta
     let told = Vec::from_iter(candidates(leases, is_built_in).map(|lease| lease.describe(now)));
     match (told.is_empty(), is_built_in) {
         (false, _) => told.join(", and "),
-        (true, true) => "neither kube-controller-manager nor csrkit has a Lease".into(),
-        (true, false) => "csrkit has no Lease".into(),
+        (true, true) => {
+            "neither kube-controller-manager nor csrkit has a Lease, so whether they run is not known".into()
+        }
+        (true, false) => "csrkit has no Lease, so whether it runs is not known".into(),
     }
 }
 
-pub(super) fn of_signer(leases: Option<&[Lease]>, is_built_in: bool, now: Timestamp) -> Reason {
+pub(super) fn of_signer(cluster: &Cluster, is_built_in: bool, now: Timestamp) -> Reason {
+    let leases = cluster.leases.as_deref();
     let message = format!("it has no certificate; {}", who_runs(leases, is_built_in, now));
-    let running = candidates(leases.unwrap_or_default(), is_built_in).filter(|lease| lease.is_held(now));
+    let known = Vec::from_iter(candidates(leases.unwrap_or_default(), is_built_in));
+    let running = known.iter().filter(|lease| lease.is_held(now));
     let (managers, ours): (Vec<&Lease>, Vec<&Lease>) = running.partition(|lease| lease.name == Lease::MANAGER);
-    let (advice, step) = if let Some(Lease { namespace, holder, .. }) = ours.first() {
-        // A holder's name starts with its host's, which in a pod is the pod's.
-        let pod = shell_word(holder.split('_').next().unwrap_or_default());
+    let find_pods = Step::Run(format!("kubectl get pods {}", if is_built_in { MANAGER_PODS } else { OUR_PODS }));
+    let (advice, step) = if let Some(lease) = ours.first() {
         let advice =
             "give csrkit's controller a valid CA for this signer, and the right to sign for it. Its log says more";
-        (advice, Step::Run(format!("kubectl logs --namespace {} {pod}", shell_word(namespace))))
+        (advice, Step::Run(lease.log_command().unwrap_or_else(|| format!("kubectl get pods {OUR_PODS}"))))
+    } else if is_built_in && cluster.is_k3s() {
+        let advice = "k3s runs kube-controller-manager inside its server, where it may hold no Lease. Look for csrsigning in the log of the k3s service, on a server node";
+        (advice, describe())
     } else if !managers.is_empty() {
         let advice = "give kube-controller-manager a CA that has not expired, with its key, and leave its csrsigning on; or run csrkit's controller. Its log says more";
         (advice, Step::Run(format!("kubectl logs {MANAGER_PODS}")))
+    } else if known.is_empty() {
+        let advice = "a controller without leader election holds no Lease, so find out whether the one for this signer runs, and whether it has the CA's key";
+        (advice, find_pods)
     } else if is_built_in {
-        let advice = "start kube-controller-manager or csrkit's controller, with the CA's key";
-        (advice, Step::Run(format!("kubectl get pods {MANAGER_PODS}")))
+        ("start kube-controller-manager or csrkit's controller, with the CA's key", find_pods)
     } else {
-        ("start the controller for this signer", Step::Run(format!("kubectl get pods {OUR_PODS}")))
+        ("start the controller for this signer", find_pods)
     };
     Cause::SignerSilent.because(message, advice, [step])
 }

@@ -1,5 +1,6 @@
-//! What a cluster's RBAC grants in all namespaces: `k8s.io/api/rbac/v1/types.go`.
+//! What a cluster's RBAC grants: `k8s.io/api/rbac/v1/types.go`.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -25,7 +26,7 @@ pub struct ClusterRole {
     rules: Vec<Rule>,
 }
 
-/// Whom a ClusterRoleBinding gives which role.
+/// Whom a ClusterRoleBinding gives which role. A RoleBinding has the same fields, and a namespace.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ClusterRoleBinding {
@@ -33,6 +34,22 @@ pub struct ClusterRoleBinding {
     role_ref: Reference,
     #[serde(deserialize_with = "or_default")]
     subjects: Vec<Reference>,
+}
+
+/// Whom a binding names. A service account is the user that it logs in as.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Principal {
+    User(String),
+    Group(String),
+}
+
+/// A role, and where a binding gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct BoundRole<'a> {
+    pub(crate) kind: &'a str,
+    pub(crate) name: &'a str,
+    /// Empty for the whole cluster.
+    pub(crate) namespace: &'a str,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -73,8 +90,9 @@ impl Rbac {
     }
 
     fn bindings_of(&self, is_wanted: impl Fn(&Rule) -> bool) -> impl Iterator<Item = &ClusterRoleBinding> {
-        let roles = Vec::from_iter(self.roles.iter().filter(|role| role.rules.iter().any(&is_wanted)));
-        self.bindings.iter().filter(move |binding| roles.iter().any(|role| role.metadata.name == binding.role_ref.name))
+        let roles = self.roles.iter().filter(|role| role.rules.iter().any(&is_wanted));
+        let names = BTreeSet::from_iter(roles.map(|role| &role.metadata.name));
+        self.bindings.iter().filter(move |binding| names.contains(&binding.role_ref.name))
     }
 }
 
@@ -83,11 +101,26 @@ impl ClusterRoleBinding {
         &self.metadata.name
     }
 
+    pub(crate) fn role(&self) -> BoundRole<'_> {
+        BoundRole { kind: &self.role_ref.kind, name: &self.role_ref.name, namespace: &self.metadata.namespace }
+    }
+
+    pub(crate) fn principals(&self) -> impl Iterator<Item = Principal> {
+        self.subjects.iter().map(|Reference { kind, namespace, name }| match kind.as_str() {
+            "User" => Principal::User(name.clone()),
+            "Group" => Principal::Group(name.clone()),
+            _ => {
+                // A RoleBinding may leave out the namespace of a service account in its own.
+                let namespace = if namespace.is_empty() { &self.metadata.namespace } else { namespace };
+                Principal::User(format!("system:serviceaccount:{namespace}:{name}"))
+            }
+        })
+    }
+
     pub(crate) fn binds(&self, user: &str, groups: &[String]) -> bool {
-        self.subjects.iter().any(|Reference { kind, namespace, name }| match kind.as_str() {
-            "User" => name == user,
-            "Group" => groups.contains(name),
-            _ => user == format!("system:serviceaccount:{namespace}:{name}"),
+        self.principals().any(|principal| match principal {
+            Principal::User(name) => name == user,
+            Principal::Group(name) => groups.contains(&name),
         })
     }
 }

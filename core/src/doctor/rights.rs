@@ -1,0 +1,112 @@
+//! Whether a certificate would give its requester rights that the requester does not have.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::facts::Cluster;
+use crate::input::ParsedManifest;
+use crate::objects::{BoundRole, ClusterRoleBinding, Principal};
+use crate::report::RequestInfo;
+use crate::rules::{MASTERS, is_api_server_name};
+use crate::text::quoted;
+
+/// The API server adds this group to every certificate's.
+const AUTHENTICATED: &str = "system:authenticated";
+/// Authorizers other than RBAC give rights to such names: the Node authorizer, and EKS's.
+const RESERVED_PREFIXES: [&str; 2] = ["system:", "eks:"];
+/// The usual names of the front proxy, which may act as any user, and of the clients of etcd and the kubelets.
+const CONTROL_PLANE_PREFIXES: [&str; 4] = ["front-proxy-client", "aggregator", "kube-apiserver", "kube-etcd"];
+
+/// A cluster's bindings, by whom they name.
+pub(super) struct Rights<'a> {
+    /// Each role comes with the name of one binding that gives it.
+    roles: BTreeMap<Principal, BTreeMap<BoundRole<'a>, &'a str>>,
+    admins: BTreeSet<Principal>,
+    requesters: &'a BTreeSet<String>,
+}
+
+impl<'a> Rights<'a> {
+    /// None unless both kinds of binding were read.
+    pub(super) fn new(cluster: &'a Cluster) -> Option<Self> {
+        let (rbac, role_bindings) = (cluster.rbac.as_ref()?, cluster.role_bindings.as_ref()?);
+        let mut roles = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for binding in rbac.bindings.iter().chain(role_bindings) {
+            for principal in binding.principals() {
+                roles.entry(principal).or_default().insert(binding.role(), binding.name());
+            }
+        }
+        let admins = rbac.admin_bindings().flat_map(ClusterRoleBinding::principals);
+        let admins = admins.chain([Principal::Group(MASTERS.into())]).collect();
+        Some(Self { roles, admins, requesters: &cluster.requesters })
+    }
+
+    /// Says what the subject has and the requester lacks, if anything.
+    ///
+    /// Roles are compared by name and not by their rules, which can change while the certificate lasts.
+    pub(super) fn gained(&self, request: &RequestInfo, manifest: &ParsedManifest) -> Option<String> {
+        let requester = principals(manifest.username.as_deref().unwrap_or_default(), &manifest.groups);
+        if requester.iter().any(|principal| self.admins.contains(principal)) {
+            return None;
+        }
+        let held = Vec::from_iter(requester.iter().filter_map(|principal| self.roles.get(principal)));
+        let is_held = |role: &BoundRole<'_>| {
+            let everywhere = BoundRole { namespace: "", ..*role };
+            held.iter().any(|roles| roles.contains_key(role) || roles.contains_key(&everywhere))
+        };
+        let mut subject = principals(&request.common_name, &request.organizations);
+        subject.push(Principal::Group(AUTHENTICATED.into()));
+        subject.retain(|principal| !requester.contains(principal));
+
+        let by_binding = subject.iter().find_map(|principal| {
+            let (role, binding) = self.roles.get(principal)?.iter().find(|(role, _)| !is_held(role))?;
+            Some(describe_binding(binding, role, principal))
+        });
+        by_binding.or_else(|| {
+            subject.iter().find_map(|principal| match principal {
+                Principal::User(name) if self.roles.contains_key(principal) || self.requesters.contains(name) => {
+                    Some(format!("{} is another user of this cluster", quoted(name)))
+                }
+                _ => None,
+            })
+        })
+    }
+}
+
+/// Says why the certificate would have power that no binding shows, if it would.
+pub(super) fn unbound_privilege(request: &RequestInfo, manifest: &ParsedManifest) -> Option<String> {
+    let starts_with_any = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let mut names = request.organizations.iter().chain([&request.common_name]);
+    if let Some(name) = names.find(|name| starts_with_any(name, &RESERVED_PREFIXES)) {
+        return Some(format!(
+            "{} is one of the cluster's own names, which can have rights without a binding",
+            quoted(name)
+        ));
+    }
+    if starts_with_any(&request.common_name, &CONTROL_PLANE_PREFIXES) {
+        return Some(format!("the control plane may trust {} without a binding", quoted(&request.common_name)));
+    }
+    if let Some(name) = request.dns_names.iter().find(|name| is_api_server_name(name)) {
+        return Some(format!("{} is a name of the API server", quoted(name)));
+    }
+    let is_for_ca = manifest.usages.iter().flatten().any(|usage| usage == "cert sign");
+    is_for_ca.then(|| "with the usage cert sign it may become a CA, which can issue any name".into())
+}
+
+fn principals(user: &str, groups: &[String]) -> Vec<Principal> {
+    let groups = groups.iter().cloned().map(Principal::Group);
+    [Principal::User(user.into())].into_iter().chain(groups).collect()
+}
+
+fn describe_binding(binding: &str, role: &BoundRole<'_>, principal: &Principal) -> String {
+    let binding = match role.namespace {
+        "" => format!("the ClusterRoleBinding {}", quoted(binding)),
+        namespace => format!("the RoleBinding {} in {}", quoted(binding), quoted(namespace)),
+    };
+    let holder = match principal {
+        Principal::User(name) => format!("the user {}", quoted(name)),
+        Principal::Group(name) => format!("the group {}", quoted(name)),
+    };
+    format!("{binding} gives {holder} the role {}, which the requester does not have", quoted(role.name))
+}
