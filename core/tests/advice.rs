@@ -77,9 +77,7 @@ fn the_command_keeps_what_is_right_and_mends_the_rest() {
         (CLIENT, "O=system:masters O=dev O= CN=a", "-key KEY_FILE -subj '/O=dev/CN=a'"),
         (CLIENT, "O=system:masters", "-key KEY_FILE -subj '/CN=NAME'"),
         (CLIENT, "O=system:masters CN=é", "-key KEY_FILE -utf8 -subj '/CN=é'"),
-        (CLIENT, "O=system:masters CN=a\u{1b}", "-subj /O=GROUP/CN=NAME"),
         (CLIENT, &format!("O=system:masters {long}"), "aaa'"),
-        (CLIENT, &format!("O=system:masters {long}a"), "-subj /O=GROUP/CN=NAME"),
         (
             CLIENT,
             "O=system:masters CN=a DNS=b. DNS=c_d DNS=::1 IP= email=e@f email=g,h URI=i:j URI=k:l,m",
@@ -91,6 +89,25 @@ fn the_command_keeps_what_is_right_and_mends_the_rest() {
     ] {
         let help = &judged(words, signer, json!({}), &Options::new()).findings[0].help;
         assert!(help.ends_with(&format!("{arguments} -out request.csr")), "{words}: {help}");
+    }
+}
+
+#[test]
+fn a_command_has_the_real_name_or_is_left_out() {
+    for subject in ["CN=a\u{1b}".into(), format!("CN={}", "a".repeat(997))] {
+        let report = judged(&format!("O=system:masters {subject}"), CLIENT, json!({}), &Options::new());
+        assert_eq!(report.findings[0].help.lines().count(), 1, "{report:?}");
+    }
+    for (name, command) in [
+        ("a b", Some("kubectl delete csr 'a b'")),
+        ("-alice", Some("kubectl delete csr -- -alice")),
+        ("a\u{1b}", None),
+        ("csr/other", None),
+    ] {
+        let changes = json!({ "metadata.name": name, "status.conditions": [{ "type": "Denied" }] });
+        let report = judged("CN=a", CLIENT, changes, &Options::new());
+        let denied = report.findings.iter().find(|finding| finding.code == "request-denied").unwrap();
+        assert_eq!(denied.help.lines().nth(1), command, "{name:?}");
     }
 }
 
@@ -252,7 +269,7 @@ fn a_refusal_says_why_the_call_leaves_a_manifest_alone() {
         (pending.report().stage, codes(pending.report())),
         (Stage::Signer, vec!["not-waiting", "subject-dropped"])
     );
-    assert!(told(pending.report()).contains("kubectl certificate approve"));
+    assert!(told(pending.report()).contains("kubectl describe csr"));
     assert!(pending.to_string().starts_with("ignored: the request is pending"));
     assert_eq!(csrkit::Error::Refused(pending.clone()).to_string(), pending.to_string());
 

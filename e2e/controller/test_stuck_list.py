@@ -36,7 +36,7 @@ def test_what_has_happened_comes_first(cluster, csrkit, requests, start, ca, tmp
         "serving": ["no-approver"],
     }
     assert "NotOurs: ask the on-call" in found["denied"][0]["message"]
-    assert found["serving"][0]["help"].endswith("\nkubectl certificate approve serving")
+    assert found["serving"][0]["help"].endswith("\nkubectl describe csr serving")
     assert findings()["unsigned"] == []
     assert "6 requests: 1 issued, 4 stuck, 1 accepted" in csrkit(
         "check", "-", "--strict", later, stdin=listed, status=1

@@ -1,22 +1,20 @@
 //! Remedies that several rules share, with the command to type.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::borrow::Borrow;
 
 use super::builtin::{Builtin, Kubelet, MASTERS, NODE_GROUP, NODE_PREFIX};
 use super::names::is_host_name;
 use crate::report::{Code, Finding};
-use crate::text::{is_printable, near_miss, quoted};
+use crate::text::{near_miss, quoted, shell_word};
 use crate::x509::{Csr, USAGE_NAMES};
 
 pub(super) const SERVICE_ADVICE: &str = "Kubernetes has no built-in signer for services, so use one of your own, such as example.com/serving, with a CA of its own";
 
 const OWN_KEY: &str = "-key KEY_FILE";
 const NEW_KEY: &str = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key";
-/// Beyond this a command is no longer something to type.
-const LONGEST_ARGUMENT: usize = 1000;
 
 /// A broken rule: Kubernetes' own words for it, and ours.
 pub(super) struct Objection {
@@ -53,13 +51,15 @@ fn command(change: &str, key: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> S
     let subject = subject(csr, signer);
     let utf8 = if subject.is_ascii() { "" } else { " -utf8" };
     let names = match alt_names(csr, signer) {
-        names if names.is_empty() => names,
-        names => format!(" -addext {}", argument(&format!("subjectAltName={names}"), "subjectAltName=DNS:NAME")),
+        names if names.is_empty() => Some(names),
+        names => shell_word(&format!("subjectAltName={names}")).map(|word| format!(" -addext {word}")),
     };
-    format!(
-        "{change}:\nopenssl req -new {key}{utf8} -subj {}{names} -out request.csr",
-        argument(&subject, "/O=GROUP/CN=NAME")
-    )
+    match shell_word(&subject).zip(names) {
+        Some((subject, names)) => {
+            format!("{change}:\nopenssl req -new {key}{utf8} -subj {subject}{names} -out request.csr")
+        }
+        None => change.into(),
+    }
 }
 
 fn subject(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
@@ -106,26 +106,4 @@ fn alt_names(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
         }
     }
     list.join(",")
-}
-
-/// A name as one operand of a command, or a placeholder if it would be taken for anything else.
-pub(crate) fn shell_word(name: &str) -> String {
-    if name.is_empty() || name.starts_with('-') {
-        "NAME".into()
-    } else if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte))
-        && name.len() <= LONGEST_ARGUMENT
-    {
-        name.into()
-    } else {
-        argument(name, "NAME")
-    }
-}
-
-/// One shell word, or the placeholder if the text is not fit to be pasted into a terminal.
-fn argument(text: &str, placeholder: &str) -> String {
-    if text.len() <= LONGEST_ARGUMENT && text.chars().all(is_printable) {
-        format!("'{}'", text.replace('\'', "'\\''"))
-    } else {
-        placeholder.to_string()
-    }
 }

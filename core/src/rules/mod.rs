@@ -20,7 +20,6 @@ mod signers;
 mod spec;
 mod validation;
 
-pub(crate) use advice::shell_word;
 pub(crate) use builtin::{
     BOOTSTRAP_PREFIX, Builtin, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP,
     NODE_PREFIX, SERVER_AUTH,

@@ -82,8 +82,8 @@ impl Case<'_> {
                 "spec.username",
                 message,
                 format!(
-                    "approve it only if that requester may act as this node; otherwise:\n{}",
-                    self.spec.kubectl("certificate deny")
+                    "approve it only if that requester may act as this node; otherwise deny it{}",
+                    self.spec.kubectl("describe csr")
                 ),
             )
         })

@@ -5,7 +5,6 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::advice::shell_word;
 use super::builtin::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, suggest_signer};
 use super::options::Options;
 use super::policy::OwnSigner;
@@ -13,7 +12,7 @@ use crate::error::InputError;
 use crate::input::{Api, ParsedManifest};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding};
-use crate::text::{quoted, quoted_list};
+use crate::text::{kubectl_command, kubectl_operand, quoted, quoted_list};
 use crate::x509::Csr;
 
 #[derive(Clone, Debug)]
@@ -61,9 +60,10 @@ impl Spec {
         }
     }
 
-    /// A command about this request.
+    /// The end of a help: a colon, and a line with a command about this request. Empty if no command can name it.
     pub(crate) fn kubectl(&self, verb: &str) -> String {
-        format!("kubectl {verb} {}", shell_word(self.name.as_deref().unwrap_or("NAME")))
+        let Some(name) = self.name.as_deref().and_then(kubectl_operand) else { return String::new() };
+        kubectl_command(&format!(":\nkubectl {verb}"), &[&name], "")
     }
 
     fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {

@@ -97,8 +97,8 @@ fn not_waiting(Facts { spec, stored, options, pod, .. }: &Facts) -> Option<Findi
     let message = format!("the request is {state}, and only one that is {waiting} is signed");
     let help = if state == State::Pending {
         format!(
-            "approve it and fetch it again, or have the call ignore the status:\n{}",
-            spec.kubectl("certificate approve")
+            "if its requester may have these names, approve it and fetch it again; or have the call ignore the status{}",
+            spec.kubectl("describe csr")
         )
     } else {
         "create a new request, or have the call ignore the status".into()

@@ -79,7 +79,7 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
     let start_again = || match pod {
         Some(_) => "mend the cause, and then replace the Pod, whose kubelet never asks again".into(),
         None => {
-            format!("mend the cause, and then delete the request and create it anew:\n{}", spec.kubectl("delete csr"))
+            format!("mend the cause, and then delete the request and create it anew{}", spec.kubectl("delete csr"))
         }
     };
     match stored.state {
@@ -111,7 +111,7 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
                 }
                 None => "the controller for this signer runs, and may sign for it",
             };
-            let help = format!("make sure that {signer}; its Events may say more:\n{}", spec.kubectl("describe csr"));
+            let help = format!("make sure that {signer}; its Events may say more{}", spec.kubectl("describe csr"));
             Some((
                 "This request is approved, but no signer has acted on it.",
                 Code::ApprovedUnsigned.warning(FIELD, message, help),
@@ -120,8 +120,8 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
         State::Pending if spec.signer_name == KUBELET_SERVING && *verdict == Verdict::Accepted => {
             let message = "nothing in Kubernetes approves a kubelet's serving request";
             let help = format!(
-                "run an approver, such as csrkit's controller; or make sure that its names are this node's, and approve it:\n{}",
-                spec.kubectl("certificate approve")
+                "run an approver, such as csrkit's controller; or make sure that its names are this node's, and approve it{}",
+                spec.kubectl("describe csr")
             );
             Some((
                 "This request waits for an approval that Kubernetes never gives by itself.",
