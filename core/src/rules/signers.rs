@@ -61,7 +61,7 @@ impl Builtin {
             Code::SignerUnknown.error(
                 "spec.signerName",
                 "EKS signs no client certificates, by its manual: once approved, the request waits for ever",
-                "log in through IAM, with an access entry, or with a service account's token",
+                "log in through IAM, with an access entry, or with a service account's token. EKS Anywhere does sign them: for it, give the version without its suffix",
             )
         })
     }
