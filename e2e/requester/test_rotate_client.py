@@ -137,11 +137,13 @@ def test_kubeadms_embedded_certificate_starts_it_and_is_backed_up(
 ):
     controller()
     by_path = cluster.write_kubeconfig(cluster.authority.issue("one", f"CN={NODE[0]},O=system:nodes"))
+    cluster.kubectl("config", "set-context", "other", "--namespace=kept", kubeconfig=by_path)
     kubeconfig.write_text(before := cluster.kubectl("config", "view", "--flatten", kubeconfig=by_path))
     run("rotate", *flags, "--once")
     assert requesters(requests) == [NODE[0]]
     assert cluster.who_am_i(kubeconfig) == NODE
     assert str(pki / "kubelet-client-current.pem") in kubeconfig.read_text()
+    assert "kept" in cluster.kubectl("config", "get-contexts", "other", kubeconfig=kubeconfig)
     backup = kubeconfig.with_name("kubelet.conf.bak")
     assert (backup.read_text(), mode(backup)) == (before, 0o600)
 

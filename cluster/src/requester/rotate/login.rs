@@ -63,8 +63,9 @@ impl<'a> Login<'a> {
     /// Makes the kubeconfig name the node's certificate. What it was before stays beside it.
     pub(super) fn write_kubeconfig(&self) -> Result<(), Error> {
         let Some(path) = self.kubeconfig_to_write()? else { return Ok(()) };
-        let kubeconfig = self.new_kubeconfig(&self.given_configs()?[0])?;
+        let mut kubeconfig = self.new_kubeconfig(&self.given_configs()?[0])?;
         if let Some(old) = files::read_if_there(path)? {
+            kubeconfig = updated_in_place(path, &old, &kubeconfig).unwrap_or(kubeconfig);
             let name =
                 |number| path.with_added_extension(if number == 1 { "bak".into() } else { format!("bak{number}") });
             let is_free = |backup: &PathBuf| files::read(backup).ok().is_none_or(|held| held == old);
@@ -140,6 +141,14 @@ impl<'a> Login<'a> {
             _ => Ok(configs),
         }
     }
+}
+
+/// The old file with the new credential, if its current context is this node's at this cluster.
+fn updated_in_place(path: &Path, old: &[u8], new: &Kubeconfig) -> Option<Kubeconfig> {
+    let mut kubeconfig = Kubeconfig::read_for_update(old).ok()?;
+    let current = String::from(kubeconfig.current_context()?);
+    let contexts = kubeconfig.update_credential(new, &|name| files::read(&path.with_file_name(name)).ok()).ok()?;
+    contexts.contains(&current).then_some(kubeconfig)
 }
 
 fn is_nodes_own(path: &Path, kubeconfig: &[u8], template: &Template) -> bool {
