@@ -141,8 +141,9 @@ fn replace_credential(user: &mut Value, new: &Value) {
 fn refresh_cas(cluster: &mut Value, new: &[ParsedCertificate]) {
     let old = certificates(cluster, Slot::ServerCa, &|_| None);
     let is_replaced = |old: &ParsedCertificate| {
-        new.iter()
-            .any(|new| new.der == old.der || new.raw_subject == old.raw_subject && old.not_before < new.not_before)
+        new.iter().any(|new| {
+            new.der == old.der || new.subject.describe() == old.subject.describe() && old.not_before < new.not_before
+        })
     };
     let refreshed = Vec::from_iter(new.iter().chain(old.iter().filter(|old| !is_replaced(old))));
     let is_unchanged =
