@@ -57,13 +57,9 @@ impl Visit<'_> {
     }
 
     fn would_fail(&self, fault: &str) -> Reason {
-        if self.report.pod.is_some() && self.case.has_pod != Some(false) {
+        if self.report.pod.is_some() {
             let advice = "fix the policy if it is too narrow, and the Pod gets its certificate; otherwise fix the Pod and replace it";
             return Cause::WouldFail.because(fault, advice, [self.describe()]);
-        }
-        let (advice, step) = self.start_again();
-        if self.report.pod.is_some() {
-            return Cause::WouldFail.because(fault, advice, [step]);
         }
         if self.report.verdict != Verdict::Failed {
             let advice = "only an Event says so, and it may be out of date. Give the signer's policy to be sure";
@@ -76,6 +72,7 @@ impl Visit<'_> {
         }
         let version = &self.cluster.version;
         let version = version.split_once("-eks-").filter(|_| !self.may_be_eks).map_or(&**version, |(plain, _)| plain);
+        let (advice, step) = self.start_again();
         let advice = format!("a request cannot be edited, so see what must change, and then {advice}");
         Cause::WouldFail.because(fault, advice, [Step::Check(version.into()), step])
     }
