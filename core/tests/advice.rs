@@ -75,7 +75,7 @@ fn the_command_keeps_what_is_right_and_mends_the_rest() {
     let long = format!("CN={}", "a".repeat(996));
     for (signer, words, arguments) in [
         (CLIENT, "O=system:masters O=dev O= CN=a", "-key KEY_FILE -subj '/O=dev/CN=a'"),
-        (CLIENT, "O=system:masters", "-key KEY_FILE -subj '/CN=NAME'"),
+        (CLIENT, "O=system:masters", "-key KEY_FILE -subj '/CN='\"${COMMON_NAME:?}\""),
         (CLIENT, "O=system:masters CN=é", "-key KEY_FILE -utf8 -subj '/CN=é'"),
         (CLIENT, &format!("O=system:masters {long}"), "aaa'"),
         (

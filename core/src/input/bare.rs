@@ -195,7 +195,7 @@ fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<
 fn wrong_content(content: Content) -> InputError {
     let advice = match content {
         Content::PrivateKey => {
-            ". Keep it secret, and make a request from it: openssl req -new -key KEY_FILE -subj /CN=NAME -out request.csr"
+            ". Keep it secret, and make a request from it: openssl req -new -key KEY_FILE -subj \"/CN=${COMMON_NAME:?}\" -out request.csr"
         }
         Content::Certificate => {
             ". It has been issued already: give the request, which starts with -----BEGIN CERTIFICATE REQUEST-----"

@@ -112,6 +112,6 @@ fn first_request(bytes: &[u8]) -> Result<Bare, String> {
 
 fn private_key(place: &str) -> Finding {
     let help = "treat the key as exposed if this manifest was shared or applied, and encode only a request made from a new one:\n\
-        openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key -subj /CN=NAME -out request.csr";
+        openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key -subj \"/CN=${COMMON_NAME:?}\" -out request.csr";
     Code::PrivateKey.error(FIELD, format!("spec.request holds a private key {place} the request"), help)
 }

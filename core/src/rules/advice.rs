@@ -50,13 +50,16 @@ pub(super) fn unknown_usage(usage: &str) -> Finding {
 fn command(change: &str, key: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> String {
     let subject = subject(csr, signer);
     let utf8 = if subject.is_ascii() { "" } else { " -utf8" };
+    // Any word here would be a valid name. The shell refuses to run the command until the variable is set.
+    let missing_name =
+        if subject.ends_with("/CN=") && csr.subject.common_name().is_empty() { "\"${COMMON_NAME:?}\"" } else { "" };
     let names = match alt_names(csr, signer) {
         names if names.is_empty() => Some(names),
         names => shell_word(&format!("subjectAltName={names}")).map(|word| format!(" -addext {word}")),
     };
     match shell_word(&subject).zip(names) {
         Some((subject, names)) => {
-            format!("{change}:\nopenssl req -new {key}{utf8} -subj {subject}{names} -out request.csr")
+            format!("{change}:\nopenssl req -new {key}{utf8} -subj {subject}{missing_name}{names} -out request.csr")
         }
         None => change.into(),
     }
@@ -73,7 +76,7 @@ fn subject(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
         csr.subject.issued().into_iter().filter(|attribute| *attribute != ("O", MASTERS) && !attribute.1.is_empty());
     let mut subject: String = kept.map(part).collect();
     if csr.subject.common_name().is_empty() {
-        subject.push_str("/CN=NAME");
+        subject.push_str("/CN=");
     }
     subject
 }

@@ -10,7 +10,7 @@ use crate::report::{Code, Finding};
 use crate::x509::{Csr, Defect, Malformed, Part, Proof};
 
 pub(super) fn unparsable(cause: Malformed) -> Finding {
-    let help = "copy the whole request again, or make a new one:\nopenssl req -new -key KEY_FILE -subj /CN=NAME -out request.csr";
+    let help = "copy the whole request again, or make a new one:\nopenssl req -new -key KEY_FILE -subj \"/CN=${COMMON_NAME:?}\" -out request.csr";
     Code::RequestMalformed.error("spec.request", format!("the request cannot be parsed: {cause}"), help)
 }
 
