@@ -262,6 +262,8 @@ def test_the_cas_follow_a_rotation_without_changing_another_context(
         (b"kind: Config\nusers:\n- name: a\n  user: {token: x}\n  name: b\n", "the key name is there twice"),
         (b"kind: Config\nusers:\n- name: a\n- name: a\n", 'two users called "a"'),
         (b"kind: Config\nusers:\n- name: 010\n", "not a string"),
+        (b"kind: Config\napiVersion: v2\n", "not v1"),
+        (b"kind: Config\nusers:\n- name: a\n  user: {client-key-data: a b?}\n", "not base64"),
         (b"kind: Config\nusers: {a: b}\n", "not a list"),
         (b"kind: Config\nusers:\n- name: caf\xe9\n", "UTF-8"),
     ],

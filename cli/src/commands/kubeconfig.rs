@@ -88,7 +88,7 @@ fn read_existing(args: &KubeconfigArgs) -> Result<Option<Kubeconfig>, Error> {
     let Some(file) = files::read_if_there(&args.out)? else { return Ok(None) };
     let path = args.out.display();
     let refuse = |error| {
-        format!("{path} is left as it is, since an update could lose some of it: {error}. Fix it, or name another file")
+        format!("{path} is left as it is, since it cannot be updated safely: {error}. Fix it, or name another file")
     };
     Ok(Some(Kubeconfig::read_for_update(&file).map_err(refuse)?))
 }

@@ -67,6 +67,15 @@ impl Kubeconfig {
         }
         check_keys_are_unique(settings.root()?, &config.0.0)?;
         ["cluster", "user", "context"].into_iter().try_for_each(|kind| config.check_list(kind))?;
+        // kubectl loads nothing of a file with one such fault, so a new certificate in it would not work.
+        if config.0.0["apiVersion"].as_str().is_some_and(|version| !matches!(version, "v1" | "")) {
+            return Err(InputError::damaged("the kubeconfig's apiVersion is not v1"));
+        }
+        for slot in [Slot::Certificate, Slot::Key, Slot::ServerCa] {
+            for (name, entry) in config.each_entry(slot) {
+                Self::embedded_in(entry, slot).map_err(|error| error.at(&name))?;
+            }
+        }
         Ok(config)
     }
 
