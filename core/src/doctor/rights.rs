@@ -4,6 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cell::RefCell;
 
 use super::facts::Cluster;
 use crate::input::ParsedManifest;
@@ -25,6 +26,8 @@ pub(super) struct Rights<'a> {
     roles: BTreeMap<Principal, BTreeMap<BoundRole<'a>, &'a str>>,
     admins: BTreeSet<Principal>,
     requesters: &'a BTreeSet<String>,
+    /// The answers of `covers`. A group may have thousands of roles, and many requests may name it.
+    covering: RefCell<BTreeMap<(Principal, Principal), bool>>,
 }
 
 impl<'a> Rights<'a> {
@@ -39,7 +42,7 @@ impl<'a> Rights<'a> {
         }
         let admins = rbac.admin_bindings().flat_map(ClusterRoleBinding::principals);
         let admins = admins.chain([Principal::Group(MASTERS.into())]).collect();
-        Some(Self { roles, admins, requesters: &cluster.requesters })
+        Some(Self { roles, admins, requesters: &cluster.requesters, covering: RefCell::default() })
     }
 
     /// Says what the subject has and the requester lacks, if anything.
@@ -50,17 +53,17 @@ impl<'a> Rights<'a> {
         if requester.iter().any(|principal| self.admins.contains(principal)) {
             return None;
         }
-        let held = Vec::from_iter(requester.iter().filter_map(|principal| self.roles.get(principal)));
-        let is_held = |role: &BoundRole<'_>| {
-            let everywhere = BoundRole { namespace: "", ..*role };
-            held.iter().any(|roles| roles.contains_key(role) || roles.contains_key(&everywhere))
-        };
+        let is_held = |role: &BoundRole<'_>| requester.iter().any(|holder| self.has_role(holder, role));
         let mut subject = principals(&request.common_name, &request.organizations);
         subject.push(Principal::Group(AUTHENTICATED.into()));
         subject.retain(|principal| !requester.contains(principal));
 
         let by_binding = subject.iter().find_map(|principal| {
-            let (role, binding) = self.roles.get(principal)?.iter().find(|(role, _)| !is_held(role))?;
+            let roles = self.roles.get(principal)?;
+            if requester.iter().any(|holder| self.covers(holder, principal)) {
+                return None;
+            }
+            let (role, binding) = roles.iter().find(|(role, _)| !is_held(role))?;
             Some(describe_binding(binding, role, principal))
         });
         by_binding.or_else(|| {
@@ -71,6 +74,17 @@ impl<'a> Rights<'a> {
                 _ => None,
             })
         })
+    }
+
+    /// Whether `holder` alone has every role of `other`.
+    fn covers(&self, holder: &Principal, other: &Principal) -> bool {
+        let compare = || self.roles.get(other).into_iter().flatten().all(|(role, _)| self.has_role(holder, role));
+        *self.covering.borrow_mut().entry((holder.clone(), other.clone())).or_insert_with(compare)
+    }
+
+    fn has_role(&self, holder: &Principal, role: &BoundRole<'_>) -> bool {
+        let everywhere = BoundRole { namespace: "", ..*role };
+        self.roles.get(holder).is_some_and(|roles| roles.contains_key(role) || roles.contains_key(&everywhere))
     }
 }
 
