@@ -102,7 +102,7 @@ fn write(args: &KubeconfigArgs, new: &Kubeconfig) -> Result<String, Error> {
         files::write(path, new.to_yaml().as_bytes(), Readers::Owner, args.force)?;
         return Ok(String::new());
     };
-    let contexts = existing.update(new, &|name| files::read(&path.with_file_name("").join(name)).ok())?;
+    let contexts = existing.update_credential(new, &|name| files::read(&path.with_file_name("").join(name)).ok())?;
     files::write(path, existing.to_yaml().as_bytes(), Readers::Owner, true)?;
     Ok(describe_update(path, &contexts, existing.current_context()))
 }

@@ -25,7 +25,7 @@ impl Kubeconfig {
     ///
     /// They replace those of the same user at the same cluster. If there are none, a context is added. Everything
     /// else stays as it is. `read_file` gives the content of a file that either kubeconfig names.
-    pub fn update(&mut self, new: &Self, read_file: ReadFile<'_>) -> Result<Vec<String>, InputError> {
+    pub fn update_credential(&mut self, new: &Self, read_file: ReadFile<'_>) -> Result<Vec<String>, InputError> {
         let (cluster, user) = (new.entry("cluster")?, new.entry("user")?);
         let Some(certificate) = certificates(user, Slot::Certificate, read_file).into_iter().next() else {
             return Err(InputError::call("the new kubeconfig has no client certificate"));
