@@ -152,8 +152,8 @@ impl Visit<'_> {
     fn unsigned(&self) -> Reason {
         let leases = self.cluster.leases.as_deref();
         let mut reason = match self.report.facts.spec.own.is_some() || self.is_heard_of {
-            _ if self.is_built_in() => silence::of_signer(self.cluster, true, self.now),
-            true => silence::of_signer(self.cluster, false, self.now),
+            _ if self.is_built_in() => silence::of_signer(leases, true, self.cluster.is_k3s(), self.now),
+            true => silence::of_signer(leases, false, self.cluster.is_k3s(), self.now),
             false => silence::of_stranger(&self.case.signer_name, leases, self.now),
         };
         if let Some(fault) = self.first_error().filter(|_| self.report.verdict == Verdict::Failed) {

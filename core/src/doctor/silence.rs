@@ -6,7 +6,6 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use super::diagnosis::{Cause, Reason, Step, describe};
-use super::facts::Cluster;
 use crate::rules::is_object_name;
 use crate::text::quoted;
 use crate::time::{Timestamp, describe_duration};
@@ -79,8 +78,7 @@ pub(super) fn who_runs(leases: Option<&[Lease]>, is_built_in: bool, now: Timesta
     }
 }
 
-pub(super) fn of_signer(cluster: &Cluster, is_built_in: bool, now: Timestamp) -> Reason {
-    let leases = cluster.leases.as_deref();
+pub(super) fn of_signer(leases: Option<&[Lease]>, is_built_in: bool, is_k3s: bool, now: Timestamp) -> Reason {
     let message = format!("it has no certificate; {}", who_runs(leases, is_built_in, now));
     let known = Vec::from_iter(candidates(leases.unwrap_or_default(), is_built_in));
     let running = known.iter().filter(|lease| lease.is_held(now));
@@ -90,7 +88,7 @@ pub(super) fn of_signer(cluster: &Cluster, is_built_in: bool, now: Timestamp) ->
         let advice =
             "give csrkit's controller a valid CA for this signer, and the right to sign for it. Its log says more";
         (advice, Step::Run(lease.log_command().unwrap_or_else(|| format!("kubectl get pods {OUR_PODS}"))))
-    } else if is_built_in && cluster.is_k3s() {
+    } else if is_built_in && is_k3s {
         let advice = "k3s runs kube-controller-manager inside its server, where it may hold no Lease. Look for csrsigning in the log of the k3s service, on a server node";
         (advice, describe())
     } else if !managers.is_empty() {

@@ -18,14 +18,18 @@ use crate::x509::{ParsedCertificate, pem, uri};
 const CA_DATA: &str = "certificate-authority-data";
 const CREDENTIAL_KEYS: [&str; 4] = ["client-certificate", "client-certificate-data", "client-key", "client-key-data"];
 
-type ReadFile<'a> = &'a dyn Fn(&str) -> Option<Zeroizing<Vec<u8>>>;
+type FileReader<'a> = &'a dyn Fn(&str) -> Option<Zeroizing<Vec<u8>>>;
 
 impl Kubeconfig {
     /// Takes over the client certificate and key of `new`'s current context, and returns the contexts that use them.
     ///
     /// They replace those of the same user at the same cluster. If there are none, a context is added. Everything
     /// else stays as it is. `read_file` gives the content of a file that either kubeconfig names.
-    pub fn update_credential(&mut self, new: &Self, read_file: ReadFile<'_>) -> Result<Vec<String>, InputError> {
+    pub fn update_credential(
+        &mut self,
+        new: &Self,
+        read_file: &dyn Fn(&str) -> Option<Zeroizing<Vec<u8>>>,
+    ) -> Result<Vec<String>, InputError> {
         let (cluster, user) = (new.entry("cluster")?, new.entry("user")?);
         let Some(certificate) = certificates(user, Slot::Certificate, read_file).into_iter().next() else {
             return Err(InputError::call("the new kubeconfig has no client certificate"));
@@ -53,7 +57,7 @@ impl Kubeconfig {
         &self,
         new: &ParsedCertificate,
         is_same_cluster: &dyn Fn(&Value) -> bool,
-        read_file: ReadFile<'_>,
+        read_file: FileReader<'_>,
     ) -> Vec<String> {
         let groups_in = |context: &str| {
             self.entry_of(context, "cluster").filter(|cluster| is_same_cluster(cluster))?;
@@ -154,7 +158,7 @@ fn refresh_cas(cluster: &mut Value, new: &[ParsedCertificate]) {
 }
 
 /// Empty if the entry has none that can be read.
-fn certificates(entry: &Value, slot: Slot, read_file: ReadFile<'_>) -> Vec<ParsedCertificate> {
+fn certificates(entry: &Value, slot: Slot, read_file: FileReader<'_>) -> Vec<ParsedCertificate> {
     let file = Kubeconfig::embedded_in(entry, slot).ok().flatten().or_else(|| read_file(entry[slot.key()].as_str()?));
     file.and_then(|file| read_certificates(&file, "certificate").ok()).unwrap_or_default()
 }
