@@ -94,6 +94,7 @@ pub use crypto::AwsLc;
 pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, Scheme, SigningKey};
 pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests};
 pub use error::{ErrorCode, InputError, InputErrorKind};
+pub use input::Mount;
 pub use input::{
     Kubeconfig, Located, ReadFile, Request, Requests, Workloads, contains_private_key, inspect_certificate,
     inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key,

@@ -15,6 +15,7 @@ mod kubeadm;
 mod listed;
 mod pods;
 mod policies;
+mod policy_findings;
 mod properties;
 mod published;
 mod releases;

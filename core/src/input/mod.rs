@@ -16,6 +16,7 @@ mod kinds;
 mod kubeconfig;
 mod manifest;
 mod non_empty;
+mod mounts;
 mod pasted;
 mod pod_key;
 mod request;
@@ -50,6 +51,7 @@ pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManife
 use memchr::memmem;
 pub(crate) use non_empty::non_empty;
 pub(crate) use pod_key::{KeyFault, PodKey};
+pub use mounts::Mount;
 pub(crate) use request::Submission;
 pub use request::{Request, Requests};
 pub use secrets::contains_private_key;

@@ -59,6 +59,8 @@ words! {
         PolicyKey = "policy-key",
         PolicyUsages = "policy-usages",
         PolicyPodsOnly = "policy-pods-only",
+        PolicyNameShared = "policy-name-shared",
+        PolicySelfRenewal = "policy-self-renewal",
         PodRequestInvalid = "pod-request-invalid",
         PodMissing = "pod-missing",
         PodMismatch = "pod-mismatch",
