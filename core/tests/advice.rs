@@ -126,7 +126,11 @@ fn each_request_hears_what_applies_to_it() {
         (KUBELET_SERVING, "O=b CN=system:node:a DNS=a.b.svc", &["subject-organization"]),
         (KUBELET_SERVING, "O=system:masters CN=system:node:a IP=", &["subject-organization"]),
         (KUBELET_SERVING, &serving("DNS=a_b"), &["dns-name-unusable"]),
-        (CLIENT, "CN=system:node: O=system:nodes DNS=a.b.svc SN=", &[]),
+        (
+            CLIENT,
+            "CN=system:node: O=system:nodes DNS=a.b.svc SN=",
+            &["the group \"system:nodes\"", "the user \"system:node:\""],
+        ),
         (CLIENT, "CN=a invisibleO=b", &["subject-invisible: Kubernetes cannot see O=\"b\""]),
         (CLIENT, "CN=a SN=b", &["will not have SN=\"b\""]),
         (CLIENT, "O=a", &["make the request again with the user's name as CN: openssl req"]),

@@ -1,6 +1,7 @@
 //! The report: every problem at once, each with a remedy that works.
 
-use csrkit::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, Options, Report, Severity, Stage, Verdict};
+use csrkit::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, Options, Portable, Report, Severity, Signer, Stage, Verdict};
+use getrandom::SysRng;
 use serde_json::{Value, json};
 
 use crate::common::*;
@@ -104,13 +105,70 @@ fn a_private_key_is_named_and_never_shown() {
 }
 
 #[test]
-fn an_unknown_signer_is_an_error_only_under_kubernetes_io() {
+fn an_unknown_signer_is_an_error_and_only_one_outside_kubernetes_io_may_be_anothers() {
     let pem = text("inputs/csr-kubelet-serving.pem");
     let typo = judge(&manifest(&pem, "kubernetes.io/kubelet-servng", SERVING));
     assert_eq!((typo.verdict, typo.findings[0].severity), (Verdict::Ignored, Severity::Error));
     assert!(typo.findings[0].help.ends_with(KUBELET_SERVING));
     let own = judge(&manifest(&pem, "example.com/serving", SERVING));
-    assert_eq!((own.verdict, own.findings[0].severity), (Verdict::Ignored, Severity::Warning));
+    assert_eq!((own.verdict, own.findings[0].severity), (Verdict::Ignored, Severity::Error));
+    assert!(own.is_for_another_signer() && !typo.is_for_another_signer());
+}
+
+#[test]
+fn a_check_is_ok_only_if_the_same_options_sign_for_the_signer() {
+    let pem = new_request("-subj /CN=a");
+    let policy = own_policy("commonNames: [a]").unwrap();
+    let issued = json!({ "certificate": base64(file("conformance/ca/p256.crt")) });
+    let ca = Signer::new(load_ca("p256").0);
+    let mut outcomes = Vec::new();
+    for (signer, usage) in [
+        (CLIENT, "client auth"),
+        (OWN_SIGNER, "server auth"),
+        ("example.com/other", "client auth"),
+        ("kubernetes.io/other", "client auth"),
+        ("kubernetes.io/legacy-unknown", "client auth"),
+        ("beta.eks.amazonaws.com/app-serving", "server auth"),
+    ] {
+        for (status, release) in [(json!({}), "1.34"), (issued.clone(), "1.34"), (json!({}), "v1.31.0-eks-1")] {
+            let mut manifest = manifest(&pem, signer, &[usage]);
+            manifest["status"] = status;
+            let plain = Options::new().ignore_status(true).kubernetes_version(release.parse().unwrap());
+            for options in [plain.clone(), plain.policy(policy.clone())] {
+                for options in [options.clone(), options.clone().signer(CLIENT), options.signer(OWN_SIGNER)] {
+                    let report = check(manifest.to_string(), &options);
+                    let (ok, has_errors) = (report.ok, report.has_errors());
+                    let is_signed = report.into_checked().is_ok();
+                    let decision = ca.decide(&request(manifest.to_string()), &options, now(), &mut SysRng, &Portable);
+                    assert_eq!(
+                        decision.unwrap().into_unsigned().map(drop).map_err(|refused| refused.report().ok),
+                        if is_signed { Ok(()) } else { Err(false) }
+                    );
+                    assert_eq!((ok, !has_errors), (is_signed, is_signed), "{signer} {release} {options:?}");
+                    outcomes.push(ok);
+                }
+            }
+        }
+    }
+    assert!(outcomes.contains(&true) && outcomes.contains(&false));
+}
+
+#[test]
+fn a_privileged_subject_is_a_warning_but_not_a_kubelets_own() {
+    for (subject, fields) in [
+        ("/CN=system:kube-controller-manager", &["subject.commonName"][..]),
+        ("/CN=system:serviceaccount:shop:web", &["subject.commonName"]),
+        ("/CN=a/O=dev/O=system:monitoring", &["subject.organizations"]),
+        ("/CN=system:node:a/O=system:nodes", &["subject.organizations", "subject.commonName"]),
+        ("/CN=system:nodes/O=system:kube-scheduler/O=system:authenticated", &[]),
+    ] {
+        let report = check(new_request(&format!("-subj {subject}")), &Options::new().signer(CLIENT));
+        assert_eq!(Vec::from_iter(report.findings.iter().map(|finding| &*finding.field)), fields, "{subject}");
+        assert!(codes(&report).iter().all(|code| *code == "subject-privileged"));
+    }
+    for arguments in [NODE, &format!("{NODE} -addext subjectAltName=DNS:a")] {
+        assert_eq!(codes(&check(new_request(arguments), &Options::new())), [""; 0]);
+    }
 }
 
 #[test]

@@ -282,8 +282,7 @@ fn a_call_with_a_policy_serves_no_built_in_signer_even_if_it_names_it() {
         (admin.clone(), options.clone().signer(LEGACY_UNKNOWN)),
     ] {
         let report = check(input, &options);
-        assert_eq!(report.verdict, Verdict::Accepted);
-        assert!(codes(&report).contains(&"signer-not-served"), "{report:?}");
+        assert_eq!((report.verdict, report.ok, codes(&report)[0]), (Verdict::Ignored, false, "signer-not-served"));
         assert_eq!(signing_verdict(report), Verdict::Ignored);
     }
 

@@ -11,7 +11,7 @@ use super::policy::Requester;
 use super::report::Alternative;
 use super::signers::unissuable_uri;
 use super::spec::Spec;
-use super::{advice, metadata, oddities, parsing, releases, validation};
+use super::{advice, metadata, oddities, parsing, privilege, releases, validation};
 use crate::input::ParsedManifest;
 use crate::report::{Code, Finding, Help, Stage, State, Verdict, errors_first};
 use crate::text::quoted;
@@ -77,6 +77,7 @@ impl Case<'_> {
                     outcome.leave_alone(absence);
                 }
                 outcome.object(Verdict::Failed, Stage::Signer, self.objections(spec));
+                outcome.findings.extend(self.csr.into_iter().flat_map(|csr| privilege::findings(csr, spec)));
                 outcome.findings.extend(self.csr.map(|csr| oddities::findings(csr, spec)).unwrap_or_default());
                 let username = self.manifest.and_then(|manifest| manifest.username.as_deref());
                 outcome.findings.extend(username.and_then(|username| oddities::other_requester(username, spec)));

@@ -5,15 +5,18 @@
 mod advice;
 mod builtin;
 mod check;
+mod conclusion;
 mod judge;
 mod kubelet;
 mod metadata;
+mod mount;
 mod names;
 mod oddities;
 mod options;
 mod parsing;
 mod pod;
 mod policy;
+mod privilege;
 mod releases;
 mod report;
 mod signers;
@@ -21,11 +24,12 @@ mod spec;
 mod validation;
 
 pub(crate) use builtin::{
-    BOOTSTRAP_PREFIX, Builtin, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP,
+    BOOTSTRAP_PREFIX, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP,
     NODE_PREFIX, SERVER_AUTH,
 };
 pub use builtin::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN};
 pub(crate) use check::judge;
+pub(crate) use conclusion::conclude;
 pub(crate) use names::{is_host_name, is_lower_word, is_object_name};
 pub(crate) use oddities::SHORTEST_SOUND_RSA;
 pub use options::Options;

@@ -7,9 +7,7 @@ use core::net::IpAddr;
 use core::time::Duration;
 
 use super::advice::{SERVICE_ADVICE, remake, remake_with_new_key};
-use super::builtin::{
-    API_SERVER_KUBELET_CLIENT, BOOTSTRAP_PREFIX, Builtin, KUBEADM_ADMINS, Kubelet, MASTERS, NODE_GROUP, NODE_PREFIX,
-};
+use super::builtin::{BOOTSTRAP_PREFIX, Builtin, Kubelet, NODE_GROUP, NODE_PREFIX};
 use super::names::{is_host_name, service_name};
 use super::spec::Spec;
 use crate::crypto::{Curve, Hash, PublicKey, Scheme};
@@ -26,8 +24,6 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
         Case::service_as_node,
         Case::requester_mismatch,
         Case::empty_identity,
-        Case::privileged_group,
-        Case::privileged_user,
         Case::every_purpose,
         Case::weak_key,
         Case::weak_signature,
@@ -121,33 +117,6 @@ impl Case<'_> {
             return None;
         };
         Some(code.warning("subject.commonName", message, self.remake(change)))
-    }
-
-    fn privileged_group(&self) -> Option<Finding> {
-        let group = self.csr.subject.organizations().find(|group| match self.signer {
-            Some(Builtin::Client) => *group == KUBEADM_ADMINS,
-            Some(Builtin::Legacy | Builtin::EksServing) | None => [MASTERS, KUBEADM_ADMINS].contains(group),
-            Some(Builtin::Kubelet(_)) => false,
-        })?;
-        let message = format!("the group {group} controls the whole cluster, and a certificate cannot be revoked");
-        Some(Code::SubjectPrivileged.warning(
-            "subject.organizations",
-            message,
-            "keep the lifetime short, or use a group with only the rights that are needed",
-        ))
-    }
-
-    fn privileged_user(&self) -> Option<Finding> {
-        (self.csr.subject.common_name() == API_SERVER_KUBELET_CLIENT).then(|| {
-            let message = format!(
-                "on a kubeadm cluster the user {API_SERVER_KUBELET_CLIENT} controls every kubelet, and a certificate cannot be revoked"
-            );
-            Code::SubjectPrivileged.warning(
-                "subject.commonName",
-                message,
-                "unless this is the API server's own certificate, make the request again with another name",
-            )
-        })
     }
 
     fn weak_key(&self) -> Option<Finding> {

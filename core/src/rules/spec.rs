@@ -11,8 +11,8 @@ use super::policy::OwnSigner;
 use crate::error::InputError;
 use crate::input::{Api, ParsedManifest};
 use crate::release::{Change, KubernetesVersion};
-use crate::report::{Code, Finding};
 use crate::text::{kubectl_command, kubectl_operand, quoted, quoted_list};
+use crate::report::{Code, Finding, Help};
 use crate::x509::Csr;
 
 #[derive(Clone, Debug)]
@@ -123,6 +123,16 @@ impl Spec {
             quoted_list(policy.signer_names())
         );
         let help = "ask one of the policy's signers, or sign without the policy";
+        Some(Code::SignerNotServed.warning("spec.signerName", message, help))
+    }
+
+    pub(crate) fn unnamed_unguarded_signer(&self, options: &Options) -> Option<Finding> {
+        if !self.signer().is_some_and(Builtin::is_unguarded) || options.signer.is_some() {
+            return None;
+        }
+        let message =
+            format!("the signer {} takes any subject, so it signs only when the call names it", self.signer_name);
+        let help = Help::option("signer", "if you have checked the request yourself, name that signer in the call");
         Some(Code::SignerNotServed.warning("spec.signerName", message, help))
     }
 

@@ -80,6 +80,7 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
         approved_users: approved("users")?,
         approved_groups: approved("groups")?,
         pods: None,
+        findings: Vec::new(),
     };
     if signer.required_usages.is_empty() && signer.optional_usages.is_empty() {
         return Err(usages_node.error("no request could pass without any usage"));

@@ -13,7 +13,7 @@ use crate::report::{Code, Finding};
 use crate::rules::advice::Objection;
 use crate::rules::advice::set_usages;
 use crate::rules::builtin::DIGITAL_SIGNATURE;
-use crate::text::{listed, quoted, quoted_list};
+use crate::text::{listed, printable, quoted, quoted_list};
 use crate::x509::{Csr, Usages};
 
 /// One kind of name: what the policy allows, and what the request has.
@@ -192,12 +192,15 @@ impl OwnSigner {
     }
 
     pub(in crate::rules) fn check_key(&self, key: &PublicKey) -> Option<Finding> {
-        let found = key.type_name();
+        self.check_key_type(&key.type_name())
+    }
+
+    pub(in crate::rules) fn check_key_type(&self, found: &str) -> Option<Finding> {
         let allows = |listed: &String| {
-            *listed == found || rsa_bits(listed).zip(rsa_bits(&found)).is_some_and(|(least, bits)| bits >= least)
+            listed == found || rsa_bits(listed).zip(rsa_bits(found)).is_some_and(|(least, bits)| bits >= least)
         };
         (!self.keys.iter().any(allows))
-            .then(|| self.refuse(Code::PolicyKey, "key", "key type", found.clone(), self.keys.clone()))
+            .then(|| self.refuse(Code::PolicyKey, "key", "key type", printable(found).into(), self.keys.clone()))
     }
 
     pub(crate) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {

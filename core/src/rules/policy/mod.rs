@@ -1,7 +1,9 @@
 //! Signers of one's own. Whatever their policy does not list is refused.
 
+mod audit;
 mod file;
 mod judge;
+mod overlap;
 mod pattern;
 mod plain;
 mod pods;
@@ -20,6 +22,7 @@ pub(crate) use template::{Slot, Template};
 
 use crate::error::InputError;
 use crate::input::File;
+use crate::report::Finding;
 
 /// The signers that a policy file defines. Cloning it is cheap.
 #[derive(Clone, Debug)]
@@ -28,7 +31,15 @@ pub struct Policy(Arc<[Arc<OwnSigner>]>);
 impl Policy {
     /// Reads a policy file, in YAML or JSON. An error names its line.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
-        Ok(Self(file::parse(file)?.into_iter().map(Arc::new).collect()))
+        let signers = file::parse(file)?;
+        let findings = audit::findings(&signers);
+        let audited = signers.into_iter().zip(findings).map(|(signer, findings)| OwnSigner { findings, ..signer });
+        Ok(Self(audited.map(Arc::new).collect()))
+    }
+
+    /// Warnings about what the policy grants, such as one name to several namespaces. Show them when you load it.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.0.iter().flat_map(|signer| &signer.findings)
     }
 
     /// The names of its signers, in the file's order. There is at least one.

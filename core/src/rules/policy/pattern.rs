@@ -75,11 +75,22 @@ impl Pattern {
             };
             rest = &rest[length..];
         }
-        let stand_in = |part: &Part| if let Part::Literal(text) = part { text.clone() } else { "x".into() };
-        if kind == Kind::Dns && !is_host_name(&parts.iter().map(stand_in).collect::<String>()) {
+        let pattern = Self { text: text.into(), kind, parts };
+        if kind == Kind::Dns && !is_host_name(&pattern.sample()) {
             return Err(format!("the pattern {} can match no well-formed DNS name", quoted(text)));
         }
-        Ok(Self { text: text.into(), kind, parts })
+        Ok(pattern)
+    }
+
+    /// The pattern with a letter in place of each star and placeholder.
+    pub(super) fn sample(&self) -> String {
+        self.parts.iter().map(|part| if let Part::Literal(text) = part { text.as_str() } else { "x" }).collect()
+    }
+
+    /// A pattern for what this one allows to one requester or another.
+    pub(super) fn with_stars_for_placeholders(&self) -> Self {
+        let widen = |part: &Part| if let Part::Literal(_) = part { part.clone() } else { Part::Star };
+        Self { text: self.text.clone(), kind: self.kind, parts: self.parts.iter().map(widen).collect() }
     }
 
     pub(crate) fn matches(&self, value: &str, requester: Requester<'_>) -> bool {

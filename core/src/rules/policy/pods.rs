@@ -73,6 +73,16 @@ impl PodRules {
         self.accounts.iter().any(matches)
     }
 
+    pub(super) fn serves_namespace(&self, namespace: &str) -> bool {
+        self.accounts.iter().any(|[pattern, _]| pattern.matches(namespace, Requester(None)))
+    }
+
+    pub(super) fn spans_namespaces(&self) -> bool {
+        self.accounts
+            .iter()
+            .any(|[namespace, _]| namespace.text.contains('*') || namespace.text != self.accounts[0][0].text)
+    }
+
     /// As the file has them.
     pub(crate) fn accounts(&self) -> impl Iterator<Item = String> {
         self.accounts.iter().map(|[namespace, name]| format!("{}:{}", namespace.text, name.text))

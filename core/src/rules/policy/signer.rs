@@ -7,6 +7,7 @@ use ipnet::IpNet;
 
 use super::pattern::Pattern;
 use super::pods::PodRules;
+use crate::report::Finding;
 
 #[derive(Debug)]
 pub(crate) struct OwnSigner {
@@ -25,6 +26,8 @@ pub(crate) struct OwnSigner {
     pub(crate) approved_users: Vec<Pattern>,
     pub(crate) approved_groups: Vec<Pattern>,
     pub(crate) pods: Option<PodRules>,
+    /// The warnings about these rules themselves.
+    pub(crate) findings: Vec<Finding>,
 }
 
 /// A range in CIDR form, or one address. `10.1.2.3/8` may have been meant as either.

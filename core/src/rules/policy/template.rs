@@ -71,6 +71,11 @@ impl Template {
         self.kind != Kind::Uri && !self.slots.is_empty() && namespace_of(&self.text).is_some()
     }
 
+    /// Whether its names lie under the pod's own `NAMESPACE.svc`, which no other namespace's template can reach.
+    pub(super) fn is_in_own_zone(&self) -> bool {
+        self.kind != Kind::Uri && namespace_of(&self.text) == Some("{namespace}")
+    }
+
     pub(super) fn is_spiffe(&self) -> bool {
         self.kind == Kind::Uri && self.text.get(..SPIFFE.len()).is_some_and(|start| start.eq_ignore_ascii_case(SPIFFE))
     }

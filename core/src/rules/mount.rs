@@ -1,0 +1,82 @@
+//! Judging a Pod without its request, and a request without its Pod. Both go through the rules for a pod's request.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde_json::json;
+
+use super::conclusion::conclude_mount;
+use super::options::Options;
+use super::pod;
+use super::report::Report;
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::input::{Mount, Request, Workloads};
+use crate::report::{Code, Finding, Stage, Verdict, errors_first};
+
+impl Mount {
+    /// Says what the signer would do with the Pod's next request. `workloads` has the Services that may select it.
+    ///
+    /// The report has no `request`, since there is no key yet, and nothing can be signed from it.
+    pub fn check(&self, workloads: &Workloads, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
+        options.validate()?;
+        workloads.check_whole()?;
+        let nearby = Workloads::new([self.pod.clone()].into(), workloads.around(&self.pod).cloned().collect());
+        let mut report = pod::judge(&self.request, &nearby, self.source.clone(), options.clone(), crypto)?;
+
+        // The missing key is no fault, and as in a cluster's request, neither is a missing Service.
+        let mut findings = core::mem::take(&mut report.findings);
+        findings.retain(|finding| {
+            ![Code::RequestMalformed, Code::ServiceMissing].map(Code::as_str).contains(&finding.code)
+        });
+        let spec = &report.facts.spec;
+        let signer = spec.own.as_ref().filter(|_| spec.is_served(options));
+        if let Some(mut refusal) = signer.and_then(|signer| signer.check_key_type(&self.policy_key_type())) {
+            refusal.help = refusal.help.replace("make the request again with", "give the volume a keyType of");
+            findings.push(refusal);
+        }
+        report.set_findings(errors_first(findings));
+
+        let mut report = conclude_mount(report);
+        let errors = Vec::from_iter(report.findings.iter().filter(|finding| finding.is_error()));
+        (report.verdict, report.stage, report.summary) = outcome_of(&errors);
+        report.message = Vec::from_iter(errors.iter().map(|error| error.message.as_str())).join("; ");
+        (report.name, report.state) = (report.pod.clone(), None);
+        Ok(report)
+    }
+
+    /// The key's type as a policy spells it.
+    fn policy_key_type(&self) -> String {
+        self.key_type.trim_start_matches("ECDSA").to_ascii_lowercase()
+    }
+}
+
+/// Judges a pod's request as if its Pod were what the request says, for when the Pod is not given.
+pub(super) fn judge_claims(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
+    let (object, _) = request.open_for_pod()?.ok_or_else(|| InputError::call("this is no pod's request"))?;
+    let spec = &object.spec;
+    let volume = json!({ "projected": { "sources": [{ "podCertificate": { "signerName": spec.signer_name } }] } });
+    let claimed = json!({
+        "metadata": { "namespace": object.metadata.namespace, "name": spec.pod_name, "uid": spec.pod_uid },
+        "spec": { "serviceAccountName": spec.service_account_name, "nodeName": spec.node_name, "volumes": [volume] },
+    });
+    let claimed = serde_json::from_value(claimed).map_err(|_| InputError::damaged("the request describes no Pod"))?;
+    let workloads = Workloads::new([claimed].into(), Vec::new());
+    let mut report = pod::judge(&object, &workloads, request.source(), options.clone(), crypto)?;
+    // Without the Pod's labels, nothing is known of its names.
+    report.findings.retain(|finding| finding.code != Code::PodNameless.as_str());
+    Ok(report)
+}
+
+fn outcome_of(errors: &[&Finding]) -> (Verdict, Stage, &'static str) {
+    let has = |codes: &[Code]| errors.iter().any(|error| codes.iter().any(|code| code.as_str() == error.code));
+    if errors.is_empty() {
+        (Verdict::Accepted, Stage::Issue, "The policy gives this Pod a certificate.")
+    } else if has(&[Code::PodRequestInvalid, Code::ApiVersion]) {
+        (Verdict::Invalid, Stage::Validation, "The API server would refuse this Pod's request.")
+    } else if has(&[Code::AnnotationUnknown]) {
+        (Verdict::Failed, Stage::Signer, "The signer would deny this Pod's next request.")
+    } else {
+        (Verdict::Ignored, Stage::Signer, "This Pod would get no certificate at its next request.")
+    }
+}

@@ -1,0 +1,178 @@
+//! What a policy grants that its author is unlikely to mean. These are warnings, so that a stored policy still loads.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::overlap::{Shape, common_value};
+use super::pattern::{Kind, Pattern};
+use super::pods::PodRules;
+use super::requester::Requester;
+use super::signer::OwnSigner;
+use super::template::{Slot, Template};
+use crate::report::{Code, Finding};
+use crate::rules::privilege::{allows_login, describe_user};
+use crate::text::quoted;
+
+/// The group that the API server adds to every user, and so to the holder of every client certificate.
+const AUTHENTICATED: &str = "system:authenticated";
+const ADD_NAMESPACE: &str =
+    "give {namespace} a label or a path segment of its own in the name, or serve only one namespace";
+
+/// The findings of each signer, in their order.
+pub(super) fn findings(signers: &[OwnSigner]) -> Vec<Vec<Finding>> {
+    let approvals = Vec::from_iter(signers.iter().map(|issuer| approvals_of(issuer, signers)));
+    let of_signer = |(index, signer): (usize, &OwnSigner)| {
+        let mut findings = shared_patterns(signer);
+        if let Some(rules) = &signer.pods {
+            findings.extend(shared_templates(signer, rules));
+            findings.extend(privileged_template(signer, rules));
+        }
+        findings.extend(self_renewal(index, signers, &approvals));
+        findings
+    };
+    signers.iter().enumerate().map(of_signer).collect()
+}
+
+fn field(signer: &OwnSigner, key: &str) -> String {
+    format!("signers[{}].{key}", signer.name)
+}
+
+/// Whoever may create pods in a namespace chooses every value but `{namespace}`, so only that keeps tenants apart.
+fn shared_templates(signer: &OwnSigner, rules: &PodRules) -> Vec<Finding> {
+    if !rules.spans_namespaces() {
+        return Vec::new();
+    }
+    let warning = |template: &Template, problem: String, help: &str| {
+        let key = match template.kind {
+            Kind::Dns => "pods.dnsNames",
+            Kind::Uri => "pods.uris",
+            _ => "pods.commonName",
+        };
+        let message = format!("the signer {} serves several namespaces, but {problem}", signer.name);
+        Code::PolicyNameShared.warning(field(signer, key), message, help)
+    };
+    let mut findings = Vec::new();
+    let mut earlier: Vec<(&Template, Shape<'_>)> = Vec::new();
+    for template in &rules.templates {
+        let text = || quoted(&template.text);
+        if !template.has(Slot::Namespace) {
+            let problem =
+                format!("its template {} has no {{namespace}}, so a pod of one may get the name of another's", text());
+            findings.push(warning(template, problem, ADD_NAMESPACE));
+        } else if !template.is_in_own_zone() {
+            let shape = Shape::of(&template.text);
+            let is_served = |namespace: &str| rules.serves_namespace(namespace);
+            if let Some((other, _)) = earlier.iter().find(|(_, other)| shape.crosses_namespaces(other, &is_served)) {
+                let problem =
+                    format!("its templates {} and {} can give two of them one name", quoted(&other.text), text());
+                let help = "put {namespace} in the same place in both, or end them with different zones";
+                findings.push(warning(template, problem, help));
+            }
+            earlier.push((template, shape));
+        }
+    }
+    findings
+}
+
+fn privileged_template(signer: &OwnSigner, rules: &PodRules) -> Option<Finding> {
+    // A name with a placeholder is withheld if it is one of Kubernetes' own.
+    let template = rules.templates.iter().find(|template| template.kind == Kind::Subject)?;
+    let message = format!("the signer {} names pods so that {}", signer.name, describe_user(&template.text)?);
+    Some(Code::SubjectPrivileged.warning(field(signer, "pods.commonName"), message, "give the pods another name"))
+}
+
+/// The same fault in the patterns for other requests, where `{serviceAccount}` is the requester's.
+fn shared_patterns(signer: &OwnSigner) -> Vec<Finding> {
+    if approves_one_namespace(signer) {
+        return Vec::new();
+    }
+    let lists = [
+        ("commonNames", &signer.common_names),
+        ("organizations", &signer.organizations),
+        ("dnsNames", &signer.dns_names),
+        ("uris", &signer.uris),
+        ("emailAddresses", &signer.emails),
+    ];
+    let patterns = lists.into_iter().flat_map(|(key, patterns)| patterns.iter().map(move |pattern| (key, pattern)));
+    let warning = |(key, pattern): (&str, &Pattern)| {
+        let message = format!(
+            "the signer {} has the pattern {}, under which accounts of two namespaces can get one name",
+            signer.name,
+            quoted(&pattern.text)
+        );
+        Code::PolicyNameShared.warning(field(signer, key), message, ADD_NAMESPACE)
+    };
+    patterns.filter(|(_, pattern)| Shape::of(&pattern.text).confuses_namespaces()).map(warning).collect()
+}
+
+fn approves_one_namespace(signer: &OwnSigner) -> bool {
+    let users = signer.approved_users.iter().map(|user| user.text.strip_prefix("system:serviceaccount:"));
+    let groups = signer.approved_groups.iter().map(|group| group.text.strip_prefix("system:serviceaccounts:"));
+    let namespaces = BTreeSet::from_iter(users.chain(groups).map(|rest| rest?.split(':').next()));
+    matches!(Vec::from_iter(namespaces)[..], [Some(only)] if !only.contains(['*', '{']))
+}
+
+/// A signer that approves the holders of some signer's certificates.
+struct Approval<'a> {
+    approver: usize,
+    /// `group` or `user`.
+    noun: &'static str,
+    pattern: &'a Pattern,
+}
+
+fn approvals_of<'a>(issuer: &OwnSigner, signers: &'a [OwnSigner]) -> Vec<Approval<'a>> {
+    // The API server logs nobody in without a common name.
+    if issuer.common_names.iter().all(|name| name.text.is_empty()) || !issues_for_clients(issuer) {
+        return Vec::new();
+    }
+    let is_issued =
+        |issued: &[Pattern], approved: &Pattern| issued.iter().any(|issued| common_value(issued, approved).is_some());
+    let approval = |(approver, signer): (usize, &'a OwnSigner)| {
+        let group = signer
+            .approved_groups
+            .iter()
+            .find(|group| group.matches(AUTHENTICATED, Requester(None)) || is_issued(&issuer.organizations, group));
+        let user = || signer.approved_users.iter().find(|user| is_issued(&issuer.common_names, user));
+        let (noun, pattern) = group.map(|group| ("group", group)).or_else(|| Some(("user", user()?)))?;
+        Some(Approval { approver, noun, pattern })
+    };
+    signers.iter().enumerate().filter_map(approval).collect()
+}
+
+fn issues_for_clients(signer: &OwnSigner) -> bool {
+    allows_login(&[&signer.required_usages[..], &signer.optional_usages[..]].concat())
+}
+
+/// Follows a certificate's holder from signer to signer, and warns if that leads back to the first.
+fn self_renewal(start: usize, signers: &[OwnSigner], approvals: &[Vec<Approval<'_>>]) -> Option<Finding> {
+    let mut is_reached = vec![false; signers.len()];
+    let mut waiting = vec![start];
+    while let Some(issuer) = waiting.pop() {
+        for Approval { approver, noun, pattern } in &approvals[issuer] {
+            if *approver == start {
+                let source = match issuer == start {
+                    true => "its own certificates can have".into(),
+                    false => format!("the holders of its certificates can get from {}", signers[issuer].name),
+                };
+                let message = format!(
+                    "the signer {} approves the {noun} {}, which {source}, so they can be renewed for ever if the API server trusts the CA",
+                    signers[start].name,
+                    quoted(&pattern.text)
+                );
+                let help = "approve only users and groups that no certificate can have, such as those of your identity provider";
+                return Some(Code::PolicySelfRenewal.warning(
+                    field(&signers[start], &format!("approve.{noun}s")),
+                    message,
+                    help,
+                ));
+            }
+            if !core::mem::replace(&mut is_reached[*approver], true) {
+                waiting.push(*approver);
+            }
+        }
+    }
+    None
+}
