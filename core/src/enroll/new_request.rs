@@ -11,7 +11,7 @@ use crate::error::InputError;
 use crate::input::{Request, read};
 use crate::issue::Unsigned;
 use crate::report::Manifest;
-use crate::rules::{Options, Report};
+use crate::rules::{Options, Report, judge};
 use crate::signer::{Error, Refused};
 use crate::x509::{encode_request_info, pem};
 
@@ -89,7 +89,8 @@ impl NewRequest {
 }
 
 fn passed(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<Report, Error> {
-    let mut report = request.check(options, crypto)?;
+    // Unlike a check, a requester need not serve the signer that it asks.
+    let mut report = judge(request, options.clone(), crypto)?;
     // This requester needs no other tool to make the request again.
     for finding in report.findings.iter_mut().filter(|finding| !finding.field.starts_with("spec.")) {
         finding.drop_typed_help();

@@ -9,7 +9,7 @@ use crate::input::Request;
 use crate::issue::{Grant, Lifetime};
 use crate::release::Change;
 use crate::report::{Code, Finding, Help, State, Verdict};
-use crate::rules::{Builtin, Facts, Identity, Options, PodFacts, Report, judge};
+use crate::rules::{Facts, Identity, Options, PodFacts, Report, judge};
 use crate::text::quoted;
 use crate::x509::{Role, Usages};
 
@@ -74,17 +74,8 @@ fn require_signer(Facts { spec, options, .. }: &Facts) -> Result<(), InputError>
 }
 
 /// Why this call may not act on the request, however good or bad its spec is.
-fn why_left_alone(facts: &Facts) -> Option<Finding> {
-    facts.spec.outside_policy(&facts.options).or_else(|| unnamed_unguarded_signer(facts)).or_else(|| not_waiting(facts))
-}
-
-fn unnamed_unguarded_signer(Facts { spec, options, .. }: &Facts) -> Option<Finding> {
-    if !spec.signer().is_some_and(Builtin::is_unguarded) || options.signer.is_some() {
-        return None;
-    }
-    let message = format!("the signer {} takes any subject, so it signs only when the call names it", spec.signer_name);
-    let help = Help::option("signer", "if you have checked the request yourself, name that signer in the call");
-    Some(Code::SignerNotServed.warning("spec.signerName", message, help))
+fn why_left_alone(facts @ Facts { spec, options, .. }: &Facts) -> Option<Finding> {
+    spec.outside_policy(options).or_else(|| spec.unnamed_unguarded_signer(options)).or_else(|| not_waiting(facts))
 }
 
 /// Follows `handle` in `pkg/controller/certificates/signer/signer.go`.

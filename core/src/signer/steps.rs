@@ -13,17 +13,18 @@ use crate::input::Request;
 use crate::issue::{Authority, Unsigned};
 use crate::objects::{Condition, StatusChange};
 use crate::report::Manifest;
-use crate::rules::{Options, Report};
+use crate::rules::{Options, Report, conclude};
 use crate::time::Timestamp;
 
 impl Request {
     /// Says what Kubernetes would do with the request, and everything that must change.
     ///
     /// A manifest's spec is judged whatever its state, and what keeps a cluster's request from its
-    /// certificate is a warning. The error is for a damaged PEM block in a
+    /// certificate is a warning. A request to a signer that these options do not sign for is not `ok`.
+    /// The error is for a damaged PEM block in a
     /// file of several, and for options that are wrong or contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-        let report = gate::check(self, options.clone(), crypto).map(history::tell)?;
+        let report = conclude(self, gate::check(self, options.clone(), crypto)?, history::tell, crypto)?;
         Ok(history::excuse_obsolete(report, self.is_list_item()))
     }
 
