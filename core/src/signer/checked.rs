@@ -80,7 +80,8 @@ impl Refused {
     }
 
     /// The report's own verdict says why.
-    pub(crate) fn by_verdict(report: Report) -> Self {
+    pub(crate) fn by_verdict(mut report: Report) -> Self {
+        report.ok = false;
         let is_stuck_pod = report.facts.pod.is_some() && report.has_errors();
         Self { is_routine: report.facts.verdict == Verdict::Ignored && !is_stuck_pod, report: Box::new(report) }
     }
@@ -115,6 +116,7 @@ fn ignored(judged: Report, message: String, findings: Vec<Finding>) -> Box<Repor
     let mut report =
         Report { verdict, stage: Stage::Signer, summary: verdict.summary(judged.state), message, ..judged };
     report.set_findings(findings);
+    report.ok = false;
     Box::new(report)
 }
 
