@@ -59,7 +59,8 @@ def test_the_policies_load(csrkit, tmp_path):
     policy = tmp_path / "policy.yaml"
     for text in policies:
         policy.write_text(text)
-        csrkit("check", ROOT / "examples/kubelet-serving.yaml", "--policy", policy)
+        # A List's requests to other signers are passed over.
+        csrkit("check", ROOT / "examples/cluster-list.yaml", "--policy", policy)
 
 
 def test_no_example_is_left_out_by_a_misspelt_fence():

@@ -55,6 +55,11 @@ pub(crate) fn codes(report: &Report) -> Vec<&'static str> {
     report.findings.iter().map(|finding| finding.code).collect()
 }
 
+/// Whether Kubernetes would object to anything, whichever signers the call serves.
+pub(crate) fn has_fault(report: &Report) -> bool {
+    report.findings.iter().any(|finding| finding.is_error() && finding.code != "signer-not-served")
+}
+
 pub(crate) fn manifest(pem: impl AsRef<[u8]>, signer: &str, usages: &[&str]) -> Value {
     json!({
         "apiVersion": "certificates.k8s.io/v1",

@@ -112,7 +112,7 @@ fn compare_report(case: &Value, report: &Report) -> Result<(), String> {
         _ => {}
     }
     if report.verdict != Verdict::Ignored {
-        same("has errors", report.has_errors(), report.verdict != Verdict::Accepted)?;
+        same("has errors", common::has_fault(report), report.verdict != Verdict::Accepted)?;
     }
     if case["defaulted_signerName"].is_string() {
         same("signer", &json!(report.signer_name), &case["defaulted_signerName"])?;

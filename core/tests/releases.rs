@@ -110,7 +110,8 @@ fn a_v1beta1_manifest_is_invalid_after_1_21_and_its_remedy_is_accepted() {
         assert_eq!(check(&old, &on("1.21")).verdict, Verdict::Accepted);
         assert_eq!(check(&old, &on("1.22")).verdict, Verdict::Invalid);
         let report = check(&old, &Options::new());
-        assert_eq!((report.verdict, codes(&report)), (Verdict::Invalid, vec!["api-removed"]));
+        assert_eq!((report.verdict, codes(&report)[0]), (Verdict::Invalid, "api-removed"));
+        assert!(!report.findings[1..].iter().any(|finding| finding.is_error()));
         assert!(report.findings[0].help.contains(&format!("certificates.k8s.io/v1\nspec:\n  signerName: {signer}")));
 
         let new = check(json!(request(old.to_string()).to_manifest(&report).unwrap()), &Options::new());
@@ -147,7 +148,7 @@ fn eks_signs_for_its_own_signer_when_that_is_named_and_for_no_client() {
     let serving = asking(EKS_SERVING, "server auth");
     assert_eq!(check(&serving, &on("1.33")).verdict, Verdict::Ignored);
     assert_eq!(check(asking(EKS_SERVING, "client auth"), &on(EKS)).verdict, Verdict::Failed);
-    assert!(check(&serving, &on(EKS)).findings[0].message.contains("EKS's manual"));
+    assert!(check(&serving, &on(EKS).signer(EKS_SERVING)).findings[0].message.contains("EKS's manual"));
 
     let signer = Signer::new(Authority::throwaway(common::now(), &mut SysRng, &Portable).unwrap().0);
     let decide = |options| {

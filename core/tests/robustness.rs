@@ -137,7 +137,7 @@ fn run_through(input: &[u8]) {
         for options in [Options::new(), Options::new().signer(CLIENT)] {
             let Ok(report) = request.check(&options, &Gullible) else { continue };
             assert_eq!(report.request.is_some(), inspected.is_ok());
-            assert!(report.verdict == Verdict::Ignored || report.has_errors() == (report.verdict != Verdict::Accepted));
+            assert!(report.verdict == Verdict::Ignored || has_fault(&report) == (report.verdict != Verdict::Accepted));
             assert!(
                 report
                     .findings

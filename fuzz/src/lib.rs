@@ -21,7 +21,9 @@ pub fn judge(request: &Request, options: &Options) -> Option<Report> {
     // A pod's names are derived, and have a fuzzer of their own.
     let report = request.check(options, CRYPTO).ok().filter(|report| report.pod.is_none())?;
     assert_eq!(report.request, request.inspect(CRYPTO).ok());
-    assert!(report.verdict == Verdict::Ignored || report.has_errors() == (report.verdict != Verdict::Accepted));
+    // Kubernetes may accept a request to a signer that the call does not serve.
+    let has_fault = report.findings.iter().any(|finding| finding.is_error() && finding.code != "signer-not-served");
+    assert!(report.verdict == Verdict::Ignored || has_fault == (report.verdict != Verdict::Accepted));
     for finding in &report.findings {
         assert!(!finding.help.is_empty());
         for line in finding.help.split('\n').chain([&*finding.message, &finding.field]) {
