@@ -1,13 +1,13 @@
 //! `csrkit doctor`.
 
 use csrkit::doctor::{Diagnosis, Doctor};
-use csrkit::{AwsLc, Policy, Timestamp};
+use csrkit::{AwsLc, Timestamp};
 use csrkit_cluster::{Checkup, Survey};
 use serde::Serialize;
 
 use crate::args::{DoctorArgs, TextOrJson};
 use crate::error::CommandResult;
-use crate::inputs::parse_file;
+use crate::inputs::read_policy;
 use crate::output::{Output, json_line};
 use crate::progress::Progress;
 use crate::view::{Round, Screen};
@@ -20,7 +20,7 @@ struct Line<'a> {
 }
 
 pub(crate) fn run(args: &DoctorArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let policy = args.policy.as_deref().map(|path| parse_file(path, Policy::read)).transpose()?;
+    let policy = args.policy.as_deref().map(read_policy).transpose()?;
     let mut doctor = Doctor { now, older_than: args.older_than, policy, node_rules: args.node_rules.rules() };
     doctor.node_rules.approver()?;
 

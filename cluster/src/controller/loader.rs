@@ -117,6 +117,10 @@ impl<'a> Loader<'a> {
                 self.settings.cas.keys().try_for_each(|signer| policy.check_signing_duration(signer, longest));
             checked.map_err(|error| format!("{name}: {}", error.describe(&self.settings.spelling)))?;
         }
+        for finding in policy.findings() {
+            let csrkit::Finding { code, message: finding, help, .. } = finding;
+            tracing::warn!(file = name, code, finding, help, "the policy has a finding");
+        }
         self.current.approver = approver(self.settings, Some(policy.clone()));
         self.current.policy = Some(policy);
         Ok(name)
