@@ -93,6 +93,26 @@ def test_a_list_gets_a_line_for_each_request_and_a_summary(run):
     assert summary.startswith("3 requests: 2 accepted, 1 failed.")
 
 
+def test_a_policys_findings_are_shown_when_it_is_loaded_and_fail_a_strict_check(run, tmp_path):
+    good = ROOT / "examples/policies/developers.yaml"
+    careless = tmp_path / "policy.yaml"
+    careless.write_text(good.read_text().replace("oidc:developers", "developers"))
+    flags = [BARE, "--signer=example.com/developer", "--requester=build-robot", "--policy"]
+    for command in (["check"], ["sign", *CA]):
+        result = run(*command, *flags, careless)
+        assert (result.returncode, result.stderr.count("[policy-self-renewal]")) == (0, 1)
+        assert "warning" not in run(*command, *flags, good).stderr
+    assert [run("check", "--strict", *flags, policy).returncode for policy in (good, careless)] == [0, 1]
+
+
+def test_a_request_to_a_signer_without_rules_fails_the_check_but_can_be_made(run, tmp_path):
+    flags = ["--signer=example.com/own", "--usage=client auth"]
+    made = run("request", "--cn=a", *flags, f"--key-out={tmp_path}/key")
+    assert made.returncode == 0
+    assert run("check", "-", stdin=made.stdout).returncode == 1
+    assert "signerName: example.com/own" in run("check", BARE, *flags, "-o", "manifest").stdout
+
+
 def test_a_bad_input_does_not_stop_the_rest(run):
     result = run("sign", GOOD, "no-such-file", WRONG, GOOD, "-o", "json", *CA)
     assert [(line["verdict"], "pem" in line) for line in lines(result)] == [

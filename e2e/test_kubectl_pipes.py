@@ -1,6 +1,7 @@
 """csrkit between two kubectl commands."""
 
 import json
+import subprocess
 from base64 import b64decode
 from pathlib import Path
 
@@ -68,6 +69,28 @@ def test_check_judges_every_request_of_a_list(cluster, csrkit, submit, output):
 
 def test_a_cluster_without_requests_passes_the_check(cluster, csrkit):
     assert csrkit("check", "-", "-o", "json", stdin=cluster.kubectl("get", "csr", "-o", "yaml")) == ""
+
+
+def test_a_policy_is_not_cleared_by_a_cluster_without_requests(cluster, csrkit):
+    csrkit("check", "-", "--policy", POLICY, stdin=cluster.kubectl("get", "csr", "-o", "yaml"), status=2)
+
+
+def test_check_passes_over_other_signers_requests_only_in_a_list(cluster, csrkit, binary):
+    submit_as_alice(cluster)
+    cluster.kubectl("delete", "csr", "bobs")
+    listed = cluster.kubectl("get", "csr", "-o", "yaml")
+    command = [binary, "check", "-", "--policy", POLICY, "-o", "json"]
+    result = subprocess.run(command, input=listed, capture_output=True, text=True, check=True)
+    reports = map(json.loads, result.stdout.splitlines())
+    assert [(report["name"], report["verdict"], report["ok"]) for report in reports] == [
+        ("admin", "ignored", False),
+        ("own", "accepted", True),
+    ]
+    assert "Passed over 1 request to other signers: kubernetes.io/kube-apiserver-client." in result.stderr
+
+    alone = cluster.kubectl("get", "csr", "admin", "-o", "yaml")
+    for flags in (["--policy", POLICY], ["--signer", "kubelet-client"]):
+        csrkit("check", "-", *flags, stdin=alone, status=1)
 
 
 def test_signing_a_list_issues_the_good_fails_the_wrong_and_leaves_the_pending(cluster, submit, sign_all):

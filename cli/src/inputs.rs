@@ -1,11 +1,15 @@
 //! From the paths on the command line to requests, and to whatever else a command reads.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::error::Error;
-use csrkit::{InputError, InputErrorKind, Located, Request, Workloads, limits, locate_contents, read_workloads};
+use crate::view::Screen;
+use csrkit::{
+    InputError, InputErrorKind, Located, Mount, Policy, Request, Workloads, limits, locate_contents, read_workloads,
+};
 use csrkit_store::files;
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -23,6 +27,8 @@ const OTHER_ENDINGS: [&str; 11] =
 #[derive(Clone, Copy, PartialEq)]
 enum Sought {
     Requests,
+    /// Also the certificates that Pods mount.
+    RequestsAndMounts,
     Anything,
 }
 
@@ -30,6 +36,12 @@ enum Sought {
 pub(crate) struct Inputs {
     /// In the order given, with a message in the place of each input that cannot be read.
     pub(crate) items: Vec<Result<Request, String>>,
+    /// The certificates that Pods mount, and for which no request was read.
+    pub(crate) mounts: Vec<Mount>,
+    /// Whether any file seems to have a Pod that mounts a certificate, when mounts were not sought.
+    pub(crate) mentions_mounts: bool,
+    /// The Pods and Services of all files, if there is a mount or a pod's request.
+    pub(crate) all_workloads: Arc<Workloads>,
     /// What the files hold besides, each with its file's name.
     pub(crate) others: Vec<(String, Located)>,
     /// Objects of other kinds.
@@ -38,27 +50,37 @@ pub(crate) struct Inputs {
     is_relevant: bool,
     /// The Pods and Services of each file.
     workloads: Vec<Workloads>,
-    /// For the files that hold nothing else. They are errors unless some pod's request is read too.
+    /// For the files that hold nothing else. They are errors unless a mount or a pod's request is read too.
     unused: Vec<String>,
 }
 
 impl Inputs {
     pub(crate) fn read(paths: &[PathBuf]) -> Self {
+        Self::read_paths(paths, Sought::Requests)
+    }
+
+    /// Also the certificates that Pods mount, since a cluster keeps their requests only for minutes.
+    pub(crate) fn read_with_mounts(paths: &[PathBuf]) -> Self {
+        Self::read_paths(paths, Sought::RequestsAndMounts)
+    }
+
+    fn read_paths(paths: &[PathBuf], sought: Sought) -> Self {
         let read_path = |path: &PathBuf| match path.is_dir() {
-            true => Self::from_folder(path, Sought::Requests).or_failure(path, "request or manifest"),
-            false => Self::from_file(path, true, Sought::Requests),
+            true => Self::from_folder(path, sought).or_failure(path, "request or manifest"),
+            false => Self::from_file(path, true, sought),
         };
         paths.par_iter().map(read_path).reduce(Self::default, Self::join).share_workloads()
     }
 
     /// A pod's request is judged by the Pods and Services of all files.
     fn share_workloads(mut self) -> Self {
-        if !self.items.iter().flatten().any(Request::is_for_pod) {
+        if self.mounts.is_empty() && !self.items.iter().flatten().any(Request::is_for_pod) {
             self.items.extend(self.unused.drain(..).map(Err));
             return self;
         }
-        let workloads = Workloads::join(self.workloads.drain(..)).into();
-        self.items.iter_mut().flatten().for_each(|request| request.set_workloads(&workloads));
+        self.all_workloads = Workloads::join(self.workloads.drain(..)).into();
+        self.items.iter_mut().flatten().for_each(|request| request.set_workloads(&self.all_workloads));
+        self.mounts = Mount::without_requested(self.mounts, self.items.iter().flatten());
         self
     }
 
@@ -72,7 +94,8 @@ impl Inputs {
 
     /// Whether to give each request a line instead of a page.
     pub(crate) fn is_list(&self) -> bool {
-        !matches!(&self.items[..], [only] if only.as_ref().map_or(true, |request| !request.is_list_item()))
+        !self.mounts.is_empty()
+            || !matches!(&self.items[..], [only] if only.as_ref().map_or(true, |request| !request.is_list_item()))
     }
 
     fn from_folder(folder: &Path, sought: Sought) -> Self {
@@ -117,8 +140,16 @@ impl Inputs {
             .as_ref()
             .map_or_else(is_something_else, |found| found.skipped() > 0 || found.iter().any(Request::is_for_pod));
         let workloads =
-            (sought == Sought::Requests && may_hold_workloads).then(|| read_workloads(&bytes).in_file(&name));
+            (sought != Sought::Anything && may_hold_workloads).then(|| read_workloads(&bytes).in_file(&name));
         let workloads = Vec::from_iter(workloads.filter(|found| !found.is_empty()));
+        let mounts = if sought == Sought::RequestsAndMounts && !workloads.is_empty() {
+            match Mount::read_all(&bytes, &name) {
+                Ok(mounts) => Self { mounts, ..Self::default() },
+                Err(error) => Self::failure(format!("{name}: {error}")),
+            }
+        } else {
+            Self { mentions_mounts: !workloads.is_empty() && mentions("podCertificate"), ..Self::default() }
+        };
         let of_requests = match requests {
             Ok(requests) => Self {
                 skipped: requests.skipped(),
@@ -126,10 +157,11 @@ impl Inputs {
                 is_relevant: true,
                 workloads,
                 ..Self::default()
-            },
+            }
+            .join(mounts),
             Err(error) if !workloads.is_empty() => {
                 let unused = Vec::from_iter(must_hold_requests.then(|| format!("{name}: {error}")));
-                return Self { workloads, unused, ..Self::default() };
+                return Self { workloads, unused, ..mounts };
             }
             Err(_) if others.as_ref().is_ok_and(|others| !others.is_empty()) => Self::default(),
             Err(_) if others.as_ref().is_err_and(|error| error.kind() != InputErrorKind::Limit) => Self::default(),
@@ -165,6 +197,8 @@ impl Inputs {
         } else {
             self.items.append(&mut later.items)
         }
+        self.mounts.append(&mut later.mounts);
+        self.mentions_mounts |= later.mentions_mounts;
         self.others.append(&mut later.others);
         self.workloads.append(&mut later.workloads);
         self.unused.append(&mut later.unused);
@@ -190,6 +224,16 @@ pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {
 pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, InputError>) -> Result<T, Error> {
     let file = if path == STDIN { files::read_from(io::stdin().lock())? } else { files::read(path)? };
     Ok(parse(&file).map_err(|error| error.at(name_of(path)))?)
+}
+
+/// Reads a policy, and prints its findings on standard error.
+pub(crate) fn read_policy(path: &Path) -> Result<Policy, Error> {
+    let policy = parse_file(path, Policy::read)?;
+    for finding in policy.findings() {
+        let warning = format!("{}: {} [{}]; {}", name_of(path), finding.message, finding.code, finding.help);
+        _ = io::stderr().write_all(Screen::stderr().warning(&warning).as_bytes());
+    }
+    Ok(policy)
 }
 
 /// A file of any size that the core takes, or standard input.

@@ -26,9 +26,9 @@ Examples:
   csrkit check request.csr --signer client -o manifest | kubectl create -f -
 
 Exit status:
-  0  no finding is an error (with --strict: there is no finding)
+  0  no finding is an error (with --strict: there is no finding), but for a List's requests to other signers
   1  some are
-  2  an input is unreadable, or the call is wrong";
+  2  an input is unreadable, the call is wrong, or there is nothing to judge a policy by";
 
 const SIGN_EXAMPLES: &str = "\
 Examples:

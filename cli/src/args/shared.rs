@@ -7,11 +7,11 @@ use crate::error::Error;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use csrkit::doctor::NodeRules;
-use csrkit::{Authority, AwsLc, CaKey, KeyType, Options, Policy, SigningKey, Template, parse_duration};
+use csrkit::{Authority, AwsLc, CaKey, KeyType, Options, SigningKey, Template, parse_duration};
 use csrkit_cluster::Connection;
 use csrkit_store::{KeyLocation, files};
 
-use crate::inputs::parse_file;
+use crate::inputs::read_policy;
 
 pub(super) const CLUSTER: &str = "The cluster";
 const NAMES: &str = "What the certificate holds";
@@ -117,7 +117,7 @@ impl SpecArgs {
             options = options.duration(duration);
         }
         if let Some(path) = &self.policy {
-            options = options.policy(parse_file(path, Policy::read)?);
+            options = options.policy(read_policy(path)?);
         }
         Ok(options)
     }

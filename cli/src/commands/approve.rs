@@ -6,11 +6,16 @@ use csrkit_cluster::Settings;
 
 use crate::args::ApproveArgs;
 use crate::error::CommandResult;
+use crate::inputs::read_policy;
 use crate::output::Output;
 
 pub(crate) fn run(args: &ApproveArgs, output: &mut Output) -> CommandResult {
     // It never signs, so it reads no CA's files.
     let settings = Settings { signs: false, approves: true, ..args.controller.settings()? };
+    // The approver reads the policy again, and reports any error. A pipe can be read only once.
+    if let Some(path) = settings.policy.as_deref().filter(|path| path.is_file()) {
+        _ = read_policy(path);
+    }
     let mut count = 0;
     csrkit_cluster::approve_once(&settings, args.dry_run, |name, ruling| {
         count += 1;

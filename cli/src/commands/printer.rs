@@ -60,12 +60,15 @@ impl Printer {
                 &format!(
                     "{gap}{}{}",
                     self.screen.table(&self.rows),
-                    self.screen.summary(&self.tally, inputs.items.len(), &self.rows)
+                    self.screen.summary(&self.tally, inputs.items.len(), inputs.mounts.len(), &self.rows)
                 ),
                 output,
             );
         }
-        note_skipped(inputs.skipped, output);
+        // The Pods and Services were used if any Pod was judged.
+        if inputs.mounts.is_empty() {
+            note_skipped(inputs.skipped, output);
+        }
     }
 
     fn print(&self, text: &str, output: &mut Output) {

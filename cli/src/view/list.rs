@@ -78,12 +78,17 @@ impl Screen {
     }
 
     /// With a pointer to the details if rows have left any out.
-    pub(crate) fn summary(self, tally: &Tally, total: usize, rows: &[Row]) -> String {
+    pub(crate) fn summary(self, tally: &Tally, requests: usize, mounts: usize, rows: &[Row]) -> String {
+        let total = requests + mounts;
         let errors = total - tally.outcomes.values().sum::<usize>();
         let mut counts: Vec<String> =
             tally.outcomes.iter().map(|(outcome, count)| format!("{count} {}", outcome.word())).collect();
         counts.extend((errors > 0).then(|| format!("{errors} stopped by an error")));
-        let mut summary = counted(total, "request");
+        let mut summary = match (requests, mounts) {
+            (_, 0) => counted(requests, "request"),
+            (0, _) => counted(mounts, "mounted certificate"),
+            _ => format!("{} and {}", counted(requests, "request"), counted(mounts, "mounted certificate")),
+        };
         if total > 0 {
             summary += &format!(": {}", counts.join(", "));
         }

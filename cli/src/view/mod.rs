@@ -74,7 +74,7 @@ pub(crate) fn shell_word(value: &str) -> String {
     shlex::try_quote(&printable(value)).unwrap_or_default().into_owned()
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -91,6 +91,8 @@ pub(crate) enum Outcome {
     Issued,
     /// Its spec is not at fault, but it has no certificate.
     Stuck,
+    /// A Pod that waits for no certificate now, and would not get its next one.
+    Refused,
     Judged(Verdict),
 }
 
@@ -98,17 +100,34 @@ impl Outcome {
     /// What has happened comes before the verdict, unless the spec has an error.
     pub(crate) fn of_check(report: &Report) -> Self {
         match report.state {
-            _ if report.has_errors() => Self::Judged(report.verdict),
+            _ if !report.has_errors() => Self::of_history(report),
+            None | Some(State::Issued) if report.pod.is_some() => Self::Refused,
+            _ => Self::of_verdict(report),
+        }
+    }
+
+    pub(crate) fn of_history(report: &Report) -> Self {
+        match report.state {
             Some(State::Issued) => Self::Issued,
             _ if report.setback().is_some() => Self::Stuck,
-            _ => Self::Judged(report.verdict),
+            _ => Self::of_verdict(report),
         }
+    }
+
+    /// Kubernetes may accept a request for whose signer the call does not sign.
+    fn of_verdict(report: &Report) -> Self {
+        Self::Judged(if report.verdict == Verdict::Accepted && report.has_errors() {
+            Verdict::Ignored
+        } else {
+            report.verdict
+        })
     }
 
     fn word(self) -> &'static str {
         match self {
             Self::Issued => "issued",
             Self::Stuck => "stuck",
+            Self::Refused => "refused",
             Self::Judged(verdict) => verdict.as_str(),
         }
     }
@@ -118,7 +137,7 @@ impl Outcome {
             Self::Issued | Self::Judged(Verdict::Accepted) => ('✓', Color::Green),
             Self::Stuck => ('!', Color::Yellow),
             Self::Judged(Verdict::Ignored) => ('-', Color::Yellow),
-            Self::Judged(_) => ('✗', Color::Red),
+            Self::Refused | Self::Judged(_) => ('✗', Color::Red),
         };
         screen.paint(&format!("{mark} {}", self.word()), Style::new().fg(colour).bold())
     }
