@@ -28,6 +28,10 @@ impl Policy {
     fn signer_names(&self) -> Vec<&str> {
         self.0.signer_names().collect()
     }
+
+    fn findings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize::pythonize(py, &Vec::from_iter(self.0.findings()))?)
+    }
 }
 
 pub(crate) fn read<T: DeserializeOwned>(argument: &Bound<'_, PyAny>, name: &str) -> PyResult<T> {
