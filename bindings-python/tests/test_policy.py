@@ -80,7 +80,15 @@ def test_naming_a_built_in_signer_does_not_switch_a_cas_policy_off():
         for call in ca.sign, ca.sign_manifest:
             with pytest.raises(csrkit.Refused, match="signs only for"):
                 call(data, signer=manifest["spec"]["signerName"], requester="alice")
-    assert "signer-not-served" in [finding.code for finding in csrkit.check(manifest, policy=FILE).findings]
+    report = csrkit.check(manifest, policy=FILE)
+    assert (report.ok, report.verdict, report.findings[0].code) == (False, "ignored", "signer-not-served")
+
+
+def test_a_policy_has_findings_which_a_check_repeats():
+    assert csrkit.Policy(FILE).findings == []
+    policy = csrkit.Policy(FILE.read_text().replace("oidc:developers", "developers"))
+    assert [(each.code, each.severity) for each in policy.findings] == [("policy-self-renewal", "warning")]
+    assert csrkit.check(USER, policy=policy, **OPTIONS).findings == policy.findings
 
 
 @FORMS

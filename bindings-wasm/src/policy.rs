@@ -2,6 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
+use crate::convert::{Thrown, to_js};
+
 #[wasm_bindgen]
 pub struct Policy(pub(crate) csrkit::Policy);
 
@@ -14,5 +16,9 @@ impl Policy {
 
     pub fn signer_names(&self) -> Vec<String> {
         self.0.signer_names().map(String::from).collect()
+    }
+
+    pub fn findings(&self) -> Result<JsValue, Thrown> {
+        to_js(&Vec::from_iter(self.0.findings()))
     }
 }

@@ -75,8 +75,18 @@ test("naming a built-in signer does not switch a CA's policy off", async () => {
   for (const data of [manifest, user])
     for (const method of ["sign", "signManifest"])
       await assert.rejects(ca[method](data, options), { name: "Refused", message: /signs only for/ });
-  const { findings } = check(manifest, { ...options, policy: text });
-  assert.ok(findings.some(({ code }) => code === "signer-not-served"));
+  const { ok, verdict, findings } = check(manifest, { ...options, policy: text });
+  assert.deepEqual([ok, verdict, findings[0].code], [false, "ignored", "signer-not-served"]);
+});
+
+test("a policy has findings, which a check repeats", () => {
+  assert.deepEqual(new Policy(text).findings, []);
+  const policy = new Policy(text.replace("oidc:developers", "developers"));
+  assert.deepEqual(
+    policy.findings.map(({ code, severity }) => [code, severity]),
+    [["policy-self-renewal", "warning"]],
+  );
+  assert.deepEqual(check(user, { policy, requester, signer }).findings, policy.findings);
 });
 
 test("a policy given as text leaves nothing in the WebAssembly's memory", () => {

@@ -2,6 +2,8 @@
 
 from . import _native
 from ._inputs import File
+from ._results import Finding
+from ._wire import read
 
 
 class Policy:
@@ -20,6 +22,11 @@ class Policy:
     def signer_names(self) -> list[str]:
         """The names of its signers, in the file's order."""
         return self._parsed.signer_names()
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Warnings about what it grants, such as one name to several namespaces."""
+        return [read(Finding, plain) for plain in self._parsed.findings()]
 
     def __repr__(self) -> str:
         return f"<Policy signer_names={self.signer_names!r}>"
