@@ -1,8 +1,8 @@
 //! A parsed policy file.
 
+use serde::Serialize;
+use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
-
-use crate::convert::{Thrown, to_js};
 
 #[wasm_bindgen]
 pub struct Policy(pub(crate) csrkit::Policy);
@@ -18,7 +18,7 @@ impl Policy {
         self.0.signer_names().map(String::from).collect()
     }
 
-    pub fn findings(&self) -> Result<JsValue, Thrown> {
-        to_js(&Vec::from_iter(self.0.findings()))
+    pub fn findings(&self) -> Result<JsValue, JsValue> {
+        Ok(Vec::from_iter(self.0.findings()).serialize(&Serializer::json_compatible())?)
     }
 }

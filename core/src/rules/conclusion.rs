@@ -4,7 +4,7 @@
 
 use alloc::vec::Vec;
 
-use super::mount;
+use super::claims::judge_claims;
 use super::report::{Facts, Report};
 use crate::crypto::Crypto;
 use crate::error::InputError;
@@ -26,7 +26,7 @@ pub(crate) fn conclude(
     let mut report = add_history(judged);
     if report.pod.is_some() && report.state == Some(State::Issued) {
         let of_policy = match has_code(&report.findings, Code::PodMissing) {
-            true => pod_refusals(&mount::judge_claims(request, &report.facts.options, crypto)?),
+            true => pod_refusals(&judge_claims(request, &report.facts.options, crypto)?),
             false => pod_refusals(&report),
         };
         if !of_policy.is_empty() {

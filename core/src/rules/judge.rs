@@ -77,7 +77,9 @@ impl Case<'_> {
                     outcome.leave_alone(absence);
                 }
                 outcome.object(Verdict::Failed, Stage::Signer, self.objections(spec));
-                outcome.findings.extend(self.csr.into_iter().flat_map(|csr| privilege::findings(csr, spec)));
+                outcome
+                    .findings
+                    .extend(self.csr.into_iter().flat_map(|csr| privilege::findings(csr, signer, &spec.usages)));
                 outcome.findings.extend(self.csr.map(|csr| oddities::findings(csr, spec)).unwrap_or_default());
                 let username = self.manifest.and_then(|manifest| manifest.username.as_deref());
                 outcome.findings.extend(username.and_then(|username| oddities::other_requester(username, spec)));

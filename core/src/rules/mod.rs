@@ -5,6 +5,7 @@
 mod advice;
 mod builtin;
 mod check;
+mod claims;
 mod conclusion;
 mod judge;
 mod kubelet;

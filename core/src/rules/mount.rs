@@ -1,9 +1,7 @@
-//! Judging a Pod without its request, and a request without its Pod. Both go through the rules for a pod's request.
+//! Judging a Pod without its request, by the rules for a pod's request.
 
 use alloc::string::String;
 use alloc::vec::Vec;
-
-use serde_json::json;
 
 use super::conclusion::conclude_mount;
 use super::options::Options;
@@ -11,7 +9,7 @@ use super::pod;
 use super::report::Report;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{Mount, Request, Workloads};
+use crate::input::{Mount, Workloads};
 use crate::report::{Code, Finding, Stage, Verdict, errors_first};
 
 impl Mount {
@@ -49,23 +47,6 @@ impl Mount {
     fn policy_key_type(&self) -> String {
         self.key_type.trim_start_matches("ECDSA").to_ascii_lowercase()
     }
-}
-
-/// Judges a pod's request as if its Pod were what the request says, for when the Pod is not given.
-pub(super) fn judge_claims(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-    let (object, _) = request.open_for_pod()?.ok_or_else(|| InputError::call("this is no pod's request"))?;
-    let spec = &object.spec;
-    let volume = json!({ "projected": { "sources": [{ "podCertificate": { "signerName": spec.signer_name } }] } });
-    let claimed = json!({
-        "metadata": { "namespace": object.metadata.namespace, "name": spec.pod_name, "uid": spec.pod_uid },
-        "spec": { "serviceAccountName": spec.service_account_name, "nodeName": spec.node_name, "volumes": [volume] },
-    });
-    let claimed = serde_json::from_value(claimed).map_err(|_| InputError::damaged("the request describes no Pod"))?;
-    let workloads = Workloads::new([claimed].into(), Vec::new());
-    let mut report = pod::judge(&object, &workloads, request.source(), options.clone(), crypto)?;
-    // Without the Pod's labels, nothing is known of its names.
-    report.findings.retain(|finding| finding.code != Code::PodNameless.as_str());
-    Ok(report)
 }
 
 fn outcome_of(errors: &[&Finding]) -> (Verdict, Stage, &'static str) {

@@ -8,7 +8,6 @@ use alloc::string::String;
 use super::builtin::{
     API_SERVER_KUBELET_CLIENT, Builtin, CLIENT_AUTH, KUBEADM_ADMINS, MASTERS, NODE_GROUP, NODE_PREFIX,
 };
-use super::spec::Spec;
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::{Csr, Usages};
@@ -43,14 +42,14 @@ const GROUPS: &Rights = &[
 ];
 
 /// One warning for the most powerful group of the subject, and one for its user.
-pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> impl Iterator<Item = Finding> {
-    let applies = |name: &str| match spec.signer() {
+pub(super) fn findings(csr: &Csr<'_>, signer: Option<Builtin>, usages: &[String]) -> impl Iterator<Item = Finding> {
+    let applies = |name: &str| match signer {
         // These sign for nodes, and fail every other subject.
         Some(Builtin::Kubelet(_)) => false,
         // Admission has refused it already.
         Some(Builtin::Client) if name == MASTERS => false,
         // A node's name in a serving certificate logs nobody in.
-        _ if name == NODE_GROUP || name.starts_with(NODE_PREFIX) => allows_login(&spec.usages),
+        _ if name == NODE_GROUP || name.starts_with(NODE_PREFIX) => allows_login(usages),
         _ => true,
     };
     let group = GROUPS.iter().find_map(|(known, rights)| {
