@@ -11,8 +11,8 @@ use super::policy::OwnSigner;
 use crate::error::InputError;
 use crate::input::{Api, ParsedManifest};
 use crate::release::{Change, KubernetesVersion};
-use crate::text::{kubectl_command, kubectl_operand, quoted, quoted_list};
 use crate::report::{Code, Finding, Help};
+use crate::text::{kubectl_command, kubectl_operand, quoted, quoted_list};
 use crate::x509::Csr;
 
 #[derive(Clone, Debug)]
