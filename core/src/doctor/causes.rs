@@ -84,19 +84,14 @@ impl Visit<'_> {
         // Another Pod may have the name by now, as in a StatefulSet.
         let (advice, verb) = match self.case.has_pod {
             Some(true) => ("replace the Pod, whose kubelet never asks again", "delete pod"),
-            Some(false) => ("delete the request, whose Pod is gone", "delete podcertificaterequest"),
-            None => ("replace the Pod if it still waits, since its kubelet never asks again", "describe pod"),
+            _ => ("replace the Pod if it still waits, since its kubelet never asks again", "describe pod"),
         };
         (advice, self.in_pods_namespace(verb))
     }
 
     /// Shows the request, or its Pod.
     fn describe(&self) -> Step {
-        match (&self.report.pod, self.case.has_pod) {
-            (None, _) => describe(),
-            (Some(_), Some(false)) => self.in_pods_namespace("describe podcertificaterequest"),
-            (Some(_), _) => self.in_pods_namespace("describe pod"),
-        }
+        if self.report.pod.is_some() { self.in_pods_namespace("describe pod") } else { describe() }
     }
 
     fn in_pods_namespace(&self, verb: &str) -> Step {

@@ -83,7 +83,7 @@ impl Doctor {
 
             let name = report.name.unwrap_or_default();
             let pod_name = report.pod.as_ref().and_then(|pod| pod.split_once('/')).map(|(_, name)| name);
-            let operand = kubectl_operand(pod_name.filter(|_| case.has_pod != Some(false)).unwrap_or(&name));
+            let operand = kubectl_operand(pod_name.unwrap_or(&name));
             if operand.is_none() {
                 reason.message += "; its name is not safe to paste, so no command names it";
             }

@@ -24,8 +24,8 @@ impl Request {
     /// The error is for a damaged PEM block in a
     /// file of several, and for options that are wrong or contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-        let report = conclude(self, gate::check(self, options.clone(), crypto)?, history::tell, crypto)?;
-        Ok(history::excuse_obsolete(report, self.is_list_item()))
+        let add_history = |report| history::excuse_obsolete(history::tell(report), self.is_list_item());
+        conclude(self, gate::check(self, options.clone(), crypto)?, add_history, crypto)
     }
 
     /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
