@@ -37,8 +37,8 @@ impl CompletedStep<'_> {
         let command = update_secret("NAMESPACE", "SECRET", "./ca.crt", has_key.then_some("./ca.key"));
         let mut all = Vec::from([Instruction::new("controller", &text, command)]);
         all.push(match (self.signer_changes, self.phase) {
-            (true, _) => say("holders", "Have every certificate issued again. An agent that keeps a ca.crt does that at once, and a pod at its next renewal."),
-            (_, Phase::Started) => say("peers", "Wait until everything trusts both CAs. Published trust follows in seconds, and pods' files in up to five minutes. Copy ca.crt to any other place, and restart whatever does not read it again."),
+            (true, _) => say("holders", "Once the controller has this step, have every certificate issued again. An agent that keeps a ca.crt does that at once, and a pod at its next renewal."),
+            (_, Phase::Started) => say("peers", "Wait until everything trusts both CAs, even if the old key has leaked, since a controller publishes no CA that it has not seen beside the old one. Published trust follows in seconds, and pods' files in up to five minutes. Copy ca.crt to any other place, and restart whatever does not read it again."),
             _ => say("peers", "Copy ca.crt to wherever trust is not published, and restart whatever does not read it again."),
         });
         all.extend(self.backup());
