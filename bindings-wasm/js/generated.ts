@@ -98,6 +98,8 @@ export type FindingCode =
   | "policy-key"
   | "policy-usages"
   | "policy-pods-only"
+  | "policy-name-shared"
+  | "policy-self-renewal"
   | "pod-request-invalid"
   | "pod-missing"
   | "pod-mismatch"
@@ -165,7 +167,8 @@ export type FindingCode =
   | "key-created"
   | "ca-external"
   | "ca-in-use"
-  | "rotation-interrupted";
+  | "rotation-interrupted"
+  | "restart-pending";
 
 /** How much a finding matters. */
 export type Severity = "error" | "warning";
@@ -520,7 +523,7 @@ export interface Rotation {
   step: RotationStep | null;
   /** False if that step was interrupted. */
   isComplete: boolean;
-  /** Whether what was interrupted is the undoing of `start`. */
+  /** Whether what was interrupted is the undoing of that step. */
   isUndoing: boolean;
   /** The step to take now. There is none after `finish`. */
   next: RotationStep | null;
@@ -978,7 +981,10 @@ export interface RotateOptions {
   cas?: PkiFolder | undefined;
   /** That of the certificates that are issued again, if not 365 days. */
   durationSeconds?: number | undefined;
-  /** Withdraw it whoever is locked out, as for a leaked key. */
+  /**
+   * Take the step whoever is locked out, as for a leaked key. For `start`, take the CA of `cas` whatever its
+   * history.
+   */
   force?: boolean | undefined;
   /** The type of a new CA's key, if not that of the old. */
   keyType?: KeyType | undefined;

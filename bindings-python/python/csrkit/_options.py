@@ -386,7 +386,8 @@ class RotateOptions(TypedDict, total=False):
     - `ca_duration`: A new CA's lifetime, if not ten years.
     - `cas`: The folder that has the new CA, or the key that must sign.
     - `duration`: That of the certificates that are issued again, if not 365 days.
-    - `force`: Withdraw it whoever is locked out, as for a leaked key.
+    - `force`: Take the step whoever is locked out, as for a leaked key. For `start`, take the
+      CA of `cas` whatever its history.
     - `key_type`: The type of a new CA's key, if not that of the old.
     - `max_duration`: The longest lifetime that the CA has granted outside the folder, if not
       365 days.

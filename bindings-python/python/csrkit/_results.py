@@ -104,6 +104,8 @@ FindingCode: TypeAlias = Literal[
     "policy-key",
     "policy-usages",
     "policy-pods-only",
+    "policy-name-shared",
+    "policy-self-renewal",
     "pod-request-invalid",
     "pod-missing",
     "pod-mismatch",
@@ -172,6 +174,7 @@ FindingCode: TypeAlias = Literal[
     "ca-external",
     "ca-in-use",
     "rotation-interrupted",
+    "restart-pending",
 ]
 """A stable name for the kind of problem that a finding is about."""
 
@@ -563,7 +566,7 @@ class Rotation(Result):
     is_complete: bool
     """False if that step was interrupted."""
     is_undoing: bool
-    """Whether what was interrupted is the undoing of `start`."""
+    """Whether what was interrupted is the undoing of that step."""
     next: RotationStep | None
     """The step to take now. There is none after `finish`."""
     old: CertificateInfo | None
