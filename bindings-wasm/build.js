@@ -22,7 +22,8 @@ function bind(compiled, name) {
     "--out-name=csrkit_wasm",
   );
   const path = `build/${name}/csrkit_wasm_bg.wasm`;
-  run("wasm-opt", path, "-Oz", "--strip-debug", "--strip-producers", "-o", path);
+  // Functions with like names have like code, and compress better side by side.
+  run("wasm-opt", path, "-Oz", "--reorder-functions-by-name", "--strip-debug", "--strip-producers", "-o", path);
   return readFileSync(path);
 }
 

@@ -134,7 +134,7 @@ impl PodKind {
 
 /// serde's own message would repeat the value, which may be a key.
 pub(super) fn decode<T: DeserializeOwned>(json: &str, origin: Origin, kind: &str) -> Result<T, InputError> {
-    serde_json::from_value(Value::Object(parse_object(json, origin)?)).map_err(|_| {
+    T::deserialize(&Value::Object(parse_object(json, origin)?)).map_err(|_| {
         InputError::damaged(format!("a field of the {kind} has the wrong type, such as a label that is not in quotes"))
     })
 }

@@ -1,5 +1,6 @@
 //! What a YAML scalar means to kubectl, which reads YAML 1.1: `no` is false, and `0600` is 384.
 
+use alloc::format;
 use alloc::string::String;
 use core::fmt::Write;
 
@@ -38,7 +39,7 @@ fn write_typed(json: &mut String, text: &str) -> Option<()> {
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => json.push_str("false"),
         _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
             let digits = text.replace('_', "");
-            let number = integer(&digits).map(Into::into).or_else(|| Number::from_f64(digits.parse().ok()?))?;
+            let number = integer(&digits).map(Into::into).or_else(|| float(&digits))?;
             write!(json, "{number}").ok()?;
         }
         _ => return None,
@@ -57,4 +58,30 @@ fn integer(text: &str) -> Option<i64> {
     };
     let size = i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
     Some(if text.starts_with('-') { -size } else { size })
+}
+
+/// It is respelled for JSON's parser, which every build has. Rust's own would add 12 kB to a page's download.
+fn float(text: &str) -> Option<Number> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    if whole.is_empty() && fraction.is_empty() || whole.starts_with('-') {
+        return None;
+    }
+    let sign = if text.starts_with('-') { "-" } else { "" };
+    let whole = Some(whole.trim_start_matches('0')).filter(|digits| !digits.is_empty()).unwrap_or("0");
+    format!("{sign}{whole}.{fraction}0e{exponent}").parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_float_is_read_as_rust_reads_it() {
+        let numbers = ["1.5", ".5", "-.5", "+1.", "08", "007.25", "1e3", "1E+3", "-2.5e-3", "0.0", "600.0"];
+        let others = [".", "-", "1e", ".e3", "--1", "+-1", "1.2.3", "1.-2", "10.0.0.1", "1e3e3", "1.5h", "1 2", "0x.1"];
+        for text in numbers.into_iter().chain(others) {
+            assert_eq!(super::float(text).and_then(|number| number.as_f64()), text.parse().ok(), "{text}");
+        }
+        assert_eq!(super::float("1e999"), None);
+    }
 }

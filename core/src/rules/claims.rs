@@ -21,7 +21,8 @@ pub(super) fn judge_claims(request: &Request, options: &Options, crypto: &dyn Cr
         "metadata": { "namespace": object.metadata.namespace, "name": spec.pod_name, "uid": spec.pod_uid },
         "spec": { "serviceAccountName": spec.service_account_name, "nodeName": spec.node_name, "volumes": [volume] },
     });
-    let claimed = serde_json::from_value(claimed).map_err(|_| InputError::damaged("the request describes no Pod"))?;
+    let claimed =
+        serde::Deserialize::deserialize(&claimed).map_err(|_| InputError::damaged("the request describes no Pod"))?;
     let workloads = Workloads::new([claimed].into(), Vec::new());
     let mut report = pod::judge(&object, &workloads, request.source(), options.clone(), crypto)?;
     // Without the Pod's labels, nothing is known of its names.

@@ -1,6 +1,5 @@
 //! What a policy grants that its author is unlikely to mean. These are warnings, so that a stored policy still loads.
 
-use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec;
@@ -111,8 +110,9 @@ fn shared_patterns(signer: &OwnSigner) -> Vec<Finding> {
 fn approves_one_namespace(signer: &OwnSigner) -> bool {
     let users = signer.approved_users.iter().map(|user| user.text.strip_prefix("system:serviceaccount:"));
     let groups = signer.approved_groups.iter().map(|group| group.text.strip_prefix("system:serviceaccounts:"));
-    let namespaces = BTreeSet::from_iter(users.chain(groups).map(|rest| rest?.split(':').next()));
-    matches!(Vec::from_iter(namespaces)[..], [Some(only)] if !only.contains(['*', '{']))
+    let mut namespaces = users.chain(groups).map(|rest| rest?.split(':').next());
+    let Some(first) = namespaces.next().flatten() else { return false };
+    !first.contains(['*', '{']) && namespaces.all(|other| other == Some(first))
 }
 
 /// A signer that approves the holders of some signer's certificates.
