@@ -85,6 +85,17 @@ def test_a_certificate_of_a_withdrawn_ca_is_replaced(cluster, cas, signing_with,
     serving(cluster.ca.cert)[0].verify_directly_issued_by(certificate_of(cluster.ca))
 
 
+def test_a_due_certificate_is_not_given_up_for_one_that_the_cluster_does_not_trust(
+    cluster, cas, signing_with, serving, set_node
+):
+    signing_with(cluster.ca)
+    working, _ = serving(cluster.ca.cert)
+    signing_with(cas)
+    set_node("one", "InternalIP=10.0.0.1", "InternalIP=10.0.0.2")
+    held, log = serving(cluster.ca.cert, status=1)
+    assert (held, STALE in log) == (working, True)
+
+
 def test_a_named_issuer_also_takes_a_node_back_after_an_undo(run, cluster, cas, signing_with, serving):
     signing_with(cas)
     serving(cas.cert)

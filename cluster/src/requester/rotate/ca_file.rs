@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use csrkit::{Authority, Credential, Timestamp, printable};
+use csrkit::{Authority, Credential, Timestamp, Zeroizing, printable};
 use tracing::{info, warn};
 
 use super::settings::{Kind, Rotation};
@@ -52,20 +52,40 @@ impl<'a> CaFile<'a> {
     }
 }
 
-/// The CA that should have issued `held`, if another one has. A kubelet's CAs are those of its kubeconfig.
-pub(super) fn successor(settings: &Rotation, held: &Credential) -> Option<String> {
-    if let Some(path) = &settings.issued_by {
-        return held.other_issuer(&files::read(path).ok()?).ok()?;
-    }
-    match (&settings.certificate_authority, settings.kind()) {
-        (Some(path), Kind::Other) => held.successor_ca(&files::read(path).ok()?),
+/// The CAs that tell which one signs, in their file's order. A kubelet's are those of its kubeconfig.
+fn issuers(settings: &Rotation) -> Option<Zeroizing<Vec<u8>>> {
+    match (settings.issued_by.as_ref().or(settings.certificate_authority.as_ref()), settings.kind()) {
+        (Some(path), _) => files::read(path).ok(),
         (None, Kind::Other) => None,
-        (Some(path), _) => held.successor_in_cluster(&files::read(path).ok()?),
         (None, _) => {
-            let server = server_of(&settings.connection.config().ok()?, None).ok()?;
-            held.successor_in_cluster(&server.certificate_authority?)
+            server_of(&settings.connection.config().ok()?, None).ok()?.certificate_authority.map(Zeroizing::new)
         }
     }
+}
+
+/// The CA that should have issued `held`, if another one has.
+pub(super) fn successor(settings: &Rotation, held: &Credential) -> Option<String> {
+    let cas = issuers(settings)?;
+    match settings.kind() {
+        _ if settings.issued_by.is_some() => held.other_issuer(&cas).ok()?,
+        Kind::Other => held.successor_ca(&cas),
+        Kind::KubeletClient | Kind::KubeletServing => held.successor_in_cluster(&cas),
+    }
+}
+
+/// Fails if `old` is the better certificate. `published` are the CAs that are kept as `ca.crt`.
+pub(super) fn check_replacement(
+    settings: &Rotation,
+    new: &Credential,
+    old: Option<&Credential>,
+    published: Option<&str>,
+    now: Timestamp,
+) -> Result<(), String> {
+    let check = |cas| new.check_replaces(old, cas, &settings.options, now).map_err(|why| why.to_string());
+    check(published.map(str::as_bytes))?;
+    // A kubelet keeps no `ca.crt`, but a certificate that its cluster does not trust would lock it out.
+    let issuers = issuers(settings).filter(|_| published.is_none());
+    check(issuers.as_deref().map(Vec::as_slice)).map_err(|why| format!("{why}. Most likely {STALE_SIGNER}"))
 }
 
 /// Fails for an answer from a CA that another has taken over from.

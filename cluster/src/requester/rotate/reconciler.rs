@@ -115,7 +115,7 @@ impl<'a> Reconciler<'a> {
 
     pub(super) fn check_replacement(&self, new: &Credential, now: Timestamp) -> Result<(), Error> {
         let old = self.current.as_ref().map(|current| &current.held.credential);
-        Ok(new.check_replaces(old, self.cas().map(str::as_bytes), &self.settings.options, now)?)
+        Ok(ca_file::check_replacement(self.settings, new, old, self.cas(), now)?)
     }
 
     /// It is put in place by the next call of `reconcile`.

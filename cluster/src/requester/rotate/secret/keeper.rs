@@ -1,7 +1,6 @@
 //! Keeping a Secret true to its CAs, saying when it needs a certificate, and storing one.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -121,16 +120,13 @@ impl<'a> Keeper<'a> {
     pub(super) async fn store(&mut self, new: Credential) -> Result<(), Error> {
         loop {
             let (mut secret, Some(need)) = self.look().await? else { return Ok(()) };
-            let (now, options, cas) = (Timestamp::now()?, &self.settings.options, self.cas().map(str::as_bytes));
-            let refusal = |why: &dyn Display| NoCertificate(format!("the signer's answer is not stored: {why}"));
-            if matches!(need, Need::Superseded) {
-                ca_file::check_issuer(self.settings, &new).map_err(|why| refusal(&why))?;
-            }
+            let (now, options, cas) = (Timestamp::now()?, &self.settings.options, self.cas());
             let is_better = match need {
-                Need::Trust { cas, .. } => new.check_trust(cas.as_bytes(), options, now),
-                _ => new.check_replaces(secret.credential.as_ref(), cas, options, now),
+                Need::Trust { cas, .. } => new.check_trust(cas.as_bytes(), options, now).map_err(|why| why.to_string()),
+                Need::Superseded if let Err(why) = ca_file::check_issuer(self.settings, &new) => Err(why.into()),
+                _ => ca_file::check_replacement(self.settings, &new, secret.credential.as_ref(), cas, now),
             };
-            is_better.map_err(|why| refusal(&why))?;
+            is_better.map_err(|why| NoCertificate(format!("the signer's answer is not stored: {why}")))?;
             if cas.is_none() && secret.cas.iter().any(|left| new.check_trust(left.as_bytes(), options, now).is_err()) {
                 warn!(secret = %self.key, "its ca.crt does not trust the new certificate: give --certificate-authority");
             }
@@ -251,7 +247,7 @@ impl Kept for Seen {
     }
 }
 
-impl Display for Foreign {
+impl std::fmt::Display for Foreign {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)
     }
