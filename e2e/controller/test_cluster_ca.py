@@ -58,3 +58,21 @@ def test_a_ca_that_the_cluster_no_longer_puts_first_raises_an_alarm(
     shutil.copy(cas.cert, stale.cert)
     shutil.copy(cas.key, stale.key)
     behind.await_alarms()
+
+
+def test_a_kubeconfig_that_still_has_the_old_ca_first_is_no_cause_for_alarm(
+    csrkit, cluster, signer, tmp_path
+):
+    def with_server(name):
+        (tmp_path / name).write_bytes((own / "ca.crt").read_bytes() + cluster.ca.cert.read_bytes())
+        return tmp_path / name
+
+    own = tmp_path / "own"
+    csrkit("ca", "new", "--cn=kubernetes", "--out", own, "--now=2026-01-01T00:00:00Z")
+    csrkit("ca", "rotate", own, "start")
+    started = with_server("started.crt")
+    csrkit("ca", "rotate", own, "switch")
+    ahead = signer(KeyPair(own / "ca.crt", own / "ca.key"), started)
+    behind = signer(KeyPair(own / "ca.crt", own / "ca-old.key"), with_server("switched.crt"))
+    behind.await_alarms(REPLACED)
+    assert ahead.alarms() == set()

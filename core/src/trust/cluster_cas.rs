@@ -28,9 +28,12 @@ impl ClusterCas {
     /// A signer may also have a CA of its own, so the other must have its name, or have pushed it from the first place.
     pub fn objection(&self, ca: &Authority) -> Option<String> {
         let first = self.current.first().filter(|first| first.public_key() != ca.public_key())?;
-        let is_replaced =
-            first.certificate().is_named_after(ca.certificate()) || self.have_been_first.contains(ca.public_key());
-        let state = match self.current.iter().any(|trusted| trusted.public_key() == ca.public_key()) {
+        let is_trusted = self.current.iter().any(|trusted| trusted.public_key() == ca.public_key());
+        // A kubeconfig that was given both CAs at the start of a rotation still has the old one first.
+        let is_ahead = is_trusted && ca.certificate().not_before > first.certificate().not_before;
+        let is_replaced = first.certificate().is_named_after(ca.certificate()) && !is_ahead
+            || self.have_been_first.contains(ca.public_key());
+        let state = match is_trusted {
             true => {
                 "the cluster signs with another CA now, and will reject this one's certificates once that rotation ends"
             }
