@@ -148,7 +148,7 @@ def test_each_step_that_is_left_out_is_caught_while_the_node_still_works(cluster
     started = operator.take("csrkit pki rotate /etc/kubernetes start")
     operator.follow(started, but=("workers", "root-ca", "check-nodes"))
     check = instruction(started, "check-nodes")
-    caught(check, "CAS")
+    caught(check, "has not been started")
     restart = operator.take_on_worker(instruction(started, "workers"))
     caught(check, "kubelet has not been restarted")
     cluster.node.sh(restart)

@@ -121,33 +121,94 @@ def test_a_restart_that_was_left_out_holds_up_the_next_step(run, step, audit, fo
                 assert step(folder, *following, "--dry-run")["findings"] == []
 
 
-def test_the_printed_check_fails_on_a_node_that_is_behind_or_has_another_ca(run, step, folder, tmp_path):
-    second, rogue = (folder.copy_to(tmp_path / name) for name in ("second", "rogue"))
-    cas = tmp_path / "cas"
+@pytest.fixture
+def check(run):
+    """Runs the check that a step has printed, on another node. Returns its exit status and its output."""
 
-    def check(printed, node):
+    def on(node, printed):
         assert printed["instructions"][-1]["code"] == "check-nodes"
         [command] = printed["instructions"][-1]["commands"]
         before = node.contents()
-        words = shlex.split(command.replace("/etc/kubernetes", str(node.path)).replace("CAS", str(cas)))
-        status = run(*words[1:], status=None).returncode
+        result = run(*shlex.split(command.replace("/etc/kubernetes", str(node.path)))[1:], status=None)
         assert node.contents() == before
-        return status
+        return result.returncode, result.stdout + result.stderr
 
+    return on
+
+
+def test_the_printed_check_fails_on_a_node_that_is_behind(step, check, folder, tmp_path):
+    second = folder.copy_to(tmp_path / "second")
+    cas = ["--ca-dir", tmp_path / "cas"]
+    for arguments in (["start", *cas], ["switch"], ["switch", "--undo"]):
+        printed = step(folder, *(each for each in arguments if each not in cas))
+        records_of(folder, tmp_path / "cas")
+        assert check(second, printed)[0] == 2
+        step(second, *arguments)
+        status, said = check(second, printed)
+        assert (status, "not seen running: etcd, kube-apiserver" in said) == (0, True)
+
+
+def test_the_printed_check_fails_on_a_node_with_another_new_ca(step, check, folder, worker, tmp_path):
+    step(folder, "start")
+    stale = records_of(folder, tmp_path / "cas")
+    step(folder, "start", "--undo")
     started = step(folder, "start")
-    records_of(folder, cas)
-    step(rogue, "start")
-    assert (check(started, second), check(started, rogue)) == (2, 2)
-    step(second, "start", "--ca-dir", cas)
-    assert check(started, second) == 0
-    switched = step(folder, "switch")
-    assert check(switched, second) == 2
-    step(second, "switch")
-    assert check(switched, second) == 0
-    undone = step(folder, "switch", "--undo")
-    assert check(undone, second) == 2
-    step(second, "switch", "--undo")
-    assert check(undone, second) == 0
+    step(worker, "start", "--ca-dir", stale)
+    assert "another new CA" in check(worker, started)[1]
+
+
+def test_the_printed_check_fails_on_a_node_that_has_only_finished_an_earlier_rotation(
+    step, check, folder, tmp_path
+):
+    for each in STEPS:
+        step(folder, *each)
+    second = folder.copy_to(tmp_path / "second")
+    for each in STEPS[:2]:
+        assert "has not been started" in check(second, step(folder, *each))[1]
+
+
+def test_a_control_plane_cannot_take_only_some_of_the_new_cas_by_mistake(run, step, check, folder, tmp_path):
+    second = folder.copy_to(tmp_path / "second")
+    started = step(folder, "start")
+    shutil.rmtree(records_of(folder, cas := tmp_path / "cas") / "pki/etcd")
+    assert "etcd/ca-rotation.json" in run("pki", "rotate", second, "start", "--ca-dir", cas, status=2).stderr
+    step(second, "start", "--ca-dir", cas, "--ca=ca")
+    assert "has not been started" in check(second, started)[1]
+
+
+def test_the_printed_check_fails_on_a_node_that_has_lost_the_new_ca_again(step, check, folder, worker):
+    old = (worker / CA).read_bytes()
+    started = step(folder, "start")
+    step(worker, "start", "--ca-dir", folder)
+    (worker / CA).write_bytes(old)
+    status, said = check(worker, started)
+    assert (status, "pki/ca.crt does not trust the new ca" in said) == (1, True)
+
+
+def test_the_printed_commands_work_with_encrypted_cas(run, step, check, new_folder, tmp_path):
+    (password := tmp_path / "password").write_text("secret")
+    first = new_folder(flag := f"--ca-key-password-file={password}")
+    second = first.copy_to(tmp_path / "second")
+    started = step(first, "start", flag)
+    [command] = instruction(started, "other-control-planes")["commands"]
+    run(
+        *shlex.split(command.replace("/etc/kubernetes", str(second.path)).replace("CAS", str(first.path)))[1:]
+    )
+    assert check(second, started)[0] == 0
+
+
+def test_another_nodes_kubelet_on_the_same_machine_is_no_fault(audit, worker, run, tmp_path):
+    other = Folder(tmp_path / "other")
+    run("pki", "init", other, "--node=another", "--advertise-address=127.0.0.1")
+    give_kubelet(tmp_path / "kubelet/pki" / SERVING, other)
+    assert "ca-wrong" not in {code for code, _ in audit(worker)}
+
+
+def test_another_clusters_worker_is_refused(run, worker, new_folder):
+    other = new_folder(name="other")
+    for name in set(live(other)) - {CA, "kubelet.conf"}:
+        (other / name).unlink()
+    assert "another cluster" in run("pki", "rotate", worker, "start", "--ca-dir", other, status=2).stderr
 
 
 def test_containers_get_time_to_stop(step, folder):

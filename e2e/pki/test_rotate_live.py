@@ -64,8 +64,8 @@ class Operator:
         elif code == "root-ca":
             eventually(lambda: self.shell(commands[0]).returncode == 0, "kube-root-ca.crt")
         elif code == "check-nodes":
-            for name, folder in (("workers", self.worker), ("other-control-planes", self.nodes[1].folder)):
-                self.run(*arguments_of(commands[0].replace("CAS", str(self.home / name)), folder))
+            for folder in (self.worker, self.nodes[1].folder):
+                self.run(*arguments_of(commands[0], folder))
         elif code == "kubelets":
             self.agent.await_log("stored", 2)
         else:

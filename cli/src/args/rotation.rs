@@ -31,6 +31,12 @@ pub(crate) struct StepArgs {
     /// Say what would be done, and write nothing
     #[arg(long)]
     pub(crate) dry_run: bool,
+    /// Only say whether this node is ready for another node to take the step. It needs no key
+    #[arg(long, conflicts_with = "dry_run")]
+    pub(crate) check: bool,
+    /// Fail unless the new CAs are these. Each is a CA's name, = and the start of its SHA-256 fingerprint
+    #[arg(long, value_name = "NAME=FINGERPRINT", value_delimiter = ',')]
+    expect: Vec<String>,
     /// Take start or switch back
     #[arg(long)]
     pub(crate) undo: bool,
@@ -61,6 +67,8 @@ impl StepArgs {
         let mut options = RotateOptions::default();
         options.step = self.step;
         options.undo = self.undo;
+        options.check = self.check;
+        options.expect = self.expect.clone();
         options.key_type = self.key.key_type;
         options.ca_duration = self.ca_duration;
         options.max_duration = self.max_duration;

@@ -10,6 +10,8 @@ mod page;
 mod prometheus;
 mod rotation;
 
+pub(crate) use rotation::FINGERPRINT_CHARS;
+
 use console::{Color, Style, Term};
 use csrkit::{Report, State, Verdict, printable};
 pub(crate) use doctor::Round;

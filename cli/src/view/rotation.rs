@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use console::Style;
-use csrkit::{CertificateInfo, Instruction, Rotation, RotationStep, printable};
+use csrkit::{CertificateInfo, Finding, Instruction, Rotation, RotationStep, printable};
 
 use super::Screen;
 
-const FINGERPRINT_CHARS: usize = 11;
+pub(crate) const FINGERPRINT_CHARS: usize = 11;
 
 impl Screen {
     pub(crate) fn rotations(self, rotations: &[Rotation]) -> String {
@@ -21,6 +21,14 @@ impl Screen {
             text.extend(instruction.commands.iter().map(|command| self.to_type("       ", command)));
         }
         text
+    }
+
+    pub(crate) fn readiness(self, findings: &[Finding]) -> String {
+        let verdict = match findings.iter().any(Finding::is_error) {
+            true => self.paint("✗ this node is not ready, so do not take the step yet\n", Style::new().red()),
+            false => self.done("this node is ready for the step", []),
+        };
+        verdict + &self.findings(findings)
     }
 
     pub(crate) fn next(self, commands: &[String]) -> String {

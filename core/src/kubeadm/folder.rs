@@ -115,6 +115,10 @@ impl PkiFolder {
         self.ages.insert(path.into(), age);
     }
 
+    pub(super) fn is_seen_running(&self, program: &str) -> bool {
+        self.uptimes.contains_key(program)
+    }
+
     /// False if the host has not said.
     pub(super) fn has_run_since_before(&self, program: &str, path: &str) -> bool {
         self.uptimes.get(program).zip(self.ages.get(path)).is_some_and(|(uptime, age)| uptime > age)

@@ -132,6 +132,10 @@ pub struct RotateOptions {
     pub assume_renewed: bool,
     /// Take the step whoever is locked out, as for a leaked key. For `start`, take the CA of `cas` whatever its history.
     pub force: bool,
+    /// Plan nothing, and only find out whether this node is ready for the step. That needs no key.
+    pub check: bool,
+    /// The new CAs that this folder must have, each as its name, `=` and the start of its fingerprint.
+    pub expect: Vec<String>,
     /// The folder that has the new CA, or the key that must sign.
     pub cas: Option<PkiFolder>,
     /// The type of a new CA's key, if not that of the old.

@@ -12,7 +12,7 @@ use super::write::{check_links, replace};
 use crate::args::{CaRotateArgs, PkiRotateArgs, StepArgs, TextOrJson};
 use crate::error::CommandResult;
 use crate::output::{Output, Status, json_line};
-use crate::view::{Screen, shell_word};
+use crate::view::{FINGERPRINT_CHARS, Screen, shell_word};
 
 const KUBELET_PKI: &str = "/var/lib/kubelet/pki";
 
@@ -22,6 +22,8 @@ struct Invocation {
     here: String,
     /// What must stay the same from step to step.
     flags: String,
+    /// Those of the flags that another control plane needs too.
+    shared_flags: String,
 }
 
 pub(super) fn rotate_pki(args: &PkiRotateArgs, now: Timestamp, output: &mut Output) -> CommandResult {
@@ -39,10 +41,11 @@ pub(super) fn rotate_pki(args: &PkiRotateArgs, now: Timestamp, output: &mut Outp
     let keys = args.issue.ca_keys.read()?;
     options.cas.iter_mut().chain([&mut folder.files]).try_for_each(|files| keys.give_to(files))?;
     let plan = folder.files.rotate(&options, now, &mut SysRng, &AwsLc)?;
-    let flags = flag("--ca", args.ca.as_deref().map(Path::new)) + &flag("--config", args.config.as_deref());
+    let shared_flags = flag("--config", args.config.as_deref()) + &args.issue.ca_keys.spelled();
     let invocation = Invocation {
         here: format!("csrkit pki rotate {}", word(&args.issue.folder)),
-        flags: flags + &args.issue.ca_keys.spelled(),
+        flags: flag("--ca", args.ca.as_deref().map(Path::new)) + &shared_flags,
+        shared_flags,
     };
     conclude(&folder, plan, &args.step, &invocation, now, output)
 }
@@ -64,6 +67,7 @@ pub(crate) fn rotate_ca(args: &CaRotateArgs, now: Timestamp, output: &mut Output
     let invocation = Invocation {
         here: format!("csrkit ca rotate {}", word(&args.folder)),
         flags: flag("--key-password-file", args.key_password_file.as_deref()),
+        shared_flags: String::new(),
     };
     conclude(&folder, plan, &args.step, &invocation, now, output)
 }
@@ -81,10 +85,10 @@ fn conclude(
         output.raise(Status::Refused);
     }
     check_links(folder, &plan.files)?;
-    let writes = args.step.is_some() && !args.dry_run && !is_refused;
+    let writes = args.step.is_some() && !args.dry_run && !args.check && !is_refused;
     let backup = if writes { replace(folder, &plan, now)? } else { None };
     folder.spell_remedies(&mut plan.findings);
-    plan.instructions.iter_mut().for_each(|instruction| spell(instruction, folder, args, &plan.rotations));
+    plan.instructions.iter_mut().for_each(|instruction| spell(instruction, folder, args, invocation, &plan.rotations));
     let next = next_commands(folder, &plan.rotations, args, invocation);
     if args.output == TextOrJson::Json {
         let PkiPlan { rotations, instructions, findings, restart, remove, files, .. } = &plan;
@@ -99,6 +103,10 @@ fn conclude(
         return Ok(());
     }
     let screen = Screen::stdout();
+    if args.check {
+        output.result(&screen.readiness(&plan.findings));
+        return Ok(());
+    }
     if is_refused {
         output.result(&screen.findings_alone(&plan.findings));
         output.refusal(match args.step {
@@ -126,7 +134,13 @@ fn conclude(
 }
 
 /// Adds the commands that are csrkit's own, and gives the others this folder's paths.
-fn spell(instruction: &mut Instruction, folder: &Folder, args: &StepArgs, rotations: &[Rotation]) {
+fn spell(
+    instruction: &mut Instruction,
+    folder: &Folder,
+    args: &StepArgs,
+    invocation: &Invocation,
+    rotations: &[Rotation],
+) {
     folder.spell_paths(instruction);
     let only = if let [one] = rotations { format!(" --ca {}", one.ca) } else { String::new() };
     let there = |step: RotationStep, undo: bool, ca: &str, has_certificates: bool| {
@@ -141,17 +155,19 @@ fn spell(instruction: &mut Instruction, folder: &Folder, args: &StepArgs, rotati
     };
     let Some(step) = args.step else { return };
     let commands = match instruction.code {
-        "other-control-planes" => vec![there(step, args.undo, &only, true)],
+        "other-control-planes" => vec![there(step, args.undo, &only, true) + &invocation.shared_flags],
         "workers" => vec![there(step, args.undo, "", false)],
-        "joining" => vec![there(RotationStep::Start, false, &only, true)],
+        "joining" => vec![there(RotationStep::Start, false, &only, true) + &invocation.shared_flags],
         "check-nodes" => {
             let next = match step {
                 _ if args.undo => there(RotationStep::Start, true, &only, false),
-                // That folder shows whether the node has taken this node's new CA, and not some other.
-                RotationStep::Start => there(RotationStep::Switch, false, &only, false) + " --ca-dir CAS",
+                RotationStep::Start => there(RotationStep::Switch, false, &only, false),
                 _ => there(RotationStep::Finish, false, &only, false),
             };
-            vec![next + " --dry-run"]
+            let expected = rotations.iter().filter_map(|rotation| {
+                Some(format!("{}={:.FINGERPRINT_CHARS$}", rotation.ca, rotation.new.as_ref()?.fingerprint))
+            });
+            vec![format!("{next} --check --expect {}", Vec::from_iter(expected).join(","))]
         }
         "kubelets" => {
             let paths = [KUBELET_PKI, "/etc/kubernetes/kubelet.conf", "/etc/kubernetes/pki/ca.crt"].map(String::from);
@@ -169,7 +185,7 @@ fn spell(instruction: &mut Instruction, folder: &Folder, args: &StepArgs, rotati
 /// One for all CAs, if they stand alike. A CA that is not under way counts only if none is, and one whose step is
 /// complete only if all are.
 fn next_commands(folder: &Folder, rotations: &[Rotation], args: &StepArgs, invocation: &Invocation) -> Vec<String> {
-    let Invocation { here, flags } = invocation;
+    let Invocation { here, flags, .. } = invocation;
     let is_under_way = |rotation: &&Rotation| rotation.step.is_some() && rotation.next.is_some();
     let under_way: Vec<&Rotation> = rotations.iter().filter(is_under_way).collect();
     let is_interrupted = under_way.iter().any(|rotation| !rotation.is_complete);

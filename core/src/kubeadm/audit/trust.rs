@@ -43,9 +43,15 @@ impl Auditor<'_> {
     pub(super) fn kubelet_certificates(&mut self) {
         let ca_path = CLUSTER_CA.certificate_path();
         let cas = self.folder.certificates(&ca_path).unwrap_or_default();
+        let Ok(client) = self.folder.chain_of(Profile::Kubelet) else { return };
         for path in self.folder.kubelet_certificates() {
             let Ok(chain) = self.folder.certificates(&path) else { continue };
-            if cas.iter().any(|ca| ca.raw_subject == chain[0].raw_issuer) && find_path(&chain, &cas, &|_| 0).is_err() {
+            // The folder may be a copy, on a machine that is a node of another cluster.
+            let is_this_nodes = chain[0].subject.common_name() == client[0].subject.common_name();
+            if is_this_nodes
+                && cas.iter().any(|ca| ca.raw_subject == chain[0].raw_issuer)
+                && find_path(&chain, &cas, &|_| 0).is_err()
+            {
                 let message = format!("the kubelet's {} is from a CA that {ca_path} does not have", quoted(&path));
                 let help = self.folder.kubelet_renewal(&path, &chain[0]).unwrap_or("have it issued again".into());
                 self.add(Code::CaWrong.error(path, message, help));

@@ -101,7 +101,10 @@ impl CompletedStep<'_> {
             false => String::new(),
         };
         let hosts = if self.cas.contains(&&ETCD_CA) { "control plane and etcd host" } else { "control plane" };
-        let files = copy(format!("each of {}", self.files_to_share(folder)));
+        let files = match self.signer_changes && !self.cas.iter().any(|ca| folder.has_key_of(ca)) {
+            true => " with the folder that has the CAs' keys for CAS,".into(),
+            false => copy(format!("each of {}", self.files_to_share(folder))),
+        };
         let text = format!("On each other {hosts}, one at a time,{files} run this, and do what it says:");
         let mut all = Vec::from([Instruction::new("other-control-planes", &text, [])]);
         if self.has_cluster_ca() {

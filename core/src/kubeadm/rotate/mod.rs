@@ -4,6 +4,7 @@ mod advice;
 mod files;
 mod keys;
 mod pending;
+mod readiness;
 mod record;
 mod remains;
 mod source;
@@ -40,7 +41,9 @@ impl PkiFolder {
         crypto: &dyn Crypto,
     ) -> Result<PkiPlan, InputError> {
         self.check_paths()?;
-        self.rotate_cas(&self.choose_cas(options)?, options, now, rng, crypto)
+        let present = self.present_cas(options)?;
+        self.check_expected(&present, options)?;
+        self.rotate_cas(&self.choose_cas(present, options)?, options, now, rng, crypto)
     }
 
     /// The same for a CA's own folder, whose paths are [`paths_of_ca`](Self::paths_of_ca).
@@ -58,6 +61,7 @@ impl PkiFolder {
             return Err(InputError::call("this is one of kubeadm's folders, which pki rotate is for"));
         }
         self.certificates(&OWN_CA.certificate_path())?;
+        self.check_expected(&[&OWN_CA], options)?;
         self.rotate_cas(&[&OWN_CA], options, now, rng, crypto)
     }
 
@@ -66,14 +70,18 @@ impl PkiFolder {
         OWN_CA.paths().into()
     }
 
-    /// Without a name, it is all that are there to start, and after that those that are under way.
-    fn choose_cas(&self, options: &RotateOptions) -> Result<Vec<&'static Ca>, InputError> {
+    /// The one that is named, or else all that this node has but that of an external etcd.
+    fn present_cas(&self, options: &RotateOptions) -> Result<Vec<&'static Ca>, InputError> {
         if let Some(name) = &options.ca {
             let ca = Ca::named(name, "ca")?;
             return Ok(self.certificates(&ca.certificate_path()).map(|_| [ca].into())?);
         }
         let is_external = |ca: &Ca| *ca == ETCD_CA && !self.has_local_etcd() && !self.has_key_of(ca);
-        let mut cas = Vec::from_iter(CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) && !is_external(ca)));
+        Ok(CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) && !is_external(ca)).collect())
+    }
+
+    /// It is all that are there to start, and after that those that are under way.
+    fn choose_cas(&self, mut cas: Vec<&'static Ca>, options: &RotateOptions) -> Result<Vec<&'static Ca>, InputError> {
         let is_offered = |ca: &&Ca| {
             options.cas.as_ref().is_none_or(|other| other.has(&ca.rotation_path()) || other.has(&ca.certificate_path()))
         };
@@ -94,6 +102,7 @@ impl PkiFolder {
                 cas.iter().copied().filter(has_switched).collect()
             }
             Some(RotationStep::Start) if !options.undo && cas.iter().any(is_recorded) => {
+                options.cas.iter().try_for_each(|other| self.check_all_records_copied(other, &cas))?;
                 cas.iter().copied().filter(is_recorded).collect()
             }
             Some(RotationStep::Start) if !options.undo => cas.iter().copied().filter(is_offered).collect(),
@@ -117,6 +126,13 @@ impl PkiFolder {
             let findings = cas.iter().flat_map(|ca| self.pending(ca)).map(Finding::into_warning).collect();
             return Ok(PkiPlan { findings, rotations: describe(self)?, ..PkiPlan::default() });
         };
+        if options.check {
+            let mut findings = Vec::from_iter(self.unseen_readers(cas));
+            for ca in cas {
+                findings.extend(self.readiness(ca, phase, options, now)?);
+            }
+            return Ok(PkiPlan { findings: errors_first(findings), rotations: describe(self)?, ..PkiPlan::default() });
+        }
         let mut planner = Planner::of_any_paths(self, options.duration, now, rng, crypto)?;
         let mut records = Vec::new();
         for ca in cas {
@@ -257,9 +273,8 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 
     /// Says why the step would lock someone out, and notes what later steps need to know.
     fn enter_phase(&mut self, ca: &Ca, record: &mut Record, options: &RotateOptions) {
-        let mut objections = Vec::new();
+        self.plan.findings.extend(self.folder.objections_to(ca, record, options, self.now));
         if !record.phase.trusts_both() {
-            objections = self.folder.objections(ca, record, options, self.now);
             record.withdrawn.extend(key_hash(&record.roles()[1][0]));
         } else if options.step == Some(RotationStep::Switch) {
             let replaced = self.folder.to_reissue(ca, record, false).into_iter();
@@ -269,14 +284,6 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         }
         record.withdrawn.sort_unstable();
         record.withdrawn.dedup();
-        // What has not been restarted lacks the new CA before a switch, and has a certificate of the other CA after it.
-        if options.step == Some(RotationStep::Switch) && !options.undo
-            || !record.phase.trusts_both() && record.switched_at.is_some()
-        {
-            objections.extend(self.folder.pending_restarts(ca));
-        }
-        let accept = |finding: Finding| if options.force { finding.into_warning() } else { finding };
-        self.plan.findings.extend(objections.into_iter().map(accept));
     }
 
     fn complete(&mut self, ca: &Ca, record: &Record) {
@@ -303,6 +310,9 @@ impl RotateOptions {
         }
         if self.force && self.step.is_none() {
             return Err(InputError::invalid("force", "name the step to insist on"));
+        }
+        if self.check && (self.step.is_none() || self.step == Some(RotationStep::Start) && !self.undo) {
+            return Err(InputError::invalid("check", "name the step that follows start"));
         }
         let makes_ca = self.step == Some(RotationStep::Start) && !self.undo;
         if (self.key_type.is_some() || self.ca_duration.is_some()) && !makes_ca {

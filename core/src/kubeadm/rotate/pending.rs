@@ -1,14 +1,16 @@
 //! What a node still lacks although a step has written its files.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::record::Record;
 use crate::input::{Slot, read_certificates};
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::instructions::restart_command;
-use crate::kubeadm::profile::{CLUSTER_CA, Ca, Profile};
-use crate::report::{Code, Finding};
+use crate::kubeadm::profile::{CLUSTER_CA, Ca, OWN_CA, Profile};
+use crate::report::{Code, Finding, Help};
+use crate::text::listed;
 
 impl PkiFolder {
     /// Everything that keeps the CA's last step from being in effect on this node.
@@ -32,8 +34,19 @@ impl PkiFolder {
         stale.map(report).collect()
     }
 
+    /// They may be stopped, or out of sight as from inside a container.
+    pub(super) fn unseen_readers(&self, cas: &[&Ca]) -> Option<Finding> {
+        let unseen = Vec::from_iter(self.readers_of(cas).into_iter().filter(|name| !self.is_seen_running(name)));
+        let message = format!(
+            "restarts were not checked for what is not seen running: {}",
+            listed(unseen.iter().map(|name| String::from(*name)))
+        );
+        let help = "make sure that each has been restarted since the last step";
+        (!unseen.is_empty()).then(|| Code::RestartPending.warning(cas[0].rotation_path(), message, help))
+    }
+
     /// `kubeadm certs renew` and `kubeadm upgrade` cut each kubeconfig that they write to one CA.
-    fn lost_trust(&self, ca: &Ca, record: &Record) -> Vec<Finding> {
+    pub(super) fn lost_trust(&self, ca: &Ca, record: &Record) -> Vec<Finding> {
         if !record.phase.trusts_both() {
             return Vec::new();
         }
@@ -50,7 +63,8 @@ impl PkiFolder {
                 _ => continue,
             };
             let message = format!("{path} does not trust the {lacking} {}, which other nodes may use", ca.name);
-            let help = format!("run the step {} again, and do what it says", record.phase.step());
+            let help = format!("run the step {} again for {} alone, and do what it says", record.phase.step(), ca.name);
+            let help = if *ca == OWN_CA { help.into() } else { Help::option("ca", help) };
             findings.push(Code::CaWrong.error(path, message, help));
         }
         findings

@@ -4,11 +4,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::is_under_way;
 use super::record::{Phase, Record, key_hash};
 use crate::crypto::Crypto;
 use crate::error::InputError;
+use crate::input::{Slot, read_certificates, read_public_keys};
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
-use crate::kubeadm::profile::{Ca, OWN_CA, Profile, SERVICE_ACCOUNT_PUBLIC};
+use crate::kubeadm::profile::{CLUSTER_CA, Ca, OWN_CA, Profile, SERVICE_ACCOUNT_PUBLIC};
 use crate::x509::ParsedCertificate;
 
 impl PkiFolder {
@@ -45,6 +47,19 @@ impl PkiFolder {
         Ok(Record { follows: true, withdrawn: theirs.withdrawn, ..record })
     }
 
+    /// Fails if `other` lacks the record of one of `cas` that its own step was taken for.
+    pub(super) fn check_all_records_copied(&self, other: &Self, cas: &[&Ca]) -> Result<(), InputError> {
+        let records = cas.iter().filter(|ca| is_under_way(other, ca)).filter_map(|ca| Record::read(other, ca).ok()?);
+        let names = Vec::from_iter(records.flat_map(|record| record.step_cas));
+        let is_missing = |ca: &&&Ca| {
+            names.iter().any(|name| name == ca.name) && !other.has(&ca.rotation_path()) && !is_under_way(self, ca)
+        };
+        let Some(ca) = cas.iter().find(is_missing) else { return Ok(()) };
+        let message =
+            format!("the first node replaces {} too, but the other folder has no {}", ca.name, ca.rotation_path());
+        Err(InputError::invalid("cas", message))
+    }
+
     /// Fails if the new CA of `record` has been withdrawn here, or if `other` belongs to another cluster.
     pub(super) fn check_source(&self, other: &Self, ca: &Ca, record: &Record) -> Result<(), InputError> {
         let (old, new) = (&record.old[0], &record.new[0]);
@@ -76,10 +91,16 @@ impl PkiFolder {
 
     /// All control planes of a cluster share the service-account key, and a folder of CAs has no node's files.
     fn is_of_another_cluster(&self, ours: &Self) -> bool {
-        let public_keys = |folder: &Self| folder.parse(SERVICE_ACCOUNT_PUBLIC, crate::input::read_public_keys).ok();
+        let public_keys = |folder: &Self| folder.parse(SERVICE_ACCOUNT_PUBLIC, read_public_keys).ok();
+        // The kubeconfigs beside a folder of CAs may be this node's.
+        let is_own = |profile: Profile| {
+            let trusted = self.part_of(profile, Slot::ServerCa, |file| read_certificates(file, "CA"));
+            let cas = self.certificates(&CLUSTER_CA.certificate_path());
+            !profile.is_kubeconfig() || trusted.is_ok_and(|trusted| cas.is_ok_and(|cas| shares_a_key(&trusted, &cas)))
+        };
         match public_keys(self).zip(public_keys(ours)) {
             Some((some, others)) => !some.iter().any(|key| others.contains(key)),
-            None => Profile::ALL.into_iter().any(|profile| !profile.is_kubeconfig() && self.has(&profile.path())),
+            None => Profile::ALL.into_iter().any(|profile| self.has(&profile.path()) && is_own(profile)),
         }
     }
 }
