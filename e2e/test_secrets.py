@@ -37,7 +37,10 @@ CA = "--ca-cert=@ca.crt --ca-key=@ca.key --ca-key-password-file=@password"
 OFFLINE = [
     ("inspect", "@request.csr"),
     ("inventory", "@admin.conf"),
-    ("check", "@request.csr --signer=client --policy=@policy.yaml"),
+    (
+        "check",
+        "@request.csr --signer=example.com/developer --requester=build-robot --policy=@developers.yaml",
+    ),
     (
         "sign",
         f"@request.csr --signer=example.com/developer --requester=build-robot --policy=@developers.yaml {CA}",
