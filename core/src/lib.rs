@@ -92,7 +92,9 @@ mod words;
 #[cfg(feature = "aws-lc-rs")]
 pub use crypto::AwsLc;
 pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, Scheme, SigningKey};
-pub use enroll::{Credential, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests};
+pub use enroll::{
+    Credential, KubeconfigUpdate, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests,
+};
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use input::Mount;
 pub use input::{

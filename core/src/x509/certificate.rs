@@ -51,7 +51,7 @@ pub(crate) struct ParsedCertificate {
     pub(crate) path_length: Option<i64>,
     pub(crate) name_constraints: NameConstraints,
     pub(crate) key_id: Option<Vec<u8>>,
-    pub(super) issuer_key_id: Option<Vec<u8>>,
+    pub(crate) issuer_key_id: Option<Vec<u8>>,
     pub(crate) demands_policy: bool,
     /// Why Go would not parse it.
     pub(crate) defects: Vec<String>,

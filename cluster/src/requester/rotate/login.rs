@@ -147,8 +147,8 @@ impl<'a> Login<'a> {
 fn updated_in_place(path: &Path, old: &[u8], new: &Kubeconfig) -> Option<Kubeconfig> {
     let mut kubeconfig = Kubeconfig::read_for_update(old).ok()?;
     let current = String::from(kubeconfig.current_context()?);
-    let contexts = kubeconfig.update_credential(new, &|name| files::read(&path.with_file_name(name)).ok()).ok()?;
-    contexts.contains(&current).then_some(kubeconfig)
+    let update = kubeconfig.update_credential(new, true, &|name| files::read(&path.with_file_name(name)).ok()).ok()?;
+    update.contexts.contains(&current).then_some(kubeconfig)
 }
 
 fn is_nodes_own(path: &Path, kubeconfig: &[u8], template: &Template) -> bool {
