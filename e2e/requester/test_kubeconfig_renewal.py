@@ -4,6 +4,7 @@ import json
 from base64 import b64decode, b64encode
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from datetime import timedelta
 
 import pytest
 from cryptography import x509
@@ -146,10 +147,102 @@ def test_renewing_its_own_file_adds_nothing_and_follows_a_change_of_groups(clust
     renew("--org=sre")
     assert cluster.who_am_i(path) == ("alice", {"dev", "sre"})
     cluster.kubectl("config", "set-context", "--current", "--namespace=shop", kubeconfig=path)
-    assert "warning" not in renew().stderr
-    assert cluster.who_am_i(path) == IDENTITY
+    assert "warning" not in renew("--org=sre", "--org=ops").stderr
+    assert cluster.who_am_i(path) == ("alice", {"dev", "sre", "ops"})
     assert view()["contexts"] == {"alice@kubernetes": context("kubernetes", "alice", namespace="shop")}
     assert list(view()["users"]) == ["alice"]
+
+
+def test_a_credential_with_a_group_that_the_new_one_lacks_is_kept(cluster, renew, view, path):
+    renew("--org=sre")
+    old = view()["users"]["alice"]
+
+    said = renew().stderr
+
+    assert cluster.who_am_i(path) == IDENTITY
+    assert view()["users"]["alice-previous"] == old
+    assert "sre" in cluster.kubectl("auth", "whoami", "--user=alice-previous", kubeconfig=path)
+    assert "lacks the group sre" in said
+    assert "kubectl config delete-user --kubeconfig config -- alice-previous\n" in said
+    renew("--org=sre")
+    assert cluster.who_am_i(path) == ("alice", {"dev", "sre"})
+    cluster.kubectl("config", "delete-user", "--", "alice-previous", kubeconfig=path)
+    assert list(view()["users"]) == ["alice"]
+
+
+@pytest.mark.parametrize("skips_verification", [True, False])
+def test_a_cluster_that_names_no_ca_is_told_by_who_signed_the_certificate(
+    cluster, renew, write, view, who_is, tmp_path, skips_verification
+):
+    (tmp_path / "namesake").mkdir()
+    entry = {"server": cluster.url} | ({"insecure-skip-tls-verify": True} if skips_verification else {})
+    before = write(
+        "other",
+        clusters={"lab": entry, "other": entry},
+        users={
+            "lab": login(cluster.authority, "CN=alice,O=dev"),
+            "other": login(Authority(tmp_path / "namesake", "ca"), "CN=alice,O=dev"),
+        },
+        contexts={"lab": context("lab", "lab"), "other": context("other", "other")},
+    )
+
+    renew()
+
+    after = view()
+    assert (after["users"]["other"], after["clusters"]["other"]) == (before["users"]["other"], entry)
+    assert after["contexts"] == before["contexts"]
+    assert after["users"]["lab"] != before["users"]["lab"]
+    assert who_is("lab") == IDENTITY
+
+
+def test_the_issuer_is_recognised_when_another_ca_signs_for_the_server(cluster, renew, other_ca, write, view):
+    before = write(
+        "lab",
+        clusters={"lab": {"server": cluster.url, "insecure-skip-tls-verify": True}},
+        users={"me": login(cluster.authority, "CN=alice,O=dev")},
+        contexts={"lab": context("lab", "me")},
+    )
+    renew(f"--certificate-authority={other_ca.files.cert}")
+    assert view()["contexts"] == before["contexts"]
+    assert view()["users"]["me"] != before["users"]["me"]
+
+
+@pytest.mark.parametrize("has_expired", [False, True])
+def test_an_offline_renewal_drops_the_older_ca_only_once_it_has_expired(
+    cluster, run, here, write, view, tmp_path, has_expired
+):
+    old = Authority(tmp_path, "ca", timedelta(minutes=-30)) if has_expired else cluster.authority
+    run("ca", "new", "--cn=ca", "--out=next")
+    new = tmp_path / "next/ca.crt"
+    write(
+        "lab",
+        clusters={"lab": here | {"certificate-authority-data": encoded(old.files.cert, new)}},
+        users={"alice": login(old, "CN=alice,O=dev")},
+        contexts={"lab": context("lab", "alice")},
+    )
+    run(*ALICE, f"--ca-cert={new}", "--ca-key=next/ca.key", f"--server={cluster.url}")
+    expected = encoded(new) if has_expired else encoded(old.files.cert, new)
+    assert view()["clusters"]["lab"]["certificate-authority-data"] == expected
+
+
+def test_it_says_what_force_does_and_that_another_users_key_remains(cluster, run, renew):
+    renew()
+    ca = [f"--ca-cert={cluster.ca.cert}", f"--ca-key={cluster.ca.key}", f"--server={cluster.url}"]
+    bob = ["kubeconfig", "--cn=bob", "--out=config", *ca]
+    assert "--force renews or adds this user" in run(*bob, status=2).stderr
+    assert "the user alice, whose key or token remains in the file" in run(*bob, "--force").stderr
+
+
+def test_a_key_may_override_a_merged_one(renew, view, who_is, path):
+    path.write_text(
+        "apiVersion: v1\nkind: Config\nclusters:\n"
+        "- name: prod\n  cluster: &base\n    server: https://prod.example\n    disable-compression: true\n"
+        "- name: stage\n  cluster:\n    <<: *base\n    server: https://stage.example\n"
+    )
+    before = view()["clusters"]
+    renew()
+    assert {name: view()["clusters"][name] for name in before} == before
+    assert who_is("alice@kubernetes") == IDENTITY
 
 
 @pytest.mark.parametrize("differs_by", ["address", "CA"])

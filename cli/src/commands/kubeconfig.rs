@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use csrkit::{Authority, AwsLc, Credential, Kubeconfig, Server, Signer, Template, Timestamp, printable};
+use csrkit::{
+    Authority, AwsLc, Credential, Kubeconfig, KubeconfigUpdate, Server, Signer, Template, Timestamp, printable,
+};
 use csrkit_cluster::Cluster;
 use csrkit_cluster::Order;
 use csrkit_store::files::{self, Readers, Staged};
@@ -29,6 +31,10 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
         ca_path.map(|path| parse_file(path, |file| Authority::new(file).map(|_| file.to_vec()))).transpose()?;
     let named_server = args.server.as_deref().map(Server::new).transpose()?;
     files::check_apart(&args.out, args.ca.files().chain(&args.certificate_authority))?;
+    if !args.force && args.out.symlink_metadata().is_ok() {
+        let advice = "--force renews or adds this user in it, and keeps the rest. To start again, delete it first";
+        return Err(format!("{}: it exists already; {advice}", args.out.display()).into());
+    }
     drop(Staged::empty(&args.out, Readers::Owner, args.force)?);
     read_existing(args)?;
 
@@ -102,27 +108,54 @@ fn write(args: &KubeconfigArgs, new: &Kubeconfig) -> Result<String, Error> {
         files::write(path, new.to_yaml().as_bytes(), Readers::Owner, args.force)?;
         return Ok(String::new());
     };
-    let contexts = existing.update_credential(new, &|name| files::read(&path.with_file_name("").join(name)).ok())?;
+    // In the middle of a rotation, --ca-cert alone does not tell which CAs the server still uses.
+    let has_all_cas = args.submission.submit || args.certificate_authority.is_some();
+    let read_file = |name: &str| files::read(&path.with_file_name("").join(name)).ok();
+    let update = existing.update_credential(new, has_all_cas, &read_file)?;
     files::write(path, existing.to_yaml().as_bytes(), Readers::Owner, true)?;
-    Ok(describe_update(path, &contexts, existing.current_context()))
+    Ok(describe_contexts(path, &update, existing.current_context()) + &describe_lost_groups(path, &update))
 }
 
-fn describe_update(path: &Path, contexts: &[String], current: Option<&str>) -> String {
-    let noun = if contexts.len() == 1 { "context" } else { "contexts" };
-    let mut note = format!(
-        "\nThe certificate is in the {noun} {}. The rest of the file is kept.\n",
-        printable(&contexts.join(", "))
-    );
+fn describe_contexts(path: &Path, update: &KubeconfigUpdate, current: Option<&str>) -> String {
+    let contexts = &update.contexts;
+    let mut note = format!("\nThe certificate is in {}. The rest of the file is kept.\n", named("context", contexts));
     if contexts.iter().any(|context| Some(context.as_str()) == current) {
         return note;
     }
     note += &Screen::stderr().warning("the file's current context does not use the new certificate");
-    let path = path.to_string_lossy();
-    if let Some(context) =
-        contexts.first().filter(|context| printable(context) == **context && printable(&path) == path)
-    {
-        let (path, context) = (shell_word(&path), shell_word(context));
-        note += &format!("To switch to it:\n  kubectl config use-context --kubeconfig {path} -- {context}\n");
+    if let Some(user) = &update.other_current_user {
+        let user = printable(user);
+        note += &format!("It uses the user {user}, whose key or token remains in the file for anyone who gets it.\n");
+    }
+    if let Some(command) = contexts.first().and_then(|context| config_command("use-context", path, context)) {
+        note += &format!("To switch to the new certificate:\n{command}");
     }
     note
+}
+
+fn describe_lost_groups(path: &Path, update: &KubeconfigUpdate) -> String {
+    if update.lost_groups.is_empty() {
+        return String::new();
+    }
+    let groups = named("group", &update.lost_groups);
+    let mut note = Screen::stderr().warning(&format!("the new certificate lacks {groups}, which the old one has"));
+    note += &format!(
+        "The old certificate and key remain in the file as {}, for kubectl --user.\n\
+         If this is a mistake, run the command again with every --org. Otherwise, delete them.\n",
+        named("user", &update.kept_users)
+    );
+    note.extend(update.kept_users.iter().filter_map(|user| config_command("delete-user", path, user)));
+    note
+}
+
+/// Such as "the groups dev, sre".
+fn named(noun: &str, names: &[String]) -> String {
+    format!("the {noun}{} {}", if names.len() == 1 { "" } else { "s" }, printable(&names.join(", ")))
+}
+
+/// None if the path or the name is not safe to paste.
+fn config_command(verb: &str, path: &Path, name: &str) -> Option<String> {
+    let path = path.to_string_lossy();
+    (printable(name) == name && printable(&path) == path)
+        .then(|| format!("  kubectl config {verb} --kubeconfig {} -- {}\n", shell_word(&path), shell_word(name)))
 }

@@ -2,7 +2,7 @@
 //!
 //! Entries are matched by what they hold and never by their names, which every kubeadm cluster has in common.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -13,69 +13,112 @@ use zeroize::Zeroizing;
 use crate::error::InputError;
 use crate::input::{Kubeconfig, Slot, read_certificates};
 use crate::report::SecretObject;
+use crate::trust::find_path;
 use crate::x509::{ParsedCertificate, pem, uri};
 
 const CA_DATA: &str = "certificate-authority-data";
 const CREDENTIAL_KEYS: [&str; 4] = ["client-certificate", "client-certificate-data", "client-key", "client-key-data"];
 
+type Groups = BTreeSet<String>;
 type FileReader<'a> = &'a dyn Fn(&str) -> Option<Zeroizing<Vec<u8>>>;
 
+/// What [`Kubeconfig::update_credential`] has done.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct KubeconfigUpdate {
+    /// The contexts that use the new certificate.
+    pub contexts: Vec<String>,
+    /// The groups that a replaced certificate has and the new one lacks.
+    pub lost_groups: Vec<String>,
+    /// The user entries that still hold the credentials with those groups.
+    pub kept_users: Vec<String>,
+    /// The user entry of the current context, if that context does not use the new certificate.
+    pub other_current_user: Option<String>,
+}
+
 impl Kubeconfig {
-    /// Takes over the client certificate and key of `new`'s current context, and returns the contexts that use them.
+    /// Takes over the client certificate and key of `new`'s current context.
     ///
     /// They replace those of the same user at the same cluster. If there are none, a context is added. Everything
-    /// else stays as it is. `read_file` gives the content of a file that either kubeconfig names.
+    /// else stays as it is. `has_all_cas` says that `new` names every CA that the server may use, so that an older
+    /// one can be dropped before it expires. `read_file` gives the content of a file that either kubeconfig names.
     pub fn update_credential(
         &mut self,
         new: &Self,
+        has_all_cas: bool,
         read_file: &dyn Fn(&str) -> Option<Zeroizing<Vec<u8>>>,
-    ) -> Result<Vec<String>, InputError> {
+    ) -> Result<KubeconfigUpdate, InputError> {
         let (cluster, user) = (new.entry("cluster")?, new.entry("user")?);
-        let Some(certificate) = certificates(user, Slot::Certificate, read_file).into_iter().next() else {
+        let chain = certificates(user, Slot::Certificate, read_file);
+        let Some(certificate) = chain.first() else {
             return Err(InputError::call("the new kubeconfig has no client certificate"));
         };
         let cas = certificates(cluster, Slot::ServerCa, read_file);
-        let is_same_cluster = |other: &Value| {
-            // Tunnels and local clusters reuse addresses, so the CAs count too, unless one side names none.
-            let shares_ca = || {
-                let other_cas = certificates(other, Slot::ServerCa, read_file);
-                other_cas.iter().any(|other| cas.iter().any(|ca| ca.raw_key == other.raw_key))
-            };
-            address(other) == address(cluster) && (cas.is_empty() || !names_ca(other) || shares_ca())
+        // Tunnels and local clusters reuse addresses, so the CAs count too.
+        let has_same_ca = |other: &Value, old_chain: &[ParsedCertificate]| {
+            if cas.is_empty() || !names_ca(other) {
+                return have_same_issuer(&old_chain[0], certificate)
+                    || [&cas[..], &chain[1..]].into_iter().any(|cas| find_path(old_chain, cas, &|_| 0).is_ok());
+            }
+            let other_cas = certificates(other, Slot::ServerCa, read_file);
+            other_cas.iter().any(|other| cas.iter().any(|ca| ca.raw_key == other.raw_key))
         };
-        let contexts = self.contexts_to_renew(&certificate, &is_same_cluster, read_file);
-        if contexts.is_empty() {
-            return Ok([self.add_context(new)?].into());
+        let groups_in = |context: &str| {
+            let other = self.entry_of(context, "cluster").filter(|other| address(other) == address(cluster))?;
+            let old_chain = certificates(self.entry_of(context, "user")?, Slot::Certificate, read_file);
+            let old = old_chain.first().filter(|old| old.subject.common_name() == certificate.subject.common_name())?;
+            has_same_ca(other, &old_chain).then(|| groups(old))
+        };
+
+        let mut update = KubeconfigUpdate::default();
+        if let Some((old_groups, contexts)) = self.contexts_to_renew(&groups(certificate), &groups_in) {
+            update.lost_groups = old_groups.difference(&groups(certificate)).cloned().collect();
+            let old_users = if update.lost_groups.is_empty() { BTreeMap::new() } else { self.users_of(&contexts) };
+            self.edit_for(&contexts, "user", &|old| replace_credential(old, user));
+            // A group may have been left out by mistake, and the old key may be the only way back in.
+            update.kept_users = old_users.into_iter().map(|(name, old)| self.keep_user(&name, old)).collect();
+            // The new certificate has just been issued, so a CA that ended before its start has expired.
+            let may_drop = |old: &ParsedCertificate| has_all_cas || old.not_after < certificate.not_before;
+            self.edit_for(&contexts, "cluster", &|old| refresh_cas(old, &cas, &may_drop));
+            update.contexts = contexts;
+        } else {
+            update.contexts.push(self.add_context(new)?);
         }
-        self.edit_for(&contexts, "user", &|old| replace_credential(old, user));
-        self.edit_for(&contexts, "cluster", &|old| refresh_cas(old, &cas));
-        Ok(contexts)
+        let current = self.current_context().filter(|&current| update.contexts.iter().all(|name| name != current));
+        let other_user = current.and_then(|current| self.name_in(current, "user"));
+        update.other_current_user = other_user.filter(|name| self.entry_named("user", name).is_some()).map(Into::into);
+        Ok(update)
     }
 
-    /// The contexts of the certificate's user at the cluster. One user may have several sets of groups.
+    /// The contexts to renew, with their old groups. One user may have several sets of groups.
+    ///
+    /// `groups_in` answers only for the contexts of the new certificate's user and cluster.
     fn contexts_to_renew(
         &self,
-        new: &ParsedCertificate,
-        is_same_cluster: &dyn Fn(&Value) -> bool,
-        read_file: FileReader<'_>,
-    ) -> Vec<String> {
-        let groups_in = |context: &str| {
-            self.entry_of(context, "cluster").filter(|cluster| is_same_cluster(cluster))?;
-            let old = certificates(self.entry_of(context, "user")?, Slot::Certificate, read_file).into_iter().next()?;
-            (old.subject.common_name() == new.subject.common_name()).then(|| groups(&old))
-        };
-        let with_groups = |context: String| Some((groups_in(&context)?, context));
-        let candidates = Vec::from_iter(self.names("contexts").into_iter().filter_map(with_groups));
-        let sets = BTreeSet::from_iter(candidates.iter().map(|(groups, _)| groups));
-        let renewed = if sets.contains(&groups(new)) {
-            Some(groups(new))
-        } else if sets.len() == 1 {
-            sets.first().map(|&only| only.clone())
-        } else {
-            // Nothing tells which of the sets has changed, so none is replaced.
-            None
-        };
-        candidates.into_iter().filter(|(groups, _)| Some(groups) == renewed.as_ref()).map(|(_, name)| name).collect()
+        new: &Groups,
+        groups_in: &dyn Fn(&str) -> Option<Groups>,
+    ) -> Option<(Groups, Vec<String>)> {
+        let mut by_groups = BTreeMap::<Groups, Vec<String>>::new();
+        for context in self.names("contexts") {
+            if let Some(groups) = groups_in(&context) {
+                by_groups.entry(groups).or_default().push(context);
+            }
+        }
+        // Of several sets, nothing tells which one has changed, so only an equal one is replaced.
+        if by_groups.len() == 1 { by_groups.pop_first() } else { by_groups.remove_entry(new) }
+    }
+
+    /// Copies of the user entries of these contexts, by name.
+    fn users_of(&self, contexts: &[String]) -> BTreeMap<String, SecretObject> {
+        let names = contexts.iter().filter_map(|context| self.name_in(context, "user"));
+        names.filter_map(|name| Some((name.into(), SecretObject(self.entry_named("user", name)?.clone())))).collect()
+    }
+
+    /// Adds a user's old entry under a new name, and returns that name.
+    ///
+    /// It gets no context, so that a renewal with the right groups finds the user's own contexts again.
+    fn keep_user(&mut self, name: &str, mut old: SecretObject) -> String {
+        self.add_entry("user", &format!("{name}-previous"), old.0.take())
     }
 
     fn add_context(&mut self, new: &Self) -> Result<String, InputError> {
@@ -141,18 +184,21 @@ fn replace_credential(user: &mut Value, new: &Value) {
     }
 }
 
-/// Lets embedded CAs follow a rotation: a new one replaces older ones with its name, and any others stay.
-fn refresh_cas(cluster: &mut Value, new: &[ParsedCertificate]) {
+/// Lets embedded CAs follow a rotation: a new one replaces older ones with its name that may be dropped, and any others
+/// stay. An entry that has no CA gets the new ones, unless it skips verification, with which kubectl allows none.
+fn refresh_cas(cluster: &mut Value, new: &[ParsedCertificate], may_drop: &dyn Fn(&ParsedCertificate) -> bool) {
+    let needs_ca = !names_ca(cluster) && cluster["insecure-skip-tls-verify"] != true;
     let old = certificates(cluster, Slot::ServerCa, &|_| None);
     let is_replaced = |old: &ParsedCertificate| {
         new.iter().any(|new| {
-            new.der == old.der || new.subject.describe() == old.subject.describe() && old.not_before < new.not_before
+            let is_successor = new.subject.describe() == old.subject.describe() && old.not_before < new.not_before;
+            new.der == old.der || is_successor && may_drop(old)
         })
     };
     let refreshed = Vec::from_iter(new.iter().chain(old.iter().filter(|old| !is_replaced(old))));
     let is_unchanged =
         BTreeSet::from_iter(refreshed.iter().map(|ca| &ca.der)) == old.iter().map(|ca| &ca.der).collect();
-    if !old.is_empty() && !is_unchanged {
+    if (needs_ca || !old.is_empty()) && !is_unchanged {
         cluster[CA_DATA] = pem::encode_base64(pem::encode_certificates(refreshed).as_bytes()).into();
     }
 }
@@ -163,8 +209,14 @@ fn certificates(entry: &Value, slot: Slot, read_file: FileReader<'_>) -> Vec<Par
     file.and_then(|file| read_certificates(&file, "certificate").ok()).unwrap_or_default()
 }
 
-fn groups(certificate: &ParsedCertificate) -> BTreeSet<String> {
+fn groups(certificate: &ParsedCertificate) -> Groups {
     certificate.subject.organizations().map(String::from).collect()
+}
+
+/// By the identifier of the issuer's key, since the issuer's own certificate may not be at hand.
+fn have_same_issuer(one: &ParsedCertificate, other: &ParsedCertificate) -> bool {
+    let has_key_id = one.issuer_key_id.as_ref().is_some_and(|id| !id.is_empty());
+    has_key_id && one.issuer_key_id == other.issuer_key_id && one.raw_issuer == other.raw_issuer
 }
 
 fn names_ca(cluster: &Value) -> bool {

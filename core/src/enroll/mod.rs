@@ -13,6 +13,7 @@ mod template;
 
 pub use credential::Credential;
 pub use kubeconfig::Server;
+pub use kubeconfig_update::KubeconfigUpdate;
 pub use new_request::NewRequest;
 pub use renewal::renewal_time;
 pub use rewrite::{rewrite_policy, rewrite_requests};

@@ -47,7 +47,12 @@ impl Slot {
 impl Kubeconfig {
     /// Reads one, in YAML or JSON.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
-        Self::from_settings(&Settings::read(file, TITLE)?)
+        let settings = Settings::read(file, TITLE)?;
+        let object = SecretObject(serde_json::from_str(settings.root()?.json()).unwrap_or_default());
+        if object.0["kind"] != "Config" && !object.0["clusters"].is_array() {
+            return Err(InputError::damaged("this is no kubeconfig: it has no clusters"));
+        }
+        Ok(Self(object))
     }
 
     /// Reads one that will be written back, and so fails if anything but its comments and layout would be lost.
@@ -60,12 +65,14 @@ impl Kubeconfig {
         if text.contains(char::REPLACEMENT_CHARACTER) {
             return Err(InputError::damaged("the kubeconfig is not valid UTF-8"));
         }
-        let settings = Settings::read(file, TITLE)?;
-        let config = Self::from_settings(&settings)?;
+        let config = Self::read(file)?;
         if config.0.0["kind"].as_str().is_some_and(|kind| !matches!(kind, "Config" | "")) {
             return Err(InputError::damaged("this is no kubeconfig: its kind is not Config"));
         }
-        check_keys_are_unique(settings.root()?, &config.0.0)?;
+        // A key may override one that `<<` merges in, so repeats are sought with `<<` read as an ordinary key.
+        let unmerged = Settings::read(Zeroizing::new(text.replace("<<:", "(merge):")).as_bytes(), TITLE)?;
+        let root = unmerged.root()?;
+        check_keys_are_unique(root, &SecretObject(serde_json::from_str(root.json()).unwrap_or_default()).0)?;
         ["cluster", "user", "context"].into_iter().try_for_each(|kind| config.check_list(kind))?;
         // kubectl loads nothing of a file with one such fault, so a new certificate in it would not work.
         if config.0.0["apiVersion"].as_str().is_some_and(|version| !matches!(version, "v1" | "")) {
@@ -94,14 +101,6 @@ impl Kubeconfig {
             }
         }
         Ok(())
-    }
-
-    fn from_settings(settings: &Settings) -> Result<Self, InputError> {
-        let object = SecretObject(serde_json::from_str(settings.root()?.json()).unwrap_or_default());
-        if object.0["kind"] != "Config" && !object.0["clusters"].is_array() {
-            return Err(InputError::damaged("this is no kubeconfig: it has no clusters"));
-        }
-        Ok(Self(object))
     }
 
     /// None if the file is not meant to be one.
