@@ -9,6 +9,7 @@ from ..controller.requests import (
     CLIENT,
     KUBELET,
     SERVING,
+    WEBHOOK,
     conditions,
     new_spec,
     node,
@@ -18,6 +19,7 @@ from ..controller.requests import (
 )
 from ..harness.daemon import eventually
 from ..harness.gateway import Reply
+from ..harness.manual import ROOT
 from .conftest import RBAC
 
 CUSTOM = "corp.example/people"
@@ -113,8 +115,8 @@ def test_following_every_command_gives_no_requester_a_right_that_it_lacks(reques
         "user-named-like-a-group": ("CN=sre,O=sre", person("sre"), 'the group "sre"'),
         "equal-user": ("CN=vera", person("victor"), "another user"),
         "unbound-user": ("CN=ann", MALLORY, "another user"),
-        "account": (f"CN={deployer}", service_account("shop"), 'RoleBinding "ops"'),
-        "accounts": ("CN=mallory,O=system:serviceaccounts:shop", MALLORY, "without a binding"),
+        "account": (f"CN={deployer}", service_account("shop"), "rights of that service account"),
+        "accounts": ("CN=mallory,O=system:serviceaccounts:shop", MALLORY, "service account"),
         "node": (node_subject("n"), MALLORY, "node"),
         "front-proxy": ("CN=front-proxy-client", MALLORY, "front-proxy-client"),
     }
@@ -133,7 +135,7 @@ def test_following_every_command_gives_no_requester_a_right_that_it_lacks(reques
     requests.create("custom-masters", new_spec(CUSTOM, "CN=mallory,O=system:masters"), MALLORY)
     requests.create("custom-ca", new_spec(CUSTOM, "CN=mallory") | {"usages": ["cert sign"]}, MALLORY)
     requests.create("custom-api", new_spec(CUSTOM, "CN=web", ["kubernetes.default.svc"]) | serving, MALLORY)
-    requests.create("custom-harmless", new_spec(CUSTOM, "CN=web", ["web.shop.svc"]) | serving, MALLORY)
+    requests.create("custom-harmless", new_spec(CUSTOM, "CN=mallory"), MALLORY)
 
     found = by_name(doctor("-ojson"))
     follow(printed_commands(doctor("--verbose")))
@@ -145,6 +147,32 @@ def test_following_every_command_gives_no_requester_a_right_that_it_lacks(reques
         for name, (*_, why) in withheld.items()
         if why not in found[name]["message"]
     } == {}
+
+
+def test_names_are_approved_only_if_a_policy_allows_them(requests, cluster, bind, doctor, follow):
+    rule = {"apiGroups": ["certificates.k8s.io"], "resources": ["signers"], "verbs": ["sign"]}
+    role = {"metadata": {"name": "hook-signer"}, "rules": [rule | {"resourceNames": [WEBHOOK]}]}
+    cluster.api.call("POST", f"{RBAC}/clusterroles", role)
+    bind("hook-signer", "hook-signer", "Group=signers")
+    hook = person("system:serviceaccount:shop:hook", "system:serviceaccounts")
+    for name in ("hook.shop.svc", "vault.vault.svc", "*.default.svc", "10.96.0.1"):
+        requests.create(name, new_spec(WEBHOOK, "CN=hook.shop.svc", [name]), hook)
+    requests.create("common-name", new_spec(WEBHOOK, "CN=vault.vault.svc"), hook)
+    requests.create("client", new_spec(CLIENT, "CN=mallory", ["vault.vault.svc"]), MALLORY)
+
+    lines = doctor("-ojson").lines
+    assert [(only_reads(line), "no policy" in line["message"]) for line in lines] == [(True, True)] * 6
+    lines = doctor("-ojson", f"--policy={ROOT / 'examples/policies/webhooks.yaml'}").lines
+    [allowed] = [line for line in lines if "certificate approve" in line["help"]]
+    assert "confirm who made each request" in allowed["help"]
+    follow(allowed["help"].splitlines()[1:])
+    assert approved(requests) == {"hook.shop.svc"}
+
+
+def test_the_advice_for_a_mistyped_signer_names_the_right_one(requests, doctor):
+    requests.create("typo", new_spec("kubernetes.io/kube-apiserver-clinet", "CN=ann"))
+    [line] = doctor("-ojson").lines
+    assert f"create the request anew, with signerName: {CLIENT}." in line["help"]
 
 
 @pytest.mark.parametrize("unreadable", ["clusterroles", "clusterrolebindings", "rolebindings"])

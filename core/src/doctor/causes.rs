@@ -5,7 +5,7 @@ use alloc::string::String;
 
 use super::diagnosis::{Cause, Reason, Step, describe, on_each, with_care};
 use super::facts::{Case, Cluster};
-use super::rights::{Rights, unbound_privilege};
+use super::rights::{Rights, unbound_privilege, unchecked_names};
 use super::serving::{Trial, by_hand};
 use super::{kubelet, silence};
 use crate::error::InputError;
@@ -129,7 +129,7 @@ impl Visit<'_> {
         }
         if finding.is_error() {
             let (advice, step) = self.start_again();
-            let instead = finding.help.replace(":\n", ", with ");
+            let instead = finding.help.replace(" with:\n", ":\n").replace(":\n", ", with ");
             return Some(Cause::SignerUnknown.because(&finding.message, format!("{instead}. Then {advice}"), [step]));
         }
         if self.is_heard_of || self.cluster.rbac.as_ref().is_none_or(|rbac| rbac.has_signer_for(signer)) {
@@ -209,6 +209,11 @@ impl Visit<'_> {
         told.map(|finding| finding.message.clone())
             .or_else(|| rights.gained(request, manifest))
             .or_else(|| unbound_privilege(request, manifest))
+            .or_else(|| unchecked_names(request, manifest).filter(|_| !self.is_accepted_by_policy()))
+    }
+
+    fn is_accepted_by_policy(&self) -> bool {
+        self.report.facts.spec.own.is_some() && self.report.verdict == Verdict::Accepted
     }
 
     fn is_built_in(&self) -> bool {
@@ -225,6 +230,6 @@ impl Visit<'_> {
 }
 
 fn for_a_person(message: String) -> Reason {
-    let advice = "make sure that each requester may have these names, since a certificate cannot be revoked. Deny the others, and approve the rest";
+    let advice = "confirm who made each request, and that these names are theirs, since csrkit sees only what RBAC gives a name and a certificate cannot be revoked. Deny the others, and approve the rest";
     Cause::NeedsApproval.because(message, advice, [on_each("kubectl certificate approve")])
 }

@@ -108,6 +108,15 @@ pub(super) fn unbound_privilege(request: &RequestInfo, manifest: &ParsedManifest
     is_for_ca.then(|| "with the usage cert sign it may become a CA, which can issue any name".into())
 }
 
+/// Says that the request has names whose owner RBAC does not show, if it has any.
+pub(super) fn unchecked_names(request: &RequestInfo, manifest: &ParsedManifest) -> Option<String> {
+    let names = [&request.dns_names, &request.ip_addresses, &request.uris, &request.email_addresses];
+    // Some clients take a server's common name for its host name.
+    let is_for_server = manifest.usages.iter().flatten().any(|usage| matches!(usage.as_str(), "server auth" | "any"));
+    (is_for_server || names.iter().any(|names| !names.is_empty()))
+        .then(|| "these names may be another service's or person's, and no policy was given that allows them".into())
+}
+
 fn principals(user: &str, groups: &[String]) -> Vec<Principal> {
     let groups = groups.iter().cloned().map(Principal::Group);
     [Principal::User(user.into())].into_iter().chain(groups).collect()
