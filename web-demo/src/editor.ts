@@ -81,7 +81,9 @@ export class Editor {
     this.#isMasked = true;
     const content = this.#content;
     const input = this.input();
-    if (input.length <= SHOWN_BYTES) overwrite(this.#box, requestsIn(input) ?? masked(content.text, secret));
+    // A long file was never put into the box, but pasted text is there whatever its length.
+    const isInBox = !content.file || input.length <= SHOWN_BYTES;
+    if (isInBox) overwrite(this.#box, requestsIn(input) ?? masked(content.text, secret));
     this.#offerToShow(content, secret);
   }
 

@@ -52,16 +52,13 @@ export class KeyEntry {
       fill(status, `Check that ${fileName} is among your downloads. If it is not, try again or copy the key.`);
     });
     this.#saved.addEventListener("change", () => this.#showState());
+    const companionButton = downloadButton(companion.label, companion.fileName, companion.pem);
+    companionButton.addEventListener("click", () => this.markNeeded());
     const content = h(
       "div.key",
       h("p", h("strong", h("bdi", title)), " ", this.#badge),
       h("p.hint", description),
-      h(
-        "div.buttons",
-        this.#downloadButton,
-        copyButton(`Copy ${noun}`, pem),
-        downloadButton(companion.label, companion.fileName, companion.pem),
-      ),
+      h("div.buttons", this.#downloadButton, copyButton(`Copy ${noun}`, pem), companionButton),
       status,
       h("label.choice", this.#saved, "I have saved this key"),
     );

@@ -22,7 +22,11 @@ const BASE64 = /[A-Za-z0-9+/=]{64,}(\r?\n *[A-Za-z0-9+/=]+$)*/gm;
 
 const MAY_HOLD = "It is hidden, as it may hold a key or a token, and has not left this page.";
 const WARNINGS: Record<Secret, [title: string, advice: string]> = {
-  key: ["That held a private key. ", "It is hidden, and has not left this page. If it went elsewhere, make a new one."],
+  key: [
+    "That held a private key. ",
+    "The key is hidden, but a password or a token beside it may still show. " +
+      "It has not left this page. If it went elsewhere, make a new one.",
+  ],
   kubeconfig: ["That is a kubeconfig. ", MAY_HOLD],
   secret: ["That looks like a Secret. ", MAY_HOLD],
   keystore: ["That holds a keystore. ", "It is hidden, as it may hold a private key, and has not left this page."],

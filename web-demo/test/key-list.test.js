@@ -111,3 +111,10 @@ test("the throw-away CA's key is kept too, and guarded once its certificate is t
   assert.equal(publicKeyOf(key.text), openssl(ca.text, "x509", "-noout", "-pubkey"));
   assert.ok(!(await page.content()).includes(key.text.split("\n")[2]));
 });
+
+test("taking the throw-away CA's certificate from the list guards its key too", async (t) => {
+  const page = await openPage(t);
+  await sign(page);
+  await download(page, "Download its certificate");
+  assert.equal(await asksBeforeLeaving(page), true);
+});

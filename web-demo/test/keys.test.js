@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { box, link, openPage, pick, repoText, sample, type, url, usePolicy, verdict } from "./support.js";
+import { box, link, openPage, pick, press, repoText, sample, type, url, usePolicy, verdict } from "./support.js";
 
 const [key, request] = [repoText("testdata/inputs/key-rsa-pkcs1.pem"), repoText("examples/user.csr")];
 const body = key.replace(/-----.*\n/g, "");
@@ -80,4 +80,27 @@ test("a key in the policy box goes, and the policy stays", async (t) => {
   await page.getByLabel("Policy file").fill(policy + key);
   assert.equal(await page.getByLabel("Policy file").inputValue(), `${policy}(private key hidden)\n`);
   assert.match(await page.locator("#policy-warning").textContent(), /private key/);
+});
+
+test("pasted text is hidden however long it is", async (t) => {
+  const page = await openPage(t);
+  const padding = `# ${"padding ".repeat(120)}\n`.repeat(2300);
+  for (const [text, secret] of [
+    [`apiVersion: v1\nkind: Secret\nstringData:\n  token: made-up-token\n${padding}`, "made-up-token"],
+    [key + padding, body.slice(0, 40)],
+  ]) {
+    await press(page, "Clear");
+    await box(page).evaluate((field, value) => {
+      field.value = value;
+      field.dispatchEvent(new Event("input"));
+    }, text);
+    await page.locator("#key-warning .notice").waitFor();
+    assert.ok(!(await box(page).inputValue()).includes(secret));
+  }
+});
+
+test("the notice about a key does not claim that the rest is hidden", async (t) => {
+  const page = await openPage(t);
+  await type(page, `${key}password: made-up\n`);
+  assert.match(await page.locator("#key-warning").textContent(), /a password or a token beside it may still show/);
 });
