@@ -22,6 +22,12 @@ def test_results_are_flattened_in_order_with_errors_as_values(ca):
     assert verdicts == ["accepted", None, "failed", "accepted", None, None, "accepted"]
 
 
+def test_a_batch_is_ok_only_if_it_has_entries_and_all_of_them_passed(ca):
+    for call in (csrkit.check_many, ca.sign_many):
+        batches = [[GOOD, GOOD], [GOOD, "junk"], [GOOD, WRONG], []]
+        assert [call(batch).ok for batch in batches] == [True, False, False, False]
+
+
 def test_order_holds_over_several_rounds_for_many_inputs_and_for_one():
     names = [f"request-{number}" for number in range(2500)]
     manifest = csrkit.to_manifest(GOOD)

@@ -13,6 +13,14 @@ class Results(list[T]):
     skipped: int = 0
     """How many objects of other kinds the input held."""
 
+    @property
+    def ok(self) -> bool:
+        """Whether there are entries, and none is an error or a report that is not `ok`.
+
+        Use this and not `all(results)`, which passes errors, since every exception is truthy.
+        """
+        return len(self) > 0 and all(entry and not isinstance(entry, BaseException) for entry in self)
+
 
 def results(entries: list[T], skipped: int) -> Results[T]:
     """From what the native module gives."""
