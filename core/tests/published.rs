@@ -31,6 +31,7 @@ impl Cas {
             ("namesake", "other", "root", ""),
             ("middle", "middle", "middle", &under("root")),
             ("sibling", "sibling", "middle", &under("root")),
+            ("expired-middle", "middle", "middle", &format!("{} -not_after 20200102000000Z", under("root"))),
             ("lowest", "lowest", "lowest", &under("middle")),
         ] {
             let dates = "-not_before 20200101000000Z -not_after 20500101000000Z";
@@ -46,7 +47,7 @@ impl Cas {
     }
 
     fn bundle(&self, names: &str) -> Bundler {
-        let mut bundle = Bundler::new();
+        let mut bundle = Bundler::new().in_given_order();
         bundle.add(&self.file(names)).unwrap();
         bundle
     }
@@ -125,21 +126,49 @@ fn every_valid_intermediate_of_a_bundle_needs_its_root() {
 }
 
 #[test]
-fn a_file_replaces_a_bundle_only_if_they_share_a_ca() {
+fn a_file_replaces_a_bundle_only_if_it_verifies_the_ca_that_signs() {
     let cas = Cas::new("published-replaces");
     for (current, file, may) in [
+        // Start, switch and finish, and the undoing of each.
         ("root", "root namesake", true),
-        ("root namesake", "namesake", true),
-        ("root", "extended", true),
-        ("middle", "middle root", true),
-        ("middle root", "sibling root", true),
+        ("root namesake", "namesake root", true),
+        ("namesake root", "namesake", true),
+        ("namesake", "namesake root", true),
+        ("root namesake", "root", true),
+        // A step was missed, or an old file was restored.
+        ("root namesake", "namesake", false),
+        ("namesake root", "root", false),
+        ("middle root namesake", "namesake", false),
         ("root", "namesake", false),
         ("root", "renamed", false),
+        // Another certificate of the same CA.
+        ("root", "extended", true),
+        ("root", "expired", false),
+        ("root", "constrained", false),
+        ("constrained", "root", true),
+        // Intermediates, which were once published without their root.
+        ("middle", "middle", true),
+        ("middle", "middle root", true),
+        ("middle", "sibling root", true),
         ("middle", "sibling", false),
+        ("middle root", "sibling root", true),
+        ("middle root", "middle", false),
+        ("root middle", "sibling root", true),
+        ("lowest middle root", "sibling root", true),
+        // What has expired needs no protection.
+        ("expired", "namesake", true),
+        ("expired-middle root", "namesake", true),
+        ("middle expired", "namesake", true),
+        ("lowest middle expired", "namesake", true),
+        ("expired namesake", "namesake", true),
+        ("expired namesake", "renamed", false),
+        ("expired extended", "namesake", false),
+        ("middle expired extended", "namesake", false),
     ] {
-        assert_eq!(cas.bundle(file).check_replaces(&cas.bundle(current)).is_ok(), may, "{current} to {file}");
+        let checked = cas.bundle(file).check_replaces(&cas.bundle(current), now());
+        assert_eq!(checked.is_ok(), may, "{current} to {file}: {checked:?}");
     }
-    assert!(cas.bundle("root").check_replaces(&Bundler::new()).is_ok());
+    assert!(cas.bundle("root").check_replaces(&Bundler::new(), now()).is_ok());
 }
 
 #[test]

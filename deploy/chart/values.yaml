@@ -42,8 +42,8 @@ ownSigners:
 pods:
   enabled: false
 
-# Publishes the CAs of ownSigners.cas. As a release's only job, it mounts no key. A file that shares no CA with the
-# published bundle is not published until you delete that bundle.
+# Publishes the CAs of ownSigners.cas. As a release's only job, it mounts no key. A file that drops the signing CA of
+# the published bundle is not published until you delete that bundle.
 trust:
   enabled: false
 

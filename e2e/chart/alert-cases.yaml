@@ -159,8 +159,8 @@ tests:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: example.com/a}
             exp_annotations:
               summary: >-
-                The CA file of example.com/a shares no CA with its published bundle, and is not published.
-                Put the old CA back, or delete the bundle with the command in the leader's log.
+                The CA file of example.com/a drops the signing CA of its published bundle, and is not published.
+                Put that CA back, or delete the bundle with the command in the leader's log.
 
   - name: The alarm no-root lasts for one signer, and passes for another
     interval: 1m

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 from base64 import b64decode
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
@@ -322,3 +323,67 @@ def test_an_intermediate_from_before_its_file_had_the_root_signs_under_an_alarm(
     for replica in replicas:
         replica.await_alarms()
     eventually(lambda: [peer(), *published(cluster)] == [whole] * 2, "the root")
+
+
+def chain_of(requests, name):
+    return b64decode(requests.get(name)["status"]["certificate"]).decode()
+
+
+def is_trusted(cluster, chain, folder):
+    [bundle] = published(cluster)
+    (folder / "bundle.pem").write_text(bundle)
+    (folder / "chain.pem").write_text(chain)
+    verify = "openssl verify -CAfile bundle.pem -untrusted chain.pem chain.pem"
+    return subprocess.run(verify.split(), cwd=folder).returncode == 0
+
+
+@pytest.mark.parametrize("mistake", ["a missed switch", "a restored file"])
+def test_the_signing_ca_is_not_dropped(start, cluster, requests, new_ca, mistake, tmp_path):
+    # The bundle's order counts, and not that of the names.
+    signing, other = map(new_ca, ["z", "a"] if mistake == "a missed switch" else ["a", "z"])
+    replica = start(BOTH, signing)
+    replica.mounted.cert.write_text(both := signing.cert.read_text() + other.cert.read_text())
+    eventually(lambda: published(cluster) == [both], "both CAs")
+    requests.await_certificate(before := ask(requests), signing)
+
+    overwrite(replica.mounted, other)
+    assert "has the next CA first" in replica.await_advice("unrelated-ca")
+    requests.await_certificate(after := ask(requests), other)
+    assert all(is_trusted(cluster, chain_of(requests, name), tmp_path) for name in (before, after))
+
+    for file in (other.cert.read_text() + signing.cert.read_text(), other.cert.read_text()):
+        replica.mounted.cert.write_text(file)
+        eventually(lambda file=file: published(cluster) == [file], "the next step")
+        replica.await_alarms()
+
+
+def test_an_expired_ca_does_not_block_its_replacement(start, cluster, requests, ca, tmp_path):
+    brief = KeyPair(tmp_path / "brief.crt", tmp_path / "brief.key")
+    end = datetime.now(UTC) + timedelta(seconds=10)
+    command = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN=brief -not_after {end:%Y%m%d%H%M%SZ}"
+    subprocess.run([*command.split(), "-out", brief.cert, "-keyout", brief.key], check=True)
+    publisher = start(PUBLISH, brief)
+    eventually(lambda: published(cluster) and datetime.now(UTC) > end, "the published CA to expire")
+    overwrite(publisher.mounted, ca)
+    start(SIGN, ca)
+    requests.await_certificate(ask(requests), ca)
+    assert alarms_logged(publisher) == []
+
+
+def test_a_leaked_intermediate_is_shut_out_only_by_another_root(start, csrkit, cluster, requests, tmp_path):
+    for root in ("root", "next-root"):
+        ca_new(csrkit, tmp_path / root, root)
+    leaked, sibling, unrelated = (
+        ca_new(csrkit, tmp_path / name, name, issuer=tmp_path / root)
+        for name, root in [("leaked", "root"), ("sibling", "root"), ("unrelated", "next-root")]
+    )
+    replica = start(BOTH, leaked)
+    requests.await_certificate(old := ask(requests), leaked)
+    overwrite(replica.mounted, sibling)
+    eventually(lambda: published(cluster) == [sibling.cert.read_text()], "the sibling")
+    assert is_trusted(cluster, chain_of(requests, old), tmp_path)
+
+    overwrite(replica.mounted, unrelated)
+    cluster.kubectl(*shlex.split(replica.await_advice("unrelated-ca").partition("run: kubectl")[2]))
+    requests.await_certificate(new := ask(requests), unrelated)
+    assert [is_trusted(cluster, chain_of(requests, name), tmp_path) for name in (old, new)] == [False, True]

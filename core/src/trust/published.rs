@@ -3,13 +3,13 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::iter::successors;
 
 use super::bundle::Bundler;
 use super::chain::{CA, dates, judge_links};
 use super::path::find_path;
 use crate::error::InputError;
 use crate::issue::Authority;
-use crate::text::listed;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
@@ -35,16 +35,42 @@ impl Bundler {
         intermediates.try_for_each(|ca| self.check_root([ca].into(), now))
     }
 
-    /// Fails if this bundle shares no CA with `current`, so that publishing it would break every existing certificate.
-    /// A CA that was extended with its old key is the same CA.
-    pub fn check_replaces(&self, current: &Self) -> Result<(), InputError> {
-        if current.cas.is_empty() || self.cas.iter().any(|new| current.cas.iter().any(|old| is_same_ca(new, old))) {
-            return Ok(());
-        }
-        let names = listed(current.cas.iter().map(ParsedCertificate::name));
+    /// Fails if publishing this bundle in the place of `current` would break the certificates that are being issued.
+    ///
+    /// A CA file starts with the CA that signs, so `current` must have been read [in its order](Self::in_given_order).
+    /// A CA that was extended with its old key is the same CA, and one that has expired needs no protection.
+    pub fn check_replaces(&self, current: &Self, now: Timestamp) -> Result<(), InputError> {
+        let Some(signing) = current.signing_ca(now) else { return Ok(()) };
+        let above = current.cas.iter().filter(|ca| ca.der != signing.der);
+        let chain = Vec::from_iter([signing].into_iter().chain(above));
+        let loses_root =
+            || current.check_root(chain.clone(), now).is_ok() && self.check_root(chain.clone(), now).is_err();
+        let problem = match check_chain(&chain, &self.cas, now) {
+            Err(problem) => problem,
+            Ok(()) if loses_root() => "it lacks that CA's root".into(),
+            Ok(()) => return Ok(()),
+        };
         Err(InputError::authority(format!(
-            "the file shares no CA with the published bundle, so peers would reject every certificate from {names}"
+            "the file does not verify the CA {}, which signs according to the published bundle: {problem}",
+            signing.name()
         )))
+    }
+
+    /// The first CA. If that one cannot sign at `now`, the next that can and is not just there as another's issuer.
+    fn signing_ca(&self, now: Timestamp) -> Option<&ParsedCertificate> {
+        let issuer_of = |ca: &&ParsedCertificate| {
+            let issuers = self.cas.iter().filter(|issuer| !ca.is_self_issued() && ca.is_issued_by(issuer));
+            issuers.max_by_key(|issuer| (date_problem(issuer, now).is_none(), issuer.not_after))
+        };
+        let is_issuer =
+            |ca: &ParsedCertificate| self.cas.iter().any(|lower| !lower.is_self_issued() && lower.is_issued_by(ca));
+        let (first, rest) = self.cas.split_first()?;
+        let mut candidates =
+            [first].into_iter().chain(rest.iter().filter(|ca| is_same_ca(ca, first) || !is_issuer(ca)));
+        // CAs may sign each other, so the climb has a limit.
+        candidates.find(|ca| {
+            successors(Some(*ca), issuer_of).take(self.cas.len()).all(|link| date_problem(link, now).is_none())
+        })
     }
 
     fn check_root<'a>(&'a self, mut chain: Vec<&'a ParsedCertificate>, now: Timestamp) -> Result<(), InputError> {

@@ -80,8 +80,8 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: >-
-              The CA file of {{ $signer }} shares no CA with its published bundle, and is not published.
-              Put the old CA back, or delete the bundle with the command in the leader's log.
+              The CA file of {{ $signer }} drops the signing CA of its published bundle, and is not published.
+              Put that CA back, or delete the bundle with the command in the leader's log.
         - alert: CsrkitBundleWithoutRoot
           expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="no-root"}) == 1
           for: 5m

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::future::pending;
 
-use csrkit::Bundler;
+use csrkit::{Bundler, Timestamp};
 
 use super::keeper::{Keeper, Write};
 use super::place::Place;
@@ -77,7 +77,7 @@ pub(super) async fn write(context: &Context<'_>, trust: &SignerTrust, place: &Pl
         let needs = |found: &Object| {
             let target: Target = found.decode_or_pass_over(*resource)?;
             // The bundle may have changed since the file was accepted. The patch holds for this version alone.
-            file.cas.check_replaces(&target.cas()).ok()?;
+            file.cas.check_replaces(&target.cas(), Timestamp::now().ok()?).ok()?;
             target.patch(*resource, found, &file).map(Write::Patch)
         };
         // No peer reads the ConfigMap, so trust is published without it.

@@ -71,7 +71,7 @@ impl State {
             if own.is_some() {
                 (self.deleted_at, self.cannot_create) = (None, false);
             } else if self.last_seen.as_ref() == Some(&place.key) {
-                // Deleting the bundle is how a person allows an unrelated file.
+                // Deleting the bundle is how a person allows a file that was refused.
                 (self.deleted_at, self.accepted) = (Some(Instant::now()), None);
             }
             self.last_seen = own.as_ref().map(|_| place.key.clone());
@@ -83,8 +83,8 @@ impl State {
         (self.cannot_create, self.last_answer) = (true, None);
     }
 
-    /// Accepts the CA file for publishing, unless it shares no CA with what is published.
-    pub(super) fn review(&mut self, file: &Rc<Trust>) {
+    /// Accepts the CA file for publishing, unless it drops the CA that signs according to what is published.
+    pub(super) fn review(&mut self, file: &Rc<Trust>, now: Timestamp) {
         let last = self.accepted.as_ref().map(|trust| &trust.cas);
         let (current, override_step) = match &self.reading {
             Reading::Loading | Reading::Unavailable(_) => return,
@@ -93,9 +93,10 @@ impl State {
             }
             _ => (last, "restart the controller".into()),
         };
-        self.refusal = current.and_then(|current| file.cas.check_replaces(current).err()).map(|error| {
+        self.refusal = current.and_then(|current| file.cas.check_replaces(current, now).err()).map(|error| {
             format!(
-                "{error}. Put the old CA back, and replace it with `csrkit ca rotate`. \
+                "{error}. Keep that CA in the file until its certificates have been renewed. \
+                 Before you remove it, let a file be published that has the next CA first, as after `csrkit ca rotate DIR switch`. \
                  To publish this file anyway, {override_step}"
             )
         });

@@ -17,7 +17,7 @@ const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
 const UNPUBLISHED: Reason =
     Reason { label: "ca-not-published", message: "not signing, since the published bundle does not verify the CA" };
-const UNRELATED: Reason = Reason { label: "unrelated-ca", message: "not publishing an unrelated CA" };
+const UNRELATED: Reason = Reason { label: "unrelated-ca", message: "not publishing a file that drops the signing CA" };
 const NO_ROOT: Reason = Reason { label: "no-root", message: "the published bundle has no root" };
 const UNREADABLE: Reason = Reason { label: "bundle-unreadable", message: "cannot read the published bundle" };
 
@@ -60,7 +60,7 @@ fn check(context: &Context<'_>, signer: &str, trust: &SignerTrust, alarms: &mut 
         _ => return Some(Obstacle::Settling),
     };
     if let Some(file) = material.bundles.get(signer) {
-        state.review(file);
+        state.review(file, now);
     }
     let ca = material.cas.get(signer).and_then(|ca| ca.as_ref().ok());
     let obstacle = ca.and_then(|ca| state.obstacle(ca, now));

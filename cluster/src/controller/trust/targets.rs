@@ -71,9 +71,9 @@ impl Target {
         self.metadata.annotations.signer.as_deref()
     }
 
-    /// The CAs of a ClusterTrustBundle or a ConfigMap. Text that cannot be read holds none.
+    /// The CAs of a ClusterTrustBundle or a ConfigMap, in their order. Text that cannot be read holds none.
     pub(super) fn cas(&self) -> Bundler {
-        let mut cas = Bundler::new();
+        let mut cas = Bundler::new().in_given_order();
         let _ = cas.add(self.pem().as_bytes());
         cas
     }
