@@ -97,6 +97,13 @@ impl Name {
         Ok(Self { attributes })
     }
 
+    /// One name for each SET in the content of a name's SEQUENCE.
+    pub(crate) fn parse_sets(content: &[u8]) -> Result<Vec<Self>, Malformed> {
+        let attribute = |element: Element<'_>| Attribute::parse(element.open(SEQUENCE)?, &mut Defects(Vec::new()));
+        let attributes = |set: Element<'_>| set.open(SET)?.map(|element| attribute(element?)).collect::<Result<_, _>>();
+        Elements(content).map(|set| Ok(Self { attributes: attributes(set?)? })).collect()
+    }
+
     pub(crate) fn common_name(&self) -> &str {
         self.values("CN").next().unwrap_or_default()
     }

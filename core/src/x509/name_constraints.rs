@@ -11,6 +11,8 @@ use super::alt_names::{DNS, EMAIL, IP, URI, general_name};
 use super::asn1::{Elements, Malformed, SEQUENCE, encode, explicit, tagged};
 use super::mailbox;
 
+const DIRECTORY: u8 = explicit(4);
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameConstraints {
     pub(crate) permitted: Vec<Subtree>,
@@ -24,6 +26,8 @@ pub(crate) enum Subtree {
     Uri(String),
     /// The address, and then its mask.
     Ip(Vec<u8>),
+    /// The content of a name's SEQUENCE. OpenSSL applies it to subjects, and Go does not.
+    Directory(Vec<u8>),
     /// Go does not apply these.
     Other,
 }
@@ -65,14 +69,17 @@ impl NameConstraints {
                     range[range.len() / 2..].iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1));
                 ![8, 32].contains(&range.len()) || !mask.is_sorted_by(|earlier, later| earlier >= later)
             }
-            Subtree::Other => false,
+            Subtree::Directory(_) | Subtree::Other => false,
         };
         self.permitted.is_empty() && self.excluded.is_empty()
             || self.permitted.iter().chain(&self.excluded).any(is_malformed)
     }
 
     pub(crate) fn has_other_kinds(&self) -> bool {
-        self.permitted.contains(&Subtree::Other) || self.excluded.contains(&Subtree::Other)
+        self.permitted
+            .iter()
+            .chain(&self.excluded)
+            .any(|subtree| matches!(subtree, Subtree::Directory(_) | Subtree::Other))
     }
 }
 
@@ -90,7 +97,7 @@ impl Subtree {
             Self::Email(address) => (EMAIL, address.as_bytes()),
             Self::Uri(domain) => (URI, domain.as_bytes()),
             Self::Ip(range) => (IP, range.as_slice()),
-            Self::Other => return Vec::new(),
+            Self::Directory(_) | Self::Other => return Vec::new(),
         };
         encode(&tagged(Tag::Sequence, &encode(&general_name(tag, base))))
     }
@@ -102,6 +109,7 @@ impl Subtree {
             EMAIL => Self::Email(text()),
             URI => Self::Uri(text()),
             IP => Self::Ip(base.content.to_vec()),
+            DIRECTORY => Elements(base.content).sequence().map_or(Self::Other, |name| Self::Directory(name.0.to_vec())),
             _ => Self::Other,
         }
     }
