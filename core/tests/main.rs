@@ -24,4 +24,5 @@ mod robustness;
 mod secrets;
 mod signer;
 mod signing;
+mod subject_constraints;
 mod trust;

@@ -47,7 +47,7 @@ pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Fin
     })
 }
 
-/// The constraints of a new intermediate. It takes on those of the CAs above it, since its file will lack the root.
+/// The constraints of a new intermediate. It takes on those of the CAs above it, since a peer may trust it without them.
 pub(super) fn below<'a>(
     asked: &NameConstraints,
     chain: impl Iterator<Item = &'a ParsedCertificate>,

@@ -7,6 +7,7 @@ mod constraints;
 mod grant;
 mod new_authority;
 mod revocation;
+mod subject_constraints;
 mod succession;
 mod unsigned;
 mod warnings;

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::authority::Authority;
 use super::constraints::violations;
 use super::grant::{Grant, LIFETIME_FIELD};
+use super::subject_constraints::{common_name_violation, directory_violation};
 use crate::error::InputError;
 use crate::report::{Code, Finding};
 use crate::time::Timestamp;
@@ -40,6 +41,14 @@ impl Grant {
         let issuer = issuer.usable_at(now)?;
         let mut findings = faults(&issuer, self, now);
         findings.retain(Finding::is_error);
+        // Go ignores these, so they are no warning for Kubernetes' own signers.
+        for (below, ca) in issuer.chain().enumerate() {
+            findings.extend(common_name_violation(&self.subject, &self.alt_names, ca));
+            let lower = issuer.chain().take(below).map(|lower| &lower.raw_subject);
+            findings.extend(
+                [&self.subject].into_iter().chain(lower).filter_map(|subject| directory_violation(subject, ca)),
+            );
+        }
         for ca in issuer.chain().filter(|ca| ca.not_after <= now) {
             let message =
                 format!("the CA {} expired at {}, so nobody will accept the certificate", ca.name(), ca.not_after);
