@@ -34,16 +34,16 @@ tests:
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
             exp_annotations:
-              summary: The CA of example.com/a ends within 30 days. Extend or replace it.
+              summary: The CA of example.com/a, or one above it, ends within 30 days. Extend or replace it.
       - alertname: CsrkitCaExpiring
         eval_time: 29m
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
             exp_annotations:
-              summary: The CA of example.com/a ends within 30 days. Extend or replace it.
+              summary: The CA of example.com/a, or one above it, ends within 30 days. Extend or replace it.
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: example.com/a}
             exp_annotations:
-              summary: The CA of example.com/a ends within 7 days. Extend or replace it.
+              summary: The CA of example.com/a, or one above it, ends within 7 days. Extend or replace it.
 
   - name: Only the leader's key counts
     interval: 1m

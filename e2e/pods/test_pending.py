@@ -9,7 +9,7 @@ import pytest
 
 from ..controller.install import install
 from ..controller.replica import Replica, eventually, own_signer_flags
-from ..controller.requests import WEBHOOK
+from ..controller.requests import WEBHOOK, certificate_of
 from ..harness import CSRS, KeyPair
 from .node import WORKLOAD
 
@@ -116,6 +116,18 @@ def test_a_pod_is_signed_for_once_its_ca_has_started(start, shop, tmp_path):
     ca = new_ca(tmp_path, "-not_before", later.strftime("%Y%m%d%H%M%SZ"))
     start(ca=ca)
     assert_openssl_accepts(ca, shop.await_answer(shop.ask(shop.pod("web")))["certificateChain"])
+
+
+def test_a_root_that_ends_first_shows_in_the_gauge_and_the_event(start, shop, tmp_path):
+    soon = datetime.now(UTC) + timedelta(minutes=30)
+    (tmp_path / "root").mkdir()
+    root = new_ca(tmp_path / "root", "-subj", "/CN=root", "-not_after", soon.strftime("%Y%m%d%H%M%SZ"))
+    ca = new_ca(tmp_path, "-CA", root.cert, "-CAkey", root.key)
+    ca.cert.write_text(ca.cert.read_text() + root.cert.read_text())
+    replica = start(ca=ca)
+    end = certificate_of(root).not_valid_after_utc.timestamp()
+    assert replica.metric("csrkit_ca_expiry_timestamp_seconds", signer=WORKLOAD) == end
+    assert 'the CA "CN=root" grants' in shop.await_left_pending(shop.ask(shop.pod("web")))
 
 
 def test_a_custom_signers_csr_waits_for_a_ca_that_allows_it(

@@ -89,6 +89,14 @@ impl Material {
     }
 }
 
+/// When the signer stops. A custom signer also stops with any CA above its own.
+pub(super) fn signing_end(signer: &str, ca: &Ca) -> Timestamp {
+    match Timestamp::now() {
+        Ok(now) if is_own(signer) => ca.authority.chain_not_after(now),
+        _ => ca.authority.not_after(),
+    }
+}
+
 pub(super) fn is_own(signer: &str) -> bool {
     !signer.starts_with("kubernetes.io/")
 }

@@ -16,6 +16,7 @@ use super::context::Context;
 use super::lease::Elector;
 use super::loader::{Loader, POLL};
 use super::material::Material;
+use super::material::signing_end;
 use super::metrics::{Backlog, Metrics};
 use super::settings::Settings;
 use super::{cluster_ca, csr, permissions, pod, trust};
@@ -130,7 +131,7 @@ fn take_stock(context: &Context<'_>) {
         metrics.add_signer(&signer);
         metrics.set_backlog(CSRS.kind, &signer, Backlog::default());
         match material.cas.get(&signer) {
-            Some(ca) => metrics.add_ca(&signer, ca.as_ref().ok().map(|ca| ca.authority.not_after())),
+            Some(ca) => metrics.add_ca(&signer, ca.as_ref().ok().map(|ca| signing_end(&signer, ca))),
             None if settings.signs && material.defines(&signer) => {
                 warn!(signer, "the policy's signer has no --signer-ca, so its requests will not be signed here");
             }

@@ -112,6 +112,11 @@ impl Authority {
         self.certificate().not_after
     }
 
+    /// The earliest end among the CA and those above it at `now`. A custom signer issues nothing past it.
+    pub fn chain_not_after(&self, now: Timestamp) -> Timestamp {
+        self.valid_at(now).first_to_end().not_after
+    }
+
     /// The CA's key. Its [`PublicKey::scheme`] says how a certificate must be signed.
     pub fn public_key(&self) -> &PublicKey {
         &self.key
@@ -143,6 +148,10 @@ impl Authority {
     /// The CA's own certificate, and those above it that its file holds.
     pub(crate) fn chain(&self) -> impl Iterator<Item = &ParsedCertificate> {
         self.chain.iter().map(|place| &self.file[*place])
+    }
+
+    pub(super) fn first_to_end(&self) -> &ParsedCertificate {
+        self.chain().min_by_key(|ca| ca.not_after).unwrap_or(self.certificate())
     }
 
     /// The chain without its root.

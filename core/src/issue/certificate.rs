@@ -30,14 +30,14 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
     let ca_limit = issuer.as_ref().map_or(Duration::MAX, |issuer| issuer.max_duration);
     let not_before = grant.lifetime.start(now);
     let mut not_after = grant.lifetime.end(now, ca_limit);
+    let mut cut_by = None;
     if let Some(issuer) = &issuer {
         findings.extend(grant.lifetime.capped_by(ca_limit));
-        let mut last_valid = issuer.not_after();
-        if grant.lifetime.ends_with_chain() {
-            last_valid = issuer.chain().map(|ca| ca.not_after).fold(last_valid, Timestamp::min);
+        let ending = if grant.lifetime.ends_with_chain() { issuer.first_to_end() } else { issuer.certificate() };
+        findings.extend(warnings::cut_short(ending.not_after, not_after));
+        if ending.not_after < not_after {
+            (not_after, cut_by) = (ending.not_after, Some(ending));
         }
-        findings.extend(warnings::cut_short(last_valid, not_after));
-        not_after = not_after.min(last_valid);
         findings.extend(warnings::of_chain(issuer, grant, now, not_after));
     }
 
@@ -48,7 +48,7 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
         ));
     }
 
-    let begin_refresh_at = grant.lifetime.refresh(not_before, not_after)?;
+    let begin_refresh_at = grant.lifetime.refresh(not_before, not_after, cut_by)?;
 
     let ca = issuer.as_deref().map(Authority::certificate);
     let key = issuer.as_deref().map_or(&grant.key, Authority::public_key).clone();

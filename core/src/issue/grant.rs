@@ -1,6 +1,7 @@
 //! What a certificate is to say, and for how long.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
@@ -8,7 +9,7 @@ use crate::crypto::PublicKey;
 use crate::error::InputError;
 use crate::report::{Code, Finding};
 use crate::time::{BACKDATING, HOUR, MINUTE, Timestamp, describe_duration};
-use crate::x509::{AltNames, Role, Usages};
+use crate::x509::{AltNames, ParsedCertificate, Role, Usages};
 
 /// From here up the backdating comes out of the lifetime; below, it is added.
 const SHORT_LIFETIME: u64 = 8 * HOUR;
@@ -64,13 +65,22 @@ impl Lifetime {
     }
 
     /// When a pod is to renew. Services mostly appear while a Pod is young, so it waits for as long as it has
-    /// existed. At least half of the lifetime is left for an outage.
-    pub(super) fn refresh(self, start: Timestamp, end: Timestamp) -> Result<Option<Timestamp>, InputError> {
+    /// existed. At least half of the lifetime is left for an outage. `cut_by` is the CA that it ends with, if any.
+    pub(super) fn refresh(
+        self,
+        start: Timestamp,
+        end: Timestamp,
+        cut_by: Option<&ParsedCertificate>,
+    ) -> Result<Option<Timestamp>, InputError> {
         let Self::Pod { age_from, .. } = self else { return Ok(None) };
         let seconds = end.unix() - start.unix();
         if seconds < HOUR as i64 {
+            let (name, help) = match cut_by {
+                Some(ca) => (format!(" {}", ca.name()), "renew that CA, and put it into the CA's file"),
+                None => (String::new(), "raise its maximum duration"),
+            };
             return Err(InputError::authority(format!(
-                "the CA grants a certificate only until {end}, and a pod's must last an hour: renew the CA, or raise its maximum duration"
+                "the CA{name} grants a certificate only until {end}, and a pod's must last an hour: {help}"
             )));
         }
         let now = start.shifted(POD_BACKDATING);

@@ -22,7 +22,7 @@ spec:
           for: 5m
           labels: {severity: {{ $severity }}}
           annotations:
-            summary: The CA of {{ $signer }} ends within {{ int $days }} days. Extend or replace it.
+            summary: The CA of {{ $signer }}, or one above it, ends within {{ int $days }} days. Extend or replace it.
         {{- end }}
         # A replica that stands by does not use its key, so it would not see an outage end.
         - alert: CsrkitKeyDown
