@@ -160,6 +160,14 @@ def test_pods(shop, deploy, put_ca, assert_rights):
     )
 
 
+def test_a_pod_is_told_that_its_signer_has_no_pods_rule_yet(cluster, shop, deploy, put_ca):
+    put_ca("webhook-ca")
+    asked = shop.ask(shop.pod("early", signer=WEBHOOK), signerName=WEBHOOK)
+    deploy(OWN_SIGNERS | {"pods": ON})
+    assert "has no pods rule" in shop.await_left_pending(asked)
+    cluster.api.call("DELETE", asked.path)
+
+
 def test_pods_accept_each_other_with_an_intermediate_in_the_secret(
     csrkit, cluster, namespace, shop, deploy, tmp_path
 ):

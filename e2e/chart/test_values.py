@@ -5,7 +5,7 @@ import re
 import pytest
 
 from .helm import only
-from .values import BUILTIN, MONITORING, ON, OWN_SIGNERS, PODS, SERVING_APPROVAL, TRUST, own_signer
+from .values import BUILTIN, MONITORING, ON, PODS, SERVING_APPROVAL, TRUST, own_signer
 
 HOOKS = ON | own_signer("webhook")
 IN_VAULT = {"ownSigners": ON | own_signer("webhook", configMapName="ca", key="hashivault://hooks")}
@@ -29,7 +29,9 @@ POLICY = "version: 1\nsigners:\n  - {name: %s, usages: {required: [client auth]}
         ({"ownSigners": ON | {"policy": POLICY % "kubernetes.io/a"}}, "cannot be an own signer's name"),
         ({"ownSigners": ON | {"policy": POLICY % "example.com/a"}} | BUILTIN, "needs a CA"),
         ({"ownSigners": HOOKS | {"policy": POLICY % "example.com/a"}}, "does not define"),
-        (OWN_SIGNERS | {"pods": ON}, "a signer with the key `pods`"),
+        (BUILTIN | {"pods": ON}, "pods needs ownSigners.enabled"),
+        (TRUST | {"pods": ON}, "pods needs ownSigners.enabled"),
+        ({"ownSigners": HOOKS | {"cas": {}}, "pods": ON}, "a CA in ownSigners.cas"),
         (PODS | {"pods": {"enabled": False}}, "needs pods.enabled"),
         ({"ownSigners": HOOKS | {"cas": {}}, "trust": ON}, "trust needs a CA"),
         (TRUST | BUILTIN, "a release of its own"),

@@ -32,8 +32,8 @@
 {{- if and $values.trust.enabled (not $values.ownSigners.enabled) (or $jobs.signs $jobs.approves) -}}
   {{- fail "a controller that has the policy, and signs or approves, does so for its signers too: enable ownSigners, or give trust a release of its own" -}}
 {{- end -}}
-{{- if and $values.pods.enabled (not $jobs.forPods) -}}
-  {{- fail "pods needs ownSigners.enabled, and a signer with the key `pods` in ownSigners.policy" -}}
+{{- if and $values.pods.enabled (not (and $values.ownSigners.enabled $jobs.withCa)) -}}
+  {{- fail "pods needs ownSigners.enabled, and a CA in ownSigners.cas" -}}
 {{- end -}}
 {{- if and $jobs.forPods (not $values.pods.enabled) -}}
   {{- fail (printf "the signer %q issues to pods, which needs pods.enabled" (first $jobs.forPods)) -}}
