@@ -101,9 +101,8 @@ impl Workloads {
         self.pods[first..].iter().take_while(move |pod| key_of(pod) == (namespace, name))
     }
 
-    pub(crate) fn has_pod_in(&self, namespace: &str) -> bool {
-        let first = self.pods.partition_point(|pod| pod.meta.namespace.as_str() < namespace);
-        self.pods.get(first).is_some_and(|pod| pod.meta.namespace == namespace)
+    pub(crate) fn has_pods(&self) -> bool {
+        !self.pods.is_empty()
     }
 
     pub(crate) fn around<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Service> {

@@ -100,6 +100,8 @@ pub(crate) struct PodFacts {
     pub(crate) has_ended: bool,
     /// Whether the Pod is missing although others of its namespace are given.
     pub(crate) seems_deleted: bool,
+    /// Whether the input has Services but no Pod at all, so that it may just not list Pods.
+    pub(crate) may_be_unlisted: bool,
 }
 
 /// What an API server has added to a request.
