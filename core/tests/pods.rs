@@ -173,6 +173,7 @@ fn a_request_that_no_pod_needs_has_no_finding() {
     let (denied, issued) = (answer("Denied", "PodMismatch"), answer("Issued", "Issued"));
     let (ended, replaced) = (("1.status.phase", json!("Succeeded")), ("1.metadata.uid", json!("2")));
     let (deleted, no_pods) = (("1.metadata.name", json!("other")), ("1.kind", json!("ConfigMap")));
+    let (refused, no_services) = (("0.metadata.namespace", json!("bank")), ("2.kind", json!("ConfigMap")));
     for (changes, expected) in [
         (vec![ended.clone()], &[][..]),
         (vec![ended, answer("Denied", "PodEnded")], &[]),
@@ -181,10 +182,16 @@ fn a_request_that_no_pod_needs_has_no_finding() {
         (vec![deleted, issued.clone()], &[]),
         (vec![replaced, denied.clone()], &[]),
         (vec![no_pods.clone(), denied.clone()], &[]),
+        (vec![no_pods.clone()], &[]),
+        (vec![no_pods.clone(), issued.clone()], &[]),
+        (vec![no_pods.clone(), refused.clone(), denied.clone()], &[]),
+        (vec![("1.metadata.namespace", json!("other")), refused.clone()], &[]),
         // These may still concern a Pod.
         (vec![denied], &["request-denied"]),
-        (vec![no_pods.clone()], &["pod-missing"]),
-        (vec![no_pods, issued], &["pod-missing"]),
+        (vec![no_pods.clone(), refused.clone()], &["policy-service-account"]),
+        (vec![no_pods.clone(), refused, issued.clone()], &["policy-service-account"]),
+        (vec![no_pods.clone(), no_services.clone()], &["pod-missing"]),
+        (vec![no_pods, no_services, issued], &["pod-missing"]),
     ] {
         let report = judge(&json!({ "kind": "List", "items": with(&changes) }));
         assert_eq!(codes(&report), expected, "{changes:?}");

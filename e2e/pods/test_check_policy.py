@@ -61,6 +61,17 @@ def test_an_issued_request_is_judged_without_its_pod_too(check, issued):
     assert check(ALL_OF_SHOP, '"bank:*"', status=1, **alone) == [("web", "policy-service-account")]
 
 
+def test_a_list_of_services_without_pods_clears_no_policy_that_refuses_them(check, issued):
+    no_pods = {"kinds": "podcertificaterequests,services"}
+    assert check(ALL_OF_SHOP, '"bank:*"', status=1, **no_pods) == [("web", "policy-service-account")]
+
+
+def test_the_requests_of_a_namespaces_last_pod_do_not_fail_once_it_is_deleted(check, shop, issued):
+    shop.ask(issued.pod)
+    shop.api.call("DELETE", f"{shop.path}/pods/web")
+    assert check("", "", "--strict", status=0) == [("web",)] * 2
+
+
 def test_a_pod_is_judged_before_it_has_a_node_and_not_after_its_end(check, shop):
     shop.pod("web", nodeName=None)
     shop.set_phase(shop.pod("job", account="db"), "Succeeded")

@@ -24,13 +24,21 @@ pub(crate) fn conclude(
 ) -> Result<Report, InputError> {
     let mut refusals = Vec::from_iter(signer_refusal(&judged));
     let mut report = add_history(judged);
-    if report.pod.is_some() && report.state == Some(State::Issued) {
-        let of_policy = match has_code(&report.findings, Code::PodMissing) {
+    let is_issued = report.pod.is_some() && report.state == Some(State::Issued);
+    // The history has taken the Pod for deleted, but a List without any Pod must not clear a policy that refuses it.
+    let may_exist = report.facts.pod.as_ref().is_some_and(|pod| pod.may_be_unlisted)
+        && report.findings.is_empty()
+        && (is_issued || report.state == Some(State::Pending));
+    if is_issued || may_exist {
+        let of_policy = match may_exist || has_code(&report.findings, Code::PodMissing) {
             true => pod_refusals(&judge_claims(request, &report.facts.options, crypto)?),
             false => pod_refusals(&report),
         };
         if !of_policy.is_empty() {
-            report.summary = "This request has its certificate, but the policy would not give its Pod another.";
+            report.summary = match may_exist {
+                true => "The list has no Pods. If this one still exists, the policy would refuse it.",
+                false => "This request has its certificate, but the policy would not give its Pod another.",
+            };
         }
         refusals.extend(of_policy);
     }

@@ -123,16 +123,15 @@ fn facts_of(
     let pod = find_pod(request, workloads).ok();
     let namespace = &request.metadata.namespace;
     let is_given = workloads.pods_named(namespace, request.pod_name()).any(|pod| pod.uid() == request.pod_uid());
-    // Without any Pod, the input may simply not list Pods. That would hide no verdict on a request that is
-    // already denied, so there a Service is evidence enough.
-    let is_refused = matches!(request.state(), State::Denied | State::Failed);
-    let lists_pods = workloads.has_pod_in(namespace) || is_refused && !workloads.is_empty();
+    // The last Pod of a namespace may be gone, so a Service too is evidence that Pods were listed.
+    let lists_pods = !workloads.is_empty();
     let depends_on_services = rules.is_some_and(|rules| rules.needs(&names::SERVICE_SLOTS));
     PodFacts {
         denial,
         age_from: if depends_on_services { pod.and_then(|pod| pod.meta.created) } else { None },
         has_ended: pod.is_some_and(Pod::has_ended) || request.conditions().iter().any(|one| one.reason == POD_ENDED),
         seems_deleted: lists_pods && !is_given,
+        may_be_unlisted: lists_pods && !workloads.has_pods(),
     }
 }
 
