@@ -95,6 +95,25 @@ def test_another_vendors_pod_is_passed_over_but_not_one_of_a_dropped_signer(chec
     check("", "", f"--signer={WORKLOAD}", status=0)
 
 
+def test_a_dropped_signer_in_a_related_domain_fails(check, shop):
+    shop.pod("web")
+    shop.pod("vendor", signer="notexample.com/mesh")
+    check(status=0)
+    shop.pod("db", signer="db.example.com/client")
+    assert ("db", "signer-unknown") in check(status=1)
+    assert ("web", "signer-unknown") in check(WORKLOAD, "db.example.com/client", status=1)
+
+
+def test_one_request_does_not_hide_a_pods_other_certificate(check, shop):
+    sources = [
+        {"podCertificate": {"signerName": WORKLOAD, "keyType": key, "credentialBundlePath": key}}
+        for key in ("ECDSAP256", "RSA3072")
+    ]
+    shop.ask(shop.pod("web", volumes=[{"name": "identity", "projected": {"sources": sources}}]))
+    check(status=0)
+    assert ("web", "policy-key") in check("maxDuration: 24h", "keys: [p256]", status=1)
+
+
 def test_nothing_to_judge_is_no_all_clear(check, csrkit, cluster, shop):
     assert check(status=2) == []
     shop.service("web", "web")

@@ -1,6 +1,6 @@
 //! The certificates that Pods mount. Kubernetes soon deletes a pod's request, so often only the Pod can be judged.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -50,11 +50,21 @@ impl Mount {
     }
 
     /// Leaves out each one that has a request among `requests`, which is judged in its place.
+    ///
+    /// A request does not name its volume, so a Pod that mounts different certificates of one signer keeps them all.
     pub fn without_requested<'a>(mut mounts: Vec<Self>, requests: impl Iterator<Item = &'a Request>) -> Vec<Self> {
         let key = |PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest| {
             [&metadata.namespace, &spec.pod_name, &spec.pod_uid, &spec.signer_name].map(String::clone)
         };
-        let requested = BTreeSet::from_iter(requests.filter_map(|one| Some(key(&one.open_for_pod().ok()??.0))));
+        let mut requested = BTreeSet::from_iter(requests.filter_map(|one| Some(key(&one.open_for_pod().ok()??.0))));
+        let mut seen = BTreeMap::new();
+        for mount in &mounts {
+            let spec = &mount.request.spec;
+            let wishes = (&mount.key_type, spec.max_expiration_seconds, &spec.unverified_user_annotations);
+            if *seen.entry(key(&mount.request)).or_insert(wishes) != wishes {
+                requested.remove(&key(&mount.request));
+            }
+        }
         mounts.retain(|mount| !requested.contains(&key(&mount.request)));
         mounts
     }

@@ -54,12 +54,13 @@ pub(super) fn conclude_mount(report: Report) -> Report {
 impl Report {
     /// Whether the request is another signer's business, so that a host may pass over it in a cluster's List.
     ///
-    /// A pod's signer in the domain of one of the policy's is not: the policy has probably dropped or renamed it.
+    /// A pod's signer in the domain of one of the policy's, or above or below it, is not: the policy has probably
+    /// dropped or renamed it.
     pub fn is_for_another_signer(&self) -> bool {
         let Facts { spec, options, .. } = &*self.facts;
         let is_in_policys_domain = || {
             let mut names = options.policy.iter().flat_map(|policy| policy.signer_names());
-            names.any(|name| domain_of(name) == domain_of(&spec.signer_name))
+            names.any(|name| is_in_domain_of(name, &spec.signer_name) || is_in_domain_of(&spec.signer_name, name))
         };
         match spec.signer() {
             _ if matches!(self.verdict, Verdict::Invalid | Verdict::Forbidden) => false,
@@ -126,4 +127,8 @@ fn is_among(finding: &Finding, codes: &[Code]) -> bool {
 
 fn domain_of(signer: &str) -> &str {
     signer.split('/').next().unwrap_or_default()
+}
+
+fn is_in_domain_of(signer: &str, other: &str) -> bool {
+    domain_of(signer).strip_suffix(domain_of(other)).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
