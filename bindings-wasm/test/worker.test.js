@@ -25,8 +25,10 @@ test("the Worker signs only what its policy allows, and its check agrees", async
   for (const [body, status] of [
     [(await request({ commonName: "alice@example.com" })).pem, 200],
     [(await request({ commonName: "system:kube-controller-manager" })).pem, 422],
-    [(await request({ commonName: "alice", organizations: ["kubeadm:cluster-admins"] })).pem, 422],
-    [JSON.stringify((await request({ commonName: "alice" })).manifest), 422],
+    [(await request({ commonName: "kubernetes-admin" })).pem, 422],
+    [(await request({ commonName: "front-proxy-client" })).pem, 422],
+    [(await request({ commonName: "build-a", organizations: ["kubeadm:cluster-admins"] })).pem, 422],
+    [JSON.stringify((await request({ commonName: "build-a" })).manifest), 422],
   ]) {
     assert.equal((await post("/sign", body)).status, status);
     assert.equal((await (await post("/check", body)).json()).ok, status === 200);

@@ -4,7 +4,8 @@
 //   curl -H "Authorization: Bearer $TOKEN" --data-binary @user.csr https://HOST/sign
 //
 // Set TOKEN, CA_CERT and CA_KEY with `wrangler secret put`. Whoever has the token gets what POLICY allows:
-// a plain user name that is not one of Kubernetes' own, or an address at example.com, in no group but developers.
+// a user name that starts with build-, or an address at example.com, in no group but developers. Keep the patterns
+// narrow: "*" would also match names that a cluster trusts, such as kubernetes-admin and front-proxy-client.
 
 import { Authority, AuthorityError, check, InputError, Refused } from "csrkit";
 
@@ -16,7 +17,7 @@ signers:
     usages:
       required: [client auth]
       optional: [digital signature, key encipherment]
-    commonNames: ["*", "*@example.com"]
+    commonNames: ["build-*", "*@example.com"]
     organizations: [developers]
 `;
 const OPTIONS = { policy: POLICY, signer: "example.com/client" };
