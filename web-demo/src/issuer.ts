@@ -88,12 +88,8 @@ export class Issuer {
       const message = error instanceof Refused ? error.report.message : explain(error);
       view = [set(h("p.notice", h("strong", "No certificate: "), message), { role: "alert" })];
       const anyway = { ignoreStatus: true, signer: offered.report.signerName ?? undefined };
-      // Insisting lifts only what makes a signer leave a request alone, and never a policy.
-      const isOutsidePolicy = offered.report.findings.some(
-        ({ code, option }) => code === "signer-not-served" && option !== "signer",
-      );
       if (error instanceof Refused && error.report.verdict !== "ignored") view.push(findingList(error.report.findings));
-      else if (error instanceof Refused && !isOutsidePolicy)
+      else if (error instanceof Refused)
         view.push(
           h(
             "div.buttons",

@@ -92,12 +92,12 @@ test("there is no verdict while the lifetime cannot be read", async (t) => {
   assert.match(await verdict(page), /accepted/);
 });
 
-test("no insisting signs for a built-in signer under a policy", async (t) => {
+test("signing is not offered for a built-in signer under a policy", async (t) => {
   const page = await openAsDeveloper(t);
   await pick(page, "A kubelet's manifest");
-  await sign(page);
-  assert.match(await page.locator("#issued").textContent(), /No certificate.*signs only for/);
-  assert.equal(await page.getByRole("button", { name: "Sign it anyway" }).count(), 0);
+  assert.match(await verdict(page), /ignored/);
+  assert.match(await page.locator("main").textContent(), /signs only for/);
+  assert.equal(await page.locator("#issue").isHidden(), true);
 });
 
 test("a link carries the policy, the requester and the policy's signer", async (t) => {
