@@ -979,8 +979,12 @@ export interface RotateOptions {
   caDurationSeconds?: number | undefined;
   /** The folder that has the new CA, or the key that must sign. */
   cas?: PkiFolder | undefined;
+  /** Plan nothing, and only find out whether this node is ready for the step. That needs no key. */
+  check?: boolean | undefined;
   /** That of the certificates that are issued again, if not 365 days. */
   durationSeconds?: number | undefined;
+  /** The new CAs that this folder must have, each as its name, `=` and the start of its fingerprint. */
+  expect?: readonly string[] | undefined;
   /**
    * Take the step whoever is locked out, as for a leaked key. For `start`, take the CA of `cas` whatever its
    * history.

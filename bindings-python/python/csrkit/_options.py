@@ -385,7 +385,11 @@ class RotateOptions(TypedDict, total=False):
     - `ca`: `ca`, `etcd-ca` or `front-proxy-ca`, if not all that the folder has.
     - `ca_duration`: A new CA's lifetime, if not ten years.
     - `cas`: The folder that has the new CA, or the key that must sign.
+    - `check`: Plan nothing, and only find out whether this node is ready for the step. That
+      needs no key.
     - `duration`: That of the certificates that are issued again, if not 365 days.
+    - `expect`: The new CAs that this folder must have, each as its name, `=` and the start of
+      its fingerprint.
     - `force`: Take the step whoever is locked out, as for a leaked key. For `start`, take the
       CA of `cas` whatever its history.
     - `key_type`: The type of a new CA's key, if not that of the old.
@@ -401,7 +405,9 @@ class RotateOptions(TypedDict, total=False):
     ca: str | None
     ca_duration: timedelta | None
     cas: PkiFolder | None
+    check: bool | None
     duration: timedelta | None
+    expect: Iterable[str] | None
     force: bool | None
     key_type: KeyType | None
     max_duration: timedelta | None
