@@ -50,9 +50,11 @@ impl Bundler {
             Ok(()) if loses_root() => "it lacks that CA's root".into(),
             Ok(()) => return Ok(()),
         };
+        // A CA and its successor usually have the same name.
         Err(InputError::authority(format!(
-            "the file does not verify the CA {}, which signs according to the published bundle: {problem}",
-            signing.name()
+            "the file does not verify the CA {} from {}, which signs according to the published bundle: {problem}",
+            signing.name(),
+            signing.not_before
         )))
     }
 
