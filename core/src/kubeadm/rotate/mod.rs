@@ -1,6 +1,7 @@
 //! Replacing a CA in three steps, so that whoever is one step behind still works.
 
 mod advice;
+mod choice;
 mod files;
 mod keys;
 mod pending;
@@ -8,6 +9,7 @@ mod readiness;
 mod record;
 mod remains;
 mod source;
+mod status;
 
 use alloc::format;
 use alloc::string::String;
@@ -16,14 +18,15 @@ use alloc::vec::Vec;
 use advice::CompletedStep;
 use rand_core::TryCryptoRng;
 use record::{Phase, Record, key_hash};
+pub(super) use status::is_under_way;
 
 use super::folder::PkiFolder;
 use super::options::{RotateOptions, RotationStep};
-use super::plan::{NewFile, PkiPlan, Planner, Rotation};
-use super::profile::{CAS, CLUSTER_CA, Ca, ETCD_CA, OWN_CA};
+use super::plan::{NewFile, PkiPlan, Planner};
+use super::profile::{CLUSTER_CA, Ca, OWN_CA};
 use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;
-use crate::report::{CertificateInfo, Finding, errors_first};
+use crate::report::{Finding, errors_first};
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
@@ -68,49 +71,6 @@ impl PkiFolder {
     /// Every path that has a meaning in a CA's own folder: `ca.crt`, `ca.key`, and those of a rotation.
     pub fn paths_of_ca() -> Vec<String> {
         OWN_CA.paths().into()
-    }
-
-    /// The one that is named, or else all that this node has but that of an external etcd.
-    fn present_cas(&self, options: &RotateOptions) -> Result<Vec<&'static Ca>, InputError> {
-        if let Some(name) = &options.ca {
-            let ca = Ca::named(name, "ca")?;
-            return Ok(self.certificates(&ca.certificate_path()).map(|_| [ca].into())?);
-        }
-        let is_external = |ca: &Ca| *ca == ETCD_CA && !self.has_local_etcd() && !self.has_key_of(ca);
-        Ok(CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) && !is_external(ca)).collect())
-    }
-
-    /// It is all that are there to start, and after that those that are under way.
-    fn choose_cas(&self, mut cas: Vec<&'static Ca>, options: &RotateOptions) -> Result<Vec<&'static Ca>, InputError> {
-        let is_offered = |ca: &&Ca| {
-            options.cas.as_ref().is_none_or(|other| other.has(&ca.rotation_path()) || other.has(&ca.certificate_path()))
-        };
-        let is_recorded = |ca: &&Ca| options.cas.as_ref().is_some_and(|other| is_under_way(other, ca));
-        let has_switched = |ca: &&Ca| {
-            let record = Record::read(self, ca).ok().flatten();
-            record.is_some_and(|record| record.phase.trusts_both() && record.switched_at.is_some())
-        };
-        // An interrupted step is repeated for all of its CAs, since its instructions were never printed.
-        let is_due = |ca: &&Ca| {
-            let records = Record::read(self, ca).ok().flatten().zip(self.interrupted_with(ca));
-            is_under_way(self, ca) || records.is_some_and(|(own, interrupted)| own.phase == interrupted.phase)
-        };
-        let wanted: Vec<&Ca> = match options.step {
-            None => Vec::new(),
-            // A switch that was killed has not reached every CA.
-            Some(RotationStep::Switch) if options.undo && cas.iter().any(has_switched) => {
-                cas.iter().copied().filter(has_switched).collect()
-            }
-            Some(RotationStep::Start) if !options.undo && cas.iter().any(is_recorded) => {
-                options.cas.iter().try_for_each(|other| self.check_all_records_copied(other, &cas))?;
-                cas.iter().copied().filter(is_recorded).collect()
-            }
-            Some(RotationStep::Start) if !options.undo => cas.iter().copied().filter(is_offered).collect(),
-            Some(_) if cas.iter().any(is_due) => cas.iter().copied().filter(is_due).collect(),
-            Some(_) => cas.iter().copied().filter(|ca| self.has(&ca.rotation_path())).collect(),
-        };
-        cas.retain(|ca| wanted.is_empty() || wanted.contains(ca));
-        if cas.is_empty() { Err(InputError::call("the folder holds none of kubeadm's CAs")) } else { Ok(cas) }
     }
 
     fn rotate_cas<R: TryCryptoRng + ?Sized>(
@@ -160,71 +120,6 @@ impl PkiFolder {
         let restart = folder.readers_of(cas);
         let instructions = if cas == [&OWN_CA] { step.for_own_ca(&folder) } else { step.for_node(&folder, &restart) };
         Ok(PkiPlan { findings, restart, instructions, rotations: describe(&folder)?, ..plan })
-    }
-
-    pub(super) fn rotation(&self, ca: &Ca, options: &RotateOptions, now: Timestamp) -> Result<Rotation, InputError> {
-        let mut rotation = Rotation::idle(ca.name);
-        let record = Record::read(self, ca)?;
-        let unfinished = record.clone().filter(|record| !self.has_completed(ca, record));
-        if let Some(interrupted) = unfinished.or_else(|| self.interrupted_with(ca)) {
-            let (step, is_undoing) = interrupted.last_step();
-            rotation = Rotation { step: Some(step), next: Some(step), is_complete: false, is_undoing, ..rotation };
-        }
-        let Some(record) = record.filter(|record| record.phase != Phase::Abandoned || !rotation.is_complete) else {
-            return Ok(rotation);
-        };
-        if rotation.is_complete {
-            rotation.step = Some(record.phase.step());
-            rotation.next = match record.phase {
-                Phase::Started => Some(RotationStep::Switch),
-                Phase::Switched => Some(RotationStep::Finish),
-                Phase::Abandoned | Phase::Finished => None,
-            };
-        }
-        Ok(Rotation {
-            old: record.old.first().map(CertificateInfo::new),
-            new: record.new.first().map(CertificateInfo::new),
-            on_old_ca: self.issued_by(ca, &record.old, now).into_iter().map(|(path, _)| path).collect(),
-            in_use_until: self.in_use_until(ca, &record, options).filter(|_| record.phase == Phase::Switched),
-            ..rotation
-        })
-    }
-
-    /// The record of another CA, whose interrupted step was taken for this one too.
-    fn interrupted_with(&self, ca: &Ca) -> Option<Record> {
-        CAS.into_iter().find_map(|other| {
-            let record = Record::read(self, other).ok()??;
-            (record.step_cas.iter().any(|name| name == ca.name) && !self.has_completed(other, &record))
-                .then_some(record)
-        })
-    }
-
-    fn has_completed(&self, ca: &Ca, record: &Record) -> bool {
-        record.is_complete && self.leftovers(ca, record.phase).is_empty()
-    }
-
-    /// Fails unless `phase` is the record's own, or may follow it.
-    fn check_order(&self, ca: &Ca, record: Option<&Record>, phase: Phase, undo: bool) -> Result<(), InputError> {
-        use Phase::{Abandoned, Finished, Started, Switched};
-        let is_complete = record.is_none_or(|record| self.has_completed(ca, record));
-        let has_switched = record.is_some_and(|record| record.switched_at.is_some());
-        let problem = match (record.map(|record| record.phase), phase) {
-            (Some(Started), Started) if undo && !has_switched => "has not been switched",
-            (Some(present), _) if present == phase => return Ok(()),
-            (Some(Started), Abandoned) => return Ok(()),
-            (Some(Switched), Started) if undo => return Ok(()),
-            (Some(present), _) if !is_complete => {
-                let (step, is_undoing) = record.map_or((present.step(), false), Record::last_step);
-                let step = format!("{}{step}", if is_undoing { "the undoing of " } else { "" });
-                return Err(InputError::call(format!("{step} was interrupted for {}: run it again first", ca.name)));
-            }
-            (None | Some(Finished | Abandoned), Started) if !undo => return Ok(()),
-            (Some(Started), Switched) | (Some(Switched), Finished) => return Ok(()),
-            (None | Some(Finished | Abandoned), _) => "has no rotation under way, so the next step is start",
-            (Some(Started), _) => "has not been switched, so the next step is switch",
-            (Some(Switched), _) => "has been switched, so the next step is finish, or to undo the switch",
-        };
-        Err(InputError::call(format!("{} {problem}", if *ca == OWN_CA { "the CA" } else { ca.name })))
     }
 }
 
@@ -364,9 +259,4 @@ impl RotateOptions {
         }
         Ok(())
     }
-}
-
-pub(super) fn is_under_way(folder: &PkiFolder, ca: &Ca) -> bool {
-    let is_over = |record: Record| !record.phase.trusts_both() && folder.has_completed(ca, &record);
-    Record::read(folder, ca).map_or(true, |record| record.is_some_and(|record| !is_over(record)))
 }

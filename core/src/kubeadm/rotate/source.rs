@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::is_under_way;
 use super::record::{Phase, Record, key_hash};
+use super::status::is_under_way;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::input::{Slot, read_certificates, read_public_keys};

@@ -1,0 +1,95 @@
+//! Where a CA's rotation stands, and which step may follow.
+
+use alloc::format;
+
+use super::record::{Phase, Record};
+use crate::error::InputError;
+use crate::kubeadm::folder::PkiFolder;
+use crate::kubeadm::options::{RotateOptions, RotationStep};
+use crate::kubeadm::plan::Rotation;
+use crate::kubeadm::profile::{CAS, Ca, OWN_CA};
+use crate::report::CertificateInfo;
+use crate::time::Timestamp;
+
+impl PkiFolder {
+    pub(in crate::kubeadm) fn rotation(
+        &self,
+        ca: &Ca,
+        options: &RotateOptions,
+        now: Timestamp,
+    ) -> Result<Rotation, InputError> {
+        let mut rotation = Rotation::idle(ca.name);
+        let record = Record::read(self, ca)?;
+        let unfinished = record.clone().filter(|record| !self.has_completed(ca, record));
+        if let Some(interrupted) = unfinished.or_else(|| self.interrupted_with(ca)) {
+            let (step, is_undoing) = interrupted.last_step();
+            rotation = Rotation { step: Some(step), next: Some(step), is_complete: false, is_undoing, ..rotation };
+        }
+        let Some(record) = record.filter(|record| record.phase != Phase::Abandoned || !rotation.is_complete) else {
+            return Ok(rotation);
+        };
+        if rotation.is_complete {
+            rotation.step = Some(record.phase.step());
+            rotation.next = match record.phase {
+                Phase::Started => Some(RotationStep::Switch),
+                Phase::Switched => Some(RotationStep::Finish),
+                Phase::Abandoned | Phase::Finished => None,
+            };
+        }
+        Ok(Rotation {
+            old: record.old.first().map(CertificateInfo::new),
+            new: record.new.first().map(CertificateInfo::new),
+            on_old_ca: self.issued_by(ca, &record.old, now).into_iter().map(|(path, _)| path).collect(),
+            in_use_until: self.in_use_until(ca, &record, options).filter(|_| record.phase == Phase::Switched),
+            ..rotation
+        })
+    }
+
+    /// The record of another CA, whose interrupted step was taken for this one too.
+    pub(super) fn interrupted_with(&self, ca: &Ca) -> Option<Record> {
+        CAS.into_iter().find_map(|other| {
+            let record = Record::read(self, other).ok()??;
+            (record.step_cas.iter().any(|name| name == ca.name) && !self.has_completed(other, &record))
+                .then_some(record)
+        })
+    }
+
+    fn has_completed(&self, ca: &Ca, record: &Record) -> bool {
+        record.is_complete && self.leftovers(ca, record.phase).is_empty()
+    }
+
+    /// Fails unless `phase` is the record's own, or may follow it.
+    pub(super) fn check_order(
+        &self,
+        ca: &Ca,
+        record: Option<&Record>,
+        phase: Phase,
+        undo: bool,
+    ) -> Result<(), InputError> {
+        use Phase::{Abandoned, Finished, Started, Switched};
+        let is_complete = record.is_none_or(|record| self.has_completed(ca, record));
+        let has_switched = record.is_some_and(|record| record.switched_at.is_some());
+        let problem = match (record.map(|record| record.phase), phase) {
+            (Some(Started), Started) if undo && !has_switched => "has not been switched",
+            (Some(present), _) if present == phase => return Ok(()),
+            (Some(Started), Abandoned) => return Ok(()),
+            (Some(Switched), Started) if undo => return Ok(()),
+            (Some(present), _) if !is_complete => {
+                let (step, is_undoing) = record.map_or((present.step(), false), Record::last_step);
+                let step = format!("{}{step}", if is_undoing { "the undoing of " } else { "" });
+                return Err(InputError::call(format!("{step} was interrupted for {}: run it again first", ca.name)));
+            }
+            (None | Some(Finished | Abandoned), Started) if !undo => return Ok(()),
+            (Some(Started), Switched) | (Some(Switched), Finished) => return Ok(()),
+            (None | Some(Finished | Abandoned), _) => "has no rotation under way, so the next step is start",
+            (Some(Started), _) => "has not been switched, so the next step is switch",
+            (Some(Switched), _) => "has been switched, so the next step is finish, or to undo the switch",
+        };
+        Err(InputError::call(format!("{} {problem}", if *ca == OWN_CA { "the CA" } else { ca.name })))
+    }
+}
+
+pub(in crate::kubeadm) fn is_under_way(folder: &PkiFolder, ca: &Ca) -> bool {
+    let is_over = |record: Record| !record.phase.trusts_both() && folder.has_completed(ca, &record);
+    Record::read(folder, ca).map_or(true, |record| record.is_some_and(|record| !is_over(record)))
+}
