@@ -96,13 +96,11 @@ pub use enroll::{
     Credential, KubeconfigUpdate, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests,
 };
 pub use error::{ErrorCode, InputError, InputErrorKind};
-pub use input::Mount;
 pub use input::{
-    Kubeconfig, Located, ReadFile, Request, Requests, Workloads, contains_private_key, inspect_certificate,
-    inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read, read_object, read_public_key,
-    read_subject_key, read_workloads,
+    Kubeconfig, Located, Mount, ReadFile, Request, Requests, SensitiveKind, Workloads, contains_private_key,
+    inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read,
+    read_object, read_public_key, read_subject_key, read_workloads, sensitive_kind,
 };
-pub use input::{SensitiveKind, sensitive_kind};
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
     AuditedCertificate, Instruction, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder,
@@ -116,10 +114,9 @@ pub use report::{
     SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
 pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
-pub use signer::MissingNames;
 pub use signer::{
-    AccessReview, ApprovalAction, ApprovalDecision, Approver, Checked, Decision, Error, Issued, Nodes, Refused,
-    Reserved, Signer, is_due_for_deletion,
+    AccessReview, ApprovalAction, ApprovalDecision, Approver, Checked, Decision, Error, Issued, MissingNames, Nodes,
+    Refused, Reserved, Signer, is_due_for_deletion,
 };
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};

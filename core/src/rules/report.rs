@@ -98,7 +98,7 @@ pub(crate) struct PodFacts {
     pub(crate) age_from: Option<Timestamp>,
     /// Whether the Pod has succeeded or failed.
     pub(crate) has_ended: bool,
-    /// Whether the Pod is missing although others of its namespace are given.
+    /// Whether the Pod is missing although other Pods or Services are given.
     pub(crate) seems_deleted: bool,
     /// Whether the input has Services but no Pod at all, so that it may just not list Pods.
     pub(crate) may_be_unlisted: bool,
