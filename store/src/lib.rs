@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod backoff;
 mod keys;
 mod pipe;
 mod pkcs12;
@@ -12,6 +13,7 @@ mod plain;
 pub mod proxy;
 mod together;
 
+pub use backoff::Backoff;
 pub use keys::KeyLocation;
 
 /// Reading and writing files so that no key is lost, torn or left readable.

@@ -46,6 +46,8 @@ pub(super) enum Wait {
     /// For an approver other than us.
     NeedsApproval,
     NotApproved,
+    /// The requester must change something, or be allowed by the policy. No alert fires for one such requester.
+    NotAllowed,
     CannotSign,
 }
 
@@ -57,10 +59,11 @@ pub(super) struct Backlog {
 }
 
 impl Wait {
-    const ALL: [(Self, &str); 4] = [
+    const ALL: [(Self, &str); 5] = [
         (Self::Queued, "queued"),
         (Self::NeedsApproval, "needs-approval"),
         (Self::NotApproved, "not-approved"),
+        (Self::NotAllowed, "not-allowed"),
         (Self::CannotSign, "cannot-sign"),
     ];
 }

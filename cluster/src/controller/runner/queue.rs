@@ -6,6 +6,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use csrkit::Timestamp;
+use csrkit_store::Backoff;
 use tokio::time::Instant;
 use tokio_util::time::{DelayQueue, delay_queue};
 
@@ -14,8 +15,7 @@ use super::turn::{History, Next};
 use crate::client::object::{Key, Object};
 use crate::controller::metrics::Wait;
 
-const FIRST_DELAY: Duration = Duration::from_millis(200);
-const LONGEST_DELAY: Duration = Duration::from_secs(30);
+const BACKOFF: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(30));
 /// An ordinary request has 2 to 5 kB. Larger ones are not kept, and are worked on one at a time.
 const LARGE_BYTES: usize = 32 << 10;
 /// What does not fit is fetched again for its turn.
@@ -200,9 +200,7 @@ impl Queue {
         let pause = match next {
             Next::Forget => return self.remove(&key),
             Next::Wait => history.has_event().then_some(self.event_period),
-            Next::Retry => {
-                Some((FIRST_DELAY * (1 << history.attempts.min(10))).min(LONGEST_DELAY).min(self.event_period))
-            }
+            Next::Retry => Some(BACKOFF.delay(history.attempts).min(self.event_period)),
         };
         // Without either, it has only found that it cannot be judged yet.
         if pause.is_some() {

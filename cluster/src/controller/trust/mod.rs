@@ -2,35 +2,27 @@
 
 mod bundle;
 mod keeper;
+mod marked;
 mod place;
 mod published;
 mod state;
 mod supervisor;
 mod targets;
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::future::pending;
-use std::rc::Rc;
 
-use csrkit::printable;
-use futures_util::future::{join, join_all, select_all};
-use keeper::{Keeper, Write};
+use futures_util::future::{join, join_all};
+pub(super) use marked::fill_marked;
 use place::Place;
 pub(super) use place::{BUNDLE_NAME, FALLBACK_NAMESPACE};
 use published::SignerTrust;
 pub(super) use published::{Hold, Published};
 use state::State;
-use targets::{LABEL, Target};
-use tracing::info;
 
 use super::context::Context;
-use super::material::Trust;
 use super::served::{self, Discovery, follow_discovery};
-use crate::client::kinds::{CA_HOLDERS, TRUST_BUNDLES};
-use crate::client::object::{Object, Resource};
-
-const LONGEST_SIGNER_NAME: usize = 571;
+use crate::client::kinds::TRUST_BUNDLES;
 
 /// Follows each signer's bundle, and in a publisher writes it too.
 pub(super) async fn follow_bundles(context: &Context<'_>) -> Infallible {
@@ -66,36 +58,4 @@ async fn follow_bundle(context: &Context<'_>, signer: &str, trust: &SignerTrust,
         never = bundle::read(context, trust, &place) => never,
         never = bundle::write(context, trust, &place), if context.settings.publishes => never,
     }
-}
-
-/// Every marked object is looked at again when any CA file is accepted.
-pub(super) async fn fill_marked(context: &Context<'_>) -> Infallible {
-    context.rerun(|_| accepted_files(context), async || keep_marked(context).await).await
-}
-
-fn accepted_files<'a>(context: &'a Context<'_>) -> BTreeMap<&'a str, Option<Rc<Trust>>> {
-    context.published.0.iter().map(|(signer, trust)| (signer.as_str(), trust.state.borrow().accepted())).collect()
-}
-
-async fn keep_marked(context: &Context<'_>) -> Infallible {
-    let accepted = accepted_files(context);
-    let keep = async |resource: Resource| {
-        let needs = |object: &Object| {
-            let target: Target = object.decode_or_pass_over(resource)?;
-            match target.signer() {
-                None => Some(Write::Nothing("it lacks the annotation csrkit/signer".into())),
-                // One of ours has no bundle until its file has been accepted.
-                Some(signer) if accepted.contains_key(signer) => {
-                    target.patch(resource, object, accepted[signer].as_ref()?).map(Write::Patch)
-                }
-                Some(other) => {
-                    let other: String = printable(other).chars().take(LONGEST_SIGNER_NAME).collect();
-                    info!(kind = resource.kind, name = %object.key, signer = other, "leaving an object to another signer");
-                    None
-                }
-            }
-        };
-        Keeper::new(context, resource.plural.into(), resource.all().label(LABEL, "true")).run(needs, None).await
-    };
-    select_all(CA_HOLDERS.map(|resource| Box::pin(keep(resource)))).await.0
 }
