@@ -5,6 +5,8 @@ import ssl
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
+from email.utils import format_datetime, parsedate_to_datetime
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -47,6 +49,8 @@ class Gateway:
         self.calls: list[Call] = []
         # It may change the call, or answer in the server's place.
         self.intercept: Callable[[Call], Reply | None] = lambda call: None
+        # Seconds by which the server's clock seems to be ahead, in the Date of each answer.
+        self.clock_shift = 0.0
         self._failed_over, self._closed = Event(), Event()
         self._upstream_tls = ssl.create_default_context(cafile=cluster.ca.cert)
         self._upstream_tls.verify_flags = ssl.VERIFY_DEFAULT
@@ -72,6 +76,13 @@ class Gateway:
         """Every open connection stays open, and carries nothing more. New ones work."""
         failed, self._failed_over = self._failed_over, Event()
         failed.set()
+
+    def _passed_on(self, response: HTTPResponse) -> Iterator[tuple[str, str]]:
+        if pause := response.getheader("Retry-After"):
+            yield "Retry-After", pause
+        if date := response.getheader("Date"):
+            shifted = parsedate_to_datetime(date) + timedelta(seconds=self.clock_shift)
+            yield "Date", format_datetime(shifted, usegmt=True)
 
     def _listen(self) -> ThreadingHTTPServer:
         gateway = self
@@ -99,8 +110,8 @@ class Gateway:
                     return
                 self.upstream.request(call.method, call.path, call.body, call.headers)
                 response = self.upstream.getresponse()
-                pause = tuple((name, value) for name, value in response.getheaders() if name == "Retry-After")
-                self._answer(Reply(response.status, headers=pause), map(call.translate, _lines(response)))
+                head = Reply(response.status, headers=tuple(gateway._passed_on(response)))
+                self._answer(head, map(call.translate, _lines(response)))
 
             do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
 

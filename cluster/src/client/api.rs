@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use csrkit::Authority;
+use csrkit::{Authority, Timestamp};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
@@ -19,6 +19,7 @@ use tracing::warn;
 use super::connection::{Connection, Origin};
 use super::error::ApiError;
 use super::object::{Key, Object, Resource};
+use super::server_clock::ServerClock;
 use super::session::{Doubt, Session};
 use super::throttle::Throttle;
 use super::transport::Transport;
@@ -45,6 +46,7 @@ pub(crate) struct Api {
     silence: Duration,
     /// Set while the server cannot be reached, or does not know us.
     outage: RefCell<Option<ApiError>>,
+    clock: ServerClock,
 }
 
 /// The body of an answer, as it arrives.
@@ -83,11 +85,17 @@ impl Api {
             throttle: None,
             silence,
             outage: RefCell::default(),
+            clock: ServerClock::default(),
         }
     }
 
     pub(crate) fn outage(&self) -> Option<ApiError> {
         self.outage.borrow().clone()
+    }
+
+    /// What the server's clock says now, to within about two seconds. None until an answer has had a date.
+    pub(crate) fn server_time(&self) -> Option<Timestamp> {
+        self.clock.time_at(Instant::now())
     }
 
     /// The session reads them again from time to time.
@@ -174,6 +182,7 @@ impl Api {
             self.with_session(async |session| session.transport().await).await.map_err(|error| (error, false))?;
         let exchange = async {
             let response = transport.unless_silent(self.silence, is_read, transport.send(request)).await??;
+            self.clock.observe(response.headers(), Instant::now());
             let (status, retry_after) = (response.status(), pause_asked_for(&response));
             let answer =
                 Answer { body: response.into_body(), transport: transport.clone(), silence: self.silence, is_read };

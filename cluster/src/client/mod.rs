@@ -16,6 +16,7 @@ pub(crate) mod object;
 pub(crate) mod pods;
 pub(crate) mod reserved;
 pub(crate) mod reviews;
+mod server_clock;
 mod session;
 mod throttle;
 mod transport;
