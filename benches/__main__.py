@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from . import chart, issuance, scale
 from .controller.compare import backlog, controller
+from .controller.failover import failover
 from .controller.hardship import hardship, soak
 from .controller.pods import pods
 from .limits import limits
@@ -30,6 +31,7 @@ PARTS = {
             controller,
             backlog,
             hardship,
+            failover,
             soak,
             pods,
             survey,
@@ -37,7 +39,7 @@ PARTS = {
     )
 }
 # These run only when they are named.
-SLOW = (backlog, hardship, soak, pods, survey)
+SLOW = (backlog, hardship, failover, soak, pods, survey)
 
 
 def main() -> None:

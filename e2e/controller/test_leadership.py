@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from ..harness.gateway import Gateway, Reply
 from .replica import eventually, signing_flags
 
 LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/csrkit-controller"
@@ -78,3 +79,54 @@ def test_a_leader_that_cannot_renew_stops_leading(cluster, candidate):
         eventually(lambda: leader.metric("csrkit_leader") != 1, "it to step down")
     leader.await_log("leading", 2)
     assert leader.is_running()
+
+
+@pytest.mark.parametrize("standby_starts", ["before", "after"])
+def test_a_standby_signs_long_before_it_may_take_a_killed_leaders_lease(
+    cluster, requests, candidate, ca, standby_starts
+):
+    flag = "--leader-elect-lease-duration=1h"
+    leader = candidate(flag)
+    leader.await_log("leading")
+    holder = cluster.api.call("GET", LEASE)["spec"]["holderIdentity"]
+    standby = candidate(flag) if standby_starts == "before" else None
+    leader.stop()
+    standby = standby or candidate(flag)
+
+    requests.await_certificate(requests.approved("meanwhile"), ca)
+    assert standby.metric("csrkit_leader") == 0
+    assert cluster.api.call("GET", LEASE)["spec"]["holderIdentity"] == holder
+
+
+def test_a_standby_stops_signing_when_the_leader_is_back(requests, candidate, ca):
+    flag = "--leader-elect-lease-duration=1h"
+    leader = candidate(flag)
+    leader.await_log("leading")
+    standby = candidate(flag)
+    with leader.frozen():
+        requests.await_certificate(requests.approved("meanwhile"), ca)
+    standby.await_log("standing by", 2)
+    requests.await_certificate(requests.approved("afterwards"), ca)
+    assert leader.await_log("issued")["request"] == "afterwards"
+    assert [line["request"] for line in standby.logged("issued")] == ["meanwhile"]
+
+
+def test_a_lease_that_another_program_holds_is_respected_to_its_end(cluster, requests, candidate, ca):
+    spec = {"holderIdentity": "someone-else", "leaseDurationSeconds": 6}
+    cluster.api.call(
+        "POST", LEASE.rpartition("/")[0], {"metadata": {"name": "csrkit-controller"}, "spec": spec}
+    )
+    requests.approved("waits")
+    replica = candidate()
+    replica.await_log("issued")
+    assert [line["message"] for line in replica.lines()][-3:] == ["standing by", "leading", "issued"]
+
+
+def test_a_leader_that_loses_only_its_lease_goes_on_signing(cluster, base, requests, candidate, ca, tmp_path):
+    with Gateway(cluster, tmp_path, base.name) as gateway:
+        leader = candidate("--leader-elect-lease-duration=3s", kubeconfig=gateway.kubeconfig)
+        leader.await_log("leading")
+        gateway.intercept = lambda call: Reply(500) if "/leases" in call.path else None
+        leader.await_log("no longer leading")
+        requests.await_certificate(requests.approved("meanwhile"), ca)
+        assert "Lease" in leader.get("/readyz")[1]

@@ -55,7 +55,7 @@ def test_a_new_pod_waits_for_its_policy(start, shop, policy, reason):
     replica = start()
     asked = shop.ask(shop.pod("web"))
     assert reason in shop.await_left_pending(asked)
-    replica.await_that(lambda: replica.waiting(WORKLOAD, "cannot-sign", KIND) == 1, "the gauge")
+    replica.await_that(lambda: replica.waiting(WORKLOAD, "not-allowed", KIND) == 1, "the gauge")
     policy.write_text(right)
     assert shop.await_leaf(asked)
 
@@ -199,9 +199,9 @@ def test_deleting_a_pod_that_waits_ends_the_alarm(start, shop, policy):
     policy.write_text(policy.read_text().replace("shop-*", "shpo-*"))
     replica = start()
     shop.await_left_pending(shop.ask(shop.pod("web")))
-    replica.await_that(lambda: replica.waiting(WORKLOAD, "cannot-sign", KIND) == 1, "the gauge to rise")
+    replica.await_that(lambda: replica.waiting(WORKLOAD, "not-allowed", KIND) == 1, "the gauge to rise")
     shop.api.call("DELETE", f"{shop.path}/pods/web")
-    replica.await_that(lambda: replica.waiting(WORKLOAD, "cannot-sign", KIND) == 0, "the gauge to fall")
+    replica.await_that(lambda: replica.waiting(WORKLOAD, "not-allowed", KIND) == 0, "the gauge to fall")
 
 
 def test_a_signing_duration_under_an_hour_is_refused(binary, start, kubeconfig, policy, ca):

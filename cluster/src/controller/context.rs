@@ -1,16 +1,18 @@
-//! What every job of the leader works with.
+//! What every job of the controller works with.
 
 use std::convert::Infallible;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use csrkit::{InputError, Issued, Unsigned};
+use csrkit::{InputError, Issued, Timestamp, Unsigned};
 use tokio::sync::watch;
 
 use super::ca::Ca;
+use super::clock::Clock;
 use super::material::Material;
 use super::metrics::Metrics;
+use super::role::Role;
 use super::settings::Settings;
 use super::trust::Published;
 use crate::client::api::Api;
@@ -24,11 +26,23 @@ pub(super) struct Context<'a> {
     pub(super) metrics: &'a Metrics,
     pub(super) material: watch::Sender<Rc<Material>>,
     pub(super) published: Published,
+    pub(super) clock: Clock,
+    pub(super) role: watch::Receiver<Role>,
 }
 
 impl Context<'_> {
     pub(super) fn material(&self) -> Rc<Material> {
         self.material.borrow().clone()
+    }
+
+    pub(super) fn role(&self) -> Role {
+        *self.role.borrow()
+    }
+
+    /// The time by which certificates are dated.
+    pub(super) fn now(&self) -> Result<Timestamp, String> {
+        let own = Timestamp::now().map_err(|error| error.to_string())?;
+        self.clock.choose(own, self.api.server_time()).ok_or("the clock seems to differ from the API server's".into())
     }
 
     pub(super) async fn sign(

@@ -11,11 +11,12 @@ use hyper::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::{oneshot, watch};
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 use tracing::warn;
 
 use super::health::{Health, Part};
 use super::metrics::Metrics;
+use super::role::{Observation, RENEW_INTERVAL, Role};
 use super::settings::Election;
 use crate::client::api::Api;
 use crate::client::error::ApiError;
@@ -26,13 +27,14 @@ use crate::runtime::{Error, new_runtime};
 /// Leaves time to exit within two seconds.
 const RELEASE_DEADLINE: Duration = Duration::from_secs(1);
 const STANDBY_POLL: Duration = Duration::from_secs(1);
+/// A holder with this in its identity renews every second. Others are given the Lease's whole duration.
+const IDENTITY_MARK: &str = "_csrkit-";
 
 /// The thread that competes for the Lease. It has connections of its own, outside the rate limit, so that no
 /// backlog can cost the Lease.
 pub(super) struct Elector {
-    /// None until the Lease has first been read.
-    leads: watch::Receiver<Option<bool>>,
     resign: oneshot::Sender<()>,
+    ended: oneshot::Receiver<()>,
 }
 
 struct Candidate {
@@ -40,6 +42,14 @@ struct Candidate {
     key: Key,
     duration: Duration,
     identity: String,
+    role: watch::Sender<Role>,
+}
+
+/// The outcome of an attempt to take or renew the Lease.
+enum Claim {
+    /// It holds the Lease as it is now stored.
+    Won(Object),
+    HeldByAnother,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -53,109 +63,125 @@ struct Spec {
 }
 
 impl Elector {
-    pub(super) async fn start(api: &Api, election: &Election, metrics: Arc<Metrics>) -> Result<Self, Error> {
+    pub(super) async fn start(
+        api: &Api,
+        election: &Election,
+        role: watch::Sender<Role>,
+        metrics: Arc<Metrics>,
+    ) -> Result<Self, Error> {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "csrkit".into());
         let candidate = Candidate {
             // This leaves time for a second try, on a new connection, before the Lease counts as lost.
             api: api.fork(election.duration / 3).await?,
             key: election.key(api),
             duration: election.duration,
-            identity: format!("{host}_{:016x}", getrandom::u64().map_err(|error| error.to_string())?),
+            identity: format!("{host}{IDENTITY_MARK}{:016x}", getrandom::u64().map_err(|error| error.to_string())?),
+            role,
         };
-        let (tell, leads) = watch::channel(None);
         let (resign, resigned) = oneshot::channel();
+        let (end, ended) = oneshot::channel();
         let runtime = new_runtime()?;
         std::thread::spawn(move || {
             runtime.block_on(async {
                 tokio::select! {
-                    never = candidate.compete(&tell, &metrics.health) => match never {},
+                    never = candidate.compete(&metrics.health) => match never {},
                     _ = resigned => candidate.release().await,
                 }
-                drop(tell);
+                drop(end);
             });
         });
-        Ok(Self { leads, resign })
-    }
-
-    pub(super) async fn until_decided(&mut self) {
-        let _ = self.leads.wait_for(Option::is_some).await;
-    }
-
-    pub(super) async fn until_leading(&mut self, wanted: bool) {
-        let _ = self.leads.wait_for(|leads| *leads == Some(wanted)).await;
+        Ok(Self { resign, ended })
     }
 
     /// Returns once the Lease is released, or cannot be.
-    pub(super) async fn resign(mut self) {
+    pub(super) async fn resign(self) {
         drop(self.resign);
-        let _ = self.leads.wait_for(|_| false).await;
+        let _ = self.ended.await;
     }
 }
 
 impl Candidate {
-    async fn compete(&self, leads: &watch::Sender<Option<bool>>, health: &Health) -> Infallible {
+    async fn compete(&self, health: &Health) -> Infallible {
         let part = health.part("Lease");
         loop {
-            self.win(&part, || _ = leads.send_replace(Some(false))).await;
-            leads.send_replace(Some(true));
-            self.hold(&part, health).await;
-            leads.send_replace(Some(false));
+            let (lease, until) = self.win(&part).await;
+            self.hold(lease, until, &part, health).await;
+            // It goes on answering requests until it sees another leader, so a slow Lease stalls no pod.
+            self.role.send_replace(Role::StandIn);
             while !health.is_alive() {
                 sleep(STANDBY_POLL).await;
             }
         }
     }
 
-    /// Returns once the Lease is ours. `standing_by` is called whenever another is seen to hold it.
-    async fn win(&self, part: &Part<'_>, standing_by: impl Fn()) {
-        let mut seen: (Option<Spec>, Instant) = (None, Instant::now());
+    /// Returns the Lease once it is ours, and the end of the term.
+    async fn win(&self, part: &Part<'_>) -> (Object, Instant) {
+        let mut seen = Observation::new(Spec::default());
         loop {
+            let until = self.end_of_term();
             let has_expired = |spec: &Spec| {
-                if seen.0.as_ref() != Some(spec) {
-                    seen = (Some(spec.clone()), Instant::now());
-                }
-                seen.1.elapsed().as_secs() >= spec.lease_duration_seconds.unwrap_or_default()
+                seen.update(spec.clone());
+                seen.is_older_than(Duration::from_secs(spec.lease_duration_seconds.unwrap_or_default()))
             };
-            let outcome = self.claim(has_expired).await;
+            let outcome = self.claim(None, has_expired).await;
             part.set(outcome.as_ref().err().filter(|error| !error.is_conflict()));
+            let renews_often = seen.lease.holder_identity.as_ref().is_some_and(|name| name.contains(IDENTITY_MARK));
+            let stands_in = renews_often && Instant::now() >= seen.stand_in_time();
             match outcome {
-                Ok(true) => return,
-                Ok(false) => standing_by(),
-                Err(error) if error.is_conflict() => {}
-                Err(error) => warn!(%error, "cannot take the Lease"),
+                Ok(Claim::Won(lease)) => return (lease, until),
+                Ok(Claim::HeldByAnother) if !stands_in => self.enter(Role::Standby),
+                Err(error) if !error.is_conflict() => warn!(%error, "cannot take the Lease"),
+                _ => {}
             }
-            sleep(STANDBY_POLL).await;
+            let mut next_look = Instant::now() + STANDBY_POLL;
+            if stands_in {
+                self.enter(Role::StandIn);
+            } else if renews_often {
+                next_look = next_look.min(seen.stand_in_time());
+            }
+            sleep_until(next_look).await;
         }
     }
 
-    /// Renews the Lease, and returns once it is lost or, well before others may take it, cannot be renewed.
-    /// A leader that cannot work lets it run out.
-    async fn hold(&self, part: &Part<'_>, health: &Health) {
-        let renew = || async {
-            let mut next = Instant::now();
-            loop {
-                next += self.duration / 7;
-                sleep_until(next).await;
-                let outcome = self.claim(|_| false).await;
-                part.set(outcome.as_ref().err());
-                match outcome {
-                    Ok(is_ours) => return is_ours,
-                    Err(error) => warn!(%error, "cannot renew the Lease"),
-                }
+    /// Renews the Lease, and returns once it is lost or the term has ended. A leader that cannot work lets it run out.
+    async fn hold(&self, lease: Object, mut until: Instant, part: &Part<'_>, health: &Health) {
+        let mut stored = Some(lease);
+        let mut last_renewal = Instant::now();
+        while health.is_alive() && Instant::now() < until {
+            self.enter(Role::Leader { until: Some(until) });
+            sleep_until(until.min(last_renewal + RENEW_INTERVAL.min(self.duration / 7))).await;
+            last_renewal = Instant::now();
+            let renewed_until = self.end_of_term();
+            let Ok(outcome) = timeout_at(until, self.claim(stored.take(), |_| false)).await else { return };
+            part.set(outcome.as_ref().err().filter(|error| !error.is_conflict()));
+            match outcome {
+                Ok(Claim::Won(lease)) => (stored, until) = (Some(lease), renewed_until),
+                Ok(Claim::HeldByAnother) => return,
+                Err(error) if error.is_conflict() => {}
+                Err(error) => warn!(%error, "cannot renew the Lease"),
             }
-        };
-        while health.is_alive() && timeout(self.duration * 2 / 3, renew()).await == Ok(true) {}
+        }
+    }
+
+    /// A term is counted from before the write that begins it, and ends well before others may take the Lease.
+    fn end_of_term(&self) -> Instant {
+        Instant::now() + self.duration * 2 / 3
+    }
+
+    fn enter(&self, role: Role) {
+        self.role.send_if_modified(|current| std::mem::replace(current, role) != role);
     }
 
     async fn release(&self) {
         let release = async {
-            while let (Some(lease), spec) = self.read().await?
+            while let Some(lease) = self.api.get(LEASES, &self.key).await?
+                && let spec = spec_of(&lease)?
                 && spec.holder_identity.as_ref() == Some(&self.identity)
             {
                 match self.replace(&lease, Spec { holder_identity: None, ..spec }).await {
                     // Our last renewal was still on its way.
                     Err(error) if error.is_conflict() => {}
-                    result => return result,
+                    result => return result.map(drop),
                 }
             }
             Ok(())
@@ -165,13 +191,17 @@ impl Candidate {
         }
     }
 
-    /// Takes or renews the Lease, unless another holds it.
-    async fn claim(&self, has_expired: impl FnOnce(&Spec) -> bool) -> Result<bool, ApiError> {
-        let (lease, mut spec) = self.read().await?;
+    /// Takes or renews the Lease, unless another holds it. It is read first, unless the `stored` one is known.
+    async fn claim(&self, stored: Option<Object>, has_expired: impl FnOnce(&Spec) -> bool) -> Result<Claim, ApiError> {
+        let lease = match stored {
+            Some(lease) => Some(lease),
+            None => self.api.get(LEASES, &self.key).await?,
+        };
+        let mut spec = lease.as_ref().map(spec_of).transpose()?.unwrap_or_default();
         let now = Some(format!("{:.6}", jiff::Timestamp::now()));
         if spec.holder_identity.as_ref() != Some(&self.identity) {
             if spec.holder_identity.as_ref().is_some_and(|holder| !holder.is_empty()) && !has_expired(&spec) {
-                return Ok(false);
+                return Ok(Claim::HeldByAnother);
             }
             spec.holder_identity = Some(self.identity.clone());
             spec.acquire_time = now.clone();
@@ -179,28 +209,26 @@ impl Candidate {
         }
         spec.renew_time = now;
         spec.lease_duration_seconds = Some(self.duration.as_secs_f64().ceil() as u64);
-        match lease {
+        Ok(Claim::Won(match lease {
             Some(lease) => self.replace(&lease, spec).await?,
             None => {
                 let lease = json!({ "metadata": { "name": self.key.name }, "spec": spec });
-                self.api.create(LEASES, &self.key.namespace, lease).await?;
+                self.api.create(LEASES, &self.key.namespace, lease).await?
             }
-        }
-        Ok(true)
+        }))
     }
 
-    async fn read(&self) -> Result<(Option<Object>, Spec), ApiError> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Lease {
-            spec: Spec,
-        }
-        let lease = self.api.get(LEASES, &self.key).await?;
-        let Lease { spec } = lease.as_ref().map(Object::decode).transpose()?.unwrap_or_default();
-        Ok((lease, spec))
+    async fn replace(&self, lease: &Object, spec: Spec) -> Result<Object, ApiError> {
+        let stored = self.api.write(Method::PUT, &LEASES.path_of(&self.key), lease.with("spec", spec)?).await?;
+        Ok(Object::new(serde_json::from_slice(&stored)?)?)
     }
+}
 
-    async fn replace(&self, lease: &Object, spec: Spec) -> Result<(), ApiError> {
-        self.api.write(Method::PUT, &LEASES.path_of(&self.key), lease.with("spec", spec)?).await.map(drop)
+fn spec_of(lease: &Object) -> serde_json::Result<Spec> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Lease {
+        spec: Spec,
     }
+    Ok(lease.decode::<Lease>()?.spec)
 }

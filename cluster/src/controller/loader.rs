@@ -18,14 +18,16 @@ use crate::runtime::Error;
 
 pub(super) const POLL: Duration = Duration::from_millis(500);
 /// How long the start waits for a key's store, before it goes on without.
-const TIME_TO_OPEN: Duration = Duration::from_secs(2);
-const BETWEEN_OPENINGS: Duration = Duration::from_secs(2);
+const OPEN_TIMEOUT: Duration = Duration::from_secs(2);
+const REOPEN_INTERVAL: Duration = Duration::from_secs(2);
 
 type Opened = Result<Arc<Ca>, InputError>;
 
 pub(super) struct Loader<'a> {
     settings: &'a Settings,
     policy: Option<Watched>,
+    /// Whether the controller could not start with the policy's file as it is now.
+    has_bad_policy: bool,
     cas: Vec<CaSource>,
     bundles: Vec<BundleSource>,
     pub(super) current: Material,
@@ -53,11 +55,10 @@ impl<'a> Loader<'a> {
         };
         let policy = settings.policy.clone().map(|path| Watched::new(vec![path]));
         let published = settings.published().map(|(signer, named)| BundleSource::new(signer, named, settings));
-        let mut loader = Self { settings, policy, cas: Vec::new(), bundles: published.collect(), current };
+        let mut loader =
+            Self { settings, policy, has_bad_policy: false, cas: Vec::new(), bundles: published.collect(), current };
         loader.take_policy()?;
-        if let Some(signer) = settings.cas.keys().find(|name| is_own(name) && !loader.current.defines(name)) {
-            return Err(format!("there is a CA for the signer {signer}, but no policy defines it (--policy)").into());
-        }
+        loader.check_signers_defined()?;
         for (signer, named) in settings.cas.iter().filter(|_| settings.signs) {
             let source = match loader.cas.iter().position(|source| source.named == *named) {
                 Some(index) => &mut loader.cas[index],
@@ -65,13 +66,13 @@ impl<'a> Loader<'a> {
             };
             source.signers.push(signer.clone());
         }
-        let deadline = Instant::now() + TIME_TO_OPEN;
+        let deadline = Instant::now() + OPEN_TIMEOUT;
         for source in &mut loader.cas {
-            let patience = if source.key.file().is_some() { Duration::MAX } else { deadline - Instant::now() };
+            let timeout = if source.key.file().is_some() { Duration::MAX } else { deadline - Instant::now() };
             let silence = || Err(InputError::key_failed(format!("{} has yet to answer", source.key), true));
-            let opened = source.opening.as_ref().and_then(|opening| opening.recv_timeout(patience).ok());
+            let opened = source.opening.as_ref().and_then(|opening| opening.recv_timeout(timeout).ok());
             match opened.clone().unwrap_or_else(silence) {
-                Err(error) if source.ends_the_start(&error) => return Err(error.into()),
+                Err(error) if source.is_fatal_at_startup(&error) => return Err(error.into()),
                 outcome => loader.current.cas.extend(source.signers.iter().map(|name| (name.clone(), outcome.clone()))),
             }
             if let Some(opened) = opened {
@@ -85,13 +86,7 @@ impl<'a> Loader<'a> {
     pub(super) fn reload(&mut self) -> bool {
         let mut changed = false;
         if self.policy.as_mut().is_some_and(Watched::has_changed) {
-            match self.take_policy() {
-                Ok(files) => {
-                    info!(files, "reloaded");
-                    changed = true;
-                }
-                Err(error) => error!(error, "cannot reload"),
-            }
+            changed = self.reload_policy();
         }
         for source in &mut self.cas {
             changed |= source.reload(&mut self.current, self.settings);
@@ -105,6 +100,40 @@ impl<'a> Loader<'a> {
     /// How many CA files cannot be published as they are.
     pub(super) fn unpublished(&self) -> usize {
         self.bundles.iter().filter(|source| source.is_stale).count()
+    }
+
+    pub(super) fn has_bad_policy(&self) -> bool {
+        self.has_bad_policy
+    }
+
+    /// Whether a CA signs that its files no longer hold, so that a restart would lose it.
+    pub(super) fn has_bad_ca(&self) -> bool {
+        self.cas.iter().any(|source| source.failure.is_some() && source.is_in_use(&self.current))
+    }
+
+    /// Returns whether the new policy is in use.
+    fn reload_policy(&mut self) -> bool {
+        self.has_bad_policy = true;
+        match self.take_policy() {
+            Ok(files) => info!(files, "reloaded"),
+            Err(error) => {
+                error!(error, "cannot reload");
+                return false;
+            }
+        }
+        // A signer may have been removed on purpose, so it must stop signing even though its CA is still named.
+        match self.check_signers_defined() {
+            Ok(()) => self.has_bad_policy = false,
+            Err(error) => error!(error, "the next start will fail"),
+        }
+        true
+    }
+
+    fn check_signers_defined(&self) -> Result<(), String> {
+        match self.settings.cas.keys().find(|name| is_own(name) && !self.current.defines(name)) {
+            Some(signer) => Err(format!("there is a CA for the signer {signer}, but no policy defines it (--policy)")),
+            None => Ok(()),
+        }
     }
 
     /// Returns the file's name.
@@ -138,8 +167,12 @@ impl CaSource {
     }
 
     /// Each restart would try a wrong PIN once more, until the token locks.
-    fn ends_the_start(&self, error: &InputError) -> bool {
+    fn is_fatal_at_startup(&self, error: &InputError) -> bool {
         !error.is_transient() && (self.key.file().is_some() || error.code() != ErrorCode::KeyLocked)
+    }
+
+    fn is_in_use(&self, material: &Material) -> bool {
+        self.signers.iter().all(|signer| material.cas.get(signer).is_some_and(Result::is_ok))
     }
 
     fn reload(&mut self, material: &mut Material, settings: &Settings) -> bool {
@@ -150,9 +183,9 @@ impl CaSource {
             });
             return self.settle(opened, material, settings);
         }
-        // What is wrong in a key's store can be mended with no change to a file.
+        // What is wrong in a key's store can be fixed with no change to a file.
         let is_due = self.key.file().is_none()
-            && self.failure.as_ref().is_some_and(|(_, time)| time.elapsed() > BETWEEN_OPENINGS);
+            && self.failure.as_ref().is_some_and(|(_, time)| time.elapsed() > REOPEN_INTERVAL);
         if self.files.has_changed() {
             self.failure = None;
             self.open(settings);
@@ -166,7 +199,7 @@ impl CaSource {
     fn settle(&mut self, opened: Opened, material: &mut Material, settings: &Settings) -> bool {
         self.opening = None;
         let earlier = std::mem::replace(&mut self.failure, opened.clone().err().map(|error| (error, Instant::now())));
-        let is_in_use = self.signers.iter().all(|signer| material.cas.get(signer).is_some_and(Result::is_ok));
+        let is_in_use = self.is_in_use(material);
         if let Err(error) = &opened {
             if earlier.is_some_and(|(earlier, _)| earlier == *error) {
                 return false;

@@ -75,13 +75,22 @@ impl Material {
         named.map(String::from).collect()
     }
 
-    /// Fails if a CA has expired, or its key needs a person. An outage of its store is no fault of ours.
-    pub(crate) fn check_usable(&self, now: Timestamp) -> Result<(), InputError> {
-        self.cas.values().try_for_each(|ca| match ca {
-            Ok(ca) => ca.authority.check_usable(now),
-            Err(error) if error.is_transient() => Ok(()),
-            Err(error) => Err(error.clone()),
-        })
+    /// Says which CA has expired, or has a key that needs a person. An outage of its store is no fault of ours.
+    pub(crate) fn check_usable(&self, now: Timestamp) -> Result<(), String> {
+        for (signer, ca) in &self.cas {
+            match ca {
+                Ok(ca) => {
+                    ca.authority.check_usable(now).map_err(|error| error.to_string())?;
+                    let end = signing_end(signer, ca);
+                    if end < now {
+                        return Err(format!("a CA above that of {signer} expired at {end}"));
+                    }
+                }
+                Err(error) if error.is_transient() => {}
+                Err(error) => return Err(error.to_string()),
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn defines(&self, signer: &str) -> bool {

@@ -9,7 +9,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::Registry;
+use prometheus_client::registry::{Metric, Registry};
 
 use super::health::Health;
 use crate::http::Probes;
@@ -29,12 +29,17 @@ pub(super) struct Metrics {
     signing: Family<Labels, Histogram, fn() -> Histogram>,
     waiting: Family<Labels, Gauge>,
     oldest_wait: Family<Labels, Gauge>,
+    oldest_allowed_wait: Family<Labels, Gauge>,
+    refused_requesters: Family<Labels, Gauge>,
     ca_expiry: Family<Labels, Gauge>,
     key_up: Family<Labels, Gauge>,
     served: Family<Labels, Gauge>,
     stale: Family<Labels, Gauge>,
     alarms: Family<Labels, Gauge>,
+    reload_failed: Family<Labels, Gauge>,
+    clock_skew: Gauge,
     leader: Gauge,
+    ready: Gauge,
 }
 
 /// Why a request has no answer yet.
@@ -45,9 +50,11 @@ pub(super) enum Wait {
     Queued,
     /// For an approver other than us.
     NeedsApproval,
+    /// It does not meet the rules of approval.
     NotApproved,
     /// The requester must change something, or be allowed by the policy. No alert fires for one such requester.
     NotAllowed,
+    CannotApprove,
     CannotSign,
 }
 
@@ -56,14 +63,18 @@ pub(super) enum Wait {
 pub(super) struct Backlog {
     counts: [i64; Wait::ALL.len()],
     longest_seconds: i64,
+    longest_allowed_seconds: i64,
+    /// How many requesters have a request that is not allowed, or had one refused of late.
+    pub(super) refused_requesters: usize,
 }
 
 impl Wait {
-    const ALL: [(Self, &str); 5] = [
+    const ALL: [(Self, &str); 6] = [
         (Self::Queued, "queued"),
         (Self::NeedsApproval, "needs-approval"),
         (Self::NotApproved, "not-approved"),
         (Self::NotAllowed, "not-allowed"),
+        (Self::CannotApprove, "cannot-approve"),
         (Self::CannotSign, "cannot-sign"),
     ];
 }
@@ -72,46 +83,45 @@ impl Backlog {
     pub(super) fn add(&mut self, wait: Wait, seconds: i64) {
         self.counts[wait as usize] += 1;
         self.longest_seconds = self.longest_seconds.max(seconds);
+        if matches!(wait, Wait::Queued | Wait::CannotApprove | Wait::CannotSign) {
+            self.longest_allowed_seconds = self.longest_allowed_seconds.max(seconds);
+        }
     }
 }
 
 impl Metrics {
     pub(super) fn new() -> Self {
-        let mut metrics = Self {
+        let mut registry = Registry::with_prefix("csrkit");
+        let signing: Family<Labels, Histogram, fn() -> Histogram> =
+            Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 2.0, 15)));
+        let help = "From taking up a request to its stored certificate";
+        registry.register("signing_duration_seconds", help, signing.clone());
+        let all = &mut registry;
+        let metrics = Self {
             health: Health::new(),
-            registry: Registry::with_prefix("csrkit"),
             signers: Mutex::default(),
-            requests: Family::default(),
-            name_missing: Family::default(),
-            signing: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 2.0, 15))),
-            waiting: Family::default(),
-            oldest_wait: Family::default(),
-            ca_expiry: Family::default(),
-            key_up: Family::default(),
-            served: Family::default(),
-            stale: Family::default(),
-            alarms: Family::default(),
-            leader: Gauge::default(),
+            signing,
+            requests: add(all, "requests", "Requests handled, by signer and outcome"),
+            name_missing: add(
+                all,
+                "pod_name_missing",
+                "Times that a Service began to select a Pod that lacks its name",
+            ),
+            waiting: add(all, "waiting_requests", "Requests with no answer yet, by signer and reason"),
+            oldest_wait: add(all, "oldest_wait_seconds", "The age of the oldest waiting request"),
+            oldest_allowed_wait: add(all, "oldest_allowed_wait_seconds", "The same, of those that wait for csrkit"),
+            refused_requesters: add(all, "refused_requesters", "Namespaces or users whose requests are refused"),
+            ca_expiry: add(all, "ca_expiry_timestamp_seconds", "When each signer's CA ends"),
+            key_up: add(all, "ca_key_up", "Whether each signer's key worked when it was last used"),
+            served: add(all, "api_served", "Whether the API server serves a kind that is needed"),
+            stale: add(all, "stale_trust_objects", "Objects that the CAs cannot be written to"),
+            alarms: add(all, "alarm", "Whether a signer has a fault that needs a person"),
+            reload_failed: add(all, "reload_failed", "Whether a changed file is unfit for the next start"),
+            clock_skew: add(all, "clock_skew_seconds", "How far this clock is ahead of the API server's"),
+            leader: add(all, "leader", "Whether this replica holds the Lease"),
+            ready: add(all, "ready", "Whether /readyz answers 200"),
+            registry,
         };
-        let Self {
-            registry, requests, signing, waiting, oldest_wait, ca_expiry, key_up, served, stale, leader, ..
-        } = &mut metrics;
-        registry.register("requests", "Requests handled, by signer and outcome", requests.clone());
-        registry.register(
-            "signing_duration_seconds",
-            "From taking up a request to its stored certificate",
-            signing.clone(),
-        );
-        registry.register("waiting_requests", "Requests with no answer yet, by signer and reason", waiting.clone());
-        registry.register("oldest_wait_seconds", "The age of the oldest of them", oldest_wait.clone());
-        registry.register("ca_expiry_timestamp_seconds", "When each signer's CA ends", ca_expiry.clone());
-        registry.register("ca_key_up", "Whether each signer's key worked when it was last used", key_up.clone());
-        registry.register("leader", "Whether this replica does the work", leader.clone());
-        registry.register("api_served", "Whether the API server serves a kind that is needed", served.clone());
-        registry.register("stale_trust_objects", "Objects that the CAs cannot be written to", stale.clone());
-        let help = "Times that a Service began to select a Pod whose certificate lacks its name";
-        metrics.registry.register("pod_name_missing", help, metrics.name_missing.clone());
-        metrics.registry.register("alarm", "Whether a signer has a fault that needs a person", metrics.alarms.clone());
         metrics.add_signer(OTHER_SIGNER);
         metrics
     }
@@ -161,6 +171,8 @@ impl Metrics {
             self.waiting.get_or_create(&labels).set(backlog.counts[wait as usize]);
         }
         self.oldest_wait.get_or_create(&labels).set(backlog.longest_seconds);
+        self.oldest_allowed_wait.get_or_create(&labels).set(backlog.longest_allowed_seconds);
+        self.refused_requesters.get_or_create(&labels).set(backlog.refused_requesters.try_into().unwrap_or(i64::MAX));
     }
 
     pub(super) fn set_served(&self, kind: &str, is_served: bool) {
@@ -175,9 +187,23 @@ impl Metrics {
         self.alarms.get_or_create(&vec![("signer", signer.into()), ("reason", reason.into())]).set(is_raised.into());
     }
 
+    pub(super) fn set_reload_failed(&self, file: &str, has_failed: bool) {
+        self.reload_failed.get_or_create(&vec![("file", file.into())]).set(has_failed.into());
+    }
+
+    pub(super) fn set_clock_skew(&self, seconds: i64) {
+        self.clock_skew.set(seconds);
+    }
+
     pub(super) fn set_leader(&self, leads: bool) {
         self.leader.set(leads.into());
     }
+}
+
+fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
 }
 
 impl Probes for Metrics {
@@ -192,6 +218,8 @@ impl Probes for Metrics {
     }
 
     fn encode(&self) -> String {
+        // It is set here, so that it is true even while the work is blocked.
+        self.ready.set((self.is_alive() && self.problems().is_empty()).into());
         let mut text = String::new();
         let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
         text

@@ -1,8 +1,9 @@
-//! The controller: it signs, approves and cleans up requests while it holds the Lease.
+//! The controller: it signs, approves and cleans up requests, and publishes trust.
 
 mod alarm;
 mod bundles;
 mod ca;
+mod clock;
 mod cluster_ca;
 mod context;
 mod csr;
@@ -13,6 +14,7 @@ mod material;
 mod metrics;
 mod permissions;
 mod pod;
+mod role;
 mod run;
 mod runner;
 mod served;

@@ -1,22 +1,24 @@
-//! The controller's life: start, lead, stop.
+//! The controller's life: start, work, stop.
 //!
 //! One thread does the work. The probes, the Lease and the log each have their own, and never wait for it.
 
 use std::convert::Infallible;
+use std::mem::discriminant;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use csrkit::Timestamp;
 use futures_util::future::join;
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
+use super::clock::{self, Clock};
 use super::context::Context;
 use super::lease::Elector;
 use super::loader::{Loader, POLL};
 use super::material::{Material, signing_end};
 use super::metrics::{Backlog, Metrics};
+use super::role::{Role, while_leading};
 use super::settings::Settings;
 use super::{cluster_ca, csr, permissions, pod, trust};
 use crate::client::api::Api;
@@ -37,7 +39,16 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         start.fail("the API server has yet to answer");
         let material = watch::Sender::new(Rc::new(loader.current.clone()));
         let published = trust::Published::new(settings);
-        let context = Context { api: &api, settings, metrics: &metrics, material, published };
+        let role = watch::Sender::new(Role::Undecided);
+        let context = Context {
+            api: &api,
+            settings,
+            metrics: &metrics,
+            material,
+            published,
+            clock: Clock::default(),
+            role: role.subscribe(),
+        };
         announce(&context.material(), settings);
         take_stock(&context);
         if let Some(address) = settings.metrics_address {
@@ -47,11 +58,13 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let mut elector = None;
         let serve = async {
             permissions::report_missing(&api, settings, &context.material()).await?;
-            if let Some(election) = &settings.election {
-                elector.insert(Elector::start(&api, election, metrics.clone()).await?).until_decided().await;
+            match &settings.election {
+                Some(election) => elector = Some(Elector::start(&api, election, role.clone(), metrics.clone()).await?),
+                None => _ = role.send_replace(Role::Leader { until: None }),
             }
+            let _ = role.subscribe().wait_for(|role| *role != Role::Undecided).await;
             // The jobs report that they are starting before this ends, so that readiness does not flicker.
-            match join(lead_when_elected(&context, elector.as_mut()), async { drop(start) }).await.0 {}
+            match join(work(&context), async { drop(start) }).await.0 {}
         };
         tokio::select! {
             biased;
@@ -66,42 +79,59 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
     })
 }
 
-async fn lead_when_elected(context: &Context<'_>, elector: Option<&mut Elector>) -> Infallible {
-    let Some(elector) = elector else { return lead(context).await };
-    loop {
-        elector.until_leading(true).await;
-        tokio::select! {
-            never = lead(context) => match never {},
-            () = elector.until_leading(false) => warn!("no longer leading"),
-        }
-        context.metrics.set_leader(false);
-    }
-}
-
-async fn lead(context: &Context<'_>) -> Infallible {
-    info!("leading");
-    context.metrics.set_leader(true);
-    context.api.reconnect().await;
-    let Settings { signs, approves, cleans, publishes, .. } = *context.settings;
+/// Every replica follows the cluster, so that a standby can answer requests at once. Its [`Role`] says when it does.
+async fn work(context: &Context<'_>) -> Infallible {
+    let Settings { signs, approves, .. } = *context.settings;
     // What was passed over as another signer's must be listed again when the signers change.
     let answer = context.rerun(Material::signers, async || csr::run(context).await);
     let of_pods = |material: &Material| (material.pod_signers(), material.needs_services());
     let answer_pods = context.rerun(of_pods, async || pod::run(context).await);
-    let report_outages = async {
-        let part = context.metrics.health.part("API server");
-        loop {
-            part.set(context.api.outage());
-            sleep(POLL).await;
-        }
-    };
     tokio::select! {
         never = answer, if signs || approves => never,
         never = answer_pods, if signs => never,
         never = trust::follow_bundles(context) => never,
+        never = while_leading(&context.role, async || lead(context).await) => never,
+        never = report_role(context) => never,
+        never = report_outages(context) => never,
+        never = clock::watch_skew(context) => never,
+    }
+}
+
+/// The jobs that only one replica does.
+async fn lead(context: &Context<'_>) -> Infallible {
+    let Settings { signs, cleans, publishes, .. } = *context.settings;
+    tokio::select! {
         never = trust::fill_marked(context), if publishes => never,
         never = cluster_ca::watch(context), if signs => never,
-        never = report_outages => never,
         never = csr::clean(context), if cleans => never,
+        else => std::future::pending().await,
+    }
+}
+
+async fn report_role(context: &Context<'_>) -> Infallible {
+    let mut roles = context.role.clone();
+    let mut last = Role::Undecided;
+    loop {
+        let role = roles.wait_for(|role| discriminant(role) != discriminant(&last)).await.map(|role| *role);
+        let Ok(role) = role else { return std::future::pending().await };
+        if matches!(last, Role::Leader { .. }) {
+            warn!("no longer leading");
+        }
+        match role {
+            Role::Leader { .. } => info!("leading"),
+            Role::StandIn => info!("answering requests, since no leader is heard from"),
+            Role::Standby | Role::Undecided => info!("standing by"),
+        }
+        context.metrics.set_leader(matches!(role, Role::Leader { .. }));
+        last = role;
+    }
+}
+
+async fn report_outages(context: &Context<'_>) -> Infallible {
+    let part = context.metrics.health.part("API server");
+    loop {
+        part.set(context.api.outage());
+        sleep(POLL).await;
     }
 }
 
@@ -151,12 +181,14 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
             context.material.send_replace(Rc::new(loader.current.clone()));
             take_stock(context);
         }
+        context.metrics.set_reload_failed("policy", loader.has_bad_policy());
+        context.metrics.set_reload_failed("ca", loader.has_bad_ca());
         if context.settings.publishes {
             context.metrics.set_stale("files", loader.unpublished());
         }
         let mut published = context.settings.published();
         let unread = published.find(|(signer, _)| !loader.current.bundles.contains_key(*signer));
         trust.set(unread.map(|(signer, _)| format!("the CAs of {signer} have yet to be read")));
-        cas.set(Timestamp::now().and_then(|now| loader.current.check_usable(now)).err());
+        cas.set(context.now().and_then(|now| loader.current.check_usable(now)).err());
     }
 }

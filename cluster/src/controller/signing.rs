@@ -10,7 +10,7 @@ use super::ca::Ca;
 use super::context::Context;
 use super::material::Material;
 use super::metrics::Wait;
-use super::runner::{Next, PATIENCE, Turn};
+use super::runner::{MAX_QUIET_RETRIES, Next, Turn};
 use super::trust::Hold;
 use crate::client::error::ApiError;
 
@@ -20,7 +20,9 @@ const TURNS_FOR_OTHERS: u32 = 3;
 pub(super) enum Signing {
     Issue(Arc<Ca>, Box<Unsigned<Issued>>),
     Fail(Condition),
-    /// Only a change can help: to the CA, the policy, or a pod's objects.
+    /// The policy gives this Pod no certificate as it is now.
+    NotAllowed(String),
+    /// Only a change to the CA or the policy can help.
     Stuck(String),
     /// The clock or the source of randomness may work again.
     Retry(String),
@@ -28,9 +30,11 @@ pub(super) enum Signing {
 }
 
 impl Signing {
-    pub(super) fn decide(request: &Request, signer_name: &str, material: &Material) -> Self {
-        Timestamp::now()
-            .map_or_else(|error| Self::Retry(error.to_string()), |now| signing(request, signer_name, material, now))
+    pub(super) fn decide(request: &Request, signer_name: &str, context: &Context<'_>) -> Self {
+        match context.now() {
+            Ok(now) => signing(request, signer_name, &context.material(), now),
+            Err(error) => Self::Retry(error),
+        }
     }
 
     pub(super) async fn carry_out(
@@ -55,15 +59,16 @@ impl Signing {
             },
             Self::Fail(condition) => {
                 // The Event comes first, since a refused request has no next turn.
-                if !turn.tell(&condition.reason, &condition.message).await && turn.attempts() < PATIENCE {
+                if !turn.tell(&condition.reason, &condition.message).await && turn.attempts() < MAX_QUIET_RETRIES {
                     return Next::Retry;
                 }
                 if let Err(error) = write(StatusChange::Condition(condition.clone())).await {
                     return turn.after_error(Wait::CannotSign, &error).await;
                 }
                 turn.log(if condition.r#type == "Denied" { "denied" } else { "failed" }, &condition.message);
-                Next::Forget
+                Next::Refused
             }
+            Self::NotAllowed(message) => turn.stuck(Wait::NotAllowed, &message, Next::Wait).await,
             Self::Stuck(message) => turn.stuck(Wait::CannotSign, &message, Next::Wait).await,
             Self::Retry(message) => turn.stuck(Wait::CannotSign, &message, Next::Retry).await,
             Self::NoCa if !context.settings.signs || !context.material().defines(signer) => Next::Forget,
@@ -90,6 +95,9 @@ fn signing(request: &Request, signer_name: &str, material: &Material, now: Times
             Decision::Fail(_, failed) => Signing::Fail(failed),
             Decision::Refuse(refused) if refused.is_transient() => Signing::Retry(refused.report().message.clone()),
             Decision::Leave(refused) if !request.is_for_pod() => Signing::Stuck(refused.to_string()),
+            Decision::Refuse(refused) if request.is_for_pod() && !refused.is_for_ca() => {
+                Signing::NotAllowed(refused.report().message.clone())
+            }
             Decision::Refuse(refused) | Decision::Leave(refused) => Signing::Stuck(refused.report().message.clone()),
         })
     };
@@ -149,6 +157,7 @@ mod tests {
                 format!("issue {:?}", Vec::from_iter(issued.trust_warnings().map(|one| one.code)))
             }
             Signing::Fail(condition) => format!("fail: {}", condition.message),
+            Signing::NotAllowed(message) => format!("not allowed: {message}"),
             Signing::Stuck(message) => format!("stuck: {message}"),
             Signing::Retry(message) => format!("retry: {message}"),
             Signing::NoCa => "not ours".into(),

@@ -29,6 +29,7 @@ pub struct Refused {
     report: Box<Report>,
     /// Whether it is only for another signer, or not waiting for a certificate.
     pub(super) is_routine: bool,
+    is_for_ca: bool,
 }
 
 /// Why there is no certificate. Every host has exactly these two kinds of error.
@@ -79,11 +80,20 @@ impl Refused {
         self.report.findings.iter().any(|finding| finding.code == Code::CaNotYetValid.as_str())
     }
 
+    /// Whether the rules allow the request, and only the CA stands in its way.
+    pub fn is_for_ca(&self) -> bool {
+        self.is_for_ca
+    }
+
     /// The report's own verdict says why.
     pub(crate) fn by_verdict(mut report: Report) -> Self {
         report.ok = false;
         let is_stuck_pod = report.facts.pod.is_some() && report.has_errors();
-        Self { is_routine: report.facts.verdict == Verdict::Ignored && !is_stuck_pod, report: Box::new(report) }
+        Self {
+            is_routine: report.facts.verdict == Verdict::Ignored && !is_stuck_pod,
+            is_for_ca: false,
+            report: Box::new(report),
+        }
     }
 
     /// Whatever the merits of its spec, the signer leaves the request alone.
@@ -92,7 +102,7 @@ impl Refused {
         let mut findings = core::mem::take(&mut report.findings);
         findings.retain(|finding| finding.code != reason.code);
         findings.insert(findings.partition_point(Finding::is_error), reason);
-        Self { report: ignored(report, message, findings), is_routine: true }
+        Self { report: ignored(report, message, findings), is_routine: true, is_for_ca: false }
     }
 
     /// The request is fine, and stays pending until the CA or the policy changes.
@@ -101,12 +111,12 @@ impl Refused {
         errors.append(&mut report.findings);
         let mut report = ignored(report, message, errors);
         report.summary = "The signer leaves this request pending, since peers would reject a certificate from this CA.";
-        Self { report, is_routine: false }
+        Self { report, is_routine: false, is_for_ca: true }
     }
 
     pub(crate) fn for_warnings(report: Report, warnings: Vec<Finding>) -> Self {
         let message = "the request has a warning, and the call is strict".into();
-        Self { report: ignored(report, message, warnings), is_routine: false }
+        Self { report: ignored(report, message, warnings), is_routine: false, is_for_ca: false }
     }
 }
 

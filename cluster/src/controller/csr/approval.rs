@@ -60,7 +60,7 @@ impl<'a> Approval<'a> {
         };
         match result {
             Ok(message) => turn.log("approved", message),
-            Err(error) => return turn.after_error(Wait::NotApproved, &error).await,
+            Err(error) => return turn.after_error(Wait::CannotApprove, &error).await,
         }
         Next::Forget
     }
@@ -104,9 +104,9 @@ impl<'a> Approval<'a> {
         match (self.nodes.view.freshness(), reserved) {
             (Freshness::Current, Ok(reserved)) => self.decide(csr, turn, Some(reserved)).await,
             (Freshness::Loading, _) => Err(Next::Wait),
-            (Freshness::Unavailable(error), _) => Err(turn.stuck(Wait::NotApproved, &error, Next::Wait).await),
+            (Freshness::Unavailable(error), _) => Err(turn.stuck(Wait::CannotApprove, &error, Next::Wait).await),
             (Freshness::Current, Err(error)) => {
-                Err(turn.retry(Wait::NotApproved, &error.message, error.is_lasting).await)
+                Err(turn.retry(Wait::CannotApprove, &error.message, error.is_lasting).await)
             }
         }
     }
@@ -121,7 +121,7 @@ impl<'a> Approval<'a> {
         let decision = decide::approval(&csr.request, &material, &self.nodes.nodes(), reserved, spelling);
         match decision {
             Ok(decision) => Ok(decision),
-            Err(error) => Err(turn.stuck(Wait::NotApproved, &error.to_string(), Next::Wait).await),
+            Err(error) => Err(turn.stuck(Wait::CannotApprove, &error.to_string(), Next::Wait).await),
         }
     }
 }

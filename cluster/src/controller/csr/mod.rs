@@ -55,7 +55,7 @@ impl Kind for Requests<'_> {
         match Csr::read_or_pass_over(object) {
             Some(csr) if csr.state() == State::Approved => {
                 let write = async |change| self.context.api.change_csr(&csr, "status", change).await;
-                let signing = Signing::decide(&csr.request, &csr.signer, &self.context.material());
+                let signing = Signing::decide(&csr.request, &csr.signer, self.context);
                 signing.carry_out(self.context, &csr.requester.user, write, turn).await
             }
             Some(csr) if csr.state() == State::Pending => self.approval.approve(&csr, turn).await,

@@ -144,7 +144,7 @@ impl Requests<'_> {
 
     fn decide(&self, request: &PodCertificateRequest, key: &Key, pod: Option<Pod>) -> Signing {
         let whole = Request::for_pod(request.clone(), self.cache.around(&key.namespace, pod));
-        Signing::decide(&whole, request.signer_name(), &self.context.material())
+        Signing::decide(&whole, request.signer_name(), self.context)
     }
 
     /// Nothing is wrong when a Pod has ended or is gone, so there is no Event and no count. A denial is still

@@ -26,15 +26,17 @@ impl<T> Lanes<T> {
         self.retries.push(requester, item);
     }
 
-    pub(super) fn pop(&mut self) -> Option<T> {
+    /// Passes over the requesters that are not `is_eligible`, and they keep their places.
+    pub(super) fn pop_where(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
         if self.new_turns < NEW_TURNS_FOR_A_RETRY
-            && let Some(item) = self.new.pop()
+            && let Some(item) = self.new.pop(&is_eligible)
         {
             self.new_turns += 1;
             return Some(item);
         }
+        let item = self.retries.pop(&is_eligible).or_else(|| self.new.pop(&is_eligible))?;
         self.new_turns = 0;
-        self.retries.pop().or_else(|| self.new.pop())
+        Some(item)
     }
 }
 
@@ -54,8 +56,9 @@ impl<T> Round<T> {
         items.push_back(item);
     }
 
-    fn pop(&mut self) -> Option<T> {
-        let requester = self.requesters.pop_front()?;
+    fn pop(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
+        let place = self.requesters.iter().position(|requester| is_eligible(requester))?;
+        let requester = self.requesters.remove(place)?;
         let items = self.waiting.get_mut(&requester)?;
         let item = items.pop_front();
         if items.is_empty() {
@@ -77,6 +80,6 @@ mod tests {
         lanes.push_retry(&"flood".into(), 'r');
         (0..10).for_each(|_| lanes.push_new(&"flood".into(), 'f'));
         lanes.push_new(&"node".into(), 'n');
-        assert_eq!(String::from_iter(std::iter::from_fn(|| lanes.pop())), "fnfffffrffff");
+        assert_eq!(String::from_iter(std::iter::from_fn(|| lanes.pop_where(|_| true))), "fnfffffrffff");
     }
 }

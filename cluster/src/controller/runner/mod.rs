@@ -1,38 +1,42 @@
 //! The one runner: it follows a kind of request, and gives each that needs something a turn.
-//!
-//! `kube::runtime::Controller` is not used. It keeps every object whole, stops at one that it cannot decode, and
-//! knows no fair turns.
 
 mod lanes;
+mod line;
 mod queue;
+mod quota;
+mod refusals;
 mod turn;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::convert::Infallible;
 use std::future::poll_fn;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use csrkit::Timestamp;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 pub(super) use queue::Ticket;
 use queue::{Job, Queue};
+use refusals::Refusals;
 use tokio::sync::Notify;
+use tokio::task::yield_now;
 use tracing::{info, warn};
-pub(super) use turn::{Next, PATIENCE, Turn, hash};
+pub(super) use turn::{MAX_QUIET_RETRIES, Next, Turn, hash};
 
 use super::context::Context;
-use super::metrics::{Backlog, Metrics};
+use super::metrics::{Backlog, Wait};
 use crate::client::object::{Object, Selection};
 use crate::client::watch::{AfterLoss, Change};
 
 /// Enough to keep the API server busy, even with a key that takes a tenth of a second.
-const MOST_AT_ONCE: usize = 32;
+const MAX_CONCURRENT_TURNS: usize = 32;
 /// Under a rate limit, new work waits behind the calls that are on their way. This many seconds of them will do.
 const SECONDS_OF_CALLS: f64 = 0.2;
-const BETWEEN_COUNTS: Duration = Duration::from_secs(1);
+/// Turns share their thread with the watches, so they give way to them after this long.
+const TIME_SLICE: Duration = Duration::from_millis(5);
+const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A kind of request.
 pub(super) trait Kind {
@@ -48,21 +52,33 @@ pub(super) struct Runner<'a> {
     selection: Selection,
     signers: BTreeSet<String>,
     queue: RefCell<Queue>,
+    refusals: RefCell<Refusals>,
     has_news: Notify,
     is_listed: Cell<bool>,
 }
 
 impl<'a> Runner<'a> {
     pub(super) fn new(context: &'a Context<'a>, selection: Selection, signers: BTreeSet<String>) -> Self {
-        let within_limit = |(rate, _): (f64, u32)| ((rate * SECONDS_OF_CALLS) as usize).clamp(1, MOST_AT_ONCE);
-        let at_once = context.settings.connection.limit.map_or(MOST_AT_ONCE, within_limit);
-        let queue = Queue::new(at_once, context.settings.event_period()).into();
-        Self { context, selection, signers, queue, has_news: Notify::new(), is_listed: Cell::new(false) }
+        let within_limit = |(rate, _): (f64, u32)| ((rate * SECONDS_OF_CALLS) as usize).clamp(1, MAX_CONCURRENT_TURNS);
+        let at_once = context.settings.connection.limit.map_or(MAX_CONCURRENT_TURNS, within_limit);
+        let mut queue = Queue::new(at_once, context.settings.event_period());
+        queue.set_paused(true);
+        let (queue, refusals) = (queue.into(), RefCell::default());
+        Self { context, selection, signers, queue, refusals, has_news: Notify::new(), is_listed: Cell::new(false) }
     }
 
     pub(super) async fn run(&self, kind: &impl Kind) -> Infallible {
+        let follow = async {
+            loop {
+                tokio::select! {
+                    never = self.follow(kind) => match never {},
+                    () = self.until_list_needed() => {}
+                }
+            }
+        };
         tokio::select! {
-            never = self.follow(kind) => never,
+            never = follow => never,
+            never = self.follow_role() => never,
             never = self.work(kind) => never,
             never = self.count() => never,
             never = self.context.on_reload(|| self.wake_all()) => never,
@@ -120,16 +136,48 @@ impl<'a> Runner<'a> {
         self.context.api.follow(&self.selection, AfterLoss::Resume, tell).await
     }
 
+    async fn until_list_needed(&self) {
+        while !self.queue.borrow_mut().quota.take_needs_list() {
+            tokio::time::sleep(COUNT_INTERVAL).await;
+        }
+    }
+
+    async fn follow_role(&self) -> Infallible {
+        let mut roles = self.context.role.clone();
+        loop {
+            let is_active = roles.borrow().answers_requests();
+            self.change(|queue| queue.set_paused(!is_active));
+            let _ = roles.wait_for(|role| role.answers_requests() != is_active).await;
+        }
+    }
+
+    /// Each round starts one turn, since a turn may sign before it first waits.
     async fn work(&self, kind: &impl Kind) -> Infallible {
         let mut running = FuturesUnordered::new();
+        let mut last_yield = Instant::now();
         loop {
-            running.extend(std::iter::from_fn(|| self.queue.borrow_mut().start()).map(|job| self.take_turn(kind, job)));
+            let job = self.queue.borrow_mut().start();
+            let has_started = job.is_some();
+            running.extend(job.map(|job| self.take_turn(kind, job)));
             tokio::select! {
-                Some((job, next)) = running.next() => self.queue.borrow_mut().finish(job, next),
+                biased;
+                Some((job, next)) = running.next() => self.finish(job, next),
                 () = poll_fn(|task| self.queue.borrow_mut().poll_timers(task)) => {}
+                () = async {}, if has_started => {}
                 () = self.has_news.notified() => {}
             }
+            if last_yield.elapsed() >= TIME_SLICE {
+                yield_now().await;
+                last_yield = Instant::now();
+            }
         }
+    }
+
+    fn finish(&self, job: Job, next: Next) {
+        if matches!(next, Next::Refused) {
+            self.refusals.borrow_mut().add(job.signer.clone(), job.requester.clone());
+        }
+        self.queue.borrow_mut().finish(job, next);
     }
 
     async fn take_turn(&self, kind: &impl Kind, mut job: Job) -> (Job, Next) {
@@ -152,23 +200,41 @@ impl<'a> Runner<'a> {
         (job, next)
     }
 
+    /// Only the replica that answers requests counts them.
     async fn count(&self) -> Infallible {
         loop {
-            tokio::time::sleep(BETWEEN_COUNTS).await;
-            let now = Timestamp::now().map_or(0, Timestamp::unix);
-            let queue = self.queue.borrow();
-            let mut backlogs = BTreeMap::<&str, Backlog>::new();
-            for (ticket, wait, created) in queue.waiting() {
-                backlogs.entry(&ticket.signer).or_default().add(wait, created.map_or(0, |time| now - time.unix()));
-            }
-            self.publish(self.context.metrics, &backlogs);
+            tokio::time::sleep(COUNT_INTERVAL).await;
+            let is_active = self.context.role().answers_requests();
+            self.publish(&if is_active { self.backlogs() } else { BTreeMap::new() });
         }
     }
 
-    fn publish(&self, metrics: &Metrics, backlogs: &BTreeMap<&str, Backlog>) {
+    /// By signer name.
+    fn backlogs(&self) -> BTreeMap<&str, Backlog> {
+        let now = self.context.now().or_else(|_| Timestamp::now()).map_or(0, Timestamp::unix);
+        let (queue, mut refusals) = (self.queue.borrow(), self.refusals.borrow_mut());
+        let mut refused = HashSet::<_>::from_iter(refusals.recent());
+        let mut backlogs = BTreeMap::from_iter(self.signers.iter().map(|name| (name.as_str(), Backlog::default())));
+        for (ticket, wait, created) in queue.waiting() {
+            if let Some(backlog) = backlogs.get_mut(&*ticket.signer) {
+                backlog.add(wait, created.map_or(0, |time| now - time.unix()));
+            }
+            if matches!(wait, Wait::NotAllowed | Wait::NotApproved) {
+                refused.insert((&ticket.signer, &ticket.requester));
+            }
+        }
+        for (signer, _) in refused {
+            if let Some(backlog) = backlogs.get_mut(signer) {
+                backlog.refused_requesters += 1;
+            }
+        }
+        backlogs
+    }
+
+    fn publish(&self, backlogs: &BTreeMap<&str, Backlog>) {
         for signer in &self.signers {
             let backlog = backlogs.get(signer.as_str()).copied().unwrap_or_default();
-            metrics.set_backlog(self.selection.resource.kind, signer, backlog);
+            self.context.metrics.set_backlog(self.selection.resource.kind, signer, backlog);
         }
     }
 
@@ -180,9 +246,9 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Nothing waits for a replica that does not lead.
+/// Nothing waits for a runner that has ended.
 impl Drop for Runner<'_> {
     fn drop(&mut self) {
-        self.publish(self.context.metrics, &BTreeMap::new());
+        self.publish(&BTreeMap::new());
     }
 }

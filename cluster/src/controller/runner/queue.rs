@@ -11,6 +11,8 @@ use tokio::time::Instant;
 use tokio_util::time::{DelayQueue, delay_queue};
 
 use super::lanes::Lanes;
+use super::line::Line;
+use super::quota::Quota;
 use super::turn::{History, Next};
 use crate::client::object::{Key, Object};
 use crate::controller::metrics::Wait;
@@ -20,6 +22,8 @@ const BACKOFF: Backoff = Backoff::new(Duration::from_millis(200), Duration::from
 const LARGE_BYTES: usize = 32 << 10;
 /// What does not fit is fetched again for its turn.
 const KEPT_BYTES: usize = 20 << 20;
+/// An entry takes about 600 bytes. What one requester has beyond this waits outside the queue.
+const MAX_ENTRIES_PER_REQUESTER: usize = 20_000;
 /// A turn costs time by the request's size, so it earns a rest by that size: a fifth of a second for a usual one.
 const REST_FOR_EACH_BYTE: Duration = Duration::from_micros(100);
 
@@ -36,6 +40,7 @@ pub(crate) struct Ticket {
 pub(super) struct Job {
     pub(super) key: Rc<Key>,
     pub(super) signer: Rc<str>,
+    pub(super) requester: Rc<str>,
     /// None if it must be fetched.
     pub(super) object: Option<Rc<Object>>,
     pub(super) history: History,
@@ -48,20 +53,21 @@ pub(super) struct Queue {
     event_period: Duration,
     entries: HashMap<Rc<Key>, Entry>,
     concerns: BTreeSet<(Rc<str>, Rc<Key>)>,
-    lines: BTreeMap<LineName, Line>,
-    /// With whether the facts have changed since each began.
-    running: HashMap<Rc<Key>, bool>,
+    lines: BTreeMap<LineName, Line<Rc<Key>>>,
+    running: HashMap<Rc<Key>, Running>,
     timers: DelayQueue<Rc<Key>>,
     kept_bytes: usize,
+    pub(super) quota: Quota,
+    /// On a standby nothing falls due.
+    is_paused: bool,
 }
 
 /// Each signer has a line, so that a slow one holds up no other. Large requests share the one without a name.
 type LineName = Option<Rc<str>>;
 
 #[derive(Default)]
-struct Line {
-    due: Lanes<Rc<Key>>,
-    running: usize,
+struct Running {
+    woken_while_running: bool,
 }
 
 struct Entry {
@@ -89,6 +95,8 @@ impl Queue {
             running: HashMap::new(),
             timers: DelayQueue::new(),
             kept_bytes: 0,
+            quota: Quota::new(MAX_ENTRIES_PER_REQUESTER),
+            is_paused: false,
         }
     }
 
@@ -98,6 +106,9 @@ impl Queue {
             return;
         }
         self.remove(&object.key);
+        if !self.quota.admit(&ticket.requester) {
+            return;
+        }
         let (key, size) = (Rc::new(object.key.clone()), object.size());
         let (version, created) = (object.resource_version.as_str().into(), object.created);
         let has_room = size < LARGE_BYTES && self.kept_bytes + size <= KEPT_BYTES;
@@ -124,6 +135,7 @@ impl Queue {
     pub(super) fn remove(&mut self, key: &Key) {
         let Some((key, entry)) = self.entries.remove_entry(key) else { return };
         self.kept_bytes -= entry.kept.map_or(0, |object| object.size());
+        self.quota.release(&entry.ticket.requester);
         if let Some(timer) = entry.timer {
             self.timers.remove(&timer);
         }
@@ -140,6 +152,14 @@ impl Queue {
         let gone: Vec<_> =
             self.entries.iter().filter(|(_, entry)| !entry.is_listed).map(|(key, _)| key.clone()).collect();
         gone.iter().for_each(|key| self.remove(key));
+    }
+
+    /// When a pause ends, every request falls due.
+    pub(super) fn set_paused(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
+        self.lines.values_mut().for_each(|line| line.due = Lanes::default());
+        self.entries.values_mut().for_each(|entry| entry.is_due = false);
+        Vec::from_iter(self.entries.keys().cloned()).into_iter().for_each(|key| self.make_due(key));
     }
 
     pub(super) fn wake_all(&mut self) {
@@ -169,17 +189,16 @@ impl Queue {
 
     pub(super) fn start(&mut self) -> Option<Job> {
         for (name, line) in &mut self.lines {
-            while line.running < if name.is_some() { self.at_once } else { 1 }
-                && let Some(key) = line.due.pop()
-            {
+            while let Some(key) = line.pop() {
                 // A lane may still hold a request that has gone, or that has had its turn in another.
                 let Some(entry) = self.entries.get_mut(&key).filter(|entry| entry.is_due) else { continue };
                 entry.is_due = false;
-                line.running += 1;
-                self.running.insert(key.clone(), false);
+                line.take_slot(&entry.ticket.requester);
+                self.running.insert(key.clone(), Running::default());
                 return Some(Job {
                     key,
                     signer: entry.ticket.signer.clone(),
+                    requester: entry.ticket.requester.clone(),
                     object: entry.kept.clone(),
                     history: entry.history.clone(),
                     version: entry.version.clone(),
@@ -190,15 +209,17 @@ impl Queue {
         None
     }
 
-    pub(super) fn finish(&mut self, Job { key, mut history, version, line, .. }: Job, next: Next) {
-        self.lines.entry(line).or_default().running -= 1;
-        let is_outdated = self.running.remove(&key) == Some(true);
+    pub(super) fn finish(&mut self, Job { key, requester, mut history, version, line, .. }: Job, next: Next) {
+        if let Some(line) = self.lines.get_mut(&line) {
+            line.free_slot(&requester);
+        }
+        let is_outdated = self.running.remove(&key).is_some_and(|running| running.woken_while_running);
         let Some(entry) = self.entries.get_mut(&key) else { return };
         if entry.version != version {
             return self.make_due(key);
         }
         let pause = match next {
-            Next::Forget => return self.remove(&key),
+            Next::Forget | Next::Refused => return self.remove(&key),
             Next::Wait => history.has_event().then_some(self.event_period),
             Next::Retry => Some(BACKOFF.delay(history.attempts).min(self.event_period)),
         };
@@ -215,7 +236,7 @@ impl Queue {
 
     fn wake(&mut self, key: Rc<Key>) {
         match self.running.get_mut(&key) {
-            Some(is_outdated) => *is_outdated = true,
+            Some(running) => running.woken_while_running = true,
             None => self.set_timer(key, Duration::ZERO),
         }
     }
@@ -231,9 +252,17 @@ impl Queue {
 
     /// One that is running falls due when it finishes.
     fn make_due(&mut self, key: Rc<Key>) {
-        let Some(entry) = self.entries.get_mut(&key).filter(|_| !self.running.contains_key(&key)) else { return };
+        if self.is_paused || self.running.contains_key(&key) {
+            return;
+        }
+        let Some(entry) = self.entries.get_mut(&key) else { return };
         entry.is_due = true;
-        let line = self.lines.entry((entry.size < LARGE_BYTES).then(|| entry.ticket.signer.clone())).or_default();
+        let line = if entry.size < LARGE_BYTES {
+            let name = Some(entry.ticket.signer.clone());
+            self.lines.entry(name).or_insert_with(|| Line::new(self.at_once, self.at_once))
+        } else {
+            self.lines.entry(None).or_insert_with(|| Line::new(1, 0))
+        };
         match entry.history.attempts {
             0 => line.due.push_new(&entry.ticket.requester, key),
             _ => line.due.push_retry(&entry.ticket.requester, key),
@@ -251,8 +280,13 @@ mod tests {
     use super::*;
 
     fn put(queue: &mut Queue, name: &str, version: &str, size: usize) {
+        put_for(queue, "requester", name, version, size);
+    }
+
+    fn put_for(queue: &mut Queue, requester: &str, name: &str, version: &str, size: usize) {
         let json = json!({ "metadata": { "name": name, "resourceVersion": version }, "spec": "a".repeat(size) });
-        let ticket = Ticket { signer: "a".into(), requester: "b".into(), concern: Some(format!("{name}/").into()) };
+        let ticket =
+            Ticket { signer: "a".into(), requester: requester.into(), concern: Some(format!("{name}/").into()) };
         queue.put(Object::new(to_raw_value(&json).unwrap()).unwrap(), ticket);
     }
 
@@ -301,6 +335,30 @@ mod tests {
         put(&mut queue, "stays", "1", 0);
         queue.end_list();
         assert_eq!(queue.waiting().count(), 1);
+        assert!(queue.start().is_none());
+    }
+
+    #[tokio::test]
+    async fn a_requester_whose_turns_hang_leaves_a_slot_for_another() {
+        let mut queue = queue();
+        (0..10).for_each(|number| put(&mut queue, &number.to_string(), "1", 0));
+        assert_eq!(std::iter::from_fn(|| queue.start()).count(), 4);
+        ["other-1", "other-2"].into_iter().for_each(|name| put_for(&mut queue, "other", name, "1", 0));
+        assert_eq!(queue.start().unwrap().key.name, "other-1");
+        assert!(queue.start().is_none());
+    }
+
+    #[tokio::test]
+    async fn a_paused_queue_keeps_only_what_still_waits_and_then_starts_that() {
+        let mut queue = queue();
+        put(&mut queue, "waits", "1", 0);
+        queue.set_paused(true);
+        put(&mut queue, "answered", "1", 0);
+        queue.remove(&Key::named("answered"));
+        assert!(queue.lines.values_mut().all(|line| line.pop().is_none()));
+
+        queue.set_paused(false);
+        assert_eq!(queue.start().unwrap().key.name, "waits");
         assert!(queue.start().is_none());
     }
 

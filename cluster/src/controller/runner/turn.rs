@@ -13,11 +13,13 @@ use crate::controller::context::Context;
 use crate::controller::metrics::Wait;
 
 /// After this many transient errors in a row, a request counts as stuck.
-pub(crate) const PATIENCE: u32 = 6;
+pub(crate) const MAX_QUIET_RETRIES: u32 = 6;
 
 pub(crate) enum Next {
     /// Whatever happens to the request now, the watch will say.
     Forget,
+    /// It was denied or marked Failed, and is forgotten too.
+    Refused,
     /// Until what it concerns, or a file, changes.
     Wait,
     Retry,
@@ -106,7 +108,7 @@ impl<'a> Turn<'a> {
             // The server's own message has the size, which differs from one signature to the next.
             self.stuck(wait, "with its answer, the request would be too large for the API server to store", Next::Wait)
                 .await
-        } else if error.is_lost_race() && self.attempts() < PATIENCE {
+        } else if error.is_lost_race() && self.attempts() < MAX_QUIET_RETRIES {
             // The watch brings the newer version first. A proxy may say 404 too, so there is a retry.
             Next::Retry
         } else {
@@ -116,14 +118,14 @@ impl<'a> Turn<'a> {
 
     /// The requester is told of a fault that lasts, or that keeps coming.
     pub(crate) async fn retry(&mut self, wait: Wait, error: &str, is_lasting: bool) -> Next {
-        if is_lasting || self.attempts() >= PATIENCE {
+        if is_lasting || self.attempts() >= MAX_QUIET_RETRIES {
             return self.stuck(wait, error, Next::Retry).await;
         }
         warn!(request = self.name, error, "will retry");
         Next::Retry
     }
 
-    /// The fault is ours, or the cluster's.
+    /// `wait` says whose fault it is.
     pub(crate) async fn stuck(&mut self, wait: Wait, message: &str, next: Next) -> Next {
         self.leave("stuck", wait, message, next).await
     }
@@ -140,7 +142,7 @@ impl<'a> Turn<'a> {
             Some(earlier) if earlier != hash(message) => self.log_uncounted(outcome, message),
             Some(_) => {}
         }
-        let reason = if wait == Wait::NotApproved { NOT_APPROVED } else { CANNOT_SIGN };
+        let reason = if matches!(wait, Wait::NotApproved | Wait::CannotApprove) { NOT_APPROVED } else { CANNOT_SIGN };
         if self.tell(reason, message).await { next } else { Next::Retry }
     }
 

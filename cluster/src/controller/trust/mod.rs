@@ -21,16 +21,16 @@ pub(super) use published::{Hold, Published};
 use state::State;
 
 use super::context::Context;
+use super::role::while_leading;
 use super::served::{self, Discovery, follow_discovery};
 use crate::client::kinds::TRUST_BUNDLES;
 
-/// Follows each signer's bundle, and in a publisher writes it too.
+/// Follows each signer's bundle, and writes it too in a publisher that leads.
 pub(super) async fn follow_bundles(context: &Context<'_>) -> Infallible {
     let signers = &context.published.0;
     if signers.is_empty() {
         return pending().await;
     }
-    // Another replica may have led since this one last did.
     signers.values().for_each(|trust| trust.change(|state| *state = State::new(context.settings.publishes)));
     let part = context.metrics.health.part(TRUST_BUNDLES.plural);
     part.fail("their version has yet to be found");
@@ -54,8 +54,9 @@ async fn follow_bundle(context: &Context<'_>, signer: &str, trust: &SignerTrust,
             return pending().await;
         }
     };
+    let write = while_leading(&context.role, async || bundle::write(context, trust, &place).await);
     tokio::select! {
         never = bundle::read(context, trust, &place) => never,
-        never = bundle::write(context, trust, &place), if context.settings.publishes => never,
+        never = write, if context.settings.publishes => never,
     }
 }

@@ -105,6 +105,11 @@ impl State {
         }
     }
 
+    /// A standby's file may be older than the leader's, so it must not remember one that was once fit to publish.
+    pub(super) fn forget_accepted(&mut self) {
+        (self.accepted, self.last_answer) = (None, None);
+    }
+
     /// What the marked objects get.
     pub(super) fn accepted(&self) -> Option<Rc<Trust>> {
         self.accepted.clone()

@@ -26,8 +26,10 @@ pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &Signe
     let alarm = |reason| Alarm::new(context.metrics, signer, reason);
     let mut alarms = [UNPUBLISHED, UNREADABLE, UNRELATED, NO_ROOT].map(alarm);
     let mut reloads = context.material.subscribe();
+    let mut roles = context.role.clone();
     let mut last_outcome = None;
     loop {
+        let leads = context.role().leads();
         let obstacle = check(context, signer, trust, &mut alarms);
         let [unpublished, unreadable, ..] = &alarms;
         trust.is_alarmed.set(match obstacle {
@@ -47,6 +49,7 @@ pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &Signe
         tokio::select! {
             () = trust.has_news.notified() => {}
             _ = reloads.changed() => {}
+            Ok(_) = roles.wait_for(|role| role.leads() != leads) => {}
             () = sleep(if is_busy { POLL } else { IDLE_CHECK_INTERVAL }) => {}
         }
     }
@@ -59,12 +62,21 @@ fn check(context: &Context<'_>, signer: &str, trust: &SignerTrust, alarms: &mut 
         Ok(now) if !state.is_loading() => now,
         _ => return Some(Obstacle::Settling),
     };
+    let leads = context.role().leads();
+    if !leads {
+        state.forget_accepted();
+    }
     if let Some(file) = material.bundles.get(signer) {
         state.review(file, now);
     }
     let ca = material.cas.get(signer).and_then(|ca| ca.as_ref().ok());
     let obstacle = ca.and_then(|ca| state.obstacle(ca, now));
 
+    if !leads {
+        // Only the leader knows how its writes went, so only it raises these alarms.
+        alarms.iter_mut().for_each(|alarm| alarm.set(None));
+        return obstacle;
+    }
     let [unpublished, unreadable, unrelated, no_root] = alarms;
     unpublished.set(match &obstacle {
         Some(Obstacle::Unpublished(why)) => Some(why.clone()),
