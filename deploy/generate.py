@@ -42,6 +42,8 @@ class Rendered:
         release = ["csrkit", str(DEPLOY / "chart"), "--namespace=kube-system"]
         command = ["helm", "template", *release, "--values=-", f"--show-only=templates/{template}"]
         text = run(command, json.dumps(BASE | self.values))
+        # Users replace the ConfigMap by this name.
+        text = re.sub(r"csrkit-policy-[0-9a-f]+", "csrkit-policy", text)
         return re.sub(r"^# Source: .*\n|^\n", "", text, flags=re.M).removeprefix("---\n")
 
     def find(self, template: str, kind: str) -> Json:

@@ -20,15 +20,9 @@ class Helm:
         self._env = inherited | homes | own
 
     def install(self, release: str, namespace: str, values: Json) -> None:
-        self._run(
-            "helm",
-            "install",
-            release,
-            str(CHART),
-            f"--namespace={namespace}",
-            "-f-",
-            stdin=json.dumps(values),
-        )
+        """Upgrades the release if it exists."""
+        command = ["helm", "upgrade", "--install", release, str(CHART), f"--namespace={namespace}", "-f-"]
+        self._run(*command, stdin=json.dumps(values))
 
     def render(self, values: Json, release: str = "csrkit", namespace: str = "pki") -> list[Json]:
         command = ["helm", "template", release, str(CHART), f"--namespace={namespace}", "-f-"]

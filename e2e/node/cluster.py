@@ -64,9 +64,9 @@ class Cluster:
     def apply(self, *objects: Json) -> None:
         self.kubectl("apply", "-f-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
 
-    def helm(self, verb: str, release: str, namespace: str, values: Json) -> None:
-        """Installs or upgrades the chart with one replica, and does not wait for the pod."""
-        command = ["helm", verb, release, str(CHART), f"--namespace={namespace}", "-f-"]
+    def helm(self, verb: str, release: str, namespace: str, values: Json, *flags: str) -> None:
+        """Installs or upgrades the chart with one replica. By default it does not wait for the pod."""
+        command = ["helm", verb, release, str(CHART), f"--namespace={namespace}", "-f-", *flags]
         self.run(*command, stdin=json.dumps({"replicas": 1} | values))
 
     def await_that(self, done: Callable[[], object], what: str) -> None:

@@ -3,6 +3,8 @@
 import json
 import shlex
 
+import pytest
+
 from ..chart.values import ON, PODS
 from .cluster import SIGNER_DEPLOYMENT
 from .workloads import IDENTITY, NAMESPACE, PORT, TLS_SERVER, TRUST, pod, service, service_account
@@ -58,6 +60,7 @@ def test_pods_that_start_before_their_policy_complete_mutual_tls_under_an_interm
     assert [each["status"]["phase"] for each in listed("pods")] == ["Pending", "Pending"]
 
     cluster.helm("upgrade", "pods", "pki", right)
+    cluster.await_rollout("pki", "deployment/csrkit-pods-controller")
     cluster.await_success(f"kubectl wait -n {NAMESPACE} --for=condition=Ready pods --all --timeout=30s")
     cluster.await_success(f"kubectl logs -n {NAMESPACE} web | grep ACCEPT")
     address = cluster.get("pod/web", f"--namespace={NAMESPACE}")["status"]["podIP"]
@@ -86,3 +89,17 @@ def test_pods_that_start_before_their_policy_complete_mutual_tls_under_an_interm
 
     assert [each["metadata"]["uid"] for each in listed("pods")] == uids
     assert [each["restartCount"] for each in containers()] == [0, 0]
+
+    assert_a_typo_fails_the_upgrade_and_the_old_policy_survives_a_restart(cluster, right)
+
+
+def assert_a_typo_fails_the_upgrade_and_the_old_policy_survives_a_restart(cluster, values):
+    typo = values["ownSigners"]["policy"].replace("dnsNames", "dnsName")
+    wrong = values | {"ownSigners": values["ownSigners"] | {"policy": typo}}
+    with pytest.raises(RuntimeError, match="UPGRADE FAILED"):
+        cluster.helm("upgrade", "pods", "pki", wrong, "--wait", "--timeout=20s")
+    cluster.await_success("kubectl logs -n pki -l app.kubernetes.io/name=csrkit | grep dnsName")
+
+    cluster.kubectl("delete", "pods", "--namespace=pki", "--all")
+    cluster.apply(service_account("late"), pod("late"))
+    cluster.await_success(f"kubectl wait -n {NAMESPACE} --for=condition=Ready pod/late --timeout=30s")

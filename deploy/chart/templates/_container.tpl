@@ -66,7 +66,7 @@
 {{- if $jobs.usesPolicy }}
 - name: policy
   configMap:
-    name: {{ include "csrkit.prefix" . }}-policy
+    name: {{ include "csrkit.policyName" . }}
 {{- end }}
 {{- range $jobs.cas }}
 - name: {{ quote .volume }}

@@ -8,6 +8,10 @@
 {{ include "csrkit.prefix" . }}-controller
 {{- end -}}
 
+{{- define "csrkit.policyName" -}}
+{{ include "csrkit.prefix" . }}-policy-{{ sha256sum .Values.ownSigners.policy | trunc 10 }}
+{{- end -}}
+
 {{- define "csrkit.labels" -}}
 {{- $usual := dict "app.kubernetes.io/name" "csrkit" "app.kubernetes.io/instance" .Release.Name -}}
 {{- .Values.selectorLabels | default $usual | toYaml -}}
