@@ -94,6 +94,8 @@ metrics:
     # How long before a CA's end each alert begins.
     caWarningDays: 30
     caCriticalDays: 7
+    # CsrkitManyRefused fires when one signer refuses this many namespaces or users.
+    refusedRequesters: 3
 
 resources:
   requests:

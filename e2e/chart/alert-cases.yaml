@@ -72,12 +72,14 @@ tests:
         values: 0x9 2x40
       - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="not-approved"}'
         values: 0x9 1x40
+      - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="kubernetes.io/kubelet-serving", reason="not-approved"}'
+        values: 0x9 1x40
       - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="needs-approval"}'
         values: 5x50
     alert_rule_test:
-      - {alertname: CsrkitCannotSign, eval_time: 19m, exp_alerts: []}
+      - {alertname: CsrkitCannotSign, eval_time: 14m, exp_alerts: []}
       - alertname: CsrkitCannotSign
-        eval_time: 21m
+        eval_time: 15m
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
             exp_annotations:
@@ -86,9 +88,9 @@ tests:
       - alertname: CsrkitNotApproved
         eval_time: 41m
         exp_alerts:
-          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: kubernetes.io/kubelet-serving}
             exp_annotations:
-              summary: Requests for example.com/a do not meet the rules of approval. Run csrkit doctor.
+              summary: Requests for kubernetes.io/kubelet-serving do not meet the rules of approval. Run csrkit doctor.
 
   - name: Only the lack of pods' requests is an alarm
     interval: 1m
@@ -98,9 +100,9 @@ tests:
       - series: 'csrkit_api_served{namespace="pki", job="csrkit-controller", kind="PodCertificateRequest"}'
         values: 1x19 0x20
     alert_rule_test:
-      - {alertname: CsrkitPodRequestsNotServed, eval_time: 30m, exp_alerts: []}
+      - {alertname: CsrkitPodRequestsNotServed, eval_time: 24m, exp_alerts: []}
       - alertname: CsrkitPodRequestsNotServed
-        eval_time: 36m
+        eval_time: 25m
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning}
             exp_annotations:
@@ -114,9 +116,9 @@ tests:
       - series: 'csrkit_stale_trust_objects{namespace="pki", job="csrkit-controller", resource="files"}'
         values: 0x30
     alert_rule_test:
-      - {alertname: CsrkitTrustStale, eval_time: 19m, exp_alerts: []}
+      - {alertname: CsrkitTrustStale, eval_time: 14m, exp_alerts: []}
       - alertname: CsrkitTrustStale
-        eval_time: 21m
+        eval_time: 15m
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, resource: configmaps}
             exp_annotations:
@@ -219,3 +221,114 @@ tests:
               summary: >-
                 The cluster has replaced the CA of kubernetes.io/kubelet-serving, so its certificates will lock nodes out.
                 Put the cluster's current CA into the Secret that builtinSigners.ca names.
+
+  - name: The leader stops being ready
+    interval: 1m
+    input_series:
+      - series: 'csrkit_leader{namespace="pki", job="csrkit-controller", instance="a"}'
+        values: 1x20
+      - series: 'csrkit_ready{namespace="pki", job="csrkit-controller", instance="a"}'
+        values: 1x9 0x10
+      - series: 'csrkit_ready{namespace="pki", job="csrkit-controller", instance="b"}'
+        values: 1x9 0x2 1x7
+    alert_rule_test:
+      - {alertname: CsrkitNotReady, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitNotReady
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, instance: a}
+            exp_annotations:
+              summary: The replica a of csrkit cannot do all of its work. Its /readyz says why.
+      - {alertname: CsrkitNoLeader, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitNoLeader
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical}
+            exp_annotations:
+              summary: No replica of csrkit does the work. Their /readyz and their logs say why.
+
+  - name: A policy stays bad, and a CA is only half written for a moment
+    interval: 1m
+    input_series:
+      - series: 'csrkit_reload_failed{namespace="pki", job="csrkit-controller", file="policy"}'
+        values: 0x9 1x10
+      - series: 'csrkit_reload_failed{namespace="pki", job="csrkit-controller", file="ca"}'
+        values: 0x9 1 0x9
+    alert_rule_test:
+      - {alertname: CsrkitReloadFailed, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitReloadFailed
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, file: policy}
+            exp_annotations:
+              summary: csrkit could not restart with its policy file as that is now. Fix the file before a pod is replaced. The log has the error.
+
+  - name: One clock is slow
+    interval: 1m
+    input_series:
+      - series: 'csrkit_clock_skew_seconds{namespace="pki", job="csrkit-controller", instance="a"}'
+        values: 0x9 -31x10
+      - series: 'csrkit_clock_skew_seconds{namespace="pki", job="csrkit-controller", instance="b"}'
+        values: 30x20
+    alert_rule_test:
+      - {alertname: CsrkitClockSkew, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitClockSkew
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, instance: a}
+            exp_annotations:
+              summary: The clocks of a and the API server differ by over 30 seconds. Synchronise them.
+
+  - name: An allowed request waits, and an old one is signed soon after its approval
+    interval: 1m
+    input_series:
+      - series: 'csrkit_oldest_allowed_wait_seconds{namespace="pki", job="csrkit-controller", signer="example.com/a"}'
+        values: 1+60x10
+      - series: 'csrkit_oldest_allowed_wait_seconds{namespace="pki", job="csrkit-controller", signer="example.com/b"}'
+        values: 0x3 9000 0x6
+    alert_rule_test:
+      - {alertname: CsrkitRequestsWaiting, eval_time: 4m, exp_alerts: []}
+      - alertname: CsrkitRequestsWaiting
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: critical, signer: example.com/a}
+            exp_annotations:
+              summary: An allowed request for example.com/a has waited for five minutes. Run csrkit doctor.
+
+  - name: Three namespaces are refused, and two are no alarm
+    interval: 1m
+    input_series:
+      - series: 'csrkit_refused_requesters{namespace="pki", job="csrkit-controller", signer="example.com/a"}'
+        values: 2x9 3x10
+      - series: 'csrkit_refused_requesters{namespace="pki", job="csrkit-controller", signer="example.com/b"}'
+        values: 2x20
+    alert_rule_test:
+      - {alertname: CsrkitManyRefused, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitManyRefused
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: example.com/a refuses the requests of several namespaces or users. Check its policy with csrkit doctor.
+
+  - name: One signer only denies, another also issues, and a third denied once
+    interval: 1m
+    input_series:
+      - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/a", outcome="denied"}'
+        values: 0+1x30
+      - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/a", outcome="issued"}'
+        values: 0x30
+      - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/b", outcome="denied"}'
+        values: 0+1x30
+      - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/b", outcome="issued"}'
+        values: 0 1x29
+      - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/c", outcome="denied"}'
+        values: 0 50x29
+    alert_rule_test:
+      - {alertname: CsrkitOnlyDenials, eval_time: 15m, exp_alerts: []}
+      - alertname: CsrkitOnlyDenials
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
+            exp_annotations:
+              summary: example.com/a keeps denying requests, and has issued nothing for a day. Run csrkit doctor.

@@ -11,11 +11,31 @@ spec:
     - name: csrkit
       rules:
         - alert: CsrkitNoLeader
-          expr: absent(csrkit_leader{ {{- $ours -}} } == 1)
+          expr: absent(csrkit_leader{ {{- $ours -}} } == 1 unless on (instance) csrkit_ready{ {{- $ours -}} } == 0)
           for: 5m
           labels: {severity: critical, namespace: {{ quote .Release.Namespace }}, job: {{ include "csrkit.name" . }}}
           annotations:
             summary: No replica of csrkit does the work. Their /readyz and their logs say why.
+        - alert: CsrkitNotReady
+          expr: max by (namespace, job, instance) (csrkit_ready{ {{- $ours -}} }) == 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The replica {{ "{{ $labels.instance }}" }} of csrkit cannot do all of its work. Its /readyz says why.
+        - alert: CsrkitReloadFailed
+          expr: max by (namespace, job, file) (csrkit_reload_failed{ {{- $ours -}} }) == 1
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              csrkit could not restart with its {{ "{{ $labels.file }}" }} file as that is now.
+              Fix the file before a pod is replaced. The log has the error.
+        - alert: CsrkitClockSkew
+          expr: max by (namespace, job, instance) (abs(csrkit_clock_skew_seconds{ {{- $ours -}} })) > 30
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The clocks of {{ "{{ $labels.instance }}" }} and the API server differ by over 30 seconds. Synchronise them.
         {{- range $severity, $days := dict "warning" $alerts.caWarningDays "critical" $alerts.caCriticalDays }}
         - alert: CsrkitCaExpiring
           expr: min by (namespace, job, signer) (csrkit_ca_expiry_timestamp_seconds{ {{- $ours -}} }) - time() < {{ int $days }} * 86400
@@ -34,13 +54,39 @@ spec:
           annotations:
             summary: The key of {{ $signer }} does not sign. The leader's log says why.
         - alert: CsrkitCannotSign
-          expr: sum by (namespace, job, signer) (csrkit_waiting_requests{ {{- $ours }}, reason="cannot-sign"}) > 0
-          for: 10m
+          expr: sum by (namespace, job, signer) (csrkit_waiting_requests{ {{- $ours }}, reason=~"cannot-sign|cannot-approve"}) > 0
+          for: 5m
           labels: {severity: warning}
           annotations:
             summary: Requests for {{ $signer }} cannot be signed. Run csrkit doctor.
+        - alert: CsrkitRequestsWaiting
+          expr: max by (namespace, job, signer) (csrkit_oldest_allowed_wait_seconds{ {{- $ours -}} }) > 240
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: An allowed request for {{ $signer }} has waited for five minutes. Run csrkit doctor.
+        # One careless tenant causes refusals too, so these two look for what only a wrong policy or a wider fault causes.
+        - alert: CsrkitManyRefused
+          expr: >-
+            max by (namespace, job, signer) (csrkit_refused_requesters{ {{- $ours -}} })
+            >= {{ int ($alerts.refusedRequesters | default 3) }}
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: '{{ $signer }} refuses the requests of several namespaces or users. Check its policy with csrkit doctor.'
+        - alert: CsrkitOnlyDenials
+          expr: >-
+            sum by (namespace, job, signer) (increase(csrkit_requests_total{ {{- $ours }}, outcome=~"denied|failed"}[10m])) > 0
+            unless sum by (namespace, job, signer) (increase(csrkit_requests_total{ {{- $ours }}, outcome="issued"}[1d])) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: '{{ $signer }} keeps denying requests, and has issued nothing for a day. Run csrkit doctor.'
+        # The requests of the built-in signers are those of nodes.
         - alert: CsrkitNotApproved
-          expr: sum by (namespace, job, signer) (csrkit_waiting_requests{ {{- $ours }}, reason="not-approved"}) > 0
+          expr: >-
+            sum by (namespace, job, signer)
+            (csrkit_waiting_requests{ {{- $ours }}, reason="not-approved", signer=~"kubernetes.io/.*"}) > 0
           for: 30m
           labels: {severity: warning}
           annotations:
@@ -48,13 +94,13 @@ spec:
         # Trust is also published without ClusterTrustBundles, so their lack is no alarm.
         - alert: CsrkitPodRequestsNotServed
           expr: max by (namespace, job) (csrkit_api_served{ {{- $ours }}, kind="PodCertificateRequest"}) == 0
-          for: 15m
+          for: 5m
           labels: {severity: warning}
           annotations:
             summary: The API server serves no PodCertificateRequests, so no pod gets a certificate.
         - alert: CsrkitTrustStale
           expr: sum by (namespace, job, resource) (csrkit_stale_trust_objects{ {{- $ours -}} }) > 0
-          for: 10m
+          for: 5m
           labels: {severity: warning}
           annotations:
             summary: The CAs cannot be published for some {{ "{{ $labels.resource }}" }}. The leader's log names them.
