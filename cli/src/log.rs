@@ -17,6 +17,8 @@ use tracing_subscriber::prelude::*;
 /// A requester chooses how long its names are.
 const LONGEST_VALUE_BYTES: usize = 2000;
 const WAITING_LINES: usize = 2048;
+/// Waking this thread for each line would take a twentieth of the CPU of a busy controller.
+const BATCH_INTERVAL: Duration = Duration::from_millis(10);
 const TIME_TO_FLUSH: Duration = Duration::from_millis(300);
 
 /// Dropping it waits a moment for the last lines.
@@ -53,16 +55,18 @@ pub(crate) fn start() -> Log {
 }
 
 fn write_out(waiting: &Receiver<Vec<u8>>, dropped: &AtomicU64, confirm: &SyncSender<()>) {
-    for line in waiting {
-        let _ = io::stderr().write_all(&line);
+    for first in waiting {
+        let lines = Vec::from_iter([first].into_iter().chain(waiting.try_iter().take(WAITING_LINES)));
+        let _ = io::stderr().write_all(&lines.concat());
         if let count @ 1.. = dropped.swap(0, Relaxed) {
             let (timestamp, message) = (jiff::Timestamp::now().to_string(), "dropped lines, since nobody read the log");
             let notice = json!({ "timestamp": timestamp, "level": "WARN", "message": message, "lines": count });
             let _ = io::stderr().write_all(format!("{notice}\n").as_bytes());
         }
-        if line.is_empty() {
+        if lines.iter().any(Vec::is_empty) {
             let _ = confirm.send(());
         }
+        std::thread::sleep(BATCH_INTERVAL);
     }
 }
 
