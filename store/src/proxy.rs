@@ -10,13 +10,20 @@ use ureq::http::Uri;
 /// No error repeats the URL, which may hold a password.
 pub fn of_environment(server: &Uri) -> Result<Option<Uri>, String> {
     let is_tls = server.scheme_str() == Some("https");
-    let (name, usual_port) = if is_tls { ("HTTPS_PROXY", 443) } else { ("HTTP_PROXY", 80) };
+    let (name, default_port) = if is_tls { ("HTTPS_PROXY", 443) } else { ("HTTP_PROXY", 80) };
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
     let exceptions = variable("NO_PROXY").unwrap_or_default().to_ascii_lowercase();
-    let is_direct = is_direct(&host, server.port_u16().unwrap_or(usual_port), &exceptions);
-    let Some(proxy) = variable(name).filter(|_| !is_direct) else { return Ok(None) };
-    let proxy = if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
-    proxy.parse().map(Some).map_err(|_| format!("{name} is no URL"))
+    let is_direct = is_direct(&host, server.port_u16().unwrap_or(default_port), &exceptions);
+    if is_direct {
+        return Ok(None);
+    }
+    variable(name).map(|proxy| parse(name, &proxy)).transpose()
+}
+
+/// Reads the value of the variable `name`. The scheme is optional.
+pub(crate) fn parse(name: &str, proxy: &str) -> Result<Uri, String> {
+    let scheme = if proxy.contains("://") { "" } else { "http://" };
+    format!("{scheme}{proxy}").parse().map_err(|_| format!("{name} is no URL"))
 }
 
 fn variable(name: &str) -> Option<String> {

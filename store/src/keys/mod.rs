@@ -26,11 +26,12 @@ impl KeyLocation {
     pub fn parse(text: &OsStr) -> Result<Self, String> {
         let scheme = text.to_str().and_then(|text| text.split_once(':'));
         Ok(Self::Outside(match scheme {
-            Some(("hashivault", rest)) => Arc::new(vault::VaultKey::new(rest)?),
+            Some(("hashivault", rest)) => Arc::new(vault::VaultKey::new(vault::Product::Vault, rest)?),
+            Some(("openbao", rest)) => Arc::new(vault::VaultKey::new(vault::Product::OpenBao, rest)?),
             Some(("pkcs11", rest)) => Arc::new(pkcs11::TokenKey::new(rest)?),
             Some(("exec", program)) => Arc::new(program::Program::new(program)?),
             Some((_, rest)) if (rest.contains('=') || rest.starts_with("//")) && !Path::new(text).exists() => {
-                return Err("a key is a file, hashivault://NAME, pkcs11:... or exec:PROGRAM".into());
+                return Err("a key is a file, hashivault://NAME, openbao://NAME, pkcs11:... or exec:PROGRAM".into());
             }
             _ => return Ok(Self::File(text.into())),
         }))

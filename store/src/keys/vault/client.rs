@@ -1,137 +1,238 @@
-//! Vault's HTTP API, at the address and with the TLS of Vault's usual variables.
+//! Calls to Vault's HTTP API, each with a limit on its time and on the size of its answer.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use csrkit::InputError;
+use csrkit::{InputError, Zeroizing};
+use serde::Deserialize;
 use serde_json::Value;
-use ureq::http::{HeaderValue, Request, Uri};
-use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, Proxy};
+use ureq::http::header::LOCATION;
+use ureq::http::{Request, Response, StatusCode, Uri};
+use ureq::{Agent, Body, Proxy};
 
-use crate::{plain, proxy};
+use super::environment::Environment;
+use super::settings::{Settings, header_value, parse_url};
+use super::tls::{Tls, UNTRUSTED};
+use super::transport;
+use crate::{Backoff, proxy};
 
-const PATIENCE: Duration = Duration::from_secs(10);
 /// As many as the controller signs at once.
 const IDLE_CONNECTIONS: usize = 32;
-const LONGEST_MESSAGE_CHARS: usize = 300;
+/// A signature or a login takes a few kilobytes.
+const MAX_ANSWER_BYTES: u64 = 64 << 10;
+const MAX_ERROR_BYTES: u64 = 16 << 10;
+const MAX_MESSAGE_CHARS: usize = 300;
+/// A shorter value of a header is no secret, and hiding it would garble messages.
+const MIN_SECRET_BYTES: usize = 8;
+const RETRY_BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(4));
 
 pub(super) struct Client {
     agent: Agent,
-    address: String,
-    namespace: Option<String>,
+    settings: Settings,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    pub(super) path: &'a str,
+    pub(super) token: Option<&'a str>,
+    /// A call with a body is a POST.
+    pub(super) body: Option<&'a Value>,
+    pub(super) max_bytes: u64,
+    /// A limit in place of the configured one.
+    pub(super) timeout: Option<Duration>,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(path: &'a str, body: Option<&'a Value>) -> Self {
+        Self { path, token: None, body, max_bytes: MAX_ANSWER_BYTES, timeout: None }
+    }
+
+    pub(super) fn with_token(self, token: &'a str) -> Self {
+        Self { token: Some(token), ..self }
+    }
+}
+
+/// The body of a successful answer, which may hold a token. Parse it into a type that has only the fields that are
+/// needed: as a `Value`, it could take thirty times its size.
+pub(super) type Answer = Zeroizing<Vec<u8>>;
+
 #[derive(Clone)]
-pub(super) struct Refusal {
-    /// None if Vault did not answer.
+pub(super) struct CallError {
+    /// None if Vault gave no complete answer.
     pub(super) status: Option<u16>,
     pub(super) message: String,
 }
 
-/// OpenBao's name for it wins, as in OpenBao's own command.
-pub(super) fn variable(name: &str) -> Option<String> {
-    ["BAO", "VAULT"].iter().find_map(|prefix| std::env::var(format!("{prefix}_{name}")).ok().filter(|v| !v.is_empty()))
-}
-
 impl Client {
-    pub(super) fn of_environment() -> Result<Self, String> {
-        let address =
-            variable("ADDR").ok_or("a key in Vault needs VAULT_ADDR")?.trim().trim_end_matches('/').to_owned();
-        let uri = address.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("https" | "http")));
-        let uri =
-            uri.filter(|_| !address.contains('@')).ok_or("VAULT_ADDR must be a URL such as https://vault:8200")?;
-        let proxy = proxy::of_environment(&uri)?.map(|proxy| Proxy::new(&proxy.to_string())).transpose();
+    pub(super) fn new(environment: &Environment) -> Result<Self, String> {
+        let settings = Settings::read(environment)?;
         let config = Agent::config_builder()
-            .tls_config(tls()?)
-            .proxy(proxy.map_err(|_| "the proxy is of a kind that csrkit cannot use")?)
-            .timeout_global(Some(PATIENCE))
+            .proxy(None)
             .http_status_as_error(false)
-            // The token would go to whatever host the answer names.
+            // ureq would follow any redirect with the token.
             .max_redirects(0)
             .max_idle_connections(IDLE_CONNECTIONS)
             .max_idle_connections_per_host(IDLE_CONNECTIONS)
-            .user_agent(concat!("csrkit/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { agent: config.build().into(), address, namespace: variable("NAMESPACE") })
-    }
-
-    pub(super) fn call(&self, path: &str, token: Option<&str>, body: Option<&Value>) -> Result<Value, Refusal> {
-        let mut request =
-            Request::builder().uri(format!("{}/v1/{path}", self.address)).header("X-Vault-Request", "true");
-        for (name, value) in [("X-Vault-Token", token), ("X-Vault-Namespace", self.namespace.as_deref())] {
-            let Some(value) = value else { continue };
-            let mut value = HeaderValue::from_str(value).map_err(|_| Refusal {
-                status: Some(400),
-                message: format!("{name} would hold a control character"),
-            })?;
-            value.set_sensitive(true);
-            request = request.header(name, value);
-        }
-        let exchange = || {
-            let mut response = match body {
-                Some(body) => self.agent.run(request.method("POST").body(body.to_string())?),
-                None => self.agent.run(request.body(())?),
-            }?;
-            Ok::<_, ureq::Error>((response.status(), response.body_mut().read_to_vec()?))
+            .user_agent(concat!("csrkit/", env!("CARGO_PKG_VERSION")))
+            .build();
+        let url: Uri = settings.base_url.parse().unwrap_or_default();
+        let agent = match &settings.socket {
+            Some(path) => transport::socket_agent(config, path.clone()),
+            None if url.scheme_str() == Some("https") => transport::tcp_agent(config, Ok(Tls::read(environment)?)),
+            // Only a redirect or a proxy can need TLS, so an image without CAs is no reason to fail now.
+            None => transport::tcp_agent(config, Tls::read(environment)),
         };
-        let (status, text) = exchange()
-            .map_err(|error| Refusal { status: None, message: format!("cannot reach {}: {error}", self.address) })?;
-        let answer: Value = serde_json::from_slice(&text).unwrap_or_default();
-        if status.is_success() {
-            return Ok(answer);
+        let client = Self { agent, settings };
+        client.proxy_for(&url)?;
+        Ok(client)
+    }
+
+    pub(super) fn call(&self, call: Call) -> Result<Answer, CallError> {
+        let deadline = Instant::now() + call.timeout.unwrap_or(self.settings.timeout);
+        let mut retries = 0;
+        loop {
+            let outcome = self.attempt(call, deadline);
+            if retries == self.settings.max_retries || !outcome.as_ref().is_err_and(CallError::is_transient) {
+                return outcome;
+            }
+            let delay = RETRY_BACKOFF.delay(retries);
+            if Instant::now() + delay >= deadline {
+                return outcome;
+            }
+            std::thread::sleep(delay);
+            retries += 1;
         }
-        let mut errors = words_of(&answer["errors"]);
+    }
+
+    fn attempt(&self, call: Call, deadline: Instant) -> Result<Answer, CallError> {
+        let Settings { address, base_url, .. } = &self.settings;
+        let mut response = self.send(base_url, address, call, deadline)?;
+        if let Some(active_node) = self.redirect_target(&response, call.path) {
+            response = self.send(&active_node, &active_node, call, deadline)?;
+        }
+        let status = response.status();
+        let max_bytes = if status.is_success() { call.max_bytes } else { MAX_ERROR_BYTES };
+        let body = response.body_mut().with_config().limit(max_bytes).read_to_vec();
+        if !status.is_success() {
+            return Err(self.refusal(call, status, &body.unwrap_or_default()));
+        }
+        body.map(Answer::new).map_err(|error| match error {
+            ureq::Error::BodyExceedsLimit(_) => {
+                CallError::outage(format!("Vault's answer to {} is larger than {} KiB", call.path, max_bytes >> 10))
+            }
+            error => CallError::unreachable(address, &error),
+        })
+    }
+
+    /// `address` stands for `base_url` in messages.
+    fn send(&self, base_url: &str, address: &str, call: Call, deadline: Instant) -> Result<Response<Body>, CallError> {
+        let url = format!("{base_url}/v1/{}", call.path).parse();
+        let url: Uri = url.map_err(|_| CallError::permanent("the key's URL is too long".into()))?;
+        let proxy = self.proxy_for(&url).map_err(CallError::permanent)?;
+        let mut request = Request::new(());
+        *request.uri_mut() = url;
+        request.headers_mut().clone_from(&self.settings.headers);
+        if let Some(token) = call.token {
+            let token = header_value("the token", token).map_err(CallError::permanent)?;
+            request.headers_mut().insert("X-Vault-Token", token);
+        }
+        let time_left = deadline.saturating_duration_since(Instant::now());
+        let mut request = self.agent.configure_request(request).proxy(proxy).timeout_global(Some(time_left)).build();
+        let response = match call.body {
+            Some(body) => {
+                *request.method_mut() = ureq::http::Method::POST;
+                self.agent.run(request.map(|()| body.to_string()))
+            }
+            None => self.agent.run(request),
+        };
+        response.map_err(|error| CallError::unreachable(address, &error))
+    }
+
+    fn proxy_for(&self, url: &Uri) -> Result<Option<Proxy>, String> {
+        let proxy = match &self.settings {
+            Settings { socket: Some(_), .. } => None,
+            Settings { proxy: Some(proxy), .. } => Some(proxy.clone()),
+            _ => proxy::of_environment(url)?,
+        };
+        let Some(proxy) = proxy else { return Ok(None) };
+        match Proxy::new(&proxy.to_string()) {
+            Ok(usable) if matches!(proxy.scheme_str(), Some("http" | "https")) => Ok(Some(usable)),
+            _ => Err("the proxy in VAULT_PROXY_ADDR, VAULT_HTTP_PROXY or HTTPS_PROXY must be an HTTP proxy".into()),
+        }
+    }
+
+    /// A standby sends the same call to the active node. Any other redirect, such as a gateway's to its login page or
+    /// one that drops TLS, must not get the token.
+    fn redirect_target(&self, response: &Response<Body>, path: &str) -> Option<String> {
+        if !self.settings.follows_redirects || response.status() != StatusCode::TEMPORARY_REDIRECT {
+            return None;
+        }
+        let base_url = response.headers().get(LOCATION)?.to_str().ok()?.strip_suffix(path)?.strip_suffix("/v1/")?;
+        let has_tls = |url| parse_url(url).map(|url| url.scheme_str() == Some("https"));
+        (has_tls(base_url)? || !has_tls(&self.settings.base_url)?).then(|| base_url.into())
+    }
+
+    fn refusal(&self, call: Call, status: StatusCode, body: &[u8]) -> CallError {
+        #[derive(Default, Deserialize)]
+        struct Errors {
+            errors: Vec<String>,
+        }
+        let mut cause = serde_json::from_slice::<Errors>(body).unwrap_or_default().errors.join(" ");
         // A gateway in between may repeat what it was sent.
-        for secret in token.into_iter().chain(body.and_then(|body| body["jwt"].as_str())) {
-            errors = errors.replace(secret, "...");
+        let headers = self.settings.headers.iter().filter(|(name, _)| *name != "X-Vault-Namespace");
+        let headers =
+            headers.filter_map(|(_, value)| value.to_str().ok()).filter(|value| value.len() >= MIN_SECRET_BYTES);
+        for secret in call.token.into_iter().chain(call.body.and_then(|body| body["jwt"].as_str())).chain(headers) {
+            cause = cause.replace(secret, "...");
         }
-        let cause = if errors.is_empty() && status == 404 { "there is no such key" } else { &errors };
-        let cause: String = cause.chars().take(LONGEST_MESSAGE_CHARS).collect();
-        let message = format!("Vault answers {path} with {status}: {cause}").trim_end_matches([':', ' ']).into();
-        Err(Refusal { status: Some(status.as_u16()), message })
+        let cause = match cause.split_whitespace().collect::<Vec<_>>().join(" ") {
+            _ if status.is_redirection() => "csrkit does not follow this redirect".into(),
+            cause if cause.is_empty() && status == 404 => "there is no such key".into(),
+            cause => shortened(&cause),
+        };
+        let message = format!("Vault answers {} with {status}: {cause}", call.path);
+        CallError { status: Some(status.as_u16()), message: message.trim_end_matches([':', ' ']).into() }
     }
 }
 
-impl From<Refusal> for InputError {
-    fn from(Refusal { status, message }: Refusal) -> Self {
+impl CallError {
+    /// A failure that may go away by itself.
+    pub(super) fn outage(message: String) -> Self {
+        Self { status: None, message }
+    }
+
+    /// A failure that no retry helps with.
+    pub(super) fn permanent(message: String) -> Self {
+        Self { status: Some(400), message }
+    }
+
+    fn unreachable(address: &str, error: &ureq::Error) -> Self {
+        let cause = match error {
+            ureq::Error::Timeout(_) => "the call timed out".into(),
+            ureq::Error::Io(error) => error.to_string(),
+            error => error.to_string(),
+        };
+        Self::outage(format!("cannot reach {address}: {}", shortened(&cause)))
+    }
+
+    pub(super) fn is_forbidden(&self) -> bool {
+        self.status == Some(403)
+    }
+
+    fn is_transient(&self) -> bool {
         // A version that is retired comes with a 500, though no retry helps.
-        let needs_a_person = ["key version", "invalid peer certificate"].iter().any(|words| message.contains(words));
-        let is_transient = matches!(status, None | Some(307 | 412 | 429 | 500..)) && !needs_a_person;
-        Self::key_failed(message, is_transient)
+        let is_permanent = ["key version", UNTRUSTED].iter().any(|words| self.message.contains(words));
+        matches!(self.status, None | Some(307 | 412 | 429 | 500..)) && !is_permanent
     }
 }
 
-/// On one line.
-fn words_of(errors: &Value) -> String {
-    let errors = errors.as_array().into_iter().flatten().filter_map(Value::as_str);
-    errors.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+impl From<CallError> for InputError {
+    fn from(error: CallError) -> Self {
+        let is_transient = error.is_transient();
+        Self::key_failed(error.message, is_transient)
+    }
 }
 
-fn tls() -> Result<TlsConfig, String> {
-    let roots = match variable("CACERT") {
-        Some(path) => RootCerts::new_with_certs(&certificates("VAULT_CACERT", &path)?),
-        None => RootCerts::PlatformVerifier,
-    };
-    let identity = match (variable("CLIENT_CERT"), variable("CLIENT_KEY")) {
-        (Some(certificate), Some(key)) => {
-            let file = plain::read(key.as_ref()).map_err(|error| format!("VAULT_CLIENT_KEY: {error}"))?;
-            let key = PrivateKey::from_pem(&file).map_err(|_| "VAULT_CLIENT_KEY holds no key in PEM")?;
-            Some(ClientCert::new_with_certs(&certificates("VAULT_CLIENT_CERT", &certificate)?, key))
-        }
-        (None, None) => None,
-        _ => return Err("VAULT_CLIENT_CERT and VAULT_CLIENT_KEY go together".into()),
-    };
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    Ok(TlsConfig::builder()
-        .root_certs(roots)
-        .client_cert(identity)
-        .unversioned_rustls_crypto_provider(provider)
-        .build())
-}
-
-fn certificates(variable: &str, path: &str) -> Result<Vec<Certificate<'static>>, String> {
-    let file = plain::read(path.as_ref()).map_err(|error| format!("{variable}: {error}"))?;
-    let certificate = |item| if let Ok(PemItem::Certificate(certificate)) = item { Some(certificate) } else { None };
-    let found: Vec<_> = parse_pem(&file).filter_map(certificate).collect();
-    if found.is_empty() { Err(format!("{variable} holds no certificate in PEM")) } else { Ok(found) }
+/// Cuts a text from the server to the length that a message can hold.
+pub(super) fn shortened(text: &str) -> String {
+    text.chars().take(MAX_MESSAGE_CHARS).collect()
 }

@@ -1,16 +1,29 @@
 //! A key in the transit engine of Vault or OpenBao.
 
 mod client;
+mod environment;
 mod login;
+mod pod_login;
+mod schedule;
+mod settings;
+mod tls;
+mod token_file;
+mod transport;
+mod versions;
 
 use std::fmt;
+use std::time::Instant;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use client::Client;
-use csrkit::{Hash, InputError, OutsideKey, PublicKey, Scheme, read_public_key};
+use client::{Call, Client};
+use csrkit::{Hash, InputError, OutsideKey, PublicKey, Scheme};
+use environment::Environment;
+pub(super) use environment::Product;
 use login::Login;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
+use versions::{MAX_KEY_BYTES, Version};
 
 use super::attributes::Attributes;
 
@@ -22,60 +35,71 @@ pub(super) struct VaultKey {
     client: Client,
     login: Login,
     /// As they were last read, the newest first.
-    versions: Mutex<Vec<(u64, PublicKey)>>,
+    versions: Mutex<Vec<Version>>,
+    /// It is locked during a read, so that only one large answer is in memory at a time.
+    last_read: Mutex<Option<Read>>,
+}
+
+struct Read {
+    ended: Instant,
+    outcome: Result<(), InputError>,
 }
 
 impl VaultKey {
     /// `uri` is what follows the scheme.
-    pub(super) fn new(uri: &str) -> Result<Self, String> {
+    pub(super) fn new(product: Product, uri: &str) -> Result<Self, String> {
         let (name, query) = uri.split_once('?').unwrap_or((uri, ""));
         let name = name.strip_prefix("//").filter(|name| is_name(name));
         let name = name.ok_or("write a key in Vault as hashivault://NAME, and its engine's path as ?mount=PATH")?;
         let attributes = Attributes::parse(query, &ATTRIBUTES)?;
+        let environment = Environment::of_process(product);
+        let auth_mount = attributes.text("auth-mount").unwrap_or("kubernetes".into());
         Ok(Self {
             name: name.into(),
-            mount: mount(&attributes, "mount", "transit")?,
-            client: Client::of_environment()?,
-            login: Login::new(&attributes, mount(&attributes, "auth-mount", "kubernetes")?)?,
+            mount: engine_path(&attributes, &environment)?,
+            client: Client::new(&environment)?,
+            login: Login::new(&attributes, &checked_path("the key's auth-mount", &auth_mount)?, &environment)?,
             versions: Mutex::default(),
+            last_read: Mutex::default(),
         })
     }
 
-    fn call(&self, action: &str, body: Option<&Value>) -> Result<Value, InputError> {
-        let path = format!("{}/{action}/{}", self.mount, self.name);
-        let mut answer = self.login.with_token(&self.client, |token| self.client.call(&path, Some(token), body))?;
-        Ok(answer.get_mut("data").map(Value::take).unwrap_or_default())
+    fn path(&self, action: &str) -> String {
+        format!("{}/{action}/{}", self.mount, self.name)
+    }
+
+    /// Callers that arrive during a read share its outcome.
+    fn refresh_versions(&self) -> Result<(), InputError> {
+        let asked = Instant::now();
+        let mut last_read = self.last_read.lock();
+        if let Some(read) = last_read.as_ref().filter(|read| read.ended > asked) {
+            return read.outcome.clone();
+        }
+        let outcome = self.read_versions().map(|versions| *self.versions.lock() = versions);
+        last_read.insert(Read { ended: Instant::now(), outcome }).outcome.clone()
+    }
+
+    fn read_versions(&self) -> Result<Vec<Version>, InputError> {
+        let path = self.path("keys");
+        let answer = self.login.call(&self.client, Call { max_bytes: MAX_KEY_BYTES, ..Call::new(&path, None) })?;
+        versions::parse(&answer).map_err(|cause| InputError::key_failed(cause, false))
     }
 
     /// Left to itself, Vault would sign with the latest, which after a rotation is not the CA's.
     fn version_of(&self, key: &PublicKey) -> Result<u64, InputError> {
-        let known = || self.versions.lock().iter().find(|(_, known)| known == key).map(|(version, _)| *version);
-        if known().is_none() {
-            self.public_keys()?;
+        let known = || self.versions.lock().iter().find(|version| version.key == *key).map(|version| version.number);
+        if let Some(number) = known() {
+            return Ok(number);
         }
+        self.refresh_versions()?;
         known().ok_or_else(|| InputError::key_failed("none of its versions is the CA's key any more", false))
     }
 }
 
 impl OutsideKey for VaultKey {
     fn public_keys(&self) -> Result<Vec<PublicKey>, InputError> {
-        let data = self.call("keys", None)?;
-        let read = |(number, version): (&String, &Value)| {
-            let text = version["public_key"].as_str()?;
-            let key = match data["type"].as_str()? {
-                "ed25519" => PublicKey::Ed25519(BASE64_STANDARD.decode(text).ok()?.try_into().ok()?),
-                _ => read_public_key(text.as_bytes()).ok()?,
-            };
-            Some((number.parse().ok()?, key))
-        };
-        let mut versions: Vec<(u64, PublicKey)> =
-            data["keys"].as_object().into_iter().flatten().filter_map(read).collect();
-        if versions.is_empty() {
-            return Err(InputError::key_failed(format!("a key of the type {} cannot be a CA's", data["type"]), false));
-        }
-        versions.sort_by_key(|(number, _)| std::cmp::Reverse(*number));
-        self.versions.lock().clone_from(&versions);
-        Ok(versions.into_iter().map(|(_, key)| key).collect())
+        self.refresh_versions()?;
+        Ok(self.versions.lock().iter().map(|version| version.key.clone()).collect())
     }
 
     /// Vault's defaults are PSS, and SHA-256 on every curve.
@@ -91,10 +115,31 @@ impl OutsideKey for VaultKey {
             "hash_algorithm": hash,
             "signature_algorithm": "pkcs1v15",
         });
-        let data = self.call("sign", Some(&body))?;
-        let signature =
-            data["signature"].as_str().and_then(|text| BASE64_STANDARD.decode(text.rsplit(':').next()?).ok());
-        signature.ok_or_else(|| InputError::key_failed("Vault's answer holds no signature", false))
+        let answer = self.login.call(&self.client, Call::new(&self.path("sign"), Some(&body)))?;
+        read_signature(&answer).ok_or_else(|| InputError::key_failed("Vault's answer holds no signature", false))
+    }
+}
+
+fn read_signature(answer: &[u8]) -> Option<Vec<u8>> {
+    #[derive(Deserialize)]
+    struct Signed {
+        data: Data,
+    }
+    #[derive(Deserialize)]
+    struct Data {
+        /// It has the form `vault:v1:BASE64`.
+        signature: String,
+    }
+    let Signed { data } = serde_json::from_slice(answer).ok()?;
+    BASE64_STANDARD.decode(data.signature.rsplit(':').next()?).ok()
+}
+
+/// A token that csrkit made would otherwise outlive every command and every restart.
+impl Drop for VaultKey {
+    fn drop(&mut self) {
+        if let Login::Pod(login) = &mut self.login {
+            login.log_out(&self.client);
+        }
     }
 }
 
@@ -104,13 +149,38 @@ impl fmt::Display for VaultKey {
     }
 }
 
-fn mount(attributes: &Attributes, attribute: &str, usual: &str) -> Result<String, String> {
-    let path = attributes.text(attribute).map_or(usual.into(), |path| path.trim_matches('/').to_owned());
-    if path.split('/').all(is_name) { Ok(path) } else { Err(format!("the key's {attribute} is no path in Vault")) }
+/// The URI names one key's engine, so it takes precedence over cosign's variable, which is for all keys.
+fn engine_path(attributes: &Attributes, environment: &Environment) -> Result<String, String> {
+    match (attributes.text("mount"), environment.unprefixed("TRANSIT_SECRET_ENGINE_PATH")) {
+        (Some(path), _) => checked_path("the key's mount", &path),
+        (None, Some(variable)) => checked_path(&variable.name, &variable.value),
+        (None, None) => Ok("transit".into()),
+    }
+}
+
+fn checked_path(source: &str, path: &str) -> Result<String, String> {
+    let path = path.trim().trim_matches('/');
+    if path.split('/').all(is_name) { Ok(path.into()) } else { Err(format!("{source} is no path in Vault")) }
 }
 
 /// It goes into a URL as it is.
 fn is_name(text: &str) -> bool {
     !text.trim_matches('.').is_empty()
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_mount_in_the_uri_takes_precedence_over_the_variable() {
+        let path = |query, variables| {
+            engine_path(&Attributes::parse(query, &ATTRIBUTES)?, &Environment::of(Product::Vault, variables))
+        };
+        assert_eq!(path("", "TRANSIT_SECRET_ENGINE_PATH=").unwrap(), "transit");
+        assert_eq!(path("", "TRANSIT_SECRET_ENGINE_PATH=/team/keys/").unwrap(), "team/keys");
+        assert_eq!(path("mount=own", "TRANSIT_SECRET_ENGINE_PATH=team").unwrap(), "own");
+        assert!(path("", "TRANSIT_SECRET_ENGINE_PATH=../sys").unwrap_err().contains("TRANSIT_SECRET_ENGINE_PATH"));
+    }
 }
