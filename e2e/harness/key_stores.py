@@ -6,6 +6,7 @@ import secrets
 import shutil
 import ssl
 import subprocess
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from http.client import HTTPSConnection
 from pathlib import Path
@@ -29,14 +30,14 @@ PIN = "made-up-pin"
 class Vault:
     """Unlike one of `-dev`, it keeps its keys through a restart. It starts unsealed, and with transit."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, more_listeners: Sequence[Json] = ()) -> None:
         [self._port] = free_ports(1)
         authority = Authority(folder, "vault-ca")
         pair, self._ca = authority.issue("vault", "CN=vault"), authority.files.cert
         tls = {"tls_cert_file": str(pair.cert), "tls_key_file": str(pair.key)}
         config = {
             "storage": {"file": {"path": str(folder / "vault-data")}},
-            "listener": {"tcp": {"address": f"{LOOPBACK}:{self._port}"} | tls},
+            "listener": [{"tcp": {"address": f"{LOOPBACK}:{self._port}"} | tls}, *more_listeners],
             "disable_mlock": True,
             "disable_clustering": True,
         }

@@ -22,7 +22,10 @@ pub(super) struct PodLogin {
     path: String,
     role: String,
     jwt_file: PathBuf,
+    /// It is never held during a call to Vault.
     state: Mutex<State>,
+    /// The signer that holds it may look up or replace the token.
+    turn: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -43,7 +46,7 @@ struct Token {
 
 impl PodLogin {
     pub(super) fn new(mount: &str, role: String, jwt_file: PathBuf) -> Self {
-        Self { path: format!("auth/{mount}/login"), role, jwt_file, state: Mutex::default() }
+        Self { path: format!("auth/{mount}/login"), role, jwt_file, state: Mutex::default(), turn: Mutex::default() }
     }
 
     /// After a 403, the call is made once more if there is a newer token.
@@ -55,9 +58,8 @@ impl PodLogin {
             }
             outcome => outcome,
         };
-        // A finished signature does not wait for another signer's login.
-        if let (Ok(_), Some(mut state)) = (&outcome, self.state.try_lock()) {
-            state.schedule.record_success(Instant::now());
+        if outcome.is_ok() {
+            self.state.lock().schedule.record_success(Instant::now());
         }
         outcome
     }
@@ -68,44 +70,35 @@ impl PodLogin {
         }
     }
 
+    /// While a login is slow or fails, signers keep using the old token, and Vault judges whether it has expired.
     fn current_token(&self, client: &Client) -> Result<Arc<Token>, CallError> {
-        let mut state = self.state.lock();
-        if state.schedule.is_login_due(Instant::now()) {
-            if let Ok(token) = self.log_in(client, state) {
-                return Ok(token);
-            }
-            state = self.state.lock();
+        let has_token = self.state.lock().token.is_some();
+        let turn = if has_token { self.turn.try_lock() } else { Some(self.turn.lock()) };
+        let is_due = self.state.lock().schedule.is_login_due(Instant::now());
+        if let Some(turn) = turn
+            && is_due
+        {
+            // The state holds the outcome.
+            let _ = self.log_in(client, turn);
         }
-        // While logins fail, the old token is used until it expires.
-        match (&state.token, &state.error) {
-            (Some(_), Some(error)) if state.schedule.has_expired(Instant::now()) => Err(error.clone()),
-            (Some(token), _) => Ok(token.clone()),
-            (None, error) => Err(error.clone().unwrap_or_else(|| CallError::outage("it has not logged in yet".into()))),
-        }
+        let state = self.state.lock();
+        let error = || state.error.clone().unwrap_or_else(|| CallError::outage("it has not logged in yet".into()));
+        state.token.clone().ok_or_else(error)
     }
 
     /// A token to use in place of one that got `refusal`, or else the error to report.
     fn replacement(&self, client: &Client, refused: &Arc<Token>, refusal: CallError) -> Result<Arc<Token>, CallError> {
-        let mut state = self.state.lock();
-        if let Some(newer) = state.token.as_ref().filter(|token| !Arc::ptr_eq(token, refused)) {
-            return Ok(newer.clone());
+        let turn = self.turn.lock();
+        let current = self.state.lock().token.clone();
+        if let Some(newer) = current.filter(|token| !Arc::ptr_eq(token, refused)) {
+            return Ok(newer);
         }
+        let status = self.status_of(client, refused, &refusal);
+        let mut state = self.state.lock();
         state.schedule.record_refusal(Instant::now());
-        let status = match state.lookup {
-            // Vault says so since 1.16. Older versions and OpenBao have to be asked.
-            _ if refusal.message.contains("invalid token") => TokenStatus::Invalid,
-            Some((status, time)) if time.elapsed() < LOOKUP_INTERVAL => status,
-            _ => {
-                let status =
-                    if refused.look_up(client, None).is_some() { TokenStatus::Denied } else { TokenStatus::Unknown };
-                state.lookup = Some((status, Instant::now()));
-                status
-            }
-        };
         if state.schedule.should_replace(status, Instant::now()) {
-            let token = self.log_in(client, state)?;
-            self.state.lock().schedule.record_replacement();
-            return Ok(token);
+            drop(state);
+            return self.log_in(client, turn).inspect(|_| self.state.lock().schedule.record_replacement());
         }
         if status == TokenStatus::Denied {
             let message = format!("{}. The token is valid, so check the policies of its role", refusal.message);
@@ -114,9 +107,25 @@ impl PodLogin {
         Err(state.error.clone().unwrap_or(refusal))
     }
 
-    /// Other signers wait for the new token, but not for the revocation of the old one.
-    fn log_in(&self, client: &Client, mut state: MutexGuard<State>) -> Result<Arc<Token>, CallError> {
-        let (token, lease) = self.request_token(client).inspect_err(|error| {
+    fn status_of(&self, client: &Client, token: &Token, refusal: &CallError) -> TokenStatus {
+        // Recent versions of Vault say so. Other servers have to be asked.
+        if refusal.message.contains("invalid token") {
+            return TokenStatus::Invalid;
+        }
+        let last_lookup = self.state.lock().lookup;
+        if let Some((status, _)) = last_lookup.filter(|(_, time)| time.elapsed() < LOOKUP_INTERVAL) {
+            return status;
+        }
+        let status = if token.look_up(client, None).is_some() { TokenStatus::Denied } else { TokenStatus::Unknown };
+        self.state.lock().lookup = Some((status, Instant::now()));
+        status
+    }
+
+    /// Other signers may wait for the new token, but not for the revocation of the old one.
+    fn log_in(&self, client: &Client, turn: MutexGuard<()>) -> Result<Arc<Token>, CallError> {
+        let outcome = self.request_token(client);
+        let mut state = self.state.lock();
+        let (token, lease) = outcome.inspect_err(|error| {
             state.schedule.record_failed_login(Instant::now());
             state.error = Some(error.clone());
         })?;
@@ -124,7 +133,7 @@ impl PodLogin {
         (state.error, state.lookup) = (None, None);
         let token = Arc::new(token);
         let old = state.token.replace(token.clone());
-        drop(state);
+        drop((state, turn));
         // A Vault Proxy with a cache answers the same login with the same token.
         if let Some(old) = old.filter(|old| old.secret != token.secret) {
             old.revoke(client);

@@ -40,11 +40,8 @@ pub(super) struct Schedule {
 impl Schedule {
     /// Near a role's longest lease, renewing a token only shrinks it, so a new one is made at two thirds of each lease.
     pub(super) fn is_login_due(&self, now: Instant) -> bool {
-        self.may_log_in(now) && self.has_used_lease(now, 2)
-    }
-
-    pub(super) fn has_expired(&self, now: Instant) -> bool {
-        self.has_used_lease(now, 3)
+        let is_old = |time| self.lease.is_some_and(|lease| now - time >= lease * 2 / 3);
+        self.may_log_in(now) && self.logged_in_at.is_none_or(is_old)
     }
 
     /// Whether to replace a token that has just got a 403.
@@ -84,11 +81,6 @@ impl Schedule {
     fn may_log_in(&self, now: Instant) -> bool {
         self.no_login_before.is_none_or(|time| now >= time)
     }
-
-    /// True if there is no token yet.
-    fn has_used_lease(&self, now: Instant, thirds: u32) -> bool {
-        self.logged_in_at.is_none_or(|time| self.lease.is_some_and(|lease| now - time >= lease * thirds / 3))
-    }
 }
 
 #[cfg(test)]
@@ -125,10 +117,9 @@ mod tests {
     }
 
     #[test]
-    fn a_token_is_replaced_at_two_thirds_of_its_lease_and_used_to_its_end() {
+    fn a_token_is_replaced_at_two_thirds_of_its_lease() {
         let (schedule, start) = logged_in(Some(300));
         assert_eq!([199, 200].map(|second| schedule.is_login_due(after(start, second))), [false, true]);
-        assert_eq!([299, 300].map(|second| schedule.has_expired(after(start, second))), [false, true]);
         let (schedule, start) = logged_in(None);
         assert!(!schedule.is_login_due(after(start, 1000 * DAY)));
     }

@@ -51,12 +51,12 @@ impl Tls {
     }
 }
 
-/// The name of the first of the three variables that is set, and its certificates.
+/// The name of the variable that takes precedence, and its certificates. The order is that of the `vault` command,
+/// which unlike its Go library prefers `CAPATH` to `CACERT_BYTES`.
 fn trusted_certificates(environment: &Environment) -> Result<Option<(String, Vec<CertificateDer<'static>>)>, String> {
-    if let Some((name, pem)) = file_or_bytes(environment, "CACERT")? {
-        return Ok(Some((name, certificates(&pem))));
-    }
-    let Some(Variable { name, value }) = environment.get("CAPATH") else { return Ok(None) };
+    let (None, Some(Variable { name, value })) = (environment.get("CACERT"), environment.get("CAPATH")) else {
+        return Ok(file_or_bytes(environment, "CACERT")?.map(|(name, pem)| (name, certificates(&pem))));
+    };
     let mut found = Vec::new();
     for entry in WalkDir::new(value) {
         let path = entry.map_err(|error| format!("{name}: {error}"))?.into_path();
