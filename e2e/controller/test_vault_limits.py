@@ -60,8 +60,9 @@ def test_a_login_that_hangs_holds_up_only_one_signature(requests, start, ca, loa
     logins = [response(json.dumps({"auth": {"client_token": "made-up-too", "lease_duration": 1}}).encode())]
 
     def answer(path):
-        if "login" in path:
-            return logins.pop() if logins else slowly(1, repeat(b"", 120))
+        if "login" not in path:
+            return None
+        return logins.pop() if logins else slowly(1, repeat(b"", 120))
 
     with mock_vault(ca) as mock:
         mock.override = answer

@@ -51,8 +51,9 @@ class MockVault:
 @contextmanager
 def mock_vault(ca: KeyPair, tls: KeyPair | None = None) -> Iterator[MockVault]:
     """Every key in it is that of `ca`."""
-    key, mock = load_pem_private_key(ca.key.read_bytes(), None), MockVault()
-    assert isinstance(key, ec.EllipticCurvePrivateKey)
+    loaded = load_pem_private_key(ca.key.read_bytes(), None)
+    assert isinstance(loaded, ec.EllipticCurvePrivateKey)
+    key, mock = loaded, MockVault()
     public = key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
 
     class Transit(BaseHTTPRequestHandler):

@@ -39,7 +39,7 @@ class Role:
 
     def update(self, **settings: object) -> None:
         identity = {"role_type": "jwt", "user_claim": "sub", "bound_subject": "csrkit"}
-        self._vault.call(f"auth/{self.name}/role/csrkit", **identity, **settings)
+        self._vault.call(f"auth/{self.name}/role/csrkit", "POST", **identity, **settings)
 
     def set_policy(self, name: str, *actions: str) -> None:
         """`actions` are `keys` and `sign`."""

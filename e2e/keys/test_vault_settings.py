@@ -36,7 +36,7 @@ MADE_BY_OPENSSL = {
 
 
 class Site:
-    """One Vault that has a listener for each certificate and a Unix socket, and a Vault Proxy in front of it."""
+    """One Vault with a Unix socket and a listener for each certificate, and a Vault Proxy for it."""
 
     def __init__(self, folder, stack):
         self.folder = folder
