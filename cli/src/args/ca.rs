@@ -44,7 +44,7 @@ pub(crate) struct CaRotateArgs {
     pub(crate) folder: PathBuf,
     #[command(flatten)]
     pub(crate) step: StepArgs,
-    /// The new CA's key, if it is to stay outside the folder: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM
+    /// The new CA's key, if it is to stay outside the folder: a file, hashivault://NAME, openbao://NAME, pkcs11:URI or exec:PROGRAM
     #[arg(long, value_name = "KEY", conflicts_with = "key_type")]
     pub(crate) key: Option<PathBuf>,
     /// A file whose first line is the password of the keys. The new one is encrypted if the old one is
@@ -65,7 +65,7 @@ pub(crate) struct CaNewArgs {
     pub(crate) duration: Option<Duration>,
     #[command(flatten)]
     pub(crate) new_key: KeyArgs,
-    /// A key that you have, so that no ca.key is written: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM. For an intermediate, also its request or its public key
+    /// A key that you have, so that no ca.key is written: a file, hashivault://NAME, openbao://NAME, pkcs11:URI or exec:PROGRAM. For an intermediate, also its request or its public key
     #[arg(long, value_name = "KEY", conflicts_with = "key_type")]
     pub(crate) key: Option<PathBuf>,
     /// A file whose first line is the password to encrypt the new key with, or that of --key
@@ -92,7 +92,7 @@ pub(crate) struct CaRequestArgs {
     /// The CA's name
     #[arg(long, value_name = "NAME")]
     pub(crate) cn: String,
-    /// Its key: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM
+    /// Its key: a file, hashivault://NAME, openbao://NAME, pkcs11:URI or exec:PROGRAM
     #[arg(long, value_name = "KEY")]
     pub(crate) key: PathBuf,
     /// A file whose first line is the password of an encrypted key

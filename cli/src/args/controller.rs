@@ -70,7 +70,7 @@ pub(crate) struct ControllerArgs {
     /// The CA certificate of all four built-in signers
     #[arg(long, value_name = "FILE", help_heading = CAS, value_parser = any_path())]
     cluster_signing_cert_file: Option<PathBuf>,
-    /// Its key: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM
+    /// Its key: a file, hashivault://NAME, openbao://NAME, pkcs11:URI or exec:PROGRAM
     #[arg(long, value_name = "KEY", help_heading = CAS, value_parser = any_path())]
     cluster_signing_key_file: Option<PathBuf>,
     /// The CA certificate of kubernetes.io/kubelet-serving

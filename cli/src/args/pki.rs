@@ -88,7 +88,7 @@ pub(crate) struct IssueArgs {
 
 #[derive(Args)]
 pub(crate) struct CaKeyArgs {
-    /// The key of ca, etcd-ca or front-proxy-ca, if it is not in the folder: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM; repeat it for more
+    /// The key of ca, etcd-ca or front-proxy-ca, if it is not in the folder: a file, hashivault://NAME, openbao://NAME, pkcs11:URI or exec:PROGRAM; repeat it for more
     #[arg(long, value_name = "NAME=KEY")]
     ca_key: Vec<String>,
     /// A file whose first line is the password of the CAs' keys. `pki init` encrypts new CA keys with it

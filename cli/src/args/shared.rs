@@ -41,7 +41,7 @@ pub(crate) struct CaArgs {
     /// The CA's certificate, alone or in a chain, a bundle, a Secret or PKCS#12
     #[arg(long, value_name = "FILE", requires = "ca_key")]
     pub(crate) ca_cert: Option<PathBuf>,
-    /// The CA's key: a file, hashivault://NAME, pkcs11:URI or exec:PROGRAM
+    /// The CA's key: a file, hashivault://NAME, openbao://NAME, pkcs11:URI or exec:PROGRAM
     #[arg(long, value_name = "KEY", requires = "ca_cert")]
     ca_key: Option<PathBuf>,
     /// A file whose first line is the password of an encrypted key
