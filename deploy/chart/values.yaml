@@ -3,7 +3,7 @@
 # A CA is given by these keys. An intermediate's certificate is followed by those above it, up to the root.
 #   secretName     a Secret with tls.crt and tls.key, in the release's namespace
 #   configMapName  in its place, a ConfigMap with ca.crt, where no key file is needed
-#   key            hashivault://NAME, pkcs11:URI or exec:PROGRAM in place of tls.key. It needs outsideKeys
+#   key            hashivault://NAME, openbao://NAME, pkcs11:URI or exec:PROGRAM in place of tls.key. It needs outsideKeys
 
 # Signs in place of kube-controller-manager, with the cluster's CA.
 builtinSigners:
@@ -57,6 +57,8 @@ outsideKeys:
     namespace: ""
     # A ConfigMap whose ca.crt vouches for Vault, if no public CA does.
     caConfigMapName: ""
+    # The name in Vault's certificate, if it is not the host in the address.
+    tlsServerName: ""
     # A Vault that has no reviewer's token checks a login with the pod's own, which must then be allowed to.
     reviewOwnToken: false
 

@@ -52,7 +52,7 @@ def test_values_stay_text(render):
     values = {
         "servingApproval": ON | {"ipRanges": ["fd00::/64"], "dnsNames": [odd]},
         "ownSigners": ON | own_signer("webhook", secretName="true") | {"policy": policy},
-        "outsideKeys": ON | {"vault": {"namespace": "no"}},
+        "outsideKeys": ON | {"vault": {"namespace": "no", "tlsServerName": "vault.example"}},
         "leaseName": "1e3",
         "podLabels": {"on": "0123", "app.kubernetes.io/name": "other"},
         "extraArgs": ["--event-ttl=$(TTL)"],
@@ -66,7 +66,10 @@ def test_values_stay_text(render):
     [container] = template["spec"]["containers"]
     flags = {"--node-ip-range=fd00::/64", f"--node-dns-name={odd.replace('$', '$$')}", "--event-ttl=$(TTL)"}
     assert flags <= set(container["args"])
-    assert container["env"] == [{"name": "VAULT_NAMESPACE", "value": "no"}]
+    assert container["env"] == [
+        {"name": "VAULT_NAMESPACE", "value": "no"},
+        {"name": "VAULT_TLS_SERVER_NAME", "value": "vault.example"},
+    ]
     assert template["spec"]["volumes"][1]["secret"]["secretName"] == "true"
     assert ["1e3"] in [rule.get("resourceNames") for each in objects for rule in each.get("rules", [])]
 

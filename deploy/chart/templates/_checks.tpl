@@ -46,7 +46,7 @@
     {{- fail (printf "the ConfigMap %q holds no key: give that CA a `key`, or use a Secret" .configMapName) -}}
   {{- else if and .signs .key (not $values.outsideKeys.enabled) -}}
     {{- fail "a CA with a `key` needs outsideKeys.enabled" -}}
-  {{- else if and .signs (hasPrefix "hashivault:" .keyFlag) (not $values.outsideKeys.vault.address) -}}
+  {{- else if and .signs (regexMatch "^(hashivault|openbao):" .keyFlag) (not $values.outsideKeys.vault.address) -}}
     {{- fail "a key in Vault needs outsideKeys.vault.address" -}}
   {{- end -}}
 {{- end -}}

@@ -48,7 +48,7 @@
 {{- if .Values.outsideKeys.enabled -}}
 {{- $vault := .Values.outsideKeys.vault -}}
 {{- $ca := ternary "" "/etc/csrkit/vault/ca.crt" (empty $vault.caConfigMapName) -}}
-{{- range $name, $value := dict "VAULT_ADDR" $vault.address "VAULT_NAMESPACE" $vault.namespace "VAULT_CACERT" $ca }}
+{{- range $name, $value := dict "VAULT_ADDR" $vault.address "VAULT_NAMESPACE" $vault.namespace "VAULT_CACERT" $ca "VAULT_TLS_SERVER_NAME" $vault.tlsServerName }}
 {{- if $value }}
 - name: {{ $name }}
   value: {{ include "csrkit.literal" $value }}
