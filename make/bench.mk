@@ -1,7 +1,7 @@
 .PHONY: bench-tools bench test-bench
 
-# Some of: native go python node chromium start cores batches sizes limits slow_key controller backlog hardship soak pods survey.
-# Without any, it runs all but the last five and draws the chart.
+# Some of: native go python node chromium start cores batches sizes limits slow_key controller backlog hardship soak pods survey vault.
+# Without any, it runs all but the last six and draws the chart.
 PARTS ?=
 
 bench-tools: debian-tools cli page wheel
