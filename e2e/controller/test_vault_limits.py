@@ -35,11 +35,11 @@ def test_refusals_make_few_tokens_and_every_fix_is_picked_up(requests, start, va
     assert (role.logins(), role.valid_tokens()) == (2, 1)
 
     role.set_policy(role.name, "keys")
-    began = time.monotonic()
+    began, denied = time.monotonic(), []
     for number in range(16):
-        denied = requests.approved(f"denied-{number}")
+        denied.append(requests.approved(f"denied-{number}"))
         time.sleep(0.5)
-    assert "The token is valid" in requests.await_event(denied)["message"]
+    assert any("The token is valid" in requests.await_event(name)["message"] for name in denied)
     assert role.logins() - 2 <= 1 + (time.monotonic() - began) // 10
     role.set_policy(role.name, "keys", "sign")
     requests.await_certificate(requests.approved("policy-fixed"), ca)

@@ -1,8 +1,9 @@
 //! Calls to Vault's HTTP API, each with a limit on its time and on the size of its answer.
 
+use std::io::Read;
 use std::time::{Duration, Instant};
 
-use csrkit::{InputError, Zeroizing};
+use csrkit::InputError;
 use serde::Deserialize;
 use serde_json::Value;
 use ureq::http::header::LOCATION;
@@ -20,6 +21,9 @@ const IDLE_CONNECTIONS: usize = 32;
 /// A signature or a login takes a few kilobytes.
 const MAX_ANSWER_BYTES: u64 = 64 << 10;
 const MAX_ERROR_BYTES: u64 = 16 << 10;
+/// glibc keeps a freed block of up to 32 MiB for the thread that used it, so large answers on many threads would add
+/// up. A larger block goes back to the system, and only its written pages take memory.
+const LARGE_BUFFER_BYTES: usize = 33 << 20;
 const MAX_MESSAGE_CHARS: usize = 300;
 /// A shorter value of a header is no secret, and hiding it would garble messages.
 const MIN_SECRET_BYTES: usize = 8;
@@ -51,9 +55,9 @@ impl<'a> Call<'a> {
     }
 }
 
-/// The body of a successful answer, which may hold a token. Parse it into a type that has only the fields that are
-/// needed: as a `Value`, it could take thirty times its size.
-pub(super) type Answer = Zeroizing<Vec<u8>>;
+/// The body of a successful answer. Parse it into a type that has only the fields that are needed: as a `Value`, it
+/// could take thirty times its size.
+pub(super) type Answer = Vec<u8>;
 
 #[derive(Clone)]
 pub(super) struct CallError {
@@ -111,11 +115,11 @@ impl Client {
         }
         let status = response.status();
         let max_bytes = if status.is_success() { call.max_bytes } else { MAX_ERROR_BYTES };
-        let body = response.body_mut().with_config().limit(max_bytes).read_to_vec();
+        let body = read_body(response.body_mut(), max_bytes);
         if !status.is_success() {
             return Err(self.refusal(call, status, &body.unwrap_or_default()));
         }
-        body.map(Answer::new).map_err(|error| match error {
+        body.map_err(|error| match error {
             ureq::Error::BodyExceedsLimit(_) => {
                 CallError::outage(format!("Vault's answer to {} is larger than {} KiB", call.path, max_bytes >> 10))
             }
@@ -230,6 +234,12 @@ impl From<CallError> for InputError {
         let is_transient = error.is_transient();
         Self::key_failed(error.message, is_transient)
     }
+}
+
+fn read_body(body: &mut Body, max_bytes: u64) -> Result<Vec<u8>, ureq::Error> {
+    let mut buffer = Vec::with_capacity(if max_bytes > MAX_ANSWER_BYTES { LARGE_BUFFER_BYTES } else { 0 });
+    body.with_config().limit(max_bytes).reader().read_to_end(&mut buffer)?;
+    Ok(buffer)
 }
 
 /// Cuts a text from the server to the length that a message can hold.

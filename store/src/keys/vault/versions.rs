@@ -13,6 +13,8 @@ use super::client::shortened;
 
 /// That is about 10,000 versions of an RSA key of 4096 bits.
 pub(super) const MAX_KEY_BYTES: u64 = 10 << 20;
+/// A version may also hold a chain of certificates.
+const MAX_VERSION_BYTES: usize = 256 << 10;
 const MAX_PUBLIC_KEY_BYTES: usize = 4 << 10;
 
 pub(super) struct Version {
@@ -54,6 +56,9 @@ impl Versions {
         #[derive(Deserialize)]
         struct Entry {
             public_key: String,
+        }
+        if entry.get().len() > MAX_VERSION_BYTES {
+            return None;
         }
         let Entry { public_key } = serde_json::from_str(entry.get()).ok()?;
         if public_key.len() > MAX_PUBLIC_KEY_BYTES {
