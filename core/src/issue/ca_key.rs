@@ -4,6 +4,7 @@ use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
+use core::num::NonZeroUsize;
 
 use rand_core::TryCryptoRng;
 use zeroize::Zeroizing;
@@ -21,6 +22,11 @@ pub trait OutsideKey: fmt::Display + Send + Sync {
 
     /// Signs with the version that has `key`, by its [`PublicKey::scheme`]. ECDSA's may be DER or `r || s`.
     fn sign(&self, key: &PublicKey, message: &[u8]) -> Result<Vec<u8>, InputError>;
+
+    /// How many signatures a caller should ask for at once, if each is costly, as when it starts a process.
+    fn max_concurrency(&self) -> Option<NonZeroUsize> {
+        None
+    }
 }
 
 /// Where a CA's key comes from.
