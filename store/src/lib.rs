@@ -2,7 +2,8 @@
 //!
 //! It serves the command line alone, and its names may change in any release.
 
-#![forbid(unsafe_code)]
+// The one exception is `keys::pkcs11::raw_sign`.
+#![deny(unsafe_code)]
 
 mod access;
 mod backoff;
@@ -10,11 +11,12 @@ mod keys;
 mod pipe;
 mod pkcs12;
 mod plain;
+pub mod process;
 pub mod proxy;
 mod together;
 
 pub use backoff::Backoff;
-pub use keys::KeyLocation;
+pub use keys::{DEFAULT_MAX_PROGRAMS, KeyLocation, set_max_programs};
 
 /// Reading and writing files so that no key is lost, torn or left readable.
 pub mod files {

@@ -1,19 +1,20 @@
 //! Running a kubeconfig's exec plugin. Its output holds credentials, so no error repeats it.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use csrkit::{Timestamp, Zeroizing};
+use csrkit::Timestamp;
+use csrkit_store::process::{Children, Failure, Process};
 use kube::config::{ExecConfig, ExecInteractiveMode};
 use serde::Deserialize;
 use serde_json::json;
-use tokio::process::Command;
 
 const V1: &str = "client.authentication.k8s.io/v1";
 const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
 /// Time for a person to log in with a browser. With no terminal, nobody would end a plugin that hangs.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,32 +54,28 @@ pub(super) async fn run(plugin: &ExecConfig) -> Result<Status, String> {
     let info = json!({ "apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec });
     let variables = plugin.env.iter().flatten().filter_map(|entry| entry.get("name").zip(entry.get("value")));
 
-    let child = Command::new(program)
+    let mut command = Command::new(program);
+    command
         .args(plugin.args.iter().flatten())
         .envs(variables)
         .env("KUBERNETES_EXEC_INFO", info.to_string())
         .stdin(if is_interactive { Stdio::inherit() } else { Stdio::null() })
         .stdout(Stdio::piped())
         // A person must see a prompt to log in, but a log must not get whatever else a plugin prints.
-        .stderr(if io::stderr().is_terminal() { Stdio::inherit() } else { Stdio::null() })
-        .kill_on_drop(true)
-        .spawn();
-    let limit = if is_interactive { Duration::MAX } else { PATIENCE };
-    let output =
-        async { tokio::time::timeout(limit, child?.wait_with_output()).await? }.await.map_err(|error| match &plugin
-            .install_hint
-        {
-            Some(hint) if error.kind() == ErrorKind::NotFound => format!("there is no exec plugin {program}: {hint}"),
-            _ => format!("the exec plugin {program} cannot be run: {error}"),
-        })?;
-    let printed = Zeroizing::new(output.stdout);
-    if !output.status.success() {
-        return Err(format!(
-            "the exec plugin {program} failed with {}; run it in a terminal to see why",
-            output.status
-        ));
-    }
-    let credential: ExecCredential = serde_saphyr::from_slice(&printed)
+        .stderr(if io::stderr().is_terminal() { Stdio::inherit() } else { Stdio::null() });
+    let timeout = if is_interactive { Duration::MAX } else { TIMEOUT };
+    // A plugin may prompt on /dev/tty even if stdin is a pipe. It may also leave a browser or an agent running.
+    let has_terminal = is_interactive || File::open("/dev/tty").is_ok();
+    let children = if has_terminal { Children::ShareTerminal } else { Children::KeepAfterExit };
+    let output = Process { command, input: Vec::new(), timeout, children }.run().await;
+    output.result.map_err(|failure| match (&failure, &plugin.install_hint) {
+        (Failure::Start(error), Some(hint)) if error.kind() == ErrorKind::NotFound => {
+            format!("there is no exec plugin {program}: {hint}")
+        }
+        (Failure::Status(_), _) => format!("the exec plugin {program} {failure}; run it in a terminal to see why"),
+        _ => format!("the exec plugin {program} {failure}"),
+    })?;
+    let credential: ExecCredential = serde_saphyr::from_slice(&output.stdout)
         .map_err(|_| format!("the exec plugin {program} printed no ExecCredential with a status"))?;
     if credential.api_version != plugin.api_version {
         return Err(format!("the exec plugin {program} answers in another apiVersion than the kubeconfig names"));

@@ -1,36 +1,35 @@
 //! A CA that the controller signs with.
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use csrkit::{Authority, AwsLc, CaKey, InputError, Unsigned};
 use getrandom::SysRng;
-use tokio::sync::Semaphore;
-use tokio::task::spawn_blocking;
-use tokio::time::timeout;
 
-/// A PKCS#11 call cannot be ended, so a token that hangs must not take ever more threads.
-const MOST_THREADS: usize = 32;
-const PATIENCE: Duration = Duration::from_secs(30);
+use super::key_threads::KeyThreads;
+
+/// For a key that sets no limit of its own.
+const DEFAULT_MAX_THREADS: usize = 32;
 
 pub(crate) struct Ca {
     pub(crate) authority: Authority,
     key: CaKey,
-    threads: Arc<Semaphore>,
+    threads: KeyThreads,
     last_success: Mutex<Instant>,
 }
 
 impl Ca {
     pub(super) fn new(authority: Authority, key: CaKey) -> Arc<Self> {
-        Arc::new(Self {
-            authority,
-            key,
-            threads: Semaphore::new(MOST_THREADS).into(),
-            last_success: Instant::now().into(),
-        })
+        let limit = match &key {
+            CaKey::Outside(store, _) => store.max_concurrency(),
+            CaKey::Loaded(_) => None,
+        };
+        let threads = KeyThreads::new(limit.map_or(DEFAULT_MAX_THREADS, NonZeroUsize::get));
+        Arc::new(Self { authority, key, threads, last_success: Instant::now().into() })
     }
 
-    /// Returns the time since the last.
+    /// Returns the time since the previous success.
     pub(super) fn note_success(&self) -> Duration {
         let mut last = self.last_success.lock().unwrap_or_else(PoisonError::into_inner);
         std::mem::replace(&mut *last, Instant::now()).elapsed()
@@ -40,15 +39,7 @@ impl Ca {
     pub(super) async fn sign<T: Send + 'static>(self: &Arc<Self>, unsigned: Unsigned<T>) -> Result<T, InputError> {
         let CaKey::Outside(store, _) = &self.key else { return self.key.sign(unsigned, &mut SysRng, &AwsLc) };
         let ca = self.clone();
-        let signing = async {
-            let thread = self.threads.clone().acquire_owned().await;
-            let sign = move || {
-                let _thread = thread;
-                ca.key.sign(unsigned, &mut SysRng, &AwsLc)
-            };
-            spawn_blocking(sign).await
-        };
-        let answer = timeout(PATIENCE, signing).await.ok().and_then(Result::ok);
-        answer.unwrap_or_else(|| Err(InputError::key_failed(format!("{store} does not answer"), true)))
+        let answer = self.threads.call(move || ca.key.sign(unsigned, &mut SysRng, &AwsLc)).await;
+        answer.unwrap_or_else(|problem| Err(InputError::key_failed(format!("{store} {problem}"), true)))
     }
 }

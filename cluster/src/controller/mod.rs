@@ -8,6 +8,7 @@ mod cluster_ca;
 mod context;
 mod csr;
 mod health;
+mod key_threads;
 mod lease;
 mod loader;
 mod material;

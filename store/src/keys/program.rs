@@ -1,18 +1,30 @@
 //! A signing program, which reaches a key service that we have no client for.
 //!
-//! What it prints may hold credentials, so none of it is ever shown.
+//! What it prints may hold credentials. Errors end up in Events that tenants read, so no error repeats any of it.
 
-use std::io::{self, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::io::{self, ErrorKind, Write};
+use std::num::NonZeroUsize;
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::time::Duration;
-use std::{fmt, thread};
+use std::{env, fmt};
 
-use csrkit::{Curve, InputError, OutsideKey, PublicKey, read_public_key};
+use csrkit::{Curve, InputError, OutsideKey, PublicKey, Zeroizing, printable, read_public_key};
 
-const PATIENCE: Duration = Duration::from_secs(15);
-/// Far more than any key or signature.
-const LONGEST_OUTPUT: u64 = 1 << 16;
+use crate::process::{Children, Failure, Process};
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+/// A cloud's command line tool takes up to about 100 MiB, and the chart's pod has 256 MiB.
+pub const DEFAULT_MAX_PROGRAMS: NonZeroUsize = NonZeroUsize::new(2).unwrap();
+/// With this variable set to 1, the stderr of a run that fails is shown to the operator.
+const SHOW_STDERR: &str = "CSRKIT_SHOW_PROGRAM_STDERR";
+
+static MAX_PROGRAMS: OnceLock<NonZeroUsize> = OnceLock::new();
+
+/// Sets how many copies of a CA's signing program may run at once. Only the first call has an effect.
+pub fn set_max_programs(limit: NonZeroUsize) {
+    MAX_PROGRAMS.get_or_init(|| limit);
+}
 
 pub(super) struct Program(String);
 
@@ -22,30 +34,43 @@ impl Program {
     }
 
     /// A program's failure may be its service's outage, and so counts as transient.
-    fn run(&self, verb: &str, algorithm: Option<&str>, input: &[u8]) -> Result<Vec<u8>, InputError> {
+    fn run(&self, verb: &str, algorithm: Option<&str>, input: &[u8]) -> Result<Zeroizing<Vec<u8>>, InputError> {
+        let shows_stderr = env::var_os(SHOW_STDERR).is_some_and(|value| value == "1");
         let mut command = Command::new(&self.0);
         command.arg(verb).envs(algorithm.map(|name| ("CSRKIT_ALGORITHM", name)));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let child = command.spawn().map_err(|error| {
-            let is_lasting = matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied);
-            let hint = if self.0.contains(' ') { "; it takes no arguments" } else { "" };
-            InputError::key_failed(format!("it cannot be run: {error}{hint}"), !is_lasting)
-        })?;
-
-        let (id, input, (sender, outcome)) = (child.id(), input.to_vec(), mpsc::channel());
-        thread::spawn(move || sender.send(converse(child, &input)));
-        let problem = match outcome.recv_timeout(PATIENCE) {
-            Ok(Ok((status, output))) if status.success() => return Ok(output),
-            Ok(Ok((status, _))) => format!("{verb} failed with {status}; run it yourself to see why"),
-            Ok(Err(error)) => format!("{verb} failed: {error}"),
-            Err(_) => {
-                kill_with_children(id);
-                format!("{verb} gave no answer in {} seconds, and was killed", PATIENCE.as_secs())
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stderr(if shows_stderr { Stdio::piped() } else { Stdio::null() });
+        let process = Process { command, input: input.into(), timeout: TIMEOUT, children: Children::Kill };
+        let output = process.run_blocking();
+        match output.result {
+            Ok(()) => Ok(output.stdout),
+            Err(Failure::Start(error)) => {
+                let is_lasting = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied);
+                let hint = if self.0.contains(' ') { "; it takes no arguments" } else { "" };
+                Err(InputError::key_failed(format!("it cannot be run: {error}{hint}"), !is_lasting))
             }
-        };
-        Err(InputError::key_failed(problem, true))
+            Err(failure) if shows_stderr => {
+                self.show_stderr(&output.stderr);
+                Err(InputError::key_failed(format!("{verb} {failure}"), true))
+            }
+            Err(failure) => {
+                let message = format!("{verb} {failure}; to see its stderr, run csrkit with {SHOW_STDERR}=1");
+                Err(InputError::key_failed(message, true))
+            }
+        }
+    }
+
+    /// Writes to the log if the command keeps one, and otherwise to our own stderr.
+    fn show_stderr(&self, stderr: &[u8]) {
+        let text = String::from_utf8_lossy(stderr.trim_ascii());
+        if tracing::dispatcher::has_been_set() {
+            tracing::warn!(key = %self, stderr = &*text, "a signing program failed");
+        } else {
+            let mut ours = io::stderr().lock();
+            for line in text.lines() {
+                let _ = writeln!(ours, "{}: {}", printable(&self.to_string()), printable(line));
+            }
+        }
     }
 }
 
@@ -66,7 +91,11 @@ impl OutsideKey for Program {
             PublicKey::Ed25519(_) => "EdDSA",
             _ => return Err(InputError::key_failed("its type of key has no CSRKIT_ALGORITHM", false)),
         };
-        self.run("sign", Some(algorithm), message)
+        Ok(self.run("sign", Some(algorithm), message)?.to_vec())
+    }
+
+    fn max_concurrency(&self) -> Option<NonZeroUsize> {
+        Some(MAX_PROGRAMS.get().copied().unwrap_or(DEFAULT_MAX_PROGRAMS))
     }
 }
 
@@ -76,25 +105,4 @@ impl fmt::Display for Program {
         let is_there = std::path::Path::new(&self.0).exists();
         write!(f, "the signing program {}", self.0.split(|c| c == ' ' && !is_there).next().unwrap_or_default())
     }
-}
-
-fn converse(mut child: Child, input: &[u8]) -> io::Result<(ExitStatus, Vec<u8>)> {
-    // A program that fails without reading is told by its status.
-    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
-    let mut output = Vec::new();
-    let read = child.stdout.take().map(|stdout| stdout.take(LONGEST_OUTPUT).read_to_end(&mut output));
-    let status = child.wait()?;
-    read.transpose()?;
-    Ok((status, output))
-}
-
-#[cfg(unix)]
-fn kill_with_children(id: u32) {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    let _ = Pid::from_raw(id.cast_signed()).map(|group| kill_process_group(group, Signal::KILL));
-}
-
-#[cfg(not(unix))]
-fn kill_with_children(id: u32) {
-    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &id.to_string()]).output();
 }

@@ -1,19 +1,16 @@
 //! The program that runs after each change of the files.
 
 use std::ffi::OsString;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use tokio::process::{Child, Command};
+use csrkit_store::process::{Children, Failure, Process};
 use tokio::task::JoinHandle;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One run, in the background, so that a program that hangs holds up no renewal.
 pub(super) struct Hook(JoinHandle<Result<(), String>>);
-
-/// Dropped before it has ended, it is killed with all that it has started.
-struct Running(Child);
 
 impl Hook {
     pub(super) fn start(command: &[OsString]) -> Self {
@@ -32,24 +29,12 @@ impl Hook {
 async fn run(command: Vec<OsString>) -> Result<(), String> {
     let [program, arguments @ ..] = &command[..] else { return Ok(()) };
     let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::null()).kill_on_drop(true);
-    #[cfg(unix)]
-    command.process_group(0);
-    let status = async { Running(command.spawn()?).0.wait().await };
-    let problem = match tokio::time::timeout(PATIENCE, status).await {
-        Ok(Ok(status)) if status.success() => return Ok(()),
-        Ok(Ok(status)) => format!("failed with {status}"),
-        Ok(Err(error)) => format!("cannot be run: {error}"),
-        Err(_) => "was killed after a minute".into(),
+    command.args(arguments).stdin(Stdio::null());
+    let process = Process { command, input: Vec::new(), timeout: TIMEOUT, children: Children::KeepAfterExit };
+    let problem = match process.run().await.result {
+        Ok(()) => return Ok(()),
+        Err(Failure::Timeout(_)) => "was killed after a minute".into(),
+        Err(failure) => failure.to_string(),
     };
     Err(format!("the files are stored, but {} {problem}", program.display()))
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(group) = self.0.id().and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())) {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
-    }
 }

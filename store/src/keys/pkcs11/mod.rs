@@ -1,7 +1,9 @@
 //! A key in a PKCS#11 token, named as RFC 7512 has it.
 
+mod login;
 mod module;
 mod public_key;
+mod raw_sign;
 mod uri;
 
 use std::fmt;
@@ -23,7 +25,7 @@ impl TokenKey {
 
 impl OutsideKey for TokenKey {
     fn public_keys(&self) -> Result<Vec<PublicKey>, InputError> {
-        module::with_key(&self.0, |session, key| Ok(vec![public_key::of(session, key)?]))
+        module::with_key(&self.0, |key| Ok(vec![public_key::of(&key.session, key.handle)?]))
     }
 
     fn sign(&self, key: &PublicKey, message: &[u8]) -> Result<Vec<u8>, InputError> {
@@ -35,15 +37,12 @@ impl OutsideKey for TokenKey {
             Scheme::Ed25519 => (Mechanism::Eddsa(EddsaParams::new(EddsaSignatureScheme::Pure)), message.to_vec()),
             _ => (Mechanism::Sha256RsaPkcs, message.to_vec()),
         };
-        module::with_key(&self.0, |session, key| session.sign(&mechanism, key, &input).map_err(module::fault))
+        module::with_key(&self.0, |key| key.sign(&mechanism, &input))
     }
 }
 
 impl fmt::Display for TokenKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Uri { object, id, token, .. } = &self.0;
-        let id: String = id.iter().flatten().map(|byte| format!("{byte:02x}")).collect();
-        write!(f, "the PKCS#11 key {}", object.as_ref().unwrap_or(&id))?;
-        token.iter().try_for_each(|token| write!(f, " of the token {token}"))
+        self.0.fmt(f)
     }
 }

@@ -1,42 +1,71 @@
 //! A vendor's module, with its sessions. A process may start each only once, whatever keys it has there.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use cryptoki::context::{CInitializeArgs, CInitializeFlags, Pkcs11};
 use cryptoki::error::{Error, RvError};
-use cryptoki::object::ObjectHandle;
+use cryptoki::mechanism::Mechanism;
+use cryptoki::object::{Attribute, AttributeType, ObjectHandle};
 use cryptoki::session::{Session, UserType};
 use cryptoki::slot::{Slot, TokenInfo};
-use cryptoki::types::AuthPin;
-use csrkit::{ErrorCode, InputError, Zeroizing};
+use csrkit::InputError;
 use parking_lot::{Mutex, RwLock};
 
+use super::login::Login;
+use super::raw_sign::RawSign;
 use super::uri::Uri;
-use crate::plain::read_secret;
 
-/// For the calls that are on their way to end, before the module is started again.
-const TIME_TO_DRAIN: Duration = Duration::from_secs(2);
+/// How long a restart waits for the calls in progress.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
-static MODULES: Mutex<BTreeMap<PathBuf, Arc<Module>>> = Mutex::new(BTreeMap::new());
+/// Each module is loaded under a lock of its own, so that one that hangs holds up no other.
+type LazyModule = Arc<Mutex<Option<Arc<Module>>>>;
+
+static MODULES: Mutex<BTreeMap<PathBuf, LazyModule>> = Mutex::new(BTreeMap::new());
 
 struct Module {
-    /// Every call holds it for reading, since none may be on its way during a restart.
+    path: PathBuf,
+    /// Every call holds it for reading, since none may be in progress during a restart.
     context: RwLock<Pkcs11>,
-    idle: Mutex<BTreeMap<Uri, Vec<(Session, ObjectHandle)>>>,
-    /// Each PIN that a token has refused, with that token's serial number. Logins take turns on this lock.
-    wrong_pins: Mutex<Vec<(String, Zeroizing<String>)>>,
+    idle: Mutex<BTreeMap<Uri, Vec<OpenKey>>>,
+    /// By the token's serial number.
+    logins: Mutex<BTreeMap<String, Arc<Login>>>,
 }
 
-/// Runs `work` with a session that is logged in, and the private key. If the token has dropped the connection, it
-/// connects and tries once more.
-pub(super) fn with_key<T>(
-    uri: &Uri,
-    work: impl Fn(&Session, ObjectHandle) -> Result<T, InputError>,
-) -> Result<T, InputError> {
+/// A private key, and a session that is logged in to its token.
+pub(super) struct OpenKey {
+    pub(super) session: Session,
+    pub(super) handle: ObjectHandle,
+    /// Only for a key with `CKA_ALWAYS_AUTHENTICATE`.
+    reauthentication: Option<Reauthentication>,
+}
+
+struct Reauthentication {
+    login: Arc<Login>,
+    context: Pkcs11,
+    slot: Slot,
+    pin_file: Option<PathBuf>,
+    raw: RawSign,
+}
+
+impl OpenKey {
+    pub(super) fn sign(&self, mechanism: &Mechanism, input: &[u8]) -> Result<Vec<u8>, InputError> {
+        let Some(Reauthentication { login, context, slot, pin_file, raw }) = &self.reauthentication else {
+            return self.session.sign(mechanism, self.handle, input).map_err(fault);
+        };
+        // A smart card may forget the PIN at its next command, so the turn lasts until the signature is made.
+        let mut turn = login.take_turn(context, *slot, pin_file.as_deref())?;
+        self.session.sign_init(mechanism, self.handle).map_err(fault)?;
+        turn.log_in(&self.session, UserType::ContextSpecific)?;
+        raw.sign(&self.session, input).map_err(fault)
+    }
+}
+
+/// Runs `work` with the key. If the token has dropped the connection, it connects and tries once more.
+pub(super) fn with_key<T>(uri: &Uri, work: impl Fn(&OpenKey) -> Result<T, InputError>) -> Result<T, InputError> {
     let module = Module::get(&uri.module)?;
     match module.attempt(uri, &work) {
         Err(error) if error.is_transient() => {
@@ -60,98 +89,61 @@ pub(super) fn fault(error: Error) -> InputError {
 
 impl Module {
     fn get(path: &Path) -> Result<Arc<Self>, InputError> {
-        let mut modules = MODULES.lock();
         let real = path.canonicalize().unwrap_or_else(|_| path.into());
-        if let Some(module) = modules.get(&real) {
+        let lazy = MODULES.lock().entry(real.clone()).or_default().clone();
+        let mut loaded = lazy.lock();
+        if let Some(module) = &*loaded {
             return Ok(module.clone());
+        }
+        if real.is_dir() {
+            return Err(InputError::key_failed(
+                "a folder as module-path is not supported: name the module's file",
+                false,
+            ));
         }
         let unloadable =
             |error| InputError::key_failed(format!("the module {} cannot be loaded: {error}", path.display()), false);
         let context = Pkcs11::new(&real).map_err(unloadable)?;
         initialize(&context)?;
-        let module = Self { context: context.into(), idle: Mutex::default(), wrong_pins: Mutex::default() };
-        Ok(modules.entry(real).or_insert(module.into()).clone())
+        let module = Self { path: real, context: context.into(), idle: Mutex::default(), logins: Mutex::default() };
+        Ok(loaded.insert(module.into()).clone())
     }
 
-    fn attempt<T>(
-        &self,
-        uri: &Uri,
-        work: impl Fn(&Session, ObjectHandle) -> Result<T, InputError>,
-    ) -> Result<T, InputError> {
+    /// After a failure the session is closed, which also ends a signature that was begun in it.
+    fn attempt<T>(&self, uri: &Uri, work: impl Fn(&OpenKey) -> Result<T, InputError>) -> Result<T, InputError> {
         let context = self.context.read();
         let idle = self.idle.lock().get_mut(uri).and_then(Vec::pop);
-        let (session, key) = idle.map_or_else(|| self.connect(&context, uri), Ok)?;
-        let result = work(&session, key)?;
-        self.idle.lock().entry(uri.clone()).or_default().push((session, key));
+        let key = idle.map_or_else(|| self.connect(&context, uri), Ok)?;
+        let result = work(&key)?;
+        self.idle.lock().entry(uri.clone()).or_default().push(key);
         Ok(result)
     }
 
     /// Most modules find a token again only after that.
     fn restart(&self) -> Result<(), InputError> {
-        let Some(context) = self.context.try_write_for(TIME_TO_DRAIN) else { return Ok(()) };
+        let Some(context) = self.context.try_write_for(DRAIN_TIMEOUT) else { return Ok(()) };
         self.idle.lock().clear();
         let _ = context.clone().finalize();
         initialize(&context)
     }
 
-    fn connect(&self, context: &Pkcs11, uri: &Uri) -> Result<(Session, ObjectHandle), InputError> {
+    fn connect(&self, context: &Pkcs11, uri: &Uri) -> Result<OpenKey, InputError> {
         let (slot, token) = find_token(context, uri)?;
+        let login = self.logins.lock().entry(token.serial_number().into()).or_default().clone();
         let session = context.open_ro_session(slot).map_err(fault)?;
-        self.log_in(&session, &token, uri)?;
-        match session.find_objects(&uri.template()).map_err(fault)?[..] {
-            [key] => Ok((session, key)),
-            [] => Err(InputError::key_failed("the token has no such private key", false)),
-            _ => Err(InputError::key_failed("the token has several such keys: tell them apart with id=", false)),
+        if token.login_required() || uri.pin_file.is_some() {
+            login.take_turn(context, slot, uri.pin_file.as_deref())?.log_in(&session, UserType::User)?;
         }
-    }
-
-    /// A token locks after a few wrong PINs, so none is tried twice, and none as the last try.
-    fn log_in(&self, session: &Session, token: &TokenInfo, uri: &Uri) -> Result<(), InputError> {
-        let locked = |message: &str| InputError::new(ErrorCode::KeyLocked, message);
-        let pin = match &uri.pin_file {
-            // The path is not shown, since someone may have put the PIN there.
-            Some(path) => Some(
-                read_pin(path).map_err(|error| locked(&format!("its pin-source cannot be read: {}", error.kind())))?,
-            ),
-            None if !token.login_required() => return Ok(()),
-            None if token.protected_authentication_path() => None,
-            None => return Err(locked("the token needs a PIN: name its file with pin-source=FILE")),
+        let handle = find_key(&session, uri)?;
+        let flags = session.get_attributes(handle, &[AttributeType::AlwaysAuthenticate]).map_err(fault)?;
+        let reauthentication = match flags[..] {
+            [Attribute::AlwaysAuthenticate(true)] => {
+                let raw = RawSign::load(&self.path).map_err(fault)?;
+                Some(Reauthentication { login, context: context.clone(), slot, pin_file: uri.pin_file.clone(), raw })
+            }
+            _ => None,
         };
-        if pin.as_ref().is_some_and(|pin| pin.is_empty()) {
-            return Err(locked("its pin-source holds no PIN"));
-        }
-        let mut wrong_pins = self.wrong_pins.lock();
-        let attempt = (token.serial_number().to_owned(), pin.clone().unwrap_or_default());
-        let wrong = || locked("the PIN is wrong, and is not tried again");
-        if wrong_pins.contains(&attempt) {
-            return Err(wrong());
-        }
-        if token.user_pin_final_try() {
-            return Err(locked("one more wrong PIN would lock the token: log in once with its own tool"));
-        }
-        match session.login(UserType::User, pin.map(|pin| AuthPin::from(pin.as_str())).as_ref()) {
-            Ok(()) | Err(Error::Pkcs11(RvError::UserAlreadyLoggedIn, _)) => Ok(()),
-            Err(Error::Pkcs11(RvError::PinIncorrect | RvError::PinInvalid | RvError::PinLenRange, _)) => {
-                wrong_pins.push(attempt);
-                Err(wrong())
-            }
-            Err(Error::Pkcs11(RvError::PinLocked | RvError::PinExpired, _)) => {
-                Err(locked("the PIN is locked or has expired"))
-            }
-            Err(error) => Err(fault(error)),
-        }
-    }
-}
-
-/// A pipe gives its PIN only once.
-fn read_pin(path: &Path) -> std::io::Result<Zeroizing<String>> {
-    static FROM_PIPES: Mutex<BTreeMap<PathBuf, Zeroizing<String>>> = Mutex::new(BTreeMap::new());
-    if path.is_file() {
-        return read_secret(path);
-    }
-    match FROM_PIPES.lock().entry(path.into()) {
-        Entry::Occupied(known) => Ok(known.get().clone()),
-        Entry::Vacant(unread) => Ok(unread.insert(read_secret(path)?).clone()),
+        Ok(OpenKey { session, handle, reauthentication })
     }
 }
 
@@ -164,12 +156,27 @@ fn initialize(context: &Pkcs11) -> Result<(), InputError> {
 
 /// The PIN must not go to a token that it was not meant for.
 fn find_token(context: &Pkcs11, uri: &Uri) -> Result<(Slot, TokenInfo), InputError> {
+    if let Some(name) = uri.library_mismatch(&context.get_library_info().map_err(fault)?) {
+        return Err(InputError::key_failed(format!("the module does not match the URI's {name}"), false));
+    }
     let slots = context.get_slots_with_token().map_err(fault)?;
-    let tokens = slots.into_iter().filter_map(|slot| Some((slot, context.get_token_info(slot).ok()?)));
-    let mut named = tokens.filter(|(slot, token)| token.token_initialized() && uri.names_token(*slot, token));
+    let mut named = slots.into_iter().filter_map(|slot| {
+        let (slot_info, token) = (context.get_slot_info(slot).ok()?, context.get_token_info(slot).ok()?);
+        (token.token_initialized() && uri.matches_token(slot, &slot_info, &token)).then_some((slot, token))
+    });
     match (named.next(), named.next()) {
         (Some(only), None) => Ok(only),
         (None, _) => Err(InputError::key_failed("the module has no such token", true)),
         _ => Err(InputError::key_failed("the module has several such tokens: name one with token= or serial=", false)),
     }
+}
+
+fn find_key(session: &Session, uri: &Uri) -> Result<ObjectHandle, InputError> {
+    let problem = match (&session.find_objects(&uri.template()).map_err(fault)?[..], &uri.hex_id_hint) {
+        ([key], _) => return Ok(*key),
+        ([], Some(id)) => format!("the token has no such private key; if the ID is in hex, write it as id={id}"),
+        ([], None) => "the token has no such private key".into(),
+        _ => "the token has several such keys: name one with object= or id=".into(),
+    };
+    Err(InputError::key_failed(problem, false))
 }
