@@ -22,10 +22,6 @@ impl Attributes {
         Ok(Self(found))
     }
 
-    pub(super) fn bytes(&self, name: &str) -> Option<Vec<u8>> {
-        self.0.get(name).cloned()
-    }
-
     pub(super) fn text(&self, name: &str) -> Option<String> {
         self.0.get(name).map(|value| String::from_utf8_lossy(value).into_owned())
     }

@@ -13,6 +13,7 @@ use std::{fmt, io};
 use csrkit::{ErrorCode, InputError, KeySource, OutsideKey};
 
 use crate::pkcs12::read_ca;
+pub use program::{DEFAULT_MAX_PROGRAMS, set_max_programs};
 
 /// What a flag for a CA's key names. Nothing has been asked or opened yet.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ impl KeyLocation {
         Ok(Self::Outside(match scheme {
             Some(("hashivault", rest)) => Arc::new(vault::VaultKey::new(vault::Product::Vault, rest)?),
             Some(("openbao", rest)) => Arc::new(vault::VaultKey::new(vault::Product::OpenBao, rest)?),
-            Some(("pkcs11", rest)) => Arc::new(pkcs11::TokenKey::new(rest)?),
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("pkcs11") => Arc::new(pkcs11::TokenKey::new(rest)?),
             Some(("exec", program)) => Arc::new(program::Program::new(program)?),
             Some((_, rest)) if (rest.contains('=') || rest.starts_with("//")) && !Path::new(text).exists() => {
                 return Err("a key is a file, hashivault://NAME, openbao://NAME, pkcs11:... or exec:PROGRAM".into());
