@@ -49,7 +49,7 @@ pub(crate) fn start() -> Log {
         .with_current_span(false)
         .with_span_list(false);
     // The libraries' own lines repeat ours, and may quote whole objects.
-    let ours = Targets::new().with_target("csrkit_cluster", Level::INFO);
+    let ours = Targets::new().with_target("csrkit_cluster", Level::INFO).with_target("csrkit_store", Level::INFO);
     tracing_subscriber::registry().with(format.with_writer(move || writer.clone())).with(ours).init();
     Log { lines, flushed }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -100,6 +101,9 @@ pub(crate) struct ControllerArgs {
     /// A file whose first line is the password of the encrypted keys
     #[arg(long, value_name = "FILE", help_heading = CAS)]
     ca_key_password_file: Option<PathBuf>,
+    /// How many copies of each CA's signing program may run at once
+    #[arg(long, value_name = "N", help_heading = CAS, default_value_t = csrkit_store::DEFAULT_MAX_PROGRAMS)]
+    pub(crate) max_signing_programs: NonZeroUsize,
     /// The longest lifetime granted [default: 8760h]
     #[arg(long, value_name = "DURATION", help_heading = CAS, value_parser = parse_duration)]
     cluster_signing_duration: Option<Duration>,
