@@ -49,9 +49,11 @@ trust:
   enabled: false
 
 # Lets a CA's key be in Vault, in a token or behind a program. A module or a program must be in the image, or in
-# extraVolumes.
+# extraVolumes. It also gives the pod a /tmp of 16 MiB, unless extraVolumeMounts has one.
 outsideKeys:
   enabled: false
+  # How many copies of each CA's signing program may run at once. They count towards the memory limit in resources.
+  maxPrograms: 2
   vault:
     address: ""
     namespace: ""

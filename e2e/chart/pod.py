@@ -58,6 +58,8 @@ class Pod(Replica):
         volumes = {volume["name"]: volume for volume in self._spec.get("volumes", [])}
         for mount in self.container.get("volumeMounts", []):
             volume = volumes[mount["name"]]
+            if "emptyDir" in volume:
+                continue
             if source := volume.get("secret"):
                 data = self._get(f"secrets/{source['secretName']}")["data"]
                 files = {name: b64decode(value) for name, value in data.items()}

@@ -86,6 +86,19 @@ def test_the_values_of_a_job_that_is_off_change_nothing(render):
     assert "example" not in str(objects)
 
 
+def test_signing_programs_get_a_limit_and_one_temporary_folder(render):
+    def container(more):
+        objects = render(BUILTIN | {"outsideKeys": ON | {"maxPrograms": 1}} | more)
+        return only(objects, "Deployment")["spec"]["template"]["spec"]["containers"][0]
+
+    def temporary(more):
+        return [each["name"] for each in container(more)["volumeMounts"] if "/tmp" in each["mountPath"]]
+
+    assert "--max-signing-programs=1" in container({})["args"]
+    assert temporary({}) == ["csrkit-tmp"]
+    assert temporary({"extraVolumeMounts": [{"name": "mine", "mountPath": "/tmp/"}]}) == ["mine"]
+
+
 def test_the_budget_and_the_monitor_find_the_pods(render):
     objects = render(BUILTIN | MONITORING)
     labels = only(objects, "Deployment")["spec"]["template"]["metadata"]["labels"]

@@ -32,6 +32,9 @@
   | compact | join "," -}}
 {{- if ne $controllers "csrsigning,csrapproving" }}{{ $args = append $args (print "--controllers=" $controllers) }}{{ end -}}
 {{- with .Values.signingDuration }}{{ $args = append $args (print "--cluster-signing-duration=" .) }}{{ end -}}
+{{- if and .Values.outsideKeys.enabled .Values.outsideKeys.maxPrograms -}}
+  {{- $args = append $args (printf "--max-signing-programs=%d" (int .Values.outsideKeys.maxPrograms)) -}}
+{{- end -}}
 {{- if .Values.chain }}{{ $args = append $args "--chain" }}{{ end -}}
 {{- if ne .Values.leaseName "csrkit-controller" -}}
   {{- $args = append $args (print "--leader-elect-resource-name=" .Values.leaseName) -}}

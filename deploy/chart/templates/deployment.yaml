@@ -5,6 +5,15 @@
 {{- range $volumes -}}
   {{- $mounts = append $mounts (dict "name" .name "mountPath" (print "/etc/csrkit/" .name) "readOnly" true) -}}
 {{- end -}}
+{{- $needsTmp := .Values.outsideKeys.enabled -}}
+{{- range .Values.extraVolumeMounts -}}
+  {{- if eq (clean .mountPath) "/tmp" }}{{ $needsTmp = false }}{{ end -}}
+{{- end -}}
+{{- if $needsTmp -}}
+  {{- /* In memory, a full folder fails a write. On disk, it would get the pod evicted. */ -}}
+  {{- $volumes = append $volumes (dict "name" "csrkit-tmp" "emptyDir" (dict "medium" "Memory" "sizeLimit" "16Mi")) -}}
+  {{- $mounts = append $mounts (dict "name" "csrkit-tmp" "mountPath" "/tmp") -}}
+{{- end -}}
 {{- $image := .Values.image -}}
 {{- $version := ternary (print ":" ($image.tag | default .Chart.AppVersion)) (print "@" $image.digest) (empty $image.digest) -}}
 apiVersion: apps/v1
