@@ -3,6 +3,7 @@
 //! A run ends when the program exits, even if a child of it still holds its output open. A program is killed when it
 //! runs out of time, when its future is dropped, and when this process ends for any reason.
 
+mod children;
 #[cfg(unix)]
 mod reaper;
 mod running;
@@ -14,6 +15,7 @@ use std::process::{Command, ExitStatus};
 use std::time::Duration;
 use std::{fmt, io};
 
+pub use children::Children;
 use csrkit::Zeroizing;
 use running::Running;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -34,18 +36,6 @@ pub struct Process {
     pub input: Vec<u8>,
     pub timeout: Duration,
     pub children: Children,
-}
-
-/// What happens to the processes that a program starts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Children {
-    /// They are killed when the run ends.
-    Kill,
-    /// They are killed with the program, but stay if it exits by itself, so that it can start a daemon.
-    KeepAfterExit,
-    /// They and the program stay in our process group, because only that group may read the terminal. Ctrl-C reaches
-    /// them all, but we can kill only the program itself.
-    ShareTerminal,
 }
 
 pub struct Output {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
-use super::Children;
+use super::children::Children;
 #[cfg(unix)]
 use super::{reaper, watchdog::Watchdog};
 

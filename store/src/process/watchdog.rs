@@ -8,7 +8,8 @@ use std::process::Stdio;
 
 use tokio::process::{Child, Command};
 
-use super::{Children, reaper};
+use super::children::Children;
+use super::reaper;
 
 const SCRIPT: &str = r#"read -r signal target || exit; read -r _; kill -s "$signal" -- "$target""#;
 

@@ -13,7 +13,7 @@ use cryptoki::types::AuthPin;
 use csrkit::{ErrorCode, InputError, Zeroizing};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::module::fault;
+use super::error::fault;
 use crate::plain::read_secret;
 
 const WRONG_PIN: &str = "the PIN is wrong, and is not tried again";

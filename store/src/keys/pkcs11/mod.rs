@@ -1,5 +1,6 @@
 //! A key in a PKCS#11 token, named as RFC 7512 has it.
 
+mod error;
 mod login;
 mod module;
 mod public_key;

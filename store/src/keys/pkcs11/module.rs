@@ -14,6 +14,7 @@ use cryptoki::slot::{Slot, TokenInfo};
 use csrkit::InputError;
 use parking_lot::{Mutex, RwLock};
 
+use super::error::fault;
 use super::login::Login;
 use super::raw_sign::RawSign;
 use super::uri::Uri;
@@ -73,17 +74,6 @@ pub(super) fn with_key<T>(uri: &Uri, work: impl Fn(&OpenKey) -> Result<T, InputE
             module.attempt(uri, &work)
         }
         outcome => outcome,
-    }
-}
-
-pub(super) fn fault(error: Error) -> InputError {
-    use RvError::{KeyFunctionNotPermitted, KeyTypeInconsistent, MechanismInvalid};
-    match error {
-        Error::Pkcs11(code, function) => {
-            let is_lasting = matches!(code, KeyFunctionNotPermitted | KeyTypeInconsistent | MechanismInvalid);
-            InputError::key_failed(format!("the token answers {function:?} with {code:?}"), !is_lasting)
-        }
-        other => InputError::key_failed(other.to_string(), false),
     }
 }
 
