@@ -21,12 +21,13 @@ pub(crate) struct Ca {
 
 impl Ca {
     pub(super) fn new(authority: Authority, key: CaKey) -> Arc<Self> {
-        let limit = match &key {
-            CaKey::Outside(store, _) => store.max_concurrency(),
-            CaKey::Loaded(_) => None,
-        };
-        let threads = KeyThreads::new(limit.map_or(DEFAULT_MAX_THREADS, NonZeroUsize::get));
+        let threads = KeyThreads::new(concurrency_of(&key));
         Arc::new(Self { authority, key, threads, last_success: Instant::now().into() })
+    }
+
+    /// How many signatures its key makes at once.
+    pub(super) fn concurrency(&self) -> usize {
+        concurrency_of(&self.key)
     }
 
     /// Returns the time since the previous success.
@@ -41,5 +42,12 @@ impl Ca {
         let ca = self.clone();
         let answer = self.threads.call(move || ca.key.sign(unsigned, &mut SysRng, &AwsLc)).await;
         answer.unwrap_or_else(|problem| Err(InputError::key_failed(format!("{store} {problem}"), true)))
+    }
+}
+
+fn concurrency_of(key: &CaKey) -> usize {
+    match key {
+        CaKey::Outside(store, _) => store.max_concurrency().map_or(DEFAULT_MAX_THREADS, NonZeroUsize::get),
+        CaKey::Loaded(_) => DEFAULT_MAX_THREADS,
     }
 }

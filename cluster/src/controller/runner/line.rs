@@ -4,29 +4,32 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::lanes::Lanes;
+use crate::client::object::Key;
 
-pub(super) struct Line<T> {
-    pub(super) due: Lanes<T>,
-    /// The slots that any requester may fill.
-    shared_slots: usize,
-    /// Each of these goes to a requester with nothing running, so that slow writes for one hold up no other.
-    spare_slots: usize,
+/// How many turns may run at once.
+#[derive(Clone, Copy)]
+pub(super) struct Slots {
+    /// Any requester may fill these.
+    pub(super) shared: usize,
+    /// Each of these goes to a requester with nothing running, so that the slow turns of one hold up no other.
+    pub(super) spare: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Line {
+    pub(super) due: Lanes<Rc<Key>>,
     /// By requester.
     running: HashMap<Rc<str>, usize>,
 }
 
-impl<T> Line<T> {
-    pub(super) fn new(shared_slots: usize, spare_slots: usize) -> Self {
-        Self { due: Lanes::default(), shared_slots, spare_slots, running: HashMap::new() }
-    }
-
+impl Line {
     /// The next one that has a slot.
-    pub(super) fn pop(&mut self) -> Option<T> {
+    pub(super) fn pop(&mut self, slots: Slots) -> Option<Rc<Key>> {
         let in_use: usize = self.running.values().sum();
-        if in_use >= self.shared_slots + self.spare_slots {
+        if in_use >= slots.shared + slots.spare {
             return None;
         }
-        self.due.pop_where(|requester| in_use < self.shared_slots || !self.running.contains_key(requester))
+        self.due.pop_where(|requester| in_use < slots.shared || !self.running.contains_key(requester))
     }
 
     pub(super) fn take_slot(&mut self, requester: &Rc<str>) {

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 use csrkit::Timestamp;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use line::Slots;
 pub(super) use queue::Ticket;
 use queue::{Job, Queue};
 use refusals::Refusals;
@@ -59,9 +60,7 @@ pub(super) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub(super) fn new(context: &'a Context<'a>, selection: Selection, signers: BTreeSet<String>) -> Self {
-        let within_limit = |(rate, _): (f64, u32)| ((rate * SECONDS_OF_CALLS) as usize).clamp(1, MAX_CONCURRENT_TURNS);
-        let at_once = context.settings.connection.limit.map_or(MAX_CONCURRENT_TURNS, within_limit);
-        let mut queue = Queue::new(at_once, context.settings.event_period());
+        let mut queue = Queue::new(context.settings.event_period());
         queue.set_paused(true);
         let (queue, refusals) = (queue.into(), RefCell::default());
         Self { context, selection, signers, queue, refusals, has_news: Notify::new(), is_listed: Cell::new(false) }
@@ -156,7 +155,7 @@ impl<'a> Runner<'a> {
         let mut running = FuturesUnordered::new();
         let mut last_yield = Instant::now();
         loop {
-            let job = self.queue.borrow_mut().start();
+            let job = self.queue.borrow_mut().start(|signer| self.slots(signer));
             let has_started = job.is_some();
             running.extend(job.map(|job| self.take_turn(kind, job)));
             tokio::select! {
@@ -171,6 +170,18 @@ impl<'a> Runner<'a> {
                 last_yield = Instant::now();
             }
         }
+    }
+
+    /// Turns are fair only in the queue, so few may wait inside for the rate limit or for the key.
+    fn slots(&self, signer: &str) -> Slots {
+        let mut turns = MAX_CONCURRENT_TURNS;
+        if let Some((rate, _)) = self.context.settings.connection.limit {
+            turns = ((rate * SECONDS_OF_CALLS) as usize).clamp(1, turns);
+        }
+        if let Some(Ok(ca)) = self.context.material().cas.get(signer) {
+            return Slots { shared: turns.min(2 * ca.concurrency()), spare: turns };
+        }
+        Slots { shared: turns, spare: turns }
     }
 
     fn finish(&self, job: Job, next: Next) {

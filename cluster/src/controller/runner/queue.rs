@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use tokio_util::time::{DelayQueue, delay_queue};
 
 use super::lanes::Lanes;
-use super::line::Line;
+use super::line::{Line, Slots};
 use super::quota::Quota;
 use super::turn::{History, Next};
 use crate::client::object::{Key, Object};
@@ -20,6 +20,7 @@ use crate::controller::metrics::Wait;
 const BACKOFF: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(30));
 /// An ordinary request has 2 to 5 kB. Larger ones are not kept, and are worked on one at a time.
 const LARGE_BYTES: usize = 32 << 10;
+const LARGE_SLOTS: Slots = Slots { shared: 1, spare: 0 };
 /// What does not fit is fetched again for its turn.
 const KEPT_BYTES: usize = 20 << 20;
 /// An entry takes about 600 bytes. What one requester has beyond this waits outside the queue.
@@ -49,11 +50,10 @@ pub(super) struct Job {
 }
 
 pub(super) struct Queue {
-    at_once: usize,
     event_period: Duration,
     entries: HashMap<Rc<Key>, Entry>,
     concerns: BTreeSet<(Rc<str>, Rc<Key>)>,
-    lines: BTreeMap<LineName, Line<Rc<Key>>>,
+    lines: BTreeMap<LineName, Line>,
     running: HashMap<Rc<Key>, Running>,
     timers: DelayQueue<Rc<Key>>,
     kept_bytes: usize,
@@ -85,9 +85,8 @@ struct Entry {
 }
 
 impl Queue {
-    pub(super) fn new(at_once: usize, event_period: Duration) -> Self {
+    pub(super) fn new(event_period: Duration) -> Self {
         Self {
-            at_once,
             event_period,
             entries: HashMap::new(),
             concerns: BTreeSet::new(),
@@ -187,9 +186,10 @@ impl Queue {
         self.entries.values().map(|entry| (&entry.ticket, entry.history.wait, entry.created))
     }
 
-    pub(super) fn start(&mut self) -> Option<Job> {
+    pub(super) fn start(&mut self, slots_of_signer: impl Fn(&str) -> Slots) -> Option<Job> {
         for (name, line) in &mut self.lines {
-            while let Some(key) = line.pop() {
+            let slots = name.as_deref().map_or(LARGE_SLOTS, &slots_of_signer);
+            while let Some(key) = line.pop(slots) {
                 // A lane may still hold a request that has gone, or that has had its turn in another.
                 let Some(entry) = self.entries.get_mut(&key).filter(|entry| entry.is_due) else { continue };
                 entry.is_due = false;
@@ -257,12 +257,7 @@ impl Queue {
         }
         let Some(entry) = self.entries.get_mut(&key) else { return };
         entry.is_due = true;
-        let line = if entry.size < LARGE_BYTES {
-            let name = Some(entry.ticket.signer.clone());
-            self.lines.entry(name).or_insert_with(|| Line::new(self.at_once, self.at_once))
-        } else {
-            self.lines.entry(None).or_insert_with(|| Line::new(1, 0))
-        };
+        let line = self.lines.entry((entry.size < LARGE_BYTES).then(|| entry.ticket.signer.clone())).or_default();
         match entry.history.attempts {
             0 => line.due.push_new(&entry.ticket.requester, key),
             _ => line.due.push_retry(&entry.ticket.requester, key),
@@ -279,6 +274,8 @@ mod tests {
 
     use super::*;
 
+    const SLOTS: Slots = Slots { shared: 4, spare: 4 };
+
     fn put(queue: &mut Queue, name: &str, version: &str, size: usize) {
         put_for(queue, "requester", name, version, size);
     }
@@ -291,20 +288,20 @@ mod tests {
     }
 
     fn queue() -> Queue {
-        Queue::new(4, Duration::from_secs(60))
+        Queue::new(Duration::from_secs(60))
     }
 
     #[tokio::test]
     async fn a_request_that_changes_while_it_runs_is_run_again_afterwards_and_not_beside() {
         let mut queue = queue();
         put(&mut queue, "a", "1", 0);
-        let old = queue.start().unwrap();
+        let old = queue.start(|_| SLOTS).unwrap();
         queue.remove(&Key::named("a"));
         put(&mut queue, "a", "2", 0);
-        assert!(queue.start().is_none());
+        assert!(queue.start(|_| SLOTS).is_none());
 
         queue.finish(old, Next::Forget);
-        let new = queue.start().unwrap();
+        let new = queue.start(|_| SLOTS).unwrap();
         assert_eq!(&*new.version, "2");
         queue.finish(new, Next::Forget);
         assert!(queue.entries.is_empty() && queue.concerns.is_empty() && queue.kept_bytes == 0);
@@ -315,37 +312,37 @@ mod tests {
         let mut queue = queue();
         put(&mut queue, "node-1", "1", 0);
         put(&mut queue, "node-10", "1", 0);
-        let jobs = Vec::from_iter(std::iter::from_fn(|| queue.start()));
+        let jobs = Vec::from_iter(std::iter::from_fn(|| queue.start(|_| SLOTS)));
         queue.wake_concerning("node-1/");
         jobs.into_iter().for_each(|job| queue.finish(job, Next::Wait));
 
         poll_fn(|task| queue.poll_timers(task)).await;
-        assert_eq!(queue.start().unwrap().key.name, "node-1");
-        assert!(queue.start().is_none() && queue.timers.is_empty());
+        assert_eq!(queue.start(|_| SLOTS).unwrap().key.name, "node-1");
+        assert!(queue.start(|_| SLOTS).is_none() && queue.timers.is_empty());
     }
 
     #[tokio::test]
     async fn a_new_list_drops_what_it_lacks_and_repeats_no_work() {
         let mut queue = queue();
         ["stays", "goes"].into_iter().for_each(|name| put(&mut queue, name, "1", 0));
-        while let Some(job) = queue.start() {
+        while let Some(job) = queue.start(|_| SLOTS) {
             queue.finish(job, Next::Wait);
         }
         queue.begin_list();
         put(&mut queue, "stays", "1", 0);
         queue.end_list();
         assert_eq!(queue.waiting().count(), 1);
-        assert!(queue.start().is_none());
+        assert!(queue.start(|_| SLOTS).is_none());
     }
 
     #[tokio::test]
     async fn a_requester_whose_turns_hang_leaves_a_slot_for_another() {
         let mut queue = queue();
         (0..10).for_each(|number| put(&mut queue, &number.to_string(), "1", 0));
-        assert_eq!(std::iter::from_fn(|| queue.start()).count(), 4);
+        assert_eq!(std::iter::from_fn(|| queue.start(|_| SLOTS)).count(), 4);
         ["other-1", "other-2"].into_iter().for_each(|name| put_for(&mut queue, "other", name, "1", 0));
-        assert_eq!(queue.start().unwrap().key.name, "other-1");
-        assert!(queue.start().is_none());
+        assert_eq!(queue.start(|_| SLOTS).unwrap().key.name, "other-1");
+        assert!(queue.start(|_| SLOTS).is_none());
     }
 
     #[tokio::test]
@@ -355,11 +352,11 @@ mod tests {
         queue.set_paused(true);
         put(&mut queue, "answered", "1", 0);
         queue.remove(&Key::named("answered"));
-        assert!(queue.lines.values_mut().all(|line| line.pop().is_none()));
+        assert!(queue.lines.values_mut().all(|line| line.pop(SLOTS).is_none()));
 
         queue.set_paused(false);
-        assert_eq!(queue.start().unwrap().key.name, "waits");
-        assert!(queue.start().is_none());
+        assert_eq!(queue.start(|_| SLOTS).unwrap().key.name, "waits");
+        assert!(queue.start(|_| SLOTS).is_none());
     }
 
     #[tokio::test]
@@ -368,7 +365,8 @@ mod tests {
         for (name, size) in [("large-1", LARGE_BYTES), ("large-2", LARGE_BYTES), ("small", 0)] {
             put(&mut queue, name, "1", size);
         }
-        let started = std::iter::from_fn(|| queue.start()).map(|job| (job.key.name.clone(), job.object.is_some()));
+        let started =
+            std::iter::from_fn(|| queue.start(|_| SLOTS)).map(|job| (job.key.name.clone(), job.object.is_some()));
         assert_eq!(Vec::from_iter(started), [("large-1".into(), false), ("small".into(), true)]);
     }
 }
