@@ -4,34 +4,77 @@ use std::fmt;
 use std::time::Duration;
 
 use csrkit::printable;
+use hyper::StatusCode;
 use serde::Deserialize;
 
 /// The server's message may quote a whole object.
-const LONGEST_MESSAGE_CHARS: usize = 1000;
+const MAX_MESSAGE_CHARS: usize = 1000;
+const MAX_RETRY_AFTER_SECONDS: u64 = 60;
 /// What etcd, and the API server's client of it, say of an object that is too large. Both come with a 500.
 const TOO_LARGE: [&str; 2] = ["etcdserver: request is too large", "trying to send message larger than max"];
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ApiError {
     /// None if the server did not answer.
     pub(crate) code: Option<u16>,
     message: String,
-    /// Set if the server is busy, and has done nothing.
-    #[serde(skip)]
-    pub(crate) retry_after: Option<Duration>,
+    /// The pause that the server asks for.
+    pub(super) retry_after: Option<Duration>,
+    /// When a list's snapshot has expired, this token goes on from the same object in a new one.
+    pub(super) fresh_continue: Option<String>,
+}
+
+/// An error as the API server sends it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    code: Option<u16>,
+    message: String,
+    metadata: Option<StatusMeta>,
+    details: Option<StatusDetails>,
+}
+
+#[derive(Deserialize)]
+struct StatusMeta {
+    r#continue: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StatusDetails {
+    retry_after_seconds: Option<u64>,
 }
 
 impl ApiError {
     pub(crate) fn new(code: Option<u16>, message: &str) -> Self {
-        Self { code, message: message.chars().take(LONGEST_MESSAGE_CHARS).collect(), retry_after: None }
+        Self { code, message: message.chars().take(MAX_MESSAGE_CHARS).collect(), ..Self::default() }
     }
 
     /// A proxy on the way answers with no Status.
-    pub(super) fn of_answer(code: hyper::StatusCode, body: &[u8]) -> Self {
-        let status = serde_json::from_slice::<Self>(body).ok().filter(|status| !status.message.is_empty());
-        let message = status.map_or_else(|| format!("the server answers {code}"), |status| status.message);
-        Self::new(Some(code.as_u16()), &message)
+    pub(super) fn of_answer(code: StatusCode, retry_after_seconds: Option<u64>, body: &[u8]) -> Self {
+        let mut status: Status = serde_json::from_slice(body).unwrap_or_default();
+        if status.message.is_empty() {
+            status.message = format!("the server answers {code}");
+        }
+        Self::of_status(Status { code: Some(code.as_u16()), ..status }, retry_after_seconds)
+    }
+
+    /// From the object of a watch's `ERROR` event.
+    pub(super) fn of_event(json: &str) -> serde_json::Result<Self> {
+        Ok(Self::of_status(serde_json::from_str(json)?, None))
+    }
+
+    fn of_status(Status { code, message, metadata, details }: Status, retry_after_seconds: Option<u64>) -> Self {
+        let seconds = retry_after_seconds.or(details.and_then(|details| details.retry_after_seconds));
+        Self {
+            retry_after: seconds.map(|seconds| Duration::from_secs(seconds.min(MAX_RETRY_AFTER_SECONDS))),
+            fresh_continue: metadata.and_then(|metadata| metadata.r#continue).filter(|token| !token.is_empty()),
+            ..Self::new(code, &message)
+        }
+    }
+
+    pub(super) fn oversized() -> Self {
+        Self::new(None, "the answer is larger than any object")
     }
 
     pub(super) fn unreachable(error: &(dyn std::error::Error + 'static)) -> Self {
@@ -46,6 +89,16 @@ impl ApiError {
     /// The server is down or busy.
     pub(crate) fn is_transient(&self) -> bool {
         matches!(self.code, None | Some(408 | 429 | 500..))
+    }
+
+    /// The server has done nothing, and expects the same call again.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.code == Some(429) || self.code == Some(503) && self.retry_after.is_some()
+    }
+
+    /// The server no longer has what happened since the version asked for, or has been restored to before it.
+    pub(super) fn is_expired(&self) -> bool {
+        self.code == Some(410) || self.message.contains("Too large resource version")
     }
 
     /// The server does not know the credentials.

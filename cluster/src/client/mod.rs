@@ -1,5 +1,6 @@
 //! Reaching an API server: the connection, its credentials, and the calls.
 
+mod answer;
 pub(crate) mod api;
 pub(crate) mod connection;
 mod credentials;
@@ -13,6 +14,8 @@ mod kubeconfig;
 mod list;
 pub(crate) mod node;
 pub(crate) mod object;
+mod outage;
+mod page;
 pub(crate) mod pods;
 pub(crate) mod reserved;
 pub(crate) mod reviews;

@@ -49,7 +49,13 @@ pub(crate) struct Object {
     pub(crate) uid: String,
     pub(crate) resource_version: String,
     pub(crate) created: Option<Timestamp>,
-    json: Box<RawValue>,
+    json: Box<str>,
+}
+
+/// The part of every object that is always decoded.
+#[derive(Deserialize)]
+pub(super) struct Head {
+    metadata: Metadata,
 }
 
 #[derive(Default, Deserialize)]
@@ -145,30 +151,32 @@ impl Selection {
     }
 }
 
+impl Head {
+    /// `json` is the text that this was decoded from.
+    pub(super) fn into_object(self, json: Box<str>) -> Object {
+        let Metadata { namespace, name, uid, resource_version, creation_timestamp } = self.metadata;
+        Object { key: Key { namespace, name }, uid, resource_version, created: creation_timestamp, json }
+    }
+}
+
 impl Object {
     pub(crate) fn new(json: Box<RawValue>) -> serde_json::Result<Self> {
-        #[derive(Deserialize)]
-        struct Head {
-            metadata: Metadata,
-        }
-        let Head { metadata: Metadata { namespace, name, uid, resource_version, creation_timestamp } } =
-            serde_json::from_str(json.get())?;
-        Ok(Self { key: Key { namespace, name }, uid, resource_version, created: creation_timestamp, json })
+        Ok(serde_json::from_str::<Head>(json.get())?.into_object(json.into()))
     }
 
     pub(crate) fn json(&self) -> &str {
-        self.json.get()
+        &self.json
     }
 
     pub(crate) fn size(&self) -> usize {
-        self.json.get().len()
+        self.json.len()
     }
 
     pub(crate) fn decode<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
         if self.key.name.len() > LONGEST_NAME {
             return Err(serde::de::Error::custom(format!("its name is longer than {LONGEST_NAME} bytes")));
         }
-        serde_json::from_str(self.json.get())
+        serde_json::from_str(&self.json)
     }
 
     /// Names in the log an object that cannot be read.
@@ -183,7 +191,7 @@ impl Object {
     /// They are a third of a small object, and the API server keeps its own when an update has none.
     pub(crate) fn without_managed_fields(mut self) -> Self {
         if let Ok(json) = self.edited("metadata", "managedFields", None::<()>) {
-            self.json = json;
+            self.json = json.into();
         }
         self
     }
@@ -196,7 +204,7 @@ impl Object {
         field: &str,
         value: Option<impl Serialize>,
     ) -> serde_json::Result<Box<RawValue>> {
-        let whole: Fields<'_> = serde_json::from_str(self.json.get())?;
+        let whole: Fields<'_> = serde_json::from_str(&self.json)?;
         let value = value.as_ref().map(to_raw_value).transpose()?;
         let mut fields: Fields<'_> = serde_json::from_str(whole.get(part).map_or("{}", |json| json.get()))?;
         match &value {
@@ -208,7 +216,7 @@ impl Object {
 
     /// The same for a whole `part`.
     pub(crate) fn with(&self, part: &str, value: impl Serialize) -> serde_json::Result<Box<RawValue>> {
-        replaced(serde_json::from_str(self.json.get())?, part, value)
+        replaced(serde_json::from_str(&self.json)?, part, value)
     }
 }
 

@@ -11,11 +11,11 @@ use super::connection::Origin;
 use super::credentials::{self, Credentials, Source};
 use super::error::ApiError;
 use super::exec_plugin;
-use super::transport::Transport;
+use super::transport::{Timeout, Transport};
 
-const BETWEEN_READINGS: Duration = Duration::from_secs(30);
+const REREAD_INTERVAL: Duration = Duration::from_secs(30);
 /// Many calls may fail at once, and for long.
-const BETWEEN_READINGS_IN_DOUBT: Duration = Duration::from_secs(1);
+const REREAD_INTERVAL_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// A credential must not expire while a call is on its way.
 const EXPIRY_MARGIN_SECONDS: i64 = 10;
 
@@ -26,6 +26,7 @@ pub(super) struct Session {
     credentials: Credentials,
     /// Set while the credentials are a plugin's.
     lease: Option<PluginLease>,
+    pub(super) timeout: Timeout,
     transport: Arc<Transport>,
     read_at: Instant,
     /// Why the last reading failed.
@@ -37,9 +38,9 @@ struct PluginLease {
     expiry: Option<Timestamp>,
 }
 
-/// What the last call makes us doubt.
+/// What may be out of date, going by how a call failed.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Doubt {
+pub(super) enum Suspect {
     /// It got no answer, as when either side does not trust the other's certificate.
     Files,
     /// It was answered with 401.
@@ -47,38 +48,43 @@ pub(super) enum Doubt {
 }
 
 impl Session {
-    pub(super) async fn open(config: Config, origin: Option<Origin>) -> Result<Self, String> {
+    pub(super) async fn open(config: Config, origin: Option<Origin>, timeout: Timeout) -> Result<Self, String> {
         let (credentials, lease) = log_in(&config, None).await?;
-        let transport = connect(&config, &credentials)?;
-        Ok(Self { origin, config, credentials, lease, transport, read_at: Instant::now(), problem: None })
+        let transport = connect(&config, &credentials, timeout)?;
+        Ok(Self { origin, config, credentials, lease, timeout, transport, read_at: Instant::now(), problem: None })
     }
 
     /// The one to use for the next call.
     pub(super) async fn transport(&mut self) -> Result<Arc<Transport>, ApiError> {
         let unusable = |problem: String| ApiError::new(None, &problem);
         // A plugin that caches may go on giving a credential that is about to expire.
-        let margin = if self.read_at.elapsed() < BETWEEN_READINGS_IN_DOUBT { 0 } else { EXPIRY_MARGIN_SECONDS };
+        let margin = if self.read_at.elapsed() < REREAD_INTERVAL_AFTER_FAILURE { 0 } else { EXPIRY_MARGIN_SECONDS };
         if self.lease.is_some_and(|lease| lease.ends_within(margin)) {
             self.read_again(true).await.map_err(unusable)?;
-        } else if self.read_at.elapsed() >= BETWEEN_READINGS {
-            self.try_reading_again(false).await;
         }
+        self.reread_if_due().await;
         if self.transport.abandoned.is_cancelled() {
             self.reconnect().map_err(unusable)?;
         }
         Ok(self.transport.clone())
     }
 
+    pub(super) async fn reread_if_due(&mut self) {
+        if self.read_at.elapsed() >= REREAD_INTERVAL {
+            self.try_reading_again(false).await;
+        }
+    }
+
     /// Returns whether there is now another transport than the one that was `used`.
-    pub(super) async fn doubt(&mut self, used: &Arc<Transport>, doubt: Doubt) -> bool {
-        if Arc::ptr_eq(used, &self.transport) && self.read_at.elapsed() >= BETWEEN_READINGS_IN_DOUBT {
-            self.try_reading_again(doubt == Doubt::Credentials).await;
+    pub(super) async fn recheck(&mut self, used: &Arc<Transport>, suspect: Suspect) -> bool {
+        if Arc::ptr_eq(used, &self.transport) && self.read_at.elapsed() >= REREAD_INTERVAL_AFTER_FAILURE {
+            self.try_reading_again(suspect == Suspect::Credentials).await;
         }
         !Arc::ptr_eq(used, &self.transport)
     }
 
     pub(super) fn reconnect(&mut self) -> Result<(), String> {
-        self.transport = connect(&self.config, &self.credentials)?;
+        self.transport = connect(&self.config, &self.credentials, self.timeout)?;
         Ok(())
     }
 
@@ -108,7 +114,7 @@ impl Session {
         let kept = self.lease.filter(|_| !runs_plugin).map(|lease| (&self.credentials, lease));
         let (credentials, lease) = log_in(&config, kept).await?;
         if credentials != self.credentials || config.root_cert != self.config.root_cert {
-            self.transport = connect(&config, &credentials)?;
+            self.transport = connect(&config, &credentials, self.timeout)?;
             info!("using new credentials");
         }
         (self.config, self.credentials, self.lease, self.read_at) = (config, credentials, lease, Instant::now());
@@ -139,6 +145,6 @@ async fn log_in(
     })
 }
 
-fn connect(config: &Config, credentials: &Credentials) -> Result<Arc<Transport>, String> {
-    Transport::new(config, credentials).map(Arc::new).map_err(|error| error.to_string())
+fn connect(config: &Config, credentials: &Credentials, timeout: Timeout) -> Result<Arc<Transport>, String> {
+    Transport::new(config, credentials, timeout).map(Arc::new).map_err(|error| error.to_string())
 }

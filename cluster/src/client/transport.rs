@@ -1,29 +1,33 @@
-//! A pool of connections to the API server, with one set of credentials.
+//! The connections to the API server that use one set of credentials, and noticing when they have died.
+//!
+//! A slow call says nothing about its connection, so it is never the evidence. HTTP/2 connections are pinged.
+//! HTTP/1.1 has no ping, so while it carries a watch, a cheap call on one long-lived connection stands in for one.
 
-use std::sync::Arc;
+use std::error::Error;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use csrkit_store::proxy;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, HeaderValue, USER_AGENT};
 use hyper::{Request, Response, Uri};
-use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
-use hyper_util::client::legacy::Client;
+use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder, MaybeHttpsStream};
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::legacy::{self, Client};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use kube::Config;
 use kube::client::ConfigExt;
-use kube::client::middleware::{BaseUri, ExtraHeaders};
 use percent_encoding::percent_decode_str;
 use rustls::InconsistentKeys::KeyMismatch;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio::net::TcpStream;
-use tokio_util::sync::CancellationToken;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::{CancellationToken, DropGuard};
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
@@ -31,24 +35,60 @@ use super::credentials::{Credentials, Identity};
 use super::error::ApiError;
 use super::kubeconfig;
 
-const TIME_TO_CONNECT: Duration = Duration::from_secs(10);
-/// A connection that is idle for longer may have died unseen.
-const LONGEST_IDLE: Duration = Duration::from_secs(15);
+/// The API server neither queues nor throttles this path, and lets every user read it.
+pub(super) const PROBE_PATH: &str = "/livez";
+/// It includes the proxy's tunnel and the TLS handshake.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Load balancers commonly close a connection that has been idle for a minute.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(50);
+const PING_INTERVAL: Duration = Duration::from_secs(15);
+const PING_TIMEOUT: Duration = Duration::from_secs(10);
+const TCP_KEEPALIVE_INTERVAL: Duration = Duration::from_secs(5);
+const TCP_KEEPALIVE_RETRIES: u32 = 3;
+/// The most that an unread HTTP/2 answer holds in memory.
+const STREAM_WINDOW: u32 = 512 << 10;
+/// So large that unread answers never use it up and stall the others. The streams' windows are what bounds memory.
+const CONNECTION_WINDOW: u32 = 1 << 30;
+/// A server that closes connections to spread its load turns away the calls that are on their way.
+const MAX_RESENDS: u32 = 5;
 const AGENT: &str = concat!("csrkit/", env!("CARGO_PKG_VERSION"));
 
-/// It leads to the server, directly or through a proxy.
-type Route = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
+/// A connection to the server, directly or through a proxy.
+type Socket = MaybeHttpsStream<TokioIo<TcpStream>>;
+type Route = BoxCloneSyncService<Uri, Socket, BoxError>;
+type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<Socket>, BoxError>;
+type Pool = BoxCloneSyncService<Request<Full<Bytes>>, Response<Incoming>, legacy::Error>;
+
+/// How long the server may take over an answer's head, or over the next part of its body.
+#[derive(Clone, Copy)]
+pub(super) struct Timeout {
+    pub(super) limit: Duration,
+    /// Whether a call that times out gives up all the connections, rather than failing alone.
+    pub(super) reconnects: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Call,
+    Watch,
+}
 
 pub(super) struct Transport {
     server: Uri,
-    connector: HttpsConnector<Route>,
-    client: BaseUri<ExtraHeaders<Client<HttpsConnector<Route>, Full<Bytes>>>>,
-    /// Once one connection has gone silent, the others are not worth waiting for.
+    connector: Connector,
+    calls: Pool,
+    /// Each watch has a connection of its own, so that watches cannot use up the server's limit of streams.
+    watches: Pool,
+    /// Its one connection stays open, and so shares the fate of the watches' connections.
+    probes: Pool,
+    probing: Mutex<Weak<DropGuard>>,
+    timeout: Timeout,
+    /// Cancelled once the connections count as dead.
     pub(super) abandoned: CancellationToken,
 }
 
 impl Transport {
-    pub(super) fn new(config: &Config, credentials: &Credentials) -> Result<Self, BoxError> {
+    pub(super) fn new(config: &Config, credentials: &Credentials, timeout: Timeout) -> Result<Self, BoxError> {
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         // kube would read the user's credentials in its own way.
         let mut anonymous = config.clone();
@@ -63,37 +103,80 @@ impl Transport {
             let name = name.clone().try_into().map_err(|_| "the kubeconfig's tls-server-name is no host name")?;
             connector = connector.with_server_name_resolver(FixedServerNameResolver::new(name));
         }
-        let connector = connector.enable_http1().wrap_connector(route);
+        let connector = connector.enable_all_versions().wrap_connector(route);
+        let connector = Connector::new(ServiceBuilder::new().timeout(CONNECT_TIMEOUT).service(connector));
 
         let mut config = config.clone();
         config.headers.push((USER_AGENT, HeaderValue::from_static(AGENT)));
         config.headers.extend(credentials.authorization.clone().map(|value| (AUTHORIZATION, value)));
-        let pool = Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(LONGEST_IDLE)
-            .build(connector.clone());
-        let client =
-            ServiceBuilder::new().layer(config.base_uri_layer()).layer(config.extra_headers_layer()?).service(pool);
-        Ok(Self { server: config.cluster_url, connector, client, abandoned: CancellationToken::new() })
+        let pool = |max_idle| -> Result<Pool, BoxError> {
+            let client = Client::builder(TokioExecutor::new())
+                .timer(TokioTimer::new())
+                .pool_timer(TokioTimer::new())
+                .pool_idle_timeout(IDLE_TIMEOUT)
+                .pool_max_idle_per_host(max_idle)
+                .http2_keep_alive_interval(PING_INTERVAL)
+                .http2_keep_alive_timeout(PING_TIMEOUT)
+                .http2_keep_alive_while_idle(true)
+                .http2_initial_stream_window_size(STREAM_WINDOW)
+                .http2_initial_connection_window_size(CONNECTION_WINDOW)
+                // More are opened once the server has told its limit.
+                .http2_initial_max_send_streams(1)
+                .build(connector.clone());
+            let layers = ServiceBuilder::new().layer(config.base_uri_layer()).layer(config.extra_headers_layer()?);
+            Ok(Pool::new(layers.service(client)))
+        };
+        Ok(Self {
+            calls: pool(usize::MAX)?,
+            watches: pool(0)?,
+            probes: pool(1)?,
+            server: config.cluster_url,
+            connector,
+            probing: Mutex::default(),
+            timeout,
+            abandoned: CancellationToken::new(),
+        })
     }
 
-    pub(super) async fn send(&self, request: Request<Full<Bytes>>) -> Result<Response<Incoming>, ApiError> {
-        self.client.clone().oneshot(request).await.map_err(|error| ApiError::unreachable(&error))
-    }
-
-    /// Fails if `step` takes longer than `limit`. A silent read abandons the whole pool, but a write may only be
-    /// waiting for a slow webhook.
-    pub(super) async fn unless_silent<T>(
+    pub(super) async fn send(
         &self,
-        limit: Duration,
-        is_read: bool,
-        step: impl Future<Output = T>,
-    ) -> Result<T, ApiError> {
-        let outcome = tokio::time::timeout(limit, self.abandoned.run_until_cancelled(step)).await;
-        if outcome.is_err() && is_read {
-            self.abandoned.cancel();
+        request: &Request<Full<Bytes>>,
+        purpose: Purpose,
+    ) -> Result<Response<Incoming>, ApiError> {
+        let pool = if purpose == Purpose::Watch { &self.watches } else { &self.calls };
+        let mut resends = 0;
+        loop {
+            match pool.clone().oneshot(request.clone()).await {
+                Err(error) if resends < MAX_RESENDS && was_turned_away(&error) => resends += 1,
+                outcome => return outcome.map_err(|error| ApiError::unreachable(&error)),
+            }
         }
-        outcome.ok().flatten().ok_or_else(ApiError::silence)
+    }
+
+    pub(super) async fn in_time<T>(&self, step: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+        let Ok(outcome) = timeout(self.timeout.limit, self.unless_abandoned(step)).await else {
+            if self.timeout.reconnects {
+                self.abandoned.cancel();
+            }
+            return Err(ApiError::silence());
+        };
+        outcome?
+    }
+
+    pub(super) async fn unless_abandoned<T>(&self, step: impl Future<Output = T>) -> Result<T, ApiError> {
+        self.abandoned.run_until_cancelled(step).await.ok_or_else(ApiError::silence)
+    }
+
+    /// One probe serves all the watches, and runs for as long as any of them holds what this returns.
+    pub(super) fn keep_probing(&self) -> Arc<DropGuard> {
+        let mut probing = self.probing.lock().unwrap_or_else(PoisonError::into_inner);
+        probing.upgrade().unwrap_or_else(|| {
+            let stop = self.abandoned.child_token();
+            tokio::spawn(stop.clone().run_until_cancelled_owned(probe(self.probes.clone(), self.abandoned.clone())));
+            let guard = Arc::new(stop.drop_guard());
+            *probing = Arc::downgrade(&guard);
+            guard
+        })
     }
 
     /// As DER. None if the server is reached without TLS.
@@ -107,11 +190,44 @@ impl Transport {
     }
 }
 
+/// Any answer will do, and a failure is left for the watches to see for themselves. Only silence counts.
+async fn probe(pool: Pool, abandoned: CancellationToken) {
+    let mut request = Request::new(Full::default());
+    *request.uri_mut() = Uri::from_static(PROBE_PATH);
+    loop {
+        let call = pool.clone().oneshot(request.clone());
+        let exchange = async {
+            let mut body = call.await.ok()?.into_body();
+            while body.frame().await?.is_ok() {}
+            Some(())
+        };
+        if timeout(PING_TIMEOUT, exchange).await.is_err() {
+            return abandoned.cancel();
+        }
+        sleep(PING_INTERVAL).await;
+    }
+}
+
+/// Whether the server is known not to have begun on the call, so that even a write is safe to send again.
+fn was_turned_away(error: &(dyn Error + 'static)) -> bool {
+    std::iter::successors(Some(error), |&cause| cause.source()).any(|cause| {
+        let is_refused = |error: &h2::Error| match error.reason().filter(|_| error.is_remote()) {
+            Some(h2::Reason::NO_ERROR) => error.is_go_away(),
+            reason => reason == Some(h2::Reason::REFUSED_STREAM),
+        };
+        cause.downcast_ref().is_some_and(is_refused)
+    })
+}
+
 fn route(config: &Config, tls: &rustls::ClientConfig) -> Result<Route, BoxError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    tcp.set_connect_timeout(Some(TIME_TO_CONNECT));
+    // This is shared out among a name's addresses, so that one that is dead leaves time for the next.
+    tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    tcp.set_keepalive(Some(PING_INTERVAL));
+    tcp.set_keepalive_interval(Some(TCP_KEEPALIVE_INTERVAL));
+    tcp.set_keepalive_retries(Some(TCP_KEEPALIVE_RETRIES));
     let proxy = match &config.proxy_url {
         Some(proxy) => Some(proxy.clone()),
         None => proxy::of_environment(&config.cluster_url)?,

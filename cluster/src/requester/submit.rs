@@ -13,7 +13,7 @@ use crate::client::api::Api;
 use crate::client::csr::{CSRS, Csr};
 use crate::client::error::ApiError;
 use crate::client::events::{CANNOT_SIGN, NOT_APPROVED, Subject};
-use crate::client::watch::{AfterLoss, Change};
+use crate::client::watch::Change;
 
 /// By then, a controller that leaves a request waiting has said why.
 const FIRST_INQUIRY: Duration = Duration::from_secs(2);
@@ -100,7 +100,7 @@ impl Order<'_> {
             }
         };
         tokio::select! {
-            never = api.follow(&only_it, AfterLoss::Resume, |change| drop(sender.send(change))) => match never {},
+            never = api.follow(&only_it, |change| drop(sender.send(change))) => match never {},
             outcome = judge => outcome,
         }
     }

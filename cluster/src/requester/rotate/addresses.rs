@@ -6,14 +6,14 @@ use csrkit::{Template, printable};
 use tokio::sync::watch::Sender;
 use tracing::warn;
 
-use super::backoff::Backoff;
+use super::backoff::{self, Failures};
 use super::settings::Names;
 use super::settings::Rotation;
 use super::settings::Wanted;
 use crate::client::api::Api;
 use crate::client::node::{NODES, Node};
 use crate::client::object::{Key, Object};
-use crate::client::watch::{AfterLoss, Change};
+use crate::client::watch::Change;
 
 pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infallible {
     let Names::OfNode { name, allow_dns_only } = &settings.names else { return std::future::pending().await };
@@ -33,13 +33,13 @@ pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infa
     };
 
     // The kubeconfig's own certificate may be yet to come.
-    let mut backoff = Backoff::default();
+    let mut failures = Failures::default();
     let api = loop {
         match Api::connect(&settings.connection).await {
             Ok(api) => break api,
             Err(error) => complain(error.to_string()),
         }
-        tokio::time::sleep(backoff.next_for_outage()).await;
+        tokio::time::sleep(failures.add(backoff::OUTAGE)).await;
     };
     let mut is_listed = false;
     let tell = |change| match change {
@@ -49,8 +49,11 @@ pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infa
             update(Some(node));
         }
         Change::Listed | Change::Resumed if is_listed => {}
-        Change::Listed | Change::Resumed | Change::Deleted(_) => update(None),
+        Change::Listed | Change::Resumed | Change::Deleted(_) => {
+            is_listed = false;
+            update(None);
+        }
         Change::Lost(error) => complain(error.to_string()),
     };
-    api.follow(&NODES.only(&Key::named(name)), AfterLoss::ListAgain, tell).await
+    api.follow(&NODES.only(&Key::named(name)), tell).await
 }

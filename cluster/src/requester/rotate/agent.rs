@@ -9,7 +9,7 @@ use tokio::sync::watch::Receiver;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
-use super::backoff::{Backoff, SHORTEST};
+use super::backoff::{self, Failures, SHORTEST};
 use super::ca_file::{self, SUPERSEDED};
 use super::current::Reason;
 use super::metrics::Metrics;
@@ -34,9 +34,9 @@ pub(super) struct Agent<'a> {
     requester: Requester<'a>,
     metrics: &'a Metrics,
     wanted: Receiver<Wanted>,
-    backoff: Backoff,
+    failures: Failures,
     /// For a signer that goes on using a CA which `ca.crt` has dropped.
-    slow_backoff: Backoff,
+    slow_failures: Failures,
     pause: Option<Pause>,
 }
 
@@ -81,8 +81,8 @@ impl<'a> Agent<'a> {
             requester,
             metrics,
             wanted,
-            backoff: Backoff::default(),
-            slow_backoff: Backoff::default(),
+            failures: Failures::default(),
+            slow_failures: Failures::default(),
             pause: None,
         }
     }
@@ -184,21 +184,22 @@ impl<'a> Agent<'a> {
         };
         if let Err(why) = is_better {
             self.store.drop_next_key()?;
-            return Ok(Next::Retry(why, self.slow_backoff.next_slow()));
+            return Ok(Next::Retry(why, self.slow_failures.add(backoff::SLOW)));
         }
 
         let due = self.reconciler.accept(credential)?.due;
-        self.slow_backoff.reset();
+        self.slow_failures.reset();
         if due.unix() - now.unix() >= SHORTEST_USE {
-            self.backoff.reset();
+            self.failures.reset();
         } else if !self.settings.once {
-            self.pause = Some(Pause { start: Instant::now(), length: self.backoff.next(), conditions: None });
+            self.pause =
+                Some(Pause { start: Instant::now(), length: self.failures.add(backoff::USUAL), conditions: None });
         }
         Ok(Next::GoOn)
     }
 
     fn retry_after(&mut self, error: Error) -> Next {
-        let pause = if is_outage(&error) { self.backoff.next_for_outage() } else { self.backoff.next() };
+        let pause = self.failures.add(if is_outage(&error) { backoff::OUTAGE } else { backoff::USUAL });
         Next::Retry(error, pause)
     }
 

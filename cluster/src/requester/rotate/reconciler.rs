@@ -10,7 +10,7 @@ use tokio::sync::watch::Receiver;
 use tokio::time::Instant;
 use tracing::{error, info, warn};
 
-use super::backoff::Backoff;
+use super::backoff::{self, Failures};
 use super::ca_file;
 use super::ca_file::CaFile;
 use super::current::{Current, Origin, Reason};
@@ -45,7 +45,7 @@ pub(super) struct Reconciler<'a> {
     hook: Option<Hook>,
     /// Whether superseded files may be left, by a change or by an earlier run.
     needs_cleanup: bool,
-    backoff: Backoff,
+    failures: Failures,
     next_attempt: Instant,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Reconciler<'a> {
             needs_exec: store.state.get().exec_pending,
             hook: None,
             needs_cleanup: true,
-            backoff: Backoff::default(),
+            failures: Failures::default(),
             next_attempt: Instant::now(),
         })
     }
@@ -135,8 +135,8 @@ impl<'a> Reconciler<'a> {
             return;
         }
         self.problem = self.try_reconcile().await.err().map(|error| error.to_string());
-        let Some(problem) = &self.problem else { return self.backoff.reset() };
-        let pause = self.backoff.next_for_outage();
+        let Some(problem) = &self.problem else { return self.failures.reset() };
+        let pause = self.failures.add(backoff::OUTAGE);
         self.next_attempt = Instant::now() + pause;
         self.metrics.count_failure();
         warn!(error = &*printable(problem), retry_in_seconds = pause.as_secs(), "cannot store");

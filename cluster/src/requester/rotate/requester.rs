@@ -78,8 +78,7 @@ impl<'a> Requester<'a> {
             };
             info!(request = name, reason = &*printable(&self.obstacle), "waiting");
         };
-        let answer =
-            async { order.wait(&api, order.place(&api).await?, |error| error.retry_after.is_some(), tell).await };
+        let answer = async { order.wait(&api, order.place(&api).await?, ApiError::is_busy, tell).await };
         // The key is kept, so that the next attempt waits for the same request, which a person may yet approve.
         let Ok(answer) = timeout(self.settings.patience, answer).await else {
             let waited = describe_duration(self.settings.patience);

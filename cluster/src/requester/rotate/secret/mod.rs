@@ -12,7 +12,7 @@ use keeper::{Foreign, Keeper, Need};
 use tokio::time::sleep;
 use tracing::{error, info, warn};
 
-use super::backoff::Backoff;
+use super::backoff::{self, Failures};
 use super::ca_file::SUPERSEDED;
 use super::hook::Hook;
 use super::metrics::Metrics;
@@ -35,7 +35,7 @@ pub(super) struct SecretAgent<'a> {
     pub(super) requester: Requester<'a>,
     next_key: &'a KeyInMemory,
     pub(super) metrics: Arc<Metrics>,
-    backoff: Backoff,
+    failures: Failures,
     /// No request is made before this.
     resume: Instant,
     /// Whether the Secret has yet to be read.
@@ -52,8 +52,8 @@ impl<'a> SecretAgent<'a> {
         let keeper = Keeper::new(settings, template, key).await?;
         let metrics = Metrics::new(settings.kind(), keeper.seen.clone()).into();
         let requester = Requester::new(settings, next_key, None);
-        let (backoff, resume) = (Backoff::default(), Instant::now());
-        Ok(Self { settings, template, keeper, requester, next_key, metrics, backoff, resume, is_new: true })
+        let (failures, resume) = (Failures::default(), Instant::now());
+        Ok(Self { settings, template, keeper, requester, next_key, metrics, failures, resume, is_new: true })
     }
 
     pub(super) async fn run(&mut self) -> Result<(), Error> {
@@ -79,7 +79,7 @@ impl<'a> SecretAgent<'a> {
         self.is_new = false;
         let Some(need) = need else {
             if self.resume.elapsed() > SHORTEST_USE {
-                self.backoff.reset();
+                self.failures.reset();
             }
             self.next_key.drop_next_key()?;
             return Ok(true);
@@ -96,8 +96,8 @@ impl<'a> SecretAgent<'a> {
         let outcome = self.renew().await;
         let pause = match &outcome {
             Err(error) if is_outage(error) => Duration::ZERO,
-            Err(_) if matches!(need, Need::Trust { .. } | Need::Superseded) => self.backoff.next_slow(),
-            _ => self.backoff.next(),
+            Err(_) if matches!(need, Need::Trust { .. } | Need::Superseded) => self.failures.add(backoff::SLOW),
+            _ => self.failures.add(backoff::USUAL),
         };
         self.resume = Instant::now() + pause;
         outcome
