@@ -8,7 +8,7 @@ use tracing::warn;
 
 use super::context::Context;
 use crate::client::object::{Object, Resource};
-use crate::client::watch::{AfterLoss, Change};
+use crate::client::watch::Change;
 
 /// How long they may go unwatched before the requests that wait for them are told.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -78,6 +78,6 @@ impl View {
                 }
             }
         };
-        context.api.follow(&resource.all(), AfterLoss::ListAgain, tell).await
+        context.api.follow(&resource.all(), tell).await
     }
 }

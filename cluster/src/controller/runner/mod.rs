@@ -29,7 +29,7 @@ pub(super) use turn::{MAX_QUIET_RETRIES, Next, Turn, hash};
 use super::context::Context;
 use super::metrics::{Backlog, Wait};
 use crate::client::object::{Object, Selection};
-use crate::client::watch::{AfterLoss, Change};
+use crate::client::watch::Change;
 
 /// Enough to keep the API server busy, even with a key that takes a tenth of a second.
 const MAX_CONCURRENT_TURNS: usize = 32;
@@ -132,7 +132,7 @@ impl<'a> Runner<'a> {
                 part.fail(error);
             }
         };
-        self.context.api.follow(&self.selection, AfterLoss::Resume, tell).await
+        self.context.api.follow(&self.selection, tell).await
     }
 
     async fn until_list_needed(&self) {

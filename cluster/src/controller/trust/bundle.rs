@@ -13,10 +13,10 @@ use super::state::{Bundles, Reading, State};
 use super::targets::Target;
 use crate::client::error::ApiError;
 use crate::client::object::{Key, Object};
-use crate::client::watch::{AfterLoss, Change};
+use crate::client::watch::Change;
 use crate::controller::context::Context;
 
-/// Keeps the state's reading current. After a lost watch, only a new list is believed.
+/// Keeps the state's reading current.
 pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Place) -> Infallible {
     let part = context.metrics.health.part(&place.to_string());
     part.fail("it has yet to be read");
@@ -50,7 +50,7 @@ pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Pla
             set(Reading::Current(bundles(place, &found).into()));
         }
     };
-    context.api.follow(&place.with_others(), AfterLoss::ListAgain, tell).await
+    context.api.follow(&place.with_others(), tell).await
 }
 
 /// A deployment that lacks the right from the start goes on signing.

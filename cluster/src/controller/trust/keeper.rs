@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout};
 use tracing::{info, warn};
 
 use crate::client::object::{Key, Object, Selection};
-use crate::client::watch::{AfterLoss, Change};
+use crate::client::watch::Change;
 use crate::controller::context::Context;
 
 const AT_ONCE: usize = 16;
@@ -93,7 +93,7 @@ impl<'a> Keeper<'a> {
             }
         };
         tokio::select! {
-            never = self.context.api.follow(&self.selection, AfterLoss::Resume, tell) => never,
+            never = self.context.api.follow(&self.selection, tell) => never,
             never = self.work() => never,
         }
     }
