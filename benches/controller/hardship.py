@@ -43,18 +43,21 @@ class Stage:
         cluster.grant("system:nodes", RENEWAL_ROLE)
         self._installation = install(cluster, "bench", ["serving-approval", "cleaner"])
         self.gateway = stack.enter_context(Gateway(cluster, self.folder, self._installation.name))
+        self.kubeconfig = self._installation.kubeconfig
         self.requests = Requests(cluster.api)
         self.ca = Authority(self.folder, "signer").files
 
     @contextmanager
-    def controller(self, *flags: str, is_behind_gateway: bool = False) -> Iterator[Replica]:
-        kubeconfig = self.gateway.kubeconfig if is_behind_gateway else self._installation.kubeconfig
+    def controller(
+        self, *flags: str, is_behind_gateway: bool = False, ready: bool = True
+    ) -> Iterator[Replica]:
+        kubeconfig = self.gateway.kubeconfig if is_behind_gateway else self.kubeconfig
         common = [f"--kubeconfig={kubeconfig}", "--controllers=*", "--node-ip-range=10.0.0.0/16"]
         replica = Replica(
             self.run.binary, [*common, *signing_flags(self.ca), *flags], Path(mkdtemp(dir=self.folder))
         )
         self._stack.callback(replica.stop)
-        wait_until(lambda: replica.get("/readyz")[0] == 200, "the controller")
+        wait_until(lambda: replica.get("/readyz")[0] == (200 if ready else 503), "the controller")
         yield replica
         replica.terminate()
 
@@ -133,14 +136,8 @@ def _connections(stage: Stage) -> Iterator[Figure]:
             "",
         )
 
-        stage.renew("before")
-        gateway.fail_over()
-        yield Figure(
-            "Silent connections, s without signing", _seconds(lambda: stage.renew("after")), 30, True, ""
-        )
-
     gateway.intercept = lambda call: Reply(200) if call.is_watch else None
-    with stage.controller(is_behind_gateway=True):
+    with stage.controller(is_behind_gateway=True, ready=False):
         gateway.calls.clear()
         time.sleep(seconds := stage.run.scaled(10))
         watches = sum(call.is_watch and "certificates" in call.path for call in gateway.calls)

@@ -13,6 +13,7 @@ import pytest
 from ..harness.control_plane import write_kubeconfig
 from ..harness.gateway import BUSY, Reply
 from ..harness.process import LOOPBACK, Server, free_ports, isolated_environment
+from ..harness.proxy import relay_to
 from . import hostile
 from .replica import eventually, signing_flags
 from .requests import CLIENT, KUBELET, SERVING, new_spec, node, node_subject, person
@@ -62,13 +63,27 @@ def test_it_does_not_follow_the_kubeconfig_to_another_context(requests, start, g
     assert "Bearer other" not in {call.headers["authorization"] for call in gateway.calls}
 
 
-def test_silent_connections_are_left_and_logged(requests, start, gateway, ca):
-    replica = start(*signing_flags(ca), kubeconfig=gateway.kubeconfig, elect=True)
-    requests.await_certificate(requests.approved("before"), ca)
-    gateway.fail_over()
-    requests.await_certificate(requests.approved("after"), ca)
-    assert "does not answer" in replica.await_log("cannot watch certificatesigningrequests")["error"]
-    assert replica.logged("no longer leading") == []
+def test_silent_connections_are_left_and_logged(cluster, base, requests, start, gateway, ca, tmp_path):
+    """The gateway offers only HTTP/1.1, and the relay leads to the API server's HTTP/2."""
+
+    def await_both(name):
+        requests.await_certificate(requests.approved(name), ca)
+        requests.await_certificate(
+            requests.approved(f"{name}-node", new_spec(KUBELET, node_subject(name))), ca
+        )
+
+    with relay_to(cluster.port) as relay:
+        relayed = relay.rewrite(base.kubeconfig, tmp_path / "relayed.conf")
+        http1 = start(*signing_flags(ca, "kube-apiserver-client"), kubeconfig=gateway.kubeconfig, elect=True)
+        http2 = start(*signing_flags(ca, "kubelet-client"), kubeconfig=relayed)
+        await_both("before")
+        gateway.fail_over()
+        relay.fail_over()
+        await_both("after")
+    for replica in (http1, http2):
+        assert "does not answer" in replica.logged("cannot watch certificatesigningrequests")[0]["error"]
+    assert http1.logged("no longer leading") == []
+    assert sum(call.lists("certificatesigningrequests") for call in gateway.calls) == 1
 
 
 def test_every_call_waits_as_long_as_it_is_asked_to(requests, run_to_end, gateway, ca):

@@ -30,6 +30,12 @@ class Call:
     def is_watch(self) -> bool:
         return "watch=true" in self.path
 
+    def lists(self, plural: str) -> bool:
+        return self.method == "GET" and f"/{plural}?" in f"{self.path}?" and not self.is_watch
+
+    def watches(self, plural: str) -> bool:
+        return f"/{plural}?" in self.path and self.is_watch
+
 
 @dataclass(frozen=True)
 class Reply:

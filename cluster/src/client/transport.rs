@@ -50,7 +50,7 @@ const STREAM_WINDOW: u32 = 512 << 10;
 /// So large that unread answers never use it up and stall the others. The streams' windows are what bounds memory.
 const CONNECTION_WINDOW: u32 = 1 << 30;
 /// A server that closes connections to spread its load turns away the calls that are on their way.
-const MAX_RESENDS: u32 = 5;
+const MAX_RESENDS: u32 = 20;
 const AGENT: &str = concat!("csrkit/", env!("CARGO_PKG_VERSION"));
 
 /// A connection to the server, directly or through a proxy.
@@ -215,7 +215,7 @@ fn was_turned_away(error: &(dyn Error + 'static)) -> bool {
             Some(h2::Reason::NO_ERROR) => error.is_go_away(),
             reason => reason == Some(h2::Reason::REFUSED_STREAM),
         };
-        cause.downcast_ref().is_some_and(is_refused)
+        cause.downcast_ref().is_some_and(is_refused) || cause.downcast_ref().is_some_and(hyper::Error::is_canceled)
     })
 }
 

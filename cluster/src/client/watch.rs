@@ -27,7 +27,7 @@ const STABLE_AFTER: Duration = Duration::from_secs(10);
 const SLOW_OPEN: Duration = Duration::from_secs(20);
 /// A resumed watch begins with what was missed, but nothing marks the end of that. It counts as caught up at its
 /// first bookmark or pause, or after `MAX_CATCH_UP` if it is too busy to pause.
-const CATCH_UP_PAUSE: Duration = Duration::from_millis(500);
+const CATCH_UP_PAUSE: Duration = Duration::from_secs(1);
 const MAX_CATCH_UP: Duration = Duration::from_secs(5);
 /// Bookmarks come about once a minute, but not always. So a watch that is silent for this long is only opened again.
 /// That covers what pings and the probe miss, such as a proxy that has lost its own connection to the server.
