@@ -126,6 +126,13 @@ def test_an_expired_version_takes_one_list(requests, start, gateway, ca, expired
     assert sum(call.lists(REQUESTS) for call in gateway.calls) == 2
 
 
+def test_lists_stand_in_for_a_watch_that_is_forbidden(requests, start, gateway, ca):
+    gateway.intercept = lambda call: Reply(403) if call.is_watch else None
+    replica = start(*signing_flags(ca), kubeconfig=gateway.kubeconfig, ready=False)
+    replica.await_log(f"cannot watch {REQUESTS}")
+    requests.await_certificate(requests.approved("alice"), ca)
+
+
 def test_an_idle_watch_moves_to_new_credentials_without_a_list(cluster, base, requests, start, gateway, ca):
     replica = start(*signing_flags(ca), kubeconfig=gateway.kubeconfig)
     gateway.token_file.write_text(token := cluster.new_token("kube-system", base.name))

@@ -21,6 +21,7 @@ const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_sec
 const MIN_USEFUL_WATCH: Duration = Duration::from_secs(1);
 /// A server that is shutting down ends a watch or two at once, which is no reason for a list.
 const USELESS_WATCHES_BEFORE_LIST: u32 = 3;
+const MAX_LIST_PAUSE: Duration = Duration::from_secs(60);
 /// A failure after this long starts the back-off afresh.
 const STABLE_AFTER: Duration = Duration::from_secs(10);
 /// A watch that takes longer to open counts as lost until it does.
@@ -56,7 +57,7 @@ struct WatchEvent<'a> {
 enum Failure {
     /// The same call may work the next time.
     Interrupted(ApiError),
-    /// The watch ended at once or cannot be read, and may well do the same again.
+    /// The watch is forbidden, ended at once or cannot be read, and may well do the same again.
     Useless(ApiError),
 }
 
@@ -117,8 +118,9 @@ impl Retries {
         };
         match failure {
             Some(Failure::Interrupted(error)) => (pause.max(error.retry_after.unwrap_or_default()), error.is_expired()),
-            // Behind a proxy that ends every watch at once, only lists tell of changes.
-            _ => (pause, self.useless_watches >= USELESS_WATCHES_BEFORE_LIST),
+            // Only lists tell of changes now. Long ones are spaced out, to spare the server.
+            _ if self.useless_watches >= USELESS_WATCHES_BEFORE_LIST => (pause.max(lasted.min(MAX_LIST_PAUSE)), true),
+            _ => (pause, false),
         }
     }
 }
@@ -131,7 +133,10 @@ impl<F: FnMut(Change)> Follower<'_, F> {
             Some(version) => version,
             None => self.list().await?,
         };
-        let mut answer = self.open(&version).await?;
+        let mut answer = self.open(&version).await.map_err(|error| match error.code {
+            Some(403 | 405) => Failure::Useless(error),
+            _ => Failure::Interrupted(error),
+        })?;
         let transport = answer.transport.clone();
         let _probe = (!answer.is_http2).then(|| transport.keep_probing());
         tokio::select! {
@@ -269,6 +274,7 @@ mod tests {
         let (mut retries, useless) = (Retries::default(), Failure::Useless(ApiError::oversized()));
         assert!(after(&mut retries, Some(&status(r#"{"code":410}"#)), 0).1);
         assert_eq!([(); 4].map(|()| after(&mut retries, Some(&useless), 0).1), [false, false, true, true]);
+        assert_eq!(after(&mut retries, Some(&useless), 20), (20, true));
         assert!(!after(&mut retries, None, 300).1);
         assert!(!after(&mut retries, Some(&useless), 0).1);
     }
