@@ -31,6 +31,8 @@ pub(super) async fn report_missing(api: &Api, settings: &Settings, material: &Ma
     let check = async || {
         let mut needed = needed(settings, material, lease.as_ref());
         needed.extend(needed_for_bundles(&api, settings).await?);
+        // Calls that start together would each open a connection, where over HTTP/2 one will do.
+        api.serves(CSRS).await?;
         let granted = try_join_all(needed.iter().map(|action| is_granted(&api, *action))).await?;
         Ok::<_, ApiError>((needed, granted))
     };
