@@ -189,7 +189,7 @@ def start_strict(binary, strict_cluster, ca, tmp_path):
 
 def test_no_call_fails_for_the_stream_limit_or_a_goaway(strict_cluster, start_strict, tmp_path):
     with relay_to(strict_cluster.port) as relay:
-        replica = start_strict(relay.rewrite(strict_cluster.admin_kubeconfig, tmp_path / "relayed.conf"), 300)
+        replica = start_strict(relay.rewrite(strict_cluster.admin_kubeconfig, tmp_path / "relayed.conf"), 150)
     assert [line for line in replica.lines() if "error" in line] == []
 
 

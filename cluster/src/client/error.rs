@@ -79,6 +79,11 @@ impl ApiError {
 
     pub(super) fn unreachable(error: &(dyn std::error::Error + 'static)) -> Self {
         let root_cause = std::iter::successors(Some(error), |cause| cause.source()).last().unwrap_or(error);
+        // An HTTP/2 stream learns only that its connection has ended, also when a ping went unanswered.
+        let broken = root_cause.downcast_ref().and_then(h2::Error::get_io).map(std::io::Error::kind);
+        if broken == Some(std::io::ErrorKind::BrokenPipe) {
+            return Self::new(None, "the API server does not answer, or has closed the connection");
+        }
         Self::new(None, &format!("cannot reach the API server: {root_cause}"))
     }
 
