@@ -108,6 +108,7 @@ export type FindingCode =
   | "annotation-unknown"
   | "policy-service-account"
   | "pod-nameless"
+  | "pod-names-too-many"
   | "service-missing"
   | "name-withheld"
   | "key-weak"

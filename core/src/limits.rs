@@ -22,6 +22,11 @@ pub const INPUT_BYTES: usize = 256 * MIB;
 pub const NESTING: usize = 64;
 /// The size of an RSA modulus. Go's TLS stops at half of it.
 pub const RSA_BITS: usize = 16_384;
+/// The names in one pod's certificate. Java refuses a chain of over 32 KiB, and the rest is for the key and the CAs.
+/// Go, OpenSSL and the API server take more.
+pub const POD_NAME_BYTES: usize = 24 << 10;
+/// The Services that select one Pod, if the policy gives it a name for each.
+pub const POD_SERVICES: usize = 500;
 
 pub(crate) fn request_too_large() -> InputError {
     too_large("the request", REQUEST_BYTES, "one request")

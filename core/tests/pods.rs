@@ -220,6 +220,39 @@ fn a_missing_name_is_explained_and_no_pod_is_replaced_that_would_not_start() {
 }
 
 #[test]
+fn a_pod_with_too_many_names_is_left_pending_and_never_gets_only_some() {
+    let with_services = |count: usize, prefix: &str| {
+        let mut all = objects().as_array().unwrap()[..2].to_vec();
+        all.extend((0..count).map(|number| with(&[("2.metadata.name", json!(format!("{prefix}{number}")))])[2].take()));
+        Value::from(all)
+    };
+    let by = |template: &str| {
+        let pods = format!("pods: {{serviceAccounts: ['shop:*'], dnsNames: ['{template}.{{namespace}}.svc']}}");
+        policy(&format!("usages: {{required: [server auth]}}, {pods}")).unwrap()
+    };
+    let long = "s".repeat(60);
+    for (template, count, prefix, outcome) in [
+        ("{service}", 500, "s", Ok(500)),
+        ("{service}", 501, "s", Err("more than 500 Services select the Pod")),
+        ("{service}", 324, &long, Ok(324)),
+        ("{service}", 325, &long, Err("325 Services select the Pod, and its names take more than 24 KiB")),
+        ("{pod}", 600, "s", Ok(1)),
+    ] {
+        match (decide_by(by(template), &with_services(count, prefix)), outcome) {
+            (Decision::Issue(unsigned), Ok(names)) => {
+                let pem = unsigned.sign(&load_ca("p256").1, &mut SysRng).unwrap().certificate.pem;
+                assert_eq!(inspect_certificate(pem.as_bytes()).unwrap().dns_names.len(), names);
+            }
+            (Decision::Refuse(refused), Err(start)) => {
+                assert_eq!(codes(refused.report()), ["pod-names-too-many"]);
+                assert!(refused.report().message.starts_with(start), "{}", refused.report().message);
+            }
+            _ => panic!("{template} with {count} Services"),
+        }
+    }
+}
+
+#[test]
 fn a_signer_for_pods_needs_a_signing_duration_of_an_hour() {
     let stored = Policy::read(STORED.as_bytes()).unwrap();
     let check = |signer, seconds| stored.check_signing_duration(signer, Duration::from_secs(seconds));

@@ -114,6 +114,7 @@ FindingCode: TypeAlias = Literal[
     "annotation-unknown",
     "policy-service-account",
     "pod-nameless",
+    "pod-names-too-many",
     "service-missing",
     "name-withheld",
     "key-weak",

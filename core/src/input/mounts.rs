@@ -14,7 +14,7 @@ use super::request::Request;
 use super::text::decode_text;
 use super::workloads::PodKind;
 use crate::error::InputError;
-use crate::objects::{Life, Pod, PodCertificateRequest};
+use crate::objects::{Pod, PodCertificateRequest};
 use crate::report::Source;
 
 /// Stands in for the name, the UID and the node of a Pod that has yet to get them.
@@ -78,31 +78,21 @@ impl Mount {
         let wrong_type = |_| InputError::damaged("a field of the Pod has the wrong type");
         let whole = Value::Object(parse_object(object.json, Origin::File)?);
         let mut pod: Pod = serde_json::from_value(whole.clone()).map_err(wrong_type)?;
-        if pod.life == Life::Ended {
+        if pod.has_ended() {
             return Ok(Vec::new());
         }
-        for (field, default) in [
-            (&mut pod.meta.namespace, "default"),
-            (&mut pod.service_account, "default"),
-            (&mut pod.meta.name, UNASSIGNED),
-            (&mut pod.meta.uid, UNASSIGNED),
-            (&mut pod.node, UNASSIGNED),
-        ] {
-            if field.is_empty() {
-                *field = default.into();
-            }
-        }
+        pod.fill_in(["default", UNASSIGNED, UNASSIGNED, "default", UNASSIGNED]);
 
         let sources = items(&whole["spec"]["volumes"]).flat_map(|volume| items(&volume["projected"]["sources"]));
         let mount = |source: &Value| {
             let request = json!({
-                "metadata": { "namespace": pod.meta.namespace },
+                "metadata": { "namespace": pod.namespace() },
                 "spec": {
                     "signerName": source["signerName"],
-                    "podName": pod.meta.name,
-                    "podUID": pod.meta.uid,
-                    "serviceAccountName": pod.service_account,
-                    "nodeName": pod.node,
+                    "podName": pod.name(),
+                    "podUID": pod.uid(),
+                    "serviceAccountName": pod.service_account(),
+                    "nodeName": pod.node(),
                     "maxExpirationSeconds": source["maxExpirationSeconds"],
                     "unverifiedUserAnnotations": source["userAnnotations"],
                 },

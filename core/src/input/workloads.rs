@@ -36,15 +36,14 @@ pub(super) enum PodKind {
 impl Workloads {
     /// For objects from an API server.
     pub fn new(mut pods: Vec<Pod>, mut services: Vec<Service>) -> Self {
-        pods.sort_unstable_by(|a, b| (key_of(a), &a.meta.uid).cmp(&(key_of(b), &b.meta.uid)));
+        pods.sort_unstable_by(|a, b| (key_of(a), a.uid()).cmp(&(key_of(b), b.uid())));
         services.sort_unstable_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
         pods.dedup();
         services.dedup();
-        let pod =
-            pods.windows(2).find(|pair| pair[0].meta.uid == pair[1].meta.uid && key_of(&pair[0]) == key_of(&pair[1]));
+        let pod = pods.windows(2).find(|pair| pair[0].uid() == pair[1].uid() && key_of(&pair[0]) == key_of(&pair[1]));
         let service =
             services.windows(2).find(|pair| (&pair[0].namespace, &pair[0].name) == (&pair[1].namespace, &pair[1].name));
-        let twice = pod.map(|pair| ("Pod", &pair[0].meta.name)).or(service.map(|pair| ("Service", &pair[0].name)));
+        let twice = pod.map(|pair| ("Pod", pair[0].name())).or(service.map(|pair| ("Service", pair[0].name())));
         let fault = twice.map(|(kind, name)| {
             InputError::call(format!("the {kind} {} is given twice, and the copies differ", quoted(name)))
         });
@@ -106,8 +105,8 @@ impl Workloads {
     }
 
     pub(crate) fn around<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Service> {
-        let first = self.services.partition_point(|service| service.namespace < pod.meta.namespace);
-        let near = self.services[first..].iter().take_while(|service| service.namespace == pod.meta.namespace);
+        let first = self.services.partition_point(|service| service.namespace.as_str() < pod.namespace());
+        let near = self.services[first..].iter().take_while(|service| service.namespace == pod.namespace());
         near.filter(|service| service.concerns(pod))
     }
 }
@@ -139,5 +138,5 @@ pub(super) fn decode<T: DeserializeOwned>(json: &str, origin: Origin, kind: &str
 }
 
 fn key_of(pod: &Pod) -> (&str, &str) {
-    (&pod.meta.namespace, &pod.meta.name)
+    (pod.namespace(), pod.name())
 }

@@ -5,15 +5,16 @@
 
 mod change;
 mod csr;
+mod labels;
 mod pod_request;
 mod rbac;
 mod workload;
 
 pub use change::StatusChange;
 pub use csr::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta};
+pub use labels::Labels;
 pub(crate) use pod_request::PodRequestSpec;
 pub use pod_request::{PodCertificateRequest, PodRequestStatus};
 pub(crate) use rbac::{BoundRole, Principal};
 pub use rbac::{ClusterRole, ClusterRoleBinding, Rbac};
-pub(crate) use workload::Life;
 pub use workload::{Pod, Service};

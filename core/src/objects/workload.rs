@@ -1,31 +1,30 @@
 //! The little that a signer needs of a Pod and of a Service: `k8s.io/api/core/v1/types.go`.
 
-use alloc::boxed::Box;
-use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
+use super::labels::{Labels, Texts};
 use crate::time::Timestamp;
+
+/// How many of a Pod's texts come before its signers.
+const FIELDS: usize = 7;
 
 /// A Pod. It deserialises from the API's JSON, and keeps a few hundred bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "WholePod")]
 pub struct Pod {
-    pub(crate) meta: Meta,
-    pub(crate) service_account: String,
-    pub(crate) node: String,
-    pub(crate) hostname: String,
-    pub(crate) subdomain: String,
-    /// Those of its `podCertificate` sources.
-    pub(crate) signers: Vec<String>,
-    pub(crate) life: Life,
+    /// Its namespace, name, UID, account, node, hostname and subdomain, and then the signer of each `podCertificate`.
+    texts: Texts,
+    labels: Labels,
+    pub(crate) created: Option<Timestamp>,
+    life: Life,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Life {
+enum Life {
     /// No container has run, so it has had no use of a certificate.
     Starting,
     Running,
@@ -52,11 +51,6 @@ pub(crate) struct Meta {
     pub(crate) created: Option<Timestamp>,
     labels: Labels,
 }
-
-/// In the order of their keys. A map would take several times the memory.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(from = "Option<BTreeMap<String, String>>")]
-struct Labels(Box<[(String, String)]>);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -137,9 +131,73 @@ struct ServiceSpec {
 }
 
 impl Pod {
+    /// One that is starting, and has no labels. `fields` are its namespace, name, UID, account and node.
+    pub(super) fn bare([namespace, name, uid, account, node]: [&str; 5], signer: &str) -> Self {
+        let texts = Texts::new(&[namespace, name, uid, account, node, "", "", signer]);
+        Self { texts, labels: Labels::default(), created: None, life: Life::Starting }
+    }
+
+    /// Sets those of its namespace, name, UID, account and node that are empty.
+    pub(crate) fn fill_in(&mut self, defaults: [&str; 5]) {
+        let mut texts = Vec::from_iter(self.texts.iter());
+        for (text, default) in texts.iter_mut().zip(defaults) {
+            if text.is_empty() {
+                *text = default;
+            }
+        }
+        self.texts = Texts::new(&texts);
+    }
+
+    pub(crate) fn namespace(&self) -> &str {
+        self.texts.get(0)
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.texts.get(1)
+    }
+
     /// Its UID.
     pub fn uid(&self) -> &str {
-        &self.meta.uid
+        self.texts.get(2)
+    }
+
+    pub(crate) fn service_account(&self) -> &str {
+        self.texts.get(3)
+    }
+
+    pub(crate) fn node(&self) -> &str {
+        self.texts.get(4)
+    }
+
+    pub(crate) fn hostname(&self) -> &str {
+        self.texts.get(5)
+    }
+
+    pub(crate) fn subdomain(&self) -> &str {
+        self.texts.get(6)
+    }
+
+    /// Its labels.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// Uses the memory of `labels` for its own, if they are equal. The replicas of a workload have the same labels.
+    pub fn share_labels(&mut self, labels: &Labels) {
+        if self.labels == *labels {
+            self.labels = labels.clone();
+        }
+    }
+
+    /// The names of the Services that a signer must be given if they [concern](Service::concerns) the Pod. Of the
+    /// others that select it, one more than [`POD_SERVICES`](crate::limits::POD_SERVICES) is enough.
+    pub fn related_service_names(&self) -> [&str; 5] {
+        [self.name(), self.service_account(), self.hostname(), self.node(), self.subdomain()]
+    }
+
+    /// Whether it has a node.
+    pub fn is_scheduled(&self) -> bool {
+        !self.node().is_empty()
     }
 
     /// Whether a container has started, and the Pod has not ended. Its certificates have then been issued.
@@ -154,49 +212,56 @@ impl Pod {
 
     /// The signers that its volumes ask.
     pub fn signer_names(&self) -> impl Iterator<Item = &str> {
-        self.signers.iter().map(String::as_str)
+        self.texts.iter().skip(FIELDS)
     }
 
-    /// The length of its texts that have no limit of their own.
+    /// Forgets every signer but these, and any repeats.
+    pub fn retain_signers<'a>(&mut self, signers: impl IntoIterator<Item = &'a str>) {
+        let mut texts = Vec::from_iter(self.texts.iter().take(FIELDS));
+        for signer in signers {
+            texts.extend(self.signer_names().find(|own| *own == signer));
+        }
+        self.texts = Texts::new(&texts);
+    }
+
+    /// The bytes of memory that its texts take, without its labels.
     pub fn size(&self) -> usize {
-        self.meta.labels.size() + self.signers.iter().map(String::len).sum::<usize>()
+        self.texts.size()
     }
 }
 
 impl Service {
     /// Whether it bears on the Pod's names: it selects the Pod, or has a name that the Pod could come by.
     pub fn concerns(&self, pod: &Pod) -> bool {
-        let is_namesake = [&pod.meta.name, &pod.service_account, &pod.hostname, &pod.node].contains(&&self.name);
-        self.selects(pod) || is_namesake && self.namespace == pod.meta.namespace
+        let is_namesake = [pod.name(), pod.service_account(), pod.hostname(), pod.node()].contains(&&*self.name);
+        self.selects(pod) || is_namesake && self.namespace == pod.namespace()
     }
 
     /// A Service with no selector selects nothing.
     pub(crate) fn selects(&self, pod: &Pod) -> bool {
-        let has = |label| pod.meta.labels.0.binary_search(label).is_ok();
-        self.namespace == pod.meta.namespace && !self.selector.0.is_empty() && self.selector.0.iter().all(has)
+        self.namespace == pod.namespace()
+            && self.selector.len() > 0
+            && self.selector.iter().all(|label| pod.labels.contains(label))
     }
 
-    /// The length of its selector.
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The labels that a Pod must have. It is empty if the Service selects nothing.
+    pub fn selector(&self) -> &Labels {
+        &self.selector
+    }
+
+    /// The bytes of memory that its texts take.
     pub fn size(&self) -> usize {
-        self.selector.size()
-    }
-}
-
-impl Labels {
-    fn size(&self) -> usize {
-        self.0.iter().map(|label @ (key, value)| size_of_val(label) + key.len() + value.len()).sum()
-    }
-}
-
-impl From<Option<BTreeMap<String, String>>> for Labels {
-    fn from(labels: Option<BTreeMap<String, String>>) -> Self {
-        Self(labels.into_iter().flatten().collect())
+        self.namespace.len() + self.name.len() + self.selector.size()
     }
 }
 
 impl From<WholePod> for Pod {
     fn from(WholePod { metadata, spec, status }: WholePod) -> Self {
-        let sources = spec.volumes.into_iter().flatten().filter_map(|volume| volume.projected?.sources).flatten();
         let containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
         let mut states = containers.flat_map(|container| [&container.state, &container.last_state]);
         let life = match status.phase.as_str() {
@@ -204,15 +269,13 @@ impl From<WholePod> for Pod {
             "Pending" | "" if !states.any(|state| state.running.or(state.terminated).is_some()) => Life::Starting,
             _ => Life::Running,
         };
-        Self {
-            meta: metadata,
-            service_account: spec.service_account_name,
-            node: spec.node_name,
-            hostname: spec.hostname,
-            subdomain: spec.subdomain,
-            signers: sources.filter_map(|source| Some(source.pod_certificate?.signer_name)).collect(),
-            life,
-        }
+        let Meta { namespace, name, uid, created, labels } = metadata;
+        let PodSpec { service_account_name, node_name, hostname, subdomain, volumes } = &spec;
+        let fields: [&str; FIELDS] = [&namespace, &name, &uid, service_account_name, node_name, hostname, subdomain];
+        let mut texts = Vec::from(fields);
+        let sources = volumes.iter().flatten().filter_map(|volume| volume.projected.as_ref()?.sources.as_ref());
+        texts.extend(sources.flatten().filter_map(|source| Some(&*source.pod_certificate.as_ref()?.signer_name)));
+        Self { texts: Texts::new(&texts), labels, created, life }
     }
 }
 

@@ -69,6 +69,7 @@ words! {
         AnnotationUnknown = "annotation-unknown",
         PolicyServiceAccount = "policy-service-account",
         PodNameless = "pod-nameless",
+        PodNamesTooMany = "pod-names-too-many",
         ServiceMissing = "service-missing",
         NameWithheld = "name-withheld",
         KeyWeak = "key-weak",

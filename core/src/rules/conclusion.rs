@@ -12,7 +12,8 @@ use crate::input::Request;
 use crate::report::{Code, Finding, Severity, Stage, State, Verdict, errors_first};
 
 const SIGNER_CODES: [Code; 2] = [Code::SignerUnknown, Code::SignerNotServed];
-const POD_POLICY_CODES: [Code; 3] = [Code::PolicyServiceAccount, Code::PolicyKey, Code::PodNameless];
+const POD_POLICY_CODES: [Code; 4] =
+    [Code::PolicyServiceAccount, Code::PolicyKey, Code::PodNameless, Code::PodNamesTooMany];
 
 /// `add_history` tells what has happened to a cluster's request. That excuses neither a signer that the call does not
 /// serve, since anyone can write a status into a file, nor a Pod that the policy would refuse at its next renewal.

@@ -17,8 +17,10 @@ use crate::time::Timestamp;
 pub struct MissingNames {
     /// The names, in order. There may be none.
     pub names: Vec<String>,
-    /// What happens next, and what to do. It is empty if there are no names.
+    /// What happens next, and what to do. It is empty if nothing is missing.
     pub message: String,
+    /// Whether the Pod now has too many names for a certificate. They are then not listed.
+    pub is_over_limit: bool,
 }
 
 impl Signer {
@@ -33,7 +35,16 @@ impl Signer {
         has_name: &dyn Fn(&str) -> bool,
         refresh_at: Option<Timestamp>,
     ) -> Option<MissingNames> {
-        let (alt_names, mut missing) = self.policy.as_ref()?.service_names(signer_name, pod, services)?;
+        let (alt_names, mut missing) = match self.policy.as_ref()?.service_names(signer_name, pod, services)? {
+            Ok(names) => names,
+            Err(too_many) => {
+                let message = format!(
+                    "This Pod's certificate from {signer_name} lacks names, and its renewal will stay pending: {}",
+                    too_many.message
+                );
+                return Some(MissingNames { names: Vec::new(), message, is_over_limit: true });
+            }
+        };
         missing.retain(|name, _| !has_name(name));
         if missing.is_empty() {
             return Some(MissingNames::default());
@@ -56,6 +67,6 @@ impl Signer {
             quoted_list(services),
             quoted_list(missing.keys())
         );
-        Some(MissingNames { names: missing.into_keys().collect(), message })
+        Some(MissingNames { names: missing.into_keys().collect(), message, is_over_limit: false })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{Ref, RefCell};
 use std::convert::Infallible;
+use std::time::Duration;
 
 use csrkit::Nodes;
 
@@ -10,10 +11,16 @@ use crate::controller::context::Context;
 use crate::controller::runner::Runner;
 use crate::controller::view::{Update, View};
 
-#[derive(Default)]
 pub(super) struct NodeView {
     nodes: RefCell<Nodes>,
     pub(super) view: View,
+}
+
+/// An approval cannot be taken back, so none rests on stale Nodes.
+impl Default for NodeView {
+    fn default() -> Self {
+        Self { nodes: RefCell::default(), view: View::new(NODES, Duration::ZERO) }
+    }
 }
 
 impl NodeView {
@@ -23,11 +30,12 @@ impl NodeView {
 
     pub(super) async fn follow(&self, context: &Context<'_>, runner: &Runner<'_>) -> Infallible {
         let apply = |update| match update {
-            Update::Clear => drop(self.nodes.take()),
+            Update::Listing => drop(self.nodes.take()),
+            Update::Listed => {}
             Update::Put(node) => self.apply(&node.key.name, runner, |nodes| set_node(nodes, &node)),
             Update::Deleted(node) => self.apply(&node.key.name, runner, |nodes| remove_node(nodes, &node)),
         };
-        self.view.follow(context, NODES, || runner.wake(""), apply).await
+        self.view.follow(context, || runner.wake(""), apply).await
     }
 
     /// A Node's change concerns its own requests, and those of the Nodes that it stood in the way of.

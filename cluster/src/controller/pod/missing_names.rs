@@ -2,251 +2,157 @@
 //!
 //! A signer cannot make a kubelet renew early, so an Event is all that it can do.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use csrkit::objects::{Pod, PodCertificateRequest, Service};
-use csrkit::{MissingNames, Signer, Timestamp, inspect_certificate, printable};
-use serde::Deserialize;
-use tokio::task::yield_now;
+use csrkit::objects::{Pod, PodCertificateRequest};
+use csrkit::{MissingNames, Signer, printable};
 use tokio::time::sleep;
 use tracing::warn;
 
-use super::workloads::{Cache, Changed};
+use super::certificate::PodCertificate;
+use super::namespace::{Check, Namespace};
+use super::store::Status;
+use super::time_slice::TimeSlice;
+use super::workloads::Cache;
 use crate::client::events::{NAME_MISSING, Subject};
 use crate::client::object::{Key, Object};
 use crate::client::pods::PODS;
 use crate::controller::context::Context;
-use crate::controller::material::Material;
-use crate::controller::runner::hash;
-use crate::controller::view::Freshness;
 
 /// Changes are collected for this long, so that Services that are applied together make one Event.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// What one namespace may use in each round. Its other Pods wait for the next.
+const MAX_EVENTS_PER_ROUND: usize = 10;
+const MAX_WORK_PER_ROUND: Duration = Duration::from_millis(50);
 
-#[derive(Default)]
-pub(super) struct NameWatch {
-    /// By Pod. There is one for each of the Pod's signers.
-    certificates: RefCell<BTreeMap<Key, Vec<PodCertificate>>>,
-    changes: RefCell<Changes>,
+pub(super) struct NameWatch<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) cache: &'a Cache<'a>,
 }
 
-/// What has changed since the last check.
-#[derive(Default)]
-struct Changes {
-    pods: BTreeSet<Key>,
-    services: BTreeSet<Key>,
-    everything: bool,
-}
-
-/// What is known of a Pod's latest certificate from one signer. Names are kept as hashes, to save memory.
-struct PodCertificate {
-    pod_uid: Box<str>,
-    signer: Box<str>,
-    /// None if its request was already deleted. Its names are then taken to be those that the Pod had at first sight.
-    issued: Option<Times>,
-    names: Vec<u64>,
-    /// The missing names that need no further Event.
-    reported: Vec<u64>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Times {
-    not_before: Timestamp,
-    begin_refresh_at: Timestamp,
-}
-
-#[derive(Deserialize)]
-struct IssuedRequest {
-    status: IssuedStatus,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct IssuedStatus {
-    certificate_chain: String,
-    #[serde(flatten)]
-    times: Times,
-}
-
-impl NameWatch {
-    pub(super) fn note_change(&self, changed: Changed) {
-        let mut changes = self.changes.borrow_mut();
-        match changed {
-            Changed::Pod(key) => _ = changes.pods.insert(key),
-            Changed::Service(key) => _ = changes.services.insert(key),
-            Changed::Everything => changes.everything = true,
-        }
-    }
-
-    /// The names come from the stored request, so those that another replica has issued count too.
+impl NameWatch<'_> {
     pub(super) fn note_issued(&self, pod: &Key, request: &PodCertificateRequest, object: &Object) {
-        let Ok(IssuedRequest { status }) = object.decode() else { return };
-        let Ok(leaf) = inspect_certificate(status.certificate_chain.as_bytes()) else { return };
-        let names = leaf.dns_names.iter().chain(&leaf.uris).chain([&leaf.common_name]).map(|name| hash(name));
-        let mut certificates = self.certificates.borrow_mut();
-        let of_pod = certificates.entry(pod.clone()).or_default();
-        let mut latest = PodCertificate::new(request.pod_uid(), request.signer_name(), names);
-        latest.issued = Some(status.times);
-        match of_pod.iter_mut().find(|known| known.is_for(request.pod_uid(), request.signer_name())) {
-            None => of_pod.push(latest),
-            Some(known) => known.update(latest),
+        let mut store = self.cache.store();
+        if store.status(&pod.namespace) == Status::Complete
+            && let Some(certificate) = PodCertificate::of_issued(request, object)
+        {
+            store.edit_certificates(pod, |all| certificate.add_to(all));
+            drop(store);
+            self.check_later(pod);
         }
-        self.note_change(Changed::Pod(pod.clone()));
     }
 
     /// `has_all_requests` says whether every issued request has been noted.
-    pub(super) async fn run(
-        &self,
-        context: &Context<'_>,
-        cache: &Cache,
-        has_all_requests: impl Fn() -> bool,
-    ) -> Infallible {
-        let mut accepted = context.material();
+    pub(super) async fn run(&self, has_all_requests: impl Fn() -> bool) -> Infallible {
+        let mut material = self.context.material();
         loop {
             sleep(CHECK_INTERVAL).await;
-            if !Rc::ptr_eq(&accepted, &context.material()) && cache.freshness() == Freshness::Current {
-                accepted = context.material();
-                self.accept_new_policy(cache, &accepted).await;
-            }
-            self.find_changed_pods(cache);
-            for key in self.changes.take().pods {
-                let is_ready = cache.freshness() == Freshness::Current && has_all_requests();
-                if !is_ready || !self.report(context, cache, &key).await {
-                    self.note_change(Changed::Pod(key));
+            let mut slice = TimeSlice::new();
+            if !Rc::ptr_eq(&material, &self.context.material()) {
+                material = self.context.material();
+                let all = self.cache.store().names_where(|_| true);
+                for name in all {
+                    if let Some(namespace) = self.cache.store().get_mut(&name) {
+                        namespace.accept_new_policy();
+                    }
+                    slice.yield_if_spent().await;
                 }
-                yield_now().await;
+            }
+            let signers = Vec::from_iter(material.loaded().map(|(name, ca)| (name, material.signer(name, ca))));
+            let is_ready = || self.cache.is_in_sync() && has_all_requests();
+            let unchecked = self.cache.store().names_where(Namespace::has_unchecked);
+            for namespace in unchecked {
+                self.check_namespace(&namespace, &signers, &is_ready, &mut slice).await;
             }
         }
     }
 
-    /// Turns every change into the Pods that it concerns.
-    fn find_changed_pods(&self, cache: &Cache) {
-        let Changes { mut pods, services, everything } = self.changes.take();
-        if everything {
-            pods.extend(cache.pod_keys());
-            pods.extend(self.certificates.borrow().keys().cloned());
-        } else {
-            pods.extend(services.iter().flat_map(|service| cache.pods_concerned_by(service)));
+    async fn check_namespace(
+        &self,
+        namespace: &str,
+        signers: &[(&str, Signer)],
+        is_ready: &impl Fn() -> bool,
+        slice: &mut TimeSlice,
+    ) {
+        let (mut events, mut work) = (0, Duration::ZERO);
+        let next = || self.cache.store().get_mut(namespace)?.next_unchecked();
+        while events < MAX_EVENTS_PER_ROUND
+            && work < MAX_WORK_PER_ROUND
+            && is_ready()
+            && let Some((name, check)) = next()
+        {
+            let (key, began) = (Key::new(namespace, &name), Instant::now());
+            let found = self.find_unreported(&key, signers, check);
+            work += began.elapsed();
+            for (pod, signer, missing) in found {
+                events += 1;
+                if !self.report(&key, &pod, signer, &missing).await {
+                    return self.check_later(&key);
+                }
+                self.cache.store().edit_certificates(&key, |all| {
+                    all.iter_mut()
+                        .filter(|known| known.is_for(&pod, signer))
+                        .for_each(|known| known.mark_reported(&missing));
+                });
+            }
+            slice.yield_if_spent().await;
         }
-        self.changes.borrow_mut().pods = pods;
     }
 
-    /// Returns false if an Event could not be written, and it is worth trying again.
-    async fn report(&self, context: &Context<'_>, cache: &Cache, key: &Key) -> bool {
-        let Some(pod) = cache.pod(key).filter(|pod| !pod.has_ended()) else {
-            self.certificates.borrow_mut().remove(key);
-            return true;
-        };
-        let material = context.material();
-        for (signer, missing) in self.find_unreported(cache, &material, key, &pod) {
-            let subject = Subject { resource: PODS, key: key.clone(), uid: pod.uid().into() };
-            if let Err(error) = context.api.warn(&subject, NAME_MISSING, &missing.message).await {
-                warn!(pod = %key, %error, "cannot write an Event");
-                if !error.is_lasting() {
-                    return false;
-                }
+    /// The only place that writes. Returns false if the Event could not be written, and it is worth trying again.
+    async fn report(&self, key: &Key, pod: &Pod, signer: &str, missing: &MissingNames) -> bool {
+        let subject = Subject { resource: PODS, key: key.clone(), uid: pod.uid().into() };
+        if let Err(error) = self.context.api.warn(&subject, NAME_MISSING, &missing.message).await {
+            warn!(pod = %key, %error, "cannot write an Event");
+            if !error.is_lasting() {
+                return false;
             }
-            warn!(pod = %key, signer, reason = &*printable(&missing.message), "name missing");
-            context.metrics.count_name_missing(signer);
-            self.mark_reported(key, &pod, signer, &missing);
         }
+        warn!(pod = %key, signer, reason = &*printable(&missing.message), "name missing");
+        self.context.metrics.count_name_missing(signer);
         true
     }
 
-    /// Names that a new policy adds are no news from a Service, and would put an Event on every Pod.
-    async fn accept_new_policy(&self, cache: &Cache, material: &Material) {
-        for key in cache.pod_keys() {
-            let Some(pod) = cache.pod(&key) else { continue };
-            // What has changed in the meantime still gets its Event.
-            self.find_changed_pods(cache);
-            if !self.changes.borrow().pods.contains(&key) {
-                for (signer, missing) in self.find_unreported(cache, material, &key, &pod) {
-                    self.mark_reported(&key, &pod, signer, &missing);
-                }
-            }
-            yield_now().await;
+    fn check_later(&self, pod: &Key) {
+        if let Some(namespace) = self.cache.store().get_mut(&pod.namespace) {
+            namespace.mark_unchecked(&pod.name);
         }
     }
 
     /// The signers whose certificate lacks a name that has not been reported.
-    fn find_unreported<'a>(
+    fn find_unreported<'s>(
         &self,
-        cache: &Cache,
-        material: &'a Material,
         key: &Key,
-        pod: &Pod,
-    ) -> Vec<(&'a str, MissingNames)> {
-        let services = cache.services_of(&key.namespace, pod);
-        let services = Vec::from_iter(&services);
-        let mut certificates = self.certificates.borrow_mut();
-        let of_pod = certificates.entry(key.clone()).or_default();
-        of_pod.retain(|known| *known.pod_uid == *pod.uid());
-        let mut found = Vec::new();
-        for (name, ca) in material.loaded().filter(|(name, _)| pod.signer_names().any(|own| own == *name)) {
-            let signer = material.signer(name, ca);
-            match of_pod.iter().find(|known| known.is_for(pod.uid(), name)) {
-                Some(known) => found.extend(known.unreported(&signer, pod, &services).map(|missing| (name, missing))),
-                None if pod.is_running() => {
-                    if let Some(current) = signer.missing_names(name, pod, &services, &|_| false, None) {
-                        of_pod.push(PodCertificate::new(pod.uid(), name, current.names.iter().map(|name| hash(name))));
+        signers: &[(&'s str, Signer)],
+        check: Check,
+    ) -> Vec<(Pod, &'s str, MissingNames)> {
+        let (mut store, mut found) = (self.cache.store(), Vec::new());
+        let Some(namespace) = store.get(&key.namespace) else { return found };
+        let Some(pod) = namespace.pod(&key.name).cloned() else {
+            store.edit_certificates(key, Vec::clear);
+            return found;
+        };
+        let services = namespace.services_around(&pod);
+        let services = Vec::from_iter(services.iter().map(Rc::as_ref));
+        store.edit_certificates(key, |all| {
+            all.retain(|known| known.is_of(&pod));
+            for (name, signer) in signers.iter().filter(|(name, _)| pod.signer_names().any(|own| own == *name)) {
+                if let Some(known) = all.iter_mut().find(|known| known.is_for(&pod, name)) {
+                    match (known.unreported(signer, name, &pod, &services), check) {
+                        (Some(missing), Check::Report) => found.push((pod.clone(), *name, missing)),
+                        (Some(missing), Check::Accept) => known.accept(&missing),
+                        (None, _) => {}
                     }
+                } else if pod.is_running()
+                    && let Some(current) = signer.missing_names(name, &pod, &services, &|_| false, None)
+                    && !current.is_over_limit
+                {
+                    PodCertificate::new(pod.uid(), name, &current.names).add_to(all);
                 }
-                // Its first certificate will have all of its names.
-                None => {}
             }
-        }
+        });
         found
     }
-
-    fn mark_reported(&self, key: &Key, pod: &Pod, signer: &str, missing: &MissingNames) {
-        let mut certificates = self.certificates.borrow_mut();
-        let mut of_pod = certificates.get_mut(key).into_iter().flatten();
-        if let Some(known) = of_pod.find(|known| known.is_for(pod.uid(), signer)) {
-            add_all(&mut known.reported, missing.names.iter().map(|name| hash(name)));
-        }
-    }
-}
-
-impl PodCertificate {
-    fn new(pod_uid: &str, signer: &str, names: impl Iterator<Item = u64>) -> Self {
-        Self {
-            pod_uid: pod_uid.into(),
-            signer: signer.into(),
-            issued: None,
-            names: names.collect(),
-            reported: Vec::new(),
-        }
-    }
-
-    fn is_for(&self, pod_uid: &str, signer: &str) -> bool {
-        *self.pod_uid == *pod_uid && *self.signer == *signer
-    }
-
-    /// A list brings requests in any order, and again after a lost watch.
-    fn update(&mut self, other: Self) {
-        let start = |certificate: &Self| certificate.issued.map(|times| times.not_before);
-        if start(&other) > start(self) {
-            *self = other;
-        } else if start(&other) == start(self) {
-            add_all(&mut self.names, other.names);
-        }
-    }
-
-    fn unreported(&self, signer: &Signer, pod: &Pod, services: &[&Service]) -> Option<MissingNames> {
-        let has_name = |name: &str| self.names.contains(&hash(name));
-        let refresh_at = self.issued.map(|times| times.begin_refresh_at);
-        let missing = signer.missing_names(&self.signer, pod, services, &has_name, refresh_at)?;
-        missing.names.iter().any(|name| !self.reported.contains(&hash(name))).then_some(missing)
-    }
-}
-
-fn add_all(hashes: &mut Vec<u64>, more: impl IntoIterator<Item = u64>) {
-    hashes.extend(more);
-    hashes.sort_unstable();
-    hashes.dedup();
 }

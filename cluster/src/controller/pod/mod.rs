@@ -1,6 +1,14 @@
 //! PodCertificateRequests: one runner for each signer, since a watch can select only one.
 
+mod certificate;
 mod missing_names;
+mod namespace;
+mod old_kubelets;
+#[cfg(test)]
+mod samples;
+mod services;
+mod store;
+mod time_slice;
 mod workloads;
 
 use std::convert::Infallible;
@@ -10,8 +18,10 @@ use csrkit::objects::{Pod, PodCertificateRequest, StatusChange};
 use csrkit::{Request, State};
 use futures_util::future::select_all;
 use missing_names::NameWatch;
+use old_kubelets::{BETA_REQUESTS, OldKubelets};
+use store::Status;
 use tokio::time::sleep;
-use workloads::{Cache, Changed, concern_of};
+use workloads::{Cache, concern_of};
 
 use super::context::Context;
 use super::material::is_own;
@@ -32,9 +42,16 @@ const ACCESS_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 struct Requests<'a> {
     context: &'a Context<'a>,
     served: Resource,
-    cache: Cache,
+    cache: &'a Cache<'a>,
     /// None if no name depends on Services.
-    names: Option<NameWatch>,
+    names: Option<NameWatch<'a>>,
+    old_kubelets: OldKubelets,
+}
+
+enum Judged {
+    Needed(Signing),
+    /// The Pod has ended or is gone.
+    Obsolete(Signing),
 }
 
 pub(super) async fn run(context: &Context<'_>) -> Infallible {
@@ -56,25 +73,20 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
         }
     }
     let answer = async |served: Resource| {
-        let cache = Cache::new(signers.clone(), needs_services);
-        let requests = Requests { context, served, cache, names: needs_services.then(NameWatch::default) };
+        let cache = &Cache::new(context, signers.clone(), needs_services);
+        let names = needs_services.then_some(NameWatch { context, cache });
+        let requests = Requests { context, served, cache, names, old_kubelets: OldKubelets::default() };
         let runner =
             |name: &String| Runner::new(context, served.all().field("spec.signerName", name), [name.clone()].into());
         let runners: Vec<Runner<'_>> = signers.iter().map(runner).collect();
-        let notify = |changed: Changed| {
-            let concern = changed.concern();
-            runners.iter().for_each(|runner| runner.wake(&concern));
-            if let Some(names) = &requests.names {
-                names.note_change(changed);
-            }
-        };
+        let wake = |concern: &str| runners.iter().for_each(|runner| runner.wake(concern));
         let watch_names = async {
             let Some(names) = &requests.names else { return std::future::pending().await };
-            names.run(context, &requests.cache, || runners.iter().all(Runner::is_listed)).await
+            names.run(|| runners.iter().all(Runner::is_listed)).await
         };
         tokio::select! {
             (never, ..) = select_all(runners.iter().map(|runner| Box::pin(runner.run(&requests)))) => never,
-            never = requests.cache.follow(context, notify) => never,
+            never = cache.follow(wake) => never,
             never = watch_names => never,
         }
     };
@@ -96,6 +108,9 @@ async fn can_follow_requests(context: &Context<'_>) -> Result<bool, ApiError> {
 impl Kind for Requests<'_> {
     fn ticket(&self, object: &Object) -> Option<Ticket> {
         let (request, pod) = self.read(object)?;
+        if request.state() != State::Pending {
+            self.old_kubelets.forget(&object.key);
+        }
         if let (State::Issued, Some(names)) = (request.state(), &self.names) {
             names.note_issued(&pod, &request, object);
         }
@@ -117,20 +132,19 @@ impl Kind for Requests<'_> {
             turn.subject = Subject { resource: PODS, key: pod.clone(), uid: uid.into() };
         }
         turn.pod = Some(pod.to_string());
-        let cached = self.cache.pod(&pod).filter(|_| self.cache.freshness() == Freshness::Current);
-        let signing = match cached.map(|cached| self.decide(&request, &pod, Some(cached))) {
-            Some(issue @ Signing::Issue(..)) => issue,
-            // The cache may lag, and a denial is for good.
-            _ => match self.fetch_current(&pod, turn).await {
-                Ok(current) if request.is_obsolete(current.as_ref()) => {
-                    return self.close(&object, self.decide(&request, &pod, current), turn).await;
-                }
-                Ok(current) => self.decide(&request, &pod, current),
-                Err(next) => return next,
-            },
+        if request.has_key() || self.served != POD_REQUESTS {
+            return self.answer(self.served, &object, &request, &pod, turn).await;
+        }
+        let object = match self.old_kubelets.read(self.context, &object, turn).await {
+            Ok(object) => object,
+            Err(next) => return next,
         };
-        let write = async |change| self.context.api.answer_pod(self.served, &object, change).await;
-        signing.carry_out(self.context, &format!("system:node:{}", request.node_name()), write, turn).await
+        match self.read(&object) {
+            Some((request, _)) if request.state() == State::Pending => {
+                self.answer(BETA_REQUESTS, &object, &request, &pod, turn).await
+            }
+            _ => Next::Forget,
+        }
     }
 }
 
@@ -147,32 +161,94 @@ impl Requests<'_> {
         Signing::decide(&whole, request.signer_name(), self.context)
     }
 
-    /// Nothing is wrong when a Pod has ended or is gone, so there is no Event and no count. A denial is still
-    /// written, since it stops the kubelet from asking again.
-    async fn close(&self, object: &Object, signing: Signing, turn: &mut Turn<'_>) -> Next {
-        if let Signing::Fail(denied) = signing
-            && let Err(error) = self.context.api.answer_pod(self.served, object, StatusChange::Condition(denied)).await
-        {
-            return turn.after_error(Wait::CannotSign, &error).await;
+    /// `version` is the one that the object was read through.
+    async fn answer(
+        &self,
+        version: Resource,
+        object: &Object,
+        request: &PodCertificateRequest,
+        pod: &Key,
+        turn: &mut Turn<'_>,
+    ) -> Next {
+        let write = async |change| self.context.api.answer_pod(version, object, change).await;
+        match self.judge(request, pod, turn).await {
+            Ok(Judged::Needed(signing)) => {
+                signing.carry_out(self.context, &format!("system:node:{}", request.node_name()), write, turn).await
+            }
+            // Nothing is wrong when a Pod has ended or is gone, so there is no Event and no count. A denial is still
+            // written, since it stops the kubelet from asking again.
+            Ok(Judged::Obsolete(signing)) => {
+                if let Signing::Fail(denied) = signing
+                    && let Err(error) = write(StatusChange::Condition(denied)).await
+                {
+                    return turn.after_error(Wait::CannotSign, &error).await;
+                }
+                turn.log_uncounted("not needed", "the Pod has ended or is gone");
+                Next::Forget
+            }
+            Err(next) => next,
         }
-        turn.log_uncounted("not needed", "the Pod has ended or is gone");
-        Next::Forget
     }
 
-    /// The Pod as the API server has it now, provided that the cached Services are current too.
-    async fn fetch_current(&self, key: &Key, turn: &mut Turn<'_>) -> Result<Option<Pod>, Next> {
+    /// The Pod is read afresh only if the cache lacks it, or before a denial, which is for good.
+    async fn judge(&self, request: &PodCertificateRequest, key: &Key, turn: &mut Turn<'_>) -> Result<Judged, Next> {
+        let status = self.status(&key.namespace, turn).await?;
+        if status == Status::Complete {
+            if let Some(cached) = self.cache.pod(key, request.pod_uid()) {
+                match self.decide(request, key, Some(cached)) {
+                    Signing::Fail(_) => {}
+                    signing => return Ok(Judged::Needed(signing)),
+                }
+            }
+        } else if turn.attempts() > 0 && self.cache.is_tracked(key, request.pod_uid()) {
+            // An earlier turn has seen the Pod, and the request's claims are enough to say again why it waits.
+            wait_if_suspended(&status, key, turn).await?;
+            match self.decide(request, key, Some(request.claimed_pod())) {
+                Signing::Issue(..) | Signing::Fail(_) => {}
+                refusal => return Ok(Judged::Needed(refusal)),
+            }
+        } else {
+            self.cache.track(key, request.pod_uid());
+        }
+
+        let pod = match self.fetch(key).await {
+            Ok(pod) => pod,
+            Err(error) => {
+                self.cache.untrack(key);
+                return Err(turn.retry(Wait::CannotSign, &error.to_string(), error.is_lasting()).await);
+            }
+        };
+        if request.is_obsolete(pod.as_ref()) {
+            self.cache.untrack(key);
+            return Ok(Judged::Obsolete(self.decide(request, key, pod)));
+        }
+        // The namespace or its Services may have been lost during the call.
+        let status = self.status(&key.namespace, turn).await?;
+        let signing = self.decide(request, key, pod);
+        if !matches!(signing, Signing::Fail(_)) {
+            wait_if_suspended(&status, key, turn).await?;
+        }
+        Ok(Judged::Needed(signing))
+    }
+
+    /// Fails while a list that the namespace needs is missing. It awaits nothing otherwise.
+    async fn status(&self, namespace: &str, turn: &mut Turn<'_>) -> Result<Status, Next> {
+        self.cache.store().want(namespace);
+        let status = self.cache.store().status(namespace);
         match self.cache.freshness() {
-            Freshness::Loading => Err(turn.pass(Wait::Queued)),
             Freshness::Unavailable(error) => Err(turn.stuck(Wait::CannotSign, &error, Next::Wait).await),
-            Freshness::Current => match self.fetch(key).await {
-                Ok(pod) if self.cache.freshness() == Freshness::Current => Ok(pod),
-                Ok(_) => Err(Next::Retry),
-                Err(error) => Err(turn.retry(Wait::CannotSign, &error.to_string(), error.is_lasting()).await),
-            },
+            Freshness::Current if status != Status::Loading => Ok(status),
+            Freshness::Current | Freshness::Loading => Err(turn.pass(Wait::Queued)),
         }
     }
 
     async fn fetch(&self, key: &Key) -> Result<Option<Pod>, ApiError> {
         Ok(self.context.api.find(PODS, key).await?.map(|object| object.decode()).transpose()?)
     }
+}
+
+async fn wait_if_suspended(status: &Status, pod: &Key, turn: &mut Turn<'_>) -> Result<(), Next> {
+    let Some(reason) = status.explain(&pod.namespace) else { return Ok(()) };
+    let wait = if *status == Status::OverBudget { Wait::NotAllowed } else { Wait::CannotSign };
+    Err(turn.stuck(wait, &reason, Next::Wait).await)
 }

@@ -1,169 +1,233 @@
-//! Following Pods and Services, and keeping the little that is needed of them.
+//! Following Pods and Services, and telling which Pods their changes concern.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::{RefCell, RefMut};
+use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use csrkit::Workloads;
-use csrkit::objects::{Pod, Service};
-use tracing::warn;
+use csrkit::objects::Pod;
+use futures_util::future::select_all;
+use tokio::sync::Notify;
+use tokio::time::sleep;
 
+use super::namespace::Namespace;
+use super::store::{BUDGET, Item, Load, ObjectKind, Store};
+use super::time_slice::TimeSlice;
+use crate::client::error::ApiError;
 use crate::client::object::{Key, Object};
 use crate::client::pods::{PODS, SERVICES};
 use crate::controller::context::Context;
+use crate::controller::material::Material;
 use crate::controller::view::{Freshness, Update, View};
 
-/// Some eighty labels. A larger Pod is fetched for each request, and a larger selector gives no name.
-const LARGEST_KEPT: usize = 8 << 10;
+/// How long the cache stays in use after its watch is lost. A certificate from that time may miss a Service's change.
+const MAX_STALENESS: Duration = Duration::from_secs(60);
+/// Changes to Services are collected for this long, so that a flood of them costs few searches.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// More than one, so that a huge namespace does not hold up the others.
+const MAX_CONCURRENT_LOADS: usize = 4;
+/// Kubernetes has deleted a request by then.
+const REQUEST_LIFETIME: Duration = Duration::from_secs(20 * 60);
 
-/// What has changed in the cache.
-pub(super) enum Changed {
-    Pod(Key),
-    Service(Key),
-    /// After a new list, or when a watch is lost.
-    Everything,
-}
-
-pub(super) struct Cache {
+pub(super) struct Cache<'a> {
+    context: &'a Context<'a>,
     signers: BTreeSet<String>,
-    /// Only those that mount a certificate of one of the signers.
-    pods: RefCell<BTreeMap<Key, Box<Pod>>>,
-    services: RefCell<BTreeMap<Key, Service>>,
+    store: RefCell<Store>,
+    /// Where the store's policy is from.
+    material: RefCell<Rc<Material>>,
+    /// Pods that wait in a namespace that is not kept. The watch tells when one ends, so none is read twice.
+    tracked: RefCell<HashMap<Key, Tracked>>,
     pod_view: View,
     /// None if no name depends on Services.
     service_view: Option<View>,
 }
 
-impl Cache {
-    pub(super) fn new(signers: BTreeSet<String>, needs_services: bool) -> Self {
-        let service_view = needs_services.then(View::default);
+struct Tracked {
+    uid: Box<str>,
+    since: Instant,
+}
+
+impl<'a> Cache<'a> {
+    pub(super) fn new(context: &'a Context<'a>, signers: BTreeSet<String>, needs_services: bool) -> Self {
+        let material = context.material();
         Self {
+            context,
             signers,
-            pods: RefCell::default(),
-            services: RefCell::default(),
-            pod_view: View::default(),
-            service_view,
+            store: Store::new(BUDGET, material.policy.clone(), needs_services).into(),
+            material: material.into(),
+            tracked: RefCell::default(),
+            pod_view: View::new(PODS, MAX_STALENESS),
+            service_view: needs_services.then(|| View::new(SERVICES, MAX_STALENESS)),
         }
     }
 
+    /// It always goes by the current policy. Do not hold it across an await.
+    pub(super) fn store(&self) -> RefMut<'_, Store> {
+        let (mut store, material) = (self.store.borrow_mut(), self.context.material());
+        if !Rc::ptr_eq(&self.material.replace(material.clone()), &material) {
+            store.set_policy(material.policy.clone(), Instant::now());
+        }
+        store
+    }
+
+    /// Pods that are too stale stop nothing, since each can be read afresh.
     pub(super) fn freshness(&self) -> Freshness {
-        match (self.pod_view.freshness(), &self.service_view) {
-            (Freshness::Current, Some(services)) => services.freshness(),
-            (of_pods, _) => of_pods,
+        match (self.pod_view.has_listed(), &self.service_view) {
+            (false, _) => self.pod_view.freshness(),
+            (true, Some(services)) => services.freshness(),
+            (true, None) => Freshness::Current,
         }
     }
 
-    pub(super) fn pod(&self, key: &Key) -> Option<Pod> {
-        self.pods.borrow().get(key).map(|pod| (**pod).clone())
+    pub(super) fn is_in_sync(&self) -> bool {
+        self.pod_view.is_in_sync() && self.service_view.as_ref().is_none_or(View::is_in_sync)
     }
 
-    pub(super) fn pod_keys(&self) -> Vec<Key> {
-        self.pods.borrow().keys().cloned().collect()
-    }
-
-    /// The Pods whose names a Service bears on.
-    pub(super) fn pods_concerned_by(&self, key: &Key) -> Vec<Key> {
-        let (pods, services) = (self.pods.borrow(), self.services.borrow());
-        let Some(service) = services.get(key) else { return Vec::new() };
-        let near = in_namespace(&pods, &key.namespace);
-        near.filter(|(_, pod)| service.concerns(pod)).map(|(key, _)| key.clone()).collect()
-    }
-
-    /// The Services that bear on a Pod's names.
-    pub(super) fn services_of(&self, namespace: &str, pod: &Pod) -> Vec<Service> {
-        let services = self.services.borrow();
-        let near = in_namespace(&services, namespace).map(|(_, service)| service);
-        near.filter(|service| service.concerns(pod)).cloned().collect()
+    pub(super) fn pod(&self, key: &Key, uid: &str) -> Option<Pod> {
+        let store = self.store();
+        let pod = store.get(&key.namespace)?.pod(&key.name)?;
+        (pod.uid() == uid && self.pod_view.is_current()).then(|| pod.clone())
     }
 
     /// A Pod, with the Services that concern it.
     pub(super) fn around(&self, namespace: &str, pod: Option<Pod>) -> Workloads {
-        let concerned = pod.as_ref().map(|pod| self.services_of(namespace, pod)).unwrap_or_default();
-        Workloads::new(pod.into_iter().collect(), concerned)
+        let services = match (&pod, self.store().get(namespace)) {
+            (Some(pod), Some(namespace)) => namespace.services_around(pod),
+            _ => Vec::new(),
+        };
+        Workloads::new(pod.into_iter().collect(), services.into_iter().map(Rc::unwrap_or_clone).collect())
     }
 
-    pub(super) async fn follow(&self, context: &Context<'_>, notify: impl Fn(Changed)) -> Infallible {
-        let pods = self.pod_view.follow(
-            context,
-            PODS,
-            || notify(Changed::Everything),
-            |update| {
-                if let Some(key) = apply(&self.pods, update, |object| self.keep_pod(object)) {
-                    notify(Changed::Pod(key));
-                }
-            },
-        );
-        let Some(view) = &self.service_view else { return pods.await };
-        let services = view.follow(
-            context,
-            SERVICES,
-            || notify(Changed::Everything),
-            |update| {
-                if let Some(key) = apply(&self.services, update, keep_service) {
-                    notify(Changed::Service(key));
-                }
-            },
-        );
+    /// Call this before reading the Pod, so that its end cannot slip in between.
+    pub(super) fn track(&self, key: &Key, uid: &str) {
+        self.tracked.borrow_mut().insert(key.clone(), Tracked { uid: uid.into(), since: Instant::now() });
+    }
+
+    pub(super) fn untrack(&self, key: &Key) {
+        self.tracked.borrow_mut().remove(key);
+    }
+
+    pub(super) fn is_tracked(&self, key: &Key, uid: &str) -> bool {
+        self.tracked.borrow().get(key).is_some_and(|tracked| *tracked.uid == *uid)
+    }
+
+    /// `wake` is given the start of the concerns that a change touches.
+    pub(super) async fn follow(&self, wake: impl Fn(&str)) -> Infallible {
+        let services = async {
+            let Some(view) = &self.service_view else { return std::future::pending().await };
+            view.follow(self.context, || wake(""), |update| self.apply(ObjectKind::Service, update, &wake)).await
+        };
+        let pods = self.pod_view.follow(self.context, || wake(""), |update| self.apply(ObjectKind::Pod, update, &wake));
+        let loaders = select_all((0..MAX_CONCURRENT_LOADS).map(|_| Box::pin(self.load_namespaces(&wake))));
         tokio::select! {
             never = pods => never,
             never = services => never,
+            (never, ..) = loaders => never,
+            never = self.find_concerned_pods(&wake) => never,
+            never = self.expire_tracked() => never,
         }
     }
 
-    fn keep_pod(&self, object: &Object) -> Option<Box<Pod>> {
-        let pod: Pod = object.decode_or_pass_over(PODS)?;
-        let is_ours = pod.signer_names().any(|name| self.signers.contains(name));
-        (is_ours && pod.size() <= LARGEST_KEPT).then(|| pod.into())
+    fn apply(&self, kind: ObjectKind, update: Update, wake: &impl Fn(&str)) {
+        let (object, exists) = match update {
+            Update::Put(object) => (object, true),
+            Update::Deleted(object) => (object, false),
+            Update::Listing => return self.store().begin_list(kind),
+            Update::Listed => {
+                let mut unknown = self.store().end_list(kind);
+                if kind == ObjectKind::Pod {
+                    unknown.extend(self.tracked.take().into_keys());
+                }
+                return unknown.iter().for_each(|pod| wake(&concern_of(pod)));
+            }
+        };
+        let read = || self.read(kind, exists.then_some(&object));
+        let has_changed = self.store().apply(kind, &object.key, read, Instant::now());
+        let has_ended = kind == ObjectKind::Pod
+            && self.tracked.borrow().contains_key(&object.key)
+            && (!exists || object.decode().is_ok_and(|pod: Pod| pod.has_ended()));
+        if has_ended {
+            self.untrack(&object.key);
+        }
+        if has_changed || has_ended {
+            wake(&concern_of(&object.key));
+        }
     }
-}
 
-fn in_namespace<'a, T>(kept: &'a BTreeMap<Key, T>, namespace: &'a str) -> impl Iterator<Item = (&'a Key, &'a T)> {
-    kept.range(Key::new(namespace, "")..).take_while(move |(key, _)| key.namespace == namespace)
-}
+    fn read(&self, kind: ObjectKind, object: Option<&Object>) -> Item {
+        match kind {
+            ObjectKind::Pod => Item::Pod(object.and_then(|object| self.read_pod(object))),
+            ObjectKind::Service => Item::Service(object.and_then(|object| object.decode_or_pass_over(SERVICES))),
+        }
+    }
 
-impl Changed {
-    /// The start of the concerns that it touches.
-    pub(super) fn concern(&self) -> String {
-        match self {
-            Self::Pod(key) => concern_of(key),
-            Self::Service(key) => format!("{}/", key.namespace),
-            Self::Everything => String::new(),
+    /// None unless one of the signers could issue to it.
+    fn read_pod(&self, object: &Object) -> Option<Pod> {
+        let mut pod: Pod = object.decode_or_pass_over(PODS)?;
+        pod.retain_signers(self.signers.iter().map(String::as_str));
+        (pod.signer_names().next().is_some() && pod.is_scheduled() && !pod.has_ended()).then_some(pod)
+    }
+
+    async fn find_concerned_pods(&self, wake: &impl Fn(&str)) -> Infallible {
+        loop {
+            sleep(POLL_INTERVAL).await;
+            let mut slice = TimeSlice::new();
+            let changed = self.store().names_where(Namespace::has_changed_services);
+            for name in changed {
+                let step = || self.store().get_mut(&name)?.next_concerned_pods();
+                while let Some(pods) = step() {
+                    pods.iter().for_each(|pod| wake(&concern_of(&Key::new(&name, pod))));
+                    slice.yield_if_spent().await;
+                }
+            }
+        }
+    }
+
+    async fn load_namespaces(&self, wake: &impl Fn(&str)) -> Infallible {
+        loop {
+            let Some(load) = self.store().begin_load(Instant::now()) else {
+                sleep(POLL_INTERVAL).await;
+                continue;
+            };
+            let result = self.list_namespace(&load).await.map_err(|error| error.to_string());
+            self.store().end_load(&load, result, Instant::now());
+            wake(&format!("{}/", load.namespace));
+        }
+    }
+
+    /// It stops early if the store has no more use for the list.
+    async fn list_namespace(&self, load: &Load) -> Result<(), ApiError> {
+        let abandoned = Notify::new();
+        let services = self.service_view.as_ref().map(|_| (ObjectKind::Service, SERVICES));
+        for (kind, resource) in services.into_iter().chain([(ObjectKind::Pod, PODS)]) {
+            let selection = resource.within(&load.namespace);
+            let take = |object: Object| {
+                let item = self.read(kind, Some(&object));
+                if !self.store().apply_loaded(load, &object.key.name, item, Instant::now()) {
+                    abandoned.notify_one();
+                }
+            };
+            tokio::select! {
+                biased;
+                () = abandoned.notified() => break,
+                listed = self.context.api.list(&selection, take) => listed?,
+            };
+        }
+        Ok(())
+    }
+
+    async fn expire_tracked(&self) -> Infallible {
+        loop {
+            sleep(REQUEST_LIFETIME / 10).await;
+            let mut tracked = self.tracked.borrow_mut();
+            tracked.retain(|_, pod| pod.since.elapsed() < REQUEST_LIFETIME);
+            tracked.shrink_to_fit();
         }
     }
 }
 
 pub(super) fn concern_of(pod: &Key) -> String {
     format!("{}/{}/", pod.namespace, pod.name)
-}
-
-fn keep_service(object: &Object) -> Option<Service> {
-    let service: Service = object.decode_or_pass_over(SERVICES)?;
-    if service.size() > LARGEST_KEPT {
-        warn!(name = %object.key, "passing over a Service whose selector is too long");
-        return None;
-    }
-    Some(service)
-}
-
-/// Returns the object's key, unless it is known to be as it was.
-fn apply<T: PartialEq>(
-    kept: &RefCell<BTreeMap<Key, T>>,
-    update: Update,
-    keep: impl Fn(&Object) -> Option<T>,
-) -> Option<Key> {
-    let mut kept = kept.borrow_mut();
-    let (new, key) = match update {
-        Update::Put(object) => (keep(&object), object.key),
-        Update::Deleted(object) => (None, object.key),
-        Update::Clear => {
-            kept.clear();
-            return None;
-        }
-    };
-    match new {
-        Some(new) if kept.get(&key) == Some(&new) => return None,
-        Some(new) => kept.insert(key.clone(), new),
-        None => kept.remove(&key),
-    };
-    Some(key)
 }

@@ -128,7 +128,7 @@ fn facts_of(
     let depends_on_services = rules.is_some_and(|rules| rules.needs(&names::SERVICE_SLOTS));
     PodFacts {
         denial,
-        age_from: if depends_on_services { pod.and_then(|pod| pod.meta.created) } else { None },
+        age_from: if depends_on_services { pod.and_then(|pod| pod.created) } else { None },
         has_ended: pod.is_some_and(Pod::has_ended) || request.conditions().iter().any(|one| one.reason == POD_ENDED),
         seems_deleted: lists_pods && !is_given,
         may_be_unlisted: lists_pods && !workloads.has_pods(),

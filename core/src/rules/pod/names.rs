@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::limits::{POD_NAME_BYTES, POD_SERVICES};
 use crate::objects::{Pod, Service};
 use crate::report::{Code, Finding};
 use crate::rules::policy::{Kind, PodRules, Slot, Template};
@@ -13,6 +14,9 @@ use crate::x509::{AltNames, Name};
 
 /// The placeholders that have a value only while a Service selects the Pod.
 pub(super) const SERVICE_SLOTS: [Slot; 3] = [Slot::Service, Slot::Hostname, Slot::Subdomain];
+
+/// The most that DER adds to a name.
+const NAME_HEADER_BYTES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -26,9 +30,23 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub(super) fn derive(rules: &PodRules, pod: &Pod, around: &[&Service]) -> Self {
-        let (services, others): (Vec<&Service>, Vec<&Service>) =
-            around.iter().partition(|service| service.selects(pod));
+    /// Fails if they do not fit into a certificate. Leaving some out would break their clients without a word.
+    pub(super) fn derive<'a>(
+        rules: &PodRules,
+        pod: &Pod,
+        around: impl Iterator<Item = &'a Service>,
+    ) -> Result<Self, Finding> {
+        let (mut services, mut others) = (Vec::new(), Vec::new());
+        let names_each_service = rules.needs(&[Slot::Service]);
+        for service in around {
+            if !service.selects(pod) {
+                others.push(service);
+            } else if names_each_service && services.len() == POD_SERVICES {
+                return Err(too_many(&format!("more than {POD_SERVICES} Services select the Pod")));
+            } else {
+                services.push(service);
+            }
+        }
         let is_anothers = |name: &str| {
             let own_name = |other: &&Service| format!("{}.{}.svc", other.name, other.namespace);
             others
@@ -36,21 +54,22 @@ impl Names {
                 .map(own_name)
                 .any(|taken| name.strip_prefix(&taken).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
         };
-        let has_domain = services.iter().any(|service| service.is_headless && service.name == pod.subdomain);
+        let has_domain = services.iter().any(|service| service.is_headless && service.name == pod.subdomain());
         let mut names = Self::default();
         let mut seen = BTreeSet::new();
+        let mut bytes = 0;
         for template in &rules.templates {
             let each: Vec<&str> =
                 if template.has(Slot::Service) { services.iter().map(|one| &*one.name).collect() } else { [""].into() };
             for service in each {
                 let value_of = |slot| match slot {
-                    Slot::Namespace => &pod.meta.namespace,
-                    Slot::ServiceAccount => &pod.service_account,
-                    Slot::Pod => &pod.meta.name,
-                    Slot::Node => &pod.node,
+                    Slot::Namespace => pod.namespace(),
+                    Slot::ServiceAccount => pod.service_account(),
+                    Slot::Pod => pod.name(),
+                    Slot::Node => pod.node(),
                     Slot::Service => service,
-                    Slot::Hostname if has_domain => &pod.hostname,
-                    Slot::Subdomain if has_domain => &pod.subdomain,
+                    Slot::Hostname if has_domain => pod.hostname(),
+                    Slot::Subdomain if has_domain => pod.subdomain(),
                     Slot::Hostname | Slot::Subdomain => "",
                 };
                 if let Some(name) =
@@ -61,26 +80,34 @@ impl Names {
                     if let Ok(name) = &name
                         && SERVICE_SLOTS.iter().any(|slot| template.has(*slot))
                     {
-                        let service = if service.is_empty() { &pod.subdomain } else { service };
+                        let service = if service.is_empty() { pod.subdomain() } else { service };
                         names.by_service.insert(name.clone(), service.into());
+                    }
+                    bytes += name.as_ref().map_or(0, |name| name.len() + NAME_HEADER_BYTES);
+                    if bytes > POD_NAME_BYTES {
+                        let (count, limit) = (services.len(), POD_NAME_BYTES >> 10);
+                        let cause =
+                            format!("{count} Services select the Pod, and its names take more than {limit} KiB");
+                        return Err(too_many(&cause));
                     }
                     names.add(template, name);
                 }
             }
         }
 
-        let lacks_domain = !pod.subdomain.is_empty() && !has_domain && rules.needs(&[Slot::Hostname, Slot::Subdomain]);
-        names.lacks_service = lacks_domain || services.is_empty() && rules.needs(&[Slot::Service]);
+        let lacks_domain =
+            !pod.subdomain().is_empty() && !has_domain && rules.needs(&[Slot::Hostname, Slot::Subdomain]);
+        names.lacks_service = lacks_domain || services.is_empty() && names_each_service;
         if names.lacks_service {
             let which =
-                if lacks_domain { format!("headless Service {}", quoted(&pod.subdomain)) } else { "Service".into() };
+                if lacks_domain { format!("headless Service {}", quoted(pod.subdomain())) } else { "Service".into() };
             names.warnings.push(Code::ServiceMissing.warning(
                 "subjectAltName.dnsNames",
                 format!("no {which} selects the Pod yet, so its certificate lacks such a name until a renewal"),
                 "create the Service, or give it beside the request",
             ));
         }
-        names
+        Ok(names)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -103,4 +130,13 @@ impl Names {
             )),
         }
     }
+}
+
+/// The remedy is in the message too, since an Event shows only that.
+fn too_many(cause: &str) -> Finding {
+    Code::PodNamesTooMany.error(
+        "subjectAltName",
+        format!("{cause}, which is too many for a certificate that TLS peers accept: delete Services, or narrow their selectors"),
+        "have fewer Services select the Pod, or give the policy fewer templates with {service}",
+    )
 }

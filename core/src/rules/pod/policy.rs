@@ -8,9 +8,12 @@ use core::time::Duration;
 use super::names::Names;
 use crate::error::InputError;
 use crate::objects::{Pod, Service};
+use crate::report::Finding;
 use crate::rules::policy::Policy;
 use crate::time::{HOUR, describe_duration};
 use crate::x509::AltNames;
+
+type ServiceNames = (AltNames, BTreeMap<String, String>);
 
 impl Policy {
     /// Fails if this signer serves pods, and a CA that grants at most `longest` could issue nothing for them.
@@ -27,18 +30,18 @@ impl Policy {
     }
 
     /// The Pod's alternative names, and those of its names that depend on a Service, each with that Service.
-    /// None if the signer does not allow the Pod.
+    /// None if the signer does not allow the Pod, and an error if it has too many names.
     pub(crate) fn service_names(
         &self,
         signer_name: &str,
         pod: &Pod,
         services: &[&Service],
-    ) -> Option<(AltNames, BTreeMap<String, String>)> {
+    ) -> Option<Result<ServiceNames, Finding>> {
         let rules = self.signer(signer_name)?.pods.as_ref()?;
-        if !rules.allows(&pod.meta.namespace, &pod.service_account) {
+        if !rules.allows(pod.namespace(), pod.service_account()) {
             return None;
         }
-        let names = Names::derive(rules, pod, services);
-        Some((names.alt_names, names.by_service))
+        let names = Names::derive(rules, pod, services.iter().copied());
+        Some(names.map(|names| (names.alt_names, names.by_service)))
     }
 }

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 
 use super::names::Names;
 use crate::input::{KeyFault, PodKey, Workloads};
-use crate::objects::{Life, Pod, PodCertificateRequest};
+use crate::objects::{Pod, PodCertificateRequest};
 use crate::report::{Code, Finding};
 use crate::rules::policy::{OwnSigner, PodRules};
 use crate::text::{quoted, quoted_list};
@@ -27,7 +27,7 @@ pub(super) struct Review {
     pub(super) denials: Vec<(&'static str, Finding)>,
     /// What leaves the request pending.
     pub(super) obstacles: Vec<Finding>,
-    /// None unless the Pod is the request's, and the policy allows it.
+    /// None unless the Pod is the request's, the policy allows it, and its names fit into a certificate.
     pub(super) names: Option<Names>,
 }
 
@@ -57,8 +57,8 @@ impl Review {
                 .replace("make the request again with", "add it to the policy's keys, or give the volume a keyType of");
             review.obstacles.push(refusal);
         }
-        if !rules.allows(&pod.meta.namespace, &pod.service_account) {
-            let account = quoted(&format!("{}:{}", pod.meta.namespace, pod.service_account));
+        if !rules.allows(pod.namespace(), pod.service_account()) {
+            let account = quoted(&format!("{}:{}", pod.namespace(), pod.service_account()));
             let message = format!("the signer {} does not allow the service account {account}", signer.name);
             let help = format!("add it to the policy, which allows {}", quoted_list(rules.accounts()));
             review.obstacles.push(Code::PolicyServiceAccount.error("spec.serviceAccountName", message, help));
@@ -110,18 +110,18 @@ impl Review {
             self.denials.push(("PodMismatch", Code::PodMismatch.error(field, message, NOT_THE_KUBELETS)));
         };
         for (field, noun, claimed, real) in [
-            ("spec.serviceAccountName", "service account", &spec.service_account_name, &pod.service_account),
-            ("spec.nodeName", "node", &spec.node_name, &pod.node),
+            ("spec.serviceAccountName", "service account", &spec.service_account_name, pod.service_account()),
+            ("spec.nodeName", "node", &spec.node_name, pod.node()),
         ] {
             if claimed != real {
                 mismatch(field, format!("the Pod's {noun} is {}, not {}", quoted(real), quoted(claimed)));
             }
         }
-        if !pod.signers.contains(&spec.signer_name) {
+        if !pod.signer_names().any(|name| name == spec.signer_name) {
             mismatch("spec.signerName", format!("the Pod mounts no podCertificate of {}", spec.signer_name));
         }
         // Only a denial stops the kubelet from asking again for as long as the Pod object exists.
-        if pod.life == Life::Ended {
+        if pod.has_ended() {
             let help = "nothing needs to change, since the Pod never runs again";
             self.denials.push((POD_ENDED, Code::PodEnded.error("spec.podName", "the Pod has ended", help)));
         }
@@ -129,7 +129,10 @@ impl Review {
     }
 
     fn derive_names(&mut self, rules: &PodRules, pod: &Pod, workloads: &Workloads) {
-        let names = self.names.insert(Names::derive(rules, pod, &Vec::from_iter(workloads.around(pod))));
+        let names = match Names::derive(rules, pod, workloads.around(pod)) {
+            Ok(names) => self.names.insert(names),
+            Err(too_many) => return self.obstacles.push(too_many),
+        };
         if names.is_empty() {
             names.warnings.retain(|warning| warning.code != Code::ServiceMissing.as_str());
             let (why, help) = match names.lacks_service {
@@ -147,8 +150,8 @@ pub(super) fn find_pod<'a>(request: &'a PodCertificateRequest, workloads: &'a Wo
     let PodCertificateRequest { metadata, spec, .. } = request;
     let named = Vec::from_iter(workloads.pods_named(&metadata.namespace, &spec.pod_name));
     let name = quoted(&format!("{}/{}", metadata.namespace, spec.pod_name));
-    Err(match named.iter().rfind(|pod| pod.meta.uid == spec.pod_uid) {
-        Some(pod) if !pod.node.is_empty() => return Ok(pod),
+    Err(match named.iter().rfind(|pod| pod.uid() == spec.pod_uid) {
+        Some(pod) if !pod.node().is_empty() => return Ok(pod),
         Some(_) => format!("the Pod {name} is on no node yet"),
         None if named.is_empty() => format!("there is no Pod {name}"),
         None => {

@@ -52,6 +52,11 @@ impl Policy {
         self.0.iter().filter(|signer| signer.pods.is_some()).map(|signer| signer.name.as_str())
     }
 
+    /// Whether any of its signers allows some Pod of this namespace.
+    pub fn serves_namespace(&self, namespace: &str) -> bool {
+        self.0.iter().filter_map(|signer| signer.pods.as_ref()).any(|pods| pods.serves_namespace(namespace))
+    }
+
     /// Whether any pod's names depend on Services.
     pub fn needs_services(&self) -> bool {
         let mut rules = self.0.iter().filter_map(|signer| signer.pods.as_ref());

@@ -1,0 +1,499 @@
+//! Which namespaces are kept in memory, and which must be listed again.
+//!
+//! A namespace is kept whole or not at all, since a part of its Services would give certificates that lack names.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::{Duration, Instant};
+
+use csrkit::Policy;
+use csrkit::objects::{Pod, Service};
+use csrkit_store::Backoff;
+use tracing::{info, warn};
+
+use super::certificate::PodCertificate;
+use super::namespace::Namespace;
+use crate::client::object::Key;
+
+/// The total leaves room for the waiting requests and the rest of the controller within the chart's 256 MiB.
+pub(super) const BUDGET: Budget = Budget { namespace: 48 << 20, total: 160 << 20 };
+const RELOAD_BACKOFF: Backoff = Backoff::new(Duration::from_secs(5), Duration::from_secs(120));
+
+/// In bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub(super) namespace: usize,
+    pub(super) total: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum ObjectKind {
+    Pod,
+    Service,
+}
+
+/// An object's new state. None if it is deleted, or of no use.
+pub(super) enum Item {
+    Pod(Option<Pod>),
+    Service(Option<Service>),
+}
+
+/// What is known of a namespace.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Status {
+    Complete,
+    /// No signer allows any of its Pods.
+    Unserved,
+    /// The policy has begun to serve it, and it has yet to be listed.
+    Loading,
+    OverBudget,
+    /// It was the largest when all together exceeded the total budget.
+    Evicted,
+    Unlistable(String),
+}
+
+pub(super) struct Store {
+    budget: Budget,
+    policy: Option<Policy>,
+    checks_names: bool,
+    /// Those that are complete and not empty, and those that are being listed.
+    namespaces: BTreeMap<String, Namespace>,
+    bytes: usize,
+    /// Served namespaces whose objects have been passed over.
+    gaps: BTreeMap<String, Gap>,
+    /// Those to list if a new policy serves them, each with the lists during which it was last seen.
+    unserved: BTreeMap<String, [u32; 2]>,
+    /// For each kind, the number of its latest list of the whole cluster, and whether that is still running.
+    lists: [u32; 2],
+    is_listing: [bool; 2],
+    loads: u64,
+}
+
+struct Gap {
+    status: Status,
+    due: Instant,
+    failures: u32,
+    /// False while listing it again would only give the same result.
+    may_fit: bool,
+    /// Whether a request waits for it.
+    is_wanted: bool,
+    load: Option<RunningLoad>,
+}
+
+struct RunningLoad {
+    number: u64,
+    /// The objects that a watch has told of meanwhile. It goes on to tell their every change, so it overrules the list.
+    watched: HashSet<(ObjectKind, String)>,
+}
+
+/// One attempt to list a namespace.
+pub(super) struct Load {
+    pub(super) namespace: String,
+    number: u64,
+}
+
+impl Store {
+    pub(super) fn new(budget: Budget, policy: Option<Policy>, needs_services: bool) -> Self {
+        Self {
+            budget,
+            policy,
+            checks_names: needs_services,
+            namespaces: BTreeMap::new(),
+            bytes: 0,
+            gaps: BTreeMap::new(),
+            unserved: BTreeMap::new(),
+            lists: [0; 2],
+            is_listing: [true, needs_services],
+            loads: 0,
+        }
+    }
+
+    pub(super) fn status(&self, namespace: &str) -> Status {
+        match self.gaps.get(namespace) {
+            Some(gap) => gap.status.clone(),
+            None if self.namespaces.contains_key(namespace) || self.serves(namespace) => Status::Complete,
+            None => Status::Unserved,
+        }
+    }
+
+    /// None if it is empty, or not complete.
+    pub(super) fn get(&self, namespace: &str) -> Option<&Namespace> {
+        self.namespaces.get(namespace).filter(|_| !self.gaps.contains_key(namespace))
+    }
+
+    /// The same for a change that adds nothing to its size.
+    pub(super) fn get_mut(&mut self, namespace: &str) -> Option<&mut Namespace> {
+        self.namespaces.get_mut(namespace).filter(|_| !self.gaps.contains_key(namespace))
+    }
+
+    pub(super) fn names_where(&self, holds: impl Fn(&Namespace) -> bool) -> Vec<String> {
+        self.namespaces.iter().filter(|(_, namespace)| holds(namespace)).map(|(name, _)| name.clone()).collect()
+    }
+
+    pub(super) fn set_policy(&mut self, policy: Option<Policy>, now: Instant) {
+        self.policy = policy;
+        for name in Vec::from_iter(self.namespaces.keys().chain(self.gaps.keys()).cloned()) {
+            if !self.serves(&name) {
+                self.discard(&name);
+                self.gaps.remove(&name);
+                self.unserved.insert(name, self.lists);
+            }
+        }
+        for name in Vec::from_iter(self.unserved.keys().filter(|name| self.serves(name)).cloned()) {
+            self.unserved.remove(&name);
+            self.gaps.insert(name, Gap::new(now));
+        }
+    }
+
+    /// Takes an object from a watch, or from its list. `read` is called only if the namespace is kept.
+    /// Returns whether a Pod has changed.
+    pub(super) fn apply(&mut self, kind: ObjectKind, key: &Key, read: impl FnOnce() -> Item, now: Instant) -> bool {
+        if let Some(gap) = self.gaps.get_mut(&key.namespace) {
+            gap.may_fit = true;
+            let Some(load) = &mut gap.load else { return false };
+            load.watched.insert((kind, key.name.clone()));
+        } else if self.status(&key.namespace) == Status::Unserved {
+            self.unserved.insert(key.namespace.clone(), self.lists);
+            return false;
+        }
+        self.set(key, read(), now)
+    }
+
+    /// A namespace's own list may be older than this one, so it is abandoned.
+    pub(super) fn begin_list(&mut self, kind: ObjectKind) {
+        self.lists[kind as usize] += 1;
+        self.is_listing[kind as usize] = true;
+        for (name, gap) in &mut self.gaps {
+            (gap.may_fit, gap.load) = (true, None);
+            self.bytes -= self.namespaces.remove(name).map_or(0, |namespace| namespace.bytes());
+        }
+    }
+
+    /// Removes what the list has not brought, and returns the Pods among that.
+    pub(super) fn end_list(&mut self, kind: ObjectKind) -> Vec<Key> {
+        let (list, mut gone) = (self.lists[kind as usize], Vec::new());
+        for (name, namespace) in &mut self.namespaces {
+            match kind {
+                ObjectKind::Pod => gone.extend(namespace.sweep_pods(list).iter().map(|pod| Key::new(name, pod))),
+                ObjectKind::Service => namespace.sweep_services(list),
+            }
+        }
+        self.namespaces.retain(|_, namespace| namespace.bytes() > 0);
+        self.bytes = self.namespaces.values().map(Namespace::bytes).sum();
+        self.is_listing[kind as usize] = false;
+        if self.is_listing == [false; 2] {
+            let lists = self.lists;
+            self.unserved.retain(|_, seen| seen[0] == lists[0] || self.checks_names && seen[1] == lists[1]);
+        }
+        gone
+    }
+
+    /// Has the namespace listed before those that no request waits for.
+    pub(super) fn want(&mut self, namespace: &str) {
+        if let Some(gap) = self.gaps.get_mut(namespace) {
+            gap.is_wanted = true;
+        }
+    }
+
+    pub(super) fn begin_load(&mut self, now: Instant) -> Option<Load> {
+        if self.is_listing != [false; 2] {
+            return None;
+        }
+        let ready = self.gaps.iter_mut().filter(|(_, gap)| gap.load.is_none() && gap.may_fit && gap.due <= now);
+        let (name, gap) = ready.min_by_key(|(_, gap)| (!gap.is_wanted, gap.due))?;
+        self.loads += 1;
+        (gap.may_fit, gap.load) = (false, Some(RunningLoad { number: self.loads, watched: HashSet::new() }));
+        Some(Load { namespace: name.clone(), number: self.loads })
+    }
+
+    /// Takes an object from a namespace's own list. Returns false once that is of no more use.
+    pub(super) fn apply_loaded(&mut self, load: &Load, name: &str, item: Item, now: Instant) -> bool {
+        let Some(running) = self.running(load) else { return false };
+        if !running.watched.contains(&(item.kind(), name.into())) {
+            self.set(&Key::new(&load.namespace, name), item, now);
+        }
+        self.running(load).is_some()
+    }
+
+    pub(super) fn end_load(&mut self, load: &Load, result: Result<(), String>, now: Instant) {
+        if self.running(load).is_none() {
+            return;
+        }
+        match result {
+            Ok(()) => {
+                self.gaps.remove(&load.namespace);
+                info!(namespace = load.namespace, "serving a namespace");
+            }
+            Err(error) => self.suspend(&load.namespace, Status::Unlistable(error), now),
+        }
+    }
+
+    /// What is known of certificates may fill only seven eighths of a budget, so that it never suspends a namespace.
+    pub(super) fn edit_certificates<T>(
+        &mut self,
+        pod: &Key,
+        edit: impl FnOnce(&mut Vec<PodCertificate>) -> T,
+    ) -> Option<T> {
+        if self.status(&pod.namespace) != Status::Complete {
+            return None;
+        }
+        let room = |budget: usize, used: usize| (budget / 8 * 7).saturating_sub(used);
+        let (budget, total_room) = (self.budget.namespace, room(self.budget.total, self.bytes));
+        Some(self.edit(&pod.namespace, |namespace| {
+            namespace.edit_certificates(&pod.name, total_room.min(room(budget, namespace.bytes())), edit)
+        }))
+    }
+
+    fn serves(&self, namespace: &str) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.serves_namespace(namespace))
+    }
+
+    fn running(&self, load: &Load) -> Option<&RunningLoad> {
+        self.gaps.get(&load.namespace)?.load.as_ref().filter(|running| running.number == load.number)
+    }
+
+    fn set(&mut self, key: &Key, item: Item, now: Instant) -> bool {
+        let (list, checks_names) = (self.lists[item.kind() as usize], self.checks_names);
+        let has_pod_changed = self.edit(&key.namespace, |namespace| match item {
+            Item::Pod(pod) => {
+                let has_changed = namespace.set_pod(&key.name, pod, list);
+                if has_changed && checks_names {
+                    namespace.mark_unchecked(&key.name);
+                }
+                has_changed
+            }
+            Item::Service(service) => {
+                namespace.set_service(&key.name, service, list);
+                false
+            }
+        });
+        if self.namespaces.get(&key.namespace).is_some_and(|namespace| namespace.bytes() > self.budget.namespace) {
+            self.suspend(&key.namespace, Status::OverBudget, now);
+        }
+        while self.bytes > self.budget.total
+            && let Some((largest, _)) = self.namespaces.iter().max_by_key(|(_, namespace)| namespace.bytes())
+        {
+            self.suspend(&largest.clone(), Status::Evicted, now);
+        }
+        has_pod_changed
+    }
+
+    fn edit<T>(&mut self, name: &str, edit: impl FnOnce(&mut Namespace) -> T) -> T {
+        let namespace = self.namespaces.entry(name.into()).or_default();
+        let before = namespace.bytes();
+        let result = edit(namespace);
+        self.bytes = self.bytes + namespace.bytes() - before;
+        if namespace.bytes() == 0 {
+            self.namespaces.remove(name);
+        }
+        result
+    }
+
+    fn discard(&mut self, name: &str) {
+        self.bytes -= self.namespaces.remove(name).map_or(0, |namespace| namespace.bytes());
+    }
+
+    fn suspend(&mut self, name: &str, status: Status, now: Instant) {
+        self.discard(name);
+        let gap = self.gaps.entry(name.into()).or_insert_with(|| Gap::new(now));
+        if gap.status != status {
+            warn!(namespace = name, reason = status.explain(name), "a namespace's Pods must wait");
+        }
+        // Only the namespace's own size is sure to stay as it is until a watch tells of a change.
+        gap.may_fit |= status != Status::OverBudget;
+        (gap.status, gap.load, gap.due) = (status, None, now + RELOAD_BACKOFF.delay(gap.failures));
+        gap.failures = gap.failures.saturating_add(1);
+    }
+}
+
+impl Gap {
+    fn new(now: Instant) -> Self {
+        Self { status: Status::Loading, due: now, failures: 0, may_fit: true, is_wanted: false, load: None }
+    }
+}
+
+impl Item {
+    fn kind(&self) -> ObjectKind {
+        match self {
+            Self::Pod(_) => ObjectKind::Pod,
+            Self::Service(_) => ObjectKind::Service,
+        }
+    }
+}
+
+impl Status {
+    /// Why the namespace's Pods wait, if it is suspended.
+    pub(super) fn explain(&self, namespace: &str) -> Option<String> {
+        let remedy = "delete some of its Pods or Services, or shorten their labels and selectors";
+        Some(match self {
+            Self::Complete | Self::Unserved | Self::Loading => return None,
+            Self::OverBudget => format!(
+                "the namespace {namespace} needs more than its {} MiB of the signer's memory: {remedy}",
+                BUDGET.namespace >> 20
+            ),
+            Self::Evicted => format!(
+                "all namespaces together need more than {} MiB of the signer's memory, and {namespace} is the largest: {remedy}",
+                BUDGET.total >> 20
+            ),
+            Self::Unlistable(error) => format!("cannot list the Pods and Services of {namespace}: {error}"),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::samples::{pod, service};
+    use super::*;
+
+    /// Each of the tests' Services takes a little more than this.
+    const UNIT: usize = 100_000;
+    const MINUTE: Duration = Duration::from_secs(60);
+
+    fn policy(namespaces: &str) -> Option<Policy> {
+        let pods = format!("{{serviceAccounts: ['{namespaces}:*'], dnsNames: ['{{service}}.{{namespace}}.svc']}}");
+        let signer = format!("{{name: a.example/b, usages: {{required: [server auth]}}, pods: {pods}}}");
+        Some(Policy::read(format!("version: 1\nsigners: [{signer}]").as_bytes()).unwrap())
+    }
+
+    /// A namespace has room for three Services, and all together for five.
+    fn store(namespaces: &str) -> Store {
+        let mut store = Store::new(Budget { namespace: 4 * UNIT, total: 6 * UNIT }, policy(namespaces), true);
+        store.end_list(ObjectKind::Pod);
+        store.end_list(ObjectKind::Service);
+        store
+    }
+
+    fn item(namespace: &str, name: &str) -> Item {
+        Item::Service(Some(service(namespace, name, json!({ "a": "a".repeat(UNIT) }))))
+    }
+
+    fn put(store: &mut Store, namespace: &str, names: &[&str], now: Instant) {
+        for name in names {
+            store.apply(ObjectKind::Service, &Key::new(namespace, name), || item(namespace, name), now);
+        }
+    }
+
+    fn delete(store: &mut Store, namespace: &str, name: &str, now: Instant) {
+        store.apply(ObjectKind::Service, &Key::new(namespace, name), || Item::Service(None), now);
+    }
+
+    fn finish(store: &mut Store, load: &Load, names: &[&str], now: Instant) {
+        for name in names {
+            store.apply_loaded(load, name, item(&load.namespace, name), now);
+        }
+        store.end_load(load, Ok(()), now);
+    }
+
+    fn reload(store: &mut Store, names: &[&str], now: Instant) {
+        let load = store.begin_load(now).unwrap();
+        finish(store, &load, names, now);
+    }
+
+    fn services(store: &Store, namespace: &str) -> Vec<String> {
+        let pod = pod(namespace, "pod", json!({ "a": "a".repeat(UNIT) }));
+        store.get(namespace).unwrap().services_around(&pod).iter().map(|service| service.name().into()).collect()
+    }
+
+    #[test]
+    fn an_unserved_namespace_is_not_even_read_until_a_policy_serves_it() {
+        let (mut store, now) = (store("shop"), Instant::now());
+        put(&mut store, "shop", &["a"], now);
+        store.apply(ObjectKind::Pod, &Key::new("bank", "a"), || unreachable!(), now);
+        assert_eq!(store.edit_certificates(&Key::new("bank", "a"), |_| ()), None);
+        assert_eq!((store.status("bank"), store.namespaces.len()), (Status::Unserved, 1));
+
+        store.set_policy(policy("*"), now);
+        assert_eq!(
+            ["shop", "bank", "new"].map(|name| store.status(name)),
+            [Status::Complete, Status::Loading, Status::Complete]
+        );
+        reload(&mut store, &["b"], now);
+        assert_eq!(services(&store, "bank"), ["b"]);
+
+        store.set_policy(policy("none"), now);
+        assert_eq!((store.bytes, store.status("shop")), (0, Status::Unserved));
+        store.set_policy(policy("shop"), now);
+        assert_eq!(store.status("shop"), Status::Loading);
+    }
+
+    #[test]
+    fn a_namespace_over_its_budget_suffers_alone_and_is_listed_again_only_after_a_change() {
+        let (mut store, now) = (store("*"), Instant::now());
+        put(&mut store, "shop", &["a"], now);
+        put(&mut store, "big", &["a", "b", "c", "d"], now);
+        assert_eq!((store.status("big"), store.status("shop")), (Status::OverBudget, Status::Complete));
+        assert!(store.bytes < 2 * UNIT && store.begin_load(now).is_none());
+
+        reload(&mut store, &["a", "b", "c", "d"], now + MINUTE);
+        assert!(store.get("big").is_none() && store.begin_load(now + 60 * MINUTE).is_none());
+        delete(&mut store, "big", "d", now + MINUTE);
+        assert!(store.begin_load(now + MINUTE).is_none());
+        reload(&mut store, &["a", "b", "c"], now + 2 * MINUTE);
+        assert_eq!(services(&store, "big"), ["a", "b", "c"]);
+    }
+
+    #[test]
+    fn over_the_total_budget_the_largest_namespace_waits_until_there_is_room() {
+        let (mut store, now) = (store("*"), Instant::now());
+        put(&mut store, "big", &["a", "b", "c"], now);
+        put(&mut store, "medium", &["a", "b"], now);
+        put(&mut store, "small", &["a"], now);
+        reload(&mut store, &["a", "b", "c"], now + MINUTE);
+        assert_eq!(
+            ["big", "medium", "small"].map(|name| store.status(name)),
+            [Status::Evicted, Status::Complete, Status::Complete]
+        );
+        delete(&mut store, "medium", "a", now + MINUTE);
+        reload(&mut store, &["a", "b", "c"], now + 2 * MINUTE);
+        assert_eq!(store.status("big"), Status::Complete);
+    }
+
+    #[test]
+    fn the_watch_overrules_the_list_of_a_namespace() {
+        let (mut store, now) = (store("none"), Instant::now());
+        put(&mut store, "shop", &["old"], now);
+        store.set_policy(policy("shop"), now);
+        let load = store.begin_load(now).unwrap();
+        put(&mut store, "shop", &["new"], now);
+        delete(&mut store, "shop", "deleted", now);
+        assert!(store.get("shop").is_none());
+        finish(&mut store, &load, &["deleted", "old"], now);
+        assert_eq!(services(&store, "shop"), ["new", "old"]);
+    }
+
+    #[test]
+    fn a_list_of_a_namespace_that_fails_or_is_overtaken_leaves_nothing_behind() {
+        let (mut store, now) = (store("none"), Instant::now());
+        put(&mut store, "shop", &["a"], now);
+        store.set_policy(policy("shop"), now);
+        let load = store.begin_load(now).unwrap();
+        store.apply_loaded(&load, "a", item("shop", "a"), now);
+        store.begin_list(ObjectKind::Service);
+        finish(&mut store, &load, &["b"], now);
+        assert!(store.status("shop") == Status::Loading && store.bytes == 0 && store.begin_load(now).is_none());
+
+        store.end_list(ObjectKind::Service);
+        let load = store.begin_load(now).unwrap();
+        store.end_load(&load, Err("no".into()), now);
+        assert_eq!(store.status("shop"), Status::Unlistable("no".into()));
+        reload(&mut store, &["c"], now + MINUTE);
+        assert_eq!(services(&store, "shop"), ["c"]);
+    }
+
+    #[test]
+    fn a_relist_keeps_the_old_objects_until_it_ends() {
+        let (mut store, now) = (store("shop"), Instant::now());
+        put(&mut store, "shop", &["goes", "stays"], now);
+        put(&mut store, "deleted", &["a"], now);
+        let before = store.bytes;
+        store.begin_list(ObjectKind::Pod);
+        store.begin_list(ObjectKind::Service);
+        put(&mut store, "shop", &["stays"], now);
+        store.end_list(ObjectKind::Pod);
+        assert_eq!((services(&store, "shop").len(), store.bytes), (2, before));
+        store.end_list(ObjectKind::Service);
+        assert_eq!(services(&store, "shop"), ["stays"]);
+        assert!(store.bytes < before && store.unserved.is_empty());
+    }
+}
