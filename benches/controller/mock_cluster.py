@@ -92,7 +92,7 @@ class MockCluster:
             def do_POST(self) -> None:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 mock.written.get(self.path.rpartition("/")[2], []).append(body)
-                self._answer(200, body | {"status": {"allowed": True}})
+                self._answer(200, {"metadata": {}} | body | {"status": {"allowed": True}})
 
             do_PUT = do_POST  # noqa: N815
 
