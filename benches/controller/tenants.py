@@ -34,7 +34,12 @@ def _controller(run: Run, kubeconfig: Path) -> Iterator[Replica]:
     flags = own_signer_flags(policy, WORKLOAD, Authority(folder, "signer").files)
     replica = Replica(run.binary, [f"--kubeconfig={kubeconfig}", "--leader-elect=false", *flags], folder)
     try:
-        wait_until(lambda: replica.get("/readyz")[0] == 200, "the controller", seconds=run.scaled(900) + 60, pause=0.2)
+        wait_until(
+            lambda: replica.get("/readyz")[0] == 200,
+            "the controller",
+            seconds=run.scaled(900) + 60,
+            pause=0.2,
+        )
         yield replica
     finally:
         replica.stop()

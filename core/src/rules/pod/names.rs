@@ -1,5 +1,6 @@
 //! A pod's names. They come from the policy, the Pod and its Services, and never from the request.
 
+use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
@@ -35,14 +36,14 @@ impl Names {
         rules: &PodRules,
         pod: &Pod,
         around: impl Iterator<Item = &'a Service>,
-    ) -> Result<Self, Finding> {
+    ) -> Result<Self, Box<Finding>> {
         let (mut services, mut others) = (Vec::new(), Vec::new());
         let names_each_service = rules.needs(&[Slot::Service]);
         for service in around {
             if !service.selects(pod) {
                 others.push(service);
             } else if names_each_service && services.len() == POD_SERVICES {
-                return Err(too_many(&format!("more than {POD_SERVICES} Services select the Pod")));
+                return Err(too_many(&format!("more than {POD_SERVICES} Services select the Pod")).into());
             } else {
                 services.push(service);
             }
@@ -88,7 +89,7 @@ impl Names {
                         let (count, limit) = (services.len(), POD_NAME_BYTES >> 10);
                         let cause =
                             format!("{count} Services select the Pod, and its names take more than {limit} KiB");
-                        return Err(too_many(&cause));
+                        return Err(too_many(&cause).into());
                     }
                     names.add(template, name);
                 }

@@ -1,5 +1,6 @@
 //! What a controller asks a policy about pods, apart from any request.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
@@ -36,7 +37,7 @@ impl Policy {
         signer_name: &str,
         pod: &Pod,
         services: &[&Service],
-    ) -> Option<Result<ServiceNames, Finding>> {
+    ) -> Option<Result<ServiceNames, Box<Finding>>> {
         let rules = self.signer(signer_name)?.pods.as_ref()?;
         if !rules.allows(pod.namespace(), pod.service_account()) {
             return None;

@@ -131,7 +131,7 @@ impl Review {
     fn derive_names(&mut self, rules: &PodRules, pod: &Pod, workloads: &Workloads) {
         let names = match Names::derive(rules, pod, workloads.around(pod)) {
             Ok(names) => self.names.insert(names),
-            Err(too_many) => return self.obstacles.push(too_many),
+            Err(too_many) => return self.obstacles.push(*too_many),
         };
         if names.is_empty() {
             names.warnings.retain(|warning| warning.code != Code::ServiceMissing.as_str());
