@@ -24,6 +24,10 @@ class Helm:
         command = ["helm", "upgrade", "--install", release, str(CHART), f"--namespace={namespace}", "-f-"]
         self._run(*command, stdin=json.dumps(values))
 
+    def upgrade(self, release: str, namespace: str, chart: Path) -> None:
+        """Installs or upgrades another chart than ours."""
+        self._run("helm", "upgrade", "--install", release, str(chart), f"--namespace={namespace}")
+
     def render(self, values: Json, release: str = "csrkit", namespace: str = "pki") -> list[Json]:
         command = ["helm", "template", release, str(CHART), f"--namespace={namespace}", "-f-"]
         text = self._run(*command, stdin=json.dumps(values))

@@ -203,7 +203,7 @@ def test_trust_alone_has_no_key(cluster, deploy, put_ca, assert_rights):
     holders = ["configmaps", "apiservices", "customresourcedefinitions"]
     holders += ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
     # Every account may read the bundles.
-    publishes = may("list watch patch", *holders) | may("create patch", "clustertrustbundles")
+    publishes = may("list watch patch", *holders) | may("create patch", "clustertrustbundles") | EVENTS
     assert_rights(
         publishes | {f"attest signers {WEBHOOK}"},
         in_default=set(),

@@ -35,6 +35,8 @@ pub(super) struct Metrics {
     key_up: Family<Labels, Gauge>,
     served: Family<Labels, Gauge>,
     stale: Family<Labels, Gauge>,
+    stale_tenant_config_maps: Gauge,
+    undone: Family<Labels, Counter>,
     alarms: Family<Labels, Gauge>,
     reload_failed: Family<Labels, Gauge>,
     clock_skew: Gauge,
@@ -105,7 +107,7 @@ impl Metrics {
             name_missing: add(
                 all,
                 "pod_name_missing",
-                "Times that a Service began to select a Pod that lacks its name",
+                "Times that a Pod lacked the name of a new Service",
             ),
             waiting: add(all, "waiting_requests", "Requests with no answer yet, by signer and reason"),
             oldest_wait: add(all, "oldest_wait_seconds", "The age of the oldest waiting request"),
@@ -115,6 +117,8 @@ impl Metrics {
             key_up: add(all, "ca_key_up", "Whether each signer's key worked when it was last used"),
             served: add(all, "api_served", "Whether the API server serves a kind that is needed"),
             stale: add(all, "stale_trust_objects", "Objects that the CAs cannot be written to"),
+            stale_tenant_config_maps: add(all, "stale_tenant_configmaps", "ConfigMaps that their namespace must fix"),
+            undone: add(all, "trust_writes_undone", "Writes of the CAs that another writer undid within a minute"),
             alarms: add(all, "alarm", "Whether a signer has a fault that needs a person"),
             reload_failed: add(all, "reload_failed", "Whether a changed file is unfit for the next start"),
             clock_skew: add(all, "clock_skew_seconds", "How far this clock is ahead of the API server's"),
@@ -181,6 +185,14 @@ impl Metrics {
 
     pub(super) fn set_stale(&self, resource: &str, count: usize) {
         self.stale.get_or_create(&vec![("resource", resource.into())]).set(count.try_into().unwrap_or(i64::MAX));
+    }
+
+    pub(super) fn set_stale_tenant_config_maps(&self, count: usize) {
+        self.stale_tenant_config_maps.set(count.try_into().unwrap_or(i64::MAX));
+    }
+
+    pub(super) fn count_undone(&self, resource: &str, writes: u64) {
+        self.undone.get_or_create(&vec![("resource", resource.into())]).inc_by(writes);
     }
 
     pub(super) fn set_alarm(&self, signer: &str, reason: &str, is_raised: bool) {

@@ -76,7 +76,7 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a 
         for resource in CA_HOLDERS.into_iter().chain([TRUST_BUNDLES]) {
             needed.extend(follow(resource).into_iter().chain([to("patch", resource)]));
         }
-        needed.push(to("create", TRUST_BUNDLES));
+        needed.extend([to("create", TRUST_BUNDLES), to("create", EVENTS), to("patch", EVENTS)]);
         needed.extend(settings.published().map(|(signer, _)| on_signer("attest", signer)));
     }
     let signed: Vec<&str> = material.cas.keys().map(String::as_str).collect();

@@ -6,7 +6,7 @@ use std::rc::Rc;
 /// Endless new work must not keep a retry waiting for ever.
 const NEW_TURNS_FOR_A_RETRY: u32 = 7;
 
-pub(super) struct Lanes<T> {
+pub(crate) struct Lanes<T> {
     new: Round<T>,
     retries: Round<T>,
     new_turns: u32,
@@ -18,16 +18,16 @@ struct Round<T> {
 }
 
 impl<T> Lanes<T> {
-    pub(super) fn push_new(&mut self, requester: &Rc<str>, item: T) {
+    pub(crate) fn push_new(&mut self, requester: &Rc<str>, item: T) {
         self.new.push(requester, item);
     }
 
-    pub(super) fn push_retry(&mut self, requester: &Rc<str>, item: T) {
+    pub(crate) fn push_retry(&mut self, requester: &Rc<str>, item: T) {
         self.retries.push(requester, item);
     }
 
     /// Passes over the requesters that are not `is_eligible`, and they keep their places.
-    pub(super) fn pop_where(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
+    pub(crate) fn pop_where(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
         if self.new_turns < NEW_TURNS_FOR_A_RETRY
             && let Some(item) = self.new.pop(&is_eligible)
         {

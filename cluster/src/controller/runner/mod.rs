@@ -18,6 +18,7 @@ use csrkit::Timestamp;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use line::Slots;
+pub(super) use lanes::Lanes;
 pub(super) use queue::Ticket;
 use queue::{Job, Queue};
 use refusals::Refusals;

@@ -17,6 +17,10 @@
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch, patch]
+  # An Event tells an object's owner why it does not get the CAs.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
 ---
 {{ include "csrkit.role" (list . "bundle-publishing" "kube-public") }}
   # On a cluster without ClusterTrustBundles, each signer's bundle is a ConfigMap here.
