@@ -144,9 +144,8 @@ def test_each_kind_gets_the_cas_and_nothing_else_changes(start, cluster, create,
         cluster.api.call("GET", path) for path in bystanders
     ] == before
     assert "lacks the annotation" in replica.await_log("cannot publish")["error"]
-    replica.await_that(
-        lambda: replica.metric("csrkit_stale_trust_objects", resource="configmaps") == 1, "the gauge"
-    )
+    replica.await_that(lambda: bool(replica.metric("csrkit_stale_tenant_configmaps")), "the tenants' gauge")
+    assert replica.metric("csrkit_stale_trust_objects", resource="configmaps") == 0
 
 
 @REAL_SERVER

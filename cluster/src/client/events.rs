@@ -18,8 +18,14 @@ pub(crate) const CANNOT_SIGN: &str = "CannotSign";
 pub(crate) const NOT_APPROVED: &str = "NotApproved";
 /// The reason for a Pod whose certificate lacks the name of a Service that selects it.
 pub(crate) const NAME_MISSING: &str = "NameMissing";
+/// The reason for an object that should have a signer's CAs, and cannot be given them.
+pub(crate) const CANNOT_PUBLISH: &str = "CannotPublishTrust";
+/// The reason for an object in which another writer keeps undoing the CAs.
+pub(crate) const TRUST_CONTESTED: &str = "TrustContested";
+/// The reason for an object whose manifest sets the field that takes the CAs.
+pub(crate) const TRUST_IN_MANIFEST: &str = "TrustFieldInManifest";
 /// The API's limit is 1 kB.
-const LONGEST_MESSAGE_CHARS: usize = 900;
+const MAX_MESSAGE_CHARS: usize = 900;
 pub(crate) const COMPONENT: &str = "csrkit";
 
 /// The object that an Event is about.
@@ -44,7 +50,7 @@ impl Api {
         let Subject { resource, key, uid } = subject;
         let event = subject.event(reason);
         let now = Timestamp::now().ok();
-        let message: String = printable(message).chars().take(LONGEST_MESSAGE_CHARS).collect();
+        let message: String = printable(message).chars().take(MAX_MESSAGE_CHARS).collect();
         let whole = json!({
             "metadata": { "name": event.name },
             "involvedObject": {

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::future::pending;
+use std::rc::Rc;
 
 use csrkit::{Bundler, Timestamp};
 
-use super::keeper::{Keeper, Write};
+use super::keeper::Keeper;
+use super::need::{Cause, Need, Problem};
 use super::place::Place;
 use super::published::SignerTrust;
 use super::state::{Bundles, Reading, State};
 use super::targets::Target;
 use crate::client::error::ApiError;
-use crate::client::object::{Key, Object};
+use crate::client::object::{Key, Object, Resource};
 use crate::client::watch::Change;
 use crate::controller::context::Context;
+use crate::controller::material::Trust;
 
 /// Keeps the state's reading current.
 pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Place) -> Infallible {
@@ -71,14 +73,13 @@ fn bundles(place: &Place, found: &BTreeMap<Key, Target>) -> Bundles {
 /// Keeps the accepted CA file in the bundle.
 pub(super) async fn write(context: &Context<'_>, trust: &SignerTrust, place: &Place) -> Infallible {
     let wanted = || trust.state.borrow().for_bundle();
+    let Place { resource, key, .. } = place;
     let keep = async || {
-        let Some(file) = wanted() else { return pending().await };
-        let Place { resource, key, .. } = place;
-        let needs = |found: &Object| {
-            let target: Target = found.decode_or_pass_over(*resource)?;
-            // The bundle may have changed since the file was accepted. The patch holds for this version alone.
-            file.cas.check_replaces(&target.cas(), Timestamp::now().ok()?).ok()?;
-            target.patch(*resource, found, &file).map(Write::Patch)
+        let file = wanted();
+        let needs = |found: &Object| match (Target::of(found), &file) {
+            (Ok(target), Some(file)) => need(&target, *resource, found, file),
+            (Ok(_), None) => Need::Nothing,
+            (Err(need), _) => need,
         };
         // No peer reads the ConfigMap, so trust is published without it.
         let on_refusal = || {
@@ -86,8 +87,19 @@ pub(super) async fn write(context: &Context<'_>, trust: &SignerTrust, place: &Pl
                 trust.change(State::note_cannot_create);
             }
         };
-        let keeper = Keeper::new(context, format!("{}/{}", resource.plural, key.name), resource.only(key));
-        keeper.on_refused_create(&on_refusal).run(needs, Some((key.clone(), place.new_object(&file)))).await
+        let keeper = Keeper::new(context, format!("{}/{}", resource.plural, key.name), resource.only(key), &needs);
+        match &file {
+            Some(file) => keeper.creating(key.clone(), place.new_object(file), &on_refusal).run().await,
+            None => keeper.stand_idle().await,
+        }
     };
     context.rerun(|_| wanted(), keep).await
+}
+
+/// The bundle may have changed since the file was accepted, so each version of it is checked again.
+fn need(bundle: &Target, resource: Resource, object: &Object, file: &Rc<Trust>) -> Need {
+    match Timestamp::now().and_then(|now| file.cas.check_replaces(&bundle.cas(), now)) {
+        Ok(()) => bundle.need(resource, object, file),
+        Err(error) => Need::Wait(Problem { cause: Cause::Platform, text: error.to_string() }),
+    }
 }

@@ -1,159 +1,305 @@
-//! Keeping some objects of one kind as they should be.
+//! Keeping some objects of one kind as they should be: the watch, the writes, the gauges and the Events.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
-use std::time::Duration;
+use std::future::pending;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
-use futures_util::{StreamExt, stream};
+use csrkit::printable;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use hyper::Method;
 use serde_json::Value;
 use tokio::sync::Notify;
-use tokio::time::{Instant, timeout};
+use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
+use super::managers::FIELD_MANAGER;
+use super::need::{Cause, Need, Problem};
+use super::schedule::{Job, Report, Schedule, StaleCounts};
+use super::targets::LABEL;
+use super::tracked::{GRACE_PERIOD, Outcome, Sighting};
+use crate::client::error::ApiError;
+use crate::client::events::{CANNOT_PUBLISH, Subject, TRUST_CONTESTED};
+use crate::client::kinds::CONFIG_MAPS;
 use crate::client::object::{Key, Object, Selection};
 use crate::client::watch::Change;
 use crate::controller::context::Context;
+use crate::controller::runner::Lanes;
 
-const AT_ONCE: usize = 16;
-const PAUSE: Duration = Duration::from_secs(1);
-const PAUSE_FOR_A_PERSON: Duration = Duration::from_secs(15);
-/// The least time between writes of one object, should someone else keep undoing them.
-const REST: Duration = Duration::from_secs(1);
+const TICK: Duration = Duration::from_millis(500);
+/// Longer than the 30 s that an admission webhook may take.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(40);
+const LIST_TIMEOUT: Duration = Duration::from_secs(300);
+const EVENT_TIMEOUT: Duration = Duration::from_secs(10);
+const EVENT_RETRY_DELAY: Duration = Duration::from_secs(30);
+const MAX_RUNNING_EVENTS: usize = 4;
+const MAX_QUEUED_EVENTS: usize = 1000;
 
 pub(super) struct Keeper<'a> {
     context: &'a Context<'a>,
     /// What the probes and the metrics call these objects.
     name: String,
     selection: Selection,
-    stale: RefCell<BTreeMap<Key, Stale>>,
-    has_news: Notify,
+    needs: &'a dyn Fn(&Object) -> Need,
+    /// The one object that is selected, and what to create whenever it is missing.
+    required: Option<(Key, Rc<Value>)>,
     on_refused_create: &'a dyn Fn(),
-}
-
-struct Stale {
-    write: Write,
-    due: Instant,
-    /// What has been logged of it.
-    error: Option<String>,
-}
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Write {
-    Create(Value),
-    Patch(Value),
-    /// Why nothing can be written.
-    Nothing(String),
+    schedule: RefCell<Schedule>,
+    has_work: Notify,
+    /// Set while changes go unseen.
+    blind_since: Cell<Option<Instant>>,
+    events: RefCell<Lanes<Report>>,
+    queued_events: Cell<usize>,
+    has_events: Notify,
 }
 
 impl<'a> Keeper<'a> {
-    pub(super) fn new(context: &'a Context<'a>, name: String, selection: Selection) -> Self {
-        Self { context, name, selection, stale: RefCell::default(), has_news: Notify::new(), on_refused_create: &|| {} }
+    pub(super) fn new(
+        context: &'a Context<'a>,
+        name: String,
+        selection: Selection,
+        needs: &'a dyn Fn(&Object) -> Need,
+    ) -> Self {
+        Self {
+            context,
+            name,
+            selection,
+            needs,
+            required: None,
+            on_refused_create: &|| {},
+            schedule: RefCell::default(),
+            has_work: Notify::new(),
+            blind_since: Cell::new(Some(Instant::now())),
+            events: RefCell::default(),
+            queued_events: Cell::new(0),
+            has_events: Notify::new(),
+        }
     }
 
-    /// Calls `react` each time that the API server refuses to create the object, for a reason that lasts.
-    pub(super) fn on_refused_create(mut self, react: &'a dyn Fn()) -> Self {
-        self.on_refused_create = react;
+    /// Creates `object` whenever it is missing. Calls `on_refusal` if the API server refuses, for a reason that lasts.
+    pub(super) fn creating(mut self, key: Key, object: Value, on_refusal: &'a dyn Fn()) -> Self {
+        (self.required, self.on_refused_create) = (Some((key, object.into())), on_refusal);
         self
     }
 
-    /// `needs` is None for an object that is current. `required` is created whenever it is missing.
-    pub(super) async fn run(
-        self,
-        needs: impl Fn(&Object) -> Option<Write>,
-        required: Option<(Key, Value)>,
-    ) -> Infallible {
+    pub(super) async fn run(self) -> Infallible {
+        tokio::select! {
+            never = self.follow() => never,
+            never = self.work() => never,
+            never = self.list_overflows() => never,
+            never = self.report() => never,
+            never = self.write_events() => never,
+        }
+    }
+
+    /// Runs in place of `run` while there are no CAs to write, and shows that in the gauge.
+    pub(super) async fn stand_idle(self) -> Infallible {
+        sleep(GRACE_PERIOD).await;
+        self.set_gauges(&StaleCounts { platform: 1, tenants: 0 });
+        pending().await
+    }
+
+    async fn follow(&self) -> Infallible {
         let part = self.context.metrics.health.part(&self.name);
         part.fail("they have yet to be listed");
-        let mut is_there = false;
-        let create = || required.iter().for_each(|(key, object)| self.set(key, Some(Write::Create(object.clone()))));
+        let observe = |key: &Key, object: Option<&Object>| {
+            let seen = self.sighting(object);
+            self.schedule.borrow_mut().observe(key, seen, Instant::now());
+            self.has_work.notify_one();
+        };
+        let go_blind = || self.blind_since.set(self.blind_since.get().or_else(|| Some(Instant::now())));
+        let mut has_listed_any = false;
         let tell = |change| match change {
             Change::Listing => {
-                is_there = false;
-                self.stale.borrow_mut().clear();
+                has_listed_any = false;
+                go_blind();
+                self.schedule.borrow_mut().begin_relist();
             }
             Change::Put(object) => {
-                is_there = true;
-                self.set(&object.key, needs(&object));
+                has_listed_any = true;
+                observe(&object.key, Some(&object));
             }
-            Change::Deleted(object) => {
-                self.set(&object.key, None);
-                create();
-            }
+            Change::Deleted(object) => observe(&object.key, None),
             Change::Listed | Change::Resumed => {
                 part.recover();
-                if !is_there {
-                    create();
+                self.blind_since.set(None);
+                let mut missing = self.schedule.borrow().unlisted();
+                if !has_listed_any {
+                    missing.extend(self.required.as_ref().map(|(key, _)| key.clone()));
                 }
+                missing.iter().for_each(|key| observe(key, None));
             }
             Change::Lost(error) => {
                 warn!(%error, "cannot watch {}", self.name);
+                go_blind();
                 part.fail(error);
             }
         };
-        tokio::select! {
-            never = self.context.api.follow(&self.selection, tell) => never,
-            never = self.work() => never,
-        }
+        self.context.api.follow(&self.selection, tell).await
     }
 
-    fn set(&self, key: &Key, write: Option<Write>) {
-        let mut stale = self.stale.borrow_mut();
-        let error = stale.remove(key).and_then(|earlier| earlier.error);
-        stale.extend(write.map(|write| (key.clone(), Stale { write, due: Instant::now(), error })));
-        self.has_news.notify_one();
+    fn sighting(&self, object: Option<&Object>) -> Sighting {
+        match (object, &self.required) {
+            (Some(object), _) => {
+                let (uid, version) = (object.uid.clone(), object.resource_version.clone());
+                Sighting { uid, version, need: (self.needs)(object) }
+            }
+            (None, Some((_, object))) => Sighting::missing(Need::Create(object.clone())),
+            (None, None) => Sighting::missing(Need::Nothing),
+        }
     }
 
     async fn work(&self) -> Infallible {
+        let mut running = FuturesUnordered::new();
         loop {
-            let began = Instant::now();
-            let is_due = |(key, stale): (&Key, &Stale)| (stale.due <= began).then(|| key.clone());
-            let due: Vec<Key> = self.stale.borrow().iter().filter_map(is_due).collect();
-            let has_work = !due.is_empty();
-            stream::iter(due).for_each_concurrent(AT_ONCE, |key| self.write(key)).await;
-            let failing = self.stale.borrow().values().filter(|stale| stale.error.is_some()).count();
-            self.context.metrics.set_stale(&self.name, failing);
-            if has_work {
-                tokio::time::sleep_until(began + REST).await;
+            let jobs = std::iter::from_fn(|| self.schedule.borrow_mut().start(Instant::now()));
+            running.extend(jobs.map(|job| self.take_turn(job)));
+            tokio::select! {
+                Some(()) = running.next() => {}
+                () = self.has_work.notified() => {}
             }
-            let _ = timeout(PAUSE, self.has_news.notified()).await;
         }
     }
 
-    async fn write(&self, key: Key) {
-        let (api, resource) = (self.context.api, self.selection.resource);
-        let Some(write) = self.stale.borrow().get(&key).map(|stale| stale.write.clone()) else { return };
-        let outcome = match &write {
-            Write::Create(object) => api.write(Method::POST, &resource.path(&key.namespace), object).await,
-            Write::Patch(patch) => api.write(Method::PATCH, &resource.path_of(&key), patch).await,
-            Write::Nothing(why) => return self.fail(&key, why, PAUSE_FOR_A_PERSON),
+    async fn take_turn(&self, Job { key, write }: Job) {
+        let resource = self.selection.resource;
+        let attempt = async {
+            match &write {
+                Some(seen) => Ok(Outcome::Written(self.sighting(Some(&self.write(&key, seen).await?)))),
+                None => Ok(Outcome::Fetched(self.sighting(self.context.api.find(resource, &key).await?.as_ref()))),
+            }
         };
-        let is_still_wanted = self.stale.borrow().get(&key).is_some_and(|stale| stale.write == write);
-        match outcome {
-            Ok(_) => {
-                info!(kind = resource.kind, name = %key, "published");
-                if is_still_wanted {
-                    self.stale.borrow_mut().remove(&key);
-                }
+        let need = write.as_ref().map_or(&Need::Nothing, |seen| &seen.need);
+        let outcome = within(WRITE_TIMEOUT, attempt).await.unwrap_or_else(|error| self.failure(need, &error));
+        let (mut schedule, now) = (self.schedule.borrow_mut(), Instant::now());
+        let is_published = need.is_repair() && matches!(&outcome, Outcome::Written(stored) if !stored.need.is_stale());
+        if is_published && schedule.may_log_success(&key, now) {
+            info!(kind = resource.kind, name = %key, "published");
+        }
+        schedule.finish(&key, outcome, now);
+    }
+
+    /// Returns what was stored, which admission may have changed.
+    async fn write(&self, key: &Key, Sighting { version, need, .. }: &Sighting) -> Result<Object, ApiError> {
+        let (api, resource) = (self.context.api, self.selection.resource);
+        let as_us = |path: String| format!("{path}?fieldManager={FIELD_MANAGER}");
+        let answer = match need {
+            Need::Create(object) => api.write(Method::POST, &as_us(resource.path(&key.namespace)), &**object).await?,
+            _ => api.write(Method::PATCH, &as_us(resource.path_of(key)), need.patch(version)).await?,
+        };
+        Ok(Object::new(serde_json::from_slice(&answer)?)?)
+    }
+
+    fn failure(&self, need: &Need, error: &ApiError) -> Outcome {
+        let is_create = matches!(need, Need::Create(_));
+        if is_create && error.is_lasting() {
+            (self.on_refused_create)();
+        }
+        let problem = Problem::of(error);
+        let is_race = if is_create { error.is_conflict() } else { need.is_write() && error.is_lost_race() };
+        if is_race && problem.cause == Cause::Platform { Outcome::LostRace } else { Outcome::Failed(problem) }
+    }
+
+    /// Finds again the marked objects that a namespace had no room for.
+    async fn list_overflows(&self) -> Infallible {
+        loop {
+            sleep(TICK).await;
+            let Some(namespace) = self.schedule.borrow_mut().start_list(Instant::now()) else { continue };
+            let marked = self.selection.resource.within(&namespace).label(LABEL, "true");
+            let observe = |object: Object| {
+                let seen = self.sighting(Some(&object));
+                self.schedule.borrow_mut().observe_listed(&object.key, seen, Instant::now());
+                self.has_work.notify_one();
+            };
+            let listed = within(LIST_TIMEOUT, self.context.api.list(&marked, observe)).await;
+            if let Err(error) = &listed {
+                warn!(namespace = &*namespace, %error, "cannot list {}", self.name);
             }
-            // The watch has brought a newer version, or is about to.
-            Err(error) if !is_still_wanted || error.is_conflict() => {}
-            Err(error) => {
-                if error.is_lasting() && matches!(write, Write::Create(_)) {
-                    (self.on_refused_create)();
-                }
-                self.fail(&key, &error.to_string(), if error.is_lasting() { PAUSE_FOR_A_PERSON } else { PAUSE })
+            self.schedule.borrow_mut().finish_list(&namespace, listed.is_err(), Instant::now());
+        }
+    }
+
+    /// It waits for no call, so the gauges are true while writes hang.
+    async fn report(&self) -> Infallible {
+        loop {
+            self.report_once(Instant::now());
+            sleep(TICK).await;
+        }
+    }
+
+    fn report_once(&self, now: Instant) {
+        let mut schedule = self.schedule.borrow_mut();
+        schedule.advance(now);
+        self.has_work.notify_one();
+        let mut counts = schedule.count_stale(now);
+        if self.blind_since.get().is_some_and(|since| now >= since + GRACE_PERIOD) {
+            // Any object may be wrong by now.
+            counts.platform = counts.platform.max(1);
+        }
+        self.set_gauges(&counts);
+        self.context.metrics.count_undone(&self.name, schedule.take_undone());
+        for report in schedule.take_reports(self.context.settings.event_period(), now) {
+            if report.is_new {
+                self.log(&report);
+            }
+            if self.queued_events.get() >= MAX_QUEUED_EVENTS {
+                schedule.repeat_report_at(&report.key, now + EVENT_RETRY_DELAY);
+            } else if !report.notice.uid.is_empty() {
+                self.queued_events.set(self.queued_events.get() + 1);
+                self.events.borrow_mut().push_new(&report.key.namespace.as_str().into(), report);
+                self.has_events.notify_one();
             }
         }
     }
 
-    fn fail(&self, key: &Key, error: &str, pause: Duration) {
-        let mut all = self.stale.borrow_mut();
-        let Some(stale) = all.get_mut(key) else { return };
-        stale.due = Instant::now() + pause;
-        if stale.error.replace(error.into()).as_deref() != Some(error) {
-            warn!(kind = self.selection.resource.kind, name = %key, error, "cannot publish");
+    fn log(&self, Report { key, notice, .. }: &Report) {
+        let (kind, text) = (self.selection.resource.kind, &*printable(&notice.text));
+        match notice.reason {
+            CANNOT_PUBLISH => warn!(kind, name = %key, error = text, "cannot publish"),
+            TRUST_CONTESTED => warn!(kind, name = %key, error = text, "another writer undoes the published CAs"),
+            _ => info!(kind, name = %key, help = text, "an upgrade may disturb the published CAs"),
+        }
+    }
+
+    /// Publishing never waits for an Event, and goes on without the right to write them.
+    async fn write_events(&self) -> Infallible {
+        let write = async |Report { key, notice, .. }: Report| {
+            let subject = Subject { resource: self.selection.resource, key, uid: notice.uid };
+            let message = match notice.reason {
+                CANNOT_PUBLISH => format!("cannot write the CAs to this object: {}", notice.text),
+                _ => notice.text,
+            };
+            let written = within(EVENT_TIMEOUT, self.context.api.warn(&subject, notice.reason, &message)).await;
+            written.map_err(|error| (subject.key, error))
+        };
+        let mut running = FuturesUnordered::new();
+        let mut next_warning = Instant::now();
+        loop {
+            let room = MAX_RUNNING_EVENTS - running.len();
+            running.extend(std::iter::from_fn(|| self.events.borrow_mut().pop()).take(room).map(&write));
+            let written = tokio::select! {
+                Some(written) = running.next() => written,
+                () = self.has_events.notified() => continue,
+            };
+            self.queued_events.set(self.queued_events.get() - 1);
+            if let Err((key, error)) = written {
+                let now = Instant::now();
+                self.schedule.borrow_mut().repeat_report_at(&key, now + EVENT_RETRY_DELAY);
+                if now >= next_warning {
+                    next_warning = now + self.context.settings.event_period();
+                    warn!(kind = self.selection.resource.kind, name = %key, %error, "cannot write an Event");
+                }
+            }
+        }
+    }
+
+    fn set_gauges(&self, counts: &StaleCounts) {
+        self.context.metrics.set_stale(&self.name, counts.platform);
+        // Only the marked ConfigMaps can be a tenant's.
+        if self.name == CONFIG_MAPS.plural {
+            self.context.metrics.set_stale_tenant_config_maps(counts.tenants);
         }
     }
 }
@@ -161,6 +307,10 @@ impl<'a> Keeper<'a> {
 /// Objects that are no longer kept are not stale.
 impl Drop for Keeper<'_> {
     fn drop(&mut self) {
-        self.context.metrics.set_stale(&self.name, 0);
+        self.set_gauges(&StaleCounts::default());
     }
+}
+
+async fn within<T>(limit: Duration, call: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+    timeout(limit, call).await.unwrap_or_else(|_| Err(ApiError::silence()))
 }

@@ -4,47 +4,61 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::rc::Rc;
 
-use csrkit::printable;
 use futures_util::future::select_all;
-use tracing::info;
 
-use super::keeper::{Keeper, Write};
+use super::keeper::Keeper;
+use super::need::{Cause, Need, Problem};
 use super::targets::{LABEL, Target};
 use crate::client::kinds::CA_HOLDERS;
 use crate::client::object::{Object, Resource};
 use crate::controller::context::Context;
 use crate::controller::material::Trust;
 
-const LONGEST_SIGNER_NAME: usize = 571;
+const MAX_SIGNER_NAME_CHARS: usize = 571;
 
-/// Every marked object is looked at again when any CA file is accepted.
+/// By the name of each of our signers. One has no file until that has been accepted.
+type AcceptedFiles<'a> = BTreeMap<&'a str, Option<Rc<Trust>>>;
+
+/// Every marked object is looked at again when any CA file is accepted, which also ends every back-off.
 pub(crate) async fn fill_marked(context: &Context<'_>) -> Infallible {
     context.rerun(|_| accepted_files(context), async || keep_marked(context).await).await
 }
 
-fn accepted_files<'a>(context: &'a Context<'_>) -> BTreeMap<&'a str, Option<Rc<Trust>>> {
+fn accepted_files<'a>(context: &'a Context<'_>) -> AcceptedFiles<'a> {
     context.published.0.iter().map(|(signer, trust)| (signer.as_str(), trust.state.borrow().accepted())).collect()
 }
 
 async fn keep_marked(context: &Context<'_>) -> Infallible {
     let accepted = accepted_files(context);
     let keep = async |resource: Resource| {
-        let needs = |object: &Object| {
-            let target: Target = object.decode_or_pass_over(resource)?;
-            match target.signer() {
-                None => Some(Write::Nothing("it lacks the annotation csrkit/signer".into())),
-                // One of ours has no bundle until its file has been accepted.
-                Some(signer) if accepted.contains_key(signer) => {
-                    target.patch(resource, object, accepted[signer].as_ref()?).map(Write::Patch)
-                }
-                Some(other) => {
-                    let other: String = printable(other).chars().take(LONGEST_SIGNER_NAME).collect();
-                    info!(kind = resource.kind, name = %object.key, signer = other, "leaving an object to another signer");
-                    None
-                }
-            }
-        };
-        Keeper::new(context, resource.plural.into(), resource.all().label(LABEL, "true")).run(needs, None).await
+        let needs = |object: &Object| need(resource, object, &accepted);
+        Keeper::new(context, resource.plural.into(), resource.all().label(LABEL, "true"), &needs).run().await
     };
     select_all(CA_HOLDERS.map(|resource| Box::pin(keep(resource)))).await.0
+}
+
+fn need(resource: Resource, object: &Object, accepted: &AcceptedFiles<'_>) -> Need {
+    let target = match Target::of(object) {
+        Ok(target) if target.is_marked() => target,
+        Ok(_) => return Need::Nothing,
+        Err(need) => return need,
+    };
+    let Some(signer) = target.signer() else {
+        return Need::Change("it lacks the annotation csrkit/signer. Set that to the signer's name".into());
+    };
+    match accepted.get(signer) {
+        Some(Some(trust)) => target.need(resource, object, trust),
+        // Without the signer's CAs, only an empty field is known to be wrong.
+        _ if !target.has_empty_slot(resource) => Need::Nothing,
+        Some(None) => {
+            let text = format!("the CAs of {signer} are not published yet. The controller's log says why");
+            Need::Wait(Problem { cause: Cause::Platform, text })
+        }
+        None => {
+            let signer: String = signer.chars().take(MAX_SIGNER_NAME_CHARS).collect();
+            let text =
+                format!("no controller has published the signer \"{signer}\". Check the annotation csrkit/signer");
+            Need::Wait(Problem { cause: Cause::Object, text })
+        }
+    }
 }

@@ -1,31 +1,51 @@
-//! The objects that take a signer's CAs, and the patch that each needs.
+//! The objects that take a signer's CAs, and what each needs.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use csrkit::Bundler;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
 
+use super::managers::Managers;
+use super::need::{Fill, Need, Slot};
 use crate::client::object::{Object, Resource};
 use crate::controller::material::Trust;
 
 pub(super) const LABEL: &str = "csrkit/inject-trust";
+/// The ConfigMaps whose `data` Kubernetes replaces. The first is in every namespace, and the others in `kube-system`.
+const ROOT_CA: &str = "kube-root-ca.crt";
+const SYSTEM_CONFIG_MAPS: [&str; 2] =
+    ["extension-apiserver-authentication", "kube-apiserver-legacy-service-account-token-tracking"];
 
 /// The fields of all those kinds.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Target {
     metadata: Metadata,
     data: Option<Data>,
+    binary_data: Option<Data>,
+    immutable: Option<bool>,
     webhooks: Option<Vec<Webhook>>,
     #[serde(default)]
     spec: Spec,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Metadata {
-    #[serde(default)]
+    namespace: String,
+    name: String,
+    labels: Labels,
     annotations: Annotations,
+}
+
+#[derive(Default, Deserialize)]
+struct Labels {
+    #[serde(rename = "csrkit/inject-trust")]
+    inject_trust: Option<String>,
+    #[serde(rename = "kube-aggregator.kubernetes.io/automanaged")]
+    automanaged: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -67,6 +87,15 @@ struct ClientConfig {
 }
 
 impl Target {
+    /// The error is what an object that cannot be read needs.
+    pub(super) fn of(object: &Object) -> Result<Self, Need> {
+        object.decode().map_err(|error| Need::Change(format!("it cannot be read: {error}")))
+    }
+
+    pub(super) fn is_marked(&self) -> bool {
+        self.metadata.labels.inject_trust.as_deref() == Some("true")
+    }
+
     pub(super) fn signer(&self) -> Option<&str> {
         self.metadata.annotations.signer.as_deref()
     }
@@ -82,33 +111,108 @@ impl Target {
         self.spec.trust_bundle.as_deref().or_else(|| self.data.as_ref()?.cas.as_deref()).unwrap_or_default()
     }
 
-    /// A JSON patch, or None if it is current. The patch fails if the object has changed since.
-    pub(super) fn patch(&self, resource: Resource, object: &Object, trust: &Trust) -> Option<Value> {
-        let set = |path: &str, held: &Option<String>, wanted: &String| {
-            (held.as_ref() != Some(wanted)).then(|| json!({ "op": "add", "path": path, "value": wanted }))
-        };
-        let of_webhook = |path: &str, webhook: &Webhook| {
-            set(&format!("{path}/clientConfig/caBundle"), &webhook.client_config.as_ref()?.ca_bundle, &trust.base64)
-        };
-        let Self { data, webhooks, spec, .. } = self;
-        let mut steps = Vec::new();
+    pub(super) fn has_empty_slot(&self, resource: Resource) -> bool {
+        self.slots(resource).iter().any(|(_, held)| held.is_empty())
+    }
+
+    pub(super) fn need(&self, resource: Resource, object: &Object, trust: &Rc<Trust>) -> Need {
+        let mut slots = self.slots(resource);
+        if let Some(why) = self.why_no_target(resource, slots.is_empty()) {
+            return Need::Change(format!("{why}. Remove the label {LABEL}"));
+        }
+        slots.retain(|(slot, held)| *held != if matches!(slot, Slot::Base64(_)) { &trust.base64 } else { &trust.pem });
+        let (field, managers) = (field_of(resource), managers_of(object));
+        if slots.is_empty() {
+            return managers.entry_to_release(field).map_or(Need::Nothing, Need::Release);
+        }
+        if self.binary_data.as_ref().is_some_and(|data| data.cas.is_some()) {
+            return Need::Change("it has ca.crt in binaryData. Remove that key, so that it can go into data".into());
+        }
+        if self.immutable == Some(true) {
+            return Need::Change("it is immutable. Create it again without immutable: true".into());
+        }
+        Need::Fill(Fill {
+            trust: trust.clone(),
+            slots: slots.into_iter().map(|(slot, _)| slot).collect(),
+            suspects: managers.suspects(field),
+            advice: managers.applier_of(field).map(|applier| advice(resource, applier)),
+        })
+    }
+
+    fn why_no_target(&self, resource: Resource, has_no_slot: bool) -> Option<&'static str> {
+        let Metadata { namespace, name, labels, .. } = &self.metadata;
+        let is_system_map = namespace == "kube-system" && SYSTEM_CONFIG_MAPS.contains(&name.as_str());
         match resource.kind {
-            "ConfigMap" => steps.extend(match data {
-                Some(data) => set("/data/ca.crt", &data.cas, &trust.pem),
-                None => Some(json!({ "op": "add", "path": "/data", "value": { "ca.crt": trust.pem } })),
-            }),
-            "ClusterTrustBundle" => steps.extend(set("/spec/trustBundle", &spec.trust_bundle, &trust.pem)),
+            "ConfigMap" if name == ROOT_CA || is_system_map => {
+                Some("Kubernetes keeps this ConfigMap, so csrkit never writes to it. Use a ConfigMap of your own")
+            }
+            "APIService" if labels.automanaged.is_some() => {
+                Some("Kubernetes keeps this APIService, so csrkit never writes to it")
+            }
+            _ if !has_no_slot => None,
+            "APIService" => Some("it has no spec.service, so it takes no caBundle"),
+            "CustomResourceDefinition" => Some("it has no conversion webhook, so it takes no caBundle"),
+            _ => Some("it has no webhooks, so it takes no caBundle"),
+        }
+    }
+
+    /// Each place that takes the CAs, and what it holds now.
+    fn slots(&self, resource: Resource) -> Vec<(Slot, &str)> {
+        fn of_webhook<'a>(path: &str, webhook: &'a Webhook) -> Option<(Slot, &'a str)> {
+            let held = webhook.client_config.as_ref()?.ca_bundle.as_deref();
+            Some((Slot::Base64(format!("{path}/clientConfig/caBundle")), held.unwrap_or_default()))
+        }
+        let Self { data, webhooks, spec, .. } = self;
+        match resource.kind {
+            "ConfigMap" if data.is_none() => vec![(Slot::Data, "")],
+            "ConfigMap" => vec![(Slot::Pem("/data/ca.crt"), self.pem())],
+            "ClusterTrustBundle" => vec![(Slot::Pem("/spec/trustBundle"), self.pem())],
             "APIService" if spec.service.is_some() => {
-                steps.extend(set("/spec/caBundle", &spec.ca_bundle, &trust.base64))
+                vec![(Slot::Base64("/spec/caBundle".into()), spec.ca_bundle.as_deref().unwrap_or_default())]
+            }
+            "CustomResourceDefinition" => {
+                let webhook = spec.conversion.as_ref().and_then(|conversion| conversion.webhook.as_ref());
+                Vec::from_iter(webhook.and_then(|webhook| of_webhook("/spec/conversion/webhook", webhook)))
             }
             _ => {
-                let conversion = spec.conversion.as_ref().and_then(|conversion| conversion.webhook.as_ref());
-                steps.extend(conversion.and_then(|webhook| of_webhook("/spec/conversion/webhook", webhook)));
                 let listed = webhooks.iter().flatten().enumerate();
-                steps.extend(listed.filter_map(|(place, webhook)| of_webhook(&format!("/webhooks/{place}"), webhook)));
+                listed.filter_map(|(index, webhook)| of_webhook(&format!("/webhooks/{index}"), webhook)).collect()
             }
         }
-        let guard = json!({ "op": "replace", "path": "/metadata/resourceVersion", "value": object.resource_version });
-        (!steps.is_empty()).then(|| [guard].into_iter().chain(steps).collect())
     }
+}
+
+fn field_of(resource: Resource) -> &'static str {
+    match resource.kind {
+        "ConfigMap" => "ca.crt",
+        "ClusterTrustBundle" => "trustBundle",
+        _ => "caBundle",
+    }
+}
+
+/// They only serve to explain, so an object whose managers cannot be read is still filled.
+fn managers_of(object: &Object) -> Managers<'_> {
+    #[derive(Deserialize)]
+    struct Head<'a> {
+        #[serde(borrow)]
+        metadata: Managed<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Managed<'a> {
+        #[serde(borrow, rename = "managedFields")]
+        managers: Managers<'a>,
+    }
+    object.decode::<Head<'_>>().map(|head| head.metadata.managers).unwrap_or_default()
+}
+
+fn advice(resource: Resource, applier: &str) -> String {
+    let field = field_of(resource);
+    let mut advice = format!(
+        "the manifest that \"{applier}\" applies sets {field}. Remove the {field} line from that manifest or chart, \
+         even if its value is empty. Until then, each upgrade overwrites the CAs for a moment"
+    );
+    if resource.kind == "CustomResourceDefinition" {
+        advice += ", or fails if the value is a placeholder that is not a certificate";
+    }
+    advice
 }

@@ -1,0 +1,98 @@
+//! Noticing that someone keeps undoing our writes to an object, and backing off.
+
+use std::time::{Duration, Instant};
+
+use csrkit_store::Backoff;
+
+/// A few overwrites in a row are still an upgrade and its rollback, so each is repaired at once.
+const FREE_REPAIRS: u32 = 3;
+const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(60));
+/// A contest is over when the object has been left alone for this long.
+pub(super) const CALM_PERIOD: Duration = Duration::from_secs(60);
+
+/// The recent history of one object's name. It outlives the object, which may be deleted and created again.
+#[derive(Default)]
+pub(super) struct Contest {
+    /// Our last write, until it is seen to be undone.
+    standing_write: Option<Instant>,
+    last_activity: Option<Instant>,
+    next_write: Option<Instant>,
+    undone: u32,
+}
+
+impl Contest {
+    pub(super) fn note_write(&mut self, now: Instant) {
+        (self.standing_write, self.last_activity, self.next_write) = (Some(now), Some(now), None);
+    }
+
+    /// The object does not have the CAs. Returns whether that undoes a write.
+    pub(super) fn note_wrong(&mut self, now: Instant) -> bool {
+        if self.last_activity.is_some() {
+            self.last_activity = Some(now);
+        }
+        let Some(written) = self.standing_write.take() else { return false };
+        self.undone = if now >= written + CALM_PERIOD { 1 } else { self.undone.saturating_add(1) };
+        self.next_write = self.undone.checked_sub(FREE_REPAIRS + 1).map(|delays| written + BACKOFF.delay(delays));
+        true
+    }
+
+    /// None if a write need not wait.
+    pub(super) fn next_write(&self) -> Option<Instant> {
+        self.next_write
+    }
+
+    /// It stays true while our write stands for a moment, so that an alert's `for` holds.
+    pub(super) fn is_contested(&self) -> bool {
+        self.undone > FREE_REPAIRS
+    }
+
+    pub(super) fn was_undone(&self) -> bool {
+        self.undone > 0
+    }
+
+    /// Whether the history of an object that needs nothing can be forgotten.
+    pub(super) fn is_over(&self, now: Instant) -> bool {
+        self.last_activity.is_none_or(|last| now >= last + CALM_PERIOD)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The whole seconds that each repair waits, if every write is undone after `held`.
+    fn waits(held: Duration, rounds: usize) -> (Vec<u64>, Contest) {
+        let (mut contest, mut now) = (Contest::default(), Instant::now());
+        let mut waits = Vec::new();
+        for _ in 0..rounds {
+            contest.note_write(now);
+            now += held;
+            assert!(contest.note_wrong(now));
+            assert!(!contest.note_wrong(now), "a write is undone only once");
+            let wait = contest.next_write().map_or(Duration::ZERO, |next| next.saturating_duration_since(now));
+            waits.push(wait.as_secs());
+            now += wait;
+        }
+        (waits, contest)
+    }
+
+    #[test]
+    fn a_few_overwrites_are_repaired_at_once_and_more_with_growing_delays() {
+        assert!(!waits(Duration::ZERO, 3).1.is_contested());
+        let (waits, contest) = waits(Duration::ZERO, 40);
+        assert_eq!(waits[..7], [0, 0, 0, 1, 2, 4, 8]);
+        assert!((60..66).contains(&waits[39]) && contest.is_contested());
+    }
+
+    #[test]
+    fn overwrites_that_are_minutes_apart_never_become_a_contest() {
+        let (waits, contest) = waits(Duration::from_secs(180), 40);
+        assert!(waits.iter().all(|wait| *wait == 0) && !contest.is_contested());
+    }
+
+    #[test]
+    fn an_object_that_was_never_written_is_not_undone() {
+        let (mut contest, now) = (Contest::default(), Instant::now());
+        assert!(!contest.note_wrong(now) && contest.is_over(now));
+    }
+}

@@ -1,0 +1,120 @@
+//! What one object needs from the publisher, and why it may not get that.
+
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use crate::client::error::ApiError;
+use crate::controller::material::Trust;
+
+/// The API server's words when a webhook or a ValidatingAdmissionPolicy refuses a write. Either can choose any code.
+const ADMISSION_DENIALS: [&str; 2] = ["denied the request", "denied request"];
+
+#[derive(Clone)]
+pub(super) enum Need {
+    Nothing,
+    Fill(Fill),
+    Create(Rc<Value>),
+    /// It has the CAs, but this entry of its `managedFields` is ours and must go.
+    Release(usize),
+    /// No write can help until the object is changed. Holds what to change.
+    Change(String),
+    /// It has no CAs, and we have none for it. That may be over in a moment.
+    Wait(Problem),
+}
+
+/// It shares the CAs with every other object. The patch exists only while it is sent.
+#[derive(Clone)]
+pub(super) struct Fill {
+    pub(super) trust: Rc<Trust>,
+    pub(super) slots: Vec<Slot>,
+    /// Who may have put something else there, as a sentence.
+    pub(super) suspects: String,
+    /// What to change in the object's manifest.
+    pub(super) advice: Option<String>,
+}
+
+/// Where the CAs go, as a JSON pointer.
+#[derive(Clone)]
+pub(super) enum Slot {
+    Pem(&'static str),
+    Base64(String),
+    /// A ConfigMap that has no `data` yet.
+    Data,
+}
+
+#[derive(Clone)]
+pub(super) struct Problem {
+    pub(super) cause: Cause,
+    pub(super) text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Cause {
+    /// The object's owner can fix it.
+    Object,
+    /// Our rights, our CAs or the API server.
+    Platform,
+}
+
+impl Need {
+    /// Whether a write would give the object the CAs.
+    pub(super) fn is_repair(&self) -> bool {
+        matches!(self, Self::Fill(_) | Self::Create(_))
+    }
+
+    pub(super) fn is_write(&self) -> bool {
+        self.is_repair() || matches!(self, Self::Release(_))
+    }
+
+    pub(super) fn is_stale(&self) -> bool {
+        !matches!(self, Self::Nothing | Self::Release(_))
+    }
+
+    /// A JSON patch, which fails unless the object is still at `version`.
+    pub(super) fn patch(&self, version: &str) -> Value {
+        let mut steps = vec![json!({ "op": "replace", "path": "/metadata/resourceVersion", "value": version })];
+        match self {
+            Self::Fill(Fill { trust, slots, .. }) => steps.extend(slots.iter().map(|slot| match slot {
+                Slot::Pem(path) => json!({ "op": "add", "path": path, "value": trust.pem }),
+                Slot::Base64(path) => json!({ "op": "add", "path": path, "value": trust.base64 }),
+                Slot::Data => json!({ "op": "add", "path": "/data", "value": { "ca.crt": trust.pem } }),
+            })),
+            Self::Release(index) => {
+                steps.push(json!({ "op": "remove", "path": format!("/metadata/managedFields/{index}") }));
+            }
+            Self::Nothing | Self::Create(_) | Self::Change(_) | Self::Wait(_) => {}
+        }
+        steps.into()
+    }
+}
+
+impl Problem {
+    /// An error that is not known to be the object's counts as the platform's, so that it raises the alert.
+    pub(super) fn of(error: &ApiError) -> Self {
+        let text = error.to_string();
+        let is_denied = ADMISSION_DENIALS.iter().any(|words| text.contains(words));
+        let is_objects = is_denied || error.is_too_large() || error.code == Some(422);
+        Self { cause: if is_objects { Cause::Object } else { Cause::Platform }, text }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refusal_of_the_object_itself_is_its_owners_problem() {
+        for (code, message, cause) in [
+            (403, r#"configmaps "a" is forbidden: User "csrkit" cannot patch resource"#, Cause::Platform),
+            (500, r#"Internal error occurred: failed calling webhook "a.example.com""#, Cause::Platform),
+            (429, "Too many requests", Cause::Platform),
+            (403, "ValidatingAdmissionPolicy 'a' with binding 'a' denied request: no", Cause::Object),
+            (500, r#"admission webhook "a.example.com" denied the request: no"#, Cause::Object),
+            (500, "etcdserver: request is too large", Cause::Object),
+            (422, r#"ConfigMap "a" is invalid: []: Too long"#, Cause::Object),
+        ] {
+            assert_eq!(Problem::of(&ApiError::new(Some(code), message)).cause, cause, "{message}");
+        }
+    }
+}

@@ -1,0 +1,310 @@
+//! One object that lacks the CAs or was written lately: when to write it next, how it counts, and what to say of it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::{Duration, Instant};
+
+use csrkit_store::Backoff;
+
+use super::contest::Contest;
+use super::need::{Cause, Need, Problem};
+use crate::client::events::{CANNOT_PUBLISH, TRUST_CONTESTED, TRUST_IN_MANIFEST};
+
+/// An object that has waited this long counts as stale, even if no write has failed.
+pub(super) const GRACE_PERIOD: Duration = Duration::from_secs(10);
+const PLATFORM_BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(15));
+const REFUSAL_BACKOFF: Backoff = Backoff::new(Duration::from_secs(5), Duration::from_secs(120));
+/// A change may have fixed an object that failed, so it is tried again this soon after the last attempt.
+const RETRY_AFTER_CHANGE: Duration = Duration::from_secs(1);
+/// Losing a race with another writer is normal, unless it happens this often in a row.
+const MAX_LOST_RACES: u32 = 3;
+const REVERTED: &str = "A mutating admission webhook or policy changes the write before it is stored";
+
+/// One version of an object.
+#[derive(Clone)]
+pub(super) struct Sighting {
+    /// Both are empty if the object does not exist.
+    pub(super) uid: String,
+    pub(super) version: String,
+    pub(super) need: Need,
+}
+
+/// How a turn has ended.
+pub(super) enum Outcome {
+    /// Holds what the API server has stored.
+    Written(Sighting),
+    Fetched(Sighting),
+    LostRace,
+    Failed(Problem),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Phase {
+    Idle,
+    WaitingUntil(Instant),
+    Queued,
+    RunningSince(Instant),
+}
+
+/// What the log and an Event say of an object.
+#[derive(Hash)]
+pub(super) struct Notice {
+    pub(super) uid: String,
+    pub(super) reason: &'static str,
+    pub(super) text: String,
+}
+
+pub(super) struct Tracked {
+    pub(super) seen: Sighting,
+    pub(super) phase: Phase,
+    /// False from the start of a list until that brings the object again.
+    pub(super) is_listed: bool,
+    /// Whether our version may be outdated, so that the next turn reads the object.
+    pub(super) must_fetch: bool,
+    /// Whether the running turn writes the CAs.
+    is_repairing: bool,
+    changed_during_turn: bool,
+    stale_since: Option<Instant>,
+    last_attempt: Option<Instant>,
+    failures: u32,
+    problem: Option<Problem>,
+    contest: Contest,
+    /// Who undid the last write, as a sentence.
+    rival: String,
+    /// It outlasts the write, which takes the field from the tool that it is about.
+    advice: Option<String>,
+    /// The hash of the last notice, and when to repeat it.
+    reported: Option<(u64, Instant)>,
+}
+
+impl Sighting {
+    pub(super) fn missing(need: Need) -> Self {
+        Self { uid: String::new(), version: String::new(), need }
+    }
+}
+
+impl Tracked {
+    pub(super) fn new(seen: Sighting, now: Instant) -> Self {
+        let mut tracked = Self {
+            seen: Sighting::missing(Need::Nothing),
+            phase: Phase::Idle,
+            is_listed: true,
+            must_fetch: false,
+            is_repairing: false,
+            changed_during_turn: false,
+            stale_since: None,
+            last_attempt: None,
+            failures: 0,
+            problem: None,
+            contest: Contest::default(),
+            rival: String::new(),
+            advice: None,
+            reported: None,
+        };
+        tracked.adopt(seen, now);
+        tracked.plan(now);
+        tracked
+    }
+
+    /// Takes what the watch has seen. Returns whether that undoes a write.
+    pub(super) fn observe(&mut self, seen: Sighting, now: Instant) -> bool {
+        self.is_listed = true;
+        if !seen.version.is_empty() && seen.version == self.seen.version {
+            return false;
+        }
+        self.adopt(seen, now);
+        if let Phase::RunningSince(_) = self.phase {
+            self.changed_during_turn = true;
+            return false;
+        }
+        let is_undone = self.check_undone(now);
+        if self.phase != Phase::Queued {
+            self.plan(self.next_attempt_after_change(now));
+        }
+        is_undone
+    }
+
+    /// Returns false if the object no longer needs the turn that it was queued for.
+    pub(super) fn begin_turn(&mut self, now: Instant) -> bool {
+        self.plan(now);
+        if !self.is_due(now) {
+            return false;
+        }
+        (self.phase, self.last_attempt) = (Phase::RunningSince(now), Some(now));
+        (self.is_repairing, self.changed_during_turn) = (self.seen.need.is_repair(), false);
+        true
+    }
+
+    /// Returns whether a write has been undone. What the watch has brought meanwhile is newer than the outcome.
+    pub(super) fn finish_turn(&mut self, outcome: Outcome, now: Instant) -> bool {
+        let has_changed = self.changed_during_turn;
+        let mut next_attempt = now;
+        match outcome {
+            Outcome::Written(Sighting { need: Need::Release(_), .. }) if !self.is_repairing => {
+                next_attempt += self.fail(Cause::Object, REVERTED.into());
+            }
+            Outcome::Written(stored) => {
+                (self.failures, self.problem) = (0, None);
+                let is_reverted = stored.need.is_repair();
+                if self.is_repairing {
+                    self.contest.note_write(now);
+                }
+                if !has_changed {
+                    self.adopt(stored, now);
+                }
+                if is_reverted && self.check_undone(now) {
+                    self.rival = REVERTED.into();
+                    self.plan(now);
+                    return true;
+                }
+            }
+            Outcome::Fetched(_) if has_changed => {}
+            Outcome::Fetched(seen) => self.adopt(seen, now),
+            Outcome::LostRace => {
+                self.must_fetch = !has_changed;
+                if self.failures + 1 < MAX_LOST_RACES {
+                    self.failures += 1;
+                } else {
+                    next_attempt += self.fail(Cause::Object, "something else changes it before every write".into());
+                }
+            }
+            Outcome::Failed(Problem { cause, text }) => next_attempt += self.fail(cause, text),
+        }
+        let is_undone = self.check_undone(now);
+        self.plan(if has_changed { self.next_attempt_after_change(now).min(next_attempt) } else { next_attempt });
+        is_undone
+    }
+
+    pub(super) fn is_due(&self, now: Instant) -> bool {
+        matches!(self.phase, Phase::WaitingUntil(due) if due <= now)
+    }
+
+    pub(super) fn is_retry(&self) -> bool {
+        self.failures > 0 || self.contest.is_contested()
+    }
+
+    /// Whether forgetting it would lose only the time of our write.
+    pub(super) fn is_settled(&self) -> bool {
+        self.needs_nothing() && !self.contest.was_undone()
+    }
+
+    pub(super) fn is_over(&self, now: Instant) -> bool {
+        self.needs_nothing() && self.contest.is_over(now)
+    }
+
+    /// Why it counts as stale, if it does. `is_starved` says that its namespace waits behind other namespaces.
+    pub(super) fn staleness(&self, is_starved: bool, now: Instant) -> Option<Cause> {
+        let is_overdue = |since: Instant| now >= since + GRACE_PERIOD;
+        let has_waited = self.stale_since.is_some_and(is_overdue);
+        let hangs = matches!(self.phase, Phase::RunningSince(since) if is_overdue(since));
+        match (&self.seen.need, &self.problem) {
+            (Need::Change(_), _) => Some(Cause::Object),
+            (Need::Wait(problem), _) if has_waited => Some(problem.cause),
+            (need, Some(problem)) if need.is_repair() => Some(problem.cause),
+            (need, _) if need.is_repair() && (hangs || has_waited && is_starved) => Some(Cause::Platform),
+            _ if has_waited || self.contest.is_contested() => Some(Cause::Object),
+            _ => None,
+        }
+    }
+
+    /// The notice that is new or must be repeated, and whether it is new.
+    pub(super) fn unreported(&self, now: Instant) -> Option<(Notice, bool)> {
+        let notice = self.notice(now)?;
+        match self.reported {
+            Some((last, repeat_at)) if last == hash(&notice) => (now >= repeat_at).then_some((notice, false)),
+            _ => Some((notice, true)),
+        }
+    }
+
+    pub(super) fn note_reported(&mut self, notice: &Notice, repeat_at: Instant) {
+        self.reported = Some((hash(notice), repeat_at));
+    }
+
+    pub(super) fn repeat_report_at(&mut self, time: Instant) {
+        if let Some((_, repeat_at)) = &mut self.reported {
+            *repeat_at = time;
+        }
+    }
+
+    fn notice(&self, now: Instant) -> Option<Notice> {
+        let has_waited = self.stale_since.is_some_and(|since| now >= since + GRACE_PERIOD);
+        let (reason, text) = match (&self.seen.need, &self.problem) {
+            (Need::Change(text), _) => (CANNOT_PUBLISH, text.clone()),
+            (Need::Wait(problem), _) if has_waited => (CANNOT_PUBLISH, problem.text.clone()),
+            (need, Some(problem)) if need.is_repair() => (CANNOT_PUBLISH, problem.text.clone()),
+            _ if self.contest.is_contested() => {
+                let help = "Stop that writer, or remove this object's label. csrkit now writes less and less often";
+                (TRUST_CONTESTED, format!("each write of the CAs is undone. {}. {help}", self.rival))
+            }
+            (Need::Release(_), Some(problem)) => {
+                let help = "Leave the field that takes the CAs out of the manifest, or a server-side apply will fail";
+                (TRUST_IN_MANIFEST, format!("{help}. csrkit cannot give up its ownership: {}", problem.text))
+            }
+            _ => (TRUST_IN_MANIFEST, self.advice.clone()?),
+        };
+        Some(Notice { uid: self.seen.uid.clone(), reason, text })
+    }
+
+    fn needs_nothing(&self) -> bool {
+        self.phase == Phase::Idle && matches!(self.seen.need, Need::Nothing)
+    }
+
+    fn adopt(&mut self, mut seen: Sighting, now: Instant) {
+        if let Need::Fill(fill) = &mut seen.need {
+            self.advice = fill.advice.take();
+        }
+        if seen.need.is_stale() {
+            self.stale_since.get_or_insert(now);
+        } else {
+            self.stale_since = None;
+        }
+        // A failure to write the CAs says nothing about a release, and the other way round.
+        if !seen.need.is_write() || seen.need.is_repair() != self.seen.need.is_repair() {
+            (self.failures, self.problem) = (0, None);
+        }
+        if seen.uid.is_empty() {
+            // An Event about a contest goes to the last object that had this name.
+            (seen.uid, self.advice) = (std::mem::take(&mut self.seen.uid), None);
+        }
+        (self.seen, self.must_fetch) = (seen, false);
+    }
+
+    fn check_undone(&mut self, now: Instant) -> bool {
+        if !self.seen.need.is_repair() || !self.contest.note_wrong(now) {
+            return false;
+        }
+        self.rival = match &self.seen.need {
+            Need::Fill(fill) => fill.suspects.clone(),
+            _ => "Something deletes the object, and the API server's audit log names it".into(),
+        };
+        true
+    }
+
+    /// Returns how long to wait.
+    fn fail(&mut self, cause: Cause, text: String) -> Duration {
+        let backoff = if cause == Cause::Platform { PLATFORM_BACKOFF } else { REFUSAL_BACKOFF };
+        let delay = backoff.delay(self.failures);
+        (self.failures, self.problem) = (self.failures.saturating_add(1), Some(Problem { cause, text }));
+        delay
+    }
+
+    fn next_attempt_after_change(&self, now: Instant) -> Instant {
+        match self.last_attempt {
+            Some(last) if self.problem.is_some() => last + RETRY_AFTER_CHANGE,
+            _ => now,
+        }
+    }
+
+    fn plan(&mut self, earliest: Instant) {
+        self.phase = match self.contest.next_write() {
+            _ if !self.seen.need.is_write() => Phase::Idle,
+            Some(after_backoff) => Phase::WaitingUntil(after_backoff.max(earliest)),
+            None => Phase::WaitingUntil(earliest),
+        };
+    }
+}
+
+fn hash(notice: &Notice) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    notice.hash(&mut hasher);
+    hasher.finish()
+}

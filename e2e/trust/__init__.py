@@ -1,0 +1,1 @@
+"""Publishing trust beside other controllers, careless tenants and upgrades."""
