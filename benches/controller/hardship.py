@@ -152,7 +152,8 @@ def hardship(run: Run) -> Iterator[Figure]:
 
 def soak(run: Run) -> Iterator[Figure]:
     outcome = run_soak(run.binary, Path(mkdtemp(dir=run.folder)), seconds=run.scaled(600), seed=17)
-    detail = f"{outcome.faults} faults, {outcome.issued:,} certificates"
+    issued = f"{outcome.issued:,} certificates and {outcome.issued_to_pods:,} for pods"
+    detail = f"{outcome.faults} faults, {issued}, {outcome.rotations} rotations"
     yield Figure("Ten minutes of faults, peak MiB", outcome.peak_mib, 64, True, detail)
     detail = f"{outcome.before_mib:.0f} MiB, then {outcome.after_mib:.0f}"
     yield Figure(
