@@ -68,6 +68,10 @@ def admission(cluster: ControlPlane, namespace: str, answer: Callable[[str], Jso
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
+        def handle(self) -> None:
+            with suppress(OSError):
+                super().handle()
+
         def do_POST(self) -> None:
             review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             request = review.pop("request")
@@ -76,12 +80,11 @@ def admission(cluster: ControlPlane, namespace: str, answer: Callable[[str], Jso
             body = json.dumps(
                 review | {"response": {"uid": request["uid"], "allowed": True} | verdict}
             ).encode()
-            with suppress(OSError):
-                self.send_response_only(200)
-                self.send_header("Content-Type", "application/json")
-                self.send_header("Content-Length", str(len(body)))
-                self.end_headers()
-                self.wfile.write(body)
+            self.send_response_only(200)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
 
     pair = cluster.authority.issue("admission", "CN=admission")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
