@@ -8,38 +8,30 @@ from tempfile import TemporaryDirectory
 
 from . import chart, issuance, scale
 from .controller.compare import backlog, controller
+from .controller.connections import connections
 from .controller.failover import failover
 from .controller.hardship import hardship, soak
 from .controller.pods import pods
+from .controller.programs import programs
+from .controller.tenants import large_cluster, tenants
+from .controller.trust import trust
+from .controller.vault import vault
 from .limits import limits
 from .rounds import Run
 from .slow_key import slow_key
 from .start import start
 from .survey import survey
 
-PARTS = {
-    part.__name__: part
-    for part in (
-        *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
-        *(
-            start,
-            scale.cores,
-            scale.batches,
-            scale.sizes,
-            limits,
-            slow_key,
-            controller,
-            backlog,
-            hardship,
-            failover,
-            soak,
-            pods,
-            survey,
-        ),
-    )
-}
+USUAL = (
+    *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
+    *(start, scale.cores, scale.batches, scale.sizes, limits, slow_key, controller),
+)
 # These run only when they are named.
-SLOW = (backlog, hardship, failover, soak, pods, survey)
+SLOW = (
+    *(backlog, hardship, connections, failover, soak, survey),
+    *(pods, tenants, large_cluster, trust, vault, programs),
+)
+PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 
 
 def main() -> None:
@@ -53,7 +45,7 @@ def main() -> None:
 
     bars = []
     with TemporaryDirectory(prefix="csrkit-bench-") as folder:
-        for name in arguments.parts or [name for name in PARTS if PARTS[name] not in SLOW]:
+        for name in arguments.parts or [part.__name__ for part in USUAL]:
             for figure in PARTS[name](Run(Path(folder), binary, arguments.quick)):
                 print(f"verified: {figure.what}" if arguments.quick else figure.line(), flush=True)
                 bars += [figure.bar] if figure.bar else []

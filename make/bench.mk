@@ -1,7 +1,6 @@
 .PHONY: bench-tools bench test-bench
 
-# Some of: native go python node chromium start cores batches sizes limits slow_key controller backlog hardship soak pods survey vault.
-# Without any, it runs all but the last six and draws the chart.
+# Some of those in benches/__main__.py. Without any, it runs all but the slow ones and draws the chart.
 PARTS ?=
 
 bench-tools: debian-tools cli page wheel

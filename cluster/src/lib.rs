@@ -11,6 +11,7 @@ mod requester;
 mod runtime;
 mod stop;
 mod survey;
+mod time_slice;
 
 pub use client::Connection;
 pub use controller::{CaFiles, Election, Ruling, Settings, approve_once, run_controller};

@@ -1,7 +1,6 @@
 //! The body of an answer, as it arrives.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use http_body_util::BodyExt;
 use hyper::body::{Bytes, Incoming};
@@ -11,7 +10,6 @@ use super::transport::Transport;
 
 /// The API server takes no body over 3 MiB, but escaping can make an object six times as long.
 pub(super) const MAX_OBJECT_BYTES: usize = 20 << 20;
-const TIME_SLICE: Duration = Duration::from_millis(2);
 
 pub(super) struct Answer {
     pub(super) body: Incoming,
@@ -40,38 +38,4 @@ impl Answer {
 pub(super) async fn next_chunk(body: &mut Incoming) -> Result<Option<Bytes>, ApiError> {
     let frame = body.frame().await.transpose().map_err(|error| ApiError::unreachable(&error))?;
     Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
-}
-
-/// A long list or a flood of events always has more data ready. This lets the rest of the thread run meanwhile.
-#[derive(Default)]
-pub(super) struct TimeSlice {
-    used: Duration,
-}
-
-impl TimeSlice {
-    pub(super) async fn run<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        if self.used >= TIME_SLICE {
-            self.used = Duration::ZERO;
-            tokio::task::yield_now().await;
-        }
-        let began = Instant::now();
-        let outcome = work();
-        self.used += began.elapsed();
-        outcome
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use futures_util::FutureExt;
-
-    use super::*;
-
-    #[test]
-    fn work_waits_for_its_next_turn_once_the_slice_is_used() {
-        let mut slice = TimeSlice::default();
-        assert!(slice.run(|| std::thread::sleep(TIME_SLICE)).now_or_never().is_some());
-        assert!(slice.run(|| ()).now_or_never().is_none());
-        assert!(slice.run(|| ()).now_or_never().is_some());
-    }
 }

@@ -101,11 +101,6 @@ impl Api {
         cas_of(&session.config)
     }
 
-    /// Leaves the connections that are open, which may have died unseen.
-    pub(crate) async fn reconnect(&self) {
-        let _ = self.session.lock().await.reconnect();
-    }
-
     pub(crate) async fn get(&self, resource: Resource, key: &Key) -> Result<Option<Object>, ApiError> {
         match self.read(&resource.path_of(key)).await {
             Err(error) if error.is_not_found() => Ok(None),

@@ -4,9 +4,10 @@ use hyper::body::Bytes;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error, IgnoredAny};
 
-use super::answer::{MAX_OBJECT_BYTES, TimeSlice};
+use super::answer::MAX_OBJECT_BYTES;
 use super::error::ApiError;
 use super::object::{Head, Object};
+use crate::time_slice::TimeSlice;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -29,7 +30,7 @@ pub(super) async fn read_page(
     next_chunk: impl AsyncFnMut() -> Result<Option<Bytes>, ApiError>,
     each: &mut impl FnMut(Object),
 ) -> Result<ListMeta, ApiError> {
-    let mut reader = Reader { next_chunk, buffer: Vec::new(), position: 0, slice: TimeSlice::default() };
+    let mut reader = Reader { next_chunk, buffer: Vec::new(), position: 0, slice: TimeSlice::new() };
     let (mut metadata, mut has_items) = (ListMeta::default(), false);
     reader.expect(b'{').await?;
     loop {
@@ -76,21 +77,17 @@ impl<F: AsyncFnMut() -> Result<Option<Bytes>, ApiError>> Reader<F> {
         mut take: impl FnMut(T, &[u8]) -> serde_json::Result<U>,
     ) -> Result<U, ApiError> {
         loop {
+            self.slice.yield_if_spent().await;
             let unread = &self.buffer[self.position..];
-            let attempt = self.slice.run(|| {
-                let mut values = serde_json::Deserializer::from_slice(unread).into_iter();
-                match (values.next(), values.byte_offset()) {
-                    // A number at the end of the buffer may have more digits to come.
-                    (Some(Ok(value)), end) if end < unread.len() => {
-                        take(value, unread[..end].trim_ascii_start()).map(|taken| Some((taken, end)))
-                    }
-                    (Some(Err(error)), _) if !error.is_eof() => Err(error),
-                    _ => Ok(None),
+            let mut values = serde_json::Deserializer::from_slice(unread).into_iter();
+            match (values.next(), values.byte_offset()) {
+                // A number at the end of the buffer may have more digits to come.
+                (Some(Ok(value)), end) if end < unread.len() => {
+                    self.position += end;
+                    return Ok(take(value, unread[..end].trim_ascii_start())?);
                 }
-            });
-            if let Some((taken, length)) = attempt.await? {
-                self.position += length;
-                return Ok(taken);
+                (Some(Err(error)), _) if !error.is_eof() => return Err(error.into()),
+                _ => {}
             }
             self.read_more().await?;
         }

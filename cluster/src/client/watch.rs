@@ -9,10 +9,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::answer::{Answer, MAX_OBJECT_BYTES, TimeSlice, next_chunk};
+use super::answer::{Answer, MAX_OBJECT_BYTES, next_chunk};
 use super::api::Api;
 use super::error::ApiError;
 use super::object::{Object, Selection};
+use crate::time_slice::TimeSlice;
 
 /// Each watch lasts between once and twice this long, as client-go's do.
 const MIN_WATCH_SECONDS: u32 = 300;
@@ -177,7 +178,7 @@ impl<F: FnMut(Change)> Follower<'_, F> {
     async fn read(&mut self, answer: &mut Answer) -> Result<(), Failure> {
         let max_silence = if answer.is_http2 { MAX_SILENCE_HTTP2 } else { MAX_SILENCE_HTTP1 };
         let (opened, mut has_events) = (Instant::now(), false);
-        let (mut line, mut slice) = (Vec::new(), TimeSlice::default());
+        let (mut line, mut slice) = (Vec::new(), TimeSlice::new());
         loop {
             let limit = if self.is_lost { CATCH_UP_PAUSE } else { max_silence };
             let chunk = match timeout(limit, next_chunk(&mut answer.body)).await {
@@ -194,7 +195,8 @@ impl<F: FnMut(Change)> Follower<'_, F> {
                 line.extend_from_slice(&rest[..end]);
                 rest = &rest[end + 1..];
                 // Taking the line frees it, so that one large event does not hold memory for the rest of the watch.
-                slice.run(|| self.take_event(&std::mem::take(&mut line))).await?;
+                self.take_event(&std::mem::take(&mut line))?;
+                slice.yield_if_spent().await;
                 has_events = true;
             }
             line.extend_from_slice(rest);

@@ -104,11 +104,7 @@ impl Metrics {
             signers: Mutex::default(),
             signing,
             requests: add(all, "requests", "Requests handled, by signer and outcome"),
-            name_missing: add(
-                all,
-                "pod_name_missing",
-                "Times that a Pod lacked the name of a new Service",
-            ),
+            name_missing: add(all, "pod_name_missing", "Times that a Pod lacked the name of a new Service"),
             waiting: add(all, "waiting_requests", "Requests with no answer yet, by signer and reason"),
             oldest_wait: add(all, "oldest_wait_seconds", "The age of the oldest waiting request"),
             oldest_allowed_wait: add(all, "oldest_allowed_wait_seconds", "The same, of those that wait for csrkit"),

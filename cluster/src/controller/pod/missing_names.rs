@@ -14,12 +14,12 @@ use tracing::warn;
 use super::certificate::PodCertificate;
 use super::namespace::{Check, Namespace};
 use super::store::Status;
-use super::time_slice::TimeSlice;
 use super::workloads::Cache;
 use crate::client::events::{NAME_MISSING, Subject};
 use crate::client::object::{Key, Object};
 use crate::client::pods::PODS;
 use crate::controller::context::Context;
+use crate::time_slice::TimeSlice;
 
 /// Changes are collected for this long, so that Services that are applied together make one Event.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
@@ -101,8 +101,12 @@ impl NameWatch<'_> {
         }
     }
 
-    /// The only place that writes. Returns false if the Event could not be written, and it is worth trying again.
+    /// Returns false if the Event could not be written, and it is worth trying again.
     async fn report(&self, key: &Key, pod: &Pod, signer: &str, missing: &MissingNames) -> bool {
+        // A standby keeps the same records, so that it does not repeat the leader's Events when it takes over.
+        if !self.context.role().answers_requests() {
+            return true;
+        }
         let subject = Subject { resource: PODS, key: key.clone(), uid: pod.uid().into() };
         if let Err(error) = self.context.api.warn(&subject, NAME_MISSING, &missing.message).await {
             warn!(pod = %key, %error, "cannot write an Event");

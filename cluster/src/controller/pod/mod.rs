@@ -8,7 +8,6 @@ mod old_kubelets;
 mod samples;
 mod services;
 mod store;
-mod time_slice;
 mod workloads;
 
 use std::convert::Infallible;

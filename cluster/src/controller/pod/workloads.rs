@@ -14,13 +14,13 @@ use tokio::time::sleep;
 
 use super::namespace::Namespace;
 use super::store::{BUDGET, Item, Load, ObjectKind, Store};
-use super::time_slice::TimeSlice;
 use crate::client::error::ApiError;
 use crate::client::object::{Key, Object};
 use crate::client::pods::{PODS, SERVICES};
 use crate::controller::context::Context;
 use crate::controller::material::Material;
 use crate::controller::view::{Freshness, Update, View};
+use crate::time_slice::TimeSlice;
 
 /// How long the cache stays in use after its watch is lost. A certificate from that time may miss a Service's change.
 const MAX_STALENESS: Duration = Duration::from_secs(60);

@@ -26,8 +26,12 @@ impl<T> Lanes<T> {
         self.retries.push(requester, item);
     }
 
+    pub(crate) fn pop(&mut self) -> Option<T> {
+        self.pop_where(|_| true)
+    }
+
     /// Passes over the requesters that are not `is_eligible`, and they keep their places.
-    pub(crate) fn pop_where(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
+    pub(super) fn pop_where(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
         if self.new_turns < NEW_TURNS_FOR_A_RETRY
             && let Some(item) = self.new.pop(&is_eligible)
         {
@@ -80,6 +84,6 @@ mod tests {
         lanes.push_retry(&"flood".into(), 'r');
         (0..10).for_each(|_| lanes.push_new(&"flood".into(), 'f'));
         lanes.push_new(&"node".into(), 'n');
-        assert_eq!(String::from_iter(std::iter::from_fn(|| lanes.pop_where(|_| true))), "fnfffffrffff");
+        assert_eq!(String::from_iter(std::iter::from_fn(|| lanes.pop())), "fnfffffrffff");
     }
 }

@@ -12,18 +12,17 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::convert::Infallible;
 use std::future::poll_fn;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use csrkit::Timestamp;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use line::Slots;
 pub(super) use lanes::Lanes;
+use line::Slots;
 pub(super) use queue::Ticket;
 use queue::{Job, Queue};
 use refusals::Refusals;
 use tokio::sync::Notify;
-use tokio::task::yield_now;
 use tracing::{info, warn};
 pub(super) use turn::{MAX_QUIET_RETRIES, Next, Turn, hash};
 
@@ -31,13 +30,12 @@ use super::context::Context;
 use super::metrics::{Backlog, Wait};
 use crate::client::object::{Object, Selection};
 use crate::client::watch::Change;
+use crate::time_slice::TimeSlice;
 
 /// Enough to keep the API server busy, even with a key that takes a tenth of a second.
 const MAX_CONCURRENT_TURNS: usize = 32;
 /// Under a rate limit, new work waits behind the calls that are on their way. This many seconds of them will do.
 const SECONDS_OF_CALLS: f64 = 0.2;
-/// Turns share their thread with the watches, so they give way to them after this long.
-const TIME_SLICE: Duration = Duration::from_millis(5);
 const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A kind of request.
@@ -154,7 +152,7 @@ impl<'a> Runner<'a> {
     /// Each round starts one turn, since a turn may sign before it first waits.
     async fn work(&self, kind: &impl Kind) -> Infallible {
         let mut running = FuturesUnordered::new();
-        let mut last_yield = Instant::now();
+        let mut slice = TimeSlice::new();
         loop {
             let job = self.queue.borrow_mut().start(|signer| self.slots(signer));
             let has_started = job.is_some();
@@ -166,10 +164,7 @@ impl<'a> Runner<'a> {
                 () = async {}, if has_started => {}
                 () = self.has_news.notified() => {}
             }
-            if last_yield.elapsed() >= TIME_SLICE {
-                yield_now().await;
-                last_yield = Instant::now();
-            }
+            slice.yield_if_spent().await;
         }
     }
 
