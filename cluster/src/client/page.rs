@@ -86,7 +86,7 @@ impl<F: AsyncFnMut() -> Result<Option<Bytes>, ApiError>> Reader<F> {
                     self.position += end;
                     return Ok(take(value, unread[..end].trim_ascii_start())?);
                 }
-                (Some(Err(error)), _) if !error.is_eof() => return Err(error.into()),
+                (Some(Err(error)), _) if !error.is_eof() && !may_end_inside_number(unread) => return Err(error.into()),
                 _ => {}
             }
             self.read_more().await?;
@@ -127,11 +127,16 @@ impl<F: AsyncFnMut() -> Result<Option<Bytes>, ApiError>> Reader<F> {
     }
 }
 
+/// serde calls a number that stops at such a byte invalid, rather than incomplete.
+fn may_end_inside_number(json: &[u8]) -> bool {
+    matches!(json.last(), Some(b'-' | b'+' | b'.' | b'e' | b'E'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const FIRST: &str = r#"{"metadata":{"name":"a"},"x":["]}\"é",-1.5e3]}"#;
+    const FIRST: &str = r#"{"metadata":{"name":"a"},"x":["]}\"é\ud83d\ude00",-1.5e3,2E+1,true,false,null]}"#;
     const SECOND: &str = r#"{"metadata":{"name":"b"}}"#;
 
     async fn read(text: &[u8], chunk_size: usize) -> Result<(Vec<String>, String), ApiError> {
@@ -142,7 +147,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_page_reads_the_same_however_it_is_split_and_never_when_it_is_cut_off() {
-        let page = format!(r#" {{"n": 1234, "items": [ {FIRST} , {SECOND}], "metadata": {{"resourceVersion":"7"}}}}"#);
+        let page =
+            format!(r#" {{"n": -12.34e-5, "items": [ {FIRST} , {SECOND}], "metadata": {{"resourceVersion":"7"}}}}"#);
         for size in 1..page.len() {
             assert_eq!(read(page.as_bytes(), size).await.unwrap(), (vec![FIRST.into(), SECOND.into()], "7".into()));
             assert!(read(&page.as_bytes()[..size], 3).await.is_err());
