@@ -92,12 +92,13 @@ def _many_services(run: Run, cluster: ControlPlane, gateway: Gateway) -> Iterato
     pods = {namespace: namespace.pod("web") for namespace in (large, small)}
     waiting = [large.pod(f"db-{number}", "db") for number in range(run.scaled(110))]
     with _controller(run, gateway.kubeconfig) as replica:
-        cpu = {}
-        for namespace, pod in pods.items():
+        # They alternate, so that a change in the machine's load affects both. No sum may be 0.
+        cpu = dict.fromkeys(pods, 0.001)
+        for namespace, pod in list(pods.items()) * 5:
             before = replica.cpu_seconds()
-            for asked in [namespace.ask(pod) for _ in range(run.scaled(1000))]:
+            for asked in [namespace.ask(pod) for _ in range(run.scaled(200))]:
                 namespace.await_leaf(asked)
-            cpu[namespace] = max(replica.cpu_seconds() - before, 0.01)
+            cpu[namespace] += replica.cpu_seconds() - before
         what = f"CPU for a certificate among {count:,} Services, over that among one"
         yield Figure(what, cpu[large] / cpu[small], 1.2, True, "")
 
