@@ -20,6 +20,8 @@ from .pods import SIGNERS, Pods, write_policy
 from .trust import STEPS, Trust
 
 BETWEEN_FAULTS = 1.0
+# After the first rotation the steps are rarer, since each has the controller look at every target again.
+FAULTS_FOR_A_STEP = 10
 COMPONENTS = ["serving-approval", "cleaner", "own-signers", "pod-certificates", "trust-publishing"]
 
 
@@ -30,7 +32,7 @@ class Outcome:
     issued_to_pods: int
     rotations: int
     peak_mib: float
-    # The most that a replica held at the start and at the end of the last third, in which none is killed.
+    # The most that a replica held at the start and at the end of the last third.
     before_mib: float
     after_mib: float
 
@@ -64,7 +66,9 @@ class _Soak:
             *(self.be_busy, self.end_watches, self.headers),
             *(*self.csrs.faults(), *self.pods.faults(), *self.trust.faults()),
         ]
-        faults = self.go_on(kills + others, seconds * 2 / 3, len(kills + others))
+        faults = self.go_on(kills + others, seconds / 3, len(kills + others))
+        # A replica that has just started holds little, so it does a third of the work before it is measured.
+        faults += self.go_on(others, seconds / 3, 1)
         before = self.memory_mib()
         faults += self.go_on(others, seconds / 3, 1)
         self.finish_first_rotation()
@@ -84,7 +88,7 @@ class _Soak:
             played += 1
             time.sleep(BETWEEN_FAULTS * self.dice.random())
             self.audit()
-            if self.trust.steps < len(STEPS):
+            if self.trust.steps < len(STEPS) or played % FAULTS_FOR_A_STEP == 0:
                 self.trust.rotate()
         return played
 

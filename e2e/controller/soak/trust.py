@@ -56,7 +56,7 @@ class Trust:
 
     def faults(self) -> list[Callable[[], None]]:
         outages = [self.kill_vault, self.seal_vault, self.freeze_vault]
-        return [*outages, self.rotate, self.fight, self.delete_targets, self.delete_bundle, self.be_careless]
+        return [*outages, self.fight, self.delete_targets, self.delete_bundle, self.be_careless]
 
     def bundles(self) -> dict[str, list[x509.Certificate]]:
         """By signer. One that was deleted is missing for a moment."""
