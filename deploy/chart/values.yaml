@@ -98,8 +98,8 @@ metrics:
     # How long before a CA's end each alert begins.
     caWarningDays: 30
     caCriticalDays: 7
-    # CsrkitManyRefused fires when one signer refuses this many namespaces or users.
-    refusedRequesters: 3
+    # One tenant's mistake fires no alert. The same fault in this many namespaces does.
+    manyTenants: 3
 
 resources:
   requests:

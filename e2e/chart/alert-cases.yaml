@@ -332,3 +332,17 @@ tests:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
             exp_annotations:
               summary: example.com/a keeps denying requests, and has issued nothing for a day. Run csrkit doctor.
+
+  - name: ConfigMaps are stale in two namespaces, and then in three
+    interval: 1m
+    input_series:
+      - series: 'csrkit_stale_tenant_namespaces{namespace="pki", job="csrkit-controller"}'
+        values: 2x9 3x10
+    alert_rule_test:
+      - {alertname: CsrkitManyTrustStale, eval_time: 14m, exp_alerts: []}
+      - alertname: CsrkitManyTrustStale
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning}
+            exp_annotations:
+              summary: ConfigMaps in several namespaces lack the CAs, perhaps because of admission. Their Events say why.

@@ -149,6 +149,22 @@ def test_trust_that_cannot_be_written(start, cluster, gateway, hang, shop, prome
         cluster.api.call("DELETE", f"{collection}/stale")
 
 
+def test_admission_that_denies_trust_in_many_namespaces(start, cluster, gateway, new_namespace, prometheus):
+    denial = Reply(403, b'{"message": "admission webhook \\"a.example.com\\" denied the request"}')
+    replica = start(EVERYTHING)
+    gateway.intercept = lambda call: (
+        denial if call.method == "PATCH" and "/configmaps/" in call.path else None
+    )
+    collections = [f"{new_namespace('team').path}/configmaps" for _ in range(3)]
+    for collection in collections:
+        cluster.api.call("POST", collection, {"metadata": marked("trust")})
+    try:
+        prometheus.await_firing({"CsrkitManyTrustStale"}, replica)
+    finally:
+        for collection in collections:
+            cluster.api.call("DELETE", collection)
+
+
 @pytest.mark.parametrize("mistake", ["a typo", "a missing signer", "half a CA"])
 def test_a_file_that_the_next_start_would_refuse(start, policy, ca, prometheus, tmp_path, mistake):
     replica = start()

@@ -36,6 +36,7 @@ pub(super) struct Metrics {
     served: Family<Labels, Gauge>,
     stale: Family<Labels, Gauge>,
     stale_tenant_config_maps: Gauge,
+    stale_tenant_namespaces: Gauge,
     undone: Family<Labels, Counter>,
     alarms: Family<Labels, Gauge>,
     reload_failed: Family<Labels, Gauge>,
@@ -114,6 +115,7 @@ impl Metrics {
             served: add(all, "api_served", "Whether the API server serves a kind that is needed"),
             stale: add(all, "stale_trust_objects", "Objects that the CAs cannot be written to"),
             stale_tenant_config_maps: add(all, "stale_tenant_configmaps", "ConfigMaps that their namespace must fix"),
+            stale_tenant_namespaces: add(all, "stale_tenant_namespaces", "Namespaces that have such a ConfigMap"),
             undone: add(all, "trust_writes_undone", "Writes of the CAs that another writer undid within a minute"),
             alarms: add(all, "alarm", "Whether a signer has a fault that needs a person"),
             reload_failed: add(all, "reload_failed", "Whether a changed file is unfit for the next start"),
@@ -183,7 +185,8 @@ impl Metrics {
         self.stale.get_or_create(&vec![("resource", resource.into())]).set(count.try_into().unwrap_or(i64::MAX));
     }
 
-    pub(super) fn set_stale_tenant_config_maps(&self, count: usize) {
+    pub(super) fn set_stale_tenant_config_maps(&self, count: usize, namespaces: usize) {
+        self.stale_tenant_namespaces.set(namespaces.try_into().unwrap_or(i64::MAX));
         self.stale_tenant_config_maps.set(count.try_into().unwrap_or(i64::MAX));
     }
 

@@ -3,6 +3,7 @@
 {{- /* The Prometheus Operator names the job after the Service. */ -}}
 {{- $ours := printf "namespace=%q, job=%q" .Release.Namespace (include "csrkit.name" .) -}}
 {{- $signer := "{{ $labels.signer }}" -}}
+{{- $many := int ($alerts.manyTenants | default 3) -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 {{ include "csrkit.metadata" (list . $alerts.labels) }}
@@ -69,7 +70,7 @@ spec:
         - alert: CsrkitManyRefused
           expr: >-
             max by (namespace, job, signer) (csrkit_refused_requesters{ {{- $ours -}} })
-            >= {{ int ($alerts.refusedRequesters | default 3) }}
+            >= {{ $many }}
           for: 5m
           labels: {severity: warning}
           annotations:
@@ -104,6 +105,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The CAs cannot be published for some {{ "{{ $labels.resource }}" }}. The leader's log names them.
+        - alert: CsrkitManyTrustStale
+          expr: max by (namespace, job) (csrkit_stale_tenant_namespaces{ {{- $ours -}} }) >= {{ $many }}
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: ConfigMaps in several namespaces lack the CAs, perhaps because of admission. Their Events say why.
         - alert: CsrkitCaReplaced
           expr: max by (namespace, job, signer) (csrkit_alarm{ {{- $ours }}, reason="ca-replaced"}) == 1
           for: 5m

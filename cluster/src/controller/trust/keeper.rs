@@ -97,7 +97,7 @@ impl<'a> Keeper<'a> {
     /// Runs in place of `run` while there are no CAs to write, and shows that in the gauge.
     pub(super) async fn stand_idle(self) -> Infallible {
         sleep(GRACE_PERIOD).await;
-        self.set_gauges(&StaleCounts { platform: 1, tenants: 0 });
+        self.set_gauges(&StaleCounts { platform: 1, ..StaleCounts::default() });
         pending().await
     }
 
@@ -299,7 +299,7 @@ impl<'a> Keeper<'a> {
         self.context.metrics.set_stale(&self.name, counts.platform);
         // Only the marked ConfigMaps can be a tenant's.
         if self.name == CONFIG_MAPS.plural {
-            self.context.metrics.set_stale_tenant_config_maps(counts.tenants);
+            self.context.metrics.set_stale_tenant_config_maps(counts.tenants, counts.tenant_namespaces);
         }
     }
 }

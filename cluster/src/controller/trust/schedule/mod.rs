@@ -84,6 +84,8 @@ pub(super) struct Report {
 pub(super) struct StaleCounts {
     pub(super) platform: usize,
     pub(super) tenants: usize,
+    /// How many namespaces the tenants' objects are in.
+    pub(super) tenant_namespaces: usize,
 }
 
 impl Schedule {
@@ -202,6 +204,7 @@ impl Schedule {
                 _ => namespace.has_overflowed.then_some(Cause::Object),
             };
             let tracked = namespace.objects.values().filter_map(|tracked| tracked.staleness(is_starved, now));
+            let before = counts.tenants;
             for cause in tracked.chain(untracked) {
                 if cause == Cause::Platform || PLATFORM_NAMESPACES.contains(&&**name) {
                     counts.platform += 1;
@@ -209,6 +212,7 @@ impl Schedule {
                     counts.tenants += 1;
                 }
             }
+            counts.tenant_namespaces += usize::from(counts.tenants > before);
         }
         counts
     }

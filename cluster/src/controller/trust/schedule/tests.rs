@@ -7,9 +7,9 @@ use crate::controller::trust::need::{Fill, Problem};
 
 const SECOND: Duration = Duration::from_secs(1);
 const EVENT_PERIOD: Duration = Duration::from_secs(1200);
-const NONE: StaleCounts = StaleCounts { platform: 0, tenants: 0 };
-const PLATFORM: StaleCounts = StaleCounts { platform: 1, tenants: 0 };
-const TENANT: StaleCounts = StaleCounts { platform: 0, tenants: 1 };
+const NONE: StaleCounts = StaleCounts { platform: 0, tenants: 0, tenant_namespaces: 0 };
+const PLATFORM: StaleCounts = StaleCounts { platform: 1, ..NONE };
+const TENANT: StaleCounts = StaleCounts { tenants: 1, tenant_namespaces: 1, ..NONE };
 
 /// A schedule, a clock, and the versions that an API server would give out.
 struct World {
