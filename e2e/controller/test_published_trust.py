@@ -6,6 +6,7 @@ import subprocess
 from base64 import b64decode
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from threading import Event
 
 import pytest
 
@@ -244,9 +245,12 @@ def test_a_signer_that_may_not_read_the_bundle_signs_and_says_so(start, requests
 
 
 def test_an_outage_of_the_bundle_does_not_lift_the_check(start, requests, forbid, ca):
-    forbid.is_forbidden = lambda call: False
+    # A watch that is already open would outlast the outage.
+    outage = Event()
+    forbid.is_forbidden = lambda call: is_about_bundles(call) and call.is_watch and outage.wait()
     replica = start(SIGN, ca, forbid.kubeconfig)
     forbid.is_forbidden = is_about_bundles
+    outage.set()
     replica.await_alarms("bundle-unreadable")
     waiting = ask(requests)
     assert "cannot read" in await_held(requests, waiting)

@@ -64,6 +64,7 @@ def test_requests_wait_for_a_slot_without_an_alarm_and_hold_up_no_other_program(
     replica = start(
         *behind_program(ca, tmp_path, WAITS),
         *behind_program(other, tmp_path / "quick", "", "kubelet-client"),
+        "--controllers=csrsigning",
         *flags,
     )
     names = [requests.approved(f"slow-{number}") for number in range(12)]

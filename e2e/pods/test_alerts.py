@@ -104,10 +104,11 @@ def test_a_list_that_never_ends(binary, gateway, hang, policy, ca, shop, prometh
         replica.stop()
 
 
-def test_an_api_server_that_refuses_our_credentials(start, gateway, prometheus):
+def test_an_api_server_that_refuses_our_credentials(start, gateway, shop, prometheus):
     replica = start()
     gateway.intercept = lambda call: Reply(401)
-    prometheus.await_firing(UNREADY, replica)
+    shop.ask(shop.pod("web"))
+    prometheus.await_firing(UNREADY | STUCK, replica)
 
 
 def test_a_key_store_that_fails(start, ca, shop, prometheus, tmp_path):
