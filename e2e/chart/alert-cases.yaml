@@ -72,7 +72,7 @@ tests:
         values: 0x9 2x40
       - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="example.com/a", reason="not-approved"}'
         values: 0x9 1x40
-      - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="kubernetes.io/kubelet-serving", reason="not-approved"}'
+      - series: 'csrkit_unapproved_node_requests{namespace="pki", job="csrkit-controller", signer="kubernetes.io/kubelet-serving"}'
         values: 0x9 1x40
       - series: 'csrkit_waiting_requests{namespace="pki", job="csrkit-controller", signer="example.com/b", reason="needs-approval"}'
         values: 5x50
@@ -90,7 +90,7 @@ tests:
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: kubernetes.io/kubelet-serving}
             exp_annotations:
-              summary: Requests for kubernetes.io/kubelet-serving do not meet the rules of approval. Run csrkit doctor.
+              summary: Nodes' requests for kubernetes.io/kubelet-serving do not meet the rules of approval. Run csrkit doctor.
 
   - name: Only the lack of pods' requests is an alarm
     interval: 1m
@@ -238,7 +238,7 @@ tests:
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, instance: a}
             exp_annotations:
-              summary: The replica a of csrkit cannot do all of its work. Its /readyz says why.
+              summary: The replica a of csrkit is down or not ready. Its log or its /readyz says why.
       - {alertname: CsrkitNoLeader, eval_time: 14m, exp_alerts: []}
       - alertname: CsrkitNoLeader
         eval_time: 15m
@@ -311,7 +311,7 @@ tests:
             exp_annotations:
               summary: example.com/a refuses the requests of several namespaces or users. Check its policy with csrkit doctor.
 
-  - name: One signer only denies, another also issues, and a third denied once
+  - name: One signer only denies, another also issues, a third denied once, and a fourth seldom does
     interval: 1m
     input_series:
       - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/a", outcome="denied"}'
@@ -324,10 +324,12 @@ tests:
         values: 0 1x29
       - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/c", outcome="denied"}'
         values: 0 50x29
+      - series: 'csrkit_requests_total{namespace="pki", job="csrkit-controller", signer="example.com/d", outcome="denied"}'
+        values: 0+0.2x30
     alert_rule_test:
       - {alertname: CsrkitOnlyDenials, eval_time: 15m, exp_alerts: []}
       - alertname: CsrkitOnlyDenials
-        eval_time: 16m
+        eval_time: 25m
         exp_alerts:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, signer: example.com/a}
             exp_annotations:
@@ -346,3 +348,18 @@ tests:
           - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning}
             exp_annotations:
               summary: ConfigMaps in several namespaces lack the CAs, perhaps because of admission. Their Events say why.
+
+  - name: A new pod keeps crashing, as it does on a bad policy
+    interval: 1m
+    input_series:
+      - series: 'up{namespace="pki", job="csrkit-controller", instance="old"}'
+        values: 1x10
+      - series: 'up{namespace="pki", job="csrkit-controller", instance="new"}'
+        values: 0x10
+    alert_rule_test:
+      - alertname: CsrkitNotReady
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {namespace: pki, job: csrkit-controller, severity: warning, instance: new}
+            exp_annotations:
+              summary: The replica new of csrkit is down or not ready. Its log or its /readyz says why.

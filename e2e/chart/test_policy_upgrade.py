@@ -2,6 +2,7 @@
 
 import pytest
 
+from ..controller.install import rights
 from ..harness.daemon import eventually
 from .helm import Helm
 from .values import OWN_SIGNERS
@@ -14,7 +15,7 @@ def deployment_controller(cluster):
     cluster.stop(server)
 
 
-def test_an_upgrade_keeps_the_policies_of_running_pods_and_no_others(
+def test_an_upgrade_keeps_the_policies_and_rights_of_running_pods_and_no_others(
     cluster, namespace, deployment_controller, tmp_path
 ):
     def listed(path):
@@ -36,14 +37,20 @@ def test_an_upgrade_keeps_the_policies_of_running_pods_and_no_others(
         Helm(tmp_path, cluster.admin_kubeconfig).install(namespace, namespace, values)
         eventually(lambda: policy in map(stored().get, mounted()), "the new ReplicaSet")
 
+    def granted():
+        return rights(cluster, f"{namespace}:csrkit-{namespace}-controller", namespace)
+
+    approval = {"update certificatesigningrequests/approval", "approve signers example.com/webhook"}
     first = OWN_SIGNERS["ownSigners"]["policy"]
-    second = first.replace("dnsNames", "dnsName")
+    second = first.replace("groups:", "group:")
     deploy(first)
     deploy(second)
     assert {stored()[name] for name in mounted()} == {first, second}
+    assert approval <= granted()
 
     # As if the first policy's pods had ended.
     cluster.kubectl("delete", "replicasets", f"--namespace={namespace}", "--all")
     eventually(lambda: len(mounted()) == 1, "the current ReplicaSet")
     deploy(second)
     assert list(stored().values()) == [second]
+    eventually(lambda: not approval & granted(), "the right to approve to end")

@@ -130,3 +130,29 @@ def test_a_leader_that_loses_only_its_lease_goes_on_signing(cluster, base, reque
         leader.await_log("no longer leading")
         requests.await_certificate(requests.approved("meanwhile"), ca)
         assert "Lease" in leader.get("/readyz")[1]
+
+
+def test_a_standby_signs_while_the_leader_is_not_ready(requests, candidate, gateway, ca):
+    gateway.intercept = lambda call: Reply(500) if "/certificatesigningrequests" in call.path else None
+    leader = candidate(kubeconfig=gateway.kubeconfig, ready=False)
+    leader.await_log("leading")
+    standby = candidate()
+    requests.await_certificate(requests.approved("meanwhile"), ca)
+    assert [leader.metric("csrkit_leader"), standby.metric("csrkit_leader")] == [1, 0]
+
+    standing_by = len(standby.logged("standing by"))
+    gateway.intercept = lambda call: None
+    standby.await_log("standing by", standing_by + 1)
+
+
+def test_a_deleted_lease_stays_with_a_leader_that_cannot_know_of_it(cluster, requests, candidate, ca):
+    flag = "--leader-elect-lease-duration=1h"
+    leader = candidate(flag)
+    leader.await_log("leading")
+    standby = candidate(flag)
+    with leader.frozen():
+        cluster.api.call("DELETE", LEASE)
+        requests.await_certificate(requests.approved("meanwhile"), ca)
+        assert standby.metric("csrkit_leader") == 0
+    standby.await_log("standing by", 2)
+    assert leader.metric("csrkit_leader") == 1

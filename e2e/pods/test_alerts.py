@@ -1,5 +1,6 @@
 """The chart's alerts, on the metrics of a real controller in each state that holds up a pod or its trust."""
 
+import re
 import time
 from datetime import UTC, datetime, timedelta
 from threading import Event
@@ -104,11 +105,10 @@ def test_a_list_that_never_ends(binary, gateway, hang, policy, ca, shop, prometh
         replica.stop()
 
 
-def test_an_api_server_that_refuses_our_credentials(start, gateway, shop, prometheus):
+def test_an_api_server_that_refuses_our_credentials(start, gateway, prometheus):
     replica = start()
     gateway.intercept = lambda call: Reply(401)
-    shop.ask(shop.pod("web"))
-    prometheus.await_firing(UNREADY | STUCK, replica)
+    prometheus.await_firing(UNREADY, replica)
 
 
 def test_a_key_store_that_fails(start, ca, shop, prometheus, tmp_path):
@@ -182,14 +182,29 @@ def test_a_file_that_the_next_start_would_refuse(start, policy, ca, prometheus, 
     prometheus.await_firing(set(), replica)
 
 
-def test_a_fast_clock_is_reported_and_does_not_date_certificates(start, gateway, shop, prometheus):
-    # With the two minutes of backdating, this stays within the five that the real API server allows.
-    gateway.clock_shift = -150
+@pytest.mark.parametrize("wrong_clock", ["ours", "the load balancer's"])
+def test_a_wrong_clock_is_reported_and_does_not_date_certificates(
+    start, gateway, shop, prometheus, wrong_clock
+):
+    # Our clock cannot be changed, so everything else is moved back. With the two minutes of backdating,
+    # that stays within the five that the real API server allows.
+    shift = timedelta(seconds=-150)
+
+    def shifted(match):
+        return (datetime.fromisoformat(match[0].decode()) + shift).strftime("%FT%TZ").encode()
+
+    def shift_creation(call):
+        call.translate = lambda line: re.sub(rb'(?<="creationTimestamp":")[^"]+', shifted, line)
+
+    gateway.clock_shift = shift.total_seconds()
+    if wrong_clock == "ours":
+        gateway.intercept = shift_creation
     replica = start()
     assert replica.await_log("the clock differs from the API server's")["seconds_ahead"] >= 149
     prometheus.await_firing({"CsrkitClockSkew"}, replica)
     leaf = shop.await_leaf(shop.ask(shop.pod("web")))
-    assert leaf.not_valid_before_utc <= datetime.now(UTC) - timedelta(seconds=150 + 119)
+    is_shifted = leaf.not_valid_before_utc <= datetime.now(UTC) + shift - timedelta(seconds=119)
+    assert is_shifted == (wrong_clock == "ours")
 
     gateway.clock_shift = 0
     prometheus.await_firing(set(), replica)

@@ -1,6 +1,5 @@
 //! Comparing our clock with the API server's.
 
-use std::cell::Cell;
 use std::convert::Infallible;
 use std::time::Duration;
 
@@ -14,47 +13,32 @@ use super::context::Context;
 const MAX_SKEW_SECONDS: i64 = 30;
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
-pub(super) struct Clock {
-    /// Whether a new answer has shown a skew. An old one may mislead, as after the machine was suspended.
-    is_skew_confirmed: Cell<bool>,
-}
-
-impl Clock {
-    /// If the two disagree, the API server's clock wins, since it judges a pod's certificate and every client's.
-    /// None until such a skew is confirmed.
-    pub(super) fn choose(&self, own: Timestamp, of_server: Option<Timestamp>) -> Option<Timestamp> {
-        match of_server {
-            Some(server) if is_skew(own.unix() - server.unix()) => self.is_skew_confirmed.get().then_some(server),
-            _ => Some(own),
-        }
-    }
+/// The time to sign by. Either clock may be wrong, since the server's may really be a load balancer's. If they disagree,
+/// the earlier one gives a certificate that is valid at once, unless it is before the request was even `created`.
+pub(super) fn choose(own: Timestamp, of_server: Option<Timestamp>, created: Option<Timestamp>) -> Timestamp {
+    let Some(server) = of_server.filter(|server| is_skew(own.unix() - server.unix())) else { return own };
+    let (earlier, later) = (own.min(server), own.max(server));
+    let is_slow = created.is_some_and(|created| created.unix() - earlier.unix() > MAX_SKEW_SECONDS);
+    if is_slow { later } else { earlier }
 }
 
 pub(super) async fn watch_skew(context: &Context<'_>) -> Infallible {
     let measure = || Some(Timestamp::now().ok()?.unix() - context.api.server_time()?.unix());
+    let mut was_skewed = false;
     loop {
-        if !measure().is_some_and(is_skew) || has_answered(context).await {
-            report(context, measure().unwrap_or_default());
+        if measure().is_some_and(is_skew) {
+            // Any answer has the server's time, and an old one may mislead, as after the machine was suspended.
+            let _ = context.api.read("/version").await;
         }
+        let seconds_ahead = measure().unwrap_or_default();
+        context.metrics.set_clock_skew(seconds_ahead);
+        match (was_skewed, is_skew(seconds_ahead)) {
+            (false, true) => error!(seconds_ahead, "the clock differs from the API server's"),
+            (true, false) => info!("the clock agrees with the API server's again"),
+            _ => {}
+        }
+        was_skewed = is_skew(seconds_ahead);
         sleep(CHECK_INTERVAL).await;
-    }
-}
-
-/// Any answer has the server's time, even a refusal.
-async fn has_answered(context: &Context<'_>) -> bool {
-    context.api.read("/version").await.err().is_none_or(|error| error.code.is_some())
-}
-
-fn report(context: &Context<'_>, seconds_ahead: i64) {
-    context.metrics.set_clock_skew(seconds_ahead);
-    let is_skewed = is_skew(seconds_ahead);
-    let was_skewed = context.clock.is_skew_confirmed.replace(is_skewed);
-    if is_skewed && !was_skewed {
-        let help = "synchronise both clocks; until then, certificates are dated by the API server's";
-        error!(seconds_ahead, help, "the clock differs from the API server's");
-    } else if was_skewed && !is_skewed {
-        info!("the clock agrees with the API server's again");
     }
 }
 
@@ -66,17 +50,21 @@ fn is_skew(seconds: i64) -> bool {
 mod tests {
     use super::*;
 
-    fn at(seconds: i64) -> Timestamp {
-        Timestamp::from_unix(1_800_000_000 + seconds).unwrap()
+    /// The true time is 0, and the request was created five seconds before.
+    fn chosen(own: i64, of_server: i64) -> i64 {
+        let at = |seconds: i64| Timestamp::from_unix(1_800_000_000 + seconds).unwrap();
+        choose(at(own), Some(at(of_server)), Some(at(-5))).unix() - at(0).unix()
     }
 
     #[test]
-    fn the_servers_clock_wins_only_after_a_confirmed_skew() {
-        let clock = Clock::default();
-        let choices =
-            || [None, Some(-30), Some(30), Some(-240), Some(31)].map(|server| clock.choose(at(0), server.map(at)));
-        assert_eq!(choices(), [Some(0), Some(0), Some(0), None, None].map(|seconds| seconds.map(at)));
-        clock.is_skew_confirmed.set(true);
-        assert_eq!(choices(), [0, 0, 0, -240, 31].map(|seconds| Some(at(seconds))));
+    fn the_right_clock_is_chosen_whichever_is_wrong() {
+        for error in [-86_400, -240, 31, 240, 86_400] {
+            assert_eq!([chosen(error, 0), chosen(0, error)], [0, 0], "{error}");
+        }
+    }
+
+    #[test]
+    fn a_small_difference_is_ignored() {
+        assert_eq!([chosen(30, 0), chosen(-30, 0)], [30, -30]);
     }
 }

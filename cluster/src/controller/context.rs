@@ -9,7 +9,7 @@ use csrkit::{InputError, Issued, Timestamp, Unsigned};
 use tokio::sync::watch;
 
 use super::ca::Ca;
-use super::clock::Clock;
+use super::clock;
 use super::material::Material;
 use super::metrics::Metrics;
 use super::role::Role;
@@ -26,7 +26,6 @@ pub(super) struct Context<'a> {
     pub(super) metrics: &'a Metrics,
     pub(super) material: watch::Sender<Rc<Material>>,
     pub(super) published: Published,
-    pub(super) clock: Clock,
     pub(super) role: watch::Receiver<Role>,
 }
 
@@ -39,10 +38,9 @@ impl Context<'_> {
         *self.role.borrow()
     }
 
-    /// The time by which certificates are dated.
-    pub(super) fn now(&self) -> Result<Timestamp, String> {
-        let own = Timestamp::now().map_err(|error| error.to_string())?;
-        self.clock.choose(own, self.api.server_time()).ok_or("the clock seems to differ from the API server's".into())
+    /// The time, as far as it can be told if our clock and the API server's disagree. See [`clock::choose`].
+    pub(super) fn now(&self, request_created: Option<Timestamp>) -> Result<Timestamp, InputError> {
+        Ok(clock::choose(Timestamp::now()?, self.api.server_time(), request_created))
     }
 
     pub(super) async fn sign(

@@ -3,6 +3,7 @@
 //! Every write is conditional on the version read, and a Lease expires by our own clock, counted from
 //! when we last saw it change. kube-lease-manager does neither, and goes on leading while cut off.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -29,6 +30,10 @@ const RELEASE_DEADLINE: Duration = Duration::from_secs(1);
 const STANDBY_POLL: Duration = Duration::from_secs(1);
 /// A holder with this in its identity renews every second. Others are given the Lease's whole duration.
 const IDENTITY_MARK: &str = "_csrkit-";
+/// The holder sets this annotation while it cannot work, so that the standbys answer requests.
+const UNREADY_ANNOTATION: &str = "csrkit/unready";
+/// A start, or a watch that is resumed, takes less.
+const UNREADY_GRACE_PERIOD: Duration = Duration::from_secs(3);
 
 /// The thread that competes for the Lease. It has connections of its own, outside the rate limit, so that no
 /// backlog can cost the Lease.
@@ -50,6 +55,20 @@ enum Claim {
     /// It holds the Lease as it is now stored.
     Won(Object),
     HeldByAnother,
+}
+
+/// What we read of a Lease. One that does not exist is the default.
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Lease {
+    metadata: Metadata,
+    spec: Spec,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    annotations: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -116,17 +135,22 @@ impl Candidate {
 
     /// Returns the Lease once it is ours, and the end of the term.
     async fn win(&self, part: &Part<'_>) -> (Object, Instant) {
-        let mut seen = Observation::new(Spec::default());
+        let mut seen = Observation::new(Lease::default());
         loop {
             let until = self.end_of_term();
-            let has_expired = |spec: &Spec| {
-                seen.update(spec.clone());
-                seen.is_older_than(Duration::from_secs(spec.lease_duration_seconds.unwrap_or_default()))
+            let may_take = |found: Option<&Lease>| {
+                // The holder of a deleted Lease may not know of that yet, so it keeps the rest of its time.
+                if let Some(lease) = found {
+                    seen.update(lease.clone());
+                }
+                let duration = Duration::from_secs(seen.lease.spec.lease_duration_seconds.unwrap_or_default());
+                seen.lease.holder().is_none_or(|holder| holder == self.identity) || seen.is_older_than(duration)
             };
-            let outcome = self.claim(None, has_expired).await;
+            let outcome = self.claim(None, may_take, false).await;
             part.set(outcome.as_ref().err().filter(|error| !error.is_conflict()));
-            let renews_often = seen.lease.holder_identity.as_ref().is_some_and(|name| name.contains(IDENTITY_MARK));
-            let stands_in = renews_often && Instant::now() >= seen.stand_in_time();
+            let renews_often = seen.lease.holder().is_some_and(|holder| holder.contains(IDENTITY_MARK));
+            let is_holder_unready = seen.lease.metadata.annotations.contains_key(UNREADY_ANNOTATION);
+            let stands_in = renews_often && (is_holder_unready || Instant::now() >= seen.stand_in_time());
             match outcome {
                 Ok(Claim::Won(lease)) => return (lease, until),
                 Ok(Claim::HeldByAnother) if !stands_in => self.enter(Role::Standby),
@@ -146,13 +170,19 @@ impl Candidate {
     /// Renews the Lease, and returns once it is lost or the term has ended. A leader that cannot work lets it run out.
     async fn hold(&self, lease: Object, mut until: Instant, part: &Part<'_>, health: &Health) {
         let mut stored = Some(lease);
-        let mut last_renewal = Instant::now();
+        let (mut last_renewal, mut last_ready) = (Instant::now(), Instant::now());
+        let is_still_ours =
+            |found: Option<&Lease>| found.and_then(Lease::holder).is_none_or(|name| name == self.identity);
         while health.is_alive() && Instant::now() < until {
             self.enter(Role::Leader { until: Some(until) });
             sleep_until(until.min(last_renewal + RENEW_INTERVAL.min(self.duration / 7))).await;
             last_renewal = Instant::now();
             let renewed_until = self.end_of_term();
-            let Ok(outcome) = timeout_at(until, self.claim(stored.take(), |_| false)).await else { return };
+            if health.problems().is_empty() {
+                last_ready = last_renewal;
+            }
+            let renewal = self.claim(stored.take(), is_still_ours, last_ready.elapsed() >= UNREADY_GRACE_PERIOD);
+            let Ok(outcome) = timeout_at(until, renewal).await else { return };
             part.set(outcome.as_ref().err().filter(|error| !error.is_conflict()));
             match outcome {
                 Ok(Claim::Won(lease)) => (stored, until) = (Some(lease), renewed_until),
@@ -175,7 +205,7 @@ impl Candidate {
     async fn release(&self) {
         let release = async {
             while let Some(lease) = self.api.get(LEASES, &self.key).await?
-                && let spec = spec_of(&lease)?
+                && let Lease { spec, .. } = lease.decode()?
                 && spec.holder_identity.as_ref() == Some(&self.identity)
             {
                 match self.replace(&lease, Spec { holder_identity: None, ..spec }).await {
@@ -191,18 +221,28 @@ impl Candidate {
         }
     }
 
-    /// Takes or renews the Lease, unless another holds it. It is read first, unless the `stored` one is known.
-    async fn claim(&self, stored: Option<Object>, has_expired: impl FnOnce(&Spec) -> bool) -> Result<Claim, ApiError> {
+    /// Takes or renews the Lease if `may_take` allows that. It is read first, unless the `stored` one is known.
+    async fn claim(
+        &self,
+        stored: Option<Object>,
+        may_take: impl FnOnce(Option<&Lease>) -> bool,
+        is_unready: bool,
+    ) -> Result<Claim, ApiError> {
         let lease = match stored {
             Some(lease) => Some(lease),
             None => self.api.get(LEASES, &self.key).await?,
         };
-        let mut spec = lease.as_ref().map(spec_of).transpose()?.unwrap_or_default();
+        let found: Option<Lease> = lease.as_ref().map(Object::decode).transpose()?;
+        if !may_take(found.as_ref()) {
+            return Ok(Claim::HeldByAnother);
+        }
+        let Lease { metadata: Metadata { mut annotations }, mut spec } = found.unwrap_or_default();
+        annotations.remove(UNREADY_ANNOTATION);
+        if is_unready {
+            annotations.insert(UNREADY_ANNOTATION.into(), "true".into());
+        }
         let now = Some(format!("{:.6}", jiff::Timestamp::now()));
         if spec.holder_identity.as_ref() != Some(&self.identity) {
-            if spec.holder_identity.as_ref().is_some_and(|holder| !holder.is_empty()) && !has_expired(&spec) {
-                return Ok(Claim::HeldByAnother);
-            }
             spec.holder_identity = Some(self.identity.clone());
             spec.acquire_time = now.clone();
             spec.lease_transitions = Some(spec.lease_transitions.map_or(0, |count| count.saturating_add(1)));
@@ -210,7 +250,10 @@ impl Candidate {
         spec.renew_time = now;
         spec.lease_duration_seconds = Some(self.duration.as_secs_f64().ceil() as u64);
         Ok(Claim::Won(match lease {
-            Some(lease) => self.replace(&lease, spec).await?,
+            Some(lease) => {
+                let annotated = Object::new(lease.edited("metadata", "annotations", Some(annotations))?)?;
+                self.replace(&annotated, spec).await?
+            }
             None => {
                 let lease = json!({ "metadata": { "name": self.key.name }, "spec": spec });
                 self.api.create(LEASES, &self.key.namespace, lease).await?
@@ -224,11 +267,8 @@ impl Candidate {
     }
 }
 
-fn spec_of(lease: &Object) -> serde_json::Result<Spec> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Lease {
-        spec: Spec,
+impl Lease {
+    fn holder(&self) -> Option<&str> {
+        self.spec.holder_identity.as_deref().filter(|holder| !holder.is_empty())
     }
-    Ok(lease.decode::<Lease>()?.spec)
 }

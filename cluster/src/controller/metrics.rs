@@ -17,6 +17,8 @@ use crate::http::Probes;
 const OUTCOMES: [&str; 7] = ["issued", "failed", "denied", "approved", "pending", "stuck", "deleted"];
 /// Anyone who may create a request may invent a signer, so those that are not ours share this label.
 const OTHER_SIGNER: &str = "other";
+/// The users that ask for kubelets' certificates.
+const NODE_PREFIXES: [&str; 2] = ["system:node:", "system:bootstrap:"];
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -31,6 +33,7 @@ pub(super) struct Metrics {
     oldest_wait: Family<Labels, Gauge>,
     oldest_allowed_wait: Family<Labels, Gauge>,
     refused_requesters: Family<Labels, Gauge>,
+    unapproved_of_nodes: Family<Labels, Gauge>,
     ca_expiry: Family<Labels, Gauge>,
     key_up: Family<Labels, Gauge>,
     served: Family<Labels, Gauge>,
@@ -59,6 +62,8 @@ pub(super) enum Wait {
     NotAllowed,
     CannotApprove,
     CannotSign,
+    /// Its requester asks for more than the API server can store.
+    TooLarge,
 }
 
 /// What waits for one signer.
@@ -66,7 +71,9 @@ pub(super) enum Wait {
 pub(super) struct Backlog {
     counts: [i64; Wait::ALL.len()],
     longest_seconds: i64,
+    /// At least 1 while such a request waits.
     longest_allowed_seconds: i64,
+    unapproved_of_nodes: i64,
     /// How many requesters have a request that is not allowed, or had one refused of late.
     pub(super) refused_requesters: usize,
 }
@@ -83,11 +90,14 @@ impl Wait {
 }
 
 impl Backlog {
-    pub(super) fn add(&mut self, wait: Wait, seconds: i64) {
-        self.counts[wait as usize] += 1;
+    pub(super) fn add(&mut self, wait: Wait, requester: &str, seconds: i64) {
+        let shown_as = if wait == Wait::TooLarge { Wait::CannotSign } else { wait };
+        self.counts[shown_as as usize] += 1;
+        let is_node = NODE_PREFIXES.iter().any(|prefix| requester.starts_with(prefix));
+        self.unapproved_of_nodes += i64::from(is_node && wait == Wait::NotApproved);
         self.longest_seconds = self.longest_seconds.max(seconds);
         if matches!(wait, Wait::Queued | Wait::CannotApprove | Wait::CannotSign) {
-            self.longest_allowed_seconds = self.longest_allowed_seconds.max(seconds);
+            self.longest_allowed_seconds = self.longest_allowed_seconds.max(seconds.max(1));
         }
     }
 }
@@ -110,6 +120,7 @@ impl Metrics {
             oldest_wait: add(all, "oldest_wait_seconds", "The age of the oldest waiting request"),
             oldest_allowed_wait: add(all, "oldest_allowed_wait_seconds", "The same, of those that wait for csrkit"),
             refused_requesters: add(all, "refused_requesters", "Namespaces or users whose requests are refused"),
+            unapproved_of_nodes: add(all, "unapproved_node_requests", "Nodes' requests that are not approved"),
             ca_expiry: add(all, "ca_expiry_timestamp_seconds", "When each signer's CA ends"),
             key_up: add(all, "ca_key_up", "Whether each signer's key worked when it was last used"),
             served: add(all, "api_served", "Whether the API server serves a kind that is needed"),
@@ -174,6 +185,7 @@ impl Metrics {
         }
         self.oldest_wait.get_or_create(&labels).set(backlog.longest_seconds);
         self.oldest_allowed_wait.get_or_create(&labels).set(backlog.longest_allowed_seconds);
+        self.unapproved_of_nodes.get_or_create(&labels).set(backlog.unapproved_of_nodes);
         self.refused_requesters.get_or_create(&labels).set(backlog.refused_requesters.try_into().unwrap_or(i64::MAX));
     }
 

@@ -23,7 +23,7 @@ pub(super) enum Role {
     Undecided,
     /// It only keeps its caches current.
     Standby,
-    /// It answers requests, because no leader is heard from.
+    /// It answers requests, because no leader is known to be ready.
     StandIn,
     /// It does everything. `until` is None if there is no election.
     Leader { until: Option<Instant> },

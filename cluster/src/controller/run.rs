@@ -12,7 +12,6 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
-use super::clock::{self, Clock};
 use super::context::Context;
 use super::lease::Elector;
 use super::loader::{Loader, POLL};
@@ -20,7 +19,7 @@ use super::material::{Material, signing_end};
 use super::metrics::{Backlog, Metrics};
 use super::role::{Role, while_leading};
 use super::settings::Settings;
-use super::{cluster_ca, csr, permissions, pod, trust};
+use super::{clock, cluster_ca, csr, permissions, pod, trust};
 use crate::client::api::Api;
 use crate::client::csr::CSRS;
 use crate::client::pods::POD_REQUESTS;
@@ -40,15 +39,7 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let material = watch::Sender::new(Rc::new(loader.current.clone()));
         let published = trust::Published::new(settings);
         let role = watch::Sender::new(Role::Undecided);
-        let context = Context {
-            api: &api,
-            settings,
-            metrics: &metrics,
-            material,
-            published,
-            clock: Clock::default(),
-            role: role.subscribe(),
-        };
+        let context = Context { api: &api, settings, metrics: &metrics, material, published, role: role.subscribe() };
         announce(&context.material(), settings);
         take_stock(&context);
         if let Some(address) = settings.metrics_address {
@@ -119,7 +110,7 @@ async fn report_role(context: &Context<'_>) -> Infallible {
         }
         match role {
             Role::Leader { .. } => info!("leading"),
-            Role::StandIn => info!("answering requests, since no leader is heard from"),
+            Role::StandIn => info!("answering requests, since no leader is known to be ready"),
             Role::Standby | Role::Undecided => info!("standing by"),
         }
         context.metrics.set_leader(matches!(role, Role::Leader { .. }));
@@ -189,6 +180,8 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
         let mut published = context.settings.published();
         let unread = published.find(|(signer, _)| !loader.current.bundles.contains_key(*signer));
         trust.set(unread.map(|(signer, _)| format!("the CAs of {signer} have yet to be read")));
-        cas.set(context.now().and_then(|now| loader.current.check_usable(now)).err());
+        cas.set(
+            context.now(None).map_err(|error| error.to_string()).and_then(|now| loader.current.check_usable(now)).err(),
+        );
     }
 }

@@ -30,10 +30,15 @@ pub(super) enum Signing {
 }
 
 impl Signing {
-    pub(super) fn decide(request: &Request, signer_name: &str, context: &Context<'_>) -> Self {
-        match context.now() {
+    pub(super) fn decide(
+        request: &Request,
+        signer_name: &str,
+        created: Option<Timestamp>,
+        context: &Context<'_>,
+    ) -> Self {
+        match context.now(created) {
             Ok(now) => signing(request, signer_name, &context.material(), now),
-            Err(error) => Self::Retry(error),
+            Err(error) => Self::Retry(error.to_string()),
         }
     }
 

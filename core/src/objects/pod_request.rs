@@ -108,6 +108,11 @@ impl PodCertificateRequest {
         &self.spec.node_name
     }
 
+    /// When the API server stored it.
+    pub fn created(&self) -> Option<Timestamp> {
+        self.metadata.created
+    }
+
     /// Whether it shows a key. `v1` of the API hides the key of a request from a kubelet before 1.36.
     pub fn has_key(&self) -> bool {
         !self.spec.stub.is_empty() || !self.spec.pkix_public_key.is_empty()

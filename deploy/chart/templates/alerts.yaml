@@ -18,11 +18,11 @@ spec:
           annotations:
             summary: No replica of csrkit does the work. Their /readyz and their logs say why.
         - alert: CsrkitNotReady
-          expr: max by (namespace, job, instance) (csrkit_ready{ {{- $ours -}} }) == 0
+          expr: max by (namespace, job, instance) (csrkit_ready{ {{- $ours -}} } == 0 or up{ {{- $ours -}} } == 0)
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: The replica {{ "{{ $labels.instance }}" }} of csrkit cannot do all of its work. Its /readyz says why.
+            summary: The replica {{ "{{ $labels.instance }}" }} of csrkit is down or not ready. Its log or its /readyz says why.
         - alert: CsrkitReloadFailed
           expr: max by (namespace, job, file) (csrkit_reload_failed{ {{- $ours -}} }) == 1
           for: 5m
@@ -54,8 +54,11 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: The key of {{ $signer }} does not sign. The leader's log says why.
+        # A request whose certificate is too large to store also waits as cannot-sign, but is its requester's fault.
         - alert: CsrkitCannotSign
-          expr: sum by (namespace, job, signer) (csrkit_waiting_requests{ {{- $ours }}, reason=~"cannot-sign|cannot-approve"}) > 0
+          expr: >-
+            sum by (namespace, job, signer) (csrkit_waiting_requests{ {{- $ours }}, reason=~"cannot-sign|cannot-approve"}) > 0
+            unless max by (namespace, job, signer) (csrkit_oldest_allowed_wait_seconds{ {{- $ours -}} }) == 0
           for: 5m
           labels: {severity: warning}
           annotations:
@@ -77,21 +80,18 @@ spec:
             summary: '{{ $signer }} refuses the requests of several namespaces or users. Check its policy with csrkit doctor.'
         - alert: CsrkitOnlyDenials
           expr: >-
-            sum by (namespace, job, signer) (increase(csrkit_requests_total{ {{- $ours }}, outcome=~"denied|failed"}[10m])) > 0
+            sum by (namespace, job, signer) (increase(csrkit_requests_total{ {{- $ours }}, outcome=~"denied|failed"}[10m])) > 9
             unless sum by (namespace, job, signer) (increase(csrkit_requests_total{ {{- $ours }}, outcome="issued"}[1d])) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
             summary: '{{ $signer }} keeps denying requests, and has issued nothing for a day. Run csrkit doctor.'
-        # The requests of the built-in signers are those of nodes.
         - alert: CsrkitNotApproved
-          expr: >-
-            sum by (namespace, job, signer)
-            (csrkit_waiting_requests{ {{- $ours }}, reason="not-approved", signer=~"kubernetes.io/.*"}) > 0
+          expr: sum by (namespace, job, signer) (csrkit_unapproved_node_requests{ {{- $ours -}} }) > 0
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: Requests for {{ $signer }} do not meet the rules of approval. Run csrkit doctor.
+            summary: Nodes' requests for {{ $signer }} do not meet the rules of approval. Run csrkit doctor.
         # Trust is also published without ClusterTrustBundles, so their lack is no alarm.
         - alert: CsrkitPodRequestsNotServed
           expr: max by (namespace, job) (csrkit_api_served{ {{- $ours }}, kind="PodCertificateRequest"}) == 0

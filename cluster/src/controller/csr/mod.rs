@@ -46,7 +46,7 @@ impl Kind for Requests<'_> {
             Ticket {
                 concern: depends_on_nodes.then(|| nodes::concern_of(&spec.username).into()),
                 signer: spec.signer_name.into(),
-                requester: spec.username.into(),
+                requester: tenant_of(&spec.username).into(),
             }
         })
     }
@@ -55,11 +55,19 @@ impl Kind for Requests<'_> {
         match Csr::read_or_pass_over(object) {
             Some(csr) if csr.state() == State::Approved => {
                 let write = async |change| self.context.api.change_csr(&csr, "status", change).await;
-                let signing = Signing::decide(&csr.request, &csr.signer, self.context);
+                let signing = Signing::decide(&csr.request, &csr.signer, csr.object.created, self.context);
                 signing.carry_out(self.context, &csr.requester.user, write, turn).await
             }
             Some(csr) if csr.state() == State::Pending => self.approval.approve(&csr, turn).await,
             _ => Next::Forget,
         }
+    }
+}
+
+/// Whoever owns a namespace can make any number of service accounts, so they all count as one requester.
+fn tenant_of(username: &str) -> &str {
+    match username.rsplit_once(':') {
+        Some((namespace, _)) if username.starts_with("system:serviceaccount:") => namespace,
+        _ => username,
     }
 }

@@ -157,7 +157,7 @@ impl Requests<'_> {
 
     fn decide(&self, request: &PodCertificateRequest, key: &Key, pod: Option<Pod>) -> Signing {
         let whole = Request::for_pod(request.clone(), self.cache.around(&key.namespace, pod));
-        Signing::decide(&whole, request.signer_name(), self.context)
+        Signing::decide(&whole, request.signer_name(), request.created(), self.context)
     }
 
     /// `version` is the one that the object was read through.

@@ -218,13 +218,13 @@ impl<'a> Runner<'a> {
 
     /// By signer name.
     fn backlogs(&self) -> BTreeMap<&str, Backlog> {
-        let now = self.context.now().or_else(|_| Timestamp::now()).map_or(0, Timestamp::unix);
+        let now = self.context.api.server_time().or_else(|| Timestamp::now().ok()).map_or(0, Timestamp::unix);
         let (queue, mut refusals) = (self.queue.borrow(), self.refusals.borrow_mut());
         let mut refused = HashSet::<_>::from_iter(refusals.recent());
         let mut backlogs = BTreeMap::from_iter(self.signers.iter().map(|name| (name.as_str(), Backlog::default())));
         for (ticket, wait, created) in queue.waiting() {
             if let Some(backlog) = backlogs.get_mut(&*ticket.signer) {
-                backlog.add(wait, created.map_or(0, |time| now - time.unix()));
+                backlog.add(wait, &ticket.requester, created.map_or(0, |time| now - time.unix()));
             }
             if matches!(wait, Wait::NotAllowed | Wait::NotApproved) {
                 refused.insert((&ticket.signer, &ticket.requester));

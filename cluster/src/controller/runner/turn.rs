@@ -106,7 +106,8 @@ impl<'a> Turn<'a> {
     pub(crate) async fn after_error(&mut self, wait: Wait, error: &ApiError) -> Next {
         if error.is_too_large() {
             // The server's own message has the size, which differs from one signature to the next.
-            self.stuck(wait, "with its answer, the request would be too large for the API server to store", Next::Wait)
+            let message = "with its answer, the request would be too large for the API server to store";
+            self.stuck(if wait == Wait::CannotSign { Wait::TooLarge } else { Wait::NotApproved }, message, Next::Wait)
                 .await
         } else if error.is_lost_race() && self.attempts() < MAX_QUIET_RETRIES {
             // The watch brings the newer version first. A proxy may say 404 too, so there is a retry.

@@ -111,8 +111,9 @@ impl Target {
         self.spec.trust_bundle.as_deref().or_else(|| self.data.as_ref()?.cas.as_deref()).unwrap_or_default()
     }
 
+    /// A placeholder such as `Cg==` counts as empty.
     pub(super) fn has_empty_slot(&self, resource: Resource) -> bool {
-        self.slots(resource).iter().any(|(_, held)| held.is_empty())
+        self.slots(resource).iter().any(|(_, held)| Bundler::new().add(held.as_bytes()).is_err())
     }
 
     pub(super) fn need(&self, resource: Resource, object: &Object, trust: &Rc<Trust>) -> Need {

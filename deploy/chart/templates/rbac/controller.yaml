@@ -31,13 +31,14 @@ metadata:
   - apiGroups: [certificates.k8s.io]
     resources: [certificatesigningrequests]
     verbs: [list, watch]
-  {{- if or $jobs.signs $jobs.approves }}
+  {{- $approves := or $jobs.approves (include "csrkit.approvedSigners" . | fromJsonArray) }}
+  {{- if or $jobs.signs $approves }}
   - apiGroups: [certificates.k8s.io]
     resources:
       {{- if $jobs.signs }}
       - certificatesigningrequests/status
       {{- end }}
-      {{- if $jobs.approves }}
+      {{- if $approves }}
       - certificatesigningrequests/approval
       {{- end }}
     verbs: [update]

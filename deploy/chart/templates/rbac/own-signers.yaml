@@ -1,8 +1,9 @@
 {{- if .Values.ownSigners.enabled -}}
 {{- $jobs := include "csrkit.jobs" . | fromJson -}}
+{{- $approved := include "csrkit.approvedSigners" . | fromJsonArray -}}
 {{- $byVerbs := dict -}}
 {{- range $jobs.defined -}}
-  {{- $verbs := list (ternary "sign" "" (has . $jobs.withCa)) (ternary "approve" "" (has . $jobs.approved)) | compact | join ", " -}}
+  {{- $verbs := list (ternary "sign" "" (has . $jobs.withCa)) (ternary "approve" "" (has . $approved)) | compact | join ", " -}}
   {{- $_ := set $byVerbs $verbs (append (get $byVerbs $verbs | default list) .) -}}
 {{- end -}}
 {{ include "csrkit.role" (list . "own-signers" "") }}
