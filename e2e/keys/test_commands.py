@@ -150,7 +150,7 @@ def test_a_fault_is_named_and_nothing_is_signed(run, vault, token, tmp_path, nam
 @pytest.mark.parametrize(
     ("when_signing", "cause"),
     [
-        ("echo made-up-secret", "signature does not match"),
+        ("echo made-up-secret", "15 bytes that are no raw ES256 signature"),
         ("openssl dgst -sha384 -sign ca/ca.key", "signature does not match"),
         ("yes made-up-secret", "sign failed"),
         ("echo made-up-secret >&2; exit 3", "exit status: 3"),

@@ -45,8 +45,9 @@ def test_a_batch_runs_few_programs_at_once(run, behind, tmp_path, flags, limit):
     assert max(map(int, (tmp_path / "counts").read_text().split())) <= limit
 
 
-def test_the_error_names_the_way_to_see_stderr(run, behind):
-    key = behind(r"printf 'access denied\033[2J\n' >&2; exit 1")
+@pytest.mark.parametrize("end", ["exit 1", "exit 0", "echo None; exit 0"])
+def test_the_error_names_the_way_to_see_stderr(run, behind, end):
+    key = behind(rf"printf 'access denied\033[2J\n' >&2; {end}")
     said = run("sign", *USER, *key, status=2).stderr
     assert "CSRKIT_SHOW_PROGRAM_STDERR=1" in said
     assert "access denied" not in said

@@ -31,6 +31,10 @@ MADE_BY_OPENSSL = {
     "issued-as-ca": f"{FOR_LOOPBACK} -subj /CN=issued -CA root.crt -CAkey root.key",
     "middle": "-subj /CN=middle -CA root.crt -CAkey root.key",
     "chained": f"{FOR_LOOPBACK} -CA middle.crt -CAkey middle.key",
+    "strict": "-subj /CN=strict -addext policyConstraints=requireExplicitPolicy:0 "
+    "-addext certificatePolicies=1.2.3",
+    "with-policy": f"{FOR_LOOPBACK} -addext basicConstraints=CA:FALSE -addext certificatePolicies=1.2.3 "
+    "-CA strict.crt -CAkey strict.key",
     "forged": f"{FOR_LOOPBACK} -subj /CN=forged -CA no-ca.crt -CAkey no-ca.key",
 }
 
@@ -160,6 +164,8 @@ CASES = {
     "ADDR={issued-as-ca} CACERT=root.crt": "",
     "ADDR={issued} CACERT=issued.crt": "",
     "ADDR={chained} CACERT=root.crt": "",
+    "ADDR={with-policy} CACERT=strict.crt": "",
+    "ADDR={with-policy} CACERT=strict.crt TLS_SERVER_NAME=vault.invalid": "invalid peer certificate",
     "ADDR={self-signed} CACERT=twin.crt": "not trusted",
     "ADDR={self-signed}": "invalid peer certificate",
     "ADDR={forged} CACERT=no-ca.crt": "invalid peer certificate",
@@ -181,7 +187,11 @@ CASES = {
     f"{MUTUAL} CLIENT_CERT=client-v1.crt CLIENT_KEY=client.key": "",
     f"{MUTUAL} CLIENT_CERT=client.crt CLIENT_KEY=twin.key": "does not belong",
     f"{MUTUAL} CLIENT_CERT=client.crt": "go together",
-    MUTUAL: "cannot reach",
+    MUTUAL: "Check the client certificate",
+    f"{MUTUAL} CLIENT_CERT=twin.crt CLIENT_KEY=twin.key": "Check the client certificate",
+    "ADDR={agent} CACERT=nothing": "VAULT_CACERT cannot be read",
+    "ADDR={agent} CLIENT_CERT=client.crt": "go together",
+    "ADDR={agent} SKIP_VERIFY=true": "",
     "ADDR=unix://{folder}/vault.sock": "",
     "ADDR=unix://{folder}/nothing.sock": "cannot reach unix://",
     "ADDR={agent} TOKEN=": "",
@@ -215,9 +225,18 @@ def test_vaults_own_proxy_variables_also_apply_to_loopback(site, request_with):
             assert (len(old.tunnels), len(new.tunnels)) == tunnels
 
 
-@pytest.mark.parametrize(
-    "variable", ["SKIP_VERIFY=true", "WRAP_TTL=5m", "RATE_LIMIT=5", f"PROXY_ADDR=socks5://{LOOPBACK}:1"]
-)
+@pytest.mark.parametrize("variable", ["SKIP_VERIFY", "RATE_LIMIT"])
+def test_an_ignored_variable_gets_one_warning(request_with, variable):
+    result = request_with(f"{ISSUED} {variable}=1")
+    assert (result.returncode, result.stderr.count(f"warning: csrkit ignores VAULT_{variable}")) == (0, 1)
+
+
+def test_a_certificate_is_verified_whatever_the_variable_says(request_with):
+    result = request_with("ADDR={issued} CACERT=twin.crt SKIP_VERIFY=true")
+    assert_outcome(result, "put that certificate or its CA in VAULT_CACERT")
+
+
+@pytest.mark.parametrize("variable", ["WRAP_TTL=5m", f"PROXY_ADDR=socks5://{LOOPBACK}:1"])
 def test_an_unsupported_variable_is_named(request_with, variable):
     assert_outcome(request_with(f"{ISSUED} {variable}"), f"VAULT_{variable.partition('=')[0]}")
 

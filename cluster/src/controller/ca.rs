@@ -4,13 +4,15 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use csrkit::{Authority, AwsLc, CaKey, InputError, Unsigned};
+use csrkit::{Authority, AwsLc, CaKey, InputError, OutsideKey, Unsigned};
 use getrandom::SysRng;
 
 use super::key_threads::KeyThreads;
 
 /// For a key that sets no limit of its own.
 const DEFAULT_MAX_THREADS: usize = 32;
+/// It starts with no DER tag of a sequence, so its signature can be no certificate, request or revocation list.
+const PROBE_MESSAGE: &[u8] = b"csrkit checks that this key can sign";
 
 pub(crate) struct Ca {
     pub(crate) authority: Authority,
@@ -40,7 +42,23 @@ impl Ca {
     pub(super) async fn sign<T: Send + 'static>(self: &Arc<Self>, unsigned: Unsigned<T>) -> Result<T, InputError> {
         let CaKey::Outside(store, _) = &self.key else { return self.key.sign(unsigned, &mut SysRng, &AwsLc) };
         let ca = self.clone();
-        let answer = self.threads.call(move || ca.key.sign(unsigned, &mut SysRng, &AwsLc)).await;
+        self.call(&**store, move || ca.key.sign(unsigned, &mut SysRng, &AwsLc)).await
+    }
+
+    /// Has an outside key sign a fixed message, and verifies the signature.
+    pub(super) async fn probe(self: &Arc<Self>) -> Result<(), InputError> {
+        let CaKey::Outside(store, key) = &self.key else { return Ok(()) };
+        let (ca, signer, key) = (self.clone(), store.clone(), key.clone());
+        let probe = move || ca.authority.verify_signature(PROBE_MESSAGE, &signer.sign(&key, PROBE_MESSAGE)?, &AwsLc);
+        self.call(&**store, probe).await
+    }
+
+    async fn call<T: Send + 'static>(
+        &self,
+        store: &dyn OutsideKey,
+        call: impl FnOnce() -> Result<T, InputError> + Send + 'static,
+    ) -> Result<T, InputError> {
+        let answer = self.threads.call(call).await;
         answer.unwrap_or_else(|problem| Err(InputError::key_failed(format!("{store} {problem}"), true)))
     }
 }

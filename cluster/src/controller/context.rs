@@ -50,13 +50,20 @@ impl Context<'_> {
         unsigned: Unsigned<Issued>,
     ) -> Result<Issued, InputError> {
         let signed = ca.sign(unsigned).await;
-        let ends_a_silence = signed.is_ok() && ca.note_success() > SHORTEST_OUTAGE;
-        let was_up = self.metrics.set_key_up(signer, signed.is_ok());
+        match &signed {
+            Ok(_) => self.note_key_success(signer, ca),
+            Err(_) => _ = self.metrics.set_key_up(signer, false),
+        }
+        signed
+    }
+
+    pub(super) fn note_key_success(&self, signer: &str, ca: &Ca) {
+        let ends_a_silence = ca.note_success() > SHORTEST_OUTAGE;
+        let was_up = self.metrics.set_key_up(signer, true);
         if ends_a_silence && !was_up {
             // What has waited through the outage need not sit out its pause.
             self.wake_all();
         }
-        signed
     }
 
     /// Has every waiting request and every [`rerun`](Self::rerun) look again, as after a reload.

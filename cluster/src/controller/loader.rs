@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use csrkit::{Approver, AwsLc, ErrorCode, InputError, KUBELET_CLIENT, KeySource, Policy, Timestamp};
@@ -12,6 +11,7 @@ use tracing::{error, info};
 use super::bundles::BundleSource;
 use super::ca::Ca;
 use super::material::{Material, is_own};
+use super::opens::Opens;
 use super::settings::{CaFiles, Settings};
 use super::watched::{File, Watched};
 use crate::runtime::Error;
@@ -40,7 +40,7 @@ struct CaSource {
     files: Watched,
     signers: Vec<String>,
     /// A store may be slow, and so is a password, so a thread opens the key.
-    opening: Option<Receiver<Opened>>,
+    opens: Opens<Opened>,
     /// The last failure, and when it came.
     failure: Option<(InputError, Instant)>,
 }
@@ -70,7 +70,7 @@ impl<'a> Loader<'a> {
         for source in &mut loader.cas {
             let timeout = if source.key.file().is_some() { Duration::MAX } else { deadline - Instant::now() };
             let silence = || Err(InputError::key_failed(format!("{} has yet to answer", source.key), true));
-            let opened = source.opening.as_ref().and_then(|opening| opening.recv_timeout(timeout).ok());
+            let opened = source.opens.wait(timeout);
             match opened.clone().unwrap_or_else(silence) {
                 Err(error) if source.is_fatal_at_startup(&error) => return Err(error.into()),
                 outcome => loader.current.cas.extend(source.signers.iter().map(|name| (name.clone(), outcome.clone()))),
@@ -161,7 +161,8 @@ impl CaSource {
         let key = KeyLocation::parse(named.key.as_os_str())?;
         let paths = [Some(&named.certificate), key.file(), settings.password_file.as_ref()];
         let files = Watched::new(paths.into_iter().flatten().cloned().collect());
-        let mut source = Self { named: named.clone(), key, files, signers: Vec::new(), opening: None, failure: None };
+        let mut source =
+            Self { named: named.clone(), key, files, signers: Vec::new(), opens: Opens::new(), failure: None };
         source.open(settings);
         Ok(source)
     }
@@ -176,20 +177,27 @@ impl CaSource {
     }
 
     fn reload(&mut self, material: &mut Material, settings: &Settings) -> bool {
-        if let Some(opening) = &self.opening {
-            let Ok(opened) = opening.try_recv() else { return false };
-            opened.iter().for_each(|_| {
-                info!(files = format!("{} and {}", self.named.certificate.display(), self.key), "reloaded")
-            });
+        let now = Instant::now();
+        if self.files.has_changed() {
+            self.failure = None;
+            self.opens.abandon();
+            self.open(settings);
+            return false;
+        }
+        if let Some(answer) = self.opens.poll(now) {
+            // A store that is down fails within its own time limit, so a hang may need a person.
+            let hang = |problem| Err(InputError::key_failed(format!("{} {problem}", self.key), false));
+            let opened = answer.unwrap_or_else(hang);
+            if opened.is_ok() {
+                self.opens.abandon();
+                info!(files = format!("{} and {}", self.named.certificate.display(), self.key), "reloaded");
+            }
             return self.settle(opened, material, settings);
         }
         // What is wrong in a key's store can be fixed with no change to a file.
         let is_due = self.key.file().is_none()
             && self.failure.as_ref().is_some_and(|(_, time)| time.elapsed() > REOPEN_INTERVAL);
-        if self.files.has_changed() {
-            self.failure = None;
-            self.open(settings);
-        } else if is_due {
+        if is_due && !self.opens.is_busy(now) {
             self.open(settings);
         }
         false
@@ -197,7 +205,6 @@ impl CaSource {
 
     /// A CA that has worked is not given up for one that does not. Returns whether anything changed.
     fn settle(&mut self, opened: Opened, material: &mut Material, settings: &Settings) -> bool {
-        self.opening = None;
         let earlier = std::mem::replace(&mut self.failure, opened.clone().err().map(|error| (error, Instant::now())));
         let is_in_use = self.is_in_use(material);
         if let Err(error) = &opened {
@@ -215,15 +222,13 @@ impl CaSource {
     }
 
     fn open(&mut self, settings: &Settings) {
-        let (sender, opening) = mpsc::channel();
         let (contents, key, certificate) = (self.files.taken.clone(), self.key.clone(), self.named.certificate.clone());
         let longest = settings.max_duration;
-        std::thread::spawn(move || {
+        self.opens.start(Instant::now(), move || {
             let contents = contents.map_err(|error| InputError::new(ErrorCode::Unreadable, error));
             let open = |contents| open(contents, &key, longest).map_err(|error| key.locate(error, &certificate));
-            sender.send(contents.and_then(open))
+            contents.and_then(open)
         });
-        self.opening = Some(opening);
     }
 }
 

@@ -155,7 +155,14 @@ impl Metrics {
             self.ca_expiry.get_or_create(&labels).set(end.unix());
         }
         drop(self.signing.get_or_create(&labels));
-        self.set_key_up(signer, end.is_some());
+        // A reload does not show that a key which has failed can sign again.
+        if end.is_none() || self.key_up.get(&labels).is_none() {
+            self.set_key_up(signer, end.is_some());
+        }
+    }
+
+    pub(super) fn is_key_up(&self, signer: &str) -> bool {
+        self.key_up.get(&vec![("signer", signer.into())]).is_some_and(|gauge| gauge.get() == 1)
     }
 
     /// Returns whether it was.

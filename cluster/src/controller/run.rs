@@ -19,7 +19,7 @@ use super::material::{Material, signing_end};
 use super::metrics::{Backlog, Metrics};
 use super::role::{Role, while_leading};
 use super::settings::Settings;
-use super::{clock, cluster_ca, csr, permissions, pod, trust};
+use super::{clock, cluster_ca, csr, key_probe, permissions, pod, trust};
 use crate::client::api::Api;
 use crate::client::csr::CSRS;
 use crate::client::pods::POD_REQUESTS;
@@ -82,6 +82,7 @@ async fn work(context: &Context<'_>) -> Infallible {
         never = answer_pods, if signs => never,
         never = trust::follow_bundles(context) => never,
         never = while_leading(&context.role, async || lead(context).await) => never,
+        never = key_probe::run(context), if signs => never,
         never = report_role(context) => never,
         never = report_outages(context) => never,
         never = clock::watch_skew(context) => never,

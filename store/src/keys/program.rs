@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 use std::{env, fmt};
 
-use csrkit::{Curve, InputError, OutsideKey, PublicKey, Zeroizing, printable, read_public_key};
+use csrkit::{Curve, InputError, OutsideKey, PublicKey, printable, read_public_key};
+use der::{AnyRef, Decode, Tag, Tagged};
 
 use crate::process::{Children, Failure, Process};
 
@@ -33,8 +34,15 @@ impl Program {
         if program.is_empty() { Err("exec: names no program".into()) } else { Ok(Self(program.into())) }
     }
 
-    /// A program's failure may be its service's outage, and so counts as transient.
-    fn run(&self, verb: &str, algorithm: Option<&str>, input: &[u8]) -> Result<Zeroizing<Vec<u8>>, InputError> {
+    /// `read` takes what the program printed, or says what is wrong with it. A program's failure may be its service's
+    /// outage, and so counts as transient.
+    fn run<T>(
+        &self,
+        verb: &str,
+        algorithm: Option<&str>,
+        input: &[u8],
+        read: impl FnOnce(&[u8]) -> Result<T, String>,
+    ) -> Result<T, InputError> {
         let shows_stderr = env::var_os(SHOW_STDERR).is_some_and(|value| value == "1");
         let mut command = Command::new(&self.0);
         command.arg(verb).envs(algorithm.map(|name| ("CSRKIT_ALGORITHM", name)));
@@ -42,22 +50,23 @@ impl Program {
         command.stderr(if shows_stderr { Stdio::piped() } else { Stdio::null() });
         let process = Process { command, input: input.into(), timeout: TIMEOUT, children: Children::Kill };
         let output = process.run_blocking();
-        match output.result {
-            Ok(()) => Ok(output.stdout),
+        let (problem, is_transient) = match output.result.map(|()| read(&output.stdout)) {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(problem)) => (problem, false),
             Err(Failure::Start(error)) => {
                 let is_lasting = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied);
                 let hint = if self.0.contains(' ') { "; it takes no arguments" } else { "" };
-                Err(InputError::key_failed(format!("it cannot be run: {error}{hint}"), !is_lasting))
+                return Err(InputError::key_failed(format!("it cannot be run: {error}{hint}"), !is_lasting));
             }
-            Err(failure) if shows_stderr => {
-                self.show_stderr(&output.stderr);
-                Err(InputError::key_failed(format!("{verb} {failure}"), true))
-            }
-            Err(failure) => {
-                let message = format!("{verb} {failure}; to see its stderr, run csrkit with {SHOW_STDERR}=1");
-                Err(InputError::key_failed(message, true))
-            }
+            Err(failure) => (failure.to_string(), true),
+        };
+        let mut message = format!("{verb} {problem}");
+        if shows_stderr {
+            self.show_stderr(&output.stderr);
+        } else {
+            message += &format!("; to see its stderr, run csrkit with {SHOW_STDERR}=1");
         }
+        Err(InputError::key_failed(message, is_transient))
     }
 
     /// Writes to the log if the command keeps one, and otherwise to our own stderr.
@@ -76,10 +85,10 @@ impl Program {
 
 impl OutsideKey for Program {
     fn public_keys(&self) -> Result<Vec<PublicKey>, InputError> {
-        let key = read_public_key(&self.run("public-key", None, &[])?);
-        Ok(vec![
-            key.map_err(|_| InputError::key_failed("public-key printed no RSA, ECDSA or Ed25519 public key", false))?,
-        ])
+        let key = self.run("public-key", None, &[], |output| {
+            read_public_key(output).map_err(|_| "printed no RSA, ECDSA or Ed25519 public key".into())
+        })?;
+        Ok(vec![key])
     }
 
     fn sign(&self, key: &PublicKey, message: &[u8]) -> Result<Vec<u8>, InputError> {
@@ -91,11 +100,27 @@ impl OutsideKey for Program {
             PublicKey::Ed25519(_) => "EdDSA",
             _ => return Err(InputError::key_failed("its type of key has no CSRKIT_ALGORITHM", false)),
         };
-        Ok(self.run("sign", Some(algorithm), message)?.to_vec())
+        self.run("sign", Some(algorithm), message, |output| match output.len() {
+            _ if has_form_of_signature(key, output) => Ok(output.to_vec()),
+            0 => Err("succeeded, but printed nothing".into()),
+            length => Err(format!("printed {length} bytes that are no raw {algorithm} signature")),
+        })
     }
 
     fn max_concurrency(&self) -> Option<NonZeroUsize> {
         Some(MAX_PROGRAMS.get().copied().unwrap_or(DEFAULT_MAX_PROGRAMS))
+    }
+}
+
+/// The caller verifies the signature. This tells a program that has printed something else from a wrong key.
+fn has_form_of_signature(key: &PublicKey, output: &[u8]) -> bool {
+    match key {
+        PublicKey::Rsa { modulus, .. } => output.len() == modulus.len(),
+        // The point is one byte and two numbers, each as long as `r` or `s`.
+        PublicKey::Ecdsa { point, .. } => {
+            output.len() + 1 == point.len() || AnyRef::from_der(output).is_ok_and(|der| der.tag() == Tag::Sequence)
+        }
+        _ => output.len() == 64,
     }
 }
 

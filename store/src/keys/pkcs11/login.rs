@@ -17,6 +17,7 @@ use super::error::fault;
 use crate::plain::read_secret;
 
 const WRONG_PIN: &str = "the PIN is wrong, and is not tried again";
+const SUSPECT_PIN: &str = "the login failed and the token has counted a wrong PIN, so this PIN is not tried again";
 
 /// None stands for the token's PIN pad.
 type Pin = Option<Zeroizing<String>>;
@@ -24,12 +25,13 @@ type Pin = Option<Zeroizing<String>>;
 /// The logins to one token.
 #[derive(Default)]
 pub(super) struct Login {
-    wrong_pins: Mutex<Vec<Pin>>,
+    /// Each has the reason why it is not tried again.
+    wrong_pins: Mutex<Vec<(Pin, &'static str)>>,
 }
 
 /// The right to try one PIN. No other login to the token starts until it is dropped.
 pub(super) struct Turn<'a> {
-    wrong_pins: MutexGuard<'a, Vec<Pin>>,
+    wrong_pins: MutexGuard<'a, Vec<(Pin, &'static str)>>,
     pin: Pin,
     context: &'a Pkcs11,
     slot: Slot,
@@ -48,12 +50,14 @@ impl Login {
         let pin = pin_file.map(read_pin).transpose().map_err(unreadable)?;
         let wrong_pins = self.wrong_pins.lock();
         let token = context.get_token_info(slot).map_err(fault)?;
+        if let Some((_, reason)) = wrong_pins.iter().find(|(wrong, _)| *wrong == pin) {
+            return Err(locked(reason));
+        }
         match &pin {
             None if !token.protected_authentication_path() => {
                 Err(locked("the token needs a PIN: name its file with pin-source=FILE"))
             }
             Some(pin) if pin.is_empty() => Err(locked("its pin-source holds no PIN")),
-            _ if wrong_pins.contains(&pin) => Err(locked(WRONG_PIN)),
             _ if token.user_pin_final_try() => {
                 Err(locked("one more wrong PIN would lock the token: log in once with its own tool"))
             }
@@ -68,21 +72,35 @@ impl Turn<'_> {
         match session.login(user, self.pin.as_ref().map(|pin| AuthPin::from(pin.as_str())).as_ref()) {
             Ok(()) | Err(Error::Pkcs11(UserAlreadyLoggedIn, _)) => Ok(()),
             Err(Error::Pkcs11(PinLocked | PinExpired, _)) => Err(locked("the PIN is locked or has expired")),
-            Err(Error::Pkcs11(PinIncorrect | PinInvalid | PinLenRange, _)) => Err(self.record_wrong_pin()),
-            // A module may report a wrong PIN with a general error, which would be retried.
-            Err(_) if self.has_cost_a_try() => Err(self.record_wrong_pin()),
+            Err(Error::Pkcs11(PinIncorrect | PinInvalid | PinLenRange, _)) => Err(self.record_wrong_pin(WRONG_PIN)),
+            Err(Error::Pkcs11(code, _)) if may_have_cost_a_try(code, self.has_counted_a_wrong_pin()) => {
+                Err(self.record_wrong_pin(SUSPECT_PIN))
+            }
             Err(error) => Err(fault(error)),
         }
     }
 
-    fn has_cost_a_try(&self) -> bool {
-        !self.had_wrong_pin && self.context.get_token_info(self.slot).is_ok_and(|token| token.user_pin_count_low())
+    fn has_counted_a_wrong_pin(&self) -> bool {
+        self.context.get_token_info(self.slot).map_or(self.had_wrong_pin, |token| {
+            token.user_pin_count_low() || token.user_pin_final_try() || token.user_pin_locked()
+        })
     }
 
-    fn record_wrong_pin(&mut self) -> InputError {
-        self.wrong_pins.push(self.pin.clone());
-        locked(WRONG_PIN)
+    fn record_wrong_pin(&mut self, reason: &'static str) -> InputError {
+        self.wrong_pins.push((self.pin.clone(), reason));
+        locked(reason)
     }
+}
+
+/// A module may report a wrong PIN with a general error. The token's flags do not tell one wrong PIN from two, so once
+/// they show any, only an error that says that the PIN never arrived is safe to retry.
+fn may_have_cost_a_try(code: RvError, has_counted_a_wrong_pin: bool) -> bool {
+    use RvError::{CryptokiNotInitialized, DeviceRemoved, SessionClosed, SessionHandleInvalid, TokenNotPresent};
+    has_counted_a_wrong_pin
+        && !matches!(
+            code,
+            CryptokiNotInitialized | DeviceRemoved | SessionClosed | SessionHandleInvalid | TokenNotPresent
+        )
 }
 
 fn locked(message: &str) -> InputError {
@@ -100,5 +118,18 @@ fn read_pin(path: &Path) -> io::Result<Zeroizing<String>> {
     match &*known {
         Some(pin) => Ok(pin.clone()),
         None => Ok(known.insert(read_secret(path)?).clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_general_error_is_not_retried_while_the_token_counts_a_wrong_pin() {
+        for code in [RvError::GeneralError, RvError::FunctionFailed, RvError::DeviceError] {
+            assert!(may_have_cost_a_try(code, true) && !may_have_cost_a_try(code, false));
+        }
+        assert!(!may_have_cost_a_try(RvError::DeviceRemoved, true));
     }
 }

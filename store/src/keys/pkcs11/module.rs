@@ -17,7 +17,7 @@ use parking_lot::{Mutex, RwLock};
 use super::error::fault;
 use super::login::Login;
 use super::raw_sign::RawSign;
-use super::uri::Uri;
+use super::uri::{Uri, shown};
 
 /// How long a restart waits for the calls in progress.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
@@ -91,8 +91,12 @@ impl Module {
                 false,
             ));
         }
-        let unloadable =
-            |error| InputError::key_failed(format!("the module {} cannot be loaded: {error}", path.display()), false);
+        let unloadable = |error: Error| {
+            let given = path.to_string_lossy();
+            // The loader's message repeats the path.
+            let cause = if given.contains('=') && !real.exists() { "no such file".into() } else { error.to_string() };
+            InputError::key_failed(format!("the module {} cannot be loaded: {cause}", shown(&given)), false)
+        };
         let context = Pkcs11::new(&real).map_err(unloadable)?;
         initialize(&context)?;
         let module = Self { path: real, context: context.into(), idle: Mutex::default(), logins: Mutex::default() };

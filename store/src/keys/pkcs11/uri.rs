@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cryptoki::context::Info;
 use cryptoki::object::{Attribute, ObjectClass};
@@ -50,21 +50,18 @@ impl Uri {
     /// `text` is what follows the scheme.
     pub(super) fn parse(text: &str) -> Result<Self, String> {
         let mut given = split(text)?;
-        if given.contains_key("pin-value") {
-            return Err(format!("pin-value is not supported: use pin-source=FILE. {NO_SECRETS}"));
-        }
         if given.contains_key("module-name") {
             return Err("module-name is not supported: name the module's file with module-path=FILE".into());
         }
         let hex_id_hint = given.get("id").and_then(|id| respell_hex(id));
-        let mut take = |name| given.remove(name).map(|value| decode(name, value)).transpose();
-        if take("type")?.is_some_and(|kind| !kind.eq_ignore_ascii_case(b"private")) {
+        let mut take = |name| given.remove(name).map(|value| Vec::from_iter(percent_decode_str(value)));
+        if take("type").is_some_and(|kind| !kind.eq_ignore_ascii_case(b"private")) {
             return Err("a pkcs11: URI must name a private key, with type=private or no type".into());
         }
-        let module = take("module-path")?.ok_or("a pkcs11: URI needs ?module-path=FILE")?;
+        let module = take("module-path").ok_or("a pkcs11: URI needs ?module-path=FILE")?;
         let module = path_text("module-path", module)?.into();
-        let pin_file = take("pin-source")?.map(|source| pin_file(&path_text("pin-source", source)?)).transpose()?;
-        let (object, id) = (take("object")?, take("id")?);
+        let pin_file = take("pin-source").map(|source| pin_file(&path_text("pin-source", source)?)).transpose()?;
+        let (object, id) = (take("object"), take("id"));
         let fields = given.into_iter().map(|(name, value)| Ok((name, field(name, value)?)));
         Ok(Self { module, pin_file, hex_id_hint, object, id, fields: fields.collect::<Result<_, String>>()? })
     }
@@ -110,39 +107,59 @@ impl fmt::Display for Uri {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the PKCS#11 key")?;
         match (self.object.as_deref(), self.id.as_deref()) {
-            (Some(label @ [_, ..]), _) => write!(f, " {}", String::from_utf8_lossy(label))?,
+            (Some(label @ [_, ..]), _) => write!(f, " {}", shown(&String::from_utf8_lossy(label)))?,
             (_, Some(id @ [_, ..])) => {
-                write!(f, " {}", String::from_iter(id.iter().map(|byte| format!("{byte:02x}"))))?
+                let start = id.split_inclusive(|byte| *byte == b'=').next().unwrap_or_default();
+                let rest = if start.len() < id.len() { "..." } else { "" };
+                write!(f, " {}{rest}", String::from_iter(start.iter().map(|byte| format!("{byte:02x}"))))?
             }
             _ => {}
         }
         match self.fields.get("token") {
-            Some(token) if !token.is_empty() => write!(f, " of the token {token}"),
+            Some(token) if !token.is_empty() => write!(f, " of the token {}", shown(token)),
             _ => Ok(()),
         }
     }
+}
+
+/// A value as a message may show it. What follows a `=` may be a PIN whose attribute has a mistyped separator.
+pub(super) fn shown(value: &str) -> String {
+    value.split_once('=').map_or_else(|| value.into(), |(start, _)| format!("{start}=..."))
 }
 
 /// The attributes by name, with their values still encoded.
 fn split(text: &str) -> Result<BTreeMap<&'static str, &str>, String> {
     let (path, query) = text.split_once('?').unwrap_or((text, ""));
     let mut found = BTreeMap::new();
+    let pairs = path.split(';').chain(query.split(['&', ';'])).flat_map(split_joined);
     // A URI may be broken across lines after a separator.
-    for pair in path.split(';').chain(query.split(['&', ';'])).map(str::trim_start).filter(|pair| !pair.is_empty()) {
+    for pair in pairs.map(str::trim_start).filter(|pair| !pair.is_empty()) {
         let (name, value) =
             pair.split_once('=').ok_or_else(|| format!("each part of a pkcs11: URI is NAME=VALUE. {NO_SECRETS}"))?;
         let name = known(name).ok_or_else(|| unsupported(name, value))?;
-        // A value may hold these two characters, but must not swallow an attribute, least of all a PIN.
-        if let Some(next) = value.split(['&', '?']).skip(1).find_map(|rest| known(rest.split_once('=')?.0)) {
-            return Err(format!(
-                "{next} follows the wrong separator: a pkcs11: URI has ; between attributes, then one ?, then &"
-            ));
+        if name == "pin-value" {
+            return Err(format!("pin-value is not supported: use pin-source=FILE. {NO_SECRETS}"));
         }
         if found.insert(name, value).is_some() {
             return Err(format!("a pkcs11: URI may have {name} only once"));
         }
     }
     Ok(found)
+}
+
+/// A value may hold `&` and `?`, as in `R&D`. Before `NAME=` or nothing, each is a separator wherever it stands, so
+/// that no value swallows an attribute, least of all a PIN.
+fn split_joined(text: &str) -> Vec<&str> {
+    let (mut pairs, mut start) = (Vec::new(), 0);
+    for (at, _) in text.match_indices(['&', '?']) {
+        let next = text[at + 1..].split(['&', '?']).next().unwrap_or_default();
+        if next.is_empty() || next.contains('=') {
+            pairs.push(&text[start..at]);
+            start = at + 1;
+        }
+    }
+    pairs.push(&text[start..]);
+    pairs
 }
 
 fn known(name: &str) -> Option<&'static str> {
@@ -158,18 +175,9 @@ fn unsupported(name: &str, value: &str) -> String {
     format!("{name} is not supported: a pkcs11: URI takes only those of RFC 7512. {NO_SECRETS}")
 }
 
-fn decode(name: &str, value: &str) -> Result<Vec<u8>, String> {
-    let starts_with_hex =
-        |rest: &str| rest.as_bytes().get(..2).is_some_and(|two| two.iter().all(u8::is_ascii_hexdigit));
-    if !value.split('%').skip(1).all(starts_with_hex) {
-        return Err(format!("in {name}, each % must be followed by two hex digits; write a percent sign as %25"));
-    }
-    Ok(percent_decode_str(value).collect())
-}
-
 /// The value in the form in which cryptoki gives the field that it is compared with.
 fn field(name: &str, value: &str) -> Result<String, String> {
-    let text = String::from_utf8_lossy(&decode(name, value)?).into_owned();
+    let text = percent_decode_str(value).decode_utf8_lossy().into_owned();
     let number = |digits: &str| digits.parse::<u64>().ok().filter(|_| !digits.starts_with('+'));
     match name {
         "slot-id" => number(&text).map(|id| id.to_string()).ok_or_else(|| "slot-id must be a decimal number".into()),
@@ -195,14 +203,17 @@ fn pin_file(source: &str) -> Result<PathBuf, String> {
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => match rest.strip_prefix("//") {
             Some(rest) => {
                 let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-                if !host.is_empty() && !host.eq_ignore_ascii_case("localhost") {
+                if host.is_empty() || host.eq_ignore_ascii_case("localhost") {
+                    path
+                } else if Path::new(rest).exists() {
+                    rest
+                } else {
                     return Err("a host in pin-source is not supported: write file:///PATH, or only the path".into());
                 }
-                path
             }
             None => rest,
         },
-        Some((scheme, _)) if is_scheme(scheme) => {
+        Some((scheme, _)) if is_scheme(scheme) && !Path::new(source).exists() => {
             return Err("the scheme of pin-source is not supported: give a path or a file: URI".into());
         }
         _ => source,
@@ -242,7 +253,8 @@ mod tests {
     fn values_are_compared_as_the_rfc_says() {
         for (path, name, value) in [
             ("token=My%20token%3b%25", "token", "My token;%"),
-            ("token=R&D=a+b", "token", "R&D=a+b"),
+            ("token=R&D%3Da+b", "token", "R&D=a+b"),
+            ("token=CN=100%", "token", "CN=100%"),
             ("token=Caf%C3%A9%20%20", "token", "Café"),
             ("object=a;\n  TOKEN=My token;", "token", "My token"),
             ("serial=", "serial", ""),
@@ -290,16 +302,17 @@ mod tests {
             ("?module-name=secret", "module-name is not supported"),
             ("?module-name=secret&module-path=m", "module-name is not supported"),
             ("?pin-value=secret", "pin-value is not supported"),
-            ("object=a&pin-value=secret?module-path=m", "pin-value follows the wrong separator"),
-            ("?module-path=m?pin-source=secret", "pin-source follows the wrong separator"),
+            ("object=a&pin-value=secret?module-path=m", "pin-value is not supported"),
+            ("token=a&pin=secret;object=b?module-path=m", "pin is not supported"),
+            ("?module-path=m?password=secret", "password is not supported"),
+            ("token=a& my pin=secret?module-path=m", "one attribute is not supported"),
+            ("?pin-value=a&secret=b", "pin-value is not supported"),
             ("x-vendor=secret?module-path=m", "x-vendor is not supported"),
             ("?module-path=m&max-sessions=secret", "max-sessions is not supported"),
             ("secret==", "one attribute is not supported"),
             ("secret", "NAME=VALUE"),
             ("id=secret;ID=secret", "id only once"),
             ("token=?token=", "token only once"),
-            ("object=secret%?module-path=m", "two hex digits"),
-            ("token=secret%1é?module-path=m", "two hex digits"),
             ("type=cert?module-path=m", "a private key"),
             ("type=?module-path=m", "a private key"),
             ("slot-id=0x1?module-path=m", "decimal"),
@@ -324,6 +337,24 @@ mod tests {
         }
         for id in ["%0a%10", "root", ""] {
             assert_eq!(with_path(&format!("id={id}")).hex_id_hint, None, "{id}");
+        }
+    }
+
+    #[test]
+    fn any_separator_joins_attributes() {
+        for text in ["token=R&D&object=a&module-path=/m.so", "token=R&D?object=a?module-path=/m.so?"] {
+            assert_eq!(Uri::parse(text), Ok(with_path("token=R&D;object=a")), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_pin_that_is_part_of_a_value_is_not_shown() {
+        for (path, name) in [
+            ("object=a,pin-value=secret", "a,pin-value=..."),
+            ("object=a;token=b%26pin%3Dsecret", "a of the token b&pin=..."),
+            ("id=%01 p=secret", "0120703d..."),
+        ] {
+            assert_eq!(with_path(path).to_string(), format!("the PKCS#11 key {name}"));
         }
     }
 }

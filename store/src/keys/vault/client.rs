@@ -4,6 +4,7 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 use csrkit::InputError;
+use rustls::AlertDescription;
 use serde::Deserialize;
 use serde_json::Value;
 use ureq::http::header::LOCATION;
@@ -14,6 +15,7 @@ use super::environment::Environment;
 use super::settings::{Settings, header_value, parse_url};
 use super::tls::{Tls, UNTRUSTED};
 use super::transport;
+use crate::keys::notice::warn_once;
 use crate::{Backoff, proxy};
 
 /// As many as the controller signs at once.
@@ -43,11 +45,13 @@ pub(super) struct Call<'a> {
     pub(super) max_bytes: u64,
     /// A limit in place of the configured one.
     pub(super) timeout: Option<Duration>,
+    /// Whether to keep a Vault Proxy from answering out of its cache.
+    pub(super) bypasses_cache: bool,
 }
 
 impl<'a> Call<'a> {
     pub(super) fn new(path: &'a str, body: Option<&'a Value>) -> Self {
-        Self { path, token: None, body, max_bytes: MAX_ANSWER_BYTES, timeout: None }
+        Self { path, token: None, body, max_bytes: MAX_ANSWER_BYTES, timeout: None, bypasses_cache: false }
     }
 
     pub(super) fn with_token(self, token: &'a str) -> Self {
@@ -79,14 +83,16 @@ impl Client {
             .user_agent(concat!("csrkit/", env!("CARGO_PKG_VERSION")))
             .build();
         let url: Uri = settings.base_url.parse().unwrap_or_default();
+        let tls = Tls::read(environment)?;
         let agent = match &settings.socket {
             Some(path) => transport::socket_agent(config, path.clone()),
-            None if url.scheme_str() == Some("https") => transport::tcp_agent(config, Ok(Tls::read(environment)?)),
+            None if url.scheme_str() == Some("https") => transport::tcp_agent(config, Ok(tls?)),
             // Only a redirect or a proxy can need TLS, so an image without CAs is no reason to fail now.
-            None => transport::tcp_agent(config, Tls::read(environment)),
+            None => transport::tcp_agent(config, tls),
         };
         let client = Self { agent, settings };
         client.proxy_for(&url)?;
+        client.settings.warnings.iter().for_each(|warning| warn_once(warning));
         Ok(client)
     }
 
@@ -123,7 +129,7 @@ impl Client {
             ureq::Error::BodyExceedsLimit(_) => {
                 CallError::outage(format!("Vault's answer to {} is larger than {} KiB", call.path, max_bytes >> 10))
             }
-            error => CallError::unreachable(address, &error),
+            error => self.unreachable(address, &error),
         })
     }
 
@@ -139,6 +145,11 @@ impl Client {
             let token = header_value("the token", token).map_err(CallError::permanent)?;
             request.headers_mut().insert("X-Vault-Token", token);
         }
+        if call.bypasses_cache {
+            // The cache is keyed by the whole request, with its headers.
+            let nonce = getrandom::u64().map_err(|error| CallError::outage(error.to_string()))?;
+            request.headers_mut().insert("X-Csrkit-Nonce", nonce.into());
+        }
         let time_left = deadline.saturating_duration_since(Instant::now());
         let mut request = self.agent.configure_request(request).proxy(proxy).timeout_global(Some(time_left)).build();
         let response = match call.body {
@@ -148,7 +159,7 @@ impl Client {
             }
             None => self.agent.run(request),
         };
-        response.map_err(|error| CallError::unreachable(address, &error))
+        response.map_err(|error| self.unreachable(address, &error))
     }
 
     fn proxy_for(&self, url: &Uri) -> Result<Option<Proxy>, String> {
@@ -173,6 +184,22 @@ impl Client {
         let base_url = response.headers().get(LOCATION)?.to_str().ok()?.strip_suffix(path)?.strip_suffix("/v1/")?;
         let has_tls = |url| parse_url(url).map(|url| url.scheme_str() == Some("https"));
         (has_tls(base_url)? || !has_tls(&self.settings.base_url)?).then(|| base_url.into())
+    }
+
+    fn unreachable(&self, address: &str, error: &ureq::Error) -> CallError {
+        let cause = match error {
+            ureq::Error::Timeout(_) => "the call timed out".into(),
+            ureq::Error::Io(error) => error.to_string(),
+            error => error.to_string(),
+        };
+        let message = format!("cannot reach {address}: {}", shortened(&cause));
+        match &self.settings.skip_verify_note {
+            _ if is_client_refused(error) => {
+                CallError::permanent(format!("{message}. Check the client certificate in VAULT_CLIENT_CERT"))
+            }
+            Some(note) if cause.contains(UNTRUSTED) => CallError::permanent(format!("{message}. {note}")),
+            _ => CallError::outage(message),
+        }
     }
 
     fn refusal(&self, call: Call, status: StatusCode, body: &[u8]) -> CallError {
@@ -209,15 +236,6 @@ impl CallError {
         Self { status: Some(400), message }
     }
 
-    fn unreachable(address: &str, error: &ureq::Error) -> Self {
-        let cause = match error {
-            ureq::Error::Timeout(_) => "the call timed out".into(),
-            ureq::Error::Io(error) => error.to_string(),
-            error => error.to_string(),
-        };
-        Self::outage(format!("cannot reach {address}: {}", shortened(&cause)))
-    }
-
     pub(super) fn is_forbidden(&self) -> bool {
         self.status == Some(403)
     }
@@ -234,6 +252,26 @@ impl From<CallError> for InputError {
         let is_transient = error.is_transient();
         Self::key_failed(error.message, is_transient)
     }
+}
+
+/// Whether the server ended the handshake because of our certificate, or the lack of one.
+fn is_client_refused(error: &ureq::Error) -> bool {
+    let ureq::Error::Io(error) = error else { return false };
+    matches!(
+        error.get_ref().and_then(|cause| cause.downcast_ref()),
+        Some(rustls::Error::AlertReceived(
+            AlertDescription::AccessDenied
+                | AlertDescription::BadCertificate
+                | AlertDescription::CertificateExpired
+                | AlertDescription::CertificateRequired
+                | AlertDescription::CertificateRevoked
+                | AlertDescription::CertificateUnknown
+                // TLS 1.2 has no alert of its own for a missing certificate.
+                | AlertDescription::HandshakeFailure
+                | AlertDescription::UnknownCA
+                | AlertDescription::UnsupportedCertificate
+        ))
+    )
 }
 
 fn read_body(body: &mut Body, max_bytes: u64) -> Result<Vec<u8>, ureq::Error> {

@@ -31,12 +31,15 @@ impl Environment {
     fn new(product: Product, lookup: Lookup) -> Self {
         let mut prefixes = if product == Product::Vault { vec!["VAULT", "BAO"] } else { vec!["BAO", "VAULT"] };
         let address = |prefix: &str| {
-            let address = lookup(&format!("{prefix}_ADDR"))?.trim().trim_end_matches('/').to_owned();
-            (!address.is_empty()).then_some(address)
+            let read = |suffix| lookup(&format!("{prefix}_{suffix}")).filter(|value| !value.is_empty());
+            Some(read("AGENT_ADDR").or_else(|| read("ADDR"))?.trim().trim_end_matches('/').to_owned())
         };
-        // Two addresses describe two servers, and the token of one must not be sent to the other.
-        if address("VAULT").zip(address("BAO")).is_some_and(|(vault, bao)| vault != bao) {
-            prefixes.truncate(1);
+        match (address("VAULT"), address("BAO")) {
+            // Two addresses describe two servers, and the token of one must not be sent to the other.
+            (Some(vault), Some(bao)) if vault != bao => prefixes.truncate(1),
+            // The only server is OpenBao, so its own token comes first.
+            (None, Some(_)) => prefixes = vec!["BAO", "VAULT"],
+            _ => {}
         }
         Self { product, prefixes, lookup }
     }
@@ -109,6 +112,10 @@ mod tests {
             (Vault, "VAULT_ADDR=a/ BAO_ADDR=a BAO_TOKEN=b", Some("b")),
             (Vault, "VAULT_ADDR=v BAO_ADDR=b BAO_TOKEN=b", None),
             (OpenBao, "VAULT_ADDR=v BAO_ADDR=b VAULT_TOKEN=v", None),
+            (Vault, "VAULT_AGENT_ADDR=v BAO_ADDR=b BAO_TOKEN=b", None),
+            (OpenBao, "VAULT_ADDR=v BAO_AGENT_ADDR=b VAULT_TOKEN=v", None),
+            (OpenBao, "VAULT_ADDR=v BAO_ADDR=v BAO_AGENT_ADDR=b VAULT_TOKEN=v", None),
+            (Vault, "BAO_ADDR=b VAULT_TOKEN=v BAO_TOKEN=b", Some("b")),
         ] {
             let found = Environment::of(product, variables).get("TOKEN").map(|variable| variable.value);
             assert_eq!(found.as_deref(), token, "{variables}");

@@ -134,7 +134,7 @@ impl PodLogin {
         let token = Arc::new(token);
         let old = state.token.replace(token.clone());
         drop((state, turn));
-        // A Vault Proxy with a cache answers the same login with the same token.
+        // A gateway may still answer with the same token, which must then stay valid.
         if let Some(old) = old.filter(|old| old.secret != token.secret) {
             old.revoke(client);
         }
@@ -156,7 +156,8 @@ impl PodLogin {
             lease_duration: u64,
         }
         let body = json!({ "role": self.role, "jwt": *read_token(&self.jwt_file)? });
-        let answer = client.call(Call::new(&self.path, Some(&body)))?;
+        // A cache would keep answering with a token that has been revoked.
+        let answer = client.call(Call { bypasses_cache: true, ..Call::new(&self.path, Some(&body)) })?;
         // A login that needs a second factor has an empty token.
         let auth = serde_json::from_slice(&answer).ok().map(|LoggedIn { auth }| auth);
         let auth = auth.filter(|auth| !auth.client_token.is_empty());

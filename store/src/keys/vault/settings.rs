@@ -28,6 +28,10 @@ pub(super) struct Settings {
     pub(super) timeout: Duration,
     pub(super) max_retries: u32,
     pub(super) follows_redirects: bool,
+    /// What to add when a certificate is refused, if the user has asked not to verify it.
+    pub(super) skip_verify_note: Option<String>,
+    /// One for each variable that would apply, but is ignored.
+    pub(super) warnings: Vec<String>,
 }
 
 impl Settings {
@@ -42,6 +46,14 @@ impl Settings {
         })?;
         reject_unsupported(environment, socket.is_none() && url.port().is_none())?;
 
+        let skip_verify_note = environment
+            .enabled("SKIP_VERIFY")?
+            .map(|Variable { name, .. }| format!("csrkit ignores {name}, and always verifies Vault's certificate"));
+        let rate_limit = environment
+            .get("RATE_LIMIT")
+            .map(|Variable { name, .. }| format!("csrkit ignores {name}: set a rate limit quota in Vault"));
+        let skip_verify = skip_verify_note.clone().filter(|_| url.scheme_str() == Some("https"));
+
         let proxy = environment.get("PROXY_ADDR").or_else(|| environment.get("HTTP_PROXY"));
         Ok(Self {
             proxy: proxy.map(|proxy| proxy::parse(&proxy.name, proxy.value.trim())).transpose()?,
@@ -49,6 +61,9 @@ impl Settings {
             timeout: timeout(environment)?,
             max_retries: max_retries(environment)?,
             follows_redirects: environment.enabled("DISABLE_REDIRECTS")?.is_none() && socket.is_none(),
+            warnings: skip_verify.into_iter().chain(rate_limit).collect(),
+            skip_verify_note: skip_verify_note
+                .map(|note| format!("{note}: put that certificate or its CA in {}", environment.name("CACERT"))),
             address,
             base_url,
             socket,
@@ -67,14 +82,9 @@ pub(super) fn parse_url(text: &str) -> Option<Uri> {
 fn reject_unsupported(environment: &Environment, lacks_port: bool) -> Result<(), String> {
     let srv_lookup = environment.enabled("SRV_LOOKUP")?;
     let unsupported = [
-        (
-            environment.enabled("SKIP_VERIFY")?,
-            format!("put Vault's certificate or its CA in {}", environment.name("CACERT")),
-        ),
         // Vault looks for an SRV record only if the address has no port.
-        (if lacks_port { srv_lookup } else { None }, "give the port in the address".into()),
-        (environment.get("WRAP_TTL"), "leave response wrapping to the vault command".into()),
-        (environment.get("RATE_LIMIT"), "set a rate limit quota in Vault".into()),
+        (if lacks_port { srv_lookup } else { None }, "give the port in the address"),
+        (environment.get("WRAP_TTL"), "leave response wrapping to the vault command"),
     ];
     for (variable, advice) in unsupported {
         if let Some(Variable { name, .. }) = variable {
@@ -153,12 +163,9 @@ mod tests {
     #[test]
     fn an_unsupported_or_malformed_variable_is_named_without_its_value() {
         for variables in [
-            "VAULT_SKIP_VERIFY=1",
-            "BAO_SKIP_VERIFY=True",
             "VAULT_SKIP_VERIFY=secret",
             "VAULT_SRV_LOOKUP=true VAULT_ADDR=https://vault",
             "VAULT_WRAP_TTL=5m",
-            "VAULT_RATE_LIMIT=10:20",
             "VAULT_ADDR=https://me:secret@vault",
             "VAULT_ADDR=https://vault?secret",
             "VAULT_AGENT_ADDR=vault:8200",
@@ -180,5 +187,18 @@ mod tests {
     fn variables_that_change_no_call_are_accepted() {
         let links = "VAULT_PORT=tcp://10.0.0.1:8200 VAULT_SERVICE_HOST=10.0.0.1 VAULT_PROXY_PORT=tcp://10.0.0.2:8100";
         assert!(read(&format!("{links} VAULT_FORMAT=json VAULT_SKIP_VERIFY=false VAULT_SRV_LOOKUP=true")).is_ok());
+    }
+
+    #[test]
+    fn an_ignored_variable_gets_a_warning_if_it_would_apply() {
+        for variable in ["VAULT_SKIP_VERIFY", "BAO_SKIP_VERIFY", "VAULT_RATE_LIMIT"] {
+            assert!(read(&format!("{variable}=1")).unwrap().warnings.concat().contains(variable));
+        }
+        assert!(read("VAULT_SKIP_VERIFY=1 VAULT_ADDR=http://vault").unwrap().warnings.is_empty());
+    }
+
+    #[test]
+    fn the_address_of_the_other_server_is_not_used() {
+        assert_eq!(read("BAO_AGENT_ADDR=http://bao").unwrap().base_url, "https://vault:8200");
     }
 }

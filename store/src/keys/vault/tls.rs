@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use csrkit::{Purpose, Timestamp, Verifier, Zeroizing, inspect_certificate};
+use csrkit::{Purpose, Timestamp, VerificationVerdict, Verifier, Zeroizing, inspect_certificate};
+use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, SignatureScheme};
+use rustls::{ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore, SignatureScheme};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
@@ -28,15 +29,25 @@ pub(super) struct Tls {
 }
 
 impl Tls {
-    pub(super) fn read(environment: &Environment) -> Result<Self, String> {
+    /// The outer error is a fault in a variable. The inner one says that the system has no CAs, which matters only to
+    /// a call that needs TLS.
+    pub(super) fn read(environment: &Environment) -> Result<Result<Self, String>, String> {
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let verifier: Arc<dyn ServerCertVerifier> = match trusted_certificates(environment)? {
-            Some((source, certificates)) => Arc::new(GoVerifier::new(source, &certificates, &provider)?),
-            None => Arc::new(rustls_platform_verifier::Verifier::new(provider.clone()).map_err(|error| {
-                format!("set {}, since the system's CAs cannot be used: {error}", environment.name("CACERT"))
-            })?),
-        };
         let identity = client_identity(environment, &provider)?;
+        let server_name = environment.get("TLS_SERVER_NAME").map(|Variable { name, value }| {
+            ServerName::try_from(value.trim().to_owned()).map_err(|_| format!("{name} is no host name or IP address"))
+        });
+        let server_name = server_name.transpose()?;
+        let verifier: Arc<dyn ServerCertVerifier> = match trusted_certificates(environment)? {
+            Some((source, certificates)) => Arc::new(GoVerifier::new(source, certificates, &provider)?),
+            None => match rustls_platform_verifier::Verifier::new(provider.clone()) {
+                Ok(verifier) => Arc::new(verifier),
+                Err(error) => {
+                    let variable = environment.name("CACERT");
+                    return Ok(Err(format!("set {variable}, since the system's CAs cannot be used: {error}")));
+                }
+            },
+        };
         let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
         let builder =
             builder.map_err(|error| error.to_string())?.dangerous().with_custom_certificate_verifier(verifier);
@@ -44,10 +55,7 @@ impl Tls {
             Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))),
             None => builder.with_no_client_auth(),
         };
-        let server_name = environment.get("TLS_SERVER_NAME").map(|Variable { name, value }| {
-            ServerName::try_from(value.trim().to_owned()).map_err(|_| format!("{name} is no host name or IP address"))
-        });
-        Ok(Self { config: config.into(), server_name: server_name.transpose()? })
+        Ok(Ok(Self { config: config.into(), server_name }))
     }
 }
 
@@ -131,17 +139,26 @@ struct GoVerifier {
     /// The variable that the trusted certificates come from.
     source: String,
     verifier: Verifier,
+    /// It decides what the core leaves undecided, such as a chain whose CA requires an explicit policy.
+    fallback: Option<Arc<WebPkiServerVerifier>>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl GoVerifier {
-    fn new(source: String, trusted: &[CertificateDer], provider: &CryptoProvider) -> Result<Self, String> {
+    fn new(
+        source: String,
+        trusted: Vec<CertificateDer<'static>>,
+        provider: &Arc<CryptoProvider>,
+    ) -> Result<Self, String> {
         if trusted.is_empty() {
             return Err(format!("{source} holds no certificate in PEM"));
         }
-        let verifier = Verifier::new(to_pem(trusted).as_bytes(), Purpose::Server);
+        let verifier = Verifier::new(to_pem(&trusted).as_bytes(), Purpose::Server);
         let verifier = verifier.map_err(|error| format!("{source}: {error}"))?;
-        Ok(Self { source, verifier, algorithms: provider.signature_verification_algorithms })
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(trusted);
+        let fallback = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build().ok();
+        Ok(Self { source, verifier, fallback, algorithms: provider.signature_verification_algorithms })
     }
 }
 
@@ -151,8 +168,8 @@ impl ServerCertVerifier for GoVerifier {
         leaf: &CertificateDer,
         intermediates: &[CertificateDer],
         name: &ServerName,
-        _ocsp_response: &[u8],
-        _now: UnixTime,
+        ocsp_response: &[u8],
+        now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let refusal = |cause: String| {
             let cause = std::io::Error::other(format!("{UNTRUSTED} for {}: {cause}", self.source));
@@ -162,6 +179,12 @@ impl ServerCertVerifier for GoVerifier {
         let verifier = self.verifier.clone().allowed_hostnames([name.to_str()]);
         let verification = Timestamp::now().and_then(|now| verifier.verify(chain.as_bytes(), now));
         let verification = verification.map_err(|error| refusal(error.to_string()))?;
+        if verification.verdict == VerificationVerdict::Undecided
+            && let Some(fallback) = &self.fallback
+            && let Ok(verified) = fallback.verify_server_cert(leaf, intermediates, name, ocsp_response, now)
+        {
+            return Ok(verified);
+        }
         if !verification.ok {
             let first_error = verification.findings.into_iter().next();
             return Err(refusal(first_error.map(|finding| finding.message).unwrap_or_default()));

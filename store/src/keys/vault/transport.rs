@@ -35,6 +35,11 @@ trait Stream: Read + Write + Send + Sync + 'static {
 
     /// Whether an idle connection can be used again.
     fn is_open(&mut self) -> bool;
+
+    /// The real cause of a failed write, if the server has sent one.
+    fn explain(&mut self, error: io::Error) -> io::Error {
+        error
+    }
 }
 
 struct Connection<S> {
@@ -62,7 +67,7 @@ impl<S: Stream> Transport for Connection<S> {
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
         self.stream.limit_time(timeout)?;
         let written = self.stream.write_all(&self.buffers.output()[..amount]).and_then(|()| self.stream.flush());
-        written.map_err(|error| to_ureq_error(error, timeout))
+        written.map_err(|error| to_ureq_error(self.stream.explain(error), timeout))
     }
 
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
@@ -131,6 +136,18 @@ impl Stream for TlsStream {
 
     fn is_open(&mut self) -> bool {
         self.sock.get_mut().is_open()
+    }
+
+    /// In TLS 1.3 a server refuses a client's certificate when the client is already writing its request.
+    fn explain(&mut self, error: io::Error) -> io::Error {
+        let is_closed = matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset);
+        if is_closed
+            && self.conn.read_tls(&mut self.sock).is_ok()
+            && let Err(alert) = self.conn.process_new_packets()
+        {
+            return io::Error::new(ErrorKind::InvalidData, alert);
+        }
+        error
     }
 }
 

@@ -1,0 +1,124 @@
+//! The threads that open one CA's key. An open that hangs cannot be cancelled, so another is started beside it.
+
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use csrkit_store::Backoff;
+
+const HANG_TIMEOUT: Duration = Duration::from_secs(30);
+/// The delays grow, so that the threads last through a hang of about two hours.
+const AFTER_HANG: Backoff = Backoff::new(HANG_TIMEOUT, Duration::from_secs(600));
+const MAX_THREADS: usize = 16;
+
+pub(super) struct Opens<T> {
+    running: Vec<Open<T>>,
+    /// Why the last open could not be started.
+    refusal: Option<String>,
+}
+
+struct Open<T> {
+    answer: Receiver<T>,
+    is_wanted: bool,
+    /// None once the hang has been reported.
+    deadline: Option<Instant>,
+    retry_at: Instant,
+}
+
+impl<T: Send + 'static> Opens<T> {
+    pub(super) fn new() -> Self {
+        Self { running: Vec::new(), refusal: None }
+    }
+
+    pub(super) fn start(&mut self, now: Instant, open: impl FnOnce() -> T + Send + 'static) {
+        if self.running.len() >= MAX_THREADS {
+            self.refusal = Some(format!("hangs in {MAX_THREADS} attempts to open it: restart the controller"));
+            return;
+        }
+        let (sender, answer) = mpsc::channel();
+        if let Err(error) = thread::Builder::new().spawn(move || _ = sender.send(open())) {
+            self.refusal = Some(format!("cannot be opened, because no thread can be started: {error}"));
+            return;
+        }
+        let retry_at = now + AFTER_HANG.delay(self.running.len() as u32);
+        self.running.push(Open { answer, is_wanted: true, deadline: Some(now + HANG_TIMEOUT), retry_at });
+    }
+
+    /// Waits for the newest open.
+    pub(super) fn wait(&mut self, timeout: Duration) -> Option<T> {
+        let answer = self.running.last()?.answer.recv_timeout(timeout).ok()?;
+        self.running.pop();
+        Some(answer)
+    }
+
+    /// The next answer, however late, or else a problem. Its text follows the key's name.
+    pub(super) fn poll(&mut self, now: Instant) -> Option<Result<T, String>> {
+        for index in (0..self.running.len()).rev() {
+            let answer = match self.running[index].answer.try_recv() {
+                Ok(answer) => Ok(answer),
+                Err(TryRecvError::Disconnected) => Err("could not be opened, because its thread has ended".into()),
+                Err(TryRecvError::Empty) => continue,
+            };
+            if self.running.remove(index).is_wanted {
+                return Some(answer);
+            }
+        }
+        let mut wanted = self.running.iter_mut().filter(|open| open.is_wanted);
+        let hangs = wanted.any(|open| open.deadline.take_if(|deadline| *deadline <= now).is_some());
+        let hang = hangs.then(|| format!("has not opened in {} seconds", HANG_TIMEOUT.as_secs()));
+        hang.or_else(|| self.refusal.take()).map(Err)
+    }
+
+    /// Whether it is too early to start another for the same files.
+    pub(super) fn is_busy(&self, now: Instant) -> bool {
+        self.running.iter().any(|open| open.is_wanted && now < open.retry_at)
+    }
+
+    /// No open that has been started will be reported, but each counts as a thread until it ends.
+    pub(super) fn abandon(&mut self) {
+        self.running.iter_mut().for_each(|open| open.is_wanted = false);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The open hangs until the sender is dropped, and then answers 0.
+    fn start_hanging(opens: &mut Opens<u8>, now: Instant) -> mpsc::Sender<u8> {
+        let (release, blocked) = mpsc::channel();
+        opens.start(now, move || blocked.recv().unwrap_or_default());
+        release
+    }
+
+    fn next(opens: &mut Opens<u8>, now: Instant) -> Result<u8, String> {
+        std::iter::repeat_with(|| opens.poll(now)).flatten().next().unwrap()
+    }
+
+    #[test]
+    fn a_hang_is_reported_once_and_holds_up_no_other_open() {
+        let (mut opens, start) = (Opens::new(), Instant::now());
+        let release = start_hanging(&mut opens, start);
+        assert!(opens.poll(start).is_none() && opens.is_busy(start));
+        let later = start + 2 * HANG_TIMEOUT;
+        assert_eq!(opens.poll(later), Some(Err("has not opened in 30 seconds".into())));
+        assert!(opens.poll(later).is_none() && !opens.is_busy(later));
+        opens.start(later, || 1);
+        assert_eq!(next(&mut opens, later), Ok(1));
+        drop(release);
+        assert_eq!(next(&mut opens, later), Ok(0));
+    }
+
+    #[test]
+    fn abandoned_opens_are_not_reported_but_count_towards_the_limit() {
+        let (mut opens, now) = (Opens::new(), Instant::now());
+        let releases = Vec::from_iter((0..MAX_THREADS).map(|_| start_hanging(&mut opens, now)));
+        opens.abandon();
+        opens.start(now, || 1);
+        assert!(next(&mut opens, now).unwrap_err().contains("restart the controller"));
+        drop(releases);
+        while !opens.running.is_empty() {
+            assert_eq!(opens.poll(now + HANG_TIMEOUT), None);
+        }
+    }
+}
