@@ -133,7 +133,7 @@ def test_signatures_overlap_and_a_slow_key_holds_up_nothing_else(requests, start
     flags = signing_flags(KeyPair(slow.cert, f"exec:{program}"), CLIENT_FLAG) + signing_flags(
         ca, "kubelet-client"
     )
-    replica = start(*flags, "--max-signing-programs=32", elect=True)
+    replica = start(*flags, elect=True)
     names = [requests.approved(f"slow-{number}") for number in range(40)]
     eventually(lambda: len(list(tmp_path.glob("asked-*"))) >= 20, "signatures to overlap")
     requests.await_certificate(requests.create("join", new_spec(KUBELET, node_subject("a"))), ca)

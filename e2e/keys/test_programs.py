@@ -36,7 +36,7 @@ def test_a_program_and_its_child_end_with_the_command(binary, behind, tmp_path, 
     await_end(ids)
 
 
-@pytest.mark.parametrize(("flags", "limit"), [([], 2), (["--jobs=1"], 1)])
+@pytest.mark.parametrize(("flags", "limit"), [(["--jobs=2"], 2), (["--jobs=1"], 1)])
 def test_a_batch_runs_few_programs_at_once(run, behind, tmp_path, flags, limit):
     (tmp_path / "batch").write_text(USER[0].read_text() * 8)
     counts = "touch running-$$; sleep 0.2; ls running-* | wc -l >> counts; rm running-$$"

@@ -87,7 +87,7 @@ pub(crate) struct SignArgs {
     /// Put the CA file's intermediates after each certificate
     #[arg(long)]
     pub(crate) chain: bool,
-    /// How many requests to sign at once [default: one for each core; 16 with Vault or a token; 2 with a signing program]
+    /// How many requests to sign at once [default: one for each core; 16 with a key that is not in a file]
     #[arg(long, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
     /// How to print each result; json is one object a line, and manifest has the new status

@@ -30,11 +30,7 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
             (ca, CaKey::Loaded(key))
         }
     };
-    let default_jobs = match &key {
-        CaKey::Outside(store, _) => Some(store.max_concurrency().map_or(OUTSIDE_JOBS, NonZero::get)),
-        CaKey::Loaded(_) => None,
-    };
-    if let Some(jobs) = args.jobs.map(NonZero::get).or(default_jobs) {
+    if let Some(jobs) = args.jobs.map(NonZero::get).or(matches!(key, CaKey::Outside(..)).then_some(OUTSIDE_JOBS)) {
         rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global()?;
     }
     if let Some(longest) = args.max_duration {

@@ -15,8 +15,8 @@ use der::{AnyRef, Decode, Tag, Tagged};
 use crate::process::{Children, Failure, Process};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
-/// A cloud's command line tool takes up to about 100 MiB, and the chart's pod has 256 MiB.
-pub const DEFAULT_MAX_PROGRAMS: NonZeroUsize = NonZeroUsize::new(2).unwrap();
+/// The chart asks for fewer, since its pod has a memory limit.
+pub const DEFAULT_MAX_PROGRAMS: NonZeroUsize = NonZeroUsize::new(32).unwrap();
 /// With this variable set to 1, the stderr of a run that fails is shown to the operator.
 const SHOW_STDERR: &str = "CSRKIT_SHOW_PROGRAM_STDERR";
 
