@@ -35,7 +35,11 @@ def programs(run: Run) -> Iterator[Figure]:
     key = signing_program(folder, ca.key, f"{LEAVES_CHILDREN} {COUNTS_ITSELF}")
     with ControlPlane() as cluster:
         requests, numbers = Requests(cluster.api), count()
-        flags = [f"--kubeconfig={cluster.admin_kubeconfig}", "--leader-elect=false"]
+        flags = [
+            f"--kubeconfig={cluster.admin_kubeconfig}",
+            "--leader-elect=false",
+            "--max-signing-programs=2",
+        ]
         flags += [f"--cluster-signing-cert-file={ca.cert}", f"--cluster-signing-key-file={key}"]
         replica = Replica(as_process_one(run.binary, folder), flags, folder)
         try:

@@ -56,7 +56,9 @@ def test_a_program_and_its_child_end_with_the_controller(requests, start, ca, tm
     await_end(ids)
 
 
-@pytest.mark.parametrize(("flags", "limit"), [(["--max-signing-programs=2"], 2), (["--max-signing-programs=5"], 5)])
+@pytest.mark.parametrize(
+    ("flags", "limit"), [(["--max-signing-programs=2"], 2), (["--max-signing-programs=5"], 5)]
+)
 def test_requests_wait_for_a_slot_without_an_alarm_and_hold_up_no_other_program(
     requests, start, ca, new_ca, tmp_path, flags, limit
 ):
