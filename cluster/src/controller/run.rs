@@ -181,8 +181,9 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
         let mut published = context.settings.published();
         let unread = published.find(|(signer, _)| !loader.current.bundles.contains_key(*signer));
         trust.set(unread.map(|(signer, _)| format!("the CAs of {signer} have yet to be read")));
-        cas.set(
-            context.now(None).map_err(|error| error.to_string()).and_then(|now| loader.current.check_usable(now)).err(),
-        );
+        cas.set(match context.now(None) {
+            Ok(now) => loader.current.check_usable(now).err(),
+            Err(error) => Some(error.to_string()),
+        });
     }
 }
