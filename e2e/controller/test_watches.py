@@ -1,6 +1,7 @@
 """Lists and watches, with an API server that is slow or busy, or that closes its connections."""
 
 import json
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -27,15 +28,21 @@ def error_event(code, **status):
     return Reply(200, json.dumps(event).encode() + b"\n")
 
 
-def cut_at(marker):
+def cut_at(marker, is_cut):
     """Cuts a watch's connection in place of the event that holds `marker`."""
 
     def translate(line):
         if marker in line:
+            is_cut.set()
             raise ConnectionError
         return line
 
     return translate
+
+
+def watch_timeouts(gateway):
+    watches = [call for call in gateway.calls if call.watches(REQUESTS)]
+    return [int(parse_qs(urlsplit(call.path).query)["timeoutSeconds"][0]) for call in watches]
 
 
 def admin_gateway(cluster, folder):
@@ -78,8 +85,8 @@ def test_a_slow_list_waits_alone(binary, cluster, requests, start, approver_gate
 
     calls = approver_gateway.calls
     assert [sum(call.lists(plural) for call in calls) for plural in ("nodes", REQUESTS)] == [1, 1]
-    [watch] = [call for call in calls if call.watches(REQUESTS)]
-    assert 300 <= int(parse_qs(urlsplit(watch.path).query)["timeoutSeconds"][0]) <= 600
+    assert 300 <= watch_timeouts(approver_gateway)[-1] <= 600
+    assert len(watch_timeouts(approver_gateway)) <= 4
     assert [line for line in replica.lines() if line["message"].startswith("cannot watch")] == []
 
 
@@ -87,14 +94,15 @@ def test_a_lost_watch_is_resumed_and_misses_nothing(requests, start, approver_ga
     """The Node gives up an address while it is unwatched, so the request for that must not be approved."""
     busy = error_event(429, details={"retryAfterSeconds": 3})
     faults, times, filed = iter([busy, BUSY, Reply(503)]), [], Event()
+    is_cut = Event()
 
     def disturb(call):
         if not call.watches("nodes"):
             return None
-        times.append(time.monotonic())
-        if len(times) == 1:
-            call.translate = cut_at(b"10.0.0.2")
+        if not is_cut.is_set():
+            call.translate = cut_at(b"10.0.0.2", is_cut)
             return None
+        times.append(time.monotonic())
         filed.wait()
         return next(faults, None)
 
@@ -112,8 +120,9 @@ def test_a_lost_watch_is_resumed_and_misses_nothing(requests, start, approver_ga
     requests.await_left_pending("old")
     replica.await_ready()
     assert sum(call.lists("nodes") for call in approver_gateway.calls) == 1
-    assert len(times) == 5
-    assert times[2] - times[1] >= 3
+    assert times[1] - times[0] >= 3
+    # One follows the cut and one the 503. None follows a 429.
+    assert sum(call.is_version_check and "/nodes?" in call.path for call in approver_gateway.calls) == 2
 
 
 @pytest.mark.parametrize("expired", [error_event(410), Reply(410)], ids=["event", "status"])
@@ -122,7 +131,7 @@ def test_an_expired_version_takes_one_list(requests, start, gateway, ca, expired
     gateway.intercept = lambda call: next(replies, None) if call.watches(REQUESTS) else None
     start(*signing_flags(ca), kubeconfig=gateway.kubeconfig)
     requests.await_certificate(requests.approved("alice"), ca)
-    eventually(lambda: sum(call.watches(REQUESTS) for call in gateway.calls) == 2, "a second watch")
+    eventually(lambda: sum(call.watches(REQUESTS) for call in gateway.calls) >= 2, "a second watch")
     assert sum(call.lists(REQUESTS) for call in gateway.calls) == 2
 
 
@@ -143,9 +152,92 @@ def test_an_idle_watch_moves_to_new_credentials_without_a_list(cluster, base, re
 
     wait_until(has_moved, "a watch with the new token", seconds=60)
     requests.await_certificate(requests.approved("alice"), ca)
-    assert sum(call.watches(REQUESTS) for call in gateway.calls) == 2
+    assert len(watch_timeouts(gateway)) <= 5
     assert sum(call.lists(REQUESTS) for call in gateway.calls) == 1
     assert replica.logged(f"cannot watch {REQUESTS}") == []
+
+
+def test_a_buffered_watch_delivers_and_an_endless_relist_fails_the_readiness(
+    cluster, requests, start, gateway, ca, tmp_path
+):
+    """Two controllers share the wait."""
+    has_expired, may_end = Event(), Event()
+
+    def relist_for_ever(call):
+        if call.watches(REQUESTS) and not has_expired.is_set():
+            has_expired.set()
+            return error_event(410)
+        if call.lists(REQUESTS) and has_expired.is_set():
+            metadata = {"resourceVersion": version} if may_end.wait(0.5) else {"continue": "more"}
+            return Reply(200, json.dumps({"metadata": metadata, "items": []}).encode())
+        return None
+
+    version = cluster.api.call("GET", CSRS)["metadata"]["resourceVersion"]
+    with admin_gateway(cluster, tmp_path) as endless:
+        endless.intercept = relist_for_ever
+        flags = signing_flags(ca, "kubelet-client")
+        relisting = start(*flags, kubeconfig=endless.kubeconfig)
+
+        gateway.intercept = lambda call: setattr(call, "buffer_size", 32768)
+        buffered = start(*signing_flags(ca), kubeconfig=gateway.kubeconfig)
+        for name in ("alice", "bob", "carol"):
+            requests.await_certificate(requests.approved(name), ca)
+        assert any("a proxy buffers" in line["message"] for line in buffered.lines())
+        gateway.intercept = lambda call: None
+        wait_until(lambda: watch_timeouts(gateway)[-1] >= 300, "a long watch", seconds=60)
+        assert sum(call.lists(REQUESTS) for call in gateway.calls) == 1
+
+        wait_until(lambda: "takes over 60 s" in relisting.get("/readyz")[1], "the deadline", seconds=90)
+        may_end.set()
+        relisting.await_ready()
+
+
+def test_what_changed_during_a_slow_list_is_seen_before_any_decision(
+    requests, start, approver_gateway, set_node
+):
+    is_held, may_go_on = Event(), Event()
+
+    def hold(line):
+        is_held.set()
+        may_go_on.wait()
+        return line
+
+    def delay_nodes(call):
+        if call.lists("nodes"):
+            call.translate = hold
+        elif call.watches("nodes"):
+            time.sleep(1)
+
+    set_node("node-1", "10.0.0.1")
+    approver_gateway.intercept = delay_nodes
+    start(RANGE, kubeconfig=approver_gateway.kubeconfig, ready=False)
+    assert is_held.wait(30)
+    set_node("node-1", "10.0.0.2")
+    for name, address in [("old", "10.0.0.1"), ("new", "10.0.0.2")]:
+        requests.create(name, new_spec(SERVING, node_subject("node-1"), [address]), node("node-1"))
+    time.sleep(2.5)
+    may_go_on.set()
+    requests.await_condition("new", "Approved")
+    assert not requests.get("old")["status"]
+
+
+def test_requests_are_answered_after_etcd_is_restored(binary, ca, tmp_path):
+    with ControlPlane() as cluster:
+        requests, backup = Requests(cluster.api), tmp_path / "backup"
+        shutil.copytree(cluster.etcd_data, backup)
+        for number in range(500):
+            cluster.api.call("POST", "/api/v1/nodes", {"metadata": {"name": f"n{number}"}})
+        flags = [f"--kubeconfig={cluster.admin_kubeconfig}", "--leader-elect=false", *signing_flags(ca)]
+        replica = Replica(binary, flags, tmp_path)
+        try:
+            requests.await_certificate(requests.approved("before"), ca)
+            with cluster.stopped(cluster.api_server, cluster.etcd):
+                shutil.rmtree(cluster.etcd_data)
+                shutil.copytree(backup, cluster.etcd_data)
+            requests.await_certificate(requests.approved("after"), ca)
+            assert any("gone back in time" in line["message"] for line in replica.lines())
+        finally:
+            replica.stop()
 
 
 def test_an_outage_ends_even_if_there_is_no_more_work(cluster, requests, start, gateway, ca):

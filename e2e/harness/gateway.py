@@ -25,13 +25,20 @@ class Call:
     body: bytes
     # Applied to each line of the answer.
     translate: Callable[[bytes], bytes] = field(default=lambda line: line)
+    # The body is held back until this many bytes have come, or until its end.
+    buffer_size: int = 0
 
     @property
     def is_watch(self) -> bool:
         return "watch=true" in self.path
 
+    @property
+    def is_version_check(self) -> bool:
+        return self.path.endswith("limit=1")
+
     def lists(self, plural: str) -> bool:
-        return self.method == "GET" and f"/{plural}?" in f"{self.path}?" and not self.is_watch
+        is_read = self.method == "GET" and not self.is_watch and not self.is_version_check
+        return is_read and f"/{plural}?" in f"{self.path}?"
 
     def watches(self, plural: str) -> bool:
         return f"/{plural}?" in self.path and self.is_watch
@@ -117,7 +124,7 @@ class Gateway:
                 self.upstream.request(call.method, call.path, call.body, call.headers)
                 response = self.upstream.getresponse()
                 head = Reply(response.status, headers=tuple(gateway._passed_on(response)))
-                self._answer(head, map(call.translate, _lines(response)))
+                self._answer(head, _buffered(map(call.translate, _lines(response)), call.buffer_size))
 
             do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
 
@@ -148,6 +155,16 @@ class Gateway:
         listener.socket = tls.wrap_socket(listener.socket, server_side=True, do_handshake_on_connect=False)
         listener.socket.listen(128)
         return listener
+
+
+def _buffered(chunks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    held = b""
+    for chunk in chunks:
+        held += chunk
+        if len(held) >= size:
+            yield held
+            held = b""
+    yield held
 
 
 def _lines(response: HTTPResponse) -> Iterator[bytes]:

@@ -32,5 +32,8 @@ def lists(gateway: Gateway, plural: str) -> list[str]:
     return [
         call.path
         for call in gateway.calls
-        if call.method == "GET" and call.path.partition("?")[0].endswith(f"/{plural}") and not call.is_watch
+        if call.method == "GET"
+        and call.path.partition("?")[0].endswith(f"/{plural}")
+        and not call.is_watch
+        and not call.is_version_check
     ]

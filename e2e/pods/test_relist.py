@@ -112,8 +112,9 @@ def test_a_list_that_never_ends_fails_the_readiness(
                 lambda: relisting.get("/readyz")[0] == 503, "the staleness limit", seconds=90, pause=0.5
             )
             wait_until(lambda: "services: " in relisting.get("/readyz")[1], "the Services", seconds=30)
+            starting.await_log("the pods are out of date")
             asked = shop.ask(shop.pod("web"))
-            assert "takes over 30 s" in shop.await_left_pending(asked)
+            assert "takes over 60 s" in shop.await_left_pending(asked)
             for replica, plurals in [(starting, ["pods", "nodes"]), (relisting, ["pods", "services"])]:
                 replica.await_that(
                     lambda r=replica: r.waiting(WORKLOAD, "cannot-sign", KIND) == 1, "the gauge"

@@ -58,6 +58,11 @@ impl Api {
         Ok(page.resource_version)
     }
 
+    /// The version that the server is at now. It reads at most one object.
+    pub(super) async fn current_version(&self, selection: &Selection) -> Result<String, ApiError> {
+        Ok(self.get_page(&selection.clone().with("limit", "1"), &mut drop).await?.resource_version)
+    }
+
     /// As `get` does, but by the right to list.
     pub(crate) async fn find(&self, resource: Resource, key: &Key) -> Result<Option<Object>, ApiError> {
         let mut found = None;

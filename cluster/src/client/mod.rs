@@ -24,5 +24,6 @@ mod session;
 mod throttle;
 mod transport;
 pub(crate) mod watch;
+mod watch_plan;
 
 pub use connection::Connection;

@@ -1,5 +1,6 @@
 //! Following objects: one list, and then one watch after another, each from where the last one ended.
 
+use std::cell::RefCell;
 use std::convert::Infallible;
 use std::pin::pin;
 use std::time::Duration;
@@ -7,16 +8,16 @@ use std::time::Duration;
 use csrkit_store::Backoff;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tracing::{info, warn};
 
 use super::answer::{Answer, MAX_OBJECT_BYTES, next_chunk};
 use super::api::Api;
 use super::error::ApiError;
 use super::object::{Object, Selection};
+use super::watch_plan::{BUFFERED_WATCH, WatchPlan, WatchRecord, is_older};
 use crate::time_slice::TimeSlice;
 
-/// Each watch lasts between once and twice this long, as client-go's do.
-const MIN_WATCH_SECONDS: u32 = 300;
 const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(4));
 /// A watch that the server ends sooner, with nothing in it, is of no use.
 const MIN_USEFUL_WATCH: Duration = Duration::from_secs(1);
@@ -27,6 +28,12 @@ const MAX_LIST_PAUSE: Duration = Duration::from_secs(60);
 const STABLE_AFTER: Duration = Duration::from_secs(10);
 /// A watch that takes longer to open counts as lost until it does.
 const SLOW_OPEN: Duration = Duration::from_secs(20);
+/// A list that takes longer misses too much to count as current before its watch has caught up.
+const QUICK_LIST: Duration = Duration::from_secs(2);
+/// Where watches are of no use, lists are all there is, and one that began this recently has to do.
+const MAX_UNWATCHED_LIST_AGE: Duration = Duration::from_secs(30);
+/// A list that takes longer counts as lost until it ends.
+const SLOW_LIST: Duration = Duration::from_secs(60);
 /// A resumed watch begins with what was missed, but nothing marks the end of that. It counts as caught up at its
 /// first bookmark or pause, or after `MAX_CATCH_UP` if it is too busy to pause.
 const CATCH_UP_PAUSE: Duration = Duration::from_secs(1);
@@ -39,10 +46,11 @@ const MAX_SILENCE_HTTP2: Duration = Duration::from_secs(240);
 pub(crate) enum Change {
     /// A new list begins. What it does not bring again is gone.
     Listing,
+    /// The list is whole and current. After a slow list, the changes that it missed come first.
     Listed,
     Put(Object),
     Deleted(Object),
-    /// Changes may go unseen until the next `Resumed` or `Listed`.
+    /// Changes may go unseen until the next `Resumed` or `Listed`. A list that is under way goes on.
     Lost(ApiError),
     /// The watch is back, and what it had missed has been told.
     Resumed,
@@ -75,18 +83,30 @@ struct Retries {
     useless_watches: u32,
 }
 
+/// Decides when the follower is told that it is current, and when that is overdue.
+#[derive(Default)]
+struct Progress {
+    is_behind: bool,
+    /// When the list began for which `Listed` has yet to be told.
+    list_began: Option<Instant>,
+    /// It spans lists that expire before their watch has caught up.
+    list_deadline: Option<Instant>,
+}
+
 struct Follower<'a, F> {
     api: &'a Api,
     selection: &'a Selection,
     tell: F,
     /// Where the next watch starts. None if a list is needed.
     version: Option<String>,
-    is_lost: bool,
+    progress: Progress,
+    plan: WatchPlan,
 }
 
 impl Api {
     pub(crate) async fn follow(&self, selection: &Selection, tell: impl FnMut(Change)) -> Infallible {
-        let mut follower = Follower { api: self, selection, tell, version: None, is_lost: false };
+        let (progress, plan) = (Progress::default(), WatchPlan::new());
+        let mut follower = Follower { api: self, selection, tell, version: None, progress, plan };
         let mut retries = Retries::default();
         loop {
             let began = Instant::now();
@@ -95,13 +115,33 @@ impl Api {
             if needs_list {
                 follower.version = None;
             }
-            match failure {
-                Some(Failure::Interrupted(error)) if error.is_expired() => (follower.tell)(Change::Listing),
-                Some(Failure::Interrupted(error) | Failure::Useless(error)) => follower.lose(error),
-                None => {}
+            if let Some(failure) = failure {
+                follower.fail(failure);
             }
             sleep(pause).await;
         }
+    }
+}
+
+impl Progress {
+    /// Returns when the list counts as lost.
+    fn begin_list(&mut self, now: Instant) -> Instant {
+        (self.is_behind, self.list_began) = (true, Some(now));
+        *self.list_deadline.get_or_insert(now + SLOW_LIST)
+    }
+
+    fn has_list_within(&self, age: Duration, now: Instant) -> bool {
+        self.list_began.is_some_and(|began| now - began <= age)
+    }
+
+    /// The deadline starts afresh, so that it does not hide the reason why lists fail.
+    fn lose(&mut self) {
+        (self.is_behind, self.list_deadline) = (true, None);
+    }
+
+    fn catch_up(&mut self) -> Option<Change> {
+        let Self { is_behind, list_began, .. } = std::mem::take(self);
+        is_behind.then_some(if list_began.is_some() { Change::Listed } else { Change::Resumed })
     }
 }
 
@@ -130,11 +170,16 @@ impl<F: FnMut(Change)> Follower<'_, F> {
     /// Lists if there is no version, and then watches until it is time for another watch.
     async fn list_and_watch(&mut self) -> Result<(), Failure> {
         let api = self.api;
+        if self.plan.needs_version_check() {
+            self.check_version().await?;
+        }
         let version = match self.version.clone() {
             Some(version) => version,
             None => self.list().await?,
         };
-        let mut answer = self.open(&version).await.map_err(|error| match error.code {
+        let timeout = self.plan.timeout(getrandom::u32().unwrap_or_default());
+        let (asked, mut record) = (Instant::now(), WatchRecord { timeout, ..WatchRecord::default() });
+        let mut answer = self.open(&version, timeout).await.map_err(|error| match error.code {
             Some(403 | 405) => Failure::Useless(error),
             _ => Failure::Interrupted(error),
         })?;
@@ -142,54 +187,97 @@ impl<F: FnMut(Change)> Follower<'_, F> {
         let _probe = (!answer.is_http2).then(|| transport.keep_probing());
         tokio::select! {
             biased;
-            outcome = transport.unless_abandoned(self.read(&mut answer)) => outcome?,
-            () = api.maintain_until_replaced(&transport) => Ok(()),
+            outcome = transport.unless_abandoned(self.read(&mut answer, asked, &mut record)) => outcome??,
+            () = api.maintain_until_replaced(&transport) => return Ok(()),
         }
+        record.lasted = asked.elapsed();
+        self.end_watch(&record)
+    }
+
+    /// Forgets our version if the server has gone back to before it.
+    async fn check_version(&mut self) -> Result<(), ApiError> {
+        let Some(ours) = self.version.clone() else { return Ok(()) };
+        let (api, selection) = (self.api, self.selection);
+        let current = self.lost_if_slow(api.current_version(selection)).await?;
+        if is_older(&current, &ours) {
+            let plural = selection.resource.plural;
+            warn!(from = ours, to = current, "the API server has gone back in time, so the {plural} are listed again");
+            self.version = None;
+        }
+        self.plan.confirm_version();
+        Ok(())
     }
 
     async fn list(&mut self) -> Result<String, ApiError> {
-        let Self { api, selection, tell, .. } = self;
-        tell(Change::Listing);
-        let version = match api.list_snapshot(selection, true, |object| tell(Change::Put(object))).await {
-            // The pages took longer than the server keeps a snapshot, and would do so again.
-            Err(error) if error.is_expired() => {
+        let Self { api, selection, tell, progress, .. } = self;
+        let deadline = progress.begin_list(Instant::now());
+        let version = {
+            let tell = RefCell::new(tell);
+            let tell = |change| tell.borrow_mut()(change);
+            let snapshot = |is_paged| {
                 tell(Change::Listing);
-                api.list_snapshot(selection, false, |object| tell(Change::Put(object))).await
+                api.list_snapshot(selection, is_paged, |object| tell(Change::Put(object)))
+            };
+            let mut listing = pin!(async {
+                match snapshot(true).await {
+                    // The pages took longer than the server keeps a snapshot, and would do so again.
+                    Err(error) if error.is_expired() => snapshot(false).await,
+                    outcome => outcome,
+                }
+            });
+            match timeout_at(deadline, &mut listing).await {
+                Ok(outcome) => outcome,
+                Err(_) => {
+                    progress.lose();
+                    tell(Change::Lost(ApiError::new(None, &format!("the list takes over {} s", SLOW_LIST.as_secs()))));
+                    listing.await
+                }
             }
-            outcome => outcome,
         }?;
-        tell(Change::Listed);
-        (self.version, self.is_lost) = (Some(version.clone()), false);
+        self.version = Some(version.clone());
+        self.plan.confirm_version();
+        if self.progress.has_list_within(QUICK_LIST, Instant::now()) {
+            self.catch_up();
+        }
         Ok(version)
     }
 
-    async fn open(&mut self, version: &str) -> Result<Answer, ApiError> {
-        let seconds = MIN_WATCH_SECONDS + getrandom::u32().unwrap_or_default() % MIN_WATCH_SECONDS;
+    async fn open(&mut self, version: &str, timeout: Duration) -> Result<Answer, ApiError> {
         let watch = self.selection.clone().with("watch", "true").with("allowWatchBookmarks", "true");
-        let path = watch.with("timeoutSeconds", &seconds.to_string()).with("resourceVersion", version).path();
-        let mut opening = pin!(self.api.open_watch(&path));
-        if let Ok(outcome) = timeout(SLOW_OPEN, &mut opening).await {
+        let path = watch.with("timeoutSeconds", &timeout.as_secs().to_string()).with("resourceVersion", version).path();
+        let api = self.api;
+        self.lost_if_slow(api.open_watch(&path)).await
+    }
+
+    async fn lost_if_slow<T>(&mut self, call: impl Future<Output = T>) -> T {
+        let mut call = pin!(call);
+        if let Ok(outcome) = timeout(SLOW_OPEN, &mut call).await {
             return outcome;
         }
         self.lose(ApiError::silence());
-        opening.await
+        call.await
     }
 
-    async fn read(&mut self, answer: &mut Answer) -> Result<(), Failure> {
+    async fn read(&mut self, answer: &mut Answer, asked: Instant, record: &mut WatchRecord) -> Result<(), Failure> {
         let max_silence = if answer.is_http2 { MAX_SILENCE_HTTP2 } else { MAX_SILENCE_HTTP1 };
-        let (opened, mut has_events) = (Instant::now(), false);
+        let (opened, trusts_pauses) = (Instant::now(), !self.plan.may_hold_events());
         let (mut line, mut slice) = (Vec::new(), TimeSlice::new());
         loop {
-            let limit = if self.is_lost { CATCH_UP_PAUSE } else { max_silence };
+            let awaits_pause = self.progress.is_behind && trusts_pauses;
+            let limit = if awaits_pause { CATCH_UP_PAUSE } else { max_silence };
             let chunk = match timeout(limit, next_chunk(&mut answer.body)).await {
                 Ok(chunk) => chunk?,
-                Err(_) if self.is_lost => {
+                Err(_) if awaits_pause => {
                     self.catch_up();
                     continue;
                 }
-                Err(_) => return Ok(()),
+                Err(_) => {
+                    record.was_dropped = true;
+                    return Ok(());
+                }
             };
-            let Some(chunk) = chunk else { break };
+            let Some(chunk) = chunk else { return Ok(()) };
+            let arrived = asked.elapsed();
             let mut rest = &chunk[..];
             while let Some(end) = memchr::memchr(b'\n', rest) {
                 line.extend_from_slice(&rest[..end]);
@@ -197,20 +285,37 @@ impl<F: FnMut(Change)> Follower<'_, F> {
                 // Taking the line frees it, so that one large event does not hold memory for the rest of the watch.
                 self.take_event(&std::mem::take(&mut line))?;
                 slice.yield_if_spent().await;
-                has_events = true;
+                record.data = Some((record.data.map_or(arrived, |(first, _)| first), asked.elapsed()));
             }
             line.extend_from_slice(rest);
             if line.len() > MAX_OBJECT_BYTES {
                 return Err(Failure::Useless(ApiError::oversized()));
             }
-            if self.is_lost && opened.elapsed() >= MAX_CATCH_UP {
+            if awaits_pause && opened.elapsed() >= MAX_CATCH_UP {
                 self.catch_up();
             }
         }
-        if has_events || opened.elapsed() >= MIN_USEFUL_WATCH {
-            return Ok(());
+    }
+
+    fn end_watch(&mut self, record: &WatchRecord) -> Result<(), Failure> {
+        if record.data.is_none() && record.lasted < MIN_USEFUL_WATCH {
+            return Err(Failure::Useless(ApiError::new(None, "the watch ended at once")));
         }
-        Err(Failure::Useless(ApiError::new(None, "the watch ended at once")))
+        let (plural, was_buffered) = (self.selection.resource.plural, self.plan.is_buffered());
+        self.plan.after_watch(record);
+        match (was_buffered, self.plan.is_buffered()) {
+            (false, true) => warn!(
+                "a proxy buffers the watch of {plural}, so changes are seen up to {} s late; turn its buffering off",
+                BUFFERED_WATCH.as_secs()
+            ),
+            (true, false) => info!("the watch of {plural} is no longer buffered"),
+            _ => {}
+        }
+        // A watch that has brought data and come to its end has nothing more held back.
+        if record.ran_to_timeout() || record.data.is_some() && self.plan.may_hold_events() {
+            self.catch_up();
+        }
+        Ok(())
     }
 
     fn take_event(&mut self, line: &[u8]) -> Result<(), Failure> {
@@ -229,14 +334,32 @@ impl<F: FnMut(Change)> Follower<'_, F> {
         Ok(())
     }
 
+    fn fail(&mut self, failure: Failure) {
+        match failure {
+            Failure::Interrupted(error) if error.is_expired() => (self.tell)(Change::Listing),
+            Failure::Interrupted(error) => {
+                if error.code != Some(429) {
+                    self.plan.after_lost_connection();
+                }
+                self.lose(error);
+            }
+            Failure::Useless(error) => {
+                if self.progress.has_list_within(MAX_UNWATCHED_LIST_AGE, Instant::now()) {
+                    self.catch_up();
+                }
+                self.lose(error);
+            }
+        }
+    }
+
     fn lose(&mut self, error: ApiError) {
-        self.is_lost = true;
+        self.progress.lose();
         (self.tell)(Change::Lost(error));
     }
 
     fn catch_up(&mut self) {
-        if std::mem::take(&mut self.is_lost) {
-            (self.tell)(Change::Resumed);
+        if let Some(change) = self.progress.catch_up() {
+            (self.tell)(change);
         }
     }
 }
@@ -253,6 +376,30 @@ mod tests {
     fn after(retries: &mut Retries, failure: Option<&Failure>, lasted: u64) -> (u64, bool) {
         let (pause, needs_list) = retries.after(failure, Duration::from_secs(lasted));
         (pause.as_secs(), needs_list)
+    }
+
+    #[test]
+    fn a_slow_list_is_told_as_listed_once_its_watch_has_caught_up() {
+        let (mut progress, start) = (Progress::default(), Instant::now());
+        progress.begin_list(start);
+        assert!(progress.has_list_within(QUICK_LIST, start + Duration::from_secs(1)));
+        assert!(!progress.has_list_within(QUICK_LIST, start + Duration::from_secs(3)));
+        progress.lose();
+        assert!(matches!(progress.catch_up(), Some(Change::Listed)));
+        assert!(progress.catch_up().is_none());
+        progress.lose();
+        assert!(matches!(progress.catch_up(), Some(Change::Resumed)));
+    }
+
+    #[test]
+    fn lists_share_a_deadline_until_one_is_current_or_fails() {
+        let (mut progress, start) = (Progress::default(), Instant::now());
+        let at = |seconds| start + Duration::from_secs(seconds);
+        assert_eq!([progress.begin_list(at(0)), progress.begin_list(at(40))], [at(60); 2]);
+        progress.lose();
+        assert_eq!(progress.begin_list(at(50)), at(110));
+        progress.catch_up();
+        assert_eq!(progress.begin_list(at(70)), at(130));
     }
 
     #[test]

@@ -14,8 +14,6 @@ use crate::client::watch::Change;
 
 /// How long errors may last before the requests that wait for the objects are told.
 const ERROR_GRACE_PERIOD: Duration = Duration::from_secs(5);
-/// A list that takes longer is a fault. This is Kubernetes' own objective.
-const SLOW_LIST: Duration = Duration::from_secs(30);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct View {
@@ -159,7 +157,6 @@ impl SyncState {
         let problem = match error {
             Some(error) if is_lasting || behind > ERROR_GRACE_PERIOD => error,
             Some(error) => return (Freshness::Loading, Some(error)),
-            None if behind > SLOW_LIST => format!("the list of the {kind}s takes over {} s", SLOW_LIST.as_secs()),
             None if self.has_listed => return (Freshness::Loading, None),
             None => return (Freshness::Loading, Some("they have yet to be listed".into())),
         };
@@ -207,7 +204,9 @@ mod tests {
     #[test]
     fn a_first_list_that_never_ends_is_never_ready() {
         let mut view = Clocked::new(60);
-        assert_eq!([view.at(0), view.at(31)], ["loading, not ready", "unavailable, not ready"]);
+        assert_eq!(view.at(59), "loading, not ready");
+        view.lose(504, 60);
+        assert_eq!(view.at(60), "unavailable, not ready");
         view.0.catch_up();
         assert_eq!(view.at(1000), "current, ready");
     }
@@ -217,7 +216,9 @@ mod tests {
         let mut view = Clocked::listed(60);
         view.0.fall_behind(view.time(100));
         view.0.fall_behind(view.time(150));
-        assert_eq!([view.at(159), view.at(160)], ["current, ready", "unavailable, not ready"]);
+        assert_eq!([view.at(159), view.at(160)], ["current, ready", "loading, ready"]);
+        view.lose(504, 160);
+        assert_eq!(view.at(160), "unavailable, not ready");
     }
 
     #[test]
@@ -240,7 +241,7 @@ mod tests {
     fn a_strict_view_is_never_used_while_it_is_behind() {
         let mut view = Clocked::listed(0);
         view.0.fall_behind(view.time(0));
-        assert_eq!([view.at(0), view.at(31)], ["loading, ready", "unavailable, not ready"]);
+        assert_eq!(view.at(0), "loading, ready");
         view.0.catch_up();
         view.lose(500, 40);
         assert_eq!([view.at(40), view.at(46)], ["loading, not ready", "unavailable, not ready"]);
