@@ -111,7 +111,7 @@ def test_a_lost_watch_is_resumed_and_misses_nothing(requests, start, approver_ga
     replica = start(RANGE, kubeconfig=approver_gateway.kubeconfig)
     set_node("node-1", "10.0.0.2")
     replica.await_log("cannot watch nodes")
-    assert "nodes: " in replica.get("/readyz")[1]
+    replica.await_that(lambda: "nodes: " in replica.get("/readyz")[1], "the lost watch")
     for name, address in [("old", "10.0.0.1"), ("new", "10.0.0.2")]:
         requests.create(name, new_spec(SERVING, node_subject("node-1"), [address]), node("node-1"))
     filed.set()
@@ -184,7 +184,13 @@ def test_a_buffered_watch_delivers_and_an_endless_relist_fails_the_readiness(
             requests.await_certificate(requests.approved(name), ca)
         assert any("a proxy buffers" in line["message"] for line in buffered.lines())
         gateway.intercept = lambda call: None
-        wait_until(lambda: watch_timeouts(gateway)[-1] >= 300, "a long watch", seconds=60)
+
+        def has_long_watch():
+            # Only an event can show that a watch streams.
+            requests.approved(f"user-{time.monotonic_ns()}")
+            return watch_timeouts(gateway)[-1] >= 300
+
+        wait_until(has_long_watch, "a long watch", seconds=90, pause=3)
         assert sum(call.lists(REQUESTS) for call in gateway.calls) == 1
 
         wait_until(lambda: "takes over 60 s" in relisting.get("/readyz")[1], "the deadline", seconds=90)

@@ -1,7 +1,7 @@
 //! What the last watch says about the next: how long it may last, and whether its version must be checked first.
 //!
 //! A proxy that buffers answers holds events back until the watch ends. So watches are short until one has been seen
-//! to stream. The API server sends a bookmark about two seconds before a watch ends, which as a rule settles it at once.
+//! to stream. Any event can show that, as can the bookmark that the server may send shortly before a watch ends.
 
 use std::time::Duration;
 
