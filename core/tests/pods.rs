@@ -369,6 +369,22 @@ fn no_template_gives_the_name_of_a_service_that_selects_other_pods() {
     let report = check(with(&[("2.spec.selector.app", json!("db"))]).to_string(), &options);
     assert_eq!(codes(&report), ["name-withheld"]);
     assert_eq!(report.request.unwrap().dns_names, ["web-0.shop.svc"]);
+
+    for (label, taken) in
+        [("{serviceAccount}-admin", "web-admin"), ("all-{service}", "all-web"), ("{namespace}", "shop")]
+    {
+        let names = format!("['{label}.{{namespace}}.svc.cluster.local', '{{pod}}.{{namespace}}.svc']");
+        let rules =
+            format!("usages: {{required: [server auth]}}, pods: {{serviceAccounts: ['*:*'], dnsNames: {names}}}");
+        let options = Options::new().policy(policy(&rules).unwrap());
+        for (namespace, count) in [("shop", 1), ("bank", 2)] {
+            let other = json!({
+                "kind": "Service", "metadata": { "namespace": namespace, "name": taken }, "spec": { "selector": { "app": "db" } },
+            });
+            let all = json!([objects()[0], objects()[1], objects()[2], other]);
+            assert_eq!(check(all.to_string(), &options).request.unwrap().dns_names.len(), count, "{label}");
+        }
+    }
 }
 
 #[test]

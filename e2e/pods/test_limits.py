@@ -128,6 +128,57 @@ def test_neither_a_long_selector_nor_foreign_sources_cost_a_name_or_a_call(start
     assert lists(gateway, "pods") == []
 
 
+def test_a_pod_whose_services_are_too_costly_to_find_waits_alone_until_they_are_fewer(start, crowded):
+    costly, shop = crowded("shop"), crowded("shop")
+    labels = {f"l{number}": "" for number in range(2000)}
+    for number in range(20):
+        costly.service(f"s{number}", None, selector=labels | {"zz": "other"})
+    costly.service("web", "web")
+    pod = costly.pod("web")
+    costly.patch("pods/web", {"metadata": {"labels": labels}})
+    replica = start()
+    asked = costly.ask(pod)
+    assert "would take too long" in costly.await_left_pending(asked)
+    replica.await_that(lambda: replica.waiting(WORKLOAD, "not-allowed", KIND) == 1, "the gauge")
+    assert shop.await_leaf(shop.ask(shop.pod("web")))
+    assert costly.await_leaf(costly.ask(costly.pod("plain")))
+
+    for number in range(15):
+        costly.api.call("DELETE", f"{costly.path}/services/s{number}")
+    assert f"web.{costly.name}.svc" in dns_names(costly.await_leaf(asked))
+
+
+def test_the_requests_of_an_unserved_pod_share_its_reading(start, crowded, gateway):
+    bank = crowded("bank")
+    pod = bank.pod("web")
+    for _ in range(40):
+        bank.ask(pod)
+    replica = start()
+    replica.await_that(lambda: replica.waiting(WORKLOAD, "not-allowed", KIND) == 40, "the gauge")
+    assert len([path for path in lists(gateway, "pods") if bank.name in path]) <= 3
+
+
+def test_a_composed_name_is_withheld_while_another_pods_service_has_it(start, crowded, policy, csrkit):
+    templates = ["{serviceAccount}-admin", "{service}-read", "status"]
+    names = "".join(f'        - "{label}.{{namespace}}.svc"\n' for label in templates)
+    policy.write_text(policy.read_text().partition("      uris:")[0] + "      dnsNames:\n" + names)
+    shop = crowded("shop")
+    shop.service("front", "web")
+    for name in ("web-admin", "front-read", "status"):
+        shop.service(name, "other")
+    start()
+    asked = shop.ask(shop.pod("web", "web"))
+    assert "gives the Pod no name" in shop.await_left_pending(asked)
+    workloads = [shop.api.call("GET", f"{shop.path}/{plural}") for plural in ("pods", "services")]
+    for listed in (workloads, [shop.api.call("GET", shop.requests), *workloads]):
+        stdin = "\n".join(map(json.dumps, listed))
+        reports = csrkit("check", "-", f"--policy={policy}", "-ojson", stdin=stdin, status=1)
+        assert reports.count("a Service that does not select it") == 3
+
+    shop.api.call("DELETE", f"{shop.path}/services/front-read")
+    assert dns_names(shop.await_leaf(asked)) == [f"front-read.{shop.name}.svc"]
+
+
 def test_a_change_to_a_service_makes_no_call_for_the_pods_that_wait(start, crowded, gateway, policy):
     policy.write_text(policy.read_text().replace("uris:", "# uris:"))
     shop = crowded("shop")

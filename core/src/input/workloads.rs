@@ -1,6 +1,7 @@
 //! The Pods and Services that are given beside a pod's request.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde::de::DeserializeOwned;
@@ -20,7 +21,7 @@ pub(crate) const POD_REQUEST_KIND: &str = "PodCertificateRequest";
 pub struct Workloads {
     /// In the order of their namespaces and names.
     pods: Vec<Pod>,
-    /// In the order of their namespaces.
+    /// In the same order.
     services: Vec<Service>,
     /// About one that cannot be read, which matters only once there is a pod's request.
     fault: Option<InputError>,
@@ -104,10 +105,20 @@ impl Workloads {
         !self.pods.is_empty()
     }
 
-    pub(crate) fn around<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Service> {
-        let first = self.services.partition_point(|service| service.namespace.as_str() < pod.namespace());
-        let near = self.services[first..].iter().take_while(|service| service.namespace == pod.namespace());
-        near.filter(|service| service.concerns(pod))
+    /// The Services that concern the Pod, and those whose names `composed` makes of them.
+    pub(crate) fn around(&self, pod: &Pod, composed: &dyn Fn(&[&Service]) -> Vec<String>) -> Vec<&Service> {
+        let from = |name: &str| {
+            let is_before = |service: &Service| (&*service.namespace, service.name()) < (pod.namespace(), name);
+            let rest = &self.services[self.services.partition_point(is_before)..];
+            rest.iter().take_while(|service| service.namespace == pod.namespace())
+        };
+        let mut found = Vec::from_iter(from("").filter(|service| service.concerns(pod)));
+        for name in composed(&found) {
+            if let Some(service) = from(&name).next().filter(|service| service.name == name && !service.concerns(pod)) {
+                found.push(service);
+            }
+        }
+        found
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Texts {
 impl Labels {
     /// Each key with its value, in the order of the keys.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        (0..self.len()).map(|index| self.get(index))
+        (0..self.count()).map(|index| self.get(index))
     }
 
     /// The bytes of memory that their texts take.
@@ -32,12 +32,13 @@ impl Labels {
         self.0.size()
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// How many there are.
+    pub fn count(&self) -> usize {
         self.0.len() / 2
     }
 
     pub(super) fn contains(&self, label: (&str, &str)) -> bool {
-        let (mut low, mut high) = (0, self.len());
+        let (mut low, mut high) = (0, self.count());
         while low < high {
             let middle = low.midpoint(high);
             match self.get(middle).cmp(&label) {

@@ -231,7 +231,8 @@ impl Pod {
 }
 
 impl Service {
-    /// Whether it bears on the Pod's names: it selects the Pod, or has a name that the Pod could come by.
+    /// Whether it bears on the Pod's names: it selects the Pod, or is called as the Pod, its account, host or node.
+    /// So do those that [the policy names](crate::Policy::composed_service_names).
     pub fn concerns(&self, pod: &Pod) -> bool {
         let is_namesake = [pod.name(), pod.service_account(), pod.hostname(), pod.node()].contains(&&*self.name);
         self.selects(pod) || is_namesake && self.namespace == pod.namespace()
@@ -240,7 +241,7 @@ impl Service {
     /// A Service with no selector selects nothing.
     pub(crate) fn selects(&self, pod: &Pod) -> bool {
         self.namespace == pod.namespace()
-            && self.selector.len() > 0
+            && (1..=pod.labels.count()).contains(&self.selector.count())
             && self.selector.iter().all(|label| pod.labels.contains(label))
     }
 

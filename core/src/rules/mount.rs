@@ -19,7 +19,10 @@ impl Mount {
     pub fn check(&self, workloads: &Workloads, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
         options.validate()?;
         workloads.check_whole()?;
-        let nearby = Workloads::new([self.pod.clone()].into(), workloads.around(&self.pod).cloned().collect());
+        let services = workloads.around(&self.pod, &|concerning| {
+            options.policy.as_ref().map_or(Vec::new(), |policy| policy.composed_service_names(&self.pod, concerning))
+        });
+        let nearby = Workloads::new([self.pod.clone()].into(), services.into_iter().cloned().collect());
         let mut report = pod::judge(&self.request, &nearby, self.source.clone(), options.clone(), crypto)?;
 
         // The missing key is no fault, and as in a cluster's request, neither is a missing Service.

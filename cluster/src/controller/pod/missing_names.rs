@@ -138,7 +138,10 @@ impl NameWatch<'_> {
             store.edit_certificates(key, Vec::clear);
             return found;
         };
-        let services = namespace.services_around(&pod);
+        // A Pod whose lookup gives up is told at its renewal, and is checked again after the next change.
+        let Ok(services) = namespace.services_around(&pod, self.context.material().policy.as_ref()) else {
+            return found;
+        };
         let services = Vec::from_iter(services.iter().map(Rc::as_ref));
         store.edit_certificates(key, |all| {
             all.retain(|known| known.is_of(&pod));

@@ -1,6 +1,7 @@
 //! PodCertificateRequests: one runner for each signer, since a watch can select only one.
 
 mod certificate;
+mod fetches;
 mod missing_names;
 mod namespace;
 mod old_kubelets;
@@ -14,10 +15,11 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use csrkit::objects::{Pod, PodCertificateRequest, StatusChange};
-use csrkit::{Request, State};
+use csrkit::{Request, State, Workloads};
 use futures_util::future::select_all;
 use missing_names::NameWatch;
 use old_kubelets::{BETA_REQUESTS, OldKubelets};
+use services::TooCostly;
 use store::Status;
 use tokio::time::sleep;
 use workloads::{Cache, concern_of};
@@ -156,7 +158,19 @@ impl Requests<'_> {
     }
 
     fn decide(&self, request: &PodCertificateRequest, key: &Key, pod: Option<Pod>) -> Signing {
-        let whole = Request::for_pod(request.clone(), self.cache.around(&key.namespace, pod));
+        let services = pod.as_ref().map_or(Ok(Vec::new()), |pod| self.cache.services_around(&key.namespace, pod));
+        match services {
+            Ok(services) => self.decide_with(request, Workloads::new(Vec::from_iter(pod), services)),
+            // A denial does not depend on Services.
+            Err(TooCostly) => match self.decide_with(request, Workloads::new(Vec::from_iter(pod), Vec::new())) {
+                signing @ (Signing::Fail(_) | Signing::NoCa) => signing,
+                _ => Signing::NotAllowed(TooCostly::MESSAGE.into()),
+            },
+        }
+    }
+
+    fn decide_with(&self, request: &PodCertificateRequest, workloads: Workloads) -> Signing {
+        let whole = Request::for_pod(request.clone(), workloads);
         Signing::decide(&whole, request.signer_name(), request.created(), self.context)
     }
 
@@ -199,8 +213,10 @@ impl Requests<'_> {
                     signing => return Ok(Judged::Needed(signing)),
                 }
             }
-        } else if turn.attempts() > 0 && self.cache.is_tracked(key, request.pod_uid()) {
-            // An earlier turn has seen the Pod, and the request's claims are enough to say again why it waits.
+        } else if turn.attempts() > 0 && self.cache.is_tracked(key, request.pod_uid())
+            || status == Status::Unserved && self.cache.is_alive(key, request.pod_uid())
+        {
+            // An earlier turn has seen the Pod, and the request's claims are enough to say why it waits.
             wait_if_suspended(&status, key, turn).await?;
             match self.decide(request, key, Some(request.claimed_pod())) {
                 Signing::Issue(..) | Signing::Fail(_) => {}
@@ -210,7 +226,7 @@ impl Requests<'_> {
             self.cache.track(key, request.pod_uid());
         }
 
-        let pod = match self.fetch(key).await {
+        let pod = match self.cache.fetch(key).await {
             Ok(pod) => pod,
             Err(error) => {
                 self.cache.untrack(key);
@@ -221,6 +237,7 @@ impl Requests<'_> {
             self.cache.untrack(key);
             return Ok(Judged::Obsolete(self.decide(request, key, pod)));
         }
+        self.cache.confirm(key, request.pod_uid());
         // The namespace or its Services may have been lost during the call.
         let status = self.status(&key.namespace, turn).await?;
         let signing = self.decide(request, key, pod);
@@ -239,10 +256,6 @@ impl Requests<'_> {
             Freshness::Current if status != Status::Loading => Ok(status),
             Freshness::Current | Freshness::Loading => Err(turn.pass(Wait::Queued)),
         }
-    }
-
-    async fn fetch(&self, key: &Key) -> Result<Option<Pod>, ApiError> {
-        Ok(self.context.api.find(PODS, key).await?.map(|object| object.decode()).transpose()?)
     }
 }
 

@@ -1,13 +1,15 @@
 //! The Pods and Services of one namespace, how much memory they take, and which Pods a change concerns.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 use std::rc::Rc;
 
+use csrkit::Policy;
 use csrkit::objects::{Labels, Pod, Service};
 
 use super::certificate::PodCertificate;
-use super::services::Services;
+use super::services::{Services, TooCostly, cost_of_trying};
 
 /// What each takes beside its texts: its structs, its places in the maps, and the allocator's overhead.
 const POD_OVERHEAD: usize = 320;
@@ -16,6 +18,8 @@ const LABEL_SET_OVERHEAD: usize = 144;
 const MAX_CHANGED_SERVICES: usize = 32;
 /// The same for a change to a Service larger than this, which would be held outside the budget.
 const MAX_CHANGED_SERVICE_BYTES: usize = 4 << 10;
+/// A Pod counts as concerned if finding out would take more comparisons of labels than this.
+const MAX_COST_PER_POD: usize = 1500;
 const PODS_PER_STEP: usize = 128;
 
 #[derive(Default)]
@@ -29,6 +33,8 @@ pub(super) struct Namespace {
     changes: ChangedServices,
     search: Option<Search>,
     unchecked: BTreeMap<Rc<str>, Check>,
+    /// Whether a lookup has given up since the last change to a Service. Any change may let it succeed.
+    has_costly_pod: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -71,8 +77,8 @@ impl Namespace {
         self.pods.get(name)?.pod.as_ref()
     }
 
-    pub(super) fn services_around(&self, pod: &Pod) -> Vec<Rc<Service>> {
-        self.services.around(pod)
+    pub(super) fn services_around(&self, pod: &Pod, policy: Option<&Policy>) -> Result<Vec<Rc<Service>>, TooCostly> {
+        self.services.around(pod, policy).inspect_err(|_| self.has_costly_pod.set(true))
     }
 
     /// Returns whether it has changed.
@@ -96,6 +102,7 @@ impl Namespace {
     pub(super) fn set_service(&mut self, name: &str, new: Option<Service>, list: u32) {
         for service in self.services.set(name, new, list).into_iter().flatten() {
             self.changes.add(service);
+            self.changes.concerns_all |= self.has_costly_pod.take();
         }
     }
 
@@ -120,7 +127,10 @@ impl Namespace {
     }
 
     /// Takes one short step in the search for the Pods that changed Services concern. None when a search has ended.
-    pub(super) fn next_concerned_pods(&mut self) -> Option<Vec<Rc<str>>> {
+    ///
+    /// With `composes_names`, the policy lets a Service of any name bear on a Pod.
+    pub(super) fn next_concerned_pods(&mut self, composes_names: bool) -> Option<Vec<Rc<str>>> {
+        self.changes.concerns_all |= composes_names && !self.changes.is_empty();
         let Search { changes, last_pod } = self
             .search
             .take()
@@ -234,7 +244,9 @@ impl ChangedServices {
     }
 
     fn concern(&self, pod: &Pod) -> bool {
-        self.concerns_all || self.services.iter().any(|service| service.concerns(pod))
+        self.concerns_all
+            || self.services.iter().map(|service| cost_of_trying(service, pod)).sum::<usize>() > MAX_COST_PER_POD
+            || self.services.iter().any(|service| service.concerns(pod))
     }
 }
 
@@ -242,7 +254,7 @@ impl ChangedServices {
 mod tests {
     use serde_json::json;
 
-    use super::super::samples::{pod, service};
+    use super::super::samples::{labels, pod, service};
     use super::*;
 
     fn with_pods(count: usize) -> Namespace {
@@ -259,7 +271,7 @@ mod tests {
     }
 
     fn concerned(namespace: &mut Namespace) -> Vec<String> {
-        std::iter::from_fn(|| namespace.next_concerned_pods()).flatten().map(|name| name.to_string()).collect()
+        std::iter::from_fn(|| namespace.next_concerned_pods(false)).flatten().map(|name| name.to_string()).collect()
     }
 
     #[test]
@@ -281,6 +293,27 @@ mod tests {
         (0..100).for_each(|number| select(&mut namespace, &format!("s{number}"), Some("none")));
         assert!(namespace.changes.services.is_empty());
         assert_eq!(concerned(&mut namespace).len(), 3);
+    }
+
+    #[test]
+    fn a_pod_counts_as_concerned_where_a_selector_cannot_rule_it_out_quickly() {
+        let (mut namespace, mut selector) = (with_pods(1), labels(200));
+        namespace.set_pod("costly", Some(pod("shop", "costly", labels(200))), 0);
+        selector["l99"] = "other".into();
+        namespace.set_service("long", Some(service("shop", "long", selector)), 0);
+        assert_eq!(concerned(&mut namespace), ["costly"]);
+        select(&mut namespace, "p0-admin", Some("none"));
+        assert_eq!(namespace.next_concerned_pods(true).unwrap().len(), 2);
+    }
+
+    #[test]
+    fn any_change_concerns_a_pod_whose_lookup_has_given_up() {
+        let (mut namespace, costly) = (Namespace::default(), pod("shop", "costly", labels(80_000)));
+        select(&mut namespace, "other", Some("none"));
+        namespace.set_pod("costly", Some(costly.clone()), 0);
+        assert!(concerned(&mut namespace).is_empty() && namespace.services_around(&costly, None).is_err());
+        select(&mut namespace, "other", None);
+        assert_eq!(concerned(&mut namespace), ["costly"]);
     }
 
     #[test]

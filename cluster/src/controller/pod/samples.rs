@@ -12,3 +12,7 @@ pub(super) fn service(namespace: &str, name: &str, selector: Value) -> Service {
     let metadata = json!({ "namespace": namespace, "name": name });
     from_value(json!({ "metadata": metadata, "spec": { "selector": selector } })).unwrap()
 }
+
+pub(super) fn labels(count: usize) -> Value {
+    Value::from_iter((0..count).map(|number| (format!("l{number}"), "")))
+}

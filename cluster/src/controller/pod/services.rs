@@ -4,11 +4,28 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use csrkit::Policy;
 use csrkit::limits::POD_SERVICES;
 use csrkit::objects::{Pod, Service};
 
 /// What a Service takes beside its texts: its structs, its places in the maps, and the allocator's overhead.
 const SERVICE_OVERHEAD: usize = 512;
+/// The comparisons of labels that one lookup may cost, which take a few milliseconds. It is enough to try
+/// 10,000 selectors of five labels on a Pod with 30, although the index leaves far fewer to try.
+const MAX_LOOKUP_COST: usize = 300_000;
+/// Comparing this many more bytes takes as long as another comparison.
+const BYTES_PER_COMPARISON: usize = 256;
+/// What hashing a label and finding it in the index costs, in comparisons.
+const HASH_COST: usize = 4;
+/// A Service that is found is tried on the Pod this many more times, most of them in the core.
+const LATER_TRIES: usize = 3;
+
+/// Finding a Pod's Services would hold up the other namespaces.
+#[derive(Debug)]
+pub(super) struct TooCostly;
+
+/// What is left for one lookup.
+struct Allowance(usize);
 
 #[derive(Default)]
 pub(super) struct Services {
@@ -47,15 +64,37 @@ impl Services {
     }
 
     /// Those that concern the Pod. It stops once the core has enough to say that there are too many.
-    pub(super) fn around(&self, pod: &Pod) -> Vec<Rc<Service>> {
+    pub(super) fn around(&self, pod: &Pod, policy: Option<&Policy>) -> Result<Vec<Rc<Service>>, TooCostly> {
+        if self.by_name.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut allowance = Allowance(MAX_LOOKUP_COST);
+        allowance.spend(HASH_COST * (pod.labels().count() + 4 * pod.labels().size() / BYTES_PER_COMPARISON))?;
         let related = pod.related_service_names();
-        let named = related.iter().filter_map(|name| self.by_name.get(*name)).map(|entry| &entry.service);
-        let others = self.candidates(pod).filter(|service| service.concerns(pod) && !related.contains(&service.name()));
-        let mut found = Vec::from_iter(named.filter(|service| service.concerns(pod)).cloned());
-        found.extend(others.take(POD_SERVICES + 1).cloned());
+        let named = related.iter().filter_map(|name| self.get(name));
+        let others = self.candidates(pod).filter(|service| !related.contains(&service.name()));
+        let mut found = Vec::new();
+        for service in named.chain(others) {
+            allowance.spend(cost_of_trying(service, pod))?;
+            if service.concerns(pod) {
+                found.push(service);
+            }
+            if found.len() > POD_SERVICES + related.len() {
+                break;
+            }
+        }
+        if let Some(policy) = policy {
+            let concerning = Vec::from_iter(found.iter().map(|service| &***service));
+            found.extend(policy.composed_service_names(pod, &concerning).iter().filter_map(|name| self.get(name)));
+        }
+        allowance.spend(found.iter().map(|service| LATER_TRIES * cost_of_trying(service, pod)).sum())?;
         found.sort_unstable_by(|a, b| a.name().cmp(b.name()));
-        found.dedup();
-        found
+        found.dedup_by(|a, b| Rc::ptr_eq(a, b));
+        Ok(found.into_iter().cloned().collect())
+    }
+
+    fn get(&self, name: &str) -> Option<&Rc<Service>> {
+        self.by_name.get(name).map(|entry| &entry.service)
     }
 
     fn candidates<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Rc<Service>> {
@@ -96,11 +135,31 @@ impl Services {
     }
 }
 
+impl Allowance {
+    fn spend(&mut self, cost: usize) -> Result<(), TooCostly> {
+        self.0 = self.0.checked_sub(cost).ok_or(TooCostly)?;
+        Ok(())
+    }
+}
+
+impl TooCostly {
+    pub(super) const MESSAGE: &str = "comparing the Pod's labels with the selectors of its namespace's Services would \
+        take too long: give the Pod fewer labels, shorten the selectors, or delete Services";
+}
+
+/// The most comparisons that [`Service::concerns`] makes: a binary search for each label of the selector.
+pub(super) fn cost_of_trying(service: &Service, pod: &Pod) -> usize {
+    let (selector, labels) = (service.selector(), pod.labels().count());
+    let searches =
+        if selector.count() > labels { 0 } else { selector.count() + selector.size() / BYTES_PER_COMPARISON };
+    1 + searches * (labels.max(1).ilog2() as usize + 1)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
 
-    use super::super::samples::{pod, service};
+    use super::super::samples::{labels, pod, service};
     use super::*;
 
     fn add(services: &mut Services, name: &str, selector: Value) {
@@ -108,7 +167,7 @@ mod tests {
     }
 
     fn names(services: &Services, pod: &Pod) -> Vec<String> {
-        services.around(pod).iter().map(|service| service.name().into()).collect()
+        services.around(pod, None).unwrap().iter().map(|service| service.name().into()).collect()
     }
 
     #[test]
@@ -156,6 +215,30 @@ mod tests {
         }
         add(&mut services, "web", json!({ "app": "other" }));
         let found = names(&services, &pod("shop", "web", json!({ "app": "web" })));
-        assert_eq!((found.len(), found.last().unwrap().as_str()), (POD_SERVICES + 2, "web"));
+        assert_eq!((found.len(), found.last().unwrap().as_str()), (POD_SERVICES + 6, "web"));
+    }
+
+    #[test]
+    fn a_lookup_gives_up_whichever_shape_makes_it_costly() {
+        for (count, selector, own, selects) in
+            [(40, 1000, 1000, false), (10, 1000, 1000, true), (4000, 20, 20, false), (1, 1, 80_000, true)]
+        {
+            let (mut services, mut selector) = (Services::default(), labels(selector));
+            if !selects {
+                selector["l9"] = "other".into();
+            }
+            (0..count).for_each(|number| add(&mut services, &format!("s{number}"), selector.clone()));
+            assert!(services.around(&pod("shop", "web", labels(own)), None).is_err(), "{count}");
+            assert!(services.around(&pod("shop", "web", json!({ "app": "web" })), None).is_ok());
+        }
+    }
+
+    #[test]
+    fn ten_thousand_usual_services_are_within_the_bound_even_if_the_index_is_of_no_help() {
+        let (mut services, mut other) = (Services::default(), labels(5));
+        other["l4"] = "other".into();
+        (0..9500).for_each(|number| add(&mut services, &format!("other{number}"), other.clone()));
+        (0..500).for_each(|number| add(&mut services, &format!("own{number}"), labels(5)));
+        assert_eq!(names(&services, &pod("shop", "web", labels(30))).len(), 500);
     }
 }

@@ -392,7 +392,8 @@ mod tests {
 
     fn services(store: &Store, namespace: &str) -> Vec<String> {
         let pod = pod(namespace, "pod", json!({ "a": "a".repeat(UNIT) }));
-        store.get(namespace).unwrap().services_around(&pod).iter().map(|service| service.name().into()).collect()
+        let found = store.get(namespace).unwrap().services_around(&pod, None).unwrap();
+        found.iter().map(|service| service.name().into()).collect()
     }
 
     #[test]

@@ -6,13 +6,15 @@ use std::convert::Infallible;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use csrkit::Workloads;
-use csrkit::objects::Pod;
+use csrkit::Policy;
+use csrkit::objects::{Pod, Service};
 use futures_util::future::select_all;
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
+use super::fetches::Fetches;
 use super::namespace::Namespace;
+use super::services::TooCostly;
 use super::store::{BUDGET, Item, Load, ObjectKind, Store};
 use crate::client::error::ApiError;
 use crate::client::object::{Key, Object};
@@ -39,6 +41,7 @@ pub(super) struct Cache<'a> {
     material: RefCell<Rc<Material>>,
     /// Pods that wait in a namespace that is not kept. The watch tells when one ends, so none is read twice.
     tracked: RefCell<HashMap<Key, Tracked>>,
+    fetches: Fetches<Result<Option<Pod>, ApiError>>,
     pod_view: View,
     /// None if no name depends on Services.
     service_view: Option<View>,
@@ -47,6 +50,7 @@ pub(super) struct Cache<'a> {
 struct Tracked {
     uid: Box<str>,
     since: Instant,
+    is_confirmed: bool,
 }
 
 impl<'a> Cache<'a> {
@@ -58,6 +62,7 @@ impl<'a> Cache<'a> {
             store: Store::new(BUDGET, material.policy.clone(), needs_services).into(),
             material: material.into(),
             tracked: RefCell::default(),
+            fetches: Fetches::new(),
             pod_view: View::new(PODS, MAX_STALENESS),
             service_view: needs_services.then(|| View::new(SERVICES, MAX_STALENESS)),
         }
@@ -91,18 +96,42 @@ impl<'a> Cache<'a> {
         (pod.uid() == uid && self.pod_view.is_current()).then(|| pod.clone())
     }
 
-    /// A Pod, with the Services that concern it.
-    pub(super) fn around(&self, namespace: &str, pod: Option<Pod>) -> Workloads {
-        let services = match (&pod, self.store().get(namespace)) {
-            (Some(pod), Some(namespace)) => namespace.services_around(pod),
-            _ => Vec::new(),
+    /// The Services that bear on the Pod's names.
+    pub(super) fn services_around(&self, namespace: &str, pod: &Pod) -> Result<Vec<Service>, TooCostly> {
+        let store = self.store();
+        let Some(namespace) = store.get(namespace) else { return Ok(Vec::new()) };
+        let services = namespace.services_around(pod, self.context.material().policy.as_ref())?;
+        Ok(services.into_iter().map(Rc::unwrap_or_clone).collect())
+    }
+
+    /// Reads the Pod from the API server.
+    pub(super) async fn fetch(&self, key: &Key) -> Result<Option<Pod>, ApiError> {
+        let read = async {
+            let Some(object) = self.context.api.find(PODS, key).await? else { return Ok(None) };
+            let mut pod: Pod = object.decode()?;
+            pod.retain_signers(self.signers.iter().map(String::as_str));
+            Ok(Some(pod))
         };
-        Workloads::new(pod.into_iter().collect(), services.into_iter().map(Rc::unwrap_or_clone).collect())
+        self.fetches.share(key, read).await
     }
 
     /// Call this before reading the Pod, so that its end cannot slip in between.
     pub(super) fn track(&self, key: &Key, uid: &str) {
-        self.tracked.borrow_mut().insert(key.clone(), Tracked { uid: uid.into(), since: Instant::now() });
+        let tracked = Tracked { uid: uid.into(), since: Instant::now(), is_confirmed: self.is_alive(key, uid) };
+        self.tracked.borrow_mut().insert(key.clone(), tracked);
+    }
+
+    /// Call this once a reading has shown that the Pod exists, and has not ended.
+    pub(super) fn confirm(&self, key: &Key, uid: &str) {
+        if let Some(tracked) = self.tracked.borrow_mut().get_mut(key) {
+            tracked.is_confirmed |= *tracked.uid == *uid;
+        }
+    }
+
+    /// Whether the Pod has been read, and the watch has told of no end since.
+    pub(super) fn is_alive(&self, key: &Key, uid: &str) -> bool {
+        self.pod_view.is_in_sync()
+            && self.tracked.borrow().get(key).is_some_and(|tracked| tracked.is_confirmed && *tracked.uid == *uid)
     }
 
     pub(super) fn untrack(&self, key: &Key) {
@@ -175,8 +204,9 @@ impl<'a> Cache<'a> {
             sleep(POLL_INTERVAL).await;
             let mut slice = TimeSlice::new();
             let changed = self.store().names_where(Namespace::has_changed_services);
+            let composes_names = self.context.material().policy.as_ref().is_some_and(Policy::composes_service_names);
             for name in changed {
-                let step = || self.store().get_mut(&name)?.next_concerned_pods();
+                let step = || self.store().get_mut(&name)?.next_concerned_pods(composes_names);
                 while let Some(pods) = step() {
                     pods.iter().for_each(|pod| wake(&concern_of(&Key::new(&name, pod))));
                     slice.yield_if_spent().await;

@@ -32,29 +32,18 @@ pub(super) struct Names {
 
 impl Names {
     /// Fails if they do not fit into a certificate. Leaving some out would break their clients without a word.
-    pub(super) fn derive<'a>(
-        rules: &PodRules,
-        pod: &Pod,
-        around: impl Iterator<Item = &'a Service>,
-    ) -> Result<Self, Box<Finding>> {
+    pub(super) fn derive(rules: &PodRules, pod: &Pod, around: &[&Service]) -> Result<Self, Box<Finding>> {
         let (mut services, mut others) = (Vec::new(), Vec::new());
         let names_each_service = rules.needs(&[Slot::Service]);
         for service in around {
             if !service.selects(pod) {
-                others.push(service);
+                others.push(service.name());
             } else if names_each_service && services.len() == POD_SERVICES {
                 return Err(too_many(&format!("more than {POD_SERVICES} Services select the Pod")).into());
             } else {
                 services.push(service);
             }
         }
-        let is_anothers = |name: &str| {
-            let own_name = |other: &&Service| format!("{}.{}.svc", other.name, other.namespace);
-            others
-                .iter()
-                .map(own_name)
-                .any(|taken| name.strip_prefix(&taken).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
-        };
         let has_domain = services.iter().any(|service| service.is_headless && service.name == pod.subdomain());
         let mut names = Self::default();
         let mut seen = BTreeSet::new();
@@ -63,20 +52,13 @@ impl Names {
             let each: Vec<&str> =
                 if template.has(Slot::Service) { services.iter().map(|one| &*one.name).collect() } else { [""].into() };
             for service in each {
-                let value_of = |slot| match slot {
-                    Slot::Namespace => pod.namespace(),
-                    Slot::ServiceAccount => pod.service_account(),
-                    Slot::Pod => pod.name(),
-                    Slot::Node => pod.node(),
-                    Slot::Service => service,
-                    Slot::Hostname if has_domain => pod.hostname(),
-                    Slot::Subdomain if has_domain => pod.subdomain(),
-                    Slot::Hostname | Slot::Subdomain => "",
-                };
+                let value_of = |slot| value(slot, pod, service, has_domain);
                 if let Some(name) =
                     template.fill(value_of).filter(|name| seen.insert((template.kind as u8, name.clone())))
                 {
-                    let is_taken = name.as_deref().is_ok_and(is_anothers);
+                    let owner = name.as_deref().ok().and_then(|name| service_called(name, pod));
+                    let is_taken = !template.is_literal()
+                        && owner.is_some_and(|owner| owner != service && others.contains(&owner));
                     let name = if is_taken { Err("it is that of a Service that does not select it") } else { name };
                     if let Ok(name) = &name
                         && SERVICE_SLOTS.iter().any(|slot| template.has(*slot))
@@ -131,6 +113,42 @@ impl Names {
             )),
         }
     }
+}
+
+/// The Services that the templates may name, beyond those that [concern](Service::concerns) the Pod.
+pub(super) fn composed_service_names(rules: &PodRules, pod: &Pod, concerning: &[&Service]) -> Vec<String> {
+    let mut found = Vec::new();
+    for template in rules.templates.iter().filter(|template| template.composes_service_name()) {
+        let count = if template.has(Slot::Service) { concerning.len() } else { 1 };
+        for index in 0..count {
+            let service = concerning.get(index).map_or("", |service| service.name());
+            if let Some(Ok(name)) = template.fill(|slot| value(slot, pod, service, true))
+                && let Some(owner) = service_called(&name, pod)
+            {
+                found.push(owner.into());
+            }
+        }
+    }
+    found
+}
+
+fn value<'a>(slot: Slot, pod: &'a Pod, service: &'a str, has_domain: bool) -> &'a str {
+    match slot {
+        Slot::Namespace => pod.namespace(),
+        Slot::ServiceAccount => pod.service_account(),
+        Slot::Pod => pod.name(),
+        Slot::Node => pod.node(),
+        Slot::Service => service,
+        Slot::Hostname if has_domain => pod.hostname(),
+        Slot::Subdomain if has_domain => pod.subdomain(),
+        Slot::Hostname | Slot::Subdomain => "",
+    }
+}
+
+/// The Service of the Pod's namespace that would have this DNS name.
+fn service_called<'a>(name: &'a str, pod: &Pod) -> Option<&'a str> {
+    let mut labels = name.split('.');
+    labels.next().filter(|_| labels.next() == Some(pod.namespace()) && labels.next() == Some("svc"))
 }
 
 /// The remedy is in the message too, since an Event shows only that.

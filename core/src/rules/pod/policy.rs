@@ -4,9 +4,10 @@ use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::names::Names;
+use super::names::{Names, composed_service_names};
 use crate::error::InputError;
 use crate::objects::{Pod, Service};
 use crate::report::Finding;
@@ -30,6 +31,21 @@ impl Policy {
         Err(InputError::invalid("maxDurationSeconds", message))
     }
 
+    /// Whether a template such as `{pod}-admin.{namespace}.svc` lets any Service bear on a Pod's names.
+    pub fn composes_service_names(&self) -> bool {
+        self.pod_rules().flat_map(|rules| &rules.templates).any(|template| template.composes_service_name())
+    }
+
+    /// The Services that such templates name. A signer must be given those that exist, beside the ones that
+    /// [concern](Service::concerns) the Pod, so that it can withhold their names.
+    pub fn composed_service_names(&self, pod: &Pod, concerning: &[&Service]) -> Vec<String> {
+        let mut names = Vec::new();
+        for rules in self.pod_rules() {
+            names.append(&mut composed_service_names(rules, pod, concerning));
+        }
+        names
+    }
+
     /// The Pod's alternative names, and those of its names that depend on a Service, each with that Service.
     /// None if the signer does not allow the Pod, and an error if it has too many names.
     pub(crate) fn service_names(
@@ -42,7 +58,7 @@ impl Policy {
         if !rules.allows(pod.namespace(), pod.service_account()) {
             return None;
         }
-        let names = Names::derive(rules, pod, services.iter().copied());
+        let names = Names::derive(rules, pod, services);
         Some(names.map(|names| (names.alt_names, names.by_service)))
     }
 }

@@ -7,7 +7,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::names::Names;
+use super::names::{Names, composed_service_names};
 use crate::input::{KeyFault, PodKey, Workloads};
 use crate::objects::{Pod, PodCertificateRequest};
 use crate::report::{Code, Finding};
@@ -129,7 +129,8 @@ impl Review {
     }
 
     fn derive_names(&mut self, rules: &PodRules, pod: &Pod, workloads: &Workloads) {
-        let names = match Names::derive(rules, pod, workloads.around(pod)) {
+        let services = workloads.around(pod, &|concerning| composed_service_names(rules, pod, concerning));
+        let names = match Names::derive(rules, pod, &services) {
             Ok(names) => self.names.insert(names),
             Err(too_many) => return self.obstacles.push(*too_many),
         };

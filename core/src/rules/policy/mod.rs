@@ -54,16 +54,19 @@ impl Policy {
 
     /// Whether any of its signers allows some Pod of this namespace.
     pub fn serves_namespace(&self, namespace: &str) -> bool {
-        self.0.iter().filter_map(|signer| signer.pods.as_ref()).any(|pods| pods.serves_namespace(namespace))
+        self.pod_rules().any(|pods| pods.serves_namespace(namespace))
     }
 
     /// Whether any pod's names depend on Services.
     pub fn needs_services(&self) -> bool {
-        let mut rules = self.0.iter().filter_map(|signer| signer.pods.as_ref());
-        rules.any(|pods| {
+        self.pod_rules().any(|pods| {
             pods.needs(&[Slot::Service, Slot::Hostname, Slot::Subdomain])
                 || pods.templates.iter().any(Template::may_name_a_service)
         })
+    }
+
+    pub(crate) fn pod_rules(&self) -> impl Iterator<Item = &PodRules> {
+        self.0.iter().filter_map(|signer| signer.pods.as_ref())
     }
 
     /// Whether both come from one reading of a file.

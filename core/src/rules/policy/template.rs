@@ -71,6 +71,18 @@ impl Template {
         self.kind != Kind::Uri && !self.slots.is_empty() && namespace_of(&self.text).is_some()
     }
 
+    /// Whether the Service that it may name is called otherwise than the Pod, its account or one that selects it.
+    pub(crate) fn composes_service_name(&self) -> bool {
+        let is_plain = |(slot, after): &(Slot, String)| {
+            self.start.is_empty() && after.starts_with('.') && !matches!(slot, Slot::Namespace | Slot::Node)
+        };
+        self.may_name_a_service() && !self.slots.first().is_some_and(is_plain)
+    }
+
+    pub(crate) fn is_literal(&self) -> bool {
+        self.slots.is_empty()
+    }
+
     /// Whether its names lie under the pod's own `NAMESPACE.svc`, which no other namespace's template can reach.
     pub(super) fn is_in_own_zone(&self) -> bool {
         self.kind != Kind::Uri && namespace_of(&self.text) == Some("{namespace}")
