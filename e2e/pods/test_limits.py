@@ -135,7 +135,7 @@ def test_a_pod_whose_services_are_too_costly_to_find_waits_alone_until_they_are_
         costly.service(f"s{number}", None, selector=labels | {"zz": "other"})
     costly.service("web", "web")
     pod = costly.pod("web")
-    costly.patch("pods/web", {"metadata": {"labels": labels}})
+    costly.patch("pods/web", {"metadata": {"labels": labels | {"app": "web"}}})
     replica = start()
     asked = costly.ask(pod)
     assert "would take too long" in costly.await_left_pending(asked)
