@@ -7,7 +7,8 @@ use csrkit::Timestamp;
 use tokio::time::sleep;
 use tracing::{error, info};
 
-use super::context::Context;
+use super::metrics::Metrics;
+use crate::client::api::Api;
 
 /// Well within the two minutes by which a pod's certificate is backdated. The chart's alert has the same number.
 const MAX_SKEW_SECONDS: i64 = 30;
@@ -22,16 +23,16 @@ pub(super) fn choose(own: Timestamp, of_server: Option<Timestamp>, created: Opti
     if is_slow { later } else { earlier }
 }
 
-pub(super) async fn watch_skew(context: &Context<'_>) -> Infallible {
-    let measure = || Some(Timestamp::now().ok()?.unix() - context.api.server_time()?.unix());
+pub(super) async fn watch_skew(api: &Api, metrics: &Metrics) -> Infallible {
+    let measure = || Some(Timestamp::now().ok()?.unix() - api.server_time()?.unix());
     let mut was_skewed = false;
     loop {
         if measure().is_some_and(is_skew) {
             // Any answer has the server's time, and an old one may mislead, as after the machine was suspended.
-            let _ = context.api.read("/version").await;
+            let _ = api.read("/version").await;
         }
         let seconds_ahead = measure().unwrap_or_default();
-        context.metrics.set_clock_skew(seconds_ahead);
+        metrics.set_clock_skew(seconds_ahead);
         match (was_skewed, is_skew(seconds_ahead)) {
             (false, true) => error!(seconds_ahead, "the clock differs from the API server's"),
             (true, false) => info!("the clock agrees with the API server's again"),

@@ -85,7 +85,7 @@ async fn work(context: &Context<'_>) -> Infallible {
         never = key_probe::run(context), if signs => never,
         never = report_role(context) => never,
         never = report_outages(context) => never,
-        never = clock::watch_skew(context) => never,
+        never = clock::watch_skew(context.api, context.metrics) => never,
     }
 }
 
