@@ -1,7 +1,7 @@
 //! The threads on which one outside key signs.
 //!
 //! A PKCS#11 call cannot be cancelled, so a token that hangs keeps its threads. They are limited for each key, and are
-//! not taken from tokio's blocking pool, which lists and name look-ups need.
+//! not taken from tokio's blocking pool, which name look-ups and exec plugins need.
 
 use std::sync::Arc;
 use std::time::Duration;
