@@ -10,7 +10,6 @@ from ..harness.daemon import Daemon, eventually
 from .helm import Helm, only
 from .values import BUILTIN, MONITORING
 
-_SAMPLE = re.compile(r"^(\w+)(?:\{(.*)\})? (\S+)$", re.MULTILINE)
 _FIRING = 'ALERTS{alertstate="firing"}'
 
 
@@ -46,7 +45,7 @@ class Prometheus:
 
 def _series(replica: Daemon, number: int, minutes: int) -> list[dict[str, str]]:
     found = []
-    for name, labels, text in _SAMPLE.findall(replica.get("/metrics")[1]):
+    for name, labels, text in replica.samples():
         # promtool's clock starts at 0, and a request that waits gets older.
         value = float(text) - (time.time() if name.endswith("_timestamp_seconds") else 0)
         step = 60 if name.endswith("_wait_seconds") and value > 0 else 0

@@ -58,8 +58,12 @@ class Daemon(Server):
         finally:
             connection.close()
 
+    def samples(self) -> list[tuple[str, str, str]]:
+        """The name, the labels and the value of each series, as text."""
+        return _SAMPLE.findall(self.get("/metrics")[1])
+
     def metric(self, name: str, **labels: str) -> float | None:
-        for found, its_labels, value in _SAMPLE.findall(self.get("/metrics")[1]):
+        for found, its_labels, value in self.samples():
             if found == name and dict(_LABEL.findall(its_labels)) == labels:
                 return float(value)
         return None

@@ -66,6 +66,12 @@ def ca(tmp_path):
     return Authority(tmp_path, "workloads").files
 
 
+@pytest.fixture
+def gateway(cluster, installation, tmp_path):
+    with Gateway(cluster, tmp_path, installation.name) as running:
+        yield running
+
+
 @pytest.fixture(params=["v1alpha1", "v1beta1", "v1"])
 def version(request):
     return request.param

@@ -12,7 +12,7 @@ from ..controller.replica import Replica, own_signer_flags
 from ..harness import KeyPair
 from ..harness.bundles import find_bundles
 from ..harness.daemon import eventually
-from ..harness.gateway import Gateway, Reply
+from ..harness.gateway import Reply
 from ..harness.pki import Authority
 from .node import WORKLOAD
 from .objects import ADMISSION, marked, webhook
@@ -27,12 +27,6 @@ UNREADY = {"CsrkitNoLeader", "CsrkitNotReady"}
 @pytest.fixture
 def prometheus(tmp_path):
     return Prometheus(tmp_path)
-
-
-@pytest.fixture
-def gateway(cluster, installation, tmp_path):
-    with Gateway(cluster, tmp_path, installation.name) as running:
-        yield running
 
 
 @pytest.fixture

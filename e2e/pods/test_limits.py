@@ -7,19 +7,12 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from ..controller.replica import eventually
-from ..harness.gateway import Gateway
 from .bulk import add_services, foreign_volumes, lists, long_labels
 from .handshake import shake_hands
 from .node import WORKLOAD, new_key
 
 KIND = "PodCertificateRequest"
 JAVA_HANDSHAKE_BYTES = 32768
-
-
-@pytest.fixture
-def gateway(cluster, installation, tmp_path):
-    with Gateway(cluster, tmp_path, installation.name) as gateway:
-        yield gateway
 
 
 @pytest.fixture

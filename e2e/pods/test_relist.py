@@ -43,12 +43,6 @@ class Faults:
 
 
 @pytest.fixture
-def gateway(cluster, installation, tmp_path):
-    with Gateway(cluster, tmp_path, installation.name) as gateway:
-        yield gateway
-
-
-@pytest.fixture
 def kubeconfig(gateway):
     return gateway.kubeconfig
 
