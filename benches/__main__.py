@@ -22,7 +22,7 @@ from .slow_key import slow_key
 from .start import start
 from .survey import survey
 
-USUAL = (
+DEFAULT_PARTS = (
     *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
     *(start, scale.cores, scale.batches, scale.sizes, limits, slow_key, controller),
 )
@@ -31,7 +31,7 @@ SLOW = (
     *(backlog, hardship, connections, failover, soak, survey),
     *(pods, tenants, large_cluster, trust, vault, programs),
 )
-PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
+PARTS = {part.__name__: part for part in (*DEFAULT_PARTS, *SLOW)}
 
 
 def main() -> None:
@@ -45,7 +45,7 @@ def main() -> None:
 
     bars = []
     with TemporaryDirectory(prefix="csrkit-bench-") as folder:
-        for name in arguments.parts or [part.__name__ for part in USUAL]:
+        for name in arguments.parts or [part.__name__ for part in DEFAULT_PARTS]:
             for figure in PARTS[name](Run(Path(folder), binary, arguments.quick)):
                 print(f"verified: {figure.what}" if arguments.quick else figure.line(), flush=True)
                 bars += [figure.bar] if figure.bar else []

@@ -19,7 +19,7 @@ Key = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
 KINDS = {"A": (False, False), "B": (False, True), "C": (True, True)}
 # RSA keys are slow to make, so requests share these, each with a subject and a signature of its own.
 RSA_KEYS = 16
-MOST_VERIFIED = 2000
+MAX_VERIFIED = 2000
 
 ITEM = """\
 - apiVersion: certificates.k8s.io/v1
@@ -104,7 +104,7 @@ class Workload:
         issued = x509.load_pem_x509_certificates(self.issued.read_bytes())
         self.issued.unlink()
         pairs = list(zip(self.requests, issued, strict=True))
-        for pem, leaf in pairs[:: 1 + len(pairs) // MOST_VERIFIED]:
+        for pem, leaf in pairs[:: 1 + len(pairs) // MAX_VERIFIED]:
             request, held = x509.load_pem_x509_csr(pem), leaf.extensions.get_extension_for_class
             leaf.verify_directly_issued_by(ca)
             is_right = (

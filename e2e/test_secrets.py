@@ -72,7 +72,7 @@ OFFLINE = [
 ]
 # Between them these have every reader. The rest get only the usual forms, to save time.
 WITH_EVERY_FORM = {"inspect", "inventory", "sign", "pki check", "verify", "bundle"}
-USUAL_FORMS = {name: FORMS[name] for name in ("PEM", "DER", "base64 of PEM", "kubeconfig")}
+COMMON_FORMS = {name: FORMS[name] for name in ("PEM", "DER", "base64 of PEM", "kubeconfig")}
 ONLINE = {"controller", "approve", "doctor", "rotate"}
 KUBEADM_CONFIG = """\
 apiVersion: kubeadm.k8s.io/v1beta4
@@ -183,7 +183,7 @@ def test_a_key_file_in_any_place_is_not_shown(run, tmp_path, command, line):
     assert status == 0, printed
     assert not SECRETS.show_in(printed)
 
-    forms = FORMS | OTHER_KEYS if command in WITH_EVERY_FORM else USUAL_FORMS
+    forms = FORMS | OTHER_KEYS if command in WITH_EVERY_FORM else COMMON_FORMS
     found = {}
     for place, word in enumerate(words):
         flag, is_file, _ = word.partition("@")
@@ -210,7 +210,7 @@ def test_no_other_format_shows_a_key(run, tmp_path, flags):
 def test_a_wrong_file_in_a_pki_folder_is_not_shown(run, tmp_path, file):
     path = tmp_path / "kubernetes" / file
     assert leaks(run, path, ["pki", "check", "kubernetes", "-ojson"], FORMS) == {}
-    assert leaks(run, path, ["pki", "renew", "kubernetes", "--dry-run"], USUAL_FORMS) == {}
+    assert leaks(run, path, ["pki", "renew", "kubernetes", "--dry-run"], COMMON_FORMS) == {}
 
 
 @pytest.mark.usefixtures("files")

@@ -1,6 +1,6 @@
 //! A CA. With its key it signs, and without it only begins each call.
 
-use csrkit::calls::{self, Ca, SignManyOptions};
+use csrkit::ffi::{self, Ca, SignManyOptions};
 use csrkit::{AwsLc, Request};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -94,7 +94,7 @@ impl Authority {
     }
 
     fn begin_revocation(&self, options: &Object<'_>) -> PyResult<Signing> {
-        Signing::new(calls::begin_revocation(&self.ca, read(options, "options")?, HOST))
+        Signing::new(ffi::begin_revocation(&self.ca, read(options, "options")?, HOST))
     }
 }
 
@@ -103,7 +103,7 @@ impl Authority {
     fn go_on<'py>(
         &self,
         py: Python<'py>,
-        begin: impl FnOnce() -> Attempt<calls::Signing> + Send,
+        begin: impl FnOnce() -> Attempt<ffi::Signing> + Send,
     ) -> PyResult<Object<'py>> {
         match self.ca.key() {
             Ok(key) => detached(py, || Ok(begin()?.sign(key, HOST)?)),

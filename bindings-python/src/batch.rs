@@ -15,7 +15,7 @@ use crate::outcome::Attempt;
 /// Long enough to keep every core busy, short enough for Ctrl-C to be noticed.
 const ROUND: usize = 1024;
 /// A thread costs about as much to start as one request does to sign.
-const FEWEST_ITEMS_PER_THREAD: usize = 4;
+const MIN_ITEMS_PER_THREAD: usize = 4;
 
 /// The results, and the count of objects of other kinds.
 pub(crate) type Batch<'py> = (Vec<Bound<'py, PyAny>>, usize);
@@ -72,7 +72,7 @@ pub(crate) fn on_all_cores<T, U: Send>(
     items: impl ExactSizeIterator<Item = T> + Send,
     work: impl Fn(T) -> U + Sync,
 ) -> Vec<U> {
-    let useful_threads = items.len() / FEWEST_ITEMS_PER_THREAD;
+    let useful_threads = items.len() / MIN_ITEMS_PER_THREAD;
     if useful_threads < 2 {
         return items.map(work).collect();
     }

@@ -1,6 +1,6 @@
 //! The core's calls that take and give plain values.
 
-use csrkit::calls;
+use csrkit::ffi;
 use pyo3::prelude::*;
 
 use crate::outcome::{HOST, detached};
@@ -13,7 +13,7 @@ macro_rules! export {
             #[pyfunction]
             fn $call<'py>(py: Python<'py>, $($argument: &Bound<'py, PyAny>),*) -> PyResult<Bound<'py, PyAny>> {
                 $(let $argument = read($argument, stringify!($argument))?;)*
-                detached(py, || Ok(calls::$call($($argument,)* HOST)?))
+                detached(py, || Ok(ffi::$call($($argument,)* HOST)?))
             }
         )*
 
@@ -68,5 +68,5 @@ fn create_request<'py>(
     let template = read(template, "template")?;
     let key = read(key, "key")?;
     let options = read_options(options)?;
-    detached(py, || Ok(calls::create_request(template, key, options, HOST)?))
+    detached(py, || Ok(ffi::create_request(template, key, options, HOST)?))
 }

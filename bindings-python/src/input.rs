@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use csrkit::calls::File;
+use csrkit::ffi::File;
 use csrkit::{ErrorCode, InputError, Request, Requests};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;

@@ -57,7 +57,7 @@ fn to_manifest_yaml<'py>(py: Python<'py>, data: &Input, options: &Object<'py>) -
 #[pyfunction]
 fn decide_approval<'py>(py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
     let options = read_options(options)?;
-    on_request(py, data, |request| calls::decide_approval(request, options, &AwsLc))
+    on_request(py, data, |request| ffi::decide_approval(request, options, &AwsLc))
 }
 
 #[pyfunction]

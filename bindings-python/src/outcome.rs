@@ -1,6 +1,6 @@
 //! From the core's results and errors to Python's.
 
-use csrkit::calls::{Fault, Host};
+use csrkit::ffi::{Fault, Host};
 use csrkit::{AwsLc, Error, InputError, Request, Timestamp};
 use getrandom::SysRng;
 use pyo3::prelude::*;

@@ -1,6 +1,6 @@
 //! A call that waits for the signature of a key that stays with Python.
 
-use csrkit::calls::{self, Signed};
+use csrkit::ffi::{self, Signed};
 use csrkit::{ErrorCode, InputError};
 use pyo3::prelude::*;
 
@@ -10,18 +10,18 @@ use crate::value::{read, read_options, to_bytes};
 type Object<'py> = Bound<'py, PyAny>;
 
 #[pyclass(module = "csrkit._native")]
-pub(crate) struct Signing(Option<calls::Signing>);
+pub(crate) struct Signing(Option<ffi::Signing>);
 
 #[pymethods]
 impl Signing {
     #[staticmethod]
     fn of_ca(common_name: &Object<'_>, options: &Object<'_>) -> PyResult<Self> {
-        Self::new(calls::begin_ca(read(common_name, "common_name")?, read(options, "options")?, HOST))
+        Self::new(ffi::begin_ca(read(common_name, "common_name")?, read(options, "options")?, HOST))
     }
 
     #[staticmethod]
     fn of_request(template: &Object<'_>, options: &Object<'_>) -> PyResult<Self> {
-        Self::new(calls::begin_request(read(template, "template")?, read_options(options)?, HOST))
+        Self::new(ffi::begin_request(read(template, "template")?, read_options(options)?, HOST))
     }
 
     /// None if there will be no certificate.
@@ -40,13 +40,13 @@ impl Signing {
 }
 
 impl Signing {
-    pub(crate) fn new(begun: Result<calls::Signing, impl Into<Failure>>) -> PyResult<Self> {
+    pub(crate) fn new(begun: Result<ffi::Signing, impl Into<Failure>>) -> PyResult<Self> {
         Ok(begun.map_err(Into::into)?.into())
     }
 }
 
-impl From<calls::Signing> for Signing {
-    fn from(signing: calls::Signing) -> Self {
+impl From<ffi::Signing> for Signing {
+    fn from(signing: ffi::Signing) -> Self {
         Self(Some(signing))
     }
 }

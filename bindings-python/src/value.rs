@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use csrkit::calls::{File, TakesPolicy, Value};
+use csrkit::ffi::{File, TakesPolicy, Value};
 use csrkit::limits;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyInt, PyMapping, PyMemoryView, PyString};
@@ -63,7 +63,7 @@ fn to_value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         number.extract().map_or(Value::Other, Value::Integer)
     } else if let Ok(policy) = object.cast::<Policy>() {
         Value::Policy(policy.get().0.clone())
-    } else if depth > Value::DEEPEST {
+    } else if depth > Value::MAX_DEPTH {
         Value::Other
     } else if let Ok(mapping) = object.cast::<PyMapping>() {
         let mut entries = Vec::new();

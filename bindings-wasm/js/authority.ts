@@ -16,7 +16,7 @@ import { each, newResults, single } from "./requests.js";
 import type { Beside, Content, Input, Manifest, OutsideKey, Results } from "./types.js";
 import { invoke, plain } from "./values.js";
 
-const USUAL_CONCURRENCY = 32;
+const DEFAULT_CONCURRENCY = 32;
 
 /** A CA that issues the certificates that Kubernetes would. `Pem` is a promise if its key stays elsewhere. */
 // biome-ignore lint/suspicious/noExplicitAny: The bare name must stand for a CA of either kind.
@@ -73,7 +73,7 @@ export class Authority<Pem extends string | Promise<string> = any> {
     options?: SignManyOptions,
   ): Promise<Results<Certificate | Refused | InputError>> {
     const given = call(() => this.#keyed.ca.batch_options(plain(options)));
-    const limit = this.#keyed.isOutside ? (options?.concurrency ?? USUAL_CONCURRENCY) : 1;
+    const limit = this.#keyed.isOutside ? (options?.concurrency ?? DEFAULT_CONCURRENCY) : 1;
     const results = newResults<Certificate | Refused | InputError>();
     const running = new Set<Promise<void>>();
     try {

@@ -5,7 +5,7 @@ import { call } from "./core.js";
 import { isBytes, kindOf, properties } from "./kinds.js";
 
 /** No argument is nested deeper, so this only ends a cycle. */
-const DEEPEST = 4;
+const MAX_DEPTH = 4;
 /** A value that no argument takes. */
 const WRONG = Number.NaN;
 
@@ -20,7 +20,7 @@ export function invoke<T>(action: (...values: unknown[]) => T, ...values: unknow
 export function plain(value: unknown, depth = 0): unknown {
   if (typeof value === "string") return value.slice(0, call(input_limit) + 1);
   if (typeof value !== "object" || value === null) return value;
-  if (depth > DEEPEST) return WRONG;
+  if (depth > MAX_DEPTH) return WRONG;
   if (isBytes(value)) return toBytes(value);
   if (Array.isArray(value)) return Array.from(value, (item) => plain(item, depth + 1));
   if (kindOf(value) === "Date") return (value as Date).toJSON() ?? WRONG;

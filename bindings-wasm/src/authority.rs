@@ -1,6 +1,6 @@
 //! A CA, and one request on its way to its signature.
 
-use csrkit::calls::{self, Host, Signed};
+use csrkit::ffi::{self, Host, Signed};
 use csrkit::{Authority, Crypto, Portable, PublicKey};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
@@ -13,7 +13,7 @@ use crate::request::Request;
 
 #[wasm_bindgen]
 pub struct Ca {
-    core: calls::Ca,
+    core: ffi::Ca,
     pkcs8: Option<Zeroizing<Vec<u8>>>,
 }
 
@@ -22,20 +22,20 @@ pub struct Ca {
 pub struct SignOptions(Wanted);
 
 enum Wanted {
-    Certificate(calls::SignOptions),
-    Manifest(calls::SignManifestOptions),
-    Many(calls::SignManyOptions),
+    Certificate(ffi::SignOptions),
+    Manifest(ffi::SignManifestOptions),
+    Many(ffi::SignManyOptions),
 }
 
 #[wasm_bindgen]
-pub struct Signing(pub(crate) calls::Signing);
+pub struct Signing(pub(crate) ffi::Signing);
 
 #[wasm_bindgen]
 impl Ca {
     pub fn with_key(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
         let recorder = KeyRecorder::default();
         let options = to_value(options).read_options()?;
-        let core = calls::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &recorder)?;
+        let core = ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &recorder)?;
         Ok(Self { core, pkcs8: recorder.0.take() })
     }
 
@@ -50,7 +50,7 @@ impl Ca {
             Some(signature) => Authority::with_signature(file, message, &signature, &Portable),
             None => Authority::new(file),
         };
-        let core = calls::Ca::without_key(
+        let core = ffi::Ca::without_key(
             &read(certificate, "certificate")?,
             choose,
             to_value(options).read_options()?,
@@ -61,13 +61,13 @@ impl Ca {
 
     pub fn throwaway(options: &JsValue) -> Result<Self, Thrown> {
         let recorder = KeyRecorder::default();
-        let core = calls::Ca::throwaway(to_value(options).read_options()?, Host { crypto: &recorder, ..HOST })?;
+        let core = ffi::Ca::throwaway(to_value(options).read_options()?, Host { crypto: &recorder, ..HOST })?;
         Ok(Self { core, pkcs8: recorder.0.take() })
     }
 
     /// How each CA of a file signs.
     pub fn algorithms(certificate: &JsValue) -> Result<JsValue, Thrown> {
-        let cas = read::<calls::File>(certificate, "certificate")?.parse(Authority::from_bundle)?;
+        let cas = read::<ffi::File>(certificate, "certificate")?.parse(Authority::from_bundle)?;
         to_js(&Vec::from_iter(cas.iter().filter_map(|ca| algorithm(ca.public_key()))))
     }
 
@@ -110,7 +110,7 @@ impl Ca {
     }
 
     pub fn begin_revocation(&self, options: &JsValue) -> Result<Signing, Thrown> {
-        Ok(Signing(calls::begin_revocation(&self.core, read(options, "options")?, HOST)?))
+        Ok(Signing(ffi::begin_revocation(&self.core, read(options, "options")?, HOST)?))
     }
 
     pub fn sign_options(&self, options: &JsValue, for_manifest: bool) -> Result<SignOptions, Thrown> {
@@ -140,11 +140,11 @@ impl Ca {
 #[wasm_bindgen]
 impl Signing {
     pub fn of_ca(name: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
-        Ok(Self(calls::begin_ca(read(name, "commonName")?, read(options, "options")?, HOST)?))
+        Ok(Self(ffi::begin_ca(read(name, "commonName")?, read(options, "options")?, HOST)?))
     }
 
     pub fn of_request(template: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
-        Ok(Self(calls::begin_request(read(template, "template")?, to_value(options).read_options()?, HOST)?))
+        Ok(Self(ffi::begin_request(read(template, "template")?, to_value(options).read_options()?, HOST)?))
     }
 
     /// Undefined if there will be no certificate.

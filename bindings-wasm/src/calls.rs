@@ -1,6 +1,6 @@
 //! The core's calls that take and give plain values.
 
-use csrkit::calls;
+use csrkit::ffi;
 use wasm_bindgen::prelude::*;
 
 use crate::convert::{Thrown, read, to_js, to_value};
@@ -13,7 +13,7 @@ macro_rules! export {
         #[wasm_bindgen]
         #[allow(non_snake_case)]
         pub fn $call($($argument: JsValue),*) -> Result<JsValue, Thrown> {
-            to_js(&calls::$call($(read(&$argument, stringify!($argument))?,)* HOST)?)
+            to_js(&ffi::$call($(read(&$argument, stringify!($argument))?,)* HOST)?)
         }
     )*};
 }
@@ -54,7 +54,7 @@ export! {
 
 #[wasm_bindgen]
 pub fn create_request(template: &JsValue, key: &JsValue, options: &JsValue) -> Result<JsValue, Thrown> {
-    to_js(&calls::create_request(
+    to_js(&ffi::create_request(
         read(template, "template")?,
         read(key, "key")?,
         to_value(options).read_options()?,
@@ -64,5 +64,5 @@ pub fn create_request(template: &JsValue, key: &JsValue, options: &JsValue) -> R
 
 #[wasm_bindgen]
 pub fn parse_policy(policy: &JsValue) -> Result<Policy, Thrown> {
-    Ok(Policy(read::<calls::File>(policy, "policy")?.parse(csrkit::Policy::read)?))
+    Ok(Policy(read::<ffi::File>(policy, "policy")?.parse(csrkit::Policy::read)?))
 }

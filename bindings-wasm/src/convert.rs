@@ -1,6 +1,6 @@
 //! Values and errors across the boundary.
 
-use csrkit::calls::{Fault, Value};
+use csrkit::ffi::{Fault, Value};
 use csrkit::{Error, ErrorCode, InputError, Manifest, Report, Timestamp};
 use js_sys::{Array, Date, JSON, Map, Number, Uint8Array};
 use serde::Serialize;

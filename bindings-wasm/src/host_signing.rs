@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use csrkit::calls::Host;
+use csrkit::ffi::Host;
 use csrkit::{Crypto, KeySigner, Portable, PublicKey, Scheme};
 use getrandom::SysRng;
 use zeroize::Zeroizing;

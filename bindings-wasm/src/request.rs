@@ -90,7 +90,7 @@ impl Request {
 #[wasm_bindgen]
 impl Request {
     pub fn decide_approval(&self, options: &JsValue, verified: &JsValue) -> Result<JsValue, Thrown> {
-        to_js(&csrkit::calls::decide_approval(&self.core, to_value(options).read_options()?, &self.crypto(verified))?)
+        to_js(&csrkit::ffi::decide_approval(&self.core, to_value(options).read_options()?, &self.crypto(verified))?)
     }
 
     pub fn with_approval(&self, message: &JsValue) -> Result<JsValue, Thrown> {

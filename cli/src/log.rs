@@ -15,7 +15,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 /// A requester chooses how long its names are.
-const LONGEST_VALUE_BYTES: usize = 2000;
+const MAX_VALUE_BYTES: usize = 2000;
 const WAITING_LINES: usize = 2048;
 /// Waking this thread for each line would take a twentieth of the CPU of a busy controller.
 const BATCH_INTERVAL: Duration = Duration::from_millis(10);
@@ -73,7 +73,7 @@ fn write_out(waiting: &Receiver<Vec<u8>>, dropped: &AtomicU64, confirm: &SyncSen
 /// Each write is one whole line.
 impl Write for Lines {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let bounded = if line.len() > LONGEST_VALUE_BYTES { shortened(line)? } else { line.to_vec() };
+        let bounded = if line.len() > MAX_VALUE_BYTES { shortened(line)? } else { line.to_vec() };
         if self.sender.try_send(bounded).is_err() {
             self.dropped.fetch_add(1, Relaxed);
         }
@@ -96,8 +96,8 @@ impl Drop for Log {
 fn shortened(line: &[u8]) -> io::Result<Vec<u8>> {
     let mut fields: Map<String, Value> = serde_json::from_slice(line)?;
     for value in fields.values_mut() {
-        if let Some(text) = value.as_str().filter(|text| text.len() > LONGEST_VALUE_BYTES) {
-            let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_VALUE_BYTES));
+        if let Some(text) = value.as_str().filter(|text| text.len() > MAX_VALUE_BYTES) {
+            let (start, rest) = text.split_at(text.floor_char_boundary(MAX_VALUE_BYTES));
             *value = format!("{start}... ({} more bytes)", rest.len()).into();
         }
     }

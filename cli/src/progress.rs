@@ -5,7 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A bar for anything quicker would only flicker.
-const PATIENCE: Duration = Duration::from_millis(200);
+const SHOW_AFTER: Duration = Duration::from_millis(200);
 
 /// It clears itself when it is dropped.
 pub(crate) struct Progress(ProgressBar);
@@ -18,7 +18,7 @@ impl Progress {
     }
 
     pub(crate) fn show(&self, things: &str, done: u64, total: u64) {
-        if self.0.elapsed() >= PATIENCE {
+        if self.0.elapsed() >= SHOW_AFTER {
             self.0.update(|state| {
                 state.set_len(total);
                 state.set_pos(done);
@@ -29,6 +29,6 @@ impl Progress {
 
     /// Takes the bar away while `print` writes.
     pub(crate) fn around(&self, print: impl FnOnce()) {
-        if self.0.elapsed() < PATIENCE { print() } else { self.0.suspend(print) }
+        if self.0.elapsed() < SHOW_AFTER { print() } else { self.0.suspend(print) }
     }
 }

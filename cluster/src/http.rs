@@ -19,9 +19,9 @@ use crate::runtime::{Error, new_runtime};
 
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 /// Anyone in the cluster can connect, so a connection is bounded in size, number and time.
-const LARGEST_HEAD: usize = 16 << 10;
-const MOST_CONNECTIONS: usize = 128;
-const LONGEST_CONNECTION: Duration = Duration::from_secs(10);
+const MAX_HEADER_BYTES: usize = 16 << 10;
+const MAX_CONNECTIONS: usize = 128;
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 const BACKLOG: i32 = 1024;
 
 pub(crate) trait Probes: Send + Sync + 'static {
@@ -75,7 +75,7 @@ async fn accept(listener: TcpListener, probes: Arc<impl Probes>) {
         };
         // The oldest goes, since refusing the newest would let idle connections lock out the kubelet's probe.
         open.retain(|connection| !connection.is_finished());
-        if open.len() >= MOST_CONNECTIONS
+        if open.len() >= MAX_CONNECTIONS
             && let Some(oldest) = open.pop_front()
         {
             oldest.abort();
@@ -84,8 +84,8 @@ async fn accept(listener: TcpListener, probes: Arc<impl Probes>) {
         let service = service_fn(move |request: Request<_>| std::future::ready(answer(request.uri().path(), &*probes)));
         let mut server = http1::Builder::new();
         let connection =
-            server.keep_alive(false).max_buf_size(LARGEST_HEAD).serve_connection(TokioIo::new(stream), service);
-        open.push_back(tokio::spawn(timeout(LONGEST_CONNECTION, connection)));
+            server.keep_alive(false).max_buf_size(MAX_HEADER_BYTES).serve_connection(TokioIo::new(stream), service);
+        open.push_back(tokio::spawn(timeout(CONNECTION_TIMEOUT, connection)));
         tokio::task::yield_now().await;
     }
 }

@@ -52,7 +52,7 @@ extern crate alloc;
 extern crate std;
 
 // A module imports only from those below it.
-pub mod calls;
+pub mod ffi;
 
 pub mod doctor;
 
@@ -70,7 +70,7 @@ mod issue;
 
 mod rules;
 
-mod input;
+mod read;
 
 pub mod objects;
 
@@ -96,17 +96,17 @@ pub use enroll::{
     Credential, KubeconfigUpdate, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests,
 };
 pub use error::{ErrorCode, InputError, InputErrorKind};
-pub use input::{
-    Kubeconfig, Located, Mount, ReadFile, Request, Requests, SensitiveKind, Workloads, contains_private_key,
-    inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read,
-    read_object, read_public_key, read_subject_key, read_workloads, sensitive_kind,
-};
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
 pub use kubeadm::{
     AuditedCertificate, Instruction, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder,
     PkiInitOptions, PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess, RotateOptions, Rotation, RotationStep,
 };
 pub use rand_core;
+pub use read::{
+    Kubeconfig, Located, Mount, ReadFile, Request, Requests, SensitiveKind, Workloads, contains_private_key,
+    inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read,
+    read_object, read_public_key, read_subject_key, read_workloads, sensitive_kind,
+};
 pub use release::KubernetesVersion;
 pub use report::{
     Certificate, CertificateInfo, Code as FindingCode, Contents, Finding, KeyInfo, KubeconfigInfo, Manifest, Purpose,

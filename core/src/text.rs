@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 const QUOTED_CHARS: usize = 80;
 const LISTED_VALUES: usize = 5;
 /// The base64 of an Ed25519 key in PKCS#8.
-pub(crate) const SHORTEST_KEY: usize = 64;
+pub(crate) const MIN_KEY_LEN: usize = 64;
 /// A longer word makes a command too long to read before it is run.
 const MAX_SHELL_WORD_BYTES: usize = 1000;
 
@@ -50,8 +50,8 @@ pub(crate) fn quoted_up_to(value: &str, most_chars: usize) -> String {
 
 /// A quick guess from the looks of PEM, or of PEM or DER in base64. A long user name may fit too.
 fn may_be_a_key(value: &str) -> bool {
-    let is_encoded = |run: &str| run.len() >= SHORTEST_KEY && (run.starts_with('M') || run.starts_with("LS0tLS1"));
-    value.len() >= SHORTEST_KEY
+    let is_encoded = |run: &str| run.len() >= MIN_KEY_LEN && (run.starts_with('M') || run.starts_with("LS0tLS1"));
+    value.len() >= MIN_KEY_LEN
         && (value.contains("PRIVATE KEY")
             || value.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/').any(is_encoded))
 }

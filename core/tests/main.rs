@@ -3,11 +3,11 @@
 mod advice;
 mod approval;
 mod authorities;
-mod calls;
 mod chains;
 mod common;
 mod conformance;
 mod enrolment;
+mod ffi;
 mod findings;
 mod forge;
 mod inputs;

@@ -9,14 +9,14 @@ from pathlib import Path
 from .api import Json
 from .process import LOOPBACK, Server, free_ports, wait_until
 
-PATIENCE = 40
+START_TIMEOUT = 40
 
 _SAMPLE = re.compile(r"^(\w+)(?:\{(.*)\})? (\S+)$", re.MULTILINE)
 _LABEL = re.compile(r'(\w+)="([^"]*)"')
 
 
 def eventually(done: Callable[[], object], what: str) -> None:
-    wait_until(lambda: bool(done()), what, seconds=PATIENCE, pause=0.03)
+    wait_until(lambda: bool(done()), what, seconds=START_TIMEOUT, pause=0.03)
 
 
 class Daemon(Server):
@@ -48,7 +48,7 @@ class Daemon(Server):
         self.await_that(lambda: self.get("/readyz")[0] == 200, "/readyz")
 
     def get(self, path: str) -> tuple[int | None, str]:
-        connection = HTTPConnection(LOOPBACK, self.port, timeout=PATIENCE)
+        connection = HTTPConnection(LOOPBACK, self.port, timeout=START_TIMEOUT)
         try:
             connection.request("GET", path)
             response = connection.getresponse()

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use csrkit::printable;
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const NOTICE_DELAY: Duration = Duration::from_secs(1);
 
 /// Opens the file for `read`. If it is a pipe or a device and takes long, it says what it waits for.
 pub fn with_file<T>(path: &Path, read: impl FnOnce(File) -> io::Result<T>) -> io::Result<T> {
@@ -19,7 +19,7 @@ pub fn with_file<T>(path: &Path, read: impl FnOnce(File) -> io::Result<T>) -> io
     thread::scope(|scope| {
         let (_until_done, done) = mpsc::channel::<()>();
         scope.spawn(move || {
-            if done.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            if done.recv_timeout(NOTICE_DELAY) == Err(RecvTimeoutError::Timeout) {
                 let name = path.to_string_lossy();
                 let _ = writeln!(io::stderr(), "Waiting for {}, which is a pipe or a device.", printable(&name));
             }

@@ -13,7 +13,7 @@ use crate::pipe::with_file;
 /// The start of the name of a file that is still being written.
 pub const UNFINISHED: &str = ".csrkit-";
 /// More than any key needs, so that the buffer never moves and leaves a copy behind.
-const USUAL_BYTES: usize = 1 << 16;
+const INITIAL_CAPACITY: usize = 1 << 16;
 
 /// A file that is whole on disk, but does not have its name yet.
 pub struct Staged {
@@ -33,7 +33,7 @@ pub fn read_unnamed(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
 
 /// One byte past the largest limit lets the core refuse an endless one.
 pub fn read_from(source: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
-    let mut content = Zeroizing::new(Vec::with_capacity(USUAL_BYTES));
+    let mut content = Zeroizing::new(Vec::with_capacity(INITIAL_CAPACITY));
     source.take(limits::CRL_BYTES as u64 + 1).read_to_end(&mut content)?;
     Ok(content)
 }

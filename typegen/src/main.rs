@@ -6,7 +6,7 @@ mod typescript;
 
 use std::process::ExitCode;
 
-use csrkit::calls;
+use csrkit::ffi;
 use model::{Record, Types};
 
 const HEADER: &str = "@generated from the core's types by `make types`. Change those instead.";
@@ -49,27 +49,27 @@ fn results() -> Types {
 
 fn options() -> Vec<Record> {
     vec![
-        Record::of_options::<calls::ApprovalOptions>("ApprovalOptions"),
-        Record::of_options::<calls::AuthorityOptions>("AuthorityOptions"),
-        Record::of_options::<calls::BundleOptions>("BundleOptions"),
+        Record::of_options::<ffi::ApprovalOptions>("ApprovalOptions"),
+        Record::of_options::<ffi::AuthorityOptions>("AuthorityOptions"),
+        Record::of_options::<ffi::BundleOptions>("BundleOptions"),
         Record::of_options::<csrkit::Options>("CheckOptions"),
-        Record::of_options::<calls::ClusterTrustBundleOptions>("ClusterTrustBundleOptions"),
-        Record::of_options::<calls::KubeconfigOptions>("KubeconfigOptions"),
-        Record::of_options::<calls::SignManyOptions>("SignManyOptions"),
-        Record::of_options::<calls::NewCaOptions>("NewCaOptions"),
-        Record::of_options::<calls::NodeServingOptions>("NodeServingOptions"),
-        Record::of_options::<calls::PkiCheckOptions>("PkiCheckOptions"),
-        Record::of_options::<calls::Issuing<csrkit::PkiInitOptions>>("PkiInitOptions"),
-        Record::of_options::<calls::Issuing<csrkit::PkiRenewOptions>>("PkiRenewOptions"),
-        Record::of_options::<calls::Issuing<csrkit::PkiSignOptions>>("PkiSignOptions"),
-        Record::of_options::<calls::RenewalTimeOptions>("RenewalTimeOptions"),
-        Record::of_options::<calls::RequestOptions>("RequestOptions"),
-        Record::of_options::<calls::RevokeOptions>("RevokeOptions"),
-        Record::of_options::<calls::Issuing<csrkit::RotateOptions>>("RotateOptions"),
-        Record::of_options::<calls::SecretOptions>("SecretOptions"),
-        Record::of_options::<calls::SignManifestOptions>("SignManifestOptions"),
-        Record::of_options::<calls::SignOptions>("SignOptions"),
-        Record::of_options::<calls::ThrowawayOptions>("ThrowawayOptions"),
-        Record::of_options::<calls::VerifyOptions>("VerifyOptions"),
+        Record::of_options::<ffi::ClusterTrustBundleOptions>("ClusterTrustBundleOptions"),
+        Record::of_options::<ffi::KubeconfigOptions>("KubeconfigOptions"),
+        Record::of_options::<ffi::SignManyOptions>("SignManyOptions"),
+        Record::of_options::<ffi::NewCaOptions>("NewCaOptions"),
+        Record::of_options::<ffi::NodeServingOptions>("NodeServingOptions"),
+        Record::of_options::<ffi::PkiCheckOptions>("PkiCheckOptions"),
+        Record::of_options::<ffi::Issuing<csrkit::PkiInitOptions>>("PkiInitOptions"),
+        Record::of_options::<ffi::Issuing<csrkit::PkiRenewOptions>>("PkiRenewOptions"),
+        Record::of_options::<ffi::Issuing<csrkit::PkiSignOptions>>("PkiSignOptions"),
+        Record::of_options::<ffi::RenewalTimeOptions>("RenewalTimeOptions"),
+        Record::of_options::<ffi::RequestOptions>("RequestOptions"),
+        Record::of_options::<ffi::RevokeOptions>("RevokeOptions"),
+        Record::of_options::<ffi::Issuing<csrkit::RotateOptions>>("RotateOptions"),
+        Record::of_options::<ffi::SecretOptions>("SecretOptions"),
+        Record::of_options::<ffi::SignManifestOptions>("SignManifestOptions"),
+        Record::of_options::<ffi::SignOptions>("SignOptions"),
+        Record::of_options::<ffi::ThrowawayOptions>("ThrowawayOptions"),
+        Record::of_options::<ffi::VerifyOptions>("VerifyOptions"),
     ]
 }

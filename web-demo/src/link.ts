@@ -6,7 +6,7 @@ import { fill, h, set } from "./dom";
 import { copyButton } from "./files";
 
 /** Chromium opens no longer address. */
-const LONGEST_LINK = 2_000_000;
+const MAX_LINK_LEN = 2_000_000;
 /** The one free text that no parser vouches for. A key of 256 bits takes 43 digits of base64. */
 const USER_NAME = /^(?!.*[\w+/-]{41}).{1,253}$/;
 const RELEASE = /^v?1\.[\w.+-]{1,30}$/;
@@ -20,8 +20,8 @@ export function readLink(hash = location.hash): { text: string; choices: URLSear
 /** The address bar is left alone, since the browser's history would keep the request. */
 export function offerLink(place: HTMLElement, input: string | Uint8Array, given: URLSearchParams): void {
   try {
-    const choices = input.length > LONGEST_LINK ? undefined : contentOfLink(input, given);
-    if (!choices || linkTo(choices).length > LONGEST_LINK) refuseLink(place, "This is too long for a link.");
+    const choices = input.length > MAX_LINK_LEN ? undefined : contentOfLink(input, given);
+    if (!choices || linkTo(choices).length > MAX_LINK_LEN) refuseLink(place, "This is too long for a link.");
     else showLink(place, choices, omissions(input, given, choices));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

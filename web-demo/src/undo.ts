@@ -2,7 +2,7 @@
 
 import { byId } from "./dom";
 
-const MOST_STEPS = 50;
+const MAX_STEPS = 50;
 
 export class UndoStack<State> {
   readonly #buttons = byId("history");
@@ -33,7 +33,7 @@ export class UndoStack<State> {
   /** Makes the change, and puts the buttons that undo it after `control`. */
   replace(change: Partial<State>, control: HTMLElement): void {
     const before = this.#read();
-    this.#past = [...this.#past, before].slice(-MOST_STEPS);
+    this.#past = [...this.#past, before].slice(-MAX_STEPS);
     this.#future = [];
     control.after(this.#buttons);
     this.#show({ ...before, ...change });

@@ -29,7 +29,7 @@ const CONTROLLERS: [[&str; 2]; 4] = [
     [PUBLISHER; 2],
 ];
 const DEFAULT_BURST: u32 = 30;
-const LONGEST_EVENT_TTL: Duration = Duration::from_hours(365 * 24);
+const MAX_EVENT_TTL: Duration = Duration::from_hours(365 * 24);
 
 pub(super) const CONTROLLER_EXAMPLES: &str = "\
 Examples:
@@ -156,7 +156,7 @@ impl ControllerArgs {
         if self.leader_elect_lease_duration < Duration::from_secs(1) {
             return Err("--leader-elect-lease-duration must be at least 1s".into());
         }
-        if !(Duration::from_secs(1)..=LONGEST_EVENT_TTL).contains(&self.event_ttl) {
+        if !(Duration::from_secs(1)..=MAX_EVENT_TTL).contains(&self.event_ttl) {
             return Err("--event-ttl must be between 1s and 365d".into());
         }
         Ok(Settings {

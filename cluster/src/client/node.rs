@@ -10,8 +10,8 @@ use super::object::{Object, Resource};
 
 pub(crate) const NODES: Resource = Resource::core("Node", "nodes");
 /// A node writes its own addresses. The largest cloud machines have about 750.
-const MOST_ADDRESSES: usize = 1024;
-const MOST_ADDRESS_BYTES: usize = 32 << 10;
+const MAX_ADDRESSES: usize = 1024;
+const MAX_ADDRESS_BYTES: usize = 32 << 10;
 
 #[derive(Deserialize)]
 pub(crate) struct Node {
@@ -42,9 +42,9 @@ impl Node {
     pub(crate) fn addresses(&self) -> impl Iterator<Item = (&str, &str)> {
         let listed = self.status.addresses.iter().flatten().map(|entry| (&*entry.r#type, &*entry.address));
         let mut bytes = 0;
-        listed.take(MOST_ADDRESSES).take_while(move |(_, address)| {
+        listed.take(MAX_ADDRESSES).take_while(move |(_, address)| {
             bytes += address.len();
-            bytes <= MOST_ADDRESS_BYTES
+            bytes <= MAX_ADDRESS_BYTES
         })
     }
 

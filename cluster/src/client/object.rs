@@ -13,7 +13,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use tracing::warn;
 
 /// Only a CertificateSigningRequest can have a longer name, and no URL would hold that.
-const LONGEST_NAME: usize = 4096;
+const MAX_NAME_LEN: usize = 4096;
 const SHOWN_NAME_CHARS: usize = 253;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
@@ -173,8 +173,8 @@ impl Object {
     }
 
     pub(crate) fn decode<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
-        if self.key.name.len() > LONGEST_NAME {
-            return Err(serde::de::Error::custom(format!("its name is longer than {LONGEST_NAME} bytes")));
+        if self.key.name.len() > MAX_NAME_LEN {
+            return Err(serde::de::Error::custom(format!("its name is longer than {MAX_NAME_LEN} bytes")));
         }
         serde_json::from_str(&self.json)
     }

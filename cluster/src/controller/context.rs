@@ -18,7 +18,7 @@ use super::trust::Published;
 use crate::client::api::Api;
 
 /// A store that limits its rate fails between successes, and must not be rushed after each.
-const SHORTEST_OUTAGE: Duration = Duration::from_secs(5);
+const MIN_OUTAGE: Duration = Duration::from_secs(5);
 
 pub(super) struct Context<'a> {
     pub(super) api: &'a Api,
@@ -58,7 +58,7 @@ impl Context<'_> {
     }
 
     pub(super) fn note_key_success(&self, signer: &str, ca: &Ca) {
-        let ends_a_silence = ca.note_success() > SHORTEST_OUTAGE;
+        let ends_a_silence = ca.note_success() > MIN_OUTAGE;
         let was_up = self.metrics.set_key_up(signer, true);
         if ends_a_silence && !was_up {
             // What has waited through the outage need not sit out its pause.

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Far longer than any one request takes.
-const LONGEST_STALL: Duration = Duration::from_secs(60);
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) struct Health(Mutex<State>);
 
@@ -38,7 +38,7 @@ impl Health {
 
     /// False while the thread that works is blocked, as by a file system that hangs.
     pub(super) fn is_alive(&self) -> bool {
-        self.state().heartbeat.elapsed() < LONGEST_STALL
+        self.state().heartbeat.elapsed() < STALL_TIMEOUT
     }
 
     /// One for each part that cannot work.

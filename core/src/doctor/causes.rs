@@ -9,14 +9,14 @@ use super::rights::{Rights, unbound_privilege, unchecked_names};
 use super::serving::{Trial, by_hand};
 use super::{kubelet, silence};
 use crate::error::InputError;
-use crate::input::ParsedManifest;
+use crate::read::ParsedManifest;
 use crate::report::{Code, Finding, RequestInfo, State, Verdict};
 use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, NODE_GROUP, Report};
 use crate::signer::{BREAKS_RULES, told_reason};
 use crate::text::{kubectl_operand, quoted, quoted_list, quoted_up_to};
 use crate::time::Timestamp;
 
-const LONGEST_EVENT: usize = 400;
+const MAX_EVENT_LEN: usize = 400;
 
 pub(super) struct Visit<'a> {
     pub(super) case: &'a Case,
@@ -44,7 +44,7 @@ impl Visit<'_> {
             (State::Pending | State::Approved, ..) => self.unsigned(),
         };
         if let Some(event) = self.event() {
-            reason.message += &format!("; its Event says {}", quoted_up_to(event, LONGEST_EVENT));
+            reason.message += &format!("; its Event says {}", quoted_up_to(event, MAX_EVENT_LEN));
         }
         Ok(reason)
     }
@@ -112,7 +112,7 @@ impl Visit<'_> {
     /// Nobody signs without the right to, so a signer that RBAC does not name is served by an admin at most.
     fn unserved(&self) -> Option<Reason> {
         let signer = &self.case.signer_name;
-        let is_unknown = |finding: &&Finding| finding.code == Code::SignerUnknown.as_str();
+        let is_unknown = |finding: &&Finding| finding.kind == Code::SignerUnknown;
         let finding = self.report.findings.iter().find(is_unknown).filter(|_| !self.has_answered)?;
         let guess =
             |message: &str, advice: &str| Some(Cause::SignerUnknown.because(message, advice, [self.describe()]));
@@ -146,7 +146,7 @@ impl Visit<'_> {
 
     fn unsigned(&self) -> Reason {
         let leases = self.cluster.leases.as_deref();
-        let mut reason = match self.report.facts.spec.own.is_some() || self.is_heard_of {
+        let mut reason = match self.report.facts.spec.custom.is_some() || self.is_heard_of {
             _ if self.is_built_in() => silence::of_signer(leases, true, self.cluster.is_k3s(), self.now),
             true => silence::of_signer(leases, false, self.cluster.is_k3s(), self.now),
             false => silence::of_stranger(&self.case.signer_name, leases, self.now),
@@ -201,7 +201,7 @@ impl Visit<'_> {
     /// This holds for any signer and any usages: the API server may trust a custom signer's CA, and that signer
     /// may add usages.
     fn why_not_to_approve(&self, request: &RequestInfo, manifest: &ParsedManifest) -> Option<String> {
-        let told = self.report.findings.iter().find(|finding| finding.code == Code::SubjectPrivileged.as_str());
+        let told = self.report.findings.iter().find(|finding| finding.kind == Code::SubjectPrivileged);
         let Some(rights) = self.rights else {
             let unknown = "the bindings could not be read, so the rights of this subject are not known";
             return Some(told.map_or(unknown, |finding| &finding.message).into());
@@ -213,7 +213,7 @@ impl Visit<'_> {
     }
 
     fn is_accepted_by_policy(&self) -> bool {
-        self.report.facts.spec.own.is_some() && self.report.verdict == Verdict::Accepted
+        self.report.facts.spec.custom.is_some() && self.report.verdict == Verdict::Accepted
     }
 
     fn is_built_in(&self) -> bool {

@@ -5,8 +5,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::silence::Lease;
-use crate::input::Request;
 use crate::objects::{ClusterRoleBinding, Rbac};
+use crate::read::Request;
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Finding, State};
 use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, unknown_release};

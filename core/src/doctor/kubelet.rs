@@ -5,7 +5,7 @@ use alloc::string::String;
 
 use super::diagnosis::{Cause, Reason, Step, describe, on_each, with_care};
 use super::facts::Case;
-use crate::input::ParsedManifest;
+use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
 use crate::rules::{BOOTSTRAP_PREFIX, NODE_GROUP};
 use crate::signer::kubelet_client_reviews;

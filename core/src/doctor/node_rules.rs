@@ -14,7 +14,7 @@ use crate::signer::{Approver, Nodes};
 /// RFC 6598's, which some clouds give to nodes.
 const SHARED: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(100, 64, 0, 0), 10);
 /// With more, the ranges are widened, so that the command can still be read.
-const MOST_RANGES: usize = 8;
+const MAX_RANGES: usize = 8;
 
 /// The names and addresses that nodes may have, as an [`Approver`] takes them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ impl NodeRules {
         let private = Vec::from_iter(ips.iter().copied().filter(is_private));
         let ips = if private.is_empty() { ips } else { private };
         let narrow = ranges(&ips, [24, 64]);
-        let ip_ranges = if narrow.len() > MOST_RANGES { ranges(&ips, [16, 48]) } else { narrow };
+        let ip_ranges = if narrow.len() > MAX_RANGES { ranges(&ips, [16, 48]) } else { narrow };
 
         let mut owners = BTreeMap::<String, BTreeSet<&str>>::new();
         for (node, name) in nodes.all_addresses().filter(|(_, address)| address.parse::<IpAddr>().is_err()) {

@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 use core::cell::RefCell;
 
 use super::facts::Cluster;
-use crate::input::ParsedManifest;
 use crate::objects::{BoundRole, ClusterRoleBinding, Principal};
+use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
 use crate::rules::{MASTERS, is_api_server_name};
 use crate::text::quoted;

@@ -6,7 +6,7 @@ use alloc::string::String;
 use super::diagnosis::{Cause, Reason, Step, describe};
 use super::node_rules::NodeRules;
 use crate::error::InputError;
-use crate::input::ParsedManifest;
+use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
 use crate::signer::{Approver, Nodes, Reserved};
 use crate::text::quoted_list;

@@ -10,7 +10,7 @@ use zeroize::Zeroizing;
 use super::Template;
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
-use crate::input::read_certificates;
+use crate::read::read_certificates;
 use crate::report::{CertificateInfo, SecretObject};
 use crate::rules::{CLIENT_AUTH, Options, SERVER_AUTH, is_lower_word, is_object_name};
 use crate::text::{listed, quoted};

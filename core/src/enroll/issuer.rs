@@ -4,7 +4,7 @@ use alloc::string::String;
 
 use super::Credential;
 use crate::error::InputError;
-use crate::input::read_certificates;
+use crate::read::read_certificates;
 use crate::trust::find_path;
 use crate::x509::pem;
 

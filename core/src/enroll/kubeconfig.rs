@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::Credential;
 use crate::error::InputError;
-use crate::input::{Kubeconfig, Slot, read_certificates};
+use crate::read::{Kubeconfig, Slot, read_certificates};
 use crate::report::SecretObject;
 use crate::rules::{CLIENT, Options};
 use crate::text::quoted;
@@ -18,7 +18,7 @@ use crate::time::DAY;
 use crate::x509::{pem, uri};
 
 /// Short, since Kubernetes cannot revoke a certificate.
-const USUAL_LIFETIME: Duration = Duration::from_secs(30 * DAY);
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(30 * DAY);
 
 /// How a kubeconfig reaches its API server.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Server {
 impl Kubeconfig {
     /// What to request a user's certificate with: the client signer, and 30 days unless `lifetime` is given.
     pub fn request_options(lifetime: Option<Duration>) -> Options {
-        Options::new().signer(CLIENT).duration(lifetime.unwrap_or(USUAL_LIFETIME))
+        Options::new().signer(CLIENT).duration(lifetime.unwrap_or(DEFAULT_LIFETIME))
     }
 
     /// One that holds the credential, with the names that kubeadm would give.

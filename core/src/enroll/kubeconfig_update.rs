@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
 use crate::error::InputError;
-use crate::input::{Kubeconfig, Slot, read_certificates};
+use crate::read::{Kubeconfig, Slot, read_certificates};
 use crate::report::SecretObject;
 use crate::trust::find_path;
 use crate::x509::{ParsedCertificate, pem, uri};

@@ -3,10 +3,10 @@
 use rand_core::TryCryptoRng;
 
 use crate::error::InputError;
-use crate::input::read_certificates;
+use crate::read::read_certificates;
 use crate::time::{BACKDATING, MINUTE, Timestamp};
 
-const SHORTEST_REQUEST: i64 = 10 * MINUTE as i64;
+const MIN_REQUESTED_LIFETIME: i64 = 10 * MINUTE as i64;
 const PARTS: i64 = 1 << 16;
 
 /// A random time from 70 to 90 percent through the lifetime of the file's first certificate.
@@ -31,7 +31,7 @@ pub fn renewal_time<R: TryCryptoRng + ?Sized>(
 fn deadline(start: i64, end: i64, received: Option<i64>, draw: i64) -> i64 {
     let counted_from = |start: i64| start + (end - start) * (7 * PARTS + 2 * draw) / (10 * PARTS);
     let signed = start + BACKDATING;
-    let usual = counted_from(if (1..SHORTEST_REQUEST).contains(&(end - signed)) { signed } else { start });
+    let usual = counted_from(if (1..MIN_REQUESTED_LIFETIME).contains(&(end - signed)) { signed } else { start });
     received.filter(|received| *received < end && usual < received.midpoint(end)).map_or(usual, counted_from)
 }
 

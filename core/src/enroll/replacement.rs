@@ -8,7 +8,7 @@ use super::Credential;
 use super::credential::asked_purposes;
 use crate::crypto::Portable;
 use crate::error::InputError;
-use crate::input::read_certificates;
+use crate::read::read_certificates;
 use crate::rules::Options;
 use crate::time::{MINUTE, Timestamp};
 use crate::trust::{find_path, judge_links};

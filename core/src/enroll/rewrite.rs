@@ -12,17 +12,17 @@ use serde_json::{Map, Value, json};
 
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request, Settings, read, read_certificates};
+use crate::read::{API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request, Settings, read, read_certificates};
 use crate::report::{Manifest, State};
 use crate::rules::Policy;
 use crate::x509::{Csr, Proof, pem};
 
-const LONGEST_NAME: usize = 253;
-const MOST_WORDS: usize = 24;
+const MAX_NAME_LEN: usize = 253;
+const MAX_WORDS: usize = 24;
 /// A secret of 256 bits takes 43 digits of base64.
-const LONGEST_WORD: usize = 40;
+const MAX_WORD_LEN: usize = 40;
 /// A DNS label. A secret of 256 bits takes 64 digits of hex.
-const LONGEST_LOWER_CASE_WORD: usize = 63;
+const MAX_LOWER_CASE_WORD_LEN: usize = 63;
 
 /// The requests of a file and nothing else of it: bare ones as PEM, and manifests as YAML.
 ///
@@ -128,8 +128,8 @@ fn require_names(key: &str, value: &Value) -> Result<(), InputError> {
 fn is_name(text: &str) -> bool {
     let is_short = |word: &str| {
         let is_lower_case = !word.contains(|c: char| c.is_ascii_uppercase());
-        word.len() <= LONGEST_WORD || is_lower_case && word.split('/').all(|part| part.len() <= LONGEST_LOWER_CASE_WORD)
+        word.len() <= MAX_WORD_LEN || is_lower_case && word.split('/').all(|part| part.len() <= MAX_LOWER_CASE_WORD_LEN)
     };
     let mut words = text.split(|c: char| !c.is_alphanumeric() && !"+/-_".contains(c)).filter(|word| !word.is_empty());
-    text.len() <= LONGEST_NAME && !text.contains('\n') && words.clone().count() <= MOST_WORDS && words.all(is_short)
+    text.len() <= MAX_NAME_LEN && !text.contains('\n') && words.clone().count() <= MAX_WORDS && words.all(is_short)
 }

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::read_certificates;
 use crate::objects::{ClusterRoleBinding, Rbac};
+use crate::read::read_certificates;
 use crate::report::{Code, Finding};
 use crate::rules::{CLIENT_AUTH, KUBEADM_ADMINS, MASTERS};
 use crate::text::quoted;

@@ -1,7 +1,7 @@
 //! Which of a folder's files are searched, and which must hold a certificate.
 
-use crate::input::{decode_text, is_keystore, is_pem_or_der};
 use crate::limits;
+use crate::read::{decode_text, is_keystore, is_pem_or_der};
 use crate::x509::is_der_sequence;
 
 const CERTIFICATE_ENDINGS: [&str; 3] = ["crt", "cer", "cert"];

@@ -16,9 +16,9 @@ pub use files::{is_named_as_certificate, is_worth_searching};
 use serde::Serialize;
 
 use crate::crypto::{Crypto, Curve, PublicKey};
-use crate::input::{HeldKey, Holding, Holdings, ReadFile};
+use crate::read::{HeldKey, Holding, Holdings, ReadFile};
 use crate::report::{CertificateInfo, Code, Finding};
-use crate::rules::SHORTEST_SOUND_RSA;
+use crate::rules::MIN_SECURE_RSA_BITS;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
@@ -177,7 +177,7 @@ fn mismatch(key: &HeldKey, certificates: &[ParsedCertificate]) -> Option<Finding
 
 fn weak_key(certificate: &ParsedCertificate) -> Option<Finding> {
     let message = match &certificate.key {
-        Ok(key @ PublicKey::Rsa { .. }) if key.bits() < SHORTEST_SOUND_RSA => {
+        Ok(key @ PublicKey::Rsa { .. }) if key.bits() < MIN_SECURE_RSA_BITS => {
             format!("its RSA key of {} bits is too weak", key.bits())
         }
         Ok(PublicKey::Ecdsa { curve: Curve::P224, .. }) => "its P-224 key is weak".into(),

@@ -12,7 +12,7 @@ use core::time::Duration;
 use super::unsigned::verified;
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
-use crate::input::{read_certificates, read_private_keys};
+use crate::read::{read_certificates, read_private_keys};
 use crate::time::{DAY, Timestamp};
 use crate::x509::chain::{End, Next, Step, walk};
 use crate::x509::{ParsedCertificate, pem};

@@ -13,7 +13,7 @@ use super::authority::Authority;
 use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
-use crate::input::read_private_keys;
+use crate::read::read_private_keys;
 
 /// A key that signs where it is kept, as in Vault or an HSM. Its calls may block, and its `Display` names it.
 pub trait OutsideKey: fmt::Display + Send + Sync {

@@ -14,14 +14,14 @@ use super::grant::{Grant, Lifetime};
 use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
-use crate::input::refuse_private_key;
-use crate::rules::{SHORTEST_SOUND_RSA, is_host_name, parse_ip_range};
+use crate::read::refuse_private_key;
+use crate::rules::{MIN_SECURE_RSA_BITS, is_host_name, parse_ip_range};
 use crate::text::quoted;
 use crate::time::{DAY, Timestamp};
 use crate::x509::{AltNames, Name, NameConstraints, Role, Subtree, Usages};
 
 const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
-const USUAL_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
 
 /// What a new CA's certificate is to say.
 #[derive(Clone, Debug, Default)]
@@ -168,14 +168,14 @@ impl NewCa {
     }
 
     pub(crate) fn grant(&self, key: &PublicKey) -> Result<Grant, InputError> {
-        let lifetime = self.lifetime.unwrap_or(USUAL_LIFETIME);
+        let lifetime = self.lifetime.unwrap_or(DEFAULT_LIFETIME);
         if self.common_name.is_empty() {
             return Err(InputError::call("a CA needs a common name"));
         }
         if lifetime.as_secs() == 0 {
             return Err(InputError::invalid("durationSeconds", "a CA needs a lifetime of one second or more"));
         }
-        if matches!(key, PublicKey::Rsa { .. }) && key.bits() < SHORTEST_SOUND_RSA {
+        if matches!(key, PublicKey::Rsa { .. }) && key.bits() < MIN_SECURE_RSA_BITS {
             return Err(InputError::call(format!("an RSA key of {} bits is too weak for a CA", key.bits())));
         }
         refuse_private_key(&self.common_name)?;

@@ -12,13 +12,13 @@ use super::authority::Authority;
 use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
-use crate::input::{Slot, read_certificates_or_kubeconfig, read_crls};
+use crate::read::{Slot, read_certificates_or_kubeconfig, read_crls};
 use crate::report::{Code, Finding, RevocationListInfo, RevokedInfo};
 use crate::text::{hex, quoted};
 use crate::time::Timestamp;
 use crate::x509::{Crl, Entry, encode_tbs_list};
 
-const LONGEST_SERIAL_DIGITS: usize = 40;
+const MAX_SERIAL_DIGITS: usize = 40;
 
 /// A CA's revocation list, being made or extended.
 #[derive(Debug)]
@@ -118,7 +118,7 @@ impl Revocations<'_> {
         let digits = digits.collect::<Option<Vec<u8>>>().filter(|digits| !digits.is_empty());
         let significant = digits
             .map(|digits| digits[digits.iter().position(|digit| *digit != 0).unwrap_or(digits.len() - 1)..].to_vec());
-        let digits = significant.filter(|digits| digits.len() <= LONGEST_SERIAL_DIGITS).ok_or_else(|| {
+        let digits = significant.filter(|digits| digits.len() <= MAX_SERIAL_DIGITS).ok_or_else(|| {
             InputError::invalid(
                 "serials",
                 format!("{} is no serial number: write it in hex, with at most 40 digits", quoted(serial)),

@@ -11,7 +11,7 @@ use serde::de::{Deserialize, Deserializer, Error as _};
 use super::settings::KubeadmConfig;
 use crate::crypto::KeyType;
 use crate::error::InputError;
-use crate::input::{Node, Settings};
+use crate::read::{Node, Settings};
 use crate::text::quoted;
 use crate::time::parse_duration;
 
@@ -139,7 +139,7 @@ fn list(document: Node<'_>, path: &str) -> Result<Vec<String>, InputError> {
 
 impl<'de> Deserialize<'de> for KubeadmConfig {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        crate::input::File::deserialize(deserializer)?.parse(Self::read).map_err(D::Error::custom)
+        crate::read::File::deserialize(deserializer)?.parse(Self::read).map_err(D::Error::custom)
     }
 }
 

@@ -8,7 +8,7 @@ use core::time::Duration;
 
 use super::folder::PkiFolder;
 use super::profile::{CONTROLLER_MANAGER_POD, SIGNING_CERTIFICATE};
-use crate::input::decode_text;
+use crate::read::decode_text;
 use crate::time::parse_duration;
 
 const BUNDLE: &str = "/ca.crt";

@@ -11,8 +11,8 @@ use super::folder::{PkiFolder, shares_a_key};
 use super::plan::Planner;
 use super::profile::{CLUSTER_CA, Ca, SIGNING_CERTIFICATE};
 use crate::error::InputError;
-use crate::input::{contains_private_key, read_certificates};
 use crate::issue::{Authority, extension_of};
+use crate::read::{contains_private_key, read_certificates};
 use crate::report::CertificateInfo;
 use crate::x509::{ParsedCertificate, pem};
 

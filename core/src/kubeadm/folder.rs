@@ -17,8 +17,8 @@ use super::profile::{
 use crate::crypto::{Crypto, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
-use crate::input::{self, Kubeconfig, Slot, read_certificates};
 use crate::issue::{Authority, CaKey, KeySource};
+use crate::read::{self, Kubeconfig, Slot, read_certificates};
 use crate::report::{Help, Remedy};
 use crate::text::quoted;
 use crate::time::Timestamp;
@@ -326,7 +326,7 @@ impl From<Lack> for InputError {
 /// From a mapping of paths to files.
 impl<'de> Deserialize<'de> for PkiFolder {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let given = BTreeMap::<String, input::File>::deserialize(deserializer)?;
+        let given = BTreeMap::<String, read::File>::deserialize(deserializer)?;
         let files = given.into_iter().map(|(path, file)| (path, File { content: file.content, mode: None }));
         Ok(Self { files: files.collect(), ..Self::default() })
     }

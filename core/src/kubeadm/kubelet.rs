@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::config::text;
 use super::folder::PkiFolder;
 use super::profile::Profile;
-use crate::input::{Settings, Slot};
+use crate::read::{Settings, Slot};
 use crate::report::{Help, Remedy};
 use crate::rules::NODE_PREFIX;
 use crate::x509::ParsedCertificate;

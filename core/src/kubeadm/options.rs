@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::folder::PkiFolder;
 use super::settings::KubeadmConfig;
 use crate::crypto::KeyType;
-use crate::input::non_empty;
+use crate::read::non_empty;
 use crate::release::KubernetesVersion;
 use crate::time::seconds;
 use crate::words::words;

@@ -19,13 +19,13 @@ use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::enroll::Credential;
 use crate::error::{ErrorCode, InputError};
-use crate::input::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate, read_certificates};
 use crate::issue::{Authority, CaKey, Grant, Lifetime, prepare_certificate};
+use crate::read::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate, read_certificates};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::time::{DAY, Timestamp};
 use crate::x509::{AltNames, ParsedCertificate, Role, Usages, pem};
 
-const USUAL_LIFETIME: Duration = Duration::from_secs(365 * DAY);
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(365 * DAY);
 
 /// What to write into a folder. Nothing has been written yet.
 #[derive(Debug, Default, Serialize)]
@@ -152,7 +152,7 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         rng: &'a mut R,
         crypto: &'a dyn Crypto,
     ) -> Result<Self, InputError> {
-        let lifetime = lifetime.unwrap_or(USUAL_LIFETIME);
+        let lifetime = lifetime.unwrap_or(DEFAULT_LIFETIME);
         if lifetime.as_secs() == 0 {
             return Err(InputError::invalid("durationSeconds", "the lifetime must be at least one second"));
         }

@@ -18,7 +18,7 @@ use super::profile::{CAS, CLUSTER_CA, Ca, Profile};
 use super::rotate::is_under_way;
 use crate::crypto::{Crypto, KeyType};
 use crate::error::InputError;
-use crate::input::{Kubeconfig, Slot, read_certificates};
+use crate::read::{Kubeconfig, Slot, read_certificates};
 use crate::report::{Code, Finding, Help, Remedy};
 use crate::rules::{KUBEADM_ADMINS, MASTERS};
 use crate::text::{near_miss, quoted};

@@ -14,9 +14,9 @@ use super::plan::{PkiPlan, Planner};
 use super::profile::{CAS, CLUSTER_CA, Ca, Profile};
 use crate::crypto::{Crypto, Curve, KeyType, PublicKey};
 use crate::error::InputError;
-use crate::input::{Slot, read};
+use crate::read::{Slot, read};
 use crate::report::{Code, Finding, Help, errors_first};
-use crate::rules::SHORTEST_SOUND_RSA;
+use crate::rules::MIN_SECURE_RSA_BITS;
 use crate::text::quoted;
 use crate::time::Timestamp;
 use crate::x509::{Csr, Proof};
@@ -158,7 +158,7 @@ fn judge(profile: Profile, csr: &Csr<'_>, crypto: &dyn Crypto) -> Vec<Finding> {
         faults.push((Code::SignatureInvalid, "the request's signature is not its key's".into()));
     }
     let is_unfit = |key: &&PublicKey| match key {
-        PublicKey::Rsa { .. } => key.bits() < SHORTEST_SOUND_RSA,
+        PublicKey::Rsa { .. } => key.bits() < MIN_SECURE_RSA_BITS,
         PublicKey::Ecdsa { curve, .. } => *curve == Curve::P224,
         PublicKey::Ed25519(_) => true,
     };

@@ -32,6 +32,8 @@ pub struct Finding {
     /// The call that the help speaks of, for a host that can spell it out.
     #[serde(skip)]
     pub remedy: Option<Remedy>,
+    #[serde(skip)]
+    pub(crate) kind: Code,
 }
 
 /// A step that mends a finding.
@@ -94,6 +96,11 @@ impl From<&Self> for Help {
 }
 
 impl Finding {
+    /// The [`code`](Self::code) as an enum, so that the compiler checks a comparison.
+    pub fn kind(&self) -> Code {
+        self.kind
+    }
+
     /// Whether the severity is [`Severity::Error`].
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
@@ -125,6 +132,7 @@ impl Code {
             help,
             option,
             remedy,
+            kind: self,
         }
     }
 

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use crate::text::is_printable;
 
 /// Parsers look no more than 1,024 characters ahead for the colon, so a longer key must be announced.
-const LONGEST_SIMPLE_KEY: usize = 1000;
+const MAX_SIMPLE_KEY_LEN: usize = 1000;
 const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 
 pub(super) fn write(object: &Map<String, Value>) -> String {
@@ -31,7 +31,7 @@ fn write_mapping(yaml: &mut String, object: &Map<String, Value>, indent: usize, 
         }
         let start = yaml.len();
         write_string(yaml, key);
-        if yaml.len() - start > LONGEST_SIMPLE_KEY {
+        if yaml.len() - start > MAX_SIMPLE_KEY_LEN {
             yaml.insert_str(start, "? ");
             yaml.push('\n');
             yaml.extend(core::iter::repeat_n(' ', indent));

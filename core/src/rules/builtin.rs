@@ -78,7 +78,7 @@ impl Builtin {
         }
     }
 
-    pub(super) fn usual_usages(self, release: KubernetesVersion) -> &'static [&'static str] {
+    pub(super) fn default_usages(self, release: KubernetesVersion) -> &'static [&'static str] {
         let is_demanded = !release.has(Change::KeyEnciphermentOptional);
         match self {
             Self::Kubelet(Kubelet::Serving) if is_demanded => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, SERVER_AUTH],

@@ -10,7 +10,7 @@ use super::spec::check_named_signer;
 use super::{parsing, pod, validation};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{Api, Request, Submission};
+use crate::read::{Api, Request, Submission};
 use crate::release::Change;
 use crate::report::{Code, Finding, RequestInfo, Verdict, passes};
 use crate::x509::{Csr, Proof};
@@ -54,14 +54,15 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
         username: requester.clone(),
         conditions: manifest.conditions.clone(),
     });
-    let needs_requester = spec.own.as_ref().zip(csr.as_ref()).is_some_and(|(own, csr)| own.needs_requester(csr));
+    let needs_requester =
+        spec.custom.as_ref().zip(csr.as_ref()).is_some_and(|(custom, csr)| custom.needs_requester(csr));
     let as_v1 = (spec.api == Some(Api::V1beta1) && spec.release.has(Change::BetaRemoved))
         .then(|| validation::in_v1(&spec, csr.as_ref()));
     let summary = match verdict {
         Verdict::Accepted if stored.is_none() && findings.iter().any(stops_kubectl) => {
             "The request passes the signer's rules, but kubectl would refuse to create this manifest as it is."
         }
-        _ if spec.own.is_some() => verdict.summary_by_policy(state),
+        _ if spec.custom.is_some() => verdict.summary_by_policy(state),
         _ => verdict.summary(state),
     };
     Ok(Report {
@@ -96,7 +97,7 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
 
 /// The API server would take these, so they are only warnings.
 fn stops_kubectl(finding: &Finding) -> bool {
-    [Code::ApiVersion, Code::FieldUnknown].map(Code::as_str).contains(&finding.code)
+    [Code::ApiVersion, Code::FieldUnknown].contains(&finding.kind)
 }
 
 fn identity(csr: Csr<'_>) -> Option<Identity> {

@@ -7,7 +7,7 @@ use super::pod;
 use super::report::Report;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{Request, Workloads};
+use crate::read::{Request, Workloads};
 use crate::report::Code;
 
 /// Judges a pod's request as if its Pod were what the request says.
@@ -16,6 +16,6 @@ pub(super) fn judge_claims(request: &Request, options: &Options, crypto: &dyn Cr
     let workloads = Workloads::new([object.claimed_pod()].into(), Vec::new());
     let mut report = pod::judge(&object, &workloads, request.source(), options.clone(), crypto)?;
     // Without the Pod's labels, nothing is known of its names.
-    report.findings.retain(|finding| finding.code != Code::PodNameless.as_str());
+    report.findings.retain(|finding| finding.kind != Code::PodNameless);
     Ok(report)
 }

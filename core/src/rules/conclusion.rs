@@ -8,7 +8,7 @@ use super::claims::judge_claims;
 use super::report::{Facts, Report};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::Request;
+use crate::read::Request;
 use crate::report::{Code, Finding, Severity, Stage, State, Verdict, errors_first};
 
 const SIGNER_CODES: [Code; 2] = [Code::SignerUnknown, Code::SignerNotServed];
@@ -66,7 +66,7 @@ impl Report {
         match spec.signer() {
             _ if matches!(self.verdict, Verdict::Invalid | Verdict::Forbidden) => false,
             _ if !spec.is_served(options) => true,
-            _ if spec.own.is_some() => false,
+            _ if spec.custom.is_some() => false,
             _ if self.pod.is_some() => !is_in_policys_domain(),
             Some(_) if options.policy.is_some() => true,
             Some(_) => self.verdict == Verdict::Accepted && spec.unnamed_unguarded_signer(options).is_some(),
@@ -81,11 +81,11 @@ fn signer_refusal(report: &Report) -> Option<Finding> {
     let Facts { spec, options, .. } = &*report.facts;
     // For a pod, a requester who is not its node stops the signing too.
     let is_refusal = |finding: &&Finding| {
-        is_among(finding, &SIGNER_CODES) || report.pod.is_some() && finding.code == Code::RequesterMismatch.as_str()
+        is_among(finding, &SIGNER_CODES) || report.pod.is_some() && finding.kind == Code::RequesterMismatch
     };
     let unguarded = || spec.unnamed_unguarded_signer(options).filter(|_| report.verdict == Verdict::Accepted);
     let mut refusal = report.findings.iter().find(is_refusal).cloned().or_else(unguarded)?;
-    if refusal.code == Code::SignerUnknown.as_str() && !refusal.is_error() && refusal.option.is_none() {
+    if refusal.kind == Code::SignerUnknown && !refusal.is_error() && refusal.option.is_none() {
         refusal.help.push_str(". To judge the request, give a policy that defines its signer");
         refusal.option = Some("policy");
     }
@@ -100,7 +100,7 @@ fn pod_refusals(report: &Report) -> Vec<Finding> {
 /// Puts each refusal in the place of its warning, and adds the findings about the signer's policy.
 fn with_refusals(mut report: Report, refusals: Vec<Finding>) -> Report {
     let Facts { spec, options, .. } = &*report.facts;
-    let is_outside_policy = options.policy.is_some() && spec.own.is_none();
+    let is_outside_policy = options.policy.is_some() && spec.custom.is_none();
     if let Some(refusal) = refusals.first()
         && is_outside_policy
         && matches!(report.verdict, Verdict::Accepted | Verdict::Failed)
@@ -111,19 +111,19 @@ fn with_refusals(mut report: Report, refusals: Vec<Finding>) -> Report {
         }
     }
     let mut findings = core::mem::take(&mut report.findings);
-    findings.retain(|finding| refusals.iter().all(|refusal| refusal.code != finding.code));
+    findings.retain(|finding| refusals.iter().all(|refusal| refusal.kind != finding.kind));
     findings.extend(refusals);
-    findings.extend(spec.own.iter().flat_map(|signer| &signer.findings).cloned());
+    findings.extend(spec.custom.iter().flat_map(|signer| &signer.findings).cloned());
     report.set_findings(errors_first(findings));
     report
 }
 
 fn has_code(findings: &[Finding], code: Code) -> bool {
-    findings.iter().any(|finding| finding.code == code.as_str())
+    findings.iter().any(|finding| finding.kind == code)
 }
 
 fn is_among(finding: &Finding, codes: &[Code]) -> bool {
-    codes.iter().any(|code| code.as_str() == finding.code)
+    codes.contains(&finding.kind)
 }
 
 fn domain_of(signer: &str) -> &str {

@@ -12,7 +12,7 @@ use super::report::Alternative;
 use super::signers::unissuable_uri;
 use super::spec::Spec;
 use super::{advice, metadata, oddities, parsing, privilege, releases, validation};
-use crate::input::ParsedManifest;
+use crate::read::ParsedManifest;
 use crate::report::{Code, Finding, Help, Stage, State, Verdict, errors_first};
 use crate::text::quoted;
 use crate::x509::{Csr, Proof, USAGE_NAMES};
@@ -46,8 +46,8 @@ impl Case<'_> {
         let errors = |name: &&str| {
             self.judge(&Spec::of_bare(name, self.options)).findings.iter().filter(|finding| finding.is_error()).count()
         };
-        let own = self.options.policy.as_ref().and_then(|policy| policy.signer_names().min_by_key(errors));
-        own.unwrap_or_else(|| self.csr.map_or(Builtin::Client, Builtin::best_fit).name())
+        let custom = self.options.policy.as_ref().and_then(|policy| policy.signer_names().min_by_key(errors));
+        custom.unwrap_or_else(|| self.csr.map_or(Builtin::Client, Builtin::best_fit).name())
     }
 
     pub(super) fn alternatives(&self, guess: &Spec) -> Vec<Alternative> {
@@ -71,7 +71,7 @@ impl Case<'_> {
                 let named = self.options.signer_name().unwrap_or_default();
                 outcome.leave_alone(not_served(&spec.signer_name, named));
             }
-            signer if signer.is_some() || spec.own.is_some() => {
+            signer if signer.is_some() || spec.custom.is_some() => {
                 outcome.object(Verdict::Forbidden, Stage::Admission, self.admission(spec));
                 if let Some(absence) = signer.and_then(|signer| signer.absence(spec.release)) {
                     outcome.leave_alone(absence);
@@ -104,7 +104,7 @@ impl Case<'_> {
 
     fn objections(&self, spec: &Spec) -> Vec<Objection> {
         // The usages as they will be once validation's findings are mended, so that no fault is told twice.
-        let usual = if spec.usages.is_empty() { spec.usual_usages() } else { Vec::new() };
+        let usual = if spec.usages.is_empty() { spec.default_usages() } else { Vec::new() };
         let mended = |usage| {
             if spec.takes_any_usage() || USAGE_NAMES.contains(&usage) {
                 Some(usage)
@@ -114,8 +114,8 @@ impl Case<'_> {
         };
         let usages: Vec<&str> = spec.usages.iter().chain(&usual).map(String::as_str).filter_map(mended).collect();
 
-        let mut objections = match &spec.own {
-            Some(own) => own.objections(self.csr, &usages, Requester(spec.requester.as_deref())),
+        let mut objections = match &spec.custom {
+            Some(custom) => custom.objections(self.csr, &usages, Requester(spec.requester.as_deref())),
             None => spec.signer().map(|signer| signer.objections(self.csr, &usages, spec.release)).unwrap_or_default(),
         };
         objections.extend(self.csr.and_then(unissuable_uri));

@@ -70,7 +70,7 @@ impl Kubelet {
     }
 
     fn check_usages(self, usages: &[&str], release: KubernetesVersion) -> Option<Finding> {
-        let required = Builtin::Kubelet(self).usual_usages(release);
+        let required = Builtin::Kubelet(self).default_usages(release);
         let fits = required.iter().all(|usage| usages.contains(usage))
             && usages.iter().all(|usage| required.contains(usage) || *usage == KEY_ENCIPHERMENT);
         (!fits).then(|| {

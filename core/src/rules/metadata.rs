@@ -4,12 +4,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::names::{LONGEST_DOMAIN, LONGEST_LABEL, is_lower_word, is_word};
-use crate::input::Metadata;
+use super::names::{MAX_DOMAIN_LEN, MAX_LABEL_LEN, is_lower_word, is_word};
+use crate::read::Metadata;
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 
-const MOST_ANNOTATION_BYTES: usize = 256 * 1024;
+const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
 const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 const KEY_HELP: &str =
     "use at most 63 letters, digits, dashes, underscores and dots, after an optional prefix such as example.com/";
@@ -53,7 +53,7 @@ pub(super) fn findings(metadata: &Metadata) -> Vec<Finding> {
     if let Some((key, _)) = metadata.annotations.iter().find(|(key, _)| !is_qualified_name(&key.to_lowercase())) {
         refuse("metadata.annotations", format!("the annotation key {} is malformed", quoted(key)), KEY_HELP);
     }
-    if metadata.annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MOST_ANNOTATION_BYTES {
+    if metadata.annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MAX_ANNOTATION_BYTES {
         refuse(
             "metadata.annotations",
             "the annotations take more than 256 KiB".into(),
@@ -75,12 +75,12 @@ pub(super) fn findings(metadata: &Metadata) -> Vec<Finding> {
 fn is_qualified_name(text: &str) -> bool {
     match text.split_once('/') {
         Some((prefix, name)) => {
-            prefix.len() <= LONGEST_DOMAIN && prefix.split('.').all(is_lower_word) && is_short_name(name)
+            prefix.len() <= MAX_DOMAIN_LEN && prefix.split('.').all(is_lower_word) && is_short_name(name)
         }
         None => is_short_name(text),
     }
 }
 
 fn is_short_name(text: &str) -> bool {
-    text.len() <= LONGEST_LABEL && is_word(text, "-_.")
+    text.len() <= MAX_LABEL_LEN && is_word(text, "-_.")
 }

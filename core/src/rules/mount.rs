@@ -9,7 +9,7 @@ use super::pod;
 use super::report::Report;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{Mount, Workloads};
+use crate::read::{Mount, Workloads};
 use crate::report::{Code, Finding, Stage, Verdict, errors_first};
 
 impl Mount {
@@ -27,11 +27,9 @@ impl Mount {
 
         // The missing key is no fault, and as in a cluster's request, neither is a missing Service.
         let mut findings = core::mem::take(&mut report.findings);
-        findings.retain(|finding| {
-            ![Code::RequestMalformed, Code::ServiceMissing].map(Code::as_str).contains(&finding.code)
-        });
+        findings.retain(|finding| ![Code::RequestMalformed, Code::ServiceMissing].contains(&finding.kind));
         let spec = &report.facts.spec;
-        let signer = spec.own.as_ref().filter(|_| spec.is_served(options));
+        let signer = spec.custom.as_ref().filter(|_| spec.is_served(options));
         if let Some(mut refusal) = signer.and_then(|signer| signer.check_key_type(&self.policy_key_type())) {
             refusal.help = refusal.help.replace("make the request again with", "give the volume a keyType of");
             findings.push(refusal);
@@ -53,7 +51,7 @@ impl Mount {
 }
 
 fn outcome_of(errors: &[&Finding]) -> (Verdict, Stage, &'static str) {
-    let has = |codes: &[Code]| errors.iter().any(|error| codes.iter().any(|code| code.as_str() == error.code));
+    let has = |codes: &[Code]| errors.iter().any(|error| codes.contains(&error.kind));
     if errors.is_empty() {
         (Verdict::Accepted, Stage::Issue, "The policy gives this Pod a certificate.")
     } else if has(&[Code::PodRequestInvalid, Code::ApiVersion]) {

@@ -2,9 +2,9 @@
 
 use crate::x509::Csr;
 
-pub(super) const LONGEST_LABEL: usize = 63;
-pub(super) const LONGEST_DOMAIN: usize = 253;
-const LONGEST_SIGNER_NAME: usize = 571;
+pub(super) const MAX_LABEL_LEN: usize = 63;
+pub(super) const MAX_DOMAIN_LEN: usize = 253;
+const MAX_SIGNER_NAME_LEN: usize = 571;
 
 /// Lower-case letters, digits and inner dashes, of any length.
 pub(crate) fn is_lower_word(word: &str) -> bool {
@@ -13,7 +13,7 @@ pub(crate) fn is_lower_word(word: &str) -> bool {
 
 /// Such as a Node's or a Secret's.
 pub(crate) fn is_object_name(name: &str) -> bool {
-    name.len() <= LONGEST_DOMAIN && name.split('.').all(is_lower_word)
+    name.len() <= MAX_DOMAIN_LEN && name.split('.').all(is_lower_word)
 }
 
 /// Letters and digits, with `inner` characters allowed between them.
@@ -27,10 +27,10 @@ pub(super) fn is_word(word: &str, inner: &str) -> bool {
 /// Whether a TLS client could ever match this name.
 pub(crate) fn is_host_name(name: &str) -> bool {
     let is_label = |label: &str| {
-        (1..=LONGEST_LABEL).contains(&label.len())
+        (1..=MAX_LABEL_LEN).contains(&label.len())
             && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
     };
-    name.len() <= LONGEST_DOMAIN && name.strip_prefix("*.").unwrap_or(name).split('.').all(is_label)
+    name.len() <= MAX_DOMAIN_LEN && name.strip_prefix("*.").unwrap_or(name).split('.').all(is_label)
 }
 
 /// The first name in the request that is a Service's, such as `webhook.team.svc`.
@@ -45,15 +45,15 @@ pub(super) fn signer_name_fault(name: &str) -> Option<&'static str> {
         return Some("must have exactly one slash");
     };
     let pieces_fit = |text: &str, longest| text.split('.').all(|piece| is_lower_word(piece) && piece.len() <= longest);
-    Some(if domain.len() > LONGEST_DOMAIN {
+    Some(if domain.len() > MAX_DOMAIN_LEN {
         "has a domain of more than 253 characters"
-    } else if !pieces_fit(domain, LONGEST_LABEL) {
+    } else if !pieces_fit(domain, MAX_LABEL_LEN) {
         "has a domain that is not a lower-case DNS name"
     } else if !domain.contains('.') {
         "has a domain of only one label"
-    } else if !pieces_fit(path, LONGEST_DOMAIN) {
+    } else if !pieces_fit(path, MAX_DOMAIN_LEN) {
         "has a path that is not made of lower-case words of at most 253 characters"
-    } else if name.len() > LONGEST_SIGNER_NAME {
+    } else if name.len() > MAX_SIGNER_NAME_LEN {
         "is longer than 571 characters"
     } else {
         return None;

@@ -16,7 +16,7 @@ use crate::text::{listed, quoted, quoted_list};
 use crate::time::describe_duration;
 use crate::x509::{Attribute, Csr, Extension, ExtensionValue, Usages};
 
-pub(crate) const SHORTEST_SOUND_RSA: usize = 2048;
+pub(crate) const MIN_SECURE_RSA_BITS: usize = 2048;
 
 pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
     let case = Case { csr, spec, signer: spec.signer() };
@@ -40,7 +40,7 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
 
 /// One `requester` for a whole List would give each of its requests that user's names.
 pub(super) fn other_requester(username: &str, spec: &Spec) -> Option<Finding> {
-    let named = spec.requester.as_deref().filter(|named| *named != username && spec.own.is_some())?;
+    let named = spec.requester.as_deref().filter(|named| *named != username && spec.custom.is_some())?;
     let message =
         format!("the call names the requester {}, but the request was made by {}", quoted(named), quoted(username));
     Some(Code::RequesterMismatch.warning("spec.username", message, "name the requester who holds the request's key"))
@@ -86,12 +86,12 @@ impl Case<'_> {
     }
 
     fn every_purpose(&self) -> Option<Finding> {
-        let own = self.spec.own.as_ref()?;
+        let custom = self.spec.custom.as_ref()?;
         if Usages::from_names(&self.spec.usages).purposes().next().is_some() {
             return None;
         }
         let usages: Vec<&str> = self.spec.usages.iter().map(String::as_str).collect();
-        (!usages.is_empty() && own.check_usages(&usages).is_none()).then(|| {
+        (!usages.is_empty() && custom.check_usages(&usages).is_none()).then(|| {
             Code::UsagesUnlimited.warning(
                 "spec.usages",
                 "with no usage such as server auth or client auth, the certificate is good for every purpose",
@@ -121,7 +121,7 @@ impl Case<'_> {
 
     fn weak_key(&self) -> Option<Finding> {
         let message = match self.csr.key.as_ref().ok()? {
-            key @ PublicKey::Rsa { .. } if key.bits() < SHORTEST_SOUND_RSA => {
+            key @ PublicKey::Rsa { .. } if key.bits() < MIN_SECURE_RSA_BITS => {
                 format!("an RSA key of {} bits is too weak, and much TLS software refuses it", key.bits())
             }
             PublicKey::Ecdsa { curve: Curve::P224, .. } => "a P-224 key is weak, and Go's TLS cannot use it".into(),
@@ -228,7 +228,7 @@ impl Case<'_> {
 
     fn capped_lifetime(&self) -> Option<Finding> {
         let asked = u64::try_from(self.spec.expiration_seconds?).ok()?;
-        let longest = self.spec.own.as_ref()?.max_seconds?;
+        let longest = self.spec.custom.as_ref()?.max_seconds?;
         (asked > longest).then(|| {
             let words = |seconds| describe_duration(Duration::from_secs(seconds));
             let message =

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::builtin::full_name;
 use super::policy::Policy;
 use crate::error::InputError;
-use crate::input::refuse_private_key;
+use crate::read::refuse_private_key;
 use crate::release::{Change, KubernetesVersion};
 use crate::time::Timestamp;
 

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::builtin::Builtin;
 use super::spec::Spec;
-use crate::input::ParsedManifest;
+use crate::read::ParsedManifest;
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding, Help};
 use crate::text::quoted;

@@ -56,7 +56,7 @@ impl Builtin {
 
     /// Why the platform leaves a request to this signer unsigned.
     pub(super) fn absence(self, release: KubernetesVersion) -> Option<Finding> {
-        let is_for_clients = self.usual_usages(release).contains(&CLIENT_AUTH);
+        let is_for_clients = self.default_usages(release).contains(&CLIENT_AUTH);
         (is_for_clients && release.has(Change::EksSigners)).then(|| {
             Code::SignerUnknown.error(
                 "spec.signerName",
@@ -85,7 +85,7 @@ impl Builtin {
 /// Follows `validAPIServerClientUsages` in `pkg/controller/certificates/signer/signer.go`.
 fn client_objections(usages: &[&str], release: KubernetesVersion) -> Vec<Objection> {
     let mut objections = Vec::new();
-    let set_usages = || advice::set_usages(Builtin::Client.usual_usages(release));
+    let set_usages = || advice::set_usages(Builtin::Client.default_usages(release));
     let refused: Vec<&&str> =
         usages.iter().filter(|usage| ![DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, CLIENT_AUTH].contains(usage)).collect();
     if let Some(first) = refused.first() {
@@ -123,7 +123,7 @@ fn eks_objection(usages: &[&str], release: KubernetesVersion) -> Option<Objectio
         "by EKS's manual, this signer grants only server auth, digital signature and key encipherment, not {}",
         quoted(refused)
     );
-    let help = advice::set_usages(Builtin::EksServing.usual_usages(release));
+    let help = advice::set_usages(Builtin::EksServing.default_usages(release));
     Some(Objection { finding: Code::UsagesMismatch.error("spec.usages", &message, help), message })
 }
 

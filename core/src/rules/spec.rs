@@ -7,9 +7,9 @@ use alloc::vec::Vec;
 
 use super::builtin::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, suggest_signer};
 use super::options::Options;
-use super::policy::OwnSigner;
+use super::policy::CustomSigner;
 use crate::error::InputError;
-use crate::input::{Api, ParsedManifest};
+use crate::read::{Api, ParsedManifest};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding, Help};
 use crate::text::{kubectl_command, kubectl_operand, quoted, quoted_list};
@@ -28,14 +28,14 @@ pub(crate) struct Spec {
     /// The caller's word for it, or else the manifest's.
     pub(crate) requester: Option<String>,
     /// The signer, if the policy defines it.
-    pub(crate) own: Option<Arc<OwnSigner>>,
+    pub(crate) custom: Option<Arc<CustomSigner>>,
     pub(crate) release: KubernetesVersion,
 }
 
 impl Spec {
     pub(crate) fn of_bare(signer_name: &str, options: &Options) -> Self {
         let mut spec = Self::new(None, signer_name.into(), Vec::new(), options);
-        spec.usages = options.usages.clone().unwrap_or_else(|| spec.usual_usages());
+        spec.usages = options.usages.clone().unwrap_or_else(|| spec.default_usages());
         spec
     }
 
@@ -67,7 +67,7 @@ impl Spec {
     }
 
     fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {
-        let own = options.policy.as_ref().and_then(|policy| policy.signer(&signer_name)).cloned();
+        let custom = options.policy.as_ref().and_then(|policy| policy.signer(&signer_name)).cloned();
         Self {
             api,
             name: None,
@@ -75,26 +75,26 @@ impl Spec {
             usages,
             expiration_seconds: options.expiration_seconds,
             requester: options.named_requester().map(String::from),
-            own,
+            custom,
             release: options.release(),
         }
     }
 
     /// None for a signer that we know nothing of.
-    pub(crate) fn usual_usages(&self) -> Vec<String> {
-        match &self.own {
-            Some(own) => own.usual_usages(),
+    pub(crate) fn default_usages(&self) -> Vec<String> {
+        match &self.custom {
+            Some(custom) => custom.default_usages(),
             None => self
                 .signer()
                 .iter()
-                .flat_map(|signer| signer.usual_usages(self.release))
+                .flat_map(|signer| signer.default_usages(self.release))
                 .map(|&usage| usage.into())
                 .collect(),
         }
     }
 
     pub(crate) fn signer(&self) -> Option<Builtin> {
-        Builtin::of_release(&self.signer_name, self.release).filter(|_| self.own.is_none())
+        Builtin::of_release(&self.signer_name, self.release).filter(|_| self.custom.is_none())
     }
 
     /// Only v1 validates usages, and a stored request may have come through v1beta1.
@@ -114,7 +114,7 @@ impl Spec {
     /// A policy is all that its CA may issue, so nothing else in the call can add a signer.
     pub(crate) fn outside_policy(&self, options: &Options) -> Option<Finding> {
         let policy = options.policy.as_ref()?;
-        if self.own.is_some() {
+        if self.custom.is_some() {
             return None;
         }
         let message = format!(

@@ -9,16 +9,16 @@ use super::advice::{self, SERVICE_ADVICE};
 use super::builtin::{Builtin, CLIENT_AUTH, EKS_SERVING, SERVER_AUTH, suggest_signer};
 use super::names::{service_name, signer_name_fault};
 use super::spec::Spec;
-use crate::input::{API_V1, Api};
+use crate::read::{API_V1, Api};
 use crate::release::Change;
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::{Csr, USAGE_NAMES};
 
-const OWN_SERVING: &str = "example.com/serving";
-const SHORTEST_LIFETIME: i64 = 600;
+const CUSTOM_SERVING: &str = "example.com/serving";
+const MIN_LIFETIME: i64 = 600;
 /// More than there are usages, so every sensible list is reported in full.
-const MOST_USAGE_FINDINGS: usize = 25;
+const MAX_USAGE_FINDINGS: usize = 25;
 
 pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
     let mut findings = usages(spec, csr);
@@ -30,7 +30,7 @@ pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
 
 fn beta(spec: &Spec, csr: Option<&Csr<'_>>) -> Finding {
     let (signer, usages) = in_v1(spec, csr);
-    let advice = if signer == OWN_SERVING { format!("{SERVICE_ADVICE}; then ") } else { String::new() };
+    let advice = if signer == CUSTOM_SERVING { format!("{SERVICE_ADVICE}; then ") } else { String::new() };
     let usages = Vec::from_iter(usages.iter().map(|usage| yaml_word(usage))).join(", ");
     let help = format!(
         "{advice}give the manifest these fields:\napiVersion: {API_V1}\nspec:\n  signerName: {}\n  usages: [{usages}]",
@@ -51,11 +51,11 @@ fn yaml_word(text: &str) -> String {
 
 fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
     // Only its own signer knows what a bare request for an unknown one usually gets.
-    if spec.usages.is_empty() && (spec.api.is_some() || spec.signer().is_some() || spec.own.is_some()) {
+    if spec.usages.is_empty() && (spec.api.is_some() || spec.signer().is_some() || spec.custom.is_some()) {
         let signer = spec.signer().or(csr.map(Builtin::best_fit)).unwrap_or(Builtin::Client);
-        let help = spec.own.as_ref().map_or_else(
-            || advice::set_usages(signer.usual_usages(spec.release)),
-            |own| advice::set_usages(&own.usual_usages()),
+        let help = spec.custom.as_ref().map_or_else(
+            || advice::set_usages(signer.default_usages(spec.release)),
+            |custom| advice::set_usages(&custom.default_usages()),
         );
         return [Code::UsagesMissing.error("spec.usages", "spec.usages is required, and may not be empty", help)]
             .into();
@@ -74,12 +74,12 @@ fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
         }
         (!USAGE_NAMES.contains(&usage.as_str())).then(|| advice::unknown_usage(usage))
     };
-    spec.usages.iter().filter_map(fault).take(MOST_USAGE_FINDINGS).collect()
+    spec.usages.iter().filter_map(fault).take(MAX_USAGE_FINDINGS).collect()
 }
 
 fn expiration(seconds: i64) -> Option<Finding> {
     let problem = match seconds {
-        ..SHORTEST_LIFETIME => "is under the minimum of 600 seconds (10 minutes)",
+        ..MIN_LIFETIME => "is under the minimum of 600 seconds (10 minutes)",
         _ if i32::try_from(seconds).is_err() => "is over the maximum of 2147483647 seconds (68 years)",
         _ => return None,
     };
@@ -136,7 +136,7 @@ pub(super) fn choose_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> String {
         None if spec.release.has(Change::EksSigners) => {
             format!("name the signer that EKS's manual gives for services:\nsignerName: {EKS_SERVING}")
         }
-        None => format!("{SERVICE_ADVICE}:\nsignerName: {OWN_SERVING}"),
+        None => format!("{SERVICE_ADVICE}:\nsignerName: {CUSTOM_SERVING}"),
     }
 }
 
@@ -146,9 +146,9 @@ pub(super) fn in_v1(spec: &Spec, csr: Option<&Csr<'_>>) -> (String, Vec<String>)
         return (spec.signer_name.clone(), spec.usages.clone());
     }
     match fitting_signer(spec, csr) {
-        Some(fit) => (fit.name().into(), fit.usual_usages(spec.release).iter().map(|&usage| usage.into()).collect()),
+        Some(fit) => (fit.name().into(), fit.default_usages(spec.release).iter().map(|&usage| usage.into()).collect()),
         None if spec.release.has(Change::EksSigners) => (EKS_SERVING.into(), spec.usages.clone()),
-        None => (OWN_SERVING.into(), spec.usages.clone()),
+        None => (CUSTOM_SERVING.into(), spec.usages.clone()),
     }
 }
 

@@ -59,7 +59,7 @@ impl Checked {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, Error> {
-        if self.report.facts.spec.own.is_some() {
+        if self.report.facts.spec.custom.is_some() {
             let rejections = self.grant.rejections(ca, now)?;
             if !rejections.is_empty() {
                 return Err(Refused::for_ca(self.report.clone(), rejections).into());
@@ -77,7 +77,7 @@ impl Refused {
 
     /// Whether time alone may end the refusal, because a CA is not valid yet.
     pub fn is_transient(&self) -> bool {
-        self.report.findings.iter().any(|finding| finding.code == Code::CaNotYetValid.as_str())
+        self.report.findings.iter().any(|finding| finding.kind == Code::CaNotYetValid)
     }
 
     /// Whether the rules allow the request, and only the CA stands in its way.
@@ -100,7 +100,7 @@ impl Refused {
     pub(super) fn left_alone(mut report: Report, reason: Finding) -> Self {
         let message = reason.message.clone();
         let mut findings = core::mem::take(&mut report.findings);
-        findings.retain(|finding| finding.code != reason.code);
+        findings.retain(|finding| finding.kind != reason.kind);
         findings.insert(findings.partition_point(Finding::is_error), reason);
         Self { report: ignored(report, message, findings), is_routine: true, is_for_ca: false }
     }

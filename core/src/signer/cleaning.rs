@@ -1,7 +1,7 @@
 //! Which requests are old enough to delete.
 
-use crate::input::inspect_certificate;
 use crate::objects::{CertificateSigningRequest, Condition};
+use crate::read::inspect_certificate;
 use crate::time::{DAY, HOUR, Timestamp};
 
 /// Whether to delete the request at `now`: `pkg/controller/certificates/cleaner/cleaner.go`. Unlike Kubernetes 1.34,

@@ -9,9 +9,9 @@ use super::checked::{Checked, Error, Refused};
 use super::gate;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::Request;
 use crate::issue::{Authority, POD_BACKDATING, Unsigned};
 use crate::objects::{Condition, PodRequestStatus, StatusChange};
+use crate::read::Request;
 use crate::report::{Certificate, Code, Finding, Verdict};
 use crate::rules::{Options, Policy, Report};
 use crate::time::Timestamp;
@@ -158,7 +158,7 @@ impl Issued {
 
     /// The warnings about the CA that may keep others from trusting the certificate.
     pub fn trust_warnings(&self) -> impl Iterator<Item = &Finding> {
-        let is_about_ca = |finding: &&Finding| finding.field == "ca" || finding.code == Code::CaNameConstraint.as_str();
+        let is_about_ca = |finding: &&Finding| finding.field == "ca" || finding.kind == Code::CaNameConstraint;
         self.certificate.findings.iter().filter(is_about_ca)
     }
 

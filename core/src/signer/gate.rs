@@ -5,8 +5,8 @@ use alloc::format;
 use super::checked::{Checked, Error, Refused};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::Request;
 use crate::issue::{Grant, Lifetime};
+use crate::read::Request;
 use crate::release::Change;
 use crate::report::{Code, Finding, Help, State, Verdict};
 use crate::rules::{Facts, Identity, Options, PodFacts, Report, judge};
@@ -50,8 +50,8 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     };
     let spec = &report.facts.spec;
     let seconds = spec.expiration_seconds.map(i64::unsigned_abs);
-    let policy_limit = spec.own.as_ref().and_then(|own| own.max_seconds);
-    let is_custom_signer = spec.own.is_some();
+    let policy_limit = spec.custom.as_ref().and_then(|custom| custom.max_seconds);
+    let is_custom_signer = spec.custom.is_some();
     let spares_short = is_custom_signer || spec.release.has(Change::ShortLifetimesSpared);
     let lifetime = match report.facts.pod {
         None => Lifetime::Requested { seconds, policy_limit, spares_short, is_custom_signer },

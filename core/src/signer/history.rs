@@ -12,8 +12,8 @@ use crate::time::MINUTE;
 
 const FIELD: &str = "status";
 /// A signer that works takes well under a second.
-const PATIENCE: i64 = MINUTE as i64;
-const LONGEST_REASON: usize = 300;
+const STUCK_AFTER: i64 = MINUTE as i64;
+const MAX_REASON_LEN: usize = 300;
 /// These advise on approving or signing, which is past once there is a certificate.
 const BEFORE_ISSUANCE: [Code; 3] = [Code::RequesterMismatch, Code::SignerUnknown, Code::SignerNotServed];
 
@@ -22,16 +22,16 @@ pub(super) fn tell(mut report: Report) -> Report {
     let Some(stored) = &report.facts.stored else { return report };
     let mut findings = core::mem::take(&mut report.findings);
     if report.facts.pod.is_some() {
-        findings.retain(|finding| finding.code != Code::ServiceMissing.as_str());
+        findings.retain(|finding| finding.kind != Code::ServiceMissing);
         // The request has its answer, which does not depend on whether its Pod is given.
-        let soften = |one: Finding| if one.code == Code::PodMissing.as_str() { one.into_warning() } else { one };
+        let soften = |one: Finding| if one.kind == Code::PodMissing { one.into_warning() } else { one };
         findings = errors_first(findings.into_iter().map(soften).collect());
     }
     if stored.state == State::Issued && report.facts.pod.is_some() {
         // What has become of the Pod since is no fault of the request.
         findings = findings.into_iter().map(Finding::into_warning).collect();
     } else if stored.state == State::Issued {
-        findings.retain(|finding| !BEFORE_ISSUANCE.map(Code::as_str).contains(&finding.code));
+        findings.retain(|finding| !BEFORE_ISSUANCE.contains(&finding.kind));
         report.summary = match report.verdict {
             Verdict::Accepted => report.summary,
             Verdict::Ignored => {
@@ -100,7 +100,7 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
         // An unknown signer has a finding that says so already.
         State::Approved if *verdict != Verdict::Ignored => {
             let since = condition("Approved")?.last_update_time;
-            if since.zip(options.now).is_some_and(|(since, now)| now.unix() - since.unix() < PATIENCE) {
+            if since.zip(options.now).is_some_and(|(since, now)| now.unix() - since.unix() < STUCK_AFTER) {
                 return None;
             }
             let when = since.map(|since| format!(" at {since}")).unwrap_or_default();
@@ -138,6 +138,6 @@ pub(crate) fn told_reason(Condition { reason, message, .. }: &Condition) -> Stri
     if words.is_empty() {
         ", with no reason given".into()
     } else {
-        format!(": {}", quoted_up_to(&words.join(": "), LONGEST_REASON))
+        format!(": {}", quoted_up_to(&words.join(": "), MAX_REASON_LEN))
     }
 }

@@ -6,8 +6,8 @@ use alloc::string::String;
 use serde_json::{Map, Value, json};
 
 use crate::error::InputError;
-use crate::input::{API_V1, KIND, POD_REQUEST_KIND, Request, contains_private_key};
 use crate::objects::{PodRequestStatus, StatusChange};
+use crate::read::{API_V1, KIND, POD_REQUEST_KIND, Request, contains_private_key};
 use crate::report::{Manifest, State};
 use crate::rules::Report;
 use crate::x509::pem;

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use crate::crypto::Portable;
 use crate::error::InputError;
-use crate::input::{Slot, contains_private_key, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
 use crate::issue::Authority;
+use crate::read::{Slot, contains_private_key, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{CertificateInfo, Code, Finding, Manifest};
 use crate::rules::{Options, is_object_name};
@@ -18,7 +18,7 @@ use crate::text::quoted;
 use crate::time::Timestamp;
 use crate::x509::{ParsedCertificate, pem};
 
-const USUAL_NAME: &str = "bundle";
+const DEFAULT_NAME: &str = "bundle";
 
 /// CAs without duplicates, leaves or keys, in the order of their subjects however they were given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -155,7 +155,7 @@ impl Bundler {
             )));
         }
         let prefix = signer.map(|signer| signer.replace('/', ":") + ":").unwrap_or_default();
-        let name = name.map_or(USUAL_NAME, |name| name.strip_prefix(&prefix).unwrap_or(name));
+        let name = name.map_or(DEFAULT_NAME, |name| name.strip_prefix(&prefix).unwrap_or(name));
         if !is_object_name(name) {
             let rule = "use lower-case letters, digits, dashes and dots";
             return Err(InputError::call(format!("no ClusterTrustBundle can be called {}: {rule}", quoted(name))));

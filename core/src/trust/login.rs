@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use crate::crypto::{Portable, SigningKey};
 use crate::error::InputError;
-use crate::input::{Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates};
+use crate::read::{Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates};
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;

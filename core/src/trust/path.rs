@@ -8,7 +8,7 @@ use crate::crypto::Portable;
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
-use crate::x509::chain::{End, MOST_CANDIDATES, Next, Step, walk};
+use crate::x509::chain::{End, MAX_CANDIDATES, Next, Step, walk};
 
 /// The CAs above a leaf, the trusted one last.
 pub(crate) type Path<'a> = Vec<&'a ParsedCertificate>;
@@ -81,7 +81,7 @@ fn search<'a>(
 fn explain(end: End, badly_signed: Option<&ParsedCertificate>, presented: &[ParsedCertificate]) -> String {
     if end == End::GaveUp {
         return format!(
-            "Go gives up after trying {MOST_CANDIDATES} CAs, and more than that have the names of its issuers"
+            "Go gives up after trying {MAX_CANDIDATES} CAs, and more than that have the names of its issuers"
         );
     }
     let Some(child) = badly_signed else {

@@ -14,7 +14,7 @@ use super::identity::Identity;
 use super::login::{self, judge_secret, presented_by};
 use super::path::{find_path, why_go_gives_up};
 use crate::error::InputError;
-use crate::input::{Kubeconfig, ReadFile, Slot, read_certificates_or_kubeconfig, read_crls};
+use crate::read::{Kubeconfig, ReadFile, Slot, read_certificates_or_kubeconfig, read_crls};
 use crate::report::{CertificateInfo, Code, Finding, Help, Purpose, VerificationVerdict, errors_first};
 use crate::rules::{CLIENT_AUTH, MASTERS, SERVER_AUTH};
 use crate::text::{hex, quoted, quoted_list};
@@ -220,8 +220,7 @@ impl Verifier {
         let verdict = findings.iter().filter(|finding| finding.is_error()).fold(
             VerificationVerdict::Admitted,
             |so_far, error| {
-                let is_open =
-                    so_far != VerificationVerdict::Refused && OPEN_QUESTIONS.map(Code::as_str).contains(&error.code);
+                let is_open = so_far != VerificationVerdict::Refused && OPEN_QUESTIONS.contains(&error.kind);
                 if is_open { VerificationVerdict::Undecided } else { VerificationVerdict::Refused }
             },
         );

@@ -22,7 +22,7 @@ pub(super) const SET: u8 = 0x31;
 pub(super) const NULL_VALUE: &[u8] = &[0x05, 0x00];
 const CONSTRUCTED: u8 = 0x20;
 const LONG_TAG: u8 = 0x1f;
-const LONGEST_IN_GO: usize = i32::MAX as usize;
+const MAX_LEN_IN_GO: usize = i32::MAX as usize;
 
 /// The tag `[number]` on a constructed value.
 pub(super) const fn explicit(number: u8) -> u8 {
@@ -160,7 +160,7 @@ impl<'a> Header<'a> {
             reader.read_slice(Length::try_from(size)?)?;
         }
         let length = usize::try_from(Length::decode(&mut reader)?)?;
-        if length > LONGEST_IN_GO {
+        if length > MAX_LEN_IN_GO {
             return Err(Malformed::Truncated);
         }
         Ok(Self { tag, length, rest: &bytes[usize::try_from(reader.position())?..] })

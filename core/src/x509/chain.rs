@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::certificate::ParsedCertificate;
 
 /// Go's `maxChainSignatureChecks`.
-pub(crate) const MOST_CANDIDATES: usize = 100;
+pub(crate) const MAX_CANDIDATES: usize = 100;
 
 /// What to do after a look at a chain.
 pub(crate) enum Next {
@@ -22,7 +22,7 @@ pub(crate) enum Next {
 pub(crate) enum End {
     Finished,
     Stopped,
-    /// There were more than [`MOST_CANDIDATES`] to try.
+    /// There were more than [`MAX_CANDIDATES`] to try.
     GaveUp,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Walk<'_, '_, 'a> {
         for (index, pool) in self.pools.iter().enumerate() {
             for parent in possible_issuers(child, pool) {
                 self.tried += 1;
-                if self.tried > MOST_CANDIDATES {
+                if self.tried > MAX_CANDIDATES {
                     return End::GaveUp;
                 }
                 if is_in_chain(parent, &self.chain) {

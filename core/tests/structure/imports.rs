@@ -9,7 +9,7 @@ use crate::{files_below, parse, source_folder, without_tests};
 
 /// From the top down. Those after `crypto` are small helpers.
 const ORDER: [&str; 21] = [
-    "calls",
+    "ffi",
     "doctor",
     "inventory",
     "kubeadm",
@@ -18,7 +18,7 @@ const ORDER: [&str; 21] = [
     "signer",
     "issue",
     "rules",
-    "input",
+    "read",
     "objects",
     "report",
     "x509",

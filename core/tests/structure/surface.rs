@@ -12,7 +12,7 @@ use crate::{files_below, parse, source_folder};
 fn the_public_surface_is_the_recorded_one() {
     let files = files_below(&source_folder());
     // These serve the bindings and the command alone, and their docs promise nothing.
-    let internal = ["calls", "doctor", "inventory"].map(|module| source_folder().join(module));
+    let internal = ["ffi", "doctor", "inventory"].map(|module| source_folder().join(module));
     let documented = files.iter().filter(|path| !internal.iter().any(|module| path.starts_with(module)));
     let items: Vec<Item> = documented.flat_map(|path| parse(path).items).collect();
     let mut lines: BTreeSet<String> = items.iter().flat_map(declaration).collect();

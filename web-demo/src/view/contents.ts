@@ -8,7 +8,7 @@ import { headline } from "./verdict";
 type Row = [label: string, content: Child];
 
 /** A system's bundle has more, and a file may have thousands. */
-const MOST_CARDS = 50;
+const MAX_CARDS = 50;
 const NOUNS: Record<Contents["kind"], string> = {
   certificate: "certificate",
   kubeconfig: "kubeconfig context",
@@ -46,14 +46,14 @@ export function contentsView(contents: Contents[]): Child {
 
 /** The first cards, and a button that puts the next in its own place. */
 function someOf(cards: (() => Child)[]): Child {
-  const rest = cards.slice(MOST_CARDS);
+  const rest = cards.slice(MAX_CARDS);
   const more = h("div.stack");
   const showMore = (): void => {
     fill(more, someOf(rest));
     set(more, { tabindex: "-1" }).focus({ preventScroll: true });
   };
   fill(more, h("div.buttons", button(`Show more (${rest.length} left)`, showMore)));
-  return [cards.slice(0, MOST_CARDS).map((draw) => draw()), rest.length > 0 && more];
+  return [cards.slice(0, MAX_CARDS).map((draw) => draw()), rest.length > 0 && more];
 }
 
 function nameRows(info: CertificateInfo | RequestInfo): Row[] {

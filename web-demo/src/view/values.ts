@@ -4,15 +4,15 @@ import type { SubjectAttribute } from "csrkit/slim";
 import { type Child, h } from "../dom";
 
 /** A request may have thousands of names. */
-const MOST_CHIPS = 200;
+const MAX_CHIPS = 200;
 
 export function chips<T>(values: readonly T[], toChip: (value: T) => Child): Child {
-  const more = values.length - MOST_CHIPS;
+  const more = values.length - MAX_CHIPS;
   return (
     values.length > 0 &&
     h(
       "span.chips",
-      values.slice(0, MOST_CHIPS).map((value) => toChip(value)),
+      values.slice(0, MAX_CHIPS).map((value) => toChip(value)),
       more > 0 && h("span.hint", `and ${more} more`),
     )
   );

@@ -27,7 +27,7 @@ const SIGNS_OF_PKI: [&str; 7] = [
 /// As kubespray and minikube call it.
 const OTHER_NAMES_OF_PKI: [&str; 2] = ["ssl", "certs"];
 const KUBECONFIGS: [&str; 4] = ["admin.conf", "kubelet.conf", "controller-manager.conf", "scheduler.conf"];
-const USUAL_ROOT: &str = "/etc/kubernetes";
+const DEFAULT_ROOT: &str = "/etc/kubernetes";
 
 pub(super) struct Folder {
     given: PathBuf,
@@ -248,7 +248,7 @@ impl Folder {
         for name in ["ca.crt", "ca.key", "ca-signing.crt"] {
             let path = self.pki.join(name);
             let here = shell_word(&std::path::absolute(&path).unwrap_or(path).to_string_lossy());
-            let usual = if self.pki == self.root { format!("./{name}") } else { format!("{USUAL_ROOT}/pki/{name}") };
+            let usual = if self.pki == self.root { format!("./{name}") } else { format!("{DEFAULT_ROOT}/pki/{name}") };
             instruction.commands.iter_mut().for_each(|line| *line = line.replace(&usual, &here));
         }
     }
@@ -309,7 +309,7 @@ pub(super) fn renew_kubelet(signer: &str, node: &str, [folder, kubeconfig, cas]:
 fn on_this_machine(path: &str, root: &Path) -> PathBuf {
     let path = Path::new(path);
     let disk = root.ends_with("etc/kubernetes").then(|| root.ancestors().nth(2)).flatten();
-    match (path.strip_prefix(USUAL_ROOT), disk, path.strip_prefix("/")) {
+    match (path.strip_prefix(DEFAULT_ROOT), disk, path.strip_prefix("/")) {
         (Ok(inside), ..) => root.join(inside),
         (_, Some(disk), Ok(below)) if disk == "" || !path.starts_with(disk) => disk.join(below),
         _ => path.into(),

@@ -6,7 +6,6 @@ use alloc::vec::Vec;
 
 use super::Auditor;
 use crate::error::ErrorCode;
-use crate::input::{contains_private_key, read_public_keys};
 use crate::kubeadm::controller_manager;
 use crate::kubeadm::folder::shares_a_key;
 use crate::kubeadm::options::RotateOptions;
@@ -15,6 +14,7 @@ use crate::kubeadm::profile::{
     SERVICE_ACCOUNT_PUBLIC,
 };
 use crate::kubeadm::role::NodeRole;
+use crate::read::{contains_private_key, read_public_keys};
 use crate::report::{Code, Help, Remedy};
 use crate::text::hex;
 use crate::trust::find_path;

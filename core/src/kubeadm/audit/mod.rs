@@ -29,7 +29,7 @@ use crate::trust::dates;
 use crate::x509::ParsedCertificate;
 pub(super) use leaves::privileged;
 
-const USUAL_WARNING: Duration = Duration::from_secs(30 * DAY);
+const DEFAULT_WARNING: Duration = Duration::from_secs(30 * DAY);
 
 /// The state of a folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -88,7 +88,7 @@ impl PkiFolder {
             return Err(InputError::call("the folder holds none of kubeadm's files"));
         }
         let settings = options.config.as_ref();
-        let warn_before = options.warn.unwrap_or(USUAL_WARNING);
+        let warn_before = options.warn.unwrap_or(DEFAULT_WARNING);
         let role = self.role();
         let has_local_etcd = match settings {
             Some(settings) if role == NodeRole::ControlPlane => settings.local_etcd.is_some(),

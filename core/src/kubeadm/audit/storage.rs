@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 
 use super::Auditor;
-use crate::input::{contains_private_key, holds_certificates, is_container, is_plain_pem};
+use crate::read::{contains_private_key, holds_certificates, is_container, is_plain_pem};
 use crate::report::{Code, Help, Remedy};
 
 impl Auditor<'_> {

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 
 use super::Auditor;
-use crate::input::{Kubeconfig, Slot, holds_certificates, read_certificates_or_kubeconfig};
+use crate::read::{Kubeconfig, Slot, holds_certificates, read_certificates_or_kubeconfig};
 use crate::report::{Code, Help};
 use crate::rules::MASTERS;
 use crate::text::quoted;

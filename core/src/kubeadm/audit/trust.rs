@@ -4,9 +4,9 @@ use alloc::format;
 use alloc::string::String;
 
 use super::Auditor;
-use crate::input::{Kubeconfig, Slot, read_certificates};
 use crate::kubeadm::folder::{ends_sooner, shares_a_key};
 use crate::kubeadm::profile::{CLUSTER_CA, Profile};
+use crate::read::{Kubeconfig, Slot, read_certificates};
 use crate::report::{Code, Finding, Help, Remedy};
 use crate::text::quoted;
 use crate::trust::{cannot_load, dates, find_path, judge_links};

@@ -10,12 +10,12 @@ use zeroize::Zeroizing;
 use super::record::{Phase, Record};
 use crate::crypto::{Crypto, KeyType, SigningKey};
 use crate::error::{ErrorCode, InputError};
-use crate::input::{contains_private_key, read_certificates};
 use crate::issue::{Authority, CaKey, KeySource, successor_of};
 use crate::kubeadm::folder::PkiFolder;
 use crate::kubeadm::options::RotateOptions;
 use crate::kubeadm::plan::{Planner, check_key_type};
 use crate::kubeadm::profile::{CLUSTER_CA, Ca, OWN_CA};
+use crate::read::{contains_private_key, read_certificates};
 use crate::x509::{ParsedCertificate, pem};
 
 pub(super) struct Found {

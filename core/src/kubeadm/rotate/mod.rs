@@ -31,7 +31,7 @@ use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
 /// In seconds. A CA is valid from a little before it was made.
-const MOST_BACKDATING: u64 = 3600;
+const MAX_BACKDATING: u64 = 3600;
 
 impl PkiFolder {
     /// One step of replacing kubeadm's CAs. Without a step, the plan only says where that stands. If any of its
@@ -254,7 +254,7 @@ impl RotateOptions {
             return differs("keyType", &format!("a key of type {key_type}"));
         }
         let end = |lifetime| new.not_before.after(lifetime).unix();
-        if self.ca_duration.is_some_and(|wanted| end(wanted).abs_diff(new.not_after.unix()) > MOST_BACKDATING) {
+        if self.ca_duration.is_some_and(|wanted| end(wanted).abs_diff(new.not_after.unix()) > MAX_BACKDATING) {
             return differs("caDurationSeconds", &format!("its end at {}", new.not_after));
         }
         Ok(())

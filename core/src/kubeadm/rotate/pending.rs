@@ -5,10 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::record::Record;
-use crate::input::{Slot, read_certificates};
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::instructions::restart_command;
 use crate::kubeadm::profile::{CLUSTER_CA, Ca, OWN_CA, Profile};
+use crate::read::{Slot, read_certificates};
 use crate::report::{Code, Finding, Help};
 use crate::text::listed;
 

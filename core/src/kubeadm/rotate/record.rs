@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::error::InputError;
-use crate::input::read_certificates;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::options::RotationStep;
 use crate::kubeadm::profile::Ca;
+use crate::read::read_certificates;
 use crate::report::CertificateInfo;
 use crate::time::Timestamp;
 use crate::x509::{ParsedCertificate, pem};
@@ -109,7 +109,7 @@ impl Record {
     }
 
     fn parse(file: &[u8]) -> Result<Self, InputError> {
-        let stored = serde_json::from_str::<Stored>(&crate::input::decode_text(file)).ok();
+        let stored = serde_json::from_str::<Stored>(&crate::read::decode_text(file)).ok();
         let stored = stored.filter(|stored| stored.version == VERSION);
         let stored = stored.ok_or_else(|| InputError::damaged("it is damaged, or from a later version of csrkit"))?;
         let is_over = stored.phase == Phase::Finished && stored.old.is_empty();

@@ -7,11 +7,11 @@ use core::time::Duration;
 
 use super::record::{Phase, Record};
 use crate::crypto::{Crypto, SigningKey};
-use crate::input::{Kubeconfig, Slot, read_certificates, read_certificates_or_kubeconfig};
 use crate::kubeadm::controller_manager;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::options::RotateOptions;
 use crate::kubeadm::profile::{CAS, CLUSTER_CA, Ca, OWN_CA, Profile};
+use crate::read::{Kubeconfig, Slot, read_certificates, read_certificates_or_kubeconfig};
 use crate::report::{Code, Finding, Help};
 use crate::text::quoted;
 use crate::time::{DAY, Timestamp};
@@ -19,7 +19,7 @@ use crate::trust::find_path;
 use crate::x509::ParsedCertificate;
 
 /// What kube-controller-manager and csrkit grant by default.
-const USUAL_LONGEST: Duration = Duration::from_secs(365 * DAY);
+const DEFAULT_MAX_DURATION: Duration = Duration::from_secs(365 * DAY);
 
 /// Whether the first of `cas` has issued it, itself or by way of the intermediates that it carries.
 pub(super) fn is_from(chain: &[ParsedCertificate], cas: &[ParsedCertificate]) -> bool {
@@ -45,8 +45,10 @@ impl PkiFolder {
     /// Until when a certificate that has left the folder, or was never in it, may last.
     pub(super) fn in_use_until(&self, ca: &Ca, record: &Record, options: &RotateOptions) -> Option<Timestamp> {
         let longest = match *ca {
-            OWN_CA => options.max_duration.or(Some(USUAL_LONGEST)),
-            CLUSTER_CA => options.max_duration.or(controller_manager::signing_duration(self)).or(Some(USUAL_LONGEST)),
+            OWN_CA => options.max_duration.or(Some(DEFAULT_MAX_DURATION)),
+            CLUSTER_CA => {
+                options.max_duration.or(controller_manager::signing_duration(self)).or(Some(DEFAULT_MAX_DURATION))
+            }
             _ => options.max_duration,
         };
         let switched = record.switched_at?;

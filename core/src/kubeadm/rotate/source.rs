@@ -8,9 +8,9 @@ use super::record::{Phase, Record, key_hash};
 use super::status::is_under_way;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{Slot, read_certificates, read_public_keys};
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::profile::{CLUSTER_CA, Ca, OWN_CA, Profile, SERVICE_ACCOUNT_PUBLIC};
+use crate::read::{Slot, read_certificates, read_public_keys};
 use crate::x509::ParsedCertificate;
 
 impl PkiFolder {

@@ -20,14 +20,14 @@ use super::report::{Facts, Identity, PodFacts, Report, Stored};
 use super::spec::{Spec, check_named_signer};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{Api, PodKey, Workloads};
 use crate::objects::{Pod, PodCertificateRequest};
+use crate::read::{Api, PodKey, Workloads};
 use crate::report::{Code, Finding, Help, Source, Stage, State, Verdict, errors_first, passes};
 use crate::text::quoted;
 use crate::time::DAY;
 
 /// The API's default for `maxExpirationSeconds`.
-const USUAL_SECONDS: i64 = DAY as i64;
+const DEFAULT_SECONDS: i64 = DAY as i64;
 
 pub(super) fn judge(
     request: &PodCertificateRequest,
@@ -45,7 +45,7 @@ pub(super) fn judge(
     let invalid: Vec<Finding> = key_fault.into_iter().chain(validation::of_fields(request, spec.release)).collect();
 
     let not_ours = why_not_ours(request, &spec, &options);
-    let Review { denials, obstacles, names } = match (spec.own.as_deref(), &not_ours) {
+    let Review { denials, obstacles, names } = match (spec.custom.as_deref(), &not_ours) {
         (Some(signer), None) => match &signer.pods {
             Some(rules) => Review::of(request, key.as_ref(), workloads, (signer, rules)),
             None => Review::without_rule(signer),
@@ -76,7 +76,7 @@ pub(super) fn judge(
 
     let state = request.state();
     let stored = (state != State::Pending).then(|| Stored { state, username: None, conditions: request.conditions() });
-    let pod = facts_of(request, workloads, spec.own.as_ref().and_then(|signer| signer.pods.as_ref()), denial);
+    let pod = facts_of(request, workloads, spec.custom.as_ref().and_then(|signer| signer.pods.as_ref()), denial);
     let (info, identity) = key
         .ok()
         .map(|PodKey { key, info, .. }| {
@@ -136,15 +136,15 @@ fn facts_of(
 }
 
 fn spec_of(PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest, options: &Options) -> Spec {
-    let own = options.policy.as_ref().and_then(|policy| policy.signer(&spec.signer_name)).cloned();
+    let custom = options.policy.as_ref().and_then(|policy| policy.signer(&spec.signer_name)).cloned();
     Spec {
         api: Some(Api::Stored),
         name: Some(metadata.name.clone()).filter(|name| !name.is_empty()),
         signer_name: spec.signer_name.clone(),
-        usages: own.iter().flat_map(|signer| &signer.pods).flat_map(|pods| pods.usages.clone()).collect(),
-        expiration_seconds: Some(spec.max_expiration_seconds.unwrap_or(USUAL_SECONDS)),
+        usages: custom.iter().flat_map(|signer| &signer.pods).flat_map(|pods| pods.usages.clone()).collect(),
+        expiration_seconds: Some(spec.max_expiration_seconds.unwrap_or(DEFAULT_SECONDS)),
         requester: None,
-        own,
+        custom,
         release: options.release(),
     }
 }
@@ -156,7 +156,7 @@ fn why_not_ours(request: &PodCertificateRequest, spec: &Spec, options: &Options)
     let (code, message, help) = if !spec.is_served(options) {
         let help = Help::option("signer", "name the request's signer in the call, or none");
         (Code::SignerNotServed, format!("the request is for the signer {name}, which the call does not serve"), help)
-    } else if spec.own.is_none() {
+    } else if spec.custom.is_none() {
         let help = Help::option("policy", "give a policy in which this signer has the key pods");
         let message = match options.policy {
             Some(_) => format!("the policy does not define the signer {name}"),

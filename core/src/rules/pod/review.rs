@@ -8,10 +8,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::names::{Names, composed_service_names};
-use crate::input::{KeyFault, PodKey, Workloads};
 use crate::objects::{Pod, PodCertificateRequest};
+use crate::read::{KeyFault, PodKey, Workloads};
 use crate::report::{Code, Finding};
-use crate::rules::policy::{OwnSigner, PodRules};
+use crate::rules::policy::{CustomSigner, PodRules};
 use crate::text::{quoted, quoted_list};
 
 /// The reason of the denial for a Pod that has succeeded or failed.
@@ -36,7 +36,7 @@ impl Review {
         request: &PodCertificateRequest,
         key: Result<&PodKey, &KeyFault>,
         workloads: &Workloads,
-        (signer, rules): (&OwnSigner, &PodRules),
+        (signer, rules): (&CustomSigner, &PodRules),
     ) -> Self {
         let mut review = Self::default();
         review.check_key_type(key, signer);
@@ -69,7 +69,7 @@ impl Review {
     }
 
     /// For a signer that the policy defines without a `pods` rule.
-    pub(super) fn without_rule(signer: &OwnSigner) -> Self {
+    pub(super) fn without_rule(signer: &CustomSigner) -> Self {
         let message = format!("the policy has no pods rule for the signer {}, so it allows no Pod", signer.name);
         let help = "give this signer the key pods in the policy";
         Self {
@@ -78,7 +78,7 @@ impl Review {
         }
     }
 
-    fn check_key_type(&mut self, key: Result<&PodKey, &KeyFault>, signer: &OwnSigner) {
+    fn check_key_type(&mut self, key: Result<&PodKey, &KeyFault>, signer: &CustomSigner) {
         if let Err(KeyFault::Unsupported(type_name)) = key {
             let message = format!(
                 "the signer {} cannot sign for a key of type {type_name}: use ECDSAP256, ECDSAP384, ECDSAP521, ED25519, RSA3072 or RSA4096",
@@ -135,7 +135,7 @@ impl Review {
             Err(too_many) => return self.obstacles.push(*too_many),
         };
         if names.is_empty() {
-            names.warnings.retain(|warning| warning.code != Code::ServiceMissing.as_str());
+            names.warnings.retain(|warning| warning.kind != Code::ServiceMissing);
             let (why, help) = match names.lacks_service {
                 true => (", since no Service selects it yet", "create the Service, or give it beside the request"),
                 false => ("", "give the policy a template that every Pod has values for"),

@@ -5,11 +5,11 @@ use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
 use crate::crypto::{Curve, PublicKey};
-use crate::input::{KeyFault, PodKey};
 use crate::objects::PodCertificateRequest;
+use crate::read::{KeyFault, PodKey};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding};
-use crate::rules::names::{LONGEST_LABEL, is_lower_word, is_object_name, signer_name_fault};
+use crate::rules::names::{MAX_LABEL_LEN, is_lower_word, is_object_name, signer_name_fault};
 use crate::text::quoted;
 
 const VERSIONS: [(&str, Change); 3] = [
@@ -18,7 +18,7 @@ const VERSIONS: [(&str, Change); 3] = [
     ("certificates.k8s.io/v1alpha1", Change::PodRequestAlpha),
 ];
 const LIFETIMES: RangeInclusive<i64> = 3600..=7_862_400;
-const LONGEST_UID: usize = 128;
+const MAX_UID_LEN: usize = 128;
 const FETCH: &str = "give the request as the kubelet made it:\nkubectl get podcertificaterequests -n NAMESPACE -o yaml";
 
 /// What is wrong with the key, or with its proof.
@@ -48,14 +48,14 @@ pub(super) fn of_fields(
     PodCertificateRequest { api_version, metadata, spec, .. }: &PodCertificateRequest,
     release: KubernetesVersion,
 ) -> Vec<Finding> {
-    let is_namespace = is_lower_word(&metadata.namespace) && metadata.namespace.len() <= LONGEST_LABEL;
+    let is_namespace = is_lower_word(&metadata.namespace) && metadata.namespace.len() <= MAX_LABEL_LEN;
     let has_lifetime = spec.max_expiration_seconds.is_none_or(|seconds| LIFETIMES.contains(&seconds));
     let name = "must be a valid name";
     let rules = [
         ("metadata.namespace", is_namespace, name),
         ("spec.signerName", signer_name_fault(&spec.signer_name).is_none(), "must be of the form example.com/name"),
         ("spec.podName", is_object_name(&spec.pod_name), name),
-        ("spec.podUID", (1..=LONGEST_UID).contains(&spec.pod_uid.len()), "must have 1 to 128 bytes"),
+        ("spec.podUID", (1..=MAX_UID_LEN).contains(&spec.pod_uid.len()), "must have 1 to 128 bytes"),
         ("spec.serviceAccountName", is_object_name(&spec.service_account_name), name),
         ("spec.nodeName", is_object_name(&spec.node_name), name),
         ("spec.maxExpirationSeconds", has_lifetime, "must be in the range [3600, 7862400]"),

@@ -9,7 +9,7 @@ use super::overlap::{Shape, common_value};
 use super::pattern::{Kind, Pattern};
 use super::pods::PodRules;
 use super::requester::Requester;
-use super::signer::OwnSigner;
+use super::signer::CustomSigner;
 use super::template::{Slot, Template};
 use crate::report::{Code, Finding};
 use crate::rules::privilege::{allows_login, describe_user};
@@ -21,9 +21,9 @@ const ADD_NAMESPACE: &str =
     "give {namespace} a label or a path segment of its own in the name, or serve only one namespace";
 
 /// The findings of each signer, in their order.
-pub(super) fn findings(signers: &[OwnSigner]) -> Vec<Vec<Finding>> {
+pub(super) fn findings(signers: &[CustomSigner]) -> Vec<Vec<Finding>> {
     let approvals = Vec::from_iter(signers.iter().map(|issuer| approvals_of(issuer, signers)));
-    let of_signer = |(index, signer): (usize, &OwnSigner)| {
+    let of_signer = |(index, signer): (usize, &CustomSigner)| {
         let mut findings = shared_patterns(signer);
         if let Some(rules) = &signer.pods {
             findings.extend(shared_templates(signer, rules));
@@ -35,12 +35,12 @@ pub(super) fn findings(signers: &[OwnSigner]) -> Vec<Vec<Finding>> {
     signers.iter().enumerate().map(of_signer).collect()
 }
 
-fn field(signer: &OwnSigner, key: &str) -> String {
+fn field(signer: &CustomSigner, key: &str) -> String {
     format!("signers[{}].{key}", signer.name)
 }
 
 /// Whoever may create pods in a namespace chooses every value but `{namespace}`, so only that keeps tenants apart.
-fn shared_templates(signer: &OwnSigner, rules: &PodRules) -> Vec<Finding> {
+fn shared_templates(signer: &CustomSigner, rules: &PodRules) -> Vec<Finding> {
     if !rules.spans_namespaces() {
         return Vec::new();
     }
@@ -76,7 +76,7 @@ fn shared_templates(signer: &OwnSigner, rules: &PodRules) -> Vec<Finding> {
     findings
 }
 
-fn privileged_template(signer: &OwnSigner, rules: &PodRules) -> Option<Finding> {
+fn privileged_template(signer: &CustomSigner, rules: &PodRules) -> Option<Finding> {
     // A name with a placeholder is withheld if it is one of Kubernetes' own.
     let template = rules.templates.iter().find(|template| template.kind == Kind::Subject)?;
     let message = format!("the signer {} names pods so that {}", signer.name, describe_user(&template.text)?);
@@ -84,7 +84,7 @@ fn privileged_template(signer: &OwnSigner, rules: &PodRules) -> Option<Finding> 
 }
 
 /// The same fault in the patterns for other requests, where `{serviceAccount}` is the requester's.
-fn shared_patterns(signer: &OwnSigner) -> Vec<Finding> {
+fn shared_patterns(signer: &CustomSigner) -> Vec<Finding> {
     if approves_one_namespace(signer) {
         return Vec::new();
     }
@@ -107,7 +107,7 @@ fn shared_patterns(signer: &OwnSigner) -> Vec<Finding> {
     patterns.filter(|(_, pattern)| Shape::of(&pattern.text).confuses_namespaces()).map(warning).collect()
 }
 
-fn approves_one_namespace(signer: &OwnSigner) -> bool {
+fn approves_one_namespace(signer: &CustomSigner) -> bool {
     let users = signer.approved_users.iter().map(|user| user.text.strip_prefix("system:serviceaccount:"));
     let groups = signer.approved_groups.iter().map(|group| group.text.strip_prefix("system:serviceaccounts:"));
     let mut namespaces = users.chain(groups).map(|rest| rest?.split(':').next());
@@ -123,14 +123,14 @@ struct Approval<'a> {
     pattern: &'a Pattern,
 }
 
-fn approvals_of<'a>(issuer: &OwnSigner, signers: &'a [OwnSigner]) -> Vec<Approval<'a>> {
+fn approvals_of<'a>(issuer: &CustomSigner, signers: &'a [CustomSigner]) -> Vec<Approval<'a>> {
     // The API server logs nobody in without a common name.
     if issuer.common_names.iter().all(|name| name.text.is_empty()) || !issues_for_clients(issuer) {
         return Vec::new();
     }
     let is_issued =
         |issued: &[Pattern], approved: &Pattern| issued.iter().any(|issued| common_value(issued, approved).is_some());
-    let approval = |(approver, signer): (usize, &'a OwnSigner)| {
+    let approval = |(approver, signer): (usize, &'a CustomSigner)| {
         let group = signer
             .approved_groups
             .iter()
@@ -142,12 +142,12 @@ fn approvals_of<'a>(issuer: &OwnSigner, signers: &'a [OwnSigner]) -> Vec<Approva
     signers.iter().enumerate().filter_map(approval).collect()
 }
 
-fn issues_for_clients(signer: &OwnSigner) -> bool {
+fn issues_for_clients(signer: &CustomSigner) -> bool {
     allows_login(&[&signer.required_usages[..], &signer.optional_usages[..]].concat())
 }
 
 /// Follows a certificate's holder from signer to signer, and warns if that leads back to the first.
-fn self_renewal(start: usize, signers: &[OwnSigner], approvals: &[Vec<Approval<'_>>]) -> Option<Finding> {
+fn self_renewal(start: usize, signers: &[CustomSigner], approvals: &[Vec<Approval<'_>>]) -> Option<Finding> {
     let mut is_reached = vec![false; signers.len()];
     let mut waiting = vec![start];
     while let Some(issuer) = waiting.pop() {

@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 
 use super::pattern::{Kind, Pattern};
 use super::pods::{Limits, PodRules};
-use super::signer::{OwnSigner, parse_ip_range, rsa_bits};
+use super::signer::{CustomSigner, parse_ip_range, rsa_bits};
 use crate::error::InputError;
-use crate::input::{Entries, Settings, list};
+use crate::read::{Entries, Settings, list};
 use crate::rules::advice::meant_usage;
 use crate::rules::names::signer_name_fault;
 use crate::text::quoted;
@@ -32,7 +32,7 @@ const SIGNER_KEYS: &[&str] = &[
     "pods",
 ];
 
-pub(super) fn parse(file: &[u8]) -> Result<Vec<OwnSigner>, InputError> {
+pub(super) fn parse(file: &[u8]) -> Result<Vec<CustomSigner>, InputError> {
     let settings = Settings::read(file, "the policy")?;
     let root = settings.root()?;
     // First, since a later version may well have keys that this one does not know.
@@ -42,7 +42,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Vec<OwnSigner>, InputError> {
     let top = root.entries(&["version", "signers"])?;
     top.required("version")?;
 
-    let mut signers: Vec<OwnSigner> = Vec::new();
+    let mut signers: Vec<CustomSigner> = Vec::new();
     for node in top.required("signers")?.items()? {
         let signer = signer(&node.entries(SIGNER_KEYS)?)?;
         if signers.iter().any(|earlier| earlier.name == signer.name) {
@@ -53,14 +53,14 @@ pub(super) fn parse(file: &[u8]) -> Result<Vec<OwnSigner>, InputError> {
     if signers.is_empty() { Err(root.error("it defines no signer")) } else { Ok(signers) }
 }
 
-fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
+fn signer(entries: &Entries<'_>) -> Result<CustomSigner, InputError> {
     let patterns = |entries: &Entries<'_>, key, kind| list(entries.get(key), &|text| Pattern::parse(text, kind));
     let name = entries.required("name")?.parse(&signer_name)?;
     let usages_node = entries.required("usages")?;
     let usages = usages_node.entries(&["required", "optional"])?;
     let approve = entries.get("approve").map(|approve| approve.entries(&["users", "groups"])).transpose()?;
     let approved = |key| approve.as_ref().map_or(Ok(Vec::new()), |approve| patterns(approve, key, Kind::Identity));
-    let mut signer = OwnSigner {
+    let mut signer = CustomSigner {
         name,
         max_seconds: entries.even_if_null("maxDuration").map(|node| node.parse(&seconds)).transpose()?,
         required_usages: list(usages.get("required"), &usage)?,
@@ -85,7 +85,7 @@ fn signer(entries: &Entries<'_>) -> Result<OwnSigner, InputError> {
     if signer.required_usages.is_empty() && signer.optional_usages.is_empty() {
         return Err(usages_node.error("no request could pass without any usage"));
     }
-    let OwnSigner { max_seconds, required_usages, optional_usages, .. } = &signer;
+    let CustomSigner { max_seconds, required_usages, optional_usages, .. } = &signer;
     let limits = Limits { max_seconds: *max_seconds, required_usages, optional_usages };
     signer.pods = entries.get("pods").map(|node| PodRules::parse(node, &limits)).transpose()?;
     match entries.get("keys") {

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::pattern::{Pattern, is_reserved};
 use super::plain::{is_plain_dns_name, is_plain_email, is_plain_text, is_plain_uri};
 use super::requester::Requester;
-use super::signer::{OwnSigner, rsa_bits};
+use super::signer::{CustomSigner, rsa_bits};
 use crate::crypto::PublicKey;
 use crate::report::{Code, Finding};
 use crate::rules::advice::Objection;
@@ -39,8 +39,8 @@ impl Rule<'_> {
     }
 }
 
-impl OwnSigner {
-    pub(crate) fn usual_usages(&self) -> Vec<String> {
+impl CustomSigner {
+    pub(crate) fn default_usages(&self) -> Vec<String> {
         let signature = self
             .optional_usages
             .iter()
@@ -248,7 +248,7 @@ impl OwnSigner {
     }
 
     fn usage_advice(&self) -> String {
-        let usual = self.usual_usages();
+        let usual = self.default_usages();
         let Some(purpose) = self.wanted_purposes(&usual).into_iter().next() else { return set_usages(&usual) };
         format!(
             "ask for what the certificate is for, as in:\nusages: [{}]",

@@ -17,23 +17,23 @@ pub(crate) use pattern::{Kind, Pattern, is_api_server_name};
 pub(crate) use pods::PodRules;
 pub(crate) use requester::Requester;
 use serde::de::{Deserialize, Deserializer, Error as _};
-pub(crate) use signer::{OwnSigner, parse_ip_range};
+pub(crate) use signer::{CustomSigner, parse_ip_range};
 pub(crate) use template::{Slot, Template};
 
 use crate::error::InputError;
-use crate::input::File;
+use crate::read::File;
 use crate::report::Finding;
 
 /// The signers that a policy file defines. Cloning it is cheap.
 #[derive(Clone, Debug)]
-pub struct Policy(Arc<[Arc<OwnSigner>]>);
+pub struct Policy(Arc<[Arc<CustomSigner>]>);
 
 impl Policy {
     /// Reads a policy file, in YAML or JSON. An error names its line.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
         let signers = file::parse(file)?;
         let findings = audit::findings(&signers);
-        let audited = signers.into_iter().zip(findings).map(|(signer, findings)| OwnSigner { findings, ..signer });
+        let audited = signers.into_iter().zip(findings).map(|(signer, findings)| CustomSigner { findings, ..signer });
         Ok(Self(audited.map(Arc::new).collect()))
     }
 
@@ -74,7 +74,7 @@ impl Policy {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(crate) fn signer(&self, name: &str) -> Option<&Arc<OwnSigner>> {
+    pub(crate) fn signer(&self, name: &str) -> Option<&Arc<CustomSigner>> {
         self.0.iter().find(|signer| signer.name == name)
     }
 }

@@ -8,7 +8,7 @@ use super::pattern::{Kind, Pattern};
 use super::requester::Requester;
 use super::template::{Slot, Template};
 use crate::error::InputError;
-use crate::input::{Node, list};
+use crate::read::{Node, list};
 use crate::rules::builtin::{CLIENT_AUTH, DIGITAL_SIGNATURE, SERVER_AUTH};
 use crate::text::quoted;
 use crate::time::HOUR;

@@ -10,7 +10,7 @@ use super::pods::PodRules;
 use crate::report::Finding;
 
 #[derive(Debug)]
-pub(crate) struct OwnSigner {
+pub(crate) struct CustomSigner {
     pub(crate) name: String,
     pub(crate) max_seconds: Option<u64>,
     pub(super) required_usages: Vec<String>,

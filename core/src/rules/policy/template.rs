@@ -11,9 +11,9 @@ use crate::text::quoted;
 use crate::x509::uri;
 
 const SPIFFE: &str = "spiffe:";
-const LONGEST_COMMON_NAME: usize = 64;
-const LONGEST_URI: usize = 2048;
-const LONGEST_TRUST_DOMAIN: usize = 255;
+const MAX_COMMON_NAME_LEN: usize = 64;
+const MAX_URI_LEN: usize = 2048;
+const MAX_TRUST_DOMAIN_LEN: usize = 255;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Slot {
@@ -146,9 +146,9 @@ impl Template {
     fn fault(&self, name: &str) -> Option<&'static str> {
         let is_well_formed = match self.kind {
             Kind::Dns => is_plain_dns_name(name),
-            Kind::Uri if self.is_spiffe() => name.len() <= LONGEST_URI && is_spiffe_id(name),
+            Kind::Uri if self.is_spiffe() => name.len() <= MAX_URI_LEN && is_spiffe_id(name),
             Kind::Uri => name.contains(':') && is_plain_uri(name) && uri::reprint(name).is_ok_and(|same| same == name),
-            _ => (1..=LONGEST_COMMON_NAME).contains(&name.chars().count()) && is_plain_text(name),
+            _ => (1..=MAX_COMMON_NAME_LEN).contains(&name.chars().count()) && is_plain_text(name),
         };
         if !is_well_formed {
             return Some("it would be too long");
@@ -171,7 +171,7 @@ fn is_spiffe_id(uri: &str) -> bool {
         !["", ".", ".."].contains(&piece)
             && piece.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
     };
-    domain.len() <= LONGEST_TRUST_DOMAIN
+    domain.len() <= MAX_TRUST_DOMAIN_LEN
         && !domain.bytes().any(|byte| byte.is_ascii_uppercase())
         && domain.split('.').chain(path.split('/')).all(is_piece)
 }

@@ -16,9 +16,9 @@ use serving::ServingRules;
 
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{ParsedManifest, Request};
+use crate::read::{ParsedManifest, Request};
 use crate::report::{RequestInfo, State, Verdict};
-use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Kind, Options, OwnSigner, Pattern, Policy, Requester, judge};
+use crate::rules::{CustomSigner, KUBELET_CLIENT, KUBELET_SERVING, Kind, Options, Pattern, Policy, Requester, judge};
 use crate::text::quoted;
 
 /// How the reason starts for a request that its signer would refuse.
@@ -88,13 +88,15 @@ impl Approver {
             (!self.serving.ip_ranges.is_empty()).then_some(KUBELET_SERVING),
         ];
         let has_approvers = |policy: &Policy, name| {
-            policy.signer(name).is_some_and(|own| !own.approved_users.is_empty() || !own.approved_groups.is_empty())
+            policy
+                .signer(name)
+                .is_some_and(|custom| !custom.approved_users.is_empty() || !custom.approved_groups.is_empty())
         };
-        let own = self
+        let custom = self
             .policy
             .iter()
             .flat_map(move |policy| policy.signer_names().filter(move |name| has_approvers(policy, name)));
-        kubelets.into_iter().flatten().chain(own)
+        kubelets.into_iter().flatten().chain(custom)
     }
 
     /// Only a request that its signer would issue is ever approved.
@@ -109,8 +111,8 @@ impl Approver {
             .manifest
             .ok_or_else(|| InputError::call("a bare request has no requester, so it cannot be approved"))?;
         let signer = manifest.signer_name.as_deref().unwrap_or_default();
-        let own = self.policy.as_ref().and_then(|policy| policy.signer(signer));
-        if manifest.state != State::Pending || own.is_none() && !self.signer_names().any(|name| name == signer) {
+        let custom = self.policy.as_ref().and_then(|policy| policy.signer(signer));
+        if manifest.state != State::Pending || custom.is_none() && !self.signer_names().any(|name| name == signer) {
             return Ok(ApprovalDecision::new(ApprovalAction::Ignore, ""));
         }
         let options = self.policy.iter().cloned().fold(Options::new(), Options::policy);
@@ -118,8 +120,8 @@ impl Approver {
         let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
             return Ok(ApprovalDecision::wait(format!("{BREAKS_RULES}{}", report.message)));
         };
-        Ok(match own {
-            Some(own) => by_policy(own, &manifest),
+        Ok(match custom {
+            Some(custom) => by_policy(custom, &manifest),
             None if signer == KUBELET_CLIENT => by_review(manifest.username.as_ref() == Some(&info.common_name)),
             None => match self.check_serving(info, &manifest, nodes) {
                 Ok(()) => ApprovalDecision::new(
@@ -141,7 +143,7 @@ impl Approver {
     }
 }
 
-fn by_policy(signer: &OwnSigner, manifest: &ParsedManifest) -> ApprovalDecision {
+fn by_policy(signer: &CustomSigner, manifest: &ParsedManifest) -> ApprovalDecision {
     let username = manifest.username.as_deref();
     let matches =
         |patterns: &[Pattern], value: &str| patterns.iter().any(|pattern| pattern.matches(value, Requester(username)));

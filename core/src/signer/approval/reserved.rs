@@ -10,7 +10,7 @@ use ipnet::IpNet;
 
 use super::nodes::normalised;
 use crate::error::InputError;
-use crate::input::inspect_certificate;
+use crate::read::inspect_certificate;
 use crate::rules::parse_ip_range;
 use crate::text::quoted;
 

@@ -9,7 +9,7 @@ use ipnet::IpNet;
 use super::decision::ApprovalDecision as Decision;
 use super::nodes::Nodes;
 use super::reserved::Reserved;
-use crate::input::ParsedManifest;
+use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
 use crate::rules::{NODE_GROUP, Pattern, Requester, is_api_server_name, is_host_name};
 use crate::text::quoted;

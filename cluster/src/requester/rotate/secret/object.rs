@@ -16,7 +16,7 @@ use crate::requester::rotate::pair::{CA, CERTIFICATE, KEY};
 
 pub(super) const TLS: &str = "kubernetes.io/tls";
 const ANNOTATION: &str = "csrkit/rotation";
-const MOST_AGENTS: usize = 8;
+const MAX_AGENTS: usize = 8;
 const HASH_BYTES: usize = 9;
 
 pub(super) struct Secret {
@@ -74,7 +74,7 @@ impl Secret {
         let agents = &mut self.note.get_or_insert_default().agents;
         agents.retain(|other| other != agent);
         agents.insert(0, agent.into());
-        agents.truncate(MOST_AGENTS);
+        agents.truncate(MAX_AGENTS);
     }
 
     pub(super) fn set_cas(&mut self, cas: &str) {

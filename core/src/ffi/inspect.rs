@@ -7,7 +7,7 @@ use core::time::Duration;
 use super::host::Host;
 use crate::enroll;
 use crate::error::InputError;
-use crate::input::{self, File, SensitiveKind};
+use crate::read::{self, File, SensitiveKind};
 use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RevocationListInfo};
 use crate::text;
 use crate::time;
@@ -15,32 +15,32 @@ use crate::x509::USAGE_NAMES;
 
 /// Decodes the first certificate of a file.
 pub fn inspect_certificate<R>(data: File, _: Host<R>) -> Result<CertificateInfo, InputError> {
-    data.parse(input::inspect_certificate)
+    data.parse(read::inspect_certificate)
 }
 
 /// Decodes a kubeconfig's current context.
 pub fn inspect_kubeconfig<R>(data: File, _: Host<R>) -> Result<KubeconfigInfo, InputError> {
-    data.parse(input::inspect_kubeconfig)
+    data.parse(read::inspect_kubeconfig)
 }
 
 /// Decodes the first revocation list of a file.
 pub fn inspect_revocation_list<R>(data: File, _: Host<R>) -> Result<RevocationListInfo, InputError> {
-    data.parse(input::inspect_revocation_list)
+    data.parse(read::inspect_revocation_list)
 }
 
 /// Decodes a kubeconfig, or every certificate and revocation list of a file.
 pub fn inspect_contents<R>(data: File, _: Host<R>) -> Result<Vec<Contents>, InputError> {
-    data.parse(input::inspect_contents)
+    data.parse(read::inspect_contents)
 }
 
 /// Whether there is a private key anywhere in a file.
 pub fn contains_private_key<R>(data: File, _: Host<R>) -> Result<bool, InputError> {
-    Ok(input::contains_private_key(data.content()?))
+    Ok(read::contains_private_key(data.content()?))
 }
 
 /// Whether a file looks like a Secret, a kubeconfig or a keystore.
 pub fn sensitive_kind<R>(data: File, _: Host<R>) -> Result<Option<SensitiveKind>, InputError> {
-    Ok(input::sensitive_kind(data.content()?))
+    Ok(read::sensitive_kind(data.content()?))
 }
 
 /// The requests of a file, and nothing else of it.

@@ -15,7 +15,7 @@ use crate::error::InputError;
 use crate::text::{listed, quoted};
 
 /// More would be counted, not shown, in a message.
-const MOST_KINDS: usize = 100;
+const MAX_KINDS: usize = 100;
 
 /// None if there is no Kubernetes object at all.
 pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, InputError> {
@@ -40,7 +40,7 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
             }
             found.skipped += 1;
             if let Some(kind) = object.kind
-                && (other_kinds.len() < MOST_KINDS || other_kinds.contains_key(kind))
+                && (other_kinds.len() < MAX_KINDS || other_kinds.contains_key(kind))
             {
                 *other_kinds.entry(kind.into()).or_default() += 1;
             }

@@ -3,8 +3,8 @@
 use alloc::format;
 
 use super::armor::Content;
-use super::credentials::{read_private_keys, read_public_key};
 use super::finder::holds;
+use super::keys::{read_private_keys, read_public_key};
 use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;
 use crate::x509::{Csr, Proof};

@@ -10,7 +10,7 @@ use crate::report::{Code, Finding};
 use crate::text::{near_miss, printable, quoted};
 
 /// Enough to show the kind of fault, without a report as long as the manifest.
-const MOST_UNKNOWN_FIELDS: usize = 20;
+const MAX_UNKNOWN_FIELDS: usize = 20;
 
 pub(super) struct Fields {
     /// Empty, or ending in a dot.
@@ -69,7 +69,7 @@ impl Fields {
 
     /// The findings so far, and one for each field that nobody asked for.
     pub(super) fn finish(mut self) -> Vec<Finding> {
-        for key in self.left.keys().take(MOST_UNKNOWN_FIELDS) {
+        for key in self.left.keys().take(MAX_UNKNOWN_FIELDS) {
             let help = match near_miss(key, self.known.iter().copied()) {
                 Some(meant) => format!("spell it {meant}"),
                 None => "remove it, or check its indentation".into(),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use zeroize::Zeroizing;
 
 use super::armor::{self, Content};
-use super::credentials::parse_certificate;
+use super::certificates::parse_certificate;
 use super::embedded::{Embedded, Purpose, each_embedded_anywhere, each_embedded_in, encoded_certificates};
 use super::finder::{Item, each_item, instead};
 use super::kubeconfig::{Kubeconfig, Slot};

@@ -8,8 +8,8 @@ use serde::Deserialize;
 
 use super::host::Host;
 use crate::error::InputError;
-use crate::input::File;
 use crate::kubeadm::{self, PkiAudit, PkiFolder, PkiPlan, RotateOptions};
+use crate::read::File;
 use crate::time::Timestamp;
 
 /// The options of a call that issues a folder's certificates.

@@ -2,9 +2,9 @@
 
 mod armor;
 mod bare;
+mod certificates;
 mod client_object;
 mod contents;
-mod credentials;
 mod documents;
 mod embedded;
 mod fields;
@@ -12,6 +12,7 @@ mod file;
 mod finder;
 mod holdings;
 mod json;
+mod keys;
 mod kinds;
 mod kubeconfig;
 mod manifest;
@@ -33,18 +34,16 @@ mod yaml_lookahead;
 mod yaml_scalar;
 
 pub(crate) use armor::is_plain_pem;
+pub(crate) use certificates::{holds_certificates, read_certificates, read_certificates_or_kubeconfig, read_crls};
 pub use contents::{
     Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
-};
-pub use credentials::read_public_key;
-pub(crate) use credentials::{
-    holds_certificates, read_certificates, read_certificates_or_kubeconfig, read_crls, read_private_keys,
-    read_public_keys,
 };
 pub use file::File;
 pub(crate) use finder::{is_container, is_pem_or_der};
 pub use holdings::ReadFile;
 pub(crate) use holdings::{HeldKey, Holding, Holdings, is_keystore};
+pub use keys::read_public_key;
+pub(crate) use keys::{read_private_keys, read_public_keys};
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
 pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};

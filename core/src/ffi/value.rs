@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
-use crate::input::File;
+use crate::read::File;
 use crate::rules::Policy;
 
 /// A value of any language. It has no `Debug`, and is zeroized when dropped, since it may hold a key.
@@ -29,7 +29,7 @@ pub enum Value {
 
 impl Value {
     /// No argument is nested deeper. A binding gives [`Value::Other`] below that, which also ends a cycle.
-    pub const DEEPEST: usize = 4;
+    pub const MAX_DEPTH: usize = 4;
 }
 
 impl From<String> for Value {

@@ -16,7 +16,7 @@ use crate::x509::pem::markers;
 
 const BEGIN: &str = "-----BEGIN";
 const DASHES: &str = "-----";
-const LONGEST_LABEL: usize = 64;
+const MAX_LABEL_LEN: usize = 64;
 
 const ANY_PADDING: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -101,7 +101,7 @@ pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
             let start = find(BEGIN, position)?;
             position = start + BEGIN.len();
             let label_end = find(DASHES, position)?;
-            if label_end - position > LONGEST_LABEL {
+            if label_end - position > MAX_LABEL_LEN {
                 continue;
             }
             let label = text[position..label_end].trim();
@@ -109,7 +109,7 @@ pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
             let body_end = find(DASHES, body_start).filter(|at| text[*at..].trim_start_matches('-').starts_with("END"));
             // Bounded, since the END line of a block in a JSON string never ends.
             let line_length =
-                |at: usize| text[at..].char_indices().take(2 * LONGEST_LABEL).take_while(|(_, c)| *c != '\n');
+                |at: usize| text[at..].char_indices().take(2 * MAX_LABEL_LEN).take_while(|(_, c)| *c != '\n');
             let end =
                 body_end.map_or(body_start, |at| line_length(at).last().map_or(at, |(i, c)| at + i + c.len_utf8()));
             let end = end + usize::from(text[end..].starts_with('\n'));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::reader::TakesPolicy;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::input::{File, Request};
+use crate::read::{File, Request};
 use crate::rules::Policy;
 use crate::signer::{ApprovalDecision, Approver, Nodes, Reserved};
 

@@ -1,6 +1,6 @@
 //! Reading the bindings' arguments.
 
-use csrkit::calls::{ApprovalOptions, Fault, SignManifestOptions, Value, VerifyOptions};
+use csrkit::ffi::{ApprovalOptions, Fault, SignManifestOptions, Value, VerifyOptions};
 use csrkit::{ErrorCode, InputError, Options, Template};
 use serde_json::{Value as Json, json};
 

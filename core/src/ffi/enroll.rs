@@ -14,7 +14,7 @@ use super::signing::{Signing, Step, outside_key, own_key};
 use crate::crypto::{KeyType, SigningKey};
 use crate::enroll::{self, Credential, NewRequest, Server, Template};
 use crate::error::InputError;
-use crate::input::{File, Kubeconfig};
+use crate::read::{File, Kubeconfig};
 use crate::rules::{Options, Policy};
 use crate::signer::Error;
 use crate::time::Timestamp;

@@ -15,10 +15,10 @@ use crate::report::{Code, Finding, Help, Remedy};
 use crate::x509::{is_der_sequence, pem};
 
 /// As `spec.request` has it, and twice more by mistake.
-pub(super) const MOST_BASE64_LAYERS: u8 = 3;
+pub(super) const MAX_BASE64_LAYERS: u8 = 3;
 const BASE64_OF_BEGIN: &str = "LS0tLS1CRUdJTi";
 /// Beyond this the file is damaged as a whole, and one error says as much as a million.
-const MOST_DAMAGED_BLOCKS: usize = 1000;
+const MAX_DAMAGED_BLOCKS: usize = 1000;
 
 #[derive(Clone)]
 pub(super) struct Bare {
@@ -118,7 +118,7 @@ fn read_layer(bytes: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> 
         let has_mark = charcode::Encoding::for_bom(bytes).is_some();
         return read_pem(&text, has_mark, base64_layers);
     }
-    if base64_layers < MOST_BASE64_LAYERS && armor::could_be_base64(&text) {
+    if base64_layers < MAX_BASE64_LAYERS && armor::could_be_base64(&text) {
         // As kubectl's jsonpath prints the requests of a List.
         let words = || text.split_whitespace();
         if words().nth(1).is_some() && words().all(|word| word.starts_with(BASE64_OF_BEGIN)) {
@@ -165,7 +165,7 @@ fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<
             }
             if let Err(error) = &bare.der {
                 damaged += 1;
-                if damaged > MOST_DAMAGED_BLOCKS {
+                if damaged > MAX_DAMAGED_BLOCKS {
                     return Err(error.clone());
                 }
             }

@@ -6,27 +6,27 @@ use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
 use super::armor::{self, Content};
-use super::bare::MOST_BASE64_LAYERS;
+use super::bare::MAX_BASE64_LAYERS;
 use super::finder::der_content;
 use super::text::decode_text;
 use crate::error::{ErrorCode, InputError};
-use crate::text::SHORTEST_KEY;
+use crate::text::MIN_KEY_LEN;
 use crate::x509::is_der_sequence;
 
 /// The ends of PEM's and PGP's labels, and the headings of the secret numbers in `openssl pkey -text`.
 const MARKERS: [&str; 5] = ["PRIVATE KEY-", "PRIVATE KEY BLOCK-", "priv:\n", "priv:\r", "privateExponent:"];
-const LONGEST_PATH: usize = 1 << 16;
-const DEEPEST_PATH: usize = 32;
+const MAX_PATH_LEN: usize = 1 << 16;
+const MAX_PATH_DEPTH: usize = 32;
 
 /// Whether there is a private key anywhere in the input: as PEM or DER, or in base64 as a
 /// manifest, a Secret or a kubeconfig has it. For hosts that must not show or share one.
 pub fn contains_private_key(input: &[u8]) -> bool {
-    search(input, MOST_BASE64_LAYERS) || str::from_utf8(input).is_ok_and(is_path_with_key)
+    search(input, MAX_BASE64_LAYERS) || str::from_utf8(input).is_ok_and(is_path_with_key)
 }
 
 /// The one check for text that may be shown or made public. A key is text too, and is easily put in a name's place.
 pub(crate) fn refuse_private_key(text: &str) -> Result<(), InputError> {
-    if text.len() >= SHORTEST_KEY && contains_private_key(text.as_bytes()) {
+    if text.len() >= MIN_KEY_LEN && contains_private_key(text.as_bytes()) {
         return Err(InputError::new(ErrorCode::PrivateKey, "a private key was given in the place of a name"));
     }
     Ok(())
@@ -47,7 +47,7 @@ fn search(bytes: &[u8], layers_left: u8) -> bool {
     }
     let text = without_public_bodies(&text);
     let hides_key = |value: &str| {
-        value.len() >= SHORTEST_KEY
+        value.len() >= MIN_KEY_LEN
             && armor::decode_base64(value, false).is_some_and(|inner| search(&inner, layers_left - 1))
     };
     // A wrapped value runs into the next key, which stands on its last line.
@@ -58,13 +58,13 @@ fn search(bytes: &[u8], layers_left: u8) -> bool {
 
 /// A key in base64 that was taken for a file's name, and perhaps joined onto a folder.
 fn is_path_with_key(path: &str) -> bool {
-    if path.len() > LONGEST_PATH || path.contains('\n') {
+    if path.len() > MAX_PATH_LEN || path.contains('\n') {
         return false;
     }
-    let starts = path.match_indices('/').map(|(at, _)| at + 1).take(DEEPEST_PATH);
+    let starts = path.match_indices('/').map(|(at, _)| at + 1).take(MAX_PATH_DEPTH);
     starts.chain([0]).filter_map(|at| path[at..].split(|c| !armor::is_base64_digit(c)).next()).any(|digits| {
         let text = armor::decode_base64(digits, false).filter(|bytes| str::from_utf8(bytes).is_ok());
-        starts_der_key(digits) || text.is_some_and(|text| search(&text, MOST_BASE64_LAYERS - 1))
+        starts_der_key(digits) || text.is_some_and(|text| search(&text, MAX_BASE64_LAYERS - 1))
     })
 }
 

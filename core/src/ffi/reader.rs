@@ -13,7 +13,7 @@ use serde::de::{self, DeserializeOwned, Deserializer, Expected, IntoDeserializer
 
 use super::value::Value;
 use crate::error::{ErrorCode, InputError};
-use crate::input::{File, refuse_private_key};
+use crate::read::{File, refuse_private_key};
 use crate::rules::{Options, Policy};
 use crate::text::{near_miss, quoted};
 

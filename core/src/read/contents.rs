@@ -8,7 +8,7 @@ use serde_json::Value;
 use zeroize::Zeroizing;
 
 use super::armor::Content;
-use super::credentials::{parse_certificate, parse_crl, read_certificates, read_crls};
+use super::certificates::{parse_certificate, parse_crl, read_certificates, read_crls};
 use super::embedded::{Embedded, Purpose, each_embedded_anywhere, encoded_certificates};
 use super::finder::{Item, each_item, instead};
 use super::kubeconfig::{Kubeconfig, Slot};
@@ -20,7 +20,7 @@ use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RequestInfo, Revo
 use crate::x509::{Csr, uri};
 
 /// Beyond this the file is damaged as a whole.
-const MOST_UNREADABLE: usize = 1000;
+const MAX_UNREADABLE: usize = 1000;
 
 /// Only these are named, since a slip such as `token:abc` makes a secret part of a key.
 const CREDENTIALS: [&str; 10] = [
@@ -97,7 +97,7 @@ pub fn locate_contents(file: &[u8]) -> Result<Vec<Located>, InputError> {
         }
     }
     match search.errors.first() {
-        Some(first) if search.errors.len() == search.found.len() || search.errors.len() > MOST_UNREADABLE => {
+        Some(first) if search.errors.len() == search.found.len() || search.errors.len() > MAX_UNREADABLE => {
             Err(first.clone())
         }
         _ => Ok(search.found),
@@ -114,7 +114,7 @@ struct Search {
 
 impl Search {
     fn add(&mut self, result: Result<Contents, InputError>) {
-        if self.errors.len() > MOST_UNREADABLE {
+        if self.errors.len() > MAX_UNREADABLE {
             return;
         }
         let mut contents = result.unwrap_or_else(|error| {

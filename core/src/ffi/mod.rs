@@ -30,4 +30,4 @@ pub use signing::{Signed, Signing};
 pub use trust::*;
 pub use value::Value;
 
-pub use crate::input::File;
+pub use crate::read::File;

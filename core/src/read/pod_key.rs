@@ -9,7 +9,7 @@ use crate::objects::PodRequestSpec;
 use crate::report::RequestInfo;
 use crate::x509::{Csr, RefusedKey, parse_public_key, pem, verifies};
 
-const MOST_BYTES: usize = 10240;
+const MAX_BYTES: usize = 10240;
 
 pub(crate) struct PodKey {
     pub(crate) key: PublicKey,
@@ -95,8 +95,8 @@ impl From<KeyFault> for String {
 
 fn bytes_of(field: &str, base64: &str) -> Result<Vec<u8>, KeyFault> {
     let problem = match pem::decode_base64(base64.as_bytes(), b"") {
-        Some(bytes) if bytes.len() <= MOST_BYTES => return Ok(bytes),
-        Some(_) => format!("{field} has more than {MOST_BYTES} bytes"),
+        Some(bytes) if bytes.len() <= MAX_BYTES => return Ok(bytes),
+        Some(_) => format!("{field} has more than {MAX_BYTES} bytes"),
         None => format!("{field} is not base64"),
     };
     Err(KeyFault::Malformed(problem))
