@@ -1,6 +1,6 @@
 //! The calls on requests that need no CA.
 
-use csrkit::{AwsLc, InputError, Manifest, Options, Request, calls};
+use csrkit::{AwsLc, InputError, Manifest, Options, Request, ffi};
 use pyo3::prelude::*;
 use serde::Serialize;
 
