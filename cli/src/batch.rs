@@ -8,7 +8,7 @@ use crate::output::Output;
 use crate::progress::Progress;
 use crate::spelling;
 
-/// Long enough to keep every core busy, short enough for results to flow.
+/// A round is long enough to keep every core busy, and short enough for results to appear steadily.
 const ROUND: usize = 512;
 
 /// Runs `work` on each request, and gives `deliver` the results. Errors are printed in their turn.

@@ -29,7 +29,7 @@ pub(crate) struct Log {
 
 #[derive(Clone)]
 struct Lines {
-    /// An empty line asks for word that all before it are written.
+    /// An empty line asks the thread to confirm that all earlier lines are written.
     sender: SyncSender<Vec<u8>>,
     dropped: Arc<AtomicU64>,
 }

@@ -1,4 +1,4 @@
-//! Results to stdout, all else to stderr, and the exit status.
+//! Results go to stdout, and everything else to stderr. This also keeps the exit status.
 
 use std::io::{self, BufWriter, ErrorKind, Stdout, Write};
 
@@ -16,7 +16,7 @@ pub(crate) enum Status {
 }
 
 pub(crate) struct Output {
-    /// None once writing has failed.
+    /// This is None once writing has failed.
     stdout: Option<BufWriter<Stdout>>,
     status: Status,
     last_error: String,
@@ -56,7 +56,7 @@ impl Output {
         self.note(&Screen::stderr().error(message));
     }
 
-    /// What has been found counts for more than what could not be looked at.
+    /// Sets the exit status. A fault that was found takes precedence over anything that could not be checked.
     pub(crate) fn conclude(&mut self, has_found_fault: bool, gaps: &[String]) {
         gaps.iter().for_each(|gap| self.note(&Screen::stderr().error(gap)));
         self.raise(match (has_found_fault, gaps) {

@@ -1,4 +1,4 @@
-//! A progress bar, on a terminal alone.
+//! A progress bar, which is shown only on a terminal.
 
 use std::time::Duration;
 

@@ -33,11 +33,11 @@ pub(crate) trait Probes: Send + Sync + 'static {
         true
     }
 
-    /// Why it is not ready.
+    /// The reasons why the process is not ready.
     fn problems(&self) -> Vec<String>;
 }
 
-/// Returns once it listens.
+/// Starts the server's thread, and returns once it is listening.
 pub(crate) fn serve(address: SocketAddr, probes: Arc<impl Probes>) -> Result<(), Error> {
     let runtime = new_runtime()?;
     let listener = listen(address).map_err(|error| format!("cannot listen on {address}: {error}"))?;
@@ -73,7 +73,7 @@ async fn accept(listener: TcpListener, probes: Arc<impl Probes>) {
             sleep(PAUSE_AFTER_ERROR).await;
             continue;
         };
-        // The oldest goes, since refusing the newest would let idle connections lock out the kubelet's probe.
+        // Close the oldest connection. Refusing the newest would let idle connections lock out the kubelet's probe.
         open.retain(|connection| !connection.is_finished());
         if open.len() >= MAX_CONNECTIONS
             && let Some(oldest) = open.pop_front()

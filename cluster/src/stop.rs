@@ -6,16 +6,16 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tracing::error;
 
-/// Enough to release the Lease.
+/// This is enough time to release the Lease.
 const GRACE: Duration = Duration::from_millis(1500);
 const TIME_TO_LOG: Duration = Duration::from_millis(100);
 
-/// For a service, whose usual end is to be stopped.
+/// Listens for a stop signal in a service, which then exits with status 0.
 pub(crate) fn requested() -> io::Result<oneshot::Receiver<()>> {
     listen(|| 0)
 }
 
-/// For a job, which has failed if it is stopped.
+/// Listens for a stop signal in a job, which then fails with this message.
 pub(crate) fn requested_of_job(complaint: &'static str) -> io::Result<oneshot::Receiver<()>> {
     listen(move || {
         // A full stderr may be what blocks the job, so the exit does not wait for this line.
@@ -25,8 +25,8 @@ pub(crate) fn requested_of_job(complaint: &'static str) -> io::Result<oneshot::R
     })
 }
 
-/// Signals are heard on a thread of their own, since a credential plugin or a file system may
-/// block the one that works. That thread ends the process if it has not ended by itself.
+/// Signals are handled on a separate thread, since a credential plugin or a file system may block the main one. That
+/// thread ends the process if it has not ended by itself.
 fn listen(exit_status: impl FnOnce() -> i32 + Send + 'static) -> io::Result<oneshot::Receiver<()>> {
     let runtime = crate::runtime::new_runtime()?;
     let entered = runtime.enter();

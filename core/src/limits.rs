@@ -1,4 +1,4 @@
-//! The most that csrkit reads. Anything larger is refused by name.
+//! The limits on input. An error names the limit that was exceeded.
 
 use alloc::format;
 
@@ -6,17 +6,17 @@ use crate::error::InputError;
 
 const MIB: usize = 1 << 20;
 
-/// One request. etcd stores no object over 1.5 MiB, so no cluster holds a larger one.
+/// The size of one request. etcd stores no object over 1.5 MiB, so no cluster holds a larger one.
 pub const REQUEST_BYTES: usize = 2 * MIB;
-/// One manifest, with its YAML aliases expanded. The API server takes no body over 3 MiB.
+/// The size of one manifest, with its YAML aliases expanded. The API server takes no body over 3 MiB.
 pub const MANIFEST_BYTES: usize = 4 * MIB;
 /// The values in one manifest or kubeconfig, each of which costs far more memory than its text.
 pub const MANIFEST_VALUES: usize = 30_000;
 /// The punctuation of one YAML collection in brackets, which the parser holds until it ends.
 pub const FLOW_MARKS: usize = 60_000;
-/// One revocation list, which has room for 250,000 entries.
+/// The size of one revocation list, which has room for 250,000 entries.
 pub const CRL_BYTES: usize = 32 * MIB;
-/// One input of many requests. A host need not read more than one byte past this.
+/// The size of one input of many requests. A host need not read more than one byte past this.
 pub const INPUT_BYTES: usize = 256 * MIB;
 /// Levels of nesting in YAML or JSON.
 pub const NESTING: usize = 64;

@@ -20,7 +20,7 @@ pub struct KubernetesVersion {
     is_eks: bool,
 }
 
-/// Something that a release does otherwise than those before it.
+/// A change of behaviour that came with some release.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Change {
     /// There is no v1beta1, and so no new request for `legacy-unknown`.
@@ -28,7 +28,7 @@ pub(crate) enum Change {
     ExpirationSeconds,
     /// A lifetime under 8 hours no longer loses the minutes of backdating.
     ShortLifetimesSpared,
-    /// The kubelet signers no longer demand it.
+    /// The kubelet signers no longer require the usage `key encipherment`.
     KeyEnciphermentOptional,
     /// NodeRestriction lets a node ask the kubelet signers for its own name alone.
     NodeAsksForItself,
@@ -82,7 +82,7 @@ impl KubernetesVersion {
         }
     }
 
-    /// Itself, unless it is older than those that requests are judged for.
+    /// Fails if the release is older than those that requests are judged for.
     pub fn judged(self) -> Result<Self, InputError> {
         if self.minor < Self::OLDEST.minor {
             let message = format!("csrkit judges for Kubernetes {} and later, not {self}", Self::OLDEST);
@@ -107,7 +107,7 @@ impl Default for KubernetesVersion {
     }
 }
 
-/// Without the patch: `1.34`.
+/// Prints the release without its patch number, such as `1.34`.
 impl fmt::Display for KubernetesVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "1.{}", self.minor)

@@ -33,7 +33,7 @@ pub(crate) fn set(file: &File, readers: Readers, old: Option<(&Path, &Metadata)>
     let Some((old_path, old)) = old else {
         return file.set_permissions(Permissions::from_mode(if readers == Readers::Everyone { 0o644 } else { 0o600 }));
     };
-    // Only root may give a file away, and anyone else's own file is as good.
+    // Only root can change the owner. For other users, a file that they own themselves is just as safe.
     let _ = fchown(file, Some(old.uid()), None);
     let has_old_group = fchown(file, None, Some(old.gid())).is_ok();
     let mode = match readers {

@@ -1,6 +1,5 @@
-//! Where CAs, keys and certificates are kept. That is files, Vault, PKCS#11 and signing programs, but no cluster.
-//!
-//! It serves the command line alone, and its names may change in any release.
+//! Where CAs, keys and certificates are kept: files, Vault, PKCS#11 and signing programs. This crate serves only the
+//! command line, and its names may change in any release.
 
 // The one exception is `keys::pkcs11::raw_sign`.
 #![deny(unsafe_code)]

@@ -9,14 +9,14 @@ use p12_keystore::{KeyStore, KeyStoreEntry, Pkcs12ImportPolicy};
 
 use crate::plain::{naming, read};
 
-/// A CA's certificate or key file. One in PKCS#12 comes back as the PEM of all that it holds.
+/// Reads a CA's certificate or key file. A PKCS#12 file is converted to PEM.
 pub fn read_ca(path: &Path, password: Option<&str>) -> io::Result<Zeroizing<Vec<u8>>> {
     open_pkcs12(read(path)?, password).map_err(naming(path))
 }
 
-/// The same for a file that has been read.
+/// Converts a PKCS#12 file to PEM, and returns any other file unchanged.
 pub fn open_pkcs12(file: Zeroizing<Vec<u8>>, password: Option<&str>) -> io::Result<Zeroizing<Vec<u8>>> {
-    // A SEQUENCE that starts with the version 3.
+    // PKCS#12 is a SEQUENCE that starts with the version 3.
     let ([0x30, 0x80, 2, 1, 3, ..] | [0x30, 0x82, _, _, 2, 1, 3, ..] | [0x30, 0x83, _, _, _, 2, 1, 3, ..]) = file[..]
     else {
         return Ok(file);
@@ -27,7 +27,7 @@ pub fn open_pkcs12(file: Zeroizing<Vec<u8>>, password: Option<&str>) -> io::Resu
             io::Error::other(format!("the PKCS#12 file cannot be opened ({error}): {guess}"))
         })?;
 
-    // So large that the buffer never moves and leaves a copy behind.
+    // The buffer is large enough never to be reallocated, which would leave a copy of the key behind.
     let mut pem = Zeroizing::new(String::with_capacity(4 * file.len()));
     for (_, entry) in store.entries() {
         match entry {

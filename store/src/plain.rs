@@ -12,7 +12,7 @@ use crate::pipe::with_file;
 
 /// The start of the name of a file that is still being written.
 pub const UNFINISHED: &str = ".csrkit-";
-/// More than any key needs, so that the buffer never moves and leaves a copy behind.
+/// This fits any key, so that the buffer is never reallocated, which would leave a copy behind.
 const INITIAL_CAPACITY: usize = 1 << 16;
 
 /// A file that is whole on disk, but does not have its name yet.
@@ -21,29 +21,29 @@ pub struct Staged {
     pub(crate) path: PathBuf,
 }
 
-/// A key, a certificate or a file of settings.
+/// Reads a key, a certificate or a settings file.
 pub fn read(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
     read_unnamed(path).map_err(naming(path))
 }
 
-/// For a caller that names the file itself.
+/// Like [`read`], but an error does not include the path.
 pub fn read_unnamed(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
     with_file(path, read_from)
 }
 
-/// One byte past the largest limit lets the core refuse an endless one.
+/// Reads one byte past the largest limit, so that the core can refuse an endless input.
 pub fn read_from(source: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
     let mut content = Zeroizing::new(Vec::with_capacity(INITIAL_CAPACITY));
     source.take(limits::CRL_BYTES as u64 + 1).read_to_end(&mut content)?;
     Ok(content)
 }
 
-/// A password, a PIN or a token: the first line of a file.
+/// Reads a password, a PIN or a token from the first line of a file.
 pub fn read_secret(path: &Path) -> io::Result<Zeroizing<String>> {
     Ok(first_line(&read(path)?))
 }
 
-/// The same for a file that has been read.
+/// Returns the first line of a file that has already been read.
 pub fn first_line(file: &[u8]) -> Zeroizing<String> {
     let text = Zeroizing::new(charcode::UTF_8.decode(file).0.into_owned());
     String::from(text.lines().next().unwrap_or_default()).into()
@@ -66,7 +66,7 @@ impl Staged {
             if !replace && path.symlink_metadata().is_ok() {
                 return Err(io::Error::new(ErrorKind::AlreadyExists, "it exists already; --force replaces it"));
             }
-            // Through a link, and never over a device or a folder.
+            // Follow a symbolic link, and never replace a device or a folder.
             let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
             let old = path.metadata().ok();
             if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -145,12 +145,12 @@ pub fn share(path: &Path, group: u32) -> io::Result<()> {
     File::open(path).and_then(|file| crate::access::give_to_group(&file, group)).map_err(naming(path))
 }
 
-/// To be held from reading a file to replacing it, or of two changes at once one is lost.
+/// Locks the file's folder. Hold the lock from reading the file to replacing it, or concurrent changes get lost.
 pub fn lock_folder_of(file: &Path) -> io::Result<Option<File>> {
     lock_folder(&file.canonicalize().unwrap_or_else(|_| file.into()).with_file_name("."))
 }
 
-/// Waits for any other csrkit that is changing the folder. None where folders cannot be locked.
+/// Waits for any other csrkit that is changing the folder. Returns None where folders cannot be locked.
 pub fn lock_folder(path: &Path) -> io::Result<Option<File>> {
     let folder = cfg!(unix).then(|| File::open(path)).transpose().map_err(naming(path))?;
     let Some(folder) = folder else { return Ok(None) };

@@ -36,8 +36,10 @@ fn is_direct(host: &str, port: u16, exceptions: &str) -> bool {
         if let Ok(range) = entry.parse::<IpNet>() {
             return address.is_some_and(|address| range.contains(&address));
         }
-        let with_port = entry.rsplit_once(':').filter(|_| entry.parse::<IpAddr>().is_err());
-        let (name, its_port) = with_port.map_or((entry, Ok(port)), |(name, its_port)| (name, its_port.parse()));
+        let (name, its_port) = match entry.rsplit_once(':') {
+            Some((name, its_port)) if entry.parse::<IpAddr>().is_err() => (name, its_port.parse()),
+            _ => (entry, Ok(port)),
+        };
         let is_named = match (address, name.trim_start_matches('*')) {
             (Some(address), _) => name.trim_matches(['[', ']']).parse() == Ok(address),
             (None, suffix) if suffix.starts_with('.') => host.ends_with(suffix),

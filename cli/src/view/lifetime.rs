@@ -8,7 +8,7 @@ use super::{Screen, span};
 const BAR: i64 = 20;
 
 impl Screen {
-    /// Its last day, a bar of the share that is left, and that time in words.
+    /// Formats the expiry date, a bar for the share of the lifetime that is left, and that time in words.
     pub(super) fn time_left(self, held: &CertificateInfo, left: i64, colour: Style) -> String {
         let whole = (held.not_after.unix() - held.not_before.unix()).max(1);
         let filled = ((left * BAR + whole - 1) / whole).clamp(0, BAR) as usize;

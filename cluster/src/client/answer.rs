@@ -18,7 +18,7 @@ pub(super) struct Answer {
 }
 
 impl Answer {
-    /// None at its end.
+    /// Returns None at the end of the body.
     pub(super) async fn chunk(&mut self) -> Result<Option<Bytes>, ApiError> {
         self.transport.in_time(next_chunk(&mut self.body)).await
     }

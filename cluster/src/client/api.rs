@@ -33,16 +33,16 @@ const CALL_TIMEOUT: Timeout = Timeout { limit: Duration::from_secs(65), reconnec
 /// An exec plugin that takes longer counts as an outage.
 const SLOW_LOGIN: Duration = Duration::from_secs(20);
 const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(5);
-/// As many as client-go makes.
+/// This is client-go's limit too.
 const MAX_RETRIES: u32 = 10;
 const RETRIES_BEFORE_WARNING: u32 = 2;
 const BUSY_BACKOFF: Backoff = Backoff::new(Duration::from_millis(250), Duration::from_secs(2));
 const JSON: &str = "application/json";
 
 pub(crate) struct Api {
-    /// As a rule, they are also those whose clients the API server lets in.
+    /// The CAs that verify the server. Usually they also verify its clients.
     pub(crate) server_cas: Vec<Authority>,
-    /// Set if we log in as a pod.
+    /// The pod's namespace, if we log in with its service account.
     pub(crate) own_namespace: Option<String>,
     session: Mutex<Session>,
     throttle: Option<Throttle>,
@@ -62,8 +62,8 @@ impl Api {
         Ok(Self::of(Session::open(config, None, CALL_TIMEOUT).await?))
     }
 
-    /// One for another thread, with connections of its own and no rate limit. A call fails once the server has been
-    /// silent for `limit`, and the next call then uses a new connection.
+    /// Creates a client for another thread, with its own connections and no rate limit. A call fails once the server
+    /// has been silent for `limit`, and the next call then uses a new connection.
     pub(crate) async fn fork(&self, limit: Duration) -> Result<Self, Error> {
         let mut session = self.session.lock().await.clone();
         session.timeout = Timeout { limit, reconnects: true };
@@ -83,8 +83,8 @@ impl Api {
         }
     }
 
-    /// Set while the server cannot be reached, or does not know us. While anything is watched, it is at most about a
-    /// minute old.
+    /// Returns the error while the server cannot be reached, or rejects our credentials. While any watch runs, this is
+    /// at most about a minute old.
     pub(crate) fn outage(&self) -> Option<ApiError> {
         self.outage.borrow().error.clone()
     }
@@ -94,7 +94,7 @@ impl Api {
         self.clock.time_at(Instant::now())
     }
 
-    /// They are read again every 30 s.
+    /// Returns the server's CAs, which are read again every 30 s.
     pub(crate) async fn current_server_cas(&self) -> Vec<Authority> {
         let mut session = self.session.lock().await;
         session.reread_if_due().await;
@@ -127,7 +127,7 @@ impl Api {
         retry_while_busy(|| self.call(method.clone(), path, body.clone(), Purpose::Call)).await?.whole().await
     }
 
-    /// For what must not keep its turn while a busy server is waited out.
+    /// Writes without retries, for callers that must not hold their slot while the server is busy.
     pub(super) async fn write_once(&self, method: Method, path: &str, body: impl Serialize) -> Result<(), ApiError> {
         self.call(method, path, serde_json::to_vec(&body)?.into(), Purpose::Call).await?.whole().await.map(drop)
     }
@@ -141,8 +141,8 @@ impl Api {
         self.call(Method::GET, path, Bytes::new(), Purpose::Watch).await
     }
 
-    /// Runs beside a watch, and keeps the credentials and the outage up to date when there are no calls to do so.
-    /// Returns once new calls no longer go by `used`, so that the watch can move too.
+    /// Runs beside a watch, and keeps the credentials and the outage up to date while there are no other calls. Returns
+    /// once `used` has been replaced, so that the watch can reconnect too.
     pub(super) async fn maintain_until_replaced(&self, used: &Arc<Transport>) {
         loop {
             sleep(MAINTENANCE_INTERVAL).await;
@@ -156,7 +156,7 @@ impl Api {
         }
     }
 
-    /// As DER. None if the server is reached without TLS.
+    /// Returns the server's certificate as DER, or None if it is reached without TLS.
     pub(crate) async fn server_certificate(&self) -> Result<Option<Vec<u8>>, ApiError> {
         self.transport().await?.server_certificate().await
     }
@@ -184,7 +184,7 @@ impl Api {
         outcome
     }
 
-    /// An error comes with whether the credentials have changed since.
+    /// Sends one request. On failure, it also returns whether the credentials have changed in the meantime.
     async fn send(&self, request: &Request<Full<Bytes>>, purpose: Purpose) -> Result<Answer, (ApiError, bool)> {
         if let Some(throttle) = &self.throttle {
             throttle.wait().await;
@@ -231,7 +231,7 @@ impl Api {
     }
 }
 
-/// The one rule for a busy server. It has done nothing, so even a write is safe to repeat.
+/// Retries while the server is busy. A busy server has done nothing, so even a write is safe to repeat.
 async fn retry_while_busy<F: Future<Output = Result<Answer, ApiError>>>(
     call: impl Fn() -> F,
 ) -> Result<Answer, ApiError> {

@@ -8,13 +8,13 @@ use kube::Config;
 use super::kubeconfig;
 use crate::runtime::Error;
 
-/// Which cluster, and how fast.
+/// How to find the cluster, and the rate limit for calling it.
 #[derive(Clone, Default)]
 pub struct Connection {
-    /// None for `$KUBECONFIG`, the usual file or the pod's account.
+    /// Without this, `$KUBECONFIG`, the default file or the pod's service account is used.
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
-    /// Calls a second, and how many at once; None for no limit.
+    /// The calls per second and the burst, if there is a limit.
     pub limit: Option<(f64, u32)>,
 }
 
@@ -47,7 +47,7 @@ impl Connection {
 }
 
 impl Origin {
-    /// None for a pipe, which can be read only once.
+    /// Returns None for a pipe, which can be read only once.
     pub(super) fn read_again(&self) -> Option<Result<Config, String>> {
         match self {
             Self::Kubeconfig { files, .. } if !files.iter().all(|path| path.is_file()) => None,
@@ -67,7 +67,7 @@ fn in_pod() -> Result<Config, String> {
     Ok(config)
 }
 
-/// The same server, for a new kubeconfig. `ca_file` stands in for the CAs that `config` trusts.
+/// Describes the server for a new kubeconfig. `ca_file` replaces the CAs that `config` trusts.
 pub(crate) fn server_of(config: &Config, ca_file: Option<Vec<u8>>) -> Result<Server, Error> {
     if config.accept_invalid_certs && ca_file.is_none() {
         return Err("the kubeconfig does not verify the server, so name its CA with --certificate-authority".into());

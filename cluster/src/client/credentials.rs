@@ -32,7 +32,8 @@ pub(super) enum Source<'a> {
 
 /// Reads the files that the user names. With any other credential, kubectl does not run the plugin.
 pub(super) fn read(config: &Config) -> Result<Source<'_>, String> {
-    // Anyone on the way could read them (clientcmd/client_config.go).
+    // Without TLS, anyone on the network could read the credentials, so kubectl sends none
+    // (clientcmd/client_config.go).
     if config.cluster_url.scheme_str() != Some("https") {
         return Ok(Source::Given(Credentials::default()));
     }

@@ -17,7 +17,7 @@ struct Served {
 }
 
 impl Api {
-    /// The newest version. None if the kind's feature gate or its API version is off.
+    /// Returns the newest version of the kind, or None if its feature gate or API version is off.
     pub(crate) async fn discover(&self, resource: Resource) -> Result<Option<Resource>, ApiError> {
         for version in ["v1", "v1beta1", "v1alpha1"] {
             if self.serves(Resource { version, ..resource }).await? {

@@ -1,4 +1,4 @@
-//! Why a call failed, and what that means for the next.
+//! Why a call failed, and whether it can be retried.
 
 use std::fmt;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use serde::Deserialize;
 /// The server's message may quote a whole object.
 const MAX_MESSAGE_CHARS: usize = 1000;
 const MAX_RETRY_AFTER_SECONDS: u64 = 60;
-/// What etcd, and the API server's client of it, say of an object that is too large. Both come with a 500.
+/// The messages of etcd and its client for an object that is too large. Both come with status 500.
 const TOO_LARGE: [&str; 2] = ["etcdserver: request is too large", "trying to send message larger than max"];
 
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,7 @@ pub(crate) struct ApiError {
     message: String,
     /// The pause that the server asks for.
     pub(super) retry_after: Option<Duration>,
-    /// When a list's snapshot has expired, this token goes on from the same object in a new one.
+    /// When a list's snapshot has expired, this token continues from the same object in a new snapshot.
     pub(super) fresh_continue: Option<String>,
 }
 
@@ -50,7 +50,7 @@ impl ApiError {
         Self { code, message: message.chars().take(MAX_MESSAGE_CHARS).collect(), ..Self::default() }
     }
 
-    /// A proxy on the way answers with no Status.
+    /// The body may be no Status object, as when a proxy answers.
     pub(super) fn of_answer(code: StatusCode, retry_after_seconds: Option<u64>, body: &[u8]) -> Self {
         let mut status: Status = serde_json::from_slice(body).unwrap_or_default();
         if status.message.is_empty() {
@@ -59,7 +59,7 @@ impl ApiError {
         Self::of_status(Status { code: Some(code.as_u16()), ..status }, retry_after_seconds)
     }
 
-    /// From the object of a watch's `ERROR` event.
+    /// Reads the object of a watch's `ERROR` event.
     pub(super) fn of_event(json: &str) -> serde_json::Result<Self> {
         Ok(Self::of_status(serde_json::from_str(json)?, None))
     }
@@ -134,7 +134,7 @@ impl ApiError {
         self.code == Some(413) || TOO_LARGE.iter().any(|words| self.message.contains(words))
     }
 
-    /// Whether a write may have been stored all the same.
+    /// Whether a write may have been stored despite the error.
     pub(crate) fn is_unclear(&self) -> bool {
         matches!(self.code, None | Some(500..)) && !self.is_too_large()
     }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 const V1: &str = "client.authentication.k8s.io/v1";
 const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
-/// Time for a person to log in with a browser. With no terminal, nobody would end a plugin that hangs.
+/// This leaves a person time to log in with a browser. Without a terminal, nobody could stop a plugin that hangs.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Deserialize)]
@@ -32,7 +32,7 @@ pub(crate) struct Status {
     pub(crate) expiration_timestamp: Option<Timestamp>,
 }
 
-/// What kubectl demands of a plugin's entry, even of one that it does not run.
+/// Checks a plugin's entry as kubectl does, even if the plugin will not be run.
 pub(super) fn check(plugin: &ExecConfig) -> Result<(), &'static str> {
     match plugin.api_version.as_deref() {
         Some(V1) if plugin.interactive_mode.is_none() => Err("has an exec plugin with no interactiveMode"),

@@ -15,7 +15,7 @@ pub(crate) const LEASES: Resource = of("coordination.k8s.io", "Lease", "leases")
 pub(crate) const CLUSTER_ROLES: Resource = of(RBAC, "ClusterRole", "clusterroles");
 pub(crate) const CLUSTER_ROLE_BINDINGS: Resource = of(RBAC, "ClusterRoleBinding", "clusterrolebindings");
 pub(crate) const ROLE_BINDINGS: Resource = of(RBAC, "RoleBinding", "rolebindings");
-/// Those that have a `ca.crt` or `caBundle`s.
+/// The kinds that have a `ca.crt` or a `caBundle`.
 pub(crate) const CA_HOLDERS: [Resource; 5] = [
     CONFIG_MAPS,
     of(WEBHOOKS, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),

@@ -17,7 +17,7 @@ pub(super) fn listed_files(list: &OsStr) -> Result<Vec<PathBuf>, String> {
     if files.is_empty() { Err(format!("no file of KUBECONFIG exists: {}", list.display())) } else { Ok(files) }
 }
 
-/// With the name of the context. Of several files, the first to set something wins.
+/// Returns the configuration and the name of its context. Of several files, the first to set something wins.
 pub(super) fn load(files: &[PathBuf], context: Option<&str>) -> Result<(Config, String), String> {
     let mut merged = Kubeconfig::default();
     for path in files {
@@ -113,14 +113,14 @@ fn authority_of(cluster: &Cluster) -> Result<Option<Zeroizing<Vec<u8>>>, String>
     content("certificate-authority", data.as_deref(), path.as_deref())
 }
 
-/// At least one, as DER.
+/// Returns the certificates as DER. There is at least one.
 pub(super) fn certificates(key: &str, file: &[u8]) -> Result<Vec<Vec<u8>>, String> {
     let blocks = pem::parse_many(file).unwrap_or_default().into_iter();
     let found: Vec<_> = blocks.filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect();
     if found.is_empty() { Err(format!("the {key} holds no certificate in PEM")) } else { Ok(found) }
 }
 
-/// Where kubectl refuses to choose, so do we: `validateAuthInfo` in `validation.go`.
+/// Rejects a user with conflicting credentials, as `validateAuthInfo` in kubectl's `validation.go` does.
 fn check_user(user: &AuthInfo) -> Result<(), &'static str> {
     let impersonates_more = user.impersonate_uid.is_some()
         || user.impersonate_groups.as_ref().is_some_and(|groups| !groups.is_empty())

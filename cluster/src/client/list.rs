@@ -15,14 +15,14 @@ impl Api {
         self.list_in_pages(selection, each, |_| {}).await
     }
 
-    /// One that cannot be read is an error.
+    /// Lists and decodes the objects. An object that cannot be decoded is an error.
     pub(crate) async fn read_all<T: DeserializeOwned>(&self, selection: &Selection) -> Result<Vec<T>, ApiError> {
         let mut found = Vec::new();
         self.list(selection, |object| found.push(object.decode())).await?;
         Ok(found.into_iter().collect::<Result<_, _>>()?)
     }
 
-    /// Between two pages, `left` is told how many objects are still to come.
+    /// Between two pages, it calls `left` with the number of objects that are still to come.
     pub(crate) async fn list_in_pages(
         &self,
         selection: &Selection,
@@ -43,7 +43,7 @@ impl Api {
         Ok(())
     }
 
-    /// The objects as they were at one version, which is returned. It fails if that version expires between pages.
+    /// Lists the objects as they were at one version, and returns that version. Fails if it expires between pages.
     pub(super) async fn list_snapshot(
         &self,
         selection: &Selection,
@@ -63,7 +63,7 @@ impl Api {
         Ok(self.get_page(&selection.clone().with("limit", "1"), &mut drop).await?.resource_version)
     }
 
-    /// As `get` does, but by the right to list.
+    /// Gets one object, for an account that may list but not get.
     pub(crate) async fn find(&self, resource: Resource, key: &Key) -> Result<Option<Object>, ApiError> {
         let mut found = None;
         self.list(&resource.only(key), |object| found = Some(object)).await?;

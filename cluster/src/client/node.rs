@@ -38,7 +38,7 @@ struct Address {
 }
 
 impl Node {
-    /// Each after its type.
+    /// Yields the type and the value of each address.
     pub(crate) fn addresses(&self) -> impl Iterator<Item = (&str, &str)> {
         let listed = self.status.addresses.iter().flatten().map(|entry| (&*entry.r#type, &*entry.address));
         let mut bytes = 0;

@@ -20,22 +20,22 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 /// A kind of object, in one version of its API.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Resource {
-    /// Empty for the core group.
+    /// It is empty for the core group.
     pub(crate) group: &'static str,
     pub(crate) version: &'static str,
     pub(crate) kind: &'static str,
     pub(crate) plural: &'static str,
 }
 
-/// Which object of a kind.
+/// The namespace and name of an object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
-    /// Empty for a kind that has none.
+    /// It is empty for a cluster-scoped kind.
     pub(crate) namespace: String,
     pub(crate) name: String,
 }
 
-/// Which objects of a kind.
+/// A kind, with the namespace and the selectors to list it by.
 #[derive(Clone)]
 pub(crate) struct Selection {
     pub(crate) resource: Resource,
@@ -100,7 +100,7 @@ impl Resource {
         Selection { resource: self, namespace: namespace.into(), query: String::new() }
     }
 
-    /// It takes the right to list, and not the right to get.
+    /// Selects one object. This needs the right to list, and not the right to get.
     pub(crate) fn only(self, key: &Key) -> Selection {
         self.within(&key.namespace).field("metadata.name", &key.name)
     }
@@ -116,7 +116,7 @@ impl Key {
     }
 }
 
-/// Fit for a log.
+/// The name is escaped, so that it is safe to log.
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
@@ -179,7 +179,7 @@ impl Object {
         serde_json::from_str(&self.json)
     }
 
-    /// Names in the log an object that cannot be read.
+    /// Decodes the object, or logs that it cannot be read.
     pub(crate) fn decode_or_pass_over<'a, T: Deserialize<'a>>(&'a self, resource: Resource) -> Option<T> {
         let pass_over = |error: &serde_json::Error| {
             let name: String = self.key.to_string().chars().take(SHOWN_NAME_CHARS).collect();
@@ -188,7 +188,7 @@ impl Object {
         self.decode().inspect_err(pass_over).ok()
     }
 
-    /// They are a third of a small object, and the API server keeps its own when an update has none.
+    /// Managed fields are a third of a small object, and the API server keeps its own when an update has none.
     pub(crate) fn without_managed_fields(mut self) -> Self {
         if let Ok(json) = self.edited("metadata", "managedFields", None::<()>) {
             self.json = json.into();
@@ -214,7 +214,7 @@ impl Object {
         replaced(whole, part, fields)
     }
 
-    /// The same for a whole `part`.
+    /// The body of an update that replaces a whole `part`.
     pub(crate) fn with(&self, part: &str, value: impl Serialize) -> serde_json::Result<Box<RawValue>> {
         replaced(serde_json::from_str(&self.json)?, part, value)
     }

@@ -1,4 +1,4 @@
-//! Whether the API server can be reached and knows us, going by the latest call that could tell.
+//! Whether the API server is reachable and accepts our credentials, according to the latest call that shows it.
 
 use std::time::{Duration, Instant};
 
@@ -26,7 +26,7 @@ impl Outage {
         }
     }
 
-    /// Returns whether the caller should make a call, just to see. Only one caller is told to.
+    /// Returns true for one caller when a check is due. That caller should then make a call.
     pub(super) fn claim_check(&mut self, now: Instant) -> bool {
         let interval = if self.error.is_some() { CHECK_INTERVAL_IN_OUTAGE } else { CHECK_INTERVAL };
         let is_due = now.duration_since(self.checked) >= interval;

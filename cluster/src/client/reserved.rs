@@ -1,6 +1,5 @@
-//! Reading what the cluster's Services and API servers hold.
-//!
-//! Serving requests are rare, so this is read when one needs it, and not watched.
+//! Reading the names and addresses that belong to Services and API servers. Serving requests are rare, so these are
+//! read on demand, and not watched.
 
 use std::time::Instant;
 
@@ -68,7 +67,7 @@ pub(crate) async fn read(api: &Api) -> Result<Reserved, Unreadable> {
     Reserved::new(&ranges, &certificate, &endpoints).map_err(|error| lasting(error.to_string()))
 }
 
-/// Of a ServiceCIDR or a Service.
+/// The address ranges of a ServiceCIDR or a Service.
 #[derive(Deserialize)]
 struct Ranges {
     spec: RangeSpec,

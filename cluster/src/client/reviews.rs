@@ -28,7 +28,7 @@ pub(crate) struct User {
     pub(crate) extra: BTreeMap<String, Vec<String>>,
 }
 
-/// What is empty is not narrowed.
+/// An action to ask about. An empty field matches everything.
 #[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct Action<'a> {
     pub(crate) verb: &'a str,

@@ -24,7 +24,7 @@ pub(super) struct Session {
     pub(super) origin: Option<Origin>,
     pub(super) config: Config,
     credentials: Credentials,
-    /// Set while the credentials are a plugin's.
+    /// This is set while the credentials come from an exec plugin.
     lease: Option<PluginLease>,
     pub(super) timeout: Timeout,
     transport: Arc<Transport>,
@@ -38,12 +38,12 @@ struct PluginLease {
     expiry: Option<Timestamp>,
 }
 
-/// What may be out of date, going by how a call failed.
+/// What to read again after a failed call.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Suspect {
-    /// It got no answer, as when either side does not trust the other's certificate.
+    /// The call got no answer, as when either side does not trust the other's certificate.
     Files,
-    /// It was answered with 401.
+    /// The call was answered with 401.
     Credentials,
 }
 
@@ -54,7 +54,7 @@ impl Session {
         Ok(Self { origin, config, credentials, lease, timeout, transport, read_at: Instant::now(), problem: None })
     }
 
-    /// The one to use for the next call.
+    /// Returns the transport for the next call.
     pub(super) async fn transport(&mut self) -> Result<Arc<Transport>, ApiError> {
         let unusable = |problem: String| ApiError::new(None, &problem);
         // A plugin that caches may go on giving a credential that is about to expire.
@@ -75,7 +75,7 @@ impl Session {
         }
     }
 
-    /// Returns whether there is now another transport than the one that was `used`.
+    /// Returns whether the transport that was `used` has been replaced.
     pub(super) async fn recheck(&mut self, used: &Arc<Transport>, suspect: Suspect) -> bool {
         if Arc::ptr_eq(used, &self.transport) && self.read_at.elapsed() >= REREAD_INTERVAL_AFTER_FAILURE {
             self.try_reading_again(suspect == Suspect::Credentials).await;
@@ -91,7 +91,9 @@ impl Session {
     /// A file may be half replaced, or gone on purpose, while what it held is still good.
     async fn try_reading_again(&mut self, runs_plugin: bool) {
         let problem = self.read_again(runs_plugin).await.err();
-        if let Some(error) = problem.as_ref().filter(|_| problem != self.problem) {
+        if let Some(error) = &problem
+            && problem != self.problem
+        {
             warn!(error = &*printable(error), "cannot read the credentials again");
         }
         self.problem = problem;
@@ -105,13 +107,13 @@ impl Session {
             Some(Err(problem)) => Err(problem),
             None => Ok(self.config.clone()),
         };
-        // What the kubeconfig once named can still be read, or run.
+        // If the kubeconfig is unreadable, the files and the plugin that it last named can still be used.
         self.use_config(config.clone().unwrap_or_else(|_| self.config.clone()), runs_plugin).await?;
         if runs_plugin { Ok(()) } else { config.map(drop) }
     }
 
     async fn use_config(&mut self, config: Config, runs_plugin: bool) -> Result<(), String> {
-        let kept = self.lease.filter(|_| !runs_plugin).map(|lease| (&self.credentials, lease));
+        let kept = if runs_plugin { None } else { self.lease.map(|lease| (&self.credentials, lease)) };
         let (credentials, lease) = log_in(&config, kept).await?;
         if credentials != self.credentials || config.root_cert != self.config.root_cert {
             self.transport = connect(&config, &credentials, self.timeout)?;
@@ -129,7 +131,7 @@ impl PluginLease {
     }
 }
 
-/// `kept` is what the plugin gave last, if that will still do.
+/// `kept` is the plugin's last credential, if that is still valid.
 async fn log_in(
     config: &Config,
     kept: Option<(&Credentials, PluginLease)>,

@@ -47,7 +47,7 @@ const TCP_KEEPALIVE_INTERVAL: Duration = Duration::from_secs(5);
 const TCP_KEEPALIVE_RETRIES: u32 = 3;
 /// The most that an unread HTTP/2 answer holds in memory.
 const STREAM_WINDOW: u32 = 512 << 10;
-/// So large that unread answers never use it up and stall the others. The streams' windows are what bounds memory.
+/// This is large enough that unread answers never stall the others. The windows of the streams bound the memory.
 const CONNECTION_WINDOW: u32 = 1 << 30;
 /// A server that closes connections to spread its load turns away the calls that are on their way.
 const MAX_RESENDS: u32 = 20;
@@ -79,7 +79,7 @@ pub(super) struct Transport {
     calls: Pool,
     /// Each watch has a connection of its own, so that watches cannot use up the server's limit of streams.
     watches: Pool,
-    /// Its one connection stays open, and so shares the fate of the watches' connections.
+    /// It keeps one connection open, which therefore dies together with the watches' connections.
     probes: Pool,
     probing: Mutex<Weak<DropGuard>>,
     timeout: Timeout,
@@ -179,7 +179,7 @@ impl Transport {
         })
     }
 
-    /// As DER. None if the server is reached without TLS.
+    /// Returns the server's certificate as DER, or None if it is reached without TLS.
     pub(super) async fn server_certificate(&self) -> Result<Option<Vec<u8>>, ApiError> {
         let connection = self.connector.clone().oneshot(self.server.clone()).await;
         let MaybeHttpsStream::Https(tls) = connection.map_err(|error| ApiError::unreachable(&*error))? else {
@@ -211,9 +211,9 @@ async fn probe(pool: Pool, abandoned: CancellationToken) {
 /// Whether the server is known not to have begun on the call, so that even a write is safe to send again.
 fn was_turned_away(error: &(dyn Error + 'static)) -> bool {
     std::iter::successors(Some(error), |&cause| cause.source()).any(|cause| {
-        let is_refused = |error: &h2::Error| match error.reason().filter(|_| error.is_remote()) {
-            Some(h2::Reason::NO_ERROR) => error.is_go_away(),
-            reason => reason == Some(h2::Reason::REFUSED_STREAM),
+        let is_refused = |error: &h2::Error| match error.reason() {
+            Some(h2::Reason::NO_ERROR) => error.is_remote() && error.is_go_away(),
+            reason => error.is_remote() && reason == Some(h2::Reason::REFUSED_STREAM),
         };
         cause.downcast_ref().is_some_and(is_refused) || cause.downcast_ref().is_some_and(hyper::Error::is_canceled)
     })
@@ -223,7 +223,7 @@ fn route(config: &Config, tls: &rustls::ClientConfig) -> Result<Route, BoxError>
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    // This is shared out among a name's addresses, so that one that is dead leaves time for the next.
+    // The timeout is divided among a name's addresses, so that a dead one leaves time for the next.
     tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
     tcp.set_keepalive(Some(PING_INTERVAL));
     tcp.set_keepalive_interval(Some(TCP_KEEPALIVE_INTERVAL));

@@ -52,7 +52,7 @@ pub(crate) enum Change {
     Deleted(Object),
     /// Changes may go unseen until the next `Resumed` or `Listed`. A list that is under way goes on.
     Lost(ApiError),
-    /// The watch is back, and what it had missed has been told.
+    /// The watch has reconnected, and has delivered the changes that it missed.
     Resumed,
 }
 
@@ -83,11 +83,11 @@ struct Retries {
     useless_watches: u32,
 }
 
-/// Decides when the follower is told that it is current, and when that is overdue.
+/// Decides when to report that the follower is current, and when that is overdue.
 #[derive(Default)]
 struct Progress {
     is_behind: bool,
-    /// When the list began for which `Listed` has yet to be told.
+    /// The start of the list for which `Listed` has not been reported yet.
     list_began: Option<Instant>,
     /// It spans lists that expire before their watch has caught up.
     list_deadline: Option<Instant>,
@@ -96,7 +96,7 @@ struct Progress {
 struct Follower<'a, F> {
     api: &'a Api,
     selection: &'a Selection,
-    tell: F,
+    on_change: F,
     /// Where the next watch starts. None if a list is needed.
     version: Option<String>,
     progress: Progress,
@@ -104,9 +104,9 @@ struct Follower<'a, F> {
 }
 
 impl Api {
-    pub(crate) async fn follow(&self, selection: &Selection, tell: impl FnMut(Change)) -> Infallible {
+    pub(crate) async fn follow(&self, selection: &Selection, on_change: impl FnMut(Change)) -> Infallible {
         let (progress, plan) = (Progress::default(), WatchPlan::new());
-        let mut follower = Follower { api: self, selection, tell, version: None, progress, plan };
+        let mut follower = Follower { api: self, selection, on_change, version: None, progress, plan };
         let mut retries = Retries::default();
         loop {
             let began = Instant::now();
@@ -159,7 +159,7 @@ impl Retries {
         };
         match failure {
             Some(Failure::Interrupted(error)) => (pause.max(error.retry_after.unwrap_or_default()), error.is_expired()),
-            // Only lists tell of changes now. Long ones are spaced out, to spare the server.
+            // Changes now come only from lists. Long lists are spaced out, to spare the server.
             _ if self.useless_watches >= USELESS_WATCHES_BEFORE_LIST => (pause.max(lasted.min(MAX_LIST_PAUSE)), true),
             _ => (pause, false),
         }
@@ -209,14 +209,14 @@ impl<F: FnMut(Change)> Follower<'_, F> {
     }
 
     async fn list(&mut self) -> Result<String, ApiError> {
-        let Self { api, selection, tell, progress, .. } = self;
+        let Self { api, selection, on_change, progress, .. } = self;
         let deadline = progress.begin_list(Instant::now());
         let version = {
-            let tell = RefCell::new(tell);
-            let tell = |change| tell.borrow_mut()(change);
+            let on_change = RefCell::new(on_change);
+            let on_change = |change| on_change.borrow_mut()(change);
             let snapshot = |is_paged| {
-                tell(Change::Listing);
-                api.list_snapshot(selection, is_paged, |object| tell(Change::Put(object)))
+                on_change(Change::Listing);
+                api.list_snapshot(selection, is_paged, |object| on_change(Change::Put(object)))
             };
             let mut listing = pin!(async {
                 match snapshot(true).await {
@@ -229,7 +229,10 @@ impl<F: FnMut(Change)> Follower<'_, F> {
                 Ok(outcome) => outcome,
                 Err(_) => {
                     progress.lose();
-                    tell(Change::Lost(ApiError::new(None, &format!("the list takes over {} s", SLOW_LIST.as_secs()))));
+                    on_change(Change::Lost(ApiError::new(
+                        None,
+                        &format!("the list takes over {} s", SLOW_LIST.as_secs()),
+                    )));
                     listing.await
                 }
             }
@@ -327,8 +330,8 @@ impl<F: FnMut(Change)> Follower<'_, F> {
         let object = Object::new(object.to_owned()).map_err(unreadable)?;
         self.version.get_or_insert_default().clone_from(&object.resource_version);
         match r#type.as_str() {
-            "ADDED" | "MODIFIED" => (self.tell)(Change::Put(object)),
-            "DELETED" => (self.tell)(Change::Deleted(object)),
+            "ADDED" | "MODIFIED" => (self.on_change)(Change::Put(object)),
+            "DELETED" => (self.on_change)(Change::Deleted(object)),
             _ => self.catch_up(),
         }
         Ok(())
@@ -336,7 +339,7 @@ impl<F: FnMut(Change)> Follower<'_, F> {
 
     fn fail(&mut self, failure: Failure) {
         match failure {
-            Failure::Interrupted(error) if error.is_expired() => (self.tell)(Change::Listing),
+            Failure::Interrupted(error) if error.is_expired() => (self.on_change)(Change::Listing),
             Failure::Interrupted(error) => {
                 if error.code != Some(429) {
                     self.plan.after_lost_connection();
@@ -354,12 +357,12 @@ impl<F: FnMut(Change)> Follower<'_, F> {
 
     fn lose(&mut self, error: ApiError) {
         self.progress.lose();
-        (self.tell)(Change::Lost(error));
+        (self.on_change)(Change::Lost(error));
     }
 
     fn catch_up(&mut self) {
         if let Some(change) = self.progress.catch_up() {
-            (self.tell)(change);
+            (self.on_change)(change);
         }
     }
 }

@@ -16,14 +16,14 @@ const END_MARGIN: Duration = Duration::from_millis(300);
 /// A server that was restored from a backup accepts a watch from a version it has yet to reach, and sends nothing.
 const SILENCE_BEFORE_CHECK: Duration = Duration::from_secs(60);
 
-/// The course of one watch. The times count from when it was asked for.
+/// What happened during one watch. The times count from its request.
 #[derive(Default)]
 pub(super) struct WatchRecord {
     pub(super) timeout: Duration,
     /// When its first and its last data came.
     pub(super) data: Option<(Duration, Duration)>,
     pub(super) lasted: Duration,
-    /// We gave it up for its silence. Otherwise the server ended it.
+    /// Whether we closed it because it was silent. Otherwise the server ended it.
     pub(super) was_dropped: bool,
 }
 
@@ -69,7 +69,7 @@ impl WatchPlan {
         self.delivery == Delivery::Buffered
     }
 
-    /// Whether silence on a watch is known to be no sign that nothing has happened.
+    /// Whether a proxy is known to hold events back, so that a silent watch proves nothing.
     pub(super) fn may_hold_events(&self) -> bool {
         matches!(self.delivery, Delivery::Suspect | Delivery::Buffered)
     }

@@ -39,7 +39,8 @@ impl<'a> Alarm<'a> {
     pub(super) fn set(&mut self, problem: Option<String>) {
         let (signer, Reason { label, message }) = (self.signer, self.reason);
         self.faulty_since = problem.as_ref().map(|_| self.faulty_since.unwrap_or_else(Instant::now));
-        let raised = problem.filter(|_| self.faulty_since.is_some_and(|since| since.elapsed() >= GRACE_PERIOD));
+        let has_lasted = self.faulty_since.is_some_and(|since| since.elapsed() >= GRACE_PERIOD);
+        let raised = if has_lasted { problem } else { None };
         if raised == self.raised {
             return;
         }

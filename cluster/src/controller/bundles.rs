@@ -12,16 +12,16 @@ use super::trust::BUNDLE_NAME;
 use super::watched::Watched;
 use crate::runtime::Error;
 
-/// Long enough for the key that goes with a new file to be opened.
+/// This is long enough to open the key that comes with a new file.
 const POLLS_BEFORE_COMPLAINT: u32 = 6;
 
 pub(super) struct BundleSource {
     signer: String,
     /// The CA's file, and then the password if there is one.
     files: Watched,
-    /// What the file holds, until that is published, and how many polls it has waited.
+    /// The file's CAs until they are published, and the number of polls that they have waited.
     candidate: Option<(Bundler, u32)>,
-    /// Whether the file has been found unfit, and has not been published since.
+    /// Whether the file was rejected, and has not been published since.
     pub(super) is_stale: bool,
 }
 
@@ -53,7 +53,7 @@ impl BundleSource {
             self.candidate = Some((self.read()?, 0));
         }
         let Some((bundler, polls)) = &mut self.candidate else { return Ok(false) };
-        // Whether the file is cut short or its key is late, every certificate that we sign would be refused.
+        // The file may be truncated, or its key not there yet. Either way, peers would reject what we sign.
         if material.loaded().any(|(name, ca)| name == self.signer && !bundler.holds(&ca.authority)) {
             *polls = polls.saturating_add(1);
             return if *polls == POLLS_BEFORE_COMPLAINT {
@@ -71,7 +71,7 @@ impl BundleSource {
     fn read(&self) -> Result<Bundler, Error> {
         let contents = self.files.taken.clone()?;
         let password = contents.get(1).map(|file| files::first_line(file));
-        // A reader takes the start of a block's first line for a comment.
+        // The PEM reader takes a truncated BEGIN line for a comment, so check for one here.
         let last_line = contents[0].trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
         if !last_line.is_empty() && b"-----BEGIN CERTIFICATE-----".starts_with(last_line) {
             return Err("the file is cut short".into());

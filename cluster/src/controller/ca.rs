@@ -9,9 +9,9 @@ use getrandom::SysRng;
 
 use super::key_threads::KeyThreads;
 
-/// For a key that sets no limit of its own.
+/// This applies to a key that sets no limit of its own.
 const DEFAULT_MAX_THREADS: usize = 32;
-/// It starts with no DER tag of a sequence, so its signature can be no certificate, request or revocation list.
+/// It does not start with a DER SEQUENCE, so its signature cannot be used as a certificate, request or revocation list.
 const PROBE_MESSAGE: &[u8] = b"csrkit checks that this key can sign";
 
 pub(crate) struct Ca {
@@ -38,14 +38,14 @@ impl Ca {
         std::mem::replace(&mut *last, Instant::now()).elapsed()
     }
 
-    /// An outside key signs on another thread, so that signatures overlap and hold up nothing else.
+    /// An external key signs on another thread, so that signatures overlap and block nothing else.
     pub(super) async fn sign<T: Send + 'static>(self: &Arc<Self>, unsigned: Unsigned<T>) -> Result<T, InputError> {
         let CaKey::Outside(store, _) = &self.key else { return self.key.sign(unsigned, &mut SysRng, &AwsLc) };
         let ca = self.clone();
         self.call(&**store, move || ca.key.sign(unsigned, &mut SysRng, &AwsLc)).await
     }
 
-    /// Has an outside key sign a fixed message, and verifies the signature.
+    /// Has an external key sign a fixed message, and verifies the signature.
     pub(super) async fn probe(self: &Arc<Self>) -> Result<(), InputError> {
         let CaKey::Outside(store, key) = &self.key else { return Ok(()) };
         let (ca, signer, key) = (self.clone(), store.clone(), key.clone());

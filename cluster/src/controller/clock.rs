@@ -10,7 +10,7 @@ use tracing::{error, info};
 use super::metrics::Metrics;
 use crate::client::api::Api;
 
-/// Well within the two minutes by which a pod's certificate is backdated. The chart's alert has the same number.
+/// This is well within the two minutes by which a pod's certificate is backdated. The chart's alert has the same limit.
 const MAX_SKEW_SECONDS: i64 = 30;
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -1,4 +1,4 @@
-//! Noticing that the cluster has moved on from a built-in signer's CA, as it does at the switch of a rotation.
+//! Noticing that the cluster has replaced a built-in signer's CA, as it does in a rotation.
 
 use std::convert::Infallible;
 use std::time::Duration;

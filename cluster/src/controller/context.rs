@@ -1,4 +1,4 @@
-//! What every job of the controller works with.
+//! The state that all jobs of the controller share.
 
 use std::convert::Infallible;
 use std::rc::Rc;
@@ -61,7 +61,7 @@ impl Context<'_> {
         let ends_a_silence = ca.note_success() > MIN_OUTAGE;
         let was_up = self.metrics.set_key_up(signer, true);
         if ends_a_silence && !was_up {
-            // What has waited through the outage need not sit out its pause.
+            // Requests that waited through the outage should not wait for their back-off too.
             self.wake_all();
         }
     }

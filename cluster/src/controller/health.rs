@@ -5,19 +5,19 @@ use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Far longer than any one request takes.
+/// This is far longer than any one request takes.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) struct Health(Mutex<State>);
 
 struct State {
-    /// When the thread that works last came round.
+    /// When the worker thread last made progress.
     heartbeat: Instant,
-    /// By the part that has it.
+    /// The current problem of each part, by the part's name.
     problems: BTreeMap<String, String>,
 }
 
-/// One part's say in the readiness, for as long as that part runs.
+/// A component that can make the controller unready, for as long as it runs.
 pub(super) struct Part<'a> {
     health: &'a Health,
     name: String,
@@ -36,12 +36,12 @@ impl Health {
         self.state().heartbeat = Instant::now();
     }
 
-    /// False while the thread that works is blocked, as by a file system that hangs.
+    /// Returns false while the worker thread is blocked, as by a file system that hangs.
     pub(super) fn is_alive(&self) -> bool {
         self.state().heartbeat.elapsed() < STALL_TIMEOUT
     }
 
-    /// One for each part that cannot work.
+    /// Returns the problem of each part that cannot work.
     pub(super) fn problems(&self) -> Vec<String> {
         self.state().problems.iter().map(|(part, problem)| format!("{part}: {problem}")).collect()
     }

@@ -1,4 +1,4 @@
-//! The threads on which one outside key signs.
+//! The threads on which one external key signs.
 //!
 //! A PKCS#11 call cannot be cancelled, so a token that hangs keeps its threads. They are limited for each key, and are
 //! not taken from tokio's blocking pool, which name look-ups and exec plugins need.
@@ -28,7 +28,7 @@ impl KeyThreads {
         Self { slots: Semaphore::new(limit.min(Semaphore::MAX_PERMITS)).into(), successes: watch::Sender::new(()) }
     }
 
-    /// The call's own time starts once it has a thread.
+    /// The call's timeout starts once it has a thread.
     pub(super) async fn call<T: Send + 'static, E: Send + 'static>(
         &self,
         call: impl FnOnce() -> Result<T, E> + Send + 'static,

@@ -32,7 +32,7 @@ const STANDBY_POLL: Duration = Duration::from_secs(1);
 const IDENTITY_MARK: &str = "_csrkit-";
 /// The holder sets this annotation while it cannot work, so that the standbys answer requests.
 const UNREADY_ANNOTATION: &str = "csrkit/unready";
-/// A start, or a watch that is resumed, takes less.
+/// Starting up and resuming a watch both take less time than this.
 const UNREADY_GRACE_PERIOD: Duration = Duration::from_secs(3);
 
 /// The thread that competes for the Lease. It has connections of its own, outside the rate limit, so that no
@@ -57,7 +57,7 @@ enum Claim {
     HeldByAnother,
 }
 
-/// What we read of a Lease. One that does not exist is the default.
+/// The fields that we read of a Lease. A missing Lease has the default values.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 struct Lease {
@@ -209,7 +209,7 @@ impl Candidate {
                 && spec.holder_identity.as_ref() == Some(&self.identity)
             {
                 match self.replace(&lease, Spec { holder_identity: None, ..spec }).await {
-                    // Our last renewal was still on its way.
+                    // Our previous renewal was still in flight.
                     Err(error) if error.is_conflict() => {}
                     result => return result.map(drop),
                 }

@@ -33,13 +33,13 @@ pub(super) struct Loader<'a> {
     pub(super) current: Material,
 }
 
-/// A CA's certificate, then its key if that is a file, and then the password if there is one.
+/// One CA, with its watched files: the certificate, the key if that is a file, and the password if there is one.
 struct CaSource {
     named: CaFiles,
     key: KeyLocation,
     files: Watched,
     signers: Vec<String>,
-    /// A store may be slow, and so is a password, so a thread opens the key.
+    /// A thread opens the key, since a store may be slow, and so is decrypting with a password.
     opens: Opens<Opened>,
     /// The last failure, and when it came.
     failure: Option<(InputError, Instant)>,
@@ -82,7 +82,7 @@ impl<'a> Loader<'a> {
         Ok(loader)
     }
 
-    /// Whether anything changed.
+    /// Reads the files again, and returns whether anything changed.
     pub(super) fn reload(&mut self) -> bool {
         let mut changed = false;
         if self.policy.as_mut().is_some_and(Watched::has_changed) {
@@ -106,7 +106,7 @@ impl<'a> Loader<'a> {
         self.has_bad_policy
     }
 
-    /// Whether a CA signs that its files no longer hold, so that a restart would lose it.
+    /// Whether a CA that is in use is no longer in its files, so that a restart would lose it.
     pub(super) fn has_bad_ca(&self) -> bool {
         self.cas.iter().any(|source| source.failure.is_some() && source.is_in_use(&self.current))
     }

@@ -12,11 +12,11 @@ use super::ca::Ca;
 /// The last good state of every file.
 #[derive(Clone)]
 pub(crate) struct Material {
-    /// Only those of the signers that are served. The error is why a key's store has yet to be of any use.
+    /// The CA of each signer that is served, or the reason why its key could not be opened yet.
     pub(crate) cas: BTreeMap<String, Result<Arc<Ca>, InputError>>,
     pub(crate) policy: Option<Policy>,
     pub(crate) approver: Approver,
-    /// By signer name.
+    /// The bundles to publish, by signer name.
     pub(crate) bundles: BTreeMap<String, Rc<Trust>>,
 }
 
@@ -58,7 +58,7 @@ impl Material {
         self.policy.as_ref().is_some_and(Policy::needs_services)
     }
 
-    /// Each signer has a CA of its own, and the policy binds only those of own signers.
+    /// Each signer has its own CA, and the policy binds only the custom signers.
     pub(crate) fn signer(&self, name: &str, ca: &Ca) -> Signer {
         let policy = self.policy.iter().filter(|_| is_own(name)).cloned();
         policy.fold(Signer::new(ca.authority.clone()), Signer::policy)
@@ -68,14 +68,14 @@ impl Material {
         self.cas.iter().filter_map(|(name, ca)| Some((name.as_str(), &**ca.as_ref().ok()?)))
     }
 
-    /// Those that it signs or approves for, or that the policy defines.
+    /// The signers that the controller signs or approves for, or that the policy defines.
     pub(crate) fn signers(&self) -> BTreeSet<String> {
         let defined = self.policy.iter().flat_map(Policy::signer_names);
         let named = self.cas.keys().map(String::as_str).chain(self.approver.signer_names()).chain(defined);
         named.map(String::from).collect()
     }
 
-    /// Says which CA has expired, or has a key that needs a person. An outage of its store is no fault of ours.
+    /// Fails if a CA has expired, or its key needs a person. An outage of a key store does not count.
     pub(crate) fn check_usable(&self, now: Timestamp) -> Result<(), String> {
         for (signer, ca) in &self.cas {
             match ca {
@@ -98,7 +98,7 @@ impl Material {
     }
 }
 
-/// When the signer stops. A custom signer also stops with any CA above its own.
+/// When the signer can no longer sign. A custom signer also stops when any CA above its own expires.
 pub(super) fn signing_end(signer: &str, ca: &Ca) -> Timestamp {
     match Timestamp::now() {
         Ok(now) if is_own(signer) => ca.authority.chain_not_after(now),

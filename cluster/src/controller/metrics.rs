@@ -51,10 +51,10 @@ pub(super) struct Metrics {
 /// Why a request has no answer yet.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Wait {
-    /// For its turn, or for a call that is tried again.
+    /// It waits for its turn, or for a call to be retried.
     #[default]
     Queued,
-    /// For an approver other than us.
+    /// It waits for another approver.
     NeedsApproval,
     /// It does not meet the rules of approval.
     NotApproved,
@@ -66,15 +66,15 @@ pub(super) enum Wait {
     TooLarge,
 }
 
-/// What waits for one signer.
+/// The requests that wait for one signer.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Backlog {
     counts: [i64; Wait::ALL.len()],
     longest_seconds: i64,
-    /// At least 1 while such a request waits.
+    /// This is at least 1 while an allowed request waits.
     longest_allowed_seconds: i64,
     unapproved_of_nodes: i64,
-    /// How many requesters have a request that is not allowed, or had one refused of late.
+    /// How many requesters have a request that is not allowed, or had one refused recently.
     pub(super) refused_requesters: usize,
 }
 
@@ -165,7 +165,7 @@ impl Metrics {
         self.key_up.get(&vec![("signer", signer.into())]).is_some_and(|gauge| gauge.get() == 1)
     }
 
-    /// Returns whether it was.
+    /// Returns whether the key was up before.
     pub(super) fn set_key_up(&self, signer: &str, is_up: bool) -> bool {
         self.key_up.get_or_create(&vec![("signer", signer.into())]).set(is_up.into()) == 1
     }

@@ -51,7 +51,7 @@ impl<T: Send + 'static> Opens<T> {
         Some(answer)
     }
 
-    /// The next answer, however late, or else a problem. Its text follows the key's name.
+    /// Returns the next result, however late it is, or else a problem to print after the key's name.
     pub(super) fn poll(&mut self, now: Instant) -> Option<Result<T, String>> {
         for index in (0..self.running.len()).rev() {
             let answer = match self.running[index].answer.try_recv() {
@@ -69,12 +69,12 @@ impl<T: Send + 'static> Opens<T> {
         hang.or_else(|| self.refusal.take()).map(Err)
     }
 
-    /// Whether it is too early to start another for the same files.
+    /// Whether it is too early to start another open for the same files.
     pub(super) fn is_busy(&self, now: Instant) -> bool {
         self.running.iter().any(|open| open.is_wanted && now < open.retry_at)
     }
 
-    /// No open that has been started will be reported, but each counts as a thread until it ends.
+    /// Discards the results of all opens so far. Each still counts as a thread until it ends.
     pub(super) fn abandon(&mut self) {
         self.running.iter_mut().for_each(|open| open.is_wanted = false);
     }

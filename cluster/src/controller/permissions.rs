@@ -31,7 +31,7 @@ pub(super) async fn report_missing(api: &Api, settings: &Settings, material: &Ma
     let check = async || {
         let mut needed = needed(settings, material, lease.as_ref());
         needed.extend(needed_for_bundles(&api, settings).await?);
-        // Calls that start together would each open a connection, where over HTTP/2 one will do.
+        // Make one call first. Concurrent calls would each open a connection, although HTTP/2 needs only one.
         api.serves(CSRS).await?;
         let granted = try_join_all(needed.iter().map(|action| is_granted(&api, *action))).await?;
         Ok::<_, ApiError>((needed, granted))
@@ -107,7 +107,7 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a 
     needed
 }
 
-/// Where a signer's bundle is kept depends on the cluster. A publisher's rights to read it are among its others.
+/// Where a signer's bundle is kept depends on the cluster. A publisher's rights are checked with its others.
 async fn needed_for_bundles(api: &Api, settings: &Settings) -> Result<Vec<Action<'static>>, ApiError> {
     if settings.with_bundles().next().is_none() {
         return Ok(Vec::new());
@@ -135,13 +135,15 @@ async fn is_granted(api: &Api, action: Action<'_>) -> Result<bool, ApiError> {
         return Ok(true);
     }
     // Admission also takes the right to all of a domain's signers, which RBAC sees as another name.
-    match action.name.split_once('/').filter(|_| action.resource == SIGNERS) {
-        Some((domain, _)) => api.allows_us(Action { name: &format!("{domain}/*"), ..action }).await,
-        None => Ok(false),
+    match action.name.split_once('/') {
+        Some((domain, _)) if action.resource == SIGNERS => {
+            api.allows_us(Action { name: &format!("{domain}/*"), ..action }).await
+        }
+        _ => Ok(false),
     }
 }
 
-/// Such as `sign signers example.com/serving`.
+/// Describes an action, such as `sign signers example.com/serving`.
 fn describe(Action { verb, resource, subresource, name, namespace, .. }: Action<'_>) -> String {
     let parts = [(" ", resource), ("/", subresource), (" ", name), (" in namespace ", namespace)];
     parts

@@ -140,7 +140,7 @@ fn announce(material: &Material, settings: &Settings) {
     }
 }
 
-/// Warns of what is amiss in the files, and gives each signer its series.
+/// Warns of problems in the loaded files, and creates each signer's metrics.
 fn take_stock(context: &Context<'_>) {
     let Context { api, settings, metrics, .. } = context;
     let material = context.material();

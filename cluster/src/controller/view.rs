@@ -1,4 +1,4 @@
-//! Following objects that decisions rest on, and knowing when that picture can be trusted.
+//! Watching the objects that decisions depend on, and knowing when the cache can be trusted.
 
 use std::cell::RefCell;
 use std::convert::Infallible;
@@ -32,7 +32,7 @@ pub(super) enum Freshness {
 }
 
 pub(super) enum Update {
-    /// What this list does not bring again before `Listed` is gone.
+    /// A list has begun. Objects that it does not include before `Listed` are gone.
     Listing,
     Listed,
     Put(Object),

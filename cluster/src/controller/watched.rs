@@ -20,7 +20,7 @@ impl Watched {
         Self { paths, taken: contents.clone(), last_seen: contents }
     }
 
-    /// Not until they have stayed the same for a while, since half a file may parse too.
+    /// A change counts only once the files have been stable for a while, since half a file may parse too.
     pub(super) fn has_changed(&mut self) -> bool {
         let before = std::mem::replace(&mut self.last_seen, read(&self.paths));
         let has_changed = before == self.last_seen && self.last_seen != self.taken;

@@ -1,4 +1,4 @@
-//! Looking a cluster over once, and changing nothing.
+//! Reading a cluster's state once, without changing anything.
 
 mod doctor;
 mod inventory;
@@ -16,13 +16,13 @@ use crate::client::kinds::{CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES};
 use crate::client::object::{Object, Resource};
 use crate::runtime::{Error, new_runtime};
 
-/// Is told the plural of a kind, how many of them are done, and how many there are.
+/// A callback that gets a kind's plural name, the number of objects read so far, and the total.
 pub type Progress<'a> = &'a dyn Fn(&str, u64, u64);
 
-/// One visit to a cluster. It goes on past whatever it may not read.
+/// One pass over a cluster. It skips whatever it is not allowed to read.
 pub struct Survey<'a> {
     api: Api,
-    /// As the server tells it.
+    /// The version that the server reports.
     pub version: String,
     progress: Progress<'a>,
     gaps: RefCell<Vec<String>>,
@@ -40,7 +40,7 @@ impl<'a> Survey<'a> {
         let runtime = new_runtime()?;
         let api = runtime.block_on(Api::connect(connection))?;
         let Version { git_version } = serde_json::from_slice(&runtime.block_on(api.read("/version"))?)
-            .map_err(|_| "the server is no API server: it does not tell its version")?;
+            .map_err(|_| "the server is no API server: it does not report its version")?;
         Ok(Self { api, version: git_version, progress, gaps: RefCell::default(), runtime })
     }
 
@@ -57,18 +57,18 @@ impl<'a> Survey<'a> {
         result.inspect_err(|error| self.note_gap(what, error)).ok()
     }
 
-    /// Returns whether it saw them all.
+    /// Visits each object of a kind, and returns whether the list was complete.
     async fn each(&self, resource: Resource, mut visit: impl FnMut(Object)) -> bool {
         let done = Cell::new(0);
         let count = |object| {
             done.set(done.get() + 1);
             visit(object);
         };
-        let tell = |left| (self.progress)(resource.plural, done.get(), done.get() + left);
-        self.or_gap(resource.plural, self.api.list_in_pages(&resource.all(), count, tell).await).is_some()
+        let report = |left| (self.progress)(resource.plural, done.get(), done.get() + left);
+        self.or_gap(resource.plural, self.api.list_in_pages(&resource.all(), count, report).await).is_some()
     }
 
-    /// For a kind that not every cluster has.
+    /// Like `each`, for a kind that not every cluster serves.
     async fn each_if_served(&self, resource: Resource, visit: impl FnMut(Object)) {
         if let Some(Some(served)) = self.or_gap(resource.plural, self.api.discover(resource).await) {
             self.each(served, visit).await;

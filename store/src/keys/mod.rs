@@ -16,7 +16,7 @@ use csrkit::{ErrorCode, InputError, KeySource, OutsideKey};
 use crate::pkcs12::read_ca;
 pub use program::{DEFAULT_MAX_PROGRAMS, set_max_programs};
 
-/// What a flag for a CA's key names. Nothing has been asked or opened yet.
+/// The key that a flag names. Parsing one opens no file and calls no store.
 #[derive(Clone)]
 pub enum KeyLocation {
     File(PathBuf),
@@ -43,13 +43,13 @@ impl KeyLocation {
         if let Self::File(path) = self { Some(path) } else { None }
     }
 
-    /// Says which CA and key an error at load is about. A fault of an outside key names that key already.
+    /// Adds the names of the CA and its key to an error from loading them. An external key's errors already name it.
     pub fn locate(&self, error: InputError, certificate: &Path) -> InputError {
         let is_its_own = self.file().is_none() && matches!(error.code(), ErrorCode::KeyFailed | ErrorCode::KeyLocked);
         if is_its_own { error } else { error.at(format!("{} and {self}", certificate.display())) }
     }
 
-    /// It reads a file, which may be PKCS#12 under `password`.
+    /// Reads the key's file, if it has one. That may be PKCS#12, encrypted with `password`.
     pub fn source(&self, password: Option<&str>) -> io::Result<KeySource> {
         Ok(match self {
             Self::File(path) => KeySource::File(read_ca(path, password)?),

@@ -1,4 +1,4 @@
-//! Messages for the operator that are no errors.
+//! Warnings for the operator.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};

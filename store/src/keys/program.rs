@@ -34,8 +34,8 @@ impl Program {
         if program.is_empty() { Err("exec: names no program".into()) } else { Ok(Self(program.into())) }
     }
 
-    /// `read` takes what the program printed, or says what is wrong with it. A program's failure may be its service's
-    /// outage, and so counts as transient.
+    /// Runs the program, and parses its output with `read`. A failure counts as transient, because the service behind
+    /// the program may be down.
     fn run<T>(
         &self,
         verb: &str,
@@ -112,7 +112,7 @@ impl OutsideKey for Program {
     }
 }
 
-/// The caller verifies the signature. This tells a program that has printed something else from a wrong key.
+/// The caller verifies the signature. This only distinguishes unrelated output from a signature by the wrong key.
 fn has_form_of_signature(key: &PublicKey, output: &[u8]) -> bool {
     match key {
         PublicKey::Rsa { modulus, .. } => output.len() == modulus.len(),

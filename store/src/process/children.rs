@@ -1,4 +1,4 @@
-//! How far the killing of a program reaches.
+//! Which processes are killed together with a program.
 
 /// What happens to the processes that a program starts.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -21,7 +21,7 @@ use running::Running;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
-/// Far more than any key, signature or credential.
+/// This is far more than any key, signature or credential.
 const MAX_STDOUT_BYTES: usize = 1 << 20;
 /// This much fits in one field of a log line.
 const STDERR_TAIL_BYTES: usize = 1500;
@@ -41,7 +41,7 @@ pub struct Process {
 pub struct Output {
     pub result: Result<(), Failure>,
     pub stdout: Zeroizing<Vec<u8>>,
-    /// Only the end, where the cause of a failure usually is.
+    /// Only the end is kept, where the cause of a failure usually is.
     pub stderr: Zeroizing<Vec<u8>>,
 }
 
@@ -63,7 +63,7 @@ impl Process {
         complete(started.unwrap_or_else(|error| Err(error.into())), &input, timeout).await
     }
 
-    /// For a thread that runs no asynchronous tasks.
+    /// Runs the program from a thread that has no asynchronous runtime.
     pub fn run_blocking(self) -> Output {
         let Self { command, input, timeout, children } = self;
         let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {

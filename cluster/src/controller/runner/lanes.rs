@@ -1,4 +1,4 @@
-//! Whose turn it is: requesters go round, and new work goes before retries.
+//! Round-robin among requesters, with new work before retries.
 
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
@@ -30,7 +30,7 @@ impl<T> Lanes<T> {
         self.pop_where(|_| true)
     }
 
-    /// Passes over the requesters that are not `is_eligible`, and they keep their places.
+    /// Takes the next item. Requesters that are not eligible are skipped, and keep their places.
     pub(super) fn pop_where(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
         if self.new_turns < NEW_TURNS_FOR_A_RETRY
             && let Some(item) = self.new.pop(&is_eligible)

@@ -18,12 +18,12 @@ pub(super) struct Slots {
 #[derive(Default)]
 pub(super) struct Line {
     pub(super) due: Lanes<Rc<Key>>,
-    /// By requester.
+    /// The number of running turns, by requester.
     running: HashMap<Rc<str>, usize>,
 }
 
 impl Line {
-    /// The next one that has a slot.
+    /// Takes the next request for which a slot is free.
     pub(super) fn pop(&mut self, slots: Slots) -> Option<Rc<Key>> {
         let in_use: usize = self.running.values().sum();
         if in_use >= slots.shared + slots.spare {

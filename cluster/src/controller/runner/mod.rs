@@ -32,15 +32,15 @@ use crate::client::object::{Object, Selection};
 use crate::client::watch::Change;
 use crate::time_slice::TimeSlice;
 
-/// Enough to keep the API server busy, even with a key that takes a tenth of a second.
+/// This keeps the API server busy, even with a key that takes a tenth of a second.
 const MAX_CONCURRENT_TURNS: usize = 32;
-/// Under a rate limit, new work waits behind the calls that are on their way. This many seconds of them will do.
+/// Under a rate limit, new work waits behind the calls in flight. So only this many seconds of calls are started.
 const SECONDS_OF_CALLS: f64 = 0.2;
 const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A kind of request.
 pub(super) trait Kind {
-    /// None if the object needs nothing from us.
+    /// Returns None if the object needs nothing from us.
     fn ticket(&self, object: &Object) -> Option<Ticket>;
 
     /// The object may be newer than its ticket.
@@ -92,7 +92,7 @@ impl<'a> Runner<'a> {
         self.change(Queue::wake_all);
     }
 
-    /// Wakes the requests whose [`Ticket::concern`] starts so.
+    /// Wakes the requests whose [`Ticket::concern`] starts with this prefix.
     pub(super) fn wake(&self, concern: &str) {
         self.change(|queue| queue.wake_concerning(concern));
     }
@@ -216,7 +216,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// By signer name.
+    /// Counts the waiting requests, by signer name.
     fn backlogs(&self) -> BTreeMap<&str, Backlog> {
         let now = self.context.api.server_time().or_else(|| Timestamp::now().ok()).map_or(0, Timestamp::unix);
         let (queue, mut refusals) = (self.queue.borrow(), self.refusals.borrow_mut());
@@ -253,7 +253,7 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Nothing waits for a runner that has ended.
+/// Resets the gauges of waiting requests.
 impl Drop for Runner<'_> {
     fn drop(&mut self) {
         self.publish(&BTreeMap::new());

@@ -25,13 +25,13 @@ const LARGE_SLOTS: Slots = Slots { shared: 1, spare: 0 };
 const KEPT_BYTES: usize = 20 << 20;
 /// An entry takes about 600 bytes. What one requester has beyond this waits outside the queue.
 const MAX_ENTRIES_PER_REQUESTER: usize = 20_000;
-/// A turn costs time by the request's size, so it earns a rest by that size: a fifth of a second for a usual one.
+/// Large requests take longer, so the pause after a turn grows with the size. It is 0.2 s for an ordinary request.
 const REST_FOR_EACH_BYTE: Duration = Duration::from_micros(100);
 
 /// What the queue knows of a request.
 pub(crate) struct Ticket {
     pub(crate) signer: Rc<str>,
-    /// Those who take turns with each other.
+    /// Requesters take turns with each other.
     pub(crate) requester: Rc<str>,
     /// What it waits on in the cluster, as a path that ends in a slash.
     pub(crate) concern: Option<Rc<str>>,
@@ -42,7 +42,7 @@ pub(super) struct Job {
     pub(super) key: Rc<Key>,
     pub(super) signer: Rc<str>,
     pub(super) requester: Rc<str>,
-    /// None if it must be fetched.
+    /// None if the object was not kept, and must be fetched.
     pub(super) object: Option<Rc<Object>>,
     pub(super) history: History,
     version: Rc<str>,
@@ -78,7 +78,7 @@ struct Entry {
     kept: Option<Rc<Object>>,
     history: History,
     is_due: bool,
-    /// False from the start of a list until that brings it again.
+    /// This is false from the start of a list until the list includes the request.
     is_listed: bool,
     rests_until: Instant,
     timer: Option<delay_queue::Key>,
@@ -250,7 +250,7 @@ impl Queue {
         }
     }
 
-    /// One that is running falls due when it finishes.
+    /// A request that is running becomes due when it finishes.
     fn make_due(&mut self, key: Rc<Key>) {
         if self.is_paused || self.running.contains_key(&key) {
             return;

@@ -1,4 +1,4 @@
-//! Which requesters were refused of late. One careless tenant is no alarm, but a policy that refuses many is.
+//! Which requesters were refused recently. One careless tenant raises no alert, but a policy that refuses many does.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// As long as Kubernetes keeps a pod's request.
+/// Kubernetes keeps a pod's request for this long.
 const MAX_AGE: Duration = Duration::from_secs(15 * 60);
-/// Far more than an alert needs.
+/// This is far more than an alert needs.
 const MAX_REQUESTERS: usize = 1000;
 
 /// The time of the last refusal, by signer and requester.
@@ -23,7 +23,7 @@ impl Refusals {
         }
     }
 
-    /// Each signer with a requester that it has refused.
+    /// Yields each pair of a signer and a requester that it has refused.
     pub(super) fn recent(&mut self) -> impl Iterator<Item = (&str, &str)> {
         self.0.retain(|_, time| time.elapsed() < MAX_AGE);
         self.0.keys().map(|(signer, requester)| (&**signer, &**requester))

@@ -64,7 +64,7 @@ pub(super) fn failed_reading(what: &str, error: &ApiError, has_read: bool) -> Re
 fn bundles(place: &Place, found: &BTreeMap<Key, Target>) -> Bundles {
     let mut others = None;
     for (_, target) in found.iter().filter(|(key, _)| **key != place.key) {
-        // One that cannot be read verifies nothing.
+        // A bundle that cannot be read verifies nothing.
         let _ = others.get_or_insert_with(Bundler::new).add(target.pem().as_bytes());
     }
     Bundles { place: place.clone(), own: found.get(&place.key).map(Target::cas), others }

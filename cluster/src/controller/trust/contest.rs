@@ -25,7 +25,7 @@ impl Contest {
         (self.standing_write, self.last_activity, self.next_write) = (Some(now), Some(now), None);
     }
 
-    /// The object does not have the CAs. Returns whether that undoes a write.
+    /// Records that the object lacks the CAs, and returns whether that undoes our write.
     pub(super) fn note_wrong(&mut self, now: Instant) -> bool {
         if self.last_activity.is_some() {
             self.last_activity = Some(now);
@@ -36,7 +36,7 @@ impl Contest {
         true
     }
 
-    /// None if a write need not wait.
+    /// Returns None if a write need not wait.
     pub(super) fn next_write(&self) -> Option<Instant> {
         self.next_write
     }

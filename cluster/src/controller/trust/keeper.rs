@@ -29,7 +29,7 @@ use crate::controller::context::Context;
 use crate::controller::runner::Lanes;
 
 const TICK: Duration = Duration::from_millis(500);
-/// Longer than the 30 s that an admission webhook may take.
+/// This is longer than the 30 s that an admission webhook may take.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(40);
 const LIST_TIMEOUT: Duration = Duration::from_secs(300);
 const EVENT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -202,7 +202,7 @@ impl<'a> Keeper<'a> {
         if is_race && problem.cause == Cause::Platform { Outcome::LostRace } else { Outcome::Failed(problem) }
     }
 
-    /// Finds again the marked objects that a namespace had no room for.
+    /// Lists the marked objects that did not fit into their namespace's budget.
     async fn list_overflows(&self) -> Infallible {
         loop {
             sleep(TICK).await;

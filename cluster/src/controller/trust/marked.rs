@@ -16,7 +16,7 @@ use crate::controller::material::Trust;
 
 const MAX_SIGNER_NAME_CHARS: usize = 571;
 
-/// By the name of each of our signers. One has no file until that has been accepted.
+/// Each signer's CA file, by signer name. It is None until the file has been accepted.
 type AcceptedFiles<'a> = BTreeMap<&'a str, Option<Rc<Trust>>>;
 
 /// Every marked object is looked at again when any CA file is accepted, which also ends every back-off.

@@ -1,4 +1,4 @@
-//! Each own signer's trust: its bundle in the cluster, and the objects that are marked to get its CAs.
+//! Each custom signer's trust: its bundle in the cluster, and the objects that are marked to get its CAs.
 
 mod bundle;
 mod contest;

@@ -11,7 +11,7 @@ use super::state::{Obstacle, State};
 use crate::controller::ca::Ca;
 use crate::controller::settings::Settings;
 
-/// By signer name. The built-in signers have no entry.
+/// The trust of each custom signer, by name. The built-in signers have no entry.
 pub(crate) struct Published(pub(super) BTreeMap<String, SignerTrust>);
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Published {
         Self(settings.with_bundles().map(|signer| (signer.clone(), SignerTrust::default())).collect())
     }
 
-    /// None if `ca` may sign for the signer now.
+    /// Returns None if `ca` may sign for the signer now.
     pub(crate) fn hold(&self, signer: &str, ca: &Arc<Ca>) -> Option<Hold> {
         let trust = self.0.get(signer)?;
         let obstacle = match Timestamp::now() {

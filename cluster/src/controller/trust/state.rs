@@ -54,7 +54,7 @@ pub(super) struct State {
     cannot_create: bool,
     /// The last file that was fit to publish.
     accepted: Option<Rc<Trust>>,
-    /// Why the present file is not.
+    /// Why the current file cannot be published.
     refusal: Option<String>,
     /// A path may need signatures checked, so each answer is kept for its second.
     last_answer: Option<(Arc<Ca>, Timestamp, Option<Obstacle>)>,
@@ -110,14 +110,14 @@ impl State {
         (self.accepted, self.last_answer) = (None, None);
     }
 
-    /// What the marked objects get.
+    /// The CAs that the marked objects get.
     pub(super) fn accepted(&self) -> Option<Rc<Trust>> {
         self.accepted.clone()
     }
 
-    /// What the bundle gets. While a file is refused, a deleted bundle must not come back with the old CAs.
+    /// The CAs that the bundle gets. While a file is refused, a deleted bundle must not come back with the old CAs.
     pub(super) fn for_bundle(&self) -> Option<Rc<Trust>> {
-        self.accepted().filter(|_| self.refusal.is_none())
+        if self.refusal.is_none() { self.accepted() } else { None }
     }
 
     pub(super) fn refusal(&self) -> Option<String> {

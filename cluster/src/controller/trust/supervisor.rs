@@ -12,7 +12,7 @@ use crate::controller::alarm::{Alarm, Reason};
 use crate::controller::context::Context;
 use crate::controller::loader::POLL;
 
-/// With no other news, a CA may still expire.
+/// A CA can expire without any event, so it is checked this often.
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
 const UNPUBLISHED: Reason =
@@ -38,8 +38,8 @@ pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &Signe
             Some(Obstacle::Settling) | None => false,
         });
         let has_ended = obstacle.is_none() && trust.has_waiting.take();
-        let told = obstacle.filter(|_| trust.is_alarmed.get());
-        let outcome = Some((told, trust.state.borrow().accepted(), trust.state.borrow().for_bundle()));
+        let reported = if trust.is_alarmed.get() { obstacle } else { None };
+        let outcome = Some((reported, trust.state.borrow().accepted(), trust.state.borrow().for_bundle()));
         if has_ended || outcome != last_outcome {
             context.wake_all();
         }

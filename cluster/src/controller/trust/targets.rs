@@ -87,7 +87,7 @@ struct ClientConfig {
 }
 
 impl Target {
-    /// The error is what an object that cannot be read needs.
+    /// For an object that cannot be read, the error says what must change.
     pub(super) fn of(object: &Object) -> Result<Self, Need> {
         object.decode().map_err(|error| Need::Change(format!("it cannot be read: {error}")))
     }
@@ -191,7 +191,7 @@ fn field_of(resource: Resource) -> &'static str {
     }
 }
 
-/// They only serve to explain, so an object whose managers cannot be read is still filled.
+/// The managers only serve to explain a conflict, so an object is still filled if they cannot be read.
 fn managers_of(object: &Object) -> Managers<'_> {
     #[derive(Deserialize)]
     struct Head<'a> {

@@ -1,4 +1,4 @@
-//! One object that lacks the CAs or was written lately: when to write it next, how it counts, and what to say of it.
+//! An object that lacks the CAs or was written recently: when to write it next, how it counts, and what to report.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
@@ -56,7 +56,7 @@ pub(super) struct Notice {
 pub(super) struct Tracked {
     pub(super) seen: Sighting,
     pub(super) phase: Phase,
-    /// False from the start of a list until that brings the object again.
+    /// This is false from the start of a list until the list includes the object.
     pub(super) is_listed: bool,
     /// Whether our version may be outdated, so that the next turn reads the object.
     pub(super) must_fetch: bool,
@@ -70,7 +70,7 @@ pub(super) struct Tracked {
     contest: Contest,
     /// Who undid the last write, as a sentence.
     rival: String,
-    /// It outlasts the write, which takes the field from the tool that it is about.
+    /// What to change in the object's manifest. It is kept after our write, which removes the evidence from the object.
     advice: Option<String>,
     /// The hash of the last notice, and when to repeat it.
     reported: Option<(u64, Instant)>,
@@ -105,7 +105,7 @@ impl Tracked {
         tracked
     }
 
-    /// Takes what the watch has seen. Returns whether that undoes a write.
+    /// Records what the watch has seen, and returns whether that undoes a write.
     pub(super) fn observe(&mut self, seen: Sighting, now: Instant) -> bool {
         self.is_listed = true;
         if !seen.version.is_empty() && seen.version == self.seen.version {

@@ -1,4 +1,4 @@
-//! Logging in to a token. It locks after a few wrong PINs, so none is tried twice, and none as the last try.
+//! Logging in to a token. It locks after a few wrong PINs, so we never repeat one, and never use the last attempt.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -25,7 +25,7 @@ type Pin = Option<Zeroizing<String>>;
 /// The logins to one token.
 #[derive(Default)]
 pub(super) struct Login {
-    /// Each has the reason why it is not tried again.
+    /// The PINs that failed, each with the reason why it is not tried again.
     wrong_pins: Mutex<Vec<(Pin, &'static str)>>,
 }
 
@@ -107,7 +107,7 @@ fn locked(message: &str) -> InputError {
     InputError::new(ErrorCode::KeyLocked, message)
 }
 
-/// A pipe gives its PIN only once. Each has a lock of its own, since reading it may block.
+/// The PIN is cached, because a pipe can be read only once. Each file has its own lock, since reading may block.
 fn read_pin(path: &Path) -> io::Result<Zeroizing<String>> {
     static FROM_PIPES: Mutex<BTreeMap<PathBuf, Arc<Mutex<Pin>>>> = Mutex::new(BTreeMap::new());
     if path.is_file() {

@@ -32,7 +32,7 @@ struct Module {
     /// Every call holds it for reading, since none may be in progress during a restart.
     context: RwLock<Pkcs11>,
     idle: Mutex<BTreeMap<Uri, Vec<OpenKey>>>,
-    /// By the token's serial number.
+    /// The logins, by the token's serial number.
     logins: Mutex<BTreeMap<String, Arc<Login>>>,
 }
 
@@ -40,7 +40,7 @@ struct Module {
 pub(super) struct OpenKey {
     pub(super) session: Session,
     pub(super) handle: ObjectHandle,
-    /// Only for a key with `CKA_ALWAYS_AUTHENTICATE`.
+    /// This is set only for a key with `CKA_ALWAYS_AUTHENTICATE`.
     reauthentication: Option<Reauthentication>,
 }
 
@@ -113,7 +113,7 @@ impl Module {
         Ok(result)
     }
 
-    /// Most modules find a token again only after that.
+    /// Initializes the module again. Most modules only find a reconnected token after that.
     fn restart(&self) -> Result<(), InputError> {
         let Some(context) = self.context.try_write_for(DRAIN_TIMEOUT) else { return Ok(()) };
         self.idle.lock().clear();

@@ -66,7 +66,7 @@ impl Uri {
         Ok(Self { module, pin_file, hex_id_hint, object, id, fields: fields.collect::<Result<_, String>>()? })
     }
 
-    /// The first attribute that the module does not match.
+    /// Returns the first attribute that the module does not match.
     pub(super) fn library_mismatch(&self, library: &Info) -> Option<&'static str> {
         self.mismatch(&[
             ("library-manufacturer", library.manufacturer_id()),
@@ -88,7 +88,7 @@ impl Uri {
         mismatch.is_none()
     }
 
-    /// What to search the token for.
+    /// The attributes to search the token for.
     pub(super) fn template(&self) -> Vec<Attribute> {
         [Attribute::Class(ObjectClass::PRIVATE_KEY)]
             .into_iter()
@@ -178,7 +178,7 @@ fn unsupported(name: &str, value: &str) -> String {
 /// The value in the form in which cryptoki gives the field that it is compared with.
 fn field(name: &str, value: &str) -> Result<String, String> {
     let text = percent_decode_str(value).decode_utf8_lossy().into_owned();
-    let number = |digits: &str| digits.parse::<u64>().ok().filter(|_| !digits.starts_with('+'));
+    let number = |digits: &str| if digits.starts_with('+') { None } else { digits.parse::<u64>().ok() };
     match name {
         "slot-id" => number(&text).map(|id| id.to_string()).ok_or_else(|| "slot-id must be a decimal number".into()),
         "library-version" => {

@@ -13,12 +13,12 @@ use ureq::{Agent, Body, Proxy};
 
 use super::environment::Environment;
 use super::settings::{Settings, header_value, parse_url};
-use super::tls::{Tls, UNTRUSTED};
+use super::tls::Tls;
 use super::transport;
 use crate::keys::notice::warn_once;
 use crate::{Backoff, proxy};
 
-/// As many as the controller signs at once.
+/// This matches the number of certificates that the controller signs at once.
 const IDLE_CONNECTIONS: usize = 32;
 /// A signature or a login takes a few kilobytes.
 const MAX_ANSWER_BYTES: u64 = 64 << 10;
@@ -43,7 +43,7 @@ pub(super) struct Call<'a> {
     /// A call with a body is a POST.
     pub(super) body: Option<&'a Value>,
     pub(super) max_bytes: u64,
-    /// A limit in place of the configured one.
+    /// Overrides the configured timeout.
     pub(super) timeout: Option<Duration>,
     /// Whether to keep a Vault Proxy from answering out of its cache.
     pub(super) bypasses_cache: bool,
@@ -68,6 +68,8 @@ pub(super) struct CallError {
     /// None if Vault gave no complete answer.
     pub(super) status: Option<u16>,
     pub(super) message: String,
+    /// The errors in Vault's answer, if there was one.
+    from_vault: String,
 }
 
 impl Client {
@@ -193,11 +195,15 @@ impl Client {
             error => error.to_string(),
         };
         let message = format!("cannot reach {address}: {}", shortened(&cause));
-        match &self.settings.skip_verify_note {
-            _ if is_client_refused(error) => {
+        match tls_error(error) {
+            Some(rustls::Error::AlertReceived(alert)) if is_client_refused(*alert) => {
                 CallError::permanent(format!("{message}. Check the client certificate in VAULT_CLIENT_CERT"))
             }
-            Some(note) if cause.contains(UNTRUSTED) => CallError::permanent(format!("{message}. {note}")),
+            // `Other` is how our own verifier refuses a certificate.
+            Some(rustls::Error::InvalidCertificate(_) | rustls::Error::Other(_)) => {
+                let note = self.settings.skip_verify_note.as_ref().map(|note| format!(". {note}"));
+                CallError::permanent(message + &note.unwrap_or_default())
+            }
             _ => CallError::outage(message),
         }
     }
@@ -220,30 +226,35 @@ impl Client {
             cause if cause.is_empty() && status == 404 => "there is no such key".into(),
             cause => shortened(&cause),
         };
-        let message = format!("Vault answers {} with {status}: {cause}", call.path);
-        CallError { status: Some(status.as_u16()), message: message.trim_end_matches([':', ' ']).into() }
+        let separator = if cause.is_empty() { "" } else { ": " };
+        let message = format!("Vault answers {} with {status}{separator}{cause}", call.path);
+        CallError { status: Some(status.as_u16()), message, from_vault: cause }
     }
 }
 
 impl CallError {
     /// A failure that may go away by itself.
     pub(super) fn outage(message: String) -> Self {
-        Self { status: None, message }
+        Self { status: None, message, from_vault: String::new() }
     }
 
     /// A failure that no retry helps with.
     pub(super) fn permanent(message: String) -> Self {
-        Self { status: Some(400), message }
+        Self { status: Some(400), ..Self::outage(message) }
     }
 
     pub(super) fn is_forbidden(&self) -> bool {
         self.status == Some(403)
     }
 
+    /// Vault has no error codes, so some causes can only be told by its own words.
+    pub(super) fn vault_says(&self, words: &str) -> bool {
+        self.from_vault.contains(words)
+    }
+
+    /// Vault answers 500 for a retired key version, although a retry cannot help.
     fn is_transient(&self) -> bool {
-        // A version that is retired comes with a 500, though no retry helps.
-        let is_permanent = ["key version", UNTRUSTED].iter().any(|words| self.message.contains(words));
-        matches!(self.status, None | Some(307 | 412 | 429 | 500..)) && !is_permanent
+        matches!(self.status, None | Some(307 | 412 | 429 | 500..)) && !self.vault_says("key version")
     }
 }
 
@@ -254,23 +265,25 @@ impl From<CallError> for InputError {
     }
 }
 
+fn tls_error(error: &ureq::Error) -> Option<&rustls::Error> {
+    let ureq::Error::Io(error) = error else { return None };
+    error.get_ref()?.downcast_ref()
+}
+
 /// Whether the server ended the handshake because of our certificate, or the lack of one.
-fn is_client_refused(error: &ureq::Error) -> bool {
-    let ureq::Error::Io(error) = error else { return false };
+fn is_client_refused(alert: AlertDescription) -> bool {
     matches!(
-        error.get_ref().and_then(|cause| cause.downcast_ref()),
-        Some(rustls::Error::AlertReceived(
-            AlertDescription::AccessDenied
-                | AlertDescription::BadCertificate
-                | AlertDescription::CertificateExpired
-                | AlertDescription::CertificateRequired
-                | AlertDescription::CertificateRevoked
-                | AlertDescription::CertificateUnknown
-                // TLS 1.2 has no alert of its own for a missing certificate.
-                | AlertDescription::HandshakeFailure
-                | AlertDescription::UnknownCA
-                | AlertDescription::UnsupportedCertificate
-        ))
+        alert,
+        AlertDescription::AccessDenied
+            | AlertDescription::BadCertificate
+            | AlertDescription::CertificateExpired
+            | AlertDescription::CertificateRequired
+            | AlertDescription::CertificateRevoked
+            | AlertDescription::CertificateUnknown
+            // TLS 1.2 has no alert of its own for a missing certificate.
+            | AlertDescription::HandshakeFailure
+            | AlertDescription::UnknownCA
+            | AlertDescription::UnsupportedCertificate
     )
 }
 

@@ -52,7 +52,7 @@ impl Login {
             Self::File(path) => client.call(call.with_token(&read_token(path)?)),
             Self::Pod(login) => login.call(client, call),
             Self::NoToken => client.call(call).map_err(|mut error| {
-                if error.is_forbidden() || error.message.contains("missing client token") {
+                if error.is_forbidden() || error.vault_says("missing client token") {
                     error.message += ". No token was sent: without a Vault Proxy, a key needs VAULT_TOKEN, \
                                       or ?token-file=FILE, or in a pod ?role=ROLE";
                 }

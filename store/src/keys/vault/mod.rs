@@ -34,7 +34,7 @@ pub(super) struct VaultKey {
     mount: String,
     client: Client,
     login: Login,
-    /// As they were last read, the newest first.
+    /// The key's versions as they were last read, the newest first.
     versions: Mutex<Vec<Version>>,
     /// It is locked during a read, so that only one large answer is in memory at a time.
     last_read: Mutex<Option<Read>>,
@@ -85,7 +85,7 @@ impl VaultKey {
         versions::parse(&answer).map_err(|cause| InputError::key_failed(cause, false))
     }
 
-    /// Left to itself, Vault would sign with the latest, which after a rotation is not the CA's.
+    /// By default Vault signs with the latest version, which after a rotation is not the CA's.
     fn version_of(&self, key: &PublicKey) -> Result<u64, InputError> {
         let known = || self.versions.lock().iter().find(|version| version.key == *key).map(|version| version.number);
         if let Some(number) = known() {
@@ -163,7 +163,7 @@ fn checked_path(source: &str, path: &str) -> Result<String, String> {
     if path.split('/').all(is_name) { Ok(path.into()) } else { Err(format!("{source} is no path in Vault")) }
 }
 
-/// It goes into a URL as it is.
+/// Whether the text can go into a URL without escaping.
 fn is_name(text: &str) -> bool {
     !text.trim_matches('.').is_empty()
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))

@@ -109,7 +109,7 @@ impl PodLogin {
 
     fn status_of(&self, client: &Client, token: &Token, refusal: &CallError) -> TokenStatus {
         // Recent versions of Vault say so. Other servers have to be asked.
-        if refusal.message.contains("invalid token") {
+        if refusal.vault_says("invalid token") {
             return TokenStatus::Invalid;
         }
         let last_lookup = self.state.lock().lookup;

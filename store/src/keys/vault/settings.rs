@@ -30,7 +30,7 @@ pub(super) struct Settings {
     pub(super) follows_redirects: bool,
     /// What to add when a certificate is refused, if the user has asked not to verify it.
     pub(super) skip_verify_note: Option<String>,
-    /// One for each variable that would apply, but is ignored.
+    /// There is a warning for each variable that the `vault` command would use, but csrkit ignores.
     pub(super) warnings: Vec<String>,
 }
 
@@ -52,7 +52,7 @@ impl Settings {
         let rate_limit = environment
             .get("RATE_LIMIT")
             .map(|Variable { name, .. }| format!("csrkit ignores {name}: set a rate limit quota in Vault"));
-        let skip_verify = skip_verify_note.clone().filter(|_| url.scheme_str() == Some("https"));
+        let skip_verify = if url.scheme_str() == Some("https") { skip_verify_note.clone() } else { None };
 
         let proxy = environment.get("PROXY_ADDR").or_else(|| environment.get("HTTP_PROXY"));
         Ok(Self {

@@ -18,9 +18,6 @@ use walkdir::WalkDir;
 use super::environment::{Environment, Variable};
 use crate::plain;
 
-/// How rustls begins the message for a certificate that it refuses. Our own refusals have the same words.
-pub(super) const UNTRUSTED: &str = "invalid peer certificate";
-
 #[derive(Debug)]
 pub(super) struct Tls {
     pub(super) config: Arc<ClientConfig>,
@@ -103,7 +100,7 @@ fn client_identity(environment: &Environment, provider: &CryptoProvider) -> Resu
 
 type Content = Zeroizing<Vec<u8>>;
 
-/// The file that a variable names, or else the value of its `_BYTES` variant, after that variable's name.
+/// Returns the variable's name, with the content of the file that it names or else the value of its `_BYTES` variant.
 fn file_or_bytes(environment: &Environment, suffix: &str) -> Result<Option<(String, Content)>, String> {
     let Some(Variable { name, value }) = environment.get(suffix) else {
         return Ok(environment
@@ -172,7 +169,7 @@ impl ServerCertVerifier for GoVerifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let refusal = |cause: String| {
-            let cause = std::io::Error::other(format!("{UNTRUSTED} for {}: {cause}", self.source));
+            let cause = std::io::Error::other(format!("invalid peer certificate for {}: {cause}", self.source));
             Error::Other(rustls::OtherError(Arc::new(cause)))
         };
         let chain = to_pem([leaf].into_iter().chain(intermediates));

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::client::shortened;
 
-/// That is about 10,000 versions of an RSA key of 4096 bits.
+/// This is enough for about 10,000 versions of a 4096-bit RSA key.
 pub(super) const MAX_KEY_BYTES: u64 = 10 << 20;
 /// A version may also hold a chain of certificates.
 const MAX_VERSION_BYTES: usize = 256 << 10;

@@ -32,7 +32,7 @@ pub(super) struct Schedule {
     namespaces: HashMap<Rc<str>, Namespace>,
     /// Each namespace that has work is here at most once.
     turns: Lanes<Rc<str>>,
-    /// At least the number of objects in all namespaces. `advance` counts them again.
+    /// An upper bound for the number of objects in all namespaces. `advance` counts them again.
     tracked: usize,
     running: usize,
     undone: u64,
@@ -61,7 +61,7 @@ struct List {
     has_failed: bool,
 }
 
-/// A burst of lines or Events, and then one for each interval.
+/// A rate limit for log lines or Events: a burst, and then one for each interval.
 #[derive(Default)]
 struct Allowance {
     refilled_at: Option<Instant>,
@@ -89,7 +89,7 @@ pub(super) struct StaleCounts {
 }
 
 impl Schedule {
-    /// Takes what the watch has seen.
+    /// Records what the watch has seen.
     pub(super) fn observe(&mut self, key: &Key, seen: Sighting, now: Instant) {
         let is_idle = matches!(seen.need, Need::Nothing);
         if is_idle && !self.namespaces.contains_key(key.namespace.as_str()) {
@@ -106,7 +106,7 @@ impl Schedule {
         self.enqueue(key, now);
     }
 
-    /// Takes what the list of one namespace has seen, which may be older than what the watch has.
+    /// Records what the list of one namespace has seen, which may be older than what the watch has.
     pub(super) fn observe_listed(&mut self, key: &Key, seen: Sighting, now: Instant) {
         if !matches!(seen.need, Need::Nothing) && self.find(key).is_none() {
             self.observe(key, seen, now);
@@ -217,7 +217,7 @@ impl Schedule {
         counts
     }
 
-    /// What to say now, within each namespace's allowance. Each report is repeated after `period`.
+    /// Returns the reports that are due, within each namespace's rate limit. Each is repeated after `period`.
     pub(super) fn take_reports(&mut self, period: Duration, now: Instant) -> Vec<Report> {
         let mut reports = Vec::new();
         for (name, Namespace { objects, reports: allowance, .. }) in &mut self.namespaces {
@@ -241,7 +241,7 @@ impl Schedule {
         reports
     }
 
-    /// The object's Event was not written.
+    /// Schedules the object's report again, because its Event was not written.
     pub(super) fn repeat_report_at(&mut self, key: &Key, time: Instant) {
         if let Some(tracked) = self.find(key) {
             tracked.repeat_report_at(time);
@@ -331,7 +331,7 @@ impl Namespace {
         }
     }
 
-    /// It is kept until its allowances are whole, or deleting every object would renew them.
+    /// A namespace is kept until its rate limits have recovered. Otherwise deleting every object would reset them.
     fn is_unused(&self, now: Instant) -> bool {
         let has_work = self.has_overflowed || self.list.running_since.is_some() || self.queued_since.is_some();
         self.objects.is_empty() && !has_work && self.reports.is_whole(now) && self.successes.is_whole(now)
