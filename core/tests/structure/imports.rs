@@ -1,4 +1,4 @@
-//! A module imports only from those below it.
+//! A module imports only from those below it, so the kernel imports neither `read` nor any tool.
 
 use std::path::Path;
 
@@ -7,34 +7,21 @@ use syn::{ImplItem, Item};
 
 use crate::{files_below, parse, source_folder, without_tests};
 
-/// From the top down. Those after `crypto` are small helpers.
-const ORDER: [&str; 21] = [
-    "ffi",
-    "doctor",
-    "inventory",
-    "kubeadm",
-    "enroll",
-    "trust",
-    "signer",
-    "issue",
-    "rules",
-    "read",
-    "objects",
-    "report",
-    "x509",
-    "crypto",
-    "release",
-    "limits",
-    "time",
-    "error",
-    "text",
-    "words",
-    "schema",
+/// The modules that Cargo features add, from the top down.
+const ABOVE_KERNEL: [&str; 8] = ["ffi", "doctor", "inventory", "kubeadm", "enroll", "approval", "trust", "read"];
+
+/// The kernel's modules, from the top down. Those after `crypto` are small helpers.
+const KERNEL: [&str; 16] = [
+    "signer", "issue", "rules", "request", "objects", "report", "x509", "crypto", "settings", "release", "limits", "time", "error", "text", "words", "schema",
 ];
+
+fn order() -> Vec<&'static str> {
+    [&ABOVE_KERNEL[..], &KERNEL[..]].concat()
+}
 
 fn rank(file: &Path) -> usize {
     let module = Path::new(file.iter().next().unwrap()).file_stem().unwrap();
-    ORDER.iter().position(|known| *known == module).expect("the module has no place")
+    order().iter().position(|known| *known == module).expect("the module has no place")
 }
 
 /// As tokens, so that macros count too. Doc links stay within their strings, where no spaces are added.
@@ -44,7 +31,7 @@ fn tokens(code: &syn::File) -> String {
 
 /// What follows each way up to the crate's root, unless it is the file's own module or one below it.
 fn imports_from_above(file: &Path, code: &syn::File) -> Vec<String> {
-    let allowed = &ORDER[rank(file)..];
+    let allowed = &order()[rank(file)..];
     let depth = file.iter().count() - usize::from(file.ends_with("mod.rs"));
     let tokens = tokens(code);
     let roots = ["crate :: ".into(), "super :: ".repeat(depth)];
