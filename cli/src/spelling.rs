@@ -1,8 +1,6 @@
-//! The core's options and remedies, as flags and commands.
+//! Translates the core's option names into this command's flags.
 
 use std::sync::OnceLock;
-
-use csrkit::{Finding, Remedy};
 
 /// The flags that are not simply their option's name with dashes.
 const OTHER_NAMES: [(&str, &str); 16] = [
@@ -37,28 +35,11 @@ pub(crate) fn learn_flags(mut command: &clap::Command, mut matches: &clap::ArgMa
     FLAGS.get_or_init(|| command.get_arguments().filter_map(clap::Arg::get_long).map(String::from).collect());
 }
 
-/// None if the running command has no flag for it, so that no message asks for one that would be rejected.
+/// Returns None if the running command has no such flag, so that no message asks for one that would be rejected.
 pub(crate) fn flag(option: &str) -> Option<String> {
     let dashed: String =
         option.chars().flat_map(|c| c.is_uppercase().then_some('-').into_iter().chain(c.to_lowercase())).collect();
     let others = OTHER_NAMES.iter().filter(|(name, _)| *name == option).map(|(_, flag)| *flag);
     let known = FLAGS.get()?;
     others.chain([dashed.as_str()]).find(|flag| known.iter().any(|long| long == flag)).map(|flag| format!("--{flag}"))
-}
-
-/// A finding's advice with its flag, and the lines to type after it.
-pub(crate) fn help(finding: &Finding) -> (String, Vec<&str>) {
-    let mut lines = finding.help.lines();
-    let mut advice = String::from(lines.next().unwrap_or_default().trim_end_matches(':'));
-    let mut to_type: Vec<&str> = lines.collect();
-    if let Some(flag) = finding.option.and_then(flag) {
-        advice += &format!(" ({flag})");
-    }
-    if finding.remedy == Some(Remedy::ToManifest) {
-        to_type.push("csrkit check REQUEST_FILE -o manifest");
-    }
-    if !to_type.is_empty() {
-        advice.push(':');
-    }
-    (advice, to_type)
 }

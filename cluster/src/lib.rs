@@ -17,4 +17,4 @@ pub use client::Connection;
 pub use controller::{CaFiles, Election, Ruling, Settings, approve_once, run_controller};
 pub use requester::{Cluster, Names, NoCertificate, Order, Place, Rotation, Waiting};
 pub use runtime::{Error, Spelling};
-pub use survey::{Checkup, Progress, Survey};
+pub use survey::{Progress, Survey};

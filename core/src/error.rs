@@ -1,4 +1,4 @@
-//! The error for input that cannot be judged at all: a code, the cause, and the option at fault.
+//! The error for input that cannot be judged at all. It has a code, a message and the option at fault.
 
 use alloc::borrow::Cow;
 use alloc::format;
@@ -10,12 +10,12 @@ use crate::words::words;
 
 /// Input that cannot be read, a wrong call, or an unusable CA.
 ///
-/// A request that was read and found wanting is no error: it gets a [`Report`](crate::Report).
+/// A request that breaks a rule is not an error: it gets a [`Report`](crate::Report).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputError {
     code: ErrorCode,
     message: String,
-    /// The one at fault, and then any that would do in its place.
+    /// The first option is at fault. The others are alternatives to it.
     options: Vec<Cow<'static, str>>,
     is_transient: bool,
 }
@@ -77,12 +77,12 @@ pub enum InputErrorKind {
 }
 
 impl InputError {
-    /// One with no option at fault, which trying again does not mend.
+    /// Creates a permanent error with no option at fault.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), options: Vec::new(), is_transient: false }
     }
 
-    /// A key that lives elsewhere gave no signature. An outage is transient, and a missing right is not.
+    /// An external key gave no signature. An outage is transient, and a missing permission is not.
     pub fn key_failed(cause: impl Into<String>, is_transient: bool) -> Self {
         Self { is_transient, ..Self::new(ErrorCode::KeyFailed, cause) }
     }
@@ -125,7 +125,7 @@ impl InputError {
         self.is_transient
     }
 
-    /// The message, with the options as a host spells them. `spell` gives None for one that the host lacks.
+    /// Returns the message, with the options as a host spells them. `spell` returns None for one that the host lacks.
     pub fn describe(&self, spell: &dyn Fn(&str) -> Option<String>) -> String {
         let options: Vec<String> = self.options.iter().filter_map(|option| spell(option)).collect();
         match (self.code, self.option()) {
@@ -143,7 +143,7 @@ impl InputError {
         self.prefixed(&format!("{place}: "))
     }
 
-    /// Names the option at fault. Any that are named after it would do in its place.
+    /// Names the option at fault. Further calls name alternatives to it.
     #[must_use]
     pub fn with_option(mut self, option: impl Into<Cow<'static, str>>) -> Self {
         self.options.push(option.into());
@@ -182,7 +182,7 @@ impl InputError {
         Self { is_transient: true, ..Self::new(ErrorCode::NoRandomness, "the source of randomness does not work") }
     }
 
-    /// The same fault, found in the files of a CA that is to sign.
+    /// Marks the error as found in the files of the signing CA.
     pub(crate) fn of_ca(self) -> Self {
         if self.kind() == InputErrorKind::Authority { self } else { self.with_code(ErrorCode::CaUnusable) }
     }

@@ -81,10 +81,12 @@ mod x509;
 mod crypto;
 
 mod error;
+mod json;
 pub mod limits;
 mod release;
 #[cfg(feature = "schema")]
 mod schema;
+mod settings;
 mod text;
 mod time;
 mod words;

@@ -1,4 +1,4 @@
-//! Putting users' text into messages so that it stays text.
+//! Quoting and escaping users' text for messages and commands.
 
 use alloc::borrow::Cow;
 use alloc::format;
@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 const QUOTED_CHARS: usize = 80;
 const LISTED_VALUES: usize = 5;
-/// The base64 of an Ed25519 key in PKCS#8.
+/// The shortest private key is Ed25519's in PKCS#8, whose base64 has this length.
 pub(crate) const MIN_KEY_LEN: usize = 64;
 /// A longer word makes a command too long to read before it is run.
 const MAX_SHELL_WORD_BYTES: usize = 1000;
@@ -34,21 +34,21 @@ pub(crate) fn is_printable(c: char) -> bool {
     String::from_iter(['a', c]).escape_debug().count() == 2
 }
 
-/// A value in double quotes, escaped and kept short. A key that was put in a name's place is not shown.
+/// Quotes, escapes and shortens a value. A private key that was given in place of a name is not shown.
 pub(crate) fn quoted(value: &str) -> String {
     quoted_up_to(value, QUOTED_CHARS)
 }
 
-pub(crate) fn quoted_up_to(value: &str, most_chars: usize) -> String {
+pub(crate) fn quoted_up_to(value: &str, max_chars: usize) -> String {
     if may_be_a_key(value) {
         return "(what may be a private key)".into();
     }
-    let shown: String = value.chars().take(most_chars).collect();
+    let shown: String = value.chars().take(max_chars).collect();
     let more = if shown.len() < value.len() { "..." } else { "" };
     format!("\"{}{more}\"", printable(&shown.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
-/// A quick guess from the looks of PEM, or of PEM or DER in base64. A long user name may fit too.
+/// Guesses whether the value is a key in PEM, or in base64 of PEM or DER. A long user name may match too.
 fn may_be_a_key(value: &str) -> bool {
     let is_encoded = |run: &str| run.len() >= MIN_KEY_LEN && (run.starts_with('M') || run.starts_with("LS0tLS1"));
     value.len() >= MIN_KEY_LEN
@@ -56,12 +56,12 @@ fn may_be_a_key(value: &str) -> bool {
             || value.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/').any(is_encoded))
 }
 
-/// `"a", "b" and "c"`, with the tail of a long list counted instead of shown.
+/// Writes `"a", "b" and "c"`. The tail of a long list is only counted.
 pub(crate) fn quoted_list<T: AsRef<str>>(values: impl IntoIterator<Item = T>) -> String {
     listed(values.into_iter().map(|value| quoted(value.as_ref())))
 }
 
-/// `a, b and c`, with the tail of a long list counted instead of shown.
+/// Writes `a, b and c`. The tail of a long list is only counted.
 pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
     let mut items = items.into_iter();
     let mut shown: Vec<String> = items.by_ref().take(LISTED_VALUES).collect();
@@ -76,7 +76,7 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
-/// The text as one word for a shell. None if it is not safe to paste into a terminal.
+/// Quotes the text as one shell word. Returns None if it is not safe to paste into a terminal.
 pub(crate) fn shell_word(text: &str) -> Option<String> {
     if text.len() > MAX_SHELL_WORD_BYTES || !text.chars().all(is_printable) {
         return None;
@@ -88,7 +88,7 @@ pub(crate) fn shell_word(text: &str) -> Option<String> {
     Some(format!("'{}'", text.split('\'').map(|part| part.replace('\\', "'\\\\'")).collect::<Vec<_>>().join("'\\''")))
 }
 
-/// An object's name as an argument of kubectl. None if no argument would mean exactly that object.
+/// Quotes an object's name for kubectl. Returns None if no argument would mean exactly that object.
 pub(crate) fn kubectl_operand(name: &str) -> Option<String> {
     // kubectl reads `a/b` as a kind and a name, and no object can have any of these names.
     if matches!(name, "" | "." | "..") || name.contains(['/', '%']) {
@@ -97,7 +97,7 @@ pub(crate) fn kubectl_operand(name: &str) -> Option<String> {
     shell_word(name)
 }
 
-/// A kubectl command with its flags and its [operands](kubectl_operand), none of which is taken for a flag.
+/// Joins a kubectl command, its flags and its [operands](kubectl_operand), so that no operand is taken for a flag.
 pub(crate) fn kubectl_command(command: &str, operands: &[&str], flags: &str) -> String {
     if operands.iter().any(|operand| operand.trim_start_matches('\'').starts_with('-')) {
         format!("{command}{flags} -- {}", operands.join(" "))
@@ -117,8 +117,7 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     text
 }
 
-/// The known word that `typed` was probably meant to be: the same letters but for case,
-/// punctuation and one slip of the hand.
+/// Finds the known word that differs from `typed` only in case, punctuation and at most one typo.
 pub(crate) fn near_miss<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let letters = |word: &str| -> Vec<u8> {
         word.bytes().filter(u8::is_ascii_alphanumeric).map(|b| b.to_ascii_lowercase()).collect()

@@ -1,8 +1,8 @@
 //! `csrkit doctor`.
 
-use csrkit::doctor::{Diagnosis, Doctor};
+use csrkit::doctor::{DiagnoseOptions, Diagnosis, diagnose};
 use csrkit::{AwsLc, Timestamp};
-use csrkit_cluster::{Checkup, Survey};
+use csrkit_cluster::Survey;
 use serde::Serialize;
 
 use crate::args::{DoctorArgs, TextOrJson};
@@ -10,7 +10,7 @@ use crate::error::CommandResult;
 use crate::inputs::read_policy;
 use crate::output::{Output, json_line};
 use crate::progress::Progress;
-use crate::view::{Round, Screen};
+use crate::view::{Screen, diagnosis_help};
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -21,38 +21,26 @@ struct Line<'a> {
 
 pub(crate) fn run(args: &DoctorArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let policy = args.policy.as_deref().map(read_policy).transpose()?;
-    let mut doctor = Doctor { now, older_than: args.older_than, policy, node_rules: args.node_rules.rules() };
-    doctor.node_rules.approver()?;
+    let options = DiagnoseOptions { now, older_than: args.older_than, policy, node_rules: args.node_rules.rules() };
+    // A mistake in the rules is reported before the cluster is read.
+    options.node_rules.approver()?;
 
     let progress = Progress::new();
     let show = |things: &str, done, total| progress.show(things, done, total);
-    let survey = Survey::connect(&args.cluster.connection(), &show)?;
-    let Checkup { cluster, cases, issued, young, .. } = survey.check_up(&mut doctor);
-    let version = survey.version.clone();
-    let mut gaps = survey.into_gaps();
-
-    let (total, mut stuck) = (cases.len() as u64, Vec::new());
-    for (done, result) in (1..).zip(doctor.diagnose(&cluster, cases, &AwsLc)?) {
-        match result {
-            Ok(diagnosis) => stuck.push(diagnosis),
-            Err(error) => gaps.push(error.to_string()),
-        }
-        show("diagnosed", done, total);
-    }
+    let cluster = Survey::connect(&args.cluster.connection(), &show)?.into_cluster(&options);
+    let checkup = diagnose(cluster, &options, &AwsLc, &|done, total| show("diagnosed", done, total))?;
     drop(progress);
-    stuck.sort_by(|a, b| (a.cause, b.age_seconds, &a.name).cmp(&(b.cause, a.age_seconds, &b.name)));
 
-    let round = Round { args, version: &version, issued, young, has_gaps: !gaps.is_empty() };
     if args.output == TextOrJson::Text {
-        output.result(&Screen::stdout().diagnoses(&stuck, &round));
+        output.result(&Screen::stdout().checkup(&checkup, args));
     } else {
-        for diagnosis in &stuck {
-            output.result(&json_line(&Line { diagnosis, help: round.help(diagnosis) }));
+        for diagnosis in &checkup.stuck {
+            output.result(&json_line(&Line { diagnosis, help: diagnosis_help(diagnosis, args) }));
         }
     }
-    if let Some(caveat) = cluster.caveat() {
+    if let Some(caveat) = &checkup.caveat {
         output.note(&Screen::stderr().warning(&caveat.message));
     }
-    output.conclude(!stuck.is_empty(), &gaps);
+    output.conclude(!checkup.stuck.is_empty(), &checkup.gaps);
     Ok(())
 }

@@ -15,7 +15,7 @@ impl Screen {
                 audit
                     .findings
                     .iter()
-                    .filter(|finding| finding.field == row.path && finding.code.starts_with("certificate-"))
+                    .filter(|finding| finding.field == row.path && finding.kind().is_about_certificate())
             };
             let colour = match (own().any(|finding| finding.is_error()), own().next()) {
                 (true, _) => Style::new().red(),

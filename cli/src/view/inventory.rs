@@ -43,7 +43,7 @@ impl Table {
         self.places += entries.len();
         findings.iter().for_each(|(finding, _)| *self.by_code.entry(finding.code).or_default() += 1);
 
-        let is_about_time = |finding: &Finding| finding.code.starts_with("certificate-");
+        let is_about_time = |finding: &Finding| finding.kind().is_about_certificate();
         let colour = match (expired, findings.iter().any(|(finding, _)| is_about_time(finding))) {
             (true, _) => Style::new().red(),
             (false, true) => Style::new().yellow(),
@@ -64,7 +64,7 @@ impl Table {
             let place = only_in.map(|entry| format!(" ({})", entry.source)).unwrap_or_default();
             text += &screen
                 .hanging(&screen.paint("  ! ", Style::new().yellow().bold()), &format!("{}{place}", finding.message));
-            text.extend(self.is_verbose.then(|| screen.fix(&finding.help, &[""; 0])));
+            text.extend(self.is_verbose.then(|| screen.fix(finding.advice(), finding.commands())));
         }
         text
     }

@@ -1,4 +1,4 @@
-//! Many requests: one line each, and a summary.
+//! A table of many requests, with one line for each, and its summary.
 
 use std::collections::BTreeMap;
 
@@ -7,12 +7,12 @@ use csrkit::{Finding, Report, printable};
 
 use super::{Outcome, Screen, counted};
 
-/// A longer cell pushes only its own line out.
-const WIDEST_COLUMN: usize = 48;
+/// A longer cell shifts only its own line, and does not widen the column.
+const MAX_COLUMN_WIDTH: usize = 48;
 
 pub(crate) struct Row {
     outcome: Outcome,
-    /// Name, signer and state.
+    /// The request's name, signer and state.
     cells: [String; 3],
     remark: String,
 }
@@ -60,7 +60,7 @@ impl Screen {
         let mut widths = [0; 4];
         for row in rows {
             for (width, cell) in widths.iter_mut().zip(cells_of(row)) {
-                *width = measure_text_width(&cell).min(WIDEST_COLUMN).max(*width);
+                *width = measure_text_width(&cell).min(MAX_COLUMN_WIDTH).max(*width);
             }
         }
         let mut table = String::new();
@@ -77,7 +77,7 @@ impl Screen {
         table
     }
 
-    /// With a pointer to the details if rows have left any out.
+    /// Counts the outcomes, and suggests `--verbose` if the rows have left out any details.
     pub(crate) fn summary(self, tally: &Tally, requests: usize, mounts: usize, rows: &[Row]) -> String {
         let total = requests + mounts;
         let errors = total - tally.outcomes.values().sum::<usize>();

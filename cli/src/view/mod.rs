@@ -14,18 +14,18 @@ pub(crate) use rotation::FINGERPRINT_CHARS;
 
 use console::{Color, Style, Term};
 use csrkit::{Report, State, Verdict, printable};
-pub(crate) use doctor::Round;
+pub(crate) use doctor::diagnosis_help;
 pub(crate) use inventory::Table;
 pub(crate) use list::{Row, Tally};
 pub(crate) use prometheus::Exposition;
 
-const WIDEST: usize = 110;
+const MAX_WIDTH: usize = 110;
 
 /// How one of the two output streams is to be written.
 #[derive(Clone, Copy)]
 pub(crate) struct Screen {
     has_colour: bool,
-    /// None in a pipe, where lines stay whole.
+    /// This is None in a pipe, where lines are not wrapped.
     width: Option<usize>,
 }
 
@@ -47,7 +47,8 @@ impl Screen {
     }
 
     fn new(term: &Term) -> Self {
-        let width = term.size_checked().filter(|_| term.is_term()).map(|(_, columns)| usize::from(columns).min(WIDEST));
+        let size = if term.is_term() { term.size_checked() } else { None };
+        let width = size.map(|(_, columns)| usize::from(columns).min(MAX_WIDTH));
         Self { has_colour: term.features().colors_supported(), width }
     }
 
@@ -59,7 +60,7 @@ impl Screen {
         self.paint(text, Style::new().dim())
     }
 
-    /// `label`, and `text` beside it, wrapped under its own start.
+    /// Writes `text` after `label`, and wraps it with a hanging indent.
     fn hanging(self, label: &str, text: &str) -> String {
         let text = printable(text);
         let Some(width) = self.width else { return format!("{label}{text}\n") };
@@ -71,7 +72,7 @@ impl Screen {
     }
 }
 
-/// A value in a command for the user to copy.
+/// Quotes a value for a command that the user will copy.
 pub(crate) fn shell_word(value: &str) -> String {
     shlex::try_quote(&printable(value)).unwrap_or_default().into_owned()
 }
@@ -80,7 +81,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// In its largest unit alone.
+/// Describes a duration in its largest unit alone, such as "3 days".
 fn span(seconds: u64) -> String {
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
     let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, "second"));
@@ -99,7 +100,7 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    /// What has happened comes before the verdict, unless the spec has an error.
+    /// The request's state takes precedence over the verdict, unless the spec has an error.
     pub(crate) fn of_check(report: &Report) -> Self {
         match report.state {
             _ if !report.has_errors() => Self::of_history(report),
@@ -116,13 +117,12 @@ impl Outcome {
         }
     }
 
-    /// Kubernetes may accept a request for whose signer the call does not sign.
+    /// A request that Kubernetes accepts is shown as ignored if this call does not serve its signer.
     fn of_verdict(report: &Report) -> Self {
-        Self::Judged(if report.verdict == Verdict::Accepted && report.has_errors() {
-            Verdict::Ignored
-        } else {
-            report.verdict
-        })
+        match report.verdict {
+            Verdict::Accepted if report.has_errors() => Self::Judged(Verdict::Ignored),
+            verdict => Self::Judged(verdict),
+        }
     }
 
     fn word(self) -> &'static str {

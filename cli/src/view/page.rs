@@ -1,9 +1,9 @@
-//! One request, in full.
+//! The detailed view of one request.
 
 use std::time::Duration;
 
 use console::Style;
-use csrkit::{Certificate, Finding, Report, RequestInfo, Verdict, describe_duration, printable};
+use csrkit::{Certificate, Finding, Remedy, Report, RequestInfo, Verdict, describe_duration, printable};
 
 use super::{Outcome, Screen};
 use crate::spelling;
@@ -13,7 +13,7 @@ const LABEL_WIDTH: usize = 12;
 pub(super) type Facts = Vec<(&'static str, String)>;
 
 impl Screen {
-    /// The verdict, each finding with its remedy, and then what was judged.
+    /// Shows the verdict, each finding with its help, and then the request's contents.
     pub(crate) fn report(self, outcome: Outcome, report: &Report) -> String {
         let mut page = self.heading(outcome, report);
         page += &self.hanging("  ", report.summary);
@@ -41,24 +41,26 @@ impl Screen {
     }
 
     pub(crate) fn certificate(self, report: &Report, certificate: &Certificate) -> String {
-        let facts = [
+        let mut facts = vec![
             ("serial", certificate.serial.clone()),
             ("valid", format!("{} to {}", certificate.not_before, certificate.not_after)),
             ("renews", certificate.begin_refresh_at.map(|time| time.to_string()).unwrap_or_default()),
         ];
         // A pod's names are in no request, so this is the first that anyone sees of them.
-        let derived = report.request.iter().filter(|_| report.pod.is_some()).flat_map(request_facts);
-        let facts = facts.into_iter().chain(derived);
+        if report.pod.is_some() {
+            facts.extend(report.request.iter().flat_map(request_facts));
+        }
         self.heading(Outcome::Issued, report) + &self.facts(facts) + &self.findings(&certificate.findings)
     }
 
-    /// What a command has done, and the facts of it.
-    pub(crate) fn done(self, deed: &str, facts: impl IntoIterator<Item = (&'static str, String)>) -> String {
-        format!("{} {}\n{}", self.paint("✓", Style::new().green().bold()), printable(deed), self.facts(facts))
+    /// Reports a command's success, with its details.
+    pub(crate) fn done(self, action: &str, facts: impl IntoIterator<Item = (&'static str, String)>) -> String {
+        format!("{} {}\n{}", self.paint("✓", Style::new().green().bold()), printable(action), self.facts(facts))
     }
 
+    /// Puts a blank line after each finding, for findings that come before other output.
     pub(crate) fn findings_alone(self, findings: &[Finding]) -> String {
-        self.findings(findings).strip_prefix('\n').map(|text| format!("{text}\n")).unwrap_or_default()
+        findings.iter().map(|finding| self.finding(finding) + "\n").collect()
     }
 
     pub(crate) fn request(self, title: &str, request: &RequestInfo) -> String {
@@ -82,26 +84,32 @@ impl Screen {
         format!("{}  {name}{}\n", outcome.badge(self), self.dim(&printable(&report.source.to_string())))
     }
 
+    /// Puts a blank line before each finding.
     pub(crate) fn findings(self, findings: &[Finding]) -> String {
-        let mut text = String::new();
-        for finding in findings {
-            let colour = if finding.is_error() { Style::new().red() } else { Style::new().yellow() };
-            let severity = self.paint(finding.severity.as_str(), colour.bold());
-            text +=
-                &format!("\n  {severity} {}\n", self.dim(&format!("[{}] {}", finding.code, printable(&finding.field))));
-            text += &self.hanging("    ", &finding.message);
-            let (advice, to_type) = spelling::help(finding);
-            text += &self.fix(&advice, &to_type);
-        }
-        text
+        findings.iter().map(|finding| format!("\n{}", self.finding(finding))).collect()
     }
 
-    pub(super) fn fix(self, advice: &str, to_type: &[impl AsRef<str>]) -> String {
-        // Never wrapped, so that it can be copied.
-        let typed = to_type
-            .iter()
-            .map(|line| format!("         {}\n", self.paint(&printable(line.as_ref()), Style::new().cyan())));
-        self.hanging(&self.paint("    fix: ", Style::new().cyan()), advice) + &typed.collect::<String>()
+    fn finding(self, finding: &Finding) -> String {
+        let colour = if finding.is_error() { Style::new().red() } else { Style::new().yellow() };
+        let severity = self.paint(finding.severity.as_str(), colour.bold());
+        let place = self.dim(&format!("[{}] {}", finding.code, printable(&finding.field)));
+        let flag = finding.option.and_then(spelling::flag).map(|flag| format!(" ({flag})")).unwrap_or_default();
+        let mut commands = finding.commands().to_vec();
+        if finding.remedy == Some(Remedy::ToManifest) {
+            commands.push("csrkit check REQUEST_FILE -o manifest".into());
+        }
+        let fix = self.fix(&format!("{}{flag}", finding.advice()), &commands);
+        format!("  {severity} {place}\n{}{fix}", self.hanging("    ", &finding.message))
+    }
+
+    pub(super) fn fix(self, advice: &str, commands: &[impl AsRef<str>]) -> String {
+        let colon = if commands.is_empty() { "" } else { ":" };
+        let mut text = self.hanging(&self.paint("    fix: ", Style::new().cyan()), &format!("{advice}{colon}"));
+        // A command is never wrapped, so that it can be copied.
+        for command in commands {
+            text += &format!("         {}\n", self.paint(&printable(command.as_ref()), Style::new().cyan()));
+        }
+        text
     }
 
     pub(super) fn facts(self, facts: impl IntoIterator<Item = (&'static str, String)>) -> String {

@@ -1,9 +1,9 @@
-//! Events: telling why an object waits, where `kubectl describe` shows it.
+//! Warning Events, which say why an object waits and which `kubectl describe` shows.
 
 use csrkit::{Timestamp, printable};
 use hyper::Method;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::api::Api;
 use super::error::ApiError;
@@ -37,7 +37,7 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
-    /// It is named after its subject and reason, so that restarts and other replicas add no second one.
+    /// The Event is named after its subject and reason, so that restarts and other replicas add no second one.
     fn event(&self, reason: &str) -> Key {
         let namespace = if self.key.namespace.is_empty() { EVENT_NAMESPACE } else { &self.key.namespace };
         Key::new(namespace, &format!("{COMPONENT}.{}.{}", self.uid, reason.to_lowercase()))
@@ -45,14 +45,24 @@ impl Subject {
 }
 
 impl Api {
-    /// Writing an Event again starts its lifetime anew.
     pub(crate) async fn warn(&self, subject: &Subject, reason: &str, message: &str) -> Result<(), ApiError> {
+        self.warn_annotated(subject, reason, message, &Value::Null).await
+    }
+
+    /// Creates or updates the Event, which restarts its lifetime. Null `annotations` remove any earlier ones.
+    pub(crate) async fn warn_annotated(
+        &self,
+        subject: &Subject,
+        reason: &str,
+        message: &str,
+        annotations: &Value,
+    ) -> Result<(), ApiError> {
         let Subject { resource, key, uid } = subject;
         let event = subject.event(reason);
         let now = Timestamp::now().ok();
         let message: String = printable(message).chars().take(MAX_MESSAGE_CHARS).collect();
         let whole = json!({
-            "metadata": { "name": event.name },
+            "metadata": { "name": event.name, "annotations": annotations },
             "involvedObject": {
                 "apiVersion": resource.api_version(),
                 "kind": resource.kind,
@@ -70,14 +80,15 @@ impl Api {
         });
         match self.write_once(Method::POST, &EVENTS.path(&event.namespace), whole).await {
             Err(error) if error.is_conflict() => {
-                let update = json!({ "message": message, "lastTimestamp": now });
+                let update =
+                    json!({ "metadata": { "annotations": annotations }, "message": message, "lastTimestamp": now });
                 self.write_once(Method::PATCH, &EVENTS.path_of(&event), update).await
             }
             created => created,
         }
     }
 
-    /// The message of the Event that `warn` wrote, if it is still there.
+    /// Returns the message of the Event that `warn` wrote, if it is still there.
     pub(crate) async fn warning(&self, subject: &Subject, reason: &str) -> Result<Option<String>, ApiError> {
         #[derive(Deserialize)]
         struct Event {

@@ -64,7 +64,8 @@ impl Signing {
             },
             Self::Fail(condition) => {
                 // The Event comes first, since a refused request has no next turn.
-                if !turn.tell(&condition.reason, &condition.message).await && turn.attempts() < MAX_QUIET_RETRIES {
+                if !turn.write_event(&condition.reason, &condition.message).await && turn.attempts() < MAX_QUIET_RETRIES
+                {
                     return Next::Retry;
                 }
                 if let Err(error) = write(StatusChange::Condition(condition.clone())).await {

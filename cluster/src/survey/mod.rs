@@ -6,7 +6,6 @@ mod inventory;
 use std::cell::{Cell, RefCell};
 
 use csrkit::objects::Rbac;
-pub use doctor::Checkup;
 use serde::Deserialize;
 
 use crate::client::api::Api;

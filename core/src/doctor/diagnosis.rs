@@ -1,4 +1,4 @@
-//! Why one request is stuck, and what mends it.
+//! The result of a diagnosis: why each request is stuck, and how to fix it.
 
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use serde::Serialize;
 
 use super::node_rules::NodeRules;
+use crate::report::Finding;
 use crate::text::kubectl_command;
 use crate::words::words;
 
@@ -32,6 +33,23 @@ words! {
     }
 }
 
+/// What [`diagnose`](super::diagnose) finds.
+#[derive(Clone, Debug)]
+pub struct Checkup {
+    /// The stuck requests, ordered by cause and then from the oldest.
+    pub stuck: Vec<Diagnosis>,
+    /// How many requests have their certificate.
+    pub issued: usize,
+    /// How many have no certificate, but are too young to be stuck.
+    pub young: usize,
+    /// The API server's version.
+    pub version: String,
+    /// One message for each thing that could not be examined.
+    pub gaps: Vec<String>,
+    /// A warning if the answers may be wrong for the cluster's release.
+    pub caveat: Option<Finding>,
+}
+
 /// One stuck request.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -48,17 +66,17 @@ pub struct Diagnosis {
     pub age_seconds: u64,
     /// Why it has no certificate.
     pub cause: Cause,
-    /// The same in words, with what is particular to it.
+    /// The cause in words, with the details of this request.
     pub message: String,
-    /// Many requests have the same.
+    /// How to fix it. Requests with the same fix share one value.
     #[serde(skip)]
     pub fix: Arc<Fix>,
-    /// Its name or its Pod's, as a word for a shell. None if the name is not safe to paste.
+    /// Its name or its Pod's, quoted for a shell. This is None if the name is not safe to paste.
     #[serde(skip)]
     pub operand: Option<String>,
 }
 
-/// What mends requests. It names none of them.
+/// How to fix some requests. It names none of them, so that they can share it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fix {
     /// What to do.
@@ -70,9 +88,9 @@ pub struct Fix {
 /// One command.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
-    /// This, as it stands.
+    /// Run this command as it is.
     Run(String),
-    /// This, followed by each request's [`operand`](Diagnosis::operand).
+    /// Run this command, followed by each request's [`operand`](Diagnosis::operand).
     RunOnEach(String),
     /// Check the requests for this version of Kubernetes.
     Check(String),
@@ -86,14 +104,14 @@ pub enum Step {
 }
 
 impl Step {
-    /// A kubectl command for those of the requests that have an operand. None if none has.
+    /// Builds a kubectl command for the requests that have an operand. Returns None if none has one.
     pub fn kubectl(command: &str, requests: &[&Diagnosis], flags: &str) -> Option<String> {
         let operands = Vec::from_iter(requests.iter().filter_map(|request| request.operand.as_deref()));
         (!operands.is_empty()).then(|| kubectl_command(command, &operands, flags))
     }
 }
 
-/// A diagnosis, before it has its request's names.
+/// The part of a diagnosis that does not identify the request.
 pub(super) struct Reason {
     pub(super) cause: Cause,
     pub(super) message: String,
@@ -101,7 +119,7 @@ pub(super) struct Reason {
 }
 
 impl Cause {
-    /// What has become of such requests, as the end of a sentence about them.
+    /// Completes the sentence "These requests are ...".
     pub fn summary(self) -> &'static str {
         match self {
             Self::Denied => "denied for good",
@@ -129,13 +147,13 @@ pub(super) fn on_each(command: &str) -> Step {
     Step::RunOnEach(command.into())
 }
 
-/// The step for any diagnosis that rests on a guess, since it changes nothing.
+/// This step changes nothing, so it suits any diagnosis that rests on a guess.
 pub(super) fn describe() -> Step {
     on_each("kubectl describe csr")
 }
 
-/// No command that approves is ready to be pasted.
-pub(super) fn with_care(message: String) -> Reason {
+/// Offers no command that approves, so that a person has to look at each request.
+pub(super) fn needs_review(message: String) -> Reason {
     let advice = "look at each of these by itself, and approve it only if you are sure of its requester";
     Cause::NeedsApproval.because(message, advice, [describe()])
 }

@@ -1,82 +1,210 @@
-//! What the caller has seen of a cluster.
+//! The input of a diagnosis: the options, what the caller has seen of a cluster, and which objects it must still read.
 
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::time::Duration;
 
-use super::silence::Lease;
-use crate::objects::{ClusterRoleBinding, Rbac};
-use crate::read::Request;
+use super::node_rules::NodeRules;
+use super::objects::{Event, Lease};
+use crate::objects::{ClusterRoleBinding, CsrStatus, PodCertificateRequest, Rbac};
+use crate::read::{Request, Workloads};
 use crate::release::{Change, KubernetesVersion};
-use crate::report::{Finding, State};
-use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, unknown_release};
+use crate::report::State;
+use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Policy};
 use crate::signer::{Nodes, Reserved};
 use crate::time::Timestamp;
 
-/// What is known of a cluster. None stands for what was not read.
+/// The options of [`diagnose`](super::diagnose).
+#[derive(Clone, Debug)]
+pub struct DiagnoseOptions {
+    /// The current time.
+    pub now: Timestamp,
+    /// A request that has waited for less is not stuck.
+    pub older_than: Duration,
+    /// The rules of the cluster's custom signers.
+    pub policy: Option<Policy>,
+    /// The rules for kubelets' serving requests. Without a range, they are derived from the Nodes.
+    pub node_rules: NodeRules,
+}
+
+/// What is known of a cluster. A field is None if those objects were not read.
 #[derive(Clone, Debug, Default)]
 pub struct Cluster {
-    /// Its version, as the API server gives it.
-    pub version: String,
-    /// Its release.
-    pub release: Option<KubernetesVersion>,
-    /// The signers that have issued or failed a request.
-    pub answering: BTreeSet<String>,
-    /// The latest warning about each object, by its UID.
-    pub events: BTreeMap<String, String>,
+    /// The requests to diagnose.
+    pub overdue: Vec<OverdueRequest>,
     /// The Leases of kube-controller-manager and of csrkit.
     pub leases: Option<Vec<Lease>>,
-    /// The users who have made a request, whatever became of it.
-    pub requesters: BTreeSet<String>,
     /// Its ClusterRoles and ClusterRoleBindings.
     pub rbac: Option<Rbac>,
     /// The RoleBindings of all its namespaces.
     pub role_bindings: Option<Vec<ClusterRoleBinding>>,
     /// Its Nodes, and what none of them may claim.
     pub nodes: Option<(Nodes, Reserved)>,
+    /// Whether the pods' requests lack their Pods and Services, because those could not be read.
+    pub lacks_workloads: bool,
+    /// One message for each thing that could not be read.
+    pub gaps: Vec<String>,
+    pub(super) version: String,
+    pub(super) release: Option<KubernetesVersion>,
+    pub(super) issued: usize,
+    pub(super) young: usize,
+    /// The signers that have issued or failed a request.
+    pub(super) answering: BTreeSet<String>,
+    /// The users who have made a request, whatever became of it.
+    pub(super) requesters: BTreeSet<String>,
+    /// The latest warning about each object, by the object's UID.
+    events: BTreeMap<String, Event>,
 }
 
-/// A request that has waited too long.
+/// A request that has been without a certificate for too long.
 #[derive(Clone, Debug)]
-pub struct Case {
-    /// The request, a pod's with its workloads.
+pub struct OverdueRequest {
+    /// The request. The caller adds the workloads to a pod's.
     pub request: Request,
-    /// Its signer.
-    pub signer_name: String,
-    /// Its state.
-    pub state: State,
-    /// When it was created.
-    pub created: Option<Timestamp>,
-    /// The objects whose Events may tell of it: itself, and its Pod.
-    pub uids: Vec<String>,
-    /// For a pod's request, whether that very Pod still exists and has not ended.
-    pub has_pod: Option<bool>,
-    /// For a kubelet's client request, those of the [`SUBRESOURCES`](Self::SUBRESOURCES) that its requester may create.
+    /// The [`SUBRESOURCES`](Self::SUBRESOURCES) that its requester may create, if they were asked about.
     pub allowed: Option<Vec<&'static str>>,
+    /// This is None unless it is a PodCertificateRequest.
+    pub pod: Option<RequestingPod>,
+    pub(super) signer_name: String,
+    pub(super) state: State,
+    pub(super) created: Option<Timestamp>,
+    uid: String,
 }
 
-impl Case {
-    /// What Kubernetes' approver asks about.
+/// The Pod that a PodCertificateRequest is for.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct RequestingPod {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    /// Whether the Pod with this UID still exists and has not ended. This is None if the Pods were not read.
+    pub is_live: Option<bool>,
+}
+
+impl DiagnoseOptions {
+    pub(super) fn seconds_since(&self, time: Option<Timestamp>) -> u64 {
+        (self.now.unix() - time.map_or(0, Timestamp::unix)).max(0).unsigned_abs()
+    }
+
+    fn is_overdue(&self, since: Option<Timestamp>) -> bool {
+        self.seconds_since(since) >= self.older_than.as_secs()
+    }
+}
+
+impl OverdueRequest {
+    /// The subresources that Kubernetes' approver asks about.
     pub const SUBRESOURCES: [&str; 2] = ["selfnodeclient", "nodeclient"];
 
+    /// Wraps a request about which nothing further is known yet.
+    pub fn new(request: Request, signer_name: String, state: State, created: Option<Timestamp>, uid: String) -> Self {
+        Self { request, signer_name, state, created, uid, pod: None, allowed: None }
+    }
+
+    /// Whether its diagnosis depends on [`allowed`](Self::allowed).
+    pub fn needs_access_reviews(&self) -> bool {
+        self.state == State::Pending && self.signer_name == KUBELET_CLIENT
+    }
+
     /// Whether it may wait for a person, who must then know the rights of its subject.
-    pub fn needs_role_bindings(&self) -> bool {
+    fn needs_role_bindings(&self) -> bool {
         let is_for_kubelet = [KUBELET_CLIENT, KUBELET_SERVING].contains(&&*self.signer_name);
-        self.state == State::Pending && !is_for_kubelet && !self.request.is_for_pod()
+        self.state == State::Pending && !is_for_kubelet && self.pod.is_none()
+    }
+
+    /// The controller writes the Events of a pod's request on the Pod.
+    fn event_subjects(&self) -> impl Iterator<Item = &String> {
+        core::iter::once(&self.uid).chain(self.pod.as_ref().map(|pod| &pod.uid))
     }
 }
 
 impl Cluster {
-    /// Why the answers may not be right for its release.
-    pub fn caveat(&self) -> Option<Finding> {
-        self.release.and_then(unknown_release)
+    /// Starts with the version that the API server reports.
+    pub fn new(version: &str) -> Self {
+        let mut cluster = Self { version: version.into(), ..Self::default() };
+        match version.parse().and_then(KubernetesVersion::judged) {
+            Ok(release) => cluster.release = Some(release),
+            Err(error) => cluster.gaps.push(format!("could not look at the rules of this release: {error}")),
+        }
+        cluster
     }
 
-    /// Whether the diagnosis of a waiting request depends on [`rbac`](Self::rbac).
-    pub fn needs_rbac_for(&self, case: &Case) -> bool {
-        let signer = &case.signer_name;
-        let may_be_unserved = !signer.starts_with("kubernetes.io/") && !self.answering.contains(signer);
-        may_be_unserved || case.needs_role_bindings() || self.has_eks_version() && signer != KUBELET_SERVING
+    /// Counts a CertificateSigningRequest. If this returns true, the caller decodes it and adds it to `overdue`.
+    pub fn count_csr(
+        &mut self,
+        signer: &str,
+        requester: String,
+        created: Option<Timestamp>,
+        status: &CsrStatus,
+        options: &DiagnoseOptions,
+    ) -> bool {
+        self.requesters.insert(requester);
+        // An approved request has waited for its signer only since the approval.
+        let since = match status.conditions.iter().find(|condition| condition.r#type == "Approved") {
+            Some(approval) if status.state() == State::Approved => approval.last_update_time.max(created),
+            _ => created,
+        };
+        self.count(signer, status.state(), options.is_overdue(since))
+    }
+
+    /// Counts a PodCertificateRequest, and keeps it if it is overdue.
+    pub fn add_pod_request(&mut self, object: PodCertificateRequest, options: &DiagnoseOptions) {
+        let (signer, state, created) = (String::from(object.signer_name()), object.state(), object.created());
+        if self.count(&signer, state, options.is_overdue(created)) {
+            let pod = RequestingPod {
+                namespace: object.metadata.namespace.clone(),
+                name: object.pod_name().into(),
+                uid: object.pod_uid().into(),
+                is_live: None,
+            };
+            let uid = object.metadata.uid.clone();
+            let request =
+                OverdueRequest::new(Request::for_pod(object, Workloads::default()), signer, state, created, uid);
+            self.overdue.push(OverdueRequest { pod: Some(pod), ..request });
+        }
+    }
+
+    /// Returns a function that takes Events in any order, and keeps the latest about each waiting request.
+    pub fn event_collector(&mut self) -> impl FnMut(Event) {
+        let wanted = BTreeSet::from_iter(self.waiting().flat_map(OverdueRequest::event_subjects).cloned());
+        move |event| {
+            let uid = &event.involved_object.uid;
+            if wanted.contains(uid)
+                && self.events.get(uid).is_none_or(|kept| kept.last_timestamp <= event.last_timestamp)
+            {
+                self.events.insert(uid.clone(), event);
+            }
+        }
+    }
+
+    /// Whether the diagnoses depend on Leases and Events.
+    pub fn needs_leases_and_events(&self) -> bool {
+        self.waiting().next().is_some()
+    }
+
+    /// Whether the diagnoses depend on [`rbac`](Self::rbac).
+    pub fn needs_rbac(&self) -> bool {
+        self.waiting().any(|request| {
+            let signer = &request.signer_name;
+            let may_be_unserved = !signer.starts_with("kubernetes.io/") && !self.answering.contains(signer);
+            may_be_unserved || request.needs_role_bindings() || self.has_eks_version() && signer != KUBELET_SERVING
+        })
+    }
+
+    /// Whether the diagnoses depend on [`role_bindings`](Self::role_bindings), which are of no use without `rbac`.
+    pub fn needs_role_bindings(&self) -> bool {
+        self.rbac.is_some() && self.waiting().any(OverdueRequest::needs_role_bindings)
+    }
+
+    /// Whether the diagnoses depend on [`nodes`](Self::nodes).
+    pub fn needs_nodes(&self) -> bool {
+        self.waiting().any(|request| request.signer_name == KUBELET_SERVING && request.state == State::Pending)
+    }
+
+    pub(super) fn event_about(&self, request: &OverdueRequest) -> Option<&Event> {
+        request.event_subjects().find_map(|uid| self.events.get(uid))
     }
 
     /// EKS Anywhere has the same version as EKS, but Kubernetes' own signers, and none of EKS's `eks:` bindings.
@@ -96,5 +224,22 @@ impl Cluster {
 
     fn has_eks_version(&self) -> bool {
         self.release.is_some_and(|release| release.has(Change::EksSigners))
+    }
+
+    /// Returns whether the request needs a diagnosis.
+    fn count(&mut self, signer: &str, state: State, is_overdue: bool) -> bool {
+        if matches!(state, State::Issued | State::Failed) && !self.answering.contains(signer) {
+            self.answering.insert(signer.into());
+        }
+        match state {
+            State::Issued => self.issued += 1,
+            _ if !is_overdue => self.young += 1,
+            _ => return true,
+        }
+        false
+    }
+
+    fn waiting(&self) -> impl Iterator<Item = &OverdueRequest> {
+        self.overdue.iter().filter(|request| matches!(request.state, State::Pending | State::Approved))
     }
 }

@@ -3,8 +3,8 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::diagnosis::{Cause, Reason, Step, describe, on_each, with_care};
-use super::facts::Case;
+use super::diagnosis::{Cause, Reason, Step, describe, needs_review, on_each};
+use super::facts::OverdueRequest;
 use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
 use crate::rules::{BOOTSTRAP_PREFIX, NODE_GROUP};
@@ -20,17 +20,17 @@ const CHECK_APPROVER: &str =
 
 /// Only a node that renews its own certificate gains no rights, so no other request gets a command that grants any.
 pub(super) fn unapproved(
-    case: &Case,
+    overdue: &OverdueRequest,
     request: &RequestInfo,
     manifest: &ParsedManifest,
     who_asks: &str,
     who_runs: &str,
 ) -> Reason {
     let requester = manifest.username.as_deref().unwrap_or_default();
-    let has_own_name = requester == request.common_name;
-    let renews_itself = has_own_name && manifest.groups.iter().any(|group| group == NODE_GROUP);
-    let reviews = kubelet_client_reviews(has_own_name);
-    if case.allowed.iter().flatten().any(|allowed| reviews.iter().any(|review| review.subresource == *allowed)) {
+    let is_same_name = requester == request.common_name;
+    let renews_itself = is_same_name && manifest.groups.iter().any(|group| group == NODE_GROUP);
+    let reviews = kubelet_client_reviews(is_same_name);
+    if overdue.allowed.iter().flatten().any(|allowed| reviews.iter().any(|review| review.subresource == *allowed)) {
         let message = format!("{who_asks}, which a binding allows, but no approver has acted; {who_runs}");
         let (advice, step) = if renews_itself {
             ("Or approve these renewals by hand", on_each("kubectl certificate approve"))
@@ -54,8 +54,8 @@ pub(super) fn unapproved(
             [describe()],
         );
     };
-    if case.allowed.is_none() {
-        return with_care(format!("{who_asks}; whether a binding allows that could not be asked"));
+    if overdue.allowed.is_none() {
+        return needs_review(format!("{who_asks}; whether a binding allows that could not be asked"));
     }
     let role = reviews[0].subresource;
     let message = format!("{who_asks}, and may not create certificatesigningrequests/{role}");
@@ -72,16 +72,13 @@ pub(super) fn unapproved(
         (Some(name), Some(group)) => Step::Run(format!(
             "kubectl create clusterrolebinding {name} --clusterrole {APPROVAL_ROLE}:{role} --group {group}{flags}"
         )),
-        _ => return with_care(message),
+        _ => return needs_review(message),
     };
-    Cause::BindingMissing.because(
-        message,
-        format!("{advice}. kube-controller-manager notices within 17 minutes"),
-        [step],
-    )
+    let advice = format!("{advice}. kube-controller-manager notices within 17 minutes");
+    Cause::BindingMissing.because(message, advice, [step])
 }
 
-/// The narrowest of a bootstrap token's groups. No other group is ever proposed for a binding.
+/// Picks the narrowest of a bootstrap token's groups. No other group is ever proposed for a binding.
 fn bootstrap_group<'a>(requester: &str, groups: &'a [String]) -> Option<&'a str> {
     if !requester.starts_with(BOOTSTRAP_PREFIX) {
         return None;

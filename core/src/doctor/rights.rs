@@ -10,28 +10,26 @@ use super::facts::Cluster;
 use crate::objects::{BoundRole, ClusterRoleBinding, Principal};
 use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
-use crate::rules::{MASTERS, is_api_server_name};
+use crate::rules::{AUTHENTICATED, MASTERS, is_api_server_name};
 use crate::text::quoted;
 
-/// The API server adds this group to every certificate's.
-const AUTHENTICATED: &str = "system:authenticated";
 /// Authorizers other than RBAC give rights to such names: the Node authorizer, and EKS's.
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "eks:"];
 /// The usual names of the front proxy, which may act as any user, and of the clients of etcd and the kubelets.
 const CONTROL_PLANE_PREFIXES: [&str; 4] = ["front-proxy-client", "aggregator", "kube-apiserver", "kube-etcd"];
 
-/// A cluster's bindings, by whom they name.
+/// A cluster's bindings, indexed by the users and groups that they name.
 pub(super) struct Rights<'a> {
     /// Each role comes with the name of one binding that gives it.
     roles: BTreeMap<Principal, BTreeMap<BoundRole<'a>, &'a str>>,
     admins: BTreeSet<Principal>,
     requesters: &'a BTreeSet<String>,
-    /// The answers of `covers`. A group may have thousands of roles, and many requests may name it.
-    covering: RefCell<BTreeMap<(Principal, Principal), bool>>,
+    /// This caches the answers of `covers`. A group may have thousands of roles, and many requests may name it.
+    covers_cache: RefCell<BTreeMap<(Principal, Principal), bool>>,
 }
 
 impl<'a> Rights<'a> {
-    /// None unless both kinds of binding were read.
+    /// Returns None unless both kinds of binding were read.
     pub(super) fn new(cluster: &'a Cluster) -> Option<Self> {
         let (rbac, role_bindings) = (cluster.rbac.as_ref()?, cluster.role_bindings.as_ref()?);
         let mut roles = BTreeMap::<_, BTreeMap<_, _>>::new();
@@ -42,7 +40,7 @@ impl<'a> Rights<'a> {
         }
         let admins = rbac.admin_bindings().flat_map(ClusterRoleBinding::principals);
         let admins = admins.chain([Principal::Group(MASTERS.into())]).collect();
-        Some(Self { roles, admins, requesters: &cluster.requesters, covering: RefCell::default() })
+        Some(Self { roles, admins, requesters: &cluster.requesters, covers_cache: RefCell::default() })
     }
 
     /// Says what the subject has and the requester lacks, if anything.
@@ -79,7 +77,7 @@ impl<'a> Rights<'a> {
     /// Whether `holder` alone has every role of `other`.
     fn covers(&self, holder: &Principal, other: &Principal) -> bool {
         let compare = || self.roles.get(other).into_iter().flatten().all(|(role, _)| self.has_role(holder, role));
-        *self.covering.borrow_mut().entry((holder.clone(), other.clone())).or_insert_with(compare)
+        *self.covers_cache.borrow_mut().entry((holder.clone(), other.clone())).or_insert_with(compare)
     }
 
     fn has_role(&self, holder: &Principal, role: &BoundRole<'_>) -> bool {
@@ -93,10 +91,8 @@ pub(super) fn unbound_privilege(request: &RequestInfo, manifest: &ParsedManifest
     let starts_with_any = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let mut names = request.organizations.iter().chain([&request.common_name]);
     if let Some(name) = names.find(|name| starts_with_any(name, &RESERVED_PREFIXES)) {
-        return Some(format!(
-            "{} is one of the cluster's own names, which can have rights without a binding",
-            quoted(name)
-        ));
+        let name = quoted(name);
+        return Some(format!("{name} is one of the cluster's own names, which can have rights without a binding"));
     }
     if starts_with_any(&request.common_name, &CONTROL_PLANE_PREFIXES) {
         return Some(format!("the control plane may trust {} without a binding", quoted(&request.common_name)));
@@ -110,10 +106,9 @@ pub(super) fn unbound_privilege(request: &RequestInfo, manifest: &ParsedManifest
 
 /// Says that the request has names whose owner RBAC does not show, if it has any.
 pub(super) fn unchecked_names(request: &RequestInfo, manifest: &ParsedManifest) -> Option<String> {
-    let names = [&request.dns_names, &request.ip_addresses, &request.uris, &request.email_addresses];
     // Some clients take a server's common name for its host name.
     let is_for_server = manifest.usages.iter().flatten().any(|usage| matches!(usage.as_str(), "server auth" | "any"));
-    (is_for_server || names.iter().any(|names| !names.is_empty()))
+    (is_for_server || request.alt_names().next().is_some())
         .then(|| "these names may be another service's or person's, and no policy was given that allows them".into())
 }
 

@@ -93,7 +93,7 @@ fn passed(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<R
     let mut report = judge(request, options.clone(), crypto)?;
     // This requester needs no other tool to make the request again.
     for finding in report.findings.iter_mut().filter(|finding| !finding.field.starts_with("spec.")) {
-        finding.drop_typed_help();
+        finding.clear_commands();
     }
     if report.has_errors() { Err(Refused::by_verdict(report).into()) } else { Ok(report) }
 }

@@ -12,9 +12,10 @@ use serde_json::{Map, Value, json};
 
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::{API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request, Settings, read, read_certificates};
+use crate::read::{API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request, read, read_certificates};
 use crate::report::{Manifest, State};
 use crate::rules::Policy;
+use crate::settings::Settings;
 use crate::x509::{Csr, Proof, pem};
 
 const MAX_NAME_LEN: usize = 253;

@@ -11,7 +11,7 @@ use serde::de::{Deserialize, Deserializer, Error as _};
 use super::settings::KubeadmConfig;
 use crate::crypto::KeyType;
 use crate::error::InputError;
-use crate::read::{Node, Settings};
+use crate::settings::{Node, Settings};
 use crate::text::quoted;
 use crate::time::parse_duration;
 

@@ -7,9 +7,10 @@ use alloc::vec::Vec;
 use super::config::text;
 use super::folder::PkiFolder;
 use super::profile::Profile;
-use crate::read::{Settings, Slot};
+use crate::read::Slot;
 use crate::report::{Help, Remedy};
 use crate::rules::NODE_PREFIX;
+use crate::settings::Settings;
 use crate::x509::ParsedCertificate;
 
 const DEFAULT_CERT_DIR: &str = "/var/lib/kubelet/pki/";

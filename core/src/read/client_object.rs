@@ -4,8 +4,8 @@ use alloc::string::String;
 
 use serde_json::{Map, Value};
 
-use super::json::{check_values, malformed};
 use crate::error::InputError;
+use crate::json::{check_values, malformed};
 
 /// Fields whose keys are the user's own.
 const FREE_FORM: [&str; 7] =

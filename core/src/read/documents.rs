@@ -6,11 +6,12 @@ use core::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::json::{check_nesting, fields, malformed};
+use super::json::fields;
 use super::kinds::infer_kind;
 use super::manifest::KIND;
 use super::text::LineCounter;
 use crate::error::InputError;
+use crate::json::{check_nesting, malformed};
 use crate::limits;
 use crate::text::near_miss;
 

@@ -62,7 +62,8 @@ impl Fields {
         let converted = convert(self.any(key)?);
         if converted.is_none() {
             let field = format!("{}{key}", self.path);
-            self.findings.push(Code::FieldType.error(field.clone(), format!("{field} must be {wanted}"), help));
+            let message = format!("{field} must be {wanted}");
+            self.findings.push(Code::FieldType.error(field, message, help).naming_field());
         }
         converted
     }

@@ -13,33 +13,33 @@ use crate::error::{ErrorCode, InputError};
 #[derive(Clone)]
 pub struct File {
     pub(crate) name: Option<String>,
-    /// The error is why it cannot be read.
+    /// The error says why the host could not read the file.
     pub(crate) content: Result<Zeroizing<Vec<u8>>, String>,
 }
 
 impl File {
-    /// One that the host has read, or has failed to read.
+    /// Wraps a file that the host has read, or has failed to read.
     pub fn named(name: String, content: Result<Zeroizing<Vec<u8>>, String>) -> Self {
         Self { name: Some(name), content }
     }
 
-    /// Any error has the file's name.
+    /// Parses the content, and adds the file's name to any error.
     pub fn parse<T>(&self, parse: impl FnOnce(&[u8]) -> Result<T, InputError>) -> Result<T, InputError> {
         parse(self.content()?).map_err(|error| self.locate(error))
     }
 
-    /// The bytes, unless they could not be read.
+    /// Returns the bytes, or the error that the host got when it read them.
     pub fn content(&self) -> Result<&[u8], InputError> {
         let unreadable = |cause: &String| self.locate(InputError::new(ErrorCode::Unreadable, cause));
         Ok(self.content.as_ref().map_err(unreadable)?)
     }
 
     fn locate(&self, error: InputError) -> InputError {
-        self.name.iter().fold(error, InputError::at)
+        if let Some(name) = &self.name { error.at(name) } else { error }
     }
 }
 
-/// From text or bytes; or from a sequence of the name, the bytes if there are any, and otherwise the cause.
+/// Accepts text, bytes, `[name, bytes]`, or `[name, null, cause]` for a file that could not be read.
 impl<'de> Deserialize<'de> for File {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_bytes(FileVisitor)
@@ -73,7 +73,7 @@ impl<'de> Visitor<'de> for FileVisitor {
     }
 }
 
-/// Shows no content.
+/// The content is left out, since it may hold a key.
 impl fmt::Debug for File {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("File").field(&self.name).finish()

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
 use super::armor::is_plain_pem;
-use super::settings::{Node, Settings};
 use crate::error::InputError;
 use crate::report::SecretObject;
+use crate::settings::{Node, Settings};
 use crate::text::{quoted, quoted_list};
 use crate::x509::pem;
 

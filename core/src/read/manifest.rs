@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::fields::{self, Fields};
 use crate::objects::{CertificateSigningRequest, Condition, CsrStatus};
-use crate::report::{Code, Finding, State};
+use crate::report::{Code, Finding, Help, State};
 use crate::text::quoted;
 
 pub(crate) const KIND: &str = "CertificateSigningRequest";
@@ -153,7 +153,7 @@ impl Metadata {
 fn read_type(top: &mut Fields, needs_type: bool, findings: &mut Vec<Finding>) -> Api {
     let mut api = Api::V1;
     for (key, right) in [("apiVersion", API_V1), ("kind", KIND)] {
-        let help = || format!("set it:\n{key}: {right}");
+        let help = || Help::command("set it", format!("{key}: {right}"));
         match top.string(key).as_deref().unwrap_or_default() {
             given if given == right => {}
             API_V1BETA1 if right == API_V1 => api = Api::V1beta1,
@@ -163,11 +163,10 @@ fn read_type(top: &mut Fields, needs_type: bool, findings: &mut Vec<Finding>) ->
                 format!("the manifest has no {key}, without which kubectl refuses it"),
                 help(),
             )),
-            given => findings.push(Code::ApiVersion.error(
-                key,
-                format!("no cluster has a request with {key} {}", quoted(given)),
-                help(),
-            )),
+            given => {
+                let message = format!("no cluster has a request with {key} {}", quoted(given));
+                findings.push(Code::ApiVersion.error(key, message, help()).naming_field());
+            }
         }
     }
     api

@@ -56,7 +56,6 @@ pub use request::{Request, Requests};
 pub use secrets::contains_private_key;
 pub(crate) use secrets::refuse_private_key;
 pub use sensitive::{SensitiveKind, sensitive_kind};
-pub(crate) use settings::{Entries, Node, Settings, list};
 pub use subject_key::read_subject_key;
 pub(crate) use workloads::POD_REQUEST_KIND;
 pub use workloads::Workloads;

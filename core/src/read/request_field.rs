@@ -15,7 +15,6 @@ use crate::report::{Code, Finding, Help, Remedy};
 use crate::x509::pem;
 
 const FIELD: &str = "spec.request";
-const ENCODE: &str = "set spec.request to what this prints:\nbase64 < REQUEST_FILE | tr -d '\\n'";
 const CONVERT: &str = "have csrkit make a manifest for the request, and take spec.request from there";
 
 /// The request's DER if it can be made out at all, and what Kubernetes would object to.
@@ -28,7 +27,7 @@ pub(super) fn read(value: Option<Value>) -> (Option<Vec<u8>>, Vec<Finding>) {
         // Go also takes bytes as a list of numbers.
         other => match serde_json::from_value::<Vec<u8>>(other) {
             Ok(bytes) => read_decoded(&bytes),
-            Err(_) => (None, vec![Code::FieldType.error(FIELD, "spec.request must be a string of base64", ENCODE)]),
+            Err(_) => (None, vec![encoding_error(Code::FieldType, "spec.request must be a string of base64", "")]),
         },
     }
 }
@@ -39,8 +38,8 @@ pub(super) fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
         return (None, vec![Code::RequestTooLarge.error(FIELD, message, "ask for fewer names in one certificate")]);
     }
     if bytes.trim_ascii().is_empty() {
-        let help = format!("check that the command meant to fill it in found its file, and {ENCODE}");
-        return (None, vec![Code::RequestMissing.error(FIELD, "spec.request is missing or empty", help)]);
+        let lead = "check that the command meant to fill it in found its file, and ";
+        return (None, vec![encoding_error(Code::RequestMissing, "spec.request is missing or empty", lead)]);
     }
     let exact = pem::decode_request(bytes);
     let is_alone = exact.as_ref().is_some_and(|der| pem::encode(pem::REQUEST, der).as_bytes() == bytes);
@@ -50,20 +49,24 @@ pub(super) fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
     }
     let (der, finding) = match first_request(bytes) {
         Ok(Bare { der, base64_layers: 1.., .. }) => {
-            let help = format!("a manifest needs it encoded once, so that it starts with LS0tLS1CRUdJTi; {ENCODE}");
-            (der.ok(), Code::Base64Twice.error(FIELD, "spec.request is base64-encoded twice", help))
+            let lead = "a manifest needs it encoded once, so that it starts with LS0tLS1CRUdJTi; ";
+            (der.ok(), encoding_error(Code::Base64Twice, "spec.request is base64-encoded twice", lead))
         }
         Ok(Bare { der, flaw, .. }) => {
-            let problem = match flaw.unwrap_or(Flaw::Framing) {
-                Flaw::Der => "spec.request decodes to binary DER, not PEM: the BEGIN and END lines must be encoded too",
-                flaw => flaw.problem(),
+            let error = |problem| Code::RequestNotPem.error(FIELD, problem, Help::remedy(Remedy::ToManifest, CONVERT));
+            let finding = match flaw.unwrap_or(Flaw::Framing) {
+                Flaw::Der => {
+                    error("spec.request decodes to binary DER, not PEM: the BEGIN and END lines must be encoded too")
+                        .naming_field()
+                }
+                flaw => error(flaw.problem()),
             };
-            (der.ok(), Code::RequestNotPem.error(FIELD, problem, Help::remedy(Remedy::ToManifest, CONVERT)))
+            (der.ok(), finding)
         }
         Err(_) if has_key => return (None, vec![private_key("instead of")]),
         Err(cause) => (
             None,
-            Code::RequestNotPem.error(FIELD, format!("spec.request does not decode to a PEM request: {cause}"), ENCODE),
+            encoding_error(Code::RequestNotPem, &format!("spec.request does not decode to a PEM request: {cause}"), ""),
         ),
     };
     (der, [finding].into_iter().chain(has_key.then(|| private_key("beside"))).collect())
@@ -82,24 +85,19 @@ fn read_undecodable(text: &str) -> (Option<Vec<u8>>, Vec<Finding>) {
         findings.push(private_key("beside"));
     }
     let finding = if armor::has_blocks(text) {
-        Code::RequestNotBase64.error(FIELD, "spec.request is plain PEM, but must be that PEM encoded as base64", ENCODE)
+        encoding_error(Code::RequestNotBase64, "spec.request is plain PEM, but must be that PEM encoded as base64", "")
     } else if pem::decode_base64(text.as_bytes(), b" \t").is_some() {
         let message =
             "the base64 in spec.request has spaces in it, as happens when it is wrapped over several lines of YAML";
-        Code::Base64Wrapped.error(FIELD, message, format!("keep it on one line: {ENCODE}"))
+        encoding_error(Code::Base64Wrapped, message, "keep it on one line: ")
     } else if text.contains(['$', '`', '{', '<']) {
         let message = "spec.request holds a shell substitution or a placeholder that was never expanded";
-        Code::RequestPlaceholder.error(
-            FIELD,
-            message,
-            format!("only a shell expands it, as in cat <<EOF | kubectl apply -f -; in a file, {ENCODE}"),
-        )
+        let lead = "only a shell expands it, as in cat <<EOF | kubectl apply -f -; in a file, ";
+        encoding_error(Code::RequestPlaceholder, message, lead)
     } else {
-        Code::RequestNotBase64.error(
-            FIELD,
-            "spec.request is not valid base64: it is cut short, lacks its = padding or has other characters in it",
-            ENCODE,
-        )
+        let message =
+            "spec.request is not valid base64: it is cut short, lacks its = padding or has other characters in it";
+        encoding_error(Code::RequestNotBase64, message, "")
     };
     findings.insert(0, finding);
     (der, findings)
@@ -110,8 +108,16 @@ fn first_request(bytes: &[u8]) -> Result<Bare, String> {
     found.into_iter().next().ok_or_else(String::new)
 }
 
+/// The message must name the field. `lead` comes before the advice to encode the request.
+fn encoding_error(code: Code, message: &str, lead: &str) -> Finding {
+    let advice = format!("{lead}set spec.request to what this prints");
+    code.error(FIELD, message, Help::command(advice, "base64 < REQUEST_FILE | tr -d '\\n'")).naming_field()
+}
+
 fn private_key(place: &str) -> Finding {
-    let help = "treat the key as exposed if this manifest was shared or applied, and encode only a request made from a new one:\n\
-        openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key -subj \"/CN=${COMMON_NAME:?}\" -out request.csr";
-    Code::PrivateKey.error(FIELD, format!("spec.request holds a private key {place} the request"), help)
+    let help = Help::command(
+        "treat the key as exposed if this manifest was shared or applied, and encode only a request made from a new one",
+        "openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key -subj \"/CN=${COMMON_NAME:?}\" -out request.csr",
+    );
+    Code::PrivateKey.error(FIELD, format!("spec.request holds a private key {place} the request"), help).naming_field()
 }

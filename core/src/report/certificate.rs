@@ -32,7 +32,7 @@ pub struct Certificate {
 }
 
 impl Certificate {
-    /// Until now its `pem` is empty, and its `chain_pem` has only the intermediates.
+    /// Fills in the signed certificate. Before this call `pem` is empty, and `chain_pem` has only the intermediates.
     pub(crate) fn complete(&mut self, der: &[u8]) {
         self.pem = pem::encode(pem::CERTIFICATE, der);
         self.chain_pem.insert_str(0, &self.pem);

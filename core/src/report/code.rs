@@ -134,6 +134,22 @@ words! {
     }
 }
 
+impl Code {
+    /// Whether the certificate itself is unusable or about to expire, as opposed to its names, key, CA or file.
+    #[doc(hidden)]
+    pub fn is_about_certificate(self) -> bool {
+        matches!(
+            self,
+            Self::CertificateExpired
+                | Self::CertificateExpiring
+                | Self::CertificateNotYetValid
+                | Self::CertificateMalformed
+                | Self::CertificateRevoked
+                | Self::CertificateUsages
+        )
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use alloc::vec::Vec;

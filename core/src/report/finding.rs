@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::code::Code;
 use super::verdict::Severity;
+use crate::text::printable;
 
 /// One problem and its remedy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -34,9 +35,17 @@ pub struct Finding {
     pub remedy: Option<Remedy>,
     #[serde(skip)]
     pub(crate) kind: Code,
+    /// This is None while there are no commands, since `help` is then the advice alone.
+    #[serde(skip)]
+    pub(crate) advice: Option<String>,
+    #[serde(skip)]
+    pub(crate) commands: Vec<String>,
+    /// Whether the message names the field, so that a report need not repeat it.
+    #[serde(skip)]
+    pub(crate) names_field: bool,
 }
 
-/// A step that mends a finding.
+/// A step that fixes a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Remedy {
@@ -50,7 +59,7 @@ pub enum Remedy {
     Chmod(u32),
     /// Sign the requests of a PKI folder.
     PkiSign,
-    /// Renew the certificate that kubeadm calls so.
+    /// Renew the certificate that has this name in kubeadm.
     PkiRenew(&'static str),
     /// Renew a PKI folder without `system:masters`.
     DropMasters,
@@ -65,27 +74,38 @@ pub enum Remedy {
     },
 }
 
-/// What to change, in words that suit every host.
+/// What to change, in words that suit every host. A plain string converts to advice without commands.
 #[derive(Clone)]
 pub(crate) struct Help {
-    text: String,
+    advice: String,
+    commands: Vec<String>,
     option: Option<&'static str>,
     remedy: Option<Remedy>,
 }
 
 impl Help {
-    pub(crate) fn option(option: &'static str, text: impl Into<String>) -> Self {
-        Self { text: text.into(), option: Some(option), remedy: None }
+    /// The advice leads in to one line that the user types: a shell command, or a line of a manifest.
+    pub(crate) fn command(advice: impl Into<String>, command: impl Into<String>) -> Self {
+        Self::from(advice).with_commands([command.into()])
     }
 
-    pub(crate) fn remedy(remedy: Remedy, text: impl Into<String>) -> Self {
-        Self { text: text.into(), option: None, remedy: Some(remedy) }
+    pub(crate) fn option(option: &'static str, advice: impl Into<String>) -> Self {
+        Self { option: Some(option), ..Self::from(advice) }
+    }
+
+    pub(crate) fn remedy(remedy: Remedy, advice: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy), ..Self::from(advice) }
+    }
+
+    pub(crate) fn with_commands(mut self, commands: impl IntoIterator<Item = String>) -> Self {
+        self.commands.extend(commands);
+        self
     }
 }
 
 impl<T: Into<String>> From<T> for Help {
-    fn from(text: T) -> Self {
-        Self { text: text.into(), option: None, remedy: None }
+    fn from(advice: T) -> Self {
+        Self { advice: advice.into(), commands: Vec::new(), option: None, remedy: None }
     }
 }
 
@@ -106,9 +126,40 @@ impl Finding {
         self.severity == Severity::Error
     }
 
-    /// Keeps only the first line of the help.
-    pub(crate) fn drop_typed_help(&mut self) {
-        self.help = self.help.lines().next().unwrap_or_default().trim_end_matches(':').into();
+    /// The [`help`](Self::help) without its commands.
+    pub fn advice(&self) -> &str {
+        self.advice.as_deref().unwrap_or(&self.help)
+    }
+
+    /// The lines to type after the advice: shell commands, or lines of a manifest.
+    pub fn commands(&self) -> &[String] {
+        &self.commands
+    }
+
+    /// Adds one line to the [`commands`](Self::commands) and to the [`help`](Self::help).
+    /// The caller must quote users' text in it for the shell.
+    #[must_use]
+    pub fn with_command(mut self, command: String) -> Self {
+        if self.advice.is_none() {
+            self.advice = Some(self.help.clone());
+            self.help.push(':');
+        }
+        let command = one_line(command);
+        self.help.extend(["\n", &command]);
+        self.commands.push(command);
+        self
+    }
+
+    pub(crate) fn clear_commands(&mut self) {
+        self.commands.clear();
+        if let Some(advice) = self.advice.take() {
+            self.help = advice;
+        }
+    }
+
+    /// Declares that the message names the field.
+    pub(crate) fn naming_field(self) -> Self {
+        Self { names_field: true, ..self }
     }
 
     pub(crate) fn into_warning(self) -> Self {
@@ -123,17 +174,25 @@ impl Code {
         message: impl Into<String>,
         help: impl Into<Help>,
     ) -> Finding {
-        let Help { text: help, option, remedy } = help.into();
-        Finding {
+        self.new_error(field.into(), message.into(), help.into())
+    }
+
+    /// This is not generic, so that it is compiled only once.
+    fn new_error(self, field: Cow<'static, str>, message: String, help: Help) -> Finding {
+        let finding = Finding {
             code: self.as_str(),
             severity: Severity::Error,
-            field: field.into(),
-            message: message.into(),
-            help,
-            option,
-            remedy,
+            field,
+            message,
+            help: one_line(help.advice),
+            option: help.option,
+            remedy: help.remedy,
             kind: self,
-        }
+            advice: None,
+            commands: Vec::new(),
+            names_field: false,
+        };
+        help.commands.into_iter().fold(finding, Finding::with_command)
     }
 
     pub(crate) fn warning(
@@ -144,6 +203,11 @@ impl Code {
     ) -> Finding {
         self.error(field, message, help).into_warning()
     }
+}
+
+/// Programs take each further line of `help` for a command, so a line break in a user's text must not start one.
+fn one_line(text: String) -> String {
+    if let Cow::Owned(escaped) = printable(&text) { escaped } else { text }
 }
 
 pub(crate) fn errors_first(mut findings: Vec<Finding>) -> Vec<Finding> {

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 pub struct Manifest(pub(crate) Map<String, Value>);
 
 impl Manifest {
-    /// One YAML document, without a `---` line.
+    /// Writes one YAML document, without a `---` line.
     pub fn to_yaml(&self) -> String {
         super::yaml::write(&self.0)
     }
@@ -20,7 +20,7 @@ impl Manifest {
         Self(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
-    /// A top-level object such as `status`, made if need be.
+    /// Returns a top-level object such as `status`, and creates it if it is missing.
     pub(crate) fn section(&mut self, key: &str) -> &mut Value {
         let section = self.0.entry(key).or_insert(Value::Null);
         if !section.is_object() {

@@ -86,6 +86,15 @@ pub struct RequestedExtension {
 }
 
 impl RequestInfo {
+    /// Returns the DNS names, IP addresses, email addresses and URIs, in that order.
+    #[doc(hidden)]
+    pub fn alt_names(&self) -> impl Iterator<Item = &str> {
+        [&self.dns_names, &self.ip_addresses, &self.email_addresses, &self.uris]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+    }
+
     pub(crate) fn new(csr: &Csr<'_>, proof: Proof) -> Self {
         let names = &csr.alt_names;
         Self {
@@ -106,13 +115,13 @@ impl RequestInfo {
         }
     }
 
-    /// For a key that comes with a proof, and with no request around it.
+    /// Describes a key that comes with a proof of possession instead of a PKCS#10 request.
     pub(crate) fn of_key(key: &PublicKey, scheme: Scheme, signature_valid: bool) -> Self {
         let key = KeyInfo::new(&Ok(key.clone()));
         Self { key, signature_algorithm: scheme.describe(), signature_valid, ..Self::default() }
     }
 
-    /// The same key, with a pod's names in place of whatever was asked for.
+    /// Keeps the key and the signature, and replaces all that was requested with a pod's names.
     pub(crate) fn with_names(self, subject: &Name, names: &AltNames) -> Self {
         Self {
             common_name: subject.common_name().into(),

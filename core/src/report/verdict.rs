@@ -1,4 +1,4 @@
-//! The closed sets of words in a report.
+//! The enums in a report, and the sentences that sum up a verdict.
 
 use crate::error::InputError;
 use crate::words::words;
@@ -96,7 +96,7 @@ impl core::str::FromStr for Purpose {
 }
 
 impl Verdict {
-    /// For a signer that a policy defines, of which Kubernetes knows nothing.
+    /// Sums up the verdict of a custom signer, whose rules come from a policy and not from Kubernetes.
     pub(crate) fn summary_by_policy(self, state: Option<State>) -> &'static str {
         match (self, state) {
             (Self::Accepted, None | Some(State::Pending | State::Approved)) => "The policy allows this certificate.",

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::text::is_printable;
 
-/// Parsers look no more than 1,024 characters ahead for the colon, so a longer key must be announced.
+/// Parsers look no more than 1,024 characters ahead for the colon, so a longer key needs a leading `?`.
 const MAX_SIMPLE_KEY_LEN: usize = 1000;
 const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 
@@ -22,7 +22,7 @@ pub(super) fn write(object: &Map<String, Value>) -> String {
 }
 
 fn write_mapping(yaml: &mut String, object: &Map<String, Value>, indent: usize, mut continues_line: bool) {
-    // Sorted here, since a feature of serde_json that any other crate may turn on changes the order.
+    // The keys are sorted here, since a feature of serde_json that any other crate may turn on changes the order.
     let mut keys: Vec<&String> = object.keys().collect();
     keys.sort_unstable();
     for key in keys {

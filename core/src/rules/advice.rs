@@ -1,4 +1,4 @@
-//! Remedies that several rules share, with the command to type.
+//! Help that several rules share, with the command to type.
 
 use alloc::format;
 use alloc::string::String;
@@ -7,32 +7,45 @@ use core::borrow::Borrow;
 
 use super::builtin::{Builtin, Kubelet, MASTERS, NODE_GROUP, NODE_PREFIX};
 use super::names::is_host_name;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::text::{near_miss, quoted, shell_word};
 use crate::x509::{Csr, USAGE_NAMES};
 
 pub(super) const SERVICE_ADVICE: &str = "Kubernetes has no built-in signer for services, so use one of your own, such as example.com/serving, with a CA of its own";
+pub(super) const ASK_FOR_DEFAULTS: &str = "ask for these, which a bare request gets if it names no usage";
 
-const OWN_KEY: &str = "-key KEY_FILE";
+const SAME_KEY: &str = "-key KEY_FILE";
 const NEW_KEY: &str = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key";
 
-/// A broken rule: Kubernetes' own words for it, and ours.
+/// A broken rule.
 pub(super) struct Objection {
+    /// This is Kubernetes' own message, if it has one.
     pub(super) message: String,
     pub(super) finding: Finding,
 }
 
-/// `change`, and on the next line a command that makes the request right for its signer in every way.
-pub(super) fn remake(change: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> String {
-    command(change, if csr.key.is_ok() { OWN_KEY } else { NEW_KEY }, csr, signer)
+/// Where Kubernetes has no message, the finding's is used.
+impl From<Finding> for Objection {
+    fn from(finding: Finding) -> Self {
+        Self { message: finding.message.clone(), finding }
+    }
 }
 
-pub(super) fn remake_with_new_key(csr: &Csr<'_>, signer: Option<Builtin>) -> String {
-    command("make the request again with a new key", NEW_KEY, csr, signer)
+/// Adds to the advice a command that makes the request right for its signer in every way.
+pub(super) fn remake(advice: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> Help {
+    Help::from(advice).with_commands(openssl_command(if csr.key.is_ok() { SAME_KEY } else { NEW_KEY }, csr, signer))
 }
 
-pub(super) fn set_usages<T: Borrow<str>>(usual: &[T]) -> String {
-    format!("ask for these, which a bare request gets if it names no usage:\nusages: [{}]", usual.join(", "))
+pub(super) fn remake_with_new_key(csr: &Csr<'_>, signer: Option<Builtin>) -> Help {
+    Help::from("make the request again with a new key").with_commands(openssl_command(NEW_KEY, csr, signer))
+}
+
+pub(super) fn set_usages<T: Borrow<str>>(advice: &str, usages: &[T]) -> Help {
+    Help::command(advice, format!("usages: [{}]", usages.join(", ")))
+}
+
+pub(super) fn set_signer(advice: &str, signer: &str) -> Help {
+    Help::command(advice, format!("signerName: {signer}"))
 }
 
 pub(super) fn meant_usage(typed: &str) -> Option<&'static str> {
@@ -47,22 +60,18 @@ pub(super) fn unknown_usage(usage: &str) -> Finding {
     Code::UsageUnknown.error("spec.usages", format!("there is no usage {}", quoted(usage)), help)
 }
 
-fn command(change: &str, key: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> String {
+/// Returns None if the request has a name that is not safe to paste.
+fn openssl_command(key: &str, csr: &Csr<'_>, signer: Option<Builtin>) -> Option<String> {
     let subject = subject(csr, signer);
     let utf8 = if subject.is_ascii() { "" } else { " -utf8" };
     // Any word here would be a valid name. The shell refuses to run the command until the variable is set.
     let missing_name =
         if subject.ends_with("/CN=") && csr.subject.common_name().is_empty() { "\"${COMMON_NAME:?}\"" } else { "" };
     let names = match alt_names(csr, signer) {
-        names if names.is_empty() => Some(names),
-        names => shell_word(&format!("subjectAltName={names}")).map(|word| format!(" -addext {word}")),
+        names if names.is_empty() => names,
+        names => format!(" -addext {}", shell_word(&format!("subjectAltName={names}"))?),
     };
-    match shell_word(&subject).zip(names) {
-        Some((subject, names)) => {
-            format!("{change}:\nopenssl req -new {key}{utf8} -subj {subject}{missing_name}{names} -out request.csr")
-        }
-        None => change.into(),
-    }
+    Some(format!("openssl req -new {key}{utf8} -subj {}{missing_name}{names} -out request.csr", shell_word(&subject)?))
 }
 
 fn subject(csr: &Csr<'_>, signer: Option<Builtin>) -> String {

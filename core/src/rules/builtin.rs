@@ -22,6 +22,9 @@ pub(crate) const MASTERS: &str = "system:masters";
 pub(crate) const NODE_GROUP: &str = "system:nodes";
 pub(crate) const NODE_PREFIX: &str = "system:node:";
 pub(crate) const BOOTSTRAP_PREFIX: &str = "system:bootstrap:";
+pub(super) const SERVICE_ACCOUNT_PREFIX: &str = "system:serviceaccount:";
+/// The API server adds this group to every user, and so to the holder of every client certificate.
+pub(crate) const AUTHENTICATED: &str = "system:authenticated";
 pub(crate) const KUBEADM_ADMINS: &str = "kubeadm:cluster-admins";
 /// Since 1.37, and in late patches of 1.33 to 1.36, kubeadm binds this user to `system:kubelet-api-admin`.
 pub(super) const API_SERVER_KUBELET_CLIENT: &str = "kube-apiserver-kubelet-client";
@@ -79,10 +82,12 @@ impl Builtin {
     }
 
     pub(super) fn default_usages(self, release: KubernetesVersion) -> &'static [&'static str] {
-        let is_demanded = !release.has(Change::KeyEnciphermentOptional);
+        let needs_encipherment = !release.has(Change::KeyEnciphermentOptional);
         match self {
-            Self::Kubelet(Kubelet::Serving) if is_demanded => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, SERVER_AUTH],
-            Self::Kubelet(Kubelet::Client) if is_demanded => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, CLIENT_AUTH],
+            Self::Kubelet(Kubelet::Serving) if needs_encipherment => {
+                &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, SERVER_AUTH]
+            }
+            Self::Kubelet(Kubelet::Client) if needs_encipherment => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, CLIENT_AUTH],
             Self::Kubelet(Kubelet::Serving) | Self::EksServing => &[DIGITAL_SIGNATURE, SERVER_AUTH],
             Self::Kubelet(Kubelet::Client) | Self::Client => &[DIGITAL_SIGNATURE, CLIENT_AUTH],
             Self::Legacy => &[DIGITAL_SIGNATURE, KEY_ENCIPHERMENT],
@@ -98,13 +103,10 @@ pub(super) fn full_name(name: &str) -> &str {
     SHORT_NAMES.iter().find(|(short, _)| *short == name).map_or(name, |(_, full)| full)
 }
 
-/// The built-in signer that a wrong name was probably meant to be.
+/// Finds the built-in signer that a misspelt name probably means.
 pub(super) fn suggest_signer(name: &str) -> Option<&'static str> {
     let path = |name: &'static str| name.trim_start_matches("kubernetes.io/");
     let typed = name.rsplit('/').next().unwrap_or(name);
-    SHORT_NAMES
-        .iter()
-        .map(|(short, full)| (*short, *full))
-        .chain([("legacy", LEGACY_UNKNOWN)])
-        .find_map(|(short, full)| near_miss(typed, [short, path(full)]).and(Some(full)))
+    let mut signers = SHORT_NAMES.into_iter().chain([("legacy", LEGACY_UNKNOWN)]);
+    signers.find_map(|(short, full)| near_miss(typed, [short, path(full)]).and(Some(full)))
 }

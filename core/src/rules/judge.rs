@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::advice::Objection;
-use super::builtin::{Builtin, EKS_SERVING, suggest_signer};
+use super::builtin::{Builtin, EKS_SERVING, LEGACY_UNKNOWN, suggest_signer};
 use super::options::Options;
 use super::policy::Requester;
 use super::report::Alternative;
@@ -17,7 +17,7 @@ use crate::report::{Code, Finding, Help, Stage, State, Verdict, errors_first};
 use crate::text::quoted;
 use crate::x509::{Csr, Proof, USAGE_NAMES};
 
-/// All that is known of a request, whichever signer it is put to.
+/// The facts about a request that do not depend on its signer.
 pub(super) struct Case<'a> {
     pub(super) csr: Option<&'a Csr<'a>>,
     pub(super) proof: Proof,
@@ -69,23 +69,23 @@ impl Case<'_> {
         match spec.signer() {
             _ if !spec.is_served(self.options) => {
                 let named = self.options.signer_name().unwrap_or_default();
-                outcome.leave_alone(not_served(&spec.signer_name, named));
+                outcome.ignore(not_served(&spec.signer_name, named));
             }
             signer if signer.is_some() || spec.custom.is_some() => {
-                outcome.object(Verdict::Forbidden, Stage::Admission, self.admission(spec));
-                if let Some(absence) = signer.and_then(|signer| signer.absence(spec.release)) {
-                    outcome.leave_alone(absence);
+                outcome.reject(Verdict::Forbidden, Stage::Admission, self.admission(spec));
+                if let Some(finding) = signer.and_then(|signer| signer.unavailable_on(spec.release)) {
+                    outcome.ignore(finding);
                 }
-                outcome.object(Verdict::Failed, Stage::Signer, self.objections(spec));
-                outcome
-                    .findings
-                    .extend(self.csr.into_iter().flat_map(|csr| privilege::findings(csr, signer, &spec.usages)));
-                outcome.findings.extend(self.csr.map(|csr| oddities::findings(csr, spec)).unwrap_or_default());
+                outcome.reject(Verdict::Failed, Stage::Signer, self.objections(spec));
+                if let Some(csr) = self.csr {
+                    outcome.findings.extend(privilege::findings(csr, signer, &spec.usages));
+                    outcome.findings.extend(oddities::findings(csr, spec));
+                }
                 let username = self.manifest.and_then(|manifest| manifest.username.as_deref());
                 outcome.findings.extend(username.and_then(|username| oddities::other_requester(username, spec)));
             }
             _ if outcome.findings.iter().any(|finding| finding.field == "spec.signerName") => {}
-            _ => outcome.leave_alone(self.unknown_signer(spec)),
+            _ => outcome.ignore(self.unknown_signer(spec)),
         }
         outcome.findings.extend(releases::warnings(spec, self.csr, self.manifest));
         Outcome { findings: errors_first(outcome.findings), ..outcome }
@@ -93,8 +93,8 @@ impl Case<'_> {
 
     fn admission(&self, spec: &Spec) -> Option<Objection> {
         let (signer, csr) = spec.signer().zip(self.csr)?;
-        // The API server overwrites `spec.username`, so only the call can say who would create it.
-        let creator = self.options.named_requester().filter(|_| !self.is_from_cluster());
+        // The API server overwrites `spec.username`, so only the call can say who would create the request.
+        let creator = if self.is_from_cluster() { None } else { self.options.named_requester() };
         signer.admission(csr).or_else(|| signer.node_restriction(csr, creator?, spec.release))
     }
 
@@ -103,16 +103,11 @@ impl Case<'_> {
     }
 
     fn objections(&self, spec: &Spec) -> Vec<Objection> {
-        // The usages as they will be once validation's findings are mended, so that no fault is told twice.
-        let usual = if spec.usages.is_empty() { spec.default_usages() } else { Vec::new() };
-        let mended = |usage| {
-            if spec.takes_any_usage() || USAGE_NAMES.contains(&usage) {
-                Some(usage)
-            } else {
-                advice::meant_usage(usage)
-            }
-        };
-        let usages: Vec<&str> = spec.usages.iter().chain(&usual).map(String::as_str).filter_map(mended).collect();
+        // Judge the usages as they will be once validation's findings are fixed, so that no fault is reported twice.
+        let defaults = if spec.usages.is_empty() { spec.default_usages() } else { Vec::new() };
+        let is_valid = |usage: &str| spec.takes_any_usage() || USAGE_NAMES.contains(&usage);
+        let corrected = |usage| if is_valid(usage) { Some(usage) } else { advice::meant_usage(usage) };
+        let usages: Vec<&str> = spec.usages.iter().chain(&defaults).map(String::as_str).filter_map(corrected).collect();
 
         let mut objections = match &spec.custom {
             Some(custom) => custom.objections(self.csr, &usages, Requester(spec.requester.as_deref())),
@@ -124,36 +119,35 @@ impl Case<'_> {
 
     fn validate(&self, spec: &Spec) -> Outcome {
         let mut findings = self.read_findings.to_vec();
-        findings.extend(self.csr.map(|csr| parsing::findings(csr, self.proof, spec.signer())).unwrap_or_default());
-        findings.extend(self.csr.filter(|_| !self.is_from_cluster()).and_then(|csr| releases::strict_port(csr, spec)));
-        let about_request = findings.len();
+        if let Some(csr) = self.csr {
+            findings.extend(parsing::findings(csr, self.proof, spec.signer()));
+            if !self.is_from_cluster() {
+                findings.extend(releases::strict_port(csr, spec));
+            }
+        }
+        let parse_findings = findings.len();
 
         let mut values = validation::findings(spec, self.csr);
         if let Some(manifest) = self.manifest {
             values.extend(metadata::findings(&manifest.metadata));
-            // A field of the wrong type counts as absent, which is not worth a finding of its own.
+            // A field of the wrong type counts as absent, which is not worth a second finding.
             values
                 .retain(|value| !manifest.findings.iter().any(|shape| shape.is_error() && shape.field == value.field));
             findings.extend(manifest.findings.iter().cloned());
         }
         findings.extend(values);
 
-        let errors = findings.iter().enumerate().filter(|(_, finding)| finding.is_error());
-        let (verdict, stage) = match errors.clone().next() {
+        let (verdict, stage) = match findings.iter().position(Finding::is_error) {
             None => (Verdict::Accepted, Stage::Issue),
-            Some((first, _)) => {
-                (Verdict::Invalid, if first < about_request { Stage::Parse } else { Stage::Validation })
-            }
+            Some(first) if first < parse_findings => (Verdict::Invalid, Stage::Parse),
+            Some(_) => (Verdict::Invalid, Stage::Validation),
         };
-        let naming_the_field = |(index, finding): (usize, &Finding)| {
-            let field = if index < about_request { "spec.request" } else { &finding.field };
-            if finding.message.contains(field) {
-                finding.message.clone()
-            } else {
-                format!("{field}: {}", finding.message)
-            }
+        let with_field = |(index, finding): (usize, &Finding)| {
+            let field = if index < parse_findings { "spec.request" } else { &finding.field };
+            if finding.names_field { finding.message.clone() } else { format!("{field}: {}", finding.message) }
         };
-        Outcome { verdict, stage, message: errors.map(naming_the_field).collect::<Vec<_>>().join("; "), findings }
+        let errors = findings.iter().enumerate().filter(|(_, finding)| finding.is_error());
+        Outcome { verdict, stage, message: errors.map(with_field).collect::<Vec<_>>().join("; "), findings }
     }
 
     fn unknown_signer(&self, spec: &Spec) -> Finding {
@@ -169,41 +163,30 @@ impl Case<'_> {
             };
             return Code::SignerUnknown.warning("spec.signerName", message, help);
         }
-        let help = match suggest_signer(&spec.signer_name)
-            .and_then(Builtin::named)
-            .filter(|signer| *signer != Builtin::Legacy)
-        {
-            Some(meant) => {
-                format!("a spec cannot be edited, so create the request anew with:\nsignerName: {}", meant.name())
-            }
-            None => validation::choose_signer(spec, self.csr),
+        let message = format!("{wait}there is no signer {name}, and nobody will ever sign for it");
+        let help = match suggest_signer(&spec.signer_name) {
+            None | Some(LEGACY_UNKNOWN) => validation::choose_signer(spec, self.csr),
+            Some(meant) => advice::set_signer("a spec cannot be edited, so create the request anew", meant),
         };
-        Code::SignerUnknown.error(
-            "spec.signerName",
-            format!("{wait}there is no signer {name}, and nobody will ever sign for it"),
-            help,
-        )
+        Code::SignerUnknown.error("spec.signerName", message, help)
     }
 }
 
 impl Outcome {
-    fn object(&mut self, verdict: Verdict, stage: Stage, objections: impl IntoIterator<Item = Objection>) {
+    /// Adds the findings. The verdict changes only if nothing has stopped the request yet.
+    fn reject(&mut self, verdict: Verdict, stage: Stage, objections: impl IntoIterator<Item = Objection>) {
         for Objection { message, finding } in objections {
-            self.stop(verdict, stage, message);
+            if self.verdict == Verdict::Accepted {
+                self.verdict = verdict;
+                self.stage = stage;
+                self.message = message;
+            }
             self.findings.push(finding);
         }
     }
 
-    fn leave_alone(&mut self, reason: Finding) {
-        self.object(Verdict::Ignored, Stage::Signer, [Objection { message: reason.message.clone(), finding: reason }]);
-    }
-
-    fn stop(&mut self, verdict: Verdict, stage: Stage, message: String) {
-        if self.verdict == Verdict::Accepted {
-            self.verdict = verdict;
-            self.stage = stage;
-            self.message = message;
-        }
+    fn ignore(&mut self, reason: Finding) {
+        self.reject(Verdict::Ignored, Stage::Signer, [reason.into()]);
     }
 }
 

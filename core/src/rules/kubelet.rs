@@ -5,11 +5,11 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::advice::{self, Objection, SERVICE_ADVICE};
+use super::advice::{self, ASK_FOR_DEFAULTS, Objection, SERVICE_ADVICE};
 use super::builtin::{Builtin, CLIENT, KEY_ENCIPHERMENT, Kubelet, NODE_GROUP, NODE_PREFIX, claims_to_be_a_node};
 use super::names::service_name;
 use crate::release::KubernetesVersion;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::text::{quoted, quoted_list};
 use crate::x509::Csr;
 
@@ -42,7 +42,7 @@ impl Kubelet {
         self.rules().iter().filter_map(broken).collect()
     }
 
-    /// In Kubernetes' order, with its messages.
+    /// Lists the rules in Kubernetes' order, each with Kubernetes' message.
     fn rules(self) -> &'static [(Rule, &'static str)] {
         const ORGANIZATION: (Rule, &str) = (Rule::Organization, "subject organization is not system:nodes");
         const COMMON_NAME: (Rule, &str) = (Rule::CommonName, "subject common name does not begin with system:node:");
@@ -80,7 +80,7 @@ impl Kubelet {
                 format!("{}, with or without key encipherment", required.join(" and "))
             };
             let message = format!("the usages must be {wanted}, but this request has {}", quoted_list(usages));
-            Code::UsagesMismatch.error("spec.usages", message, advice::set_usages(required))
+            Code::UsagesMismatch.error("spec.usages", message, advice::set_usages(ASK_FOR_DEFAULTS, required))
         })
     }
 
@@ -95,22 +95,20 @@ impl Kubelet {
             Code::AltNameForbidden.error(field, message, remake(&format!("without any {kind}")))
         };
         Some(match rule {
-            Rule::Organization if !subject.organizations().eq([NODE_GROUP]) => Code::SubjectOrganization.error(
-                "subject.organizations",
-                format!(
-                    "a kubelet's only organization must be {NODE_GROUP}, but this request has {}",
-                    quoted_list(subject.organizations())
-                ),
-                self.subject_help(csr, "O=system:nodes alone"),
-            ),
-            Rule::CommonName if !subject.common_name().starts_with(NODE_PREFIX) => Code::SubjectCommonName.error(
-                "subject.commonName",
-                format!(
-                    "a kubelet's common name must start with {NODE_PREFIX}, but this request has {}",
-                    quoted(subject.common_name())
-                ),
-                self.subject_help(csr, "CN=system:node: and the node's name"),
-            ),
+            Rule::Organization if !subject.organizations().eq([NODE_GROUP]) => {
+                let found = quoted_list(subject.organizations());
+                let message =
+                    format!("a kubelet's only organization must be {NODE_GROUP}, but this request has {found}");
+                let help = self.subject_help(csr, "O=system:nodes alone");
+                Code::SubjectOrganization.error("subject.organizations", message, help)
+            }
+            Rule::CommonName if !subject.common_name().starts_with(NODE_PREFIX) => {
+                let found = quoted(subject.common_name());
+                let message =
+                    format!("a kubelet's common name must start with {NODE_PREFIX}, but this request has {found}");
+                let help = self.subject_help(csr, "CN=system:node: and the node's name");
+                Code::SubjectCommonName.error("subject.commonName", message, help)
+            }
             Rule::HasHost if names.dns.is_empty() && names.ips.is_empty() => Code::AltNameRequired.error(
                 "subjectAltName",
                 "a kubelet's serving certificate needs a DNS name or an IP address, but this request has neither",
@@ -122,25 +120,25 @@ impl Kubelet {
             Rule::NoEmail if !names.emails.is_empty() => {
                 forbid("subjectAltName.emailAddresses", "email address", quoted_list(&names.emails))
             }
-            Rule::NoIp if !names.ips.is_empty() => forbid(
-                "subjectAltName.ipAddresses",
-                "IP address",
-                quoted_list(names.ips.iter().map(ToString::to_string)),
-            ),
+            Rule::NoIp if !names.ips.is_empty() => {
+                let found = quoted_list(names.ips.iter().map(ToString::to_string));
+                forbid("subjectAltName.ipAddresses", "IP address", found)
+            }
             Rule::NoUri if !names.uris.is_empty() => forbid("subjectAltName.uris", "URI", quoted_list(&names.uris)),
             _ => return None,
         })
     }
 
-    /// Never tells a service how to pose as a node.
-    fn subject_help(self, csr: &Csr<'_>, wanted: &str) -> String {
-        let otherwise = match (service_name(csr), self) {
-            (Some(name), _) => {
-                return format!("{} is a service, and this signer is for nodes only: {SERVICE_ADVICE}", quoted(name));
-            }
+    /// A service gets no command, since that would show it how to pose as a node.
+    fn subject_help(self, csr: &Csr<'_>, wanted: &str) -> Help {
+        if let Some(name) = service_name(csr) {
+            return format!("{} is a service, and this signer is for nodes only: {SERVICE_ADVICE}", quoted(name))
+                .into();
+        }
+        let otherwise = match self {
             _ if claims_to_be_a_node(csr) => String::new(),
-            (None, Self::Serving) => "for a service, use a signer of your own; for a node, ".into(),
-            (None, Self::Client) => format!("for a user, use the signer {CLIENT}; for a node, "),
+            Self::Serving => "for a service, use a signer of your own; for a node, ".into(),
+            Self::Client => format!("for a user, use the signer {CLIENT}; for a node, "),
         };
         advice::remake(&format!("{otherwise}make the request again with {wanted}"), csr, Some(Builtin::Kubelet(self)))
     }

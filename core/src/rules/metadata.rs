@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::names::{MAX_DOMAIN_LEN, MAX_LABEL_LEN, is_lower_word, is_word};
 use crate::read::Metadata;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::text::quoted;
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
@@ -16,31 +16,22 @@ const KEY_HELP: &str =
 
 pub(super) fn findings(metadata: &Metadata) -> Vec<Finding> {
     let mut findings = Vec::new();
+    if metadata.name.is_none() && metadata.generate_name.is_none() {
+        let message = "metadata.name is required, but missing or empty";
+        let help = Help::command("give the object a name", "metadata: {name: my-request}");
+        findings.push(Code::MetadataInvalid.error("metadata.name", message, help).naming_field());
+    }
     let mut refuse = |field: &'static str, message: String, help: &str| {
         findings.push(Code::MetadataInvalid.error(field, message, help))
     };
-
-    if metadata.name.is_none() && metadata.generate_name.is_none() {
-        refuse(
-            "metadata.name",
-            "metadata.name is required, but missing or empty".into(),
-            "give the object a name:\nmetadata: {name: my-request}",
-        );
-    }
     if let Some(name) = metadata.name.as_deref().filter(|name| name.contains(['/', '%']) || [".", ".."].contains(name))
     {
-        refuse(
-            "metadata.name",
-            format!("the name {} cannot be part of a URL path", quoted(name)),
-            "choose one without / or %, other than . and ..",
-        );
+        let message = format!("the name {} cannot be part of a URL path", quoted(name));
+        refuse("metadata.name", message, "choose one without / or %, other than . and ..");
     }
     if let Some(prefix) = metadata.generate_name.as_deref().filter(|prefix| prefix.contains(['/', '%'])) {
-        refuse(
-            "metadata.generateName",
-            format!("the prefix {} cannot be part of a URL path", quoted(prefix)),
-            "choose one without / or %",
-        );
+        let message = format!("the prefix {} cannot be part of a URL path", quoted(prefix));
+        refuse("metadata.generateName", message, "choose one without / or %");
     }
 
     if let Some((key, _)) = metadata.labels.iter().find(|(key, _)| !is_qualified_name(key)) {
@@ -54,20 +45,14 @@ pub(super) fn findings(metadata: &Metadata) -> Vec<Finding> {
         refuse("metadata.annotations", format!("the annotation key {} is malformed", quoted(key)), KEY_HELP);
     }
     if metadata.annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MAX_ANNOTATION_BYTES {
-        refuse(
-            "metadata.annotations",
-            "the annotations take more than 256 KiB".into(),
-            "shorten them, and use kubectl create instead of kubectl apply",
-        );
+        let help = "shorten them, and use kubectl create instead of kubectl apply";
+        refuse("metadata.annotations", "the annotations take more than 256 KiB".into(), help);
     }
     let is_finalizer =
         |name: &str| is_qualified_name(name) && (name.contains('/') || STANDARD_FINALIZERS.contains(&name));
     if let Some(name) = metadata.finalizers.iter().find(|name| !is_finalizer(name)) {
-        refuse(
-            "metadata.finalizers",
-            format!("the finalizer {} is malformed", quoted(name)),
-            "name it with a domain, as in example.com/cleanup",
-        );
+        let message = format!("the finalizer {} is malformed", quoted(name));
+        refuse("metadata.finalizers", message, "name it with a domain, as in example.com/cleanup");
     }
     findings
 }

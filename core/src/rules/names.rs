@@ -1,4 +1,4 @@
-//! The shapes of the names that Kubernetes and TLS use: RFC 1123, and apimachinery's `pkg/util/validation/validation.go`.
+//! The syntax of the names that Kubernetes and TLS use: RFC 1123, and apimachinery's `pkg/util/validation/validation.go`.
 
 use crate::x509::Csr;
 
@@ -6,17 +6,17 @@ pub(super) const MAX_LABEL_LEN: usize = 63;
 pub(super) const MAX_DOMAIN_LEN: usize = 253;
 const MAX_SIGNER_NAME_LEN: usize = 571;
 
-/// Lower-case letters, digits and inner dashes, of any length.
+/// Whether the word has only lower-case letters, digits and inner dashes. It may be of any length.
 pub(crate) fn is_lower_word(word: &str) -> bool {
     is_word(word, "-") && !word.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
-/// Such as a Node's or a Secret's.
+/// Whether an object such as a Node or a Secret can have this name.
 pub(crate) fn is_object_name(name: &str) -> bool {
     name.len() <= MAX_DOMAIN_LEN && name.split('.').all(is_lower_word)
 }
 
-/// Letters and digits, with `inner` characters allowed between them.
+/// Whether the word has only letters and digits, with any of the `inner` characters between them.
 pub(super) fn is_word(word: &str, inner: &str) -> bool {
     let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
     word.starts_with(is_alphanumeric)
@@ -33,7 +33,7 @@ pub(crate) fn is_host_name(name: &str) -> bool {
     name.len() <= MAX_DOMAIN_LEN && name.strip_prefix("*.").unwrap_or(name).split('.').all(is_label)
 }
 
-/// The first name in the request that is a Service's, such as `webhook.team.svc`.
+/// Finds the first name in the request that is a Service's, such as `webhook.team.svc`.
 pub(super) fn service_name<'a>(csr: &'a Csr<'_>) -> Option<&'a str> {
     let mut names = csr.alt_names.dns.iter().map(alloc::string::String::as_str).chain([csr.subject.common_name()]);
     names.find(|name| name.ends_with(".svc") || name.contains(".svc.cluster."))

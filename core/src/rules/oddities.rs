@@ -1,4 +1,4 @@
-//! What Kubernetes lets pass, although the requester will not get what they expect.
+//! Warnings about requests that Kubernetes accepts, although the requester will not get what they expect.
 
 use alloc::format;
 use alloc::string::String;
@@ -11,7 +11,7 @@ use super::builtin::{BOOTSTRAP_PREFIX, Builtin, Kubelet, NODE_GROUP, NODE_PREFIX
 use super::names::{is_host_name, service_name};
 use super::spec::Spec;
 use crate::crypto::{Curve, Hash, PublicKey, Scheme};
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::text::{listed, quoted, quoted_list};
 use crate::time::describe_duration;
 use crate::x509::{Attribute, Csr, Extension, ExtensionValue, Usages};
@@ -24,7 +24,7 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
         Case::service_as_node,
         Case::requester_mismatch,
         Case::empty_identity,
-        Case::every_purpose,
+        Case::unlimited_usages,
         Case::weak_key,
         Case::weak_signature,
         Case::invisible_attributes,
@@ -38,7 +38,7 @@ pub(super) fn findings(csr: &Csr<'_>, spec: &Spec) -> Vec<Finding> {
     rules.iter().filter_map(|rule| rule(&case)).collect()
 }
 
-/// One `requester` for a whole List would give each of its requests that user's names.
+/// Warns if the call names another requester, since that would give every request of a List this user's names.
 pub(super) fn other_requester(username: &str, spec: &Spec) -> Option<Finding> {
     let named = spec.requester.as_deref().filter(|named| *named != username && spec.custom.is_some())?;
     let message =
@@ -49,7 +49,7 @@ pub(super) fn other_requester(username: &str, spec: &Spec) -> Option<Finding> {
 struct Case<'a> {
     csr: &'a Csr<'a>,
     spec: &'a Spec,
-    /// None for an own signer, which refuses much of what the others drop.
+    /// This is None for a custom signer, which refuses much of what the built-in signers silently drop.
     signer: Option<Builtin>,
 }
 
@@ -74,45 +74,35 @@ impl Case<'_> {
             self.signer == Some(Builtin::Kubelet(Kubelet::Client)) && requester.starts_with(BOOTSTRAP_PREFIX);
         (requester != common_name && !is_bootstrapping).then(|| {
             let message = format!("the request is for {}, but was made by {}", quoted(common_name), quoted(requester));
+            let help = Help::from("approve it only if that requester may act as this node; otherwise deny it");
             Code::RequesterMismatch.warning(
                 "spec.username",
                 message,
-                format!(
-                    "approve it only if that requester may act as this node; otherwise deny it{}",
-                    self.spec.kubectl("describe csr")
-                ),
+                help.with_commands(self.spec.kubectl("describe csr")),
             )
         })
     }
 
-    fn every_purpose(&self) -> Option<Finding> {
+    fn unlimited_usages(&self) -> Option<Finding> {
         let custom = self.spec.custom.as_ref()?;
         if Usages::from_names(&self.spec.usages).purposes().next().is_some() {
             return None;
         }
         let usages: Vec<&str> = self.spec.usages.iter().map(String::as_str).collect();
         (!usages.is_empty() && custom.check_usages(&usages).is_none()).then(|| {
-            Code::UsagesUnlimited.warning(
-                "spec.usages",
-                "with no usage such as server auth or client auth, the certificate is good for every purpose",
-                "require the certificate's purpose in the policy's usages",
-            )
+            let message = "with no usage such as server auth or client auth, the certificate is good for every purpose";
+            let help = "require the certificate's purpose in the policy's usages";
+            Code::UsagesUnlimited.warning("spec.usages", message, help)
         })
     }
 
     fn empty_identity(&self) -> Option<Finding> {
         let (code, message, change) = if self.node_name() == Some("") {
-            (
-                Code::NodeNameEmpty,
-                "the common name has no node name after system:node:",
-                "make the request again with the node's name",
-            )
+            let message = "the common name has no node name after system:node:";
+            (Code::NodeNameEmpty, message, "make the request again with the node's name")
         } else if self.signer == Some(Builtin::Client) && self.csr.subject.common_name().is_empty() {
-            (
-                Code::UserNameEmpty,
-                "there is no common name, so the API server will not log this certificate in as anyone",
-                "make the request again with the user's name as CN",
-            )
+            let message = "there is no common name, so the API server will not log this certificate in as anyone";
+            (Code::UserNameEmpty, message, "make the request again with the user's name as CN")
         } else {
             return None;
         };
@@ -133,34 +123,24 @@ impl Case<'_> {
     fn weak_signature(&self) -> Option<Finding> {
         matches!(self.csr.scheme, Ok(Scheme::RsaPkcs1(Hash::Sha1) | Scheme::Ecdsa(Hash::Sha1))).then(|| {
             let message = "the request is signed with SHA-1, which is broken; the certificate will not be";
-            Code::SignatureWeak.warning(
-                "signature",
-                message,
-                self.remake("make the request again with the usual SHA-256"),
-            )
+            let help = self.remake("make the request again with the usual SHA-256");
+            Code::SignatureWeak.warning("signature", message, help)
         })
     }
 
     fn invisible_attributes(&self) -> Option<Finding> {
-        let message = format!(
-            "Kubernetes cannot see {} because of the ASN.1 type, so it is neither checked nor issued",
-            self.attributes(|a| !a.visible)?
-        );
-        Some(Code::SubjectInvisible.warning(
-            "subject",
-            message,
-            "if it is needed, make the request again with a tool that writes UTF8String",
-        ))
+        let invisible = self.attributes(|attribute| !attribute.visible)?;
+        let message =
+            format!("Kubernetes cannot see {invisible} because of the ASN.1 type, so it is neither checked nor issued");
+        let help = "if it is needed, make the request again with a tool that writes UTF8String";
+        Some(Code::SubjectInvisible.warning("subject", message, help))
     }
 
     fn dropped_attributes(&self) -> Option<Finding> {
-        let message = format!(
-            "the certificate's subject will not have {}",
-            self.attributes(|a| a.visible
-                && !a.issued
-                && !a.value.is_empty()
-                && (self.signer.is_some() || a.kind == "CN"))?
-        );
+        let is_dropped = |Attribute { kind, value, visible, issued, .. }: &Attribute| {
+            *visible && !issued && !value.is_empty() && (self.signer.is_some() || kind == "CN")
+        };
+        let message = format!("the certificate's subject will not have {}", self.attributes(is_dropped)?);
         let help = "do not rely on it: Kubernetes keeps only C, ST, L, street, postalCode, O, OU, and the last CN and serialNumber";
         Some(Code::SubjectDropped.warning("subject", message, help))
     }
@@ -168,15 +148,10 @@ impl Case<'_> {
     fn dropped_names(&self) -> Option<Finding> {
         let dropped = &self.csr.alt_names.dropped;
         (!dropped.is_empty() && self.signer.is_some()).then(|| {
-            let message = format!(
-                "the certificate will not have the alternative names of kind {}",
-                listed(dropped.iter().copied().map(String::from))
-            );
-            Code::AltNameDropped.warning(
-                "subjectAltName",
-                message,
-                "do not rely on them: Kubernetes keeps only DNS names, IP addresses, email addresses and URIs",
-            )
+            let kinds = listed(dropped.iter().copied().map(String::from));
+            let message = format!("the certificate will not have the alternative names of kind {kinds}");
+            let help = "do not rely on them: Kubernetes keeps only DNS names, IP addresses, email addresses and URIs";
+            Code::AltNameDropped.warning("subjectAltName", message, help)
         })
     }
 
@@ -187,11 +162,8 @@ impl Case<'_> {
             return None;
         }
         let message = format!("no TLS client will match {} as a DNS name", quoted_list(names));
-        Some(Code::DnsNameUnusable.warning(
-            "subjectAltName.dnsNames",
-            message,
-            self.remake("make the request again with plain host names, and addresses as IP"),
-        ))
+        let help = self.remake("make the request again with plain host names, and addresses as IP");
+        Some(Code::DnsNameUnusable.warning("subjectAltName.dnsNames", message, help))
     }
 
     fn rewritten_uri(&self) -> Option<Finding> {
@@ -200,17 +172,14 @@ impl Case<'_> {
         }
         let (written, printed) = self.csr.alt_names.rewritten_uris.first()?;
         let message = format!("the URI {} will be issued as {}", quoted(written), quoted(printed));
-        Some(Code::UriRewritten.warning(
-            "subjectAltName.uris",
-            message,
-            "make sure that whatever checks the certificate expects that form",
-        ))
+        let help = "make sure that whatever checks the certificate expects that form";
+        Some(Code::UriRewritten.warning("subjectAltName.uris", message, help))
     }
 
     fn ignored_extensions(&self) -> Option<Finding> {
         let issued = Usages::from_names(&self.spec.usages).names();
         let granted = |usage: &String| issued.contains(&usage.as_str());
-        let unmet = |extension: &Extension<'_>| match extension.decoded() {
+        let describe_ignored = |extension: &Extension<'_>| match extension.decoded() {
             ExtensionValue::AltNames | ExtensionValue::KeyIdentifier | ExtensionValue::Ca(false) => None,
             ExtensionValue::Ca(true) => Some("CA:TRUE".into()),
             ExtensionValue::Usages(usages) if usages.iter().all(granted) => None,
@@ -219,9 +188,9 @@ impl Case<'_> {
             }
             ExtensionValue::Other => Some(format!("the extension {}", extension.name())),
         };
-        let mut wishes = self.csr.extensions.iter().filter_map(unmet).peekable();
-        wishes.peek()?;
-        let message = format!("the request asks for {}, which the certificate will not have", listed(wishes));
+        let mut ignored = self.csr.extensions.iter().filter_map(describe_ignored).peekable();
+        ignored.peek()?;
+        let message = format!("the request asks for {}, which the certificate will not have", listed(ignored));
         let help = "do not rely on it: Kubernetes takes only the alternative names from a request's extensions, and the usages from spec.usages";
         Some(Code::ExtensionIgnored.warning("extensions", message, help))
     }
@@ -233,11 +202,8 @@ impl Case<'_> {
             let words = |seconds| describe_duration(Duration::from_secs(seconds));
             let message =
                 format!("the request asks for {}, but the policy grants at most {}", words(asked), words(longest));
-            Code::LifetimeCapped.warning(
-                "spec.expirationSeconds",
-                message,
-                "renew the certificate sooner, or raise the policy's maxDuration",
-            )
+            let help = "renew the certificate sooner, or raise the policy's maxDuration";
+            Code::LifetimeCapped.warning("spec.expirationSeconds", message, help)
         })
     }
 
@@ -254,7 +220,7 @@ impl Case<'_> {
         Some(listed(selected.map(|attribute| format!("{}={}", attribute.kind, quoted(&attribute.value)))))
     }
 
-    fn remake(&self, change: &str) -> String {
+    fn remake(&self, change: &str) -> Help {
         remake(change, self.csr, self.signer)
     }
 }

@@ -1,4 +1,4 @@
-//! The API server's first test: the request parses, and its signature holds. It follows `validateCSR` in
+//! The API server first checks that the request parses and that its signature verifies. This follows `validateCSR` in
 //! `pkg/apis/certificates/validation/validation.go`.
 
 use alloc::format;
@@ -6,11 +6,12 @@ use alloc::vec::Vec;
 
 use super::advice::{remake, remake_with_new_key};
 use super::builtin::Builtin;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::x509::{Csr, Defect, Malformed, Part, Proof};
 
 pub(super) fn unparsable(cause: Malformed) -> Finding {
-    let help = "copy the whole request again, or make a new one:\nopenssl req -new -key KEY_FILE -subj \"/CN=${COMMON_NAME:?}\" -out request.csr";
+    let command = "openssl req -new -key KEY_FILE -subj \"/CN=${COMMON_NAME:?}\" -out request.csr";
+    let help = Help::command("copy the whole request again, or make a new one", command);
     Code::RequestMalformed.error("spec.request", format!("the request cannot be parsed: {cause}"), help)
 }
 
@@ -41,11 +42,8 @@ pub(super) fn findings(csr: &Csr<'_>, proof: Proof, signer: Option<Builtin>) -> 
     let wrong_signature = (proof == Proof::Wrong).then(|| {
         let message =
             "the request's signature does not verify: it was changed after signing, or signed with another key";
-        Code::SignatureInvalid.error(
-            "signature",
-            message,
-            remake("a request cannot be edited, so make it again", csr, signer),
-        )
+        let help = remake("a request cannot be edited, so make it again", csr, signer);
+        Code::SignatureInvalid.error("signature", message, help)
     });
     csr.defects.iter().map(finding).chain(wrong_signature).collect()
 }

@@ -7,12 +7,13 @@ use alloc::string::String;
 
 use super::builtin::{
     API_SERVER_KUBELET_CLIENT, Builtin, CLIENT_AUTH, KUBEADM_ADMINS, MASTERS, NODE_GROUP, NODE_PREFIX,
+    SERVICE_ACCOUNT_PREFIX,
 };
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::{Csr, Usages};
 
-/// Each name with what it may do, the most powerful first. A name that ends in a colon is a prefix.
+/// Names are paired with what they may do, and the most powerful comes first. A name that ends in a colon is a prefix.
 type Rights = [(&'static str, &'static str)];
 
 const CONTROLS_CLUSTER: &str = "controls the whole cluster";
@@ -26,7 +27,7 @@ const USERS: &Rights = &[
     ("system:kube-proxy", "can read every Node, Service and endpoint"),
     (API_SERVER_KUBELET_CLIENT, "controls every kubelet of a kubeadm cluster"),
     ("system:serviceaccount:kube-system:", "is a service account of kube-system, where Kubernetes' controllers run"),
-    ("system:serviceaccount:", "has all the rights of that service account"),
+    (SERVICE_ACCOUNT_PREFIX, "has all the rights of that service account"),
     (NODE_PREFIX, IS_NODE),
 ];
 
@@ -41,10 +42,10 @@ const GROUPS: &Rights = &[
     ("system:serviceaccounts:", IS_ACCOUNT),
 ];
 
-/// One warning for the most powerful group of the subject, and one for its user.
+/// Returns at most two warnings: one for the subject's most powerful group, and one for its user.
 pub(super) fn findings(csr: &Csr<'_>, signer: Option<Builtin>, usages: &[String]) -> impl Iterator<Item = Finding> {
     let applies = |name: &str| match signer {
-        // These sign for nodes, and fail every other subject.
+        // The kubelet signers refuse every subject but a node's.
         Some(Builtin::Kubelet(_)) => false,
         // Admission has refused it already.
         Some(Builtin::Client) if name == MASTERS => false,
@@ -65,7 +66,7 @@ pub(super) fn findings(csr: &Csr<'_>, signer: Option<Builtin>, usages: &[String]
     group.into_iter().chain(user)
 }
 
-/// What the user may do, or None for a name that has no rights by default.
+/// Says what the user may do. Returns None for a name that has no rights by default.
 pub(super) fn describe_user(name: &str) -> Option<String> {
     USERS.iter().find(|(known, _)| is_match(known, name)).map(|(_, rights)| describe("user", name, rights))
 }

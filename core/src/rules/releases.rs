@@ -1,4 +1,4 @@
-//! What a report says of the release that it is for, and of the Go that built the server.
+//! Findings that depend on the Kubernetes release, or on the version of Go that built the server.
 
 use alloc::format;
 use alloc::vec::Vec;
@@ -44,18 +44,16 @@ pub(crate) fn unknown(release: KubernetesVersion) -> Option<Finding> {
 pub(super) fn strict_port(csr: &Csr<'_>, spec: &Spec) -> Option<Finding> {
     let refused = csr.alt_names.uris.iter().find(|name| uri::has_two_ports(name))?;
     spec.release.has(Change::UriPortStrict).then(|| {
-        let message = format!(
-            "the URI {} has several colons after its host, which Kubernetes refuses from 1.36",
-            quoted(refused)
-        );
+        let uri = quoted(refused);
+        let message = format!("the URI {uri} has several colons after its host, which Kubernetes refuses from 1.36");
         Code::AltNameMalformed.error("subjectAltName", message, "make the request again with one port, or none")
     })
 }
 
-/// csrkit answers as the newer Go does. None if no build of the release has the older one.
+/// csrkit answers as the newer Go does. Returns None if no build of the release uses the older Go.
 fn depends_on_go(quirk: Quirk, release: KubernetesVersion) -> Option<Finding> {
     let (field, settled_by, older_go) = match quirk {
-        // The certificate may name someone else than was meant, so this one is told for every release.
+        // The certificate may name someone else than was meant, so this is reported for every release.
         Quirk::T61String => (
             "subject",
             None,
@@ -73,8 +71,7 @@ fn depends_on_go(quirk: Quirk, release: KubernetesVersion) -> Option<Finding> {
     };
     settled_by.is_none_or(|change| !release.has(change)).then(|| {
         let message = format!("the answer depends on the Go that built the server: one {older_go}");
-        let help =
-            "make the request again with a current tool. This shows the server's goVersion:\nkubectl version -o json";
-        Code::DependsOnGo.warning(field, message, help)
+        let advice = "make the request again with a current tool. This shows the server's goVersion";
+        Code::DependsOnGo.warning(field, message, Help::command(advice, "kubectl version -o json"))
     })
 }

@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::advice::{self, Objection, SERVICE_ADVICE};
+use super::advice::{self, ASK_FOR_DEFAULTS, Objection, SERVICE_ADVICE};
 use super::builtin::{
     Builtin, CLIENT, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, MASTERS, NODE_PREFIX, SERVER_AUTH,
 };
@@ -17,18 +17,16 @@ use crate::x509::{Csr, USAGE_NAMES};
 impl Builtin {
     /// Follows `plugin/pkg/admission/certificates/subjectrestriction/admission.go`.
     pub(super) fn admission(self, csr: &Csr<'_>) -> Option<Objection> {
-        (self == Self::Client && csr.subject.organizations().any(|group| group == MASTERS)).then(|| Objection {
-            message: format!("use of {CLIENT} signer with {MASTERS} group is not allowed"),
-            finding: Code::SubjectMasters.error(
-                "subject.organizations",
-                "the group system:masters bypasses authorization and can never be revoked, so nobody may ask for it",
-                advice::remake(
-                    "bind a group of your own to cluster-admin instead, and make the request again without it",
-                    csr,
-                    Some(self),
-                ),
-            ),
-        })
+        if self != Self::Client || !csr.subject.organizations().any(|group| group == MASTERS) {
+            return None;
+        }
+        let change = "bind a group of your own to cluster-admin instead, and make the request again without it";
+        let finding = Code::SubjectMasters.error(
+            "subject.organizations",
+            "the group system:masters bypasses authorization and can never be revoked, so nobody may ask for it",
+            advice::remake(change, csr, Some(self)),
+        );
+        Some(Objection { message: format!("use of {CLIENT} signer with {MASTERS} group is not allowed"), finding })
     }
 
     /// Follows `admitCSR` in `plugin/pkg/admission/noderestriction/admission.go`. `requester` is who would create it.
@@ -40,22 +38,18 @@ impl Builtin {
     ) -> Option<Objection> {
         let applies = matches!(self, Self::Kubelet(_)) && release.has(Change::NodeAsksForItself);
         let common_name = csr.subject.common_name();
-        (applies && requester.starts_with(NODE_PREFIX) && requester != common_name).then(|| Objection {
-            message: format!("can only create a node CSR with CN={requester}"),
-            finding: Code::SubjectCommonName.error(
-                "subject.commonName",
-                format!(
-                    "NodeRestriction lets {} ask only for its own name, but the request is for {}",
-                    quoted(requester),
-                    quoted(common_name)
-                ),
-                "make the request again with the node's own name, or have the other node ask",
-            ),
-        })
+        if !applies || !requester.starts_with(NODE_PREFIX) || requester == common_name {
+            return None;
+        }
+        let (node, asked) = (quoted(requester), quoted(common_name));
+        let message = format!("NodeRestriction lets {node} ask only for its own name, but the request is for {asked}");
+        let help = "make the request again with the node's own name, or have the other node ask";
+        let finding = Code::SubjectCommonName.error("subject.commonName", message, help);
+        Some(Objection { message: format!("can only create a node CSR with CN={requester}"), finding })
     }
 
-    /// Why the platform leaves a request to this signer unsigned.
-    pub(super) fn absence(self, release: KubernetesVersion) -> Option<Finding> {
+    /// Returns a finding if the platform never signs for this signer.
+    pub(super) fn unavailable_on(self, release: KubernetesVersion) -> Option<Finding> {
         let is_for_clients = self.default_usages(release).contains(&CLIENT_AUTH);
         (is_for_clients && release.has(Change::EksSigners)).then(|| {
             Code::SignerUnknown.error(
@@ -66,7 +60,7 @@ impl Builtin {
         })
     }
 
-    /// Every broken rule, in Kubernetes' order. Without a request, only the usages are judged.
+    /// Returns every broken rule, in Kubernetes' order. Without a request, only the usages are judged.
     pub(super) fn objections(
         self,
         csr: Option<&Csr<'_>>,
@@ -85,14 +79,14 @@ impl Builtin {
 /// Follows `validAPIServerClientUsages` in `pkg/controller/certificates/signer/signer.go`.
 fn client_objections(usages: &[&str], release: KubernetesVersion) -> Vec<Objection> {
     let mut objections = Vec::new();
-    let set_usages = || advice::set_usages(Builtin::Client.default_usages(release));
+    let set_usages = |advice: &str| advice::set_usages(advice, Builtin::Client.default_usages(release));
     let refused: Vec<&&str> =
         usages.iter().filter(|usage| ![DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, CLIENT_AUTH].contains(usage)).collect();
     if let Some(first) = refused.first() {
         let help = if usages.contains(&SERVER_AUTH) {
-            format!("{SERVICE_ADVICE}; for a client, {}", set_usages())
+            set_usages(&format!("{SERVICE_ADVICE}; for a client, {ASK_FOR_DEFAULTS}"))
         } else {
-            set_usages()
+            set_usages(ASK_FOR_DEFAULTS)
         };
         let message = format!(
             "this signer grants only client auth, digital signature and key encipherment, not {}",
@@ -104,13 +98,10 @@ fn client_objections(usages: &[&str], release: KubernetesVersion) -> Vec<Objecti
         });
     }
     if !usages.contains(&CLIENT_AUTH) {
+        let message = "a client certificate needs the usage \"client auth\"";
         objections.push(Objection {
             message: format!("missing required usage for client certificate: {CLIENT_AUTH}"),
-            finding: Code::UsagesMismatch.error(
-                "spec.usages",
-                "a client certificate needs the usage \"client auth\"",
-                set_usages(),
-            ),
+            finding: Code::UsagesMismatch.error("spec.usages", message, set_usages(ASK_FOR_DEFAULTS)),
         });
     }
     objections
@@ -123,8 +114,8 @@ fn eks_objection(usages: &[&str], release: KubernetesVersion) -> Option<Objectio
         "by EKS's manual, this signer grants only server auth, digital signature and key encipherment, not {}",
         quoted(refused)
     );
-    let help = advice::set_usages(Builtin::EksServing.default_usages(release));
-    Some(Objection { finding: Code::UsagesMismatch.error("spec.usages", &message, help), message })
+    let help = advice::set_usages(ASK_FOR_DEFAULTS, Builtin::EksServing.default_usages(release));
+    Some(Code::UsagesMismatch.error("spec.usages", message, help).into())
 }
 
 /// Only v1beta1 lets these through. `keyUsagesFromStrings` in `pkg/controller/certificates/authority/policies.go`
@@ -145,8 +136,5 @@ pub(super) fn unissuable_uri(csr: &Csr<'_>) -> Option<Objection> {
     let message =
         format!("Kubernetes rewrites the URI {} to {}, which it then cannot read", quoted(written), quoted(printed));
     let help = "make the request again with the URI in its plain form, with spaces and other special characters percent-escaped";
-    Some(Objection {
-        message: message.clone(),
-        finding: Code::UriUnissuable.error("subjectAltName.uris", message, help),
-    })
+    Some(Code::UriUnissuable.error("subjectAltName.uris", message, help).into())
 }

@@ -60,10 +60,10 @@ impl Spec {
         }
     }
 
-    /// The end of a help: a colon, and a line with a command about this request. Empty if no command can name it.
-    pub(crate) fn kubectl(&self, verb: &str) -> String {
-        let Some(name) = self.name.as_deref().and_then(kubectl_operand) else { return String::new() };
-        kubectl_command(&format!(":\nkubectl {verb}"), &[&name], "")
+    /// Returns a kubectl command about this request, or None if no command can name it.
+    pub(crate) fn kubectl(&self, verb: &str) -> Option<String> {
+        let name = kubectl_operand(self.name.as_deref()?)?;
+        Some(kubectl_command(&format!("kubectl {verb}"), &[&name], ""))
     }
 
     fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {

@@ -5,19 +5,19 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::advice::{self, SERVICE_ADVICE};
+use super::advice::{self, ASK_FOR_DEFAULTS, SERVICE_ADVICE, set_signer, set_usages};
 use super::builtin::{Builtin, CLIENT_AUTH, EKS_SERVING, SERVER_AUTH, suggest_signer};
 use super::names::{service_name, signer_name_fault};
 use super::spec::Spec;
 use crate::read::{API_V1, Api};
 use crate::release::Change;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::text::quoted;
 use crate::x509::{Csr, USAGE_NAMES};
 
 const CUSTOM_SERVING: &str = "example.com/serving";
 const MIN_LIFETIME: i64 = 600;
-/// More than there are usages, so every sensible list is reported in full.
+/// This exceeds the number of known usages, so every sensible list is reported in full.
 const MAX_USAGE_FINDINGS: usize = 25;
 
 pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
@@ -30,12 +30,14 @@ pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
 
 fn beta(spec: &Spec, csr: Option<&Csr<'_>>) -> Finding {
     let (signer, usages) = in_v1(spec, csr);
-    let advice = if signer == CUSTOM_SERVING { format!("{SERVICE_ADVICE}; then ") } else { String::new() };
+    let first_step = if signer == CUSTOM_SERVING { format!("{SERVICE_ADVICE}; then ") } else { String::new() };
     let usages = Vec::from_iter(usages.iter().map(|usage| yaml_word(usage))).join(", ");
-    let help = format!(
-        "{advice}give the manifest these fields:\napiVersion: {API_V1}\nspec:\n  signerName: {}\n  usages: [{usages}]",
-        yaml_word(&signer)
-    );
+    let help = Help::from(format!("{first_step}give the manifest these fields")).with_commands([
+        format!("apiVersion: {API_V1}"),
+        "spec:".into(),
+        format!("  signerName: {}", yaml_word(&signer)),
+        format!("  usages: [{usages}]"),
+    ]);
     if spec.release.has(Change::BetaRemoved) {
         Code::ApiRemoved.error("apiVersion", "Kubernetes removed v1beta1 in 1.22", help)
     } else {
@@ -43,22 +45,22 @@ fn beta(spec: &Spec, csr: Option<&Csr<'_>>) -> Finding {
     }
 }
 
-/// Quoted unless it is plainly a name or a usage.
+/// Quotes the text unless it is a known usage or a well-formed signer name.
 fn yaml_word(text: &str) -> String {
     let is_plain = USAGE_NAMES.contains(&text) || signer_name_fault(text).is_none();
     if is_plain { text.into() } else { quoted(text) }
 }
 
 fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
-    // Only its own signer knows what a bare request for an unknown one usually gets.
+    // A bare request for an unknown signer has no usages, because we do not know that signer's defaults.
     if spec.usages.is_empty() && (spec.api.is_some() || spec.signer().is_some() || spec.custom.is_some()) {
         let signer = spec.signer().or(csr.map(Builtin::best_fit)).unwrap_or(Builtin::Client);
-        let help = spec.custom.as_ref().map_or_else(
-            || advice::set_usages(signer.default_usages(spec.release)),
-            |custom| advice::set_usages(&custom.default_usages()),
-        );
-        return [Code::UsagesMissing.error("spec.usages", "spec.usages is required, and may not be empty", help)]
-            .into();
+        let help = match &spec.custom {
+            Some(custom) => set_usages(ASK_FOR_DEFAULTS, &custom.default_usages()),
+            None => set_usages(ASK_FOR_DEFAULTS, signer.default_usages(spec.release)),
+        };
+        let message = "spec.usages is required, and may not be empty";
+        return [Code::UsagesMissing.error("spec.usages", message, help).naming_field()].into();
     }
     if spec.takes_any_usage() {
         return Vec::new();
@@ -66,11 +68,8 @@ fn usages(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
     let mut seen = BTreeSet::new();
     let fault = |usage: &String| {
         if !seen.insert(usage.clone()) {
-            return Some(Code::UsageDuplicate.error(
-                "spec.usages",
-                format!("the usage {} is listed more than once", quoted(usage)),
-                "remove the repeat",
-            ));
+            let message = format!("the usage {} is listed more than once", quoted(usage));
+            return Some(Code::UsageDuplicate.error("spec.usages", message, "remove the repeat"));
         }
         (!USAGE_NAMES.contains(&usage.as_str())).then(|| advice::unknown_usage(usage))
     };
@@ -83,43 +82,35 @@ fn expiration(seconds: i64) -> Option<Finding> {
         _ if i32::try_from(seconds).is_err() => "is over the maximum of 2147483647 seconds (68 years)",
         _ => return None,
     };
+    let message = format!("a lifetime of {seconds} seconds {problem}");
     let help = "ask for a lifetime in that range, or for none to get the signer's longest";
-    Some(Code::ExpirationInvalid.error(
-        "spec.expirationSeconds",
-        format!("a lifetime of {seconds} seconds {problem}"),
-        help,
-    ))
+    Some(Code::ExpirationInvalid.error("spec.expirationSeconds", message, help))
 }
 
 fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
     const FIELD: &str = "spec.signerName";
     let name = &spec.signer_name;
     if name.is_empty() {
-        return Some(Code::SignerMissing.error(
-            FIELD,
-            "spec.signerName is required, but missing or empty",
-            choose_signer(spec, csr),
-        ));
+        let message = "spec.signerName is required, but missing or empty";
+        return Some(Code::SignerMissing.error(FIELD, message, choose_signer(spec, csr)).naming_field());
     }
     match (spec.signer(), spec.api) {
-        (Some(Builtin::Legacy), Some(Api::V1)) => Some(Code::SignerLegacy.error(
-            FIELD,
-            format!("the signer {name} is not allowed in {API_V1}"),
-            choose_signer(spec, csr),
-        )),
+        (Some(Builtin::Legacy), Some(Api::V1)) => {
+            let message = format!("the signer {name} is not allowed in {API_V1}");
+            Some(Code::SignerLegacy.error(FIELD, message, choose_signer(spec, csr)))
+        }
         // The finding about the apiVersion names a signer for v1.
         (Some(Builtin::Legacy), Some(Api::V1beta1)) if spec.release.has(Change::BetaRemoved) => None,
-        (Some(Builtin::Legacy), _) => Some(Code::SignerLegacy.warning(
-            FIELD,
-            format!("the signer {name} checks nothing, and no cluster since 1.22 takes requests for it"),
-            choose_signer(spec, csr),
-        )),
+        (Some(Builtin::Legacy), _) => {
+            let message = format!("the signer {name} checks nothing, and no cluster since 1.22 takes requests for it");
+            Some(Code::SignerLegacy.warning(FIELD, message, choose_signer(spec, csr)))
+        }
         (Some(_), _) => None,
         (None, _) => {
             let problem = signer_name_fault(name)?;
             let may_mean_built_in = !name.contains('/') || name.to_ascii_lowercase().starts_with("kubernetes.io/");
             let help = match suggest_signer(name) {
-                Some(meant) if may_mean_built_in => format!("name the built-in signer in full:\nsignerName: {meant}"),
+                Some(meant) if may_mean_built_in => set_signer("name the built-in signer in full", meant),
                 _ => "write it as a domain, one slash and a path, in lower-case letters, digits, dashes and dots: \
                       example.com/my-signer"
                     .into(),
@@ -129,18 +120,18 @@ fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
     }
 }
 
-/// Help for a request that has no usable signer.
-pub(super) fn choose_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> String {
+/// Suggests a signer for a request that has no usable one.
+pub(super) fn choose_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> Help {
     match fitting_signer(spec, csr) {
-        Some(fit) => format!("name the signer that fits this request:\nsignerName: {}", fit.name()),
+        Some(fit) => set_signer("name the signer that fits this request", fit.name()),
         None if spec.release.has(Change::EksSigners) => {
-            format!("name the signer that EKS's manual gives for services:\nsignerName: {EKS_SERVING}")
+            set_signer("name the signer that EKS's manual gives for services", EKS_SERVING)
         }
-        None => format!("{SERVICE_ADVICE}:\nsignerName: {CUSTOM_SERVING}"),
+        None => set_signer(SERVICE_ADVICE, CUSTOM_SERVING),
     }
 }
 
-/// The signer and the usages that a v1beta1 manifest needs in v1, which has no defaults and no `legacy-unknown`.
+/// Returns the signer and usages that a v1beta1 manifest needs in v1, which has no defaults and no `legacy-unknown`.
 pub(super) fn in_v1(spec: &Spec, csr: Option<&Csr<'_>>) -> (String, Vec<String>) {
     if spec.signer() != Some(Builtin::Legacy) {
         return (spec.signer_name.clone(), spec.usages.clone());
@@ -152,7 +143,7 @@ pub(super) fn in_v1(spec: &Spec, csr: Option<&Csr<'_>>) -> (String, Vec<String>)
     }
 }
 
-/// None for a service.
+/// Returns None for a service's request, which no built-in signer fits.
 fn fitting_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Builtin> {
     let fit = csr.map_or(Builtin::Client, Builtin::best_fit);
     let asks_for = |usage| spec.usages.iter().any(|asked| asked == usage);

@@ -87,14 +87,13 @@ fn not_waiting(Facts { spec, stored, options, pod, .. }: &Facts) -> Option<Findi
     let waiting = if pod.is_some() { "pending" } else { "approved and waiting" };
     let message = format!("the request is {state}, and only one that is {waiting} is signed");
     let help = if state == State::Pending {
-        format!(
-            "if its requester may have these names, approve it and fetch it again; or have the call ignore the status{}",
-            spec.kubectl("describe csr")
-        )
+        let advice =
+            "if its requester may have these names, approve it and fetch it again; or have the call ignore the status";
+        Help::option("ignoreStatus", advice).with_commands(spec.kubectl("describe csr"))
     } else {
-        "create a new request, or have the call ignore the status".into()
+        Help::option("ignoreStatus", "create a new request, or have the call ignore the status")
     };
-    Some(Code::NotWaiting.warning("status", message, Help::option("ignoreStatus", help)))
+    Some(Code::NotWaiting.warning("status", message, help))
 }
 
 /// A Failed condition is for good, so a slip of the caller's must not become one.

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::objects::Condition;
-use crate::report::{Code, Finding, State, Verdict, errors_first};
+use crate::report::{Code, Finding, Help, State, Verdict, errors_first};
 use crate::rules::{Facts, KUBELET_SERVING, PodFacts, Report, Stored};
 use crate::text::{quoted, quoted_up_to};
 use crate::time::MINUTE;
@@ -78,9 +78,8 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
     let condition = |kind: &str| stored.conditions.iter().find(|condition| condition.r#type == kind);
     let start_again = || match pod {
         Some(_) => "mend the cause, and then replace the Pod, whose kubelet never asks again".into(),
-        None => {
-            format!("mend the cause, and then delete the request and create it anew{}", spec.kubectl("delete csr"))
-        }
+        None => Help::from("mend the cause, and then delete the request and create it anew")
+            .with_commands(spec.kubectl("delete csr")),
     };
     match stored.state {
         State::Denied => {
@@ -111,7 +110,8 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
                 }
                 None => "the controller for this signer runs, and may sign for it",
             };
-            let help = format!("make sure that {signer}; its Events may say more{}", spec.kubectl("describe csr"));
+            let help = Help::from(format!("make sure that {signer}; its Events may say more"))
+                .with_commands(spec.kubectl("describe csr"));
             Some((
                 "This request is approved, but no signer has acted on it.",
                 Code::ApprovedUnsigned.warning(FIELD, message, help),
@@ -119,10 +119,8 @@ fn setback(Facts { verdict, spec, options, pod, .. }: &Facts, stored: &Stored) -
         }
         State::Pending if spec.signer_name == KUBELET_SERVING && *verdict == Verdict::Accepted => {
             let message = "nothing in Kubernetes approves a kubelet's serving request";
-            let help = format!(
-                "run an approver, such as csrkit's controller; or make sure that its names are this node's, and approve it{}",
-                spec.kubectl("describe csr")
-            );
+            let advice = "run an approver, such as csrkit's controller; or make sure that its names are this node's, and approve it";
+            let help = Help::from(advice).with_commands(spec.kubectl("describe csr"));
             Some((
                 "This request waits for an approval that Kubernetes never gives by itself.",
                 Code::NoApprover.warning(FIELD, message, help),

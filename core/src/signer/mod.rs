@@ -10,8 +10,8 @@ mod manifest;
 mod missing_names;
 mod steps;
 
+pub(crate) use approval::kubelet_client_reviews;
 pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved};
-pub(crate) use approval::{BREAKS_RULES, kubelet_client_reviews};
 pub use checked::{Checked, Error, Refused};
 pub use cleaning::is_due_for_deletion;
 pub use decision::{Decision, Issued, Signer};

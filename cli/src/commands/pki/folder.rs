@@ -236,7 +236,7 @@ impl Folder {
                 Some(Remedy::Chmod(mode)) => format!("chmod {mode:o} {file}"),
                 _ => continue,
             };
-            finding.help = format!("{}:\n{command}", finding.help);
+            *finding = finding.clone().with_command(command);
         }
     }
 

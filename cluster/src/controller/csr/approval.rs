@@ -54,7 +54,7 @@ impl<'a> Approval<'a> {
             Ok(None) => {
                 // No watch tells of a new role binding, or of an address that is no longer reserved.
                 let is_polled = is_serving || decision.action == ApprovalAction::Review;
-                return turn.pending(&decision.message, if is_polled { Next::Retry } else { Next::Wait }).await;
+                return turn.pending(&decision, if is_polled { Next::Retry } else { Next::Wait }).await;
             }
             Err(error) => Err(error),
         };

@@ -1,9 +1,11 @@
-//! One request's turn, and how its outcome is told: in the log, the metrics and an Event.
+//! One attempt at a request. Its outcome is reported in the log, the metrics and an Event.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Instant;
 
-use csrkit::{Issued, printable};
+use csrkit::doctor::Event;
+use csrkit::{ApprovalDecision, Issued, printable};
+use serde_json::{Value, json};
 use tracing::{info, warn};
 
 use crate::client::error::ApiError;
@@ -16,11 +18,11 @@ use crate::controller::metrics::Wait;
 pub(crate) const MAX_QUIET_RETRIES: u32 = 6;
 
 pub(crate) enum Next {
-    /// Whatever happens to the request now, the watch will say.
+    /// Drop the request. The watch reports any later change to it.
     Forget,
-    /// It was denied or marked Failed, and is forgotten too.
+    /// Drop the request, which was denied or marked Failed.
     Refused,
-    /// Until what it concerns, or a file, changes.
+    /// Keep the request until a file, or an object that it depends on, changes.
     Wait,
     Retry,
 }
@@ -36,9 +38,10 @@ pub(super) struct History {
 
 pub(crate) struct Turn<'a> {
     context: &'a Context<'a>,
-    /// What its Events are about.
+    /// The object that its Events are about.
     pub(crate) subject: Subject,
-    /// That of a pod's request, for the log.
+    event_annotations: Value,
+    /// The log names this Pod for a PodCertificateRequest.
     pub(crate) pod: Option<String>,
     name: String,
     pub(crate) signer: &'a str,
@@ -65,20 +68,30 @@ impl<'a> Turn<'a> {
         history: &'a mut History,
     ) -> Self {
         let subject = Subject { resource, key: object.key.clone(), uid: object.uid.clone() };
-        Self { context, subject, pod: None, name: object.key.to_string(), signer, history, began: Instant::now() }
+        let name = object.key.to_string();
+        Self {
+            context,
+            subject,
+            event_annotations: Value::Null,
+            pod: None,
+            name,
+            signer,
+            history,
+            began: Instant::now(),
+        }
     }
 
     pub(crate) fn attempts(&self) -> u32 {
         self.history.attempts
     }
 
-    /// Leaves the request to someone else, with no word.
+    /// Leaves the request to someone else, without a log line or an Event.
     pub(crate) fn pass(&mut self, wait: Wait) -> Next {
         self.history.wait = wait;
         Next::Wait
     }
 
-    /// Awaits the write of a certificate, and tells how that went.
+    /// Awaits the write of a certificate, and reports the outcome.
     pub(crate) async fn store(
         &mut self,
         issued: &Issued,
@@ -87,7 +100,9 @@ impl<'a> Turn<'a> {
     ) -> Next {
         let mut unconfirmed = Unconfirmed(Some((self, issued, requester)));
         let result = write.await;
-        unconfirmed.0.take_if(|_| !result.as_ref().is_err_and(ApiError::is_unclear));
+        if !result.as_ref().is_err_and(ApiError::is_unclear) {
+            unconfirmed.0 = None;
+        }
         drop(unconfirmed);
         if let Err(error) = result {
             return self.after_error(Wait::CannotSign, &error).await;
@@ -98,7 +113,7 @@ impl<'a> Turn<'a> {
         for finding in issued.trust_warnings() {
             let reason = printable(&finding.message);
             warn!(request = self.name, code = finding.code, reason = &*reason, "may not be trusted");
-            self.tell("IssuedWithWarning", &reason).await;
+            self.write_event("IssuedWithWarning", &reason).await;
         }
         Next::Forget
     }
@@ -107,8 +122,8 @@ impl<'a> Turn<'a> {
         if error.is_too_large() {
             // The server's own message has the size, which differs from one signature to the next.
             let message = "with its answer, the request would be too large for the API server to store";
-            self.stuck(if wait == Wait::CannotSign { Wait::TooLarge } else { Wait::NotApproved }, message, Next::Wait)
-                .await
+            let wait = if wait == Wait::CannotSign { Wait::TooLarge } else { Wait::NotApproved };
+            self.stuck(wait, message, Next::Wait).await
         } else if error.is_lost_race() && self.attempts() < MAX_QUIET_RETRIES {
             // The watch brings the newer version first. A proxy may say 404 too, so there is a retry.
             Next::Retry
@@ -117,7 +132,7 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// The requester is told of a fault that lasts, or that keeps coming.
+    /// An error that is permanent, or that keeps recurring, is also reported in an Event.
     pub(crate) async fn retry(&mut self, wait: Wait, error: &str, is_lasting: bool) -> Next {
         if is_lasting || self.attempts() >= MAX_QUIET_RETRIES {
             return self.stuck(wait, error, Next::Retry).await;
@@ -126,17 +141,20 @@ impl<'a> Turn<'a> {
         Next::Retry
     }
 
-    /// `wait` says whose fault it is.
+    /// Reports that the request cannot proceed. `wait` is the reason that the metrics show.
     pub(crate) async fn stuck(&mut self, wait: Wait, message: &str, next: Next) -> Next {
-        self.leave("stuck", wait, message, next).await
+        self.report_waiting("stuck", wait, message, next).await
     }
 
-    /// The request does not meet the rules for approval.
-    pub(crate) async fn pending(&mut self, message: &str, next: Next) -> Next {
-        self.leave("pending", Wait::NotApproved, message, next).await
+    /// Reports that the request does not meet the rules for approval.
+    pub(crate) async fn pending(&mut self, decision: &ApprovalDecision, next: Next) -> Next {
+        if decision.would_fail {
+            self.event_annotations = json!({ Event::WOULD_FAIL: "true" });
+        }
+        self.report_waiting("pending", Wait::NotApproved, &decision.message, next).await
     }
 
-    async fn leave(&mut self, outcome: &'static str, wait: Wait, message: &str, next: Next) -> Next {
+    async fn report_waiting(&mut self, outcome: &'static str, wait: Wait, message: &str, next: Next) -> Next {
         self.history.wait = wait;
         match self.history.logged.replace(hash(message)) {
             None => self.log(outcome, message),
@@ -144,16 +162,18 @@ impl<'a> Turn<'a> {
             Some(_) => {}
         }
         let reason = if matches!(wait, Wait::NotApproved | Wait::CannotApprove) { NOT_APPROVED } else { CANNOT_SIGN };
-        if self.tell(reason, message).await { next } else { Next::Retry }
+        if self.write_event(reason, message).await { next } else { Next::Retry }
     }
 
-    /// Writes the request's Event, unless that is recent and says the same. False if it is worth trying again.
-    pub(crate) async fn tell(&mut self, reason: &str, message: &str) -> bool {
+    /// Writes the request's Event, unless a recent one says the same. Returns false if the write should be retried.
+    pub(crate) async fn write_event(&mut self, reason: &str, message: &str) -> bool {
         let period = self.context.settings.event_period();
-        if self.history.event.is_some_and(|(told, time)| told == hash(message) && time.elapsed() < period) {
+        if self.history.event.is_some_and(|(written, time)| written == hash(message) && time.elapsed() < period) {
             return true;
         }
-        if let Err(error) = self.context.api.warn(&self.subject, reason, message).await {
+        if let Err(error) =
+            self.context.api.warn_annotated(&self.subject, reason, message, &self.event_annotations).await
+        {
             warn!(request = self.name, %error, "cannot write an Event");
             if !error.is_lasting() {
                 return false;
@@ -175,15 +195,13 @@ impl<'a> Turn<'a> {
     fn log_issuance(&self, message: &str, issued: &Issued, requester: &str) {
         let certificate = &issued.certificate;
         let Some(request) = &issued.report.request else { return };
-        let names =
-            [&request.dns_names, &request.ip_addresses, &request.email_addresses, &request.uris].into_iter().flatten();
         info!(
             request = self.name,
             pod = self.pod,
             signer = self.signer,
             serial = certificate.serial,
             subject = &*printable(&issued.subject()),
-            names = &*printable(&names.map(String::as_str).collect::<Vec<_>>().join(", ")),
+            names = &*printable(&request.alt_names().collect::<Vec<_>>().join(", ")),
             requester = &*printable(requester),
             not_after = %certificate.not_after,
             warnings = certificate.findings.iter().map(|finding| finding.code).collect::<Vec<_>>().join(", "),

@@ -29,7 +29,7 @@ impl PkiFolder {
         let stale = self.readers_of(&[ca]).into_iter().filter(|name| self.has_run_since_before(name, &path));
         let report = |name| {
             let message = format!("{name} has not been restarted since the last step for {}", ca.name);
-            Code::RestartPending.error(path.clone(), message, format!("restart it:\n{}", restart_command(name)))
+            Code::RestartPending.error(path.clone(), message, Help::command("restart it", restart_command(name)))
         };
         stale.map(report).collect()
     }

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use super::names::{Names, composed_service_names};
 use crate::objects::{Pod, PodCertificateRequest};
 use crate::read::{KeyFault, PodKey, Workloads};
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::rules::policy::{CustomSigner, PodRules};
 use crate::text::{quoted, quoted_list};
 
@@ -18,8 +18,6 @@ use crate::text::{quoted, quoted_list};
 pub(super) const POD_ENDED: &str = "PodEnded";
 
 const NOT_THE_KUBELETS: &str = "find out who made this request, since the Pod's kubelet did not";
-
-const GIVE_THE_POD: &str = "give the Pod and its Services beside the request, as the cluster has them:\nkubectl get podcertificaterequests,pods,services -n NAMESPACE -o yaml";
 
 #[derive(Default)]
 pub(super) struct Review {
@@ -44,7 +42,9 @@ impl Review {
         let pod = match find_pod(request, workloads) {
             Ok(pod) => pod,
             Err(missing) => {
-                review.obstacles.push(Code::PodMissing.error("spec.podName", missing, GIVE_THE_POD));
+                let advice = "give the Pod and its Services beside the request, as the cluster has them";
+                let command = "kubectl get podcertificaterequests,pods,services -n NAMESPACE -o yaml";
+                review.obstacles.push(Code::PodMissing.error("spec.podName", missing, Help::command(advice, command)));
                 return review;
             }
         };

@@ -8,7 +8,7 @@ use crate::crypto::{Curve, PublicKey};
 use crate::objects::PodCertificateRequest;
 use crate::read::{KeyFault, PodKey};
 use crate::release::{Change, KubernetesVersion};
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Help};
 use crate::rules::names::{MAX_LABEL_LEN, is_lower_word, is_object_name, signer_name_fault};
 use crate::text::quoted;
 
@@ -19,17 +19,20 @@ const VERSIONS: [(&str, Change); 3] = [
 ];
 const LIFETIMES: RangeInclusive<i64> = 3600..=7_862_400;
 const MAX_UID_LEN: usize = 128;
-const FETCH: &str = "give the request as the kubelet made it:\nkubectl get podcertificaterequests -n NAMESPACE -o yaml";
+
+fn fetch() -> Help {
+    Help::command("give the request as the kubelet made it", "kubectl get podcertificaterequests -n NAMESPACE -o yaml")
+}
 
 /// What is wrong with the key, or with its proof.
 pub(super) fn of_key(key: Result<&PodKey, &KeyFault>) -> Option<Finding> {
     let PodKey { key, info, field, .. } = match key {
         Ok(key) => key,
-        Err(KeyFault::Malformed(problem)) => return Some(Code::RequestMalformed.error("spec", problem, FETCH)),
+        Err(KeyFault::Malformed(problem)) => return Some(Code::RequestMalformed.error("spec", problem, fetch())),
         // Only the API server can verify this proof. The signer denies the request.
         Err(KeyFault::Unsupported(_)) => return None,
     };
-    let unsupported = |message| Some(Code::KeyUnsupported.error("key", message, FETCH));
+    let unsupported = |message| Some(Code::KeyUnsupported.error("key", message, fetch()));
     match key {
         PublicKey::Rsa { .. } if ![3072, 4096].contains(&key.bits()) => {
             unsupported("RSA keys must have modulus size 3072 or 4096")
@@ -38,9 +41,11 @@ pub(super) fn of_key(key: Result<&PodKey, &KeyFault>) -> Option<Finding> {
             unsupported("elliptic public keys must use curve P256, P384, or P521")
         }
         _ if info.signature_valid => None,
-        _ => {
-            Some(Code::SignatureInvalid.error("signature", format!("the signature in {field} does not verify"), FETCH))
-        }
+        _ => Some(Code::SignatureInvalid.error(
+            "signature",
+            format!("the signature in {field} does not verify"),
+            fetch(),
+        )),
     }
 }
 
@@ -61,12 +66,13 @@ pub(super) fn of_fields(
         ("spec.maxExpirationSeconds", has_lifetime, "must be in the range [3600, 7862400]"),
     ];
     let broken = rules.into_iter().filter(|(_, holds, _)| !holds);
-    let mut findings: Vec<Finding> =
-        broken.map(|(field, _, rule)| Code::PodRequestInvalid.error(field, format!("{field} {rule}"), FETCH)).collect();
+    let mut findings: Vec<Finding> = broken
+        .map(|(field, _, rule)| Code::PodRequestInvalid.error(field, format!("{field} {rule}"), fetch()))
+        .collect();
     let fits = |(name, since): &(&str, Change)| (name == api_version || api_version.is_empty()) && release.has(*since);
     if !VERSIONS.iter().any(fits) {
         let message = format!("Kubernetes {release} has no pod's request with apiVersion {}", quoted(api_version));
-        findings.push(Code::ApiVersion.error("apiVersion", message, FETCH));
+        findings.push(Code::ApiVersion.error("apiVersion", message, fetch()));
     }
     findings
 }

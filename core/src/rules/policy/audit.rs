@@ -1,4 +1,4 @@
-//! What a policy grants that its author is unlikely to mean. These are warnings, so that a stored policy still loads.
+//! Finds grants that a policy's author probably did not intend. They are warnings, so that a stored policy still loads.
 
 use alloc::format;
 use alloc::string::String;
@@ -12,15 +12,14 @@ use super::requester::Requester;
 use super::signer::CustomSigner;
 use super::template::{Slot, Template};
 use crate::report::{Code, Finding};
+use crate::rules::builtin::{AUTHENTICATED, SERVICE_ACCOUNT_PREFIX};
 use crate::rules::privilege::{allows_login, describe_user};
 use crate::text::quoted;
 
-/// The group that the API server adds to every user, and so to the holder of every client certificate.
-const AUTHENTICATED: &str = "system:authenticated";
 const ADD_NAMESPACE: &str =
     "give {namespace} a label or a path segment of its own in the name, or serve only one namespace";
 
-/// The findings of each signer, in their order.
+/// Returns one list of findings for each signer, in the same order.
 pub(super) fn findings(signers: &[CustomSigner]) -> Vec<Vec<Finding>> {
     let approvals = Vec::from_iter(signers.iter().map(|issuer| approvals_of(issuer, signers)));
     let of_signer = |(index, signer): (usize, &CustomSigner)| {
@@ -83,7 +82,7 @@ fn privileged_template(signer: &CustomSigner, rules: &PodRules) -> Option<Findin
     Some(Code::SubjectPrivileged.warning(field(signer, "pods.commonName"), message, "give the pods another name"))
 }
 
-/// The same fault in the patterns for other requests, where `{serviceAccount}` is the requester's.
+/// Finds patterns for CSRs under which service accounts of two namespaces can get the same name.
 fn shared_patterns(signer: &CustomSigner) -> Vec<Finding> {
     if approves_one_namespace(signer) {
         return Vec::new();
@@ -108,7 +107,7 @@ fn shared_patterns(signer: &CustomSigner) -> Vec<Finding> {
 }
 
 fn approves_one_namespace(signer: &CustomSigner) -> bool {
-    let users = signer.approved_users.iter().map(|user| user.text.strip_prefix("system:serviceaccount:"));
+    let users = signer.approved_users.iter().map(|user| user.text.strip_prefix(SERVICE_ACCOUNT_PREFIX));
     let groups = signer.approved_groups.iter().map(|group| group.text.strip_prefix("system:serviceaccounts:"));
     let mut namespaces = users.chain(groups).map(|rest| rest?.split(':').next());
     let Some(first) = namespaces.next().flatten() else { return false };
@@ -118,7 +117,7 @@ fn approves_one_namespace(signer: &CustomSigner) -> bool {
 /// A signer that approves the holders of some signer's certificates.
 struct Approval<'a> {
     approver: usize,
-    /// `group` or `user`.
+    /// This is `group` or `user`.
     noun: &'static str,
     pattern: &'a Pattern,
 }
@@ -153,9 +152,10 @@ fn self_renewal(start: usize, signers: &[CustomSigner], approvals: &[Vec<Approva
     while let Some(issuer) = waiting.pop() {
         for Approval { approver, noun, pattern } in &approvals[issuer] {
             if *approver == start {
-                let source = match issuer == start {
-                    true => "its own certificates can have".into(),
-                    false => format!("the holders of its certificates can get from {}", signers[issuer].name),
+                let source = if issuer == start {
+                    "its own certificates can have".into()
+                } else {
+                    format!("the holders of its certificates can get from {}", signers[issuer].name)
                 };
                 let message = format!(
                     "the signer {} approves the {noun} {}, which {source}, so they can be renewed for ever if the API server trusts the CA",
@@ -163,11 +163,8 @@ fn self_renewal(start: usize, signers: &[CustomSigner], approvals: &[Vec<Approva
                     quoted(&pattern.text)
                 );
                 let help = "approve only users and groups that no certificate can have, such as those of your identity provider";
-                return Some(Code::PolicySelfRenewal.warning(
-                    field(&signers[start], &format!("approve.{noun}s")),
-                    message,
-                    help,
-                ));
+                let field = field(&signers[start], &format!("approve.{noun}s"));
+                return Some(Code::PolicySelfRenewal.warning(field, message, help));
             }
             if !core::mem::replace(&mut is_reached[*approver], true) {
                 waiting.push(*approver);

@@ -1,16 +1,16 @@
-//! The policy file: a stored format, in which nothing unknown is passed over.
+//! Parsing the policy file. It is a stored format, and any unknown key is an error.
 
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::pattern::{Kind, Pattern};
-use super::pods::{Limits, PodRules};
+use super::pods::{PodRules, SignerLimits};
 use super::signer::{CustomSigner, parse_ip_range, rsa_bits};
 use crate::error::InputError;
-use crate::read::{Entries, Settings, list};
 use crate::rules::advice::meant_usage;
 use crate::rules::names::signer_name_fault;
+use crate::settings::{Entries, Settings, list};
 use crate::text::quoted;
 use crate::time::parse_duration;
 use crate::x509::USAGE_NAMES;
@@ -32,10 +32,9 @@ const SIGNER_KEYS: &[&str] = &[
     "pods",
 ];
 
-pub(super) fn parse(file: &[u8]) -> Result<Vec<CustomSigner>, InputError> {
-    let settings = Settings::read(file, "the policy")?;
+pub(super) fn parse(settings: &Settings) -> Result<Vec<CustomSigner>, InputError> {
     let root = settings.root()?;
-    // First, since a later version may well have keys that this one does not know.
+    // The version is checked first, since a later one may have keys that this one does not know.
     if let Some(version) = root.entry("version")?.filter(|version| version.json() != VERSION) {
         return Err(version.error("this csrkit reads only policies of version 1, written as a number"));
     }
@@ -86,7 +85,7 @@ fn signer(entries: &Entries<'_>) -> Result<CustomSigner, InputError> {
         return Err(usages_node.error("no request could pass without any usage"));
     }
     let CustomSigner { max_seconds, required_usages, optional_usages, .. } = &signer;
-    let limits = Limits { max_seconds: *max_seconds, required_usages, optional_usages };
+    let limits = SignerLimits { max_seconds: *max_seconds, required_usages, optional_usages };
     signer.pods = entries.get("pods").map(|node| PodRules::parse(node, &limits)).transpose()?;
     match entries.get("keys") {
         Some(keys) if signer.keys.is_empty() => Err(keys.error("no request could pass without any key type")),

@@ -1,4 +1,4 @@
-//! An own signer's rules. Each broken one is a finding that shows what is allowed.
+//! A custom signer's rules. Each broken rule gives a finding that shows what is allowed.
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -9,9 +9,8 @@ use super::plain::{is_plain_dns_name, is_plain_email, is_plain_text, is_plain_ur
 use super::requester::Requester;
 use super::signer::{CustomSigner, rsa_bits};
 use crate::crypto::PublicKey;
-use crate::report::{Code, Finding};
-use crate::rules::advice::Objection;
-use crate::rules::advice::set_usages;
+use crate::report::{Code, Finding, Help};
+use crate::rules::advice::{ASK_FOR_DEFAULTS, Objection, set_usages};
 use crate::rules::builtin::DIGITAL_SIGNATURE;
 use crate::text::{listed, printable, quoted, quoted_list};
 use crate::x509::{Csr, Usages};
@@ -58,12 +57,11 @@ impl CustomSigner {
         if self.pods.is_some() && self.common_names.is_empty() {
             let message = format!("the signer {} issues only for PodCertificateRequests", self.name);
             let help = "mount a podCertificate volume for it, or give it commonNames in the policy";
-            return [Objection { finding: Code::PolicyPodsOnly.error("spec.signerName", &message, help), message }]
-                .into();
+            return [Code::PolicyPodsOnly.error("spec.signerName", message, help).into()].into();
         }
         let mut findings = csr.map(|csr| self.request_findings(csr, requester)).unwrap_or_default();
         findings.extend(self.check_usages(usages));
-        findings.into_iter().map(|finding| Objection { message: finding.message.clone(), finding }).collect()
+        findings.into_iter().map(Objection::from).collect()
     }
 
     /// Whether the request has a name that only a placeholder could allow.
@@ -137,26 +135,24 @@ impl CustomSigner {
     fn check_names(&self, rule: &Rule<'_>, requester: Requester<'_>) -> Option<Finding> {
         let refused = rule.refused(requester);
         let first = *refused.first()?;
+        let needs_requester = requester.0.is_none() && rule.has_placeholder();
         let note = if rule.patterns.is_empty() {
             ""
         } else if !(rule.is_well_formed)(first) {
             "; no pattern allows a malformed name, a control character, an outer space, a wildcard, a dot segment or an escape"
         } else if is_reserved(first) {
             "; a name of Kubernetes' own must be spelt out in the policy"
-        } else if requester.0.is_none() && rule.has_placeholder() {
+        } else if needs_requester {
             "; a placeholder matches only if the call names the requester"
         } else if rule.patterns.iter().any(|pattern| pattern.is_unfit_for_host(requester)) {
             "; in a host name, a user's or an account's name with a dot or a capital matches nothing"
         } else {
             ""
         };
-        let allowed: Vec<String> = rule.patterns.iter().map(|pattern| quoted(&pattern.filled(requester))).collect();
-        let mut finding = self.refuse(rule.code, rule.field, rule.noun, quoted_list(refused), allowed);
-        finding.help.push_str(note);
-        if requester.0.is_none() && rule.has_placeholder() {
-            finding.option = Some("requester");
-        }
-        Some(finding)
+        let allowed = rule.patterns.iter().map(|pattern| quoted(&pattern.filled(requester)));
+        let advice = use_only(allowed.collect()) + note;
+        let help = if needs_requester { Help::option("requester", advice) } else { advice.into() };
+        Some(rule.code.error(rule.field, self.refusal(rule.noun, &quoted_list(refused)), help))
     }
 
     fn check_attributes(&self, csr: &Csr<'_>) -> Option<Finding> {
@@ -164,13 +160,8 @@ impl CustomSigner {
         let refused: Vec<String> =
             others.map(|attribute| format!("{}={}", attribute.kind, quoted(&attribute.value))).collect();
         (!refused.is_empty()).then(|| {
-            self.refuse(
-                Code::PolicySubject,
-                "subject",
-                "subject attribute",
-                listed(refused),
-                ["CN".into(), "O".into()].into(),
-            )
+            let help = use_only(["CN".into(), "O".into()].into());
+            Code::PolicySubject.error("subject", self.refusal("subject attribute", &listed(refused)), help)
         })
     }
 
@@ -179,15 +170,17 @@ impl CustomSigner {
             csr.alt_names.ips.iter().filter(|address| !self.ip_ranges.iter().any(|range| range.contains(*address)));
         let refused: Vec<String> = outside.map(ToString::to_string).collect();
         (!refused.is_empty()).then(|| {
-            let allowed = self.ip_ranges.iter().map(ToString::to_string).collect();
-            self.refuse(Code::PolicyIpAddress, "subjectAltName.ipAddresses", "IP address", listed(refused), allowed)
+            let message = self.refusal("IP address", &listed(refused));
+            let help = use_only(self.ip_ranges.iter().map(ToString::to_string).collect());
+            Code::PolicyIpAddress.error("subjectAltName.ipAddresses", message, help)
         })
     }
 
     fn check_other_names(&self, csr: &Csr<'_>) -> Option<Finding> {
         let kinds = &csr.alt_names.dropped;
         (!kinds.is_empty()).then(|| {
-            self.refuse(Code::PolicyOtherName, "subjectAltName", "kind of name", quoted_list(kinds), Vec::new())
+            let message = self.refusal("kind of name", &quoted_list(kinds));
+            Code::PolicyOtherName.error("subjectAltName", message, use_only(Vec::new()))
         })
     }
 
@@ -199,8 +192,9 @@ impl CustomSigner {
         let allows = |listed: &String| {
             listed == found || rsa_bits(listed).zip(rsa_bits(found)).is_some_and(|(least, bits)| bits >= least)
         };
-        (!self.keys.iter().any(allows))
-            .then(|| self.refuse(Code::PolicyKey, "key", "key type", printable(found).into(), self.keys.clone()))
+        (!self.keys.iter().any(allows)).then(|| {
+            Code::PolicyKey.error("key", self.refusal("key type", &printable(found)), use_only(self.keys.clone()))
+        })
     }
 
     pub(crate) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
@@ -220,7 +214,7 @@ impl CustomSigner {
                 quoted_list(&self.optional_usages),
                 quoted_list(usages)
             );
-            Code::PolicyUsages.error("spec.usages", message, self.usage_advice())
+            Code::PolicyUsages.error("spec.usages", message, self.usage_help())
         })
     }
 
@@ -232,11 +226,11 @@ impl CustomSigner {
                 self.name,
                 quoted_list(wanted)
             );
-            Code::PolicyUsages.error("spec.usages", message, self.usage_advice())
+            Code::PolicyUsages.error("spec.usages", message, self.usage_help())
         })
     }
 
-    /// Those of which one must be added, since leaving out every optional purpose would gain them all.
+    /// Returns the purposes of which the request must add one, since a certificate with none is good for all.
     fn wanted_purposes<T: AsRef<str>>(&self, asked: &[T]) -> Vec<&String> {
         let is_purpose = |usage: &str| Usages::from_names(&[usage]).purposes().next().is_some();
         if asked.iter().any(|usage| is_purpose(usage.as_ref()))
@@ -247,21 +241,24 @@ impl CustomSigner {
         self.optional_usages.iter().filter(|usage| is_purpose(usage)).collect()
     }
 
-    fn usage_advice(&self) -> String {
-        let usual = self.default_usages();
-        let Some(purpose) = self.wanted_purposes(&usual).into_iter().next() else { return set_usages(&usual) };
-        format!(
-            "ask for what the certificate is for, as in:\nusages: [{}]",
-            [usual, [purpose.clone()].into()].concat().join(", ")
-        )
+    fn usage_help(&self) -> Help {
+        let mut usages = self.default_usages();
+        let Some(&purpose) = self.wanted_purposes(&usages).first() else {
+            return set_usages(ASK_FOR_DEFAULTS, &usages);
+        };
+        usages.push(purpose.clone());
+        set_usages("ask for what the certificate is for, as in", &usages)
     }
 
-    fn refuse(&self, code: Code, field: &'static str, noun: &str, refused: String, allowed: Vec<String>) -> Finding {
-        let help = if allowed.is_empty() {
-            "make the request again without it: the policy allows none".into()
-        } else {
-            format!("make the request again with only what the policy allows: {}", listed(allowed))
-        };
-        code.error(field, format!("the signer {} does not allow the {noun} {refused}", self.name), help)
+    fn refusal(&self, noun: &str, refused: &str) -> String {
+        format!("the signer {} does not allow the {noun} {refused}", self.name)
+    }
+}
+
+fn use_only(allowed: Vec<String>) -> String {
+    if allowed.is_empty() {
+        "make the request again without it: the policy allows none".into()
+    } else {
+        format!("make the request again with only what the policy allows: {}", listed(allowed))
     }
 }

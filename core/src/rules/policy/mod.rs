@@ -1,4 +1,4 @@
-//! Signers of one's own. Whatever their policy does not list is refused.
+//! Custom signers. They refuse whatever their policy does not list.
 
 mod audit;
 mod file;
@@ -16,22 +16,27 @@ use alloc::sync::Arc;
 pub(crate) use pattern::{Kind, Pattern, is_api_server_name};
 pub(crate) use pods::PodRules;
 pub(crate) use requester::Requester;
-use serde::de::{Deserialize, Deserializer, Error as _};
 pub(crate) use signer::{CustomSigner, parse_ip_range};
 pub(crate) use template::{Slot, Template};
 
 use crate::error::InputError;
-use crate::read::File;
 use crate::report::Finding;
+use crate::settings::Settings;
 
 /// The signers that a policy file defines. Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub struct Policy(Arc<[Arc<CustomSigner>]>);
 
 impl Policy {
-    /// Reads a policy file, in YAML or JSON. An error names its line.
-    pub fn read(file: &[u8]) -> Result<Self, InputError> {
-        let signers = file::parse(file)?;
+    pub(crate) const TITLE: &str = "the policy";
+
+    /// Parses a policy that is written as JSON. An error names its line.
+    pub fn from_json(json: &str) -> Result<Self, InputError> {
+        Self::from_settings(&Settings::from_json(json, Self::TITLE)?)
+    }
+
+    pub(crate) fn from_settings(settings: &Settings) -> Result<Self, InputError> {
+        let signers = file::parse(settings)?;
         let findings = audit::findings(&signers);
         let audited = signers.into_iter().zip(findings).map(|(signer, findings)| CustomSigner { findings, ..signer });
         Ok(Self(audited.map(Arc::new).collect()))
@@ -47,7 +52,7 @@ impl Policy {
         self.0.iter().map(|signer| signer.name.as_str())
     }
 
-    /// Those of its signers that answer pods' requests.
+    /// The names of the signers that answer pods' requests.
     pub fn pod_signer_names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter(|signer| signer.pods.is_some()).map(|signer| signer.name.as_str())
     }
@@ -76,12 +81,6 @@ impl Policy {
 
     pub(crate) fn signer(&self, name: &str) -> Option<&Arc<CustomSigner>> {
         self.0.iter().find(|signer| signer.name == name)
-    }
-}
-
-impl<'de> Deserialize<'de> for Policy {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        File::deserialize(deserializer)?.parse(Self::read).map_err(D::Error::custom)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Whether two patterns, or two templates, can stand for one name.
+//! Finds out whether two patterns, or two templates, can produce the same name.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -8,7 +8,7 @@ use super::requester::Requester;
 
 const NAMESPACE: &str = "{namespace}";
 
-/// A name that `issued` lets somebody have, and that `approved` matches.
+/// Finds a name that `issued` lets somebody have, and that `approved` matches.
 pub(super) fn common_value(issued: &Pattern, approved: &Pattern) -> Option<String> {
     let texts = [&issued.text, &approved.text];
     let start = texts.map(|text| literal_ends(text).0).into_iter().max_by_key(|start| start.len())?;
@@ -71,7 +71,7 @@ fn can_yield(piece: &str, literal: &str, is_served: &dyn Fn(&str) -> bool) -> bo
     value.is_some_and(|value| !value.is_empty() && (!piece.contains(NAMESPACE) || is_served(value)))
 }
 
-/// The text before the first star or placeholder, and the text after the last.
+/// Returns the text before the first star or placeholder, and the text after the last.
 fn literal_ends(text: &str) -> (&str, &str) {
     (text.split(['*', '{']).next().unwrap_or_default(), text.rsplit(['*', '}']).next().unwrap_or_default())
 }

@@ -39,7 +39,7 @@ enum Part {
 }
 
 impl Part {
-    /// None for a star, and for a placeholder that has no value.
+    /// Returns None for a star, and for a placeholder that has no value.
     fn text<'a>(&'a self, requester: Requester<'a>) -> Option<&'a str> {
         match *self {
             Self::Literal(ref text) => Some(text),
@@ -82,12 +82,12 @@ impl Pattern {
         Ok(pattern)
     }
 
-    /// The pattern with a letter in place of each star and placeholder.
+    /// Returns the pattern with a letter in place of each star and placeholder.
     pub(super) fn sample(&self) -> String {
         self.parts.iter().map(|part| if let Part::Literal(text) = part { text.as_str() } else { "x" }).collect()
     }
 
-    /// A pattern for what this one allows to one requester or another.
+    /// Returns a pattern that matches what this one allows to any requester.
     pub(super) fn with_stars_for_placeholders(&self) -> Self {
         let widen = |part: &Part| if let Part::Literal(_) = part { part.clone() } else { Part::Star };
         Self { text: self.text.clone(), kind: self.kind, parts: self.parts.iter().map(widen).collect() }
@@ -124,7 +124,7 @@ impl Pattern {
         })
     }
 
-    /// The pattern with this requester's values in place of the placeholders that have one.
+    /// Returns the pattern with this requester's values in place of the placeholders that have one.
     pub(super) fn filled(&self, requester: Requester<'_>) -> String {
         let text = |part: &Part| match part {
             Part::Star => Some("*".into()),
@@ -133,18 +133,18 @@ impl Pattern {
         self.parts.iter().map(text).collect::<Option<String>>().unwrap_or_else(|| self.text.clone())
     }
 
-    /// Names that carry power in a cluster must be spelt out.
+    /// A star or a placeholder never matches a name that is privileged in a cluster. The policy must spell it out.
     fn may_yield(&self, value: &str) -> bool {
         match (self.kind, &self.parts[..]) {
             (_, [] | [Part::Literal(_)]) => true,
-            // Such as `system:serviceaccount:etcd:*`; but `*` alone is not meant for `system:anonymous`.
+            // `system:serviceaccount:etcd:*` matches reserved names on purpose, but `*` must not match `system:anonymous`.
             (Kind::Identity, [Part::Literal(start), ..]) if has_reserved_prefix(start) => true,
             (Kind::Identity, _) => !has_reserved_prefix(value),
             _ => !is_reserved(value),
         }
     }
 
-    /// Follows every way of matching at once, so that no value takes more than linear time a part.
+    /// Tracks all reachable positions at once instead of backtracking, so each part takes linear time.
     fn walk(&self, value: &str, requester: Requester<'_>) -> bool {
         let bytes = value.as_bytes();
         let authority = if self.kind == Kind::Uri { authority_of(value) } else { 0..0 };
@@ -191,7 +191,7 @@ pub(super) fn is_reserved(value: &str) -> bool {
 
 /// Whoever has a certificate for one of these can pose as the API server to every pod.
 pub(crate) fn is_api_server_name(name: &str) -> bool {
-    // Only as many labels as there are: `kubernetes.example.com` is nobody's service.
+    // Only the labels that the name has are compared, so `kubernetes` matches and `kubernetes.example.com` does not.
     name.trim_end_matches('.')
         .split('.')
         .zip(["kubernetes", "default", "svc"])
@@ -222,13 +222,13 @@ fn is_in_host(kind: Kind, before: &str, after: &str) -> bool {
                 let rest_of_authority = after.split(AUTHORITY_ENDS).next().unwrap_or_default();
                 !authority.contains(AUTHORITY_ENDS) && !rest_of_authority.contains('@')
             }
-            // Such as `mailto:` or `sip:`.
+            // A URI such as `mailto:` or `sip:` has no authority.
             None => before.contains('@') || precedes_domain,
         },
     }
 }
 
-/// Where the host is, with its user and port; without one, an empty range after the scheme.
+/// Locates the host with its user and port. For a URI without a host, the range is empty.
 fn authority_of(uri: &str) -> Range<usize> {
     let after_scheme = uri.find(':').map_or(0, |colon| colon + 1);
     match uri[after_scheme..].strip_prefix("//") {

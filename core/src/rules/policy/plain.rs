@@ -1,4 +1,4 @@
-//! The forms that a name must have, whatever a policy says.
+//! The syntax that a name must have, whatever a policy allows.
 
 use crate::rules::names::is_host_name;
 
@@ -12,7 +12,7 @@ pub(super) fn is_plain_dns_name(name: &str) -> bool {
     is_host_name(name) && !name.contains('*') && name.split('.').all(has_inner_dashes)
 }
 
-/// Whoever checks the certificate may resolve these, and get a name that no pattern saw.
+/// A verifier may resolve escapes and dot segments, and so get a name that no pattern has seen.
 pub(super) fn is_plain_uri(uri: &str) -> bool {
     uri.bytes().all(|byte| byte.is_ascii_graphic() && !b"%\\".contains(&byte))
         && !uri.split(['/', '?', '#']).any(|segment| segment == "." || segment == "..")

@@ -1,4 +1,4 @@
-//! A signer's `pods`: whom it serves, and the templates of their names.
+//! A signer's `pods` key says which pods it serves, and has the templates of their names.
 
 use alloc::format;
 use alloc::string::String;
@@ -8,8 +8,8 @@ use super::pattern::{Kind, Pattern};
 use super::requester::Requester;
 use super::template::{Slot, Template};
 use crate::error::InputError;
-use crate::read::{Node, list};
 use crate::rules::builtin::{CLIENT_AUTH, DIGITAL_SIGNATURE, SERVER_AUTH};
+use crate::settings::{Node, list};
 use crate::text::quoted;
 use crate::time::HOUR;
 use crate::x509::Usages;
@@ -18,22 +18,22 @@ const KEYS: &[&str] = &["serviceAccounts", "uris", "dnsNames", "commonName"];
 
 #[derive(Debug)]
 pub(crate) struct PodRules {
-    /// Of the namespace, and of the name.
+    /// Each pair has the patterns for a service account's namespace and for its name.
     accounts: Vec<[Pattern; 2]>,
     pub(crate) templates: Vec<Template>,
-    /// A pod cannot ask for any, so all get the same.
+    /// A pod cannot ask for usages, so all pods get these.
     pub(crate) usages: Vec<String>,
 }
 
-/// What the rest of the signer says.
-pub(super) struct Limits<'a> {
+/// The signer's other keys, which also apply to pods.
+pub(super) struct SignerLimits<'a> {
     pub(super) max_seconds: Option<u64>,
     pub(super) required_usages: &'a [String],
     pub(super) optional_usages: &'a [String],
 }
 
 impl PodRules {
-    pub(super) fn parse(node: Node<'_>, signer: &Limits<'_>) -> Result<Self, InputError> {
+    pub(super) fn parse(node: Node<'_>, signer: &SignerLimits<'_>) -> Result<Self, InputError> {
         let entries = node.entries(KEYS)?;
         let accounts = list(Some(entries.required("serviceAccounts")?), &account)?;
         let uris = list(entries.get("uris"), &|text| Template::parse(text, Kind::Uri))?;
@@ -45,7 +45,7 @@ impl PodRules {
         templates.extend(common_name.transpose()?);
 
         let usages = usages_of(signer, is_spiffe);
-        let has = |usage: &str| usages.iter().any(|own| own == usage);
+        let has = |usage: &str| usages.iter().any(|granted| granted == usage);
         let problem = if accounts.is_empty() {
             "no pod could pass without any service account"
         } else if templates.is_empty() {
@@ -83,7 +83,7 @@ impl PodRules {
             .any(|[namespace, _]| namespace.text.contains('*') || namespace.text != self.accounts[0][0].text)
     }
 
-    /// As the file has them.
+    /// Returns the service accounts as they are written in the file.
     pub(crate) fn accounts(&self) -> impl Iterator<Item = String> {
         self.accounts.iter().map(|[namespace, name]| format!("{}:{}", namespace.text, name.text))
     }
@@ -105,8 +105,8 @@ fn account(text: &str) -> Result<[Pattern; 2], String> {
     }
 }
 
-/// TLS needs a signature. The optional purposes are given only where the certificate would be wrong without them.
-fn usages_of(signer: &Limits<'_>, is_spiffe: bool) -> Vec<String> {
+/// TLS always needs `digital signature`. An optional purpose is granted only if the certificate needs it.
+fn usages_of(signer: &SignerLimits<'_>, is_spiffe: bool) -> Vec<String> {
     let needs_more = is_spiffe || Usages::from_names(signer.required_usages).purposes().next().is_none();
     let is_needed = |usage: &&String| needs_more && [SERVER_AUTH, CLIENT_AUTH].contains(&usage.as_str());
     let listed = signer.required_usages.iter().chain(signer.optional_usages.iter().filter(is_needed));

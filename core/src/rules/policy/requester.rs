@@ -1,9 +1,7 @@
 //! What a pattern's placeholders stand for.
 
-use crate::rules::builtin::NODE_PREFIX;
+use crate::rules::builtin::{NODE_PREFIX, SERVICE_ACCOUNT_PREFIX};
 use crate::rules::names::{is_lower_word, is_object_name};
-
-const SERVICE_ACCOUNT_PREFIX: &str = "system:serviceaccount:";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Placeholder {
@@ -50,7 +48,7 @@ impl<'a> Requester<'a> {
         self.0?.strip_prefix(NODE_PREFIX).filter(|name| is_object_name(name))
     }
 
-    /// Only names that Kubernetes could have given: a namespace with a dot would reach into another's.
+    /// Accepts only names that Kubernetes could have given, since a namespace with a dot could match another's names.
     fn service_account(self) -> Option<(&'a str, &'a str)> {
         let (namespace, name) = self.0?.strip_prefix(SERVICE_ACCOUNT_PREFIX)?.split_once(':')?;
         (is_lower_word(namespace) && is_object_name(name)).then_some((namespace, name))

@@ -1,4 +1,4 @@
-//! What a policy says of one signer.
+//! One signer of a policy.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -21,7 +21,7 @@ pub(crate) struct CustomSigner {
     pub(super) ip_ranges: Vec<IpNet>,
     pub(super) uris: Vec<Pattern>,
     pub(super) emails: Vec<Pattern>,
-    /// `p256`, or `rsa2048` for that size and more.
+    /// The allowed key types, such as `p256`. `rsa2048` also allows larger RSA keys.
     pub(super) keys: Vec<String>,
     pub(crate) approved_users: Vec<Pattern>,
     pub(crate) approved_groups: Vec<Pattern>,
@@ -30,12 +30,12 @@ pub(crate) struct CustomSigner {
     pub(crate) findings: Vec<Finding>,
 }
 
-/// A range in CIDR form, or one address. `10.1.2.3/8` may have been meant as either.
+/// Parses a range in CIDR form, or one address. `10.1.2.3/8` is refused, since it could mean either.
 pub(crate) fn parse_ip_range(text: &str) -> Option<IpNet> {
-    text.parse()
-        .ok()
-        .filter(|range: &IpNet| range.trunc() == *range)
-        .or_else(|| text.parse::<core::net::IpAddr>().ok().map(|address| address.to_canonical().into()))
+    match text.parse::<IpNet>() {
+        Ok(range) => (range.trunc() == range).then_some(range),
+        Err(_) => text.parse::<core::net::IpAddr>().ok().map(|address| address.to_canonical().into()),
+    }
 }
 
 pub(super) fn rsa_bits(key_type: &str) -> Option<usize> {

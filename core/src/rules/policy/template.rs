@@ -41,7 +41,7 @@ pub(crate) struct Template {
     pub(crate) text: String,
     pub(crate) kind: Kind,
     start: String,
-    /// Each with the text that follows it.
+    /// Each placeholder is paired with the literal text that follows it.
     slots: Vec<(Slot, String)>,
 }
 
@@ -60,18 +60,18 @@ impl Template {
         };
         let slots = pieces.map(slot).collect::<Option<_>>().ok_or_else(unknown)?;
         let template = Self { text: text.into(), kind, start, slots };
-        template.flaw().map_or(Ok(template), |problem| Err(refuse(problem)))
+        template.template_problem().map_or(Ok(template), |problem| Err(refuse(problem)))
     }
 
     pub(crate) fn has(&self, slot: Slot) -> bool {
-        self.slots.iter().any(|(own, _)| *own == slot)
+        self.slots.iter().any(|(used, _)| *used == slot)
     }
 
     pub(super) fn may_name_a_service(&self) -> bool {
         self.kind != Kind::Uri && !self.slots.is_empty() && namespace_of(&self.text).is_some()
     }
 
-    /// Whether the Service that it may name is called otherwise than the Pod, its account or one that selects it.
+    /// Whether it may name a Service whose name differs from those of the Pod, its account and its own Services.
     pub(crate) fn composes_service_name(&self) -> bool {
         let is_plain = |(slot, after): &(Slot, String)| {
             self.start.is_empty() && after.starts_with('.') && !matches!(slot, Slot::Namespace | Slot::Node)
@@ -92,7 +92,7 @@ impl Template {
         self.kind == Kind::Uri && self.text.get(..SPIFFE.len()).is_some_and(|start| start.eq_ignore_ascii_case(SPIFFE))
     }
 
-    /// None if a placeholder has no value. The error is why the name is withheld.
+    /// Returns None if a placeholder has no value. The error says why the name is withheld.
     pub(crate) fn fill<'a>(&self, value_of: impl Fn(Slot) -> &'a str) -> Option<Result<String, &'static str>> {
         if self.slots.iter().any(|(slot, _)| value_of(*slot).is_empty()) {
             return None;
@@ -112,15 +112,15 @@ impl Template {
         }
         let host = if self.kind == Kind::Uri { uri::host(&name).unwrap_or_default() } else { &name };
         let is_foreign = namespace_of(host).is_some_and(|owner| !owner.eq_ignore_ascii_case(value_of(Slot::Namespace)));
-        Some(match self.fault(&name) {
-            Some(fault) => Err(fault),
+        Some(match self.name_problem(&name) {
+            Some(problem) => Err(problem),
             None if is_foreign && !self.slots.is_empty() => Err("it belongs to another namespace"),
             None => Ok(name),
         })
     }
 
-    /// What is wrong with it, whatever the pod.
-    fn flaw(&self) -> Option<&'static str> {
+    /// Says what is wrong with the template itself, for any pod.
+    fn template_problem(&self) -> Option<&'static str> {
         let sample = self.slots.iter().fold(self.start.clone(), |name, (_, after)| name + "x" + after);
         let runs_together = |pair: &[(Slot, String)]| {
             pair.iter().any(|(slot, _)| *slot == Slot::Namespace)
@@ -136,14 +136,14 @@ impl Template {
         } else if !self.slots.is_empty() && is_reserved(&sample) {
             Some("makes names of Kubernetes' own, which must be spelt out")
         } else {
-            self.fault(&sample).map(|_| match self.kind {
+            self.name_problem(&sample).map(|_| match self.kind {
                 Kind::Uri if self.is_spiffe() => "makes no SPIFFE ID, such as spiffe://example.com/ns/{namespace}",
                 _ => "makes no well-formed name",
             })
         }
     }
 
-    fn fault(&self, name: &str) -> Option<&'static str> {
+    fn name_problem(&self, name: &str) -> Option<&'static str> {
         let is_well_formed = match self.kind {
             Kind::Dns => is_plain_dns_name(name),
             Kind::Uri if self.is_spiffe() => name.len() <= MAX_URI_LEN && is_spiffe_id(name),
@@ -157,12 +157,12 @@ impl Template {
     }
 }
 
-/// The namespace whose Services a host name belongs to, if any.
+/// Returns the namespace whose Services a host name belongs to, if any.
 fn namespace_of(host: &str) -> Option<&str> {
     host.rsplit('.').skip_while(|label| !label.eq_ignore_ascii_case("svc")).nth(1)
 }
 
-/// With a path, as a leaf's must have: `SPIFFE-ID.md` and `X509-SVID.md` in spiffe/spiffe's `standards`.
+/// A leaf's SPIFFE ID must have a path. See `SPIFFE-ID.md` and `X509-SVID.md` in spiffe/spiffe's `standards`.
 fn is_spiffe_id(uri: &str) -> bool {
     let Some((domain, path)) = uri.strip_prefix("spiffe://").and_then(|rest| rest.split_once('/')) else {
         return false;

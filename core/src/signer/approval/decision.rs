@@ -23,6 +23,10 @@ pub struct ApprovalDecision {
     /// For `wait`, the option that keeps the request pending, or that would let it through.
     #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::OptionName>"))]
     pub option: Option<&'static str>,
+    /// For `wait`, whether the request's signer would refuse it.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub would_fail: bool,
 }
 
 words! {
@@ -55,7 +59,7 @@ impl ApprovalDecision {
     pub const REASON: &str = Condition::APPROVAL_REASON;
 
     pub(super) fn new(action: ApprovalAction, message: impl Into<String>) -> Self {
-        Self { action, message: message.into(), reviews: Vec::new(), option: None }
+        Self { action, message: message.into(), reviews: Vec::new(), option: None, would_fail: false }
     }
 
     pub(super) fn wait(reason: impl Into<String>) -> Self {

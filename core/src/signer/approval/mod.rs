@@ -21,9 +21,6 @@ use crate::report::{RequestInfo, State, Verdict};
 use crate::rules::{CustomSigner, KUBELET_CLIENT, KUBELET_SERVING, Kind, Options, Pattern, Policy, Requester, judge};
 use crate::text::quoted;
 
-/// How the reason starts for a request that its signer would refuse.
-pub(crate) const BREAKS_RULES: &str = "it breaks its signer's rules: ";
-
 /// Decides on requests that come from an API server, which alone vouches for `spec.username` and
 /// `spec.groups`. A new one has no business with any request.
 #[derive(Clone, Debug, Default)]
@@ -118,7 +115,8 @@ impl Approver {
         let options = self.policy.iter().cloned().fold(Options::new(), Options::policy);
         let report = judge(request, options, crypto)?;
         let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
-            return Ok(ApprovalDecision::wait(format!("{BREAKS_RULES}{}", report.message)));
+            let decision = ApprovalDecision::wait(format!("it breaks its signer's rules: {}", report.message));
+            return Ok(ApprovalDecision { would_fail: true, ..decision });
         };
         Ok(match custom {
             Some(custom) => by_policy(custom, &manifest),
