@@ -1,21 +1,28 @@
-# The bindings' types, which are generated from the core's.
+# The bindings' types, wrappers and lists of exports, which are generated from the core.
 
 TYPEGEN := "$(TARGET)/debug/csrkit-typegen"
-GENERATED := bindings-wasm/js/generated.ts bindings-python/python/csrkit/_results.py bindings-python/python/csrkit/_options.py
+GENERATED_TS := $(addprefix bindings-wasm/js/,generated.ts calls.generated.ts)
+GENERATED_PYTHON := $(addprefix bindings-python/python/csrkit/,\
+	__init__.py _calls.py _irregular_names.py _native_calls.pyi _options.py _results.py)
+GENERATED := $(GENERATED_TS) $(GENERATED_PYTHON)
 FRESH := $(TARGET)/types
 
 .PHONY: fresh-types types lint-types
 
 # Built with the tests, whose build of the core it then shares.
+# The generator imports generously: Biome and ruff sort the imports, and ruff removes the unused ones.
 fresh-types: js-tools
 	@$(NEED) ruff
 	cargo build --locked --workspace --tests --bin csrkit-typegen
 	mkdir -p "$(FRESH)"
-	$(TYPEGEN) typescript > "$(FRESH)/raw"
-	npx biome format --stdin-file-path=bindings-wasm/js/generated.ts < "$(FRESH)/raw" > "$(FRESH)/generated.ts"
-	for part in results options; do \
-	$(TYPEGEN) python-$$part > "$(FRESH)/raw" && \
-	ruff format --stdin-filename=bindings-python/_$$part.py < "$(FRESH)/raw" > "$(FRESH)/_$$part.py" || exit; \
+	for file in $(GENERATED_TS); do \
+	$(TYPEGEN) $${file##*/} > "$(FRESH)/raw" && \
+	npx biome check --write --stdin-file-path=$$file < "$(FRESH)/raw" > "$(FRESH)/$${file##*/}" || exit; \
+	done
+	for file in $(GENERATED_PYTHON); do \
+	$(TYPEGEN) $${file##*/} > "$(FRESH)/raw" && \
+	ruff check --quiet --fix-only --select F401,I,RUF022 --stdin-filename=$$file < "$(FRESH)/raw" > "$(FRESH)/sorted" && \
+	ruff format --stdin-filename=$$file < "$(FRESH)/sorted" > "$(FRESH)/$${file##*/}" || exit; \
 	done
 
 types: fresh-types

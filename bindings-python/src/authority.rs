@@ -1,17 +1,16 @@
-//! A CA. With its key it signs, and without it only begins each call.
+//! A loaded CA. With its key it signs. Without the key, each call returns a [`Signing`] for Python to finish.
 
 use csrkit::ffi::{self, Ca, SignManyOptions};
 use csrkit::{AwsLc, Request};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pythonize::pythonize;
 
-use crate::batch::{self, Batch, on_all_cores};
+use crate::batch::{self, Batch};
 use crate::input::Input;
-use crate::outcome::{Attempt, Failure, HOST, detached};
+use crate::outcome::{Attempt, Failure, HOST, located, without_gil};
 use crate::signing::Signing;
-use crate::value::{read, read_options};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::value::{Object, read, read_options};
 
 #[pyclass(frozen, module = "csrkit._native")]
 pub(crate) struct Authority {
@@ -53,12 +52,12 @@ impl Authority {
 
     fn sign<'py>(&self, py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
         let options = read_options(options)?;
-        self.go_on(py, || located(&data.request()?, |request| self.ca.sign(request, &options, HOST)))
+        self.sign_or_begin(py, || located(&data.request()?, |request| self.ca.sign(request, &options, HOST)))
     }
 
     fn sign_manifest<'py>(&self, py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
         let options = read_options(options)?;
-        self.go_on(py, || located(&data.request()?, |request| self.ca.sign_manifest(request, &options, HOST)))
+        self.sign_or_begin(py, || located(&data.request()?, |request| self.ca.sign_manifest(request, &options, HOST)))
     }
 
     fn sign_many<'py>(
@@ -70,15 +69,12 @@ impl Authority {
         let py = to_result.py();
         let options: SignManyOptions = read_options(options)?;
         self.ca.check_options(&options).map_err(Failure::from)?;
-        let begin = |request: &Attempt<Request>| {
-            located(request.as_ref().map_err(Clone::clone)?, |request| self.ca.sign(request, &options.sign, HOST))
-        };
+        let begin = |request: &Request| located(request, |request| self.ca.sign(request, &options.sign, HOST));
         let Ok(key) = self.ca.key() else {
-            let begin_all = |requests: &[_]| Ok(py.detach(|| on_all_cores(requests.iter(), begin)));
-            return batch::run_with(py, &items, |begun| Signing::from(begun).into_bound_py_any(py), begin_all);
+            return batch::run(py, &items, begin, |begun| Signing(Some(begun)).into_bound_py_any(py));
         };
-        let sign = |request: &Attempt<Request>| Ok(begin(request)?.sign(key, HOST)?);
-        batch::run(&items, to_result, |requests| Ok(py.detach(|| on_all_cores(requests.iter(), sign))))
+        let sign = |request: &Request| Ok(begin(request)?.sign(key, HOST)?);
+        batch::run(py, &items, sign, |signed| to_result.call1((pythonize(py, &signed)?,)))
     }
 
     fn create_intermediate<'py>(
@@ -90,28 +86,20 @@ impl Authority {
         let py = key.py();
         let (common_name, key, options) =
             (read(common_name, "common_name")?, read(key, "key")?, read(options, "options")?);
-        self.go_on(py, || Ok(self.ca.begin_intermediate(common_name, key, options, HOST)?))
-    }
-
-    fn begin_revocation(&self, options: &Object<'_>) -> PyResult<Signing> {
-        Signing::new(ffi::begin_revocation(&self.ca, read(options, "options")?, HOST))
+        self.sign_or_begin(py, || Ok(self.ca.begin_intermediate(common_name, key, options, HOST)?))
     }
 }
 
 impl Authority {
-    /// The plain result, or without the key a `Signing`.
-    fn go_on<'py>(
+    /// Returns the plain result if the CA has its key, and otherwise a [`Signing`].
+    fn sign_or_begin<'py>(
         &self,
         py: Python<'py>,
         begin: impl FnOnce() -> Attempt<ffi::Signing> + Send,
     ) -> PyResult<Object<'py>> {
         match self.ca.key() {
-            Ok(key) => detached(py, || Ok(begin()?.sign(key, HOST)?)),
-            Err(_) => Signing::new(py.detach(begin))?.into_bound_py_any(py),
+            Ok(key) => without_gil(py, || Ok(begin()?.sign(key, HOST)?)),
+            Err(_) => Signing::begin(py, begin),
         }
     }
-}
-
-fn located<T>(request: &Request, work: impl FnOnce(&Request) -> Result<T, csrkit::InputError>) -> Attempt<T> {
-    work(request).map_err(|error| Failure::of(request, error))
 }

@@ -1,4 +1,4 @@
-//! Working through many requests on all cores, with the results in the order of the input.
+//! Works through many requests on all cores, and keeps the results in the order of the input.
 
 use std::num::NonZero;
 use std::sync::{Mutex, PoisonError};
@@ -6,43 +6,33 @@ use std::{iter, panic, thread};
 
 use csrkit::Request;
 use pyo3::prelude::*;
-use pythonize::pythonize;
-use serde::Serialize;
 
 use crate::input::Input;
 use crate::outcome::Attempt;
+use crate::value::Object;
 
-/// Long enough to keep every core busy, short enough for Ctrl-C to be noticed.
-const ROUND: usize = 1024;
+/// A chunk is long enough to keep every core busy, and short enough for Ctrl-C to be noticed.
+const CHUNK_SIZE: usize = 1024;
 /// A thread costs about as much to start as one request does to sign.
 const MIN_ITEMS_PER_THREAD: usize = 4;
 
-/// The results, and the count of objects of other kinds.
-pub(crate) type Batch<'py> = (Vec<Bound<'py, PyAny>>, usize);
+/// The results, and the number of objects of other kinds that were skipped.
+pub(crate) type Batch<'py> = (Vec<Object<'py>>, usize);
 
-/// As `run_with`, where `to_result` makes a result of each plain one.
-pub(crate) fn run<'py, T: Serialize>(
-    inputs: &[Py<Input>],
-    to_result: &Bound<'py, PyAny>,
-    work: impl Fn(&[Attempt<Request>]) -> PyResult<Vec<Attempt<T>>>,
-) -> PyResult<Batch<'py>> {
-    let py = to_result.py();
-    run_with(py, inputs, |result| to_result.call1((pythonize(py, &result)?,)), work)
-}
-
-/// Reads the inputs, and gives `work` their requests a round at a time. Failures become values.
-pub(crate) fn run_with<'py, T>(
+/// Runs `work` on each request of the inputs without the GIL, and then `convert` with it. Failures become values.
+pub(crate) fn run<'py, T: Send>(
     py: Python<'py>,
     inputs: &[Py<Input>],
-    convert: impl Fn(T) -> PyResult<Bound<'py, PyAny>>,
-    work: impl Fn(&[Attempt<Request>]) -> PyResult<Vec<Attempt<T>>>,
+    work: impl Fn(&Request) -> Attempt<T> + Sync,
+    convert: impl Fn(T) -> PyResult<Object<'py>>,
 ) -> PyResult<Batch<'py>> {
+    let work = |request: &Attempt<Request>| work(request.as_ref().map_err(Clone::clone)?);
     let mut results = Vec::with_capacity(inputs.len());
     let mut skipped = 0;
-    for inputs in inputs.chunks(ROUND) {
-        for round in py.detach(|| read(inputs, &mut skipped)).chunks(ROUND) {
+    for inputs in inputs.chunks(CHUNK_SIZE) {
+        for requests in py.detach(|| read(inputs, &mut skipped)).chunks(CHUNK_SIZE) {
             py.check_signals()?;
-            for attempt in work(round)? {
+            for attempt in py.detach(|| on_all_cores(requests.iter(), work)) {
                 results.push(match attempt {
                     Ok(result) => convert(result)?,
                     Err(failure) => PyErr::from(failure).into_value(py).into_bound(py).into_any(),
@@ -67,11 +57,8 @@ fn read(inputs: &[Py<Input>], skipped: &mut usize) -> Vec<Attempt<Request>> {
     all
 }
 
-/// The threads end with the call: a pool's would be missing in a forked child, which would hang.
-pub(crate) fn on_all_cores<T, U: Send>(
-    items: impl ExactSizeIterator<Item = T> + Send,
-    work: impl Fn(T) -> U + Sync,
-) -> Vec<U> {
+/// The threads end with the call. A pool's threads would be missing in a forked child, which would then hang.
+fn on_all_cores<T, U: Send>(items: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) -> U + Sync) -> Vec<U> {
     let useful_threads = items.len() / MIN_ITEMS_PER_THREAD;
     if useful_threads < 2 {
         return items.map(work).collect();

@@ -1,4 +1,4 @@
-//! What the caller gave, and the requests in it.
+//! The input of a call on requests.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use pyo3::pybacked::PyBackedBytes;
 
 use crate::value::read_path;
 
-/// Not read yet, so that reading too happens without the GIL and on all cores.
+/// An input that is not read yet, so that reading also happens without the GIL and on all cores.
 #[pyclass(frozen, module = "csrkit._native")]
 pub(crate) struct Input(Origin);
 

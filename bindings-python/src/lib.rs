@@ -1,4 +1,4 @@
-//! `csrkit._native`: the core's calls, with the GIL released.
+//! The module `csrkit._native`, which runs the core's calls with the GIL released.
 //!
 //! The Python package around it spells the options, and defines the results and errors.
 
@@ -8,22 +8,30 @@ mod authority;
 mod batch;
 mod calls;
 mod input;
-mod judge;
 mod outcome;
+mod requests;
 mod signing;
 mod value;
 
-use pyo3::prelude::*;
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
 
-#[pymodule]
-fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<authority::Authority>()?;
-    module.add_class::<input::Input>()?;
-    module.add_class::<signing::Signing>()?;
-    module.add_class::<value::Policy>()?;
-    judge::register(module)?;
-    calls::register(module)?;
-    // Nobody imports the module with a star, and so its stub need not repeat every name.
-    module.delattr("__all__")
+    #[pymodule_export]
+    use crate::{
+        authority::Authority,
+        input::Input,
+        requests::{approve_manifest, check, check_many, decide_approval, inspect, to_manifest, to_manifest_yaml},
+        signing::{Signing, create_ca, create_request, revoke},
+        value::Policy,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+        module.add("DEFAULT_CONCURRENCY", csrkit::ffi::DEFAULT_CONCURRENCY)?;
+        crate::calls::register(module)?;
+        // Nobody imports the module with a star, and so its stub need not repeat every name.
+        module.delattr("__all__")
+    }
 }

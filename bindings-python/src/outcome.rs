@@ -1,6 +1,6 @@
-//! From the core's results and errors to Python's.
+//! Converts the core's results and errors to Python's.
 
-use csrkit::ffi::{Fault, Host};
+use csrkit::ffi::{ErrorDetails, Host};
 use csrkit::{AwsLc, Error, InputError, Request, Timestamp};
 use getrandom::SysRng;
 use pyo3::prelude::*;
@@ -16,21 +16,16 @@ pub(crate) type Attempt<T> = Result<T, Failure>;
 pub(crate) struct Failure(Error);
 
 impl Failure {
-    /// Says where in its file the request is, if it came from one.
-    pub(crate) fn of(request: &Request, error: InputError) -> Self {
-        if request.source().file.is_some() { request.locate(error) } else { error }.into()
-    }
-
     fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let errors = py.import("csrkit._errors")?;
         match &self.0 {
             Error::Refused(refused) => {
-                errors.call_method1("refusal", (refused.to_string(), pythonize(py, refused.report())?))
+                errors.call_method1("refused", (refused.to_string(), pythonize(py, refused.report())?))
             }
             Error::Input(error) => {
                 let keyword = py.import("csrkit._names")?.getattr("keyword")?;
                 let spell = |option: &str| keyword.call1((option,)).map_or(option.into(), |name| name.to_string());
-                errors.call_method1("fault", (pythonize(py, &Fault::new(error, &spell))?,))
+                errors.call_method1("input_error", (pythonize(py, &ErrorDetails::new(error, &spell))?,))
             }
         }
     }
@@ -48,8 +43,13 @@ impl From<Failure> for PyErr {
     }
 }
 
-/// Works without the GIL, and gives the result as plain dicts and lists.
-pub(crate) fn detached<T: Serialize + Send>(
+/// Runs `work` on a request. If the request came from a file, an error says where in that file it is.
+pub(crate) fn located<T>(request: &Request, work: impl FnOnce(&Request) -> Result<T, InputError>) -> Attempt<T> {
+    work(request).map_err(|error| if request.source().file.is_some() { request.locate(error) } else { error }.into())
+}
+
+/// Runs `work` without the GIL, and returns its result as plain dicts and lists.
+pub(crate) fn without_gil<T: Serialize + Send>(
     py: Python<'_>,
     work: impl FnOnce() -> Attempt<T> + Send,
 ) -> PyResult<Bound<'_, PyAny>> {

@@ -1,37 +1,27 @@
-//! A call that waits for the signature of a key that stays with Python.
+//! The calls that take a key, which may be a Python function. With a function they return a [`Signing`] to finish.
 
-use csrkit::ffi::{self, Signed};
-use csrkit::{ErrorCode, InputError};
+use csrkit::ffi::{self, AuthorityOptions, Ca, RevokeOptions};
+use csrkit::{Authority, AwsLc, ErrorCode, InputError};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::outcome::{Attempt, Failure, HOST, detached};
-use crate::value::{read, read_options, to_bytes};
+use crate::outcome::{Attempt, HOST, without_gil};
+use crate::value::{Object, read, read_options, to_bytes};
 
-type Object<'py> = Bound<'py, PyAny>;
-
+/// A call that waits for the signature of a key function.
 #[pyclass(module = "csrkit._native")]
-pub(crate) struct Signing(Option<ffi::Signing>);
+pub(crate) struct Signing(pub(crate) Option<ffi::Signing>);
 
 #[pymethods]
 impl Signing {
-    #[staticmethod]
-    fn of_ca(common_name: &Object<'_>, options: &Object<'_>) -> PyResult<Self> {
-        Self::new(ffi::begin_ca(read(common_name, "common_name")?, read(options, "options")?, HOST))
-    }
-
-    #[staticmethod]
-    fn of_request(template: &Object<'_>, options: &Object<'_>) -> PyResult<Self> {
-        Self::new(ffi::begin_request(read(template, "template")?, read_options(options)?, HOST))
-    }
-
-    /// None if there will be no certificate.
+    /// Returns the bytes to sign, or None if the request gets no certificate.
     fn message(&self) -> Option<&[u8]> {
         Some(self.0.as_ref()?.to_sign()?.1)
     }
 
     fn finish<'py>(&mut self, signature: &Object<'py>) -> PyResult<Object<'py>> {
         let (signing, bytes) = (self.0.take(), to_bytes(signature));
-        detached(signature.py(), || -> Attempt<Signed> {
+        without_gil(signature.py(), || {
             let signing = signing.ok_or_else(|| InputError::new(ErrorCode::WrongCall, "it is finished already"))?;
             let bytes = bytes.ok_or_else(|| InputError::key_failed("the key function must return bytes", false))?;
             Ok(signing.finish(&bytes, HOST)?)
@@ -40,13 +30,46 @@ impl Signing {
 }
 
 impl Signing {
-    pub(crate) fn new(begun: Result<ffi::Signing, impl Into<Failure>>) -> PyResult<Self> {
-        Ok(begun.map_err(Into::into)?.into())
+    pub(crate) fn begin(py: Python<'_>, begin: impl FnOnce() -> Attempt<ffi::Signing> + Send) -> PyResult<Object<'_>> {
+        Self(Some(py.detach(begin)?)).into_bound_py_any(py)
     }
 }
 
-impl From<ffi::Signing> for Signing {
-    fn from(signing: ffi::Signing) -> Self {
-        Self(Some(signing))
+#[pyfunction]
+pub(crate) fn create_ca<'py>(name: &Object<'py>, key: &Object<'py>, options: &Object<'py>) -> PyResult<Object<'py>> {
+    let (py, name, options) = (key.py(), read(name, "common_name")?, read(options, "options")?);
+    if key.is_callable() {
+        return Signing::begin(py, || Ok(ffi::begin_ca(name, options, HOST)?));
     }
+    let key = read(key, "key")?;
+    without_gil(py, || Ok(ffi::create_ca(name, key, options, HOST)?))
+}
+
+#[pyfunction]
+pub(crate) fn create_request<'py>(
+    template: &Object<'py>,
+    key: &Object<'py>,
+    options: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    let (py, template, options) = (key.py(), read(template, "template")?, read_options(options)?);
+    if key.is_callable() {
+        return Signing::begin(py, || Ok(ffi::begin_request(template, options, HOST)?));
+    }
+    let key = read(key, "key")?;
+    without_gil(py, || Ok(ffi::create_request(template, key, options, HOST)?))
+}
+
+#[pyfunction]
+pub(crate) fn revoke<'py>(cert: &Object<'py>, key: &Object<'py>, options: &Object<'py>) -> PyResult<Object<'py>> {
+    let (py, cert, options) = (key.py(), read(cert, "ca_cert")?, read::<RevokeOptions>(options, "options")?);
+    if key.is_callable() {
+        let mut ca_options = AuthorityOptions::default();
+        ca_options.public_key = options.public_key.clone();
+        return Signing::begin(py, || {
+            let ca = Ca::without_key(&cert, Authority::new, ca_options, &AwsLc)?;
+            Ok(ffi::begin_revocation(&ca, options, HOST)?)
+        });
+    }
+    let key = read(key, "ca_key")?;
+    without_gil(py, || Ok(ffi::revoke(cert, key, options, HOST)?))
 }

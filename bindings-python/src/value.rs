@@ -1,4 +1,4 @@
-//! From Python's values to the few kinds that the core reads. It alone judges their types.
+//! Converts Python's values to the few kinds that the core reads. Only the core judges their types.
 
 use std::fs;
 use std::io::{self, Read};
@@ -13,6 +13,8 @@ use zeroize::Zeroizing;
 
 use crate::outcome::Failure;
 
+pub(crate) type Object<'py> = Bound<'py, PyAny>;
+
 /// A parsed policy file.
 #[pyclass(frozen, module = "csrkit._native")]
 pub(crate) struct Policy(csrkit::Policy);
@@ -20,7 +22,7 @@ pub(crate) struct Policy(csrkit::Policy);
 #[pymethods]
 impl Policy {
     #[new]
-    fn new(file: &Bound<'_, PyAny>) -> PyResult<Self> {
+    fn new(file: &Object<'_>) -> PyResult<Self> {
         let content: File = read(file, "policy")?;
         Ok(Self(file.py().detach(|| content.parse(csrkit::Policy::read)).map_err(Failure::from)?))
     }
@@ -29,16 +31,16 @@ impl Policy {
         self.0.signer_names().collect()
     }
 
-    fn findings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn findings<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         Ok(pythonize::pythonize(py, &Vec::from_iter(self.0.findings()))?)
     }
 }
 
-pub(crate) fn read<T: DeserializeOwned>(argument: &Bound<'_, PyAny>, name: &str) -> PyResult<T> {
+pub(crate) fn read<T: DeserializeOwned>(argument: &Object<'_>, name: &str) -> PyResult<T> {
     Ok(to_value(argument, 0)?.read(name).map_err(Failure::from)?)
 }
 
-pub(crate) fn read_options<T: TakesPolicy>(options: &Bound<'_, PyAny>) -> PyResult<T> {
+pub(crate) fn read_options<T: TakesPolicy>(options: &Object<'_>) -> PyResult<T> {
     Ok(to_value(options, 0)?.read_options().map_err(Failure::from)?)
 }
 
@@ -47,12 +49,12 @@ pub(crate) fn read_path(path: &Path) -> Value {
 }
 
 /// Unlike `bytearray(object)`, a memoryview refuses a number or a list.
-pub(crate) fn to_bytes(object: &Bound<'_, PyAny>) -> Option<Vec<u8>> {
+pub(crate) fn to_bytes(object: &Object<'_>) -> Option<Vec<u8>> {
     PyMemoryView::from(object).and_then(|view| PyByteArray::from(&view)).map(|bytes| bytes.to_vec()).ok()
 }
 
-fn to_value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
-    let inner = |item: &Bound<'_, PyAny>| to_value(item, depth + 1);
+fn to_value(object: &Object<'_>, depth: usize) -> PyResult<Value> {
+    let inner = |item: &Object<'_>| to_value(item, depth + 1);
     Ok(if object.is_none() {
         Value::Null
     } else if let Ok(text) = object.cast::<PyString>() {
@@ -68,7 +70,7 @@ fn to_value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     } else if let Ok(mapping) = object.cast::<PyMapping>() {
         let mut entries = Vec::new();
         for item in mapping.items()? {
-            let (key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = item.extract()?;
+            let (key, value): (Object<'_>, Object<'_>) = item.extract()?;
             let Ok(key) = key.cast::<PyString>() else { return Ok(Value::Other) };
             entries.push((key.to_string_lossy().into(), inner(&value)?));
         }
@@ -93,9 +95,9 @@ fn to_value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
 /// One byte past the limit is enough for the core to refuse an endless file.
 fn read_bounded(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
     let file = fs::File::open(path)?;
-    let most = limits::INPUT_BYTES as u64 + 1;
+    let max_bytes = limits::INPUT_BYTES as u64 + 1;
     // Growing the buffer would leave copies of a key behind.
-    let mut content = Zeroizing::new(Vec::with_capacity(file.metadata()?.len().min(most) as usize));
-    file.take(most).read_to_end(&mut content)?;
+    let mut content = Zeroizing::new(Vec::with_capacity(file.metadata()?.len().min(max_bytes) as usize));
+    file.take(max_bytes).read_to_end(&mut content)?;
     Ok(content)
 }

@@ -10,22 +10,20 @@ import type {
   SignOptions,
   ThrowawayOptions,
 } from "./generated.js";
-import { verifiedLater, verifiedNow } from "./judging.js";
-import { finish, finishWith, isOutside, type KeyedCa, withOutsideKey, withOwnKey, withPublicKey } from "./keys.js";
-import { each, newResults, single } from "./requests.js";
+import { finish, isExternal, type KeyedCa, withExternalKey, withLoadedKey, withPublicKey } from "./keys.js";
+import { each, inputErrorAsValue, newResults, single } from "./requests.js";
 import type { Beside, Content, Input, Manifest, OutsideKey, Results } from "./types.js";
 import { invoke, plain } from "./values.js";
+import { verifiedLater, verifiedNow } from "./verification.js";
 
-const DEFAULT_CONCURRENCY = 32;
-
-/** A CA that issues the certificates that Kubernetes would. `Pem` is a promise if its key stays elsewhere. */
+/** A CA that issues the certificates that Kubernetes would. `Pem` is a promise if its key is external. */
 // biome-ignore lint/suspicious/noExplicitAny: The bare name must stand for a CA of either kind.
 export class Authority<Pem extends string | Promise<string> = any> {
   /** The CA's own certificate. */
   readonly certificatePem: string;
-  /** Such as `CN=kubernetes`. */
+  /** The CA's subject, such as `CN=kubernetes`. */
   readonly subject: string;
-  /** The CA's end in RFC 3339, past which no certificate of its lasts. */
+  /** When the CA expires, in RFC 3339. No certificate that it issues lasts longer. */
   readonly notAfter: string;
   readonly #keyed: KeyedCa;
 
@@ -50,13 +48,13 @@ export class Authority<Pem extends string | Promise<string> = any> {
   ): Promise<Authority<Promise<string>>>;
   static load(certificate: Content, key: Content | OutsideKey, options?: AuthorityOptions): Promise<Authority>;
   static async load(certificate: Content, key: Content | OutsideKey, options?: unknown): Promise<Authority> {
-    if (isOutside(key)) return new Authority(await withOutsideKey(certificate, key, options));
-    return new Authority(await withOwnKey(invoke(core.Ca.with_key, certificate, key, options)));
+    if (isExternal(key)) return new Authority(await withExternalKey(certificate, key, options));
+    return new Authority(await withLoadedKey(invoke(core.Ca.with_key, certificate, key, options)));
   }
 
-  /** A new P-256 CA that lasts ten years, and that nothing trusts. */
+  /** Makes a P-256 CA that lasts ten years, and that nothing trusts. */
   static async throwaway(options?: ThrowawayOptions): Promise<Authority<string>> {
-    return new Authority(await withOwnKey(invoke(core.Ca.throwaway, options)));
+    return new Authority(await withLoadedKey(invoke(core.Ca.throwaway, options)));
   }
 
   /** Issues one request's certificate, or rejects with `Refused` or `InputError`. */
@@ -65,29 +63,29 @@ export class Authority<Pem extends string | Promise<string> = any> {
   }
 
   /**
-   * Signs a list of inputs, or one input that holds several, with `Refused` and `InputError` as values. A key that stays
-   * elsewhere is asked for 32 signatures at once, and what it throws is the `cause` of that request's `AuthorityError`.
+   * Signs a list of inputs, or one input that holds several, with `Refused` and `InputError` as values. An external
+   * key is asked for 32 signatures at once, and what it throws is the `cause` of that request's `AuthorityError`.
    */
   async signMany(
     items: Input | Iterable<Input>,
     options?: SignManyOptions,
   ): Promise<Results<Certificate | Refused | InputError>> {
     const given = call(() => this.#keyed.ca.batch_options(plain(options)));
-    const limit = this.#keyed.isOutside ? (options?.concurrency ?? DEFAULT_CONCURRENCY) : 1;
+    const limit = this.#keyed.isExternal ? (options?.concurrency ?? core.default_concurrency()) : 1;
     const results = newResults<Certificate | Refused | InputError>();
     const running = new Set<Promise<void>>();
     try {
       for (const item of each(items, results)) {
-        const place = results.length++;
-        const signing = item instanceof InputError ? item : await this.#begin(item, given).catch(ownAsValue);
+        const index = results.length++;
+        const signing = item instanceof InputError ? item : await this.#begin(item, given).catch(inputErrorAsValue);
         if (signing instanceof Error) {
-          results[place] = signing;
+          results[index] = signing;
           continue;
         }
         const signed = this.#finish<Certificate>(signing)
-          .catch(asValue)
+          .catch(signingErrorAsValue)
           .then((result) => {
-            results[place] = result;
+            results[index] = result;
             running.delete(signed);
           });
         if (running.add(signed).size >= limit) await (limit === 1 ? signed : Promise.race(running));
@@ -100,7 +98,7 @@ export class Authority<Pem extends string | Promise<string> = any> {
   }
 
   /**
-   * The object with its certificate or its Failed condition, ready for the `status` subresource. Rejects with
+   * Returns the object with its certificate or its Failed condition, ready for the `status` subresource. Rejects with
    * `Refused` when no signer would write anything, as for a pending request.
    */
   signManifest(data: Input, options?: SignManifestOptions): Promise<Manifest> {
@@ -108,7 +106,7 @@ export class Authority<Pem extends string | Promise<string> = any> {
   }
 
   /**
-   * As `createCa`, but signed by this CA. `key` may also be the new CA's request or its public key. The certificate ends
+   * Like `createCa`, but this CA signs. `key` may also be the new CA's request or its public key. The certificate ends
    * no later than this one, and is followed by the CAs above it, up to the root.
    */
   createIntermediate(commonName: string, key: Content, options?: NewCaOptions): Pem;
@@ -117,10 +115,10 @@ export class Authority<Pem extends string | Promise<string> = any> {
     const { ca } = this.#keyed;
     const begin = (file: unknown, given: unknown): core.Signing =>
       call(() => ca.begin_intermediate(plain(commonName), plain(file), plain(given)));
-    if (!isOutside(key) && !this.#keyed.isOutside) return call(() => begin(key, options).sign(ca));
-    const later = async (): Promise<string> =>
-      this.#finish(isOutside(key) ? begin(null, await withPublicKey(key, options)) : begin(key, options));
-    return later();
+    if (!isExternal(key) && !this.#keyed.isExternal) return call(() => begin(key, options).sign(ca));
+    const signLater = async (): Promise<string> =>
+      this.#finish(isExternal(key) ? begin(null, await withPublicKey(key, options)) : begin(key, options));
+    return signLater();
   }
 
   async #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
@@ -146,21 +144,8 @@ export class Authority<Pem extends string | Promise<string> = any> {
   }
 }
 
-/** The PEM of a new self-signed CA for `key`, fit to sign certificates and revocation lists. */
-export function createCa(commonName: string, key: Content, options?: NewCaOptions): string;
-export function createCa(commonName: string, key: OutsideKey, options?: Beside<NewCaOptions>): Promise<string>;
-export function createCa(commonName: string, key: Content | OutsideKey, options?: unknown): string | Promise<string> {
-  if (!isOutside(key)) return invoke(core.create_ca, commonName, key, options);
-  return withPublicKey(key, options).then((given) => finishWith(invoke(core.Signing.of_ca, commonName, given), key));
-}
-
-function ownAsValue(error: unknown): InputError {
-  if (error instanceof InputError) return error;
-  throw error;
-}
-
-/** Anything but our own errors comes from the key. */
-function asValue(error: unknown): Refused | InputError {
+/** Any error that is not one of the package's comes from the key. */
+function signingErrorAsValue(error: unknown): Refused | InputError {
   if (error instanceof Refused || error instanceof InputError) return error;
   return new AuthorityError("the key failed to sign: see this error's cause", { cause: error, transient: true });
 }

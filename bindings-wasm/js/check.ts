@@ -4,10 +4,10 @@ import type * as core from "#wasm";
 import { call } from "./core.js";
 import { InputError } from "./errors.js";
 import type { ApprovalDecision, ApprovalOptions, CheckOptions, Report, RequestInfo } from "./generated.js";
-import { checkInTurn, readOptions, verifiedNow } from "./judging.js";
 import { each, newResults, orInputError, single, using } from "./requests.js";
 import type { Input, Manifest, Results } from "./types.js";
 import { plain } from "./values.js";
+import { checkInOrder, readOptions, verifiedNow } from "./verification.js";
 
 /** Decodes one request without judging it. */
 export function inspect(data: Input): RequestInfo {
@@ -31,8 +31,8 @@ export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions
 }
 
 /**
- * `checkMany`'s results, each as soon as it is known. In a page it is several times as fast, since WebCrypto verifies the
- * signatures. `skipped` is right from the first result on.
+ * Yields `checkMany`'s results, each as soon as it is known. In a page it is several times as fast, since WebCrypto
+ * verifies the signatures. `skipped` is right from the first result on.
  */
 export function checkEach(
   items: Input | Iterable<Input>,
@@ -42,18 +42,18 @@ export function checkEach(
     skipped: 0,
     async *[Symbol.asyncIterator](): AsyncGenerator<Report | InputError> {
       results.skipped = 0;
-      for await (const { result } of checkInTurn(items, options, results)) yield result;
+      for await (const { result } of checkInOrder(items, options, results)) yield result;
     },
   };
   return results;
 }
 
-/** The manifest that `check` judges, ready to be created. For a bare request it is a new one. */
+/** Returns the manifest that `check` judges, ready to be created. For a bare request it is a new one. */
 export function toManifest(data: Input, options?: CheckOptions): Manifest {
   return withOptions(options, (given) => using(single(data), (request) => request.manifest(given, verifiedNow, false)));
 }
 
-/** `toManifest`, as YAML. */
+/** Returns the result of `toManifest` as YAML. */
 export function toManifestYaml(data: Input, options?: CheckOptions): string {
   return withOptions(options, (given) => using(single(data), (request) => request.manifest(given, verifiedNow, true)));
 }
@@ -66,7 +66,7 @@ export function decideApproval(manifest: Input, options?: ApprovalOptions): Appr
   return using(single(manifest), (request) => request.decide_approval(plain(options), verifiedNow));
 }
 
-/** A pending object with its Approved condition, ready for the `approval` subresource. It decides nothing. */
+/** Adds the Approved condition to a pending object, for the `approval` subresource. It decides nothing. */
 export function approveManifest(manifest: Input, message: string): Manifest {
   return using(single(manifest), (request) => request.with_approval(plain(message)));
 }

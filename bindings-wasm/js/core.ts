@@ -1,4 +1,4 @@
-// The way into the WebAssembly.
+// Starts the WebAssembly, and calls into it.
 
 import { compiled } from "#runtime";
 import * as wasm from "#wasm";
@@ -7,7 +7,7 @@ import type { Report } from "./generated.js";
 
 /** The plain object that the Rust half throws. */
 interface Thrown {
-  fault?: InputErrorDetails & { message: string; isAuthority: boolean; transient: boolean };
+  input?: InputErrorDetails & { message: string; isAuthority: boolean; transient: boolean };
   refused?: { message: string; report: Report };
 }
 
@@ -20,14 +20,14 @@ export function start(module: object): void {
 
 /** Calls into the core, and turns what it throws into the public errors. */
 export function call<T>(action: () => T): T {
-  // Not at import, so that a Content-Security-Policy fails this call and not the whole app.
+  // It does not start at import, so that a Content-Security-Policy fails this call and not the whole app.
   if (!isStarted) start(compiled());
   try {
     return action();
   } catch (thrown) {
-    const { fault, refused } = (thrown ?? {}) as Thrown;
+    const { input, refused } = (thrown ?? {}) as Thrown;
     if (refused) throw new Refused(refused.message, refused.report);
-    if (!fault) throw thrown;
-    throw fault.isAuthority ? new AuthorityError(fault.message, fault) : new InputError(fault.message, fault);
+    if (!input) throw thrown;
+    throw input.isAuthority ? new AuthorityError(input.message, input) : new InputError(input.message, input);
   }
 }

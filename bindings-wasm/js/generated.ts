@@ -1,4 +1,4 @@
-// @generated from the core's types by `make types`. Change those instead.
+// @generated from the core by `make types`. Change the core instead.
 
 import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
 
@@ -217,6 +217,14 @@ export type SensitiveKind = "secret" | "kubeconfig" | "keystore";
 
 /** Whether a certificate is let in. */
 export type VerificationVerdict = "admitted" | "refused" | "undecided";
+
+/** One thing in a file, other than a request that Kubernetes signs. It serialises with its `kind`. */
+export type Contents =
+  | ({ kind: "certificate" } & CertificateInfo)
+  | ({ kind: "kubeconfig" } & KubeconfigInfo)
+  | ({ kind: "revocationList" } & RevocationListInfo)
+  | ({ kind: "request" } & RequestInfo)
+  | ({ kind: "unreadable" } & Unreadable);
 
 /** May the requester `create` this subresource of `certificatesigningrequests`? */
 export interface AccessReview {
@@ -701,15 +709,15 @@ export interface ApprovalOptions {
   serviceRanges?: readonly string[] | undefined;
 }
 
-/** For loading a CA. */
+/** The options for loading a CA. */
 export interface AuthorityOptions {
   /** The longest lifetime that the CA grants. The default is 365 days, as in Kubernetes. */
   maxDurationSeconds?: number | undefined;
-  /** For an encrypted CA key. */
+  /** The password of an encrypted CA key. */
   password?: Content | undefined;
   /** The policy of every sign call, none of which may then give another. */
   policy?: PolicyInput | undefined;
-  /** The public half of a key that stays elsewhere, which picks its CA from a bundle. */
+  /** The public half of an external key. It picks the CA from a bundle. */
   publicKey?: Content | undefined;
 }
 
@@ -773,54 +781,22 @@ export interface KubeconfigOptions {
   tlsServerName?: string | undefined;
 }
 
-/** The options of signing, for a batch. */
-export interface SignManyOptions {
-  /** How many signatures a key that stays elsewhere may be asked for at once. */
-  concurrency?: number | undefined;
-  /** The lifetime asked for. A manifest that states one must agree. */
-  expirationSeconds?: number | undefined;
-  /** A manifest from a cluster is signed even if it is not approved and waiting. */
-  ignoreStatus?: boolean | undefined;
-  /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
-  kubernetesVersion?: string | undefined;
-  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
-  now?: Date | string | undefined;
-  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
-  policy?: PolicyInput | undefined;
-  /**
-   * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
-   * not, since anyone can type that into a file. An empty name is none.
-   */
-  requester?: string | undefined;
-  /**
-   * The signer of a bare request, and the only one served for manifests: a full name, or `kubelet-serving`,
-   * `kubelet-client` or `client`.
-   */
-  signer?: SignerName | (string & {}) | undefined;
-  /** Warnings count as errors: the report is not `ok`, and nothing is requested or signed. */
-  strict?: boolean | undefined;
-  /** Signing takes the requester from `spec.username`, for objects that you fetched from an API server. */
-  trustRequester?: boolean | undefined;
-  /** The usages of a bare request, in place of the signer's usual ones. A manifest must agree. */
-  usages?: readonly (Usage | (string & {}))[] | undefined;
-}
-
-/** For a new CA's certificate. */
+/** The options for a new CA's certificate. */
 export interface NewCaOptions {
-  /** The lifetime, if not ten years. */
+  /** The lifetime. The default is ten years. */
   durationSeconds?: number | undefined;
   /** Names that it may not certify, in the same form. */
   exclude?: readonly string[] | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
-  /** How many CAs may stand below it. Without one, as many as its issuer allows. */
+  /** How many CAs may stand below it. The default is as many as its issuer allows. */
   pathLength?: number | undefined;
   /**
    * The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`. An
    * empty list is an error.
    */
   permit?: readonly string[] | undefined;
-  /** The public half of a key that stays elsewhere. */
+  /** The public half of an external key. */
   publicKey?: Content | undefined;
 }
 
@@ -1011,7 +987,7 @@ export interface SecretOptions {
   namespace?: string | undefined;
 }
 
-/** The options of signing, and what goes into the status. */
+/** The options for signing a manifest and writing its status. */
 export interface SignManifestOptions {
   /** Put the CA file's intermediates after the certificate. */
   chain?: boolean | undefined;
@@ -1043,7 +1019,39 @@ export interface SignManifestOptions {
   usages?: readonly (Usage | (string & {}))[] | undefined;
 }
 
-/** The options of a check. */
+/** The options for signing a batch. */
+export interface SignManyOptions {
+  /** How many signatures an external key may be asked for at once. */
+  concurrency?: number | undefined;
+  /** The lifetime asked for. A manifest that states one must agree. */
+  expirationSeconds?: number | undefined;
+  /** A manifest from a cluster is signed even if it is not approved and waiting. */
+  ignoreStatus?: boolean | undefined;
+  /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
+  kubernetesVersion?: string | undefined;
+  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  now?: Date | string | undefined;
+  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  policy?: PolicyInput | undefined;
+  /**
+   * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
+   * not, since anyone can type that into a file. An empty name is none.
+   */
+  requester?: string | undefined;
+  /**
+   * The signer of a bare request, and the only one served for manifests: a full name, or `kubelet-serving`,
+   * `kubelet-client` or `client`.
+   */
+  signer?: SignerName | (string & {}) | undefined;
+  /** Warnings count as errors: the report is not `ok`, and nothing is requested or signed. */
+  strict?: boolean | undefined;
+  /** Signing takes the requester from `spec.username`, for objects that you fetched from an API server. */
+  trustRequester?: boolean | undefined;
+  /** The usages of a bare request, in place of the signer's usual ones. A manifest must agree. */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
+}
+
+/** The caller's side of a check. A manifest never widens it. */
 export interface SignOptions {
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
@@ -1073,11 +1081,11 @@ export interface SignOptions {
   usages?: readonly (Usage | (string & {}))[] | undefined;
 }
 
-/** For making a CA that nothing trusts. */
+/** The options for making a CA that nothing trusts. */
 export interface ThrowawayOptions {
   /** The longest lifetime that the CA grants. The default is 365 days, as in Kubernetes. */
   maxDurationSeconds?: number | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The policy of every sign call, none of which may then give another. */
   policy?: PolicyInput | undefined;

@@ -1,6 +1,6 @@
-// What the package asks of a host's crypto. Any of it may fail, and then the portable provider steps in.
+// The interface to a host's cryptography. If any of it fails, the portable provider takes over.
 
-/** In WebCrypto's terms. */
+/** A signature algorithm, in WebCrypto's terms. */
 export interface Algorithm {
   name: "ECDSA" | "Ed25519" | "RSA-PSS" | "RSASSA-PKCS1-v1_5";
   hash?: string;
@@ -24,7 +24,7 @@ export type Sign = (message: Bytes) => Uint8Array | Promise<Uint8Array>;
 export interface Host {
   /** Whether `verify` answers at once, so that the core can call it. */
   isSynchronous: boolean;
-  /** Never throws: false covers "cannot say". */
+  /** It never throws. False also means that the host cannot verify this kind of signature. */
   verify(this: void, proof: Proof): boolean | Promise<boolean>;
   importKey(algorithm: Algorithm, pkcs8: Bytes): Promise<Sign>;
 }

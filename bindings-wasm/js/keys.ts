@@ -1,4 +1,4 @@
-// The three ways to hold a CA's key, each turned into a way to sign.
+// Turns each kind of key (a file, a CryptoKey or a function) into a function that signs.
 
 import { host } from "#runtime";
 import { Ca, type Signing } from "#wasm";
@@ -12,34 +12,34 @@ import { invoke, plain, toBytes } from "./values.js";
 
 export interface KeyedCa {
   ca: Ca;
-  /** Without one the core signs. */
+  /** If this is absent, the core signs. */
   sign?: Sign;
   /** Whether the key was matched with the CA at load, so that its signatures need no verifying. */
   isMatched: boolean;
   /** Whether the core lacks the key. */
-  isOutside?: boolean;
+  isExternal?: boolean;
 }
 
-/** No certificate can be made of its signature, since it is not DER. */
+/** The message that tests a key. No certificate can be made from its signature, since it is not DER. */
 const PROBE = new TextEncoder().encode("csrkit: does this key belong to the CA?");
 
-export function isOutside(key: unknown): key is OutsideKey {
+export function isExternal(key: unknown): key is OutsideKey {
   return typeof key === "function" || kindOf(privateHalf(key)) === "CryptoKey";
 }
 
-/** A CA whose key the core never sees. */
-export async function withOutsideKey(
+/** Loads a CA whose key the core never sees. */
+export async function withExternalKey(
   certificate: unknown,
   key: OutsideKey,
   options: unknown,
 ): Promise<Required<KeyedCa>> {
   const given = await withPublicKey(key, options);
   if (typeof key !== "function") return withCryptoKey(certificate, privateHalf(key) as CryptoKey, given);
-  // Nothing is known of a function, so every signature of its is verified.
-  return { ca: withoutKey(certificate, given), sign: checked(key), isMatched: false, isOutside: true };
+  // Nothing is known about a function, so each of its signatures is verified.
+  return { ca: withoutKey(certificate, given), sign: requireBytes(key), isMatched: false, isExternal: true };
 }
 
-/** The options, with the key's public half in a form that the core reads, if there is a way to know it. */
+/** Returns the options, with the key's public half in a form that the core reads if that half is known. */
 export async function withPublicKey(key: unknown, options: unknown): Promise<unknown> {
   const given = plain(options ?? {});
   if (!(given instanceof Map)) return given;
@@ -50,9 +50,9 @@ export async function withPublicKey(key: unknown, options: unknown): Promise<unk
   return given;
 }
 
-/** Has a key that belongs to no CA sign. */
+/** Finishes a call with an external key that was not loaded with a CA. */
 export function finishWith<T>(signing: Signing, key: OutsideKey): Promise<T> {
-  if (typeof key === "function") return finish(signing, checked(key), false);
+  if (typeof key === "function") return finish(signing, requireBytes(key), false);
   const algorithm: Algorithm = signing.algorithm();
   const sign = signWith(privateHalf(key) as CryptoKey, algorithm);
   return finish<T>(signing, sign, false).catch((cause: unknown) => {
@@ -63,7 +63,7 @@ export function finishWith<T>(signing: Signing, key: OutsideKey): Promise<T> {
   });
 }
 
-/** It frees `signing`. */
+/** Has `sign` make the signature, and returns the call's result. It frees `signing`. */
 export async function finish<T>(signing: Signing, sign: Sign, isMatched: boolean): Promise<T> {
   const bytes = signing.bytes();
   let signature: Uint8Array;
@@ -77,7 +77,7 @@ export async function finish<T>(signing: Signing, sign: Sign, isMatched: boolean
 }
 
 /** The core holds the key, and the host signs with a copy if it can. */
-export async function withOwnKey(ca: Ca): Promise<KeyedCa> {
+export async function withLoadedKey(ca: Ca): Promise<KeyedCa> {
   const pkcs8 = ca.take_pkcs8() as Bytes;
   try {
     const sign = await host.importKey(ca.algorithm(), pkcs8);
@@ -104,7 +104,7 @@ async function withCryptoKey(certificate: unknown, key: CryptoKey, options: unkn
       const ca = withoutKey(certificate, options, signature);
       // A public key among the options may have picked the CA instead.
       call(() => ca.verify(PROBE, signature as Uint8Array));
-      return { ca, sign, isMatched: true, isOutside: true };
+      return { ca, sign, isMatched: true, isExternal: true };
     } catch (error) {
       if (signature && !(error instanceof AuthorityError && error.code === "key-mismatch")) throw error;
       cause ??= error;
@@ -114,7 +114,7 @@ async function withCryptoKey(certificate: unknown, key: CryptoKey, options: unkn
   throw new AuthorityError(message, { code: "key-mismatch", cause });
 }
 
-function checked(key: (message: Bytes) => unknown): Sign {
+function requireBytes(key: (message: Bytes) => unknown): Sign {
   return async (message) => {
     const signature = await key(message);
     if (!isBytes(signature)) throw new AuthorityError("the key function must return the signature as bytes");

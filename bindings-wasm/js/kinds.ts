@@ -1,4 +1,4 @@
-// Telling values apart. Unlike `instanceof`, this works across realms, as under Jest.
+// Tests of a value's type. Unlike `instanceof`, they work across realms, as under Jest.
 
 export function kindOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
@@ -13,7 +13,7 @@ export function isList(value: unknown): value is Iterable<object | string> {
   return typeof value === "object" && value !== null && !isBytes(value) && Symbol.iterator in value;
 }
 
-/** Also the inherited ones and a class's getters, since an option that is dropped in silence may be a limit. */
+/** Includes inherited properties and a class's getters, since an option that is silently dropped may be a limit. */
 export function properties(object: object): [string, unknown][] {
   const names = new Set(Object.keys(object));
   for (let base = Object.getPrototypeOf(object); base && !Object.hasOwn(base, "isPrototypeOf"); ) {

@@ -2,7 +2,7 @@ import { parse_policy } from "#wasm";
 import type { Finding } from "./generated.js";
 import { invoke, policies } from "./values.js";
 
-/** Signers of one's own, parsed once for many calls. */
+/** A policy file with custom signers, parsed once for many calls. */
 export class Policy {
   /** The names of its signers, in the file's order. */
   readonly signerNames: readonly string[];

@@ -1,4 +1,4 @@
-// From JavaScript values to the core's requests, which are freed here so that no caller has to.
+// Converts JavaScript values to the core's requests, which are freed here so that no caller has to.
 
 import { type Request, Requests } from "#wasm";
 import { call } from "./core.js";
@@ -10,7 +10,7 @@ import { toBytes } from "./values.js";
 const WRONG_TYPE = { code: "option-type", option: "data" } as const;
 const encoder = new TextEncoder();
 
-/** The only request in `data`. The caller frees it. */
+/** Returns the only request in `data`. The caller must free it. */
 export function single(data: unknown): Request {
   return call(() => read(data).single());
 }
@@ -24,12 +24,12 @@ export function using<H extends { free(): void }, T>(handle: H, action: (handle:
   }
 }
 
-/** The count is not enumerable, so that they compare and print as any array. */
+/** The count is not enumerable, so that the results compare and print as any array. */
 export function newResults<T>(): Results<T> {
   return Object.defineProperty([] as T[], "skipped", { value: 0, writable: true }) as Results<T>;
 }
 
-/** Each request of each item in turn, or the error in the place of one that cannot be read. It counts other objects. */
+/** Yields each request of each item, or an error for an item that cannot be read. `tally` counts other objects. */
 export function* each(items: unknown, tally: { skipped: number }): Generator<Request | InputError> {
   for (const item of isList(items) ? items : [items]) {
     const requests = readItem(item, tally);
@@ -41,7 +41,7 @@ export function* each(items: unknown, tally: { skipped: number }): Generator<Req
   }
 }
 
-/** The same at once. The caller frees them. */
+/** Like `each`, but reads all items at once. The caller must free the requests. */
 export function readAll(items: unknown, tally: { skipped: number }): (Request | InputError)[] {
   return [...(isList(items) ? items : [items])].flatMap((item) => readItem(item, tally));
 }
@@ -61,9 +61,13 @@ export function orInputError<T>(action: () => T): T | InputError {
   try {
     return action();
   } catch (error) {
-    if (error instanceof InputError) return error;
-    throw error;
+    return inputErrorAsValue(error);
   }
+}
+
+export function inputErrorAsValue(error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  throw error;
 }
 
 function read(data: unknown): Requests {

@@ -1,4 +1,4 @@
-// Copies of a call's arguments, for a call that reads them only once the WebAssembly has loaded.
+// Copies a call's arguments, for a call that reads them only once the WebAssembly has loaded.
 
 import { isBytes, kindOf, properties } from "./kinds.js";
 

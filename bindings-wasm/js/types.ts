@@ -18,11 +18,11 @@ export type KeyFunction = (
   bytes: Uint8Array<ArrayBuffer>,
 ) => Uint8Array | ArrayBuffer | Promise<Uint8Array | ArrayBuffer>;
 
-/** A key that the package never sees. A call that is given one returns a promise. */
+/** An external key, which the package never sees. A call that is given one returns a promise. */
 export type OutsideKey =
   KeyFunction | CryptoKeyLike | { readonly privateKey: CryptoKeyLike; readonly publicKey: CryptoKeyLike };
 
-/** The options beside such a key, whose `publicKey` may be a `CryptoKey` too. */
+/** The options for a call with an external key, whose `publicKey` may be a `CryptoKey` too. */
 export type Beside<Options> = Omit<Options, "publicKey"> & { publicKey?: Content | CryptoKeyLike | null | undefined };
 
 /** The text of a policy file, or a `Policy`. */
@@ -51,7 +51,7 @@ export interface Manifest {
   };
 }
 
-/** In the API's JSON. */
+/** A ClusterTrustBundle, in the API's JSON. */
 export interface ClusterTrustBundle {
   apiVersion: string;
   kind: string;
@@ -70,7 +70,7 @@ export interface Binding {
 
 /** One of a Node's `status.addresses`. */
 export interface NodeAddress {
-  /** Such as `InternalIP` or `Hostname`. */
+  /** The type of address, such as `InternalIP` or `Hostname`. */
   type: string;
   address: string;
 }

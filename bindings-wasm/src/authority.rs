@@ -1,4 +1,4 @@
-//! A CA, and one request on its way to its signature.
+//! Handles for a CA, and for a call that waits for its signature.
 
 use csrkit::ffi::{self, Host, Signed};
 use csrkit::{Authority, Crypto, Portable, PublicKey};
@@ -6,7 +6,7 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
-use crate::convert::{Thrown, manifest_to_js, read, to_js, to_value};
+use crate::convert::{Thrown, manifest_to_js, read, read_options, to_js};
 use crate::host_crypto::{Algorithm, Recorder, SignatureCheck};
 use crate::host_signing::{HOST, KeyRecorder, SignedByHost};
 use crate::request::Request;
@@ -19,12 +19,11 @@ pub struct Ca {
 
 /// The options of a sign call, read once for any number of requests.
 #[wasm_bindgen]
-pub struct SignOptions(Wanted);
+pub struct SignOptions(SignCall);
 
-enum Wanted {
-    Certificate(ffi::SignOptions),
+enum SignCall {
+    Certificate(csrkit::Options),
     Manifest(ffi::SignManifestOptions),
-    Many(ffi::SignManyOptions),
 }
 
 #[wasm_bindgen]
@@ -34,12 +33,12 @@ pub struct Signing(pub(crate) ffi::Signing);
 impl Ca {
     pub fn with_key(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
         let recorder = KeyRecorder::default();
-        let options = to_value(options).read_options()?;
+        let options = read_options(options)?;
         let core = ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &recorder)?;
         Ok(Self { core, pkcs8: recorder.0.take() })
     }
 
-    /// The CA whose key has signed `message`; with no signature, the file's first.
+    /// Loads the CA whose key has signed `message`. Without a signature, it loads the file's first CA.
     pub fn without_key(
         certificate: &JsValue,
         options: &JsValue,
@@ -50,22 +49,17 @@ impl Ca {
             Some(signature) => Authority::with_signature(file, message, &signature, &Portable),
             None => Authority::new(file),
         };
-        let core = ffi::Ca::without_key(
-            &read(certificate, "certificate")?,
-            choose,
-            to_value(options).read_options()?,
-            &Portable,
-        )?;
+        let core = ffi::Ca::without_key(&read(certificate, "certificate")?, choose, read_options(options)?, &Portable)?;
         Ok(Self { core, pkcs8: None })
     }
 
     pub fn throwaway(options: &JsValue) -> Result<Self, Thrown> {
         let recorder = KeyRecorder::default();
-        let core = ffi::Ca::throwaway(to_value(options).read_options()?, Host { crypto: &recorder, ..HOST })?;
+        let core = ffi::Ca::throwaway(read_options(options)?, Host { crypto: &recorder, ..HOST })?;
         Ok(Self { core, pkcs8: recorder.0.take() })
     }
 
-    /// How each CA of a file signs.
+    /// Returns the signature algorithm of each CA in a file.
     pub fn algorithms(certificate: &JsValue) -> Result<JsValue, Thrown> {
         let cas = read::<ffi::File>(certificate, "certificate")?.parse(Authority::from_bundle)?;
         to_js(&Vec::from_iter(cas.iter().filter_map(|ca| algorithm(ca.public_key()))))
@@ -75,7 +69,7 @@ impl Ca {
         to_js(&algorithm(self.core.authority().public_key()))
     }
 
-    /// The key for the host to import, once.
+    /// Returns the key for the host to import. Later calls return nothing.
     pub fn take_pkcs8(&mut self) -> Option<Uint8Array> {
         self.pkcs8.take().map(|pkcs8| pkcs8.as_slice().into())
     }
@@ -96,10 +90,10 @@ impl Ca {
         Ok(self.core.authority().verify_signature(message, signature, &Portable)?)
     }
 
-    /// The same question for the host to answer, if it can.
+    /// Returns what [`Ca::verify`] would verify, so that the host can try it instead.
     pub fn proof(&self, message: &[u8], signature: &[u8]) -> Result<JsValue, Thrown> {
         let recorder = Recorder::default();
-        // The recorder says no to everything.
+        // This always fails, because the recorder rejects every signature.
         let _ = self.core.authority().verify_signature(message, signature, &recorder);
         to_js(&recorder.0.take().as_ref().and_then(SignatureCheck::proof))
     }
@@ -114,25 +108,23 @@ impl Ca {
     }
 
     pub fn sign_options(&self, options: &JsValue, for_manifest: bool) -> Result<SignOptions, Thrown> {
-        let options = to_value(options);
-        Ok(SignOptions(match for_manifest {
-            true => Wanted::Manifest(options.read_options()?),
-            false => Wanted::Certificate(options.read_options()?),
-        }))
+        if for_manifest {
+            return Ok(SignOptions(SignCall::Manifest(read_options(options)?)));
+        }
+        Ok(SignOptions(SignCall::Certificate(read_options(options)?)))
     }
 
     pub fn batch_options(&self, options: &JsValue) -> Result<SignOptions, Thrown> {
-        let options = to_value(options).read_options()?;
+        let options: ffi::SignManyOptions = read_options(options)?;
         self.core.check_options(&options)?;
-        Ok(SignOptions(Wanted::Many(options)))
+        Ok(SignOptions(SignCall::Certificate(options.sign)))
     }
 
     pub fn begin(&self, request: &Request, options: &SignOptions, verified: &JsValue) -> Result<Signing, Thrown> {
         let host = Host { crypto: &request.crypto(verified), ..HOST };
         Ok(Signing(match &options.0 {
-            Wanted::Certificate(options) => self.core.sign(&request.core, options, host),
-            Wanted::Many(options) => self.core.sign(&request.core, &options.sign, host),
-            Wanted::Manifest(options) => self.core.sign_manifest(&request.core, options, host),
+            SignCall::Certificate(options) => self.core.sign(&request.core, options, host),
+            SignCall::Manifest(options) => self.core.sign_manifest(&request.core, options, host),
         }?))
     }
 }
@@ -144,10 +136,10 @@ impl Signing {
     }
 
     pub fn of_request(template: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
-        Ok(Self(ffi::begin_request(read(template, "template")?, to_value(options).read_options()?, HOST)?))
+        Ok(Self(ffi::begin_request(read(template, "template")?, read_options(options)?, HOST)?))
     }
 
-    /// Undefined if there will be no certificate.
+    /// Returns the bytes to sign, or undefined if the request gets no certificate.
     pub fn bytes(&self) -> Option<Uint8Array> {
         self.0.to_sign().map(|(_, bytes)| bytes.into())
     }
@@ -158,23 +150,28 @@ impl Signing {
 
     /// `matched` says that the signature comes from a key that was matched with the CA at load.
     pub fn finish(self, signature: &[u8], matched: bool) -> Result<JsValue, Thrown> {
-        let signed = self.0.to_sign().filter(|_| matched).map(|(key, message)| (key.clone(), message.to_vec()));
+        let signed = if matched { self.0.to_sign().map(|(key, bytes)| (key.clone(), bytes.to_vec())) } else { None };
         let by_host = signed.as_ref().map(|(key, message)| SignedByHost { key, message });
         let crypto = by_host.as_ref().map_or(&Portable as &dyn Crypto, |by_host| by_host);
-        deliver(self.0.finish(signature, Host { crypto, ..HOST })?)
+        signed_to_js(self.0.finish(signature, Host { crypto, ..HOST })?)
     }
 
-    /// With the CA's own key.
+    /// Finishes the call with the key that the core holds.
     pub fn sign(self, ca: &Ca) -> Result<JsValue, Thrown> {
-        deliver(self.0.sign(ca.core.key()?, HOST)?)
+        signed_to_js(self.0.sign(ca.core.key()?, HOST)?)
     }
+}
+
+#[wasm_bindgen]
+pub fn default_concurrency() -> u32 {
+    ffi::DEFAULT_CONCURRENCY
 }
 
 fn algorithm(key: &PublicKey) -> Option<Algorithm> {
     Algorithm::new(key, key.scheme())
 }
 
-fn deliver(signed: Signed) -> Result<JsValue, Thrown> {
+fn signed_to_js(signed: Signed) -> Result<JsValue, Thrown> {
     match signed {
         Signed::Manifest(manifest) => manifest_to_js(&manifest),
         other => to_js(&other),

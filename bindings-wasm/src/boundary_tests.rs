@@ -1,4 +1,4 @@
-//! What crosses the boundary, tested inside a JavaScript engine.
+//! Tests of what crosses the boundary. They run inside a JavaScript engine.
 
 use csrkit::{Crypto, Hash, PublicKey, Scheme};
 use js_sys::{Map, Reflect, Uint8Array};
@@ -47,7 +47,7 @@ fn a_report_is_a_plain_object_with_nulls_and_numbers() {
 #[wasm_bindgen_test]
 fn options_of_the_wrong_type_are_an_error() {
     let result = CheckOptions::new(&option("usages", 7.0));
-    assert!(matches!(result, Err(Thrown::Fault(_))));
+    assert!(matches!(result, Err(Thrown::Input(_))));
 }
 
 #[wasm_bindgen_test]

@@ -1,68 +1,38 @@
-//! The core's calls that take and give plain values.
+//! Exports the core's table of plain calls, and the few other calls that need no handle.
 
-use csrkit::ffi;
+use csrkit::ffi::calls::*;
+use csrkit::ffi::{self, NewCaOptions, RevokeOptions, Signed};
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{Thrown, read, to_js, to_value};
+use crate::convert::{Thrown, read, read_options, to_js};
 use crate::host_signing::HOST;
 use crate::policy::Policy;
 
-/// Exports each under its name in the core. The arguments have the names that JavaScript's errors use.
 macro_rules! export {
-    ($($call:ident($($argument:ident),*);)*) => {$(
+    ($($(#[$doc:meta])* fn $call:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
         #[wasm_bindgen]
         #[allow(non_snake_case)]
         pub fn $call($($argument: JsValue),*) -> Result<JsValue, Thrown> {
-            to_js(&ffi::$call($(read(&$argument, stringify!($argument))?,)* HOST)?)
+            let result: $result = ffi::$call($(read::<$type>(&$argument, stringify!($argument))?,)* HOST)?;
+            to_js(&result)
         }
     )*};
 }
 
+csrkit::with_plain_calls!(export);
+
+// With an external key, these calls begin in `Signing` or `Ca` instead.
 export! {
-    bundle(files, options);
-    ca_rotate(folder, options);
-    contains_private_key(data);
-    create_ca(commonName, key, options);
-    describe_duration(seconds);
-    generate_key(keyType);
-    inspect_certificate(data);
-    inspect_contents(data);
-    inspect_kubeconfig(data);
-    inspect_revocation_list(data);
-    key_types();
-    missing_from(template, certificate);
-    node_serving_template(name, addresses, options);
-    node_template(name);
-    parse_duration(text);
-    pki_check(folder, options);
-    pki_init(folder, options);
-    pki_renew(folder, options);
-    pki_rotate(folder, options);
-    pki_sign(folder, cas, options);
-    printable(text);
-    renewal_time(certificate, options);
-    revoke(caCertificate, caKey, options);
-    rewrite_policy(data);
-    rewrite_requests(data);
-    sensitive_kind(data);
-    to_cluster_trust_bundle(pem, options);
-    to_kubeconfig(certificate, key, server, options);
-    to_secret(certificate, key, name, options);
-    usage_names();
-    verify(certificate, caBundle, options);
+    fn create_ca(commonName: String, key: File, options: NewCaOptions) -> Signed;
+    fn revoke(caCertificate: File, caKey: File, options: RevokeOptions) -> Signed;
 }
 
 #[wasm_bindgen]
 pub fn create_request(template: &JsValue, key: &JsValue, options: &JsValue) -> Result<JsValue, Thrown> {
-    to_js(&ffi::create_request(
-        read(template, "template")?,
-        read(key, "key")?,
-        to_value(options).read_options()?,
-        HOST,
-    )?)
+    to_js(&ffi::create_request(read(template, "template")?, read(key, "key")?, read_options(options)?, HOST)?)
 }
 
 #[wasm_bindgen]
 pub fn parse_policy(policy: &JsValue) -> Result<Policy, Thrown> {
-    Ok(Policy(read::<ffi::File>(policy, "policy")?.parse(csrkit::Policy::read)?))
+    Ok(Policy(read::<File>(policy, "policy")?.parse(csrkit::Policy::read)?))
 }

@@ -1,6 +1,6 @@
-//! Values and errors across the boundary.
+//! Converts values and errors between JavaScript and the core.
 
-use csrkit::ffi::{Fault, Value};
+use csrkit::ffi::{ErrorDetails, TakesPolicy, Value};
 use csrkit::{Error, ErrorCode, InputError, Manifest, Report, Timestamp};
 use js_sys::{Array, Date, JSON, Map, Number, Uint8Array};
 use serde::Serialize;
@@ -12,17 +12,17 @@ use crate::policy::Policy;
 
 const PLAIN: Serializer = Serializer::new().serialize_missing_as_null(true).serialize_maps_as_objects(true);
 
-/// Thrown as a plain object, which the JavaScript half turns into its own error classes.
+/// An error that is thrown as a plain object, which the JavaScript half turns into its own error classes.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Thrown {
-    Fault(Fault),
+    Input(ErrorDetails),
     Refused { message: String, report: Box<Report> },
 }
 
 impl From<InputError> for Thrown {
     fn from(error: InputError) -> Self {
-        Self::Fault(Fault::new(&error, &|option| option.into()))
+        Self::Input(ErrorDetails::new(&error, &|option| option.into()))
     }
 }
 
@@ -52,8 +52,12 @@ pub(crate) fn read<T: serde::de::DeserializeOwned>(value: &JsValue, name: &str) 
     to_value(value).read(name)
 }
 
-/// From what `plain` in `js/values.ts` gives, which is never deep.
-pub(crate) fn to_value(value: &JsValue) -> Value {
+pub(crate) fn read_options<T: TakesPolicy>(options: &JsValue) -> Result<T, InputError> {
+    to_value(options).read_options()
+}
+
+/// The value comes from `plain` in `js/values.ts`, which limits its depth.
+fn to_value(value: &JsValue) -> Value {
     if let Some(text) = value.as_string() {
         text.into()
     } else if value.is_null_or_undefined() {
@@ -79,7 +83,7 @@ pub(crate) fn to_js(value: &impl Serialize) -> Result<JsValue, Thrown> {
     value.serialize(&PLAIN).map_err(|_| unconvertible())
 }
 
-/// By way of text, since `JSON.parse` alone treats a key such as `__proto__` as data.
+/// Converts by way of JSON text, since `JSON.parse` alone treats a key such as `__proto__` as data.
 pub(crate) fn manifest_to_js(manifest: &Manifest) -> Result<JsValue, Thrown> {
     let json = serde_json::to_string(manifest).map_err(|_| unconvertible())?;
     JSON::parse(&json).map_err(|_| unconvertible())

@@ -1,4 +1,4 @@
-//! The WebAssembly half of the npm package. `js/` wraps it, and nobody else sees it.
+//! The WebAssembly half of the npm package. `js/` wraps it, and it is no public interface.
 
 #[cfg(feature = "full")]
 pub mod authority;

@@ -9,7 +9,7 @@ pub struct Policy(pub(crate) csrkit::Policy);
 
 #[wasm_bindgen]
 impl Policy {
-    /// Another handle. A call uses up the one that it finds among its options.
+    /// Returns another handle, because a call consumes the one that it finds among its options.
     pub fn share(&self) -> Self {
         Self(self.0.clone())
     }

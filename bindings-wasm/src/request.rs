@@ -1,10 +1,10 @@
-//! Reading and judging requests.
+//! Handles for requests, and the calls that judge one.
 
 use std::cell::OnceCell;
 
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{Thrown, manifest_to_js, now, to_js, to_value};
+use crate::convert::{Thrown, manifest_to_js, now, read_options, to_js};
 use crate::host_crypto::{Recorder, SignatureCheck, VerifiedByHost};
 
 #[wasm_bindgen]
@@ -13,7 +13,7 @@ pub struct Requests(csrkit::Requests);
 #[wasm_bindgen]
 pub struct Request {
     pub(crate) core: csrkit::Request,
-    /// What [`Request::proof`] has put to the host.
+    /// The signature that [`Request::proof`] asked the host to verify.
     asked: OnceCell<Option<SignatureCheck>>,
 }
 
@@ -25,7 +25,7 @@ pub struct CheckOptions(csrkit::Options);
 impl CheckOptions {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &JsValue) -> Result<Self, Thrown> {
-        let mut options: csrkit::Options = to_value(options).read_options()?;
+        let mut options: csrkit::Options = read_options(options)?;
         options.now = Some(options.now.map_or_else(now, Ok)?);
         Ok(Self(options))
     }
@@ -54,15 +54,15 @@ impl Requests {
     }
 }
 
-/// In each method, `verified` is the host's function that verifies a proof at once; or true if the host has verified
-/// the request's [`Request::proof`].
+/// In each method, `verified` is either the host's function that verifies a proof synchronously, or a boolean that says
+/// whether the host has already verified the request's [`Request::proof`].
 #[wasm_bindgen]
 impl Request {
-    /// The signature for the host to verify; null if there is none, and false if no host has its algorithm.
+    /// Returns the signature for the host to verify, null if there is none, or false if no host has its algorithm.
     pub fn proof(&self) -> Result<JsValue, Thrown> {
         let check = self.asked.get_or_init(|| {
             let recorder = Recorder::default();
-            // Whatever is wrong with the request, the real call says.
+            // The result is ignored, because the real call reports whatever is wrong with the request.
             self.core.is_signature_valid(&recorder);
             recorder.0.take()
         });
@@ -90,7 +90,7 @@ impl Request {
 #[wasm_bindgen]
 impl Request {
     pub fn decide_approval(&self, options: &JsValue, verified: &JsValue) -> Result<JsValue, Thrown> {
-        to_js(&csrkit::ffi::decide_approval(&self.core, to_value(options).read_options()?, &self.crypto(verified))?)
+        to_js(&csrkit::ffi::decide_approval(&self.core, read_options(options)?, &self.crypto(verified))?)
     }
 
     pub fn with_approval(&self, message: &JsValue) -> Result<JsValue, Thrown> {
@@ -106,7 +106,8 @@ impl Request {
     pub(crate) fn crypto<'a>(&'a self, verified: &'a JsValue) -> VerifiedByHost<'a> {
         match verified.dyn_ref() {
             Some(verify) => VerifiedByHost::Now(verify),
-            None => VerifiedByHost::Before(self.asked.get().and_then(Option::as_ref).filter(|_| *verified == true)),
+            None if *verified == true => VerifiedByHost::Before(self.asked.get().and_then(Option::as_ref)),
+            None => VerifiedByHost::Before(None),
         }
     }
 }

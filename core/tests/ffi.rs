@@ -1,6 +1,6 @@
 //! Reading the bindings' arguments.
 
-use csrkit::ffi::{ApprovalOptions, Fault, SignManifestOptions, Value, VerifyOptions};
+use csrkit::ffi::{ApprovalOptions, ErrorDetails, SignManifestOptions, Value, VerifyOptions};
 use csrkit::{ErrorCode, InputError, Options, Template};
 use serde_json::{Value as Json, json};
 
@@ -18,7 +18,7 @@ fn value(json: Json) -> Value {
 }
 
 fn shouted(error: &InputError) -> (ErrorCode, String, String) {
-    let Fault { code, option, message, .. } = Fault::new(error, &str::to_uppercase);
+    let ErrorDetails { code, option, message, .. } = ErrorDetails::new(error, &str::to_uppercase);
     (code, option.unwrap(), message)
 }
 

@@ -1,75 +1,69 @@
-//! Prints one file of the bindings' types, from the schemas of the core's. `make types` puts them in place.
+//! Prints one generated file of the bindings, from the core's table of calls and the schemas of its types.
+//! `make types` formats the files and puts them in place.
 
 mod model;
 mod python;
+mod python_calls;
 mod typescript;
 
 use std::process::ExitCode;
 
 use csrkit::ffi;
-use model::{Record, Types};
+use csrkit::ffi::calls::*;
+use model::{Api, Call, Collector};
 
-const HEADER: &str = "@generated from the core's types by `make types`. Change those instead.";
+const HEADER: &str = "@generated from the core by `make types`. Change the core instead.";
 
 fn main() -> ExitCode {
-    let types = results();
-    let text = match std::env::args().nth(1).as_deref() {
-        Some("typescript") => format!("// {HEADER}\n{}", typescript::file(&types, &options())),
-        Some("python-results") => format!("# {HEADER}\n{}", python::results(&types)),
-        Some("python-options") => format!("# {HEADER}\n{}", python::options(&options())),
+    let api = describe_api();
+    let file = std::env::args().nth(1).unwrap_or_default();
+    let text = match file.as_str() {
+        "generated.ts" => typescript::types(&api),
+        "calls.generated.ts" => typescript::calls(&api),
+        "_results.py" => python::results(&api),
+        "_options.py" => python::options(&api),
+        "_irregular_names.py" => python::irregular_names(&api),
+        "_calls.py" => python_calls::wrappers(&api),
+        "_native_calls.pyi" => python_calls::stubs(&api),
+        "__init__.py" => python_calls::exports(&api),
         _ => {
-            eprintln!("usage: csrkit-typegen typescript|python-results|python-options");
+            eprintln!("usage: csrkit-typegen NAME, where NAME is that of a file in make/types.mk");
             return ExitCode::FAILURE;
         }
     };
-    print!("{text}");
+    print!("{} {HEADER}\n{text}", if file.ends_with(".ts") { "//" } else { "#" });
     ExitCode::SUCCESS
 }
 
-/// Whatever these hold comes with them.
-fn results() -> Types {
-    let mut generator = model::generator().for_serialize().into_generator();
-    generator.subschema_for::<csrkit::ApprovalDecision>();
-    generator.subschema_for::<csrkit::Bundle>();
-    generator.subschema_for::<csrkit::Certificate>();
-    generator.subschema_for::<csrkit::ErrorCode>();
-    generator.subschema_for::<csrkit::KeyType>();
-    generator.subschema_for::<csrkit::KubeconfigInfo>();
-    generator.subschema_for::<csrkit::Unreadable>();
-    generator.subschema_for::<csrkit::NewRequest>();
-    generator.subschema_for::<csrkit::PkiAudit>();
-    generator.subschema_for::<csrkit::PkiPlan>();
-    generator.subschema_for::<csrkit::Purpose>();
-    generator.subschema_for::<csrkit::RevocationList>();
-    generator.subschema_for::<csrkit::SensitiveKind>();
-    generator.subschema_for::<csrkit::Template>();
-    generator.subschema_for::<csrkit::Verification>();
-    Types::new(generator.definitions())
-}
+fn describe_api() -> Api {
+    let mut types = Collector::new();
+    macro_rules! describe {
+        ($($(#[doc = $doc:literal])* fn $call:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
+            vec![$(Call {
+                name: stringify!($call),
+                doc: model::paragraphs(&[$($doc),*]),
+                arguments: vec![$(types.argument::<$type>(stringify!($argument), stringify!($type))),*],
+                result: types.result::<$result>(stringify!($result)),
+            }),*]
+        };
+    }
+    let calls = csrkit::with_plain_calls!(describe);
 
-fn options() -> Vec<Record> {
-    vec![
-        Record::of_options::<ffi::ApprovalOptions>("ApprovalOptions"),
-        Record::of_options::<ffi::AuthorityOptions>("AuthorityOptions"),
-        Record::of_options::<ffi::BundleOptions>("BundleOptions"),
-        Record::of_options::<csrkit::Options>("CheckOptions"),
-        Record::of_options::<ffi::ClusterTrustBundleOptions>("ClusterTrustBundleOptions"),
-        Record::of_options::<ffi::KubeconfigOptions>("KubeconfigOptions"),
-        Record::of_options::<ffi::SignManyOptions>("SignManyOptions"),
-        Record::of_options::<ffi::NewCaOptions>("NewCaOptions"),
-        Record::of_options::<ffi::NodeServingOptions>("NodeServingOptions"),
-        Record::of_options::<ffi::PkiCheckOptions>("PkiCheckOptions"),
-        Record::of_options::<ffi::Issuing<csrkit::PkiInitOptions>>("PkiInitOptions"),
-        Record::of_options::<ffi::Issuing<csrkit::PkiRenewOptions>>("PkiRenewOptions"),
-        Record::of_options::<ffi::Issuing<csrkit::PkiSignOptions>>("PkiSignOptions"),
-        Record::of_options::<ffi::RenewalTimeOptions>("RenewalTimeOptions"),
-        Record::of_options::<ffi::RequestOptions>("RequestOptions"),
-        Record::of_options::<ffi::RevokeOptions>("RevokeOptions"),
-        Record::of_options::<ffi::Issuing<csrkit::RotateOptions>>("RotateOptions"),
-        Record::of_options::<ffi::SecretOptions>("SecretOptions"),
-        Record::of_options::<ffi::SignManifestOptions>("SignManifestOptions"),
-        Record::of_options::<ffi::SignOptions>("SignOptions"),
-        Record::of_options::<ffi::ThrowawayOptions>("ThrowawayOptions"),
-        Record::of_options::<ffi::VerifyOptions>("VerifyOptions"),
-    ]
+    // The calls on requests and keys are wrapped by hand. Their types bring along every type that they hold.
+    types.add::<csrkit::ApprovalDecision>();
+    types.add::<csrkit::Certificate>();
+    types.add::<csrkit::ErrorCode>();
+    types.add::<csrkit::NewRequest>();
+    types.add::<csrkit::RevocationList>();
+    types.add_options::<ffi::ApprovalOptions>("ApprovalOptions");
+    types.add_options::<ffi::AuthorityOptions>("AuthorityOptions");
+    types.add_options::<csrkit::Options>("CheckOptions");
+    types.add_options::<ffi::NewCaOptions>("NewCaOptions");
+    types.add_options::<ffi::RequestOptions>("RequestOptions");
+    types.add_options::<ffi::RevokeOptions>("RevokeOptions");
+    types.add_options::<ffi::SignManifestOptions>("SignManifestOptions");
+    types.add_options::<ffi::SignManyOptions>("SignManyOptions");
+    types.add_options::<csrkit::Options>("SignOptions");
+    types.add_options::<ffi::ThrowawayOptions>("ThrowawayOptions");
+    types.finish(calls)
 }

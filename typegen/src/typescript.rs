@@ -1,23 +1,65 @@
-//! The npm package's types.
+//! Writes the npm package's types, and its functions for the table of calls.
 
-use crate::model::{Field, Record, Type, Types};
+use std::collections::BTreeSet;
 
-const IMPORTS: &str =
-    "import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from \"./types.js\";";
+use crate::model::{Api, Call, Enum, Field, Record, Type, Union};
+
+const TYPES_HEAD: &str = r#"
+import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
+"#;
+
+const CALLS_HEAD: &str = r##"
+import * as core from "#wasm";
+import { asFile, wholeSeconds, withHiddenKeys } from "./conversions.js";
+import type { ClusterTrustBundle, Content, Input, NodeAddress, PkiFolder } from "./types.js";
+import { invoke } from "./values.js";
+"##;
+
 const WIDTH: usize = 112;
 
-pub(crate) fn file(results: &Types, options: &[Record]) -> String {
-    let mut text = format!("\n{IMPORTS}\n");
-    for union in &results.unions {
-        text += &format!("\n{}export type {} = {};\n", comment(&union.doc), union.name, union.words.join(" | "));
+pub(crate) fn types(api: &Api) -> String {
+    let mut text = String::from(TYPES_HEAD);
+    for Enum { name, doc, literals } in &api.enums {
+        text += &format!("\n{}export type {name} = {};\n", comment(doc), literals.join(" | "));
     }
-    for record in &results.records {
-        text += &interface(record, result_field);
+    for Union { name, doc, variants } in &api.unions {
+        let variants =
+            Vec::from_iter(variants.iter().map(|(kind, record)| format!("({{ kind: {kind:?} }} & {record})")));
+        text += &format!("\n{}export type {name} = {};\n", comment(doc), variants.join(" | "));
     }
-    for record in options {
-        text += &interface(record, option_field);
-    }
+    text.extend(api.results.iter().map(|record| interface(record, result_field)));
+    text.extend(api.options.iter().map(|record| interface(record, option_field)));
     text
+}
+
+/// Each call is a function of its own, so that a bundler can drop the unused ones.
+pub(crate) fn calls(api: &Api) -> String {
+    let fields = api.calls.iter().flat_map(|call| call.arguments.iter().chain([&call.result]));
+    let names = Vec::from_iter(BTreeSet::from_iter(fields.filter_map(|field| field.kind.named())));
+    let functions: String = api.calls.iter().map(function).collect();
+    format!("{CALLS_HEAD}import type {{ {} }} from \"./generated.js\";\n{functions}", names.join(", "))
+}
+
+fn function(call: &Call) -> String {
+    let mut parameters = Vec::new();
+    let mut arguments = vec![format!("core.{}", call.name)];
+    for Field { name, kind, is_required, .. } in &call.arguments {
+        parameters.push(format!("{name}{}: {}", if *is_required { "" } else { "?" }, input_type(kind)));
+        arguments.push(match kind {
+            kind if kind.is("fileOrObjects") => format!("asFile({name})"),
+            kind if kind.is("seconds") => format!("wholeSeconds({name})"),
+            _ => name.clone(),
+        });
+    }
+    let native = format!("invoke({})", arguments.join(", "));
+    let (body, note) = match &call.result.kind {
+        Type::Named(name) if name == "PkiPlan" => (format!("withHiddenKeys({native})"), ""),
+        kind if kind.is("seconds") => (format!("wholeSeconds({native})"), "\n\n@returns The number of seconds."),
+        kind if kind.is("time") => (native, "\n\n@returns The time in RFC 3339."),
+        _ => (native, ""),
+    };
+    let signature = format!("{}({}): {}", call.camel_case_name(), parameters.join(", "), nullable_type(&call.result));
+    format!("\n{}export function {signature} {{\nreturn {body};\n}}\n", comment(&(call.doc.clone() + note)))
 }
 
 fn interface(record: &Record, declare: fn(&Field) -> String) -> String {
@@ -27,17 +69,16 @@ fn interface(record: &Record, declare: fn(&Field) -> String) -> String {
 }
 
 fn result_field(field: &Field) -> String {
-    format!(
-        "{}: {}{}",
-        field.name,
-        result_type(&field.kind, &field.name),
-        if field.is_nullable { " | null" } else { "" }
-    )
+    format!("{}: {}", field.name, nullable_type(field))
+}
+
+fn nullable_type(field: &Field) -> String {
+    result_type(&field.kind, &field.name) + if field.is_nullable { " | null" } else { "" }
 }
 
 fn option_field(field: &Field) -> String {
     let name = &field.name;
-    let kind = option_type(&field.kind);
+    let kind = input_type(&field.kind);
     if field.is_required { format!("{name}: {kind}") } else { format!("{name}?: {kind} | undefined") }
 }
 
@@ -48,9 +89,10 @@ fn result_type(kind: &Type, field: &str) -> String {
         Type::Map(value) => format!("Record<string, {}>", result_type(value, field)),
         Type::Simple(simple) => match (simple.as_str(), field) {
             ("text" | "time" | "option", _) => "string",
-            ("integer", _) => "number",
+            ("integer" | "seconds", _) => "number",
             ("boolean", _) => "boolean",
             ("bytes", _) => "Uint8Array",
+            ("clusterTrustBundle", _) => "ClusterTrustBundle",
             ("object", "manifest") => "Manifest",
             ("object", "binding") => "Binding",
             _ => panic!("TypeScript has no type for the result's field {field}"),
@@ -59,30 +101,33 @@ fn result_type(kind: &Type, field: &str) -> String {
     }
 }
 
-fn option_type(kind: &Type) -> String {
+fn input_type(kind: &Type) -> String {
     match kind {
         Type::Named(name) => name.clone(),
-        Type::List(item) => format!("readonly ({})[]", option_type(item)),
-        Type::Map(value) => format!("Mapping<{}>", option_type(value)),
+        Type::List(item) => format!("readonly ({})[]", input_type(item)),
+        Type::Map(value) => format!("Mapping<{}>", input_type(value)),
         Type::Simple(simple) => match simple.as_str() {
-            "text" => "string",
+            "text" | "anyText" => "string",
             "integer" | "seconds" => "number",
             "boolean" => "boolean",
             "time" => "Date | string",
             "file" => "Content",
+            "fileOrObjects" => "Input",
+            "template" => "Partial<Template>",
+            "nodeAddress" => "NodeAddress",
             "folder" => "PkiFolder",
             "policy" => "PolicyInput",
-            // Judging a wrong one is the job of a check, so any string is allowed. Editors still offer the words.
+            // Any string is allowed, because a check reports a wrong one. Editors still suggest the known names.
             "signer" => "SignerName | (string & {})",
             "usage" => "Usage | (string & {})",
-            other => panic!("TypeScript has no type for an option of the kind {other}"),
+            other => panic!("TypeScript has no type for an input of the kind {other}"),
         }
         .into(),
     }
 }
 
 fn comment(doc: &str) -> String {
-    match &textwrap::wrap(doc, WIDTH)[..] {
+    match &textwrap::wrap(doc, textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation))[..] {
         [line] if line.is_empty() => String::new(),
         [line] => format!("/** {line} */\n"),
         lines => format!("/**\n * {}\n */\n", lines.join("\n * ")),

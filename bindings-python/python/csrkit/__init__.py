@@ -1,47 +1,45 @@
+# @generated from the core by `make types`. Change the core instead.
 """Check and sign certificate signing requests exactly as Kubernetes does.
 
 `check` says whether Kubernetes would issue a request, and if not, what must change. An `Authority`
 issues the very certificate that Kubernetes would.
 """
 
-from ._authority import Authority, create_ca
+from ._authority import Authority
 from ._batch import Results
-from ._enroll import (
-    create_request,
-    generate_key,
-    key_types,
-    missing_from,
-    node_serving_template,
-    node_template,
-    renewal_time,
-    to_kubeconfig,
-    to_secret,
-)
-from ._errors import AuthorityError, InputError, Refused
-from ._inputs import Data, PkiFolder
-from ._inspect import (
+from ._calls import (
+    bundle,
+    ca_rotate,
     contains_private_key,
     describe_duration,
+    generate_key,
     inspect_certificate,
     inspect_contents,
     inspect_kubeconfig,
     inspect_revocation_list,
+    key_types,
+    missing_from,
+    node_serving_template,
+    node_template,
     parse_duration,
+    pki_check,
+    pki_init,
+    pki_renew,
+    pki_rotate,
+    pki_sign,
     printable,
+    renewal_time,
     rewrite_policy,
     rewrite_requests,
     sensitive_kind,
+    to_cluster_trust_bundle,
+    to_kubeconfig,
+    to_secret,
     usage_names,
+    verify,
 )
-from ._judge import (
-    approve_manifest,
-    check,
-    check_many,
-    decide_approval,
-    inspect,
-    to_manifest,
-    to_manifest_yaml,
-)
+from ._errors import AuthorityError, InputError, Refused
+from ._inputs import Data, PkiFolder
 from ._native import VERSION as _VERSION
 from ._options import (
     ApprovalOptions,
@@ -67,8 +65,16 @@ from ._options import (
     ThrowawayOptions,
     VerifyOptions,
 )
-from ._pki import ca_rotate, pki_check, pki_init, pki_renew, pki_rotate, pki_sign
 from ._policy import Policy
+from ._requests import (
+    approve_manifest,
+    check,
+    check_many,
+    decide_approval,
+    inspect,
+    to_manifest,
+    to_manifest_yaml,
+)
 from ._results import (
     AccessReview,
     Alternative,
@@ -114,7 +120,7 @@ from ._results import (
     Verification,
     VerificationVerdict,
 )
-from ._trust import bundle, revoke, to_cluster_trust_bundle, verify
+from ._signing import create_ca, create_request, revoke
 
 __version__ = _VERSION
 

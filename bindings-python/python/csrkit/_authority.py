@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._batch import Results, results
+from ._arguments import core_options
+from ._batch import Results, to_results
 from ._errors import InputError, Refused
 from ._inputs import Data, File, many_inputs, one_input
 from ._keys import AsyncKeyFunction, KeyFunction, finish, finish_all, finish_all_async, finish_async
-from ._keywords import for_core
 from ._options import (
     AuthorityOptions,
     NewCaOptions,
@@ -22,7 +22,6 @@ from ._options import (
 )
 from ._results import Certificate
 from ._time import parse_rfc3339
-from ._wire import read, reader
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -46,7 +45,7 @@ class Authority:
         365 days. Raises `AuthorityError` if the certificate is no CA, or the key is not its own.
         `policy` is that of every sign call, none of which may then give another.
 
-        For a key that stays elsewhere, `key` is a function. `public_key` then picks the certificate,
+        For an external key, `key` is a function. `public_key` then picks the certificate,
         or else the first CA in `cert` is used. The function gets the bytes to sign, not yet hashed,
         and returns the signature:
 
@@ -56,16 +55,16 @@ class Authority:
 
         It is called once for each certificate, on the caller's thread. Each signature is verified,
         and a wrong one is an `AuthorityError`. What the function raises reaches the caller unchanged,
-        but in a batch. An async function is for the calls that end in `_async`.
+        except in a batch. An async function is for the calls that end in `_async`.
         """
-        self._ca = _native.Authority.load(cert, key, for_core(AuthorityOptions, options))
+        self._ca = _native.Authority.load(cert, key, core_options(AuthorityOptions, options))
         self._key = key if callable(key) else None
 
     @classmethod
     def throwaway(cls, **options: Unpack[ThrowawayOptions]) -> Self:
-        """A new self-signed P-256 CA for tests. It lasts ten years from `now`, and nothing trusts it."""
+        """Makes a self-signed P-256 CA for tests. It lasts ten years from `now`, and nothing trusts it."""
         authority = cls.__new__(cls)
-        authority._ca = _native.Authority.throwaway(for_core(ThrowawayOptions, options))
+        authority._ca = _native.Authority.throwaway(core_options(ThrowawayOptions, options))
         authority._key = None
         return authority
 
@@ -81,7 +80,7 @@ class Authority:
 
     @property
     def not_after(self) -> datetime:
-        """The CA's end, past which no certificate of its lasts."""
+        """When the CA expires. No certificate that it issues lasts longer."""
         return parse_rfc3339(self._ca.not_after())
 
     def sign(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:
@@ -94,7 +93,8 @@ class Authority:
         Raises `Refused`, with the report, if the request gets no certificate. Raises `InputError`
         for unreadable input or a wrong call, and its subclass `AuthorityError` for a CA that cannot sign.
         """
-        return read(Certificate, self._finish(self._ca.sign(one_input(data), for_core(SignOptions, options))))
+        begun = self._ca.sign(one_input(data), core_options(SignOptions, options))
+        return Certificate._from_json(finish(begun, self._key))
 
     def sign_many(
         self, items: Data | Iterable[Data], **options: Unpack[SignManyOptions]
@@ -105,11 +105,11 @@ class Authority:
         would raise. The options are those of `sign`. What a key function raises is the `__cause__` of that
         request's `AuthorityError`. With a `concurrency`, that many threads call the function.
         """
-        given = for_core(SignManyOptions, options)
-        entries, skipped = self._ca.sign_many(many_inputs(items), given, reader(Certificate))
+        given = core_options(SignManyOptions, options)
+        entries, skipped = self._ca.sign_many(many_inputs(items), given, Certificate._from_json)
         if self._key is not None:
-            finish_all(entries, self._key, reader(Certificate), options.get("concurrency"))
-        return results(entries, skipped)
+            finish_all(entries, self._key, Certificate._from_json, options.get("concurrency"))
+        return to_results(entries, skipped)
 
     def sign_manifest(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
         """Like `sign`, but returns the object with its new status, for the `status` subresource.
@@ -118,59 +118,41 @@ class Authority:
         custom one; or, for the verdict `failed`, Kubernetes' Failed condition. Raises `Refused` for the
         other verdicts, where no signer would write anything. The keys are the API's, in camelCase.
         """
-        begun = self._ca.sign_manifest(one_input(data), for_core(SignManifestOptions, options))
-        return dict(self._finish(begun))
+        begun = self._ca.sign_manifest(one_input(data), core_options(SignManifestOptions, options))
+        return dict(finish(begun, self._key))
 
     async def sign_async(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:
-        """As `sign`, but it awaits the key function."""
-        begun = self._ca.sign(one_input(data), for_core(SignOptions, options))
-        return read(Certificate, await self._finish_async(begun))
+        """Like `sign`, but awaits the key function."""
+        begun = self._ca.sign(one_input(data), core_options(SignOptions, options))
+        return Certificate._from_json(await finish_async(begun, self._key))
 
     async def sign_many_async(
         self, items: Data | Iterable[Data], **options: Unpack[SignManyOptions]
     ) -> Results[Certificate | Refused | InputError]:
-        """As `sign_many`, but it awaits the key function, by default 32 times at once."""
+        """Like `sign_many`, but awaits the key function, by default 32 times at once."""
         import asyncio  # It is slow to load, and few programs need it.
 
-        inputs, given = many_inputs(items), for_core(SignManyOptions, options)
-        entries, skipped = await asyncio.to_thread(self._ca.sign_many, inputs, given, reader(Certificate))
+        inputs, given = many_inputs(items), core_options(SignManyOptions, options)
+        entries, skipped = await asyncio.to_thread(self._ca.sign_many, inputs, given, Certificate._from_json)
         if self._key is not None:
-            await finish_all_async(entries, self._key, reader(Certificate), options.get("concurrency"))
-        return results(entries, skipped)
+            await finish_all_async(entries, self._key, Certificate._from_json, options.get("concurrency"))
+        return to_results(entries, skipped)
 
     async def sign_manifest_async(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
-        """As `sign_manifest`, but it awaits the key function."""
-        begun = self._ca.sign_manifest(one_input(data), for_core(SignManifestOptions, options))
-        return dict(await self._finish_async(begun))
+        """Like `sign_manifest`, but awaits the key function."""
+        begun = self._ca.sign_manifest(one_input(data), core_options(SignManifestOptions, options))
+        return dict(await finish_async(begun, self._key))
 
     def create_intermediate(
         self, common_name: str, key: File | KeyFunction, **options: Unpack[NewCaOptions]
     ) -> str:
-        """As `create_ca`, but signed by this CA. `key` may also be the new CA's request or its public key.
+        """Like `create_ca`, but this CA signs. `key` may also be the new CA's request or its public key.
 
         The new certificate ends no later than this one, and is followed by the CAs above it, up to the root.
         """
         file = None if callable(key) else key
-        return str(
-            self._finish(self._ca.create_intermediate(common_name, file, for_core(NewCaOptions, options)))
-        )
-
-    def _finish(self, begun: Any) -> Any:
-        return begun if self._key is None else finish(begun, self._key)
-
-    async def _finish_async(self, begun: Any) -> Any:
-        return begun if self._key is None else await finish_async(begun, self._key)
+        begun = self._ca.create_intermediate(common_name, file, core_options(NewCaOptions, options))
+        return str(finish(begun, self._key))
 
     def __repr__(self) -> str:
         return f"<Authority subject={self.subject!r} not_after={self._ca.not_after()!r}>"
-
-
-def create_ca(common_name: str, key: File | KeyFunction, **options: Unpack[NewCaOptions]) -> str:
-    """The PEM of a new self-signed CA for `key`, fit to sign certificates and revocation lists.
-
-    It lasts ten years unless `duration` is given. A function needs its `public_key` beside it.
-    """
-    given = for_core(NewCaOptions, options)
-    if callable(key):
-        return str(finish(_native.Signing.of_ca(common_name, given), key))
-    return _native.create_ca(common_name, key, given)

@@ -1,4 +1,4 @@
-"""What the calls on many requests give."""
+"""The result of the calls on many requests."""
 
 from typing import TypeVar
 
@@ -22,8 +22,8 @@ class Results(list[T]):
         return len(self) > 0 and all(entry and not isinstance(entry, BaseException) for entry in self)
 
 
-def results(entries: list[T], skipped: int) -> Results[T]:
-    """From what the native module gives."""
-    made = Results(entries)
-    made.skipped = skipped
-    return made
+def to_results(entries: list[T], skipped: int) -> Results[T]:
+    """Wraps what the native module returns."""
+    results = Results(entries)
+    results.skipped = skipped
+    return results

@@ -1,9 +1,8 @@
-"""The kinds of error."""
+"""The errors that the package raises."""
 
 from typing import Any
 
 from ._results import ErrorCode, Report
-from ._wire import read
 
 
 class InputError(ValueError):
@@ -27,7 +26,7 @@ class InputError(ValueError):
         self.reason = reason or str(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """Its class's name, its message and its fields, ready for `json.dumps`."""
+        """Returns its class's name, its message and its fields, ready for `json.dumps`."""
         fields = {"code": self.code, "option": self.option, "reason": self.reason}
         return {"name": type(self).__name__, "message": str(self)} | fields
 
@@ -52,7 +51,7 @@ class AuthorityError(InputError):
         self.transient = transient
 
     def to_dict(self) -> dict[str, Any]:
-        """With `transient` too."""
+        """Returns the fields of an `InputError`, and `transient`."""
         return super().to_dict() | {"transient": self.transient}
 
 
@@ -69,14 +68,14 @@ class Refused(Exception):  # noqa: N818 (it has this name in every language)
         self.report = report
 
     def to_dict(self) -> dict[str, Any]:
-        """Its class's name, its message and its report, ready for `json.dumps`."""
+        """Returns its class's name, its message and its report, ready for `json.dumps`."""
         return {"name": type(self).__name__, "message": str(self), "report": self.report.to_dict()}
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (str(self), self.report), vars(self)
 
 
-def fault(plain: dict[str, Any]) -> InputError:
+def input_error(plain: dict[str, Any]) -> InputError:
     """The native module calls this for each error."""
     details = {"code": plain["code"], "option": plain["option"], "reason": plain["reason"]}
     if plain["isAuthority"]:
@@ -84,9 +83,9 @@ def fault(plain: dict[str, Any]) -> InputError:
     return InputError(plain["message"], **details)
 
 
-def refusal(message: str, report: dict[str, Any]) -> Refused:
+def refused(message: str, report: dict[str, Any]) -> Refused:
     """The native module calls this for each request that is refused."""
-    return Refused(message, read(Report, report))
+    return Refused(message, Report._from_json(report))
 
 
 def wrong_type(name: str, wanted: str, given: object) -> InputError:

@@ -1,4 +1,4 @@
-"""From whatever the caller has to the native module's inputs."""
+"""Converts whatever the caller has to the native module's inputs."""
 
 import json
 import os
@@ -18,7 +18,7 @@ class Model(Protocol):
     """An object from a Kubernetes client library."""
 
     def to_dict(self) -> Any:
-        """Its fields, in snake_case or camelCase."""
+        """Returns its fields, in snake_case or camelCase."""
 
 
 File: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str] | os.PathLike[bytes]
@@ -35,14 +35,14 @@ PkiFolder: TypeAlias = Mapping[str, File]
 
 
 def one_input(data: Data) -> Input:
-    """The input of a call that takes one request."""
+    """Converts the input of a call that takes one request."""
     if isinstance(data, list | tuple) and data and all(map(_is_object, data)):
         return _from_objects(data)
     return _from_data(data) or _unusable(data)
 
 
 def many_inputs(items: Data | Iterable[Data]) -> list[Input]:
-    """One input, or each of an iterable. A bad item fails in its turn, and does not stop the rest."""
+    """Converts one input, or each of an iterable. A bad item becomes an error in its place in the results."""
     if single := _from_data(items):
         return [single]
     # A file is iterable too, by lines.
@@ -52,7 +52,7 @@ def many_inputs(items: Data | Iterable[Data]) -> list[Input]:
 
 
 def as_file(data: Data) -> object:
-    """Objects become JSON text. Anything else is left for the core to read or refuse."""
+    """Writes objects as JSON text. Anything else is left for the core to read or refuse."""
     if not (all(map(_is_object, data)) if isinstance(data, list | tuple) else _is_object(data)):
         return data
     try:
@@ -67,12 +67,6 @@ def _to_json(data: object) -> str:
     return json.dumps(data, default=_jsonable, allow_nan=False)
 
 
-def _from_data(data: object) -> Input | None:
-    if found := _from_file(data):
-        return found
-    return _from_objects(data) if _is_object(data) else None
-
-
 def _is_object(data: object) -> bool:
     return isinstance(data, Mapping) or hasattr(data, "to_dict")
 
@@ -84,17 +78,17 @@ def _from_objects(data: object) -> Input:
         return Input.unusable(f"cannot be written as JSON: {error}")
 
 
-def _from_file(file: object) -> Input | None:
-    if isinstance(file, bytes):
-        return Input.from_bytes(file)
-    if isinstance(file, str):
-        return Input.from_bytes(file.encode(errors="replace"))
-    if isinstance(file, os.PathLike):
-        return Input.from_path(os.fsdecode(file))
+def _from_data(data: object) -> Input | None:
+    if isinstance(data, bytes):
+        return Input.from_bytes(data)
+    if isinstance(data, str):
+        return Input.from_bytes(data.encode(errors="replace"))
+    if isinstance(data, os.PathLike):
+        return Input.from_path(os.fsdecode(data))
     try:
-        view = memoryview(file)  # type: ignore[arg-type]  # Before Python 3.12, only trying tells.
+        view = memoryview(data)  # type: ignore[arg-type]  # Python 3.10 has no type for a buffer.
     except (TypeError, ValueError):
-        return None
+        return _from_objects(data) if _is_object(data) else None
     return Input.from_bytes(view.tobytes())
 
 
@@ -109,7 +103,7 @@ def _jsonable(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, bytes | bytearray):
-        # What `base64.b64encode` returns, put straight into `spec.request`.
+        # Callers put the result of `base64.b64encode` straight into `spec.request`.
         return value.decode(errors="replace")
     if isinstance(value, Mapping):
         return dict(value)

@@ -1,4 +1,4 @@
-"""A key that stays behind a function."""
+"""Signing with an external key, which the caller provides as a function."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from ._errors import AuthorityError, InputError, Refused
-from ._native import Signing
+from ._native import DEFAULT_CONCURRENCY, Signing
 
 Signature: TypeAlias = bytes | bytearray | memoryview
 
@@ -15,14 +15,15 @@ KeyFunction: TypeAlias = Callable[[bytes], Signature]
 """Signs the bytes, which are not hashed yet."""
 
 AsyncKeyFunction: TypeAlias = Callable[[bytes], Awaitable[Signature]]
-"""The same, for the calls that end in `_async`."""
+"""A key function for the calls that end in `_async`."""
 
 _AnyKey: TypeAlias = KeyFunction | AsyncKeyFunction
-_USUAL_CONCURRENCY = 32
 
 
-def finish(signing: Signing, key: _AnyKey) -> Any:
-    """The call's plain result."""
+def finish(signing: object, key: Any) -> Any:
+    """Has the key function sign, and returns the plain result. A loaded key's result is returned as it is."""
+    if not isinstance(signing, Signing):
+        return signing
     message = signing.message()
     signature = b"" if message is None else key(message)
     if inspect.isawaitable(signature):
@@ -32,23 +33,25 @@ def finish(signing: Signing, key: _AnyKey) -> Any:
     return signing.finish(signature)
 
 
-async def finish_async(signing: Signing, key: _AnyKey) -> Any:
-    """The same, with a function of either kind."""
+async def finish_async(signing: object, key: Any) -> Any:
+    """Like `finish`, but the key function may be async."""
+    if not isinstance(signing, Signing):
+        return signing
     message = signing.message()
     signature = b"" if message is None else key(message)
     return signing.finish(await signature if inspect.isawaitable(signature) else signature)
 
 
 def finish_all(entries: list[Any], key: _AnyKey, read: Callable[[Any], Any], concurrency: int | None) -> None:
-    """Puts each `Signing`'s result in its place. Unless told otherwise, it uses the caller's thread alone."""
+    """Replaces each `Signing` with its result. Without a `concurrency`, it uses only the caller's thread."""
 
-    def finish_one(place: int) -> None:
-        with _failure_as_entry(entries, place):
-            entries[place] = read(finish(entries[place], key))
+    def finish_one(index: int) -> None:
+        with _failure_as_entry(entries, index):
+            entries[index] = read(finish(entries[index], key))
 
     if (concurrency or 1) == 1:
-        for place in _unfinished(entries):
-            finish_one(place)
+        for index in _unfinished(entries):
+            finish_one(index)
         return
     with ThreadPoolExecutor(concurrency) as pool:
         list(pool.map(finish_one, _unfinished(entries)))
@@ -57,30 +60,30 @@ def finish_all(entries: list[Any], key: _AnyKey, read: Callable[[Any], Any], con
 async def finish_all_async(
     entries: list[Any], key: _AnyKey, read: Callable[[Any], Any], concurrency: int | None
 ) -> None:
-    """The same, in tasks."""
+    """Like `finish_all`, but calls the key function from several tasks."""
     import asyncio  # It is slow to load, and few programs need it.
 
-    places = _unfinished(entries)
+    indexes = _unfinished(entries)
 
     async def work() -> None:
-        for place in places:
-            with _failure_as_entry(entries, place):
-                entries[place] = read(await finish_async(entries[place], key))
+        for index in indexes:
+            with _failure_as_entry(entries, index):
+                entries[index] = read(await finish_async(entries[index], key))
 
-    await asyncio.gather(*(work() for _ in range(min(concurrency or _USUAL_CONCURRENCY, len(entries)))))
+    await asyncio.gather(*(work() for _ in range(min(concurrency or DEFAULT_CONCURRENCY, len(entries)))))
 
 
 def _unfinished(entries: list[Any]) -> Iterator[int]:
-    return (place for place, entry in enumerate(entries) if isinstance(entry, Signing))
+    return (index for index, entry in enumerate(entries) if isinstance(entry, Signing))
 
 
 @contextmanager
-def _failure_as_entry(entries: list[Any], place: int) -> Iterator[None]:
+def _failure_as_entry(entries: list[Any], index: int) -> Iterator[None]:
     """One failure must not throw away the certificates that are signed already."""
     try:
         yield
     except (InputError, Refused) as error:
-        entries[place] = error
+        entries[index] = error
     except Exception as error:
-        entries[place] = AuthorityError("the key failed to sign: see this error's __cause__", transient=True)
-        entries[place].__cause__ = error
+        entries[index] = AuthorityError("the key failed to sign: see this error's __cause__", transient=True)
+        entries[index].__cause__ = error

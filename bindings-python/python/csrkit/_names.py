@@ -1,21 +1,20 @@
-"""The core's names in JSON, and Python's for the same things."""
+"""Translates between the core's names in JSON and Python's names."""
 
 import re
 from functools import cache
 
-# In JSON these are seconds, and their names say so.
-LIFETIMES = frozenset({"ca_duration", "duration", "max_duration", "warn"})
+from ._irregular_names import DURATIONS, RENAMED_ARGUMENTS
 
 
 def keyword(json_name: str) -> str:
-    """Such as `max_duration` for `maxDurationSeconds`."""
+    """Returns the name in Python, such as `max_duration` for `maxDurationSeconds`."""
     name = re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", json_name)
     stem = name.removesuffix("_seconds")
-    return stem if stem in LIFETIMES else name
+    return stem if stem in DURATIONS else RENAMED_ARGUMENTS.get(json_name, name)
 
 
 @cache
 def json_name(keyword: str) -> str:
-    """The reverse of `keyword`."""
-    name = f"{keyword}_seconds" if keyword in LIFETIMES else keyword
+    """Returns the name in JSON of an option or of a result's field."""
+    name = f"{keyword}_seconds" if keyword in DURATIONS else keyword
     return re.sub("_(.)", lambda match: match[1].upper(), name)

@@ -1,5 +1,5 @@
-# @generated from the core's types by `make types`. Change those instead.
-"""The calls' keyword options. None is as good as absent."""
+# @generated from the core by `make types`. Change the core instead.
+"""The calls' keyword options. An option that is None counts as absent."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
@@ -46,14 +46,13 @@ class ApprovalOptions(TypedDict, total=False):
 
 
 class AuthorityOptions(TypedDict, total=False):
-    """For loading a CA.
+    """The options for loading a CA.
 
     - `max_duration`: The longest lifetime that the CA grants. The default is 365 days, as in
       Kubernetes.
-    - `password`: For an encrypted CA key.
+    - `password`: The password of an encrypted CA key.
     - `policy`: The policy of every sign call, none of which may then give another.
-    - `public_key`: The public half of a key that stays elsewhere, which picks its CA from a
-      bundle.
+    - `public_key`: The public half of an external key. It picks the CA from a bundle.
     """
 
     max_duration: timedelta | None
@@ -139,55 +138,17 @@ class KubeconfigOptions(TypedDict, total=False):
     tls_server_name: str | None
 
 
-class SignManyOptions(TypedDict, total=False):
-    """The options of signing, for a batch.
-
-    - `concurrency`: How many signatures a key that stays elsewhere may be asked for at once.
-    - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
-    - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
-      waiting.
-    - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
-      version` prints it. The default is 1.37.
-    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
-      approved from a stuck one.
-    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
-      names.
-    - `requester`: The user name that a policy's placeholders stand for. A check falls back to
-      `spec.username`, but signing does not, since anyone can type that into a file. An empty
-      name is none.
-    - `signer`: The signer of a bare request, and the only one served for manifests: a full
-      name, or `kubelet-serving`, `kubelet-client` or `client`.
-    - `strict`: Warnings count as errors: the report is not `ok`, and nothing is requested or
-      signed.
-    - `trust_requester`: Signing takes the requester from `spec.username`, for objects that you
-      fetched from an API server.
-    - `usages`: The usages of a bare request, in place of the signer's usual ones. A manifest
-      must agree.
-    """
-
-    concurrency: int | None
-    expiration_seconds: int | timedelta | None
-    ignore_status: bool | None
-    kubernetes_version: str | None
-    now: datetime | None
-    policy: Policy | File | None
-    requester: str | None
-    signer: SignerName | str | None
-    strict: bool | None
-    trust_requester: bool | None
-    usages: Iterable[Usage | str] | None
-
-
 class NewCaOptions(TypedDict, total=False):
-    """For a new CA's certificate.
+    """The options for a new CA's certificate.
 
-    - `duration`: The lifetime, if not ten years.
+    - `duration`: The lifetime. The default is ten years.
     - `exclude`: Names that it may not certify, in the same form.
-    - `now`: In place of the clock.
-    - `path_length`: How many CAs may stand below it. Without one, as many as its issuer allows.
+    - `now`: The time to use in place of the clock.
+    - `path_length`: How many CAs may stand below it. The default is as many as its issuer
+      allows.
     - `permit`: The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`,
       `URI:DOMAIN` or `email:DOMAIN`. An empty list is an error.
-    - `public_key`: The public half of a key that stays elsewhere.
+    - `public_key`: The public half of an external key.
     """
 
     duration: timedelta | None
@@ -427,7 +388,7 @@ class SecretOptions(TypedDict, total=False):
 
 
 class SignManifestOptions(TypedDict, total=False):
-    """The options of signing, and what goes into the status.
+    """The options for signing a manifest and writing its status.
 
     - `chain`: Put the CA file's intermediates after the certificate.
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
@@ -465,8 +426,47 @@ class SignManifestOptions(TypedDict, total=False):
     usages: Iterable[Usage | str] | None
 
 
+class SignManyOptions(TypedDict, total=False):
+    """The options for signing a batch.
+
+    - `concurrency`: How many signatures an external key may be asked for at once.
+    - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
+    - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
+      waiting.
+    - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
+      version` prints it. The default is 1.37.
+    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+      approved from a stuck one.
+    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+      names.
+    - `requester`: The user name that a policy's placeholders stand for. A check falls back to
+      `spec.username`, but signing does not, since anyone can type that into a file. An empty
+      name is none.
+    - `signer`: The signer of a bare request, and the only one served for manifests: a full
+      name, or `kubelet-serving`, `kubelet-client` or `client`.
+    - `strict`: Warnings count as errors: the report is not `ok`, and nothing is requested or
+      signed.
+    - `trust_requester`: Signing takes the requester from `spec.username`, for objects that you
+      fetched from an API server.
+    - `usages`: The usages of a bare request, in place of the signer's usual ones. A manifest
+      must agree.
+    """
+
+    concurrency: int | None
+    expiration_seconds: int | timedelta | None
+    ignore_status: bool | None
+    kubernetes_version: str | None
+    now: datetime | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: SignerName | str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
+
+
 class SignOptions(TypedDict, total=False):
-    """The options of a check.
+    """The caller's side of a check. A manifest never widens it.
 
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
@@ -503,11 +503,11 @@ class SignOptions(TypedDict, total=False):
 
 
 class ThrowawayOptions(TypedDict, total=False):
-    """For making a CA that nothing trusts.
+    """The options for making a CA that nothing trusts.
 
     - `max_duration`: The longest lifetime that the CA grants. The default is 365 days, as in
       Kubernetes.
-    - `now`: In place of the clock.
+    - `now`: The time to use in place of the clock.
     - `policy`: The policy of every sign call, none of which may then give another.
     """
 

@@ -1,9 +1,8 @@
-"""Policy files, which define signers of one's own."""
+"""Policy files, which define custom signers."""
 
 from . import _native
 from ._inputs import File
 from ._results import Finding
-from ._wire import read
 
 
 class Policy:
@@ -26,7 +25,7 @@ class Policy:
     @property
     def findings(self) -> list[Finding]:
         """Warnings about what it grants, such as one name to several namespaces."""
-        return [read(Finding, plain) for plain in self._parsed.findings()]
+        return [Finding._from_json(plain) for plain in self._parsed.findings()]
 
     def __repr__(self) -> str:
         return f"<Policy signer_names={self.signer_names!r}>"

@@ -1,4 +1,4 @@
-"""What all results have in common."""
+"""The base class of all results."""
 
 from base64 import b64encode
 from collections.abc import Callable
@@ -14,23 +14,23 @@ class Result:
     """The base of every result."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields, ready for `json.dumps`: keys in snake_case, times in RFC 3339 and bytes in base64."""
+        """Returns the fields for `json.dumps`: keys in snake_case, times in RFC 3339 and bytes in base64."""
         return {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
 
     def __bool__(self) -> bool:
-        """False if the result has an `ok` that is false, so that `if verify(...)` cannot pass a refusal."""
+        """A result is false if its `ok` is false, so that `if verify(...)` cannot pass a refusal."""
         return bool(getattr(self, "ok", True))
 
     def __repr__(self) -> str:
         name = type(self).__name__
-        if name not in _BRIEF:
+        if name not in _REPR_FIELDS:
             return f"{name}({', '.join(f'{key}={value!r}' for key, value in vars(self).items())})"
-        shown = _BRIEF[name](self) | {"findings": _codes(self)}
+        shown = _REPR_FIELDS[name](self) | {"findings": _finding_codes(self)}
         return f"<{name} {' '.join(f'{key}={_plain(value)!r}' for key, value in shown.items() if value)}>"
 
 
-# What the `repr` of a large or secret result shows, before the codes of any findings.
-_BRIEF: dict[str, Callable[[Any], dict[str, object]]] = {
+# The `repr` of a large or secret result shows only these fields, and the codes of any findings.
+_REPR_FIELDS: dict[str, Callable[[Any], dict[str, object]]] = {
     "Bundle": lambda it: {"subjects": [ca.subject for ca in it.certificates]},
     "Certificate": lambda it: {"serial": it.serial, "not_after": it.not_after},
     "CertificateInfo": lambda it: {
@@ -54,7 +54,7 @@ _BRIEF: dict[str, Callable[[Any], dict[str, object]]] = {
 }
 
 
-def _codes(result: Result) -> list[str]:
+def _finding_codes(result: Result) -> list[str]:
     return [finding.code for finding in getattr(getattr(result, "report", result), "findings", [])]
 
 

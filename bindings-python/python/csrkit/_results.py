@@ -1,11 +1,13 @@
-# @generated from the core's types by `make types`. Change those instead.
-"""What the calls return."""
+# @generated from the core by `make types`. Change the core instead.
+"""The types that the calls return."""
 
 import dataclasses
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+from ._names import keyword
 from ._result import Result
+from ._time import parse_rfc3339
 
 SignerName: TypeAlias = Literal[
     "client",
@@ -237,6 +239,10 @@ class AccessReview(Result):
     message: str
     """The condition's message if so."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "AccessReview":
+        return cls(plain["subresource"], plain["message"])
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Alternative(Result):
@@ -248,6 +254,10 @@ class Alternative(Result):
     """Its verdict."""
     message: str
     """Its message."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Alternative":
+        return cls(plain["signerName"], plain["verdict"], plain["message"])
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -264,6 +274,15 @@ class ApprovalDecision(Result):
     option: str | None
     """For `wait`, the option that keeps the request pending, or that would let it through."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "ApprovalDecision":
+        return cls(
+            plain["action"],
+            plain["message"],
+            [AccessReview._from_json(item) for item in plain["reviews"]],
+            None if (value := plain["option"]) is None else keyword(value),
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class SubjectAttribute(Result):
@@ -276,6 +295,10 @@ class SubjectAttribute(Result):
     issued: bool
     """Whether Kubernetes keeps it when it issues a certificate."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "SubjectAttribute":
+        return cls(plain["name"], plain["value"], plain["issued"])
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class KeyInfo(Result):
@@ -285,6 +308,10 @@ class KeyInfo(Result):
     """Such as `p256`, `rsa2048` or `ed25519`."""
     sha256: str | None
     """The SHA-256 of its SubjectPublicKeyInfo in hex, if Kubernetes takes the key."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "KeyInfo":
+        return cls(plain["type"], plain["sha256"])
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -326,6 +353,28 @@ class CertificateInfo(Result):
     place: str | None
     """Among a file's contents, its object and field, such as `Secret shop/hook-tls, tls.crt`."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "CertificateInfo":
+        return cls(
+            plain["commonName"],
+            plain["organizations"],
+            plain["dnsNames"],
+            plain["ipAddresses"],
+            plain["emailAddresses"],
+            plain["uris"],
+            plain["subject"],
+            [SubjectAttribute._from_json(item) for item in plain["subjectAttributes"]],
+            plain["issuer"],
+            KeyInfo._from_json(plain["key"]),
+            plain["usages"],
+            plain["isCa"],
+            plain["serial"],
+            parse_rfc3339(plain["notBefore"]),
+            parse_rfc3339(plain["notAfter"]),
+            plain["fingerprint"],
+            plain["place"],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class AuditedCertificate(Result):
@@ -341,6 +390,16 @@ class AuditedCertificate(Result):
     """What it holds, unless it is missing or unreadable."""
     seconds_left: int | None
     """Until its end; negative after that."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "AuditedCertificate":
+        return cls(
+            plain["name"],
+            plain["path"],
+            plain["caName"],
+            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value),
+            plain["secondsLeft"],
+        )
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -361,6 +420,17 @@ class Finding(Result):
     option: str | None
     """The option of the call that the help speaks of."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Finding":
+        return cls(
+            plain["code"],
+            plain["severity"],
+            plain["field"],
+            plain["message"],
+            plain["help"],
+            None if (value := plain["option"]) is None else keyword(value),
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Bundle(Result):
@@ -375,6 +445,15 @@ class Bundle(Result):
     """What each CA's certificate holds."""
     findings: list[Finding]
     """What was left out, and what could not be withdrawn."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Bundle":
+        return cls(
+            plain["pem"],
+            plain["base64"],
+            [CertificateInfo._from_json(item) for item in plain["certificates"]],
+            [Finding._from_json(item) for item in plain["findings"]],
+        )
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -396,6 +475,18 @@ class Certificate(Result):
     begin_refresh_at: datetime | None
     """For a pod's certificate, when the kubelet is to ask for the next."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Certificate":
+        return cls(
+            plain["pem"],
+            plain["chainPem"],
+            plain["serial"],
+            parse_rfc3339(plain["notBefore"]),
+            parse_rfc3339(plain["notAfter"]),
+            [Finding._from_json(item) for item in plain["findings"]],
+            None if (value := plain["beginRefreshAt"]) is None else parse_rfc3339(value),
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Instruction(Result):
@@ -407,6 +498,10 @@ class Instruction(Result):
     """What to do."""
     commands: list[str]
     """What to type. A path in them starts with `/etc/kubernetes`."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Instruction":
+        return cls(plain["code"], plain["text"], plain["commands"])
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -430,6 +525,19 @@ class KubeconfigInfo(Result):
     credentials: list[str]
     """The keys of the user's entry, such as `token` or `exec`; never their values."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "KubeconfigInfo":
+        return cls(
+            plain["context"],
+            plain["isCurrent"],
+            plain["contexts"],
+            plain["server"],
+            [CertificateInfo._from_json(item) for item in plain["certificateAuthorities"]],
+            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value),
+            plain["certificatePath"],
+            plain["credentials"],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class NewFile(Result):
@@ -444,6 +552,15 @@ class NewFile(Result):
     certificate: CertificateInfo | None
     """The new certificate in it."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "NewFile":
+        return cls(
+            plain["path"],
+            plain["content"],
+            plain["isSecret"],
+            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value),
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class RequestedExtension(Result):
@@ -455,6 +572,10 @@ class RequestedExtension(Result):
     """Whether it is marked critical."""
     value: str
     """The usages or the CA flag; empty for other extensions."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "RequestedExtension":
+        return cls(plain["name"], plain["critical"], plain["value"])
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -491,6 +612,25 @@ class RequestInfo(Result):
     attributes: list[str]
     """The names of the other attributes, such as `challengePassword`; never their values."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "RequestInfo":
+        return cls(
+            plain["commonName"],
+            plain["organizations"],
+            plain["dnsNames"],
+            plain["ipAddresses"],
+            plain["emailAddresses"],
+            plain["uris"],
+            plain["otherNames"],
+            plain["subject"],
+            [SubjectAttribute._from_json(item) for item in plain["subjectAttributes"]],
+            KeyInfo._from_json(plain["key"]),
+            plain["signatureAlgorithm"],
+            plain["signatureValid"],
+            [RequestedExtension._from_json(item) for item in plain["extensions"]],
+            plain["attributes"],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Source(Result):
@@ -500,6 +640,10 @@ class Source(Result):
     """The file's name, if the caller gave one."""
     line: int
     """The line on which the request or its manifest starts, counted from 1."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Source":
+        return cls(plain["file"], plain["line"])
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -541,6 +685,27 @@ class Report(Result):
     pod: str | None
     """For a PodCertificateRequest, its Pod as `NAMESPACE/NAME`."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Report":
+        return cls(
+            plain["verdict"],
+            plain["summary"],
+            plain["message"],
+            plain["stage"],
+            [Finding._from_json(item) for item in plain["findings"]],
+            None if (value := plain["request"]) is None else RequestInfo._from_json(value),
+            plain["signerName"],
+            plain["usages"],
+            plain["expirationSeconds"],
+            [Alternative._from_json(item) for item in plain["alternatives"]],
+            plain["name"],
+            plain["requester"],
+            plain["state"],
+            Source._from_json(plain["source"]),
+            plain["ok"],
+            plain["pod"],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class NewRequest(Result):
@@ -554,6 +719,10 @@ class NewRequest(Result):
     """The object to create."""
     report: Report
     """The check's report, which may have warnings."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "NewRequest":
+        return cls(plain["pem"], plain["name"], plain["manifest"], Report._from_json(plain["report"]))
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -579,6 +748,20 @@ class Rotation(Result):
     in_use_until: datetime | None
     """After `switch`, until when a certificate of the old CA may be in use outside the folder."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Rotation":
+        return cls(
+            plain["ca"],
+            plain["step"],
+            plain["isComplete"],
+            plain["isUndoing"],
+            plain["next"],
+            None if (value := plain["old"]) is None else CertificateInfo._from_json(value),
+            None if (value := plain["new"]) is None else CertificateInfo._from_json(value),
+            plain["onOldCa"],
+            None if (value := plain["inUseUntil"]) is None else parse_rfc3339(value),
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class PkiAudit(Result):
@@ -594,6 +777,16 @@ class PkiAudit(Result):
     """Whether no finding is an error. A strict call takes warnings for errors too."""
     rotations: list[Rotation]
     """Those that are under way."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "PkiAudit":
+        return cls(
+            plain["role"],
+            [AuditedCertificate._from_json(item) for item in plain["certificates"]],
+            [Finding._from_json(item) for item in plain["findings"]],
+            plain["ok"],
+            [Rotation._from_json(item) for item in plain["rotations"]],
+        )
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -618,6 +811,19 @@ class RequiredAccess(Result):
     binding: dict[str, Any]
     """The ClusterRoleBinding that kubeadm would have made."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "RequiredAccess":
+        return cls(
+            plain["path"],
+            plain["user"],
+            plain["groups"],
+            plain["verbs"],
+            plain["apiGroup"],
+            plain["resource"],
+            plain["subresource"],
+            plain["binding"],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class PkiPlan(Result):
@@ -641,6 +847,19 @@ class PkiPlan(Result):
     rotations: list[Rotation]
     """For a rotation, where each CA then stands."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "PkiPlan":
+        return cls(
+            [NewFile._from_json(item) for item in plain["files"]],
+            plain["kept"],
+            [Finding._from_json(item) for item in plain["findings"]],
+            plain["restart"],
+            [RequiredAccess._from_json(item) for item in plain["access"]],
+            plain["remove"],
+            [Instruction._from_json(item) for item in plain["instructions"]],
+            [Rotation._from_json(item) for item in plain["rotations"]],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class RevokedInfo(Result):
@@ -652,6 +871,14 @@ class RevokedInfo(Result):
     """When it was revoked."""
     not_after: datetime | None
     """Its end, if csrkit saw the certificate."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "RevokedInfo":
+        return cls(
+            plain["serial"],
+            parse_rfc3339(plain["revokedAt"]),
+            None if (value := plain["notAfter"]) is None else parse_rfc3339(value),
+        )
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -671,6 +898,17 @@ class RevocationListInfo(Result):
     entries: list[RevokedInfo]
     """The revoked certificates."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "RevocationListInfo":
+        return cls(
+            plain["issuer"],
+            plain["version"],
+            plain["number"],
+            parse_rfc3339(plain["thisUpdate"]),
+            None if (value := plain["nextUpdate"]) is None else parse_rfc3339(value),
+            [RevokedInfo._from_json(item) for item in plain["entries"]],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class RevocationList(Result):
@@ -684,6 +922,15 @@ class RevocationList(Result):
     """The entries that are gone, since their certificates have expired."""
     findings: list[Finding]
     """Warnings."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "RevocationList":
+        return cls(
+            plain["der"],
+            RevocationListInfo._from_json(plain["info"]),
+            [RevokedInfo._from_json(item) for item in plain["dropped"]],
+            [Finding._from_json(item) for item in plain["findings"]],
+        )
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -703,6 +950,17 @@ class Template(Result):
     uris: list[str] = dataclasses.field(default_factory=list)
     """The URIs."""
 
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Template":
+        return cls(
+            plain["commonName"],
+            plain["organizations"],
+            plain["dnsNames"],
+            plain["ipAddresses"],
+            plain["emailAddresses"],
+            plain["uris"],
+        )
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Unreadable(Result):
@@ -710,6 +968,10 @@ class Unreadable(Result):
 
     message: str
     """Where it is, and the cause."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Unreadable":
+        return cls(plain["message"])
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -734,3 +996,17 @@ class Verification(Result):
     """The subjects of the CAs above it, the trusted one last."""
     ok: bool
     """Whether the verdict is `admitted`."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Verification":
+        return cls(
+            plain["verdict"],
+            plain["summary"],
+            plain["user"],
+            plain["groups"],
+            plain["uid"],
+            [Finding._from_json(item) for item in plain["findings"]],
+            CertificateInfo._from_json(plain["certificate"]),
+            plain["issuers"],
+            plain["ok"],
+        )

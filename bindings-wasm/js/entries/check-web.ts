@@ -7,24 +7,24 @@ import type * as api from "./check.js";
 
 export { InputError } from "../errors.js";
 
-/** The four calls, in either module. */
+/** Both modules have these four calls. */
 type Calls = Record<
   Exclude<keyof typeof api, "InputError">,
   (data: object | string, options?: CheckOptions) => unknown
 >;
 
-export const inspect: typeof api.inspect = async (data) => answer("inspect", copyOfData(data));
+export const inspect: typeof api.inspect = async (data) => dispatch("inspect", copyOfData(data));
 
 export const check: typeof api.check = async (data, options) =>
-  answer("check", copyOfData(data), copyOfOptions(options));
+  dispatch("check", copyOfData(data), copyOfOptions(options));
 
 export const checkMany: typeof api.checkMany = async (items, options) =>
-  answer("checkMany", Array.from(isList(items) ? items : [items], copyOfData), copyOfOptions(options));
+  dispatch("checkMany", Array.from(isList(items) ? items : [items], copyOfData), copyOfOptions(options));
 
 export const toManifest: typeof api.toManifest = async (data, options) =>
-  answer("toManifest", copyOfData(data), copyOfOptions(options));
+  dispatch("toManifest", copyOfData(data), copyOfOptions(options));
 
-async function answer<T>(name: keyof Calls, data: object | string, options?: CheckOptions): Promise<T> {
+async function dispatch<T>(name: keyof Calls, data: object | string, options?: CheckOptions): Promise<T> {
   // A parsed `Policy` lives in the whole package's memory.
   if (kindOf(options?.policy) !== "Object") {
     const small = await import("#small");

@@ -1,4 +1,4 @@
-// csrkit/check, where a download costs nothing.
+// csrkit/check on a server or in a worker, where the size does not matter and it uses the whole package.
 
 import * as full from "#full";
 import type { InputError } from "../errors.js";
@@ -27,7 +27,7 @@ export async function checkMany(
   return full.checkMany(items, options);
 }
 
-/** The manifest that `check` judges, ready to be created. For a bare request it is a new one. */
+/** Returns the manifest that `check` judges, ready to be created. For a bare request it is a new one. */
 export async function toManifest(data: Input, options?: CheckOptions): Promise<Manifest> {
   return full.toManifest(data, options);
 }

@@ -1,4 +1,4 @@
-// The calls on the module that has no cryptography. Each gives undefined if the host has not verified a signature.
+// The calls on the module that has no cryptography. Each returns undefined if the host has not verified a signature.
 
 import gzipped from "#base64";
 import type * as core from "#wasm";
@@ -6,9 +6,9 @@ import { fromBase64 } from "../base64.js";
 import { start } from "../core.js";
 import type { InputError } from "../errors.js";
 import type { CheckOptions, Report, RequestInfo } from "../generated.js";
-import { checkInTurn, readOptions, verifiedLater } from "../judging.js";
 import { newResults, single, using } from "../requests.js";
 import type { Input, Manifest, Results } from "../types.js";
+import { checkInOrder, readOptions, verifiedLater } from "../verification.js";
 
 let starting: Promise<void> | undefined;
 
@@ -38,7 +38,7 @@ export async function checkMany(
   options?: CheckOptions,
 ): Promise<Results<Report | InputError> | undefined> {
   const results = newResults<Report | InputError>();
-  for await (const { result, isVerified } of checkInTurn(items, options, results)) {
+  for await (const { result, isVerified } of checkInOrder(items, options, results)) {
     if (!isVerified) return undefined;
     results.push(result);
   }

@@ -3,7 +3,7 @@
 import { start } from "../core.js";
 import compiled from "./csrkit.wasm";
 
-// At import, so that no request pays for it.
+// It starts at import, so that no request pays for it.
 start(compiled);
 
 export * from "../index.js";

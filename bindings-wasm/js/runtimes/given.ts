@@ -1,4 +1,4 @@
-// For an entry that starts the WebAssembly itself.
+// The runtime for an entry that starts the WebAssembly itself.
 
 import { InputError } from "../errors.js";
 

@@ -1,4 +1,4 @@
-//! CAs, and signing with one.
+//! The calls that create a CA, load one and sign with it.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -8,8 +8,8 @@ use rand_core::TryCryptoRng;
 use serde::Deserialize;
 
 use super::host::Host;
-use super::reader::TakesPolicy;
-use super::signing::{Signed, Signing, Step, outside_key, own_key, refuse_public_key};
+use super::reader::{TakesPolicy, takes_policy};
+use super::signing::{Signed, Signing, Step, external_public_key, read_private_key, refuse_public_key};
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
 use crate::issue::{Authority, NewCa};
@@ -18,7 +18,10 @@ use crate::rules::{Options, Policy};
 use crate::signer::{Decision, Error, Signer};
 use crate::time::{Timestamp, seconds};
 
-/// What a CA may sign, for as long as it is loaded.
+/// How many signatures an asynchronous external key is asked for at once, unless the caller says otherwise.
+pub const DEFAULT_CONCURRENCY: u32 = 32;
+
+/// The limits on what a CA may sign, for as long as it is loaded.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schema", schemars(inline))]
@@ -31,71 +34,62 @@ struct Limits {
     policy: Option<Policy>,
 }
 
-/// For loading a CA.
+/// The options for loading a CA.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct AuthorityOptions {
     #[serde(rename = "..")]
     limits: Limits,
-    /// For an encrypted CA key.
+    /// The password of an encrypted CA key.
     pub password: Option<File>,
-    /// The public half of a key that stays elsewhere, which picks its CA from a bundle.
+    /// The public half of an external key. It picks the CA from a bundle.
     pub public_key: Option<File>,
 }
 
-/// For making a CA that nothing trusts.
+/// The options for making a CA that nothing trusts.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct ThrowawayOptions {
     #[serde(rename = "..")]
     limits: Limits,
-    /// In place of the clock.
+    /// The time to use in place of the clock.
     pub now: Option<Timestamp>,
 }
 
-/// The options of a check.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase", default)]
-pub struct SignOptions {
-    #[serde(rename = "..")]
-    check: Options,
-}
-
-/// The options of signing, for a batch.
+/// The options for signing a batch.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct SignManyOptions {
-    /// Those of each request.
+    /// The options that apply to each request.
     #[serde(rename = "..")]
-    pub sign: SignOptions,
-    /// How many signatures a key that stays elsewhere may be asked for at once.
+    pub sign: Options,
+    /// How many signatures an external key may be asked for at once.
     pub concurrency: Option<u32>,
 }
 
-/// The options of signing, and what goes into the status.
+/// The options for signing a manifest and writing its status.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct SignManifestOptions {
     #[serde(rename = "..")]
-    sign: SignOptions,
+    sign: Options,
     /// Put the CA file's intermediates after the certificate.
     pub chain: bool,
 }
 
-/// For a new CA's certificate.
+/// The options for a new CA's certificate.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct NewCaOptions {
-    /// The lifetime, if not ten years.
+    /// The lifetime. The default is ten years.
     #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
     pub duration: Option<Duration>,
-    /// How many CAs may stand below it. Without one, as many as its issuer allows.
+    /// How many CAs may stand below it. The default is as many as its issuer allows.
     pub path_length: Option<u32>,
     /// The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`.
     /// An empty list is an error.
@@ -103,37 +97,37 @@ pub struct NewCaOptions {
     pub permit: Vec<String>,
     /// Names that it may not certify, in the same form.
     pub exclude: Vec<String>,
-    /// The public half of a key that stays elsewhere.
+    /// The public half of an external key.
     pub public_key: Option<File>,
-    /// In place of the clock.
+    /// The time to use in place of the clock.
     pub now: Option<Timestamp>,
 }
 
-/// A signer, and its key unless that stays with the host.
+/// A signer with its key. An external key is absent here, because the host signs with it.
 #[derive(Debug)]
 pub struct Ca {
     signer: Signer,
     key: Option<SigningKey>,
 }
 
-/// The PEM of a new self-signed CA.
+/// Returns the PEM of a new self-signed CA.
 pub fn create_ca<R: TryCryptoRng>(
     common_name: String,
     key: File,
     options: NewCaOptions,
     mut host: Host<R>,
 ) -> Result<Signed, Error> {
-    let key = own_key(&key, options.public_key.as_ref(), host.crypto)?;
+    let key = read_private_key(&key, options.public_key.as_ref(), host.crypto)?;
     options.begin(&common_name, key.public_key(), None, &mut host)?.sign(&key, host)
 }
 
-/// The same, for a key that stays with the host.
+/// Begins [`create_ca`] for an external key.
 pub fn begin_ca<R: TryCryptoRng>(
     common_name: String,
     options: NewCaOptions,
     mut host: Host<R>,
 ) -> Result<Signing, InputError> {
-    let key = outside_key(options.public_key.as_ref(), host.crypto)?;
+    let key = external_public_key(options.public_key.as_ref(), host.crypto)?;
     options.begin(&common_name, &key, None, &mut host)
 }
 
@@ -166,7 +160,7 @@ pub(super) fn load(
 }
 
 impl Ca {
-    /// The key picks its certificate.
+    /// Loads the CA that `key` belongs to, which may be one of several in the file.
     pub fn with_key(
         certificate: &File,
         key: &File,
@@ -178,14 +172,14 @@ impl Ca {
         Self::new(authority, Some(key), options.limits)
     }
 
-    /// For a key that stays with the host. Its public half picks the CA, or else `choose` does.
+    /// Loads a CA whose key is external. The option `publicKey` picks it from the file, or else `choose` does.
     pub fn without_key(
         certificate: &File,
         choose: impl FnOnce(&[u8]) -> Result<Authority, InputError>,
         options: AuthorityOptions,
         crypto: &dyn Crypto,
     ) -> Result<Self, InputError> {
-        let key = options.public_key.as_ref().map(|file| outside_key(Some(file), crypto)).transpose()?;
+        let key = options.public_key.as_ref().map(|file| external_public_key(Some(file), crypto)).transpose()?;
         let authority = certificate.parse(|file| match key {
             Some(key) => Authority::with_public_key(file, &[key]),
             None => choose(file),
@@ -193,24 +187,24 @@ impl Ca {
         Self::new(authority.map_err(InputError::of_ca)?, None, options.limits)
     }
 
-    /// One that nothing trusts.
+    /// Makes a CA that nothing trusts.
     pub fn throwaway<R: TryCryptoRng>(options: ThrowawayOptions, mut host: Host<R>) -> Result<Self, InputError> {
         let (authority, key) = Authority::throwaway(host.now(options.now)?, &mut host.rng, host.crypto)?;
         Self::new(authority, Some(key), options.limits)
     }
 
-    /// Its certificate.
+    /// Returns the CA's certificate.
     pub fn authority(&self) -> &Authority {
         self.signer.authority()
     }
 
-    /// Fails if the key stays with the host.
+    /// Returns the CA's key. Fails if the key is external.
     pub fn key(&self) -> Result<&SigningKey, InputError> {
         self.key.as_ref().ok_or_else(|| InputError::call("the CA was loaded without its key"))
     }
 
-    /// Begins a call that gives the PEM of a new CA below this one, and of the intermediates above it. Without a
-    /// `key`, the options have its public half.
+    /// Begins to sign a new CA below this one. The result is its PEM, followed by the intermediates above it. Without
+    /// a `key`, the options must have its public half.
     pub fn begin_intermediate<R: TryCryptoRng>(
         &self,
         common_name: String,
@@ -223,81 +217,63 @@ impl Ca {
                 refuse_public_key(options.public_key.as_ref())?;
                 key.parse(|file| read_subject_key(file, None, host.crypto))
             }
-            None => outside_key(options.public_key.as_ref(), host.crypto),
+            None => external_public_key(options.public_key.as_ref(), host.crypto),
         };
         options.begin(&common_name, &key?, Some(self.authority()), &mut host)
     }
 
-    /// Begins a call that gives the certificate.
+    /// Begins to sign a request. The result is the certificate.
     pub fn sign<R: TryCryptoRng>(
         &self,
         request: &Request,
-        options: &SignOptions,
+        options: &Options,
         host: Host<R>,
     ) -> Result<Signing, InputError> {
         Ok(Signing(Step::Certificate(self.decide(request, options, host)?)))
     }
 
-    /// Fails if no request could be signed with these, so that a batch fails as a whole.
+    /// Fails if no request could be signed with these options, so that a batch fails as a whole.
     pub fn check_options(&self, options: &SignManyOptions) -> Result<(), InputError> {
         if options.concurrency == Some(0) {
             return Err(InputError::invalid("concurrency", "the concurrency must be at least 1"));
         }
-        self.signer.bind(&options.sign.check).map(drop)
+        self.signer.bind(&options.sign).map(drop)
     }
 
-    /// Begins a call that gives the manifest with its certificate or its Failed condition.
+    /// Begins to sign a request. The result is its manifest, with the certificate or the Failed condition.
     pub fn sign_manifest<R: TryCryptoRng>(
         &self,
         request: &Request,
         options: &SignManifestOptions,
         host: Host<R>,
     ) -> Result<Signing, InputError> {
-        Ok(Signing(Step::Manifest(self.decide(request, &options.sign, host)?, request.clone(), options.chain)))
+        let decision = self.decide(request, &options.sign, host)?;
+        Ok(Signing(Step::Manifest { decision, request: request.clone(), with_chain: options.chain }))
     }
 
     fn decide<R: TryCryptoRng>(
         &self,
         request: &Request,
-        options: &SignOptions,
+        options: &Options,
         mut host: Host<R>,
     ) -> Result<Decision, InputError> {
-        self.signer.decide(request, &options.check, host.now(options.check.now)?, &mut host.rng, host.crypto)
+        self.signer.decide(request, options, host.now(options.now)?, &mut host.rng, host.crypto)
     }
 
-    fn new(authority: Authority, key: Option<SigningKey>, limits: Limits) -> Result<Self, InputError> {
-        let authority = limits.max_duration.into_iter().fold(authority, Authority::max_duration);
+    fn new(mut authority: Authority, key: Option<SigningKey>, limits: Limits) -> Result<Self, InputError> {
+        if let Some(duration) = limits.max_duration {
+            authority = authority.max_duration(duration);
+        }
         authority.check_max_duration()?;
-        Ok(Self { signer: limits.policy.into_iter().fold(Signer::new(authority), Signer::policy), key })
+        let mut signer = Signer::new(authority);
+        if let Some(policy) = limits.policy {
+            signer = signer.policy(policy);
+        }
+        Ok(Self { signer, key })
     }
 }
 
-impl TakesPolicy for SignManyOptions {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        self.sign.policy_mut()
-    }
-}
-
-impl TakesPolicy for AuthorityOptions {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        &mut self.limits.policy
-    }
-}
-
-impl TakesPolicy for ThrowawayOptions {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        &mut self.limits.policy
-    }
-}
-
-impl TakesPolicy for SignOptions {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        &mut self.check.policy
-    }
-}
-
-impl TakesPolicy for SignManifestOptions {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        self.sign.policy_mut()
-    }
-}
+takes_policy!(AuthorityOptions, limits.policy);
+takes_policy!(SignManifestOptions, sign.policy);
+takes_policy!(SignManyOptions, sign.policy);
+takes_policy!(ThrowawayOptions, limits.policy);

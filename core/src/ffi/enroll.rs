@@ -10,7 +10,7 @@ use zeroize::Zeroizing;
 
 use super::host::Host;
 use super::reader::TakesPolicy;
-use super::signing::{Signing, Step, outside_key, own_key};
+use super::signing::{Signing, Step, external_public_key, read_private_key};
 use crate::crypto::{KeyType, SigningKey};
 use crate::enroll::{self, Credential, NewRequest, Server, Template};
 use crate::error::InputError;
@@ -133,13 +133,13 @@ pub fn create_request<R: TryCryptoRng>(
     options: RequestOptions,
     mut host: Host<R>,
 ) -> Result<NewRequest, Error> {
-    let key = own_key(&key, options.public_key.as_ref(), host.crypto)?;
+    let key = read_private_key(&key, options.public_key.as_ref(), host.crypto)?;
     template.request(&key, &options.check, options.name.as_deref(), &mut host.rng, host.crypto)
 }
 
 /// The same, for a key that stays with the host.
 pub fn begin_request<R>(template: Template, options: RequestOptions, host: Host<R>) -> Result<Signing, InputError> {
-    let unsigned = template.prepare_request(&outside_key(options.public_key.as_ref(), host.crypto)?)?;
+    let unsigned = template.prepare_request(&external_public_key(options.public_key.as_ref(), host.crypto)?)?;
     Ok(Signing(Step::Request(unsigned, options.check, options.name)))
 }
 

@@ -1,4 +1,4 @@
-//! What a binding lends to a call, and what it gets when the call fails.
+//! The services that a binding provides to a call, and the error that it gets when the call fails.
 
 use alloc::string::String;
 
@@ -9,19 +9,19 @@ use crate::error::{ErrorCode, InputError, InputErrorKind};
 use crate::rules::Options;
 use crate::time::Timestamp;
 
-/// Cryptography, randomness and a clock.
+/// The binding's cryptography, randomness and clock.
 #[derive(Clone, Copy)]
 pub struct Host<'a, R> {
-    /// The provider.
+    /// The provider of cryptography.
     pub crypto: &'a dyn Crypto,
     /// The source of randomness.
     pub rng: R,
-    /// Read only when a call needs the time, and was given none.
+    /// The clock, which is read only when a call needs the time and was given none.
     pub clock: fn() -> Result<Timestamp, InputError>,
 }
 
 impl<R> Host<'_, R> {
-    /// The options of a check, with the time.
+    /// Fills in `now` from the clock, unless the caller gave it.
     pub fn with_time(&self, mut options: Options) -> Result<Options, InputError> {
         options.now = Some(self.now(options.now)?);
         Ok(options)
@@ -32,11 +32,11 @@ impl<R> Host<'_, R> {
     }
 }
 
-/// An [`InputError`] in one host's spelling.
+/// The fields of an [`InputError`], with the options spelled as one language does.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-pub struct Fault {
+pub struct ErrorDetails {
     pub message: String,
     pub reason: String,
     pub code: ErrorCode,
@@ -45,8 +45,8 @@ pub struct Fault {
     pub transient: bool,
 }
 
-impl Fault {
-    /// `spell` takes an option's name in JSON.
+impl ErrorDetails {
+    /// `spell` turns an option's name in JSON into the language's name for it.
     pub fn new(error: &InputError, spell: &dyn Fn(&str) -> String) -> Self {
         Self {
             message: error.describe(&|option| Some(spell(option))),

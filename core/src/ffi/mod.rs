@@ -1,12 +1,14 @@
-//! All that a language binding sees: for each public call, one function and one struct of options.
+//! The interface for the language bindings: one function and one struct of options for each public call.
 //!
 //! A binding turns its language's values into [`Value`]s, reads each argument from one, and hands back the serialised
-//! result. The docs of the options and results are also those of their TypeScript and Python types.
+//! result. The docs of the options and results are also those of their TypeScript and Python types. A call that
+//! takes and returns plain values needs no code in a binding, only a row in [`calls`].
 //!
 //! This module serves csrkit's own bindings, and may change in any release.
 
 mod approval;
 mod authority;
+pub mod calls;
 mod enroll;
 mod host;
 mod inspect;
@@ -17,12 +19,9 @@ mod trust;
 mod value;
 
 pub use approval::{ApprovalOptions, decide_approval};
-pub use authority::{
-    AuthorityOptions, Ca, NewCaOptions, SignManifestOptions, SignManyOptions, SignOptions, ThrowawayOptions, begin_ca,
-    create_ca,
-};
+pub use authority::*;
 pub use enroll::*;
-pub use host::{Fault, Host};
+pub use host::{ErrorDetails, Host};
 pub use inspect::*;
 pub use pki::*;
 pub use reader::TakesPolicy;

@@ -1,4 +1,4 @@
-//! Reading a typed argument from a [`Value`].
+//! The deserialiser that reads a typed argument from a [`Value`].
 //!
 //! Unlike those of the bindings' own libraries, this deserialiser never repeats a value in an error, names the
 //! option at fault, refuses an unknown one, and lets no private key in as a name.
@@ -23,23 +23,31 @@ const REST: &str = "..";
 
 /// Options that have a `policy`. A parsed one cannot pass through serde, so it is put in afterwards.
 pub trait TakesPolicy: DeserializeOwned {
-    /// Where it goes.
+    /// Returns the field that holds the policy.
     fn policy_mut(&mut self) -> &mut Option<Policy>;
 }
 
-impl TakesPolicy for Options {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        &mut self.policy
-    }
+/// Implements [`TakesPolicy`] for a struct of options, given the path to its policy.
+macro_rules! takes_policy {
+    ($options:ty, $($field:ident).+) => {
+        impl TakesPolicy for $options {
+            fn policy_mut(&mut self) -> &mut Option<Policy> {
+                &mut self.$($field).+
+            }
+        }
+    };
 }
+pub(super) use takes_policy;
+
+takes_policy!(Options, policy);
 
 impl Value {
-    /// `name` is the argument's, for errors.
+    /// Reads an argument. Errors refer to it as `name`.
     pub fn read<T: DeserializeOwned>(self, name: &str) -> Result<T, InputError> {
-        Reader::naming(name, T::deserialize(Reader { value: self, name })).map_err(|Problem(error)| error)
+        Reader::name_error(name, T::deserialize(Reader { value: self, name })).map_err(|ReadError(error)| error)
     }
 
-    /// For options with a `policy`, which may be a file or a parsed one.
+    /// Reads options with a `policy`, which may be a file or a parsed one.
     pub fn read_options<T: TakesPolicy>(mut self) -> Result<T, InputError> {
         let given = match &mut self {
             Self::Map(entries) => entries.extract_if(.., |(name, _)| name == "policy").next(),
@@ -59,16 +67,16 @@ impl Value {
 
 struct Reader<'a> {
     value: Value,
-    /// Of the argument or the option that the value belongs to.
+    /// The name of the argument or the option that the value belongs to.
     name: &'a str,
 }
 
 #[derive(Debug)]
-struct Problem(InputError);
+struct ReadError(InputError);
 
-impl Problem {
+impl ReadError {
     /// An error that has its option's name already is about something inside the list or the mapping.
-    fn of_item(self) -> Self {
+    fn in_entry(self) -> Self {
         match (self.0.code(), self.0.option()) {
             (ErrorCode::OptionType, Some(_)) => Self(self.0.prefixed("has an entry that ")),
             _ => self,
@@ -78,37 +86,37 @@ impl Problem {
 
 impl Reader<'_> {
     /// Puts the option's name on an error that has none yet.
-    fn naming<T>(name: &str, result: Result<T, Problem>) -> Result<T, Problem> {
-        result.map_err(|Problem(error)| {
-            Problem(if error.option().is_some() { error } else { error.with_option(String::from(name)) })
+    fn name_error<T>(name: &str, result: Result<T, ReadError>) -> Result<T, ReadError> {
+        result.map_err(|ReadError(error)| {
+            ReadError(if error.option().is_some() { error } else { error.with_option(String::from(name)) })
         })
     }
 }
 
 impl<'de> Deserializer<'de> for Reader<'_> {
-    type Error = Problem;
+    type Error = ReadError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
         let name = self.name;
         let inner = |value| Reader { value, name };
         let result = match self.value {
             Value::Bool(flag) => visitor.visit_bool(flag),
             Value::Integer(number) => visitor.visit_i64(number),
-            Value::Text(text) => refuse_private_key(&text).map_err(Problem).and_then(|()| visitor.visit_str(&text)),
+            Value::Text(text) => refuse_private_key(&text).map_err(ReadError).and_then(|()| visitor.visit_str(&text)),
             Value::List(items) => {
-                visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(inner))).map_err(Problem::of_item)
+                visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(inner))).map_err(ReadError::in_entry)
             }
             Value::Map(entries) => {
                 let entries = entries.into_iter().map(|(key, value)| (inner(key.into()), inner(value)));
-                visitor.visit_map(MapDeserializer::new(entries)).map_err(Problem::of_item)
+                visitor.visit_map(MapDeserializer::new(entries)).map_err(ReadError::in_entry)
             }
             _ => Err(wrong_type(&visitor)),
         };
-        Self::naming(name, result)
+        Self::name_error(name, result)
     }
 
     /// Only a [`File`] asks for bytes, and it alone may hold a key.
-    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
         let name = self.name;
         let result = match self.value {
             Value::Text(text) => visitor.visit_str(&text),
@@ -123,12 +131,12 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             }
             _ => Err(wrong_type(&visitor)),
         };
-        Self::naming(name, result)
+        Self::name_error(name, result)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
         let name = self.name;
-        Self::naming(
+        Self::name_error(
             name,
             if matches!(self.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) },
         )
@@ -139,7 +147,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         _: &str,
         words: &'static [&str],
         visitor: V,
-    ) -> Result<V::Value, Problem> {
+    ) -> Result<V::Value, ReadError> {
         let word = match &self.value {
             Value::Text(word) => word.as_str(),
             _ => "",
@@ -149,7 +157,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             None if word.is_empty() => Err(wrong_type(&format!("one of {}", words.join(", ")).as_str())),
             None => Err(de::Error::custom(format!("the value must be one of {}", words.join(", ")))),
         };
-        Self::naming(self.name, result)
+        Self::name_error(self.name, result)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -157,11 +165,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         _: &str,
         fields: &'static [&str],
         visitor: V,
-    ) -> Result<V::Value, Problem> {
+    ) -> Result<V::Value, ReadError> {
         let entries = match self.value {
             Value::Null if self.name == "options" => Vec::new(),
             Value::Map(entries) => entries,
-            _ => return Self::naming(self.name, Err(wrong_type(&"a mapping"))),
+            _ => return Self::name_error(self.name, Err(wrong_type(&"a mapping"))),
         };
         let mut known = Vec::new();
         let mut rest = Vec::new();
@@ -177,18 +185,18 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         } else if let Some((name, _)) = rest.first() {
             return Err(unknown_option(name, fields));
         }
-        visitor.visit_map(MapDeserializer::new(known.into_iter())).map_err(|Problem(error)| match error.option() {
+        visitor.visit_map(MapDeserializer::new(known.into_iter())).map_err(|ReadError(error)| match error.option() {
             // The inner struct does not know this one's options.
             Some(name)
                 if error.code() == ErrorCode::OptionUnknown && near_miss(name, fields.iter().copied()).is_some() =>
             {
                 unknown_option(name, fields)
             }
-            _ => Problem(error),
+            _ => ReadError(error),
         })
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
         visitor.visit_unit()
     }
 
@@ -198,7 +206,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 }
 
-impl IntoDeserializer<'_, Problem> for Reader<'_> {
+impl IntoDeserializer<'_, ReadError> for Reader<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -206,7 +214,7 @@ impl IntoDeserializer<'_, Problem> for Reader<'_> {
     }
 }
 
-fn wrong_type(expected: &dyn Expected) -> Problem {
+fn wrong_type(expected: &dyn Expected) -> ReadError {
     // These are serde's words for its own types.
     let expected = match expected.to_string().as_str() {
         "a boolean" => "true or false".into(),
@@ -215,20 +223,20 @@ fn wrong_type(expected: &dyn Expected) -> Problem {
         "a map" => "a mapping".into(),
         other => String::from(other),
     };
-    Problem(InputError::new(ErrorCode::OptionType, format!("must be {expected}")))
+    ReadError(InputError::new(ErrorCode::OptionType, format!("must be {expected}")))
 }
 
-fn unknown_option(name: &str, known: &[&str]) -> Problem {
+fn unknown_option(name: &str, known: &[&str]) -> ReadError {
     if let Err(error) = refuse_private_key(name) {
-        return Problem(error);
+        return ReadError(error);
     }
     let hint = near_miss(name, known.iter().copied().filter(|known| *known != REST))
         .map(|meant| format!(": did you mean {meant}?"));
     let message = format!("there is no option {}{}", quoted(name), hint.unwrap_or_default());
-    Problem(InputError::new(ErrorCode::OptionUnknown, message).with_option(String::from(name)))
+    ReadError(InputError::new(ErrorCode::OptionUnknown, message).with_option(String::from(name)))
 }
 
-impl de::Error for Problem {
+impl de::Error for ReadError {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self(InputError::new(ErrorCode::OptionInvalid, message.to_string()))
     }
@@ -246,10 +254,10 @@ impl de::Error for Problem {
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
 }
 
-impl core::error::Error for Problem {}
+impl core::error::Error for ReadError {}

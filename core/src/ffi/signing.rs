@@ -1,4 +1,4 @@
-//! Anything on its way to its signature, which may be the host's to make.
+//! A call that waits for its signature, which a loaded key or the host's external key makes.
 
 use alloc::string::String;
 
@@ -16,7 +16,7 @@ use crate::report::{Certificate, Manifest};
 use crate::rules::Options;
 use crate::signer::{Decision, Error};
 
-/// A call that has been decided on.
+/// A call that has been decided, and only lacks its signature.
 #[derive(Debug)]
 pub struct Signing(pub(super) Step);
 
@@ -24,15 +24,19 @@ pub struct Signing(pub(super) Step);
 #[allow(clippy::large_enum_variant)]
 pub(super) enum Step {
     Certificate(Decision),
-    /// With whether the CA's intermediates follow the certificate.
-    Manifest(Decision, Request, bool),
+    Manifest {
+        decision: Decision,
+        request: Request,
+        /// Whether the CA's intermediates follow the certificate.
+        with_chain: bool,
+    },
     Ca(Unsigned),
-    /// With the manifest's name.
+    /// A new request, the options to check it with, and its manifest's name.
     Request(Unsigned<String>, Options, Option<String>),
     List(Unsigned<RevocationList>),
 }
 
-/// What such a call gives.
+/// The result of a [`Signing`].
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 #[allow(missing_docs, clippy::large_enum_variant)]
@@ -44,60 +48,67 @@ pub enum Signed {
     List(RevocationList),
 }
 
-enum Seal<'a> {
+enum SignatureSource<'a> {
     Key(&'a SigningKey),
-    Signature(&'a [u8]),
+    External(&'a [u8]),
 }
 
 impl Signing {
-    /// The key that must sign, and what. None if there will be no certificate.
+    /// Returns the key that must sign and the bytes to sign, or `None` if the request gets no certificate.
     pub fn to_sign(&self) -> Option<(&PublicKey, &[u8])> {
         fn of<T>(unsigned: &Unsigned<T>) -> Option<(&PublicKey, &[u8])> {
             Some((&unsigned.key, unsigned.bytes()))
         }
         match &self.0 {
-            Step::Certificate(Decision::Issue(unsigned)) | Step::Manifest(Decision::Issue(unsigned), ..) => {
-                of(unsigned)
-            }
-            Step::Certificate(_) | Step::Manifest(..) => None,
+            Step::Certificate(Decision::Issue(unsigned))
+            | Step::Manifest { decision: Decision::Issue(unsigned), .. } => of(unsigned),
+            Step::Certificate(_) | Step::Manifest { .. } => None,
             Step::Ca(unsigned) => of(unsigned),
             Step::Request(unsigned, ..) => of(unsigned),
             Step::List(unsigned) => of(unsigned),
         }
     }
 
-    /// With a key that is loaded.
+    /// Finishes the call with a loaded key.
     pub fn sign<R: TryCryptoRng>(self, key: &SigningKey, mut host: Host<R>) -> Result<Signed, Error> {
-        self.seal(&Seal::Key(key), &mut host.rng, host.crypto)
+        self.complete(&SignatureSource::Key(key), &mut host.rng, host.crypto)
     }
 
-    /// With the host's signature, which is verified. It may be empty if there was nothing [`to_sign`](Self::to_sign).
+    /// Verifies the host's signature and finishes the call. The signature may be empty if there was nothing to sign.
     pub fn finish<R: TryCryptoRng>(self, signature: &[u8], mut host: Host<R>) -> Result<Signed, Error> {
-        self.seal(&Seal::Signature(signature), &mut host.rng, host.crypto)
+        self.complete(&SignatureSource::External(signature), &mut host.rng, host.crypto)
     }
 
-    fn seal(self, seal: &Seal<'_>, rng: &mut impl TryCryptoRng, crypto: &dyn Crypto) -> Result<Signed, Error> {
+    fn complete(
+        self,
+        source: &SignatureSource<'_>,
+        rng: &mut impl TryCryptoRng,
+        crypto: &dyn Crypto,
+    ) -> Result<Signed, Error> {
         Ok(match self.0 {
             Step::Certificate(decision) => {
-                Signed::Certificate(seal.apply(decision.into_unsigned()?, rng, crypto)?.certificate)
+                Signed::Certificate(source.apply(decision.into_unsigned()?, rng, crypto)?.certificate)
             }
-            Step::Manifest(Decision::Fail(refused, failed), request, _) => {
+            Step::Manifest { decision: Decision::Fail(refused, failed), request, .. } => {
                 Signed::Manifest(request.with_status(refused.report(), &StatusChange::Condition(failed))?)
             }
-            Step::Manifest(decision, request, chain) => {
-                let issued = seal.apply(decision.into_unsigned()?, rng, crypto)?;
-                Signed::Manifest(request.with_status(&issued.report, &issued.status(chain))?)
+            Step::Manifest { decision, request, with_chain } => {
+                let issued = source.apply(decision.into_unsigned()?, rng, crypto)?;
+                Signed::Manifest(request.with_status(&issued.report, &issued.status(with_chain))?)
             }
-            Step::Ca(unsigned) => Signed::Ca(seal.apply(unsigned, rng, crypto)?.chain_pem),
-            Step::Request(unsigned, options, name) => {
-                Signed::Request(NewRequest::new(seal.apply(unsigned, rng, crypto)?, &options, name.as_deref(), crypto)?)
-            }
-            Step::List(unsigned) => Signed::List(seal.apply(unsigned, rng, crypto)?),
+            Step::Ca(unsigned) => Signed::Ca(source.apply(unsigned, rng, crypto)?.chain_pem),
+            Step::Request(unsigned, options, name) => Signed::Request(NewRequest::new(
+                source.apply(unsigned, rng, crypto)?,
+                &options,
+                name.as_deref(),
+                crypto,
+            )?),
+            Step::List(unsigned) => Signed::List(source.apply(unsigned, rng, crypto)?),
         })
     }
 }
 
-impl Seal<'_> {
+impl SignatureSource<'_> {
     fn apply<T>(
         &self,
         unsigned: Unsigned<T>,
@@ -106,13 +117,17 @@ impl Seal<'_> {
     ) -> Result<T, InputError> {
         match self {
             Self::Key(key) => unsigned.sign(key, rng),
-            Self::Signature(signature) => unsigned.finish(signature, crypto),
+            Self::External(signature) => unsigned.finish(signature, crypto),
         }
     }
 }
 
-/// A key that is given as a file. The option `publicKey` would then be dropped in silence.
-pub(super) fn own_key(file: &File, public_key: Option<&File>, crypto: &dyn Crypto) -> Result<SigningKey, InputError> {
+/// Reads a key that is given as a file. The option `publicKey` is refused beside it, since it would be ignored.
+pub(super) fn read_private_key(
+    file: &File,
+    public_key: Option<&File>,
+    crypto: &dyn Crypto,
+) -> Result<SigningKey, InputError> {
     refuse_public_key(public_key)?;
     file.parse(|file| SigningKey::read(file, None, crypto))
 }
@@ -122,8 +137,8 @@ pub(super) fn refuse_public_key(public_key: Option<&File>) -> Result<(), InputEr
     public_key.map_or(Ok(()), |_| Err(refusal()))
 }
 
-/// The public half of a key that stays with the host.
-pub(super) fn outside_key(public_key: Option<&File>, crypto: &dyn Crypto) -> Result<PublicKey, InputError> {
+/// Reads the option `publicKey`, which an external key needs.
+pub(super) fn external_public_key(public_key: Option<&File>, crypto: &dyn Crypto) -> Result<PublicKey, InputError> {
     let missing = || InputError::missing("publicKey", "a key that stays elsewhere needs its public half beside it");
     public_key.ok_or_else(missing)?.parse(|file| read_subject_key(file, None, crypto))
 }

@@ -1,4 +1,4 @@
-//! An argument as a binding hands it over.
+//! The dynamically typed value in which a binding hands over an argument.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -11,19 +11,19 @@ use crate::rules::Policy;
 /// A value of any language. It has no `Debug`, and is zeroized when dropped, since it may hold a key.
 #[allow(missing_docs)]
 pub enum Value {
-    /// As good as absent.
+    /// An option with this value counts as absent.
     Null,
     Bool(bool),
     Integer(i64),
     Text(Zeroizing<String>),
     Bytes(Zeroizing<Vec<u8>>),
-    /// One that the host has read from a path.
+    /// A file that the host has read from a path.
     File(File),
-    /// One that was parsed for many calls.
+    /// A policy that was parsed once for many calls.
     Policy(Policy),
     List(Vec<Value>),
     Map(Vec<(String, Value)>),
-    /// Anything else, which no argument takes.
+    /// A value of any other type. No argument accepts it.
     Other,
 }
 

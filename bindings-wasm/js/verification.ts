@@ -1,4 +1,4 @@
-// Having the host verify a request's signature, before the core judges it or while it does.
+// Has the host verify a request's signature, before the core judges it or while it does.
 
 import { host } from "#runtime";
 import * as core from "#wasm";
@@ -9,8 +9,8 @@ import type { Host } from "./host.js";
 import { orInputError, readAll } from "./requests.js";
 import { plain } from "./values.js";
 
-/** Enough to keep the host's threads busy. */
-const VERIFIED_AT_ONCE = 64;
+/** This many verifications at once keep the host's threads busy. */
+const VERIFY_CONCURRENCY = 64;
 
 interface Checked {
   result: Report | InputError;
@@ -18,22 +18,22 @@ interface Checked {
   isVerified: boolean;
 }
 
-/** What the core takes as `verified` in a call that cannot wait. */
+/** The core takes this as `verified` in a synchronous call. */
 export const verifiedNow: Host["verify"] | false = host.isSynchronous && host.verify;
 
-/** True too if there is nothing to verify. */
+/** Says whether the host has verified the signature. It is also true if there is nothing to verify. */
 export async function verifiedLater(request: core.Request): Promise<boolean> {
   const proof = request.proof();
   return proof === null || (proof !== false && host.verify(proof));
 }
 
-/** The caller frees them. */
+/** The caller must free the handle. */
 export function readOptions(options: CheckOptions | undefined): core.CheckOptions {
   return call(() => new core.CheckOptions(plain(options)));
 }
 
-/** Each request's result in order, while the host verifies those that follow. It counts other objects in `tally`. */
-export async function* checkInTurn(
+/** Yields each request's result in order, while the host verifies the next ones. `tally` counts other objects. */
+export async function* checkInOrder(
   items: unknown,
   options: CheckOptions | undefined,
   tally: { skipped: number },
@@ -44,10 +44,10 @@ export async function* checkInTurn(
     all = readAll(items, tally);
     const verify = (item?: core.Request | InputError): Promise<boolean> | boolean =>
       !item || item instanceof InputError || verifiedLater(item);
-    const answers = all.slice(0, VERIFIED_AT_ONCE).map(verify);
-    for (const [place, item] of all.entries()) {
-      answers.push(verify(all[place + VERIFIED_AT_ONCE]));
-      const isVerified = (await answers[place]) === true;
+    const answers = all.slice(0, VERIFY_CONCURRENCY).map(verify);
+    for (const [index, item] of all.entries()) {
+      answers.push(verify(all[index + VERIFY_CONCURRENCY]));
+      const isVerified = (await answers[index]) === true;
       const result = item instanceof InputError ? item : orInputError(() => call(() => item.check(given, isVerified)));
       yield { result, isVerified };
     }

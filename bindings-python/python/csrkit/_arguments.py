@@ -1,4 +1,4 @@
-"""From keyword options to the core's. It converts Python's own types, and the core judges the rest."""
+"""Converts arguments and keyword options of Python's own types. The core judges all others."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ._errors import InputError, wrong_type
-from ._names import LIFETIMES, json_name
+from ._irregular_names import DURATIONS
+from ._names import json_name
 from ._policy import Policy
+from ._results import Template
 from ._time import format_rfc3339
 
 
-def for_core(known: Any, given: Mapping[str, object]) -> dict[str, object]:
-    """Refuses unknown and missing keywords as Python would, by the TypedDict `known`."""
+def core_options(known: Any, given: Mapping[str, object]) -> dict[str, object]:
+    """Converts keyword options. Like Python, it refuses those that the TypedDict `known` does not allow."""
     for name in given.keys() - known.__annotations__.keys():
         raise TypeError(
             f"unexpected keyword argument {name!r}: the options are {', '.join(known.__annotations__)}"
@@ -22,16 +24,30 @@ def for_core(known: Any, given: Mapping[str, object]) -> dict[str, object]:
     return {json_name(name): _convert(name, value) for name, value in given.items() if value is not None}
 
 
-def seconds(name: str, lifetime: object) -> int:
-    """Only a timedelta, since a number could be in any unit."""
+def whole_seconds(name: str, lifetime: object) -> int:
+    """Converts a timedelta. A number is refused, since it could be in any unit."""
     if not isinstance(lifetime, timedelta):
         raise wrong_type(name, "a timedelta", lifetime)
     return lifetime // timedelta(seconds=1)
 
 
+def require_str(name: str, text: object) -> str:
+    """Refuses bytes and path objects, which the core would take as a file."""
+    if not isinstance(text, str):
+        raise wrong_type(name, "a str", text)
+    return text
+
+
+def template_fields(template: object) -> dict[str, object]:
+    """Returns a template's fields under their names in JSON."""
+    if not isinstance(template, Template):
+        raise wrong_type("template", "a Template", template)
+    return {json_name(name): value for name, value in vars(template).items()}
+
+
 def _convert(name: str, value: object) -> object:
-    if name in LIFETIMES or isinstance(value, timedelta):
-        return seconds(name, value)
+    if name in DURATIONS or isinstance(value, timedelta):
+        return whole_seconds(name, value)
     if isinstance(value, datetime):
         if value.utcoffset() is None:
             message = f"{name} must have a time zone, as datetime.now(timezone.utc) does"
@@ -43,7 +59,7 @@ def _convert(name: str, value: object) -> object:
 
 
 def _password(password: str) -> bytes:
-    # As `os.environ` holds bytes that are not UTF-8. A UnicodeEncodeError would show the password.
+    # `os.environ` holds bytes that are not UTF-8 as surrogates. A UnicodeEncodeError would show the password.
     with suppress(UnicodeEncodeError):
         return password.encode(errors="surrogateescape")
     raise InputError("password is not valid Unicode", code="option-invalid", option="password")

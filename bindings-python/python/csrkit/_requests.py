@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._batch import Results, results
+from ._arguments import core_options
+from ._batch import Results, to_results
 from ._errors import InputError
 from ._inputs import Data, many_inputs, one_input
-from ._keywords import for_core
 from ._options import ApprovalOptions, CheckOptions
 from ._results import ApprovalDecision, Report, RequestInfo
-from ._wire import read, reader
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -24,7 +23,7 @@ def inspect(data: Data) -> RequestInfo:
     `data` is text, bytes, a path object, a dict, or a Kubernetes client's model. A `str` is never
     taken for a file's name. Raises `InputError` unless it holds exactly one readable request.
     """
-    return read(RequestInfo, _native.inspect(one_input(data)))
+    return RequestInfo._from_json(_native.inspect(one_input(data)))
 
 
 def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
@@ -32,12 +31,12 @@ def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
 
     `data` is as for `inspect`. A bare request is judged with the options `signer` (by default the
     best fit), `usages` and `expiration_seconds`. A manifest's spec is judged whatever its state.
-    `policy` adds signers of one's own, whose placeholders stand for `requester`.
+    `policy` adds custom signers, whose placeholders stand for `requester`.
 
     A bad request gets a report too. `InputError` is for unreadable input, and for options that are
     wrong or contradict the manifest.
     """
-    return read(Report, _native.check(one_input(data), for_core(CheckOptions, options)))
+    return Report._from_json(_native.check(one_input(data), core_options(CheckOptions, options)))
 
 
 def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) -> Results[Report | InputError]:
@@ -46,20 +45,22 @@ def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) ->
     The list has one entry for each request, in order, and an `InputError` in the place of whatever
     cannot be read or judged. The options are those of `check`.
     """
-    return results(*_native.check_many(many_inputs(items), for_core(CheckOptions, options), reader(Report)))
+    return to_results(
+        *_native.check_many(many_inputs(items), core_options(CheckOptions, options), Report._from_json)
+    )
 
 
 def to_manifest(data: Data, **options: Unpack[CheckOptions]) -> dict[str, Any]:
-    """The CertificateSigningRequest that `check` judges with these options, ready to be created.
+    """Returns the CertificateSigningRequest that `check` judges with these options, ready to be created.
 
     It is made whatever the verdict. Its keys are the API's, in camelCase.
     """
-    return _native.to_manifest(one_input(data), for_core(CheckOptions, options))
+    return _native.to_manifest(one_input(data), core_options(CheckOptions, options))
 
 
 def to_manifest_yaml(data: Data, **options: Unpack[CheckOptions]) -> str:
-    """`to_manifest`, as YAML."""
-    return _native.to_manifest_yaml(one_input(data), for_core(CheckOptions, options))
+    """Returns the result of `to_manifest` as YAML."""
+    return _native.to_manifest_yaml(one_input(data), core_options(CheckOptions, options))
 
 
 def decide_approval(manifest: Data, **options: Unpack[ApprovalOptions]) -> ApprovalDecision:
@@ -69,11 +70,11 @@ def decide_approval(manifest: Data, **options: Unpack[ApprovalOptions]) -> Appro
     `spec.groups`. A request is ignored unless `policy`, `kubelet_clients` or `node_ip_ranges`
     covers its signer. `help(csrkit.ApprovalOptions)` describes every option.
     """
-    return read(
-        ApprovalDecision, _native.decide_approval(one_input(manifest), for_core(ApprovalOptions, options))
+    return ApprovalDecision._from_json(
+        _native.decide_approval(one_input(manifest), core_options(ApprovalOptions, options))
     )
 
 
 def approve_manifest(manifest: Data, message: str) -> dict[str, Any]:
-    """A pending object with its Approved condition, for the `approval` subresource. It decides nothing."""
+    """Adds the Approved condition to a pending object, for the `approval` subresource. It decides nothing."""
     return _native.approve_manifest(one_input(manifest), message)

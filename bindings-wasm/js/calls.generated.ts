@@ -1,0 +1,254 @@
+// @generated from the core by `make types`. Change the core instead.
+
+import * as core from "#wasm";
+import { asFile, wholeSeconds, withHiddenKeys } from "./conversions.js";
+import type {
+  Bundle,
+  BundleOptions,
+  CertificateInfo,
+  ClusterTrustBundleOptions,
+  Contents,
+  KeyType,
+  KubeconfigInfo,
+  KubeconfigOptions,
+  NodeServingOptions,
+  PkiAudit,
+  PkiCheckOptions,
+  PkiInitOptions,
+  PkiPlan,
+  PkiRenewOptions,
+  PkiSignOptions,
+  RenewalTimeOptions,
+  RevocationListInfo,
+  RotateOptions,
+  SecretOptions,
+  SensitiveKind,
+  Template,
+  Usage,
+  Verification,
+  VerifyOptions,
+} from "./generated.js";
+import type { ClusterTrustBundle, Content, Input, NodeAddress, PkiFolder } from "./types.js";
+import { invoke } from "./values.js";
+
+/** Decodes the first certificate of PEM, DER, or either in base64. Other input is an `InputError`. */
+export function inspectCertificate(data: Content): CertificateInfo {
+  return invoke(core.inspect_certificate, data);
+}
+
+/** Decodes a kubeconfig's current context, without its key or token. */
+export function inspectKubeconfig(data: Content): KubeconfigInfo {
+  return invoke(core.inspect_kubeconfig, data);
+}
+
+/** Decodes the first revocation list of a PEM or DER file. */
+export function inspectRevocationList(data: Content): RevocationListInfo {
+  return invoke(core.inspect_revocation_list, data);
+}
+
+/**
+ * Decodes every context of a kubeconfig, or every certificate and revocation list of a file or of its Kubernetes
+ * objects.
+ *
+ * The list is empty if there is none. An item that cannot be read is an `Unreadable`, unless no item can be read.
+ * `data` may also be a client library's object, its list, or the list's `items`.
+ */
+export function inspectContents(data: Input): Contents[] {
+  return invoke(core.inspect_contents, asFile(data));
+}
+
+/** Says whether there is a private key anywhere in a file, in PEM, DER or base64. Python reads a path. */
+export function containsPrivateKey(data: Content): boolean {
+  return invoke(core.contains_private_key, data);
+}
+
+/**
+ * Says whether a file looks like a Secret, a kubeconfig or a keystore, even a broken or partial one.
+ *
+ * Any value in such a file may be secret, so show none of its text.
+ */
+export function sensitiveKind(data: Content): SensitiveKind | null {
+  return invoke(core.sensitive_kind, data);
+}
+
+/** Returns the requests of a file and nothing else of it, as PEM or YAML. A damaged request is an `InputError`. */
+export function rewriteRequests(data: Content): string {
+  return invoke(core.rewrite_requests, data);
+}
+
+/** Returns a policy file as YAML without its comments. A value that could hold a key is an `InputError`. */
+export function rewritePolicy(data: Content): string {
+  return invoke(core.rewrite_policy, data);
+}
+
+/** Lists every usage that the API knows. */
+export function usageNames(): Usage[] {
+  return invoke(core.usage_names);
+}
+
+/**
+ * Parses a lifetime as Go writes it (`90m`, `8760h`), or in days (`30d`). Other text is an `InputError`.
+ *
+ * @returns The number of seconds.
+ */
+export function parseDuration(text: string): number {
+  return wholeSeconds(invoke(core.parse_duration, text));
+}
+
+/** Describes a lifetime in words, such as `1 day 6 hours`. */
+export function describeDuration(seconds: number): string {
+  return invoke(core.describe_duration, wholeSeconds(seconds));
+}
+
+/** Replaces control, invisible and direction-changing characters with escapes such as `\u{202e}`. */
+export function printable(text: string): string {
+  return invoke(core.printable, text);
+}
+
+/** Lists the types of key that `generateKey` takes, the default first. */
+export function keyTypes(): KeyType[] {
+  return invoke(core.key_types);
+}
+
+/**
+ * Generates a private key, as unencrypted PKCS#8 PEM. Store it with mode 0600.
+ *
+ * An RSA key can keep the calling thread busy for seconds.
+ */
+export function generateKey(keyType?: KeyType): string {
+  return invoke(core.generate_key, keyType);
+}
+
+/** Returns a node's subject, which is all that its client certificate holds. */
+export function nodeTemplate(name: string): Template {
+  return invoke(core.node_template, name);
+}
+
+/**
+ * Returns what a node's serving certificate holds: the names that the kubelet takes from the Node.
+ *
+ * `addresses` is the Node's `status.addresses`, each with a `type` and an `address`. A client library's objects
+ * work too. A Node without an IP address is an `InputError`, unless `allowDnsOnly` lets DNS names suffice, as they
+ * did before Kubernetes 1.31.
+ */
+export function nodeServingTemplate(
+  name: string,
+  addresses: readonly NodeAddress[],
+  options?: NodeServingOptions,
+): Template {
+  return invoke(core.node_serving_template, name, addresses, options);
+}
+
+/**
+ * Lists what the certificate lacks, each as a phrase such as `the DNS name "a"`.
+ *
+ * The certificate satisfies the template if the list is empty. As for the kubelet, it may hold more.
+ */
+export function missingFrom(template: Partial<Template>, certificate: Content): string[] {
+  return invoke(core.missing_from, template, certificate);
+}
+
+/**
+ * Says when to ask for the next certificate: at a random time from 70 to 90 percent through the lifetime.
+ *
+ * A certificate that was nearly due when it was `received` counts from then.
+ *
+ * @returns The time in RFC 3339.
+ */
+export function renewalTime(certificate: Content, options?: RenewalTimeOptions): string {
+  return invoke(core.renewal_time, certificate, options);
+}
+
+/**
+ * Returns the YAML of a kubeconfig that logs in at `server`, such as `https://api.example.com:6443`.
+ *
+ * It holds the key, so store it with mode 0600. `certificateAuthority` has the CAs of the server's certificate,
+ * and only its certificates are copied. A `certificate` for another key is an `InputError`.
+ */
+export function toKubeconfig(certificate: Content, key: Content, server: string, options?: KubeconfigOptions): string {
+  return invoke(core.to_kubeconfig, certificate, key, server, options);
+}
+
+/**
+ * Returns the YAML of a Secret of type `kubernetes.io/tls`, which holds the key.
+ *
+ * A `certificate` for another key is an `InputError`.
+ */
+export function toSecret(certificate: Content, key: Content, name: string, options?: SecretOptions): string {
+  return invoke(core.to_secret, certificate, key, name, options);
+}
+
+/**
+ * Says whether the API server or etcd would let a certificate in, and as whom.
+ *
+ * Either file may be a kubeconfig. `purpose` is a client of the API server, a server, or a caller at etcd's peer
+ * port, which alone looks at `sourceIp`. The allowed names and `crl` are etcd's flags.
+ */
+export function verify(certificate: Content, caBundle: Content, options: VerifyOptions): Verification {
+  return invoke(core.verify, certificate, caBundle, options);
+}
+
+/** Merges the CAs of certificate files and kubeconfigs, for `--client-ca-file` or a `caBundle`. */
+export function bundle(files: readonly Content[], options?: BundleOptions): Bundle {
+  return invoke(core.bundle, files, options);
+}
+
+/** Returns the CAs of `pem` as an object to create. A signer's name goes in front of `name`. */
+export function toClusterTrustBundle(pem: Content, options?: ClusterTrustBundleOptions): ClusterTrustBundle {
+  return invoke(core.to_cluster_trust_bundle, pem, options);
+}
+
+/**
+ * Plans the CAs, certificates, keys and kubeconfigs that kubeadm's folder lacks. It replaces nothing.
+ *
+ * `config` is kubeadm's configuration. The other options win over it, and the API server's names are added to its
+ * own. `password` is that of the CAs' keys.
+ */
+export function pkiInit(folder: PkiFolder, options?: PkiInitOptions): PkiPlan {
+  return withHiddenKeys(invoke(core.pki_init, folder, options));
+}
+
+/**
+ * Signs the output of `kubeadm certs generate-csr` with the CAs of `cas`. No CA key is in the plan.
+ *
+ * With `replace`, a certificate that already exists is replaced.
+ */
+export function pkiSign(folder: PkiFolder, cas: PkiFolder, options?: PkiSignOptions): PkiPlan {
+  return withHiddenKeys(invoke(core.pki_sign, folder, cas, options));
+}
+
+/**
+ * Reports every certificate's remaining lifetime, and every fault. It needs no CA key.
+ *
+ * It warns of a certificate that ends within `warnSeconds`. kubeadm's `config` lists every name that should be
+ * there. Permissions are checked only for the paths whose Unix mode is in `modes`.
+ */
+export function pkiCheck(folder: PkiFolder, options?: PkiCheckOptions): PkiAudit {
+  return invoke(core.pki_check, folder, options);
+}
+
+/**
+ * Plans new keys and certificates with the old names, for kubeadm's `names` or else for all.
+ *
+ * `dropMasters` leaves `system:masters` to `super-admin.conf`, and moves to the subjects of `kubernetesVersion`.
+ * Write nothing until the cluster allows the plan's `access`. `cas` is the folder with the CAs' keys, if they are
+ * not in this one.
+ */
+export function pkiRenew(folder: PkiFolder, options?: PkiRenewOptions): PkiPlan {
+  return withHiddenKeys(invoke(core.pki_renew, folder, options));
+}
+
+/**
+ * Plans one `step` of replacing kubeadm's CAs. Without a step, it says where the rotation stands.
+ *
+ * Write the plan's `files` in order, and then delete its `remove`. A step that is refused has errors among its
+ * findings, and no files.
+ */
+export function pkiRotate(folder: PkiFolder, options?: RotateOptions): PkiPlan {
+  return withHiddenKeys(invoke(core.pki_rotate, folder, options));
+}
+
+/** Does what `pkiRotate` does, for a CA's own folder with `ca.crt` and `ca.key`. */
+export function caRotate(folder: PkiFolder, options?: RotateOptions): PkiPlan {
+  return withHiddenKeys(invoke(core.ca_rotate, folder, options));
+}
