@@ -1,7 +1,8 @@
 //! The stages of one issuance inside the core. The request and the CA are P-256.
+//! Generating and loading a key are measured for each algorithm.
 
 use criterion::{BatchSize, Criterion};
-use csrkit::{Authority, AwsLc, Crypto, KUBELET_SERVING, Options, PublicKey, Scheme, Timestamp};
+use csrkit::{Authority, AwsLc, Crypto, KUBELET_SERVING, KeyType, Options, PublicKey, Scheme, SigningKey, Timestamp};
 use getrandom::SysRng;
 
 const REQUEST: &[u8] = include_bytes!("../../examples/kubelet-serving.csr");
@@ -39,5 +40,12 @@ fn main() {
     criterion.bench_function("sign", |bencher| {
         bencher.iter_batched(prepare, |unsigned| unsigned.sign(&key, &mut SysRng).unwrap(), BatchSize::SmallInput);
     });
+    for key_type in [KeyType::P256, KeyType::P384, KeyType::P521, KeyType::Ed25519, KeyType::Rsa2048] {
+        let generate = || SigningKey::generate(key_type, &mut SysRng, &AwsLc).unwrap();
+        let pem = generate().to_pem();
+        let load = || SigningKey::read(pem.as_bytes(), None, &AwsLc).unwrap();
+        criterion.bench_function(&format!("generate {}", key_type.as_str()), |bencher| bencher.iter(generate));
+        criterion.bench_function(&format!("load {}", key_type.as_str()), |bencher| bencher.iter(load));
+    }
     criterion.final_summary();
 }

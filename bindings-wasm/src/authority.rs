@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 
 use crate::convert::{Thrown, manifest_to_js, read, read_options, to_js};
 use crate::host_crypto::{Algorithm, Recorder, SignatureCheck};
-use crate::host_signing::{HOST, KeyRecorder, SignedByHost};
+use crate::host_signing::{HOST, SignedByHost};
 use crate::request::Request;
 
 #[wasm_bindgen]
@@ -32,10 +32,9 @@ pub struct Signing(pub(crate) ffi::Signing);
 #[wasm_bindgen]
 impl Ca {
     pub fn with_key(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
-        let recorder = KeyRecorder::default();
         let options = read_options(options)?;
-        let core = ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &recorder)?;
-        Ok(Self { core, pkcs8: recorder.0.take() })
+        let core = ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &Portable)?;
+        Ok(Self { pkcs8: Some(core.key()?.pkcs8().to_vec().into()), core })
     }
 
     /// Loads the CA whose key has signed `message`. Without a signature, it loads the file's first CA.
@@ -54,9 +53,8 @@ impl Ca {
     }
 
     pub fn throwaway(options: &JsValue) -> Result<Self, Thrown> {
-        let recorder = KeyRecorder::default();
-        let core = ffi::Ca::throwaway(read_options(options)?, Host { crypto: &recorder, ..HOST })?;
-        Ok(Self { core, pkcs8: recorder.0.take() })
+        let core = ffi::Ca::throwaway(read_options(options)?, HOST)?;
+        Ok(Self { pkcs8: Some(core.key()?.pkcs8().to_vec().into()), core })
     }
 
     /// Returns the signature algorithm of each CA in a file.

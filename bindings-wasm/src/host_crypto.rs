@@ -1,18 +1,18 @@
-//! Lending the verifying of a request's signature to the host.
+//! The providers that have the JavaScript runtime, or host, verify a request's signature.
 //!
 //! A synchronous host is called from within the core. For any other, the core first runs with a provider that only
 //! records what it is asked. JavaScript takes that to the host, and the core then runs again with the answer.
 
 use std::cell::RefCell;
 
-use csrkit::{Crypto, Hash, PublicKey, Scheme};
+use csrkit::{Crypto, DynRng, Hash, InputError, KeyError, KeyType, PublicKey, Scheme, SigningKey};
 use js_sys::Function;
 use serde::{Serialize, Serializer};
 use wasm_bindgen::JsValue;
 
 use crate::convert::to_js;
 
-/// In WebCrypto's terms. workerd refuses a field that is null.
+/// An algorithm in WebCrypto's terms. Absent fields are left out, because workerd refuses null.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Algorithm {
@@ -34,11 +34,11 @@ pub(crate) struct SignatureCheck {
     signature: Vec<u8>,
 }
 
-/// The same, as the host takes it.
+/// A [`SignatureCheck`] in the form that the host takes.
 #[derive(Serialize)]
 pub(crate) struct Proof<'a> {
     algorithm: Algorithm,
-    /// The point or Ed25519 key; for RSA the modulus.
+    /// The ECDSA point, the Ed25519 key or the RSA modulus.
     key: Bytes<'a>,
     exponent: Option<Bytes<'a>>,
     message: Bytes<'a>,
@@ -51,11 +51,11 @@ struct Bytes<'a>(&'a [u8]);
 #[derive(Default)]
 pub(crate) struct Recorder(pub(crate) RefCell<Option<SignatureCheck>>);
 
-/// The host's yes counts, and the portable provider decides all else.
+/// A provider that accepts what the host has verified, and leaves every other signature to `Portable`.
 pub(crate) enum VerifiedByHost<'a> {
-    /// The one signature that it has verified, if any.
+    /// The host has already verified this signature, if any.
     Before(Option<&'a SignatureCheck>),
-    /// It takes a [`Proof`], and answers at once.
+    /// The host's function takes a [`Proof`], and answers synchronously.
     Now(&'a Function),
 }
 
@@ -66,7 +66,7 @@ impl SignatureCheck {
 }
 
 impl<'a> Proof<'a> {
-    /// None if the host has no such algorithm.
+    /// Returns `None` if the host has no such algorithm.
     fn new(public: &'a PublicKey, scheme: Scheme, message: &'a [u8], signature: &'a [u8]) -> Option<Self> {
         let (key, exponent) = match public {
             PublicKey::Rsa { modulus, exponent, .. } => (Bytes(modulus), Some(Bytes(exponent))),
@@ -96,7 +96,22 @@ impl Algorithm {
     }
 }
 
+/// Overrides the default methods for private keys, which would link `Portable` into the small module.
+macro_rules! without_private_keys {
+    () => {
+        fn load_key(&self, _: &[u8]) -> Result<SigningKey, KeyError> {
+            Err(KeyError::NotImplemented)
+        }
+
+        fn generate_key(&self, _: KeyType, _: &mut DynRng<'_>) -> Result<SigningKey, InputError> {
+            Err(InputError::key_failed("this provider only verifies", false))
+        }
+    };
+}
+
 impl Crypto for Recorder {
+    without_private_keys!();
+
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
         let check = SignatureCheck { key: key.clone(), scheme, message: message.into(), signature: signature.into() };
         self.0.replace(Some(check));
@@ -105,6 +120,8 @@ impl Crypto for Recorder {
 }
 
 impl Crypto for VerifiedByHost<'_> {
+    without_private_keys!();
+
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
         let is_verified = match self {
             Self::Before(verified) => verified.is_some_and(|asked| {

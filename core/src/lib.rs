@@ -93,7 +93,9 @@ mod words;
 
 #[cfg(feature = "aws-lc-rs")]
 pub use crypto::AwsLc;
-pub use crypto::{Crypto, Curve, Hash, KeySigner, KeyType, Portable, PublicKey, Scheme, SigningKey};
+#[cfg(feature = "portable")]
+pub use crypto::Portable;
+pub use crypto::{Crypto, Curve, DynRng, Hash, KeyError, KeySigner, KeyType, PublicKey, Scheme, SigningKey};
 pub use enroll::{
     Credential, KubeconfigUpdate, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests,
 };

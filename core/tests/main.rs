@@ -19,6 +19,7 @@ mod policies;
 mod policy_findings;
 mod policy_json;
 mod properties;
+mod providers;
 mod published;
 mod releases;
 mod rewriting;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use csrkit::{Authority, AwsLc, CaKey, InputError, KeySource, NewCa, Template, Timestamp, Zeroizing, read_subject_key};
+use csrkit::{Authority, AwsLc, InputError, KeySource, NewCa, Template, Timestamp, Zeroizing, read_subject_key};
 use csrkit_store::KeyLocation;
 use csrkit_store::files::{self, Readers, Staged};
 use getrandom::SysRng;
@@ -26,7 +26,12 @@ pub(crate) fn new(args: &CaNewArgs, now: Timestamp, output: &mut Output) -> Comm
             (KeySource::File(key.to_pem().as_bytes().to_vec().into()), Some(encrypted.unwrap_or_else(|| key.to_pem())))
         }
     };
-    let ca = certify(args, &source, password.map(str::as_bytes), parent.as_ref(), now)?;
+    let mut new_ca = NewCa::new(&args.cn, args.duration);
+    new_ca.path_length = args.path_length;
+    new_ca.permit.clone_from(&args.permit);
+    new_ca.exclude.clone_from(&args.exclude);
+    let ca = new_ca.create(&source, password.map(str::as_bytes), parent.as_ref(), now, &mut SysRng, &AwsLc);
+    let ca = ca.map_err(of_own_key)?;
     let written = write(args, &ca, key_file)?;
 
     let parent = parent.map(|(parent, _)| parent);
@@ -61,35 +66,7 @@ pub(crate) fn request(args: &CaRequestArgs, output: &mut Output) -> CommandResul
     Ok(())
 }
 
-/// Only a root needs its own private key.
-fn certify(
-    args: &CaNewArgs,
-    source: &KeySource,
-    password: Option<&[u8]>,
-    parent: Option<&(Authority, CaKey)>,
-    now: Timestamp,
-) -> Result<Authority, Error> {
-    let mut wanted = NewCa::new(&args.cn, args.duration);
-    wanted.path_length = args.path_length;
-    wanted.permit.clone_from(&args.permit);
-    wanted.exclude.clone_from(&args.exclude);
-    let certificate = match parent {
-        Some((parent, parent_key)) => {
-            let key = match source {
-                KeySource::File(file) => read_subject_key(file, password, &AwsLc).map_err(of_own_key)?,
-                KeySource::Outside(_) => source.newest(None, &AwsLc)?.public_key().clone(),
-            };
-            parent_key.sign(wanted.prepare(&key, Some(parent), now, &mut SysRng)?, &mut SysRng, &AwsLc)?
-        }
-        None => {
-            let key = source.newest(password, &AwsLc).map_err(of_own_key)?;
-            key.sign(wanted.prepare(key.public_key(), None, now, &mut SysRng)?, &mut SysRng, &AwsLc)?
-        }
-    };
-    Ok(Authority::new(certificate.chain_pem.as_bytes())?)
-}
-
-/// The option `password` would be spelled as the issuer's flag.
+/// Converts an error about the new CA's key. By default, `password` would be spelled as the flag for the issuer's key.
 pub(super) fn of_own_key(error: InputError) -> Error {
     let spell = |option: &str| match option {
         "password" => Some("--key-password-file".into()),
@@ -98,7 +75,7 @@ pub(super) fn of_own_key(error: InputError) -> Error {
     error.describe(&spell).into()
 }
 
-/// Returns the names of the files.
+/// Writes the CA's files, and returns their names.
 fn write(args: &CaNewArgs, ca: &Authority, key_file: Option<Zeroizing<String>>) -> Result<String, Error> {
     files::create_folder(&args.out)?;
     let (certificate_path, key_path) = (args.out.join("ca.crt"), args.out.join("ca.key"));

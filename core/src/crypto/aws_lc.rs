@@ -3,62 +3,101 @@
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::sync::atomic::{AtomicUsize, Ordering};
 
 use aws_lc_rs::digest::{SHA256, SHA384, SHA512, digest};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::rsa::KeySize;
 use aws_lc_rs::signature::{
-    self as lc, EcdsaKeyPair, Ed25519KeyPair, RsaKeyPair, RsaParameters, RsaPublicKeyComponents, UnparsedPublicKey,
+    self as lc, EcdsaKeyPair, EcdsaSigningAlgorithm, Ed25519KeyPair, KeyPair, RsaKeyPair, RsaParameters,
+    RsaPublicKeyComponents, UnparsedPublicKey,
 };
 use zeroize::Zeroizing;
 
+use super::key_der::KeyFields;
 use super::{
-    Crypto, Curve, Hash, KeySigner, KeyType, Portable, PrivateKey, PublicKey, Scheme, der_to_fixed, fixed_to_der,
+    Crypto, Curve, DynRng, Hash, KeyError, KeySigner, KeyType, Portable, PublicKey, Scheme, SigningKey, der_to_fixed,
+    fixed_to_der, portable,
 };
+use crate::error::InputError;
 
-/// Unless it is built with this variable, AWS-LC takes a tenth of a second to seed itself for its first ECDSA signature.
-const SEEDS_SLOWLY: bool = option_env!("AWS_LC_SYS_NO_JITTER_ENTROPY").is_none();
-/// The portable signer needs no seed, and makes about this many in that time.
-const SIGNATURES_BEFORE_SEEDING: usize = 256;
-
-/// AWS-LC for the common algorithms, and [`Portable`] for the rest.
+/// The provider that uses AWS-LC for the common algorithms, and [`Portable`] for whatever AWS-LC refuses.
+///
+/// New keys come from AWS-LC's own random generator.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AwsLc;
 
 impl Crypto for AwsLc {
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
-        // AWS-LC's "no" may mean "not a key that I take", so the portable provider has the last word.
+        // AWS-LC also fails for a key or a hash that it does not support, so `Portable` decides each failure.
         verifies(key, scheme, message, signature) || Portable.verify(key, scheme, message, signature)
     }
 
-    fn signer(&self, key: &PublicKey, pkcs8: &[u8]) -> Option<Box<dyn KeySigner>> {
-        Some(match key {
-            PublicKey::Rsa { .. } => Box::new(RsaKeyPair::from_pkcs8(pkcs8).ok()?),
-            PublicKey::Ed25519(_) => Box::new(Ed25519KeyPair::from_pkcs8(pkcs8).ok()?),
-            PublicKey::Ecdsa { curve, .. } => {
-                let algorithm = match curve {
-                    Curve::P224 => return None,
-                    Curve::P256 => &lc::ECDSA_P256_SHA256_ASN1_SIGNING,
-                    Curve::P384 => &lc::ECDSA_P384_SHA384_ASN1_SIGNING,
-                    Curve::P521 => &lc::ECDSA_P521_SHA512_ASN1_SIGNING,
-                };
-                let fast = Ecdsa(EcdsaKeyPair::from_pkcs8(algorithm, pkcs8).ok()?, *curve);
-                if SEEDS_SLOWLY { Box::new(SeededLate::new(fast, pkcs8)?) } else { Box::new(fast) }
-            }
-        })
+    fn load_key(&self, pkcs8: &[u8]) -> Result<SigningKey, KeyError> {
+        load(pkcs8).map_or_else(|| portable::load(pkcs8, self), Ok)
+    }
+
+    fn generate_key(&self, key_type: KeyType, rng: &mut DynRng<'_>) -> Result<SigningKey, InputError> {
+        generate(key_type).map_or_else(|| portable::generate(key_type, rng, self), Ok)
+    }
+
+    fn signer(&self, _: &PublicKey, pkcs8: &[u8]) -> Option<Box<dyn KeySigner>> {
+        load(pkcs8).map(|key| key.signer)
     }
 
     fn generate(&self, key_type: KeyType) -> Option<Zeroizing<Vec<u8>>> {
-        let size = match key_type {
-            KeyType::Rsa2048 => KeySize::Rsa2048,
-            KeyType::Rsa3072 => KeySize::Rsa3072,
-            KeyType::Rsa4096 => KeySize::Rsa4096,
-            _ => return None,
-        };
-        Some(RsaKeyPair::generate(size).ok()?.as_der().ok()?.as_ref().to_vec().into())
+        generate(key_type).map(|key| key.pkcs8)
     }
+}
+
+fn load(pkcs8: &[u8]) -> Option<SigningKey> {
+    match KeyFields::parse(pkcs8).ok()? {
+        KeyFields::Rsa(fields) => {
+            // AWS-LC checks the modulus and the public exponent against the secret numbers.
+            let pair = RsaKeyPair::from_pkcs8(pkcs8).ok()?;
+            let public = PublicKey::rsa(fields.modulus.as_bytes(), fields.public_exponent.as_bytes());
+            SigningKey::from_parts(public, pkcs8, Box::new(pair)).ok()
+        }
+        KeyFields::Ecdsa { curve, .. } => {
+            ecdsa_key(EcdsaKeyPair::from_pkcs8(ecdsa_algorithm(curve)?, pkcs8).ok()?, curve)
+        }
+        KeyFields::Ed25519 { seed } => ed25519_key(Ed25519KeyPair::from_seed_unchecked(seed).ok()?),
+    }
+}
+
+fn generate(key_type: KeyType) -> Option<SigningKey> {
+    let ecdsa = |curve| ecdsa_key(EcdsaKeyPair::generate(ecdsa_algorithm(curve)?).ok()?, curve);
+    let rsa = |size| load(RsaKeyPair::generate(size).ok()?.as_der().ok()?.as_ref());
+    match key_type {
+        KeyType::P256 => ecdsa(Curve::P256),
+        KeyType::P384 => ecdsa(Curve::P384),
+        KeyType::P521 => ecdsa(Curve::P521),
+        KeyType::Ed25519 => ed25519_key(Ed25519KeyPair::generate().ok()?),
+        KeyType::Rsa2048 => rsa(KeySize::Rsa2048),
+        KeyType::Rsa3072 => rsa(KeySize::Rsa3072),
+        KeyType::Rsa4096 => rsa(KeySize::Rsa4096),
+    }
+}
+
+fn ecdsa_algorithm(curve: Curve) -> Option<&'static EcdsaSigningAlgorithm> {
+    match curve {
+        Curve::P224 => None,
+        Curve::P256 => Some(&lc::ECDSA_P256_SHA256_ASN1_SIGNING),
+        Curve::P384 => Some(&lc::ECDSA_P384_SHA384_ASN1_SIGNING),
+        Curve::P521 => Some(&lc::ECDSA_P521_SHA512_ASN1_SIGNING),
+    }
+}
+
+fn ecdsa_key(pair: EcdsaKeyPair, curve: Curve) -> Option<SigningKey> {
+    let public = PublicKey::Ecdsa { curve, point: pair.public_key().as_ref().to_vec() };
+    let pkcs8 = pair.to_pkcs8v1().ok()?;
+    SigningKey::from_parts(public, pkcs8.as_ref(), Box::new(Ecdsa { pair, curve })).ok()
+}
+
+fn ed25519_key(pair: Ed25519KeyPair) -> Option<SigningKey> {
+    let public = PublicKey::Ed25519(pair.public_key().as_ref().try_into().ok()?);
+    let pkcs8 = pair.to_pkcs8v1().ok()?;
+    SigningKey::from_parts(public, pkcs8.as_ref(), Box::new(pair)).ok()
 }
 
 fn verifies(key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
@@ -76,7 +115,7 @@ fn verifies(key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -
                 _ => return false,
             };
             let key = UnparsedPublicKey::new(algorithm, point);
-            // AWS-LC works in DER, and its own conversion goes by way of big numbers.
+            // AWS-LC takes DER. Its own conversion from `r || s` is slower, because it uses big numbers.
             signature.len() == 2 * curve.field_bytes()
                 && fixed_to_der(signature).is_some_and(|der| key.verify_digest(&digest(hash, message), &der).is_ok())
         }
@@ -107,61 +146,25 @@ impl KeySigner for RsaKeyPair {
     }
 }
 
-struct Ecdsa(EcdsaKeyPair, Curve);
+struct Ecdsa {
+    pair: EcdsaKeyPair,
+    curve: Curve,
+}
 
 impl KeySigner for Ecdsa {
     fn sign(&self, message: &[u8]) -> Option<Vec<u8>> {
-        let hash = match self.1 {
+        let hash = match self.curve {
             Curve::P224 | Curve::P256 => &SHA256,
             Curve::P384 => &SHA384,
             Curve::P521 => &SHA512,
         };
-        // Given the message, AWS-LC would set up two contexts and copy both.
-        der_to_fixed(self.1, self.0.sign_digest(&digest(hash, message)).ok()?.as_ref())
-    }
-}
-
-/// Spares a process that signs only a few certificates the seeding.
-struct SeededLate {
-    portable: PrivateKey,
-    fast: Ecdsa,
-    signed: AtomicUsize,
-}
-
-impl SeededLate {
-    fn new(fast: Ecdsa, pkcs8: &[u8]) -> Option<Self> {
-        Some(Self { portable: PrivateKey::from_der(pkcs8).ok()?, fast, signed: AtomicUsize::new(0) })
-    }
-}
-
-impl KeySigner for SeededLate {
-    fn sign(&self, message: &[u8]) -> Option<Vec<u8>> {
-        let is_early = self.signed.fetch_add(1, Ordering::Relaxed) < SIGNATURES_BEFORE_SEEDING;
-        if is_early { self.portable.sign_deterministically(message) } else { self.fast.sign(message) }
+        // Signing the digest is faster: for a message, AWS-LC sets up two contexts and copies both.
+        der_to_fixed(self.curve, self.pair.sign_digest(&digest(hash, message)).ok()?.as_ref())
     }
 }
 
 impl KeySigner for Ed25519KeyPair {
     fn sign(&self, message: &[u8]) -> Option<Vec<u8>> {
         Some(self.try_sign(message).ok()?.as_ref().to_vec())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_key_signs_before_and_after_the_seeding() {
-        let private = PrivateKey::generate(KeyType::P256, &mut getrandom::SysRng).unwrap();
-        let (key, pkcs8) = (private.public_key(), private.to_pkcs8().unwrap());
-        let fast = EcdsaKeyPair::from_pkcs8(&lc::ECDSA_P256_SHA256_ASN1_SIGNING, pkcs8.as_bytes()).unwrap();
-        let signer = SeededLate::new(Ecdsa(fast, Curve::P256), pkcs8.as_bytes()).unwrap();
-        let signatures = Vec::from_iter((0..=SIGNATURES_BEFORE_SEEDING).map(|_| signer.sign(b"a").unwrap()));
-        assert!(signatures.iter().all(|signature| AwsLc.verify(&key, key.scheme(), b"a", signature)));
-        assert_eq!(
-            signatures.iter().filter(|signature| **signature == signatures[0]).count(),
-            SIGNATURES_BEFORE_SEEDING
-        );
     }
 }

@@ -9,7 +9,7 @@ use crate::text::quoted;
 use crate::words::words;
 
 words! {
-    /// A kind of new key, the default first.
+    /// The algorithm and size of a new key. The default is P-256.
     #[derive(Default, serde::Deserialize)]
     #[allow(missing_docs)]
     KeyType {
@@ -25,7 +25,7 @@ words! {
 }
 
 impl KeyType {
-    /// The type nearest to this key's that is sound, and that kubeadm takes.
+    /// Returns the type closest to this key's that is secure and that kubeadm accepts.
     pub(crate) fn like(key: &PublicKey) -> Self {
         match (key, key.bits()) {
             (PublicKey::Rsa { .. }, ..=2048) => Self::Rsa2048,

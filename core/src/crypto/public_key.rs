@@ -11,9 +11,9 @@ pub enum PublicKey {
     /// An RSA key.
     #[non_exhaustive]
     Rsa {
-        /// Big-endian, with no leading zero.
+        /// The modulus, big-endian and with no leading zero.
         modulus: Vec<u8>,
-        /// Big-endian, with no leading zero.
+        /// The public exponent, big-endian and with no leading zero.
         exponent: Vec<u8>,
     },
     /// An ECDSA key.
@@ -50,7 +50,7 @@ pub enum Hash {
     Sha512,
 }
 
-/// A way of signing.
+/// A signature scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scheme {
@@ -58,7 +58,7 @@ pub enum Scheme {
     RsaPkcs1(Hash),
     /// RSA-PSS, with the same hash in MGF1 and a salt as long as the hash.
     RsaPss(Hash),
-    /// The same with a salt of any length, as the API server takes a pod's proof.
+    /// RSA-PSS with a salt of any length, which the API server accepts in a pod's proof of possession.
     RsaPssAnySalt(Hash),
     /// ECDSA.
     Ecdsa(Hash),
@@ -78,17 +78,20 @@ impl PublicKey {
         }
     }
 
+    #[cfg(feature = "portable")]
+    pub(super) fn rsa(modulus: &[u8], exponent: &[u8]) -> Self {
+        Self::Rsa { modulus: modulus.into(), exponent: exponent.into() }
+    }
+
     pub(crate) fn bits(&self) -> usize {
         match self {
-            Self::Rsa { modulus, .. } => {
-                modulus.len() * 8 - modulus.first().map_or(0, |byte| byte.leading_zeros() as usize)
-            }
+            Self::Rsa { modulus, .. } => bit_length(modulus),
             Self::Ecdsa { curve, .. } => curve.bits(),
             Self::Ed25519(_) => 256,
         }
     }
 
-    /// `rsa2048`, `p256` or `ed25519`.
+    /// Returns a name such as `rsa2048`, `p256` or `ed25519`.
     pub(crate) fn type_name(&self) -> String {
         match self {
             Self::Rsa { .. } => format!("rsa{}", self.bits()),
@@ -121,4 +124,9 @@ impl Curve {
     pub(crate) fn field_bytes(self) -> usize {
         self.bits().div_ceil(8)
     }
+}
+
+/// Returns the size of a big-endian number that has no leading zero byte.
+pub(super) fn bit_length(number: &[u8]) -> usize {
+    number.len() * 8 - number.first().map_or(0, |byte| byte.leading_zeros() as usize)
 }

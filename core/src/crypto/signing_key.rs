@@ -4,62 +4,59 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 
-use pkcs8::SecretDocument;
 use rand_core::TryCryptoRng;
+use zeroize::Zeroizing;
 
-use super::{Crypto, KeySigner, KeyType, PrivateKey, PublicKey};
+use super::key_der::KeyFields;
+use super::rng::RngAdapter;
+use super::{Crypto, KeyError, KeySigner, KeyType, PublicKey};
 use crate::error::InputError;
 
 /// A private key. It is zeroized when dropped, and `Debug` shows only its type.
 pub struct SigningKey {
     public: PublicKey,
-    pkcs8: SecretDocument,
-    holder: Holder,
-}
-
-enum Holder {
-    Provider(Box<dyn KeySigner>),
-    Portable(Box<PrivateKey>),
+    pub(super) pkcs8: Zeroizing<Vec<u8>>,
+    pub(super) signer: Box<dyn KeySigner>,
 }
 
 impl SigningKey {
-    /// A new key.
+    /// Generates a key.
     pub fn generate<R: TryCryptoRng + ?Sized>(
         key_type: KeyType,
         rng: &mut R,
         crypto: &dyn Crypto,
     ) -> Result<Self, InputError> {
-        let provided = crypto.generate(key_type).and_then(|pkcs8| PrivateKey::from_der(&pkcs8).ok());
-        Self::new(
-            provided.or_else(|| PrivateKey::generate(key_type, rng)).ok_or_else(InputError::no_randomness)?,
-            crypto,
-        )
+        crypto.generate_key(key_type, &mut RngAdapter(rng))
     }
 
-    /// The public half.
+    /// Loads an unencrypted key from its DER, which is PKCS#8, PKCS#1 or SEC 1.
+    pub fn from_der(der: &[u8], crypto: &dyn Crypto) -> Result<Self, InputError> {
+        Self::load(der, crypto).map_err(|error| error.about("key"))
+    }
+
+    /// Wraps a key that a provider has loaded or generated. The provider vouches that all three parts are one key.
+    pub fn from_parts(public: PublicKey, pkcs8: &[u8], signer: Box<dyn KeySigner>) -> Result<Self, KeyError> {
+        let point = if let PublicKey::Ecdsa { point, .. } = &public { Some(point.as_slice()) } else { None };
+        let pkcs8 = KeyFields::parse(pkcs8)?.to_pkcs8(point)?;
+        Ok(Self { public, pkcs8, signer })
+    }
+
+    /// Returns the public key.
     pub fn public_key(&self) -> &PublicKey {
         &self.public
     }
 
-    pub(crate) fn new(private: PrivateKey, crypto: &dyn Crypto) -> Result<Self, InputError> {
-        let public = private.public_key();
-        let pkcs8 = private.to_pkcs8().ok_or_else(|| InputError::authority("the key cannot be encoded"))?;
-        let holder = match crypto.signer(&public, pkcs8.as_bytes()) {
-            Some(signer) => Holder::Provider(signer),
-            None => Holder::Portable(Box::new(private)),
-        };
-        Ok(Self { public, pkcs8, holder })
+    /// Returns the key as the DER of unencrypted PKCS#8, which is secret.
+    pub fn pkcs8(&self) -> &[u8] {
+        &self.pkcs8
     }
 
-    pub(crate) fn pkcs8(&self) -> &[u8] {
-        self.pkcs8.as_bytes()
+    pub(crate) fn load(der: &[u8], crypto: &(impl Crypto + ?Sized)) -> Result<Self, KeyError> {
+        crypto.load_key(&KeyFields::parse(der)?.to_pkcs8(None)?)
     }
 
     pub(crate) fn sign<R: TryCryptoRng + ?Sized>(&self, message: &[u8], rng: &mut R) -> Option<Vec<u8>> {
-        match &self.holder {
-            Holder::Provider(signer) => signer.sign(message),
-            Holder::Portable(key) => key.sign(message, rng),
-        }
+        self.signer.sign_with_rng(message, &mut RngAdapter(rng))
     }
 }
 

@@ -1,4 +1,4 @@
-//! From a grant to its unsigned certificate.
+//! Building the unsigned certificate of a grant.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -16,7 +16,7 @@ use crate::text::hex;
 use crate::time::Timestamp;
 use crate::x509::{TbsCertificate, random_serial};
 
-/// Without an issuer it is self-signed. The warnings that depend on the CA are added to `findings`.
+/// Builds the certificate, which is self-signed if there is no issuer. Warnings about the CA are added to `findings`.
 ///
 /// Follows `Sign` in `pkg/controller/certificates/authority/authority.go`.
 pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
@@ -33,12 +33,13 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
     let mut cut_by = None;
     if let Some(issuer) = &issuer {
         findings.extend(grant.lifetime.capped_by(ca_limit));
-        let ending = if grant.lifetime.ends_with_chain() { issuer.first_to_end() } else { issuer.certificate() };
-        findings.extend(warnings::cut_short(ending.not_after, not_after));
-        if ending.not_after < not_after {
-            (not_after, cut_by) = (ending.not_after, Some(ending));
+        let limiting_ca =
+            if grant.lifetime.ends_with_chain() { issuer.first_to_expire() } else { issuer.certificate() };
+        findings.extend(warnings::cut_short(limiting_ca.not_after, not_after));
+        if limiting_ca.not_after < not_after {
+            (not_after, cut_by) = (limiting_ca.not_after, Some(limiting_ca));
         }
-        findings.extend(warnings::of_chain(issuer, grant, now, not_after));
+        findings.extend(warnings::chain_warnings(issuer, grant, now, not_after));
     }
 
     if not_after < now {

@@ -11,33 +11,32 @@ use crate::report::{Code, Finding};
 use crate::text::quoted_list;
 use crate::x509::{AltNames, NameConstraints, ParsedCertificate, Subtree, mailbox, uri};
 
-/// The names that `ca` may not certify, any of which voids a certificate.
+/// Reports the names that `ca` may not certify. Any one of them makes a certificate invalid.
 pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Finding> {
     let permitted = &ca.name_constraints.permitted;
     let excluded = &ca.name_constraints.excluded;
     if permitted.is_empty() && excluded.is_empty() {
         return None;
     }
-    let is_barred = |name: &Presented<'_>| {
-        let mut verdicts = permitted.iter().filter_map(|subtree| name.lies_in(subtree, false)).peekable();
+    let is_forbidden = |name: &GeneralName<'_>| {
         name.is_unparsable()
-            || verdicts.peek().is_some() && !verdicts.any(|inside| inside)
-            || excluded.iter().any(|subtree| name.lies_in(subtree, true) == Some(true))
+            || !is_permitted(permitted, |subtree| name.is_in(subtree, false))
+            || excluded.iter().any(|subtree| name.is_in(subtree, true) == Some(true))
     };
-    let all = (names.dns.iter().map(|name| Presented::Dns(name)))
-        .chain(names.ips.iter().copied().map(Presented::Ip))
-        .chain(names.emails.iter().map(|address| Presented::Email(address)))
-        .chain(names.uris.iter().map(|uri| Presented::Uri(uri)));
+    let all = (names.dns.iter().map(|name| GeneralName::Dns(name)))
+        .chain(names.ips.iter().copied().map(GeneralName::Ip))
+        .chain(names.emails.iter().map(|address| GeneralName::Email(address)))
+        .chain(names.uris.iter().map(|uri| GeneralName::Uri(uri)));
     let shown = |name| match name {
-        Presented::Dns(text) | Presented::Email(text) | Presented::Uri(text) => text.to_string(),
-        Presented::Ip(address) => address.to_string(),
+        GeneralName::Dns(text) | GeneralName::Email(text) | GeneralName::Uri(text) => text.to_string(),
+        GeneralName::Ip(address) => address.to_string(),
     };
-    let barred: Vec<_> = all.filter(is_barred).map(shown).collect();
-    (!barred.is_empty()).then(|| {
+    let forbidden: Vec<_> = all.filter(is_forbidden).map(shown).collect();
+    (!forbidden.is_empty()).then(|| {
         let message = format!(
             "the name constraints of the CA {} do not allow {}, so nobody will accept the certificate",
             ca.name(),
-            quoted_list(&barred)
+            quoted_list(&forbidden)
         );
         Code::CaNameConstraint.error(
             "subjectAltName",
@@ -47,19 +46,15 @@ pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Fin
     })
 }
 
-/// The constraints of a new intermediate. It takes on those of the CAs above it, since a peer may trust it without them.
-pub(super) fn below<'a>(
+/// Returns a new intermediate's constraints. They include its issuers', since a peer may trust it without its issuers.
+pub(super) fn inherit<'a>(
     asked: &NameConstraints,
     chain: impl Iterator<Item = &'a ParsedCertificate>,
 ) -> Result<NameConstraints, InputError> {
     let mut names = asked.clone();
     for ca in chain {
         let NameConstraints { permitted, excluded } = &ca.name_constraints;
-        let is_outside = |own: &Subtree| {
-            let mut verdicts = permitted.iter().filter_map(|outer| is_within(own, outer)).peekable();
-            verdicts.peek().is_some() && !verdicts.any(|inside| inside)
-        };
-        if asked.permitted.iter().any(is_outside) {
+        if !asked.permitted.iter().all(|own| is_permitted(permitted, |outer| is_within(own, outer))) {
             let message = format!("the CA {} does not permit all of these names itself", ca.name());
             return Err(InputError::invalid("permit", message));
         }
@@ -71,12 +66,19 @@ pub(super) fn below<'a>(
     Ok(names)
 }
 
-/// None for a subtree of another kind.
+/// A name is permitted if a subtree of its kind contains it, or if there is no subtree of its kind.
+/// `contains` returns `None` for a subtree of another kind.
+pub(super) fn is_permitted(permitted: &[Subtree], contains: impl Fn(&Subtree) -> Option<bool>) -> bool {
+    let mut matches = permitted.iter().filter_map(contains).peekable();
+    matches.peek().is_none() || matches.any(|inside| inside)
+}
+
+/// Returns whether `outer` contains `inner`, or `None` if they are of different kinds.
 fn is_within(inner: &Subtree, outer: &Subtree) -> Option<bool> {
     match (inner, outer) {
         (Subtree::Dns(inner), Subtree::Dns(outer))
         | (Subtree::Uri(inner), Subtree::Uri(outer))
-        | (Subtree::Email(inner), Subtree::Email(outer)) => Some(is_below(inner, outer, false)),
+        | (Subtree::Email(inner), Subtree::Email(outer)) => Some(is_in_domain(inner, outer, false)),
         (Subtree::Ip(inner), Subtree::Ip(outer)) => {
             let (network, mask) = inner.split_at(inner.len() / 2);
             Some(is_in_range(network, outer) && mask >= &outer[network.len()..])
@@ -85,15 +87,15 @@ fn is_within(inner: &Subtree, outer: &Subtree) -> Option<bool> {
     }
 }
 
-enum Presented<'a> {
+enum GeneralName<'a> {
     Dns(&'a str),
     Email(&'a str),
     Uri(&'a str),
     Ip(IpAddr),
 }
 
-impl Presented<'_> {
-    /// Under any constraint Go parses every name, whatever its kind.
+impl GeneralName<'_> {
+    /// If a CA has any constraint, Go parses every name of every kind, and fails on one that is malformed.
     fn is_unparsable(&self) -> bool {
         match self {
             Self::Dns(name) => name.split('.').any(str::is_empty),
@@ -102,18 +104,19 @@ impl Presented<'_> {
         }
     }
 
-    /// None for a subtree of another kind. `in_doubt` is the answer for a name that may or may not.
-    fn lies_in(&self, subtree: &Subtree, in_doubt: bool) -> Option<bool> {
+    /// Returns whether `subtree` contains the name, or `None` if they are of different kinds.
+    /// `if_ambiguous` is the answer for a name that cannot be decided, such as a wildcard.
+    fn is_in(&self, subtree: &Subtree, if_ambiguous: bool) -> Option<bool> {
         Some(match (self, subtree) {
-            (Self::Dns(name), Subtree::Dns(domain)) => is_below(name, domain, in_doubt),
+            (Self::Dns(name), Subtree::Dns(domain)) => is_in_domain(name, domain, if_ambiguous),
             (Self::Email(address), Subtree::Email(base)) => match (mailbox::parse(address), mailbox::parse(base)) {
-                (None, _) => in_doubt,
+                (None, _) => if_ambiguous,
                 (Some((user, host)), Some((only, domain))) => user == only && host.eq_ignore_ascii_case(domain),
-                (Some((_, host)), None) => is_below(host, base, false),
+                (Some((_, host)), None) => is_in_domain(host, base, false),
             },
             (Self::Uri(text), Subtree::Uri(domain)) => match uri::host(text) {
-                Some(host) if host.parse::<IpAddr>().is_err() => is_below(host, domain, false),
-                _ => in_doubt,
+                Some(host) if host.parse::<IpAddr>().is_err() => is_in_domain(host, domain, false),
+                _ => if_ambiguous,
             },
             (Self::Ip(IpAddr::V4(address)), Subtree::Ip(range)) => is_in_range(&address.octets(), range),
             (Self::Ip(IpAddr::V6(address)), Subtree::Ip(range)) => is_in_range(&address.octets(), range),
@@ -122,8 +125,8 @@ impl Presented<'_> {
     }
 }
 
-/// A leading dot leaves out the domain itself.
-fn is_below(name: &str, domain: &str, wildcard_matches: bool) -> bool {
+/// A `domain` with a leading dot matches its subdomains, but not itself.
+fn is_in_domain(name: &str, domain: &str, wildcard_matches: bool) -> bool {
     let mut labels = name.rsplit('.');
     let fits = |wanted: &str| {
         labels.next().is_some_and(|label| {

@@ -1,4 +1,4 @@
-//! What a certificate is to say, and for how long.
+//! The contents and the lifetime of a certificate that may be issued.
 
 use alloc::format;
 use alloc::string::String;
@@ -11,9 +11,9 @@ use crate::report::{Code, Finding};
 use crate::time::{BACKDATING, HOUR, MINUTE, Timestamp, describe_duration};
 use crate::x509::{AltNames, ParsedCertificate, Role, Usages};
 
-/// From here up the backdating comes out of the lifetime; below, it is added.
+/// Backdating is added to a lifetime that is shorter than this, and is taken out of any other.
 const SHORT_LIFETIME: u64 = 8 * HOUR;
-/// It leaves three minutes for clock skew and for the write.
+/// The API server allows five minutes, so this leaves three for clock skew and for the write.
 pub(crate) const POD_BACKDATING: i64 = 2 * MINUTE as i64;
 const EARLIEST_REFRESH: i64 = 10 * MINUTE as i64;
 pub(super) const LIFETIME_FIELD: &str = "spec.expirationSeconds";
@@ -21,7 +21,7 @@ pub(super) const LIFETIME_FIELD: &str = "spec.expirationSeconds";
 /// What a signer's rules, a profile of kubeadm's or the maker of a CA has allowed.
 #[derive(Clone, Debug)]
 pub(crate) struct Grant {
-    /// The content of its SEQUENCE.
+    /// The content of the subject's SEQUENCE.
     pub(crate) subject: Vec<u8>,
     pub(crate) key: PublicKey,
     pub(crate) usages: Usages,
@@ -30,14 +30,14 @@ pub(crate) struct Grant {
     pub(crate) lifetime: Lifetime,
 }
 
-/// A grant's own rule for when its certificate ends. None outlasts its CA.
+/// The rule for a certificate's validity period. No certificate outlasts its CA.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Lifetime {
-    /// kube-controller-manager's: the least of what is asked for and what the policy and the CA allow.
+    /// kube-controller-manager's rule: the shortest of the requested lifetime, the policy's limit and the CA's limit.
     Requested { seconds: Option<u64>, policy_limit: Option<u64>, spares_short: bool, is_custom_signer: bool },
-    /// From now, whatever the CA's longest lifetime.
+    /// This long from now, regardless of the CA's maximum duration.
     Exact(Duration),
-    /// The API server's for a pod: it starts within five minutes of now, and the backdating counts.
+    /// The API server's rule for a pod: the certificate starts within five minutes of now, and backdating counts.
     Pod { seconds: u64, age_from: Option<Timestamp> },
 }
 
@@ -59,13 +59,15 @@ impl Lifetime {
         }
     }
 
-    /// Whether it also ends with the CAs above the issuer. Kubernetes' own signers look at the issuer alone.
+    /// Returns whether the whole chain limits the lifetime. Kubernetes' built-in signers consider only the issuer.
     pub(super) fn ends_with_chain(self) -> bool {
         matches!(self, Self::Pod { .. } | Self::Requested { is_custom_signer: true, .. })
     }
 
-    /// When a pod is to renew. Services mostly appear while a Pod is young, so it waits for as long as it has
-    /// existed. At least half of the lifetime is left for an outage. `cut_by` is the CA that it ends with, if any.
+    /// Returns when a pod should renew. `cut_by` is the CA whose expiry has shortened the certificate, if any.
+    ///
+    /// Services mostly appear while a Pod is young, so the wait equals the Pod's age. At least half of the lifetime
+    /// remains, to survive an outage.
     pub(super) fn refresh(
         self,
         start: Timestamp,
@@ -88,7 +90,7 @@ impl Lifetime {
         Ok(Some(start.shifted(by_age.clamp(EARLIEST_REFRESH, seconds / 2))))
     }
 
-    /// Warns if the CA's limit shortens it. The rules have warned of the policy's.
+    /// Warns if the CA's limit shortens the lifetime. The rules have already warned of the policy's limit.
     pub(super) fn capped_by(self, ca_limit: Duration) -> Option<Finding> {
         let Self::Requested { seconds: Some(asked), policy_limit, .. } = self else { return None };
         let longest = ca_limit.as_secs();

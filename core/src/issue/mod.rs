@@ -1,6 +1,7 @@
-//! From a grant to anything unsigned: a leaf, a CA or a revocation list.
+//! Certificate authorities, and the building and signing of what they issue.
 
 mod authority;
+mod ca_file;
 mod ca_key;
 mod certificate;
 mod constraints;
@@ -13,6 +14,7 @@ mod unsigned;
 mod warnings;
 
 pub use authority::Authority;
+pub(crate) use ca_file::CaFile;
 pub use ca_key::{CaKey, KeySource, OutsideKey};
 pub(crate) use certificate::prepare_certificate;
 pub(crate) use constraints::violations;
@@ -21,3 +23,4 @@ pub use new_authority::NewCa;
 pub use revocation::{RevocationList, Revocations};
 pub(crate) use succession::{extension_of, successor_of};
 pub use unsigned::Unsigned;
+pub(crate) use unsigned::verify_signature;

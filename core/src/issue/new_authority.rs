@@ -1,4 +1,4 @@
-//! New CAs.
+//! Creating root and intermediate CAs.
 
 use alloc::format;
 use alloc::string::String;
@@ -23,15 +23,15 @@ use crate::x509::{AltNames, Name, NameConstraints, Role, Subtree, Usages};
 const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
 
-/// What a new CA's certificate is to say.
+/// The contents of a new CA's certificate.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct NewCa {
-    /// Its name.
+    /// The CA's name.
     pub common_name: String,
-    /// Ten years, if none is given. It ends no later than its issuer.
+    /// The lifetime, which is ten years by default. The CA expires no later than its issuer.
     pub lifetime: Option<Duration>,
-    /// How many CAs may stand below it. Without one, as many as its issuer allows.
+    /// How many CAs may be below it in a chain. The default is as many as its issuer allows.
     pub path_length: Option<u8>,
     /// The only names of their kind that it may certify: `DNS:DOMAIN`, `IP:RANGE`, `URI:DOMAIN` or `email:DOMAIN`.
     pub permit: Vec<String>,
@@ -40,7 +40,7 @@ pub struct NewCa {
 }
 
 impl Authority {
-    /// A new self-signed CA for `key`, fit to sign certificates and revocation lists. It lasts ten
+    /// Creates a self-signed CA for `key` that can sign certificates and revocation lists. It lasts ten
     /// years unless `lifetime` is given.
     pub fn create<R: TryCryptoRng + ?Sized>(
         common_name: &str,
@@ -50,10 +50,10 @@ impl Authority {
         rng: &mut R,
     ) -> Result<Self, InputError> {
         let certificate = Self::prepare_root(common_name, lifetime, key.public_key(), now, rng)?.sign(key, rng)?;
-        Self::new(certificate.pem.as_bytes())
+        Self::from_pem(&certificate.pem, None)
     }
 
-    /// The same, but signed by this CA with `own_key`. It ends no later than this one.
+    /// Creates an intermediate CA for `key`, signed by this CA with `own_key`. It expires no later than this CA.
     pub fn create_intermediate<R: TryCryptoRng + ?Sized>(
         &self,
         own_key: &SigningKey,
@@ -64,10 +64,10 @@ impl Authority {
         rng: &mut R,
     ) -> Result<Self, InputError> {
         let certificate = self.prepare_intermediate(common_name, lifetime, key, now, rng)?.sign(own_key, rng)?;
-        Self::new(certificate.chain_pem.as_bytes())
+        Self::from_pem(&certificate.chain_pem, None)
     }
 
-    /// A new self-signed P-256 CA that lasts ten years, and that nothing trusts.
+    /// Creates a self-signed P-256 CA that lasts ten years, and that nothing trusts.
     pub fn throwaway<R: TryCryptoRng + ?Sized>(
         now: Timestamp,
         rng: &mut R,
@@ -77,7 +77,7 @@ impl Authority {
         Ok((Self::create(THROWAWAY_NAME, None, &key, now, rng)?, key))
     }
 
-    /// The certificate of [`Authority::create`], for a key that stays elsewhere.
+    /// Prepares the certificate of [`Authority::create`], for an external key to sign.
     pub fn prepare_root<R: TryCryptoRng + ?Sized>(
         common_name: &str,
         lifetime: Option<Duration>,
@@ -88,7 +88,7 @@ impl Authority {
         NewCa::new(common_name, lifetime).prepare(key, None, now, rng)
     }
 
-    /// The certificate of [`Authority::create_intermediate`], for when this CA's key stays elsewhere.
+    /// Prepares the certificate of [`Authority::create_intermediate`], for this CA's external key to sign.
     pub fn prepare_intermediate<R: TryCryptoRng + ?Sized>(
         &self,
         common_name: &str,
@@ -100,10 +100,10 @@ impl Authority {
         NewCa::new(common_name, lifetime).prepare(key, Some(self), now, rng)
     }
 
-    /// How many CAs may stand below one that this CA issues, if its chain sets a limit.
-    fn room_below_next(&self) -> Option<u8> {
-        let room = self.chain().zip(1..).filter_map(|(ca, below)| Some(ca.path_length?.saturating_sub(below))).min();
-        room.map(|room| u8::try_from(room).unwrap_or(u8::MAX))
+    /// Returns the largest path length that an intermediate of this CA may have, if the chain sets a limit.
+    fn max_intermediate_path_length(&self) -> Option<u8> {
+        let limits = self.chain().zip(1..).filter_map(|(ca, below)| Some(ca.path_length?.saturating_sub(below)));
+        limits.min().map(|limit| u8::try_from(limit).unwrap_or(u8::MAX))
     }
 
     /// Follows RFC 5280, section 6.1.4.
@@ -129,12 +129,12 @@ impl Authority {
 }
 
 impl NewCa {
-    /// One with no constraints.
+    /// Describes a CA with no constraints.
     pub fn new(common_name: &str, lifetime: Option<Duration>) -> Self {
         Self { common_name: common_name.into(), lifetime, ..Self::default() }
     }
 
-    /// Its certificate for `key`, to be signed by the issuer's key. Without an issuer, `key` itself signs.
+    /// Prepares the CA's certificate for `key`, for the issuer's key to sign. Without an issuer, `key` itself signs.
     ///
     /// The result's `chain_pem` is the new CA's file. It ends with the root, if the issuer's file has that.
     pub fn prepare<R: TryCryptoRng + ?Sized>(
@@ -146,20 +146,22 @@ impl NewCa {
     ) -> Result<Unsigned, InputError> {
         let Some(issuer) = issuer else { return prepare_certificate(&self.grant(key)?, None, Vec::new(), now, rng) };
         let valid = issuer.usable_at(now)?;
-        let room = valid.room_below_next();
-        let mut grant = Self { path_length: self.path_length.or(room), ..self.clone() }.grant(key)?;
+        let limit = valid.max_intermediate_path_length();
+        let mut grant = Self { path_length: self.path_length.or(limit), ..self.clone() }.grant(key)?;
         valid.check_may_have_intermediate(&grant.subject, now)?;
-        if let Some(room) = room.filter(|room| self.path_length > Some(*room)) {
+        if let Some(limit) = limit
+            && self.path_length > Some(limit)
+        {
             return Err(InputError::invalid(
                 "pathLength",
-                format!("the CAs above allow a path length of at most {room}"),
+                format!("the CAs above allow a path length of at most {limit}"),
             ));
         }
         if valid.chain().any(|ca| ca.has_key(key)) {
             return Err(InputError::call("an intermediate needs another key than the CAs above it"));
         }
         if let Role::Ca { names, .. } = &mut grant.role {
-            *names = constraints::below(names, valid.chain())?;
+            *names = constraints::inherit(names, valid.chain())?;
         }
         let mut unsigned = prepare_certificate(&grant, Some(issuer), Vec::new(), now, rng)?;
         // A CA's file is also what its peers trust, and OpenSSL accepts no chain that ends below a root.
@@ -180,8 +182,8 @@ impl NewCa {
         }
         refuse_private_key(&self.common_name)?;
         let names = NameConstraints {
-            permitted: subtrees("permit", &self.permit)?,
-            excluded: subtrees("exclude", &self.exclude)?,
+            permitted: parse_subtrees("permit", &self.permit)?,
+            excluded: parse_subtrees("exclude", &self.exclude)?,
         };
         Ok(Grant {
             subject: Name::new(&self.common_name, &[]).encode_issued(),
@@ -194,8 +196,8 @@ impl NewCa {
     }
 }
 
-/// They are written as OpenSSL prints them.
-fn subtrees(option: &'static str, written: &[String]) -> Result<Vec<Subtree>, InputError> {
+/// Parses name constraints in the form that OpenSSL prints.
+fn parse_subtrees(option: &'static str, written: &[String]) -> Result<Vec<Subtree>, InputError> {
     let is_domain = |text: &str| {
         let domain = text.strip_prefix('.').unwrap_or(text);
         is_host_name(domain) && !domain.contains('*') && parse_ip_range(domain).is_none()

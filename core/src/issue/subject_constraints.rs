@@ -4,12 +4,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::constraints::violations;
+use super::constraints::{is_permitted, violations};
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::{AltNames, Name, ParsedCertificate, Subtree};
 
-/// In a leaf with no DNS name, a common name that looks like a host name is held to the DNS constraints.
+/// In a leaf with no DNS name, a common name that looks like a host name must satisfy the DNS constraints.
 pub(super) fn common_name_violation(subject: &[u8], names: &AltNames, ca: &ParsedCertificate) -> Option<Finding> {
     if !names.dns.is_empty() {
         return None;
@@ -29,14 +29,13 @@ pub(super) fn common_name_violation(subject: &[u8], names: &AltNames, ca: &Parse
 /// A subject that is not empty must start with a permitted directory name, if there is any, and with no excluded one.
 pub(super) fn directory_violation(subject: &[u8], ca: &ParsedCertificate) -> Option<Finding> {
     let sets = Name::parse_sets(subject).ok().filter(|sets| !sets.is_empty())?;
-    let lies_in = |subtree: &Subtree| match subtree {
+    let contains_subject = |subtree: &Subtree| match subtree {
         Subtree::Directory(base) => Some(Name::parse_sets(base).is_ok_and(|base| starts_with(&sets, &base))),
         _ => None,
     };
-    let mut verdicts = ca.name_constraints.permitted.iter().filter_map(lies_in).peekable();
-    let is_barred = verdicts.peek().is_some() && !verdicts.any(|inside| inside)
-        || ca.name_constraints.excluded.iter().any(|subtree| lies_in(subtree) == Some(true));
-    is_barred.then(|| {
+    let is_forbidden = !is_permitted(&ca.name_constraints.permitted, contains_subject)
+        || ca.name_constraints.excluded.iter().any(|subtree| contains_subject(subtree) == Some(true));
+    is_forbidden.then(|| {
         let message = format!(
             "the name constraints of the CA {} do not allow the subject {}, so OpenSSL will reject the certificate",
             ca.name(),
@@ -46,7 +45,7 @@ pub(super) fn directory_violation(subject: &[u8], ca: &ParsedCertificate) -> Opt
     })
 }
 
-/// Two or more labels of letters, digits, underscores and inner hyphens.
+/// A host name has two or more labels of letters, digits, underscores and inner hyphens.
 fn looks_like_host(name: &str) -> bool {
     let is_label = |label: &str| {
         !label.is_empty()
@@ -69,7 +68,7 @@ fn starts_with(sets: &[Name], base: &[Name]) -> bool {
     base.len() <= sets.len() && sets.iter().zip(base).all(is_same)
 }
 
-/// OpenSSL ignores the case of ASCII letters, and spare white space.
+/// OpenSSL ignores the case of ASCII letters, and extra white space.
 fn canonical(value: &str) -> String {
     Vec::from_iter(value.split_ascii_whitespace()).join(" ").to_ascii_lowercase()
 }

@@ -1,4 +1,4 @@
-//! A root that takes another's place, with the same limits.
+//! Replacing a root CA with one that has the same constraints.
 
 use alloc::format;
 use alloc::string::String;
@@ -16,7 +16,7 @@ use crate::error::InputError;
 use crate::time::Timestamp;
 use crate::x509::{Name, ParsedCertificate, Role, Usages};
 
-/// For another key.
+/// Prepares a root with a new key to replace `old`.
 pub(crate) fn successor_of<R: TryCryptoRng + ?Sized>(
     old: &ParsedCertificate,
     key: &PublicKey,
@@ -32,7 +32,7 @@ pub(crate) fn successor_of<R: TryCryptoRng + ?Sized>(
     prepare_certificate(&grant, None, Vec::new(), now, rng)
 }
 
-/// For the same key. Its identifier stays too, since the certificates that it has signed point to that.
+/// Prepares `old` with a later expiry. The key and its identifier stay, since issued certificates refer to them.
 pub(crate) fn extension_of<R: TryCryptoRng + ?Sized>(
     old: &ParsedCertificate,
     lifetime: Option<Duration>,
@@ -61,8 +61,8 @@ fn grant_like(
             old.name()
         )));
     }
-    let usual = NewCa::new("CA", lifetime).grant(key)?;
-    let mut usages = if old.key_usages.is_empty() { usual.usages.names() } else { Vec::new() };
+    let defaults = NewCa::new("CA", lifetime).grant(key)?;
+    let mut usages = if old.key_usages.is_empty() { defaults.usages.names() } else { Vec::new() };
     usages.extend(old.key_usages.iter().chain(&old.extended_usages).map(String::as_str));
     let path_length = old.path_length.and_then(|length| u8::try_from(length).ok());
     Ok(Grant {
@@ -70,6 +70,6 @@ fn grant_like(
         usages: Usages::from_names(&usages),
         alt_names: old.alt_names.clone(),
         role: Role::Ca { path_length, names: old.name_constraints.clone(), key_id },
-        ..usual
+        ..defaults
     })
 }

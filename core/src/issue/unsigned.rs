@@ -14,16 +14,16 @@ use crate::x509::attach;
 #[derive(Clone, Debug)]
 pub struct Unsigned<T = Certificate> {
     pub(crate) bytes: Vec<u8>,
-    /// Of the key that must sign.
+    /// The public half of the key that must sign.
     pub(crate) key: PublicKey,
-    /// The result, but for what `complete` adds.
+    /// The result, which still lacks what `complete` adds.
     pub(crate) result: T,
     /// Puts the signed DER into the result.
     pub(crate) complete: fn(&mut T, &[u8]),
 }
 
 impl<T> Unsigned<T> {
-    /// What the key must sign, with its [`PublicKey::scheme`]. They are not hashed yet.
+    /// Returns the bytes that the key must sign with its [`PublicKey::scheme`]. They are not hashed yet.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -39,7 +39,7 @@ impl<T> Unsigned<T> {
 
     /// Takes a signature made elsewhere, and verifies it. For ECDSA it may be DER or `r || s`.
     pub fn finish(self, signature: &[u8], crypto: &dyn Crypto) -> Result<T, InputError> {
-        let signature = verified(&self.key, &self.bytes, signature, crypto)?;
+        let signature = verify_signature(&self.key, &self.bytes, signature, crypto)?;
         self.attach(signature)
     }
 
@@ -49,20 +49,20 @@ impl<T> Unsigned<T> {
     }
 }
 
-/// The signature as providers have it.
-pub(super) fn verified(
+/// Verifies a signature, and returns it in the providers' form. An ECDSA signature may be DER or `r || s`.
+pub(crate) fn verify_signature(
     key: &PublicKey,
     message: &[u8],
     signature: &[u8],
     crypto: &dyn Crypto,
 ) -> Result<Vec<u8>, InputError> {
-    let readings = match key {
+    let candidates = match key {
         PublicKey::Ecdsa { curve, .. } => {
             [(signature.len() == 2 * curve.field_bytes()).then(|| signature.to_vec()), der_to_fixed(*curve, signature)]
         }
         _ => [Some(signature.to_vec()), None],
     };
-    readings.into_iter().flatten().find(|reading| crypto.verify(key, key.scheme(), message, reading)).ok_or_else(|| {
+    candidates.into_iter().flatten().find(|candidate| crypto.verify(key, key.scheme(), message, candidate)).ok_or_else(|| {
         let scheme = key.scheme().describe();
         let message = format!(
             "the signature does not match the CA certificate's key: it must be {scheme}, by that key, over the bytes given"

@@ -1,4 +1,4 @@
-//! What in the CA's file would keep a certificate from being trusted.
+//! The problems in a CA's chain that would keep a certificate from being trusted.
 //!
 //! Kubernetes signs all the same, so for its signers these are warnings. A custom signer issues nothing.
 
@@ -14,8 +14,8 @@ use crate::report::{Code, Finding};
 use crate::time::Timestamp;
 
 const FIELD: &str = "ca";
-const ANOTHER: &str = "have that CA issued again, or sign with another";
-const RENEW: &str = "renew that CA, and put it into the CA's file";
+const HELP_REISSUE: &str = "have that CA issued again, or sign with another";
+const HELP_RENEW: &str = "renew that CA, and put it into the CA's file";
 
 /// Warns if a certificate must end before `wanted`.
 pub(super) fn cut_short(end: Timestamp, wanted: Timestamp) -> Option<Finding> {
@@ -25,23 +25,23 @@ pub(super) fn cut_short(end: Timestamp, wanted: Timestamp) -> Option<Finding> {
     })
 }
 
-/// The warnings for a certificate that is issued regardless, and lasts until `end`.
-pub(super) fn of_chain(issuer: &Authority, grant: &Grant, now: Timestamp, end: Timestamp) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(faults(issuer, grant, now).into_iter().map(Finding::into_warning));
+/// Returns the warnings for a certificate that is issued regardless, and lasts until `end`.
+pub(super) fn chain_warnings(issuer: &Authority, grant: &Grant, now: Timestamp, end: Timestamp) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(chain_problems(issuer, grant, now).into_iter().map(Finding::into_warning));
     for ca in issuer.chain().filter(|ca| ca.not_after < end) {
         let message = format!("the certificate is trusted only until the CA {} ends, at {}", ca.name(), ca.not_after);
-        findings.push(Code::OutlivesCa.warning(FIELD, message, RENEW));
+        findings.push(Code::OutlivesCa.warning(FIELD, message, HELP_RENEW));
     }
     findings
 }
 
 impl Grant {
-    /// The errors for which a peer would reject this grant's certificate at `now`. It fails if the CA cannot sign.
+    /// Returns the errors for which a peer would reject this grant's certificate at `now`. Fails if the CA cannot sign.
     pub(crate) fn rejections(&self, issuer: &Authority, now: Timestamp) -> Result<Vec<Finding>, InputError> {
         let issuer = issuer.usable_at(now)?;
-        let mut findings = faults(&issuer, self, now);
+        let mut findings = chain_problems(&issuer, self, now);
         findings.retain(Finding::is_error);
-        // Go ignores these, so they are no warning for Kubernetes' own signers.
+        // Only OpenSSL applies these constraints, so Kubernetes' built-in signers do not warn of them.
         for (below, ca) in issuer.chain().enumerate() {
             findings.extend(common_name_violation(&self.subject, &self.alt_names, ca));
             let lower = issuer.chain().take(below).map(|lower| &lower.raw_subject);
@@ -52,13 +52,13 @@ impl Grant {
         for ca in issuer.chain().filter(|ca| ca.not_after <= now) {
             let message =
                 format!("the CA {} expired at {}, so nobody will accept the certificate", ca.name(), ca.not_after);
-            findings.push(Code::CertificateExpired.error(FIELD, message, RENEW));
+            findings.push(Code::CertificateExpired.error(FIELD, message, HELP_RENEW));
         }
         Ok(findings)
     }
 }
 
-fn faults(issuer: &Authority, grant: &Grant, now: Timestamp) -> Vec<Finding> {
+fn chain_problems(issuer: &Authority, grant: &Grant, now: Timestamp) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (below, ca) in issuer.chain().enumerate() {
         findings.extend(violations(&grant.alt_names, ca));
@@ -68,7 +68,7 @@ fn faults(issuer: &Authority, grant: &Grant, now: Timestamp) -> Vec<Finding> {
                 ca.name(),
                 lower.name()
             );
-            findings.push(Code::CaNameConstraint.error(FIELD, message, ANOTHER));
+            findings.push(Code::CaNameConstraint.error(FIELD, message, HELP_REISSUE));
         }
         if ca.not_before > now {
             let name = ca.name();
@@ -81,7 +81,7 @@ fn faults(issuer: &Authority, grant: &Grant, now: Timestamp) -> Vec<Finding> {
                 "check the clock, or sign with a CA that is valid now",
             ));
         }
-        // A certificate for any purpose still works for those of its CA, so that one is looked at last.
+        // A certificate with the usage `any` still works for its CA's usages, so any other missing usage comes first.
         let lacking = grant.usages.purposes().filter(|usage| !ca.has_extended_usage(usage));
         if let Some(usage) = lacking.min_by_key(|usage| *usage == "any") {
             let message = format!("the CA {} is not for {usage}, so neither is the certificate", ca.name());
@@ -99,11 +99,11 @@ fn faults(issuer: &Authority, grant: &Grant, now: Timestamp) -> Vec<Finding> {
             problem => problem,
         };
         if let Some(problem) = problem {
-            findings.push(Code::CaWrong.error(FIELD, format!("the CA {} {problem}", ca.name()), ANOTHER));
+            findings.push(Code::CaWrong.error(FIELD, format!("the CA {} {problem}", ca.name()), HELP_REISSUE));
         }
         if let Some(defect) = ca.why_go_refuses().next() {
             let message = format!("Go refuses the CA {}: {defect}", ca.name());
-            findings.push(Code::CertificateMalformed.error(FIELD, message, ANOTHER));
+            findings.push(Code::CertificateMalformed.error(FIELD, message, HELP_REISSUE));
         }
     }
     findings

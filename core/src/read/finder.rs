@@ -13,7 +13,7 @@ use zeroize::Zeroizing;
 use super::armor::{self, Block, Content};
 use super::embedded::{Embedded, Purpose, each_embedded};
 use super::text::decode_text;
-use crate::crypto::PrivateKey;
+use crate::crypto::is_private_key;
 use crate::error::{ErrorCode, InputError};
 use crate::limits;
 use crate::x509::{Crl, ParsedCertificate, Pkcs7, is_der_sequence, is_one_der_value, split_der_value};
@@ -129,7 +129,7 @@ pub(super) fn der_content(der: &[u8]) -> Content {
     };
     if ParsedCertificate::parse(der).is_ok() {
         Content::Certificate
-    } else if PrivateKey::is_encoded_in(der) || EncryptedKey::from_der(der).is_ok() {
+    } else if is_private_key(der) || EncryptedKey::from_der(der).is_ok() {
         Content::PrivateKey
     } else if SubjectPublicKeyInfoRef::from_der(der).is_ok() {
         Content::PublicKey

@@ -16,7 +16,7 @@ use super::embedded::{Embedded, Purpose, each_embedded_anywhere, each_embedded_i
 use super::finder::{Item, each_item, instead};
 use super::kubeconfig::{Kubeconfig, Slot};
 use super::text::decode_text;
-use crate::crypto::{KeyError, PrivateKey, PublicKey};
+use crate::crypto::{KeyError, PublicKey, public_key_in};
 use crate::limits;
 use crate::text::quoted;
 use crate::x509::{Csr, ParsedCertificate};
@@ -261,7 +261,7 @@ fn key_in(file: &[u8]) -> HeldKey {
     });
     let is_encrypted = memmem::find(file, b"ENCRYPTED").is_some()
         || first.as_ref().is_some_and(|der| EncryptedPrivateKeyInfoRef::from_der(der).is_ok());
-    match first.map(|der| PrivateKey::public_key_in(&der)) {
+    match first.map(|der| public_key_in(&der)) {
         Some(Ok(key)) => HeldKey::Read(key),
         Some(Err(KeyError::Unsupported)) => HeldKey::Opaque,
         _ if is_encrypted => HeldKey::Opaque,

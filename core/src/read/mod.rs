@@ -1,6 +1,7 @@
 //! From whatever users bring to requests and CAs, or to an error that names the cause.
 
 mod armor;
+mod authority;
 mod bare;
 mod certificates;
 mod client_object;
@@ -43,7 +44,7 @@ pub(crate) use finder::{is_container, is_pem_or_der};
 pub use holdings::ReadFile;
 pub(crate) use holdings::{HeldKey, Holding, Holdings, is_keystore};
 pub use keys::read_public_key;
-pub(crate) use keys::{read_private_keys, read_public_keys};
+pub(crate) use keys::read_public_keys;
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
 pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};

@@ -1,18 +1,18 @@
-//! The key of a CA that is to be, whose private half need not travel.
+//! Reading the public key of a new CA, whose private key may stay where it is.
 
 use alloc::format;
 
 use super::armor::Content;
 use super::finder::holds;
-use super::keys::{read_private_keys, read_public_key};
+use super::keys::{read_private_key, read_public_key};
 use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;
 use crate::x509::{Csr, Proof};
 
-/// The key to certify: that of a request, whose signature must hold, or a public key, or a private key's public half.
+/// Reads the key to certify from a public key, a private key, or a request whose signature is valid.
 pub fn read_subject_key(file: &[u8], password: Option<&[u8]>, crypto: &dyn Crypto) -> Result<PublicKey, InputError> {
     if holds(file, Content::PrivateKey) {
-        return Ok(read_private_keys(file, password, "key")?.swap_remove(0).public_key());
+        return Ok(read_private_key(file, password, "key", crypto)?.public_key().clone());
     }
     let Ok(requests) = super::read(file) else { return read_public_key(file) };
     let request = requests.single()?;

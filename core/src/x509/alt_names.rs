@@ -25,7 +25,7 @@ pub(crate) struct AltNames {
     pub(crate) emails: Vec<String>,
     pub(crate) ips: Vec<IpAddr>,
     pub(crate) uris: Vec<String>,
-    /// Each URI that Go prints otherwise than it was written: as written, and as printed.
+    /// The URIs that Go prints differently. Each pair is the URI as written and as printed.
     pub(crate) rewritten_uris: Vec<(String, String)>,
     /// The kind of each name that Go skips.
     pub(crate) dropped: Vec<&'static str>,
@@ -44,7 +44,7 @@ impl AltNames {
         self.dns.is_empty() && self.emails.is_empty() && self.ips.is_empty() && self.uris.is_empty()
     }
 
-    /// A URI that Go prints in a form that it then refuses, so that no certificate can hold it.
+    /// Finds a URI that Go prints in a form that it cannot parse again, so that no certificate can hold it.
     pub(crate) fn unissuable_uri(&self) -> Option<&(String, String)> {
         self.rewritten_uris.iter().find(|(_, printed)| uri::reprint(printed).is_err())
     }

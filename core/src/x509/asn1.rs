@@ -17,6 +17,8 @@ pub(super) const INTEGER: u8 = 0x02;
 pub(super) const BIT_STRING: u8 = 0x03;
 pub(super) const OCTET_STRING: u8 = 0x04;
 pub(super) const OBJECT_IDENTIFIER: u8 = 0x06;
+pub(super) const UTC_TIME: u8 = 0x17;
+pub(super) const GENERALIZED_TIME: u8 = 0x18;
 pub(super) const SEQUENCE: u8 = 0x30;
 pub(super) const SET: u8 = 0x31;
 pub(super) const NULL_VALUE: &[u8] = &[0x05, 0x00];
@@ -24,7 +26,7 @@ const CONSTRUCTED: u8 = 0x20;
 const LONG_TAG: u8 = 0x1f;
 const MAX_LEN_IN_GO: usize = i32::MAX as usize;
 
-/// The tag `[number]` on a constructed value.
+/// Returns the tag `[number]` of a constructed value.
 pub(super) const fn explicit(number: u8) -> u8 {
     0xa0 | number
 }
@@ -60,7 +62,7 @@ impl From<der::Error> for Malformed {
     }
 }
 
-/// One value, not yet interpreted.
+/// One DER value that has not been interpreted yet.
 #[derive(Clone, Copy)]
 pub(super) struct Element<'a> {
     pub(super) tag: u8,
@@ -75,14 +77,14 @@ struct Header<'a> {
     rest: &'a [u8],
 }
 
-/// The elements of a constructed value, or of a whole buffer, in turn.
+/// An iterator over the elements of a constructed value, or of a whole buffer.
 #[derive(Clone)]
 pub(super) struct Elements<'a>(pub(super) &'a [u8]);
 
 /// An AlgorithmIdentifier.
 pub(super) struct Algorithm<'a> {
     pub(super) oid: Oid<'a>,
-    /// Encoded; empty if absent.
+    /// The encoded parameters, which are empty if absent.
     pub(super) parameters: &'a [u8],
 }
 
@@ -103,7 +105,7 @@ impl<'a> Elements<'a> {
         self.any()?.open(SEQUENCE)
     }
 
-    /// The value in the explicit tag `[number]`, if that comes next and holds a `tag`.
+    /// Returns the value in the explicit tag `[number]`, if that comes next and holds a `tag`.
     ///
     /// Go decides by the two headers alone, and goes on reading right after the value.
     pub(super) fn unwrap_explicit(&mut self, number: u8, tag: u8) -> Result<Option<Element<'a>>, Malformed> {
@@ -192,7 +194,7 @@ impl<'a> Element<'a> {
         bool::from_der(self.encoded).map_err(|_| Malformed::BadValue)
     }
 
-    /// A minimally encoded INTEGER's bytes, sign included.
+    /// Returns a minimally encoded INTEGER's bytes, sign included.
     pub(super) fn integer(self) -> Result<&'a [u8], Malformed> {
         IntRef::from_der(self.expect(INTEGER)?.encoded).map_err(|_| Malformed::BadValue)?;
         Ok(self.content)
@@ -203,7 +205,7 @@ impl<'a> Element<'a> {
         i64::from_der(self.encoded).map_err(|_| Malformed::BadValue)
     }
 
-    /// A BIT STRING's bytes. Go shifts the unused bits out, rather than refusing them.
+    /// Returns a BIT STRING's bytes. Go shifts the unused bits out, rather than refusing them.
     pub(super) fn bits(self) -> Result<Cow<'a, [u8]>, Malformed> {
         let bits = BitStringRef::from_der(self.expect(BIT_STRING)?.encoded).map_err(|_| Malformed::BadValue)?;
         let bytes = bits.raw_bytes();
@@ -219,7 +221,7 @@ impl<'a> Element<'a> {
     }
 }
 
-/// Whether these bytes are binary DER rather than text that starts with the digit 0.
+/// Returns whether these bytes are binary DER rather than text that starts with the digit 0.
 pub(crate) fn is_der_sequence(bytes: &[u8]) -> bool {
     match bytes {
         [SEQUENCE, 0x80..=0x84, ..] => true,
@@ -228,12 +230,12 @@ pub(crate) fn is_der_sequence(bytes: &[u8]) -> bool {
     }
 }
 
-/// With nothing after it.
+/// Returns whether the bytes are exactly one DER value, with nothing after it.
 pub(crate) fn is_one_der_value(bytes: &[u8]) -> bool {
     Elements(bytes).any().is_ok_and(|value| value.encoded.len() == bytes.len())
 }
 
-/// The first value and the rest. One that is cut short is all that there is.
+/// Splits off the first DER value. If that is malformed or truncated, it takes all of the bytes.
 pub(crate) fn split_der_value(bytes: &[u8]) -> (&[u8], &[u8]) {
     bytes.split_at(Elements(bytes).any().map_or(bytes.len(), |value| value.encoded.len()))
 }
@@ -242,7 +244,7 @@ pub(super) fn encode(value: &impl Encode) -> Vec<u8> {
     value.to_der().expect("the input limits keep every length within DER's")
 }
 
-/// With room for a usual name or list of extensions, which then never has to move.
+/// Returns a buffer that holds a typical name or list of extensions without reallocating.
 pub(super) fn buffer() -> Vec<u8> {
     Vec::with_capacity(256)
 }
@@ -251,7 +253,7 @@ pub(super) fn append(encoded: &mut Vec<u8>, value: &impl Encode) {
     value.encode_to_vec(encoded).expect("the input limits keep every length within DER's");
 }
 
-/// Content that is already encoded, under a tag.
+/// Wraps content that is already encoded in a tag.
 pub(super) fn tagged(tag: Tag, content: &[u8]) -> AnyRef<'_> {
     AnyRef::new(tag, content).expect("the input limits keep every length within DER's")
 }

@@ -33,7 +33,7 @@ pub(crate) struct ParsedCertificate {
     pub(crate) raw_subject: Vec<u8>,
     pub(crate) issuer: Name,
     pub(crate) raw_issuer: Vec<u8>,
-    /// Without leading zeros.
+    /// The serial number, without leading zeros.
     pub(crate) serial: Vec<u8>,
     pub(crate) alt_names: AltNames,
     pub(crate) key_usages: Vec<String>,
@@ -43,20 +43,20 @@ pub(crate) struct ParsedCertificate {
     pub(crate) raw_key: Vec<u8>,
     pub(crate) not_before: Timestamp,
     pub(crate) not_after: Timestamp,
-    /// Or of version 2, which has no extensions either.
+    /// This is also true for version 2, which has no extensions either.
     pub(crate) is_version_1: bool,
     /// What the basic constraints say, if there are any.
     pub(crate) is_ca: Option<bool>,
-    /// How many CAs may stand below this one, if there is a limit.
+    /// How many CAs may be below this one in a chain, if there is a limit.
     pub(crate) path_length: Option<i64>,
     pub(crate) name_constraints: NameConstraints,
     pub(crate) key_id: Option<Vec<u8>>,
     pub(crate) issuer_key_id: Option<Vec<u8>>,
     pub(crate) demands_policy: bool,
-    /// Why Go would not parse it.
+    /// The reasons why Go would not parse the certificate.
     pub(crate) defects: Vec<String>,
-    /// Why Go would parse it, but put it on no path.
-    unhonoured: Option<String>,
+    /// A critical extension that Go does not handle. Go parses such a certificate, but rejects every chain with it.
+    unhandled_critical: Option<String>,
 }
 
 impl ParsedCertificate {
@@ -105,15 +105,19 @@ impl ParsedCertificate {
             issuer_key_id: None,
             demands_policy: false,
             defects: Vec::new(),
-            unhonoured: None,
+            unhandled_critical: None,
         };
         if certificate.subject.attributes.iter().any(|attribute| !attribute.visible) {
             defects.add(Part::Subject, "its subject has a value of an ASN.1 type that Go does not read");
         }
-        for field in fields.take_while(|_| version >= VERSION_3) {
+        if version < VERSION_3 {
+            // Go does not look for extensions in older versions.
+            fields = Elements(&[]);
+        }
+        for field in fields {
             if let Ok(mut wrapper) = field?.open(explicit(3)) {
                 let extensions = Extension::parse_list(wrapper.any()?)?;
-                extensions.iter().try_for_each(|extension| certificate.note(extension, &mut defects))?;
+                extensions.iter().try_for_each(|extension| certificate.apply_extension(extension, &mut defects))?;
                 for repeat in Extension::repeats(&extensions) {
                     defects.add(Part::Extensions, format!("it has the extension {} more than once", repeat.name()));
                 }
@@ -123,7 +127,7 @@ impl ParsedCertificate {
         Ok(certificate)
     }
 
-    /// By name and key identifier: enough to order a CA file, which is the caller's own.
+    /// Compares only the names and the key identifiers. That is enough to order a CA file, which is the caller's own.
     pub(crate) fn is_issued_by(&self, parent: &Self) -> bool {
         self.raw_issuer == parent.raw_subject
             && self.issuer_key_id.as_ref().zip(parent.key_id.as_ref()).is_none_or(|(wanted, found)| wanted == found)
@@ -133,12 +137,12 @@ impl ParsedCertificate {
         self.raw_issuer == parent.raw_subject && parent.key.as_ref().is_ok_and(|key| self.signature.is_by(key, crypto))
     }
 
-    /// Go takes a second such certificate in a chain for a loop: `alreadyInChain` in its `crypto/x509/verify.go`.
+    /// Go treats two such certificates in one chain as a loop: see `alreadyInChain` in its `crypto/x509/verify.go`.
     pub(crate) fn is_same_entity(&self, other: &Self) -> bool {
         self.raw_subject == other.raw_subject && self.raw_key == other.raw_key && self.alt_names == other.alt_names
     }
 
-    /// The subject, for messages.
+    /// Returns the quoted subject, for use in messages.
     pub(crate) fn name(&self) -> String {
         quoted(&self.subject.describe())
     }
@@ -157,22 +161,22 @@ impl ParsedCertificate {
         self.is_issued_by(self)
     }
 
-    /// One with no key usage at all may do anything.
+    /// A certificate with no key usage at all has every usage.
     pub(crate) fn has_key_usage(&self, usage: &str) -> bool {
         self.key_usages.is_empty() || self.key_usages.iter().any(|held| held == usage)
     }
 
-    /// So may one with no extended usage, or with `any`.
+    /// A certificate with no extended usage, or with `any`, has every extended usage.
     pub(crate) fn has_extended_usage(&self, usage: &str) -> bool {
         self.extended_usages.is_empty() || self.extended_usages.iter().any(|held| held == usage || held == "any")
     }
 
-    /// Why Go would not parse it, or would put it on no path.
+    /// Returns the reasons why Go would not parse the certificate, or would reject every chain with it.
     pub(crate) fn why_go_refuses(&self) -> impl Iterator<Item = &String> {
-        self.defects.iter().chain(&self.unhonoured)
+        self.defects.iter().chain(&self.unhandled_critical)
     }
 
-    /// Why nobody would trust what it signs.
+    /// Returns the reason why the certificate cannot act as a CA, if there is one.
     pub(crate) fn why_no_ca(&self) -> Option<&'static str> {
         match self.is_ca {
             Some(false) => Some("is not a CA: its basic constraints say CA:FALSE"),
@@ -186,10 +190,11 @@ impl ParsedCertificate {
         }
     }
 
-    fn note(&mut self, extension: &Extension<'_>, defects: &mut Defects) -> Result<(), Malformed> {
+    fn apply_extension(&mut self, extension: &Extension<'_>, defects: &mut Defects) -> Result<(), Malformed> {
         let mut value = Elements(extension.value);
         if extension.oid.is(&SUBJECT_KEY_ID) {
-            self.key_id = Some(value.expect(OCTET_STRING)?.content.to_vec()).filter(|id| !id.is_empty());
+            let id = value.expect(OCTET_STRING)?.content;
+            self.key_id = (!id.is_empty()).then(|| id.to_vec());
         } else if extension.oid.is(&AUTHORITY_KEY_ID) {
             self.issuer_key_id = value.sequence()?.optional(KEY_IDENTIFIER)?.map(|id| id.content.to_vec());
         } else if extension.oid.is(&NAME_CONSTRAINTS) {
@@ -209,18 +214,18 @@ impl ParsedCertificate {
             ExtensionValue::Usages(usages) => self.extended_usages = usages,
             _ => {}
         }
-        let constrains = extension.oid.is(&NAME_CONSTRAINTS);
-        if extension.is_malformed() || constrains && self.name_constraints.is_malformed() {
+        let is_name_constraints = extension.oid.is(&NAME_CONSTRAINTS);
+        if extension.is_malformed() || is_name_constraints && self.name_constraints.is_malformed() {
             defects.add(Part::Extensions, format!("its extension {} is malformed", extension.name()));
         }
         if extension.critical && extension.must_not_be_critical() {
             defects.add(Part::Extensions, format!("its extension {} is marked critical", extension.name()));
             return Ok(());
         }
-        let has_unknown_parts = constrains && self.name_constraints.has_other_kinds()
+        let has_unknown_parts = is_name_constraints && self.name_constraints.has_other_kinds()
             || extension.oid.is(&ALT_NAMES) && self.alt_names.is_empty();
         if extension.critical && (has_unknown_parts || !extension.may_be_critical()) {
-            self.unhonoured = Some(format!("it cannot honour the critical extension {}", extension.name()));
+            self.unhandled_critical = Some(format!("it cannot honour the critical extension {}", extension.name()));
         }
         Ok(())
     }

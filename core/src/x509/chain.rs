@@ -1,4 +1,4 @@
-//! The one walk from a certificate up through its possible issuers.
+//! Path building: the search from a certificate up through its possible issuers.
 //!
 //! It follows `buildChains` in Go's `crypto/x509/verify.go`: depth first, in Go's order, and within Go's limit.
 
@@ -9,7 +9,7 @@ use super::certificate::ParsedCertificate;
 /// Go's `maxChainSignatureChecks`.
 pub(crate) const MAX_CANDIDATES: usize = 100;
 
-/// What to do after a look at a chain.
+/// What the search should do after it has visited a chain.
 pub(crate) enum Next {
     /// Try the issuers of its last CA.
     Climb,
@@ -22,7 +22,7 @@ pub(crate) enum Next {
 pub(crate) enum End {
     Finished,
     Stopped,
-    /// There were more than [`MAX_CANDIDATES`] to try.
+    /// There were more than [`MAX_CANDIDATES`] issuers to try.
     GaveUp,
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Step<'s, 'a> {
 
 type Visit<'v, 'a> = dyn FnMut(Step<'_, 'a>) -> Next + 'v;
 
-/// Visits the chains above `start` that fit by their names. Signatures are for `visit` to check.
+/// Visits the chains above `start` whose names match. `visit` must check the signatures.
 pub(crate) fn walk<'a>(
     start: &'a ParsedCertificate,
     pools: &[&'a [ParsedCertificate]],
@@ -94,12 +94,12 @@ fn possible_issuers<'a>(child: &ParsedCertificate, pool: &'a [ParsedCertificate]
     named
 }
 
-/// Go's `alreadyInChain`. It stops looking at a namesake of which only one has alternative names, and so may go in circles
-/// until its limit.
+/// Follows Go's `alreadyInChain`. Go stops looking when only one of two certificates with the same subject and key has
+/// alternative names, so the search may loop until it reaches its limit.
 fn is_in_chain(candidate: &ParsedCertificate, chain: &[&ParsedCertificate]) -> bool {
-    let namesakes =
+    let duplicates =
         chain.iter().filter(|lower| lower.raw_subject == candidate.raw_subject && lower.raw_key == candidate.raw_key);
-    namesakes
+    duplicates
         .take_while(|lower| lower.alt_names.is_empty() == candidate.alt_names.is_empty())
         .any(|lower| lower.is_same_entity(candidate))
 }

@@ -38,20 +38,20 @@ pub(crate) struct Crl {
     pub(crate) raw_issuer: Vec<u8>,
     pub(crate) this_update: Timestamp,
     pub(crate) next_update: Option<Timestamp>,
-    /// Big-endian; empty if there is none.
+    /// The CRL number, big-endian. It is empty if the list has none.
     pub(crate) number: Vec<u8>,
-    /// As a delta list has, or one with a narrower scope.
+    /// A delta CRL has a critical extension, and so does a CRL with a limited scope.
     pub(crate) has_critical_extension: bool,
     pub(crate) entries: Vec<Entry>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
-    /// Without leading zeros.
+    /// The serial number, without leading zeros.
     pub(crate) serial: Vec<u8>,
     pub(crate) revoked_at: Timestamp,
     pub(crate) certificate_end: Option<Timestamp>,
-    /// Kept as it is, with whatever another tool has put there.
+    /// The entry's DER, which is written back unchanged to preserve other tools' extensions.
     encoded: Vec<u8>,
 }
 
@@ -82,7 +82,9 @@ impl Crl {
         let issuer = fields.expect(SEQUENCE)?;
         let this_update = read_time(fields.any()?)?;
         let next_update = fields.clone().any().and_then(read_time).ok();
-        next_update.map(|_| fields.any()).transpose()?;
+        if next_update.is_some() {
+            fields.any()?;
+        }
         let entries = Elements(fields.optional(SEQUENCE)?.map_or(&[], |list| list.content));
         let extensions =
             fields.optional(explicit(0))?.map(|wrapper| Extension::parse_list(Elements(wrapper.content).any()?));
@@ -133,7 +135,7 @@ impl Entry {
     }
 }
 
-/// The bytes that the CA signs. Nothing renews the list, so it is good for as long as the CA.
+/// Returns the bytes that the CA signs. Nothing renews the list, so it is valid until the CA expires.
 pub(crate) fn encode_tbs_list(
     ca: &ParsedCertificate,
     scheme: Scheme,

@@ -3,8 +3,8 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-/// Enough to show the kind of fault, without a report as long as the request.
-const KEPT_PER_PART: usize = 5;
+/// This many defects show what is wrong, and keep the report from growing with the request.
+const MAX_DEFECTS_PER_PART: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
@@ -16,7 +16,7 @@ pub(crate) enum Part {
     SignatureAlgorithm,
 }
 
-/// What one version of Go reads otherwise than the next.
+/// Something that versions of Go parse differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Quirk {
     T61String,
@@ -39,7 +39,7 @@ pub(super) struct Defects(pub(super) Vec<Defect>);
 
 impl Defects {
     pub(super) fn add(&mut self, part: Part, problem: impl Into<String>) {
-        if self.0.iter().filter(|defect| defect.part == part).count() < KEPT_PER_PART {
+        if self.0.iter().filter(|defect| defect.part == part).count() < MAX_DEFECTS_PER_PART {
             self.0.push(Defect { part, problem: problem.into() });
         }
     }

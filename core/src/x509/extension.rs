@@ -49,13 +49,13 @@ pub(crate) struct Extension<'a> {
     pub(super) value: &'a [u8],
 }
 
-/// What an extension says.
+/// The decoded value of an extension.
 #[derive(Debug, PartialEq)]
 pub(crate) enum ExtensionValue {
     AltNames,
     KeyIdentifier,
     Ca(bool),
-    /// By Kubernetes' names, or as dotted identifiers.
+    /// Each usage has its Kubernetes name, or else its dotted identifier.
     Usages(Vec<String>),
     Other,
 }
@@ -76,7 +76,7 @@ impl<'a> Extension<'a> {
         list.iter().filter(move |extension| !seen.insert(extension.oid))
     }
 
-    /// Of those that Go parses in a certificate: `processExtensions` in its `crypto/x509/parser.go`.
+    /// Checks only the extensions that Go parses: see `processExtensions` in its `crypto/x509/parser.go`.
     pub(super) fn is_malformed(&self) -> bool {
         self.check().is_err() || self.is_decoded() && self.interpret().is_err()
     }
@@ -96,7 +96,7 @@ impl<'a> Extension<'a> {
             entries()?.iter_mut().try_for_each(|entry| entry.oid().map(drop))?;
         } else if self.oid.is(&DISTRIBUTION_POINTS) {
             for mut point in entries()? {
-                // Go takes only a full name, and none that is relative to the issuer.
+                // Go accepts only a full name, and not one that is relative to the issuer.
                 if let Some(name) = point.optional(explicit(0))? {
                     Elements(name.content).expect(explicit(0))?;
                 }

@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-/// The local part without its quoting, and the domain. None if Go cannot parse the address.
+/// Returns the unquoted local part and the domain, or `None` if Go cannot parse the address.
 pub(crate) fn parse(address: &str) -> Option<(String, &str)> {
     let is_quoted = address.starts_with('"');
     let mut rest = address[usize::from(is_quoted)..].chars();

@@ -36,10 +36,10 @@ const DROPPED: [(ObjectIdentifier, &str); 6] = [
     (oid("2.5.4.12"), "title"),
 ];
 
-/// The one reading of a subject that both the checks and the certificate use.
+/// A parsed subject. The checks and the certificate both use it, so they cannot disagree.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Name {
-    /// In the order in which they were encoded.
+    /// The attributes, in the order in which they were encoded.
     pub(crate) attributes: Vec<Attribute>,
 }
 
@@ -48,7 +48,7 @@ pub(crate) struct Attribute {
     /// OpenSSL's short name, or the dotted identifier.
     pub(crate) kind: Cow<'static, str>,
     pub(crate) value: String,
-    /// False for a type that Go does not read as text: no check sees it, nor does the certificate.
+    /// This is false for a type that Go does not read as text. Neither the checks nor the certificate see such a value.
     pub(crate) visible: bool,
     pub(crate) issued: bool,
     pub(super) quirk: Option<Quirk>,
@@ -74,7 +74,7 @@ impl Name {
         Self { attributes: all.map(attribute).collect() }
     }
 
-    /// With these in place of its own.
+    /// Returns a copy whose organizations are replaced by these.
     pub(crate) fn with_organizations(&self, organizations: &[String]) -> Self {
         let others = self.attributes.iter().filter(|attribute| attribute.kind != "O").cloned();
         Self { attributes: Self::new("", organizations).attributes.into_iter().chain(others).collect() }
@@ -97,7 +97,7 @@ impl Name {
         Ok(Self { attributes })
     }
 
-    /// One name for each SET in the content of a name's SEQUENCE.
+    /// Returns one name for each SET in the content of a name's SEQUENCE.
     pub(crate) fn parse_sets(content: &[u8]) -> Result<Vec<Self>, Malformed> {
         let attribute = |element: Element<'_>| Attribute::parse(element.open(SEQUENCE)?, &mut Defects(Vec::new()));
         let attributes = |set: Element<'_>| set.open(SET)?.map(|element| attribute(element?)).collect::<Result<_, _>>();
@@ -112,13 +112,13 @@ impl Name {
         self.values("O")
     }
 
-    /// The attributes of the certificate, in its order.
+    /// Returns the attributes that reach the certificate, in the certificate's order.
     pub(crate) fn issued(&self) -> Vec<(&'static str, &str)> {
         let of_kind = |kind| self.sorted_values(kind).into_iter().map(move |value| (kind, value));
         ISSUED.iter().flat_map(|(_, kind)| of_kind(*kind)).collect()
     }
 
-    /// The content of the certificate's subject: one SET for each kind of attribute.
+    /// Encodes the content of the certificate's subject, with one SET for each kind of attribute.
     pub(crate) fn encode_issued(&self) -> Vec<u8> {
         let mut content = buffer();
         for (oid, kind) in ISSUED.iter().filter(|(_, kind)| self.values(kind).next().is_some()) {
@@ -131,7 +131,7 @@ impl Name {
         content
     }
 
-    /// `O=a, CN=b`, with every attribute as it was encoded.
+    /// Formats every attribute in its encoded order, as in `O=a, CN=b`.
     pub(crate) fn describe(&self) -> String {
         Self::join(self.attributes.iter().map(|a| (&*a.kind, a.value.as_str())))
     }
@@ -139,7 +139,7 @@ impl Name {
     pub(crate) fn join<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
         let mut text = String::new();
         for (kind, value) in attributes {
-            // Escaped as in RFC 4514, so that one value cannot pass for two attributes.
+            // Values are escaped as in RFC 4514, so that one value cannot pass for two attributes.
             let value =
                 if value.contains([',', '\\']) { &value.replace('\\', "\\\\").replace(',', "\\,") } else { value };
             text.extend([if text.is_empty() { "" } else { ", " }, kind, "=", value]);
@@ -151,7 +151,7 @@ impl Name {
         self.attributes.iter().filter(move |a| a.issued && a.kind == kind).map(|a| a.value.as_str())
     }
 
-    /// In DER's order for a SET, which compares the encodings: by length, then tag, then bytes.
+    /// Returns the values in DER's order for a SET, which compares the encodings: by length, then tag, then bytes.
     fn sorted_values(&self, kind: &'static str) -> Vec<&str> {
         let mut values: Vec<&str> = self.values(kind).collect();
         values.sort_unstable_by_key(|value| (value.len(), string_tag(value) == Tag::PrintableString, *value));

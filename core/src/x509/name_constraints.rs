@@ -28,7 +28,7 @@ pub(crate) enum Subtree {
     Ip(Vec<u8>),
     /// The content of a name's SEQUENCE. OpenSSL applies it to subjects, and Go does not.
     Directory(Vec<u8>),
-    /// Go does not apply these.
+    /// A kind of name that Go does not constrain.
     Other,
 }
 
@@ -42,7 +42,7 @@ impl NameConstraints {
         Ok(Self { permitted: list(0)?, excluded: list(1)? })
     }
 
-    /// None if there are none.
+    /// Returns the extension's value, or `None` if there are no constraints.
     pub(super) fn encode(&self) -> Option<Vec<u8>> {
         let list = |number, subtrees: &[Subtree]| {
             let content: Vec<u8> = subtrees.iter().flat_map(Subtree::encode).collect();

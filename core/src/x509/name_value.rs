@@ -6,7 +6,7 @@ use alloc::string::String;
 use der::asn1::PrintableStringRef;
 use der::{DateTime, Tag};
 
-use super::asn1::{self, Element};
+use super::asn1::{self, Element, GENERALIZED_TIME, UTC_TIME};
 use super::defect::Quirk;
 use super::oid::Oid;
 use crate::text::hex;
@@ -16,8 +16,6 @@ const NUMERIC_STRING: u8 = 0x12;
 const PRINTABLE_STRING: u8 = 0x13;
 const T61_STRING: u8 = 0x14;
 const IA5_STRING: u8 = 0x16;
-const UTC_TIME: u8 = 0x17;
-const GENERALIZED_TIME: u8 = 0x18;
 const VISIBLE_STRING: u8 = 0x1a;
 const GENERAL_STRING: u8 = 0x1b;
 const UNIVERSAL_STRING: u8 = 0x1c;
@@ -31,7 +29,7 @@ fn is_printable(byte: u8) -> bool {
     PrintableStringRef::new(&[byte]).is_ok()
 }
 
-/// The text that Go sees in a value, if any; or the name of the type that the value violates.
+/// Returns the text that Go sees in a value, if any. The error names the ASN.1 type for which the value is invalid.
 pub(super) fn text(element: Element<'_>) -> Result<Option<String>, &'static str> {
     let bytes = element.content;
     let latin1 = || bytes.iter().copied().map(char::from).collect::<String>();
@@ -74,7 +72,7 @@ fn bmp_text(bytes: &[u8]) -> Option<String> {
     units.iter().map(character).collect()
 }
 
-/// What other software would show for a value that Go skips.
+/// Returns what other software would show for a value that Go skips.
 pub(super) fn invisible_text(element: Element<'_>) -> String {
     match element.tag {
         VISIBLE_STRING | GENERAL_STRING => String::from_utf8_lossy(element.content).into_owned(),
@@ -86,7 +84,7 @@ pub(super) fn invisible_text(element: Element<'_>) -> String {
     }
 }
 
-/// Go takes more than DER does: offsets, a UTCTime without seconds, and fractions.
+/// Go accepts more than DER allows: offsets, a UTCTime without seconds, and fractions.
 fn is_time(bytes: &[u8], is_generalized: bool) -> bool {
     let numbers = |digits: &[u8]| -> Option<alloc::vec::Vec<u8>> {
         let (pairs, []) = digits.as_chunks::<2>() else { return None };
@@ -116,6 +114,6 @@ fn is_time(bytes: &[u8], is_generalized: bool) -> bool {
         _ => return false,
     };
     // `DateTime` starts in 1970, and the calendar repeats every 400 years.
-    let like_year = 2000 + (u16::from(century) * 100 + u16::from(year)) % 400;
-    fraction_fits && DateTime::new(like_year, month, day, hour, minute, second).is_ok()
+    let equivalent_year = 2000 + (u16::from(century) * 100 + u16::from(year)) % 400;
+    fraction_fits && DateTime::new(equivalent_year, month, day, hour, minute, second).is_ok()
 }

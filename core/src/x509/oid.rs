@@ -44,7 +44,7 @@ impl fmt::Display for Oid<'_> {
     }
 }
 
-/// A minimal base-128 number of at most 31 bits, and how many bytes it takes.
+/// Reads a minimally encoded base-128 number of at most 31 bits. Returns the number and its length in bytes.
 pub(super) fn base128(bytes: &[u8]) -> Option<(u32, usize)> {
     let size = bytes.iter().take(5).position(|byte| byte & 0x80 == 0)? + 1;
     let number = bytes[..size].iter().fold(0u64, |number, byte| number << 7 | u64::from(byte & 0x7f));

@@ -19,14 +19,28 @@ const LINE_LENGTH: usize = 64;
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 
-/// The DER of the request that the API server finds in this text: its first well-formed block,
+/// Returns the DER of the request that the API server finds in this text: its first well-formed block,
 /// if that has the right label.
 pub(crate) fn decode_request(text: &[u8]) -> Option<Vec<u8>> {
-    let mut rest = text;
+    let (label, der) = next_block(&mut &*text)?;
+    (label == REQUEST.as_bytes()).then_some(der)
+}
+
+/// Returns the DER of each certificate, or `None` if any block is damaged. Go would silently skip that block.
+pub(crate) fn decode_certificates(mut text: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let expected = markers(text, BEGIN).count().max(markers(text, END).count());
+    let blocks: Option<Vec<_>> = (0..expected).map(|_| next_block(&mut text)).collect();
+    let certificates = blocks?.into_iter().filter(|(label, _)| *label == CERTIFICATE.as_bytes());
+    Some(certificates.map(|(_, der)| der).collect())
+}
+
+/// Returns the label and the DER of the next well-formed block, and advances `rest` past it, like Go's `pem.Decode`.
+fn next_block<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], Vec<u8>)> {
     loop {
         let end = markers(rest, END).find(|at| rest[..*at].ends_with(b"\n"))?;
         let before = &rest[..end];
         let after = &rest[end + END.len()..];
+        *rest = after;
         let begin = markers(before, BEGIN).next_back().filter(|at| *at == 0 || before[at - 1] == b'\n');
         if let Some(at) = begin
             && let (opening, inside) = split_line(&before[at + BEGIN.len()..])
@@ -43,14 +57,13 @@ pub(crate) fn decode_request(text: &[u8]) -> Option<Vec<u8>> {
                 && !has_only_headers
                 && let Some(der) = decode_base64(body, b" \t")
             {
-                return (label == REQUEST.as_bytes()).then_some(der);
+                return Some((label, der));
             }
         }
-        rest = after;
     }
 }
 
-/// Where a PEM marker starts. Base64 has no dash, so this skips a body at once, and needs no searcher set up.
+/// Finds the offsets of a PEM marker. Base64 has no dash, so searching for dashes skips a body quickly with no setup.
 pub(crate) fn markers<'a>(text: &'a [u8], marker: &'a str) -> impl DoubleEndedIterator<Item = usize> + 'a {
     memchr::memchr_iter(b'-', text).filter(|at| text[*at..].starts_with(marker.as_bytes()))
 }
@@ -64,7 +77,7 @@ fn without_headers(mut body: &[u8]) -> &[u8] {
     body
 }
 
-/// The first line without its ending or trailing blanks, and the rest.
+/// Returns the first line without its ending or trailing blanks, and the rest.
 fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     let (mut line, rest) = match memchr::memchr(b'\n', text) {
         Some(at) => (text[..at].strip_suffix(b"\r").unwrap_or(&text[..at]), &text[at + 1..]),
@@ -76,7 +89,7 @@ fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     (line, rest)
 }
 
-/// Padded base64, in which line ends and the bytes of `also_skipped` do not count.
+/// Decodes padded base64, ignoring line ends and the bytes of `also_skipped`.
 pub(crate) fn decode_base64(text: &[u8], also_skipped: &[u8]) -> Option<Vec<u8>> {
     let (mut digits, mut start) = (Vec::with_capacity(text.len()), 0);
     for end in memchr::memchr2_iter(b'\r', b'\n', text).chain([text.len()]) {

@@ -9,7 +9,7 @@ use super::oid::oid;
 
 const SIGNED_DATA: ObjectIdentifier = oid("1.2.840.113549.1.7.2");
 
-/// The DER of what it carries.
+/// The DER of each certificate and revocation list in a PKCS#7 file.
 pub(crate) struct Pkcs7<'a> {
     pub(crate) certificates: Vec<&'a [u8]>,
     pub(crate) crls: Vec<&'a [u8]>,

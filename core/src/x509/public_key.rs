@@ -1,4 +1,4 @@
-//! SubjectPublicKeyInfo: which keys Go takes, and how it writes them.
+//! SubjectPublicKeyInfo: which keys Go accepts, and how it writes them.
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -6,27 +6,17 @@ use alloc::vec::Vec;
 
 use der::Tag;
 use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier, UintRef};
-use der::oid::AssociatedOid;
-use rsa::pkcs1::RsaPublicKeyRef;
+use pkcs1::RsaPublicKeyRef;
 use x509_cert::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
 
 use super::asn1::{Algorithm, Element, Elements, Malformed, NULL_VALUE, SEQUENCE, encode, tagged};
 use super::defect::Quirk;
 use super::oid::{Oid, oid};
-use crate::crypto::{Curve, PublicKey};
+use crate::crypto::{CURVES, EC_OID, ED25519_OID, PublicKey, RSA_OID};
+use crate::error::InputError;
 use crate::limits;
 
-const RSA: ObjectIdentifier = rsa::pkcs1::ALGORITHM_OID;
-const EC: ObjectIdentifier = ecdsa::elliptic_curve::ALGORITHM_OID;
-const ED25519: ObjectIdentifier = ed25519_dalek::pkcs8::ALGORITHM_OID;
 const MIN_RSA_BITS: usize = 1024;
-
-const CURVES: [(ObjectIdentifier, Curve); 4] = [
-    (p224::NistP224::OID, Curve::P224),
-    (p256::NistP256::OID, Curve::P256),
-    (p384::NistP384::OID, Curve::P384),
-    (p521::NistP521::OID, Curve::P521),
-];
 
 const UNSUPPORTED: [(ObjectIdentifier, &str); 11] = [
     (oid("1.2.840.10040.4.1"), "dsa"),
@@ -42,7 +32,7 @@ const UNSUPPORTED: [(ObjectIdentifier, &str); 11] = [
     (oid("2.16.840.1.101.3.4.3.19"), "ml-dsa-87"),
 ];
 
-/// A key that Kubernetes does not take.
+/// A key that Kubernetes does not accept.
 #[derive(Clone, Debug)]
 pub(crate) struct RefusedKey {
     pub(crate) type_name: String,
@@ -56,13 +46,15 @@ pub(super) fn parse(info: Element<'_>) -> Result<Result<PublicKey, RefusedKey>, 
     let mut fields = info.open(SEQUENCE)?;
     let Algorithm { oid, parameters } = fields.algorithm()?;
     let bytes = fields.any()?.bits()?;
-    Ok(if oid.is(&RSA) {
+    Ok(if oid.is(&RSA_OID) {
         parse_rsa(parameters, &bytes)
-    } else if oid.is(&EC) {
+    } else if oid.is(&EC_OID) {
         parse_ecdsa(parameters, &bytes)
-    } else if oid.is(&ED25519) {
-        let key = <[u8; 32]>::try_from(&*bytes).ok().filter(|_| parameters.is_empty());
-        key.map(PublicKey::Ed25519).ok_or_else(|| refused("ed25519", "the Ed25519 key is malformed"))
+    } else if oid.is(&ED25519_OID) {
+        match <[u8; 32]>::try_from(&*bytes) {
+            Ok(key) if parameters.is_empty() => Ok(PublicKey::Ed25519(key)),
+            _ => Err(refused("ed25519", "the Ed25519 key is malformed")),
+        }
     } else {
         Err(unsupported(oid))
     })
@@ -125,7 +117,13 @@ fn refused(type_name: impl Into<String>, problem: impl Into<String>) -> RefusedK
 }
 
 impl PublicKey {
-    /// The key as a DER SubjectPublicKeyInfo.
+    /// Reads a DER SubjectPublicKeyInfo, and fails unless Kubernetes accepts the key.
+    pub fn from_der(der: &[u8]) -> Result<Self, InputError> {
+        parse_public_key(der)
+            .map_err(|refused| InputError::damaged(format!("the public key cannot be used: {}", refused.problem)))
+    }
+
+    /// Returns the key as a DER SubjectPublicKeyInfo.
     pub fn to_der(&self) -> Vec<u8> {
         self.encode().expect("the input limits keep every length within DER's")
     }
@@ -138,20 +136,20 @@ impl PublicKey {
                     modulus: UintRef::new(modulus)?,
                     public_exponent: UintRef::new(exponent)?,
                 });
-                (RSA, Some(AnyRef::NULL), &pkcs1)
+                (RSA_OID, Some(AnyRef::NULL), &pkcs1)
             }
             Self::Ecdsa { curve, point } => {
                 let named = CURVES.iter().find(|(_, known)| known == curve);
-                (EC, named.map(|(oid, _)| tagged(Tag::ObjectIdentifier, oid.as_bytes())), point)
+                (EC_OID, named.map(|(oid, _)| tagged(Tag::ObjectIdentifier, oid.as_bytes())), point)
             }
-            Self::Ed25519(key) => (ED25519, None, key),
+            Self::Ed25519(key) => (ED25519_OID, None, key),
         };
         let algorithm = AlgorithmIdentifierRef { oid, parameters };
         Ok(encode(&SubjectPublicKeyInfoRef { algorithm, subject_public_key: BitStringRef::from_bytes(bytes)? }))
     }
 }
 
-/// A SubjectPublicKeyInfo on its own.
+/// Parses a SubjectPublicKeyInfo that is not part of a request or a certificate.
 pub(crate) fn parse_public_key(der: &[u8]) -> Result<PublicKey, RefusedKey> {
     Elements(der).any().and_then(parse).map_err(|cause| refused("unknown", cause.to_string()))?
 }

@@ -47,7 +47,7 @@ pub(crate) struct Csr<'a> {
 pub(crate) enum Proof {
     Valid,
     Wrong,
-    /// The key or the algorithm is a defect.
+    /// Go refuses the key or the algorithm, so the signature cannot be checked.
     Unverifiable,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Csr<'a> {
 
 fn note_unverifiable(key: &Result<PublicKey, RefusedKey>, scheme: &Result<Scheme, String>, defects: &mut Defects) {
     match (key, scheme) {
-        // A new key mends the algorithm too.
+        // Report only the key, because a new key also fixes the algorithm.
         (Err(refused), _) => defects.add(Part::Key, &refused.problem),
         (_, Err(name)) => {
             defects.add(Part::SignatureAlgorithm, format!("the signature is {name}, which Kubernetes does not verify"))

@@ -31,7 +31,7 @@ struct Attribute<'a> {
     values: AnyRef<'a>,
 }
 
-/// The bytes that the requester signs.
+/// Returns the bytes that the requester signs.
 pub(crate) fn encode_request_info(subject: &Name, names: &AltNames, key: &PublicKey) -> Result<Vec<u8>, InputError> {
     let to_der = || {
         let extn_value = OctetString::new(names.encode())?;

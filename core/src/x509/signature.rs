@@ -26,7 +26,7 @@ const SCHEMES: [(ObjectIdentifier, Scheme); 10] = [
     (oid("1.3.101.112"), Scheme::Ed25519),
 ];
 
-/// Each hash with the one salt length that Go takes for it.
+/// The hashes for RSA-PSS, each with the only salt length that Go accepts for it.
 const PSS_HASHES: [(ObjectIdentifier, (Hash, i64)); 3] = [
     (oid("2.16.840.1.101.3.4.2.1"), (Hash::Sha256, 32)),
     (oid("2.16.840.1.101.3.4.2.2"), (Hash::Sha384, 48)),
@@ -46,7 +46,7 @@ const UNSUPPORTED: [(ObjectIdentifier, &str); 10] = [
     (oid("1.3.101.113"), "Ed448"),
 ];
 
-/// The scheme, or the name of one that Go does not verify.
+/// Returns the scheme. The error is the name of an algorithm that Go does not verify.
 pub(super) fn parse(algorithm: &Algorithm<'_>) -> Result<Scheme, String> {
     let scheme = if algorithm.oid.is(&RSA_PSS) {
         pss_hash(algorithm.parameters).ok().flatten().map(Scheme::RsaPss)
@@ -71,7 +71,7 @@ fn pss_hash(parameters: &[u8]) -> Result<Option<Hash>, Malformed> {
     Ok(hash.oid.look_up(&PSS_HASHES).filter(|(_, salt)| is_usual && *salt == salt_length).map(|(hash, _)| hash))
 }
 
-/// The identifier of a scheme that a CA signs with.
+/// Returns the identifier of a scheme that a CA signs with.
 pub(super) fn identifier(scheme: Scheme) -> AlgorithmIdentifierRef<'static> {
     let oid = SCHEMES.iter().find(|(_, known)| *known == scheme).map_or(RSA_PSS, |(oid, _)| *oid);
     AlgorithmIdentifierRef { oid, parameters: matches!(scheme, Scheme::RsaPkcs1(_)).then_some(AnyRef::NULL) }
@@ -90,7 +90,7 @@ impl Scheme {
 }
 
 impl Hash {
-    /// The name that WebCrypto knows it by, such as `SHA-256`.
+    /// Returns the hash's name in WebCrypto, such as `SHA-256`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sha1 => "SHA-1",

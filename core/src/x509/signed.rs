@@ -30,7 +30,7 @@ pub(crate) struct Signature {
 }
 
 impl Signature {
-    /// With the fields of the content.
+    /// Parses the envelope, and also returns the fields of the signed content.
     pub(super) fn open(whole: Element<'_>) -> Result<(Self, Elements<'_>), Malformed> {
         let mut parts = whole.open(SEQUENCE)?;
         let content = parts.expect(SEQUENCE)?;
@@ -54,7 +54,7 @@ impl Signature {
     }
 }
 
-/// `signature` is in the providers' form.
+/// Encodes `content` with its signature. An ECDSA `signature` is `r || s`, as providers return it.
 pub(crate) fn attach(content: &[u8], key: &PublicKey, signature: Vec<u8>) -> Result<Vec<u8>, InputError> {
     let signature = if let PublicKey::Ecdsa { .. } = key { fixed_to_der(&signature) } else { Some(signature) };
     let signature = signature.ok_or_else(|| InputError::key_failed("the signature is malformed", false))?;
@@ -66,7 +66,7 @@ pub(crate) fn attach(content: &[u8], key: &PublicKey, signature: Vec<u8>) -> Res
     encode().map_err(unencodable)
 }
 
-/// `signature` is in X.509's form.
+/// Verifies a signature from a request, a certificate or a CRL. An ECDSA `signature` is DER.
 pub(crate) fn verifies(key: &PublicKey, scheme: Scheme, content: &[u8], signature: &[u8], crypto: &dyn Crypto) -> bool {
     let verify = |signature: &[u8]| crypto.verify(key, scheme, content, signature);
     match key {
@@ -76,7 +76,7 @@ pub(crate) fn verifies(key: &PublicKey, scheme: Scheme, content: &[u8], signatur
     }
 }
 
-/// Below 2^128 as in Kubernetes, and without leading zeros.
+/// Draws a serial number below 2^128, as Kubernetes does. It has no leading zeros.
 pub(crate) fn random_serial<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Vec<u8>, InputError> {
     let mut bytes = [0; 16];
     rng.try_fill_bytes(&mut bytes).map_err(|_| InputError::no_randomness())?;

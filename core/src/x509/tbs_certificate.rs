@@ -26,7 +26,7 @@ use crate::time::Timestamp;
 const VERSION_3: u8 = 2;
 const KEY_ID_BYTES: usize = 20;
 
-/// All that a certificate says. Names are the content of their SEQUENCE.
+/// The fields of a certificate. `issuer` and `subject` are the contents of their SEQUENCEs.
 pub(crate) struct TbsCertificate<'a> {
     pub(crate) serial: &'a [u8],
     pub(crate) scheme: Scheme,
@@ -44,7 +44,7 @@ pub(crate) struct TbsCertificate<'a> {
 #[derive(Clone, Debug)]
 pub(crate) enum Role {
     Leaf,
-    /// Without a `key_id`, it is made from the key.
+    /// If `key_id` is `None`, the identifier is derived from the key.
     Ca {
         path_length: Option<u8>,
         names: NameConstraints,
@@ -73,7 +73,7 @@ struct Validity {
 }
 
 impl TbsCertificate<'_> {
-    /// The bytes that the CA signs.
+    /// Returns the bytes that the CA signs.
     pub(crate) fn encode(&self) -> Result<Vec<u8>, InputError> {
         self.to_der().map_err(unencodable)
     }
@@ -92,7 +92,7 @@ impl TbsCertificate<'_> {
         .to_der()
     }
 
-    /// Encoded here, since `der` would measure them again for each level above.
+    /// Encodes the extensions ahead of time, because `der` would measure them again at each level of nesting.
     fn extensions(&self) -> der::Result<Vec<u8>> {
         let (own_key_id, path_len_constraint, name_constraints) = match self.role {
             Role::Leaf => (None, None, None),
@@ -104,7 +104,7 @@ impl TbsCertificate<'_> {
         };
         let constraints = BasicConstraints { ca: own_key_id.is_some(), path_len_constraint };
         // Go takes equal names to mean a self-signed certificate, which needs no pointer to its issuer.
-        let issuer_key_id = self.issuer_key_id.filter(|_| self.subject != self.issuer).map(key_identifier);
+        let issuer_key_id = if self.subject == self.issuer { None } else { self.issuer_key_id.map(key_identifier) };
         let alt_names = (!self.alt_names.is_empty()).then(|| self.alt_names.encode());
 
         let in_order: [(ObjectIdentifier, bool, Option<Vec<u8>>); 7] = [
@@ -126,7 +126,7 @@ impl TbsCertificate<'_> {
     }
 }
 
-/// UTCTime up to 2049, as RFC 5280 demands.
+/// Uses UTCTime up to 2049 and GeneralizedTime afterwards, as RFC 5280 requires.
 pub(super) fn write_time(time: Timestamp) -> Time {
     UtcTime::from_date_time(time.0).map_or_else(|_| GeneralizedTime::from_date_time(time.0).into(), Time::from)
 }

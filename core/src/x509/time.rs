@@ -1,16 +1,13 @@
-//! Times as Go reads them. `der` takes no offset, none without seconds, and none before 1970.
+//! Times as Go reads them. `der` refuses offsets, times without seconds, and years before 1970.
 
 use alloc::format;
 
 use der::DateTime;
 
-use super::asn1::{Element, Malformed};
+use super::asn1::{Element, GENERALIZED_TIME, Malformed, UTC_TIME};
 use crate::time::Timestamp;
 
-const UTC_TIME: u8 = 0x17;
-const GENERALIZED_TIME: u8 = 0x18;
-
-/// No earlier than 1970, although Go writes the year 1 when it is given no start.
+/// Reads a time, and clamps it to 1970. Go writes the year 1 when it is given no start.
 pub(super) fn read_time(element: Element<'_>) -> Result<Timestamp, Malformed> {
     str::from_utf8(element.content).ok().and_then(|text| parse(element.tag, text)).ok_or(Malformed::BadValue)
 }
@@ -22,7 +19,7 @@ fn parse(tag: u8, text: &str) -> Option<Timestamp> {
         (GENERALIZED_TIME, 14) => digits.into(),
         _ => return None,
     };
-    let ahead: i64 = match zone.len() {
+    let offset: i64 = match zone.len() {
         1 if zone == "Z" => 0,
         5 => zone.parse().ok()?,
         _ => return None,
@@ -33,7 +30,7 @@ fn parse(tag: u8, text: &str) -> Option<Timestamp> {
         return Timestamp::from_unix(0).ok();
     }
     let local = DateTime::new(year, field(4)?, field(6)?, field(8)?, field(10)?, field(12)?).ok()?;
-    Some(Timestamp(local).shifted(-(ahead / 100 * 60 + ahead % 100) * 60))
+    Some(Timestamp(local).shifted(-(offset / 100 * 60 + offset % 100) * 60))
 }
 
 #[cfg(test)]

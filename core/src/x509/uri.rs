@@ -5,21 +5,21 @@ use alloc::vec::Vec;
 use core::fmt::Write;
 use core::net::Ipv6Addr;
 
-/// What is wrong, to follow "the URI has".
-type Fault = &'static str;
+/// A description that completes the sentence "the URI has ...".
+type Problem = &'static str;
 
 /// The punctuation that each part may hold unescaped, besides `-_.~`.
 const IN_HOST: &[u8] = b"!$&'()*+,;=:[]<>\"";
 const IN_USER: &[u8] = b"$&+,;=";
 const IN_PATH: &[u8] = b"$&+,/:;=@";
 const IN_FRAGMENT: &[u8] = b"$&+,/:;=?@!()*";
-/// What a path or a fragment may hold besides, and still be printed as it was written.
+/// A path or a fragment may also hold these, and is still printed as it was written.
 const TOLERATED: &[u8] = b"!'()*[]%";
-/// What may be written before the `@`.
+/// The punctuation that Go accepts before the `@`.
 const WRITTEN_IN_USER: &[u8] = b"!$&'()*+,;=%:@";
 
-/// The URI as it would stand in the certificate.
-pub(crate) fn reprint(uri: &str) -> Result<String, Fault> {
+/// Returns the URI as it would appear in the certificate.
+pub(crate) fn reprint(uri: &str) -> Result<String, Problem> {
     let (rest, fragment) = uri.split_once('#').unwrap_or((uri, ""));
     if rest.bytes().any(|byte| byte.is_ascii_control()) {
         return Err("a control character");
@@ -42,13 +42,13 @@ pub(crate) fn reprint(uri: &str) -> Result<String, Fault> {
     Ok(printed)
 }
 
-/// For showing a URL, however malformed, that may hold a password.
+/// Removes any user name and password, even from a malformed URL, so that it can be shown.
 pub(crate) fn without_user(url: &str) -> String {
     let Some((before, after)) = url.rsplit_once('@') else { return url.into() };
     [before.find("//").map_or("", |at| &before[..at + 2]), after].concat()
 }
 
-/// Without user, port or brackets.
+/// Returns the host, without user, port or brackets.
 pub(crate) fn host(uri: &str) -> Option<&str> {
     let authority = uri.split_once("//")?.1.split(['/', '?', '#']).next()?.rsplit('@').next()?;
     let host = match authority.strip_prefix('[') {
@@ -58,14 +58,14 @@ pub(crate) fn host(uri: &str) -> Option<&str> {
     host.filter(|host| !host.is_empty())
 }
 
-/// What Go 1.26 refuses besides, in a URI as it is printed.
+/// Returns whether a printed HTTP URI has several colons in its host, which Go refuses from 1.26 on.
 pub(crate) fn has_two_ports(uri: &str) -> bool {
     let rest = uri.strip_prefix("http://").or_else(|| uri.strip_prefix("https://")).unwrap_or_default();
     let host = rest.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit('@').next());
     host.is_some_and(|host| !host.contains('[') && host.matches(':').count() > 1)
 }
 
-fn split_scheme(uri: &str) -> Result<(&str, &str), Fault> {
+fn split_scheme(uri: &str) -> Result<(&str, &str), Problem> {
     let is_scheme = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
@@ -78,7 +78,7 @@ fn split_scheme(uri: &str) -> Result<(&str, &str), Fault> {
 }
 
 /// Prints `//authority/path` or a bare path, after the scheme if there is one.
-fn print_hierarchy(printed: &mut String, rest: &str) -> Result<(), Fault> {
+fn print_hierarchy(printed: &mut String, rest: &str) -> Result<(), Problem> {
     let has_scheme = !printed.is_empty();
     let colon_comes_first = |path: &str| path.split('/').next().is_some_and(|first| first.contains(':'));
     if colon_comes_first(rest) {
@@ -101,7 +101,7 @@ fn print_hierarchy(printed: &mut String, rest: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-fn print_authority(printed: &mut String, authority: &str) -> Result<(), Fault> {
+fn print_authority(printed: &mut String, authority: &str) -> Result<(), Problem> {
     let mut host = authority;
     if let Some((user, after)) = authority.rsplit_once('@') {
         if !user.bytes().all(|byte| is_plain(byte, WRITTEN_IN_USER)) {
@@ -123,12 +123,12 @@ fn print_authority(printed: &mut String, authority: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-fn parse_host(host: &str) -> Result<Vec<u8>, Fault> {
+fn parse_host(host: &str) -> Result<Vec<u8>, Problem> {
     let Some(open) = host.rfind('[') else {
         check_port(host.rfind(':').map_or("", |colon| &host[colon..]))?;
         return unescape_host(host, false);
     };
-    // Go forgets whatever stands before the last bracket.
+    // Go ignores everything before the last bracket.
     let (literal, port) = host[open + 1..].rsplit_once(']').ok_or("an unclosed bracket in its host")?;
     check_port(port)?;
     let (address, zone) = literal.split_at(literal.find("%25").unwrap_or(literal.len()));
@@ -138,7 +138,7 @@ fn parse_host(host: &str) -> Result<Vec<u8>, Fault> {
     Ok([&b"["[..], address.as_bytes(), &unescape_host(zone, true)?, b"]", port.as_bytes()].concat())
 }
 
-fn check_port(port: &str) -> Result<(), Fault> {
+fn check_port(port: &str) -> Result<(), Problem> {
     let is_number = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
     if port.is_empty() || port.strip_prefix(':').is_some_and(is_number) {
         Ok(())
@@ -147,7 +147,7 @@ fn check_port(port: &str) -> Result<(), Fault> {
     }
 }
 
-fn unescape_host(host: &str, is_zone: bool) -> Result<Vec<u8>, Fault> {
+fn unescape_host(host: &str, is_zone: bool) -> Result<Vec<u8>, Problem> {
     if !host.bytes().all(|byte| byte == b'%' || !byte.is_ascii() || is_plain(byte, IN_HOST)) {
         return Err("a character that a host may not hold");
     }
@@ -157,7 +157,7 @@ fn unescape_host(host: &str, is_zone: bool) -> Result<Vec<u8>, Fault> {
 }
 
 /// Prints a path or a fragment as written if it is well escaped, and otherwise escapes it afresh.
-fn print_part(printed: &mut String, part: &str, allowed: &[u8]) -> Result<(), Fault> {
+fn print_part(printed: &mut String, part: &str, allowed: &[u8]) -> Result<(), Problem> {
     let decoded = unescape(part, |_| true)?;
     if part.bytes().all(|byte| is_plain(byte, allowed) || TOLERATED.contains(&byte)) {
         printed.push_str(part);
@@ -167,7 +167,7 @@ fn print_part(printed: &mut String, part: &str, allowed: &[u8]) -> Result<(), Fa
     Ok(())
 }
 
-fn unescape(text: &str, may_be_escaped: impl Fn(u8) -> bool) -> Result<Vec<u8>, Fault> {
+fn unescape(text: &str, may_be_escaped: impl Fn(u8) -> bool) -> Result<Vec<u8>, Problem> {
     let mut bytes = text.bytes();
     let mut decoded = Vec::with_capacity(text.len());
     while let Some(mut byte) = bytes.next() {

@@ -21,7 +21,7 @@ const KEY_USAGES: [(KeyUsages, &str); 9] = [
     (KeyUsages::DecipherOnly, "decipher only"),
 ];
 
-/// In the order in which they are issued.
+/// The extended usages, in the order in which they are issued.
 const EXTENDED_USAGES: [(ObjectIdentifier, &str); 12] = [
     (oid("2.5.29.37.0"), "any"),
     (oid("1.3.6.1.5.5.7.3.1"), "server auth"),
@@ -62,7 +62,7 @@ pub(crate) struct Usages {
 }
 
 impl Usages {
-    /// Unknown names add nothing.
+    /// Ignores unknown names.
     pub(crate) fn from_names<T: AsRef<str>>(names: &[T]) -> Self {
         let mut usages = Self::default();
         for name in names.iter().map(AsRef::as_ref) {
@@ -76,12 +76,12 @@ impl Usages {
         usages
     }
 
-    /// The extended usages alone. A certificate with none is good for every purpose.
+    /// Returns only the extended usages. A certificate with none is valid for every purpose.
     pub(crate) fn purposes(&self) -> impl Iterator<Item = &'static str> {
         self.extended().map(|(_, name)| *name)
     }
 
-    /// In the certificate's order.
+    /// Returns the usages in the certificate's order.
     pub(crate) fn names(&self) -> Vec<&'static str> {
         key_usage_names(KeyUsage(self.key)).chain(self.purposes()).collect()
     }

@@ -1,10 +1,14 @@
-//! The provider that runs everywhere, on RustCrypto.
+//! The provider that runs everywhere. It is built on the RustCrypto crates.
+
+mod private_key;
 
 use alloc::vec::Vec;
 
 use der::oid::AssociatedOid;
 use ecdsa::signature::Verifier;
 use ecdsa::signature::hazmat::PrehashVerifier;
+pub(crate) use private_key::public_key_in;
+pub(super) use private_key::{generate, load};
 use rsa::{BoxedUint, Pkcs1v15Sign, Pss};
 use sha1::Sha1;
 use sha2::digest::FixedOutputReset;
@@ -44,7 +48,7 @@ impl Crypto for Portable {
     }
 }
 
-pub(super) fn digest(hash: Hash, message: &[u8]) -> Vec<u8> {
+fn digest(hash: Hash, message: &[u8]) -> Vec<u8> {
     match hash {
         Hash::Sha1 => Sha1::digest(message).to_vec(),
         Hash::Sha256 => Sha256::digest(message).to_vec(),
