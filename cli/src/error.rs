@@ -1,16 +1,15 @@
-//! A fault that ends a command.
+//! An error that ends a command. Its variant decides the exit status.
 
-use csrkit::InputError;
+pub(crate) use csrkit_cluster::Error;
 
 use crate::spelling;
 
-pub(crate) type Error = Box<dyn std::error::Error>;
 pub(crate) type CommandResult = Result<(), Error>;
 
-/// The message, with the flag at fault.
+/// Returns the message, with the flag at fault.
 pub(crate) fn describe(error: &Error) -> String {
-    match error.downcast_ref::<InputError>() {
-        Some(error) => error.describe(&spelling::flag),
-        None => error.to_string(),
+    match error {
+        Error::Input(error) => error.describe(&spelling::flag),
+        error => error.to_string(),
     }
 }

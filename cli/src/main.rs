@@ -17,13 +17,12 @@ use clap::{CommandFactory, FromArgMatches};
 
 use args::{CaCommand, Cli, Command};
 use csrkit::Timestamp;
-use csrkit_cluster::NoCertificate;
-use error::CommandResult;
+use error::{CommandResult, Error};
 use output::{Output, Status};
 
 fn main() -> ExitCode {
     let mut output = Output::new();
-    // Any error about such an argument would repeat it.
+    // This comes before parsing, since any error about such an argument would print the key.
     let is_key =
         |argument: &[u8]| argument.splitn(2, |byte| *byte == b'=').chain([argument]).any(csrkit::contains_private_key);
     if std::env::args_os().any(|argument| is_key(argument.as_encoded_bytes())) {
@@ -36,7 +35,7 @@ fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit());
     match run(cli, &mut output) {
         Ok(()) => {}
-        Err(error) if error.is::<NoCertificate>() => output.refusal(&error.to_string()),
+        Err(Error::NoCertificate(why)) => output.refusal(&why),
         Err(error) => output.error(&error::describe(&error)),
     }
     match output.finish() {

@@ -15,6 +15,7 @@ mod time_slice;
 
 pub use client::Connection;
 pub use controller::{CaFiles, Election, Ruling, Settings, approve_once, run_controller};
-pub use requester::{Cluster, Names, NoCertificate, Order, Place, Rotation, Waiting};
+pub use requester::{Cluster, Names, Order, Place, Rotation, Waiting};
+pub use runtime::Error::NoCertificate;
 pub use runtime::{Error, Spelling};
 pub use survey::{Progress, Survey};

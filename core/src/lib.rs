@@ -60,7 +60,8 @@ pub mod inventory;
 
 mod kubeadm;
 
-mod enroll;
+#[doc(hidden)]
+pub mod enroll;
 
 mod trust;
 

@@ -154,3 +154,15 @@ def test_a_group_may_read_a_folders_key(controller, run, as_app, pki):
         run(*once, f"--key-group={group}", *flags)
         for name in ["tls.key", "tls-current.pem"]:
             assert ((pki / name).stat().st_mode & 0o777, (pki / name).stat().st_gid) == (0o640, group)
+
+
+def test_a_program_that_hangs_delays_no_renewal(controller, cluster, agent, app, tmp_path):
+    controller("10s")
+    runs = tmp_path / "runs"
+    running = agent(*app, "--exec", "sh", "-c", 'echo run >> "$0"; exec sleep 300', runs)
+    running.await_log("stored")
+    first = leaf(cluster)
+    running.await_log("stored", 3)
+    assert leaf(cluster) != first
+    # The first run has not ended, and no other starts beside it.
+    assert runs.read_text() == "run\n"

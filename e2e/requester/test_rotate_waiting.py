@@ -7,7 +7,7 @@ import pytest
 from ..harness.daemon import eventually
 from .certificates import matching
 from .filed import await_pending, issue
-from .workload import APP, FROM_THE_TEST
+from .workload import APP, FROM_APP_SIGNER, FROM_THE_TEST
 
 
 def test_an_unanswered_request_is_a_failure_and_can_still_be_approved(cluster, requests, agent, as_app, pki):
@@ -47,3 +47,15 @@ def test_a_program_that_hangs_holds_up_no_renewal_and_ends_with_its_children(
     assert child.read_text()
     running.terminate()
     eventually(lambda: not child.exists() or not child.read_text(), "the child's end")
+
+
+def test_a_job_renews_while_the_program_of_an_earlier_change_still_runs(controller, run, as_app, pki):
+    controller()
+    once = ["rotate", *FROM_APP_SIGNER, *as_app, "--cn=app", f"--cert-dir={pki}", "--once"]
+    run(*once, "--exec", "false", status=2)
+    first = matching(pki / "tls-current.pem")
+    (pki.parent / "first.crt").write_bytes((pki / "tls.crt").read_bytes())
+    # The failed program is run again at the start, and this one ends only after the renewal.
+    script = f"while cmp -s first.crt {pki}/tls.crt; do sleep 0.1; done"
+    run(*once, "--dns=new.example.com", "--wait=30s", "--exec", "sh", "-c", script)
+    assert matching(pki / "tls-current.pem") != first

@@ -1,7 +1,7 @@
 //! Replacing a certificate and its key, which are two files, as if in one step.
 //!
-//! Both become links to their old selves by way of one more link. That one is swapped, and then the
-//! new files take the links' places. At every moment the two names lead to a pair that matches.
+//! Each file is replaced by a link that leads to its old contents through one shared link. The shared link is switched
+//! to the new contents, and then the new files replace the links. At every moment the two names lead to a matching pair.
 
 use std::fs;
 use std::io;
@@ -15,14 +15,14 @@ const STAGE: &str = ".renewing-";
 pub fn replace_together(files: Vec<(PathBuf, Staged)>) -> io::Result<()> {
     let Some((first, _)) = files.first() else { return Ok(()) };
     let prefix = format!("{STAGE}{}-", name_of(first).display());
-    let first = home_of(first)?;
+    let first = resolve_user_links(first)?;
     let stage_name = format!("{prefix}{:016x}", getrandom::u64().map_err(io::Error::other)?);
     let folder = first.with_file_name(".");
     let stage = first.with_file_name(&stage_name);
     let old = stage.join("old");
     let new = stage.join("new");
-    let side = stage.join("side");
-    let spare = stage.join("spare");
+    let switch = stage.join("side");
+    let temp_link = stage.join("spare");
     create_folder(&old).and_then(|()| create_folder(&new))?;
 
     let mut paths = Vec::new();
@@ -31,22 +31,22 @@ pub fn replace_together(files: Vec<(PathBuf, Staged)>) -> io::Result<()> {
         path.canonicalize().and_then(|real| fs::hard_link(real, old.join(name_of(path)))).map_err(naming(path))?;
         staged.path = new.join(name_of(path));
         staged.commit(false)?;
-        paths.push((home_of(path)?, name_of(path).to_path_buf()));
+        paths.push((resolve_user_links(path)?, name_of(path).to_path_buf()));
     }
     sync_folder_of(&old.join("any"))?;
-    swap_link(&side, "old".as_ref(), &spare)?;
+    swap_link(&switch, "old".as_ref(), &temp_link)?;
     for (path, name) in &paths {
-        // Relative where it can be, since a pod mounts the folder elsewhere.
-        let way = if path.parent() == first.parent() { stage_name.as_ref() } else { stage.as_path() };
-        swap_link(path, &way.join("side").join(name), &spare)?;
+        // The link is relative where possible, since a pod mounts the folder elsewhere.
+        let base = if path.parent() == first.parent() { stage_name.as_ref() } else { stage.as_path() };
+        swap_link(path, &base.join("side").join(name), &temp_link)?;
     }
-    swap_link(&side, "new".as_ref(), &spare)?;
+    swap_link(&switch, "new".as_ref(), &temp_link)?;
     for (path, name) in &paths {
-        let settle = || fs::hard_link(new.join(name), &spare).and_then(|()| fs::rename(&spare, path));
-        settle().and_then(|()| sync_folder_of(path)).map_err(naming(path))?;
+        let replace_link = || fs::hard_link(new.join(name), &temp_link).and_then(|()| fs::rename(&temp_link, path));
+        replace_link().and_then(|()| sync_folder_of(path)).map_err(naming(path))?;
     }
 
-    // With those that an interrupted run has left, to which nothing leads any more.
+    // This also removes the staging folders of interrupted runs, since no link leads to them any more.
     for entry in fs::read_dir(&folder).map_err(naming(&folder))?.flatten() {
         if entry.file_name().to_string_lossy().starts_with(&prefix) {
             fs::remove_dir_all(entry.path()).map_err(naming(&entry.path()))?;
@@ -55,14 +55,14 @@ pub fn replace_together(files: Vec<(PathBuf, Staged)>) -> io::Result<()> {
     Ok(())
 }
 
-/// Where the user's links lead, but not ours.
-fn home_of(path: &Path) -> io::Result<PathBuf> {
-    let mut home = std::path::absolute(path)?;
-    while let Some(target) = fs::read_link(&home).ok().filter(|target| !target.to_string_lossy().contains(STAGE)) {
-        home.metadata().map_err(naming(path))?;
-        home = home.with_file_name(target);
+/// Follows the user's links, but not those that an interrupted run has left.
+fn resolve_user_links(path: &Path) -> io::Result<PathBuf> {
+    let mut resolved = std::path::absolute(path)?;
+    while let Some(target) = fs::read_link(&resolved).ok().filter(|target| !target.to_string_lossy().contains(STAGE)) {
+        resolved.metadata().map_err(naming(path))?;
+        resolved = resolved.with_file_name(target);
     }
-    Ok(home)
+    Ok(resolved)
 }
 
 fn name_of(path: &Path) -> &Path {

@@ -74,7 +74,7 @@ fn certificates_below(folder: &Path, passed_over: &mut Vec<PathBuf>) -> Result<V
         Ok(contents.iter().any(|item| matches!(item, Contents::Certificate(_) | Contents::Unreadable(_))))
     };
     let mut found = Vec::new();
-    for path in files_below(folder).collect::<Result<Vec<_>, _>>()? {
+    for path in files_below(folder).collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())? {
         if !has_ending(&path, &ENDINGS) {
             passed_over.extend(has_certificates(&path).unwrap_or(false).then_some(path));
         } else if has_certificates(&path)? {

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
+use csrkit::enroll::RequestOptions;
 use csrkit::{
     Authority, AwsLc, Credential, Kubeconfig, KubeconfigUpdate, Server, Signer, Template, Timestamp, printable,
 };
-use csrkit_cluster::Cluster;
-use csrkit_cluster::Order;
+use csrkit_cluster::{Cluster, Order};
 use csrkit_store::files::{self, Readers, Staged};
 use getrandom::SysRng;
 
-use super::request::{make, submit};
+use super::request::{create_request, submit};
 use crate::args::KubeconfigArgs;
 use crate::error::{CommandResult, Error};
 use crate::inputs::parse_file;
@@ -22,10 +22,10 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
     template.organizations = args.org.clone();
     let key = args.key.generate()?;
     let screen = Screen::stderr();
-    let options = Kubeconfig::request_options(args.duration);
-    let request = make(&template, &key, &options, None, output)?;
+    let options = RequestOptions { check: Kubeconfig::request_options(args.duration), ..RequestOptions::default() };
+    let request = create_request(&template, &key, &options, output)?;
 
-    // All that can be wrong is found before there is a certificate that nobody could revoke.
+    // Everything that can fail is checked first, since a certificate cannot be revoked once it is issued.
     let ca_path = args.certificate_authority.as_ref().or(args.ca.ca_cert.as_ref());
     let ca_file =
         ca_path.map(|path| parse_file(path, |file| Authority::new(file).map(|_| file.to_vec()))).transpose()?;
@@ -39,10 +39,13 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
     read_existing(args)?;
 
     let (server, credential) = match (args.ca.load()?, named_server) {
-        (Some((ca, ca_key)), Some(mut server)) => {
-            let signer = Signer::new(args.max_duration.into_iter().fold(ca, Authority::max_duration));
+        (Some((mut ca, ca_key)), Some(mut server)) => {
+            if let Some(longest) = args.max_duration {
+                ca = ca.max_duration(longest);
+            }
+            let signer = Signer::new(ca);
             let bare = csrkit::read(request.pem.as_bytes())?.single()?;
-            let unsigned = signer.decide(&bare, &options, now, &mut SysRng, &AwsLc)?.into_unsigned()?;
+            let unsigned = signer.decide(&bare, &options.check, now, &mut SysRng, &AwsLc)?.into_unsigned()?;
             let certificate = ca_key.sign(unsigned, &mut SysRng, &AwsLc)?.certificate;
             output.note(&screen.findings_alone(&certificate.findings));
             server.certificate_authority = ca_file;
@@ -56,7 +59,7 @@ pub(crate) fn run(args: &KubeconfigArgs, now: Timestamp, output: &mut Output) ->
                 other.certificate_authority = server.certificate_authority;
                 server = other;
             }
-            let order = Order { request: &request, template: &template, options: &options, key: &key };
+            let order = Order { request: &request, template: &template, options: &options.check, key: &key };
             let issued = submit(&cluster, order, args.approve, args.submission.wait, output).inspect_err(|_| {
                 if cluster.is_waiting(&request.name) {
                     let fate = if cluster.withdraw(&request.name) { "is withdrawn" } else { "is of no more use" };
@@ -99,7 +102,7 @@ fn read_existing(args: &KubeconfigArgs) -> Result<Option<Kubeconfig>, Error> {
     Ok(Some(Kubeconfig::read_for_update(&file).map_err(refuse)?))
 }
 
-/// Returns what to say about the contexts of a file that was already there.
+/// Writes the kubeconfig, and returns what to say about the contexts of a file that was already there.
 fn write(args: &KubeconfigArgs, new: &Kubeconfig) -> Result<String, Error> {
     let path = &args.out;
     // It is read again, since it may have changed during the wait for an approval.
@@ -148,12 +151,12 @@ fn describe_lost_groups(path: &Path, update: &KubeconfigUpdate) -> String {
     note
 }
 
-/// Such as "the groups dev, sre".
+/// Returns a phrase such as "the groups dev, sre".
 fn named(noun: &str, names: &[String]) -> String {
     format!("the {noun}{} {}", if names.len() == 1 { "" } else { "s" }, printable(&names.join(", ")))
 }
 
-/// None if the path or the name is not safe to paste.
+/// Returns `None` if the path or the name is not safe to paste.
 fn config_command(verb: &str, path: &Path, name: &str) -> Option<String> {
     let path = path.to_string_lossy();
     (printable(name) == name && printable(&path) == path)

@@ -2,24 +2,22 @@
 
 use std::time::Duration;
 
-use csrkit::{AwsLc, Credential, Error, NewRequest, Options, SigningKey, Template, printable};
-use csrkit_cluster::Cluster;
-use csrkit_cluster::NoCertificate;
-use csrkit_cluster::Order;
-use csrkit_cluster::Waiting;
+use csrkit::enroll::RequestOptions;
+use csrkit::{AwsLc, Credential, NewRequest, SigningKey, Template, printable};
+use csrkit_cluster::{Cluster, Order, Waiting};
 use csrkit_store::files::{self, Readers};
 use getrandom::SysRng;
 
 use crate::args::{RequestArgs, RequestFormat};
-use crate::error::CommandResult;
+use crate::error::{CommandResult, Error};
 use crate::inputs::parse_file;
 use crate::output::Output;
 use crate::view::{Screen, shell_word};
 
 pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
     let template = args.template.template()?;
-    let mut options = args.spec.options()?;
-    options.strict = args.strict;
+    let mut options = RequestOptions { check: args.spec.options()?, name: args.name.clone(), public_key: None };
+    options.check.strict = args.strict;
     let cluster =
         args.submission.submit.then(|| Cluster::connect(&args.submission.cluster.connection())).transpose()?;
     if cluster.is_some() && args.output == Some(RequestFormat::Manifest) {
@@ -28,14 +26,16 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
     if args.namespace.is_some() && args.output != Some(RequestFormat::Secret) {
         return Err("--namespace is for -o secret".into());
     }
-    if let Some(cluster) = cluster.as_ref().filter(|_| args.spec.lacks_requester()) {
-        options = options.requester(&cluster.username()?);
+    if let Some(cluster) = &cluster
+        && args.spec.lacks_requester()
+    {
+        options.check = options.check.requester(&cluster.username()?);
     }
     let key = match &args.key {
         Some(path) => parse_file(path, |file| SigningKey::read(file, None, &AwsLc))?,
         None => args.new_key.generate()?,
     };
-    let request = make(&template, &key, &options, args.name.as_deref(), output)?;
+    let request = create_request(&template, &key, &options, output)?;
     output.note(&Screen::stderr().findings_alone(&request.report.findings));
     if args.output == Some(RequestFormat::Secret) {
         Credential::check_secret_name(&request.name, args.namespace.as_deref())?;
@@ -46,8 +46,8 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
                 format!("{} exists already: use it with --key, or replace it with --force", path.display()).into()
             );
         }
-        if cluster.as_ref().zip(args.name.as_ref()).map(|(cluster, name)| cluster.has_request(name)).transpose()?
-            == Some(true)
+        if let (Some(cluster), Some(name)) = (&cluster, &args.name)
+            && cluster.has_request(name)?
         {
             return Err(format!(
                 "a request called {} exists, for another key: delete it, or choose another --name",
@@ -62,9 +62,9 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
         output.result(&if args.output == Some(RequestFormat::Pem) { request.pem } else { request.manifest.to_yaml() });
         return Ok(());
     };
-    let order = Order { request: &request, template: &template, options: &options, key: &key };
+    let order = Order { request: &request, template: &template, options: &options.check, key: &key };
     let credential = submit(&cluster, order, false, args.submission.wait, output).inspect_err(|_| {
-        if let Some(path) = args.key_out.as_ref().filter(|_| cluster.is_waiting(&request.name)) {
+        if let Some(path) = &args.key_out && cluster.is_waiting(&request.name) {
             let path = shell_word(&path.to_string_lossy());
             output.note(&format!("The key is saved. To go on with this request, run the command with --key {path} in place of --key-out.\n"));
         }
@@ -77,24 +77,23 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
     Ok(())
 }
 
-/// Shows the findings of a request that is refused.
-pub(super) fn make(
+/// Makes a request. If the check refuses it, this prints the findings.
+pub(super) fn create_request(
     template: &Template,
     key: &SigningKey,
-    options: &Options,
-    name: Option<&str>,
+    options: &RequestOptions,
     output: &mut Output,
-) -> Result<NewRequest, crate::error::Error> {
-    template.request(key, options, name, &mut SysRng, &AwsLc).map_err(|error| match error {
-        Error::Input(error) => error.into(),
-        Error::Refused(refused) => {
+) -> Result<NewRequest, Error> {
+    options.create_request(template, key, &mut SysRng, &AwsLc).map_err(|error| match error {
+        csrkit::Error::Input(error) => error.into(),
+        csrkit::Error::Refused(refused) => {
             output.note(&Screen::stderr().findings_alone(&refused.report().findings));
             let why = if refused.report().has_errors() {
                 "such a request would get no certificate"
             } else {
                 &refused.report().message
             };
-            NoCertificate(format!("{why}, so nothing was written")).into()
+            Error::NoCertificate(format!("{why}, so nothing was written"))
         }
     })
 }
@@ -103,15 +102,15 @@ pub(super) fn submit(
     cluster: &Cluster,
     order: Order<'_>,
     approve: bool,
-    patience: Duration,
+    timeout: Duration,
     output: &mut Output,
-) -> Result<Credential, crate::error::Error> {
+) -> Result<Credential, Error> {
     let name = &order.request.name;
     let signer = order.request.report.signer_name.as_deref().unwrap_or_default();
-    cluster.submit(order, approve, patience, |waiting| {
+    cluster.submit(order, approve, timeout, |waiting| {
         output.note(&match waiting {
             Waiting { reason: Some(reason), .. } => format!("It waits because {}.\n", printable(reason)),
-            // With its characters escaped, the name would be another request's.
+            // An escaped name would be another request's, so no command is suggested.
             Waiting { is_approved: false, .. } if printable(name) != *name => {
                 format!("Waiting for approval, by someone who has the verb approve on the signer {signer}.\n")
             }

@@ -1,9 +1,10 @@
 //! `csrkit rotate`.
 
+use csrkit::enroll::RequestOptions;
 use csrkit::{KUBELET_CLIENT, KUBELET_SERVING, Template};
 use csrkit_cluster::{Names, Place, Rotation};
 
-use super::request::make;
+use super::request::create_request;
 use crate::args::RotateArgs;
 use crate::error::CommandResult;
 use crate::log;
@@ -28,13 +29,16 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
         }
         _ => (Names::Fixed(template.clone()), template),
     };
-    // A wrong flag must show now, and not when the folder's certificate is due.
+    // A sample request reports a wrong flag now, rather than when the stored certificate is due.
     let asks_requester = args.spec.lacks_requester();
-    let request =
-        (!asks_requester).then(|| make(&sample, &args.key.generate()?, &options, None, output)).transpose()?;
+    let mut findings = Vec::new();
+    if !asks_requester {
+        let options = RequestOptions { check: options.clone(), ..RequestOptions::default() };
+        findings = create_request(&sample, &args.key.generate()?, &options, output)?.report.findings;
+    }
 
     let _log = log::start();
-    for finding in request.iter().flat_map(|request| &request.report.findings) {
+    for finding in findings {
         tracing::warn!(target: "csrkit_cluster", code = finding.code, "{}", finding.message);
     }
     Rotation {
@@ -47,14 +51,14 @@ pub(crate) fn run(args: &RotateArgs, output: &mut Output) -> CommandResult {
         key_type: args.key.key_type.unwrap_or_default(),
         place: match args.secret.clone() {
             Some((namespace, name)) => Place::Secret { namespace, name },
-            None => Place::Folder(args.cert_dir.clone().unwrap_or_default(), args.key_group),
+            None => Place::Folder { path: args.cert_dir.clone().unwrap_or_default(), key_group: args.key_group },
         },
         certificate_authority: args.certificate_authority.clone(),
         issued_by: args.issued_by.clone(),
         exec: args.exec.clone(),
         metrics_address: args.metrics_address,
         once: args.once,
-        patience: args.wait,
+        timeout: args.wait,
         spelling: crate::spelling::flag,
     }
     .run()

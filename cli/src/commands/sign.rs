@@ -31,7 +31,7 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
         }
     };
     if let Some(jobs) = args.jobs.map(NonZero::get).or(matches!(key, CaKey::Outside(..)).then_some(OUTSIDE_JOBS)) {
-        rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global()?;
+        rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global().map_err(|error| error.to_string())?;
     }
     if let Some(longest) = args.max_duration {
         ca = ca.max_duration(longest);

@@ -6,4 +6,4 @@ mod submit;
 
 pub use rotate::{Names, Place, Rotation};
 pub use session::Cluster;
-pub use submit::{NoCertificate, Order, Waiting};
+pub use submit::{Order, Waiting};

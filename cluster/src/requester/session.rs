@@ -6,7 +6,7 @@ use csrkit::{Credential, RequiredAccess, Server, State, describe_duration};
 use kube::Config;
 use tokio::runtime::Runtime;
 
-use super::submit::{Fault, NoCertificate, Order, Waiting};
+use super::submit::{Order, SubmitError, Waiting};
 use crate::client::api::Api;
 use crate::client::connection::{Connection, server_of};
 use crate::client::csr::Csr;
@@ -28,12 +28,12 @@ impl Cluster {
         Ok(Self { api, config, runtime })
     }
 
-    /// How another user's kubeconfig reaches it. `ca_file` stands in for the CAs that this one trusts.
+    /// The server's settings for another user's kubeconfig. `ca_file` replaces the CAs of our own.
     pub fn server(&self, ca_file: Option<Vec<u8>>) -> Result<Server, Error> {
         Ok(server_of(&self.config, ca_file)?.without_passwords())
     }
 
-    /// Whom the API server takes us for.
+    /// The user name that the API server knows us by.
     pub fn username(&self) -> Result<String, Error> {
         Ok(self.runtime.block_on(self.api.username())?)
     }
@@ -57,7 +57,7 @@ impl Cluster {
         self.runtime.block_on(delete).is_some()
     }
 
-    /// Whether it allows every verb.
+    /// Whether the cluster allows every verb of `access`.
     pub fn allows(&self, access: &RequiredAccess) -> Result<bool, Error> {
         let user = User { user: access.user.clone(), groups: access.groups.clone(), ..User::default() };
         let RequiredAccess { api_group: group, resource, subresource, .. } = access;
@@ -70,29 +70,29 @@ impl Cluster {
         Ok(true)
     }
 
-    /// Creates the request, or finds it, and waits for its certificate. The error is a
-    /// [`NoCertificate`] if the cluster refuses it, or lets the time pass.
+    /// Creates the request, or finds it, and waits for its certificate. The error is
+    /// [`Error::NoCertificate`] if the cluster refuses it, or does not answer in time.
     pub fn submit(
         &self,
         order: Order<'_>,
         approve: bool,
-        patience: Duration,
-        mut tell: impl FnMut(&Waiting),
+        timeout: Duration,
+        mut on_wait: impl FnMut(&Waiting),
     ) -> Result<Credential, Error> {
         let api = &self.api;
         let name = &order.request.name;
-        let explain = |fault| -> Error {
-            match fault {
-                Fault::Api(error) => error.into(),
-                Fault::Refused(why) => NoCertificate(why).into(),
-                Fault::NameTaken => format!(
+        let explain = |error| -> Error {
+            match error {
+                SubmitError::Api(error) => error.into(),
+                SubmitError::Refused(why) => Error::NoCertificate(why),
+                SubmitError::NameTaken => format!(
                     "a request called {name} exists and asks for something else: delete it, or choose another --name"
                 )
                 .into(),
             }
         };
         self.runtime.block_on(async {
-            let csr = order.place(api).await.map_err(explain)?;
+            let csr = order.create(api).await.map_err(explain)?;
             let approves = approve && csr.state() == State::Pending;
             if approves {
                 api.approve(&csr, "Approved by its requester, with csrkit").await?;
@@ -101,13 +101,13 @@ impl Cluster {
             let note = |waiting: &Waiting| {
                 last = waiting.clone();
                 if !approves {
-                    tell(waiting);
+                    on_wait(waiting);
                 }
             };
-            let outcome = tokio::time::timeout(patience, order.wait(api, csr, ApiError::is_transient, note)).await;
+            let outcome = tokio::time::timeout(timeout, order.wait(api, csr, ApiError::is_transient, note)).await;
             outcome.map(|result| result.map_err(explain)).unwrap_or_else(|_| {
-                let lack = last.lack();
-                Err(NoCertificate(format!("after {} the request {name} {lack}", describe_duration(patience))).into())
+                let state = last.describe();
+                Err(Error::NoCertificate(format!("after {} the request {name} {state}", describe_duration(timeout))))
             })
         })
     }

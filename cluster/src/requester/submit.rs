@@ -1,6 +1,5 @@
 //! Creating a request, and waiting for its certificate.
 
-use std::fmt;
 use std::time::Duration;
 
 use csrkit::{
@@ -15,13 +14,9 @@ use crate::client::error::ApiError;
 use crate::client::events::{CANNOT_SIGN, NOT_APPROVED, Subject};
 use crate::client::watch::Change;
 
-/// By then, a controller that leaves a request waiting has said why.
-const FIRST_INQUIRY: Duration = Duration::from_secs(2);
-const BETWEEN_INQUIRIES: Duration = Duration::from_secs(60);
-
-/// A request was refused, or was not answered in time.
-#[derive(Debug)]
-pub struct NoCertificate(pub String);
+/// After this long, a controller that leaves a request waiting has explained why in an Event.
+const FIRST_EVENT_CHECK: Duration = Duration::from_secs(2);
+const EVENT_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
 /// A request, with what its certificate must fit.
 #[derive(Clone, Copy)]
@@ -35,13 +30,13 @@ pub struct Order<'a> {
 /// What a request is waiting for.
 #[derive(Clone, Default, PartialEq)]
 pub struct Waiting {
-    /// It then waits for its signer.
+    /// An approved request waits for its signer.
     pub is_approved: bool,
-    /// What the controller or the policy says of it.
+    /// The controller's or the policy's explanation.
     pub reason: Option<String>,
 }
 
-pub(crate) enum Fault {
+pub(crate) enum SubmitError {
     Api(ApiError),
     /// An object of that name asks for something else.
     NameTaken,
@@ -50,35 +45,35 @@ pub(crate) enum Fault {
 }
 
 impl Order<'_> {
-    /// The object, whether this call made it or an earlier one.
-    pub(crate) async fn place(self, api: &Api) -> Result<Csr, Fault> {
+    /// Creates the request, or finds the one that an earlier call has created.
+    pub(crate) async fn create(self, api: &Api) -> Result<Csr, SubmitError> {
         let csr = api.create_or_get_csr(&self.request.name, &self.request.manifest).await?;
-        if self.request.is_same_as(&csr.request, &AwsLc) { Ok(csr) } else { Err(Fault::NameTaken) }
+        if self.request.is_same_as(&csr.request, &AwsLc) { Ok(csr) } else { Err(SubmitError::NameTaken) }
     }
 
-    /// It goes on through the errors that it `outlasts`.
+    /// Waits for the certificate. It goes on after a failed watch if the error `is_retried`.
     pub(crate) async fn wait(
         self,
         api: &Api,
         mut csr: Csr,
-        outlasts: fn(&ApiError) -> bool,
-        mut tell: impl FnMut(&Waiting),
-    ) -> Result<Credential, Fault> {
+        is_retried: fn(&ApiError) -> bool,
+        mut on_wait: impl FnMut(&Waiting),
+    ) -> Result<Credential, SubmitError> {
         let (sender, mut changes) = unbounded_channel();
         let only_it = CSRS.only(&csr.object.key);
-        let judge = async {
+        let watch_status = async {
             let mut waiting = Waiting { is_approved: csr.state() == State::Approved, reason: None };
-            let (mut told, mut is_listed, mut next_inquiry) = (None, false, Instant::now() + FIRST_INQUIRY);
+            let (mut reported, mut is_listed, mut next_event_check) = (None, false, Instant::now() + FIRST_EVENT_CHECK);
             loop {
                 if let Some(credential) = self.outcome(&csr)? {
                     return Ok(credential);
                 }
                 if !waiting.is_approved && csr.state() == State::Approved {
                     waiting = Waiting { is_approved: true, reason: None };
-                    next_inquiry = Instant::now() + FIRST_INQUIRY;
+                    next_event_check = Instant::now() + FIRST_EVENT_CHECK;
                 }
-                if told.as_ref() != Some(&waiting) {
-                    tell(told.insert(waiting.clone()));
+                if reported.as_ref() != Some(&waiting) {
+                    on_wait(reported.insert(waiting.clone()));
                 }
                 tokio::select! {
                     change = changes.recv() => match change {
@@ -88,25 +83,25 @@ impl Order<'_> {
                             is_listed = true;
                         }
                         Some(Change::Listed | Change::Resumed) if is_listed => {}
-                        Some(Change::Lost(error)) if outlasts(&error) => {}
-                        Some(Change::Lost(error)) => return Err(Fault::Api(error)),
-                        _ => return Err(Fault::Refused(format!("the request {} was deleted", self.request.name))),
+                        Some(Change::Lost(error)) if is_retried(&error) => {}
+                        Some(Change::Lost(error)) => return Err(SubmitError::Api(error)),
+                        _ => return Err(SubmitError::Refused(format!("the request {} was deleted", self.request.name))),
                     },
-                    () = sleep_until(next_inquiry) => {
-                        waiting.reason = self.inquire(api, &csr).await;
-                        next_inquiry = Instant::now() + BETWEEN_INQUIRIES;
+                    () = sleep_until(next_event_check) => {
+                        waiting.reason = self.find_reason(api, &csr).await;
+                        next_event_check = Instant::now() + EVENT_CHECK_INTERVAL;
                     }
                 }
             }
         };
         tokio::select! {
             never = api.follow(&only_it, |change| drop(sender.send(change))) => match never {},
-            outcome = judge => outcome,
+            outcome = watch_status => outcome,
         }
     }
 
-    /// Few requesters may read Events, so the policy that they were given speaks too.
-    async fn inquire(self, api: &Api, csr: &Csr) -> Option<String> {
+    /// Few requesters may read Events, so without one the reason comes from the policy that they were given.
+    async fn find_reason(self, api: &Api, csr: &Csr) -> Option<String> {
         let subject = Subject { resource: CSRS, key: csr.object.key.clone(), uid: csr.object.uid.clone() };
         let reason = if csr.state() == State::Approved { CANNOT_SIGN } else { NOT_APPROVED };
         api.warning(&subject, reason).await.ok().flatten().or_else(|| {
@@ -116,14 +111,14 @@ impl Order<'_> {
         })
     }
 
-    fn outcome(self, csr: &Csr) -> Result<Option<Credential>, Fault> {
+    fn outcome(self, csr: &Csr) -> Result<Option<Credential>, SubmitError> {
         let name = &self.request.name;
         let status = &csr.status;
         let refused = |kind: &str, verb: &str| {
             let conditions = status.conditions.iter().filter(|condition| condition.r#type == kind);
             let why = conditions.flat_map(|condition| [&*condition.reason, &condition.message]);
             let why: Vec<&str> = why.filter(|part| !part.is_empty()).collect();
-            Err(Fault::Refused(format!("the request {name} {verb}: {}", why.join(": "))))
+            Err(SubmitError::Refused(format!("the request {name} {verb}: {}", why.join(": "))))
         };
         match status.state() {
             State::Denied => return refused("Denied", "was denied"),
@@ -136,28 +131,21 @@ impl Order<'_> {
             let credential = Credential::read(&status.certificate, self.key.to_pem().as_bytes(), &AwsLc)?;
             credential.check_fit(self.template, self.options, Timestamp::now()?).map(|()| Some(credential))
         };
-        accept().map_err(|error| Fault::Refused(format!("the answer to the request {name} is of no use: {error}")))
+        accept()
+            .map_err(|error| SubmitError::Refused(format!("the answer to the request {name} is of no use: {error}")))
     }
 }
 
 impl Waiting {
-    /// What the request is, such as `is not approved`.
-    pub(crate) fn lack(&self) -> String {
-        let lack = if self.is_approved { "is approved, but not signed" } else { "is not approved" };
-        self.reason.as_ref().map_or(lack.into(), |reason| format!("{lack}: {reason}"))
+    /// Describes the request, such as with `is not approved`.
+    pub(crate) fn describe(&self) -> String {
+        let state = if self.is_approved { "is approved, but not signed" } else { "is not approved" };
+        self.reason.as_ref().map_or(state.into(), |reason| format!("{state}: {reason}"))
     }
 }
 
-impl From<ApiError> for Fault {
+impl From<ApiError> for SubmitError {
     fn from(error: ApiError) -> Self {
         Self::Api(error)
     }
 }
-
-impl fmt::Display for NoCertificate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for NoCertificate {}

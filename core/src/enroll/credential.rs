@@ -39,7 +39,7 @@ impl Credential {
     /// may issue anything, since the API server does not compare it with the request.
     pub fn check_fit(&self, template: &Template, options: &Options, now: Timestamp) -> Result<(), InputError> {
         let leaf = &self.chain[0];
-        let mut missing = template.missing(&self.chain[0])?;
+        let mut missing = template.missing(leaf)?;
         let purposes = asked_purposes(options).into_iter();
         missing
             .extend(purposes.filter(|usage| !leaf.has_extended_usage(usage)).map(|usage| format!("the usage {usage}")));
@@ -94,21 +94,21 @@ impl Credential {
 
     /// Fails as [`Credential::to_secret`] would, for callers that have not asked for the certificate yet.
     pub fn check_secret_name(name: &str, namespace: Option<&str>) -> Result<(), InputError> {
-        let wrong = |kind: &str, name: &str| {
+        let invalid = |kind: &str, name: &str| {
             Err(InputError::call(format!(
                 "no {kind} can be called {}: use lower-case letters, digits and dashes",
                 quoted(name)
             )))
         };
         match namespace {
-            _ if !is_object_name(name) => wrong("Secret", name),
-            Some(namespace) if !is_lower_word(namespace) => wrong("namespace", namespace),
+            _ if !is_object_name(name) => invalid("Secret", name),
+            Some(namespace) if !is_lower_word(namespace) => invalid("namespace", namespace),
             _ => Ok(()),
         }
     }
 }
 
-/// The usages asked for that TLS checks.
+/// The requested usages that a TLS peer checks.
 pub(super) fn asked_purposes(options: &Options) -> Vec<String> {
     options.asked_usages().into_iter().filter(|usage| [CLIENT_AUTH, SERVER_AUTH].contains(&usage.as_str())).collect()
 }

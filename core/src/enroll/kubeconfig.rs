@@ -17,7 +17,7 @@ use crate::text::quoted;
 use crate::time::DAY;
 use crate::x509::{pem, uri};
 
-/// Short, since Kubernetes cannot revoke a certificate.
+/// This is short because Kubernetes cannot revoke a certificate.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(30 * DAY);
 
 /// How a kubeconfig reaches its API server.
@@ -34,7 +34,7 @@ pub struct Server {
     pub proxy_url: Option<String>,
 }
 
-/// The CA's file may hold its key, and a URL a password.
+/// Shows only the address, since the CA's file may hold its key and the URL may hold a password.
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Server({})", uri::without_user(&self.url))
@@ -55,7 +55,7 @@ impl Server {
         Ok(Self { url: url.into(), ..Self::default() })
     }
 
-    /// For another user's kubeconfig.
+    /// Removes user names and passwords from the URLs, so that they can go into another user's kubeconfig.
     #[must_use]
     pub fn without_passwords(self) -> Self {
         Self { url: uri::without_user(&self.url), proxy_url: self.proxy_url.as_deref().map(uri::without_user), ..self }
@@ -85,12 +85,12 @@ impl Kubeconfig {
         Options::new().signer(CLIENT).duration(lifetime.unwrap_or(DEFAULT_LIFETIME))
     }
 
-    /// One that holds the credential, with the names that kubeadm would give.
+    /// A kubeconfig that embeds the credential. Its entries have the names that kubeadm would give them.
     pub fn new(server: &Server, credential: &Credential) -> Result<Self, InputError> {
         Self::of_user(server.to_value()?, "kubernetes", credential)
     }
 
-    /// One that names a file with the certificate and the key, as the kubelet's does.
+    /// A kubeconfig that names a file with the certificate and the key, as the kubelet's does.
     pub fn pointing_to(server: &Server, path: &str) -> Result<Self, InputError> {
         let user = json!({ "client-certificate": path, "client-key": path });
         Ok(Self::named(server.to_value()?, ["default-cluster", "default-auth", "default-context"], user))

@@ -104,7 +104,7 @@ impl Kubeconfig {
                 by_groups.entry(groups).or_default().push(context);
             }
         }
-        // Of several sets, nothing tells which one has changed, so only an equal one is replaced.
+        // With several sets of groups it is unknown which one has changed, so only an equal set is replaced.
         if by_groups.len() == 1 { by_groups.pop_first() } else { by_groups.remove_entry(new) }
     }
 
@@ -175,7 +175,7 @@ impl Kubeconfig {
     }
 }
 
-/// The user's other settings stay, such as whom it impersonates.
+/// Keeps the user's other settings, such as whom it impersonates.
 fn replace_credential(user: &mut Value, new: &Value) {
     let Some(user) = user.as_object_mut() else { return };
     for key in CREDENTIAL_KEYS {
@@ -203,7 +203,7 @@ fn refresh_cas(cluster: &mut Value, new: &[ParsedCertificate], may_drop: &dyn Fn
     }
 }
 
-/// Empty if the entry has none that can be read.
+/// The entry's certificates. The list is empty if none can be read.
 fn certificates(entry: &Value, slot: Slot, read_file: FileReader<'_>) -> Vec<ParsedCertificate> {
     let file = Kubeconfig::embedded_in(entry, slot).ok().flatten().or_else(|| read_file(entry[slot.key()].as_str()?));
     file.and_then(|file| read_certificates(&file, "certificate").ok()).unwrap_or_default()
@@ -213,7 +213,7 @@ fn groups(certificate: &ParsedCertificate) -> Groups {
     certificate.subject.organizations().map(String::from).collect()
 }
 
-/// By the identifier of the issuer's key, since the issuer's own certificate may not be at hand.
+/// Compares the identifiers of the issuers' keys, since the issuer's own certificate may not be at hand.
 fn have_same_issuer(one: &ParsedCertificate, other: &ParsedCertificate) -> bool {
     let has_key_id = one.issuer_key_id.as_ref().is_some_and(|id| !id.is_empty());
     has_key_id && one.issuer_key_id == other.issuer_key_id && one.raw_issuer == other.raw_issuer

@@ -1,13 +1,15 @@
 //! The requester's side: what to ask for, what to do with the certificate, and when to ask again.
 
 mod credential;
-mod issuer;
 mod kubeconfig;
 mod kubeconfig_update;
 mod new_request;
 mod node_addresses;
-mod renewal;
+mod options;
+pub mod renewal;
+mod renewal_time;
 mod replacement;
+mod retry;
 mod rewrite;
 mod template;
 
@@ -15,6 +17,7 @@ pub use credential::Credential;
 pub use kubeconfig::Server;
 pub use kubeconfig_update::KubeconfigUpdate;
 pub use new_request::NewRequest;
-pub use renewal::renewal_time;
+pub use options::{KubeconfigOptions, NodeServingOptions, RenewalTimeOptions, RequestOptions, SecretOptions};
+pub use renewal_time::renewal_time;
 pub use rewrite::{rewrite_policy, rewrite_requests};
 pub use template::Template;

@@ -1,4 +1,4 @@
-//! A request that is right by construction.
+//! Making a request, and checking it before it is sent.
 
 use alloc::string::String;
 
@@ -62,12 +62,12 @@ impl NewRequest {
             return Err(InputError::missing("signer", "a new request needs a signer").into());
         }
         let bare = read(pem.as_bytes())?.single()?;
-        let mut manifest = bare.to_manifest(&passed(&bare, options, crypto)?)?;
+        let mut manifest = bare.to_manifest(&check_or_refuse(&bare, options, crypto)?)?;
         if let Some(name) = name {
             manifest.section("metadata")["name"] = name.into();
         }
-        // What is judged last is what is sent, name and all.
-        let report = passed(&read(manifest.to_yaml().as_bytes())?.single()?, options, crypto)?;
+        // The final check covers the manifest exactly as it is sent, including its name.
+        let report = check_or_refuse(&read(manifest.to_yaml().as_bytes())?.single()?, options, crypto)?;
         if !report.ok {
             let warnings = report.findings.clone();
             return Err(Refused::for_warnings(report, warnings).into());
@@ -88,10 +88,10 @@ impl NewRequest {
     }
 }
 
-fn passed(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<Report, Error> {
+fn check_or_refuse(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<Report, Error> {
     // Unlike a check, a requester need not serve the signer that it asks.
     let mut report = judge(request, options.clone(), crypto)?;
-    // This requester needs no other tool to make the request again.
+    // Help that shows an openssl command is of no use to a caller who made the request with csrkit.
     for finding in report.findings.iter_mut().filter(|finding| !finding.field.starts_with("spec.")) {
         finding.clear_commands();
     }

@@ -1,66 +1,227 @@
-//! When to ask for the next certificate: `nextRotationDeadline` in client-go's `util/certificate/certificate_manager.go`.
+//! Whether to renew a certificate, when to try, and whether to accept the answer.
+//!
+//! Everything here is a pure function of its arguments. It knows nothing of where certificates are stored.
 
-use rand_core::TryCryptoRng;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
 
+use super::renewal_time::due_time;
+pub use super::retry::{Attempt, Outcome};
+use super::{Credential, Template};
+use crate::crypto::Crypto;
 use crate::error::InputError;
+use crate::issue::Authority;
 use crate::read::read_certificates;
-use crate::time::{BACKDATING, MINUTE, Timestamp};
+use crate::rules::Options;
+use crate::time::Timestamp;
+use crate::trust::find_path;
 
-const MIN_REQUESTED_LIFETIME: i64 = 10 * MINUTE as i64;
-const PARTS: i64 = 1 << 16;
+const STALE_SIGNER: &str = "the signer still uses a CA that another has taken over from. Give it the CA that now \
+    signs, and restart it: that is kube-controller-manager on every control plane, or the Secret of csrkit's \
+    controller, which the chart calls csrkit-ca";
 
-/// A random time from 70 to 90 percent through the lifetime of the file's first certificate.
-///
-/// That is the kubelet's rule, under which a short certificate is due on arrival and asked for
-/// again every second. So one of under ten minutes counts from when it was signed, not from its
-/// backdated start. And if the caller says when it `received` the certificate, and that time would
-/// come before half of what was left, it counts from then.
-pub fn renewal_time<R: TryCryptoRng + ?Sized>(
-    certificate_file: &[u8],
-    received: Option<Timestamp>,
-    rng: &mut R,
-) -> Result<Timestamp, InputError> {
-    let certificate = &read_certificates(certificate_file, "certificate")?[0];
-    let draw = i64::from(rng.try_next_u32().map_err(|_| InputError::no_randomness())?) % (PARTS + 1);
-    let start = certificate.not_before.unix();
-    let end = certificate.not_after.unix();
-    Timestamp::from_unix(deadline(start, end, received.map(Timestamp::unix), draw))
+/// What certificates are judged against at one moment.
+#[derive(Clone, Copy)]
+pub struct Rules<'a> {
+    /// The signer and the usages to ask for.
+    pub options: &'a Options,
+    /// The CAs that are published beside the certificate, as `ca.crt`.
+    pub published_cas: Option<&'a str>,
+    /// The CAs that say which CA should be signing.
+    pub issuers: Option<Issuers<'a>>,
+    /// The current time.
+    pub now: Timestamp,
+    /// Spreads renewals and retries over time. With zero, a certificate is due at 70 percent of its lifetime.
+    pub jitter: u32,
+    /// The provider.
+    pub crypto: &'a dyn Crypto,
 }
 
-/// `draw` is from 0 to `PARTS`.
-fn deadline(start: i64, end: i64, received: Option<i64>, draw: i64) -> i64 {
-    let counted_from = |start: i64| start + (end - start) * (7 * PARTS + 2 * draw) / (10 * PARTS);
-    let signed = start + BACKDATING;
-    let usual = counted_from(if (1..MIN_REQUESTED_LIFETIME).contains(&(end - signed)) { signed } else { start });
-    received.filter(|received| *received < end && usual < received.midpoint(end)).map_or(usual, counted_from)
+/// A file whose first CA is the one that signs.
+#[derive(Clone, Copy)]
+pub enum Issuers<'a> {
+    /// Any bundle. Its first CA supersedes only an older CA of the same name.
+    Bundle(&'a [u8]),
+    /// The CAs of the certificate's own cluster, which may also have dropped its issuer.
+    Cluster(&'a [u8]),
+    /// The first CA supersedes every other issuer.
+    Required(&'a [u8]),
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The certificate in use, and what is known of its history.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    /// The certificate and its key.
+    pub credential: &'a Credential,
+    /// When it arrived from the signer, if that is known.
+    pub received: Option<Timestamp>,
+    /// The CAs that must trust it. Leave out a bundle that never has, since it may hold only the peers' CAs.
+    pub trusted_by: Option<&'a str>,
+}
 
-    fn range(start: i64, end: i64, received: Option<i64>) -> [i64; 3] {
-        [0, PARTS / 2, PARTS].map(|draw| deadline(start, end, received, draw))
+/// A reason to ask for a new certificate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// There is no certificate with its key.
+    Missing,
+    /// The certificate lacks a name or a usage, or is not valid now.
+    Unusable(InputError),
+    /// Most of its lifetime has passed.
+    Due,
+    /// The CAs no longer trust it.
+    Untrusted(InputError),
+    /// Another CA has taken over from its issuer.
+    Superseded,
+}
+
+/// What to do about a certificate.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// The reasons to renew, in the order of [`Reason`]'s variants. It is empty if the certificate is fine.
+    pub reasons: Vec<Reason>,
+    /// When to look again if there is no reason to renew. Without a certificate, that is now.
+    pub renew_at: Timestamp,
+    /// When to ask if there is a reason, given the last attempt. It is never in the past.
+    pub retry_at: Timestamp,
+}
+
+/// Why a new certificate must not be stored.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    /// Whether the attempt counts as [`Outcome::StaleSigner`].
+    pub is_signer_stale: bool,
+    /// The explanation.
+    pub message: String,
+}
+
+impl Rules<'_> {
+    /// Decides whether to renew, and when. No back-off outlasts a certificate that is still valid.
+    pub fn decide(&self, template: &Template, stored: Option<Stored<'_>>, last: Option<Attempt>) -> Decision {
+        let Some(stored @ Stored { credential, trusted_by, .. }) = stored else {
+            let retry_at = last.map_or(self.now, |last| last.urgent().retry_at(None, self.now, self.jitter));
+            return Decision { reasons: [Reason::Missing].into(), renew_at: self.now, retry_at };
+        };
+        let renew_at = self.renew_at(stored);
+        let mut reasons = Vec::new();
+        if let Err(why) = self.check_usable(template, credential) {
+            reasons.push(Reason::Unusable(why));
+        }
+        if self.now >= renew_at {
+            reasons.push(Reason::Due);
+        }
+        // A certificate from the old CA is better than one that is unusable or due, so then the signer is asked again.
+        let accepts_any_issuer = !reasons.is_empty();
+        if let Some(Err(why)) = trusted_by.map(|cas| credential.check_trust(cas.as_bytes(), self.options, self.now)) {
+            reasons.push(Reason::Untrusted(why));
+        }
+        if self.is_superseded(credential) {
+            reasons.push(Reason::Superseded);
+        }
+        let expiry = Some(credential.chain[0].not_after);
+        let retry_at = match last {
+            Some(last) if accepts_any_issuer => last.urgent().retry_at(expiry, self.now, self.jitter),
+            Some(last) => last.retry_at(expiry, self.now, self.jitter).min(renew_at),
+            None => self.now,
+        };
+        Decision { reasons, renew_at, retry_at }
     }
 
-    #[test]
-    fn from_ten_minutes_up_the_deadline_is_the_kubelets() {
-        assert_eq!(range(1000, 11_000, None), [8000, 9000, 10_000]);
-        assert_eq!(range(0, 900, Some(300)), [630, 720, 810]);
-        assert_eq!(range(0, 250_000_000_000, None)[2], 225_000_000_000);
+    /// When the certificate is due, by the rule of [`renewal_time`](super::renewal_time()).
+    pub fn renew_at(&self, stored: Stored<'_>) -> Timestamp {
+        due_time(&stored.credential.chain[0], stored.received, self.jitter)
     }
 
-    #[test]
-    fn a_shorter_certificate_counts_from_when_it_was_signed() {
-        assert_eq!(range(0, 320, None), [314, 316, 318]);
-        assert_eq!(range(0, 899, None)[0], 719);
-        assert_eq!(range(0, 300, None), [210, 240, 270]);
+    /// Fails unless the signer's answer is better than the stored certificate, which is renewed for `reasons`.
+    pub fn check_answer(
+        &self,
+        answer: &Credential,
+        stored: Option<Stored<'_>>,
+        reasons: &[Reason],
+    ) -> Result<(), Rejection> {
+        let reject = |why: &dyn fmt::Display, is_signer_stale| Rejection {
+            is_signer_stale,
+            message: format!("the signer's answer is not stored: {why}"),
+        };
+        self.check_replacement(answer, stored.map(|stored| stored.credential)).map_err(|why| reject(&why, false))?;
+        // If the issuer is all that is wrong, an answer with the same fault is no improvement.
+        match (reasons.first(), stored.and_then(|stored| stored.trusted_by)) {
+            (Some(Reason::Untrusted(_)), Some(cas)) => {
+                answer.check_trust(cas.as_bytes(), self.options, self.now).map_err(|why| reject(&why, true))
+            }
+            (Some(Reason::Superseded), _) if self.is_superseded(answer) => Err(reject(&STALE_SIGNER, true)),
+            _ => Ok(()),
+        }
     }
 
-    #[test]
-    fn one_that_arrives_nearly_due_counts_from_its_arrival() {
-        assert_eq!(range(0, 10_000, Some(9000)), [9700, 9800, 9900]);
-        assert_eq!(range(0, 10_000, Some(6000)), [8800, 8000, 9000]);
-        assert_eq!(range(0, 10_000, Some(10_000)), [7000, 8000, 9000]);
+    /// Fails if `old` works and `new` would not.
+    pub fn check_replacement(&self, new: &Credential, old: Option<&Credential>) -> Result<(), InputError> {
+        new.check_replaces(old, self.published_cas.map(str::as_bytes), self.options, self.now)?;
+        match (self.published_cas, self.issuers) {
+            // A kubelet publishes no CAs, but a certificate that its cluster does not trust would lock it out.
+            (None, Some(issuers)) => new
+                .check_replaces(old, Some(issuers.file()), self.options, self.now)
+                .map_err(|why| InputError::damaged(format!("{why}. Most likely {STALE_SIGNER}"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails unless the certificate has the names and usages, and is valid now.
+    pub fn check_usable(&self, template: &Template, credential: &Credential) -> Result<(), InputError> {
+        credential.check_fit(template, self.options, self.now)?;
+        credential.check_dates(self.now)
+    }
+
+    /// Whether these CAs trust the certificate now, for the usages asked for.
+    pub fn is_trusted(&self, credential: &Credential, cas: &str) -> bool {
+        credential.check_trust(cas.as_bytes(), self.options, self.now).is_ok()
+    }
+
+    /// Whether less than a twentieth of the lifetime remains. Its owner would have renewed it with a tenth left.
+    pub fn is_abandoned(&self, credential: &Credential) -> bool {
+        let (start, end) = (credential.chain[0].not_before.unix(), credential.chain[0].not_after.unix());
+        (end - self.now.unix()) * 20 < end - start
+    }
+
+    fn is_superseded(&self, credential: &Credential) -> bool {
+        let Some(issuers) = self.issuers else { return false };
+        let Ok(cas) = read_certificates(issuers.file(), "CA certificate") else { return false };
+        let is_issued_by = |cas| find_path(&credential.chain, cas, &|_| 0).is_ok();
+        match issuers {
+            Issuers::Required(_) => !is_issued_by(&cas[..1]),
+            Issuers::Bundle(_) => credential.has_successor_in(&cas, self.crypto),
+            Issuers::Cluster(_) => {
+                let has_issuers_name = credential.chain.iter().any(|link| link.raw_issuer == cas[0].raw_subject);
+                has_issuers_name && !is_issued_by(&cas) || credential.has_successor_in(&cas, self.crypto)
+            }
+        }
+    }
+}
+
+impl<'a> Issuers<'a> {
+    fn file(self) -> &'a [u8] {
+        let (Self::Bundle(file) | Self::Cluster(file) | Self::Required(file)) = self;
+        file
+    }
+}
+
+/// The PEM to publish as `ca.crt`. It has only the file's certificates, since the file may hold a key too.
+pub fn publishable_cas(file: &[u8], now: Timestamp) -> Result<String, InputError> {
+    let cas = Authority::from_bundle(file)?;
+    if cas.iter().all(|ca| ca.not_after() <= now) {
+        return Err(InputError::authority("every CA in it has expired"));
+    }
+    Ok(cas.iter().map(Authority::certificate_pem).collect())
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => f.write_str("there is no certificate"),
+            Self::Unusable(why) | Self::Untrusted(why) => why.fmt(f),
+            Self::Due => f.write_str("the certificate is due"),
+            Self::Superseded => f.write_str("another CA has taken over from the certificate's"),
+        }
     }
 }

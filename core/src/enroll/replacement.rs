@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::Credential;
 use super::credential::asked_purposes;
-use crate::crypto::Portable;
+use crate::crypto::{Crypto, Portable};
 use crate::error::InputError;
 use crate::read::read_certificates;
 use crate::rules::Options;
@@ -31,9 +31,9 @@ impl Credential {
         let roots = read_certificates(ca_file, "CA certificate")?;
         let purposes = asked_purposes(options);
         let problems = |path: &[&ParsedCertificate]| -> Vec<String> {
-            let of_cas = path.iter().filter_map(|ca| ca_problem(ca, &purposes, now));
-            let of_links = judge_links(&self.chain[0], path).into_iter().map(|finding| finding.message);
-            of_cas.chain(of_links).collect()
+            let ca_problems = path.iter().filter_map(|ca| ca_problem(ca, &purposes, now));
+            let link_problems = judge_links(&self.chain[0], path).into_iter().map(|finding| finding.message);
+            ca_problems.chain(link_problems).collect()
         };
         let problem = match find_path(&self.chain, &roots, &|path| problems(path).len()) {
             Ok(path) => problems(&path).into_iter().next(),
@@ -49,12 +49,15 @@ impl Credential {
     /// the issuer's name, as after the switch of a rotation.
     pub fn successor_ca(&self, ca_file: &[u8]) -> Option<String> {
         let cas = read_certificates(ca_file, "CA certificate").ok()?;
-        let (leaf, [first, others @ ..]) = (&self.chain[0], &cas[..]) else { return None };
-        let is_namesake = |ca: &&ParsedCertificate| {
+        self.has_successor_in(&cas, &Portable).then(|| pem::encode_certificates(&cas[..1]))
+    }
+
+    pub(super) fn has_successor_in(&self, cas: &[ParsedCertificate], crypto: &dyn Crypto) -> bool {
+        let [first, others @ ..] = cas else { return false };
+        let is_predecessor = |ca: &&ParsedCertificate| {
             ca.raw_key != first.raw_key && ca.not_before <= first.not_before && first.is_named_after(ca)
         };
-        let is_superseded = others.iter().filter(is_namesake).any(|ca| leaf.is_signed_by(ca, &Portable));
-        is_superseded.then(|| pem::encode(pem::CERTIFICATE, &first.der))
+        others.iter().filter(is_predecessor).any(|ca| self.chain[0].is_signed_by(ca, crypto))
     }
 
     /// Fails if `current` is the better one: this one cannot be used yet, or would lose the CA file's trust.
@@ -68,7 +71,7 @@ impl Credential {
         now: Timestamp,
     ) -> Result<(), InputError> {
         let Some(current) = current.filter(|current| now < current.chain[0].not_after) else { return Ok(()) };
-        // Of two that have yet to start, the earlier one ends the outage sooner.
+        // If neither certificate is valid yet, the one that starts earlier ends the outage sooner.
         if current.chain[0].not_before <= self.chain[0].not_before {
             self.check_dates(now)?;
         }
@@ -88,9 +91,9 @@ fn date_problem(certificate: &ParsedCertificate, now: Timestamp) -> Option<Strin
 }
 
 fn ca_problem(ca: &ParsedCertificate, purposes: &[String], now: Timestamp) -> Option<String> {
-    let lacking = purposes.iter().find(|purpose| !ca.has_extended_usage(purpose));
+    let missing = purposes.iter().find(|purpose| !ca.has_extended_usage(purpose));
     let problem = date_problem(ca, now)
-        .or_else(|| lacking.map(|purpose| format!("is not for {purpose}")))
+        .or_else(|| missing.map(|purpose| format!("is not for {purpose}")))
         .or_else(|| ca.why_go_refuses().next().map(|defect| format!("is one that Go refuses: {defect}")))?;
     Some(format!("the CA {} {problem}", ca.name()))
 }

@@ -22,7 +22,7 @@ const MAX_NAME_LEN: usize = 253;
 const MAX_WORDS: usize = 24;
 /// A secret of 256 bits takes 43 digits of base64.
 const MAX_WORD_LEN: usize = 40;
-/// A DNS label. A secret of 256 bits takes 64 digits of hex.
+/// This is the length of a DNS label. A secret of 256 bits takes 64 digits of hex.
 const MAX_LOWER_CASE_WORD_LEN: usize = 63;
 
 /// The requests of a file and nothing else of it: bare ones as PEM, and manifests as YAML.
@@ -66,7 +66,7 @@ pub fn rewrite_policy(file: &[u8]) -> Result<String, InputError> {
 /// A request is signed, so it is kept whole or not at all.
 fn intact_request(der: &[u8], crypto: &dyn Crypto) -> Result<String, InputError> {
     let csr = Csr::parse(der).map_err(|cause| InputError::damaged(format!("the request cannot be parsed: {cause}")))?;
-    // The parser passes over whatever follows the content, the algorithm and the signature.
+    // The parser ignores whatever follows the content, the algorithm and the signature.
     if !Vec::<AnyRef<'_>>::from_der(der).is_ok_and(|parts| parts.len() == 3) {
         return Err(InputError::damaged("other bytes follow the request's signature"));
     }

@@ -34,7 +34,7 @@ pub struct Template {
 }
 
 impl Template {
-    /// With this common name, and nothing else yet.
+    /// A template with only a common name.
     pub fn new(common_name: &str) -> Self {
         Self { common_name: common_name.into(), ..Self::default() }
     }
@@ -61,18 +61,18 @@ impl Template {
         let subject = &certificate.subject;
         let wanted = self.alt_names()?;
         let held = &certificate.alt_names;
-        let mut lack = |kind: &str, value: &str| missing.push(format!("the {kind} {}", quoted(value)));
+        let mut add_missing = |kind: &str, value: &str| missing.push(format!("the {kind} {}", quoted(value)));
         if subject.common_name() != self.common_name {
-            lack("common name", &self.common_name);
+            add_missing("common name", &self.common_name);
         }
         let groups = self.organizations.iter().filter(|group| subject.organizations().all(|held| held != *group));
-        groups.for_each(|group| lack("organization", group));
+        groups.for_each(|group| add_missing("organization", group));
         let hosts = wanted.dns.iter().filter(|name| !held.dns.iter().any(|held| held.eq_ignore_ascii_case(name)));
-        hosts.for_each(|name| lack("DNS name", name));
-        wanted.ips.iter().filter(|ip| !held.ips.contains(ip)).for_each(|ip| lack("IP address", &ip.to_string()));
+        hosts.for_each(|name| add_missing("DNS name", name));
+        wanted.ips.iter().filter(|ip| !held.ips.contains(ip)).for_each(|ip| add_missing("IP address", &ip.to_string()));
         for (kind, wanted, held) in [("email address", &wanted.emails, &held.emails), ("URI", &wanted.uris, &held.uris)]
         {
-            wanted.iter().filter(|name| !held.contains(name)).for_each(|name| lack(kind, name));
+            wanted.iter().filter(|name| !held.contains(name)).for_each(|name| add_missing(kind, name));
         }
         Ok(missing)
     }
@@ -85,25 +85,29 @@ impl Template {
         Ok(Name::new(&self.common_name, &unique(self.organizations.clone())))
     }
 
-    /// As a signer would issue them.
+    /// The alternative names, normalised as a signer would issue them.
     pub(crate) fn alt_names(&self) -> Result<AltNames, InputError> {
-        let wrong =
+        let invalid =
             |kind: &str, value: &str, why: &str| InputError::call(format!("the {kind} {} {why}", quoted(value)));
         for (kind, names) in
             [("DNS name", &self.dns_names), ("email address", &self.email_addresses), ("URI", &self.uris)]
         {
             names.iter().try_for_each(|name| refuse_private_key(name))?;
             if let Some(name) = names.iter().find(|name| name.is_empty() || !name.is_ascii()) {
-                return Err(wrong(kind, name, "is empty or not ASCII: write an international domain in its xn-- form"));
+                return Err(invalid(
+                    kind,
+                    name,
+                    "is empty or not ASCII: write an international domain in its xn-- form",
+                ));
             }
         }
         let mut ips = Vec::new();
         let mut uris = Vec::new();
         for text in &self.ip_addresses {
-            ips.push(text.parse::<IpAddr>().map_err(|_| wrong("IP address", text, "is malformed"))?.to_canonical());
+            ips.push(text.parse::<IpAddr>().map_err(|_| invalid("IP address", text, "is malformed"))?.to_canonical());
         }
         for text in &self.uris {
-            uris.push(uri::reprint(text).map_err(|cause| wrong("URI", text, &format!("has {cause}")))?);
+            uris.push(uri::reprint(text).map_err(|cause| invalid("URI", text, &format!("has {cause}")))?);
         }
         let dns = unique(self.dns_names.clone());
         let emails = unique(self.email_addresses.clone());

@@ -1,4 +1,4 @@
-//! The requester's side.
+//! The calls of `enroll`, with their arguments as a binding passes them.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -12,25 +12,13 @@ use super::host::Host;
 use super::reader::TakesPolicy;
 use super::signing::{Signing, Step, external_public_key, read_private_key};
 use crate::crypto::{KeyType, SigningKey};
-use crate::enroll::{self, Credential, NewRequest, Server, Template};
+use crate::enroll::{self, Credential, NewRequest, Template};
+pub use crate::enroll::{KubeconfigOptions, NodeServingOptions, RenewalTimeOptions, RequestOptions, SecretOptions};
 use crate::error::InputError;
 use crate::read::{File, Kubeconfig};
-use crate::rules::{Options, Policy};
+use crate::rules::Policy;
 use crate::signer::Error;
 use crate::time::Timestamp;
-
-/// The options of a check, which must name the signer, and the manifest's name.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase", default)]
-pub struct RequestOptions {
-    #[serde(rename = "..")]
-    check: Options,
-    /// The manifest's name. Without one it is named after the key.
-    pub name: Option<String>,
-    /// The public half of a key that stays elsewhere.
-    pub public_key: Option<File>,
-}
 
 impl TakesPolicy for RequestOptions {
     fn policy_mut(&mut self) -> &mut Option<Policy> {
@@ -50,47 +38,6 @@ pub struct NodeAddress {
     _others: IgnoredAny,
 }
 
-/// For a node's serving certificate.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase", default)]
-pub struct NodeServingOptions {
-    /// Let DNS names suffice when the Node has no IP address, as before Kubernetes 1.31.
-    pub allow_dns_only: bool,
-}
-
-/// For the time to renew.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase", default)]
-pub struct RenewalTimeOptions {
-    /// When the certificate arrived. One that was nearly due by then counts from this time.
-    pub received: Option<Timestamp>,
-}
-
-/// How a kubeconfig reaches its server.
-// It has no `Debug`, since a proxy's URL may hold a password.
-#[derive(Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase", default)]
-pub struct KubeconfigOptions {
-    /// A file with the CAs of the server's certificate. Only its certificates are copied.
-    pub certificate_authority: Option<File>,
-    /// The name to expect in the server's certificate, if not the URL's.
-    pub tls_server_name: Option<String>,
-    /// The proxy to go through.
-    pub proxy_url: Option<String>,
-}
-
-/// For a Secret.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase", default)]
-pub struct SecretOptions {
-    /// Its namespace.
-    pub namespace: Option<String>,
-}
-
 /// Text that holds a private key. It is zeroized when dropped.
 pub struct SecretText(Zeroizing<String>);
 
@@ -100,7 +47,7 @@ impl Serialize for SecretText {
     }
 }
 
-/// What [`generate_key`] takes, the default first.
+/// The key types that [`generate_key`] takes. The first is the default.
 pub fn key_types<R>(_: Host<R>) -> Result<&'static [KeyType], InputError> {
     Ok(KeyType::ALL)
 }
@@ -134,10 +81,10 @@ pub fn create_request<R: TryCryptoRng>(
     mut host: Host<R>,
 ) -> Result<NewRequest, Error> {
     let key = read_private_key(&key, options.public_key.as_ref(), host.crypto)?;
-    template.request(&key, &options.check, options.name.as_deref(), &mut host.rng, host.crypto)
+    options.create_request(&template, &key, &mut host.rng, host.crypto)
 }
 
-/// The same, for a key that stays with the host.
+/// Begins [`create_request`] for a key that stays with the host.
 pub fn begin_request<R>(template: Template, options: RequestOptions, host: Host<R>) -> Result<Signing, InputError> {
     let unsigned = template.prepare_request(&external_public_key(options.public_key.as_ref(), host.crypto)?)?;
     Ok(Signing(Step::Request(unsigned, options.check, options.name)))
@@ -166,13 +113,7 @@ pub fn to_kubeconfig<R>(
     host: Host<R>,
 ) -> Result<SecretText, InputError> {
     let credential = Credential::read(certificate.content()?, key.content()?, host.crypto)?;
-    let server = Server {
-        certificate_authority: options.certificate_authority.map(|file| file.content().map(Vec::from)).transpose()?,
-        tls_server_name: options.tls_server_name,
-        proxy_url: options.proxy_url,
-        ..Server::new(&url)?
-    };
-    Ok(SecretText(Kubeconfig::new(&server, &credential)?.to_yaml()))
+    Ok(SecretText(Kubeconfig::new(&options.server(&url)?, &credential)?.to_yaml()))
 }
 
 /// The YAML of a Secret of type `kubernetes.io/tls`.

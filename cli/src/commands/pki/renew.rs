@@ -101,5 +101,5 @@ fn confirm(args: &RenewArgs, folder: &Folder, needed: &[RequiredAccess], output:
     let mut bindings: Vec<String> = lacking.iter().map(|access| yaml_document(&access.binding)).collect();
     bindings.dedup();
     output.result(&bindings.concat());
-    Err(NoCertificate(format!("nothing was changed: {why}")).into())
+    Err(NoCertificate(format!("nothing was changed: {why}")))
 }

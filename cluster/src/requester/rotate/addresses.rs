@@ -1,19 +1,20 @@
 //! Following a Node's addresses.
 
 use std::convert::Infallible;
+use std::time::Duration;
 
 use csrkit::{Template, printable};
+use csrkit_store::Backoff;
 use tokio::sync::watch::Sender;
 use tracing::warn;
 
-use super::backoff::{self, Failures};
-use super::settings::Names;
-use super::settings::Rotation;
-use super::settings::Wanted;
+use super::settings::{Names, Rotation, Wanted};
 use crate::client::api::Api;
 use crate::client::node::{NODES, Node};
 use crate::client::object::{Key, Object};
 use crate::client::watch::Change;
+
+const CONNECT_BACKOFF: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(8));
 
 pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infallible {
     let Names::OfNode { name, allow_dns_only } = &settings.names else { return std::future::pending().await };
@@ -25,24 +26,25 @@ pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infa
         });
         wanted.send_if_modified(|old| std::mem::replace(old, template.clone()) != template);
     };
-    let complain = |error: String| {
+    let report_error = |error: String| {
         warn!(error = &*printable(&error), "cannot watch the node");
         if wanted.borrow().is_err() {
             wanted.send_replace(Err(format!("cannot watch the node: {error}"))).ok();
         }
     };
 
-    // The kubeconfig's own certificate may be yet to come.
-    let mut failures = Failures::default();
+    // The kubeconfig's own certificate may not have been issued yet.
+    let mut failures = 0;
     let api = loop {
         match Api::connect(&settings.connection).await {
             Ok(api) => break api,
-            Err(error) => complain(error.to_string()),
+            Err(error) => report_error(error.to_string()),
         }
-        tokio::time::sleep(failures.add(backoff::OUTAGE)).await;
+        tokio::time::sleep(CONNECT_BACKOFF.delay(failures)).await;
+        failures += 1;
     };
     let mut is_listed = false;
-    let tell = |change| match change {
+    let on_change = |change| match change {
         Change::Listing => is_listed = false,
         Change::Put(node) => {
             is_listed = true;
@@ -53,7 +55,7 @@ pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infa
             is_listed = false;
             update(None);
         }
-        Change::Lost(error) => complain(error.to_string()),
+        Change::Lost(error) => report_error(error.to_string()),
     };
-    api.follow(&NODES.only(&Key::named(name)), tell).await
+    api.follow(&NODES.only(&Key::named(name)), on_change).await
 }

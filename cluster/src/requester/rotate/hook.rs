@@ -1,40 +1,79 @@
-//! The program that runs after each change of the files.
+//! The program that runs after each change of the stored files.
 
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use csrkit::printable;
 use csrkit_store::process::{Children, Failure, Process};
-use tokio::task::JoinHandle;
+use tracing::error;
+
+use super::environment::{Environment, HookRun};
+use super::store::Store;
+use crate::runtime::Error;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// One run, in the background, so that a program that hangs holds up no renewal.
-pub(super) struct Hook(JoinHandle<Result<(), String>>);
+/// Runs the hook in the background, one run at a time, so that it never delays a renewal.
+pub(super) struct Hook {
+    running: Option<HookRun>,
+    last_result: Result<(), String>,
+    /// Whether a failed run stays pending in the store, so that the next job repeats it.
+    keeps_failure_pending: bool,
+}
 
 impl Hook {
-    pub(super) fn start(command: &[OsString]) -> Self {
-        Self(tokio::spawn(run(command.to_vec())))
+    pub(super) fn new(keeps_failure_pending: bool) -> Self {
+        Self { running: None, last_result: Ok(()), keeps_failure_pending }
     }
 
-    pub(super) fn has_ended(&self) -> bool {
-        self.0.is_finished()
+    /// Starts a run if the store has changed. A change during one run is handled by the next.
+    pub(super) async fn poll(&mut self, store: &mut impl Store, environment: &impl Environment) -> Result<(), Error> {
+        if let Some(run) = self.running.take_if(|run| run.is_finished()) {
+            self.collect(run, store).await?;
+        }
+        if self.running.is_none() && store.take_change() {
+            self.running = environment.start_hook();
+            if self.running.is_none() {
+                store.clear_pending_hook().await?;
+            }
+        }
+        Ok(())
     }
 
-    pub(super) async fn outcome(self) -> Result<(), String> {
-        self.0.await.map_err(|error| error.to_string())?
+    /// Waits until the hook has seen every change, and fails if its last run has failed.
+    pub(super) async fn finish(&mut self, store: &mut impl Store, environment: &impl Environment) -> Result<(), Error> {
+        self.poll(store, environment).await?;
+        while let Some(run) = self.running.take() {
+            self.collect(run, store).await?;
+            self.poll(store, environment).await?;
+        }
+        Ok(self.last_result.clone()?)
+    }
+
+    async fn collect(&mut self, run: HookRun, store: &mut impl Store) -> Result<(), Error> {
+        self.last_result = run.await.unwrap_or_else(|error| Err(error.to_string()));
+        if let Err(problem) = &self.last_result {
+            error!(error = &*printable(problem), "the program failed");
+            if self.keeps_failure_pending {
+                return Ok(());
+            }
+        }
+        store.clear_pending_hook().await
     }
 }
 
-async fn run(command: Vec<OsString>) -> Result<(), String> {
-    let [program, arguments @ ..] = &command[..] else { return Ok(()) };
+/// Starts `--exec`, unless that is empty.
+pub(super) fn start_program(command_line: &[OsString]) -> Option<HookRun> {
+    let (program, arguments) = command_line.split_first()?;
+    let name = program.display().to_string();
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::null());
     let process = Process { command, input: Vec::new(), timeout: TIMEOUT, children: Children::KeepAfterExit };
-    let problem = match process.run().await.result {
-        Ok(()) => return Ok(()),
-        Err(Failure::Timeout(_)) => "was killed after a minute".into(),
-        Err(failure) => failure.to_string(),
-    };
-    Err(format!("the files are stored, but {} {problem}", program.display()))
+    Some(tokio::spawn(async move {
+        process.run().await.result.map_err(|failure| match failure {
+            Failure::Timeout(_) => format!("the files are stored, but {name} was killed after a minute"),
+            failure => format!("the files are stored, but {name} {failure}"),
+        })
+    }))
 }

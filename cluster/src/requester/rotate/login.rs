@@ -1,4 +1,4 @@
-//! A node's way into the cluster: its own certificate while it has one, and else the bootstrap credentials.
+//! How a node logs in: with its own certificate while it has one, and otherwise with the bootstrap credentials.
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -40,7 +40,7 @@ impl<'a> Login<'a> {
         Ok(login)
     }
 
-    /// To be tried in turn, until the API server knows one. `held` is the folder's unexpired certificate.
+    /// Lists the logins to try until the API server accepts one. `held` is the folder's unexpired certificate.
     pub(super) fn configs(&self, held: Option<CertificateInfo>, template: &Template) -> Result<Vec<Config>, Error> {
         let mut configs = self.given_configs()?;
         let path = self.current.to_str().map(String::from);
@@ -51,7 +51,7 @@ impl<'a> Login<'a> {
             !config.auth_info.client_certificate.as_ref().is_some_and(|file| self.is_current(file.as_ref()))
         });
         if let Some(held) = held {
-            // Someone else's, as in a cloned folder, is the last resort.
+            // Another node's certificate, as in a cloned folder, is the last resort.
             configs.insert(if held.common_name == template.common_name { 0 } else { configs.len() }, as_node);
         }
         if configs.is_empty() {
@@ -60,7 +60,7 @@ impl<'a> Login<'a> {
         Ok(configs)
     }
 
-    /// Makes the kubeconfig name the node's certificate. What it was before stays beside it.
+    /// Makes the kubeconfig name the node's certificate. The old file is kept as a backup.
     pub(super) fn write_kubeconfig(&self) -> Result<(), Error> {
         let Some(path) = self.kubeconfig_to_write()? else { return Ok(()) };
         let mut kubeconfig = self.new_kubeconfig(&self.given_configs()?[0])?;
@@ -98,7 +98,7 @@ impl<'a> Login<'a> {
         Ok(Kubeconfig::pointing_to(&server_of(config, ca_file.map(|file| file.to_vec()))?, current)?)
     }
 
-    /// None if none was asked for, or it is right as it is.
+    /// Returns `None` if no kubeconfig was asked for, or if it already names the certificate.
     fn kubeconfig_to_write(&self) -> Result<Option<&'a Path>, Error> {
         let Some(path) = self.settings.connection.kubeconfig.as_deref() else { return Ok(None) };
         let is_right = files::read_if_there(path)?.is_some_and(|file| self.names_current(path, &file));
@@ -116,13 +116,13 @@ impl<'a> Login<'a> {
         file.file_name() == self.current.file_name() && folder_of(file) == folder_of(&self.current)
     }
 
-    /// At least one: the kubeconfig's, and the bootstrap one's.
+    /// Reads the kubeconfig and the bootstrap kubeconfig. It fails unless at least one can be read.
     fn given_configs(&self) -> Result<Vec<Config>, Error> {
         let main = &self.settings.connection;
         let bootstrap = &self.settings.bootstrap_kubeconfig;
         let mut connections = Vec::new();
         if bootstrap.is_none() || main.kubeconfig.as_ref().is_some_and(|path| path.exists()) {
-            // With a bootstrap kubeconfig, the context is one of its own.
+            // If there is a bootstrap kubeconfig, `--context` refers to that file.
             let context = if bootstrap.is_some() { None } else { main.context.clone() };
             connections.push(Connection { context, ..main.clone() });
         }

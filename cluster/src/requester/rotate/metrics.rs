@@ -1,38 +1,33 @@
-//! What the rotation agent tells Prometheus.
+//! The rotation agent's metrics and readiness.
 //!
-//! Written out, since an OpenMetrics library would add `_total` to the names of the kubelet's counters.
+//! The text is written by hand, since an OpenMetrics library would add `_total` to the names of the kubelet's counters.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use csrkit::{Credential, Timestamp};
+use csrkit::Timestamp;
 
-use super::ca_file;
-use super::folder::read_credential;
-use super::pair;
 use super::settings::Kind;
-use super::settings::Rotation;
-use super::store::Store;
 use crate::http::Probes;
 
-/// Where the certificate is kept, as the probes see it.
-pub(super) trait Kept: Send + Sync {
+/// What the metrics and the readiness probe know of the store. They run on a thread of their own.
+pub(super) trait StoreProbe: Send + Sync {
     fn expiry(&self) -> Option<Timestamp>;
 
+    /// Why the store does not hold a usable certificate.
     fn problem(&self, now: Timestamp) -> Option<String>;
 }
 
 pub(super) struct Metrics {
     kind: Kind,
-    kept: Arc<dyn Kept>,
+    store: Arc<dyn StoreProbe>,
     failures: AtomicU64,
 }
 
 impl Metrics {
-    pub(super) fn new(kind: Kind, kept: Arc<dyn Kept>) -> Self {
-        Self { kind, kept, failures: AtomicU64::new(0) }
+    pub(super) fn new(kind: Kind, store: Arc<dyn StoreProbe>) -> Self {
+        Self { kind, store, failures: AtomicU64::new(0) }
     }
 
     pub(super) fn count_failure(&self) {
@@ -61,7 +56,7 @@ impl Probes for Metrics {
                 "csrkit_certificate_renew_errors_total",
             ],
         };
-        let end = self.kept.expiry().map(Timestamp::unix);
+        let end = self.store.expiry().map(Timestamp::unix);
         let seconds = match (end, Timestamp::now()) {
             (Some(end), Ok(now)) => (end - now.unix()).to_string(),
             _ => "+Inf".into(),
@@ -76,49 +71,6 @@ impl Probes for Metrics {
     }
 
     fn problems(&self) -> Vec<String> {
-        Vec::from_iter(Timestamp::now().map_or_else(|error| Some(error.to_string()), |now| self.kept.problem(now)))
-    }
-}
-
-/// The files that a server reads. Each probe reads them anew, so that its answer cannot be out of date.
-pub(super) struct Files {
-    /// Each certificate's file, with its key's.
-    pairs: Vec<(PathBuf, PathBuf)>,
-    ca: Option<PathBuf>,
-    kubeconfig: Option<PathBuf>,
-}
-
-impl Files {
-    pub(super) fn new(settings: &Rotation, store: &Store) -> Self {
-        let mut pairs = vec![(store.current_path(), store.current_path())];
-        if settings.kind() == Kind::Other {
-            pairs.push((store.folder.join(pair::CERTIFICATE), store.folder.join(pair::KEY)));
-        }
-        let ca = settings.ca_source().map(|_| store.folder.join(pair::CA));
-        let kubeconfig = settings.connection.kubeconfig.clone().filter(|_| settings.kind() == Kind::KubeletClient);
-        Self { pairs, ca, kubeconfig }
-    }
-
-    fn is_usable(&self, now: Timestamp) -> bool {
-        let Some(credentials) = self.credentials() else { return false };
-        credentials.iter().all(|credential| credential.check_dates(now).is_ok())
-            && self.ca.as_ref().is_none_or(|path| ca_file::read(path).is_ok())
-            && self.kubeconfig.as_ref().is_none_or(|path| path.is_file())
-    }
-
-    /// None if any is missing, damaged, or not for its key.
-    fn credentials(&self) -> Option<Vec<Credential>> {
-        self.pairs.iter().map(|(certificate, key)| read_credential(certificate, key).ok()?).collect()
-    }
-}
-
-impl Kept for Files {
-    /// It is the earliest, if the files differ.
-    fn expiry(&self) -> Option<Timestamp> {
-        self.credentials()?.iter().map(|credential| credential.inspect().not_after).min()
-    }
-
-    fn problem(&self, now: Timestamp) -> Option<String> {
-        (!self.is_usable(now)).then(|| "a file is missing, damaged or out of date".into())
+        Vec::from_iter(Timestamp::now().map_or_else(|error| Some(error.to_string()), |now| self.store.problem(now)))
     }
 }

@@ -1,126 +1,101 @@
 //! Keeping one certificate fresh: the kubelet's certificate manager, for any workload.
 
 mod addresses;
-mod agent;
-mod backoff;
 mod ca_file;
-mod current;
-mod dated;
+mod environment;
+mod failure;
 mod folder;
 mod hook;
 mod login;
+mod manager;
 mod metrics;
-mod next_key;
-mod pair;
-mod reconciler;
 mod requester;
 mod secret;
 mod settings;
-mod state;
 mod store;
+#[cfg(test)]
+mod tests;
 
-use std::path::Path;
-use std::sync::Arc;
-
-use agent::Agent;
-use csrkit::describe_duration;
-use csrkit_store::files::Readers;
+use csrkit::{Timestamp, describe_duration};
+use folder::FolderStore;
 use login::Login;
-use metrics::{Files, Metrics};
-use next_key::KeyInMemory;
-use reconciler::Reconciler;
+use manager::Manager;
 use requester::Requester;
-use secret::SecretAgent;
+use secret::SecretStore;
 use settings::Kind;
 pub use settings::{Names, Place, Rotation};
 use store::Store;
 use tokio::sync::{oneshot, watch};
 use tracing::info;
 
+use crate::client::api::Api;
 use crate::client::object::Key;
-use crate::http;
-use crate::requester::submit::NoCertificate;
-use crate::runtime::Error;
-use crate::runtime::block_on;
-use crate::stop;
+use crate::runtime::{Error, block_on};
+use crate::{http, stop};
 
 const STOPPED_EARLY: &str = "stopped before the work was done";
-
-type Stop = oneshot::Receiver<()>;
 
 impl Rotation {
     /// Runs until SIGTERM or Ctrl-C, or with `once` until there is a certificate. It logs through `tracing`.
     pub fn run(&self) -> Result<(), Error> {
-        self.issued_by.as_deref().map(ca_file::read).transpose()?;
+        // The loop ignores these two files while they are bad, so a wrong path must be reported now.
+        let server_cas = if self.kind() == Kind::Other { None } else { self.certificate_authority.as_ref() };
+        for path in self.issued_by.iter().chain(server_cas) {
+            ca_file::read(path, Timestamp::now()?)?;
+        }
         let stop = if self.once { stop::requested_of_job(STOPPED_EARLY)? } else { stop::requested()? };
-        match &self.place {
-            Place::Folder(path, group) => {
-                block_on(self.keep_folder(path, group.map_or(Readers::Owner, Readers::Group), stop))
+        block_on(self.open_and_manage(stop))
+    }
+
+    async fn open_and_manage(&self, stop: oneshot::Receiver<()>) -> Result<(), Error> {
+        match (&self.place, self.kind(), &self.names) {
+            (Place::Folder { path, key_group }, kind, names) => {
+                let mut store = FolderStore::open(self, path, *key_group, Timestamp::now()?)?;
+                let login = match (kind, names) {
+                    (Kind::KubeletClient, Names::Fixed(template)) => {
+                        Some(Login::new(self, template, store.current_path())?)
+                    }
+                    _ => self.connection.config().map(|_| None)?,
+                };
+                store.login = login.as_ref();
+                self.manage(store, login.as_ref(), stop).await
             }
-            Place::Secret { namespace, name } => block_on(self.keep_secret(&Key::new(namespace, name), stop)),
+            (Place::Secret { namespace, name }, Kind::Other, Names::Fixed(template)) => {
+                let api = Api::connect(&self.connection).await?;
+                self.manage(SecretStore::new(self, template, &api, Key::new(namespace, name)), None, stop).await
+            }
+            _ => Err("a kubelet reads its certificates from a folder, so give --cert-dir in place of --secret".into()),
         }
     }
 
-    async fn keep_folder(&self, folder: &Path, key_readers: Readers, stop: Stop) -> Result<(), Error> {
+    async fn manage(
+        &self,
+        store: impl Store,
+        login: Option<&Login<'_>>,
+        stop: oneshot::Receiver<()>,
+    ) -> Result<(), Error> {
         let (sender, wanted) = watch::channel(match &self.names {
             Names::Fixed(template) => Ok(template.clone()),
             Names::OfNode { .. } => Err("the node has not been read".into()),
         });
-        let store = Store::open(folder, self.kind(), key_readers)?;
-        let login = match (self.kind(), &self.names) {
-            (Kind::KubeletClient, Names::Fixed(template)) => Some(Login::new(self, template, store.current_path())?),
-            _ => self.connection.config().map(|_| None)?,
-        };
-        let metrics = Arc::new(Metrics::new(self.kind(), Arc::new(Files::new(self, &store))));
-        let reconciler = Reconciler::start(self, &store, login.as_ref(), &metrics, wanted.clone())?;
-        let requester = Requester::new(self, &store, login.as_ref());
-        let mut agent = Agent::new(self, &store, reconciler, requester, &metrics, wanted);
-        let work = async {
-            tokio::select! {
-                biased;
-                result = agent.run() => result,
-                never = addresses::follow(self, &sender) => match never {},
-            }
-        };
-        let outcome = self.supervise(work, metrics.clone(), stop).await;
-        outcome.unwrap_or_else(|| Err(self.out_of_time(agent.obstacle())))
-    }
-
-    async fn keep_secret(&self, key: &Key, stop: Stop) -> Result<(), Error> {
-        let (Kind::Other, Names::Fixed(template)) = (self.kind(), &self.names) else {
-            return Err(
-                "a kubelet reads its certificates from a folder, so give --cert-dir in place of --secret".into()
-            );
-        };
-        let next_key = KeyInMemory::default();
-        let mut agent = SecretAgent::new(self, template, key, &next_key).await?;
-        let metrics = agent.metrics.clone();
-        let outcome = self.supervise(agent.run(), metrics, stop).await;
-        outcome.unwrap_or_else(|| Err(self.out_of_time(&agent.requester.obstacle)))
-    }
-
-    /// None if `once` has run out of time.
-    async fn supervise(
-        &self,
-        work: impl Future<Output = Result<(), Error>>,
-        metrics: Arc<Metrics>,
-        stop: Stop,
-    ) -> Option<Result<(), Error>> {
-        if let Some(Err(error)) = self.metrics_address.map(|address| http::serve(address, metrics)) {
-            return Some(Err(error));
+        let requester = Requester { settings: self, login };
+        let mut manager = Manager::new(self, store, &requester, wanted, getrandom::u32()?)?;
+        if let Some(address) = self.metrics_address {
+            http::serve(address, manager.metrics.clone())?;
         }
+        let status = manager.status.clone();
         tokio::select! {
             biased;
             _ = stop => {
                 info!("stopping");
-                Some(if self.once { Err(NoCertificate(STOPPED_EARLY.into()).into()) } else { Ok(()) })
+                if self.once { Err(Error::NoCertificate(STOPPED_EARLY.into())) } else { Ok(()) }
             }
-            () = tokio::time::sleep(self.patience), if self.once => None,
-            result = work => Some(result),
+            () = tokio::time::sleep(self.timeout), if self.once => {
+                let waited = describe_duration(self.timeout);
+                Err(Error::NoCertificate(format!("no new certificate after {waited}: {}", status.borrow())))
+            }
+            result = manager.run() => result,
+            never = addresses::follow(self, &sender) => match never {},
         }
-    }
-
-    fn out_of_time(&self, obstacle: &str) -> Error {
-        NoCertificate(format!("no new certificate after {}: {obstacle}", describe_duration(self.patience))).into()
     }
 }

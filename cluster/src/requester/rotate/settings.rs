@@ -1,10 +1,11 @@
-//! What the rotation agent is told.
+//! The rotation agent's settings.
 
 use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use csrkit::enroll::renewal::Issuers;
 use csrkit::{KUBELET_CLIENT, KUBELET_SERVING, KeyType, Options, Template};
 
 use crate::client::connection::Connection;
@@ -13,34 +14,30 @@ use crate::runtime::Spelling;
 pub struct Rotation {
     pub connection: Connection,
     pub bootstrap_kubeconfig: Option<PathBuf>,
-    /// Whether the kubeconfig of a node may replace one that holds other credentials, or a Secret another's.
+    /// Whether to take over a kubeconfig or a Secret that belongs to someone else.
     pub force: bool,
     pub names: Names,
     pub options: Options,
-    /// Whether the policy's placeholders stand for whom the cluster takes us for.
+    /// Whether to ask the cluster for our user name, which the policy's placeholders then stand for.
     pub asks_requester: bool,
     pub key_type: KeyType,
     pub place: Place,
     pub certificate_authority: Option<PathBuf>,
     /// The certificate must be from this file's first CA.
     pub issued_by: Option<PathBuf>,
-    /// A program and its arguments; empty for none.
+    /// The hook's program and its arguments. It is empty if there is no hook.
     pub exec: Vec<OsString>,
     pub metrics_address: Option<SocketAddr>,
     /// Whether to stop with the first good certificate.
     pub once: bool,
-    /// How long a request may go unanswered; with `once`, how long to try in all.
-    pub patience: Duration,
+    /// How long a request may go unanswered. With `once`, it also limits the whole run.
+    pub timeout: Duration,
     pub spelling: Spelling,
 }
 
 pub enum Place {
-    /// With the group that may read the key.
-    Folder(PathBuf, Option<u32>),
-    Secret {
-        namespace: String,
-        name: String,
-    },
+    Folder { path: PathBuf, key_group: Option<u32> },
+    Secret { namespace: String, name: String },
 }
 
 pub enum Names {
@@ -63,6 +60,15 @@ impl Rotation {
     /// The file to keep as `ca.crt`, which the kubelet's certificates do not have.
     pub(super) fn ca_source(&self) -> Option<&Path> {
         self.certificate_authority.as_deref().filter(|_| self.kind() == Kind::Other)
+    }
+
+    /// How to interpret the file that `ca_file::read_issuers` has read.
+    pub(super) fn issuers<'a>(&self, file: &'a [u8]) -> Issuers<'a> {
+        match self.kind() {
+            _ if self.issued_by.is_some() => Issuers::Required(file),
+            Kind::Other => Issuers::Bundle(file),
+            Kind::KubeletClient | Kind::KubeletServing => Issuers::Cluster(file),
+        }
     }
 
     pub(super) fn kind(&self) -> Kind {

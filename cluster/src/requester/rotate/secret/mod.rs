@@ -1,148 +1,226 @@
-//! The agent for a Secret. All that it knows is in the Secret, so any number may run, and none needs a disk.
+//! The store for `--secret`. All of its state is in the Secret, so any number of agents may run, and none needs a disk.
 
-mod keeper;
 mod object;
 
-use std::pin::pin;
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use csrkit::{Template, printable};
-use keeper::{Foreign, Keeper, Need};
-use tokio::time::sleep;
-use tracing::{error, info, warn};
+use csrkit::enroll::renewal::{Reason, Rules};
+use csrkit::{AwsLc, Credential, SigningKey, Template, Timestamp, Zeroizing};
+pub(super) use object::SecretApi;
+use object::{Secret, TLS, hash};
+use serde_json::json;
+use tracing::{info, warn};
 
-use super::backoff::{self, Failures};
-use super::ca_file::SUPERSEDED;
-use super::hook::Hook;
-use super::metrics::Metrics;
-use super::next_key::{KeyInMemory, NextKey};
-use super::requester::{Requester, is_outage};
+use super::failure::{Failure, FailureKind};
+use super::metrics::StoreProbe;
 use super::settings::Rotation;
+use super::store::{Snapshot, Store};
+use crate::client::error::ApiError;
 use crate::client::object::Key;
-use crate::requester::submit::NoCertificate;
 use crate::runtime::Error;
 
-/// A read needs only the right to get this one Secret, which a watch could not do with.
-const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
-/// A certificate that is due, or replaced by someone else, sooner than this is paced like a failure.
-const SHORTEST_USE: Duration = Duration::from_secs(4);
+/// After this long without a successful read, the agent is no longer ready.
+const MAX_READ_AGE: Duration = Duration::from_secs(90);
 
-pub(super) struct SecretAgent<'a> {
-    settings: &'a Rotation,
+pub(super) struct SecretStore<'a, A> {
     template: &'a Template,
-    keeper: Keeper<'a>,
-    pub(super) requester: Requester<'a>,
-    next_key: &'a KeyInMemory,
-    pub(super) metrics: Arc<Metrics>,
-    failures: Failures,
-    /// No request is made before this.
-    resume: Instant,
-    /// Whether the Secret has yet to be read.
-    is_new: bool,
+    api: &'a A,
+    key: Key,
+    /// A hash of what this agent asks for. Replicas have the same one.
+    agent: String,
+    /// The Secret as it was last read.
+    secret: Option<Secret>,
+    /// This stays in memory, since in the Secret it would reach every pod that mounts it.
+    next_key: Option<Zeroizing<String>>,
+    /// Our CAs when the Secret last had an agent's CAs. Replicas whose files differ then write only once each.
+    published: Option<String>,
+    /// `--force` applies only until the Secret is ours, so that two such agents do not fight.
+    may_force: bool,
+    /// A job records a pending hook in the Secret, so that the next job runs it if this one fails.
+    records_pending_hook: bool,
+    /// Whether this agent has written since the hook last started.
+    needs_hook: bool,
+    probe: Arc<SecretProbe>,
 }
 
-impl<'a> SecretAgent<'a> {
-    pub(super) async fn new(
-        settings: &'a Rotation,
-        template: &'a Template,
-        key: &'a Key,
-        next_key: &'a KeyInMemory,
-    ) -> Result<Self, Error> {
-        let keeper = Keeper::new(settings, template, key).await?;
-        let metrics = Metrics::new(settings.kind(), keeper.seen.clone()).into();
-        let requester = Requester::new(settings, next_key, None);
-        let (failures, resume) = (Failures::default(), Instant::now());
-        Ok(Self { settings, template, keeper, requester, next_key, metrics, failures, resume, is_new: true })
+/// The certificate's expiry or why it is unusable, and when that was read.
+struct SecretProbe(Mutex<(Result<Timestamp, String>, Instant)>);
+
+impl<'a, A: SecretApi> SecretStore<'a, A> {
+    pub(super) fn new(settings: &Rotation, template: &'a Template, api: &'a A, key: Key) -> Self {
+        let Template { common_name, organizations, dns_names, ip_addresses, email_addresses, uris, .. } = template;
+        let lists = [organizations, dns_names, ip_addresses, email_addresses, uris].map(BTreeSet::from_iter);
+        let asked = json!([settings.options.signer_name(), settings.options.usages, common_name, lists]);
+        Self {
+            template,
+            api,
+            key,
+            agent: hash(&asked.to_string()),
+            secret: None,
+            next_key: None,
+            published: None,
+            may_force: settings.force,
+            records_pending_hook: settings.once && !settings.exec.is_empty(),
+            needs_hook: false,
+            probe: Arc::new(SecretProbe(Mutex::new((Err("the Secret has yet to be read".into()), Instant::now())))),
+        }
     }
 
-    pub(super) async fn run(&mut self) -> Result<(), Error> {
-        let is_once = self.settings.once;
-        loop {
-            match self.step().await {
-                Ok(true) if is_once => return self.run_program().await,
-                Ok(_) => {}
-                Err(error) if self.requester.is_fatal || self.is_new && error.is::<Foreign>() => return Err(error),
-                Err(error) if is_once && !is_outage(&error) => return self.run_program().await.and(Err(error)),
-                Err(error) => self.note_failure(&error),
+    /// Returns false if this agent may take the Secret over, and an error if it may not.
+    fn is_ours(&self, secret: &Secret, rules: &Rules<'_>) -> Result<bool, String> {
+        let refuse = |why: &str| Err(format!("the Secret {} {why}", self.key));
+        match secret.note.as_ref().map(|note| note.agents.iter().position(|agent| *agent == self.agent)) {
+            _ if secret.kind() != TLS => {
+                refuse("is not of the type kubernetes.io/tls, and no type can be changed: delete it")
             }
-            if !is_once && let Err(problem) = self.run_program().await {
-                error!(error = &*printable(&problem.to_string()), "the program failed");
+            Some(Some(0)) => Ok(true),
+            _ if self.may_force => Ok(false),
+            None => refuse("was not made by csrkit rotate: add --force to replace its certificate and key"),
+            Some(Some(_)) if secret.credential.as_ref().is_some_and(|it| !rules.is_abandoned(it)) => {
+                refuse("is kept by an agent that came later, and asks for other names: stop that one, and add --force")
             }
-            sleep(BETWEEN_LOOKS).await;
+            Some(_) => Ok(false),
         }
     }
 
-    /// Returns whether the Secret is as it should be.
-    async fn step(&mut self) -> Result<bool, Error> {
-        let need = look(&mut self.keeper, &self.metrics).await?;
-        self.is_new = false;
-        let Some(need) = need else {
-            if self.resume.elapsed() > SHORTEST_USE {
-                self.failures.reset();
+    /// Takes note of a Secret that has just been read.
+    fn remember(&mut self, secret: &Secret, is_ours: bool, rules: &Rules<'_>) {
+        self.probe.set(match &secret.credential {
+            Some(credential) => match rules.check_usable(self.template, credential) {
+                Ok(()) => Ok(credential.inspect().not_after),
+                Err(why) => Err(why.to_string()),
+            },
+            None => Err(Reason::Missing.to_string()),
+        });
+        let chain = |secret: &Secret| secret.credential.as_ref().map(|credential| credential.chain_pem());
+        match self.secret.replace(secret.clone()) {
+            // A replica has renewed, so our own request is no longer needed.
+            Some(previous) if is_ours && secret.credential.is_some() && chain(&previous) != chain(secret) => {
+                self.next_key = None;
             }
-            self.next_key.drop_next_key()?;
-            return Ok(true);
-        };
-        if Instant::now() < self.resume {
-            return Ok(false);
-        }
-        let reason = match &need {
-            Need::Due => "the certificate is due",
-            Need::Superseded => SUPERSEDED,
-            Need::Trust { why, .. } | Need::Other(why) => why,
-        };
-        info!(reason = &*printable(reason), "renewing");
-        let outcome = self.renew().await;
-        let pause = match &outcome {
-            Err(error) if is_outage(error) => Duration::ZERO,
-            Err(_) if matches!(need, Need::Trust { .. } | Need::Superseded) => self.failures.add(backoff::SLOW),
-            _ => self.failures.add(backoff::USUAL),
-        };
-        self.resume = Instant::now() + pause;
-        outcome
-    }
-
-    /// `ca.crt` is kept current meanwhile, since an approval may take days.
-    async fn renew(&mut self) -> Result<bool, Error> {
-        let mut answer = pin!(self.requester.obtain(self.template, None));
-        let answer = loop {
-            tokio::select! {
-                answer = &mut answer => break answer?,
-                () = sleep(BETWEEN_LOOKS) => if look(&mut self.keeper, &self.metrics).await?.is_none() {
-                    return Ok(true);
-                },
+            Some(_) => {}
+            None => {
+                let is_pending = secret.note.as_ref().is_some_and(|note| note.exec_pending);
+                self.needs_hook = is_ours && is_pending && self.records_pending_hook;
             }
-        };
-        let Some(credential) = answer else { return Ok(false) };
-        let stored = self.keeper.store(credential).await;
-        // After a failed write, the same key finds the same answer again.
-        if stored.as_ref().err().is_none_or(|error| error.is::<NoCertificate>()) {
-            self.next_key.drop_next_key()?;
-        }
-        stored?;
-        // A certificate from the old CA is better than none, but is not the end of the work.
-        look(&mut self.keeper, &self.metrics).await.map(|need| !matches!(need, Some(Need::Superseded)))
-    }
-
-    fn note_failure(&mut self, error: &Error) {
-        let obstacle = error.to_string();
-        self.metrics.count_failure();
-        if std::mem::replace(&mut self.requester.obstacle, obstacle.clone()) != obstacle {
-            warn!(error = &*printable(&obstacle), "cannot renew");
         }
     }
 
-    async fn run_program(&mut self) -> Result<(), Error> {
-        if std::mem::take(&mut self.keeper.has_written) {
-            Hook::start(&self.settings.exec).outcome().await?;
-            self.keeper.settle().await?;
+    fn lacks_cas(&self, secret: &Secret, cas: Option<&str>) -> bool {
+        let have_changed = self.published.as_deref() != cas;
+        cas.is_some() && secret.cas.as_deref() != cas && (have_changed || !secret.has_cas_of_an_agent())
+    }
+
+    /// Writes the Secret with our CAs.
+    async fn write(&mut self, mut secret: Secret, rules: &Rules<'_>) -> Result<(), ApiError> {
+        if let Some(cas) = rules.published_cas {
+            secret.set_cas(cas);
+            let is_trusted = secret.credential.as_ref().is_some_and(|it| rules.is_trusted(it, cas));
+            secret.note.get_or_insert_default().was_trusted |= is_trusted;
         }
+        secret.note.get_or_insert_default().exec_pending = self.records_pending_hook;
+        secret.write(self.api, &self.key).await?;
+        self.published = rules.published_cas.map(String::from);
+        self.needs_hook = true;
         Ok(())
     }
 }
 
-async fn look(keeper: &mut Keeper<'_>, metrics: &Metrics) -> Result<Option<Need>, Error> {
-    keeper.ca_file.iter_mut().for_each(|file| file.reload(|| metrics.count_failure()));
-    Ok(keeper.look().await?.1)
+impl<A: SecretApi> Store for SecretStore<'_, A> {
+    /// The Secret is polled because a watch would need more rights than to get this one object.
+    const POLL_INTERVAL: Duration = Duration::from_secs(2);
+
+    async fn sync(&mut self, rules: &Rules<'_>, _: Option<&Template>) -> Result<Snapshot, Failure> {
+        loop {
+            let secret = Secret::read(self.api, &self.key).await.inspect_err(|error| {
+                if !error.is_transient() {
+                    self.probe.set(Err(error.to_string()));
+                }
+            })?;
+            // An agent that has been displaced stands by. One that could never write has been started by mistake.
+            let kind = if self.secret.is_some() { FailureKind::Temporary } else { FailureKind::Fatal };
+            let is_ours = self.is_ours(&secret, rules).inspect_err(|why| self.probe.set(Err(why.clone())));
+            let is_ours = is_ours.map_err(|why| kind.with(why))?;
+            self.may_force &= !is_ours;
+            self.remember(&secret, is_ours, rules);
+
+            if !is_ours || !self.lacks_cas(&secret, rules.published_cas) {
+                self.published = if is_ours { rules.published_cas.map(String::from) } else { None };
+                let was_trusted = rules.published_cas.is_some() && secret.note.is_some_and(|note| note.was_trusted);
+                let trusted_by = if was_trusted && is_ours { secret.cas } else { None };
+                return Ok(Snapshot { credential: secret.credential, trusted_by, is_foreign: !is_ours, problem: None });
+            }
+            match self.write(secret, rules).await {
+                Ok(()) => info!(secret = %self.key, "stored the CAs"),
+                Err(error) if error.is_conflict() => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    async fn save(&mut self, credential: Rc<Credential>, rules: &Rules<'_>) -> Result<(), Error> {
+        let mut secret = self.secret.clone().ok_or("the Secret has yet to be read")?;
+        if rules.published_cas.is_none() && secret.cas.as_ref().is_some_and(|cas| !rules.is_trusted(&credential, cas)) {
+            warn!(secret = %self.key, "its ca.crt does not trust the new certificate: give --certificate-authority");
+        }
+        secret.set_credential(credential, &self.agent);
+        match self.write(secret, rules).await {
+            Ok(()) => self.next_key = None,
+            // The key is kept, so the next attempt finds the same answer, unless the other writer has renewed.
+            Err(error) if error.is_conflict() => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+
+    fn next_key(&self) -> Result<Option<SigningKey>, Error> {
+        Ok(self.next_key.as_ref().map(|pem| SigningKey::read(pem.as_bytes(), None, &AwsLc)).transpose()?)
+    }
+
+    fn set_next_key(&mut self, key: Option<&SigningKey>) -> Result<(), Error> {
+        self.next_key = key.map(SigningKey::to_pem);
+        Ok(())
+    }
+
+    fn take_change(&mut self) -> bool {
+        std::mem::take(&mut self.needs_hook)
+    }
+
+    async fn clear_pending_hook(&mut self) -> Result<(), Error> {
+        if self.records_pending_hook && !self.needs_hook {
+            let mut secret = Secret::read(self.api, &self.key).await?;
+            if secret.note.as_mut().is_some_and(|note| std::mem::take(&mut note.exec_pending)) {
+                secret.write(self.api, &self.key).await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn probe(&self) -> Arc<dyn StoreProbe> {
+        self.probe.clone()
+    }
+}
+
+impl SecretProbe {
+    fn set(&self, expiry: Result<Timestamp, String>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = (expiry, Instant::now());
+    }
+
+    fn get(&self) -> Result<Timestamp, String> {
+        let (expiry, read_at) = self.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if read_at.elapsed() > MAX_READ_AGE { Err("the Secret cannot be read".into()) } else { expiry }
+    }
+}
+
+impl StoreProbe for SecretProbe {
+    fn expiry(&self) -> Option<Timestamp> {
+        self.get().ok()
+    }
+
+    fn problem(&self, now: Timestamp) -> Option<String> {
+        self.get().map_or_else(Some, |end| (end <= now).then(|| "the certificate has expired".into()))
+    }
 }

@@ -1,4 +1,4 @@
-//! File operations on the certificate folder.
+//! File operations in the certificate folder.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};

@@ -7,16 +7,14 @@ use std::path::Path;
 
 use csrkit::{Credential, Zeroizing};
 
-use super::folder::{names_in, remove_if_there};
+use super::disk::{names_in, remove_if_there};
+use crate::requester::rotate::store::{CA, CERTIFICATE, KEY};
 use crate::runtime::Error;
 use csrkit_store::files::{self, Readers, UNFINISHED, naming, swap_link};
 
 pub(super) const DATA: &str = "..data";
 const STAGING: &str = "..link";
 const VERSION_PREFIX: &str = "..tls-";
-pub(super) const CERTIFICATE: &str = "tls.crt";
-pub(super) const KEY: &str = "tls.key";
-pub(super) const CA: &str = "ca.crt";
 
 struct Entry {
     name: &'static str,
@@ -24,8 +22,8 @@ struct Entry {
     readers: Readers,
 }
 
-/// Fails if a file of the user's stands where a link must go.
-pub(super) fn check_room(folder: &Path, has_ca: bool) -> Result<(), Error> {
+/// Fails if someone else's file has the name of one of the links.
+pub(super) fn check_no_foreign_files(folder: &Path, has_ca: bool) -> Result<(), Error> {
     let mut names = [CERTIFICATE, KEY].into_iter().chain(has_ca.then_some(CA));
     match names.find(|name| folder.join(name).symlink_metadata().is_ok() && !is_ours(folder, name)) {
         Some(name) => {
@@ -41,7 +39,7 @@ pub(super) fn is_published(folder: &Path, credential: &Credential, ca: Option<&s
     wanted_files(credential, ca, Readers::Owner).iter().all(is_there)
 }
 
-/// The caller has checked that there is room.
+/// Writes a new version of the files, and switches to it. Call `check_no_foreign_files` first.
 pub(super) fn publish(
     folder: &Path,
     credential: &Credential,
@@ -89,7 +87,7 @@ fn write_version(folder: &Path, version: &str, wanted: &[Entry]) -> io::Result<(
             files::share(&folder.join(version), *group)?;
         }
         files::write(&folder.join(version).join(name), text.as_bytes(), *readers, false)?;
-        // They dangle until the last step, so that the first pair appears at once too.
+        // The links dangle until the last step, so that even the first pair appears atomically.
         if !is_ours(folder, name) {
             swap_link(&folder.join(name), &Path::new(DATA).join(name), &folder.join(STAGING))?;
         }
@@ -97,7 +95,7 @@ fn write_version(folder: &Path, version: &str, wanted: &[Entry]) -> io::Result<(
     swap_link(&folder.join(DATA), version.as_ref(), &folder.join(STAGING))
 }
 
-/// A file that someone else has put there stays, and the folder with it.
+/// If someone else has put a file there, that file and the directory stay.
 fn remove_version(version: &Path) -> io::Result<()> {
     if version.is_symlink() || !version.is_dir() {
         return Ok(());

@@ -1,6 +1,5 @@
 //! What the agent must still know after a restart, in a hidden file of the folder.
 
-use std::cell::RefCell;
 use std::io;
 use std::path::PathBuf;
 
@@ -13,13 +12,13 @@ use csrkit_store::files::{self, Readers};
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct State {
-    /// The dated files that the agent wrote, oldest first. The kubelet's look the same.
+    /// The dated files that the agent wrote, oldest first. Their names alone do not tell them from the kubelet's.
     pub(super) written: Vec<Written>,
     /// The dated files that are no longer current, and that a server may still be watching.
     pub(super) superseded: Vec<String>,
     /// Whether the files have changed since `--exec` last ran.
     pub(super) exec_pending: bool,
-    /// The certificate that `ca.crt` has stopped trusting. The files alone no longer show that it ever did.
+    /// The serial of the certificate that `ca.crt` has stopped trusting. The files do not show that it once did.
     pub(super) distrusted_serial: Option<String>,
 }
 
@@ -31,12 +30,12 @@ pub(super) struct Written {
 
 pub(super) struct StateFile {
     path: PathBuf,
-    state: RefCell<State>,
+    state: State,
 }
 
 impl StateFile {
     pub(super) fn new(path: PathBuf, state: State) -> Self {
-        Self { path, state: RefCell::new(state) }
+        Self { path, state }
     }
 
     /// A damaged file counts as empty, which deletes nothing and costs no certificate.
@@ -54,17 +53,17 @@ impl StateFile {
         Ok(file)
     }
 
-    pub(super) fn get(&self) -> State {
-        self.state.borrow().clone()
+    pub(super) fn get(&self) -> &State {
+        &self.state
     }
 
     /// Writes the file only if `change` makes a difference.
-    pub(super) fn update(&self, change: impl FnOnce(&mut State)) -> io::Result<()> {
-        let mut state = self.get();
+    pub(super) fn update(&mut self, change: impl FnOnce(&mut State)) -> io::Result<()> {
+        let mut state = self.state.clone();
         change(&mut state);
-        if state != *self.state.borrow() {
+        if state != self.state {
             self.write(&state)?;
-            self.state.replace(state);
+            self.state = state;
         }
         Ok(())
     }

@@ -8,13 +8,13 @@ use csrkit::{Credential, SigningKey, inspect_certificate};
 use k8s_openapi::jiff::Timestamp;
 use k8s_openapi::jiff::civil::DateTime;
 
-use super::folder::{is_plain_file, names_in, read_credential, remove_if_there};
+use super::disk::{is_plain_file, names_in, read_credential, remove_if_there};
 use super::state::{StateFile, Written};
 use csrkit_store::files::{self, Readers};
 
 const DATE: &str = "-%Y-%m-%d-%H-%M-%S.pem";
-/// The current one, and two to go back to.
-const KEPT: usize = 3;
+/// The current file is kept, and two to go back to.
+const MAX_FILES: usize = 3;
 
 pub(super) struct DatedFiles {
     pub(super) folder: PathBuf,
@@ -24,7 +24,7 @@ pub(super) struct DatedFiles {
 
 impl DatedFiles {
     /// Returns the new file's name.
-    pub(super) fn write(&self, credential: &Credential, state: &StateFile) -> io::Result<String> {
+    pub(super) fn write(&self, credential: &Credential, state: &mut StateFile) -> io::Result<String> {
         let name = self.free_name();
         let file = Written { name: name.clone(), serial: credential.inspect().serial };
         // It is listed first, so that a crash cannot leave a key that is never deleted.
@@ -36,7 +36,7 @@ impl DatedFiles {
         Ok(name)
     }
 
-    /// Saves someone else's file under a dated name, which it returns. The copy stays theirs.
+    /// Saves someone else's file under a dated name, which it returns. The copy is never pruned.
     pub(super) fn save_copy(&self, content: &[u8]) -> io::Result<String> {
         if let Some(name) = self.names()?.into_iter().find(|name| self.has_content(name, content)) {
             return Ok(name);
@@ -46,7 +46,7 @@ impl DatedFiles {
         Ok(name)
     }
 
-    /// The newest file with that key, and what it holds.
+    /// Returns the name and the contents of the newest file with that key.
     pub(super) fn find(&self, key: &SigningKey) -> io::Result<Option<(String, Credential)>> {
         Ok(self.names()?.into_iter().rev().find_map(|name| {
             let credential = self.read(&name)?;
@@ -60,7 +60,7 @@ impl DatedFiles {
             || self.read(name).is_some_and(|found| found.chain_pem() == credential.chain_pem())
     }
 
-    /// The files that are, byte for byte, what `write` makes.
+    /// Lists the files that are, byte for byte, what `write` would make.
     pub(super) fn in_our_format(&self) -> io::Result<Vec<Written>> {
         let describe = |name: String| {
             let credential = self.read(&name)?;
@@ -71,10 +71,10 @@ impl DatedFiles {
     }
 
     /// Deletes the older of the files that the agent wrote, but never `current`.
-    pub(super) fn prune(&self, current: Option<&str>, state: &StateFile) -> io::Result<()> {
-        let mut written = state.get().written;
+    pub(super) fn prune(&self, current: Option<&str>, state: &mut StateFile) -> io::Result<()> {
+        let mut written = state.get().written.clone();
         written.retain(|file| self.is_unchanged(file));
-        let newest = written.split_off(written.len().saturating_sub(KEPT));
+        let newest = written.split_off(written.len().saturating_sub(MAX_FILES));
         let mut kept = Vec::new();
         for file in written {
             if Some(file.name.as_str()) == current {
