@@ -8,7 +8,8 @@ use std::sync::Arc;
 use crate::error::Error;
 use crate::view::Screen;
 use csrkit::{
-    InputError, InputErrorKind, Located, Mount, Policy, Request, Workloads, limits, locate_contents, read_workloads,
+    File, InputError, InputErrorKind, Located, Mount, Policy, Request, Workloads, limits, locate_contents,
+    read_workloads,
 };
 use csrkit_store::files;
 use rayon::prelude::*;
@@ -220,10 +221,16 @@ pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|known| path.extension().unwrap_or_default().eq_ignore_ascii_case(known))
 }
 
+/// Reads a small file or standard input. A failure is reported when the core opens the result.
+pub(crate) fn read_file(path: &Path) -> File {
+    let content = if path == STDIN { files::read_from(io::stdin().lock()) } else { files::read_unnamed(path) };
+    // The copy frees the large read buffer, since a command may hold thousands of files.
+    File::named(name_of(path).into(), content.map(|bytes| bytes.to_vec().into()).map_err(|error| error.to_string()))
+}
+
 /// A small file or standard input, with its name in any error.
 pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, InputError>) -> Result<T, Error> {
-    let file = if path == STDIN { files::read_from(io::stdin().lock())? } else { files::read(path)? };
-    Ok(parse(&file).map_err(|error| error.at(name_of(path)))?)
+    Ok(read_file(path).parse(parse)?)
 }
 
 /// Reads a policy, and prints its findings on standard error.

@@ -2,10 +2,8 @@
 
 use std::sync::OnceLock;
 
-/// The flags that are not simply their option's name with dashes.
-const OTHER_NAMES: [(&str, &str); 16] = [
-    ("allowedCommonNames", "allowed-cn"),
-    ("allowedHostnames", "allowed-hostname"),
+/// The flags whose field is not named after their option.
+const OTHER_NAMES: [(&str, &str); 9] = [
     ("caDurationSeconds", "ca-duration"),
     ("cas", "ca-dir"),
     ("dnsNames", "dns"),
@@ -13,17 +11,12 @@ const OTHER_NAMES: [(&str, &str); 16] = [
     ("expirationSeconds", "duration"),
     ("maxDurationSeconds", "max-duration"),
     ("maxDurationSeconds", "cluster-signing-duration"),
-    ("nodeDnsNames", "node-dns-name"),
-    ("nodeIpExcludes", "node-ip-exclude"),
-    ("nodeIpRanges", "node-ip-range"),
     ("password", "ca-key-password-file"),
     ("replace", "force"),
-    ("serials", "serial"),
-    ("usages", "usage"),
 ];
 
-/// The long flags of the command that is running.
-static FLAGS: OnceLock<Vec<String>> = OnceLock::new();
+/// The arguments of the command that is running.
+static FLAGS: OnceLock<Vec<clap::Arg>> = OnceLock::new();
 
 pub(crate) fn learn_flags(mut command: &clap::Command, mut matches: &clap::ArgMatches) {
     while let Some((name, inner)) = matches.subcommand()
@@ -32,14 +25,20 @@ pub(crate) fn learn_flags(mut command: &clap::Command, mut matches: &clap::ArgMa
         command = subcommand;
         matches = inner;
     }
-    FLAGS.get_or_init(|| command.get_arguments().filter_map(clap::Arg::get_long).map(String::from).collect());
+    FLAGS.get_or_init(|| command.get_arguments().cloned().collect());
+}
+
+/// Returns the name of the argument's field in camel case, which is how the core names an option.
+pub(crate) fn option_name(arg: &clap::Arg) -> String {
+    let mut words = arg.get_id().as_str().split('_');
+    let first = words.next().unwrap_or_default().to_string();
+    words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..])
 }
 
 /// Returns None if the running command has no such flag, so that no message asks for one that would be rejected.
 pub(crate) fn flag(option: &str) -> Option<String> {
-    let dashed: String =
-        option.chars().flat_map(|c| c.is_uppercase().then_some('-').into_iter().chain(c.to_lowercase())).collect();
-    let others = OTHER_NAMES.iter().filter(|(name, _)| *name == option).map(|(_, flag)| *flag);
-    let known = FLAGS.get()?;
-    others.chain([dashed.as_str()]).find(|flag| known.iter().any(|long| long == flag)).map(|flag| format!("--{flag}"))
+    let is_for_option = |arg: &&clap::Arg| {
+        option_name(arg) == option || arg.get_long().is_some_and(|long| OTHER_NAMES.contains(&(option, long)))
+    };
+    FLAGS.get()?.iter().filter(is_for_option).find_map(clap::Arg::get_long).map(|long| format!("--{long}"))
 }

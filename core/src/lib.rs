@@ -63,6 +63,8 @@ mod kubeadm;
 #[doc(hidden)]
 pub mod enroll;
 
+mod approval;
+
 mod trust;
 
 mod signer;
@@ -92,6 +94,7 @@ mod text;
 mod time;
 mod words;
 
+pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved, is_due_for_deletion};
 #[cfg(feature = "aws-lc-rs")]
 pub use crypto::AwsLc;
 #[cfg(feature = "portable")]
@@ -101,7 +104,7 @@ pub use enroll::{
     Credential, KubeconfigUpdate, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests,
 };
 pub use error::{ErrorCode, InputError, InputErrorKind};
-pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, RevocationList, Revocations, Unsigned};
+pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, Unsigned};
 pub use kubeadm::{
     AuditedCertificate, Instruction, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder,
     PkiInitOptions, PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess, RotateOptions, Rotation, RotationStep,
@@ -119,12 +122,24 @@ pub use report::{
     SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
 pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
-pub use signer::{
-    AccessReview, ApprovalAction, ApprovalDecision, Approver, Checked, Decision, Error, Issued, MissingNames, Nodes,
-    Refused, Reserved, Signer, is_due_for_deletion,
-};
+pub use signer::{Checked, Decision, Error, Issued, MissingNames, Refused, Signer};
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};
-pub use trust::{Bundle, Bundler, ClusterCas, Verification, Verifier};
+pub use trust::{Bundle, Bundler, ClusterCas, RevocationList, Revocations, Verification, Verifier};
 pub use x509::USAGE_NAMES;
 pub use zeroize::Zeroizing;
+
+// Only csrkit's own hosts use these.
+#[doc(hidden)]
+pub use approval::{DnsPattern, IpRange, NodeRules};
+#[doc(hidden)]
+pub use read::File;
+#[doc(hidden)]
+pub use rules::is_custom_signer;
+#[doc(hidden)]
+pub use text::quote_for_shell;
+#[doc(hidden)]
+pub use trust::{
+    BundleInput, BundleOptions, ClusterTrustBundleOptions, PreparedRevocation, RevokeOptions, VerifyOptions, bundle,
+    revoke, verify,
+};

@@ -78,14 +78,17 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
 
 /// Quotes the text as one shell word. Returns None if it is not safe to paste into a terminal.
 pub(crate) fn shell_word(text: &str) -> Option<String> {
-    if text.len() > MAX_SHELL_WORD_BYTES || !text.chars().all(is_printable) {
-        return None;
-    }
-    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte)) {
-        return Some(text.into());
+    (text.len() <= MAX_SHELL_WORD_BYTES && text.chars().all(is_printable)).then(|| quote_for_shell(text))
+}
+
+/// Quotes the text as one word for a shell, after making it [`printable`].
+pub fn quote_for_shell(text: &str) -> String {
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:/@+".contains(&byte)) {
+        return text.into();
     }
     // A backslash goes outside the quotes too, because fish reads it as an escape inside them.
-    Some(format!("'{}'", text.split('\'').map(|part| part.replace('\\', "'\\\\'")).collect::<Vec<_>>().join("'\\''")))
+    let parts = Vec::from_iter(printable(text).split('\'').map(|part| part.replace('\\', "'\\\\'")));
+    format!("'{}'", parts.join("'\\''"))
 }
 
 /// Quotes an object's name for kubectl. Returns None if no argument would mean exactly that object.

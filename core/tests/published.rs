@@ -102,7 +102,10 @@ fn a_bundle_verifies_a_ca_exactly_when_openssl_accepts_its_certificates() {
         let by_openssl = ["-partial_chain", ""].map(|flags| cas.openssl_accepts(&chain, bundle, flags));
         assert_eq!(by_openssl, [verifies, has_root], "OpenSSL, on {file} under {bundle}");
         let trusted = cas.bundle(bundle);
-        let by_us = [trusted.check_verifies(&signer.0, now()).is_ok(), trusted.check_root_of(&signer.0, now()).is_ok()];
+        let by_us = [
+            trusted.check_verifies(&signer.0, now(), &Portable).is_ok(),
+            trusted.check_root_of(&signer.0, now(), &Portable).is_ok(),
+        ];
         assert_eq!(by_us, [verifies, has_root], "{file} under {bundle}");
     }
 }
@@ -119,10 +122,10 @@ fn every_valid_intermediate_of_a_bundle_needs_its_root() {
         ("middle expired", false),
         ("lowest root", false),
     ] {
-        assert_eq!(cas.bundle(bundle).check_roots(now()).is_ok(), has_roots, "{bundle}");
+        assert_eq!(cas.bundle(bundle).check_roots(now(), &Portable).is_ok(), has_roots, "{bundle}");
     }
     let after_its_end = Timestamp::from_unix(now().unix() + 30 * 365 * DAY).unwrap();
-    assert!(cas.bundle("middle").check_roots(after_its_end).is_ok());
+    assert!(cas.bundle("middle").check_roots(after_its_end, &Portable).is_ok());
 }
 
 #[test]
@@ -165,10 +168,10 @@ fn a_file_replaces_a_bundle_only_if_it_verifies_the_ca_that_signs() {
         ("expired extended", "namesake", false),
         ("middle expired extended", "namesake", false),
     ] {
-        let checked = cas.bundle(file).check_replaces(&cas.bundle(current), now());
+        let checked = cas.bundle(file).check_replaces(&cas.bundle(current), now(), &Portable);
         assert_eq!(checked.is_ok(), may, "{current} to {file}: {checked:?}");
     }
-    assert!(cas.bundle("root").check_replaces(&Bundler::new(), now()).is_ok());
+    assert!(cas.bundle("root").check_replaces(&Bundler::new(), now(), &Portable).is_ok());
 }
 
 #[test]

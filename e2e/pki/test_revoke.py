@@ -1,5 +1,6 @@
 """`csrkit revoke`. test_etcd.py gives its lists to real members."""
 
+import json
 import shutil
 import subprocess
 
@@ -97,6 +98,32 @@ def test_a_mistake_leaves_the_list_as_it_was(run, revoke, ca, crl, tmp_path):
     run("revoke", "--serial=8", *namesake.flags, "--crl", crl, status=2)
 
     assert crl.read_bytes() == before
+
+
+def test_one_bad_entry_is_named_and_the_others_are_still_revoked(revoke, ca, crl, tmp_path):
+    leaf = ca.issue("leaf", "CN=a")
+
+    result = revoke(tmp_path / "absent.crt", leaf.cert, "--serial=seven", "--serial=0x7", status=2)
+
+    assert listed(crl) == [7, *serials(leaf)]
+    assert "absent.crt" in result.stderr
+    assert "(--serial)" in result.stderr
+
+
+def test_a_kubeconfig_is_followed_to_the_file_beside_it(revoke, ca, crl, tmp_path):
+    leaf = ca.issue("leaf", "CN=a")
+    (folder := tmp_path / "kubelet").mkdir()
+    shutil.copy(leaf.cert, folder / "client.pem")
+    kubeconfig = {
+        "clusters": [],
+        "contexts": [{"name": "a", "context": {"user": "a"}}],
+        "users": [{"name": "a", "user": {"client-certificate": "client.pem"}}],
+    }
+    (folder / "kubelet.conf").write_text(json.dumps(kubeconfig))
+
+    revoke("--serial=0x7", folder / "kubelet.conf")
+
+    assert listed(crl) == [7, *serials(leaf)]
 
 
 def test_a_file_that_is_no_list_is_not_overwritten(revoke, ca, crl):

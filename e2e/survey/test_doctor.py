@@ -125,6 +125,17 @@ def test_no_remedy_hands_a_node_or_a_name_to_a_stranger(requests, cluster, docto
     assert [line["name"] for line in wider if "csrkit approve --node-ip-range" in line["help"]] == ["8.8.8.8"]
 
 
+def test_the_suggested_approve_command_repeats_every_node_rule(requests, cluster, doctor):
+    add_node(cluster, "ruled", "10.2.0.3")
+    requests.create("ruled", new_spec(SERVING, node_subject("ruled"), ["10.2.0.3"]), node("ruled"))
+    rules = (
+        "--node-ip-range 10.2.0.0/16 --node-ip-range fd00::/8 --node-ip-exclude 10.2.9.0/24"
+        " --node-dns-name '{node}.example.com'"
+    )
+    [line] = doctor("-ojson", *rules.replace("'", "").split()).lines
+    assert f"csrkit approve {rules} " in line["help"]
+
+
 def test_no_approval_of_a_privileged_name_is_ready_to_paste(requests, doctor, run, reader_of):
     for number, subject in enumerate(["CN=a,O=kubeadm:cluster-admins", "CN=system:kube-controller-manager"]):
         requests.create(f"admin-{number}", new_spec(CLIENT, subject), person("mallory"))

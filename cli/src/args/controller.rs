@@ -6,20 +6,17 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::error::Error;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use csrkit::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, parse_duration};
-use csrkit_cluster::CaFiles;
-use csrkit_cluster::Connection;
-use csrkit_cluster::Election;
-use csrkit_cluster::Settings;
+use csrkit::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, is_custom_signer, parse_duration};
+use csrkit_cluster::{CaFiles, Connection, Election, Settings};
 
 use super::shared::{CLUSTER, NodeRuleArgs};
+use crate::error::Error;
 
 const CAS: &str = "Signing";
 const APPROVAL: &str = "Own signers and approval";
-/// It needs wide rights, so `*` leaves it out.
+/// This controller needs broad rights, so `*` leaves it out.
 const PUBLISHER: &str = "trustpublishing";
 /// Each controller's short and long name.
 const CONTROLLERS: [[&str; 2]; 4] = [
@@ -151,7 +148,6 @@ pub(crate) struct ControllerArgs {
 
 impl ControllerArgs {
     pub(crate) fn settings(&self) -> Result<Settings, Error> {
-        let approver = self.node_rules.rules().approver()?;
         let [signs, approves, cleans, publishes] = self.enabled()?;
         if self.leader_elect_lease_duration < Duration::from_secs(1) {
             return Err("--leader-elect-lease-duration must be at least 1s".into());
@@ -161,7 +157,7 @@ impl ControllerArgs {
         }
         Ok(Settings {
             connection: Connection {
-                kubeconfig: given(&self.kubeconfig),
+                kubeconfig: non_empty(&self.kubeconfig),
                 context: self.context.clone(),
                 limit: self.kube_api_qps.filter(|rate| *rate > 0.0).map(|rate| (rate, self.kube_api_burst)),
             },
@@ -170,7 +166,7 @@ impl ControllerArgs {
             max_duration: self.cluster_signing_duration,
             chain: self.chain,
             policy: self.policy.clone(),
-            approver,
+            node_rules: self.node_rules.rules()?,
             signs,
             approves,
             cleans,
@@ -186,6 +182,7 @@ impl ControllerArgs {
         })
     }
 
+    /// Returns whether each of the [`CONTROLLERS`] runs. As in Kubernetes, the first mention of a name wins.
     fn enabled(&self) -> Result<[bool; 4], Error> {
         let is_known = |item: &str| item == "*" || CONTROLLERS.as_flattened().contains(&item.trim_start_matches('-'));
         if let Some(unknown) = self.controllers.iter().find(|item| !is_known(item)) {
@@ -228,10 +225,10 @@ impl ControllerArgs {
                 &self.cluster_signing_legacy_unknown_key_file,
             ),
         ];
-        let general = (given(&self.cluster_signing_cert_file), given(&self.cluster_signing_key_file));
+        let general = (non_empty(&self.cluster_signing_cert_file), non_empty(&self.cluster_signing_key_file));
         let mut cas = BTreeMap::new();
         for (signer, flag, certificate, key) in specific {
-            let (certificate, key) = match (given(certificate), given(key)) {
+            let (certificate, key) = match (non_empty(certificate), non_empty(key)) {
                 // Half of the general pair is no error in Kubernetes either: it signs nothing.
                 (None, None) => general.clone(),
                 _ if general != (None, None) => {
@@ -257,21 +254,21 @@ impl ControllerArgs {
     }
 }
 
-/// kubeadm passes these flags empty when there is no CA key.
+/// Accepts an empty path too, because kubeadm passes these flags empty when there is no CA key.
 fn any_path() -> impl TypedValueParser<Value = PathBuf> {
     OsStringValueParser::new().map(PathBuf::from)
 }
 
-fn given(path: &Option<PathBuf>) -> Option<PathBuf> {
+fn non_empty(path: &Option<PathBuf>) -> Option<PathBuf> {
     path.clone().filter(|path| !path.as_os_str().is_empty())
 }
 
-/// clap would repeat the value in an error, and a key's URI may hold a secret by mistake.
+/// This is not a clap parser, because clap repeats the value in an error, and a key's URI may hold a secret by mistake.
 fn parse_signer_ca(text: &str) -> Result<(String, CaFiles), &'static str> {
     let parts = text.split_once('=').and_then(|(name, files)| Some((name, files.split_once(',')?)));
     let (name, (certificate, key)) =
         parts.ok_or("write --signer-ca as NAME=CERT,KEY, such as example.com/serving=ca.crt,ca.key")?;
-    if name.starts_with("kubernetes.io/") {
+    if !is_custom_signer(name) {
         return Err("a built-in signer's CA is given by the --cluster-signing-* flags, not by --signer-ca");
     }
     Ok((name.into(), CaFiles { certificate: certificate.into(), key: key.into() }))

@@ -3,20 +3,24 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::error::Error;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Args};
-use csrkit::doctor::NodeRules;
-use csrkit::{Authority, AwsLc, CaKey, KeyType, Options, SigningKey, Template, parse_duration};
+use clap::{ArgGroup, Args, Command};
+use csrkit::{
+    Authority, AwsLc, CaKey, DnsPattern, IpRange, KeyType, NodeRules, Options, SigningKey, Template, parse_duration,
+};
 use csrkit_cluster::Connection;
 use csrkit_store::{KeyLocation, files};
+use serde::Serialize;
+use serde_json::{Value, json};
 
+use crate::error::Error;
 use crate::inputs::read_policy;
+use crate::spelling::option_name;
 
 pub(super) const CLUSTER: &str = "The cluster";
 const NAMES: &str = "What the certificate holds";
 
-/// What a request is judged with.
+/// The signer and the settings that a request is checked against.
 #[derive(Args)]
 pub(crate) struct SpecArgs {
     /// kubelet-serving, kubelet-client, client, or a signer's full name
@@ -59,17 +63,19 @@ pub(crate) struct ClusterArgs {
     context: Option<String>,
 }
 
-#[derive(Args)]
+// Each field has the name and the type of one in `NodeRules`, which is filled from it.
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct NodeRuleArgs {
     /// Approve kubelet serving requests whose addresses lie in this range; repeat it for more
-    #[arg(long, value_name = "CIDR", value_delimiter = ',')]
-    node_ip_range: Vec<String>,
+    #[arg(long = "node-ip-range", value_name = "CIDR", value_delimiter = ',')]
+    node_ip_ranges: Vec<IpRange>,
     /// Addresses in that range that no node gets, such as a load balancer's; repeat it for more
-    #[arg(long, value_name = "CIDR", value_delimiter = ',', requires = "node_ip_range")]
-    node_ip_exclude: Vec<String>,
+    #[arg(long = "node-ip-exclude", value_name = "CIDR", value_delimiter = ',', requires = "node_ip_ranges")]
+    node_ip_excludes: Vec<IpRange>,
     /// DNS names that nodes may have, such as {node}.nodes.example.com; every name with a dot needs one. Repeat it for more
-    #[arg(long, value_name = "PATTERN", requires = "node_ip_range")]
-    node_dns_name: Vec<String>,
+    #[arg(long = "node-dns-name", value_name = "PATTERN", requires = "node_ip_ranges")]
+    node_dns_names: Vec<DnsPattern>,
 }
 
 #[derive(Args)]
@@ -132,7 +138,7 @@ impl CaArgs {
         [&self.ca_cert, &self.ca_key, &self.ca_key_password_file].into_iter().flatten()
     }
 
-    /// None if no CA was given.
+    /// Loads the CA and its key, if they were given.
     pub(crate) fn load(&self) -> Result<Option<(Authority, CaKey)>, Error> {
         let (Some(certificate), Some(key)) = (&self.ca_cert, &self.ca_key) else { return Ok(None) };
         let password = self.ca_key_password_file.as_deref().map(files::read_secret).transpose()?;
@@ -151,12 +157,28 @@ impl ClusterArgs {
 }
 
 impl NodeRuleArgs {
-    pub(crate) fn rules(&self) -> NodeRules {
-        NodeRules {
-            ip_ranges: self.node_ip_range.clone(),
-            ip_excludes: self.node_ip_exclude.clone(),
-            dns_names: self.node_dns_name.clone(),
+    pub(crate) fn rules(&self) -> Result<NodeRules, Error> {
+        Ok(serde_json::from_value(json!(self)).map_err(|error| error.to_string())?)
+    }
+
+    /// Returns the command-line arguments that give these rules.
+    pub(crate) fn arguments(rules: &NodeRules) -> Vec<String> {
+        let options = json!(rules);
+        let mut arguments = Vec::new();
+        for arg in Self::augment_args(Command::new("")).get_arguments() {
+            let flag = format!("--{}", arg.get_long().unwrap_or_default());
+            let value = &options[option_name(arg)];
+            for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+                match value {
+                    Value::Null | Value::Bool(false) => {}
+                    Value::Bool(true) => arguments.push(flag.clone()),
+                    Value::String(text) if text.starts_with('-') => arguments.push(format!("{flag}={text}")),
+                    Value::String(text) => arguments.extend([flag.clone(), text.clone()]),
+                    number => arguments.extend([flag.clone(), number.to_string()]),
+                }
+            }
         }
+        arguments
     }
 }
 

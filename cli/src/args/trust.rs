@@ -49,11 +49,11 @@ pub(crate) struct VerifyArgs {
     #[arg(long, value_name = "NAME")]
     pub(crate) context: Option<String>,
     /// A common name that is let in; repeat it, or use commas, for more
-    #[arg(long, value_name = "NAME")]
-    pub(crate) allowed_cn: Option<Vec<String>>,
+    #[arg(long = "allowed-cn", value_name = "NAME")]
+    pub(crate) allowed_common_names: Option<Vec<String>>,
     /// A name or address that it must be valid for; repeat it for more, of which one must fit
-    #[arg(long, value_name = "HOST")]
-    pub(crate) allowed_hostname: Option<Vec<String>>,
+    #[arg(long = "allowed-hostname", value_name = "HOST")]
+    pub(crate) allowed_hostnames: Option<Vec<String>>,
     /// The address that a peer connects from
     #[arg(long, value_name = "ADDRESS")]
     pub(crate) source_ip: Option<String>,
@@ -72,8 +72,8 @@ pub(crate) struct RevokeArgs {
     #[arg(value_name = "CERT")]
     pub(crate) certificates: Vec<PathBuf>,
     /// A serial number in hex; repeat it for more
-    #[arg(long, value_name = "HEX")]
-    pub(crate) serial: Vec<String>,
+    #[arg(long = "serial", value_name = "HEX")]
+    pub(crate) serials: Vec<String>,
     #[command(flatten)]
     pub(crate) ca: CaArgs,
     /// The list to make or extend

@@ -1,8 +1,7 @@
 //! `csrkit approve`.
 
 use csrkit::printable;
-use csrkit_cluster::Ruling;
-use csrkit_cluster::Settings;
+use csrkit_cluster::{Ruling, Settings};
 
 use crate::args::ApproveArgs;
 use crate::error::CommandResult;
@@ -12,7 +11,7 @@ use crate::output::Output;
 pub(crate) fn run(args: &ApproveArgs, output: &mut Output) -> CommandResult {
     // It never signs, so it reads no CA's files.
     let settings = Settings { signs: false, approves: true, ..args.controller.settings()? };
-    // The approver reads the policy again, and reports any error. A pipe can be read only once.
+    // This prints the policy's warnings. The approver reads it again and reports any error, so a pipe is left to it.
     if let Some(path) = settings.policy.as_deref().filter(|path| path.is_file()) {
         _ = read_policy(path);
     }

@@ -21,9 +21,7 @@ struct Line<'a> {
 
 pub(crate) fn run(args: &DoctorArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let policy = args.policy.as_deref().map(read_policy).transpose()?;
-    let options = DiagnoseOptions { now, older_than: args.older_than, policy, node_rules: args.node_rules.rules() };
-    // A mistake in the rules is reported before the cluster is read.
-    options.node_rules.approver()?;
+    let options = DiagnoseOptions { now, older_than: args.older_than, policy, node_rules: args.node_rules.rules()? };
 
     let progress = Progress::new();
     let show = |things: &str, done, total| progress.show(things, done, total);

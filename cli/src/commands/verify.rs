@@ -1,34 +1,28 @@
 //! `csrkit verify`.
 
-use csrkit::{Timestamp, Verifier};
+use csrkit::{AwsLc, Timestamp, VerifyOptions};
 use csrkit_store::files;
 
 use crate::args::{TextOrJson, VerifyArgs};
 use crate::error::CommandResult;
-use crate::inputs::parse_file;
+use crate::inputs::read_file;
 use crate::output::{Output, Status, json_line};
 use crate::view::Screen;
 
 pub(crate) fn run(args: &VerifyArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let mut verifier = parse_file(&args.ca_cert, |file| Verifier::new(file, args.purpose))?;
-    if let Some(names) = &args.allowed_cn {
-        verifier = verifier.allowed_common_names(names);
-    }
-    if let Some(names) = &args.allowed_hostname {
-        verifier = verifier.allowed_hostnames(names);
-    }
-    if let Some(address) = &args.source_ip {
-        verifier = verifier.source_ip(address)?;
-    }
-    if let Some(name) = &args.context {
-        verifier = verifier.context(name)?;
-    }
-    if let Some(path) = &args.crl {
-        verifier = parse_file(path, |file| verifier.crl(file))?;
-    }
+    let options = VerifyOptions {
+        purpose: args.purpose,
+        allowed_common_names: args.allowed_common_names.clone(),
+        allowed_hostnames: args.allowed_hostnames.clone(),
+        source_ip: args.source_ip.clone(),
+        crl: args.crl.as_deref().map(read_file),
+        context: args.context.clone(),
+        now: None,
+    };
     let read_named =
         |name: &str| files::read_unnamed(&args.certificate.with_file_name(name)).map_err(|error| error.to_string());
-    let verification = parse_file(&args.certificate, |file| verifier.verify_with_files(file, &read_named, now))?;
+    let (certificate, ca_bundle) = (read_file(&args.certificate), read_file(&args.ca_cert));
+    let verification = csrkit::verify(&certificate, &ca_bundle, options, Some(&read_named), now, &AwsLc)?;
     output.result(&match args.output {
         TextOrJson::Text => Screen::stdout().verification(&args.certificate.to_string_lossy(), &verification),
         TextOrJson::Json => json_line(&verification),

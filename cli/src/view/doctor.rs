@@ -7,7 +7,7 @@ use csrkit::doctor::{Checkup, Diagnosis, Fix, Step};
 use csrkit::{describe_duration, printable};
 
 use super::{Screen, counted, shell_word, span};
-use crate::args::DoctorArgs;
+use crate::args::{DoctorArgs, NodeRuleArgs};
 
 /// How many requests are shown for one fix, and how many fixes for one cause.
 const MAX_SHOWN: usize = 10;
@@ -37,13 +37,14 @@ fn commands(fix: &Fix, requests: &[&Diagnosis], args: &DoctorArgs) -> Vec<String
             let get = Step::kubectl("kubectl get csr", requests, &format!("{cluster} -o yaml"))?;
             Some(format!("{get} | csrkit check - --verbose{release}{policy}"))
         }
-        Step::Approve { rules, dry_run } => Some(format!(
-            "csrkit approve{}{}{}{}{cluster}",
-            if *dry_run { " --dry-run" } else { "" },
-            flags("node-ip-range", &rules.ip_ranges),
-            flags("node-ip-exclude", &rules.ip_excludes),
-            flags("node-dns-name", &rules.dns_names)
-        )),
+        Step::Approve { rules, dry_run } => {
+                let dry_run = if *dry_run { " --dry-run" } else { "" };
+                // No range can be guessed if no Node has an IP address, but the command needs one.
+                let placeholder = if rules.node_ip_ranges.is_empty() { " --node-ip-range NODE_RANGE" } else { "" };
+                let rules: String =
+                    NodeRuleArgs::arguments(rules).iter().map(|word| format!(" {}", shell_word(word))).collect();
+                Some(format!("csrkit approve{dry_run}{placeholder}{rules}{cluster}"))
+            }
     };
     fix.steps.iter().filter_map(spell).collect()
 }

@@ -13,6 +13,7 @@ mod rotation;
 pub(crate) use rotation::FINGERPRINT_CHARS;
 
 use console::{Color, Style, Term};
+pub(crate) use csrkit::quote_for_shell as shell_word;
 use csrkit::{Report, State, Verdict, printable};
 pub(crate) use doctor::diagnosis_help;
 pub(crate) use inventory::Table;
@@ -70,11 +71,6 @@ impl Screen {
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         format!("{label}{}\n", textwrap::wrap(&text, options).join(&format!("\n{indent}")))
     }
-}
-
-/// Quotes a value for a command that the user will copy.
-pub(crate) fn shell_word(value: &str) -> String {
-    shlex::try_quote(&printable(value)).unwrap_or_default().into_owned()
 }
 
 pub(crate) fn counted(count: usize, noun: &str) -> String {

@@ -8,14 +8,14 @@ use tokio::time::sleep;
 
 use super::alarm::{Alarm, Reason};
 use super::context::Context;
-use super::material::is_own;
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 const REPLACED: Reason = Reason { label: "ca-replaced", message: "signing with a CA that the cluster has replaced" };
 
 /// It only raises an alarm, since the built-in signers must issue whatever Kubernetes would.
 pub(super) async fn watch(context: &Context<'_>) -> Infallible {
-    let signers = Vec::from_iter(context.material().cas.keys().filter(|signer| !is_own(signer)).cloned());
+    let signers =
+        Vec::from_iter(context.material().cas.keys().filter(|signer| !csrkit::is_custom_signer(signer)).cloned());
     let mut alarms = Vec::from_iter(signers.iter().map(|signer| Alarm::new(context.metrics, signer, REPLACED)));
     let mut cluster = ClusterCas::default();
     loop {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use csrkit::{Approver, AwsLc, ErrorCode, InputError, KUBELET_CLIENT, KeySource, Policy, Timestamp};
+use csrkit::{AwsLc, ErrorCode, InputError, KeySource, Policy, Timestamp, is_custom_signer};
 use csrkit_store::{KeyLocation, files};
 use tracing::{error, info};
 
 use super::bundles::BundleSource;
 use super::ca::Ca;
-use super::material::{Material, is_own};
+use super::material::Material;
 use super::opens::Opens;
 use super::settings::{CaFiles, Settings};
 use super::watched::{File, Watched};
@@ -50,7 +50,7 @@ impl<'a> Loader<'a> {
         let current = Material {
             cas: BTreeMap::new(),
             policy: None,
-            approver: approver(settings, None),
+            approver: settings.approver(None),
             bundles: BTreeMap::new(),
         };
         let policy = settings.policy.clone().map(|path| Watched::new(vec![path]));
@@ -130,7 +130,7 @@ impl<'a> Loader<'a> {
     }
 
     fn check_signers_defined(&self) -> Result<(), String> {
-        match self.settings.cas.keys().find(|name| is_own(name) && !self.current.defines(name)) {
+        match self.settings.cas.keys().find(|name| is_custom_signer(name) && !self.current.defines(name)) {
             Some(signer) => Err(format!("there is a CA for the signer {signer}, but no policy defines it (--policy)")),
             None => Ok(()),
         }
@@ -150,7 +150,7 @@ impl<'a> Loader<'a> {
             let csrkit::Finding { code, message: finding, help, .. } = finding;
             tracing::warn!(file = name, code, finding, help, "the policy has a finding");
         }
-        self.current.approver = approver(self.settings, Some(policy.clone()));
+        self.current.approver = self.settings.approver(Some(policy.clone()));
         self.current.policy = Some(policy);
         Ok(name)
     }
@@ -248,13 +248,4 @@ fn open(contents: Vec<File>, key: &KeyLocation, longest: Option<Duration>) -> Op
     let authority = longest.into_iter().fold(authority, csrkit::Authority::max_duration);
     authority.check_usable(Timestamp::now()?)?;
     Ok(Ca::new(authority, key))
-}
-
-fn approver(settings: &Settings, policy: Option<Policy>) -> Approver {
-    if !settings.approves {
-        return Approver::new();
-    }
-    policy
-        .into_iter()
-        .fold(settings.approver.clone().kubelet_clients(settings.cas.contains_key(KUBELET_CLIENT)), Approver::policy)
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use csrkit::{Approver, Authority, AwsLc, Bundler, InputError, KUBELET_SERVING, Policy, Signer, Timestamp};
+use csrkit::{
+    Approver, Authority, AwsLc, Bundler, InputError, KUBELET_SERVING, Policy, Signer, Timestamp, is_custom_signer,
+};
 use tracing::warn;
 
 use super::ca::Ca;
@@ -37,9 +39,9 @@ impl PartialEq for Trust {
 
 impl Material {
     pub(crate) fn warn_of_shared_cas(&self, server_cas: &[Authority]) {
-        let builtin = self.loaded().filter(|(name, _)| !is_own(name)).map(|(name, ca)| (name, &ca.authority));
+        let builtin = self.loaded().filter(|(name, _)| !is_custom_signer(name)).map(|(name, ca)| (name, &ca.authority));
         let trusted: Vec<_> = builtin.chain(server_cas.iter().map(|ca| ("the API server", ca))).collect();
-        for (name, ca) in self.loaded().filter(|(name, _)| is_own(name)) {
+        for (name, ca) in self.loaded().filter(|(name, _)| is_custom_signer(name)) {
             if let Some(shared) = self.signer(name, ca).shared_ca(name, &trusted, &AwsLc) {
                 warn!(code = shared.code, "{}", shared.message);
             }
@@ -60,7 +62,7 @@ impl Material {
 
     /// Each signer has its own CA, and the policy binds only the custom signers.
     pub(crate) fn signer(&self, name: &str, ca: &Ca) -> Signer {
-        let policy = self.policy.iter().filter(|_| is_own(name)).cloned();
+        let policy = self.policy.iter().filter(|_| is_custom_signer(name)).cloned();
         policy.fold(Signer::new(ca.authority.clone()), Signer::policy)
     }
 
@@ -101,11 +103,7 @@ impl Material {
 /// When the signer can no longer sign. A custom signer also stops when any CA above its own expires.
 pub(super) fn signing_end(signer: &str, ca: &Ca) -> Timestamp {
     match Timestamp::now() {
-        Ok(now) if is_own(signer) => ca.authority.chain_not_after(now),
+        Ok(now) if is_custom_signer(signer) => ca.authority.chain_not_after(now),
         _ => ca.authority.not_after(),
     }
-}
-
-pub(super) fn is_own(signer: &str) -> bool {
-    !signer.starts_with("kubernetes.io/")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use csrkit::Timestamp;
+use csrkit::{Nodes, Timestamp};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -17,8 +17,6 @@ use crate::http::Probes;
 const OUTCOMES: [&str; 7] = ["issued", "failed", "denied", "approved", "pending", "stuck", "deleted"];
 /// Anyone who may create a request may invent a signer, so those that are not ours share this label.
 const OTHER_SIGNER: &str = "other";
-/// The users that ask for kubelets' certificates.
-const NODE_PREFIXES: [&str; 2] = ["system:node:", "system:bootstrap:"];
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -93,7 +91,7 @@ impl Backlog {
     pub(super) fn add(&mut self, wait: Wait, requester: &str, seconds: i64) {
         let shown_as = if wait == Wait::TooLarge { Wait::CannotSign } else { wait };
         self.counts[shown_as as usize] += 1;
-        let is_node = NODE_PREFIXES.iter().any(|prefix| requester.starts_with(prefix));
+        let is_node = Nodes::is_kubelet_user(requester);
         self.unapproved_of_nodes += i64::from(is_node && wait == Wait::NotApproved);
         self.longest_seconds = self.longest_seconds.max(seconds);
         if matches!(wait, Wait::Queued | Wait::CannotApprove | Wait::CannotSign) {

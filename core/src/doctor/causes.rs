@@ -7,7 +7,7 @@ use alloc::string::String;
 use super::diagnosis::{Cause, Diagnosis, Reason, Step, describe, needs_review, on_each};
 use super::facts::{Cluster, DiagnoseOptions, OverdueRequest};
 use super::rights::{Rights, unbound_privilege, unchecked_names};
-use super::serving::{Trial, by_hand};
+use super::serving::{DryRunApprover, by_hand};
 use super::{kubelet, leases};
 use crate::crypto::Crypto;
 use crate::error::InputError;
@@ -27,7 +27,7 @@ pub(super) struct Context<'a> {
     /// This is None if the bindings were not read.
     rights: Option<Rights<'a>>,
     /// This is None if the Nodes were not read.
-    approver: Option<Trial<'a>>,
+    approver: Option<DryRunApprover<'a>>,
     may_be_eks: bool,
     /// An Event about any request to a signer shows that a controller serves that signer.
     signers_with_events: BTreeSet<String>,
@@ -51,14 +51,14 @@ impl<'a> Context<'a> {
         let release = cluster.release.map(|release| if may_be_eks { release } else { release.without_eks() });
         // A policy without the workloads would make every Pod seem to be gone.
         let policy = if cluster.lacks_workloads { None } else { options.policy.clone() };
-        let approver = cluster.nodes.as_ref().map(|(nodes, reserved)| Trial::new(&options.node_rules, nodes, reserved));
+        let approver = cluster.nodes.as_ref().map(|(nodes, reserved)| DryRunApprover::new(&options.node_rules, nodes, reserved));
         let with_events = requests.iter().filter(|request| cluster.event_about(request).is_some());
         Ok(Self {
             cluster,
             options,
             check_options: Options { policy, kubernetes_version: release, ..Options::new() },
             rights: Rights::new(cluster),
-            approver: approver.transpose()?,
+            approver,
             may_be_eks,
             signers_with_events: with_events.map(|request| request.signer_name.clone()).collect(),
         })

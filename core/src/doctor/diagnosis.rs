@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use serde::Serialize;
 
-use super::node_rules::NodeRules;
+use crate::approval::NodeRules;
 use crate::report::Finding;
 use crate::text::kubectl_command;
 use crate::words::words;

@@ -6,14 +6,13 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::node_rules::NodeRules;
+use crate::approval::{NodeRules, Nodes, Reserved};
 use super::objects::{Event, Lease};
 use crate::objects::{ClusterRoleBinding, CsrStatus, PodCertificateRequest, Rbac};
 use crate::read::{Request, Workloads};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::State;
 use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Policy};
-use crate::signer::{Nodes, Reserved};
 use crate::time::Timestamp;
 
 /// The options of [`diagnose`](super::diagnose).

@@ -5,10 +5,10 @@ use alloc::string::String;
 
 use super::diagnosis::{Cause, Reason, Step, describe, needs_review, on_each};
 use super::facts::OverdueRequest;
+use crate::approval::kubelet_client_reviews;
 use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
 use crate::rules::{BOOTSTRAP_PREFIX, NODE_GROUP};
-use crate::signer::kubelet_client_reviews;
 use crate::text::{kubectl_operand, quoted};
 
 const BOOTSTRAPPERS: &str = "system:bootstrappers";

@@ -5,9 +5,9 @@
 mod causes;
 mod diagnosis;
 mod facts;
+mod guess;
 mod kubelet;
 mod leases;
-mod node_rules;
 mod objects;
 mod rights;
 mod serving;
@@ -20,9 +20,9 @@ use alloc::vec::Vec;
 use causes::Context;
 pub use diagnosis::{Cause, Checkup, Diagnosis, Fix, Step};
 pub use facts::{Cluster, DiagnoseOptions, OverdueRequest, RequestingPod};
-pub use node_rules::NodeRules;
 pub use objects::{Event, Lease};
 
+use crate::approval::NodeRules;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::rules::unknown_release;

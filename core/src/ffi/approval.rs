@@ -7,11 +7,11 @@ use alloc::vec::Vec;
 use serde::Deserialize;
 
 use super::reader::TakesPolicy;
+use crate::approval::{ApprovalDecision, Approver, NodeRules, Nodes, Reserved};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::read::{File, Request};
 use crate::rules::Policy;
-use crate::signer::{ApprovalDecision, Approver, Nodes, Reserved};
 
 /// Which requests an approver decides on, and by what. It ignores all others.
 #[derive(Debug, Default, Deserialize)]
@@ -22,13 +22,9 @@ pub struct ApprovalOptions {
     pub policy: Option<Policy>,
     /// Decide on kubelet client requests, by the reviews that Kubernetes asks for.
     pub kubelet_clients: bool,
-    /// Where nodes' addresses lie, such as `192.168.10.0/24`. With one or more, kubelet serving requests are decided
-    /// on. They wait unless the Service ranges and the API server's certificate and endpoints are all given.
-    pub node_ip_ranges: Vec<String>,
-    /// Ranges or addresses that no node gets, even inside those.
-    pub node_ip_excludes: Vec<String>,
-    /// Patterns for nodes' DNS names, such as `{node}.nodes.example.com`. Every name with a dot needs one.
-    pub node_dns_names: Vec<String>,
+    /// The rules for kubelet serving requests. The fields below are the cluster's state that they are applied to.
+    #[serde(rename = "..")]
+    pub node_rules: NodeRules,
     /// Every Node's name, with the addresses of its status, so that an address which two of them claim is noticed.
     pub nodes: BTreeMap<String, Vec<String>>,
     /// The Nodes labelled `node-role.kubernetes.io/control-plane`, which may share the API server's names.
@@ -53,18 +49,9 @@ pub fn decide_approval(
     options: ApprovalOptions,
     crypto: &dyn Crypto,
 ) -> Result<ApprovalDecision, InputError> {
-    let mut approver = Approver::new().kubelet_clients(options.kubelet_clients);
+    let mut approver = Approver::new().kubelet_clients(options.kubelet_clients).node_rules(options.node_rules);
     if let Some(policy) = options.policy {
         approver = approver.policy(policy);
-    }
-    for range in &options.node_ip_ranges {
-        approver = approver.node_ip_range(range)?;
-    }
-    for range in &options.node_ip_excludes {
-        approver = approver.node_ip_exclude(range)?;
-    }
-    for pattern in &options.node_dns_names {
-        approver = approver.node_dns_name(pattern)?;
     }
     if let Some(ranges) = &options.service_ranges
         && let Some(certificate) = &options.api_server_certificate

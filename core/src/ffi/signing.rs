@@ -9,12 +9,13 @@ use super::host::Host;
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::enroll::NewRequest;
 use crate::error::InputError;
-use crate::issue::{RevocationList, Unsigned};
+use crate::issue::Unsigned;
 use crate::objects::StatusChange;
 use crate::read::{File, Request, read_subject_key};
 use crate::report::{Certificate, Manifest};
 use crate::rules::Options;
 use crate::signer::{Decision, Error};
+use crate::trust::RevocationList;
 
 /// A call that has been decided, and only lacks its signature.
 #[derive(Debug)]

@@ -123,7 +123,7 @@ impl Authority {
         pem::encode_certificates(self.chain().filter(|link| !link.is_self_issued()))
     }
 
-    pub(super) fn usable_at(&self, now: Timestamp) -> Result<Cow<'_, Self>, InputError> {
+    pub(crate) fn usable_at(&self, now: Timestamp) -> Result<Cow<'_, Self>, InputError> {
         self.check_max_duration()?;
         let ca = self.valid_at(now);
         if now >= ca.not_after() {

@@ -110,3 +110,8 @@ pub(super) fn suggest_signer(name: &str) -> Option<&'static str> {
     let mut signers = SHORT_NAMES.into_iter().chain([("legacy", LEGACY_UNKNOWN)]);
     signers.find_map(|(short, full)| near_miss(typed, [short, path(full)]).and(Some(full)))
 }
+
+/// Returns whether the name is outside `kubernetes.io/`, which is reserved for the built-in signers.
+pub fn is_custom_signer(name: &str) -> bool {
+    !name.starts_with("kubernetes.io/")
+}

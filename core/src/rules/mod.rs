@@ -28,7 +28,7 @@ pub(crate) use builtin::{
     AUTHENTICATED, BOOTSTRAP_PREFIX, CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS,
     NODE_GROUP, NODE_PREFIX, SERVER_AUTH,
 };
-pub use builtin::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN};
+pub use builtin::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, is_custom_signer};
 pub(crate) use check::judge;
 pub(crate) use conclusion::conclude;
 pub(crate) use names::{is_host_name, is_lower_word, is_object_name};

@@ -1,11 +1,11 @@
-//! The names that a server lets in.
+//! Reads and validates the lists of names that a server accepts.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::error::InputError;
 
-/// As etcd reads its flags: each entry may be a list with commas. A name with a comma in it is written `a\,b`.
+/// Splits each entry at its commas, as etcd does with its flags. A name that contains a comma is written `a\,b`.
 pub(super) fn parse<T: Into<String>>(entries: impl IntoIterator<Item = T>) -> Vec<String> {
     let split = |entry: T| {
         let entry = entry.into().replace("\\,", "\0");

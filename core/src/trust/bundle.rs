@@ -1,24 +1,64 @@
 //! Bundles of CAs, for `--client-ca-file`, a `caBundle` or a ClusterTrustBundle.
 
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::crypto::Portable;
+use crate::crypto::{Crypto, Portable};
 use crate::error::InputError;
 use crate::issue::Authority;
-use crate::read::{Slot, contains_private_key, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
+use crate::read::{
+    File, Slot, contains_private_key, holds_certificates, inspect_contents, read_certificates_or_kubeconfig,
+};
 use crate::release::{Change, KubernetesVersion};
-use crate::report::{CertificateInfo, Code, Finding, Manifest};
+use crate::report::{CertificateInfo, Code, Contents, Finding, Manifest};
 use crate::rules::{Options, is_object_name};
 use crate::text::quoted;
 use crate::time::Timestamp;
 use crate::x509::{ParsedCertificate, pem};
 
 const DEFAULT_NAME: &str = "bundle";
+/// In a folder, only the files with these extensions are added.
+const CERTIFICATE_EXTENSIONS: [&str; 7] = ["crt", "cer", "cert", "der", "pem", "p7b", "p7c"];
+
+/// What to leave out of a bundle.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct BundleOptions {
+    /// Files of CAs to withdraw.
+    pub without: Vec<File>,
+    /// Leave out the CAs that have expired.
+    pub drop_expired: bool,
+    /// In place of the clock.
+    pub now: Option<Timestamp>,
+}
+
+/// What to call a ClusterTrustBundle.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct ClusterTrustBundleOptions {
+    /// Its name, if not `bundle`.
+    pub name: Option<String>,
+    /// The signer that it belongs to, whose name goes in front of its own.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::SignerName>"))]
+    pub signer: Option<String>,
+    /// The cluster's release, if it is too old for `v1`.
+    pub kubernetes_version: Option<KubernetesVersion>,
+}
+
+/// A source of CAs for a bundle.
+pub enum BundleInput<'a> {
+    /// A certificate file or a kubeconfig.
+    File(File),
+    /// A folder's name, and all the files below it, which are read one at a time.
+    Folder(String, Box<dyn Iterator<Item = File> + 'a>),
+}
 
 /// CAs without duplicates, leaves or keys, in the order of their subjects however they were given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -44,13 +84,42 @@ pub struct Bundler {
     keeps_order: bool,
 }
 
+/// Merges the CAs of files and folders. Any error ends it, because a bundle that lacks a CA locks clients out.
+///
+/// `warn` gets each finding with the name of its file. `options.now` overrides `now`.
+pub fn bundle<'a>(
+    inputs: impl IntoIterator<Item = BundleInput<'a>>,
+    options: &BundleOptions,
+    warn: &mut dyn FnMut(&str, &Finding),
+    now: Timestamp,
+    crypto: &dyn Crypto,
+) -> Result<Bundler, InputError> {
+    let mut bundler = Bundler::new();
+    let mut report = |file: &File, findings: Vec<Finding>| {
+        findings.iter().for_each(|finding| warn(file.name.as_deref().unwrap_or_default(), finding));
+    };
+    for input in inputs {
+        match input {
+            BundleInput::File(file) => report(&file, file.parse(|content| bundler.add(content))?),
+            BundleInput::Folder(name, files) => bundler.add_folder(&name, files, &mut report)?,
+        }
+    }
+    for file in &options.without {
+        report(file, file.parse(|content| bundler.withdraw(content, crypto))?);
+    }
+    if options.drop_expired {
+        bundler.drop_expired(options.now.unwrap_or(now));
+    }
+    Ok(bundler)
+}
+
 impl Bundler {
-    /// One with no CA yet.
+    /// Creates an empty bundle.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Has a ClusterTrustBundle written in the newest form that this release serves, and not as `v1`.
+    /// Writes a ClusterTrustBundle in the newest API version that this release serves, instead of `v1`.
     #[must_use]
     pub fn kubernetes_version(self, release: KubernetesVersion) -> Self {
         Self { release: Some(release), ..self }
@@ -62,36 +131,61 @@ impl Bundler {
         Self { keeps_order: true, ..self }
     }
 
-    /// Whether it has a CA with that one's key.
+    /// Returns whether the bundle has a CA with the same key as `ca`.
     pub fn holds(&self, ca: &Authority) -> bool {
-        self.cas.iter().any(|own| own.has_key(ca.public_key()))
+        self.cas.iter().any(|held| held.has_key(ca.public_key()))
     }
 
     /// Adds the CAs of a certificate file or a kubeconfig. The findings say what was left out.
     pub fn add(&mut self, file: &[u8]) -> Result<Vec<Finding>, InputError> {
-        let left_out =
-            |message: String| Code::BundleSkipped.warning("ca", message, "give only the certificates of CAs");
         let cas = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate");
         if cas.is_err() && !holds_certificates(file) && contains_private_key(file) && inspect_contents(file).is_ok() {
-            return Ok(self.note([left_out("a private key is left out".into())].into()));
+            return Ok(self.record([left_out("a private key is left out")].into()));
         }
         let mut findings = Vec::new();
         for certificate in cas? {
             if let Some(problem) = certificate.why_no_ca() {
-                findings.push(left_out(format!("{} is left out, as it {problem}", certificate.name())));
+                findings.push(left_out(&format!("{} is left out, as it {problem}", certificate.name())));
             } else if self.cas.iter().all(|known| known.der != certificate.der) {
                 self.cas.push(certificate);
             }
         }
         if !self.keeps_order {
-            self.cas.sort_by_cached_key(rank);
+            self.cas.sort_by_cached_key(sort_key);
         }
-        Ok(self.note(findings))
+        Ok(self.record(findings))
+    }
+
+    fn add_folder(
+        &mut self,
+        name: &str,
+        files: impl Iterator<Item = File>,
+        report: &mut dyn FnMut(&File, Vec<Finding>),
+    ) -> Result<(), InputError> {
+        // An unreadable item may be a CA, so it must cause an error and not be skipped.
+        let is_certificate = |item: &Contents| matches!(item, Contents::Certificate(_) | Contents::Unreadable(_));
+        let mut is_empty = true;
+        for file in files {
+            let has_certificates = file.parse(inspect_contents).map(|items| items.iter().any(is_certificate));
+            if has_certificate_extension(&file) {
+                if has_certificates? {
+                    is_empty = false;
+                    report(&file, file.parse(|content| self.add(content))?);
+                }
+            } else if has_certificates == Ok(true) {
+                report(&file, self.record([left_out("it is left out for its ending; name it to add its CAs")].into()));
+            }
+        }
+        if is_empty { Err(InputError::call("the folder holds no certificate").at(name)) } else { Ok(()) }
     }
 
     /// Withdraws each CA that has the key of one in the file, since any of them vouches for the same
     /// certificates. The findings say if its certificates may still get in.
     pub fn remove(&mut self, file: &[u8]) -> Result<Vec<Finding>, InputError> {
+        self.withdraw(file, &Portable)
+    }
+
+    fn withdraw(&mut self, file: &[u8], crypto: &dyn Crypto) -> Result<Vec<Finding>, InputError> {
         let withdrawn = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate")?;
         let is_withdrawn = |ca: &ParsedCertificate| withdrawn.iter().any(|other| other.raw_key == ca.raw_key);
         let count = self.cas.len();
@@ -99,22 +193,20 @@ impl Bundler {
         self.cas.retain(|ca| !is_withdrawn(ca));
         if self.cas.len() == count {
             let message = format!("{} is not in the bundle, so nothing is withdrawn", withdrawn[0].name());
-            findings.push(Code::BundleUnchanged.warning(
-                "ca",
-                message,
-                "make sure that this is the CA's own certificate",
-            ));
+            let help = "make sure that this is the CA's own certificate";
+            findings.push(Code::BundleUnchanged.warning("ca", message, help));
         }
         for (gone, kept) in withdrawn.iter().flat_map(|gone| self.cas.iter().map(move |kept| (gone, kept))) {
-            let kin = match (gone.is_signed_by(kept, &Portable), kept.is_signed_by(gone, &Portable)) {
+            let relation = match (gone.is_signed_by(kept, crypto), kept.is_signed_by(gone, crypto)) {
                 (true, _) if gone.is_ca == Some(true) => "its issuer",
                 (_, true) => "its intermediate",
                 _ => continue,
             };
-            let message = format!("certificates from {} still get in, by way of {kin} {}", gone.name(), kept.name());
+            let message =
+                format!("certificates from {} still get in, by way of {relation} {}", gone.name(), kept.name());
             findings.push(Code::BundleStillTrusts.warning("ca", message, "withdraw that one too"));
         }
-        Ok(self.note(findings))
+        Ok(self.record(findings))
     }
 
     /// Drops the CAs that have expired at `now`.
@@ -122,7 +214,7 @@ impl Bundler {
         self.cas.retain(|ca| ca.not_after >= now);
     }
 
-    /// The bundle as it stands. An empty one is an error, as it would lock everyone out.
+    /// Returns the bundle. An empty one is an error, because it would lock everyone out.
     pub fn to_bundle(&self) -> Result<Bundle, InputError> {
         let pem = self.to_pem()?;
         Ok(Bundle {
@@ -133,13 +225,11 @@ impl Bundler {
         })
     }
 
-    /// A ClusterTrustBundle called `name`, or `bundle`. A signer's name goes in front, as the API demands.
+    /// Returns a ClusterTrustBundle called `name`, or `bundle`. A signer's name goes in front, as the API demands.
     pub fn to_cluster_trust_bundle(&self, name: Option<&str>, signer: Option<&str>) -> Result<Manifest, InputError> {
         if let Some(old) = self.cas.iter().find(|ca| ca.is_ca != Some(true)) {
-            return Err(InputError::call(format!(
-                "a ClusterTrustBundle takes no version 1 CA, such as {}",
-                old.name()
-            )));
+            let message = format!("a ClusterTrustBundle takes no version 1 CA, such as {}", old.name());
+            return Err(InputError::call(message));
         }
         let options = signer.map(|signer| Options::new().signer(signer));
         let signer = options.as_ref().and_then(Options::signer_name);
@@ -149,10 +239,8 @@ impl Bundler {
                 .is_some_and(|(domain, path)| domain.contains('.') && is_object_name(domain) && is_object_name(path))
         };
         if let Some(signer) = signer.filter(|signer| !is_signer(signer)) {
-            return Err(InputError::call(format!(
-                "{} is no signer's name, such as example.com/serving",
-                quoted(signer)
-            )));
+            let message = format!("{} is no signer's name, such as example.com/serving", quoted(signer));
+            return Err(InputError::call(message));
         }
         let prefix = signer.map(|signer| signer.replace('/', ":") + ":").unwrap_or_default();
         let name = name.map_or(DEFAULT_NAME, |name| name.strip_prefix(&prefix).unwrap_or(name));
@@ -166,6 +254,13 @@ impl Bundler {
             manifest.section("spec")["signerName"] = signer.into();
         }
         Ok(manifest)
+    }
+
+    /// Works like [`to_cluster_trust_bundle`](Self::to_cluster_trust_bundle), with a host's options.
+    #[doc(hidden)]
+    pub fn into_manifest(mut self, options: &ClusterTrustBundleOptions) -> Result<Manifest, InputError> {
+        self.release = options.kubernetes_version;
+        self.to_cluster_trust_bundle(options.name.as_deref(), options.signer.as_deref())
     }
 
     fn api_version(&self) -> Result<&'static str, InputError> {
@@ -186,12 +281,21 @@ impl Bundler {
         Ok(pem::encode_certificates(&self.cas))
     }
 
-    fn note(&mut self, findings: Vec<Finding>) -> Vec<Finding> {
+    fn record(&mut self, findings: Vec<Finding>) -> Vec<Finding> {
         self.findings.extend_from_slice(&findings);
         findings
     }
 }
 
-fn rank(ca: &ParsedCertificate) -> (String, Timestamp, Vec<u8>) {
+fn left_out(message: &str) -> Finding {
+    Code::BundleSkipped.warning("ca", String::from(message), "give only the certificates of CAs")
+}
+
+fn has_certificate_extension(file: &File) -> bool {
+    let parts = file.name.as_deref().and_then(|name| name.rsplit_once('.'));
+    parts.is_some_and(|(_, extension)| CERTIFICATE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+fn sort_key(ca: &ParsedCertificate) -> (String, Timestamp, Vec<u8>) {
     (ca.subject.describe(), ca.not_before, ca.der.clone())
 }

@@ -1,6 +1,7 @@
-//! What Go asks of each certificate on a path: `isValid` in its `crypto/x509/verify.go`.
+//! Checks each certificate on a path, as `isValid` does in Go's `crypto/x509/verify.go`.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::crypto::{Curve, PublicKey};
@@ -12,14 +13,16 @@ use crate::x509::ParsedCertificate;
 
 pub(super) const LEAF: &str = "certificate";
 pub(super) const CA: &str = "ca";
-const TLS_RSA_BITS: usize = 8192;
+const MAX_TLS_RSA_BITS: usize = 8192;
 
 pub(super) fn judge_leaf(leaf: &ParsedCertificate, usage: &str, now: Timestamp) -> Vec<Finding> {
-    let mut findings = judge_any(leaf, LEAF, "the certificate", usage, now);
+    let mut findings = judge_certificate(leaf, LEAF, "the certificate", usage, now);
     let problem = match &leaf.key {
         Err(refused) => Some(refused.problem.clone()),
         Ok(PublicKey::Ecdsa { curve: Curve::P224, .. }) => Some("Go's TLS cannot use a P-224 key".into()),
-        Ok(key) => (key.bits() > TLS_RSA_BITS).then(|| format!("Go's TLS takes no RSA key over {TLS_RSA_BITS} bits")),
+        Ok(key) => {
+            (key.bits() > MAX_TLS_RSA_BITS).then(|| format!("Go's TLS takes no RSA key over {MAX_TLS_RSA_BITS} bits"))
+        }
     };
     findings
         .extend(problem.map(|problem| Code::KeyUnsupported.error(LEAF, problem, "get a certificate for a P-256 key")));
@@ -35,7 +38,7 @@ pub(super) fn judge_path(
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     for ca in path {
-        findings.extend(judge_any(ca, CA, &format!("the CA {}", ca.name()), usage, now));
+        findings.extend(judge_certificate(ca, CA, &format!("the CA {}", ca.name()), usage, now));
     }
     findings.extend(judge_links(leaf, path));
     if let Some(strict) = path.iter().chain([&leaf]).find(|link| link.demands_policy && !path.is_empty()) {
@@ -46,39 +49,39 @@ pub(super) fn judge_path(
     findings
 }
 
-/// Whether each CA may sign what stands below it.
+/// Checks that each CA may sign the certificates below it.
 pub(crate) fn judge_links(leaf: &ParsedCertificate, path: &[&ParsedCertificate]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (below, ca) in path.iter().enumerate() {
         let signed = below.checked_sub(1).map_or(leaf, |index| path[index]);
-        let is_old_root = below + 1 == path.len() && ca.is_version_1;
-        let problem =
-            match ca.why_no_ca().or(ca.is_version_1.then_some("is of version 1, which only a trusted CA may be")) {
-                Some(problem) if !is_old_root => problem,
-                _ if ca.path_length.is_some_and(|allowed| allowed < below as i64) => {
-                    "allows fewer CAs below it than the chain has"
-                }
-                _ if signed.signature.uses_sha1() => "has signed with SHA-1, which Go does not accept",
-                _ if ca.is_same_entity(leaf) => "has the certificate's own name and key, which Go takes for a loop",
-                _ => "",
-            };
-        let help = "get a certificate from a CA that is fit to sign it";
-        findings.extend(
-            (!problem.is_empty()).then(|| Code::CaWrong.error(CA, format!("the CA {} {problem}", ca.name()), help)),
-        );
+        let is_version_1_root = below + 1 == path.len() && ca.is_version_1;
+        let problem = match ca.why_no_ca() {
+            Some(problem) if !is_version_1_root => Some(problem),
+            None if ca.is_version_1 && !is_version_1_root => Some("is of version 1, which only a trusted CA may be"),
+            _ if ca.path_length.is_some_and(|allowed| allowed < below as i64) => {
+                Some("allows fewer CAs below it than the chain has")
+            }
+            _ if signed.signature.uses_sha1() => Some("has signed with SHA-1, which Go does not accept"),
+            _ if ca.is_same_entity(leaf) => Some("has the certificate's own name and key, which Go takes for a loop"),
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            let help = "get a certificate from a CA that is fit to sign it";
+            findings.push(Code::CaWrong.error(CA, format!("the CA {} {problem}", ca.name()), help));
+        }
         findings.extend([&leaf].into_iter().chain(&path[..below]).filter_map(|lower| violations(&lower.alt_names, ca)));
     }
     findings
 }
 
-/// TLS parses all that is sent, be it on the path or not.
+/// Go's TLS parses every certificate that is sent, even one that is not on the path.
 pub(super) fn judge_unused(sent: &[ParsedCertificate], path: &[&ParsedCertificate]) -> Option<Finding> {
     let unused = sent.iter().find(|extra| !extra.defects.is_empty() && path.iter().all(|ca| ca.der != extra.der))?;
     let message = format!("Go refuses {}, which is sent along: {}", unused.name(), unused.defects[0]);
     Some(Code::CertificateMalformed.error(LEAF, message, "take it out of the certificate's file"))
 }
 
-fn judge_any(
+fn judge_certificate(
     certificate: &ParsedCertificate,
     field: &'static str,
     name: &str,
@@ -92,15 +95,13 @@ fn judge_any(
     }
     if !certificate.has_extended_usage(usage) {
         let message = format!("{name} is for {}, not for {usage}", listed(certificate.extended_usages.iter().cloned()));
-        findings.push(Code::CertificateUsages.error(
-            field,
-            message,
-            format!("get a certificate with the usage \"{usage}\""),
-        ));
+        let help = format!("get a certificate with the usage \"{usage}\"");
+        findings.push(Code::CertificateUsages.error(field, message, help));
     }
     findings
 }
 
+/// Returns an error if the certificate has expired or is not valid yet.
 pub(crate) fn dates(
     certificate: &ParsedCertificate,
     field: &str,
@@ -108,13 +109,10 @@ pub(crate) fn dates(
     help: impl Into<Help>,
     now: Timestamp,
 ) -> Option<Finding> {
-    let field = alloc::string::String::from(field);
+    let field = String::from(field);
     if now > certificate.not_after {
-        return Some(Code::CertificateExpired.error(
-            field,
-            format!("{name} expired at {}", certificate.not_after),
-            help,
-        ));
+        let message = format!("{name} expired at {}", certificate.not_after);
+        return Some(Code::CertificateExpired.error(field, message, help));
     }
     (now < certificate.not_before).then(|| {
         let message = format!("{name} is not valid before {}", certificate.not_before);

@@ -1,4 +1,4 @@
-//! Whether a cluster still signs with a CA, going by the CAs that its clients are given.
+//! Detects that a cluster no longer signs with a CA, from the CAs that its clients are given.
 
 use alloc::format;
 use alloc::string::String;
@@ -11,33 +11,32 @@ use crate::issue::Authority;
 #[derive(Clone, Debug, Default)]
 pub struct ClusterCas {
     current: Vec<Authority>,
-    have_been_first: Vec<PublicKey>,
+    past_signers: Vec<PublicKey>,
 }
 
 impl ClusterCas {
     /// Takes the CAs of a kubeconfig or of `kube-root-ca.crt`, in their order.
     pub fn update(&mut self, cas: Vec<Authority>) {
-        if let Some(first) = cas.first().filter(|first| !self.have_been_first.contains(first.public_key())) {
-            self.have_been_first.push(first.public_key().clone());
+        if let Some(first) = cas.first().filter(|first| !self.past_signers.contains(first.public_key())) {
+            self.past_signers.push(first.public_key().clone());
         }
         self.current = cas;
     }
 
     /// Says what is wrong and what to do, if the cluster has put another CA in the place of `ca`.
     ///
-    /// A signer may also have a CA of its own, so the other must have its name, or have pushed it from the first place.
+    /// A signer may use an unrelated CA, so `ca` counts as replaced only if it once came first or has the new CA's name.
     pub fn objection(&self, ca: &Authority) -> Option<String> {
         let first = self.current.first().filter(|first| first.public_key() != ca.public_key())?;
         let is_trusted = self.current.iter().any(|trusted| trusted.public_key() == ca.public_key());
         // A kubeconfig that was given both CAs at the start of a rotation still has the old one first.
         let is_ahead = is_trusted && ca.certificate().not_before > first.certificate().not_before;
         let is_replaced = first.certificate().is_named_after(ca.certificate()) && !is_ahead
-            || self.have_been_first.contains(ca.public_key());
-        let state = match is_trusted {
-            true => {
-                "the cluster signs with another CA now, and will reject this one's certificates once that rotation ends"
-            }
-            false => "the cluster has withdrawn this CA, and rejects its certificates",
+            || self.past_signers.contains(ca.public_key());
+        let state = if is_trusted {
+            "the cluster signs with another CA now, and will reject this one's certificates once that rotation ends"
+        } else {
+            "the cluster has withdrawn this CA, and rejects its certificates"
         };
         let help = "Give the controller the cluster's pki/ca.crt and pki/ca.key. With the chart, they belong in the Secret csrkit-ca";
         is_replaced.then(|| format!("{state}. {help}"))

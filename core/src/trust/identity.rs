@@ -1,4 +1,4 @@
-//! From a client certificate to the API server's user: apiserver's `pkg/authentication/request/x509/x509.go`.
+//! Maps a client certificate to the API server's user, as in apiserver's `pkg/authentication/request/x509/x509.go`.
 
 use alloc::boxed::Box;
 use alloc::string::String;
@@ -22,20 +22,21 @@ impl Identity {
         let user = subject.common_name();
         if user.is_empty() {
             let message = "there is no common name, so the API server logs this certificate in as nobody";
-            return Err(Code::UserNameEmpty
-                .error("subject.commonName", message, "get one with the user's name as CN")
-                .into());
+            let help = "get one with the user's name as CN";
+            return Err(Code::UserNameEmpty.error("subject.commonName", message, help).into());
         }
         let uids: Vec<&String> = subject.attributes.iter().filter(|a| a.kind == UID).map(|a| &a.value).collect();
         if uids.len() > 1 || uids.iter().any(|uid| uid.is_empty()) {
             let message = "the subject has an empty user ID or several, and the API server takes one at most";
-            return Err(Code::SubjectUnfit
-                .error("subject", message, "get a certificate with one user ID, or none")
-                .into());
+            let help = "get a certificate with one user ID, or none";
+            return Err(Code::SubjectUnfit.error("subject", message, help).into());
         }
         let mut groups: Vec<String> = subject.organizations().map(String::from).collect();
-        let is_marked = groups.iter().any(|group| group == AUTHENTICATED || group == "system:unauthenticated");
-        groups.extend((!is_marked && user != "system:anonymous").then(|| AUTHENTICATED.into()));
+        let has_authentication_group =
+            groups.iter().any(|group| group == AUTHENTICATED || group == "system:unauthenticated");
+        if !has_authentication_group && user != "system:anonymous" {
+            groups.push(AUTHENTICATED.into());
+        }
         Ok(Self { user: Some(user.into()), groups, uid: uids.first().map(|uid| (*uid).clone()) })
     }
 }

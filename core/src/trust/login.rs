@@ -1,10 +1,10 @@
-//! Whether kubectl can present a kubeconfig's certificate at all.
+//! Checks whether kubectl can present a kubeconfig's certificate at all.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::crypto::{Portable, SigningKey};
+use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
 use crate::read::{Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates};
 use crate::report::{Code, Finding};
@@ -14,10 +14,11 @@ use crate::x509::ParsedCertificate;
 pub(super) const FIELD: &str = "kubeconfig";
 const KEY_HELP: &str = "put in the key that the certificate was requested with, or get a new certificate";
 
-/// The current context's certificate with its intermediates, and why kubectl could not log in with it.
+/// Returns the current context's certificate chain, and the reasons why kubectl could not log in with it.
 pub(super) fn presented_by(
     kubeconfig: &Kubeconfig,
     read: Option<ReadFile<'_>>,
+    crypto: &dyn Crypto,
 ) -> Result<(Vec<ParsedCertificate>, Vec<Finding>), InputError> {
     let mut faults = kubeconfig.why_kubectl_refuses();
     let file = match (kubeconfig.embedded(Slot::Certificate)?, kubeconfig.path(Slot::Certificate), read) {
@@ -38,13 +39,13 @@ pub(super) fn presented_by(
     }
     let chain = read_certificates(&file, "certificate")?;
     let findings = faults.into_iter().map(|fault| cannot_load(FIELD, "the kubeconfig", &fault));
-    let findings = findings.chain(judge_key(kubeconfig, &chain[0], read)).collect();
+    let findings = findings.chain(judge_key(kubeconfig, &chain[0], read, crypto)).collect();
     Ok((chain, findings))
 }
 
-/// A TLS Secret has its key beside it, and no server starts with one that does not match.
-pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate) -> Option<Finding> {
-    let key = SigningKey::read(file, None, &Portable).ok()?;
+/// Checks a TLS Secret's key, because no server starts with a key that does not match its certificate.
+pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn Crypto) -> Option<Finding> {
+    let key = SigningKey::read(file, None, crypto).ok()?;
     let message = "the Secret's key does not match its certificate";
     (is_container(file) && !leaf.has_key(key.public_key()))
         .then(|| Code::KeyMismatch.error("certificate", message, KEY_HELP))
@@ -52,12 +53,16 @@ pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate) -> Option<Find
 
 pub(crate) fn cannot_load(field: &str, name: &str, fault: &str) -> Finding {
     let help =
-        "mend that; kubectl config set-credentials and set-cluster, with --embed-certs, put PEM files in properly";
+        "fix that; kubectl config set-credentials and set-cluster, with --embed-certs, put PEM files in properly";
     Code::FileEncoding.error(String::from(field), format!("kubectl cannot use {name}: {fault}"), help)
 }
 
-fn judge_key(kubeconfig: &Kubeconfig, leaf: &ParsedCertificate, read: Option<ReadFile<'_>>) -> Option<Finding> {
-    let help = KEY_HELP;
+fn judge_key(
+    kubeconfig: &Kubeconfig,
+    leaf: &ParsedCertificate,
+    read: Option<ReadFile<'_>>,
+    crypto: &dyn Crypto,
+) -> Option<Finding> {
     let file = match (kubeconfig.embedded(Slot::Key), kubeconfig.path(Slot::Key), read) {
         (Ok(Some(file)), ..) => Ok(file),
         (Err(error), ..) => Err(format!("{error}")),
@@ -68,15 +73,15 @@ fn judge_key(kubeconfig: &Kubeconfig, leaf: &ParsedCertificate, read: Option<Rea
         }
         (Ok(None), None, _) => {
             let message = "the kubeconfig has no key for its certificate, so kubectl cannot log in";
-            return Some(Code::FileMissing.error(FIELD, message, help));
+            return Some(Code::FileMissing.error(FIELD, message, KEY_HELP));
         }
     };
-    match file.and_then(|file| SigningKey::read(&file, None, &Portable).map_err(|error| format!("{error}"))) {
+    match file.and_then(|file| SigningKey::read(&file, None, crypto).map_err(|error| format!("{error}"))) {
         Ok(key) if leaf.has_key(key.public_key()) => None,
         Ok(_) => {
             let message = "the kubeconfig's key does not match its certificate, so kubectl cannot log in";
-            Some(Code::KeyMismatch.error(FIELD, message, help))
+            Some(Code::KeyMismatch.error(FIELD, message, KEY_HELP))
         }
-        Err(cause) => Some(Code::FileUnreadable.error(FIELD, format!("kubectl cannot use the key: {cause}"), help)),
+        Err(cause) => Some(Code::FileUnreadable.error(FIELD, format!("kubectl cannot use the key: {cause}"), KEY_HELP)),
     }
 }

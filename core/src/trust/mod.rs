@@ -1,4 +1,4 @@
-//! Whom a server lets in: verification, and the bundles of CAs that it starts from.
+//! Decides which certificates a server accepts: verification, CA bundles and revocation lists.
 
 mod allow_list;
 mod bundle;
@@ -9,13 +9,15 @@ mod identity;
 mod login;
 mod path;
 mod published;
+mod revocation;
 mod verifier;
 
-pub use bundle::{Bundle, Bundler};
+pub use bundle::{Bundle, BundleInput, BundleOptions, Bundler, ClusterTrustBundleOptions, bundle};
 pub(crate) use chain::{dates, judge_links};
 pub use cluster_cas::ClusterCas;
 pub(crate) use hosts::is_valid_for;
 pub(crate) use identity::Identity;
 pub(crate) use login::cannot_load;
 pub(crate) use path::find_path;
-pub use verifier::{Verification, Verifier};
+pub use revocation::{PreparedRevocation, RevocationList, Revocations, RevokeOptions, revoke};
+pub use verifier::{Verification, Verifier, VerifyOptions, verify};

@@ -1,10 +1,10 @@
-//! Finding the way from a certificate to a trusted CA.
+//! Finds a path from a certificate to a trusted CA.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::crypto::Portable;
+use crate::crypto::{Crypto, Portable};
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
@@ -16,31 +16,45 @@ pub(crate) type Path<'a> = Vec<&'a ParsedCertificate>;
 /// The index of the trusted CAs among the walk's pools.
 const TRUSTED: usize = 0;
 
-/// Of the paths from the first of `presented` to one of `roots`, the one with the fewest `faults`;
-/// or why there is none.
+/// Works like [`find_path_with`], for a caller that has no provider.
 pub(crate) fn find_path<'a>(
     presented: &'a [ParsedCertificate],
     roots: &'a [ParsedCertificate],
     faults: &dyn Fn(&[&ParsedCertificate]) -> usize,
 ) -> Result<Path<'a>, String> {
+    find_path_with(presented, roots, faults, &Portable)
+}
+
+/// Finds the path with the fewest `faults` from the first of `presented` to one of `roots`, or says why there is none.
+pub(crate) fn find_path_with<'a>(
+    presented: &'a [ParsedCertificate],
+    roots: &'a [ParsedCertificate],
+    faults: &dyn Fn(&[&ParsedCertificate]) -> usize,
+    crypto: &dyn Crypto,
+) -> Result<Path<'a>, String> {
     if roots.iter().any(|root| root.der == presented[0].der) {
         return Ok(Vec::new());
     }
-    // Only if there is no sound path is a faulty one sought, to say what is wrong.
-    search(presented, roots, faults, 0).or_else(|_| search(presented, roots, faults, usize::MAX))
+    // If no path is valid, a faulty one shows what is wrong.
+    search(presented, roots, faults, 0, crypto).or_else(|_| search(presented, roots, faults, usize::MAX, crypto))
 }
 
-/// Why Go would not reach a sound path that there is. It judges names and usages only once it has a whole path, and so
-/// may spend all its tries below a CA that [`find_path`] leaves at once.
-pub(super) fn why_go_gives_up(
-    presented: &[ParsedCertificate],
-    roots: &[ParsedCertificate],
+/// Also fails if a valid path exists but Go would not reach it. Go checks names and usages only once it has a whole
+/// path, so it may spend all its tries below a CA that [`find_path_with`] skips at once.
+pub(super) fn find_path_like_go<'a>(
+    presented: &'a [ParsedCertificate],
+    roots: &'a [ParsedCertificate],
     findings_of: &dyn Fn(&[&ParsedCertificate]) -> Vec<Finding>,
-) -> Option<String> {
-    let late = [Code::CaNameConstraint, Code::CertificateUsages, Code::PolicyUnchecked].map(Code::as_str);
+    crypto: &dyn Crypto,
+) -> Result<Path<'a>, String> {
+    let best = find_path_with(presented, roots, &|path| findings_of(path).len(), crypto)?;
+    if best.is_empty() || !findings_of(&best).is_empty() {
+        return Ok(best);
+    }
+    let checked_last = [Code::CaNameConstraint, Code::CertificateUsages, Code::PolicyUnchecked];
     let end = walk(&presented[0], &[roots, &presented[1..]], &mut |Step { chain: path, child, parent, pool }| {
         let findings = findings_of(path);
-        if findings.iter().any(|finding| !late.contains(&finding.code)) || !child.is_signed_by(parent, &Portable) {
+        if findings.iter().any(|finding| !checked_last.contains(&finding.kind)) || !child.is_signed_by(parent, crypto) {
             return Next::Skip;
         }
         match (pool, findings.is_empty()) {
@@ -49,24 +63,25 @@ pub(super) fn why_go_gives_up(
             _ => Next::Climb,
         }
     });
-    (end == End::GaveUp).then(|| explain(end, None, presented))
+    if end == End::GaveUp { Err(explain(end, None, presented)) } else { Ok(best) }
 }
 
 fn search<'a>(
     presented: &'a [ParsedCertificate],
     roots: &'a [ParsedCertificate],
     faults: &dyn Fn(&[&ParsedCertificate]) -> usize,
-    most_faults: usize,
+    max_faults: usize,
+    crypto: &dyn Crypto,
 ) -> Result<Path<'a>, String> {
     let mut best: Option<(usize, Path<'a>)> = None;
     let mut badly_signed = None;
     let end = walk(&presented[0], &[roots, &presented[1..]], &mut |Step { chain: path, child, parent, pool }| {
-        if !child.is_signed_by(parent, &Portable) {
+        if !child.is_signed_by(parent, crypto) {
             badly_signed.get_or_insert(child);
             return Next::Skip;
         }
         let count = faults(path);
-        if count > most_faults || best.as_ref().is_some_and(|(fewest, _)| count >= *fewest) {
+        if count > max_faults || best.as_ref().is_some_and(|(fewest, _)| count >= *fewest) {
             return Next::Skip;
         }
         if pool != TRUSTED {

@@ -1,30 +1,53 @@
-//! Whether the API server or etcd would let a certificate in.
+//! Decides whether the API server or etcd would let a certificate in.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::allow_list;
 use super::chain::{CA, LEAF, judge_leaf, judge_path, judge_unused};
 use super::hosts::{describe, is_valid_for, judge_source};
 use super::identity::Identity;
 use super::login::{self, judge_secret, presented_by};
-use super::path::{find_path, why_go_gives_up};
+use super::path::find_path_like_go;
+use crate::crypto::{Crypto, Portable};
 use crate::error::InputError;
-use crate::read::{Kubeconfig, ReadFile, Slot, read_certificates_or_kubeconfig, read_crls};
+use crate::read::{File, Kubeconfig, ReadFile, Slot, read_certificates_or_kubeconfig, read_crls};
 use crate::report::{CertificateInfo, Code, Finding, Help, Purpose, VerificationVerdict, errors_first};
 use crate::rules::{CLIENT_AUTH, MASTERS, SERVER_AUTH};
 use crate::text::{hex, quoted, quoted_list};
 use crate::time::Timestamp;
 use crate::x509::{Crl, ParsedCertificate, is_one_der_value};
 
-/// Errors that only a look-up, or the server itself, can settle.
-const OPEN_QUESTIONS: [Code; 2] = [Code::SourceIpNeedsDns, Code::PolicyUnchecked];
+/// Only a DNS look-up or the server itself can settle these errors.
+const UNDECIDABLE: [Code; 2] = [Code::SourceIpNeedsDns, Code::PolicyUnchecked];
 
-/// One end of a TLS connection, with its flags.
+/// What a certificate is presented as, and the flags of the server that gets it.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct VerifyOptions {
+    /// A client of the API server, a server, or a caller at etcd's peer port.
+    pub purpose: Purpose,
+    /// As etcd's `--peer-cert-allowed-cn`. An empty list or name is an error.
+    pub allowed_common_names: Option<Vec<String>>,
+    /// As etcd's `--peer-cert-allowed-hostname`; for a server, the name that is dialled. An empty list or name is an
+    /// error.
+    pub allowed_hostnames: Option<Vec<String>>,
+    /// Where the connection comes from, which only etcd's peer port looks at.
+    pub source_ip: Option<String>,
+    /// The revocation list that etcd is given.
+    pub crl: Option<File>,
+    /// The context of a kubeconfig, if not its current one.
+    pub context: Option<String>,
+    /// In place of the clock.
+    pub now: Option<Timestamp>,
+}
+
+/// Verifies certificates as one end of a TLS connection would, with its CAs and flags.
 #[derive(Clone, Debug)]
 pub struct Verifier {
     roots: Vec<ParsedCertificate>,
@@ -35,11 +58,11 @@ pub struct Verifier {
     crl: Option<Crl>,
     crl_form: CrlForm,
     context: Option<String>,
-    /// The bundle, if it is a kubeconfig, whose CAs depend on the context.
+    /// The bundle is kept if it is a kubeconfig, because its CAs then depend on the context.
     kubeconfig: Option<Kubeconfig>,
 }
 
-/// Which releases of etcd can read a list's file. One that cannot refuses everyone.
+/// Which releases of etcd can read a CRL file. A release that cannot read it refuses every connection.
 #[derive(Clone, Copy, Debug)]
 enum CrlForm {
     ReadByAll,
@@ -71,6 +94,32 @@ pub struct Verification {
     pub issuers: Vec<String>,
     /// Whether the verdict is `admitted`.
     pub ok: bool,
+}
+
+/// Says whether the API server or etcd would accept a certificate, and as which user.
+///
+/// `read` opens the files that a kubeconfig names, if the host has files. `options.now` overrides `now`.
+pub fn verify(
+    certificate: &File,
+    ca_bundle: &File,
+    options: VerifyOptions,
+    read: Option<ReadFile<'_>>,
+    now: Timestamp,
+    crypto: &dyn Crypto,
+) -> Result<Verification, InputError> {
+    let mut verifier = ca_bundle.parse(|file| Verifier::new(file, options.purpose))?;
+    verifier.common_names = options.allowed_common_names.map(allow_list::parse);
+    verifier.hostnames = options.allowed_hostnames.map(allow_list::parse);
+    if let Some(address) = &options.source_ip {
+        verifier = verifier.source_ip(address)?;
+    }
+    if let Some(name) = &options.context {
+        verifier = verifier.context(name)?;
+    }
+    if let Some(crl) = &options.crl {
+        verifier = crl.parse(|file| verifier.crl(file)).map_err(|error| error.with_option("crl"))?;
+    }
+    certificate.parse(|file| verifier.judge(file, read, options.now.unwrap_or(now), crypto))
 }
 
 impl Verifier {
@@ -106,14 +155,14 @@ impl Verifier {
         self
     }
 
-    /// The address that the connection comes from, which only etcd's peer port looks at.
+    /// Sets the address that the connection comes from, which only etcd's peer port checks.
     pub fn source_ip(mut self, address: &str) -> Result<Self, InputError> {
         let malformed = |_| InputError::invalid("sourceIp", format!("the IP address {} is malformed", quoted(address)));
         self.source_ip = Some(address.parse().map_err(malformed)?);
         Ok(self)
     }
 
-    /// The list that etcd is given. As there, its signature, issuer and dates play no part.
+    /// Sets the revocation list. Like etcd, this ignores the list's signature, issuer and dates.
     pub fn crl(mut self, file: &[u8]) -> Result<Self, InputError> {
         let crl = read_crls(file)?.swap_remove(0);
         self.crl_form = match (is_one_der_value(file) && Crl::parse(file).is_ok(), crl.version) {
@@ -141,28 +190,32 @@ impl Verifier {
 
     /// Judges a certificate with any intermediates after it, or a kubeconfig's.
     pub fn verify(&self, certificate_file: &[u8], now: Timestamp) -> Result<Verification, InputError> {
-        self.judge(certificate_file, None, now)
+        self.judge(certificate_file, None, now, &Portable)
     }
 
-    /// The same, for a host that can read the files which a kubeconfig names.
+    /// Works like [`verify`](Self::verify), and opens the files that a kubeconfig names with `read`.
     pub fn verify_with_files(
         &self,
         certificate_file: &[u8],
         read: ReadFile<'_>,
         now: Timestamp,
     ) -> Result<Verification, InputError> {
-        self.judge(certificate_file, Some(read), now)
+        self.judge(certificate_file, Some(read), now, &Portable)
     }
 
+    /// Returns the chain that the file presents, and the findings about its key or its kubeconfig.
     fn presented(
         &self,
         file: &[u8],
         read: Option<ReadFile<'_>>,
+        crypto: &dyn Crypto,
     ) -> Result<(Vec<ParsedCertificate>, Vec<Finding>), InputError> {
         match (Kubeconfig::detect(file).transpose()?, &self.context) {
             (Some(mut kubeconfig), context) => {
-                context.iter().try_for_each(|name| kubeconfig.use_context(name))?;
-                presented_by(&kubeconfig, read)
+                if let Some(name) = context {
+                    kubeconfig.use_context(name)?;
+                }
+                presented_by(&kubeconfig, read, crypto)
             }
             (None, Some(name)) if self.kubeconfig.as_ref().is_none_or(|held| held.current_context() != Some(name)) => {
                 Err(InputError::invalid(
@@ -172,7 +225,7 @@ impl Verifier {
             }
             (None, _) => {
                 let chain = read_certificates_or_kubeconfig(file, Slot::Certificate, LEAF)?;
-                let findings = Vec::from_iter(judge_secret(file, &chain[0]));
+                let findings = Vec::from_iter(judge_secret(file, &chain[0], crypto));
                 Ok((chain, findings))
             }
         }
@@ -183,6 +236,7 @@ impl Verifier {
         certificate_file: &[u8],
         read: Option<ReadFile<'_>>,
         now: Timestamp,
+        crypto: &dyn Crypto,
     ) -> Result<Verification, InputError> {
         allow_list::check("allowedCommonNames", self.common_names.as_deref())?;
         allow_list::check("allowedHostnames", self.hostnames.as_deref())?;
@@ -191,15 +245,12 @@ impl Verifier {
                 "etcd does not start with both allowed common names and allowed host names: give one kind",
             ));
         }
-        let (presented, mut findings) = self.presented(certificate_file, read)?;
+        let (presented, mut findings) = self.presented(certificate_file, read, crypto)?;
         let leaf = &presented[0];
         let usage = if self.purpose == Purpose::Server { SERVER_AUTH } else { CLIENT_AUTH };
         findings.extend(judge_leaf(leaf, usage, now));
         let findings_of = |path: &[&ParsedCertificate]| judge_path(leaf, path, usage, now);
-        let path = find_path(&presented, &self.roots, &|path| findings_of(path).len()).and_then(|path| {
-            let is_sound = !path.is_empty() && findings_of(&path).is_empty();
-            is_sound.then(|| why_go_gives_up(&presented, &self.roots, &findings_of)).flatten().map_or(Ok(path), Err)
-        });
+        let path = find_path_like_go(&presented, &self.roots, &findings_of, crypto);
         match &path {
             Ok(path) => findings.extend(findings_of(path)),
             Err(reason) => findings.push(Code::CaWrong.error(
@@ -208,29 +259,31 @@ impl Verifier {
                 "put its intermediates after it and its CA in the bundle, or get it from a CA of the bundle",
             )),
         }
-        findings.extend(
-            self.judge_names(leaf).into_iter().chain(self.judge_serials(&presented)).chain(self.warnings(leaf)),
-        );
+        findings.extend(self.judge_names(leaf));
+        findings.extend(self.judge_serials(&presented));
+        findings.extend(self.warnings(leaf));
         findings.extend(judge_unused(&presented[1..], path.as_deref().unwrap_or_default()));
         let identity = match self.purpose {
             Purpose::Client => Identity::at_api_server(&leaf.subject).map_err(|finding| findings.push(*finding)).ok(),
             Purpose::Peer | Purpose::Server => None,
         };
 
-        let verdict = findings.iter().filter(|finding| finding.is_error()).fold(
-            VerificationVerdict::Admitted,
-            |so_far, error| {
-                let is_open = so_far != VerificationVerdict::Refused && OPEN_QUESTIONS.contains(&error.kind);
-                if is_open { VerificationVerdict::Undecided } else { VerificationVerdict::Refused }
-            },
-        );
-        let Identity { user, groups, uid } =
-            identity.filter(|_| verdict != VerificationVerdict::Refused).unwrap_or_default();
+        let errors = || findings.iter().filter(|finding| finding.is_error());
+        let (verdict, identity) = if errors().any(|error| !UNDECIDABLE.contains(&error.kind)) {
+            (VerificationVerdict::Refused, None)
+        } else if errors().next().is_some() {
+            (VerificationVerdict::Undecided, identity)
+        } else {
+            (VerificationVerdict::Admitted, identity)
+        };
+        let Identity { user, groups, uid } = identity.unwrap_or_default();
+        let cannot_log_in = errors().any(|error| error.field == login::FIELD);
         Ok(Verification {
             verdict,
-            summary: match findings.iter().any(|finding| finding.is_error() && finding.field == login::FIELD) {
-                true => "kubectl could not log in with this kubeconfig.",
-                false => self.summary(verdict),
+            summary: if cannot_log_in {
+                "kubectl could not log in with this kubeconfig."
+            } else {
+                self.summary(verdict)
             },
             user,
             groups,
@@ -297,13 +350,15 @@ impl Verifier {
             let help = Help::option("allowedHostnames", "give the name or the address that clients connect to");
             findings.push(Code::HostnameUnchecked.warning("subjectAltName", message, help));
         }
-        findings.extend((self.purpose == Purpose::Peer).then(|| judge_source(names, self.source_ip)).flatten());
+        if self.purpose == Purpose::Peer {
+            findings.extend(judge_source(names, self.source_ip));
+        }
         findings
     }
 
     fn judge_serials(&self, presented: &[ParsedCertificate]) -> Vec<Finding> {
         let Some(crl) = &self.crl else { return Vec::new() };
-        let who = match self.purpose {
+        let consequence = match self.purpose {
             Purpose::Peer => "",
             Purpose::Client => ", so etcd refuses it; the API server reads no CRL, and does not",
             Purpose::Server => ", though only a client that reads the CRL will notice",
@@ -312,7 +367,7 @@ impl Verifier {
             let name = certificate.name();
             let serial = hex(&certificate.serial);
             let since = crl.entry(&certificate.serial)?.revoked_at;
-            let message = format!("{name}, with the serial {serial}, was revoked at {since}{who}");
+            let message = format!("{name}, with the serial {serial}, was revoked at {since}{consequence}");
             Some(Code::CertificateRevoked.error(LEAF, message, "get a new certificate, for a new key"))
         };
         let help = "have csrkit write the list again, by revoking with it";

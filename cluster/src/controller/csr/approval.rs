@@ -1,4 +1,4 @@
-//! A pending request's turn: approve it, or say why not.
+//! Approves a pending request, or reports why it must wait.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -28,7 +28,7 @@ pub(super) struct Approval<'a> {
     refusals: RefCell<Refusals>,
 }
 
-/// Whom reviews have just refused, so that a requester's thousand retries cost one. A yes is never remembered.
+/// Caches refused access reviews, so that many retries by one requester cost one review. Success is never cached.
 struct Refusals {
     since: Instant,
     refused: HashSet<(User, Vec<&'static str>)>,
@@ -52,7 +52,7 @@ impl<'a> Approval<'a> {
         let result = match self.message(csr, &decision, turn.attempts() > 0).await {
             Ok(Some(message)) => self.context.api.approve(csr, message).await.map(|()| message),
             Ok(None) => {
-                // No watch tells of a new role binding, or of an address that is no longer reserved.
+                // Role bindings and reserved addresses are not watched, so these requests are polled.
                 let is_polled = is_serving || decision.action == ApprovalAction::Review;
                 return turn.pending(&decision, if is_polled { Next::Retry } else { Next::Wait }).await;
             }
@@ -65,25 +65,26 @@ impl<'a> Approval<'a> {
         Next::Forget
     }
 
+    /// Works like [`approval_message`], but a retry does not repeat a review that was just refused.
     async fn message<'d>(
         &self,
         csr: &Csr,
         decision: &'d ApprovalDecision,
         is_retry: bool,
     ) -> Result<Option<&'d str>, ApiError> {
-        let question = (csr.requester.clone(), decision.reviews.iter().map(|review| review.subresource).collect());
+        let cache_key = (csr.requester.clone(), decision.reviews.iter().map(|review| review.subresource).collect());
         let is_review = decision.action == ApprovalAction::Review;
-        if is_review && is_retry && self.refusals.borrow_mut().recent().contains(&question) {
+        if is_review && is_retry && self.refusals.borrow_mut().recent().contains(&cache_key) {
             return Ok(None);
         }
         let message = approval_message(self.context.api, csr, decision).await?;
         if is_review && message.is_none() {
-            self.refusals.borrow_mut().recent().insert(question);
+            self.refusals.borrow_mut().recent().insert(cache_key);
         }
         Ok(message)
     }
 
-    /// A recent reading of what is reserved is enough to wait, but only a new one is enough to approve.
+    /// Cached reserved names are enough to leave a request pending, but they are read again before an approval.
     async fn decide_serving(&self, csr: &Csr, turn: &mut Turn<'_>) -> Result<ApprovalDecision, Next> {
         let start = Instant::now();
         let recent = self.reserved.get(self.context.api, |began| began.elapsed() < RESERVED_MAX_AGE).await;
@@ -135,7 +136,7 @@ impl Refusals {
     }
 }
 
-/// The message to approve with, if the request is to be approved.
+/// Runs any access reviews, and returns the condition's message if the request is to be approved.
 pub(super) async fn approval_message<'d>(
     api: &Api,
     csr: &Csr,

@@ -1,4 +1,4 @@
-//! Deleting old requests.
+//! Deletes old requests.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -12,17 +12,17 @@ use crate::client::object::Object;
 use crate::controller::context::Context;
 use crate::runtime::Error;
 
-const BETWEEN_SWEEPS: Duration = Duration::from_secs(3600);
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(30);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(3600);
+const RETRY_DELAY: Duration = Duration::from_secs(30);
 
 pub(crate) async fn clean(context: &Context<'_>) -> Infallible {
     loop {
         let result = sweep(context).await.inspect_err(|error| warn!(%error, "cannot delete old requests"));
-        tokio::time::sleep(if result.is_ok() { BETWEEN_SWEEPS } else { PAUSE_AFTER_ERROR }).await;
+        tokio::time::sleep(if result.is_ok() { SWEEP_INTERVAL } else { RETRY_DELAY }).await;
     }
 }
 
-/// A request that a webhook or a policy protects is named, and does not shield those after it.
+/// If a webhook or a policy protects a request from deletion, this logs it and continues with the others.
 async fn sweep(context: &Context<'_>) -> Result<(), Error> {
     let now = Timestamp::now()?;
     let mut due = Vec::new();

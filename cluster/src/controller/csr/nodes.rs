@@ -1,4 +1,4 @@
-//! Following the Nodes' addresses.
+//! Watches the Nodes' addresses.
 
 use std::cell::{Ref, RefCell};
 use std::convert::Infallible;
@@ -16,7 +16,7 @@ pub(super) struct NodeView {
     pub(super) view: View,
 }
 
-/// An approval cannot be taken back, so none rests on stale Nodes.
+/// An approval cannot be undone, so the view may never be stale.
 impl Default for NodeView {
     fn default() -> Self {
         Self { nodes: RefCell::default(), view: View::new(NODES, Duration::ZERO) }
@@ -38,10 +38,10 @@ impl NodeView {
         self.view.follow(context, || runner.wake(""), apply).await
     }
 
-    /// A Node's change concerns its own requests, and those of the Nodes that it stood in the way of.
+    /// A change of a Node wakes its own requests, and those of the Nodes that claim one of its addresses.
     fn apply(&self, name: &str, runner: &Runner<'_>, change: impl FnOnce(&mut Nodes) -> bool) {
         let mut nodes = self.nodes.borrow_mut();
-        let concerned = nodes.rivals(name).chain([name]).map(|node| concern_of(&format!("system:node:{node}")));
+        let concerned = nodes.rivals(name).chain([name]).map(|node| concern_of(&Nodes::user_name(node)));
         let concerned: Vec<_> = concerned.collect();
         if change(&mut nodes) && self.view.is_current() {
             concerned.iter().for_each(|concern| runner.wake(concern));
@@ -49,7 +49,7 @@ impl NodeView {
     }
 }
 
-/// Only a node's own serving request can be approved.
+/// Returns the key that wakes a serving request. The requester is enough, because a node may only ask for itself.
 pub(super) fn concern_of(requester: &str) -> String {
     format!("{requester}/")
 }

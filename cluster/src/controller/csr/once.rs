@@ -1,4 +1,4 @@
-//! One pass of approval, for a person or a cron job.
+//! Makes one pass over the pending requests, for a person or a cron job.
 
 use csrkit::{ApprovalAction, KUBELET_SERVING, Nodes, State};
 
@@ -15,15 +15,15 @@ use crate::runtime::{Error, block_on};
 
 /// What became of one pending request.
 pub enum Ruling {
-    /// With the condition's message.
+    /// It was approved, with this message in its condition.
     Approved(String),
-    /// With the reason.
+    /// It stays pending, for this reason.
     Pending(String),
     /// The API server refused, or did not answer.
     Error(String),
 }
 
-/// Tells `report` the name and the ruling of each pending request that is the approver's business.
+/// Calls `report` with the name and the ruling of each pending request that the approver decides on.
 pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&str, Ruling)) -> Result<(), Error> {
     let material = Loader::load(settings)?.current;
     if material.approver.signer_names().next().is_none() {
@@ -32,19 +32,18 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
     block_on(async {
         let api = Api::connect(&settings.connection).await?;
         let mut nodes = Nodes::new();
+        let (mut reserved, mut unreadable) = (None, None);
         if material.needs_nodes() {
             api.list(&NODES.all(), |node| _ = set_node(&mut nodes, &node)).await?;
+            match reserved::read(&api).await {
+                Ok(names) => reserved = Some(names),
+                Err(error) => unreadable = Some(error),
+            }
         }
 
-        let reading = if material.needs_nodes() { Some(reserved::read(&api).await) } else { None };
-        let (reserved, unreadable) = match reading.transpose() {
-            Ok(reserved) => (reserved, None),
-            Err(unreadable) => (None, Some(unreadable)),
-        };
-
-        // Each is fetched again for its turn, since together they may be too large to hold.
+        // Only the keys are kept, because all the requests together may not fit in memory.
         let (signers, mut pending) = (material.signers(), Vec::new());
-        let note = |object: Object| match object.decode() {
+        let collect_pending = |object: Object| match object.decode() {
             Ok(Summary { spec, status })
                 if status.state() != State::Pending || !signers.contains(&spec.signer_name) => {}
             Ok(_) => pending.push(object.key),
@@ -52,10 +51,10 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
                 report(&object.uid, Ruling::Error(format!("the request with this UID cannot be read: {error}")))
             }
         };
-        api.list(&CSRS.all(), note).await?;
+        api.list(&CSRS.all(), collect_pending).await?;
 
         for key in pending {
-            let rule = async {
+            let ruling = async {
                 let Some(object) = api.find(CSRS, &key).await? else { return Ok(None) };
                 let csr = Csr::read(object)?;
                 let decision = decide::approval(&csr.request, &material, &nodes, reserved.clone(), settings.spelling)?;
@@ -75,7 +74,7 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
                 }
                 Ok(Some(Ruling::Approved(message.into())))
             };
-            if let Some(ruling) = rule.await.unwrap_or_else(|error| Some(Ruling::Error(error.to_string()))) {
+            if let Some(ruling) = ruling.await.unwrap_or_else(|error| Some(Ruling::Error(error.to_string()))) {
                 report(&key.name, ruling);
             }
         }

@@ -25,7 +25,6 @@ use tokio::time::sleep;
 use workloads::{Cache, concern_of};
 
 use super::context::Context;
-use super::material::is_own;
 use super::metrics::Wait;
 use super::runner::{Kind, Next, Runner, Ticket, Turn};
 use super::served::while_served;
@@ -60,7 +59,7 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
     let (mut signers, needs_services) = (material.pod_signers(), material.needs_services());
     let has_pod_rules = !signers.is_empty();
     // A signer with a CA here is ours even before the policy has a rule for it, so its Pods are told why they wait.
-    signers.extend(material.cas.keys().filter(|name| is_own(name)).cloned());
+    signers.extend(material.cas.keys().filter(|name| csrkit::is_custom_signer(name)).cloned());
     if signers.is_empty() {
         return std::future::pending().await;
     }

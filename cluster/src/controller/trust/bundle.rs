@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::rc::Rc;
 
-use csrkit::{Bundler, Timestamp};
+use csrkit::{AwsLc, Bundler, Timestamp};
 
 use super::keeper::Keeper;
 use super::need::{Cause, Need, Problem};
@@ -98,7 +98,7 @@ pub(super) async fn write(context: &Context<'_>, trust: &SignerTrust, place: &Pl
 
 /// The bundle may have changed since the file was accepted, so each version of it is checked again.
 fn need(bundle: &Target, resource: Resource, object: &Object, file: &Rc<Trust>) -> Need {
-    match Timestamp::now().and_then(|now| file.cas.check_replaces(&bundle.cas(), now)) {
+    match Timestamp::now().and_then(|now| file.cas.check_replaces(&bundle.cas(), now, &AwsLc)) {
         Ok(()) => bundle.need(resource, object, file),
         Err(error) => Need::Wait(Problem { cause: Cause::Platform, text: error.to_string() }),
     }

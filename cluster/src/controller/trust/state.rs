@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use csrkit::{Authority, Bundler, InputError, Timestamp};
+use csrkit::{Authority, AwsLc, Bundler, InputError, Timestamp};
 
 use super::place::Place;
 use crate::client::object::Key;
@@ -93,7 +93,7 @@ impl State {
             }
             _ => (last, "restart the controller".into()),
         };
-        self.refusal = current.and_then(|current| file.cas.check_replaces(current, now).err()).map(|error| {
+        self.refusal = current.and_then(|current| file.cas.check_replaces(current, now, &AwsLc).err()).map(|error| {
             format!(
                 "{error}. Keep that CA in the file until its certificates have been renewed. \
                  Before you remove it, let a file be published that has the next CA first, as after `csrkit ca rotate DIR switch`. \
@@ -140,10 +140,10 @@ impl State {
 
     pub(super) fn why_rootless(&self, ca: Option<&Authority>, now: Timestamp) -> Option<String> {
         let checked = match (&self.accepted, &self.reading, ca) {
-            (Some(trust), ..) => trust.cas.check_roots(now),
+            (Some(trust), ..) => trust.cas.check_roots(now, &AwsLc),
             (None, Reading::Current(bundles), Some(ca)) => {
-                let cas = bundles.in_force().filter(|cas| cas.check_verifies(ca, now).is_ok())?;
-                cas.check_root_of(ca, now)
+                let cas = bundles.in_force().filter(|cas| cas.check_verifies(ca, now, &AwsLc).is_ok())?;
+                cas.check_root_of(ca, now, &AwsLc)
             }
             _ => Ok(()),
         };
@@ -171,7 +171,7 @@ impl State {
             Reading::Current(bundles) => bundles,
         };
         match bundles.in_force() {
-            Some(cas) => cas.check_verifies(ca, now).map_err(|error| self.unpublished(&error, Some(bundles))),
+            Some(cas) => cas.check_verifies(ca, now, &AwsLc).map_err(|error| self.unpublished(&error, Some(bundles))),
             None if self.cannot_create => self.check_accepted(ca, now),
             None if self.publishes => Err(yet_to_be_published()),
             None if self.deleted_at.is_some_and(|time| time.elapsed() < WAIT_AFTER_DELETION) => Err(Obstacle::Settling),
@@ -182,7 +182,7 @@ impl State {
     /// A missing right must not stop the signing, so this goes by what the marked objects get from this process.
     fn check_accepted(&self, ca: &Authority, now: Timestamp) -> Result<(), Obstacle> {
         match &self.accepted {
-            Some(trust) => trust.cas.check_verifies(ca, now).map_err(|error| self.unpublished(&error, None)),
+            Some(trust) => trust.cas.check_verifies(ca, now, &AwsLc).map_err(|error| self.unpublished(&error, None)),
             None if self.publishes => Err(yet_to_be_published()),
             None => Ok(()),
         }

@@ -1,15 +1,18 @@
-//! Which Node claims which address.
+//! An index of which Node claims which address.
 
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use core::net::IpAddr;
+
+use crate::rules::{BOOTSTRAP_PREFIX, NODE_PREFIX};
 
 /// A cluster's Nodes, each with the addresses of its status.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Nodes {
     addresses: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
-    /// Each address, with a Node that has it. A node chooses how many it has, so the text is shared.
+    /// Pairs of an address and a Node that claims it. A node can claim many addresses, so the strings are shared.
     claims: BTreeSet<(Arc<str>, Arc<str>)>,
     control_plane: BTreeSet<String>,
 }
@@ -18,9 +21,21 @@ impl Nodes {
     /// The label of a Node that runs an API server. NodeRestriction lets no kubelet set it.
     pub const CONTROL_PLANE_LABEL: &str = "node-role.kubernetes.io/control-plane";
 
-    /// No Nodes.
+    /// Creates an empty set of Nodes.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Returns the user name with which a node's kubelet logs in.
+    #[doc(hidden)]
+    pub fn user_name(node: &str) -> String {
+        format!("{NODE_PREFIX}{node}")
+    }
+
+    /// Returns whether the user is a node, or a bootstrap token with which a node joins.
+    #[doc(hidden)]
+    pub fn is_kubelet_user(user: &str) -> bool {
+        user.starts_with(NODE_PREFIX) || user.starts_with(BOOTSTRAP_PREFIX)
     }
 
     /// Adds or replaces a Node, with its addresses of every type. Returns whether anything changed.
@@ -48,8 +63,8 @@ impl Nodes {
         self.remove_addresses(name);
     }
 
-    /// The other Nodes that have one of this Node's addresses, or its name for an address. A change of it may end
-    /// their wait.
+    /// Returns the other Nodes that claim this Node's name or one of its addresses. When this Node changes, their
+    /// pending requests may become approvable.
     pub fn rivals<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let addresses = self.addresses.get(name).into_iter().flatten().cloned().chain([name.into()]);
         addresses.flat_map(|address| self.claimants(address)).filter(move |other| *other != name)
@@ -59,14 +74,14 @@ impl Nodes {
         self.addresses.len()
     }
 
-    /// Each after its Node's name.
+    /// Returns pairs of a Node's name and one of its addresses.
     pub(crate) fn all_addresses(&self) -> impl Iterator<Item = (&str, &str)> {
         self.claims.iter().map(|(address, node)| (&**node, &**address))
     }
 
     fn claimants(&self, address: Arc<str>) -> impl Iterator<Item = &str> {
-        let from_there = self.claims.range((address.clone(), Arc::default())..);
-        from_there.take_while(move |(claimed, _)| *claimed == address).map(|(_, node)| &**node)
+        let claims = self.claims.range((address.clone(), Arc::default())..);
+        claims.take_while(move |(claimed, _)| *claimed == address).map(|(_, node)| &**node)
     }
 
     fn remove_addresses(&mut self, name: &str) {
@@ -88,11 +103,11 @@ impl Nodes {
         self.addresses.get(node).is_some_and(|addresses| addresses.contains(&*normalised(address)))
     }
 
-    /// Another Node that has this address, or is called so.
+    /// Returns another Node that has this address, or has it as its name.
     pub(super) fn rival(&self, node: &str, address: &str) -> Option<&str> {
         let address = Arc::<str>::from(normalised(address));
-        let namesake = self.addresses.get_key_value(&address).map(|(name, _)| &**name);
-        self.claimants(address).chain(namesake).find(|other| *other != node)
+        let same_name = self.addresses.get_key_value(&address).map(|(name, _)| &**name);
+        self.claimants(address).chain(same_name).find(|other| *other != node)
     }
 }
 

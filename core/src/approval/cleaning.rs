@@ -1,11 +1,11 @@
-//! Which requests are old enough to delete.
+//! Decides which requests are old enough to delete.
 
 use crate::objects::{CertificateSigningRequest, Condition};
 use crate::read::inspect_certificate;
 use crate::time::{DAY, HOUR, Timestamp};
 
-/// Whether to delete the request at `now`: `pkg/controller/certificates/cleaner/cleaner.go`. Unlike Kubernetes 1.34,
-/// this also takes one that has been approved and unsigned for a day.
+/// Returns whether to delete the request at `now`, as `pkg/controller/certificates/cleaner/cleaner.go` does.
+/// Unlike Kubernetes 1.34, this also deletes a request that has been approved but unsigned for a day.
 pub fn is_due_for_deletion(request: &CertificateSigningRequest, now: Timestamp) -> bool {
     let is_older = |time: Option<Timestamp>, seconds: u64| time.is_some_and(|time| time.shifted(seconds as i64) < now);
     let status = &request.status;

@@ -1,35 +1,27 @@
-//! Kubelet serving requests. A node can edit its own addresses, so having one proves little.
+//! Checks kubelet serving requests. Kubernetes approves none of these, so the rules are csrkit's own.
+//!
+//! A node can edit its own addresses, so having an address proves little.
 
 use alloc::format;
-use alloc::vec::Vec;
 use core::net::IpAddr;
-
-use ipnet::IpNet;
 
 use super::decision::ApprovalDecision as Decision;
 use super::nodes::Nodes;
 use super::reserved::Reserved;
+use super::rules::{IpRange, NodeRules, without_trailing_dot};
 use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
-use crate::rules::{NODE_GROUP, Pattern, Requester, is_api_server_name, is_host_name};
+use crate::rules::{NODE_GROUP, Requester, is_api_server_name, is_host_name};
 use crate::text::quoted;
 
-/// Kubernetes approves no such request, so these rules are csrkit's own.
-#[derive(Clone, Debug, Default)]
-pub(super) struct ServingRules {
-    pub(super) ip_ranges: Vec<IpNet>,
-    pub(super) ip_excludes: Vec<IpNet>,
-    pub(super) dns_names: Vec<Pattern>,
-    pub(super) reserved: Option<Reserved>,
-}
-
-impl ServingRules {
-    /// The error has the first reason why the request must stay pending.
-    pub(super) fn check(
+impl NodeRules {
+    /// Fails with the first reason why the request must stay pending.
+    pub(crate) fn check(
         &self,
         request: &RequestInfo,
         manifest: &ParsedManifest,
         nodes: &Nodes,
+        reserved: Option<&Reserved>,
     ) -> Result<(), Decision> {
         let requester = Requester(manifest.username.as_deref());
         let asks_for_itself = requester.0 == Some(&request.common_name);
@@ -43,11 +35,11 @@ impl ServingRules {
         if !manifest.groups.iter().any(|group| group == NODE_GROUP) {
             return Err(Decision::wait(format!("the requester is not in the group {NODE_GROUP}")));
         }
-        let Some(reserved) = &self.reserved else {
+        let Some(reserved) = reserved else {
             let reason = "the cluster's Service ranges and the API server's certificate and endpoints were not given, and a node could claim what they hold";
             return Err(Decision::wait(reason).because_of("serviceRanges"));
         };
-        let check_not_api_servers = |name: &str| match reserved.api_server_claim(name) {
+        let check_api_server_claim = |name: &str| match reserved.api_server_claim(name) {
             Some(claim) if !nodes.is_control_plane(node) => Err(Decision::wait(format!(
                 "{} {claim}, and the Node {node} has no label {}",
                 quoted(name),
@@ -56,18 +48,18 @@ impl ServingRules {
             _ => Ok(()),
         };
         for name in &request.dns_names {
-            if let Some(what) = never_a_nodes(without_root(name)) {
+            if let Some(what) = forbidden_node_name(without_trailing_dot(name)) {
                 return Err(Decision::wait(format!("the DNS name {} is {what}, which no node may have", quoted(name))));
             }
-            check_not_api_servers(name)?;
-            self.check_dns_name(without_root(name), node, requester)?;
+            check_api_server_claim(name)?;
+            self.check_dns_name(without_trailing_dot(name), node, requester)?;
         }
         for text in &request.ip_addresses {
             let address = text.parse().map_err(|_| Decision::wait(format!("{} is no IP address", quoted(text))))?;
             if let Some(range) = reserved.service_range_of(address) {
                 return Err(Decision::wait(format!("the address {address} lies in {range}, which is for Services")));
             }
-            check_not_api_servers(text)?;
+            check_api_server_claim(text)?;
             self.check_address(address)?;
         }
         check_owner(request, node, nodes)
@@ -75,8 +67,8 @@ impl ServingRules {
 
     /// Whoever holds a bootstrap token chooses a node's name, so one with a dot could be anybody's.
     fn check_dns_name(&self, name: &str, node: &str, requester: Requester<'_>) -> Result<(), Decision> {
-        let is_own = name.eq_ignore_ascii_case(node) && !name.contains('.');
-        if is_own || self.dns_names.iter().any(|pattern| pattern.matches(name, requester)) {
+        let is_node_name = name.eq_ignore_ascii_case(node) && !name.contains('.');
+        if is_node_name || self.node_dns_names.iter().any(|pattern| pattern.matches(name, requester)) {
             return Ok(());
         }
         let quoted_name = quoted(name);
@@ -94,11 +86,11 @@ impl ServingRules {
     }
 
     fn check_address(&self, address: IpAddr) -> Result<(), Decision> {
-        if let Some(range) = self.ip_excludes.iter().find(|range| range.contains(&address)) {
+        if let Some(IpRange(range)) = self.node_ip_excludes.iter().find(|range| range.0.contains(&address)) {
             let reason = format!("the address {address} lies in {range}, which no node gets");
             return Err(Decision::wait(reason).because_of("nodeIpExcludes"));
         }
-        if !self.ip_ranges.iter().any(|range| range.contains(&address)) {
+        if !self.node_ip_ranges.iter().any(|range| range.0.contains(&address)) {
             let reason = format!("the address {address} lies in no range for nodes");
             return Err(Decision::wait(reason).because_of("nodeIpRanges"));
         }
@@ -122,12 +114,8 @@ fn check_owner(request: &RequestInfo, node: &str, nodes: &Nodes) -> Result<(), D
     Ok(())
 }
 
-/// A trailing dot names the root of the DNS, and changes nothing.
-pub(super) fn without_root(name: &str) -> &str {
-    name.strip_suffix('.').unwrap_or(name)
-}
-
-fn never_a_nodes(name: &str) -> Option<&'static str> {
+/// Describes a name that no node may have, whatever the rules allow.
+fn forbidden_node_name(name: &str) -> Option<&'static str> {
     let name = name.to_ascii_lowercase();
     Some(if name.contains('*') {
         "a wildcard"

@@ -1,4 +1,4 @@
-//! What a cluster's Services and API servers hold, which a node could claim as well.
+//! The names and addresses of a cluster's Services and API servers, which a node must not claim.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -9,16 +9,15 @@ use core::net::IpAddr;
 use ipnet::IpNet;
 
 use super::nodes::normalised;
+use super::rules::{IpRange, parse_option};
 use crate::error::InputError;
 use crate::read::inspect_certificate;
-use crate::rules::parse_ip_range;
-use crate::text::quoted;
 
 /// The addresses and names of a cluster's Services and API servers. No kubelet serving request is
 /// approved without them.
 #[derive(Clone, Debug)]
 pub struct Reserved {
-    service_ranges: Vec<IpNet>,
+    service_ranges: Vec<IpRange>,
     in_certificate: BTreeSet<String>,
     endpoints: BTreeSet<String>,
 }
@@ -35,8 +34,8 @@ impl Reserved {
     ) -> Result<Self, InputError> {
         // A headless Service's cluster IP is "None".
         let service_ranges = service_ranges.iter().filter(|range| *range != "None");
-        let service_ranges: Vec<IpNet> =
-            service_ranges.map(|range| parse_range("serviceRanges", range)).collect::<Result<_, _>>()?;
+        let service_ranges: Vec<IpRange> =
+            service_ranges.map(|range| parse_option("serviceRanges", range)).collect::<Result<_, _>>()?;
         if service_ranges.is_empty() {
             return Err(InputError::invalid(
                 "serviceRanges",
@@ -53,10 +52,10 @@ impl Reserved {
     }
 
     pub(super) fn service_range_of(&self, address: IpAddr) -> Option<&IpNet> {
-        self.service_ranges.iter().find(|range| range.contains(&address))
+        self.service_ranges.iter().map(|range| &range.0).find(|range| range.contains(&address))
     }
 
-    /// Where the API server holds this name or address, if it does.
+    /// Describes where the API server uses this name or address, if it does.
     pub(super) fn api_server_claim(&self, name: &str) -> Option<&'static str> {
         let name = normalised(name);
         let wildcard = name.split_once('.').map(|(_, parent)| format!("*.{parent}"));
@@ -70,10 +69,4 @@ impl Reserved {
             None
         }
     }
-}
-
-pub(super) fn parse_range(option: &'static str, text: &str) -> Result<IpNet, InputError> {
-    parse_ip_range(text).ok_or_else(|| {
-        InputError::invalid(option, format!("{} is not an IP range such as 192.168.10.0/24", quoted(text)))
-    })
 }

@@ -1,37 +1,41 @@
-//! Whether a pending request may be approved. Nothing here ever denies one.
+//! Decides whether a pending request may be approved, and when an old one is deleted. Nothing here denies a request.
 
+mod cleaning;
 mod decision;
 mod nodes;
 mod reserved;
+mod rules;
 mod serving;
 
 use alloc::format;
 use alloc::vec::Vec;
 
+pub use cleaning::is_due_for_deletion;
 pub use decision::{AccessReview, ApprovalAction, ApprovalDecision};
 pub use nodes::Nodes;
 pub use reserved::Reserved;
-use reserved::parse_range;
-use serving::ServingRules;
+use rules::parse_option;
+pub use rules::{DnsPattern, IpRange, NodeRules};
 
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::read::{ParsedManifest, Request};
-use crate::report::{RequestInfo, State, Verdict};
-use crate::rules::{CustomSigner, KUBELET_CLIENT, KUBELET_SERVING, Kind, Options, Pattern, Policy, Requester, judge};
+use crate::report::{State, Verdict};
+use crate::rules::{CustomSigner, KUBELET_CLIENT, KUBELET_SERVING, Options, Pattern, Policy, Requester, judge};
 use crate::text::quoted;
 
 /// Decides on requests that come from an API server, which alone vouches for `spec.username` and
-/// `spec.groups`. A new one has no business with any request.
+/// `spec.groups`. A new approver ignores every request.
 #[derive(Clone, Debug, Default)]
 pub struct Approver {
     policy: Option<Policy>,
     approves_kubelet_clients: bool,
-    serving: ServingRules,
+    node_rules: NodeRules,
+    reserved: Option<Reserved>,
 }
 
 impl Approver {
-    /// One that ignores every request.
+    /// Creates an approver that ignores every request.
     pub fn new() -> Self {
         Self::default()
     }
@@ -50,39 +54,45 @@ impl Approver {
         self
     }
 
+    /// Replaces all the rules for kubelet serving requests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn node_rules(self, node_rules: NodeRules) -> Self {
+        Self { node_rules, ..self }
+    }
+
     /// Adds a range in which nodes' addresses lie, and so turns on approval of kubelet serving requests.
     /// Those also need [`Approver::reserved`].
     pub fn node_ip_range(mut self, range: &str) -> Result<Self, InputError> {
-        self.serving.ip_ranges.push(parse_range("nodeIpRanges", range)?);
+        self.node_rules.node_ip_ranges.push(parse_option("nodeIpRanges", range)?);
         Ok(self)
     }
 
     /// Adds a range or an address that no node gets, even inside a [`node_ip_range`](Self::node_ip_range).
     pub fn node_ip_exclude(mut self, range: &str) -> Result<Self, InputError> {
-        self.serving.ip_excludes.push(parse_range("nodeIpExcludes", range)?);
+        self.node_rules.node_ip_excludes.push(parse_option("nodeIpExcludes", range)?);
         Ok(self)
     }
 
     /// Adds a pattern for nodes' DNS names, such as `{node}.nodes.example.com`. Without one a node gets
     /// only its own name, and only if that has no dot.
     pub fn node_dns_name(mut self, pattern: &str) -> Result<Self, InputError> {
-        let pattern = Pattern::parse(serving::without_root(pattern), Kind::Dns);
-        self.serving.dns_names.push(pattern.map_err(|problem| InputError::invalid("nodeDnsNames", problem))?);
+        self.node_rules.node_dns_names.push(parse_option("nodeDnsNames", pattern)?);
         Ok(self)
     }
 
-    /// What the cluster's Services and API servers hold. Without it every kubelet serving request waits.
+    /// Sets the names and addresses of the cluster's Services and API servers. Without them every kubelet serving request waits.
     #[must_use]
     pub fn reserved(mut self, reserved: Reserved) -> Self {
-        self.serving.reserved = Some(reserved);
+        self.reserved = Some(reserved);
         self
     }
 
-    /// The signers whose requests it decides on.
+    /// Returns the signers whose requests it decides on.
     pub fn signer_names(&self) -> impl Iterator<Item = &str> {
         let kubelets = [
             self.approves_kubelet_clients.then_some(KUBELET_CLIENT),
-            (!self.serving.ip_ranges.is_empty()).then_some(KUBELET_SERVING),
+            (!self.node_rules.node_ip_ranges.is_empty()).then_some(KUBELET_SERVING),
         ];
         let has_approvers = |policy: &Policy, name| {
             policy
@@ -96,7 +106,7 @@ impl Approver {
         kubelets.into_iter().flatten().chain(custom)
     }
 
-    /// Only a request that its signer would issue is ever approved.
+    /// Decides on one request. It approves only a request that its signer would issue.
     pub fn decide(
         &self,
         request: &Request,
@@ -112,7 +122,7 @@ impl Approver {
         if manifest.state != State::Pending || custom.is_none() && !self.signer_names().any(|name| name == signer) {
             return Ok(ApprovalDecision::new(ApprovalAction::Ignore, ""));
         }
-        let options = self.policy.iter().cloned().fold(Options::new(), Options::policy);
+        let options = Options { policy: self.policy.clone(), ..Options::new() };
         let report = judge(request, options, crypto)?;
         let (Verdict::Accepted, Some(info)) = (report.verdict, &report.request) else {
             let decision = ApprovalDecision::wait(format!("it breaks its signer's rules: {}", report.message));
@@ -121,7 +131,7 @@ impl Approver {
         Ok(match custom {
             Some(custom) => by_policy(custom, &manifest),
             None if signer == KUBELET_CLIENT => by_review(manifest.username.as_ref() == Some(&info.common_name)),
-            None => match self.check_serving(info, &manifest, nodes) {
+            None => match self.node_rules.check(info, &manifest, nodes, self.reserved.as_ref()) {
                 Ok(()) => ApprovalDecision::new(
                     ApprovalAction::Approve,
                     "Auto approving kubelet serving certificate after checking the Node's addresses.",
@@ -129,15 +139,6 @@ impl Approver {
                 Err(wait) => wait,
             },
         })
-    }
-
-    pub(crate) fn check_serving(
-        &self,
-        request: &RequestInfo,
-        manifest: &ParsedManifest,
-        nodes: &Nodes,
-    ) -> Result<(), ApprovalDecision> {
-        self.serving.check(request, manifest, nodes)
     }
 }
 
@@ -160,7 +161,8 @@ fn by_policy(signer: &CustomSigner, manifest: &ParsedManifest) -> ApprovalDecisi
     ))
 }
 
-/// Follows `pkg/controller/certificates/approver/sarapprove.go`.
+/// Returns the access reviews that can approve a kubelet client request, in the order of
+/// `pkg/controller/certificates/approver/sarapprove.go`.
 pub(crate) fn kubelet_client_reviews(renews_itself: bool) -> Vec<AccessReview> {
     let renewal = AccessReview {
         subresource: "selfnodeclient",

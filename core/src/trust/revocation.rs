@@ -1,18 +1,18 @@
-//! Revoking certificates.
+//! Creates and extends certificate revocation lists.
 
 use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use rand_core::TryCryptoRng;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::authority::Authority;
-use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
-use crate::read::{Slot, read_certificates_or_kubeconfig, read_crls};
+use crate::issue::{Authority, Unsigned};
+use crate::read::{File, Kubeconfig, Slot, read_certificates_or_kubeconfig, read_crls};
 use crate::report::{Code, Finding, RevocationListInfo, RevokedInfo};
 use crate::text::{hex, quoted};
 use crate::time::Timestamp;
@@ -20,14 +20,41 @@ use crate::x509::{Crl, Entry, encode_tbs_list};
 
 const MAX_SERIAL_DIGITS: usize = 40;
 
+/// What to revoke.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "camelCase", default)]
+pub struct RevokeOptions {
+    /// Certificates or kubeconfigs that this CA has signed.
+    pub certificates: Vec<File>,
+    /// Serial numbers in hex. Their entries stay for good.
+    pub serials: Vec<String>,
+    /// The list to go on from.
+    pub crl: Option<File>,
+    /// In place of the clock.
+    pub now: Option<Timestamp>,
+}
+
+/// A list that is ready to be signed. The host decides whether to sign it if some entries failed.
+#[derive(Debug)]
+pub struct PreparedRevocation {
+    /// The list, with every entry that could be added.
+    pub list: Unsigned<RevocationList>,
+    /// The result for each certificate, and then for each serial.
+    pub entries: Vec<Result<RevokedInfo, InputError>>,
+}
+
+/// Opens a path that is named by the kubeconfig at this index of [`RevokeOptions::certificates`].
+type ReadNamedFile<'a> = &'a dyn Fn(usize, &str) -> File;
+
 /// A CA's revocation list, being made or extended.
 #[derive(Debug)]
 pub struct Revocations<'a> {
     ca: Cow<'a, Authority>,
     number: Vec<u8>,
     entries: Vec<Entry>,
-    /// Where in `entries` each serial is.
-    places: BTreeMap<Vec<u8>, usize>,
+    /// Maps each serial to its index in `entries`.
+    indexes: BTreeMap<Vec<u8>, usize>,
     findings: Vec<Finding>,
     now: Timestamp,
 }
@@ -49,46 +76,82 @@ pub struct RevocationList {
     pub findings: Vec<Finding>,
 }
 
+/// Creates or extends a CA's revocation list.
+///
+/// A kubelet's kubeconfig only names its certificate's file, so a host that has files gives `read`. `options.now`
+/// overrides `now`.
+pub fn revoke(
+    ca: &Authority,
+    options: &RevokeOptions,
+    read: Option<ReadNamedFile<'_>>,
+    now: Timestamp,
+    crypto: &dyn Crypto,
+) -> Result<PreparedRevocation, InputError> {
+    let mut list = ca.revocations(None, options.now.unwrap_or(now), crypto)?;
+    if let Some(crl) = &options.crl {
+        crl.parse(|file| list.load(file, crypto))?;
+    }
+    let mut entries = Vec::new();
+    for (index, given) in options.certificates.iter().enumerate() {
+        let named = read.and_then(|read| Some(read(index, &certificate_path(given)?)));
+        entries.push(named.as_ref().unwrap_or(given).parse(|file| list.add_certificate(file, crypto)));
+    }
+    entries.extend(options.serials.iter().map(|serial| list.add_serial(serial)));
+    Ok(PreparedRevocation { list: list.prepare()?, entries })
+}
+
+/// Returns the path of the client certificate, if the file is a kubeconfig that does not embed one.
+fn certificate_path(file: &File) -> Option<String> {
+    let kubeconfig = file.parse(Kubeconfig::read).ok()?;
+    let is_embedded = kubeconfig.embedded(Slot::Certificate).ok()?.is_some();
+    if is_embedded { None } else { kubeconfig.path(Slot::Certificate).map(String::from) }
+}
+
 impl Authority {
-    /// Starts a list, or goes on from one that this CA has signed.
+    /// Starts a list, or continues one that this CA has signed.
     pub fn revocations(
         &self,
         existing: Option<&[u8]>,
         now: Timestamp,
         crypto: &dyn Crypto,
     ) -> Result<Revocations<'_>, InputError> {
-        let ca = self.usable_at(now)?;
         let mut list = Revocations {
-            ca,
+            ca: self.usable_at(now)?,
             number: Vec::new(),
             entries: Vec::new(),
-            places: BTreeMap::new(),
+            indexes: BTreeMap::new(),
             findings: Vec::new(),
             now,
         };
-        let Some(file) = existing.filter(|file| !file.is_empty()) else { return Ok(list) };
-        let Ok([old]) = <[Crl; 1]>::try_from(read_crls(file)?) else {
-            return Err(InputError::call("the file holds several lists, and only one can be written back"));
-        };
-        let ca = &list.ca;
-        if old.raw_issuer != ca.certificate().raw_subject || !old.signature.is_by(ca.public_key(), crypto) {
-            let issuer = quoted(&old.issuer.describe());
-            let own = ca.certificate().name();
-            return Err(InputError::call(format!("the list of {issuer} was not signed by the key of this CA, {own}")));
-        }
-        if old.has_critical_extension {
-            return Err(InputError::call(
-                "the list has a critical extension, as a delta or partial list does, which would be lost",
-            ));
-        }
-        list.number = old.number;
-        list.places = old.entries.iter().map(|entry| entry.serial.clone()).zip(0..).collect();
-        list.entries = old.entries;
+        list.load(existing.unwrap_or_default(), crypto)?;
         Ok(list)
     }
 }
 
 impl Revocations<'_> {
+    /// Takes over the number and the entries of an existing list. An empty file has none.
+    fn load(&mut self, file: &[u8], crypto: &dyn Crypto) -> Result<(), InputError> {
+        if file.is_empty() {
+            return Ok(());
+        }
+        let Ok([old]) = <[Crl; 1]>::try_from(read_crls(file)?) else {
+            return Err(InputError::call("the file holds several lists, and only one can be written back"));
+        };
+        if old.raw_issuer != self.ca.certificate().raw_subject || !old.signature.is_by(self.ca.public_key(), crypto) {
+            let issuer = quoted(&old.issuer.describe());
+            let ca = self.ca.certificate().name();
+            return Err(InputError::call(format!("the list of {issuer} was not signed by the key of this CA, {ca}")));
+        }
+        if old.has_critical_extension {
+            let message = "the list has a critical extension, as a delta or partial list does, which would be lost";
+            return Err(InputError::call(message));
+        }
+        self.number = old.number;
+        self.indexes = old.entries.iter().map(|entry| entry.serial.clone()).zip(0..).collect();
+        self.entries = old.entries;
+        Ok(())
+    }
+
     /// Revokes the first certificate of a file, or a kubeconfig's. This CA must have signed it.
     pub fn add_certificate(&mut self, file: &[u8], crypto: &dyn Crypto) -> Result<RevokedInfo, InputError> {
         let leaf = read_certificates_or_kubeconfig(file, Slot::Certificate, "certificate")?.swap_remove(0);
@@ -108,32 +171,15 @@ impl Revocations<'_> {
 
     /// Revokes by a serial number in hex, which may have `0x` in front or colons inside. Its entry stays for good.
     pub fn add_serial(&mut self, serial: &str) -> Result<RevokedInfo, InputError> {
-        let digits = serial
-            .trim()
-            .trim_start_matches("0x")
-            .trim_start_matches("0X")
-            .chars()
-            .filter(|c| *c != ':')
-            .map(|c| Some(c.to_digit(16)? as u8));
-        let digits = digits.collect::<Option<Vec<u8>>>().filter(|digits| !digits.is_empty());
-        let significant = digits
-            .map(|digits| digits[digits.iter().position(|digit| *digit != 0).unwrap_or(digits.len() - 1)..].to_vec());
-        let digits = significant.filter(|digits| digits.len() <= MAX_SERIAL_DIGITS).ok_or_else(|| {
-            InputError::invalid(
-                "serials",
-                format!("{} is no serial number: write it in hex, with at most 40 digits", quoted(serial)),
-            )
+        let bytes = parse_serial(serial).ok_or_else(|| {
+            let message = format!("{} is no serial number: write it in hex, with at most 40 digits", quoted(serial));
+            InputError::invalid("serials", message)
         })?;
         if serial.len() > 1 && serial.bytes().all(|byte| byte.is_ascii_digit()) {
             let message = format!("the serial {serial} is read as hex, though it could be decimal");
-            self.findings.push(Code::SerialAmbiguous.warning(
-                "serial",
-                message,
-                "if it is hex, put 0x in front; if not, convert it",
-            ));
+            let help = "if it is hex, put 0x in front; if not, convert it";
+            self.findings.push(Code::SerialAmbiguous.warning("serial", message, help));
         }
-        let bytes: Vec<u8> =
-            digits.rchunks(2).rev().map(|pair| pair.iter().fold(0, |byte, digit| byte * 16 + digit)).collect();
         self.add(&bytes, None)
     }
 
@@ -142,13 +188,13 @@ impl Revocations<'_> {
         self.prepare()?.sign(key, rng)
     }
 
-    /// The same list, for a key that stays elsewhere.
+    /// Returns the list without its signature, for an external key to sign.
     pub fn prepare(mut self) -> Result<Unsigned<RevocationList>, InputError> {
         let ca = self.ca.certificate();
         let key = self.ca.public_key().clone();
         let expired = self.entries.extract_if(.., |entry| entry.certificate_end.is_some_and(|end| end < self.now));
         let dropped = expired.map(|entry| RevokedInfo::new(&entry)).collect();
-        let number = successor(self.number);
+        let number = increment(self.number);
         let bytes = encode_tbs_list(ca, key.scheme(), &number, &self.entries, self.now)?;
 
         let mut findings = self.findings;
@@ -174,7 +220,7 @@ impl Revocations<'_> {
     }
 
     fn add(&mut self, serial: &[u8], end: Option<Timestamp>) -> Result<RevokedInfo, InputError> {
-        if let Some(listed) = self.places.get(serial).map(|place| &mut self.entries[*place]) {
+        if let Some(listed) = self.indexes.get(serial).map(|index| &mut self.entries[*index]) {
             // A careless CA gives one serial twice, and the entry must outlast both certificates.
             if listed.certificate_end.is_some_and(|known| end.is_none_or(|end| end > known)) {
                 *listed = Entry::new(serial, listed.revoked_at, end)?;
@@ -182,16 +228,26 @@ impl Revocations<'_> {
             return Ok(RevokedInfo::new(listed));
         }
         let entry = Entry::new(serial, self.now, end)?;
-        self.places.insert(serial.into(), self.entries.len());
+        self.indexes.insert(serial.into(), self.entries.len());
         Ok(RevokedInfo::new(self.entries.push_mut(entry)))
     }
+}
+
+/// Returns the serial's big-endian bytes, without leading zeros.
+fn parse_serial(serial: &str) -> Option<Vec<u8>> {
+    let text = serial.trim().trim_start_matches("0x").trim_start_matches("0X").replace(':', "");
+    let digits: Vec<u8> = text.chars().map(|c| Some(c.to_digit(16)? as u8)).collect::<Option<_>>()?;
+    // The serial zero keeps its last digit.
+    let start = digits.iter().position(|digit| *digit != 0).or(digits.len().checked_sub(1))?;
+    let to_byte = |pair: &[u8]| pair.iter().fold(0, |byte, digit| byte * 16 + digit);
+    (digits.len() - start <= MAX_SERIAL_DIGITS).then(|| digits[start..].rchunks(2).rev().map(to_byte).collect())
 }
 
 fn as_bytes<S: Serializer>(der: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(der)
 }
 
-fn successor(mut number: Vec<u8>) -> Vec<u8> {
+fn increment(mut number: Vec<u8>) -> Vec<u8> {
     for byte in number.iter_mut().rev() {
         *byte = byte.wrapping_add(1);
         if *byte != 0 {

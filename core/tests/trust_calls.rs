@@ -1,0 +1,105 @@
+//! The `verify`, `bundle` and `revoke` functions that every host calls.
+
+use csrkit::{
+    Authority, Bundle, BundleInput, BundleOptions, CLIENT, Decision, File, InputError, Options, Portable, Purpose,
+    RevokeOptions, Signer, VerifyOptions,
+};
+use getrandom::SysRng;
+use serde_json::json;
+
+use crate::common::*;
+
+fn named(name: &str, content: impl AsRef<[u8]>) -> File {
+    File::named(name.into(), Ok(content.as_ref().to_vec().into()))
+}
+
+/// Returns a new CA, and the PEM of a client certificate that it has issued.
+fn ca_and_leaf() -> (Authority, String) {
+    let (ca, key) = Authority::throwaway(now(), &mut SysRng, &Portable).unwrap();
+    let request = request(new_request("-subj /CN=alice"));
+    let decision =
+        Signer::new(ca.clone()).decide(&request, &Options::new().signer(CLIENT), now(), &mut SysRng, &Portable);
+    let Ok(Decision::Issue(unsigned)) = decision else { panic!("the request was not accepted") };
+    (ca, unsigned.sign(&key, &mut SysRng).unwrap().certificate.pem)
+}
+
+/// Returns the bundle of one folder, and the names of the files that got a warning.
+fn bundle_folder(files: Vec<File>) -> (Result<Bundle, InputError>, Vec<String>) {
+    let mut warned = Vec::new();
+    let folder = BundleInput::Folder("pki".into(), Box::new(files.into_iter()));
+    let bundler =
+        csrkit::bundle([folder], &BundleOptions::default(), &mut |name, _| warned.push(name.into()), now(), &Portable);
+    (bundler.and_then(|bundler| bundler.to_bundle()), warned)
+}
+
+#[test]
+fn a_folder_contributes_only_files_with_a_certificate_extension() {
+    let ((ca, leaf), (other, _)) = (ca_and_leaf(), ca_and_leaf());
+    let (bundle, warned) = bundle_folder(vec![
+        named("pki/ca.CRT", ca.certificate_pem()),
+        named("pki/key.pem", file("inputs/key-p384-sec1.pem")),
+        named("pki/leaf.crt", leaf),
+        named("pki/notes.txt", "no certificate"),
+        named("pki/old.crt/backup", other.certificate_pem()),
+        File::named("pki/ca.key".into(), Err("permission denied".into())),
+    ]);
+    assert_eq!(bundle.unwrap().pem, ca.certificate_pem());
+    assert_eq!(warned, ["pki/leaf.crt", "pki/old.crt/backup"]);
+}
+
+#[test]
+fn a_folder_with_an_unreadable_certificate_or_with_none_is_an_error() {
+    let ca = named("pki/ca.crt", ca_and_leaf().0.certificate_pem());
+    let unreadable = File::named("pki/team.crt".into(), Err("permission denied".into()));
+    assert_eq!(bundle_folder(vec![ca, unreadable]).0.unwrap_err().to_string(), "pki/team.crt: permission denied");
+    assert_eq!(bundle_folder(Vec::new()).0.unwrap_err().to_string(), "pki: the folder holds no certificate");
+}
+
+#[test]
+fn revoke_reports_each_entry_and_follows_a_kubeconfig_only_for_a_host_with_files() {
+    let (ca, leaf) = ca_and_leaf();
+    let kubeconfig = json!({
+        "clusters": [],
+        "contexts": [{"name": "a", "context": {"user": "a"}}],
+        "users": [{"name": "a", "user": {"client-certificate": "client.pem"}}],
+    });
+    let options = RevokeOptions {
+        certificates: vec![named("foreign.crt", ca_and_leaf().1), named("kubelet.conf", kubeconfig.to_string())],
+        serials: ["seven", "0x00:07", "0", ""].map(String::from).into(),
+        ..RevokeOptions::default()
+    };
+    let serials = |prepared: csrkit::PreparedRevocation| {
+        Vec::from_iter(prepared.entries.into_iter().map(|entry| entry.map_or("error".into(), |entry| entry.serial)))
+    };
+    let read = |index: usize, path: &str| {
+        assert_eq!((index, path), (1, "client.pem"));
+        named(path, &leaf)
+    };
+    let serial = csrkit::inspect_certificate(leaf.as_bytes()).unwrap().serial;
+
+    let with_files = csrkit::revoke(&ca, &options, Some(&read), now(), &Portable).unwrap();
+    assert_eq!(serials(with_files), ["error", &serial, "error", "07", "00", "error"]);
+    let without_files = csrkit::revoke(&ca, &options, None, now(), &Portable).unwrap();
+    assert_eq!(serials(without_files), ["error", "error", "error", "07", "00", "error"]);
+}
+
+#[test]
+fn the_time_in_the_options_overrides_the_clock() {
+    let (ca, leaf) = ca_and_leaf();
+    let is_admitted = |time| {
+        let options = VerifyOptions {
+            purpose: Purpose::Client,
+            allowed_common_names: None,
+            allowed_hostnames: None,
+            source_ip: None,
+            crl: None,
+            context: None,
+            now: time,
+        };
+        csrkit::verify(&named("leaf", &leaf), &named("ca", ca.certificate_pem()), options, None, now(), &Portable)
+            .unwrap()
+            .ok
+    };
+    assert!(is_admitted(None));
+    assert!(!is_admitted(Some("2099-01-01T00:00:00Z".parse().unwrap())));
+}
