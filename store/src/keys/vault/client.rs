@@ -69,7 +69,7 @@ pub(super) struct CallError {
     pub(super) status: Option<u16>,
     pub(super) message: String,
     /// The errors in Vault's answer, if there was one.
-    from_vault: String,
+    pub(super) from_vault: String,
 }
 
 impl Client {
