@@ -367,7 +367,8 @@ fn both_providers_agree() {
         for (from_the_end, bit) in changes {
             *der.iter_mut().nth_back(from_the_end).unwrap() ^= 1 << bit;
         }
-        let report = |crypto| serde_json::json!(request(&der).check(&Options::new(), crypto).unwrap());
+        let pem = format!("-----BEGIN CERTIFICATE REQUEST-----\n{}\n-----END CERTIFICATE REQUEST-----\n", base64(&der));
+        let report = |crypto| serde_json::json!(request(&pem).check(&Options::new(), crypto).unwrap());
         let portable = report(&csrkit::Portable);
         assert_eq!(report(&csrkit::AwsLc), portable);
         valid += usize::from(portable["request"]["signatureValid"] == true);

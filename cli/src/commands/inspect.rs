@@ -11,7 +11,7 @@ use crate::inputs::Inputs;
 use crate::output::{Output, json_line};
 use crate::view::Screen;
 
-/// What the libraries give, with what only a host knows.
+/// One line of JSON: what the libraries return, with the file and the expiry added.
 #[derive(Serialize)]
 struct Line<'a, T> {
     #[serde(flatten)]
@@ -63,11 +63,6 @@ pub(crate) fn run(args: &InspectArgs, now: Timestamp, output: &mut Output) -> Co
 }
 
 fn line_of(file: &str, found: &Located, now: Timestamp) -> String {
-    let certificate = match &found.contents {
-        Contents::Certificate(held) => Some(held),
-        Contents::Kubeconfig(held) => held.certificate.as_ref(),
-        _ => None,
-    };
-    let expired = certificate.map(|held| held.not_after < now);
+    let expired = found.is_expired(now);
     json_line(&Line { item: &found.contents, source: Source { file, line: found.line }, expired })
 }

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::iter::Peekable;
 use std::path::Path;
 
-use csrkit::inventory::{Entry, Inventory, is_named_as_certificate, is_worth_searching};
+use csrkit::inventory::{Entry, Inventory, is_named_as_certificate, is_skipped, is_worth_searching};
 use csrkit::{AwsLc, Timestamp, Zeroizing};
 use csrkit_cluster::Survey;
 use csrkit_store::files;
@@ -17,7 +17,7 @@ use crate::output::{Output, json_line};
 use crate::progress::Progress;
 use crate::view::{Exposition, Screen, Table};
 
-/// Enough of a file to tell text from a database or a program.
+/// This much of a file is enough to tell text from a database or a program.
 const START_BYTES: u64 = 4096;
 
 pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> CommandResult {
@@ -95,14 +95,9 @@ fn add_path(inventory: &mut Inventory<'_>, root: &Path, progress: &Progress) -> 
         add_file(inventory, root, true);
         return Vec::new();
     }
-    // A mounted volume has its files a second time below `..data`.
-    let is_plumbing = |entry: &DirEntry| {
-        entry.depth() > 0 && (entry.file_name() == ".git" || entry.file_name().as_encoded_bytes().starts_with(b".."))
-    };
+    let is_searched = |entry: &DirEntry| entry.depth() == 0 || !is_skipped(&entry.file_name().to_string_lossy());
     let mut found = Vec::new();
-    for entry in
-        WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| !is_plumbing(entry))
-    {
+    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_searched) {
         match entry {
             Ok(entry) => found.extend(entry.file_type().is_file().then_some(entry)),
             Err(error) if error.loop_ancestor().is_some() => {}
@@ -116,7 +111,7 @@ fn add_path(inventory: &mut Inventory<'_>, root: &Path, progress: &Progress) -> 
         progress.show("files", done, found.len() as u64);
     }
     if !has_any {
-        inventory.unreadable.push(format!("{}: the folder holds no certificate", root.display()));
+        inventory.note_empty(&root.to_string_lossy(), true);
     }
     passed_over
 }
@@ -131,11 +126,10 @@ fn is_wanted(file: &DirEntry) -> std::io::Result<bool> {
 fn add_file(inventory: &mut Inventory<'_>, path: &Path, must_have_one: bool) -> bool {
     let (shown, name) = (name_of(path), path.file_name().unwrap_or_default().to_string_lossy());
     let read = |name: &str| files::read_unnamed(&path.with_file_name(name)).map_err(|error| error.to_string());
-    let cause = match read_input(path).map(|file| inventory.add_file(&shown, &name, &Zeroizing::new(file), &read)) {
-        Err(error) => error.to_string(),
-        Ok(false) if must_have_one => "it holds no certificate".into(),
+    match read_input(path).map(|file| inventory.add_file(&shown, &name, &Zeroizing::new(file), &read)) {
+        Err(error) => inventory.unreadable.push(format!("{shown}: {error}")),
+        Ok(false) if must_have_one => inventory.note_empty(&shown, false),
         Ok(has_any) => return has_any,
-    };
-    inventory.unreadable.push(format!("{shown}: {cause}"));
+    }
     true
 }

@@ -13,21 +13,21 @@ impl Screen {
     pub(crate) fn contents(self, file: &str, found: &Located, now: Timestamp) -> String {
         let title = found.place.as_ref().map_or(file.into(), |place| format!("{file}: {place}"));
         let (kind, facts) = match &found.contents {
-            Contents::Certificate(held) => {
-                (if held.is_ca { "CA certificate" } else { "certificate" }, certificate_facts(held, now))
+            Contents::Certificate(info) => {
+                (if info.is_ca { "CA certificate" } else { "certificate" }, certificate_facts(info, now))
             }
-            Contents::Kubeconfig(held) => {
-                (if held.is_current { "kubeconfig" } else { "another context" }, kubeconfig_facts(held, now))
+            Contents::Kubeconfig(info) => {
+                (if info.is_current { "kubeconfig" } else { "another context" }, kubeconfig_facts(info, now))
             }
-            Contents::RevocationList(held) => ("revocation list", list_facts(held)),
+            Contents::RevocationList(info) => ("revocation list", list_facts(info)),
             Contents::Request(request) => return self.request(&title, request),
             _ => ("", Vec::new()),
         };
         format!("{}  {}\n{}", self.paint(&printable(&title), Style::new().bold()), self.dim(kind), self.facts(facts))
     }
 
-    pub(crate) fn credential(self, deed: &str, held: &CertificateInfo) -> String {
-        self.done(deed, [("subject", held.subject.clone()), ("serial", held.serial.clone()), validity(held)])
+    pub(crate) fn credential(self, action: &str, info: &CertificateInfo) -> String {
+        self.done(action, [("subject", info.subject.clone()), ("serial", info.serial.clone()), validity(info)])
     }
 
     pub(crate) fn verification(self, file: &str, result: &Verification) -> String {
@@ -51,66 +51,66 @@ impl Screen {
     }
 }
 
-fn validity(held: &CertificateInfo) -> (&'static str, String) {
-    ("valid", format!("{} to {}", held.not_before, held.not_after))
+fn validity(info: &CertificateInfo) -> (&'static str, String) {
+    ("valid", format!("{} to {}", info.not_before, info.not_after))
 }
 
-/// To follow its dates.
-fn standing(held: &CertificateInfo, now: Timestamp) -> &'static str {
-    if held.not_after < now {
+/// Returns the note that follows a certificate's dates if it is not valid now.
+fn validity_note(info: &CertificateInfo, now: Timestamp) -> &'static str {
+    if info.not_after < now {
         " (EXPIRED)"
-    } else if now < held.not_before {
+    } else if now < info.not_before {
         " (NOT YET VALID)"
     } else {
         ""
     }
 }
 
-fn certificate_facts(held: &CertificateInfo, now: Timestamp) -> Facts {
+fn certificate_facts(info: &CertificateInfo, now: Timestamp) -> Facts {
     vec![
-        ("subject", if held.subject.is_empty() { "(empty)".into() } else { held.subject.clone() }),
-        ("DNS names", held.dns_names.join(", ")),
-        ("IP addresses", held.ip_addresses.join(", ")),
-        ("emails", held.email_addresses.join(", ")),
-        ("URIs", held.uris.join(", ")),
-        ("usages", held.usages.join(", ")),
-        ("key", held.key.r#type.clone()),
-        ("key SHA-256", held.key.sha256.clone().unwrap_or_default()),
-        ("issuer", held.issuer.clone()),
-        ("serial", held.serial.clone()),
-        ("fingerprint", held.fingerprint.clone()),
-        ("valid", validity(held).1 + standing(held, now)),
+        ("subject", if info.subject.is_empty() { "(empty)".into() } else { info.subject.clone() }),
+        ("DNS names", info.dns_names.join(", ")),
+        ("IP addresses", info.ip_addresses.join(", ")),
+        ("emails", info.email_addresses.join(", ")),
+        ("URIs", info.uris.join(", ")),
+        ("usages", info.usages.join(", ")),
+        ("key", info.key.r#type.clone()),
+        ("key SHA-256", info.key.sha256.clone().unwrap_or_default()),
+        ("issuer", info.issuer.clone()),
+        ("serial", info.serial.clone()),
+        ("fingerprint", info.fingerprint.clone()),
+        ("valid", validity(info).1 + validity_note(info, now)),
     ]
 }
 
-fn kubeconfig_facts(held: &KubeconfigInfo, now: Timestamp) -> Facts {
+fn kubeconfig_facts(info: &KubeconfigInfo, now: Timestamp) -> Facts {
     let others: Vec<&str> =
-        held.contexts.iter().filter(|name| Some(*name) != held.context.as_ref()).map(String::as_str).collect();
+        info.contexts.iter().filter(|name| Some(*name) != info.context.as_ref()).map(String::as_str).collect();
     let mut facts = vec![
-        ("context", held.context.clone().unwrap_or_default()),
+        ("context", info.context.clone().unwrap_or_default()),
         ("others", others.join(", ")),
-        ("server", held.server.clone().unwrap_or_default()),
+        ("server", info.server.clone().unwrap_or_default()),
     ];
     facts.extend(
-        held.certificate_authorities
+        info.certificate_authorities
             .iter()
-            .map(|ca| ("server's CA", format!("{}, until {}{}", ca.subject, ca.not_after, standing(ca, now)))),
+            .map(|ca| ("server's CA", format!("{}, until {}{}", ca.subject, ca.not_after, validity_note(ca, now)))),
     );
-    facts.push(("logs in with", held.credentials.join(", ")));
-    facts.push(("certificate", held.certificate_path.clone().unwrap_or_default()));
-    facts.extend(held.certificate.iter().flat_map(|held| certificate_facts(held, now)));
+    facts.push(("logs in with", info.credentials.join(", ")));
+    facts.push(("certificate", info.certificate_path.clone().unwrap_or_default()));
+    facts.extend(info.certificate.iter().flat_map(|info| certificate_facts(info, now)));
     facts
 }
 
-fn list_facts(held: &RevocationListInfo) -> Facts {
+fn list_facts(info: &RevocationListInfo) -> Facts {
     let mut facts = vec![
-        ("issuer", held.issuer.clone()),
-        ("version", held.version.to_string()),
-        ("number", held.number.clone().unwrap_or_default()),
-        ("made", held.this_update.to_string()),
-        ("next due", held.next_update.map(|time| time.to_string()).unwrap_or_default()),
-        ("entries", held.entries.len().to_string()),
+        ("issuer", info.issuer.clone()),
+        ("version", info.version.to_string()),
+        ("number", info.number.clone().unwrap_or_default()),
+        ("made", info.this_update.to_string()),
+        ("next due", info.next_update.map(|time| time.to_string()).unwrap_or_default()),
+        ("entries", info.entries.len().to_string()),
     ];
-    facts.extend(held.entries.iter().map(|entry| ("revoked", format!("{} at {}", entry.serial, entry.revoked_at))));
+    facts.extend(info.entries.iter().map(|entry| ("revoked", format!("{} at {}", entry.serial, entry.revoked_at))));
     facts
 }

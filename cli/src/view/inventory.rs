@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use console::{Alignment, Style, pad_str};
 use csrkit::inventory::Entry;
-use csrkit::{CertificateInfo, Finding, FindingCode, printable};
+use csrkit::{Finding, FindingCode, printable};
 
 use super::{Screen, counted};
 
@@ -43,24 +43,30 @@ impl Table {
         self.places += entries.len();
         findings.iter().for_each(|(finding, _)| *self.by_code.entry(finding.code).or_default() += 1);
 
-        let is_about_time = |finding: &Finding| finding.kind().is_about_certificate();
-        let colour = match (expired, findings.iter().any(|(finding, _)| is_about_time(finding))) {
-            (true, _) => Style::new().red(),
-            (false, true) => Style::new().yellow(),
-            (false, false) => Style::new().green(),
+        let colour = if *expired {
+            Style::new().red()
+        } else if findings
+            .iter()
+            .any(|(finding, _)| is_about_end(finding) || finding.kind() == FindingCode::CertificateNotYetValid)
+        {
+            Style::new().yellow()
+        } else {
+            Style::new().green()
         };
         let lifetime = screen.time_left(certificate, *seconds_left, colour);
         let label =
-            format!("{} {} ", padded(&printable(&whose(certificate)), NAME_WIDTH), padded(&lifetime, LIFETIME_WIDTH));
-        let most = if self.is_verbose { usize::MAX } else { SHOWN_PLACES };
-        let mut places =
-            Vec::from_iter(entries.iter().take(most).map(|entry| printable(&entry.source.to_string()).into_owned()));
-        places.extend((entries.len() > most).then(|| screen.dim(&format!("and {} more", entries.len() - most))));
+            format!("{} {} ", padded(&printable(&entries[0].name()), NAME_WIDTH), padded(&lifetime, LIFETIME_WIDTH));
+        let max_places = if self.is_verbose { usize::MAX } else { SHOWN_PLACES };
+        let mut places = Vec::from_iter(
+            entries.iter().take(max_places).map(|entry| printable(&entry.source.to_string()).into_owned()),
+        );
+        places.extend(
+            (entries.len() > max_places).then(|| screen.dim(&format!("and {} more", entries.len() - max_places))),
+        );
         text += &format!("{label}{}\n", places.join(&format!("\n{:1$}", "", NAME_WIDTH + LIFETIME_WIDTH + 2)));
 
-        // The bar has said already how much time is left.
-        for (finding, only_in) in findings.iter().filter(|(finding, _)| self.is_verbose || finding.field != "notAfter")
-        {
+        // The bar already shows how much time is left.
+        for (finding, only_in) in findings.iter().filter(|(finding, _)| self.is_verbose || !is_about_end(finding)) {
             let place = only_in.map(|entry| format!(" ({})", entry.source)).unwrap_or_default();
             text += &screen
                 .hanging(&screen.paint("  ! ", Style::new().yellow().bold()), &format!("{}{place}", finding.message));
@@ -81,24 +87,21 @@ impl Table {
     }
 }
 
-/// Each once. One that only some places have comes with the first of those.
+fn is_about_end(finding: &Finding) -> bool {
+    matches!(finding.kind(), FindingCode::CertificateExpired | FindingCode::CertificateExpiring)
+}
+
+/// Returns each kind of finding once. A finding that only some places have comes with the first of those.
 fn findings_of(entries: &[Entry]) -> Vec<(&Finding, Option<&Entry>)> {
     let mut found: Vec<(&Finding, Option<&Entry>)> = Vec::new();
     for (entry, finding) in entries.iter().flat_map(|entry| entry.findings.iter().map(move |finding| (entry, finding)))
     {
-        if found.iter().all(|(known, _)| known.code != finding.code) {
+        if found.iter().all(|(known, _)| known.kind() != finding.kind()) {
             let is_everywhere = entries.iter().all(|other| other.findings.contains(finding));
             found.push((finding, (!is_everywhere).then_some(entry)));
         }
     }
     found
-}
-
-/// A pod's certificate has no subject.
-pub(super) fn whose(held: &CertificateInfo) -> String {
-    let names = [&held.common_name].into_iter().chain(&held.uris).chain(&held.dns_names).chain(&held.ip_addresses);
-    let name = names.chain([&held.subject]).find(|name| !name.is_empty()).map_or("(no name)", String::as_str);
-    if held.is_ca { format!("{name} (CA)") } else { name.into() }
 }
 
 fn padded(text: &str, width: usize) -> String {

@@ -3,8 +3,6 @@
 use csrkit::inventory::Entry;
 use csrkit::{Timestamp, printable};
 
-use super::inventory::whose;
-
 const END: &str = "csrkit_certificate_expiration_timestamp_seconds";
 const FINDING: &str = "csrkit_certificate_finding";
 
@@ -19,9 +17,9 @@ impl Exposition {
         header(END, "When a certificate ends.")
     }
 
-    pub(crate) fn sample(&mut self, Entry { certificate, source, findings, .. }: &Entry) -> String {
+    pub(crate) fn sample(&mut self, entry @ Entry { certificate, source, findings, .. }: &Entry) -> String {
         let labels = [
-            ("name", whose(certificate)),
+            ("name", entry.name()),
             ("issuer", certificate.issuer.clone()),
             ("source", source.to_string()),
             ("fingerprint", certificate.fingerprint.clone()),

@@ -39,7 +39,7 @@ impl Survey<'_> {
         });
     }
 
-    /// The API server publishes its `--client-ca-file` there.
+    /// Fetches the API server's `--client-ca-file`, which it publishes in a ConfigMap.
     async fn client_cas(&self) -> Result<Option<String>, ApiError> {
         let published =
             self.api.find(CONFIG_MAPS, &Key::new("kube-system", "extension-apiserver-authentication")).await?;

@@ -43,33 +43,33 @@ pub fn sensitive_kind<R>(data: File, _: Host<R>) -> Result<Option<SensitiveKind>
     Ok(read::sensitive_kind(data.content()?))
 }
 
-/// The requests of a file, and nothing else of it.
+/// Rewrites the requests of a file, and leaves everything else out.
 pub fn rewrite_requests<R>(data: File, host: Host<R>) -> Result<String, InputError> {
     data.parse(|file| enroll::rewrite_requests(file, host.crypto))
 }
 
-/// A policy file without its comments.
+/// Rewrites a policy file without its comments.
 pub fn rewrite_policy<R>(data: File, _: Host<R>) -> Result<String, InputError> {
     data.parse(enroll::rewrite_policy)
 }
 
-/// Every usage that the API knows.
+/// Lists every usage that the API knows.
 pub fn usage_names<R>(_: Host<R>) -> Result<&'static [&'static str], InputError> {
     Ok(USAGE_NAMES)
 }
 
-/// The seconds of a lifetime as Go writes it, or in days.
+/// Returns the seconds of a lifetime that is written as Go writes it, or in days.
 pub fn parse_duration<R>(text: String, _: Host<R>) -> Result<f64, InputError> {
     Ok(time::parse_duration(&text)?.as_secs_f64())
 }
 
-/// A lifetime in words.
+/// Describes a lifetime in words.
 pub fn describe_duration<R>(seconds: i64, _: Host<R>) -> Result<String, InputError> {
     let seconds = seconds.try_into().map_err(|_| InputError::call("a duration must be 0 or more"))?;
     Ok(time::describe_duration(Duration::from_secs(seconds)))
 }
 
-/// Text that is safe on a terminal. It is taken as a file, since a key is as good as any other text here.
+/// Makes text safe for a terminal. It is taken as a file, because a string argument that holds a key is refused.
 pub fn printable<R>(text: File, _: Host<R>) -> Result<String, InputError> {
     Ok(text::printable(&String::from_utf8_lossy(text.content()?)).into())
 }

@@ -14,7 +14,7 @@ use crate::trust::Identity;
 use crate::x509::ParsedCertificate;
 use crate::x509::chain::{self, End, Next};
 
-/// Whom a cluster lets in, and makes an admin. A new one knows only Kubernetes' and kubeadm's own groups.
+/// Whom a cluster lets in, and makes an admin. The default knows only Kubernetes' and kubeadm's own groups.
 #[derive(Clone, Debug, Default)]
 pub struct Admins {
     bindings: Option<Vec<ClusterRoleBinding>>,
@@ -22,7 +22,7 @@ pub struct Admins {
 }
 
 impl Admins {
-    /// Goes by a cluster's bindings.
+    /// Uses a cluster's bindings too.
     pub fn set_rbac(&mut self, rbac: &Rbac) {
         self.bindings = Some(rbac.admin_bindings().cloned().collect());
     }
@@ -33,7 +33,7 @@ impl Admins {
         Ok(())
     }
 
-    /// `others` are those that it is kept with, and so would be presented with.
+    /// `others` are the certificates that are kept with the leaf, and so would be presented with it.
     pub(super) fn judge(
         &self,
         leaf: &ParsedCertificate,
@@ -44,7 +44,7 @@ impl Admins {
             return None;
         }
         let Identity { user, groups, .. } = Identity::at_api_server(&leaf.subject).ok()?;
-        let is_in = |group: &str| groups.iter().any(|held| held == group);
+        let is_in = |group: &str| groups.iter().any(|name| name == group);
         let binding =
             self.bindings.iter().flatten().find(|binding| binding.binds(user.as_deref().unwrap_or_default(), &groups));
         let message = match binding {
@@ -63,10 +63,11 @@ impl Admins {
 
     fn may_let_in(&self, leaf: &ParsedCertificate, others: &[ParsedCertificate], crypto: &dyn Crypto) -> bool {
         let Some(cas) = &self.client_cas else { return true };
-        let end = chain::walk(leaf, &[cas, others], &mut |step| match step.child.is_signed_by(step.parent, crypto) {
-            true if step.pool == 0 => Next::Stop,
-            true => Next::Climb,
-            false => Next::Skip,
+        let end = chain::walk(leaf, &[cas, others], &mut |step| {
+            if !step.child.is_signed_by(step.parent, crypto) {
+                return Next::Skip;
+            }
+            if step.pool == 0 { Next::Stop } else { Next::Climb }
         });
         end != End::Finished
     }

@@ -4,6 +4,7 @@
 
 mod admins;
 mod files;
+mod groups;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -12,11 +13,13 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 pub use admins::Admins;
-pub use files::{is_named_as_certificate, is_worth_searching};
+pub use files::{is_named_as_certificate, is_skipped, is_worth_searching};
+use groups::{Group, Groups, key_in_other_file};
 use serde::Serialize;
 
-use crate::crypto::{Crypto, Curve, PublicKey};
-use crate::read::{HeldKey, Holding, Holdings, ReadFile};
+use crate::crypto::{Crypto, Curve, KeyError, PublicKey, public_key_in};
+use crate::error::InputError;
+use crate::read::{Content, Item, ReadFile, Visit, is_encrypted_key, scan, scan_object};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::rules::MIN_SECURE_RSA_BITS;
 use crate::time::Timestamp;
@@ -30,7 +33,7 @@ pub struct Inventory<'a> {
     warn: Duration,
     admins: Admins,
     crypto: &'a dyn Crypto,
-    kept: Vec<Kept>,
+    records: Vec<Record>,
     /// What may hold a certificate and cannot be read, each with where it is.
     pub unreadable: Vec<String>,
     /// How many keys were not compared with their certificates, being encrypted or out of reach.
@@ -48,7 +51,7 @@ pub struct Entry {
     pub source: Source,
     /// Whether its end has passed.
     pub expired: bool,
-    /// Negative once it has.
+    /// The seconds until its end, which are negative once that has passed.
     pub seconds_left: i64,
     /// What is worth knowing. Only an expiry is an error.
     pub findings: Vec<Finding>,
@@ -57,7 +60,7 @@ pub struct Entry {
 /// Where a certificate is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Source {
-    /// None for an object of a cluster.
+    /// The file's path, or None for an object of a cluster.
     pub file: Option<String>,
     /// The line on which it or its object starts in that file.
     pub line: Option<usize>,
@@ -65,47 +68,56 @@ pub struct Source {
     pub place: Option<String>,
 }
 
-/// DER takes a third of the room of what it decodes to.
-struct Kept {
+/// A certificate until the end of the search. It is kept as DER, which takes a third of the memory.
+struct Record {
     not_after: Timestamp,
     der: Box<[u8]>,
     source: Source,
-    /// Those that depend on what it is kept with.
+    /// The findings that depend on the key and the certificates beside it.
     findings: Box<[Finding]>,
 }
 
+/// The file that is being scanned.
+#[derive(Clone, Copy)]
+struct InputFile<'a> {
+    path: &'a str,
+    name: &'a str,
+    read: ReadFile<'a>,
+}
+
 impl<'a> Inventory<'a> {
-    /// What ends within `warn` of `now` gets a warning.
+    /// A certificate that ends within `warn` of `now` gets a warning.
     pub fn new(now: Timestamp, warn: Duration, admins: Admins, crypto: &'a dyn Crypto) -> Self {
-        Self { now, warn, admins, crypto, kept: Vec::new(), unreadable: Vec::new(), uncompared_keys: 0 }
+        Self { now, warn, admins, crypto, records: Vec::new(), unreadable: Vec::new(), uncompared_keys: 0 }
     }
 
     /// `name` is the last part of `path`, and `read` takes names relative to its folder. Returns whether the file
     /// has any certificate, readable or not.
     pub fn add_file(&mut self, path: &str, name: &str, file: &[u8], read: ReadFile<'_>) -> bool {
-        let Holdings { found, mut unreadable } = Holdings::of_file(name, file, read);
-        if found.is_empty() && unreadable.is_empty() {
-            unreadable.extend(files::damage(name, file).map(String::from));
+        let counts = (self.records.len(), self.unreadable.len());
+        let is_recognised = self.add_items(Some(InputFile { path, name, read }), |visit| scan(file, Some(read), visit));
+        if !is_recognised {
+            self.unreadable.extend(files::damage(name, file).map(|cause| format!("{path}: {cause}")));
         }
-        let has_any = !found.is_empty() || !unreadable.is_empty();
-        self.unreadable.extend(unreadable.iter().map(|cause| format!("{path}: {cause}")));
-        found.into_iter().for_each(|holding| self.add(Some(path), holding));
-        has_any
+        counts != (self.records.len(), self.unreadable.len())
     }
 
-    /// For an object from an API server, as JSON.
+    /// Adds an object from an API server, given as JSON.
     pub fn add_object(&mut self, kind: &str, json: &str) {
-        let Holdings { found, unreadable } = Holdings::of_object(kind, json);
-        self.unreadable.extend(unreadable);
-        found.into_iter().for_each(|holding| self.add(None, holding));
+        self.add_items(None, |visit| scan_object(kind, json, visit));
     }
 
-    /// Soonest first. The places of one certificate follow each other.
+    /// Notes that a file or a folder should have held a certificate, and held none.
+    pub fn note_empty(&mut self, path: &str, is_folder: bool) {
+        self.unreadable.push(format!("{path}: {} holds no certificate", if is_folder { "the folder" } else { "it" }));
+    }
+
+    /// Returns the entries, the soonest end first. The places of one certificate follow each other.
     pub fn into_entries(mut self) -> impl Iterator<Item = Entry> + 'a {
-        let mut kept = core::mem::take(&mut self.kept);
-        kept.sort_unstable_by(|a, b| (a.not_after, &a.der, &a.source).cmp(&(b.not_after, &b.der, &b.source)));
-        kept.dedup_by(|a, b| (&a.der, &a.source) == (&b.der, &b.source));
-        kept.into_iter().filter_map(move |Kept { der, source, findings, .. }| {
+        let mut records = core::mem::take(&mut self.records);
+        records.sort_unstable_by(|a, b| (a.not_after, &a.der, &a.source).cmp(&(b.not_after, &b.der, &b.source)));
+        records.dedup_by(|a, b| (&a.der, &a.source) == (&b.der, &b.source));
+        records.into_iter().filter_map(move |Record { der, source, findings, .. }| {
             let parsed = ParsedCertificate::parse(&der).ok()?;
             let seconds_left = parsed.not_after.unix() - self.now.unix();
             Some(Entry {
@@ -118,23 +130,97 @@ impl<'a> Inventory<'a> {
         })
     }
 
-    fn add(&mut self, file: Option<&str>, Holding { place, certificates, key }: Holding) {
-        let (lines, certificates): (Vec<usize>, Vec<ParsedCertificate>) = certificates.into_iter().unzip();
-        self.uncompared_keys += usize::from(matches!(key, Some(HeldKey::Opaque)));
-        let mut mismatch = key.and_then(|key| mismatch(&key, &certificates));
-        for (line, certificate) in lines.into_iter().zip(&certificates) {
-            let admin = self.admins.judge(certificate, &certificates, self.crypto);
-            self.kept.push(Kept {
+    /// Returns whether the scan recognised anything, of whatever kind.
+    fn add_items(
+        &mut self,
+        file: Option<InputFile<'_>>,
+        scan: impl FnOnce(Visit<'_>) -> Result<(), InputError>,
+    ) -> bool {
+        let (mut groups, mut is_recognised) = (Groups::default(), false);
+        let outcome = scan(&mut |location, item| {
+            if groups.0.last().is_some_and(|last| last.location.object != location.object) {
+                self.add_groups(file, &core::mem::take(&mut groups));
+            }
+            match item {
+                Item::Damaged(Content::UnknownDer, _) | Item::SyntaxError(_) => return,
+                Item::Damaged(Content::Certificate | Content::Other, error) => {
+                    self.note_unreadable(file, &location.locate(error));
+                }
+                _ => groups.add(location, item),
+            }
+            is_recognised = true;
+        });
+        self.add_groups(file, &groups);
+        outcome.inspect_err(|error| self.note_unreadable(file, error)).is_err() || is_recognised
+    }
+
+    fn add_groups(&mut self, file: Option<InputFile<'_>>, groups: &Groups) {
+        for group @ Group { location, .. } in &groups.0 {
+            if let Some(error) = &group.keystore
+                && !groups.is_copy_of_pem(location)
+            {
+                self.note_unreadable(file, &location.locate(error.clone()));
+            }
+            if group.certificates.is_empty() {
+                continue;
+            }
+            let key_file;
+            let key_beside = match file {
+                _ if location.is_incidental => None,
+                Some(file) if location.object.is_none() => {
+                    key_file = key_in_other_file(file.name, file.read);
+                    key_file.as_ref()
+                }
+                _ => groups.key_in_other_field(group),
+            };
+            self.add_group(file.map(|file| file.path), group, key_beside.or(group.key.as_ref()));
+        }
+    }
+
+    fn add_group(
+        &mut self,
+        path: Option<&str>,
+        Group { location, certificates, lines, .. }: &Group,
+        key: Option<&Item>,
+    ) {
+        let mut mismatch = key.and_then(|key| self.compare_key(key, certificates));
+        for (line, certificate) in lines.iter().zip(certificates) {
+            let mut findings = Vec::from_iter(mismatch.take());
+            if certificate.not_after >= self.now {
+                findings.extend(self.admins.judge(certificate, certificates, self.crypto));
+            }
+            self.records.push(Record {
                 not_after: certificate.not_after,
                 der: certificate.der.as_slice().into(),
-                source: Source { file: file.map(String::from), line: file.and(Some(line)), place: place.clone() },
-                findings: mismatch
-                    .take()
-                    .into_iter()
-                    .chain(admin.filter(|_| certificate.not_after >= self.now))
-                    .collect(),
+                source: Source { file: path.map(String::from), line: path.and(Some(*line)), place: location.place() },
+                findings: findings.into(),
             });
         }
+    }
+
+    /// A server presents the first certificate, so the key must be that one's. A CA's key may be any of a bundle's.
+    fn compare_key(&mut self, key: &Item, certificates: &[ParsedCertificate]) -> Option<Finding> {
+        let first = certificates.first()?;
+        let candidates = if first.is_ca == Some(true) { certificates } else { &certificates[..1] };
+        let public_key = match key {
+            Item::PrivateKey(der) if !is_encrypted_key(der) => public_key_in(der),
+            Item::PrivateKey(_) | Item::InaccessibleKey(_) => Err(KeyError::Unsupported),
+            _ => Err(KeyError::NotAKey),
+        };
+        let message = match public_key {
+            Ok(key) if first.key.is_err() || candidates.iter().any(|candidate| candidate.has_key(&key)) => return None,
+            Ok(_) => "the key that is kept with it is not its key",
+            Err(KeyError::Unsupported) => {
+                self.uncompared_keys += 1;
+                return None;
+            }
+            Err(_) => "the key that is kept with it is damaged or empty",
+        };
+        Some(Code::KeyMismatch.warning("key", message, "put its own key back, or get a new certificate"))
+    }
+
+    fn note_unreadable(&mut self, file: Option<InputFile<'_>>, error: &InputError) {
+        self.unreadable.push(file.map_or_else(|| error.to_string(), |file| format!("{}: {error}", file.path)));
     }
 
     fn lifetime(&self, &ParsedCertificate { not_before, not_after, .. }: &ParsedCertificate) -> Option<Finding> {
@@ -150,7 +236,17 @@ impl<'a> Inventory<'a> {
     }
 }
 
-/// As a person would look for it.
+impl Entry {
+    /// Returns what to call the certificate. A pod's certificate has no subject, so another name may stand in.
+    pub fn name(&self) -> String {
+        let CertificateInfo { common_name, uris, dns_names, ip_addresses, subject, is_ca, .. } = &self.certificate;
+        let mut names = [common_name].into_iter().chain(uris).chain(dns_names).chain(ip_addresses).chain([subject]);
+        let name = names.find(|name| !name.is_empty()).map_or("(no name)", String::as_str);
+        if *is_ca { format!("{name} (CA)") } else { name.into() }
+    }
+}
+
+/// Shows the file, the line and the place.
 impl core::fmt::Display for Source {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let file = self.file.as_ref().map(|file| match self.line {
@@ -159,20 +255,6 @@ impl core::fmt::Display for Source {
         });
         f.write_str(&Vec::from_iter(file.into_iter().chain(self.place.clone())).join(", "))
     }
-}
-
-/// A server presents the first certificate. A CA's key picks its own from a bundle.
-fn mismatch(key: &HeldKey, certificates: &[ParsedCertificate]) -> Option<Finding> {
-    let first = certificates.first()?;
-    let candidates = if first.is_ca == Some(true) { certificates } else { &certificates[..1] };
-    let message = match key {
-        HeldKey::Read(key) if first.key.is_ok() && !candidates.iter().any(|held| held.has_key(key)) => {
-            "the key that is kept with it is not its key"
-        }
-        HeldKey::Damaged => "the key that is kept with it is damaged or empty",
-        HeldKey::Read(_) | HeldKey::Opaque => return None,
-    };
-    Some(Code::KeyMismatch.warning("key", message, "put its own key back, or get a new certificate"))
 }
 
 fn weak_key(certificate: &ParsedCertificate) -> Option<Finding> {

@@ -27,13 +27,15 @@ const ANY_PADDING: GeneralPurpose = GeneralPurpose::new(
 
 /// What a block or a DER file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Content {
+pub(crate) enum Content {
     Request,
     Certificate,
     PrivateKey,
     PublicKey,
     RevocationList,
+    /// PKCS#7 or PKCS#12.
     Container,
+    UnknownDer,
     Other,
 }
 
@@ -42,9 +44,9 @@ pub(super) struct Block<'a> {
     pub(super) label: &'a str,
     pub(super) line: usize,
     pub(super) starts_its_line: bool,
-    /// From `-----BEGIN` to the end of the END line.
+    /// The text from `-----BEGIN` to the end of the END line.
     pub(super) whole: &'a str,
-    /// None if there is no END line.
+    /// The text between the BEGIN and END lines, or None if there is no END line.
     pub(super) body: Option<&'a str>,
 }
 
@@ -57,6 +59,7 @@ impl Content {
             Self::PublicKey => "a public key",
             Self::RevocationList => "a revocation list",
             Self::Container => "a PKCS#7 or PKCS#12 container",
+            Self::UnknownDer => "DER of another kind",
             Self::Other => "a PEM block of another kind",
         }
     }
@@ -83,7 +86,7 @@ pub(super) fn has_blocks(text: &str) -> bool {
     markers(text.as_bytes(), BEGIN).next().is_some()
 }
 
-/// Whether Go's readers of certificates and keys would find one. They take no DER, UTF-16, indentation or PKCS#7.
+/// Whether Go's readers of certificates and keys would find a block. They take no DER, UTF-16, indentation or PKCS#7.
 pub(crate) fn is_plain_pem(file: &[u8]) -> bool {
     let is_plain = |block: Block<'_>| {
         let is_container = || block.decode().is_ok_and(|der| Pkcs7::parse(&der).is_ok());
@@ -107,7 +110,7 @@ pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
             let label = text[position..label_end].trim();
             let body_start = label_end + DASHES.len();
             let body_end = find(DASHES, body_start).filter(|at| text[*at..].trim_start_matches('-').starts_with("END"));
-            // Bounded, since the END line of a block in a JSON string never ends.
+            // The search is bounded, since the END line of a block in a JSON string never ends.
             let line_length =
                 |at: usize| text[at..].char_indices().take(2 * MAX_LABEL_LEN).take_while(|(_, c)| *c != '\n');
             let end =
@@ -126,7 +129,7 @@ pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
 }
 
 impl Block<'_> {
-    /// Encrypted as OpenSSL did before PKCS#8.
+    /// Whether it is encrypted in the way that OpenSSL used before PKCS#8.
     pub(super) fn is_legacy_encrypted(&self) -> bool {
         self.body.is_some_and(|body| body.contains("DEK-Info:"))
     }

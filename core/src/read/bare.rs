@@ -6,7 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::armor::{self, Block, Content};
-use super::finder::der_content;
+use super::classify::{DAMAGED_DER, der_content};
 use super::pasted;
 use super::text::decode_text;
 use crate::error::{ErrorCode, InputError};
@@ -19,6 +19,8 @@ pub(super) const MAX_BASE64_LAYERS: u8 = 3;
 const BASE64_OF_BEGIN: &str = "LS0tLS1CRUdJTi";
 /// Beyond this the file is damaged as a whole, and one error says as much as a million.
 const MAX_DAMAGED_BLOCKS: usize = 1000;
+/// No key and signature fit into less.
+const MIN_REQUEST_BYTES: usize = 100;
 
 #[derive(Clone)]
 pub(super) struct Bare {
@@ -100,7 +102,7 @@ pub(super) fn is_plausible(text: &str) -> bool {
     armor::has_blocks(text) || armor::could_be_base64(text)
 }
 
-/// At least one request.
+/// Returns at least one request.
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Bare>, InputError> {
     let found = read_layer(bytes, 0)?;
     match &found[..] {
@@ -119,7 +121,7 @@ fn read_layer(bytes: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> 
         return read_pem(&text, has_mark, base64_layers);
     }
     if base64_layers < MAX_BASE64_LAYERS && armor::could_be_base64(&text) {
-        // As kubectl's jsonpath prints the requests of a List.
+        // kubectl's jsonpath prints the requests of a List with spaces between them.
         let words = || text.split_whitespace();
         if words().nth(1).is_some() && words().all(|word| word.starts_with(BASE64_OF_BEGIN)) {
             let each: Result<Vec<_>, _> = words().map(|word| read_layer(word.as_bytes(), base64_layers)).collect();
@@ -147,6 +149,7 @@ fn read_der(der: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> {
             let flaw = Some(if base64_layers == 0 { Flaw::Der } else { Flaw::NoMarkers });
             Ok(vec![Bare { der: Ok(der.to_vec()), line: 1, flaw, base64_layers: 0, beside_private_key: false }])
         }
+        Content::UnknownDer => Err(InputError::damaged(DAMAGED_DER)),
         other => Err(wrong_content(other)),
     }
 }
@@ -163,11 +166,9 @@ fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<
                     [has_byte_order_mark.then_some(Flaw::ByteOrderMark), other.and(Some(Flaw::OtherBlockFirst))];
                 bare.flaw = bare.flaw.or(context.into_iter().flatten().next());
             }
-            if let Err(error) = &bare.der {
-                damaged += 1;
-                if damaged > MAX_DAMAGED_BLOCKS {
-                    return Err(error.clone());
-                }
+            damaged += usize::from(!bare.der.as_ref().is_ok_and(|der| der.len() >= MIN_REQUEST_BYTES));
+            if damaged > MAX_DAMAGED_BLOCKS {
+                return Err(bare.der.err().unwrap_or_else(|| InputError::damaged("too many requests are cut short")));
             }
             found.push(bare);
         } else if other.is_none() || block.content == Content::PrivateKey {

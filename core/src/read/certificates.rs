@@ -1,102 +1,234 @@
-//! Files of certificates and revocation lists.
+//! Selects the certificates, keys or revocation lists of a file.
 
-use alloc::collections::BTreeSet;
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
 use super::armor::Content;
-use super::embedded::OWN_CERTIFICATE;
-use super::finder::{Found, find, find_with_places, holds};
 use super::kubeconfig::{Kubeconfig, Slot};
+use super::scan::{Item, Location, scan};
 use crate::error::InputError;
-use crate::text::{quoted, quoted_list};
+use crate::limits;
+use crate::text::{listed, quoted, quoted_up_to};
 use crate::x509::{Crl, ParsedCertificate};
 
-/// At least one certificate, in the file's order. `noun` is what errors call it.
-pub(crate) fn read_certificates(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
-    find(file, Content::Certificate, noun)?.iter().map(|der| parse_certificate(der, noun)).collect()
+const MAX_PLACE_CHARS: usize = 200;
+
+/// Whether a selection takes [incidental](Location::is_incidental) items too.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Trusted,
+    Anywhere,
 }
 
-/// A certificate with its intermediates, or the CAs to trust, from a file, a kubeconfig's `slot` or an object.
+struct Found<T> {
+    location: Location,
+    value: T,
+}
+
+/// Returns at least one certificate, in the file's order. `noun` is what errors call it.
+pub(crate) fn read_certificates(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
+    select_certificates(file, Scope::Trusted, noun).map(values)
+}
+
+/// Returns a certificate with its intermediates, or the CAs to trust, from a file, a kubeconfig's `slot` or an object.
 pub(crate) fn read_certificates_or_kubeconfig(
     file: &[u8],
     slot: Slot,
     noun: &str,
 ) -> Result<Vec<ParsedCertificate>, InputError> {
     let Some(kubeconfig) = Kubeconfig::detect(file).transpose()? else {
-        let mut found = find_with_places(file, Content::Certificate, noun)?;
-        if slot == Slot::ServerCa {
-            keep_trusted(&mut found)
-        } else {
-            keep_presented(&mut found)?
-        }
-        return found.iter().map(|one| parse_certificate(&one.der, noun)).collect();
+        return if slot == Slot::ServerCa { read_trusted(file, noun) } else { read_presented(file, noun) };
     };
-    let lack = || match kubeconfig.path(slot) {
+    let missing = || match kubeconfig.path(slot) {
         Some(path) => InputError::call(format!("the kubeconfig's {noun} is in the file {}: give that", quoted(path))),
         None => InputError::call(format!("the kubeconfig holds no {noun}")),
     };
-    read_certificates(&kubeconfig.embedded(slot)?.ok_or_else(lack)?, noun)
+    read_certificates(&kubeconfig.embedded(slot)?.ok_or_else(missing)?, noun)
 }
 
-/// Of an object, only the first file is presented: a TLS Secret's `ca.crt` is not sent along.
-fn keep_presented(found: &mut Vec<Found>) -> Result<(), InputError> {
-    check_one_object(found, "certificates")?;
-    let first = found[0].field.clone();
-    found.retain(|one| one.field == first);
-    Ok(())
+/// Returns the chain that the file's owner would present. A CA that is kept in another field is not sent along.
+fn read_presented(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
+    let found = select_certificates(file, Scope::Anywhere, noun)?;
+    require_one_object(&found, "certificates")?;
+    let chosen = choose(&found, "certificates", is_leaf, |a, b| a.der == b.der)?;
+    let location = found[chosen].location.clone();
+    Ok(values(found.into_iter().skip(chosen).filter(|one| one.location.is_kept_with(&location))))
 }
 
-/// A TLS Secret with a `ca.crt` does not ask that its own leaf, or what is sent along with it, be trusted.
-fn keep_trusted(found: &mut Vec<Found>) {
-    let is_own = |one: &Found| one.field == OWN_CERTIFICATE;
-    let is_leaf = |one: &Found| ParsedCertificate::parse(&one.der).is_ok_and(|held| held.why_no_ca().is_some());
-    let objects = |test: &dyn Fn(&Found) -> bool| {
-        BTreeSet::from_iter(found.iter().filter(|one| test(one)).map(|one| one.object.clone()))
+/// An object that has a CA does not ask that its own leaf, or the intermediates after that, be trusted.
+fn read_trusted(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
+    let found = select_certificates(file, Scope::Trusted, noun)?;
+    let has_key = found.iter().any(|one| is_leaf(&one.value)) && holds(file, Content::PrivateKey);
+    let is_own = |Found { location, value }: &Found<ParsedCertificate>| {
+        is_leaf(value) && (location.is_own_credential() || has_key && location.field != "ca.crt")
     };
-    let with_leaves = objects(&|one| is_own(one) && is_leaf(one));
-    let with_cas = objects(&|one| !is_own(one));
-    found.retain(|one| !(is_own(one) && with_leaves.contains(&one.object) && with_cas.contains(&one.object)));
+    let mut own_values = Vec::new();
+    for object in found.chunk_by(|a, b| a.location.object == b.location.object) {
+        let (own, others): (Vec<_>, Vec<_>) = first_of_each_value(object).partition(|first| is_own(first));
+        if !others.is_empty() {
+            own_values.extend(own.iter().map(|first| first.location.value_number));
+        }
+    }
+    Ok(values(found.into_iter().filter(|one| own_values.binary_search(&one.location.value_number).is_err())))
 }
 
-fn check_one_object(found: &[Found], things: &str) -> Result<(), InputError> {
-    let objects = BTreeSet::from_iter(found.iter().map(|one| &one.object));
+/// Returns at least one list, in the file's order.
+pub(crate) fn read_crls(file: &[u8]) -> Result<Vec<Crl>, InputError> {
+    let extract = |item| if let Item::RevocationList(crl) = item { Some(*crl) } else { None };
+    select(file, Content::RevocationList, Scope::Trusted, "CRL", extract).map(values)
+}
+
+/// Returns the DER of at least one public key.
+pub(super) fn find_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
+    let extract = |item| if let Item::PublicKey(der) = item { Some(der) } else { None };
+    select(file, Content::PublicKey, Scope::Trusted, "public key", extract).map(values)
+}
+
+/// Returns the DER of at least one private key, for a caller that picks the key by its certificate.
+pub(super) fn find_private_keys(file: &[u8], noun: &str) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
+    select_private_keys(file, noun).map(values)
+}
+
+/// Returns the DER of the private key that is meant: a TLS Secret's own, or the first of the only value with any.
+pub(super) fn find_private_key(file: &[u8], noun: &str) -> Result<Zeroizing<Vec<u8>>, InputError> {
+    let mut found = select_private_keys(file, noun)?;
+    let chosen = choose(&found, "keys", |_| true, |a, b| a == b)?;
+    Ok(found.swap_remove(chosen).value)
+}
+
+/// Whether the file has such an item, intact or damaged.
+pub(super) fn holds(file: &[u8], content: Content) -> bool {
+    has_item(file, |_, item| item.content() == Some(content))
+}
+
+pub(crate) fn holds_certificates(file: &[u8]) -> bool {
+    has_item(file, |_, item| item.content() == Some(Content::Certificate) || matches!(item, Item::Kubeconfig(_)))
+}
+
+/// Whether the file's contents are inside PKCS#7, Kubernetes objects or a kubeconfig.
+pub(crate) fn is_container(file: &[u8]) -> bool {
+    has_item(file, |location, item| {
+        location.object.is_some() || matches!(item, Item::Other(Content::Container) | Item::Kubeconfig(_))
+    })
+}
+
+fn has_item(file: &[u8], test: impl Fn(&Location, &Item) -> bool) -> bool {
+    let mut is_found = false;
+    // What the scan could not reach does not count.
+    let _ = scan(file, None, &mut |location, item| is_found |= test(location, &item));
+    is_found
+}
+
+fn select_certificates(file: &[u8], scope: Scope, noun: &str) -> Result<Vec<Found<ParsedCertificate>>, InputError> {
+    let extract = |item| if let Item::Certificate(certificate) = item { Some(*certificate) } else { None };
+    select(file, Content::Certificate, scope, noun, extract)
+}
+
+fn select_private_keys(file: &[u8], noun: &str) -> Result<Vec<Found<Zeroizing<Vec<u8>>>>, InputError> {
+    let extract = |item| if let Item::PrivateKey(der) = item { Some(der) } else { None };
+    let found = select(file, Content::PrivateKey, Scope::Trusted, noun, extract)?;
+    require_one_object(&found, "keys")?;
+    Ok(found)
+}
+
+/// Returns every `wanted` item. There is at least one, and none is damaged.
+fn select<T>(
+    file: &[u8],
+    wanted: Content,
+    scope: Scope,
+    noun: &str,
+    extract: impl Fn(Item) -> Option<T>,
+) -> Result<Vec<Found<T>>, InputError> {
+    let limit = if wanted == Content::RevocationList { limits::CRL_BYTES } else { limits::MANIFEST_BYTES };
+    if file.len() > limit {
+        return Err(InputError::limit(format!("the {noun} file is too large: the limit is {} MiB", limit >> 20)));
+    }
+    let (mut found, mut untrusted) = (Vec::new(), Vec::new());
+    // `damage` fails the selection. `reason` only explains why nothing was found.
+    let (mut damage, mut reason) = (None, None);
+    let outcome = scan(file, None, &mut |location, item| {
+        let is_wanted = item.content() == Some(wanted);
+        let (slot, error) = match item {
+            _ if is_wanted && location.is_incidental && scope == Scope::Trusted => {
+                return untrusted.push(describe(location));
+            }
+            Item::Damaged(_, error) | Item::InaccessibleKey(error) if is_wanted => (&mut damage, error),
+            _ if is_wanted => {
+                return found.extend(extract(item).map(|value| Found { location: location.clone(), value }));
+            }
+            // Either may be the leaf, in whose place a CA beside it must not be judged.
+            Item::Damaged(Content::Other, error) if scope == Scope::Anywhere => (&mut damage, error),
+            Item::PlainField if scope == Scope::Anywhere && location.field == "tls.crt" => {
+                (&mut damage, InputError::damaged("it is empty"))
+            }
+            Item::Damaged(Content::UnknownDer, error) | Item::Keystore(error) | Item::SyntaxError(error) => {
+                (&mut reason, error)
+            }
+            _ => {
+                let Some(content) = item.content() else { return };
+                let message = format!("it holds {}, not {}", content.describe(), wanted.describe());
+                (&mut reason, InputError::damaged(message))
+            }
+        };
+        slot.get_or_insert_with(|| location.locate(error));
+    });
+    let wanted = wanted.describe();
+    let error = match (damage.or(outcome.err()), reason) {
+        (Some(error), _) => error,
+        _ if !found.is_empty() => return Ok(found),
+        _ if !untrusted.is_empty() => {
+            untrusted.dedup();
+            let places = listed(untrusted);
+            InputError::damaged(format!("it has {wanted} only where none is trusted, in {places}: save it as PEM"))
+        }
+        (None, Some(error)) => error,
+        (None, None) => InputError::damaged(format!("it does not hold {wanted} in PEM, DER or a Kubernetes object")),
+    };
+    Err(error.prefixed(&format!("the {noun} file cannot be used: ")))
+}
+
+/// Returns the index of the item that is meant. The first item of each value is a candidate. An object's own
+/// credential wins, and then those that are `preferred`. It is an error if different ones remain.
+fn choose<T>(
+    found: &[Found<T>],
+    plural: &str,
+    preferred: fn(&T) -> bool,
+    is_same: fn(&T, &T) -> bool,
+) -> Result<usize, InputError> {
+    let rank = |one: &Found<T>| (one.location.is_own_credential(), preferred(&one.value));
+    let best = first_of_each_value(found).map(rank).max();
+    let candidates = Vec::from_iter(first_of_each_value(found).filter(|one| Some(rank(one)) == best));
+    if !candidates.iter().all(|one| is_same(&one.value, &candidates[0].value)) {
+        let places = listed(candidates.iter().map(|one| describe(&one.location)));
+        return Err(InputError::call(format!("several places hold {plural}, so give only one: {places}")));
+    }
+    Ok(found.partition_point(|one| one.location.value_number < candidates[0].location.value_number))
+}
+
+fn require_one_object<T>(found: &[Found<T>], plural: &str) -> Result<(), InputError> {
+    let objects = Vec::from_iter(found.chunk_by(|a, b| a.location.object == b.location.object));
     if objects.len() > 1 {
-        return Err(InputError::call(format!(
-            "several objects hold {things}, so give only one: {}",
-            quoted_list(objects)
-        )));
+        let places = listed(objects.iter().map(|object| describe(&object[0].location)));
+        return Err(InputError::call(format!("several objects hold {plural}, so give only one: {places}")));
     }
     Ok(())
 }
 
-pub(super) fn parse_certificate(der: &[u8], noun: &str) -> Result<ParsedCertificate, InputError> {
-    ParsedCertificate::parse(der).map_err(|cause| InputError::damaged(format!("the {noun} cannot be parsed: {cause}")))
+fn first_of_each_value<T>(found: &[Found<T>]) -> impl Iterator<Item = &Found<T>> {
+    found.chunk_by(|a, b| a.location.value_number == b.location.value_number).map(|value| &value[0])
 }
 
-pub(super) fn parse_crl(der: &[u8]) -> Result<Crl, InputError> {
-    Crl::parse(der).map_err(|cause| InputError::damaged(format!("the revocation list cannot be parsed: {cause}")))
+fn values<T>(found: impl IntoIterator<Item = Found<T>>) -> Vec<T> {
+    found.into_iter().map(|one| one.value).collect()
 }
 
-/// At least one list, in the file's order.
-pub(crate) fn read_crls(file: &[u8]) -> Result<Vec<Crl>, InputError> {
-    find(file, Content::RevocationList, "CRL")?.iter().map(|der| parse_crl(der)).collect()
+fn is_leaf(certificate: &ParsedCertificate) -> bool {
+    certificate.why_no_ca().is_some()
 }
 
-pub(crate) fn holds_certificates(file: &[u8]) -> bool {
-    holds(file, Content::Certificate) || Kubeconfig::detect(file).is_some()
-}
-
-/// The DER of each private key, which may be encrypted. There is at least one.
-pub(super) fn find_private_keys(file: &[u8], noun: &str) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
-    let found = find_with_places(file, Content::PrivateKey, noun)?;
-    check_one_object(&found, "keys")?;
-    Ok(found.into_iter().map(|one| one.der).collect())
-}
-
-/// The DER of each public key. There is at least one.
-pub(super) fn find_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
-    find(file, Content::PublicKey, "public key")
+fn describe(location: &Location) -> String {
+    location.place().map_or_else(|| format!("line {}", location.line), |place| quoted_up_to(&place, MAX_PLACE_CHARS))
 }

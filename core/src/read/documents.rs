@@ -26,9 +26,9 @@ pub(super) enum Document<'a> {
 
 pub(super) struct Object<'a> {
     pub(super) json: &'a str,
-    /// Its own, or else that of its typed list. Empty if there is none.
+    /// The object's own version, or else that of its typed list. It is empty if neither has one.
     pub(super) api_version: String,
-    /// Its own, or else that of its typed list, or else the one that its fields show.
+    /// The object's own kind, or else that of its typed list, or else the one that its fields show.
     pub(super) kind: Option<&'a str>,
     pub(super) spec: Option<&'a str>,
     pub(super) line: usize,
@@ -42,7 +42,7 @@ pub(super) fn walk(json: &str, visit: &mut dyn FnMut(Document<'_>)) -> Result<()
     documents.try_for_each(|document| walker.add(document.map_err(malformed)?.get(), Place::Top))
 }
 
-/// One with a wrong kind counts too, so that it gets a finding and does not vanish.
+/// An object with a wrong kind counts too, so that it gets a finding and does not vanish.
 pub(super) fn is_meant_as_request(object: &Object<'_>) -> bool {
     if object.kind.is_some_and(|kind| kind == KIND || near_miss(kind, [KIND]).is_some()) {
         return true;
@@ -130,7 +130,7 @@ pub(super) fn each_element<'a>(array: &'a str, visit: impl FnMut(&'a str)) -> Re
     serde_json::Deserializer::from_str(array).deserialize_seq(EachElement(visit)).map_err(malformed)
 }
 
-/// The fields that tell what an object is. Not derived, because the last of a repeated key wins.
+/// The fields that identify an object. `Deserialize` is not derived, because the last of a repeated key must win.
 #[derive(Default)]
 struct Outline<'a> {
     api_version: Option<&'a str>,

@@ -7,7 +7,7 @@ use der::Decode;
 use pkcs8::EncryptedPrivateKeyInfoRef;
 use zeroize::Zeroizing;
 
-use super::certificates::{find_private_keys, find_public_keys};
+use super::certificates::{find_private_key, find_private_keys, find_public_keys};
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
 
@@ -34,14 +34,14 @@ impl SigningKey {
     }
 }
 
-/// Loads a file's first key. `noun` is what errors call the key.
+/// Loads the one key that a file means. `noun` is what errors call the key.
 pub(super) fn read_private_key(
     file: &[u8],
     password: Option<&[u8]>,
     noun: &str,
     crypto: &dyn Crypto,
 ) -> Result<SigningKey, InputError> {
-    Ok(read_private_keys(file, password, noun, crypto)?.swap_remove(0))
+    load_key(&find_private_key(file, noun)?, password, noun, crypto)
 }
 
 /// Loads at least one key, in the file's order.

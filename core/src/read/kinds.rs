@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 use super::armor;
 use super::json::{field, fields};
 
-/// For an object with nothing but `data` in base64, which either kind may have.
+/// The kind of an object that has nothing but `data` in base64, which both kinds may have.
 pub(super) const SECRET_OR_CONFIG_MAP: &str = "Secret or ConfigMap";
 
 /// The kind that the object's fields show, if it is one that holds certificates. Requests and the objects beside a

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
 use super::armor::is_plain_pem;
+use super::text::SecretText;
 use crate::error::InputError;
 use crate::report::SecretObject;
 use crate::settings::{Node, Settings};
@@ -45,7 +46,7 @@ impl Slot {
 }
 
 impl Kubeconfig {
-    /// Reads one, in YAML or JSON.
+    /// Reads a kubeconfig in YAML or JSON.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
         let settings = Settings::read(file, TITLE)?;
         let object = SecretObject(serde_json::from_str(settings.root()?.json()).unwrap_or_default());
@@ -55,10 +56,10 @@ impl Kubeconfig {
         Ok(Self(object))
     }
 
-    /// Reads one that will be written back, and so fails if anything but its comments and layout would be lost.
+    /// Reads a kubeconfig that will be written back. It fails if anything but comments and layout would be lost.
     /// An empty file is an empty kubeconfig.
     pub fn read_for_update(file: &[u8]) -> Result<Self, InputError> {
-        let text = Zeroizing::new(super::text::decode_text(file).into_owned());
+        let text = SecretText::decode(file);
         if text.trim().is_empty() {
             return Ok(Self(SecretObject(json!({ "apiVersion": "v1", "kind": "Config" }))));
         }
@@ -69,7 +70,7 @@ impl Kubeconfig {
         if config.0.0["kind"].as_str().is_some_and(|kind| !matches!(kind, "Config" | "")) {
             return Err(InputError::damaged("this is no kubeconfig: its kind is not Config"));
         }
-        // A key may override one that `<<` merges in, so repeats are sought with `<<` read as an ordinary key.
+        // A key may override one that `<<` merges in, so repeats are looked for with `<<` read as an ordinary key.
         let unmerged = Settings::read(Zeroizing::new(text.replace("<<:", "(merge):")).as_bytes(), TITLE)?;
         let root = unmerged.root()?;
         check_keys_are_unique(root, &SecretObject(serde_json::from_str(root.json()).unwrap_or_default()).0)?;
@@ -103,14 +104,14 @@ impl Kubeconfig {
         Ok(())
     }
 
-    /// None if the file is not meant to be one.
+    /// Returns None if the file is not meant to be a kubeconfig.
     pub(crate) fn detect(file: &[u8]) -> Option<Result<Self, InputError>> {
-        let text = super::text::decode_text(file);
-        let is_meant = text.lines().any(|line| line.starts_with("clusters:")) && text.contains("contexts:");
-        text.contains("clusters").then(|| Self::read(file)).filter(|read| read.is_ok() || is_meant)
+        let text = SecretText::decode(file);
+        let is_meant = || text.lines().any(|line| line.starts_with("clusters:")) && text.contains("contexts:");
+        text.contains("clusters").then(|| Self::read(file)).filter(|read| read.is_ok() || is_meant())
     }
 
-    /// The YAML. Store it with mode 0600.
+    /// Returns the YAML. Store it with mode 0600.
     pub fn to_yaml(&self) -> Zeroizing<String> {
         self.0.to_yaml()
     }
@@ -143,33 +144,24 @@ impl Kubeconfig {
         self.0.0["current-context"].as_str().filter(|name| !name.is_empty())
     }
 
-    /// Of its `contexts`, `clusters` or `users`.
+    /// Returns the names of its `contexts`, `clusters` or `users`.
     pub(crate) fn names(&self, list: &str) -> Vec<String> {
         self.entries(list).filter_map(|entry| entry["name"].as_str()).map(String::from).collect()
     }
 
-    /// Every user or every cluster, after what to call it.
+    /// Returns every user or every cluster, with what messages call it.
     pub(super) fn each_entry(&self, slot: Slot) -> impl Iterator<Item = (String, &Value)> {
         let kind = slot.entry();
-        let named = move |entry: &Value| format!("the {kind} {}", quoted(entry["name"].as_str().unwrap_or_default()));
-        self.entries(&format!("{kind}s")).map(move |entry| (named(entry), &entry[kind]))
+        self.entries(&format!("{kind}s")).map(move |entry| (entry_title(kind, &entry["name"]), &entry[kind]))
     }
 
-    /// Each with the entry that has it, and still in base64.
-    pub(super) fn certificates_of_no_context(&self) -> Vec<(String, &str)> {
-        let mut found = Vec::new();
-        for slot in [Slot::Certificate, Slot::ServerCa] {
-            let kind = slot.entry();
-            let is_used = |name: &Value| self.entries("contexts").any(|context| context["context"][kind] == *name);
-            for entry in self.entries(&format!("{kind}s")).filter(|entry| !is_used(&entry["name"])) {
-                let name = format!("the {kind} {}", quoted(entry["name"].as_str().unwrap_or_default()));
-                found.extend(entry[kind][format!("{}-data", slot.key())].as_str().map(|file| (name, file)));
-            }
-        }
-        found
+    /// Returns what messages call each user and cluster that a context names.
+    pub(super) fn used_entries(&self) -> BTreeSet<String> {
+        let titles = |context: &Value| ["user", "cluster"].map(|kind| entry_title(kind, &context["context"][kind]));
+        self.entries("contexts").flat_map(titles).collect()
     }
 
-    /// Why kubectl could not log in by the current context, although csrkit can read it.
+    /// Returns the reasons why kubectl could not log in with the current context, although csrkit can read it.
     pub(crate) fn why_kubectl_refuses(&self) -> Vec<String> {
         let fault = |slot: Slot| {
             let key = slot.key();
@@ -216,7 +208,7 @@ impl Kubeconfig {
         Self::embedded_in(self.entry(slot.entry())?, slot)
     }
 
-    /// What a user or a cluster holds in the slot.
+    /// Returns the file that a user or a cluster embeds in the slot.
     pub(crate) fn embedded_in(entry: &Value, slot: Slot) -> Result<Option<Zeroizing<Vec<u8>>>, InputError> {
         let key = format!("{}-data", slot.key());
         let decode = |text: &str| {
@@ -236,7 +228,7 @@ impl Kubeconfig {
         self.entry(slot.entry()).ok()?[slot.key()].as_str().filter(|path| !path.is_empty())
     }
 
-    /// In place of whatever the slot held or named.
+    /// Embeds a file in place of whatever the slot held or named.
     pub(crate) fn embed(&mut self, slot: Slot, file: &[u8]) -> Result<(), InputError> {
         let kind = slot.entry();
         let index = self.index_of(slot.entry())?;
@@ -270,7 +262,7 @@ impl Kubeconfig {
         Ok(())
     }
 
-    /// The `user`, `cluster` or `context` with this name.
+    /// Returns the `user`, `cluster` or `context` with this name.
     pub(crate) fn entry_named(&self, kind: &str, name: &str) -> Option<&Value> {
         self.entries(&format!("{kind}s")).find(|entry| entry["name"] == name).map(|entry| &entry[kind])
     }
@@ -299,7 +291,7 @@ impl Kubeconfig {
         name
     }
 
-    /// The current context's `user` or `cluster`.
+    /// Returns the current context's `user` or `cluster`.
     pub(crate) fn entry(&self, kind: &str) -> Result<&Value, InputError> {
         Ok(&self.0.0[format!("{kind}s")][self.index_of(kind)?][kind])
     }
@@ -322,7 +314,11 @@ impl Kubeconfig {
     }
 }
 
-/// Of two equal keys, `value` has only the last.
+fn entry_title(kind: &str, name: &Value) -> String {
+    format!("the {kind} {}", quoted(name.as_str().unwrap_or_default()))
+}
+
+/// Compares the text with its parsed `value`, which keeps only the last of two equal keys.
 fn check_keys_are_unique(node: Node<'_>, value: &Value) -> Result<(), InputError> {
     match value {
         Value::Object(object) => {

@@ -4,14 +4,12 @@ mod armor;
 mod authority;
 mod bare;
 mod certificates;
+mod classify;
 mod client_object;
-mod contents;
 mod documents;
-mod embedded;
 mod fields;
 mod file;
-mod finder;
-mod holdings;
+mod inspect;
 mod json;
 mod keys;
 mod kinds;
@@ -23,6 +21,7 @@ mod pasted;
 mod pod_key;
 mod request;
 mod request_field;
+mod scan;
 mod secrets;
 mod sensitive;
 mod settings;
@@ -34,15 +33,15 @@ mod yaml;
 mod yaml_lookahead;
 mod yaml_scalar;
 
-pub(crate) use armor::is_plain_pem;
-pub(crate) use certificates::{holds_certificates, read_certificates, read_certificates_or_kubeconfig, read_crls};
-pub use contents::{
+pub(crate) use armor::{Content, is_plain_pem};
+pub(crate) use certificates::{
+    holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig, read_crls,
+};
+pub(crate) use classify::{is_encrypted_key, is_java_keystore};
+pub use file::File;
+pub use inspect::{
     Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
 };
-pub use file::File;
-pub(crate) use finder::{is_container, is_pem_or_der};
-pub use holdings::ReadFile;
-pub(crate) use holdings::{HeldKey, Holding, Holdings, is_keystore};
 pub use keys::read_public_key;
 pub(crate) use keys::read_public_keys;
 pub use kubeconfig::Kubeconfig;
@@ -54,6 +53,8 @@ pub(crate) use non_empty::non_empty;
 pub(crate) use pod_key::{KeyFault, PodKey};
 pub(crate) use request::Submission;
 pub use request::{Request, Requests};
+pub use scan::ReadFile;
+pub(crate) use scan::{Item, Location, Visit, scan, scan_key, scan_object};
 pub use secrets::contains_private_key;
 pub(crate) use secrets::refuse_private_key;
 pub use sensitive::{SensitiveKind, sensitive_kind};

@@ -20,7 +20,7 @@ impl TryFrom<Vec<String>> for NonEmpty {
     }
 }
 
-/// For `deserialize_with`. The result is empty only if the option is absent.
+/// This is meant for `deserialize_with`. The result is empty only if the option is absent.
 pub(crate) fn non_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     Ok(Option::<NonEmpty>::deserialize(deserializer)?.map(|list| list.0).unwrap_or_default())
 }

@@ -5,7 +5,7 @@ use alloc::string::String;
 
 pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
 
-/// Why YAML that its reader refuses looks right to a person, with the line of the cause.
+/// Returns the line and the cause, if YAML that looks right to a person has a fault from being pasted.
 pub(super) fn hidden_fault(yaml: &str) -> Option<(usize, String)> {
     let lines = || (1..).zip(yaml.lines()).filter(|(_, line)| !line.trim().is_empty());
     if let Some((number, _)) = lines().next().into_iter().chain(lines().last()).find(|(_, line)| is_prompt(line)) {
@@ -19,7 +19,7 @@ pub(super) fn no_break_space() -> String {
     "it has a no-break space (U+00A0), as web pages do, where YAML needs a plain one: replace them all".into()
 }
 
-/// What to do about kubectl's output for people, which has no request in it.
+/// Returns advice if the text is kubectl's output for people, which has no request in it.
 pub(super) fn kubectl_view(text: &str) -> Option<String> {
     let is_heading = |line: &str| line.starts_with("NAME ") && line.contains(" REQUESTOR ");
     let view = if text.contains("Requesting User:") {
@@ -32,7 +32,7 @@ pub(super) fn kubectl_view(text: &str) -> Option<String> {
     Some(format!("this is {view}, which leaves the request itself out: give the output of kubectl get csr -o yaml"))
 }
 
-/// Such as `$ kubectl get csr`, `me@host:~$` or `PS C:\> kubectl get csr`.
+/// Whether the line is like `$ kubectl get csr`, `me@host:~$` or `PS C:\> kubectl get csr`.
 fn is_prompt(line: &str) -> bool {
     let Some((prompt, command)) = line.split_once(['$', '#', '%', '>', '❯']) else { return false };
     let is_comment = line.starts_with('#');
@@ -40,7 +40,7 @@ fn is_prompt(line: &str) -> bool {
     !is_comment && !is_yaml && (command.is_empty() || command.starts_with(' '))
 }
 
-/// In the indentation, or after a dash or a key.
+/// Whether there is a no-break space in the indentation, or after a dash or a key.
 fn has_misplaced_space(line: &str) -> bool {
     let content = line.trim_start_matches([' ', '-']);
     let after_key = content.split_once(':').map_or("", |(_, value)| value);

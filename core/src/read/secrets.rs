@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 
 use super::armor::{self, Content};
 use super::bare::MAX_BASE64_LAYERS;
-use super::finder::der_content;
+use super::classify::der_content;
 use super::text::decode_text;
 use crate::error::{ErrorCode, InputError};
 use crate::text::MIN_KEY_LEN;

@@ -2,11 +2,9 @@
 //!
 //! It goes by appearance and parses nothing, because a broken or partial file holds the same secrets.
 
-use zeroize::Zeroizing;
-
 use super::armor;
-use super::holdings::is_keystore;
-use super::text::decode_text;
+use super::classify::is_java_keystore;
+use super::text::SecretText;
 use crate::words::words;
 
 words! {
@@ -31,7 +29,7 @@ const MIN_KEYSTORE_DIGITS: usize = 40;
 /// What the input looks like, if it should be kept off a screen as a whole. A private key on its own is found by
 /// [`contains_private_key`](crate::contains_private_key) instead.
 pub fn sensitive_kind(input: &[u8]) -> Option<SensitiveKind> {
-    let text = Zeroizing::new(decode_text(input).into_owned());
+    let text = SecretText::decode(input);
     if looks_like_secret(&text) {
         Some(SensitiveKind::Secret)
     } else if looks_like_kubeconfig(&text) {
@@ -66,7 +64,7 @@ fn has_any(text: &str, keys: &[&str]) -> bool {
     keys.iter().any(|key| values_of(text, key).next().is_some())
 }
 
-/// The rest of the text after each place where `key` is a key of YAML or JSON.
+/// Returns the rest of the text after each place where `key` is a key of YAML or JSON.
 fn values_of<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices(key).filter_map(move |(at, _)| {
         let before = text[..at].trim_end_matches(QUOTES);
@@ -97,6 +95,6 @@ fn starts_keystore(bytes: &[u8]) -> bool {
         | [0x30, 0x81, _, fields @ ..]
         | [0x30, 0x82, _, _, fields @ ..]
         | [0x30, 0x83, _, _, _, fields @ ..] => fields.starts_with(&[2, 1, 3, 0x30]),
-        _ => is_keystore(bytes),
+        _ => is_java_keystore(bytes),
     }
 }

@@ -3,7 +3,7 @@
 use alloc::format;
 
 use super::armor::Content;
-use super::finder::holds;
+use super::certificates::holds;
 use super::keys::{read_private_key, read_public_key};
 use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;

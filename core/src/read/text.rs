@@ -1,13 +1,52 @@
 //! From bytes to text, and from offsets to lines.
 
 use alloc::borrow::Cow;
+use core::ops::Deref;
 
-/// UTF-8, or whatever a byte order mark says.
+use zeroize::Zeroize;
+
+/// Input with more invalid UTF-8 sequences than this is binary data.
+const MAX_INVALID_SEQUENCES: usize = 1 << 20;
+
+/// Decodes UTF-8, or the encoding that a byte order mark names.
 pub(crate) fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+    let is_binary = bytes.len() > MAX_INVALID_SEQUENCES
+        && !matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+        && str::from_utf8(bytes).is_err()
+        && bytes.utf8_chunks().nth(MAX_INVALID_SEQUENCES).is_some();
+    if is_binary {
+        // U+FFFD takes three bytes, so it would triple the size. Any PEM amid the data is kept.
+        return bytes.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { '\0' }).collect();
+    }
     charcode::UTF_8.decode(bytes).0
 }
 
-/// Turns offsets, met in rising order, into line numbers.
+/// Decoded text that may hold a key. If decoding made a copy, that is zeroized when dropped.
+pub(super) struct SecretText<'a>(Cow<'a, str>);
+
+impl<'a> SecretText<'a> {
+    pub(super) fn decode(bytes: &'a [u8]) -> Self {
+        Self(decode_text(bytes))
+    }
+}
+
+impl Deref for SecretText<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Drop for SecretText<'_> {
+    fn drop(&mut self) {
+        if let Cow::Owned(copy) = &mut self.0 {
+            copy.zeroize();
+        }
+    }
+}
+
+/// Turns offsets into line numbers. The offsets must come in rising order.
 pub(super) struct LineCounter<'a> {
     text: &'a str,
     offset: usize,

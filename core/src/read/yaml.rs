@@ -17,7 +17,7 @@ use super::yaml_scalar::{write_scalar, write_string};
 use crate::error::{ErrorCode, InputError};
 use crate::limits::{self, INPUT_BYTES, MANIFEST_BYTES};
 
-/// One JSON value for each document.
+/// Returns one JSON value for each document.
 pub(super) fn to_json(yaml: &str) -> Result<String, InputError> {
     if yaml.contains('\0') {
         // The parser would take it for the end, and lose the rest in silence.

@@ -45,7 +45,7 @@ impl Lookahead {
     }
 
     fn allows(&self, before: &str, c: char) -> bool {
-        // The others are of base64 and of names, and start no token.
+        // The excepted marks occur in base64 and in names, and start no token.
         if c.is_ascii_punctuation() && !matches!(c, '+' | '/' | '=' | '.' | '_') {
             self.marks_since_event.update(|marks| marks + 1);
             if self.marks_since_event.get() > FLOW_MARKS {

@@ -31,7 +31,7 @@ pub(super) fn write_string(json: &mut String, text: &str) {
     }
 }
 
-/// None if the text is only a string.
+/// Returns None if the text is only a string.
 fn write_typed(json: &mut String, text: &str) -> Option<()> {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => json.push_str("null"),
@@ -60,7 +60,7 @@ fn integer(text: &str) -> Option<i64> {
     Some(if text.starts_with('-') { -size } else { size })
 }
 
-/// It is respelled for JSON's parser, which every build has. Rust's own would add 12 kB to a page's download.
+/// The number is respelled for JSON's parser, which every build has. Rust's own would add 12 kB to a page's download.
 fn float(text: &str) -> Option<Number> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));

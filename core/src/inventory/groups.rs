@@ -1,0 +1,71 @@
+//! Groups the scanned certificates of a file or an object, and pairs each group with its private key.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::error::InputError;
+use crate::read::{Content, Item, Location, ReadFile, scan_key};
+use crate::x509::ParsedCertificate;
+
+/// The items of one file, one field of an object, or one entry of a kubeconfig.
+#[derive(Default)]
+pub(super) struct Group {
+    pub(super) location: Location,
+    pub(super) certificates: Vec<ParsedCertificate>,
+    /// The line of each certificate.
+    pub(super) lines: Vec<usize>,
+    pub(super) key: Option<Item>,
+    pub(super) keystore: Option<InputError>,
+}
+
+/// The groups of one object, or of a file that has no objects.
+#[derive(Default)]
+pub(super) struct Groups(pub(super) Vec<Group>);
+
+impl Groups {
+    pub(super) fn add(&mut self, location: &Location, item: Item) {
+        if !self.0.last().is_some_and(|last| last.location.is_kept_with(location)) {
+            self.0.push(Group { location: location.clone(), ..Group::default() });
+        }
+        let Some(group) = self.0.last_mut() else { return };
+        match item {
+            Item::Certificate(certificate) => {
+                group.certificates.push(*certificate);
+                group.lines.push(location.line);
+            }
+            Item::Keystore(error) => group.keystore = Some(error),
+            _ if group.key.is_none() && item.content() == Some(Content::PrivateKey) => group.key = Some(item),
+            _ => {}
+        }
+    }
+
+    /// Returns the key in the field that is named after this group's field.
+    pub(super) fn key_in_other_field(&self, group: &Group) -> Option<&Item> {
+        let named = |name: String| self.0.iter().find(|other| other.location.field == name);
+        let other = key_names(&group.location.field).find_map(named)?;
+        Some(other.key.as_ref().unwrap_or(&Item::PlainField))
+    }
+
+    /// cert-manager and trust-manager write an object's PEM again as a keystore. A CA alone is no copy of a store
+    /// with a key.
+    pub(super) fn is_copy_of_pem(&self, keystore: &Location) -> bool {
+        let is_in_config_map = keystore.object.as_ref().is_some_and(|object| object.kind == "ConfigMap");
+        let is_for_trust = is_in_config_map || keystore.field.contains("trust");
+        let mut certificates = self.0.iter().flat_map(|group| &group.certificates);
+        [".p12", ".pfx", ".jks"].iter().any(|ending| keystore.field.ends_with(ending))
+            && certificates.any(|certificate| is_for_trust || certificate.is_ca != Some(true))
+    }
+}
+
+/// Returns the key in the file that is named after the file `name`.
+pub(super) fn key_in_other_file(name: &str, read: ReadFile<'_>) -> Option<Item> {
+    key_names(name).find_map(|name| read(&name).ok()).map(|file| scan_key(&file))
+}
+
+/// Returns the names that kubeadm, TLS Secrets, cfssl and Istio give a certificate's key.
+fn key_names(name: &str) -> impl Iterator<Item = String> {
+    let stem = [".crt", ".cert", ".cer", ".pem"].iter().find_map(|ending| name.strip_suffix(ending));
+    let of_stem = stem.into_iter().flat_map(|stem| [format!("{stem}.key"), format!("{stem}-key.pem")]);
+    of_stem.chain(name.strip_suffix("cert.pem").map(|start| format!("{start}key.pem")))
+}

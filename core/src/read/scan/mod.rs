@@ -1,0 +1,35 @@
+//! The scanner, which alone decides what a file holds. Every reader is a selection of the items that it yields.
+
+mod item;
+mod objects;
+mod scanner;
+
+pub(crate) use item::{Item, Location};
+pub use objects::ReadFile;
+pub(crate) use objects::scan_object;
+use scanner::Scanner;
+pub(crate) use scanner::{Visit, scan_key};
+
+use super::armor::Content;
+use super::kubeconfig::Kubeconfig;
+use crate::error::InputError;
+use crate::limits;
+
+/// Visits each item of a file in order, and keeps none. `read` opens the files that a kubeconfig names.
+///
+/// An error means that some items were not visited.
+pub(crate) fn scan(file: &[u8], read: Option<ReadFile<'_>>, visit: Visit<'_>) -> Result<(), InputError> {
+    if file.len() > limits::INPUT_BYTES {
+        return Err(limits::input_too_large());
+    }
+    let mut scanner = Scanner::new(visit);
+    match Kubeconfig::detect(file) {
+        Some(Ok(kubeconfig)) => scanner.kubeconfig(kubeconfig, read),
+        Some(Err(error)) => {
+            scanner.emit(Item::Damaged(Content::Other, error));
+            scanner.unstructured(file);
+        }
+        None => scanner.documents(file)?,
+    }
+    scanner.finish()
+}

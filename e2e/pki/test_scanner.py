@@ -1,0 +1,205 @@
+"""`inspect`, `inventory` and `verify` find the same certificates, and finding more never widens trust."""
+
+import hashlib
+import json
+import ssl
+import textwrap
+from base64 import b64encode
+
+import pytest
+
+from ..harness.manual import ROOT
+from .forge import CLIENT, Ca
+from .test_objects import as_bytes, embedded, encoded, kubeconfig, new_object, pkcs7, tls_secret
+
+SAMPLES = sorted(
+    path
+    for folder in ("inputs", "reported")
+    for path in (ROOT / "testdata" / folder).rglob("*")
+    if path.is_file() and path.name not in ("expect.json", "index.json", "README.md")
+)
+
+
+def der(path):
+    return ssl.PEM_cert_to_DER_cert(path.read_text())
+
+
+def fingerprint(path):
+    return hashlib.sha256(der(path)).hexdigest()
+
+
+def helm_values(**files):
+    values = (f"  {key}: |\n{textwrap.indent(path.read_text(), '    ')}" for key, path in files.items())
+    return f"tls:\n{''.join(values)}".encode()
+
+
+def opaque_secret(**files):
+    return new_object("Secret", data={key: encoded(path) for key, path in files.items()})
+
+
+def route(leaf, ca):
+    tls = {"caCertificate": ca.read_text(), "certificate": leaf.cert.read_text(), "key": leaf.key.read_text()}
+    return new_object("Route", spec={"tls": tls})
+
+
+def argo_secret(leaf, ca):
+    config = {"tlsClientConfig": {"caData": encoded(ca), "certData": encoded(leaf.cert)}}
+    return new_object("Secret", data={"config": b64encode(as_bytes(config)).decode()})
+
+
+def chain(leaf, ca):
+    (path := ca.with_name("chain.pem")).write_bytes(leaf.cert.read_bytes() + ca.read_bytes())
+    return path
+
+
+# Each holds a leaf and its CA. Where the format allows it, the CA comes first.
+CARRIERS = {
+    "Route": lambda leaf, ca: route(leaf, ca.files.cert),
+    "Argo CD Secret": lambda leaf, ca: argo_secret(leaf, ca.files.cert),
+    "Helm values": lambda leaf, ca: helm_values(ca=ca.files.cert, cert=leaf.cert, key=leaf.key),
+    "Helm values in base64": lambda leaf, ca: (
+        f"ca: {encoded(ca.files.cert)}\ncert: {encoded(leaf.cert)}\n".encode()
+    ),
+    "JSON": lambda leaf, ca: {"ca": ca.files.cert.read_text(), "certificate": leaf.cert.read_text()},
+    "Vault's answer": lambda leaf, ca: {
+        "metadata": {},
+        "data": {"tls": {"ca": ca.files.cert.read_text(), "cert": leaf.cert.read_text()}},
+    },
+    "Opaque Secret": lambda leaf, ca: opaque_secret(ca=ca.files.cert, cert=leaf.cert, key=leaf.key),
+    "TLS Secret": lambda leaf, ca: tls_secret(
+        leaf, **{"ca.crt": encoded(ca.files.cert), "ca.key": encoded(ca.files.key)}
+    ),
+    "PEM after an object": lambda leaf, ca: (
+        b"apiVersion: v1\nkind: Namespace\n---\n" + chain(leaf, ca.files.cert).read_bytes()
+    ),
+    "kubeconfig": lambda leaf, ca: kubeconfig(ca, alice=embedded(leaf)),
+    "kubeconfig in a Secret": lambda leaf, ca: new_object(
+        "Secret", stringData={"value": json.dumps(kubeconfig(ca, alice=embedded(leaf)))}
+    ),
+    "PKCS#7": lambda leaf, ca: pkcs7(chain(leaf, ca.files.cert), "PEM"),
+    "PKCS#7 in DER": lambda leaf, ca: pkcs7(chain(leaf, ca.files.cert), "DER"),
+    "DER": lambda leaf, ca: der(leaf.cert) + der(ca.files.cert),
+    "base64": lambda leaf, ca: encoded(chain(leaf, ca.files.cert)).encode(),
+}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content):
+        (path := tmp_path / "input").write_bytes(as_bytes(content))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def alice(ca):
+    return ca.issue("alice", "CN=alice", usages=[CLIENT])
+
+
+@pytest.fixture
+def shown(run):
+    """Returns the fingerprints that a command prints for a file."""
+
+    def call(command, path):
+        lines = [json.loads(line) for line in run(command, path, "-ojson", status=None).stdout.splitlines()]
+        of_contexts = [
+            each
+            for line in lines
+            for each in [line.get("certificate"), *line.get("certificateAuthorities", [])]
+        ]
+        return {each["fingerprint"] for each in lines + of_contexts if each and "fingerprint" in each}
+
+    return call
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: str(path.relative_to(ROOT / "testdata")))
+def test_the_commands_agree_on_a_sample(run, shown, ca, path):
+    found = shown("inspect", path)
+    assert shown("inventory", path) == found
+    result = run("verify", path, "--ca-cert", ca.files.cert, "--for=client", "-ojson", status=None)
+    if result.returncode == 2:
+        assert not found or "kubeconfig" in result.stderr, result.stderr
+    else:
+        assert json.loads(result.stdout)["certificate"]["fingerprint"] in found
+
+
+@pytest.mark.parametrize("carrier", CARRIERS)
+def test_the_commands_agree_and_verify_judges_the_leaf(shown, verify, save, ca, alice, carrier):
+    path = save(CARRIERS[carrier](alice, ca))
+    both = {fingerprint(alice.cert), fingerprint(ca.files.cert)}
+    assert (shown("inspect", path), shown("inventory", path)) == (both, both)
+    result = verify(path, ca.files.cert, "client")
+    assert (result["verdict"], result["user"]) == ("admitted", "alice")
+
+
+def test_an_intermediate_in_a_kubeconfig_is_shown(shown, save, ca):
+    leaf = ca.subordinate("middle").issue("bob", "CN=bob")
+    path = save(kubeconfig(ca, bob=embedded(leaf)))
+    assert len(shown("inspect", path)) == 3
+    assert shown("inventory", path) == shown("inspect", path)
+
+
+@pytest.mark.parametrize(
+    ("carrier", "place"),
+    [
+        ("Route", "spec.tls.caCertificate"),
+        ("Argo CD Secret", "Secret shop/a, config"),
+        ("Helm values in base64", "line 1"),
+        ("kubeconfig in a Secret", "value, the cluster"),
+    ],
+)
+def test_a_ca_in_an_unknown_place_is_named_but_not_trusted(run, save, ca, alice, carrier, place):
+    path = save(CARRIERS[carrier](alice, ca))
+    assert place in run("verify", alice.cert, "--ca-cert", path, "--for=client", status=2).stderr
+    assert place in run("bundle", path, status=2).stderr
+
+
+@pytest.mark.parametrize("carrier", ["Opaque Secret", "TLS Secret", "Helm values"])
+def test_a_leaf_beside_another_ca_does_not_vouch_for_itself(verify, save, alice, tmp_path, carrier):
+    path = save(CARRIERS[carrier](alice, Ca.new(tmp_path, "other")))
+    assert verify(path, path, "client")["verdict"] == "refused"
+
+
+@pytest.mark.parametrize(
+    ("carrier", "places"), [(opaque_secret, ["a, first", "a, second"]), (helm_values, ["line 3 and line"])]
+)
+def test_two_leaves_or_two_keys_are_an_error_that_names_their_places(run, save, ca, alice, carrier, places):
+    bob = ca.issue("bob", "CN=bob")
+    leaves = save(carrier(first=alice.cert, second=bob.cert))
+    errors = [run("verify", leaves, "--ca-cert", ca.files.cert, "--for=client", status=2).stderr]
+    keys = save(carrier(first=alice.key, second=bob.key))
+    errors += [run("request", "--cn=a", "--signer=client", "--key", keys, status=2).stderr]
+    assert all(place in error for place in places for error in errors), errors
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda leaf, ca: new_object("Secret", data={"ca.crt": encoded(ca), "tls.crt": ""}),
+        lambda leaf, ca: new_object("Secret", data={"ca": encoded(ca), "cert": "not base64!"}),
+        lambda leaf, ca: f"ca: {encoded(ca)}\ncert: {encoded(leaf)[:200]}\n".encode(),
+        lambda leaf, ca: leaf.read_bytes().replace(b"-----BEGIN", b"--BEGIN") + ca.read_bytes(),
+    ],
+)
+def test_the_ca_is_not_judged_in_place_of_a_damaged_leaf(run, save, ca, alice, damage):
+    path = save(damage(alice.cert, ca.files.cert))
+    assert (
+        "cannot be used" in run("verify", path, "--ca-cert", ca.files.cert, "--for=client", status=2).stderr
+    )
+
+
+@pytest.mark.parametrize("command", ["inspect", "inventory", "check", "bundle"])
+@pytest.mark.parametrize("encode", [bytes, b64encode])
+@pytest.mark.parametrize("damage", [lambda der: der[:-30], lambda der: der[:40] + der[50:]])
+def test_damaged_der_is_no_request(run, save, alice, command, encode, damage):
+    result = run(command, save(encode(damage(der(alice.cert)))), status=2)
+    assert "DER that is cut short or damaged" in result.stderr
+
+
+def test_a_thousand_complaints_hide_no_certificate(run, save, alice):
+    path = save(b"-----BEGIN CERTIFICATE-----\n" * 1500 + alice.cert.read_bytes())
+    for command in ("inspect", "inventory"):
+        result = run(command, path, status=2)
+        assert "alice" in result.stdout
+        assert (result.stderr.count("is truncated"), "500 more" in result.stderr) == (1000, True)
