@@ -22,7 +22,6 @@ pub use diagnosis::{Cause, Checkup, Diagnosis, Fix, Step};
 pub use facts::{Cluster, DiagnoseOptions, OverdueRequest, RequestingPod};
 pub use objects::{Event, Lease};
 
-use crate::approval::NodeRules;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::rules::unknown_release;
