@@ -109,6 +109,8 @@ pub use kubeadm::{
     AuditedCertificate, Instruction, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder,
     PkiInitOptions, PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess, RotateOptions, Rotation, RotationStep,
 };
+#[doc(hidden)]
+pub use kubeadm::{InstructionKind, StepCall, layout as pki_layout};
 pub use rand_core;
 pub use read::{
     Kubeconfig, Located, Mount, ReadFile, Request, Requests, SensitiveKind, Workloads, contains_private_key,

@@ -13,6 +13,7 @@ mod forge;
 mod help;
 mod inputs;
 mod kubeadm;
+mod kubeadm_hosts;
 mod listed;
 mod node_rules;
 mod pods;

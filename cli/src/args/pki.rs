@@ -73,7 +73,7 @@ pub(crate) struct PkiRotateArgs {
     pub(crate) config: Option<PathBuf>,
 }
 
-/// What the commands that issue share.
+/// The flags that every command that issues certificates has.
 #[derive(Args)]
 pub(crate) struct IssueArgs {
     /// The folder that stands for /etc/kubernetes, or its pki folder
@@ -96,14 +96,14 @@ pub(crate) struct CaKeyArgs {
     ca_key_password_file: Option<PathBuf>,
 }
 
-/// What those flags name, read once, since it may come through a pipe.
+/// The password and the keys that those flags name. They are read only once, since they may come through a pipe.
 pub(crate) struct CaKeys<'a> {
     password: Option<Zeroizing<String>>,
     sources: Vec<(&'a str, KeySource)>,
 }
 
 impl CaKeyArgs {
-    /// The same flags again, for a command that is suggested. None of their values is a secret, once it has been read.
+    /// Repeats these flags for a suggested command. Once `read` has accepted their values, none of them is a secret.
     pub(crate) fn spelled(&self) -> String {
         let keys = self.ca_key.iter().map(|key| format!(" --ca-key {}", shell_word(key)));
         let password = self.ca_key_password_file.iter();

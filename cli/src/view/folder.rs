@@ -1,7 +1,9 @@
 //! kubeadm's folder: its lifetimes, and what a command writes into it.
 
-use console::Style;
-use csrkit::{AuditedCertificate, NewFile, NodeRole, PkiAudit, PkiPlan, printable};
+use std::collections::BTreeSet;
+
+use console::{Color, Style};
+use csrkit::{Finding, FindingCode, NewFile, NodeRole, PkiAudit, PkiPlan, printable};
 
 use super::lifetime::day;
 use super::{Screen, counted};
@@ -11,18 +13,18 @@ impl Screen {
         let heading = format!("{:25} {:15} {:11} {:21} LEFT", "CERTIFICATE", "CA", "EXPIRES", "LIFETIME");
         let mut text = self.dim(&heading) + "\n";
         for row in &audit.certificates {
-            let own = || {
-                audit
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.field == row.path && finding.kind().is_about_certificate())
+            // Errors come first, so the first finding is the worst.
+            let worst = audit.findings.iter().find(|finding| finding.field == row.path && is_about_validity(finding));
+            let colour = Style::new().fg(match worst {
+                None => Color::Green,
+                Some(finding) if finding.is_error() => Color::Red,
+                Some(_) => Color::Yellow,
+            });
+            let lifetime = match row.certificate.as_ref().zip(row.seconds_left) {
+                Some((info, left)) => self.time_left(info, left, colour),
+                None => self.paint("missing or unreadable", Style::new().red()),
             };
-            let colour = match (own().any(|finding| finding.is_error()), own().next()) {
-                (true, _) => Style::new().red(),
-                (false, Some(_)) => Style::new().yellow(),
-                (false, None) => Style::new().green(),
-            };
-            text += &format!("{:25} {:15} {}\n", row.name, row.ca_name.unwrap_or_default(), self.lifetime(row, colour));
+            text += &format!("{:25} {:15} {lifetime}\n", row.name, row.ca_name.unwrap_or_default());
         }
         if !audit.rotations.is_empty() {
             text += &format!("\n{}", self.rotations(&audit.rotations));
@@ -37,32 +39,24 @@ impl Screen {
         format!("{text}{}\n{counts}{role}\n", self.findings(&audit.findings))
     }
 
-    pub(crate) fn plan(self, deed: &str, root: &str, plan: &PkiPlan) -> String {
+    pub(crate) fn plan(self, verb: &str, root: &str, plan: &PkiPlan) -> String {
         // A rotation's record is written twice.
-        let is_first =
-            |(place, file): &(usize, &NewFile)| plan.files[..*place].iter().all(|other| other.path != file.path);
-        let files: Vec<&NewFile> = plan.files.iter().enumerate().filter(is_first).map(|(_, file)| file).collect();
-        let mut text = self.done(&format!("{deed} {} in {root}", counted(files.len(), "file")), []);
+        let mut seen = BTreeSet::new();
+        let files: Vec<&NewFile> = plan.files.iter().filter(|file| seen.insert(&file.path)).collect();
+        let mut text = self.done(&format!("{verb} {} in {root}", counted(files.len(), "file")), []);
         let width = plan.files.iter().map(|file| file.path.len()).max().unwrap_or_default();
-        // A key goes without saying, but for a CA's in a rotation.
-        let is_told = |path: &str| !path.ends_with(".key") || !plan.rotations.is_empty() && path.contains("ca");
-        for file in files.iter().filter(|file| is_told(&file.path)) {
-            let (end, subject) = file
-                .certificate
-                .as_ref()
-                .map(|held| (format!("until {}", day(held.not_after)), &*held.subject))
-                .unwrap_or_default();
-            text.extend([
-                format!("  {:width$}  {}  {}", printable(&file.path), self.dim(&end), printable(subject)).trim_end(),
-                "\n",
-            ]);
-            let hosts = file
-                .certificate
-                .iter()
-                .filter(|held| !held.is_ca)
-                .flat_map(|held| held.dns_names.iter().chain(&held.ip_addresses));
-            let hosts = hosts.map(String::as_str).collect::<Vec<_>>().join(", ");
-            text.extend((!hosts.is_empty()).then(|| self.hanging(&self.dim("      for "), &hosts)));
+        // A key is not listed beside its certificate, except for a CA's key in a rotation.
+        let is_listed = |path: &str| !path.ends_with(".key") || !plan.rotations.is_empty() && path.contains("ca");
+        for file in files.iter().filter(|file| is_listed(&file.path)) {
+            let info = file.certificate.as_ref();
+            let end = info.map(|info| format!("until {}", day(info.not_after))).unwrap_or_default();
+            let subject = printable(info.map_or("", |info| &info.subject));
+            text += format!("  {:width$}  {}  {subject}", printable(&file.path), self.dim(&end)).trim_end();
+            text += "\n";
+            if let Some(leaf) = info.filter(|info| !info.is_ca) {
+                let hosts = [&leaf.dns_names[..], &leaf.ip_addresses].concat().join(", ");
+                text.extend((!hosts.is_empty()).then(|| self.hanging(&self.dim("      for "), &hosts)));
+            }
         }
         if !plan.kept.is_empty() {
             text += &self.hanging(&self.dim("  kept: "), &plan.kept.join(", "));
@@ -72,11 +66,11 @@ impl Screen {
         }
         text + &self.findings(&plan.findings)
     }
+}
 
-    fn lifetime(self, row: &AuditedCertificate, colour: Style) -> String {
-        let (Some(held), Some(left)) = (&row.certificate, row.seconds_left) else {
-            return self.paint("missing or unreadable", Style::new().red());
-        };
-        self.time_left(held, left, colour)
-    }
+/// Whether the finding says that the certificate itself is unusable, or soon will be.
+fn is_about_validity(finding: &Finding) -> bool {
+    use FindingCode::*;
+    let is_date = matches!(finding.kind(), CertificateExpired | CertificateExpiring | CertificateNotYetValid);
+    is_date || matches!(finding.kind(), CertificateMalformed | CertificateRevoked | CertificateUsages | PolicyUnchecked)
 }

@@ -18,22 +18,23 @@ impl Screen {
         let mut text = if instructions.is_empty() { String::new() } else { format!("\n{lead}, in this order:\n") };
         for (number, instruction) in (1..).zip(instructions) {
             text += &self.hanging(&format!("{number:3}. "), &instruction.text);
-            text.extend(instruction.commands.iter().map(|command| self.to_type("       ", command)));
+            text.extend(instruction.commands.iter().map(|command| self.command_line("       ", command)));
         }
         text
     }
 
     pub(crate) fn readiness(self, findings: &[Finding]) -> String {
-        let verdict = match findings.iter().any(Finding::is_error) {
-            true => self.paint("✗ this node is not ready, so do not take the step yet\n", Style::new().red()),
-            false => self.done("this node is ready for the step", []),
+        let verdict = if findings.iter().any(Finding::is_error) {
+            self.paint("✗ this node is not ready, so do not take the step yet\n", Style::new().red())
+        } else {
+            self.done("this node is ready for the step", [])
         };
         verdict + &self.findings(findings)
     }
 
     pub(crate) fn next(self, commands: &[String]) -> String {
         let lead = if commands.is_empty() { "" } else { "\nThe next step, once all are this far:\n" };
-        commands.iter().fold(lead.into(), |text, command| text + &self.to_type("  ", command))
+        commands.iter().fold(lead.into(), |text, command| text + &self.command_line("  ", command))
     }
 
     pub(crate) fn backup(self, folder: Option<&Path>) -> String {
@@ -66,8 +67,8 @@ impl Screen {
         format!("{}: {state}\n{}", self.paint(rotation.ca, Style::new().bold()), self.facts(facts))
     }
 
-    /// Never wrapped, so that it can be copied.
-    fn to_type(self, indent: &str, command: &str) -> String {
+    /// A command is never wrapped, so that it can be copied.
+    fn command_line(self, indent: &str, command: &str) -> String {
         format!("{indent}{}\n", self.paint(&printable(command), Style::new().cyan()))
     }
 }

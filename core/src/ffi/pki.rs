@@ -1,4 +1,4 @@
-//! kubeadm's folder.
+//! The calls on kubeadm's folder.
 
 use alloc::collections::BTreeMap;
 use alloc::string::String;
@@ -18,7 +18,7 @@ use crate::time::Timestamp;
 #[serde(rename_all = "camelCase", default)]
 pub struct Issuing<T: Default> {
     #[serde(rename = "..")]
-    own: T,
+    inner: T,
     /// For the CAs' keys, if they are encrypted. New ones are encrypted with it.
     pub password: Option<File>,
     /// In place of the clock.
@@ -31,21 +31,21 @@ pub struct Issuing<T: Default> {
 #[serde(rename_all = "camelCase", default)]
 pub struct PkiCheckOptions {
     #[serde(rename = "..")]
-    own: kubeadm::PkiCheckOptions,
+    inner: kubeadm::PkiCheckOptions,
     /// The files' Unix modes by their paths, without which permissions are not checked.
     pub modes: BTreeMap<String, u32>,
     /// In place of the clock.
     pub now: Option<Timestamp>,
 }
 
-/// Whatever the folder lacks.
+/// Plans the files that the folder lacks.
 pub fn pki_init<R: TryCryptoRng>(
     mut folder: PkiFolder,
     options: Issuing<kubeadm::PkiInitOptions>,
     mut host: Host<R>,
 ) -> Result<PkiPlan, InputError> {
-    unlock(&mut folder, options.password.as_ref())?;
-    folder.init(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+    unlock([&mut folder], options.password)?;
+    folder.init(&options.inner, host.now(options.now)?, &mut host.rng, host.crypto)
 }
 
 /// Signs the output of `kubeadm certs generate-csr`.
@@ -55,57 +55,52 @@ pub fn pki_sign<R: TryCryptoRng>(
     options: Issuing<kubeadm::PkiSignOptions>,
     mut host: Host<R>,
 ) -> Result<PkiPlan, InputError> {
-    unlock(&mut cas, options.password.as_ref())?;
-    folder.sign(&cas, &options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+    unlock([&mut cas], options.password)?;
+    folder.sign(&cas, &options.inner, host.now(options.now)?, &mut host.rng, host.crypto)
 }
 
-/// New keys and certificates with the old names.
+/// Plans new keys and certificates with the old names.
 pub fn pki_renew<R: TryCryptoRng>(
     mut folder: PkiFolder,
     mut options: Issuing<kubeadm::PkiRenewOptions>,
     mut host: Host<R>,
 ) -> Result<PkiPlan, InputError> {
-    unlock(options.own.cas.as_mut().unwrap_or(&mut folder), options.password.as_ref())?;
-    folder.renew(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+    unlock([options.inner.cas.as_mut().unwrap_or(&mut folder)], options.password)?;
+    folder.renew(&options.inner, host.now(options.now)?, &mut host.rng, host.crypto)
 }
 
-/// One step of replacing kubeadm's CAs, or where that stands.
+/// Plans one step of replacing kubeadm's CAs, or reports where that stands.
 pub fn pki_rotate<R: TryCryptoRng>(
     mut folder: PkiFolder,
     mut options: Issuing<RotateOptions>,
     mut host: Host<R>,
 ) -> Result<PkiPlan, InputError> {
-    options.unlock_both(&mut folder)?;
-    folder.rotate(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+    unlock(options.inner.cas.iter_mut().chain([&mut folder]), options.password)?;
+    folder.rotate(&options.inner, host.now(options.now)?, &mut host.rng, host.crypto)
 }
 
-/// The same for a CA's own folder.
+/// Does the same as [`pki_rotate`] for a standalone CA's folder.
 pub fn ca_rotate<R: TryCryptoRng>(
     mut folder: PkiFolder,
     mut options: Issuing<RotateOptions>,
     mut host: Host<R>,
 ) -> Result<PkiPlan, InputError> {
-    options.unlock_both(&mut folder)?;
-    folder.rotate_ca(&options.own, host.now(options.now)?, &mut host.rng, host.crypto)
+    unlock(options.inner.cas.iter_mut().chain([&mut folder]), options.password)?;
+    folder.rotate_ca(&options.inner, host.now(options.now)?, &mut host.rng, host.crypto)
 }
 
-impl Issuing<RotateOptions> {
-    fn unlock_both(&mut self, folder: &mut PkiFolder) -> Result<(), InputError> {
-        self.own.cas.iter_mut().chain([folder]).try_for_each(|folder| unlock(folder, self.password.as_ref()))
-    }
-}
-
-/// Every certificate's remaining lifetime, and every fault.
+/// Reports every certificate's remaining lifetime, and every problem.
 pub fn pki_check<R>(mut folder: PkiFolder, options: PkiCheckOptions, host: Host<R>) -> Result<PkiAudit, InputError> {
     for (path, mode) in &options.modes {
         folder.set_mode(path, *mode);
     }
-    folder.check(&options.own, host.now(options.now)?, host.crypto)
+    folder.check(&options.inner, host.now(options.now)?, host.crypto)
 }
 
-fn unlock(folder: &mut PkiFolder, password: Option<&File>) -> Result<(), InputError> {
+fn unlock<'a>(folders: impl IntoIterator<Item = &'a mut PkiFolder>, password: Option<File>) -> Result<(), InputError> {
     if let Some(password) = password {
-        folder.set_password(password.content()?);
+        let password = password.content()?;
+        folders.into_iter().for_each(|folder| folder.set_password(password));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! What a new identity must be allowed before it replaces one that is allowed everything.
+//! The access that a new identity needs before it replaces one in `system:masters`.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -38,7 +38,7 @@ pub struct RequiredAccess {
 }
 
 impl RequiredAccess {
-    /// None for etcd's clients, as etcd knows no groups.
+    /// Returns `None` for etcd's clients, because etcd has no groups.
     pub(super) fn of(profile: Profile, subject: &Name) -> Option<Self> {
         let (verbs, api_group, resource, subresource): (&[&str], _, _, _) = match profile {
             Profile::KubeletClient => (&["get", "create"], "", "nodes", "proxy"),
@@ -47,9 +47,10 @@ impl RequiredAccess {
         };
         let user = subject.common_name();
         let groups = subject.organizations().chain(["system:authenticated"]);
-        let (name, role, kind, grantee) = match subject.organizations().any(|group| group == KUBEADM_ADMINS) {
-            true => (KUBEADM_ADMINS, "cluster-admin", "Group", KUBEADM_ADMINS),
-            false => ("kubeadm:apiserver-kubelet-client", "system:kubelet-api-admin", "User", user),
+        let (name, role, kind, grantee) = if subject.organizations().any(|group| group == KUBEADM_ADMINS) {
+            (KUBEADM_ADMINS, "cluster-admin", "Group", KUBEADM_ADMINS)
+        } else {
+            ("kubeadm:apiserver-kubelet-client", "system:kubelet-api-admin", "User", user)
         };
         let mut binding = Manifest::new("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", name);
         *binding.section("roleRef") = json!({ "apiGroup": RBAC, "kind": "ClusterRole", "name": role });

@@ -5,10 +5,10 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
-use super::profile::Profile;
 use serde::de::{Deserialize, Deserializer, Error as _};
 
-use super::settings::KubeadmConfig;
+use super::profile::Profile;
+use super::settings::{KubeadmConfig, split_hosts};
 use crate::crypto::KeyType;
 use crate::error::InputError;
 use crate::settings::{Node, Settings};
@@ -16,12 +16,12 @@ use crate::text::quoted;
 use crate::time::parse_duration;
 
 impl KubeadmConfig {
-    /// From a file with an `InitConfiguration`, a `ClusterConfiguration` or both. A `JoinConfiguration`
-    /// needs the latter beside it. Here the key type's default is kubeadm's too: RSA-2048.
+    /// Reads a file with an `InitConfiguration`, a `ClusterConfiguration` or both. A `JoinConfiguration` needs a
+    /// `ClusterConfiguration` beside it. The default key type is kubeadm's, RSA-2048.
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
         let file = Settings::read(file, "the kubeadm configuration")?;
         let mut kinds = Vec::new();
-        let mut settings = Self { key_type: KeyType::Rsa2048, ..Self::usual() };
+        let mut settings = Self { key_type: KeyType::Rsa2048, ..Self::defaults() };
         for document in file.documents() {
             let kind = text(document, "kind")?.unwrap_or_default();
             match &*kind {
@@ -64,8 +64,7 @@ impl KubeadmConfig {
                 *field = value;
             }
         }
-        (self.ip_addresses, self.dns_names) =
-            list(document, "apiServer.certSANs")?.into_iter().partition(|name| name.parse::<IpAddr>().is_ok());
+        (self.ip_addresses, self.dns_names) = split_hosts(list(document, "apiServer.certSANs")?);
         self.local_etcd = match find(document, "etcd.external")? {
             Some(_) => None,
             None => Some([list(document, "etcd.local.serverCertSANs")?, list(document, "etcd.local.peerCertSANs")?]),
@@ -77,7 +76,7 @@ impl KubeadmConfig {
         let duration = |text: &str| parse_duration(text).map_err(|error| error.to_string());
         self.duration = parsed(document, "certificateValidityPeriod", &duration)?;
         self.ca_duration = parsed(document, "caCertificateValidityPeriod", &duration)?;
-        // A label such as `stable-1.30` names its release, and plain `stable` none.
+        // A label such as `stable-1.30` names a release, but plain `stable` does not.
         let version = |text: &str| match text.trim_start_matches(|c: char| !c.is_ascii_digit()) {
             "" | "1" => Ok(self.kubernetes_version),
             numbers => numbers.parse().map_err(|error: InputError| error.to_string()),
@@ -103,16 +102,16 @@ fn key_type(algorithm: &str) -> Result<KeyType, String> {
 }
 
 fn endpoint(text: &str) -> Result<(String, Option<u16>), String> {
-    match text.rsplit_once(':').filter(|_| text.parse::<IpAddr>().is_err()) {
-        None => Ok((text.into(), None)),
-        Some((host, port)) => {
+    match text.rsplit_once(':') {
+        Some((host, port)) if text.parse::<IpAddr>().is_err() => {
             let port = port.parse().map_err(|_| format!("{} is not of the form HOST or HOST:PORT", quoted(text)))?;
             Ok((host.trim_matches(['[', ']']).into(), Some(port)))
         }
+        _ => Ok((text.into(), None)),
     }
 }
 
-/// A null or an empty string counts as absent.
+/// Follows a dotted path. A null or an empty string counts as absent.
 fn find<'a>(document: Node<'a>, path: &str) -> Result<Option<Node<'a>>, InputError> {
     path.split('.').try_fold(Some(document), |node, key| {
         let child = node.map(|node| node.entry(key)).transpose()?.flatten();

@@ -7,7 +7,9 @@ use alloc::vec::Vec;
 use serde::Serialize;
 
 use super::folder::PkiFolder;
+use super::options::RotationStep;
 use super::profile::{CLUSTER_CA, Ca, ETCD_CA, FRONT_PROXY_CA, Profile};
+use crate::words::words;
 
 /// One thing to do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -20,11 +22,78 @@ pub struct Instruction {
     pub text: String,
     /// What to type. A path in them starts with `/etc/kubernetes`.
     pub commands: Vec<String>,
+    /// A step of the rotation to run on another node, for a host that can spell it as a command.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub call: Option<StepCall>,
+    #[serde(skip)]
+    kind: InstructionKind,
+}
+
+words! {
+    /// What an instruction is about.
+    #[allow(missing_docs)]
+    InstructionKind {
+        Aggregation = "aggregation",
+        Backup = "backup",
+        CheckNodes = "check-nodes",
+        ClusterInfo = "cluster-info",
+        Controller = "controller",
+        DiscoveryHash = "discovery-hash",
+        EtcdClients = "etcd-clients",
+        FirstNode = "first-node",
+        Holders = "holders",
+        Joining = "joining",
+        Kubeconfigs = "kubeconfigs",
+        Kubelets = "kubelets",
+        OtherControlPlanes = "other-control-planes",
+        OtherNodes = "other-nodes",
+        Peers = "peers",
+        Restart = "restart",
+        RootCa = "root-ca",
+        Signer = "signer",
+        SigningFile = "signing-file",
+        Users = "users",
+        Workers = "workers",
+    }
+}
+
+/// A step of a rotation, with the options that it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct StepCall {
+    pub step: RotationStep,
+    pub undo: bool,
+    /// The name of the only CA to take the step for.
+    pub ca: Option<&'static str>,
+    /// Whether it needs another folder, with the new CAs or with their keys.
+    pub needs_cas: bool,
+    pub assume_renewed: bool,
+    pub force: bool,
+}
+
+impl StepCall {
+    pub(super) fn new(step: RotationStep, undo: bool) -> Self {
+        Self { step, undo, ca: None, needs_cas: false, assume_renewed: false, force: false }
+    }
 }
 
 impl Instruction {
-    pub(super) fn new(code: &'static str, text: &str, commands: impl IntoIterator<Item = String>) -> Self {
-        Self { code, text: text.into(), commands: commands.into_iter().collect() }
+    /// The [`code`](Self::code) as an enum, so that the compiler checks a comparison.
+    #[doc(hidden)]
+    pub fn kind(&self) -> InstructionKind {
+        self.kind
+    }
+
+    pub(super) fn calling(self, call: StepCall) -> Self {
+        Self { call: Some(call), ..self }
+    }
+}
+
+impl InstructionKind {
+    pub(super) fn with(self, text: &str, commands: impl IntoIterator<Item = String>) -> Instruction {
+        let commands = commands.into_iter().collect();
+        Instruction { code: self.as_str(), text: text.into(), commands, call: None, kind: self }
     }
 }
 
@@ -38,15 +107,9 @@ impl PkiFolder {
             ("kube-scheduler", Profile::Scheduler, &[&CLUSTER_CA]),
             ("kubelet", Profile::Kubelet, &[&CLUSTER_CA]),
         ];
-        let is_concerned =
-            |(_, sign, read): &(_, Profile, &[&Ca])| self.has(&sign.path()) && read.iter().any(|ca| cas.contains(ca));
-        readers.into_iter().filter(is_concerned).map(|(name, ..)| name).collect()
+        let present = readers.into_iter().filter(|(_, profile, _)| self.has(&profile.path()));
+        present.filter(|(.., read)| read.iter().any(|ca| cas.contains(ca))).map(|(name, ..)| name).collect()
     }
-}
-
-pub(super) fn restart(components: &[&str]) -> Option<Instruction> {
-    let text = "On this node, restart these in this order, and wait until each is healthy:";
-    (!components.is_empty()).then(|| Instruction::new("restart", text, components.iter().copied().map(restart_command)))
 }
 
 /// Without a timeout, crictl kills the container at once.
@@ -57,29 +120,26 @@ pub(super) fn restart_command(component: &str) -> String {
     }
 }
 
-/// For a change to the cluster CA's file, which is published beyond the nodes.
-pub(super) fn cluster_wide() -> [Instruction; 3] {
-    let cluster_info = [
-        "kubectl -n kube-public get configmap cluster-info -o yaml |",
-        "  sed \"s|certificate-authority-data: .*|certificate-authority-data: $(base64 -w0 /etc/kubernetes/pki/ca.crt)|\" |",
-        "  kubectl replace -f -",
+/// The instructions after a change to the cluster CA's file, which is also published outside the nodes.
+pub(super) fn cluster_wide(folder: &PkiFolder) -> [Instruction; 3] {
+    let file = folder.shell_word(&CLUSTER_CA.certificate_path());
+    let update_cluster_info = [
+        "kubectl -n kube-public get configmap cluster-info -o yaml |".into(),
+        format!("  sed \"s|certificate-authority-data: .*|certificate-authority-data: $(base64 -w0 {file})|\" |"),
+        "  kubectl replace -f -".into(),
     ];
-    let root_ca = [
-        "kubectl -n kube-system get configmap kube-root-ca.crt -o 'jsonpath={.data.ca\\.crt}' | diff - /etc/kubernetes/pki/ca.crt",
-        "kubectl -n NAMESPACE rollout restart deployments,daemonsets,statefulsets",
+    let restart_pods = [
+        format!(
+            "kubectl -n kube-system get configmap kube-root-ca.crt -o 'jsonpath={{.data.ca\\.crt}}' | diff - {file}"
+        ),
+        "kubectl -n NAMESPACE rollout restart deployments,daemonsets,statefulsets".into(),
     ];
+    let cluster_info = "Put the new pki/ca.crt into cluster-info, from which new nodes join:";
     let pods = "See that kube-controller-manager has published it as kube-root-ca.crt. Then restart the pods that call the API server, since most read that file only once:";
+    let kubeconfigs = "Put pki/ca.crt into the certificate-authority-data of every kubeconfig outside the nodes' folders, such as ~/.kube/config.";
     [
-        Instruction::new(
-            "cluster-info",
-            "Put the new pki/ca.crt into cluster-info, from which new nodes join:",
-            cluster_info.map(String::from),
-        ),
-        Instruction::new("root-ca", pods, root_ca.map(String::from)),
-        Instruction::new(
-            "kubeconfigs",
-            "Put pki/ca.crt into the certificate-authority-data of every kubeconfig outside the nodes' folders, such as ~/.kube/config.",
-            [],
-        ),
+        InstructionKind::ClusterInfo.with(cluster_info, update_cluster_info),
+        InstructionKind::RootCa.with(pods, restart_pods),
+        InstructionKind::Kubeconfigs.with(kubeconfigs, []),
     ]
 }

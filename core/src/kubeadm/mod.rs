@@ -1,16 +1,16 @@
 //! The control plane's certificates as kubeadm lays them out: making, signing, auditing, renewing and replacing them.
 
 mod access;
+mod address;
 mod audit;
 mod config;
 mod controller_manager;
 mod extend;
 mod folder;
-mod generation;
 mod init;
 mod instructions;
 mod kubelet;
-mod moving;
+pub mod layout;
 mod options;
 mod plan;
 mod profile;
@@ -23,7 +23,7 @@ mod sign;
 pub use access::RequiredAccess;
 pub use audit::{AuditedCertificate, PkiAudit};
 pub use folder::PkiFolder;
-pub use instructions::Instruction;
+pub use instructions::{Instruction, InstructionKind, StepCall};
 pub use options::{PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions, RotateOptions, RotationStep};
 pub use plan::{NewFile, PkiPlan, Rotation};
 pub use role::NodeRole;

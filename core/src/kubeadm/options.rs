@@ -1,4 +1,4 @@
-//! What the calls on a folder take.
+//! The options of the calls on a folder.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -152,9 +152,10 @@ pub struct RotateOptions {
 }
 
 impl PkiInitOptions {
+    /// The configuration, with the other options applied to it.
     pub(super) fn settings(&self) -> KubeadmConfig {
         let given = self.clone();
-        let config = self.config.clone().unwrap_or_else(KubeadmConfig::usual);
+        let config = self.config.clone().unwrap_or_else(KubeadmConfig::defaults);
         KubeadmConfig {
             node: given.node.unwrap_or(config.node),
             advertise_address: given.advertise_address.unwrap_or(config.advertise_address),

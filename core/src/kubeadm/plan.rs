@@ -14,6 +14,7 @@ use zeroize::Zeroizing;
 use super::access::RequiredAccess;
 use super::folder::PkiFolder;
 use super::instructions::Instruction;
+use super::layout::counterpart;
 use super::options::RotationStep;
 use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
@@ -23,7 +24,7 @@ use crate::issue::{Authority, CaKey, Grant, Lifetime, prepare_certificate};
 use crate::read::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate, read_certificates};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::time::{DAY, Timestamp};
-use crate::x509::{AltNames, ParsedCertificate, Role, Usages, pem};
+use crate::x509::{AltNames, ParsedCertificate, Role, pem};
 
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(365 * DAY);
 
@@ -48,6 +49,10 @@ pub struct PkiPlan {
     pub instructions: Vec<Instruction>,
     /// For a rotation, where each CA then stands.
     pub rotations: Vec<Rotation>,
+    /// What a renewal leaves out of date outside the folder.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub reminders: Vec<&'static str>,
 }
 
 /// Where the replacing of one CA stands.
@@ -76,22 +81,6 @@ pub struct Rotation {
     pub in_use_until: Option<Timestamp>,
 }
 
-impl Rotation {
-    pub(super) fn idle(ca: &'static str) -> Self {
-        Self {
-            ca,
-            step: None,
-            is_complete: true,
-            is_undoing: false,
-            next: Some(RotationStep::Start),
-            old: None,
-            new: None,
-            on_old_ca: Vec::new(),
-            in_use_until: None,
-        }
-    }
-}
-
 /// One file of a plan. It serialises with its content, which may be a key.
 #[derive(Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -110,24 +99,37 @@ pub struct NewFile {
     pub certificate: Option<CertificateInfo>,
 }
 
-/// What one of kubeadm's certificates says.
-pub(super) struct Leaf<'a> {
-    /// The content of its SEQUENCE.
-    pub(super) subject: &'a [u8],
-    pub(super) key: &'a PublicKey,
-    pub(super) usages: Usages,
-    pub(super) alt_names: &'a AltNames,
+impl PkiPlan {
+    /// Fails if writing through a link would replace a file that something else needs, as when `apiserver.key` is
+    /// `sa.key`. `are_linked` says whether two different paths lead to the same file.
+    #[doc(hidden)]
+    pub fn check_links(&self, are_linked: impl Fn(&str, &str) -> bool) -> Result<(), InputError> {
+        let known = PkiFolder::new().paths();
+        for path in self.files.iter().map(|file| file.path.as_str()) {
+            for other in known.iter().filter(|other| are_linked(path, other)) {
+                let is_combined = *other == counterpart(path);
+                let shares_whole_pair = are_linked(&counterpart(path), &counterpart(other));
+                if !is_combined && !shares_whole_pair {
+                    let problem = format!("{path} is the same file as {other}, which a new one would break");
+                    return Err(InputError::call(format!("{problem}: give each a file of its own")));
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
+/// Builds a plan, and applies each new file to its own copy of the folder so that later steps see it.
 pub(super) struct Planner<'a, R: ?Sized> {
     pub(super) plan: PkiPlan,
-    /// The folder as it will be.
     pub(super) folder: PkiFolder,
+    /// The folder that has the CAs' keys, if they are not in `folder`.
+    pub(super) cas: Option<&'a PkiFolder>,
     pub(super) now: Timestamp,
     pub(super) rng: &'a mut R,
     pub(super) crypto: &'a dyn Crypto,
-    /// Besides the signer, the CAs whose word for a certificate's names is taken.
-    pub(super) vouchers: Vec<ParsedCertificate>,
+    /// The CAs besides the signer whose certificates are renewed without checking their names.
+    pub(super) trusted_issuers: Vec<ParsedCertificate>,
     lifetime: Duration,
     loaded: Vec<(&'static Ca, Rc<(Authority, CaKey)>)>,
 }
@@ -135,18 +137,7 @@ pub(super) struct Planner<'a, R: ?Sized> {
 impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
     pub(super) fn new(
         folder: &PkiFolder,
-        lifetime: Option<Duration>,
-        now: Timestamp,
-        rng: &'a mut R,
-        crypto: &'a dyn Crypto,
-    ) -> Result<Self, InputError> {
-        // Or the plan would make anew what is there, and writing it would destroy that.
-        folder.check_paths()?;
-        Self::of_any_paths(folder, lifetime, now, rng, crypto)
-    }
-
-    pub(super) fn of_any_paths(
-        folder: &PkiFolder,
+        cas: Option<&'a PkiFolder>,
         lifetime: Option<Duration>,
         now: Timestamp,
         rng: &'a mut R,
@@ -156,41 +147,40 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         if lifetime.as_secs() == 0 {
             return Err(InputError::invalid("durationSeconds", "the lifetime must be at least one second"));
         }
-        Ok(Self {
-            plan: PkiPlan::default(),
-            folder: folder.clone(),
-            now,
-            rng,
-            crypto,
-            vouchers: Vec::new(),
-            lifetime,
-            loaded: Vec::new(),
-        })
+        let (plan, folder) = (PkiPlan::default(), folder.clone());
+        Ok(Self { plan, folder, cas, now, rng, crypto, trusted_issuers: Vec::new(), lifetime, loaded: Vec::new() })
     }
 
-    pub(super) fn add(
-        &mut self,
-        path: String,
-        content: Zeroizing<String>,
-        is_secret: bool,
-        certificate: Option<CertificateInfo>,
-    ) {
-        if is_secret && self.folder.mode(&path).is_some_and(|mode| mode & 0o004 != 0) {
+    pub(super) fn warn(&mut self, code: Code, path: &str, message: impl Into<String>, help: &str) {
+        self.plan.findings.push(code.warning(String::from(path), message, help));
+    }
+
+    pub(super) fn add_public(&mut self, path: &str, content: String) -> &mut NewFile {
+        self.add(path, content.into(), false)
+    }
+
+    pub(super) fn add_secret(&mut self, path: &str, content: Zeroizing<String>) -> &mut NewFile {
+        if self.folder.mode(path).is_some_and(|mode| mode & 0o004 != 0) {
             let message = "the old key was readable by all, and the new one is for its owner and its group alone";
             let help = "before you restart a service that does not run as root, give the file that service's group";
-            self.plan.findings.push(Code::PermissionsLoose.warning(path.clone(), message, help));
+            self.warn(Code::PermissionsLoose, path, message, help);
         }
-        self.folder.insert(&path, Ok(content.as_bytes()), None);
-        let earlier = self.plan.files.extract_if(.., |file| file.path == path).last();
-        let certificate = certificate.or(earlier.and_then(|file| file.certificate));
-        self.plan.files.push(NewFile { path, content, is_secret, certificate });
+        self.add(path, content, true)
     }
 
-    /// In every kubeconfig, puts what `rewrite` returns in place of a cluster's CAs.
+    /// Replaces any earlier file of the plan at this path, but keeps the description of its certificate.
+    fn add(&mut self, path: &str, content: Zeroizing<String>, is_secret: bool) -> &mut NewFile {
+        self.folder.insert(path, Ok(content.as_bytes()), None);
+        let earlier = self.plan.files.extract_if(.., |file| file.path == path).last();
+        let certificate = earlier.and_then(|file| file.certificate);
+        self.plan.files.push_mut(NewFile { path: path.into(), content, is_secret, certificate })
+    }
+
+    /// Replaces a cluster's CAs in every kubeconfig for which `rewrite` returns new ones.
     pub(super) fn rewrite_kubeconfig_cas(&mut self, rewrite: impl Fn(&[ParsedCertificate]) -> Option<String>) {
         for (path, mut kubeconfig) in self.folder.kubeconfigs() {
             if kubeconfig.rewrite_cas(|file| rewrite(&read_certificates(file, "CA").ok()?)) {
-                self.add(path, kubeconfig.to_yaml(), true, None);
+                self.add_secret(&path, kubeconfig.to_yaml());
             }
         }
     }
@@ -204,80 +194,85 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         SigningKey::generate(key_type, self.rng, self.crypto)
     }
 
-    /// The one at `path`, which an interrupted run may have left; or else a new one.
+    /// Loads the key at `path`, which an interrupted run may have left, or else creates it.
     pub(super) fn key_at(&mut self, path: &str, key_type: KeyType) -> Result<SigningKey, InputError> {
         if self.folder.has(path) {
             return Ok(self.folder.key(path, self.crypto)?);
         }
         let key = self.new_key(key_type)?;
-        self.add(path.into(), key.to_traditional_pem(), true, None);
+        self.add_secret(path, key.to_traditional_pem());
         Ok(key)
     }
 
-    /// From `cas`, or else from the folder itself. Each is loaded once.
-    pub(super) fn authority(
-        &mut self,
-        ca: &'static Ca,
-        cas: Option<&PkiFolder>,
-    ) -> Result<Rc<(Authority, CaKey)>, InputError> {
+    /// Loads a CA and its key, once for each plan.
+    pub(super) fn authority(&mut self, ca: &'static Ca) -> Result<Rc<(Authority, CaKey)>, InputError> {
         if let Some((_, loaded)) = self.loaded.iter().find(|(known, _)| *known == ca) {
             return Ok(loaded.clone());
         }
-        let loaded = Rc::new(cas.unwrap_or(&self.folder).authority(ca, self.crypto)?);
+        let loaded = Rc::new(self.cas.unwrap_or(&self.folder).authority(ca, self.crypto)?);
         self.loaded.push((ca, loaded.clone()));
         Ok(loaded)
     }
 
-    /// The PEM of a certificate from the profile's CA.
+    /// Fails unless `cas` has the signer's own name and key. A common root is not enough.
+    pub(super) fn check_signer(
+        &self,
+        ca: &Ca,
+        cas: &[ParsedCertificate],
+        signer: &Authority,
+    ) -> Result<(), InputError> {
+        let signer = signer.valid_at(self.now);
+        let own = signer.certificate();
+        if cas.iter().any(|cert| cert.raw_key == own.raw_key && cert.raw_subject == own.raw_subject) {
+            return Ok(());
+        }
+        Err(InputError::authority(format!("{} is another CA than the one that would sign", ca.certificate_path())))
+    }
+
+    /// Has the profile's CA issue a certificate, and returns its PEM. `subject` is the content of the name's SEQUENCE.
     pub(super) fn issue(
         &mut self,
         profile: Profile,
-        leaf: &Leaf<'_>,
-        cas: Option<&PkiFolder>,
+        subject: Vec<u8>,
+        key: &PublicKey,
+        alt_names: AltNames,
+        extra_usages: &[String],
     ) -> Result<String, InputError> {
-        let (ca, key) = &*self.authority(profile.ca(), cas)?;
-        let grant = Grant {
-            subject: leaf.subject.into(),
-            key: leaf.key.clone(),
-            usages: leaf.usages,
-            alt_names: leaf.alt_names.clone(),
-            role: Role::Leaf,
-            lifetime: Lifetime::Exact(self.lifetime),
-        };
+        let (ca, ca_key) = &*self.authority(profile.ca())?;
+        let (usages, lifetime) = (profile.usages(extra_usages), Lifetime::Exact(self.lifetime));
+        let grant = Grant { subject, key: key.clone(), usages, alt_names, role: Role::Leaf, lifetime };
         let unsigned = prepare_certificate(&grant, Some(ca), Vec::new(), self.now, self.rng)?;
-        let certificate = key.sign(unsigned, self.rng, self.crypto)?;
-        self.note(&profile.path(), certificate.findings);
+        let certificate = ca_key.sign(unsigned, self.rng, self.crypto)?;
+        self.plan.findings.extend(certificate.findings.into_iter().map(|finding| at_path(&profile.path(), finding)));
         Ok(certificate.pem)
     }
 
-    /// For the key that is there. If the old certificate's file holds it, so does the new one.
-    pub(super) fn add_certificate(&mut self, profile: Profile, pem: String) -> Result<(), InputError> {
-        let path = profile.path();
+    /// Adds a certificate, after its key if that is new. A file that held both the certificate and the key still does.
+    pub(super) fn add_certificate(
+        &mut self,
+        profile: Profile,
+        pem: String,
+        new_key: Option<&SigningKey>,
+    ) -> Result<(), InputError> {
+        let (path, key_path) = (profile.path(), profile.key_path());
         let info = inspect_certificate(pem.as_bytes())?;
-        if self.folder.holds(&path, contains_private_key) {
-            let key = self.folder.key(&path, self.crypto)?;
-            self.add(path, combined(&pem, &key), true, Some(info));
-        } else {
-            self.add(path, pem.into(), false, Some(info));
+        let combined = |key: &SigningKey| Zeroizing::new([pem.as_str(), &key.to_traditional_pem()].concat());
+        if let Some(key) = new_key {
+            let is_combined = self.folder.file_passes(&key_path, holds_certificates);
+            self.add_secret(&key_path, if is_combined { combined(key) } else { key.to_traditional_pem() });
         }
-        Ok(())
-    }
-
-    /// A file that held both the certificate and its key still does: the two paths may be one file.
-    pub(super) fn replace_pair(&mut self, profile: Profile, pem: String, key: &SigningKey) -> Result<(), InputError> {
-        let path = profile.path();
-        let key_path = profile.key_path();
-        let info = inspect_certificate(pem.as_bytes())?;
-        let is_key_combined = self.folder.holds(&key_path, holds_certificates);
-        self.add(key_path, if is_key_combined { combined(&pem, key) } else { key.to_traditional_pem() }, true, None);
-        let is_combined = self.folder.holds(&path, contains_private_key);
-        self.add(path, if is_combined { combined(&pem, key) } else { pem.into() }, is_combined, Some(info));
+        let file = match new_key {
+            _ if !self.folder.file_passes(&path, contains_private_key) => self.add_public(&path, pem),
+            Some(key) => self.add_secret(&path, combined(key)),
+            None => self.add_secret(&path, combined(&self.folder.key(&path, self.crypto)?)),
+        };
+        file.certificate = Some(info);
         Ok(())
     }
 
     pub(super) fn add_kubeconfig(&mut self, profile: Profile, kubeconfig: &Kubeconfig) -> Result<(), InputError> {
         let info = kubeconfig.client_certificate()?.map(|file| inspect_certificate(&file)).transpose()?;
-        self.add(profile.path(), kubeconfig.to_yaml(), true, info);
+        self.add_secret(&profile.path(), kubeconfig.to_yaml()).certificate = info;
         Ok(())
     }
 
@@ -285,10 +280,9 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         Credential::read(pem.as_bytes(), key.to_pem().as_bytes(), self.crypto)
     }
 
-    /// Only certificates, though the CA's file may hold its key too.
+    /// The CA's certificates as PEM, without the key that its file may also hold.
     pub(super) fn ca_pem(&self, ca: &Ca) -> Result<String, InputError> {
-        let certificates: Vec<ParsedCertificate> = self.folder.certificates(&ca.certificate_path())?;
-        Ok(pem::encode_certificates(&certificates))
+        Ok(pem::encode_certificates(&self.folder.ca_certificates(ca)?))
     }
 
     pub(super) fn add_service_account_pair(&mut self, key_type: KeyType, has_old_ca: bool) -> Result<(), InputError> {
@@ -305,17 +299,11 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         if has_old_ca && !self.folder.has(SERVICE_ACCOUNT_KEY) {
             let message = "the service-account pair is new, and all control planes of a cluster must have the same";
             let help = "unless the cluster is new too, copy sa.key and sa.pub from a backup or another control plane";
-            self.plan.findings.push(Code::KeyCreated.warning(SERVICE_ACCOUNT_KEY, message, help));
+            self.warn(Code::KeyCreated, SERVICE_ACCOUNT_KEY, message, help);
         }
         let public = self.key_at(SERVICE_ACCOUNT_KEY, key_type)?.public_key().to_der();
-        self.add(SERVICE_ACCOUNT_PUBLIC.into(), pem::encode("PUBLIC KEY", &public).into(), false, None);
+        self.add_public(SERVICE_ACCOUNT_PUBLIC, pem::encode("PUBLIC KEY", &public));
         Ok(())
-    }
-
-    pub(super) fn note(&mut self, path: &str, findings: impl IntoIterator<Item = Finding>) {
-        self.plan
-            .findings
-            .extend(findings.into_iter().map(|finding| Finding { field: String::from(path).into(), ..finding }));
     }
 }
 
@@ -327,15 +315,20 @@ pub(super) fn check_key_type(key_type: KeyType) -> Result<(), InputError> {
     Ok(())
 }
 
-fn combined(certificate: &str, key: &SigningKey) -> Zeroizing<String> {
-    [certificate, &key.to_traditional_pem()].concat().into()
+pub(super) fn key_type_of(certificate: &ParsedCertificate) -> KeyType {
+    certificate.key.as_ref().map(KeyType::like).unwrap_or_default()
+}
+
+/// Makes the finding refer to a file of the folder.
+pub(super) fn at_path(path: &str, finding: Finding) -> Finding {
+    Finding { field: String::from(path).into(), ..finding }
 }
 
 fn as_text<S: Serializer>(content: &str, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(content)
 }
 
-/// Shows no content.
+/// Shows only the path, because the content may be a key.
 impl fmt::Debug for NewFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "NewFile({})", self.path)

@@ -1,11 +1,11 @@
-//! kubeadm's three CAs and twelve certificates.
+//! kubeadm's three CAs and twelve certificates, and the subjects that each release gives them.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::generation::Generation;
 use crate::error::InputError;
+use crate::release::{Change, KubernetesVersion};
 use crate::report::Code;
 use crate::rules::{
     CLIENT_AUTH, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, KUBEADM_ADMINS, MASTERS, NODE_GROUP, NODE_PREFIX, SERVER_AUTH,
@@ -16,10 +16,10 @@ use crate::x509::{AltNames, Name, Usages};
 
 pub(super) const SERVICE_ACCOUNT_KEY: &str = "pki/sa.key";
 pub(super) const SERVICE_ACCOUNT_PUBLIC: &str = "pki/sa.pub";
-/// It tells which file kube-controller-manager signs with.
+/// This manifest says which file kube-controller-manager signs with.
 pub(super) const CONTROLLER_MANAGER_POD: &str = "manifests/kube-controller-manager.yaml";
 
-/// What it signs with while `ca.crt` has two CAs.
+/// kube-controller-manager signs with this file while `ca.crt` has two CAs.
 pub(super) const SIGNING_CERTIFICATE: &str = "pki/ca-signing.crt";
 
 #[derive(PartialEq)]
@@ -33,10 +33,11 @@ pub(super) const CLUSTER_CA: Ca = Ca { name: "ca", stem: "pki/ca", common_name: 
 pub(super) const FRONT_PROXY_CA: Ca =
     Ca { name: "front-proxy-ca", stem: "pki/front-proxy-ca", common_name: "front-proxy-ca" };
 pub(super) const ETCD_CA: Ca = Ca { name: "etcd-ca", stem: "pki/etcd/ca", common_name: "etcd-ca" };
-/// One that has a folder to itself.
-pub(super) const OWN_CA: Ca = Ca { name: "ca", stem: "ca", common_name: "" };
+/// A CA that has a folder to itself, as `csrkit ca new` writes it.
+pub(super) const STANDALONE_CA: Ca = Ca { name: "ca", stem: "ca", common_name: "" };
 pub(super) const CAS: [&Ca; 3] = [&CLUSTER_CA, &FRONT_PROXY_CA, &ETCD_CA];
 
+/// One of kubeadm's leaf certificates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Profile {
     ApiServer,
@@ -55,11 +56,45 @@ pub(super) enum Profile {
 
 use Profile::*;
 
+/// The stages in which kubeadm's subjects have moved away from `system:masters`.
+/// See its `cmd/kubeadm/app/phases/certs/certlist.go`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Generation {
+    Masters,
+    ClusterAdmins,
+    /// The API server's kubelet client has no group, and a binding of its own.
+    OwnBinding,
+}
+
+impl Generation {
+    pub(super) const ALL: [Self; 3] = [Self::Masters, Self::ClusterAdmins, Self::OwnBinding];
+
+    pub(super) fn of(release: KubernetesVersion) -> Self {
+        if release.has(Change::KubeletClientBinding) {
+            Self::OwnBinding
+        } else if release.has(Change::KubeadmClusterAdmins) {
+            Self::ClusterAdmins
+        } else {
+            Self::Masters
+        }
+    }
+}
+
 impl Ca {
-    /// `option` is the one that has the name.
+    /// Finds a CA by its name. An error blames `option`.
     pub(super) fn named(name: &str, option: &'static str) -> Result<&'static Self, InputError> {
         let unknown = || InputError::invalid(option, "the CAs are called ca, etcd-ca and front-proxy-ca");
         CAS.into_iter().find(|ca| ca.name == name).ok_or_else(unknown)
+    }
+
+    /// The certificates that this CA signs.
+    pub(super) fn profiles(&self) -> impl Iterator<Item = Profile> {
+        Profile::ALL.into_iter().filter(move |profile| profile.ca() == self)
+    }
+
+    /// The option that supplies this CA's key.
+    pub(super) fn key_option(&self) -> &'static str {
+        if *self == STANDALONE_CA { "key" } else { "caKey" }
     }
 
     pub(super) fn paths(&self) -> [String; 5] {
@@ -88,7 +123,7 @@ impl Ca {
 }
 
 impl Profile {
-    /// In the order of writing, so that there is a `super-admin.conf` before `admin.conf` changes.
+    /// These are in the order of writing, so that `super-admin.conf` exists before `admin.conf` changes.
     pub(super) const ALL: [Self; 12] = [
         ApiServer,
         KubeletClient,
@@ -104,7 +139,11 @@ impl Profile {
         Scheduler,
     ];
 
-    /// As `kubeadm certs renew` has it.
+    pub(super) fn kubeconfigs() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|profile| profile.is_kubeconfig())
+    }
+
+    /// The name that `kubeadm certs renew` uses.
     pub(super) fn name(self) -> &'static str {
         match self {
             ApiServer => "apiserver",
@@ -160,7 +199,7 @@ impl Profile {
         }
     }
 
-    /// Whether a server gives it rights by its subject. Those of the others are only a convention.
+    /// Whether a server authorizes it by its subject. The other profiles' subjects are only a convention.
     pub(super) fn is_identity(self) -> bool {
         self.is_kubeconfig() || matches!(self, KubeletClient | FrontProxyClient)
     }
@@ -169,10 +208,10 @@ impl Profile {
         self.extended_usages().contains(&SERVER_AUTH)
     }
 
-    /// kubeadm sets key encipherment whatever the key.
-    pub(super) fn usages(self, more: &[String]) -> Usages {
-        let usual = [DIGITAL_SIGNATURE, KEY_ENCIPHERMENT].iter().chain(self.extended_usages()).copied();
-        Usages::from_names(&usual.chain(more.iter().map(String::as_str)).collect::<Vec<_>>())
+    /// The profile's usages and `extra`. kubeadm sets key encipherment for every type of key.
+    pub(super) fn usages(self, extra: &[String]) -> Usages {
+        let standard = [DIGITAL_SIGNATURE, KEY_ENCIPHERMENT].iter().chain(self.extended_usages()).copied();
+        Usages::from_names(&standard.chain(extra.iter().map(String::as_str)).collect::<Vec<_>>())
     }
 
     pub(super) fn common_name(self, node: &str) -> String {
@@ -209,26 +248,23 @@ impl Profile {
 
     /// The node that a subject of this profile names.
     pub(super) fn node_of(self, subject: &Name) -> Option<&str> {
-        // Or, where one CA serves both, a member's certificate would log in as that user.
-        let is_taken = |name: &str| Self::ALL.iter().any(|other| other.common_name("") == name);
+        // If etcd shares the cluster's CA, a member that is named after a user could log in as that user.
+        let is_reserved = |name: &str| Self::ALL.iter().any(|other| other.common_name("") == name);
         match self {
-            EtcdServer | EtcdPeer => Some(subject.common_name()).filter(|name| !is_taken(name)),
+            EtcdServer | EtcdPeer => Some(subject.common_name()).filter(|name| !is_reserved(name)),
             Kubelet => subject.common_name().strip_prefix(NODE_PREFIX),
             _ => None,
         }
         .filter(|name| is_object_name(name))
     }
 
-    /// How a subject's user and groups differ from those of every generation.
-    pub(super) fn misfit(self, subject: &Name) -> Option<String> {
+    /// Describes how the subject's user or groups differ from those that every release of kubeadm gives.
+    pub(super) fn subject_mismatch(self, subject: &Name) -> Option<String> {
         let node = self.node_of(subject);
         let names_node = matches!(self, EtcdServer | EtcdPeer | Kubelet);
         if names_node && node.is_none() || subject.common_name() != self.common_name(node.unwrap_or_default()) {
-            return Some(format!(
-                "the common name {}, not {}",
-                quoted(subject.common_name()),
-                self.common_name("NODE_NAME")
-            ));
+            let expected = self.common_name("NODE_NAME");
+            return Some(format!("the common name {}, not {expected}", quoted(subject.common_name())));
         }
         let fits = Generation::ALL.iter().any(|generation| subject.organizations().eq(self.group(*generation)));
         (!fits).then(|| {
@@ -237,30 +273,27 @@ impl Profile {
         })
     }
 
-    /// What is wrong with alternative names that nobody has vouched for yet.
-    pub(super) fn misfit_of_names(self, subject: &Name, names: &AltNames) -> Option<(Code, String)> {
+    /// Checks alternative names that no trusted CA has signed yet.
+    pub(super) fn alt_name_problem(self, subject: &Name, names: &AltNames) -> Option<(Code, String)> {
         let name = self.name();
         let has_hosts = !names.dns.is_empty() || !names.ips.is_empty();
         let malformed: Vec<&String> = names.dns.iter().filter(|name| !is_host_name(name)).collect();
+        let lacks_node_name = self.node_of(subject).is_some_and(|node| names.dns.iter().all(|name| name != node));
         Some(if !names.emails.is_empty() || !names.uris.is_empty() || has_hosts && !self.is_server() {
             (Code::AltNameForbidden, format!("it has alternative names of a kind that {name} does not have"))
         } else if !malformed.is_empty() {
             (Code::AltNameMalformed, format!("it has DNS names that are none: {}", quoted_list(malformed)))
         } else if self.is_server() && !has_hosts {
             (Code::AltNameRequired, format!("it has no DNS name or IP address, which {name} needs"))
-        } else if self.is_server()
-            && self.node_of(subject).is_some_and(|node| names.dns.iter().all(|name| name != node))
-        {
-            (
-                Code::SubjectUnfit,
-                format!("the common name of {name} must be the node's name, and so one of its DNS names"),
-            )
+        } else if self.is_server() && lacks_node_name {
+            let message = format!("the common name of {name} must be the node's name, and so one of its DNS names");
+            (Code::SubjectUnfit, message)
         } else {
             return None;
         })
     }
 
-    /// What must be restarted to take up a new certificate.
+    /// The component that must restart to load a new certificate.
     pub(super) fn reader(self) -> Option<&'static str> {
         match self {
             ApiServer | KubeletClient | FrontProxyClient | EtcdClient => Some("kube-apiserver"),
@@ -278,4 +311,8 @@ impl Profile {
             None => format!("pki/{}{ending}", self.name()),
         }
     }
+}
+
+pub(super) fn has_masters(subject: &Name) -> bool {
+    subject.organizations().any(|group| group == MASTERS)
 }

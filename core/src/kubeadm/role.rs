@@ -21,7 +21,7 @@ words! {
 impl PkiFolder {
     pub(super) fn role(&self) -> NodeRole {
         use Profile::*;
-        let own = [
+        let control_plane_files = [
             CLUSTER_CA.key_path(),
             FRONT_PROXY_CA.certificate_path(),
             CONTROLLER_MANAGER_POD.into(),
@@ -29,11 +29,13 @@ impl PkiFolder {
             SERVICE_ACCOUNT_PUBLIC.into(),
         ];
         let components = [ApiServer, KubeletClient, FrontProxyClient, ControllerManager, Scheduler];
-        if own.iter().any(|path| self.has(path)) || components.into_iter().any(|profile| self.has_part_of(profile)) {
+        if control_plane_files.iter().any(|path| self.has(path))
+            || components.into_iter().any(|profile| self.has_files_of(profile))
+        {
             NodeRole::ControlPlane
         } else if self.has_local_etcd() {
             NodeRole::Etcd
-        } else if self.has_part_of(Kubelet) {
+        } else if self.has_files_of(Kubelet) {
             NodeRole::Worker
         } else {
             NodeRole::ControlPlane
@@ -41,10 +43,10 @@ impl PkiFolder {
     }
 
     pub(super) fn has_local_etcd(&self) -> bool {
-        Profile::ALL.into_iter().any(|profile| profile.is_of_local_etcd() && self.has_part_of(profile))
+        Profile::ALL.into_iter().any(|profile| profile.is_of_local_etcd() && self.has_files_of(profile))
     }
 
-    pub(super) fn has_part_of(&self, profile: Profile) -> bool {
+    pub(super) fn has_files_of(&self, profile: Profile) -> bool {
         self.has(&profile.path()) || self.has(&profile.key_path())
     }
 }

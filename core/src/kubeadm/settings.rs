@@ -1,13 +1,14 @@
 //! What a control plane's certificates depend on, and the names that follow from it.
 
-use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use alloc::{format, vec};
 use core::net::{IpAddr, SocketAddr};
 use core::time::Duration;
 
 use ipnet::{IpAdd, IpNet};
 
+use super::layout;
 use super::profile::Profile;
 use crate::crypto::KeyType;
 use crate::enroll::Template;
@@ -32,11 +33,11 @@ pub struct KubeadmConfig {
     pub(super) ca_duration: Option<Duration>,
     pub(super) port: u16,
     pub(super) cluster_name: String,
-    /// The host, and the port if it has one of its own.
+    /// The host of `controlPlaneEndpoint`, and its port if it names one.
     pub(super) endpoint: Option<(String, Option<u16>)>,
     pub(super) dns_domain: String,
     pub(super) service_subnet: String,
-    /// More names and addresses of etcd's server and peer; None if etcd is external.
+    /// The extra hosts of etcd's server and peer certificates. It is `None` if etcd is external.
     pub(super) local_etcd: Option<[Vec<String>; 2]>,
     pub(super) etcd_client_certificate: Option<String>,
     pub(super) certificates_dir: Option<String>,
@@ -53,8 +54,14 @@ impl KubeadmConfig {
         self.etcd_client_certificate.as_deref()
     }
 
-    /// kubeadm's defaults, but for the key type.
-    pub(super) fn usual() -> Self {
+    /// The file that a check must also read, because the configuration names it outside `/etc/kubernetes`.
+    #[doc(hidden)]
+    pub fn external_path(&self) -> Option<&str> {
+        self.etcd_client_certificate().filter(|path| !path.starts_with(&format!("{}/", layout::ROOT)))
+    }
+
+    /// kubeadm's defaults, except for the key type, which is csrkit's.
+    pub(super) fn defaults() -> Self {
         Self {
             node: String::new(),
             advertise_address: String::new(),
@@ -89,44 +96,34 @@ impl KubeadmConfig {
         Profile::ALL.into_iter().try_for_each(|profile| self.alt_names(profile).map(drop))
     }
 
-    /// Without the node's own, where the settings lack them.
+    /// The names that kubeadm gives the profile. The node's name and address are left out if they are not set.
     pub(super) fn alt_names(&self, profile: Profile) -> Result<AltNames, InputError> {
-        let mut template = Template::default();
-        // With 0.0.0.0, kubeadm picks an address of the machine, which only the machine knows.
-        let own = [self.node.clone(), self.address().map(|address| address.to_string()).unwrap_or_default()];
-        let hosts: Vec<String> = match (profile, &self.local_etcd) {
+        // With 0.0.0.0, kubeadm picks one of the machine's addresses, which the core cannot know.
+        let mut hosts = vec![self.node.clone(), self.address().map(|ip| ip.to_string()).unwrap_or_default()];
+        match (profile, &self.local_etcd) {
             (Profile::ApiServer, _) => {
-                template.dns_names.clone_from(&self.dns_names);
-                let service =
-                    [format!("{}.{}", SERVICE_NAMES[2], self.dns_domain), self.service_address()?.to_string()];
-                let usual = SERVICE_NAMES.map(String::from).into_iter().chain(service).chain(own);
-                usual.chain(self.endpoint.iter().map(|(host, _)| host.clone())).collect()
+                hosts.insert(0, self.service_address()?.to_string());
+                hosts.push(format!("{}.{}", SERVICE_NAMES[2], self.dns_domain));
+                hosts.extend(SERVICE_NAMES.map(String::from));
+                hosts.extend(self.endpoint.iter().map(|(host, _)| host.clone()));
             }
-            (Profile::EtcdServer | Profile::EtcdPeer, Some(more)) => {
-                let usual = own.into_iter().chain(["localhost", "127.0.0.1", "::1"].map(String::from));
-                usual.chain(more[usize::from(profile == Profile::EtcdPeer)].iter().cloned()).collect()
+            (Profile::EtcdServer | Profile::EtcdPeer, Some([server, peer])) => {
+                hosts.extend(["localhost", "127.0.0.1", "::1"].map(String::from));
+                hosts.extend_from_slice(if profile == Profile::EtcdPeer { peer } else { server });
             }
             _ => return Ok(AltNames::default()),
-        };
-        for host in hosts.into_iter().filter(|host| !host.is_empty()) {
-            if host.parse::<IpAddr>().is_ok() {
-                template.ip_addresses.push(host)
-            } else {
-                template.dns_names.push(host)
-            }
         }
+        let (mut ips, mut dns) = split_hosts(hosts.into_iter().filter(|host| !host.is_empty()));
         if profile == Profile::ApiServer {
-            template.ip_addresses.extend_from_slice(&self.ip_addresses);
+            dns = [&self.dns_names[..], &dns].concat();
+            ips.extend_from_slice(&self.ip_addresses);
         }
-        if let Some(name) = template.dns_names.iter().find(|name| !is_host_name(name) || name.parse::<IpAddr>().is_ok())
-        {
-            return Err(InputError::call(format!("{} is no DNS name", quoted(name))));
-        }
+        let mut template = host_template(dns, ips).map_err(InputError::call)?;
         template.dns_names.sort_unstable();
         template.alt_names()
     }
 
-    /// The components talk to their own node.
+    /// The URL in the profile's kubeconfig. Admins use the control plane's endpoint, and components their own node.
     pub(super) fn server_url(&self, profile: Profile) -> String {
         let endpoint = self.endpoint.as_ref().filter(|_| matches!(profile, Profile::Admin | Profile::SuperAdmin));
         let (host, port) = endpoint.map_or((&self.advertise_address, None), |(host, port)| (host, *port));
@@ -139,15 +136,11 @@ impl KubeadmConfig {
 
     fn address(&self) -> Result<IpAddr, InputError> {
         let address = self.advertise_address.parse().ok().filter(|address: &IpAddr| !address.is_unspecified());
-        address.ok_or_else(|| {
-            InputError::invalid(
-                "advertiseAddress",
-                format!("{} is no IP address to advertise", quoted(&self.advertise_address)),
-            )
-        })
+        let message = format!("{} is no IP address to advertise", quoted(&self.advertise_address));
+        address.ok_or_else(|| InputError::invalid("advertiseAddress", message))
     }
 
-    /// The first of the first range.
+    /// The address of the Service `kubernetes`, which is the first one in the first service subnet.
     fn service_address(&self) -> Result<IpAddr, InputError> {
         match self.service_subnet.split(',').next().unwrap_or_default().trim().parse() {
             Ok(IpNet::V4(range)) => Ok(range.network().saturating_add(1u32).into()),
@@ -156,5 +149,18 @@ impl KubeadmConfig {
                 Err(InputError::call(format!("the service subnet {} is no CIDR range", quoted(&self.service_subnet))))
             }
         }
+    }
+}
+
+/// Separates IP addresses, which come first in the result, from DNS names.
+pub(super) fn split_hosts(hosts: impl IntoIterator<Item = String>) -> (Vec<String>, Vec<String>) {
+    hosts.into_iter().partition(|host| host.parse::<IpAddr>().is_ok())
+}
+
+/// A template with these alternative names, or the reason why a DNS name is invalid.
+pub(super) fn host_template(dns_names: Vec<String>, ip_addresses: Vec<String>) -> Result<Template, String> {
+    match dns_names.iter().find(|name| !is_host_name(name) || name.parse::<IpAddr>().is_ok()) {
+        Some(name) => Err(format!("{} is no DNS name", quoted(name))),
+        None => Ok(Template { dns_names, ip_addresses, ..Template::default() }),
     }
 }

@@ -1,57 +1,39 @@
-//! From the core's paths, such as `pki/ca.crt`, to the files of a folder on disk.
+//! Maps the core's paths, such as `pki/ca.crt`, to the files of a folder on disk.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use crate::error::Error;
-use csrkit::{Finding, Instruction, KubeadmConfig, PkiFolder, Remedy};
+use csrkit::{Finding, KubeadmConfig, PkiFolder, Remedy, pki_layout as layout};
 use csrkit_store::files::{self, UNFINISHED};
 
 use super::processes;
+use crate::error::Error;
 use crate::inputs::{files_below, parse_file};
 use crate::view::shell_word;
 
-const SIGNS_OF_PKI: [&str; 7] = [
-    "ca.crt",
-    "apiserver.crt",
-    "apiserver.csr",
-    "etcd/ca.crt",
-    "ca-rotation.json",
-    "front-proxy-ca-rotation.json",
-    "etcd/ca-rotation.json",
-];
+const INIT_HINT: &str = "; have your kubeadm configuration at hand, or give --node and --advertise-address instead";
 
-/// As kubespray and minikube call it.
-const OTHER_NAMES_OF_PKI: [&str; 2] = ["ssl", "certs"];
-const KUBECONFIGS: [&str; 4] = ["admin.conf", "kubelet.conf", "controller-manager.conf", "scheduler.conf"];
-const DEFAULT_ROOT: &str = "/etc/kubernetes";
-
+#[derive(Default)]
 pub(super) struct Folder {
     given: PathBuf,
-    /// What stands for `/etc/kubernetes`.
-    pub(super) root: PathBuf,
+    /// The folder that stands for `/etc/kubernetes`.
+    root: PathBuf,
     pki: PathBuf,
-    /// Whether the root is known to be the place for kubeconfigs.
-    pub(super) has_known_root: bool,
-    config: Option<PathBuf>,
+    /// Whether only the `pki` folder is known, so that the kubeconfigs have no place.
+    pub(super) is_pki_only: bool,
+    config: Option<Config>,
     pub(super) files: PkiFolder,
-    /// Where each backup gets a folder.
+    /// The folder in which each backup gets its own.
     pub(super) backups: PathBuf,
-    /// For the commands that are suggested.
+    /// The flags that supply the CAs' keys, to repeat in suggested commands.
     pub(super) key_flags: String,
-    found: BTreeSet<String>,
+    _lock: Option<File>,
 }
 
-/// The folder that a command was given, with kubeadm's configuration if there is one.
-#[derive(Clone, Copy)]
-pub(super) struct Given<'a> {
-    pub(super) path: &'a Path,
-    pub(super) config: Option<&'a Config>,
-}
-
+/// kubeadm's configuration, which is read only once because it may come through a pipe.
 pub(super) struct Config {
     path: PathBuf,
     pub(super) settings: KubeadmConfig,
@@ -63,38 +45,31 @@ impl Config {
     }
 }
 
-impl<'a> Given<'a> {
-    pub(super) fn alone(path: &'a Path) -> Self {
-        Self { path, config: None }
-    }
-}
-
 impl Folder {
-    /// With no file read yet.
-    fn locate(Given { path: given, config }: Given<'_>) -> Result<Self, Error> {
+    /// Finds the folder's parts, and reads no file yet.
+    fn locate(given: &Path, config: Option<Config>) -> Result<Self, Error> {
         given.read_dir().map_err(files::naming(given))?;
         let real = given.canonicalize()?;
         if real.ends_with("pki/etcd") {
             return Err(format!("{} is etcd's part of a pki folder: give that folder", given.display()).into());
         }
-        let holds_certificates = |folder: &Path| SIGNS_OF_PKI.iter().any(|name| folder.join(name).exists());
-        let configured = config.and_then(|config| config.settings.certificates_dir());
+        let holds_certificates = |folder: &Path| layout::PKI_MARKERS.iter().any(|name| folder.join(name).exists());
+        let configured = config.as_ref().and_then(|config| config.settings.certificates_dir());
         let configured = configured.map(|path| on_this_machine(path, given)).filter(|path| *path != given.join("pki"));
-        let inner = OTHER_NAMES_OF_PKI.iter().map(|name| given.join(name)).find(|inner| holds_certificates(inner));
+        let inner = layout::PKI_ALIASES.iter().map(|name| given.join(name)).find(|inner| holds_certificates(inner));
         let has_pki = given.join("pki").exists();
         if let Some(configured) = &configured
             && holds_certificates(&given.join("pki"))
             && configured.canonicalize().ok() != given.join("pki").canonicalize().ok()
         {
-            // As with a copy, whose configuration still names the live folder.
-            let message = format!(
-                "{} has certificates in pki, but the configuration's certificatesDir is {}",
-                given.display(),
-                configured.display()
-            );
+            // This happens with a copy, whose configuration still names the live folder.
+            let (given, configured) = (given.display(), configured.display());
+            let message =
+                format!("{given} has certificates in pki, but the configuration's certificatesDir is {configured}");
             return Err(format!("{message}: move them there, or change that").into());
         }
-        let is_pki = !has_pki && (given.ends_with("pki") || real.ends_with("pki") || holds_certificates(given));
+        let is_named_pki = given.ends_with("pki") || real.ends_with("pki");
+        let is_pki = !has_pki && (is_named_pki || holds_certificates(given));
 
         let (root, pki): (PathBuf, PathBuf) = match given.parent() {
             Some(parent) if is_pki && given.ends_with("pki") => {
@@ -104,39 +79,25 @@ impl Folder {
             _ if has_pki => (given.into(), configured.unwrap_or_else(|| given.join("pki"))),
             _ => (given.into(), configured.or(inner).unwrap_or_else(|| given.join("pki"))),
         };
-        let has_known_root = !is_pki
-            || given.ends_with("pki")
-            || real.ends_with("pki")
-            || KUBECONFIGS.iter().any(|name| root.join(name).exists());
+        let is_pki_only = is_pki && !is_named_pki && !layout::ROOT_MARKERS.iter().any(|name| root.join(name).exists());
         let mut files = PkiFolder::new();
-        if !has_known_root {
+        if is_pki_only {
             files.set_kubeconfigs_elsewhere();
         }
-        let config = config.map(|config| config.path.clone());
-        // That is where kubeadm keeps its own.
-        let backups = root.join("tmp");
-        Ok(Self { root, pki, has_known_root, config, files, backups, ..Self::flat(given) })
-    }
-
-    /// Its backups are hidden, or a bundle made of the folder would trust a withdrawn CA again.
-    fn flat(path: &Path) -> Self {
-        Self {
-            given: path.into(),
-            root: path.into(),
-            pki: path.into(),
-            has_known_root: true,
-            config: None,
-            files: PkiFolder::new(),
-            backups: path.join(".backups"),
-            key_flags: String::new(),
-            found: BTreeSet::new(),
+        if config.is_none() {
+            files.set_init_hint(INIT_HINT);
         }
+        // kubeadm keeps its own backups there too.
+        let backups = root.join("tmp");
+        Ok(Self { given: given.into(), root, pki, is_pki_only, config, files, backups, ..Self::default() })
     }
 
-    /// A CA's own folder, with whatever else lies in it.
+    /// Reads a standalone CA's folder, with any other files in it.
     pub(super) fn of_ca(path: &Path) -> Result<Self, Error> {
         path.read_dir().map_err(files::naming(path))?;
-        let mut folder = Self::flat(path);
+        // The backups are hidden, or a bundle made of the folder would trust a withdrawn CA again.
+        let backups = path.join(".backups");
+        let mut folder = Self { given: path.into(), root: path.into(), pki: path.into(), backups, ..Self::default() };
         let others =
             files_below(path).flatten().filter_map(|file| Some(file.strip_prefix(path).ok()?.to_str()?.into()));
         let names: BTreeSet<String> = PkiFolder::paths_of_ca().into_iter().chain(others).collect();
@@ -144,40 +105,55 @@ impl Folder {
         Ok(folder)
     }
 
-    pub(super) fn read(given: Given<'_>) -> Result<Self, Error> {
-        let mut folder = Self::locate(given)?;
-        // A kubeconfig leads to the kubelet's configuration, and that to a certificate.
-        for _ in 0..3 {
-            folder.files.paths().iter().for_each(|name| folder.read_file(name));
+    pub(super) fn read(path: &Path, config: Option<Config>) -> Result<Self, Error> {
+        let mut folder = Self::locate(path, config)?;
+        // A file that has been read may name further files, as a kubeconfig does.
+        let mut tried = BTreeSet::new();
+        loop {
+            let names = Vec::from_iter(folder.files.paths().into_iter().filter(|name| tried.insert(name.clone())));
+            if names.is_empty() {
+                return Ok(folder);
+            }
+            names.iter().for_each(|name| folder.read_file(name));
         }
-        Ok(folder)
     }
 
-    /// Also the copies and leftovers that lie among kubeadm's files.
-    pub(super) fn read_strays(&mut self) {
-        let beside = self.root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let is_plain = |path: &PathBuf| path.is_file() && !path.to_string_lossy().contains(UNFINISHED);
-        let beside = beside.filter(|path| self.has_known_root && is_plain(path)).map(|path| (path, &self.root, ""));
-        let name = |(path, folder, prefix): (PathBuf, &PathBuf, &str)| {
-            Some(format!(
-                "{prefix}{}",
-                path.strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")
-            ))
-        };
-        let below = files_below(&self.pki).flatten().map(|path| (path, &self.pki, "pki/"));
-        let names: Vec<String> =
-            beside.chain(below).filter_map(name).filter(|name| !self.found.contains(name)).collect();
+    /// Waits for any other csrkit that is changing the folder, reads it, and keeps it locked until it is dropped.
+    pub(super) fn read_locked(path: &Path, config: Option<Config>) -> Result<Self, Error> {
+        let Self { root, pki, config, .. } = Self::locate(path, config)?;
+        let lock = files::lock_folder(if pki.exists() { &pki } else { &root })?;
+        Ok(Self { _lock: lock, ..Self::read(path, config)? })
+    }
+
+    /// Reads the folder of `--ca-dir`.
+    pub(super) fn read_cas(path: Option<&Path>) -> Result<Option<PkiFolder>, Error> {
+        path.map(|path| Ok(Self::read(path, None)?.files)).transpose()
+    }
+
+    pub(super) fn settings(&self) -> Option<KubeadmConfig> {
+        self.config.as_ref().map(|config| config.settings.clone())
+    }
+
+    /// Reads the copies and leftovers among kubeadm's files, and the uptimes that reveal a missed restart.
+    pub(super) fn read_surroundings(&mut self) {
+        let relative =
+            |path: &Path, to: &Path| Some(path.strip_prefix(to).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"));
+        let mut names = Vec::new();
+        if !self.is_pki_only {
+            let paths = self.root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            let plain_files = paths.filter(|path| path.is_file() && !path.to_string_lossy().contains(UNFINISHED));
+            names.extend(plain_files.filter_map(|path| relative(&path, &self.root)));
+        }
+        let in_pki = files_below(&self.pki).flatten().filter_map(|path| relative(&path, &self.pki));
+        names.extend(in_pki.map(|name| format!("pki/{name}")));
+        names.retain(|name| !self.files.has(name));
         names.iter().for_each(|name| self.read_file(name));
-    }
-
-    /// Notes how long the programs that read it have run, so that a missed restart shows.
-    pub(super) fn read_uptimes(&mut self) {
         for (program, uptime) in processes::reading(&[&self.root, &self.pki]) {
             self.files.set_uptime(&program, uptime);
         }
     }
 
-    /// Where its files are, for people.
+    /// Describes where the folder's files are.
     pub(super) fn place(&self) -> String {
         let root = self.root.display();
         if self.pki == self.root.join("pki") || self.pki == Path::new("pki") || self.pki == self.root {
@@ -190,72 +166,42 @@ impl Folder {
         name.strip_prefix("pki/").map_or_else(|| self.root.join(name), |name| self.pki.join(name))
     }
 
-    /// Adds the command for this folder to the help of each finding that has a remedy.
+    /// Gives each finding that has a remedy the command that applies it to this folder.
     pub(super) fn spell_remedies(&self, findings: &mut [Finding]) {
-        let word = |path: &Path| shell_word(&path.to_string_lossy());
-        let folder = word(if self.pki == self.root.join("pki") { &self.root } else { &self.given });
-        let config = self.config.as_deref().map(|path| format!(" --config {}", word(path)));
-        let placed = format!("{folder}{}", config.as_deref().unwrap_or_default());
-        let keys = &self.key_flags;
         for finding in findings {
-            let file = word(&self.path_of(&finding.field));
-            let command = match &finding.remedy {
-                Some(Remedy::PkiInit(hosts)) => {
-                    let flag = |host: &String| {
-                        format!(
-                            " {}={}",
-                            if host.parse::<IpAddr>().is_ok() { "--ip" } else { "--dns" },
-                            shell_word(host)
-                        )
-                    };
-                    if config.is_none() {
-                        finding.help +=
-                            "; have your kubeadm configuration at hand, or give --node and --advertise-address instead";
-                    }
-                    let config = config.as_deref().unwrap_or(" --config kubeadm.yaml");
-                    format!("csrkit pki init {folder}{config}{keys}{}", String::from_iter(hosts.iter().map(flag)))
-                }
-                Some(Remedy::PkiSign) => format!("csrkit pki sign {placed} --ca-dir CAS"),
-                Some(Remedy::PkiRenew(name)) => format!("csrkit pki renew {placed}{keys} {name}"),
-                Some(Remedy::DropMasters) => {
-                    format!(
-                        "csrkit pki renew {placed} --drop-masters --kubeconfig {}",
-                        word(&self.path_of("admin.conf"))
-                    )
-                }
-                Some(Remedy::EmbedCa(cluster)) => format!(
-                    "kubectl config set-cluster --kubeconfig {file} --certificate-authority {} --embed-certs -- {}",
-                    word(&self.path_of("pki/ca.crt")),
-                    shell_word(cluster)
-                ),
-                Some(Remedy::RenewKubelet { signer, node, folder }) => renew_kubelet(
-                    signer,
-                    &shell_word(node),
-                    [folder, "kubelet.conf", "pki/ca.crt"].map(|name| word(&self.path_of(name))),
-                ),
-                Some(Remedy::Chmod(mode)) => format!("chmod {mode:o} {file}"),
-                _ => continue,
-            };
-            *finding = finding.clone().with_command(command);
+            if let Some(command) = self.remedy_command(finding) {
+                *finding = finding.clone().with_command(command);
+            }
         }
     }
 
-    pub(super) fn spell_paths(&self, instruction: &mut Instruction) {
-        // Its commands are for another machine.
-        if instruction.code == "joining" {
-            return;
-        }
-        for name in ["ca.crt", "ca.key", "ca-signing.crt"] {
-            let path = self.pki.join(name);
-            let here = shell_word(&std::path::absolute(&path).unwrap_or(path).to_string_lossy());
-            let usual = if self.pki == self.root { format!("./{name}") } else { format!("{DEFAULT_ROOT}/pki/{name}") };
-            instruction.commands.iter_mut().for_each(|line| *line = line.replace(&usual, &here));
-        }
-    }
-
-    /// Whether any of its CAs has its key here.
-    pub(super) fn has_keys(&self) -> bool {
-        self.found.iter().any(|name| name.ends_with("ca.key"))
+    fn remedy_command(&self, finding: &Finding) -> Option<String> {
+        let file = |name: &str| path_word(&self.path_of(name));
+        let folder = path_word(if self.pki == self.root.join("pki") { &self.root } else { &self.given });
+        let config = flag("--config", self.config.as_ref().map(|config| &*config.path));
+        let keys = &self.key_flags;
+        Some(match finding.remedy.as_ref()? {
+            Remedy::PkiInit(hosts) => {
+                let config = if self.config.is_some() { &config } else { " --config kubeadm.yaml" };
+                let kind = |host: &str| if host.parse::<IpAddr>().is_ok() { "--ip" } else { "--dns" };
+                let hosts: String = hosts.iter().map(|host| format!(" {}={}", kind(host), shell_word(host))).collect();
+                format!("csrkit pki init {folder}{config}{keys}{hosts}")
+            }
+            Remedy::PkiSign => format!("csrkit pki sign {folder}{config} --ca-dir CAS"),
+            Remedy::PkiRenew(name) => format!("csrkit pki renew {folder}{config}{keys} {name}"),
+            Remedy::DropMasters => {
+                format!("csrkit pki renew {folder}{config} --drop-masters --kubeconfig {}", file("admin.conf"))
+            }
+            Remedy::EmbedCa(cluster) => format!(
+                "kubectl config set-cluster --kubeconfig {} --certificate-authority {} --embed-certs -- {}",
+                file(&finding.field),
+                file("pki/ca.crt"),
+                shell_word(cluster)
+            ),
+            Remedy::RenewKubelet { signer, node, folder } => renew_kubelet(signer, &shell_word(node), folder, file),
+            Remedy::Chmod(mode) => format!("chmod {mode:o} {}", file(&finding.field)),
+            _ => return None,
+        })
     }
 
     /// The folders in which a killed run may have left unfinished files.
@@ -263,25 +209,13 @@ impl Folder {
         [self.root.clone(), self.root.join("manifests"), self.pki.clone(), self.pki.join("etcd")]
     }
 
-    /// Waits for any other csrkit that is changing the folder. To be held from reading it to writing it.
-    pub(super) fn lock(given: Given<'_>) -> Result<Option<File>, Error> {
-        let Self { root, pki, .. } = Self::locate(given)?;
-        Ok(files::lock_folder(if pki.exists() { &pki } else { &root })?)
-    }
-
-    pub(super) fn has(&self, name: &str) -> bool {
-        self.found.contains(name)
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.found.is_empty()
-    }
-
     pub(super) fn read_file(&mut self, name: &str) {
         let path = self.path_of(name);
-        let read = match path.metadata() {
+        self.files.set_shell_word(name, path_word(std::path::absolute(&path).as_ref().unwrap_or(&path)));
+        let metadata = path.metadata().ok();
+        let read = match &metadata {
             // Reading a pipe would never end.
-            Ok(found) if !found.is_file() => Err(io::Error::other("it is not a plain file")),
+            Some(found) if !found.is_file() => Err(io::Error::other("it is not a plain file")),
             _ => files::read_unnamed(&path),
         };
         let content = match &read {
@@ -289,27 +223,37 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => return,
             Err(error) => Err(error.to_string()),
         };
-        let metadata = fs::metadata(&path).ok();
         if let Some(age) = metadata.as_ref().and_then(|file| file.modified().ok()?.elapsed().ok()) {
             self.files.set_age(name, age);
         }
         self.files.insert(name, content, metadata.and_then(mode));
-        self.found.insert(name.into());
     }
 }
 
+/// The command that renews a kubelet's certificate. `file` spells a path of the core as a shell word.
+///
 /// The kubelet keeps running meanwhile, since the signer may be a pod on this very node.
-pub(super) fn renew_kubelet(signer: &str, node: &str, [folder, kubeconfig, cas]: [String; 3]) -> String {
+pub(super) fn renew_kubelet(signer: &str, node: &str, cert_dir: &str, file: impl Fn(&str) -> String) -> String {
+    let [cert_dir, kubeconfig, cas] = [cert_dir, "kubelet.conf", "pki/ca.crt"].map(file);
     format!(
-        "csrkit rotate --signer {signer} --node {node} --cert-dir {folder} --kubeconfig {kubeconfig} --issued-by {cas} --once --exec systemctl restart kubelet"
+        "csrkit rotate --signer {signer} --node {node} --cert-dir {cert_dir} --kubeconfig {kubeconfig} --issued-by {cas} --once --exec systemctl restart kubelet"
     )
 }
 
-/// A path of the configuration. `root` stands for `/etc/kubernetes`, and may lie in a node's mounted disk.
+/// The flag and its value after a space, or nothing if there is no value.
+pub(super) fn flag(name: &str, value: Option<&Path>) -> String {
+    value.map(|value| format!(" {name} {}", path_word(value))).unwrap_or_default()
+}
+
+pub(super) fn path_word(path: &Path) -> String {
+    shell_word(&path.to_string_lossy())
+}
+
+/// Resolves a path of the configuration. `root` stands for `/etc/kubernetes`, and may be on a node's mounted disk.
 fn on_this_machine(path: &str, root: &Path) -> PathBuf {
     let path = Path::new(path);
     let disk = root.ends_with("etc/kubernetes").then(|| root.ancestors().nth(2)).flatten();
-    match (path.strip_prefix(DEFAULT_ROOT), disk, path.strip_prefix("/")) {
+    match (path.strip_prefix(layout::ROOT), disk, path.strip_prefix("/")) {
         (Ok(inside), ..) => root.join(inside),
         (_, Some(disk), Ok(below)) if disk == "" || !path.starts_with(disk) => disk.join(below),
         _ => path.into(),

@@ -6,9 +6,9 @@ mod renew;
 mod rotate;
 mod write;
 
-use csrkit::{AwsLc, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiSignOptions, Timestamp};
+use csrkit::{AwsLc, KubeadmConfig, PkiCheckOptions, PkiFolder, PkiInitOptions, PkiSignOptions, Timestamp};
 use csrkit_store::files;
-use folder::{Config, Folder, Given};
+use folder::{Config, Folder};
 use getrandom::SysRng;
 pub(crate) use rotate::rotate_ca;
 use write::{report, write};
@@ -30,7 +30,6 @@ pub(crate) fn run(command: &PkiCommand, now: Timestamp, output: &mut Output) -> 
 
 fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let config = Config::read(args.config.as_deref())?;
-    let given = Given { path: &args.issue.folder, config: config.as_ref() };
     let mut options = PkiInitOptions::default();
     options.config = config.as_ref().map(|config| config.settings.clone());
     options.duration = args.issue.duration;
@@ -45,58 +44,50 @@ fn init(args: &InitArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let keys = args.issue.ca_keys.read()?;
     let mut empty = PkiFolder::new();
     keys.give_to(&mut empty)?;
-    // A wrong call makes no folder.
+    // The plan comes before the folder is created, so that a wrong call leaves nothing behind.
     let fresh = (!args.issue.folder.exists()).then(|| plan_for(&empty)).transpose()?;
     files::create_folder(&args.issue.folder)?;
-    let _lock = Folder::lock(given)?;
-    let mut folder = Folder::read(given)?;
+    let mut folder = Folder::read_locked(&args.issue.folder, config)?;
     keys.give_to(&mut folder.files)?;
-    if !folder.has_known_root {
+    if folder.is_pki_only {
         let given = args.issue.folder.display();
         return Err(format!("{given} holds certificates, but is not called pki, so the kubeconfigs have no place: give their folder, with a --config whose certificatesDir is this one").into());
     }
-    let plan = match fresh {
-        Some(plan) if folder.is_empty() => plan,
+    let mut plan = match fresh {
+        Some(plan) if folder.files.is_empty() => plan,
         _ => plan_for(&folder.files)?,
     };
-    write(&folder, &plan.files)?;
-    report(&folder, "wrote", plan, output);
+    write(&folder, &plan)?;
+    report(&folder, "wrote", &mut plan, output);
     Ok(())
 }
 
 fn sign(args: &PkiSignArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let config = Config::read(args.config.as_deref())?;
-    let given = Given { path: &args.issue.folder, config: config.as_ref() };
-    let _lock = Folder::lock(given)?;
-    let folder = Folder::read(given)?;
-    let mut cas = Folder::read(args.ca_dir.as_deref().map_or(given, Given::alone))?;
-    args.issue.ca_keys.read()?.give_to(&mut cas.files)?;
+    let folder = Folder::read_locked(&args.issue.folder, Config::read(args.config.as_deref())?)?;
+    let mut cas = Folder::read_cas(args.ca_dir.as_deref())?.unwrap_or_else(|| folder.files.clone());
+    args.issue.ca_keys.read()?.give_to(&mut cas)?;
     let mut options = PkiSignOptions::default();
     options.duration = args.issue.duration;
     options.replace = args.force;
-    let plan = folder.files.sign(&cas.files, &options, now, &mut SysRng, &AwsLc)?;
-    write(&folder, &plan.files)?;
-    report(&folder, "wrote", plan, output);
+    let mut plan = folder.files.sign(&cas, &options, now, &mut SysRng, &AwsLc)?;
+    write(&folder, &plan)?;
+    report(&folder, "wrote", &mut plan, output);
     Ok(())
 }
 
 fn check(args: &PkiCheckArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let config = Config::read(args.config.as_deref())?;
+    let mut folder = Folder::read(&args.folder, Config::read(args.config.as_deref())?)?;
     let mut options = PkiCheckOptions::default();
-    options.config = config.as_ref().map(|config| config.settings.clone());
+    options.config = folder.settings();
     options.warn = args.warn;
     options.strict = args.strict;
-    let mut folder = Folder::read(Given { path: &args.folder, config: config.as_ref() })?;
     args.ca_keys.read()?.give_to(&mut folder.files)?;
     folder.key_flags = args.ca_keys.spelled();
-    folder.read_strays();
-    folder.read_uptimes();
-    let for_etcd = config.as_ref().and_then(|config| config.settings.etcd_client_certificate());
-    if let Some(path) = for_etcd.filter(|path| !path.starts_with("/etc/kubernetes/")) {
+    folder.read_surroundings();
+    if let Some(path) = options.config.as_ref().and_then(KubeadmConfig::external_path) {
         folder.read_file(path);
     }
-    let audit = folder.files.check(&options, now, &AwsLc);
-    let mut audit = audit.map_err(|error| error.at(args.folder.display()))?;
+    let mut audit = folder.files.check(&options, now, &AwsLc).map_err(|error| error.at(args.folder.display()))?;
     folder.spell_remedies(&mut audit.findings);
     output.result(&match args.output {
         TextOrJson::Text => Screen::stdout().audit(&audit),

@@ -7,7 +7,7 @@ use std::time::Duration;
 /// Linux counts a process's start in hundredths of a second.
 const MILLISECONDS_PER_TICK: u64 = 10;
 
-/// The name and uptime of each process that has a path below one of `folders` among its arguments. It is empty
+/// The name and uptime of each process that has a path below one of `folders` among its arguments. The list is empty
 /// without Linux's `/proc`.
 pub(super) fn reading(folders: &[&Path]) -> Vec<(String, Duration)> {
     let folders = folders.iter().filter_map(|folder| std::path::absolute(folder).ok());
@@ -23,14 +23,14 @@ pub(super) fn reading(folders: &[&Path]) -> Vec<(String, Duration)> {
         if !arguments.any(is_inside) {
             return None;
         }
-        // One tick less, so that rounding never makes a process seem older than it is.
+        // One tick is subtracted, so that rounding never makes a process seem older than it is.
         let ticks = start_of(Path::new("/proc/self"))?.checked_sub(start_of(process)? + 1)?;
         Some((name.into(), Duration::from_millis(ticks * MILLISECONDS_PER_TICK)))
     };
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| describe(&entry.path())).collect()
 }
 
-/// The 22nd field of `stat`. The second is the name in brackets, which may hold spaces.
+/// The start time is the 22nd field of `stat`. The second field is the name in brackets, which may hold spaces.
 fn start_of(process: &Path) -> Option<u64> {
     fs::read_to_string(process.join("stat")).ok()?.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()
 }

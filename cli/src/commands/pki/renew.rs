@@ -1,25 +1,20 @@
 //! `csrkit pki renew`.
 
-use crate::error::Error;
 use csrkit::{AwsLc, PkiRenewOptions, RequiredAccess, Timestamp};
 use csrkit_cluster::Cluster;
 use csrkit_cluster::NoCertificate;
 use getrandom::SysRng;
 
-use super::folder::{Config, Folder, Given};
-use super::write::report;
-use super::write::{check_links, replace};
+use super::folder::{Config, Folder};
+use super::write::{check_links, replace, report};
 use crate::args::RenewArgs;
 use crate::commands::printer::yaml_document;
-use crate::error::CommandResult;
+use crate::error::{CommandResult, Error};
 use crate::output::Output;
 use crate::view::Screen;
 
 pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> CommandResult {
-    let config = Config::read(args.config.as_deref())?;
-    let given = Given { path: &args.issue.folder, config: config.as_ref() };
-    let _lock = Folder::lock(given)?;
-    let mut folder = Folder::read(given)?;
+    let mut folder = Folder::read_locked(&args.issue.folder, Config::read(args.config.as_deref())?)?;
     let mut options = PkiRenewOptions::default();
     options.names = args.names.clone();
     options.duration = args.issue.duration;
@@ -27,50 +22,38 @@ pub(super) fn run(args: &RenewArgs, now: Timestamp, output: &mut Output) -> Comm
     options.dns_names = args.dns.clone();
     options.ip_addresses = args.ip.clone();
     options.server = args.server.clone();
-    options.config = config.as_ref().map(|config| config.settings.clone());
+    options.config = folder.settings();
     options.drop_masters = args.drop_masters;
     options.kubernetes_version = args.kubernetes_version;
-    options.cas = args.ca_dir.as_deref().map(|cas| Folder::read(Given::alone(cas))).transpose()?.map(|cas| cas.files);
+    options.cas = Folder::read_cas(args.ca_dir.as_deref())?;
     args.issue.ca_keys.read()?.give_to(options.cas.as_mut().unwrap_or(&mut folder.files))?;
     let mut plan = folder.files.renew(&options, now, &mut SysRng, &AwsLc)?;
-    check_links(&folder, &plan.files)?;
+    check_links(&folder, &plan)?;
     if !args.assume_binding && !plan.access.is_empty() {
-        confirm(args, &folder, &plan.access, output)?;
+        confirm_access(args, &folder, &plan.access, output)?;
     }
 
-    let mut instructions = std::mem::take(&mut plan.instructions);
-    instructions.iter_mut().for_each(|instruction| folder.spell_paths(instruction));
     let restart = plan.restart.join(", ");
     if args.dry_run {
-        report(&folder, "would write", plan, output);
-        output.note(&if restart.is_empty() {
-            String::new()
-        } else {
-            format!("\nThese would need a restart: {restart}.\n")
-        });
+        report(&folder, "would write", &mut plan, output);
+        if !restart.is_empty() {
+            output.note(&format!("\nThese would need a restart: {restart}.\n"));
+        }
         return Ok(());
     }
     let backup = replace(&folder, &plan, now)?;
-    let has_admin = plan.files.iter().any(|file| file.path == "admin.conf");
-    report(&folder, "wrote", plan, output);
+    report(&folder, "wrote", &mut plan, output);
     output.note(&Screen::stderr().backup(backup.as_deref()));
     if !restart.is_empty() {
         output.note(&format!("Now restart: {restart}.\n"));
     }
-    if has_admin {
-        output.note("Copies of admin.conf, such as ~/.kube/config, still have the old certificate.\n");
-    }
-    if args.server.is_some() {
-        output.note(
-            "A new address must also go into the manifests, kubeadm-config, cluster-info and kube-proxy's ConfigMap.\n",
-        );
-    }
-    output.note(&Screen::stderr().instructions("Then", &instructions));
+    plan.reminders.iter().for_each(|reminder| output.note(&format!("{reminder}\n")));
+    output.note(&Screen::stderr().instructions("Then", &plan.instructions));
     Ok(())
 }
 
-/// Prints the bindings that are missing, or that cannot be confirmed.
-fn confirm(args: &RenewArgs, folder: &Folder, needed: &[RequiredAccess], output: &mut Output) -> CommandResult {
+/// Asks the cluster about each access. It fails, and prints the bindings, if any is missing or cannot be confirmed.
+fn confirm_access(args: &RenewArgs, folder: &Folder, needed: &[RequiredAccess], output: &mut Output) -> CommandResult {
     let ask = || -> Result<Vec<&RequiredAccess>, Error> {
         let cluster = Cluster::connect(&args.cluster.connection())?;
         if cluster.server(None).is_ok_and(|server| !folder.files.may_be_served_by(&server)) {
@@ -84,11 +67,8 @@ fn confirm(args: &RenewArgs, folder: &Folder, needed: &[RequiredAccess], output:
     let (lacking, why) = match ask() {
         Ok(lacking) if lacking.is_empty() => return Ok(()),
         Ok(lacking) => {
-            let files: Vec<&str> = lacking.iter().map(|access| access.path.as_str()).collect();
-            let why = format!(
-                "the cluster would lock out {}. Apply the binding above, and run this again",
-                files.join(" and ")
-            );
+            let files = Vec::from_iter(lacking.iter().map(|access| access.path.as_str())).join(" and ");
+            let why = format!("the cluster would lock out {files}. Apply the binding above, and run this again");
             (lacking, why)
         }
         Err(error) => (

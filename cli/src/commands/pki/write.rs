@@ -4,22 +4,22 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::error::Error;
-use csrkit::{Finding, NewFile, PkiFolder, PkiPlan, Timestamp};
+use csrkit::{Finding, NewFile, PkiPlan, Timestamp, pki_layout as layout};
 use csrkit_store::files::{self, Readers, Staged, UNFINISHED, is_same_file};
 
 use super::folder::Folder;
+use crate::error::Error;
 use crate::output::{Output, Status};
 use crate::view::Screen;
 
-/// If it stops halfway, the error says which files have changed.
-pub(super) fn write(folder: &Folder, new: &[NewFile]) -> Result<(), Error> {
-    check_links(folder, new)?;
-    stage_and_commit(folder, new).map_err(|error| {
+/// Writes the plan's files. If it stops halfway, the error says which files have changed.
+pub(super) fn write(folder: &Folder, plan: &PkiPlan) -> Result<(), Error> {
+    check_links(folder, plan)?;
+    stage_and_commit(folder, &plan.files).map_err(|error| {
         let is_written = |file: &&NewFile| {
-            files::read(&folder.path_of(&file.path)).is_ok_and(|held| *held == file.content.as_bytes())
+            files::read(&folder.path_of(&file.path)).is_ok_and(|content| *content == file.content.as_bytes())
         };
-        let written: Vec<&str> = new.iter().filter(is_written).map(|file| file.path.as_str()).collect();
+        let written: Vec<&str> = plan.files.iter().filter(is_written).map(|file| file.path.as_str()).collect();
         if written.is_empty() {
             format!("{error}. No file has changed").into()
         } else {
@@ -30,16 +30,16 @@ pub(super) fn write(folder: &Folder, new: &[NewFile]) -> Result<(), Error> {
 
 /// Backs up, writes and deletes. Returns the backup's folder, if there was anything to keep.
 pub(super) fn replace(folder: &Folder, plan: &PkiPlan, now: Timestamp) -> Result<Option<PathBuf>, Error> {
-    // The folder is locked, so these are nobody's, and they may hold a key.
+    // The folder is locked, so any unfinished file is from a killed run. It may hold a key.
     for entry in folder.places().iter().flat_map(|place| place.read_dir()).flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
             let _ = fs::remove_file(entry.path());
         }
     }
-    let touched = plan.files.iter().map(|file| &file.path).chain(&plan.remove).filter(|name| folder.has(name));
+    let touched = plan.files.iter().map(|file| &file.path).chain(&plan.remove).filter(|name| folder.files.has(name));
     let backup = back_up(folder, touched.collect(), now).map_err(|error| format!("{error}. No file has changed"))?;
     let change = || -> Result<(), Error> {
-        write(folder, &plan.files)?;
+        write(folder, plan)?;
         let remove = |path: PathBuf| fs::remove_file(&path).map_err(files::naming(&path));
         let removed = plan.remove.iter().try_for_each(|name| remove(folder.path_of(name)));
         removed.map_err(|error| format!("{error}. Run this again to finish").into())
@@ -66,46 +66,36 @@ fn back_up(folder: &Folder, names: BTreeSet<&String>, now: Timestamp) -> io::Res
     Ok((!names.is_empty()).then_some(backup))
 }
 
-/// Writing through a link must not replace a key that something else needs, as when `apiserver.key` is `sa.key`.
-pub(super) fn check_links(folder: &Folder, new: &[NewFile]) -> Result<(), Error> {
-    let is_same = |one: &str, other: &str| is_same_file(&folder.path_of(one), &folder.path_of(other));
-    for name in new.iter().map(|file| file.path.as_str()) {
-        let is_linked = |other: &&String| folder.path_of(other) != folder.path_of(name) && is_same(name, other);
-        for other in PkiFolder::new().paths().iter().filter(is_linked) {
-            let is_combined = *other == other_half(name);
-            let shares_whole_pair = is_same(&other_half(name), &other_half(other));
-            if !is_combined && !shares_whole_pair {
-                let remedy = "give each a file of its own";
-                return Err(format!("{name} is the same file as {other}, which a new one would break: {remedy}").into());
-            }
-        }
-    }
-    Ok(())
+pub(super) fn check_links(folder: &Folder, plan: &PkiPlan) -> Result<(), Error> {
+    Ok(plan.check_links(|name, other| {
+        let (path, other) = (folder.path_of(name), folder.path_of(other));
+        path != other && is_same_file(&path, &other)
+    })?)
 }
 
-/// Nothing gets its name before everything is on disk.
+/// No file is renamed into place before all of them are on disk.
 fn stage_and_commit(folder: &Folder, new: &[NewFile]) -> io::Result<()> {
     let mut staged = Vec::new();
     for file in new {
         let path = folder.path_of(&file.path);
         let readers = if file.is_secret { Readers::Service } else { Readers::Everyone };
         files::create_folder(&path.with_file_name(""))?;
-        staged.push((&file.path, Staged::new(&path, file.content.as_bytes(), readers, folder.has(&file.path))?));
+        staged.push((&file.path, Staged::new(&path, file.content.as_bytes(), readers, folder.files.has(&file.path))?));
     }
     let mut staged = staged.into_iter().peekable();
     let mut written = BTreeSet::new();
     while let Some((name, file)) = staged.next() {
-        let is_other_half = |other: &str| other != name && other == other_half(name);
-        let replaces_pair = |other: &str| is_other_half(other) && folder.has(name) && folder.has(other);
+        let is_counterpart = |other: &str| other != name && other == layout::counterpart(name);
+        let replaces_pair = |other: &str| is_counterpart(other) && folder.files.has(name) && folder.files.has(other);
         let Some((other_name, other_file)) = staged.next_if(|(other, _)| replaces_pair(other)) else {
-            // A rotation's record comes twice.
-            file.commit(!written.insert(name) || folder.has(name))?;
+            // A rotation's record is written twice, and the second write replaces the first.
+            file.commit(!written.insert(name) || folder.files.has(name))?;
             continue;
         };
         let path = folder.path_of(name);
         let other_path = folder.path_of(other_name);
         if is_same_file(&path, &other_path) {
-            // The plan gives both the certificate and the key to each.
+            // The plan puts both the certificate and the key into each of the two.
             file.commit(true)?;
         } else {
             files::replace_together(vec![(path, file), (other_path, other_file)])?;
@@ -114,18 +104,9 @@ fn stage_and_commit(folder: &Folder, new: &[NewFile]) -> io::Result<()> {
     Ok(())
 }
 
-/// A certificate's key, or a key's certificate. A kubeconfig is both.
-fn other_half(name: &str) -> String {
-    match name.rsplit_once('.') {
-        Some((stem, "crt")) => format!("{stem}.key"),
-        Some((stem, "key")) => format!("{stem}.crt"),
-        _ => name.into(),
-    }
-}
-
-pub(super) fn report(folder: &Folder, deed: &str, mut plan: PkiPlan, output: &mut Output) {
+pub(super) fn report(folder: &Folder, verb: &str, plan: &mut PkiPlan, output: &mut Output) {
     folder.spell_remedies(&mut plan.findings);
-    output.note(&Screen::stderr().plan(deed, &folder.place(), &plan));
+    output.note(&Screen::stderr().plan(verb, &folder.place(), plan));
     if plan.findings.iter().any(Finding::is_error) {
         output.raise(Status::Refused);
     }

@@ -1,23 +1,24 @@
-//! Checking a folder, with no need of a CA's key.
+//! Checking a folder. It needs no CA's key.
 
 mod authorities;
 mod leaves;
 mod names;
 mod storage;
-mod strays;
 mod trust;
+mod unknown_files;
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
+pub(super) use leaves::warn_if_privileged;
 use serde::Serialize;
 
-use super::folder::{Lack, PkiFolder};
+use super::folder::{FileError, PkiFolder};
 use super::options::PkiCheckOptions;
 use super::plan::Rotation;
-use super::profile::{CAS, ETCD_CA, Profile};
+use super::profile::{CAS, Ca, ETCD_CA, Profile};
 use super::role::NodeRole;
 use super::settings::KubeadmConfig;
 use crate::crypto::Crypto;
@@ -27,9 +28,8 @@ use crate::text::{counted, quoted};
 use crate::time::{DAY, Timestamp, describe_duration};
 use crate::trust::dates;
 use crate::x509::ParsedCertificate;
-pub(super) use leaves::privileged;
 
-const DEFAULT_WARNING: Duration = Duration::from_secs(30 * DAY);
+const DEFAULT_WARN_BEFORE: Duration = Duration::from_secs(30 * DAY);
 
 /// The state of a folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -77,18 +77,18 @@ struct Auditor<'a> {
 }
 
 impl PkiFolder {
-    /// Finds every fault. It needs no CA's key.
+    /// Finds every problem. It needs no CA's key.
     pub fn check(
         &self,
         options: &PkiCheckOptions,
         now: Timestamp,
         crypto: &dyn Crypto,
     ) -> Result<PkiAudit, InputError> {
-        if self.is_empty() {
+        if !self.has_kubeadm_files() {
             return Err(InputError::call("the folder holds none of kubeadm's files"));
         }
         let settings = options.config.as_ref();
-        let warn_before = options.warn.unwrap_or(DEFAULT_WARNING);
+        let warn_before = options.warn.unwrap_or(DEFAULT_WARN_BEFORE);
         let role = self.role();
         let has_local_etcd = match settings {
             Some(settings) if role == NodeRole::ControlPlane => settings.local_etcd.is_some(),
@@ -96,22 +96,22 @@ impl PkiFolder {
         };
         let audit = PkiAudit { role, ..PkiAudit::default() };
         let mut auditor = Auditor { folder: self, settings, has_local_etcd, warn_before, now, crypto, audit };
-        auditor.name_what_is_elsewhere();
-        let profiles =
-            Vec::from_iter(Profile::ALL.into_iter().filter(|one| self.has(&one.path()) || auditor.needs(*one)));
-        profiles.iter().try_for_each(|profile| auditor.leaf(*profile))?;
+        auditor.report_unchecked_files();
+        let is_checked = |profile: &Profile| self.has(&profile.path()) || auditor.needs(*profile);
+        let profiles = Vec::from_iter(Profile::ALL.into_iter().filter(is_checked));
+        profiles.iter().try_for_each(|profile| auditor.check_leaf(*profile))?;
         for ca in CAS {
-            if self.has(&ca.certificate_path())
-                || profiles.iter().any(|one| one.ca() == ca && auditor.needs_ca_of(*one))
-            {
-                auditor.ca(ca);
+            // The CA of an external etcd may have any name.
+            let is_needed = profiles.iter().any(|profile| profile.ca() == ca) && auditor.is_local(ca);
+            if is_needed || self.has(&ca.certificate_path()) {
+                auditor.check_ca(ca);
             }
         }
         if role == NodeRole::ControlPlane {
-            auditor.service_account_pair();
+            auditor.check_service_account_pair();
         }
-        auditor.kubelet_certificates();
-        auditor.strays();
+        auditor.check_kubelet_certificates();
+        auditor.check_unknown_files();
         let findings = errors_first(auditor.audit.findings);
         Ok(PkiAudit { ok: passes(&findings, options.strict), findings, ..auditor.audit })
     }
@@ -137,72 +137,76 @@ impl Auditor<'_> {
             NodeRole::ControlPlane if profile.is_kubeconfig() => {
                 profile != Profile::SuperAdmin && !self.folder.are_kubeconfigs_elsewhere
             }
-            NodeRole::ControlPlane => self.has_local_etcd || *profile.ca() != ETCD_CA,
+            NodeRole::ControlPlane => self.is_local(profile.ca()),
         }
     }
 
-    /// That of an external etcd may have any name.
-    fn needs_ca_of(&self, profile: Profile) -> bool {
-        self.has_local_etcd || *profile.ca() != ETCD_CA
+    /// Whether kubeadm manages this CA, which it does not for an external etcd.
+    fn is_local(&self, ca: &Ca) -> bool {
+        self.has_local_etcd || *ca != ETCD_CA
     }
 
-    fn name_what_is_elsewhere(&mut self) {
+    fn report_unchecked_files(&mut self) {
         if self.audit.role != NodeRole::ControlPlane {
             return;
         }
         if !self.has_local_etcd && self.settings.is_none() {
             let message = "etcd's own certificates are not here";
-            self.add(Code::FileMissing.warning(
-                "pki/etcd",
-                message,
-                "that is as it should be only if etcd is external",
-            ));
+            self.warn(Code::FileMissing, "pki/etcd", message, "that is as it should be only if etcd is external");
         }
         if self.folder.are_kubeconfigs_elsewhere {
             let message = "no kubeconfig lies beside this folder, so none was checked";
             let help = "check /etc/kubernetes, with a configuration whose certificatesDir is this folder";
-            self.add(Code::FileMissing.warning(Profile::Admin.path(), message, help));
+            self.warn(Code::FileMissing, &Profile::Admin.path(), message, help);
         }
     }
 
-    fn row(
+    /// Lists a certificate in the audit, and checks its dates and its encoding.
+    fn add_row(
         &mut self,
         name: &'static str,
         path: &str,
         ca_name: Option<&'static str>,
-        held: Option<&ParsedCertificate>,
+        cert: Option<&ParsedCertificate>,
         renew: &Help,
     ) {
-        let (certificate, seconds_left) =
-            held.map(|held| (CertificateInfo::new(held), held.not_after.unix() - self.now.unix())).unzip();
-        self.audit.certificates.push(AuditedCertificate {
-            name,
-            path: path.into(),
-            ca_name,
-            certificate,
-            seconds_left,
-        });
-        let Some(held) = held else { return };
-        self.audit.findings.extend(dates(held, path, name, renew, self.now));
-        self.audit.findings.extend(self.expiring(held, path, name, renew));
-        for defect in held.why_go_refuses() {
-            self.add(Code::CertificateMalformed.error(
-                String::from(path),
-                format!("Go refuses {name}: {defect}"),
-                renew,
-            ));
+        let certificate = cert.map(CertificateInfo::new);
+        let seconds_left = cert.map(|cert| cert.not_after.unix() - self.now.unix());
+        let row = AuditedCertificate { name, path: path.into(), ca_name, certificate, seconds_left };
+        self.audit.certificates.push(row);
+        let Some(cert) = cert else { return };
+        self.audit.findings.extend(dates(cert, path, name, renew, self.now));
+        self.warn_if_expiring(cert, path, name, renew);
+        for defect in cert.why_go_refuses() {
+            self.error(Code::CertificateMalformed, path, format!("Go refuses {name}: {defect}"), renew);
         }
     }
 
-    fn expiring(&self, held: &ParsedCertificate, path: &str, name: &str, renew: &Help) -> Option<Finding> {
-        let left = u64::try_from(held.not_after.unix() - self.now.unix()).ok()?;
-        let span =
-            if left < 2 * DAY { describe_duration(Duration::from_secs(left)) } else { counted(left / DAY, "day") };
-        let message = format!("{name} expires in {span}, at {}", held.not_after);
-        (left < self.warn_before.as_secs())
-            .then(|| Code::CertificateExpiring.warning(String::from(path), message, renew))
+    fn warn_if_expiring(&mut self, cert: &ParsedCertificate, path: &str, name: &str, renew: &Help) {
+        let end = cert.not_after;
+        if let Ok(left) = u64::try_from(end.unix() - self.now.unix())
+            && left < self.warn_before.as_secs()
+        {
+            let span =
+                if left < 2 * DAY { describe_duration(Duration::from_secs(left)) } else { counted(left / DAY, "day") };
+            self.warn(Code::CertificateExpiring, path, format!("{name} expires in {span}, at {end}"), renew);
+        }
     }
 
+    fn error(&mut self, code: Code, path: &str, message: impl Into<String>, help: impl Into<Help>) {
+        self.add(code.error(String::from(path), message, help));
+    }
+
+    fn warn(&mut self, code: Code, path: &str, message: impl Into<String>, help: impl Into<Help>) {
+        self.add(code.warning(String::from(path), message, help));
+    }
+
+    /// Returns what was read, or reports why the file cannot be used.
+    fn require<T>(&mut self, read: Result<T, FileError>, help: impl Into<Help>) -> Option<T> {
+        read.map_err(|error| self.add(error.into_finding(help))).ok()
+    }
+
+    /// Several checks may read the same file, so a repeated finding is dropped.
     fn add(&mut self, finding: Finding) {
         if !self.audit.findings.contains(&finding) {
             self.audit.findings.push(finding);
@@ -210,7 +214,7 @@ impl Auditor<'_> {
     }
 }
 
-impl Lack {
+impl FileError {
     pub(super) fn into_finding(self, help: impl Into<Help>) -> Finding {
         match self {
             // The folder may be a copy from another machine.

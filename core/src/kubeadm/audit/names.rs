@@ -1,4 +1,4 @@
-//! The names that a control plane's servers are reached by.
+//! Checking the names that a control plane's servers are reached by.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -26,25 +26,22 @@ pub(super) fn missing_names(
     let given = settings.map(|settings| settings.alt_names(profile)).transpose()?.unwrap_or_default();
     let mut wanted: Vec<String> = given.dns.into_iter().chain(given.ips.iter().map(ToString::to_string)).collect();
     let mut missing = Vec::new();
-    let is_own_address = |ip: &IpAddr| !ip.is_loopback();
     match profile {
         Profile::ApiServer => {
-            wanted.extend(
-                SERVICE_NAMES.map(String::from).into_iter().chain(node_name(folder)).chain(dialled.iter().cloned()),
-            );
+            wanted.extend(SERVICE_NAMES.map(String::from));
+            wanted.extend(node_name(folder).into_iter().chain(dialled.iter().cloned()));
             if settings.is_none() && !names.dns.iter().any(|name| name.starts_with("kubernetes.default.svc.")) {
                 missing.push("the Service's name in the cluster's domain".into());
             }
-            if settings.is_none()
-                && !names.ips.iter().any(|ip| is_own_address(ip) && !dialled.contains(&ip.to_string()))
-            {
+            let may_be_service = |ip: &IpAddr| !ip.is_loopback() && !dialled.contains(&ip.to_string());
+            if settings.is_none() && !names.ips.iter().any(may_be_service) {
                 missing.push("the Service's IP address".into());
             }
         }
         Profile::EtcdServer | Profile::EtcdPeer => {
             wanted.extend(["localhost", "127.0.0.1"].map(String::from).into_iter().chain(node_name(folder)));
-            let is_on_loopback = dialled.iter().all(|host| host.parse().is_ok_and(|ip| !is_own_address(&ip)));
-            if settings.is_none() && !is_on_loopback && !names.ips.iter().any(is_own_address) {
+            let is_on_loopback = dialled.iter().all(|host| host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()));
+            if settings.is_none() && !is_on_loopback && names.ips.iter().all(IpAddr::is_loopback) {
                 missing.push("the node's IP address".into());
             }
         }
@@ -58,23 +55,21 @@ pub(super) fn missing_names(
     }
     let mut message = format!("{} is not valid for {}", profile.name(), listed(missing));
     // The configuration may not have these, and a certificate made from it alone would lack them again.
-    let mut stranded = dialled;
-    stranded.retain(|host| profile == Profile::ApiServer && !is_valid_for(names, host));
-    if !stranded.is_empty() {
-        message += &format!(
-            "; a kubeconfig dials {}, so if that is out of date, correct its server instead",
-            quoted_list(&stranded)
-        );
+    let mut unverifiable = dialled;
+    unverifiable.retain(|host| profile == Profile::ApiServer && !is_valid_for(names, host));
+    if !unverifiable.is_empty() {
+        let hosts = quoted_list(&unverifiable);
+        message += &format!("; a kubeconfig dials {hosts}, so if that is out of date, correct its server instead");
     }
-    Ok(Some(Code::AltNameMissing.error(profile.path(), message, folder.remake_for(profile, stranded))))
+    Ok(Some(Code::AltNameMissing.error(profile.path(), message, folder.recreate_help(profile, &unverifiable))))
 }
 
-/// Not from etcd's common name, which all members may share.
+/// Reads the name from the kubelet's certificate, because all etcd members may share one common name.
 fn node_name(folder: &PkiFolder) -> Option<String> {
-    Some(Profile::Kubelet.node_of(&folder.chain_of(Profile::Kubelet).ok()?[0].subject)?.into())
+    Some(Profile::Kubelet.node_of(&folder.leaf_of(Profile::Kubelet)?.subject)?.into())
 }
 
-/// What the kubeconfigs expect the API server's certificate to say.
+/// The hosts that the kubeconfigs expect in the API server's certificate.
 fn dialled_hosts(folder: &PkiFolder) -> Vec<String> {
     let host = |profile: Profile| {
         let kubeconfig = folder.kubeconfig(profile).ok()?;
@@ -82,7 +77,5 @@ fn dialled_hosts(folder: &PkiFolder) -> Vec<String> {
         let named = cluster["tls-server-name"].as_str().filter(|name| !name.is_empty());
         named.or_else(|| uri::host(cluster["server"].as_str()?)).map(String::from)
     };
-    let hosts: BTreeSet<String> =
-        Profile::ALL.into_iter().filter(|profile| profile.is_kubeconfig()).filter_map(host).collect();
-    hosts.into_iter().collect()
+    Profile::kubeconfigs().filter_map(host).collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -1,15 +1,14 @@
-//! Replacing a CA in three steps, so that whoever is one step behind still works.
+//! Replacing a CA in three steps, so that a node that is one step behind still works.
 
 mod advice;
-mod choice;
 mod files;
 mod keys;
-mod pending;
 mod readiness;
 mod record;
-mod remains;
+mod selection;
 mod source;
 mod status;
+mod withdrawal;
 
 use alloc::format;
 use alloc::string::String;
@@ -23,18 +22,18 @@ pub(super) use status::is_under_way;
 use super::folder::PkiFolder;
 use super::options::{RotateOptions, RotationStep};
 use super::plan::{NewFile, PkiPlan, Planner};
-use super::profile::{CLUSTER_CA, Ca, OWN_CA};
+use super::profile::{CLUSTER_CA, Ca, STANDALONE_CA};
 use crate::crypto::{Crypto, PublicKey};
 use crate::error::InputError;
 use crate::report::{Finding, errors_first};
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
-/// In seconds. A CA is valid from a little before it was made.
-const MAX_BACKDATING: u64 = 3600;
+/// A CA is valid from a little before it was made, so its lifetime may exceed the requested one by this much.
+const MAX_BACKDATING_SECONDS: u64 = 3600;
 
 impl PkiFolder {
-    /// One step of replacing kubeadm's CAs. Without a step, the plan only says where that stands. If any of its
+    /// Plans one step of replacing kubeadm's CAs. Without a step, the plan only says where that stands. If any of its
     /// findings is an error, the step is refused, and there is nothing to write.
     pub fn rotate<R: TryCryptoRng + ?Sized>(
         &self,
@@ -49,7 +48,7 @@ impl PkiFolder {
         self.rotate_cas(&self.choose_cas(present, options)?, options, now, rng, crypto)
     }
 
-    /// The same for a CA's own folder, whose paths are [`paths_of_ca`](Self::paths_of_ca).
+    /// Does the same for a CA's own folder, whose paths are [`paths_of_ca`](Self::paths_of_ca).
     pub fn rotate_ca<R: TryCryptoRng + ?Sized>(
         &self,
         options: &RotateOptions,
@@ -57,20 +56,18 @@ impl PkiFolder {
         rng: &mut R,
         crypto: &dyn Crypto,
     ) -> Result<PkiPlan, InputError> {
-        if ["apiserver.crt", "front-proxy-ca.crt", "healthcheck-client.crt", "admin.conf"]
-            .iter()
-            .any(|path| self.has(path))
-        {
+        let kubeadm_files = ["apiserver.crt", "front-proxy-ca.crt", "healthcheck-client.crt", "admin.conf"];
+        if kubeadm_files.iter().any(|path| self.has(path)) {
             return Err(InputError::call("this is one of kubeadm's folders, which pki rotate is for"));
         }
-        self.certificates(&OWN_CA.certificate_path())?;
-        self.check_expected(&[&OWN_CA], options)?;
-        self.rotate_cas(&[&OWN_CA], options, now, rng, crypto)
+        self.ca_certificates(&STANDALONE_CA)?;
+        self.check_expected(&[&STANDALONE_CA], options)?;
+        self.rotate_cas(&[&STANDALONE_CA], options, now, rng, crypto)
     }
 
     /// Every path that has a meaning in a CA's own folder: `ca.crt`, `ca.key`, and those of a rotation.
     pub fn paths_of_ca() -> Vec<String> {
-        OWN_CA.paths().into()
+        STANDALONE_CA.paths().into()
     }
 
     fn rotate_cas<R: TryCryptoRng + ?Sized>(
@@ -81,50 +78,54 @@ impl PkiFolder {
         rng: &mut R,
         crypto: &dyn Crypto,
     ) -> Result<PkiPlan, InputError> {
-        let describe = |folder: &Self| cas.iter().map(|ca| folder.rotation(ca, options, now)).collect::<Result<_, _>>();
-        let Some(phase) = options.phase()? else {
-            let findings = cas.iter().flat_map(|ca| self.pending(ca)).map(Finding::into_warning).collect();
-            return Ok(PkiPlan { findings, rotations: describe(self)?, ..PkiPlan::default() });
+        let status = |folder: &Self| cas.iter().map(|ca| folder.rotation(ca, options, now)).collect::<Result<_, _>>();
+        let report_only = |findings| Ok(PkiPlan { findings, rotations: status(self)?, ..PkiPlan::default() });
+        let Some((step, phase)) = options.step.zip(options.phase()?) else {
+            return report_only(cas.iter().flat_map(|ca| self.pending_work(ca)).map(Finding::into_warning).collect());
         };
         if options.check {
             let mut findings = Vec::from_iter(self.unseen_readers(cas));
             for ca in cas {
                 findings.extend(self.readiness(ca, phase, options, now)?);
             }
-            return Ok(PkiPlan { findings: errors_first(findings), rotations: describe(self)?, ..PkiPlan::default() });
+            return report_only(errors_first(findings));
         }
-        let mut planner = Planner::of_any_paths(self, options.duration, now, rng, crypto)?;
+        let mut planner = Planner::new(self, options.cas.as_ref(), options.duration, now, rng, crypto)?;
         let mut records = Vec::new();
         for ca in cas {
             records.push((*ca, planner.take_step(ca, cas, phase, options)?));
         }
-        // No CA's step is complete before all are, or a kill between two CAs would leave no trace.
+        // No CA's step is marked complete before all are done, or a kill between two CAs would go unnoticed.
         for (ca, record) in &records {
             planner.complete(ca, record);
         }
         let Planner { mut plan, mut folder, .. } = planner;
         let findings = errors_first(core::mem::take(&mut plan.findings));
         if findings.iter().any(Finding::is_error) {
-            return Ok(PkiPlan { findings, rotations: describe(self)?, ..PkiPlan::default() });
+            return report_only(findings);
         }
         plan.remove.iter().for_each(|path| folder.remove(path));
         let of_cluster = records.iter().find(|(ca, _)| **ca == CLUSTER_CA).map(|(_, record)| record);
-        let step = CompletedStep {
+        let completed = CompletedStep {
+            folder: &folder,
             cas,
             phase,
-            signer_changes: options.step == Some(RotationStep::Switch),
-            follows: records.iter().all(|(_, record)| record.follows),
+            step,
+            options,
+            had_ca_keys: self.has_ca_key_file(),
+            is_follower: records.iter().all(|(_, record)| record.follows),
             final_cluster_ca: of_cluster
                 .and_then(|record| if phase == Phase::Abandoned { record.old.first() } else { record.new.first() }),
         };
         let restart = folder.readers_of(cas);
-        let instructions = if cas == [&OWN_CA] { step.for_own_ca(&folder) } else { step.for_node(&folder, &restart) };
-        Ok(PkiPlan { findings, restart, instructions, rotations: describe(&folder)?, ..plan })
+        let instructions =
+            if cas == [&STANDALONE_CA] { completed.for_standalone_ca() } else { completed.for_node(&restart) };
+        Ok(PkiPlan { findings, restart, instructions, rotations: status(&folder)?, ..plan })
     }
 }
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
-    /// Plans all but the last write of the record. The first one tells the next run what this one meant.
+    /// Plans everything but the record's final write. The record is written first, so that a later run can resume.
     fn take_step(
         &mut self,
         ca: &'static Ca,
@@ -153,11 +154,12 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let first = self.plan.files.len();
         let before = self.folder.clone();
         self.add_record(ca, &record);
-        self.converge(ca, &record, is_resumed, options)?;
+        self.converge(ca, &record, is_resumed)?;
         self.plan.remove.extend(self.folder.leftovers(ca, record.phase));
         if !phase.trusts_both() {
-            self.plan.findings.extend(self.folder.traces(ca, &record, self.crypto));
+            self.plan.findings.extend(self.folder.withdrawn_ca_copies(ca, &record, self.crypto));
         }
+        // Repeating a completed step writes nothing if only the record would be written.
         if is_repeated && !is_resumed && self.plan.files.len() == first + 1 {
             self.plan.files.truncate(first);
             self.folder = before;
@@ -166,15 +168,14 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         Ok(record)
     }
 
-    /// Says why the step would lock someone out, and notes what later steps need to know.
+    /// Reports what the step would lock out, and records what later steps need to know.
     fn enter_phase(&mut self, ca: &Ca, record: &mut Record, options: &RotateOptions) {
-        self.plan.findings.extend(self.folder.objections_to(ca, record, options, self.now));
+        self.plan.findings.extend(self.folder.step_blockers(ca, record, options, self.now));
         if !record.phase.trusts_both() {
-            record.withdrawn.extend(key_hash(&record.roles()[1][0]));
+            record.withdrawn.extend(key_hash(&record.non_signer()[0]));
         } else if options.step == Some(RotationStep::Switch) {
-            let replaced = self.folder.to_reissue(ca, record, false).into_iter();
-            record.replaced_until =
-                replaced.filter_map(|profile| Some(self.folder.chain_of(profile).ok()?[0].not_after)).max();
+            let replaced = self.folder.due_for_reissue(ca, record, false).into_iter();
+            record.replaced_until = replaced.filter_map(|profile| Some(self.folder.leaf_of(profile)?.not_after)).max();
             record.switched_at = Some(self.now);
         }
         record.withdrawn.sort_unstable();
@@ -188,6 +189,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         }
     }
 
+    /// Unlike other files, the record may be in a plan twice: before a step's other files, and after them.
     fn add_record(&mut self, ca: &Ca, record: &Record) {
         let (path, content) = (ca.rotation_path(), record.to_json());
         self.folder.insert(&path, Ok(content.as_bytes()), None);
@@ -196,7 +198,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 }
 
 impl RotateOptions {
-    /// None if there is no step.
+    /// Validates the options, and returns the phase that the step leads to, if there is a step.
     fn phase(&self) -> Result<Option<Phase>, InputError> {
         let withdraws =
             matches!((self.step, self.undo), (Some(RotationStep::Finish), _) | (Some(RotationStep::Start), true));
@@ -206,10 +208,10 @@ impl RotateOptions {
         if self.force && self.step.is_none() {
             return Err(InputError::invalid("force", "name the step to insist on"));
         }
-        if self.check && (self.step.is_none() || self.step == Some(RotationStep::Start) && !self.undo) {
+        let makes_ca = self.step == Some(RotationStep::Start) && !self.undo;
+        if self.check && (self.step.is_none() || makes_ca) {
             return Err(InputError::invalid("check", "name the step that follows start"));
         }
-        let makes_ca = self.step == Some(RotationStep::Start) && !self.undo;
         if (self.key_type.is_some() || self.ca_duration.is_some()) && !makes_ca {
             let option = if self.key_type.is_some() { "keyType" } else { "caDurationSeconds" };
             return Err(InputError::invalid(option, "only start makes a CA"));
@@ -229,22 +231,20 @@ impl RotateOptions {
     /// Two control planes that each made a CA of their own would refuse each other after the switch.
     fn check_same_new_ca(&self, ca: &Ca, record: &Record) -> Result<(), InputError> {
         let theirs = self.cas.as_ref().map(|other| Record::read(other, ca)).transpose()?.flatten();
-        if record.phase != Phase::Abandoned
-            && theirs.is_some_and(|theirs| {
-                theirs.phase != Phase::Abandoned && theirs.new[0].raw_key != record.new[0].raw_key
-            })
+        if let Some(theirs) = theirs
+            && ![record.phase, theirs.phase].contains(&Phase::Abandoned)
+            && theirs.new[0].raw_key != record.new[0].raw_key
         {
-            let message = format!(
-                "the other folder has another new {} than this one: undo the start here, and start again",
-                ca.name
-            );
+            let name = ca.name;
+            let message =
+                format!("the other folder has another new {name} than this one: undo the start here, and start again");
             return Err(InputError::invalid("cas", message));
         }
-        self.check_as_asked(ca, &record.new[0])
+        self.check_matches_options(ca, &record.new[0])
     }
 
-    /// A repeated start makes no other CA, and must not seem to.
-    fn check_as_asked(&self, ca: &Ca, new: &ParsedCertificate) -> Result<(), InputError> {
+    /// A repeated start keeps the new CA, so options that ask for a different one are an error.
+    fn check_matches_options(&self, ca: &Ca, new: &ParsedCertificate) -> Result<(), InputError> {
         let differs = |option, what: &str| {
             let message = format!("the new {} has {what} already: undo the start first, or leave this out", ca.name);
             Err(InputError::invalid(option, message))
@@ -254,7 +254,7 @@ impl RotateOptions {
             return differs("keyType", &format!("a key of type {key_type}"));
         }
         let end = |lifetime| new.not_before.after(lifetime).unix();
-        if self.ca_duration.is_some_and(|wanted| end(wanted).abs_diff(new.not_after.unix()) > MAX_BACKDATING) {
+        if self.ca_duration.is_some_and(|wanted| end(wanted).abs_diff(new.not_after.unix()) > MAX_BACKDATING_SECONDS) {
             return differs("caDurationSeconds", &format!("its end at {}", new.not_after));
         }
         Ok(())

@@ -4,65 +4,63 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::error::InputError;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::options::RotationStep;
 use crate::kubeadm::profile::Ca;
-use crate::read::read_certificates;
+use crate::read::{decode_text, read_certificates};
 use crate::report::CertificateInfo;
 use crate::time::Timestamp;
 use crate::x509::{ParsedCertificate, pem};
 
 const VERSION: u32 = 1;
 
-/// What the files are to say. Each step makes them say it, from wherever an earlier run has stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The state that the files must be in. A step brings them there from wherever an earlier run has stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Phase {
-    /// A start is undone.
+    /// The start has been undone.
     Abandoned,
+    #[default]
     Started,
     Switched,
     Finished,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Record {
+    pub(super) version: u32,
     pub(super) phase: Phase,
-    /// False from a step's first write to its last.
+    /// This is false from a step's first write to its last.
+    #[serde(rename = "complete")]
     pub(super) is_complete: bool,
-    /// The CA's own certificate, and then any above it. It is empty once the rotation is over.
+    /// The old CA's certificate, and then its issuers. It is empty once the rotation is over.
+    #[serde(skip_deserializing, serialize_with = "as_pem")]
     pub(super) old: Vec<ParsedCertificate>,
+    #[serde(skip_deserializing, serialize_with = "as_pem")]
     pub(super) new: Vec<ParsedCertificate>,
-    /// When the CA that does not sign now last did.
+    /// When the signing CA last changed.
     pub(super) switched_at: Option<Timestamp>,
-    /// When the last of the certificates that were then replaced ends.
+    /// When the last of the certificates that were replaced at that time expires.
     pub(super) replaced_until: Option<Timestamp>,
-    /// Whether the new CA came with another node's record. That node speaks for the cluster.
+    /// Whether the new CA came with another node's record. Only that node prints the instructions for the cluster.
     pub(super) follows: bool,
     /// The hashes of the keys of all CAs that this rotation and earlier ones have withdrawn.
+    #[serde(default)]
     pub(super) withdrawn: Vec<String>,
     /// The names of all the CAs that the last step was taken for.
+    #[serde(default)]
     pub(super) step_cas: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Stored {
-    version: u32,
-    phase: Phase,
-    complete: bool,
+/// A record's CAs are parsed separately, so that an error can say what is wrong with a certificate.
+#[derive(Deserialize)]
+struct StoredCas {
     old: String,
     new: String,
-    switched_at: Option<Timestamp>,
-    replaced_until: Option<Timestamp>,
-    follows: bool,
-    #[serde(default)]
-    withdrawn: Vec<String>,
-    #[serde(default)]
-    step_cas: Vec<String>,
 }
 
 impl Phase {
@@ -77,69 +75,47 @@ impl Phase {
     pub(super) fn trusts_both(self) -> bool {
         matches!(self, Self::Started | Self::Switched)
     }
+
+    pub(super) fn signs_with_new(self) -> bool {
+        matches!(self, Self::Switched | Self::Finished)
+    }
 }
 
 impl Record {
     pub(super) fn start(old: Vec<ParsedCertificate>, new: Vec<ParsedCertificate>) -> Self {
-        Self {
-            phase: Phase::Started,
-            is_complete: false,
-            old,
-            new,
-            switched_at: None,
-            replaced_until: None,
-            follows: false,
-            withdrawn: Vec::new(),
-            step_cas: Vec::new(),
-        }
+        Self { version: VERSION, old, new, ..Self::default() }
     }
 
+    /// A record of a rotation that is over is ignored if the CA has since been replaced in some other way.
     pub(super) fn read(folder: &PkiFolder, ca: &Ca) -> Result<Option<Self>, InputError> {
         let path = ca.rotation_path();
         if !folder.has(&path) {
             return Ok(None);
         }
         let record = folder.parse(&path, Self::parse)?;
-        let is_in_use = |held: Vec<_>| shares_a_key(&held, &record.new) || shares_a_key(&held, &record.old);
-        match folder.certificates(&ca.certificate_path()).map_or(true, is_in_use) {
-            true => Ok(Some(record)),
-            false if !record.phase.trusts_both() => Ok(None),
-            false => Err(InputError::call(format!("{path} is about other CAs than {} has", ca.certificate_path()))),
+        if folder.ca_certificates(ca).map_or(true, |cas| record.involves(&cas)) {
+            Ok(Some(record))
+        } else if record.phase.trusts_both() {
+            Err(InputError::call(format!("{path} is about other CAs than {} has", ca.certificate_path())))
+        } else {
+            Ok(None)
         }
     }
 
     fn parse(file: &[u8]) -> Result<Self, InputError> {
-        let stored = serde_json::from_str::<Stored>(&crate::read::decode_text(file)).ok();
-        let stored = stored.filter(|stored| stored.version == VERSION);
-        let stored = stored.ok_or_else(|| InputError::damaged("it is damaged, or from a later version of csrkit"))?;
-        let is_over = stored.phase == Phase::Finished && stored.old.is_empty();
-        Ok(Self {
-            phase: stored.phase,
-            is_complete: stored.complete,
-            old: if is_over { Vec::new() } else { read_certificates(stored.old.as_bytes(), "old CA")? },
-            new: read_certificates(stored.new.as_bytes(), "new CA")?,
-            switched_at: stored.switched_at,
-            replaced_until: stored.replaced_until,
-            follows: stored.follows,
-            withdrawn: stored.withdrawn,
-            step_cas: stored.step_cas,
-        })
+        let text = decode_text(file);
+        let (Ok(record @ Self { version: VERSION, .. }), Ok(StoredCas { old, new })) =
+            (serde_json::from_str(&text), serde_json::from_str(&text))
+        else {
+            return Err(InputError::damaged("it is damaged, or from a later version of csrkit"));
+        };
+        let is_over = record.phase == Phase::Finished && old.is_empty();
+        let old = if is_over { Vec::new() } else { read_certificates(old.as_bytes(), "old CA")? };
+        Ok(Self { old, new: read_certificates(new.as_bytes(), "new CA")?, ..record })
     }
 
     pub(super) fn to_json(&self) -> String {
-        let stored = Stored {
-            version: VERSION,
-            phase: self.phase,
-            complete: self.is_complete,
-            old: pem::encode_certificates(&self.old),
-            new: pem::encode_certificates(&self.new),
-            switched_at: self.switched_at,
-            replaced_until: self.replaced_until,
-            follows: self.follows,
-            withdrawn: self.withdrawn.clone(),
-            step_cas: self.step_cas.clone(),
-        };
-        serde_json::to_string_pretty(&stored).unwrap_or_default() + "\n"
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
     }
 
     /// The step that leads to this phase, and whether it is undone.
@@ -150,28 +126,34 @@ impl Record {
         }
     }
 
-    /// The CA that signs in this phase, and then the other.
-    pub(super) fn roles(&self) -> [&[ParsedCertificate]; 2] {
-        match self.phase {
-            Phase::Abandoned | Phase::Started => [&self.old, &self.new],
-            Phase::Switched | Phase::Finished => [&self.new, &self.old],
-        }
+    /// The chain of the CA that signs in this phase.
+    pub(super) fn signer(&self) -> &[ParsedCertificate] {
+        if self.phase.signs_with_new() { &self.new } else { &self.old }
     }
 
-    /// What a file that holds these CAs must hold. The signer comes first, where kubeadm looks for it.
-    pub(super) fn arrange(&self, held: &[ParsedCertificate]) -> String {
-        let [signer, other] = self.roles();
-        let other = other.iter().filter(|ca| self.phase.trusts_both() && signer.iter().all(|own| own.der != ca.der));
-        let is_foreign = |ca: &&ParsedCertificate| !self.concerns(core::slice::from_ref(ca));
-        pem::encode_certificates(signer.iter().chain(other).chain(held.iter().filter(is_foreign)))
+    pub(super) fn non_signer(&self) -> &[ParsedCertificate] {
+        if self.phase.signs_with_new() { &self.old } else { &self.new }
     }
 
-    pub(super) fn concerns(&self, held: &[ParsedCertificate]) -> bool {
-        shares_a_key(held, &self.old) || shares_a_key(held, &self.new)
+    /// The PEM that a bundle must have in this phase. The signer comes first, where kubeadm looks for it.
+    pub(super) fn bundle_for(&self, bundle: &[ParsedCertificate]) -> String {
+        let signer = self.signer();
+        let other = if self.phase.trusts_both() { self.non_signer() } else { &[] };
+        let other = other.iter().filter(|ca| signer.iter().all(|own| own.der != ca.der));
+        let is_foreign = |ca: &&ParsedCertificate| !self.involves(core::slice::from_ref(ca));
+        pem::encode_certificates(signer.iter().chain(other).chain(bundle.iter().filter(is_foreign)))
+    }
+
+    pub(super) fn involves(&self, bundle: &[ParsedCertificate]) -> bool {
+        shares_a_key(bundle, &self.old) || shares_a_key(bundle, &self.new)
     }
 }
 
-/// The SHA-256 of the public key in hex, which is also what kubeadm pins a cluster's CA by.
+/// The SHA-256 of the public key in hex. kubeadm pins a cluster's CA by the same hash.
 pub(super) fn key_hash(ca: &ParsedCertificate) -> Option<String> {
     CertificateInfo::new(ca).key.sha256
+}
+
+fn as_pem<S: Serializer>(certificates: &[ParsedCertificate], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&pem::encode_certificates(certificates))
 }

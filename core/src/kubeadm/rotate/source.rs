@@ -1,4 +1,4 @@
-//! Taking the new CA from another folder, and refusing a folder that is not meant.
+//! Taking the new CA from another folder, and refusing a folder that is outdated or from another cluster.
 
 use alloc::format;
 use alloc::string::String;
@@ -9,8 +9,8 @@ use super::status::is_under_way;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
-use crate::kubeadm::profile::{CLUSTER_CA, Ca, OWN_CA, Profile, SERVICE_ACCOUNT_PUBLIC};
-use crate::read::{Slot, read_certificates, read_public_keys};
+use crate::kubeadm::profile::{CLUSTER_CA, Ca, Profile, SERVICE_ACCOUNT_PUBLIC, STANDALONE_CA};
+use crate::read::read_public_keys;
 use crate::x509::ParsedCertificate;
 
 impl PkiFolder {
@@ -22,20 +22,20 @@ impl PkiFolder {
         signer: Vec<ParsedCertificate>,
         crypto: &dyn Crypto,
     ) -> Result<Record, InputError> {
-        let held = self.certificates(&ca.certificate_path())?;
+        let current = self.ca_certificates(ca)?;
         let Some(theirs) = Record::read(other, ca)? else {
             let mut new = other.signing_ca(ca, crypto).map_err(|error| error.at("the other folder"))?;
-            // With an intermediate's root, a server would let in the clients of every other CA below that root.
-            let trusted = [&held[..], &new[..1]].concat();
+            // An intermediate's root is left out, or servers would accept clients of every other CA below that root.
+            let trusted = [&current[..], &new[..1]].concat();
             let is_trusted = |root: &ParsedCertificate| shares_a_key(&trusted, core::slice::from_ref(root));
-            new.retain(|one| *ca == OWN_CA || !one.is_self_issued() || is_trusted(one));
+            new.retain(|cert| *ca == STANDALONE_CA || !cert.is_self_issued() || is_trusted(cert));
             return Ok(Record::start(signer, new));
         };
         let refuse = |why: &str| Err(InputError::invalid("cas", format!("the other folder {why}")));
         let record = match theirs.phase {
             Phase::Abandoned => return refuse(&format!("has undone its rotation of {}", ca.name)),
             _ if theirs.old.is_empty() => Record::start(signer, theirs.new),
-            _ if !shares_a_key(&held, &theirs.old[..1]) => {
+            _ if !shares_a_key(&current, &theirs.old[..1]) => {
                 return refuse(&format!("replaces a {} that this one does not have", ca.name));
             }
             // A node that has joined after the switch signs with the new CA already, and must not go back.
@@ -47,7 +47,7 @@ impl PkiFolder {
         Ok(Record { follows: true, withdrawn: theirs.withdrawn, ..record })
     }
 
-    /// Fails if `other` lacks the record of one of `cas` that its own step was taken for.
+    /// Fails if the first node took its step for one of `cas`, but that CA's record was not copied into `other`.
     pub(super) fn check_all_records_copied(&self, other: &Self, cas: &[&Ca]) -> Result<(), InputError> {
         let records = cas.iter().filter(|ca| is_under_way(other, ca)).filter_map(|ca| Record::read(other, ca).ok()?);
         let names = Vec::from_iter(records.flat_map(|record| record.step_cas));
@@ -64,19 +64,19 @@ impl PkiFolder {
     pub(super) fn check_source(&self, other: &Self, ca: &Ca, record: &Record) -> Result<(), InputError> {
         let (old, new) = (&record.old[0], &record.new[0]);
         let earlier = Record::read(self, ca)?;
-        let is_in = |hashes: &[String], one| key_hash(one).is_some_and(|hash| hashes.contains(&hash));
+        let is_in = |hashes: &[String], cert| key_hash(cert).is_some_and(|hash| hashes.contains(&hash));
         let theirs = Record::read(other, ca)?;
         let has_replaced_ours =
             theirs.as_ref().is_some_and(|theirs| !theirs.old.is_empty() || is_in(&theirs.withdrawn, old));
         let has_replaced_another = theirs.is_some_and(|theirs| !theirs.withdrawn.is_empty());
-        let is_older_namesake = new.raw_subject == old.raw_subject && new.not_before < old.not_before;
+        let is_older_with_same_name = new.raw_subject == old.raw_subject && new.not_before < old.not_before;
 
         let problem = match earlier {
             Some(earlier) if is_in(&earlier.withdrawn, new) => {
                 format!("is out of date: its new {} has been withdrawn here. Copy the current files", ca.name)
             }
             _ if has_replaced_ours => return Ok(()),
-            Some(earlier) if earlier.phase == Phase::Finished && is_older_namesake => {
+            Some(earlier) if earlier.phase == Phase::Finished && is_older_with_same_name => {
                 format!("is out of date: its {} is older than the one here. Copy the current files", ca.name)
             }
             _ if has_replaced_another => format!("has replaced another {} than the one here", ca.name),
@@ -94,8 +94,8 @@ impl PkiFolder {
         let public_keys = |folder: &Self| folder.parse(SERVICE_ACCOUNT_PUBLIC, read_public_keys).ok();
         // The kubeconfigs beside a folder of CAs may be this node's.
         let is_own = |profile: Profile| {
-            let trusted = self.part_of(profile, Slot::ServerCa, |file| read_certificates(file, "CA"));
-            let cas = self.certificates(&CLUSTER_CA.certificate_path());
+            let trusted = self.server_cas_of(profile);
+            let cas = self.ca_certificates(&CLUSTER_CA);
             !profile.is_kubeconfig() || trusted.is_ok_and(|trusted| cas.is_ok_and(|cas| shares_a_key(&trusted, &cas)))
         };
         match public_keys(self).zip(public_keys(ours)) {

@@ -1,13 +1,15 @@
 //! Where a CA's rotation stands, and which step may follow.
 
 use alloc::format;
+use alloc::vec::Vec;
 
 use super::record::{Phase, Record};
 use crate::error::InputError;
 use crate::kubeadm::folder::PkiFolder;
+use crate::kubeadm::instructions::StepCall;
 use crate::kubeadm::options::{RotateOptions, RotationStep};
 use crate::kubeadm::plan::Rotation;
-use crate::kubeadm::profile::{CAS, Ca, OWN_CA};
+use crate::kubeadm::profile::{CAS, Ca, STANDALONE_CA};
 use crate::report::CertificateInfo;
 use crate::time::Timestamp;
 
@@ -18,7 +20,17 @@ impl PkiFolder {
         options: &RotateOptions,
         now: Timestamp,
     ) -> Result<Rotation, InputError> {
-        let mut rotation = Rotation::idle(ca.name);
+        let mut rotation = Rotation {
+            ca: ca.name,
+            step: None,
+            is_complete: true,
+            is_undoing: false,
+            next: Some(RotationStep::Start),
+            old: None,
+            new: None,
+            on_old_ca: Vec::new(),
+            in_use_until: None,
+        };
         let record = Record::read(self, ca)?;
         let unfinished = record.clone().filter(|record| !self.has_completed(ca, record));
         if let Some(interrupted) = unfinished.or_else(|| self.interrupted_with(ca)) {
@@ -36,16 +48,37 @@ impl PkiFolder {
                 Phase::Abandoned | Phase::Finished => None,
             };
         }
-        Ok(Rotation {
-            old: record.old.first().map(CertificateInfo::new),
-            new: record.new.first().map(CertificateInfo::new),
-            on_old_ca: self.issued_by(ca, &record.old, now).into_iter().map(|(path, _)| path).collect(),
-            in_use_until: self.in_use_until(ca, &record, options).filter(|_| record.phase == Phase::Switched),
-            ..rotation
-        })
+        rotation.old = record.old.first().map(CertificateInfo::new);
+        rotation.new = record.new.first().map(CertificateInfo::new);
+        rotation.on_old_ca = self.issued_by(ca, &record.old, now).into_iter().map(|(path, _)| path).collect();
+        if record.phase == Phase::Switched {
+            rotation.in_use_until = self.in_use_until(ca, &record, options);
+        }
+        Ok(rotation)
     }
 
-    /// The record of another CA, whose interrupted step was taken for this one too.
+    /// The calls to make next on this node, for the rotations that are under way. It is one call for all CAs if they
+    /// are at the same step. Otherwise each CA gets its own, and interrupted steps come before any other.
+    #[doc(hidden)]
+    pub fn next_steps(&self, rotations: &[Rotation]) -> Vec<StepCall> {
+        let is_interrupted = rotations.iter().any(|rotation| !rotation.is_complete);
+        let mut calls = Vec::new();
+        for rotation in rotations.iter().filter(|rotation| rotation.step.is_some()) {
+            let Some(step) = rotation.next else { continue };
+            let needs_cas = step == RotationStep::Switch && !self.has_ca_key_file();
+            calls.push((rotation, StepCall { needs_cas, ..StepCall::new(step, rotation.is_undoing) }));
+        }
+        let Some(&(_, first)) = calls.first() else { return Vec::new() };
+        // Without a CA's name, `start` would also begin to replace the other CAs.
+        let starts_others = first.step == RotationStep::Start && !first.undo && calls.len() < rotations.len();
+        if !starts_others && calls.iter().all(|(_, call)| *call == first) {
+            return [first].into();
+        }
+        let due = calls.into_iter().filter(|(rotation, _)| !is_interrupted || !rotation.is_complete);
+        due.map(|(rotation, call)| StepCall { ca: Some(rotation.ca), ..call }).collect()
+    }
+
+    /// The record of any CA whose interrupted step was also taken for this one.
     pub(super) fn interrupted_with(&self, ca: &Ca) -> Option<Record> {
         CAS.into_iter().find_map(|other| {
             let record = Record::read(self, other).ok()??;
@@ -85,10 +118,11 @@ impl PkiFolder {
             (Some(Started), _) => "has not been switched, so the next step is switch",
             (Some(Switched), _) => "has been switched, so the next step is finish, or to undo the switch",
         };
-        Err(InputError::call(format!("{} {problem}", if *ca == OWN_CA { "the CA" } else { ca.name })))
+        Err(InputError::call(format!("{} {problem}", if *ca == STANDALONE_CA { "the CA" } else { ca.name })))
     }
 }
 
+/// A record that cannot be read counts as a rotation that is under way.
 pub(in crate::kubeadm) fn is_under_way(folder: &PkiFolder, ca: &Ca) -> bool {
     let is_over = |record: Record| !record.phase.trusts_both() && folder.has_completed(ca, &record);
     Record::read(folder, ca).map_or(true, |record| record.is_some_and(|record| !is_over(record)))

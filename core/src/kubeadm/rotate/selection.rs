@@ -10,17 +10,17 @@ use crate::kubeadm::options::{RotateOptions, RotationStep};
 use crate::kubeadm::profile::{CAS, Ca, ETCD_CA};
 
 impl PkiFolder {
-    /// The one that is named, or else all that this node has but that of an external etcd.
+    /// The CA that the options name, or else all that this node has, except that of an external etcd.
     pub(super) fn present_cas(&self, options: &RotateOptions) -> Result<Vec<&'static Ca>, InputError> {
         if let Some(name) = &options.ca {
             let ca = Ca::named(name, "ca")?;
-            return Ok(self.certificates(&ca.certificate_path()).map(|_| [ca].into())?);
+            return Ok(self.ca_certificates(ca).map(|_| [ca].into())?);
         }
         let is_external = |ca: &Ca| *ca == ETCD_CA && !self.has_local_etcd() && !self.has_key_of(ca);
         Ok(CAS.into_iter().filter(|ca| self.has(&ca.certificate_path()) && !is_external(ca)).collect())
     }
 
-    /// It is all that are there to start, and after that those that are under way.
+    /// `start` applies to all of `cas`, and a later step only to those whose rotation is under way.
     pub(super) fn choose_cas(
         &self,
         mut cas: Vec<&'static Ca>,
@@ -39,19 +39,18 @@ impl PkiFolder {
             let records = Record::read(self, ca).ok().flatten().zip(self.interrupted_with(ca));
             is_under_way(self, ca) || records.is_some_and(|(own, interrupted)| own.phase == interrupted.phase)
         };
-        let wanted: Vec<&Ca> = match options.step {
+        let select = |is_wanted: &dyn Fn(&&Ca) -> bool| Vec::from_iter(cas.iter().copied().filter(is_wanted));
+        let wanted = match options.step {
             None => Vec::new(),
             // A switch that was killed has not reached every CA.
-            Some(RotationStep::Switch) if options.undo && cas.iter().any(has_switched) => {
-                cas.iter().copied().filter(has_switched).collect()
-            }
+            Some(RotationStep::Switch) if options.undo && cas.iter().any(has_switched) => select(&has_switched),
             Some(RotationStep::Start) if !options.undo && cas.iter().any(is_recorded) => {
                 options.cas.iter().try_for_each(|other| self.check_all_records_copied(other, &cas))?;
-                cas.iter().copied().filter(is_recorded).collect()
+                select(&is_recorded)
             }
-            Some(RotationStep::Start) if !options.undo => cas.iter().copied().filter(is_offered).collect(),
-            Some(_) if cas.iter().any(is_due) => cas.iter().copied().filter(is_due).collect(),
-            Some(_) => cas.iter().copied().filter(|ca| self.has(&ca.rotation_path())).collect(),
+            Some(RotationStep::Start) if !options.undo => select(&is_offered),
+            Some(_) if cas.iter().any(is_due) => select(&is_due),
+            Some(_) => select(&|ca| self.has(&ca.rotation_path())),
         };
         cas.retain(|ca| wanted.is_empty() || wanted.contains(ca));
         if cas.is_empty() { Err(InputError::call("the folder holds none of kubeadm's CAs")) } else { Ok(cas) }
