@@ -2,7 +2,10 @@
 //! Generating and loading a key are measured for each algorithm.
 
 use criterion::{BatchSize, Criterion};
-use csrkit::{Authority, AwsLc, Crypto, KUBELET_SERVING, KeyType, Options, PublicKey, Scheme, SigningKey, Timestamp};
+use csrkit::{
+    Authority, AwsLc, Crypto, KUBELET_SERVING, KeyType, Options, PublicKey, Request, Scheme, Signer, SigningKey,
+    Timestamp,
+};
 use getrandom::SysRng;
 
 const REQUEST: &[u8] = include_bytes!("../../examples/kubelet-serving.csr");
@@ -23,21 +26,22 @@ fn main() {
     let options = Options::new().signer(KUBELET_SERVING);
     let read = |input| csrkit::read(std::hint::black_box(input)).unwrap().single().unwrap();
     let (request, manifest) = (read(REQUEST), read(MANIFEST));
-    let check = |request: &csrkit::Request, crypto: &dyn Crypto| {
-        request.check(&options, crypto).unwrap().into_checked().unwrap()
+    let signer = Signer::new(ca);
+    let decide = |request: &Request, crypto: &dyn Crypto| {
+        signer.decide(request, &options, now, &mut SysRng, crypto).unwrap().into_unsigned().unwrap()
     };
-    let checked = check(&request, &AwsLc);
-    let prepare = || ca.prepare(&checked, now, &mut SysRng).unwrap();
 
     let mut criterion = Criterion::default().configure_from_args();
     criterion.bench_function("read PEM", |bencher| bencher.iter(|| read(REQUEST)));
     criterion.bench_function("read YAML", |bencher| bencher.iter(|| read(MANIFEST)));
-    criterion.bench_function("check", |bencher| bencher.iter(|| check(&request, &AwsLc)));
-    criterion.bench_function("check without verifying", |bencher| bencher.iter(|| check(&request, &Trusting)));
-    criterion
-        .bench_function("check a manifest without verifying", |bencher| bencher.iter(|| check(&manifest, &Trusting)));
-    criterion.bench_function("prepare", |bencher| bencher.iter(prepare));
+    criterion.bench_function("check", |bencher| bencher.iter(|| request.check(&options, &AwsLc).unwrap()));
+    criterion.bench_function("decide", |bencher| bencher.iter(|| decide(&request, &AwsLc)));
+    criterion.bench_function("decide without verifying", |bencher| bencher.iter(|| decide(&request, &Trusting)));
+    criterion.bench_function("decide on a manifest without verifying", |bencher| {
+        bencher.iter(|| decide(&manifest, &Trusting))
+    });
     criterion.bench_function("sign", |bencher| {
+        let prepare = || decide(&request, &Trusting);
         bencher.iter_batched(prepare, |unsigned| unsigned.sign(&key, &mut SysRng).unwrap(), BatchSize::SmallInput);
     });
     for key_type in [KeyType::P256, KeyType::P384, KeyType::P521, KeyType::Ed25519, KeyType::Rsa2048] {

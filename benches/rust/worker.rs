@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{self as lc, EcdsaKeyPair, RsaKeyPair, UnparsedPublicKey, VerificationAlgorithm};
-use csrkit::{Authority, AwsLc, KUBELET_SERVING, Options, Timestamp};
+use csrkit::{Authority, AwsLc, KUBELET_SERVING, Options, Signer, Timestamp};
 use getrandom::SysRng;
 use rcgen::{
     CertificateSigningRequestParams, CustomExtension, ExtendedKeyUsagePurpose, Issuer, KeyPair, KeyUsagePurpose,
@@ -44,12 +44,12 @@ fn main() {
 
 fn with_csrkit<'a>(certificate: &str, key: &str, requests: &'a [&str]) -> Contender<'a> {
     let (ca, key) = Authority::with_key(certificate.as_bytes(), key.as_bytes(), None, &AwsLc).unwrap();
+    let signer = Signer::new(ca);
     let options = Options::new().signer(KUBELET_SERVING);
     Box::new(move |index| {
         let request = csrkit::read(requests[index].as_bytes()).unwrap().single().unwrap();
-        let checked = request.check(&options, &AwsLc).unwrap().into_checked().unwrap();
-        let unsigned = ca.prepare(&checked, Timestamp::now().unwrap(), &mut SysRng).unwrap();
-        unsigned.sign(&key, &mut SysRng).unwrap().pem
+        let decision = signer.decide(&request, &options, Timestamp::now().unwrap(), &mut SysRng, &AwsLc).unwrap();
+        decision.into_unsigned().unwrap().sign(&key, &mut SysRng).unwrap().certificate.pem
     })
 }
 

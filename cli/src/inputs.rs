@@ -21,54 +21,56 @@ const LONG_INPUT: usize = limits::INPUT_BYTES / 4;
 const REQUEST_ENDINGS: [&str; 3] = ["csr", "req", "p10"];
 /// In a folder, these are passed over if they hold something else.
 const POSSIBLE_ENDINGS: [&str; 8] = ["", "b64", "der", "json", "pem", "txt", "yaml", "yml"];
-/// For `inspect`, these too.
+/// `inspect` also reads the files with these endings.
 const OTHER_ENDINGS: [&str; 11] =
     ["crt", "cer", "cert", "p7b", "p7c", "p12", "pfx", "crl", "conf", "config", "kubeconfig"];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sought {
+enum Search {
     Requests,
-    /// Also the certificates that Pods mount.
+    /// This also finds the certificates that Pods mount.
     RequestsAndMounts,
     Anything,
 }
 
 #[derive(Default)]
 pub(crate) struct Inputs {
-    /// In the order given, with a message in the place of each input that cannot be read.
+    /// The requests in the order given, with an error message for each input that cannot be read.
     pub(crate) items: Vec<Result<Request, String>>,
     /// The certificates that Pods mount, and for which no request was read.
     pub(crate) mounts: Vec<Mount>,
-    /// Whether any file seems to have a Pod that mounts a certificate, when mounts were not sought.
+    /// Whether any file seems to have a Pod that mounts a certificate, when the search is not for mounts.
     pub(crate) mentions_mounts: bool,
     /// The Pods and Services of all files, if there is a mount or a pod's request.
     pub(crate) all_workloads: Arc<Workloads>,
-    /// What the files hold besides, each with its file's name.
+    /// The certificates, kubeconfigs and revocation lists, each with its file's name.
     pub(crate) others: Vec<(String, Located)>,
-    /// Objects of other kinds.
+    /// The number of objects of other kinds.
     pub(crate) skipped: usize,
     /// Whether any file was one of requests, if only an empty List.
     is_relevant: bool,
     /// The Pods and Services of each file.
     workloads: Vec<Workloads>,
-    /// For the files that hold nothing else. They are errors unless a mount or a pod's request is read too.
+    /// The errors for files with only Pods and Services. They are dropped if a mount or a pod's request is read too.
     unused: Vec<String>,
 }
 
 impl Inputs {
     pub(crate) fn read(paths: &[PathBuf]) -> Self {
-        Self::read_paths(paths, Sought::Requests)
+        Self::read_paths(paths, Search::Requests)
     }
 
-    /// Also the certificates that Pods mount, since a cluster keeps their requests only for minutes.
+    /// Also reads the certificates that Pods mount, since a cluster keeps their requests only for minutes.
     pub(crate) fn read_with_mounts(paths: &[PathBuf]) -> Self {
-        Self::read_paths(paths, Sought::RequestsAndMounts)
+        Self::read_paths(paths, Search::RequestsAndMounts)
     }
 
-    fn read_paths(paths: &[PathBuf], sought: Sought) -> Self {
-        let read_path = |path: &PathBuf| match path.is_dir() {
-            true => Self::from_folder(path, sought).or_failure(path, "request or manifest"),
-            false => Self::from_file(path, true, sought),
+    fn read_paths(paths: &[PathBuf], search: Search) -> Self {
+        let read_path = |path: &PathBuf| {
+            if path.is_dir() {
+                return Self::from_folder(path, search).or_failure(path, "request or manifest");
+            }
+            Self::from_file(path, true, search)
         };
         paths.par_iter().map(read_path).reduce(Self::default, Self::join).share_workloads()
     }
@@ -85,12 +87,12 @@ impl Inputs {
         self
     }
 
-    /// Also the certificates, kubeconfigs and revocation lists.
+    /// Also reads the certificates, kubeconfigs and revocation lists.
     pub(crate) fn read_anything(path: &Path) -> Self {
         if !path.is_dir() {
-            return Self::from_file(path, true, Sought::Anything);
+            return Self::from_file(path, true, Search::Anything);
         }
-        Self::from_folder(path, Sought::Anything).or_failure(path, "request, manifest, certificate, kubeconfig or CRL")
+        Self::from_folder(path, Search::Anything).or_failure(path, "request, manifest, certificate, kubeconfig or CRL")
     }
 
     /// Whether to give each request a line instead of a page.
@@ -99,31 +101,31 @@ impl Inputs {
             || !matches!(&self.items[..], [only] if only.as_ref().map_or(true, |request| !request.is_list_item()))
     }
 
-    fn from_folder(folder: &Path, sought: Sought) -> Self {
+    fn from_folder(folder: &Path, search: Search) -> Self {
         let read_entry = |entry: walkdir::Result<PathBuf>| match entry {
             Err(error) => Self::failure(error.to_string()),
-            Ok(path) if has_ending(&path, &REQUEST_ENDINGS) => Self::from_file(&path, true, sought),
+            Ok(path) if has_ending(&path, &REQUEST_ENDINGS) => Self::from_file(&path, true, search),
             Ok(path)
                 if has_ending(&path, &POSSIBLE_ENDINGS)
-                    || sought == Sought::Anything && has_ending(&path, &OTHER_ENDINGS) =>
+                    || search == Search::Anything && has_ending(&path, &OTHER_ENDINGS) =>
             {
-                Self::from_file(&path, false, sought)
+                Self::from_file(&path, false, search)
             }
             Ok(_) => Self::default(),
         };
         files_below(folder).collect::<Vec<_>>().into_par_iter().map(read_entry).reduce(Self::default, Self::join)
     }
 
-    fn or_failure(self, folder: &Path, sought: &str) -> Self {
+    fn or_failure(self, folder: &Path, wanted: &str) -> Self {
         if self.is_relevant {
             self
         } else {
-            let message = format!("{}: the folder holds no {sought}", folder.display());
+            let message = format!("{}: the folder holds no {wanted}", folder.display());
             if self.workloads.is_empty() { Self::failure(message) } else { Self { unused: vec![message], ..self } }
         }
     }
 
-    fn from_file(path: &Path, must_hold_requests: bool, sought: Sought) -> Self {
+    fn from_file(path: &Path, must_hold_requests: bool, search: Search) -> Self {
         let name = name_of(path);
         let bytes = match read_input(path) {
             Ok(bytes) => bytes,
@@ -136,14 +138,14 @@ impl Inputs {
         };
         let requests = csrkit::read(&bytes);
         let may_hold_more = requests.as_ref().err().is_none_or(is_something_else);
-        let others = if sought == Sought::Anything && may_hold_more { locate_contents(&bytes) } else { Ok(Vec::new()) };
+        let others = if search == Search::Anything && may_hold_more { locate_contents(&bytes) } else { Ok(Vec::new()) };
         let may_hold_workloads = requests
             .as_ref()
             .map_or_else(is_something_else, |found| found.skipped() > 0 || found.iter().any(Request::is_for_pod));
         let workloads =
-            (sought != Sought::Anything && may_hold_workloads).then(|| read_workloads(&bytes).in_file(&name));
+            (search != Search::Anything && may_hold_workloads).then(|| read_workloads(&bytes).in_file(&name));
         let workloads = Vec::from_iter(workloads.filter(|found| !found.is_empty()));
-        let mounts = if sought == Sought::RequestsAndMounts && !workloads.is_empty() {
+        let mounts = if search == Search::RequestsAndMounts && !workloads.is_empty() {
             match Mount::read_all(&bytes, &name) {
                 Ok(mounts) => Self { mounts, ..Self::default() },
                 Err(error) => Self::failure(format!("{name}: {error}")),
@@ -207,7 +209,7 @@ impl Inputs {
     }
 }
 
-/// In name order, without hidden entries.
+/// Lists the files in name order, without hidden entries.
 pub(crate) fn files_below(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
     let is_hidden =
         |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
@@ -228,7 +230,7 @@ pub(crate) fn read_file(path: &Path) -> File {
     File::named(name_of(path).into(), content.map(|bytes| bytes.to_vec().into()).map_err(|error| error.to_string()))
 }
 
-/// A small file or standard input, with its name in any error.
+/// Parses a small file or standard input, and puts its name into any error.
 pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, InputError>) -> Result<T, Error> {
     Ok(read_file(path).parse(parse)?)
 }
@@ -243,7 +245,7 @@ pub(crate) fn read_policy(path: &Path) -> Result<Policy, Error> {
     Ok(policy)
 }
 
-/// A file of any size that the core takes, or standard input.
+/// Reads a file of any size that the core takes, or standard input.
 pub(crate) fn read_input(path: &Path) -> io::Result<Vec<u8>> {
     if path == STDIN { read_bounded(io::stdin().lock()) } else { files::with_file(path, read_bounded) }
 }
@@ -254,13 +256,13 @@ pub(crate) fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
 
 /// One byte past the limit is enough for the core to refuse an endless stream.
 fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
-    let most = limits::INPUT_BYTES + 1;
-    let mut source = source.take(most as u64);
+    let limit = limits::INPUT_BYTES + 1;
+    let mut source = source.take(limit as u64);
     let mut bytes = Vec::new();
     source.by_ref().take(LONG_INPUT as u64).read_to_end(&mut bytes)?;
     if bytes.len() == LONG_INPUT {
         // Doubling the buffer would end at twice the limit.
-        bytes.try_reserve_exact(most - LONG_INPUT)?;
+        bytes.try_reserve_exact(limit - LONG_INPUT)?;
         source.read_to_end(&mut bytes)?;
     }
     Ok(bytes)

@@ -67,13 +67,15 @@ mod approval;
 
 mod trust;
 
+mod read;
+
 mod signer;
 
 mod issue;
 
 mod rules;
 
-mod read;
+mod request;
 
 pub mod objects;
 
@@ -113,9 +115,9 @@ pub use kubeadm::{
 pub use kubeadm::{InstructionKind, StepCall, layout as pki_layout};
 pub use rand_core;
 pub use read::{
-    Kubeconfig, Located, Mount, ReadFile, Request, Requests, SensitiveKind, Workloads, contains_private_key,
-    inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents, read,
-    read_object, read_public_key, read_subject_key, read_workloads, sensitive_kind,
+    Kubeconfig, Located, ReadFile, Requests, SensitiveKind, inspect_certificate, inspect_contents, inspect_kubeconfig,
+    inspect_revocation_list, locate_contents, read, read_object, read_public_key, read_subject_key, read_workloads,
+    sensitive_kind,
 };
 pub use release::KubernetesVersion;
 pub use report::{
@@ -123,7 +125,10 @@ pub use report::{
     Remedy, RequestInfo, RequestedExtension, RevocationListInfo, RevokedInfo, Severity, Source, Stage, State,
     SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
-pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
+pub use request::{Mount, Request, Workloads, contains_private_key};
+pub use rules::{
+    Alternative, Assessment, CLIENT, Coverage, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report,
+};
 pub use signer::{Checked, Decision, Error, Issued, MissingNames, Refused, Signer};
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use csrkit::{
-    Authority, Certificate, Error, InputError, Options, Policy, Portable, Report, Request, SigningKey, Timestamp,
+    Authority, Certificate, Error, InputError, Options, Policy, Portable, Report, Request, Signer, SigningKey,
+    Timestamp,
 };
 use getrandom::SysRng;
 use serde_json::{Value, json};
@@ -79,8 +80,8 @@ pub(crate) fn sign(
     options: &Options,
     (ca, key): &(Authority, SigningKey),
 ) -> Result<Certificate, Error> {
-    let checked = request(input).check(options, &Portable)?.into_checked()?;
-    Ok(ca.prepare(&checked, now(), &mut SysRng)?.sign(key, &mut SysRng)?)
+    let decision = Signer::new(ca.clone()).decide(&request(input), options, now(), &mut SysRng, &Portable)?;
+    Ok(decision.into_unsigned()?.sign(key, &mut SysRng)?.certificate)
 }
 
 pub(crate) fn read_error(input: impl AsRef<[u8]>) -> InputError {

@@ -6,7 +6,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use csrkit::{Authority, Crypto, Error, Options, Portable, Report, SigningKey, Timestamp, Verdict};
+use csrkit::{
+    Authority, Crypto, Decision, Error, ErrorCode, Options, Portable, Report, Request, Signer, SigningKey, Timestamp,
+    Verdict,
+};
 use der::asn1::{AnyRef, BitStringRef};
 use der::{DateTime, Decode, Encode};
 use getrandom::SysRng;
@@ -16,16 +19,32 @@ use crate::common::{self, der_of, file, testdata};
 
 #[test]
 fn the_portable_provider_agrees_with_kubernetes() {
-    replay_all(&Portable);
+    for_each_case(&Portable, replay);
 }
 
 #[cfg(feature = "aws-lc-rs")]
 #[test]
 fn the_aws_lc_provider_agrees_with_kubernetes() {
-    replay_all(&csrkit::AwsLc);
+    for_each_case(&csrkit::AwsLc, replay);
 }
 
-fn replay_all(crypto: &dyn Crypto) {
+#[test]
+fn the_documented_steps_agree_with_decide() {
+    for_each_case(&Portable, compare_steps);
+}
+
+/// A recorded request, with the CA and the time of its recording.
+struct Case<'a> {
+    recorded: &'a Value,
+    request: Request,
+    options: Options,
+    signer: Signer,
+    key: &'a SigningKey,
+    now: Timestamp,
+    crypto: &'a dyn Crypto,
+}
+
+fn for_each_case(crypto: &dyn Crypto, test: fn(Case<'_>) -> Result<(), String>) {
     let mut files: Vec<(PathBuf, &str)> = [("cases", "v1"), ("found", "v1"), ("v1beta1", "v1beta1")]
         .map(|(name, api)| (testdata(&format!("conformance/{name}.jsonl")), api))
         .into();
@@ -43,7 +62,7 @@ fn replay_all(crypto: &dyn Crypto) {
                 let read = |ending| file(&format!("conformance/ca/{}.{ending}", case["ca"].as_str().unwrap()));
                 Authority::with_key(&read("crt"), &read("key"), None, crypto).unwrap()
             });
-            if let Err(difference) = replay(&case, api, ca, crypto) {
+            if let Err(difference) = test(load(&case, api, ca, crypto)) {
                 differences.push(format!("{}: {difference}", case["name"]));
             }
         }
@@ -52,7 +71,7 @@ fn replay_all(crypto: &dyn Crypto) {
     assert!(differences.is_empty(), "{} differences:\n{}", differences.len(), differences.join("\n"));
 }
 
-fn replay(case: &Value, api: &str, (ca, key): &(Authority, SigningKey), crypto: &dyn Crypto) -> Result<(), String> {
+fn load<'a>(case: &'a Value, api: &str, (ca, key): &'a (Authority, SigningKey), crypto: &'a dyn Crypto) -> Case<'a> {
     let manifest = json!({
         "apiVersion": format!("certificates.k8s.io/{api}"),
         "kind": "CertificateSigningRequest",
@@ -61,29 +80,72 @@ fn replay(case: &Value, api: &str, (ca, key): &(Authority, SigningKey), crypto: 
     });
     let request = common::request(manifest.to_string());
     let options = Options::new().kubernetes_version(if api == "v1" { "1.34" } else { "1.21" }.parse().unwrap());
-    let report = request.check(&options, crypto).unwrap();
-    compare_report(case, &report)?;
-    if report.verdict != Verdict::Accepted {
-        return same("a refused request is refused for signing", report.into_checked().is_err(), true);
-    }
-
-    let named = options.signer(report.signer_name.as_ref().unwrap());
-    let checked = request.check(&named, crypto).unwrap().into_checked().map_err(|error: Error| error.to_string())?;
     let now = case["now"].as_str().map_or(common::now(), |now| {
         Timestamp::from_unix(now.parse::<DateTime>().unwrap().unix_duration().as_secs().cast_signed()).unwrap()
     });
     let ca = ca.clone().max_duration(Duration::from_secs(case["signing_duration_seconds"].as_u64().unwrap()));
-    let unsigned = match ca.prepare(&checked, now, &mut SysRng) {
-        Err(error) if case["outcome"] == "stuck" && error.to_string().contains("expired") => return Ok(()),
-        prepared => prepared.map_err(|error| error.to_string())?,
+    Case { recorded: case, request, options, signer: Signer::new(ca), key, now, crypto }
+}
+
+fn replay(Case { recorded: case, request, mut options, signer, key, now, crypto }: Case<'_>) -> Result<(), String> {
+    let report = request.check(&options, crypto).unwrap();
+    compare_report(case, &report)?;
+    // The legacy signer signs only when the call names it.
+    if matches!(report.verdict, Verdict::Accepted | Verdict::Failed) {
+        options.signer.clone_from(&report.signer_name);
+    }
+    let unsigned = match signer.decide(&request, &options, now, &mut SysRng, crypto) {
+        Ok(Decision::Issue(unsigned)) => unsigned,
+        Ok(Decision::Fail(_, condition)) => {
+            return same("failure", (Verdict::Failed, condition.message), (report.verdict, report.message));
+        }
+        Ok(Decision::Refuse(refused) | Decision::Leave(refused)) => {
+            same("no condition is written", matches!(report.verdict, Verdict::Accepted | Verdict::Failed), false)?;
+            return same("refusal", refused.report().verdict, report.verdict);
+        }
+        Err(error) if case["outcome"] == "stuck" && error.code() == ErrorCode::CaExpired => return Ok(()),
+        Err(error) => return Err(error.to_string()),
     };
     same("outcome", "issued", case["outcome"].as_str().unwrap())?;
 
-    let ours = der_of(&unsigned.clone().sign(key, &mut SysRng).unwrap().pem);
+    let ours = der_of(&unsigned.clone().sign(key, &mut SysRng).unwrap().certificate.pem);
     let theirs = der_of(case["certificate"].as_str().unwrap());
     same("certificate", without_random_parts(&ours), without_random_parts(&theirs))?;
     let signature = Vec::<AnyRef>::from_der(&ours).unwrap()[2].decode_as::<BitStringRef>().unwrap();
     unsigned.finish(signature.raw_bytes(), &Portable).map(drop).map_err(|error| error.to_string())
+}
+
+/// Both routes must give the same certificate, the same refusal and status, or the same error.
+fn compare_steps(Case { request, options, signer, key, now, crypto, .. }: Case<'_>) -> Result<(), String> {
+    let describe = |result: Result<csrkit::Certificate, Error>| match result {
+        Ok(certificate) => json!([without_random_parts(&der_of(&certificate.pem)), certificate.findings]),
+        Err(Error::Refused(refused)) => json!([refused.report(), request.with_failure(&refused, now).ok()]),
+        Err(Error::Input(error)) => json!(error.to_string()),
+    };
+    let mut strict = options.clone();
+    (strict.strict, strict.signer) = (true, request.check(&options, crypto).unwrap().signer_name);
+    for options in [options, strict] {
+        let by_decide = || {
+            let unsigned = signer.decide(&request, &options, now, &mut SysRng, crypto)?.into_unsigned()?;
+            Ok(unsigned.sign(key, &mut SysRng)?.certificate)
+        };
+        let by_steps = || {
+            let checked = request.check(&options, crypto)?.into_checked()?;
+            let unsigned = signer.authority().prepare(&checked, now, &mut SysRng)?;
+            let unsigned = if options.strict { unsigned.without_warnings(&checked)? } else { unsigned };
+            Ok(unsigned.sign(key, &mut SysRng)?)
+        };
+        match (by_steps(), by_decide()) {
+            // The steps stop at the request's own warnings, before they see the CA and its warnings or errors.
+            (Err(Error::Refused(early)), Err(late)) if options.strict && early.report().verdict == Verdict::Ignored => {
+                if let Error::Refused(late) = late {
+                    same("warnings", late.report().findings.starts_with(&early.report().findings), true)?;
+                }
+            }
+            (steps, decided) => same("result", describe(steps), describe(decided))?,
+        }
+    }
+    Ok(())
 }
 
 fn compare_report(case: &Value, report: &Report) -> Result<(), String> {

@@ -32,3 +32,4 @@ mod signing;
 mod subject_constraints;
 mod trust;
 mod trust_calls;
+mod typed_objects;

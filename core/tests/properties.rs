@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use csrkit::{
-    Authority, CLIENT, Certificate, Checked, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy,
-    SigningKey, Timestamp,
+    Authority, CLIENT, Certificate, Decision, Issued, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy,
+    Signer, SigningKey, Timestamp, Unsigned,
 };
 use der::Decode;
 use der::oid::ObjectIdentifier;
@@ -58,7 +58,7 @@ fn alt_name() -> impl Strategy<Value = (u8, Vec<u8>)> {
 
 /// A request that is near to what its signer takes.
 fn signer_and_request() -> impl Strategy<Value = (&'static str, Forged)> {
-    let wishes = vec![
+    let requested = vec![
         (&[85, 29, 19][..], sequence([element(0x01, [0xff])])),
         (&[85, 29, 15], element(0x03, [1, 0x06])),
         (&[85, 29, 37], sequence([element(0x06, [85, 29, 37, 0])])),
@@ -69,7 +69,7 @@ fn signer_and_request() -> impl Strategy<Value = (&'static str, Forged)> {
         select(vec![CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN]),
         prop::collection::vec((attribute(), any::<prop::sample::Index>()), 0..4),
         prop::collection::vec(alt_name(), 0..3),
-        prop::sample::subsequence(wishes, 0..=5),
+        prop::sample::subsequence(requested, 0..=5),
     );
     parts.prop_map(|(signer, attributes, names, extensions)| {
         let mut subject =
@@ -81,13 +81,20 @@ fn signer_and_request() -> impl Strategy<Value = (&'static str, Forged)> {
     })
 }
 
-fn checked(forged: &Forged, options: &Options) -> Option<Checked> {
-    request(forged.der()).check(options, &Gullible).unwrap().into_checked().ok()
+fn decide(input: impl AsRef<[u8]>, options: &Options, ca: &Authority, now: Timestamp) -> Option<Unsigned<Issued>> {
+    match Signer::new(ca.clone()).decide(&request(input), options, now, &mut SysRng, &Gullible) {
+        Ok(Decision::Issue(unsigned)) => Some(unsigned),
+        _ => None,
+    }
 }
 
-/// With a signature of zeros, which costs nothing.
-fn issue(ca: &Authority, checked: &Checked, now: Timestamp) -> Option<Certificate> {
-    Some(ca.prepare(checked, now, &mut SysRng).ok()?.finish(&[0; 64], &Gullible).unwrap())
+/// The signature is all zeros, which costs nothing.
+fn issue_at(input: impl AsRef<[u8]>, options: &Options, ca: &Authority, now: Timestamp) -> Option<Issued> {
+    Some(decide(input, options, ca, now)?.finish(&[0; 64], &Gullible).unwrap())
+}
+
+fn issue(input: impl AsRef<[u8]>, options: &Options) -> Option<Issued> {
+    issue_at(input, options, &CA.0, now())
 }
 
 fn parse(certificate: &Certificate) -> x509_cert::TbsCertificate {
@@ -125,9 +132,8 @@ fn samples<T>(count: usize, strategy: impl Strategy<Value = T>) -> impl Iterator
 fn nothing_reaches_a_certificate_that_the_checks_did_not_see() {
     let mut issued = 0;
     for (signer, forged) in samples(2000, signer_and_request()) {
-        let Some(checked) = checked(&forged, &Options::new().signer(signer)) else { continue };
-        let (seen, certificate) =
-            (checked.report().request.clone().unwrap(), parse(&issue(&CA.0, &checked, now()).unwrap()));
+        let Some(result) = issue(forged.der(), &Options::new().signer(signer)) else { continue };
+        let (seen, certificate) = (result.report.request.unwrap(), parse(&result.certificate));
         issued += 1;
 
         let (mut subject, names) = (subject_of(&certificate), names_of(&certificate));
@@ -168,12 +174,12 @@ fn nothing_reaches_a_certificate_that_the_checks_did_not_see() {
 #[test]
 fn openssl_and_go_parse_what_we_issue() {
     let cas = ["p256", "p384", "rsa2048", "ed25519"].map(load_ca);
-    let accepted = samples(600, signer_and_request())
-        .filter_map(|(signer, forged)| checked(&forged, &Options::new().signer(signer)));
-    let sign = |(checked, (ca, key)): (Checked, &(Authority, SigningKey))| {
-        ca.prepare(&checked, now(), &mut SysRng).unwrap().sign(key, &mut SysRng).unwrap()
+    let sign = |((signer, forged), (ca, key)): ((&str, Forged), &(Authority, SigningKey))| {
+        let unsigned = decide(forged.der(), &Options::new().signer(signer), ca, now())?;
+        Some(unsigned.sign(key, &mut SysRng).unwrap().certificate)
     };
-    let issued: Vec<Certificate> = accepted.zip(cas.iter().cycle()).map(sign).collect();
+    let issued: Vec<Certificate> =
+        samples(600, signer_and_request()).zip(cas.iter().cycle()).filter_map(sign).collect();
     let pem: String = issued.iter().map(|certificate| certificate.pem.as_str()).collect();
     assert!(issued.len() > 200);
 
@@ -224,8 +230,8 @@ fn no_policy_issues_a_name_outside_its_patterns() {
             _ => (Forged { names: vec![(tag, value)], ..Forged::default() }, "commonNames: [''],"),
         };
         let Ok(policy) = own_policy(&format!("{unnamed} {key}: ['{pattern}']")) else { continue };
-        let Some(checked) = checked(&forged, &Options::new().signer(OWN_SIGNER).policy(policy)) else { continue };
-        let certificate = parse(&issue(&CA.0, &checked, now()).unwrap());
+        let Some(result) = issue(forged.der(), &Options::new().signer(OWN_SIGNER).policy(policy)) else { continue };
+        let certificate = parse(&result.certificate);
         let subject = subject_of(&certificate).into_iter().map(|(_, value)| (UTF8, value));
         let [(kind, name)] = &Vec::from_iter(subject.chain(names_of(&certificate)))[..] else { panic!("{forged:?}") };
         let name = if tag == DNS { name.to_lowercase() } else { name.clone() };
@@ -296,12 +302,10 @@ fn under_a_policy_no_call_issues_outside_it() {
         if is_long {
             options = options.expiration_seconds(YEAR);
         }
-        let try_with = |options: &Options| request(&input).check(options, &Gullible).ok()?.into_checked().ok();
-        issued_without_policy += usize::from(try_with(&options).is_some());
-        let Some(checked) = try_with(&options.policy(policy.clone())) else { continue };
+        issued_without_policy += usize::from(issue(&input, &options).is_some());
+        let Some(Issued { certificate, .. }) = issue(&input, &options.policy(policy.clone())) else { continue };
         issued += 1;
 
-        let certificate = issue(&CA.0, &checked, now()).unwrap();
         let parsed = parse(&certificate);
         let user = vouched_for.unwrap_or_else(|| panic!("nobody vouched for the requester: {case:?}"));
         assert_eq!(subject_of(&parsed), [("O", "dev".into()), ("CN", user.into())], "{case:?}");
@@ -323,7 +327,7 @@ fn no_policy_issues_an_address_outside_its_range() {
         let octets = if is_mapped { address.to_ipv6_mapped().octets().into() } else { address.octets().into() };
         let policy: Policy = own_policy(&format!("commonNames: [''], ipAddresses: ['{range}/{bits}']")).unwrap();
         let forged = Forged { names: vec![(IP, octets)], ..Forged::default() };
-        let is_issued = checked(&forged, &Options::new().signer(OWN_SIGNER).policy(policy)).is_some();
+        let is_issued = issue(forged.der(), &Options::new().signer(OWN_SIGNER).policy(policy)).is_some();
         assert_eq!(is_issued, flipped >= bits, "{address} and {range}/{bits}");
         issued += usize::from(is_issued);
     }
@@ -345,7 +349,7 @@ fn no_lifetime_passes_the_cas_or_any_maximum() {
         }
         let ca = CA.0.clone().max_duration(Duration::from_secs(by_ca));
         let now = Timestamp::from_unix(ca.not_after().unix() - left).unwrap();
-        let certificate = issue(&ca, &checked(&Forged::default(), &options).unwrap(), now);
+        let certificate = issue_at(Forged::default().der(), &options, &ca, now).map(|issued| issued.certificate);
         assert_eq!(certificate.is_some(), left > 0, "{case:?}");
 
         let Some(certificate) = certificate else { continue };

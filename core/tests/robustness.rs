@@ -145,9 +145,8 @@ fn run_through(input: &[u8]) {
                     .all(|finding| !finding.help.is_empty() && csrkit::printable(&finding.message) == finding.message)
             );
             let _ = request.to_manifest(&report).map(|manifest| manifest.to_yaml());
-            if let Ok(checked) = report.into_checked() {
-                CA.0.prepare(&checked, now(), &mut SysRng).unwrap();
-            }
+            let decision = csrkit::Signer::new(CA.0.clone()).decide(&request, &options, now(), &mut SysRng, &Gullible);
+            assert!(decision.err().is_none_or(|error| error.kind() == csrkit::InputErrorKind::Call));
         }
     }
 }

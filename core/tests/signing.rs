@@ -136,7 +136,7 @@ fn a_custom_signer_issues_nothing_that_peers_would_reject_and_a_built_in_one_war
         let Ok(Decision::Refuse(refused)) = decision else { panic!("{root} {middle}: {decision:?}") };
         assert_eq!((refused.report().ok, codes(refused.report())), (false, vec![code]), "{root} {middle}");
         assert_eq!(refused.is_transient(), code == "ca-not-yet-valid");
-        assert_eq!(sign(&pem, &custom, &ca).unwrap_err().to_string(), refused.report().message);
+        assert_eq!(sign(&pem, &custom, &ca).unwrap_err().to_string(), refused.to_string());
 
         let warnings = sign(&pem, &Options::new().signer(KUBELET_SERVING), &ca).unwrap().findings;
         assert!(matches!(&warnings[..], [only] if !only.is_error()), "{warnings:?}");

@@ -6,15 +6,17 @@ mod forge;
 
 use std::sync::LazyLock;
 
-use csrkit::{Authority, Crypto, Options, Report, Request, Timestamp, Verdict, printable};
+use csrkit::{
+    Authority, Crypto, Decision, InputErrorKind, Options, Report, Request, Signer, Timestamp, Verdict, printable,
+};
 use forge::{COMMON_NAME, DNS, EMAIL, Forged, Gullible, ORGANIZATION, URI, UTF8};
 use getrandom::SysRng;
 
 /// No mutation keeps a signature valid, and the rules lie behind it.
 pub const CRYPTO: &dyn Crypto = &Gullible;
 
-static CA: LazyLock<Authority> =
-    LazyLock::new(|| Authority::new(include_bytes!("../../testdata/conformance/ca/p256.crt")).unwrap());
+static SIGNER: LazyLock<Signer> =
+    LazyLock::new(|| Signer::new(Authority::new(include_bytes!("../../testdata/conformance/ca/p256.crt")).unwrap()));
 
 /// Checks the request, and issues it if it may be.
 pub fn judge(request: &Request, options: &Options) -> Option<Report> {
@@ -31,10 +33,12 @@ pub fn judge(request: &Request, options: &Options) -> Option<Report> {
         }
     }
 
-    if let Ok(checked) = report.clone().into_checked() {
+    let decision = SIGNER.decide(request, options, Timestamp::from_unix(1_798_200_000).unwrap(), &mut SysRng, CRYPTO);
+    // The call may lack a signer or a requester, but the CA must be able to sign whatever the rules accept.
+    assert!(decision.as_ref().err().is_none_or(|error| error.kind() == InputErrorKind::Call));
+    if let Ok(Decision::Issue(unsigned)) = decision {
         assert_eq!(report.verdict, Verdict::Accepted);
-        let unsigned = CA.prepare(&checked, Timestamp::from_unix(1_798_200_000).unwrap(), &mut SysRng).unwrap();
-        let pem = unsigned.finish(&[0; 64], CRYPTO).unwrap().pem;
+        let pem = unsigned.finish(&[0; 64], CRYPTO).unwrap().certificate.pem;
         let (issued, seen) = (csrkit::inspect_certificate(pem.as_bytes()).unwrap(), report.request.as_ref().unwrap());
         assert_eq!((&issued.common_name, &issued.key, issued.is_ca), (&seen.common_name, &seen.key, false));
         assert_eq!(sorted(&issued.organizations), sorted(&seen.organizations));

@@ -1,4 +1,4 @@
-//! Printing what each of many requests came to.
+//! Prints the result of each request.
 
 use csrkit::{Finding, Manifest, Report};
 
@@ -6,14 +6,14 @@ use crate::inputs::Inputs;
 use crate::output::{Output, Status};
 use crate::view::{Outcome, Row, Screen, Tally};
 
-/// What one request came to, rendered on a worker thread.
+/// The result of one request. It is rendered on a worker thread.
 pub(super) struct Handled {
     pub(super) outcome: Outcome,
     pub(super) status: Status,
     pub(super) has_warnings: bool,
-    /// For programs.
+    /// The output for programs: PEM, JSON or YAML.
     pub(super) data: String,
-    /// For people.
+    /// The output for people.
     pub(super) rendered: Rendered,
 }
 

@@ -17,8 +17,8 @@ use crate::inputs::Inputs;
 use crate::output::{Output, Status, json_line};
 use crate::view::{Outcome, Row, Screen};
 
-/// With an outside key a job mostly waits.
-const OUTSIDE_JOBS: usize = 16;
+/// With an external key a job mostly waits, so there are more jobs than cores.
+const EXTERNAL_KEY_JOBS: usize = 16;
 
 pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) -> CommandResult {
     let mut printer = Printer::new(false);
@@ -30,7 +30,7 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
             (ca, CaKey::Loaded(key))
         }
     };
-    if let Some(jobs) = args.jobs.map(NonZero::get).or(matches!(key, CaKey::Outside(..)).then_some(OUTSIDE_JOBS)) {
+    if let Some(jobs) = args.jobs.map(NonZero::get).or(matches!(key, CaKey::Outside(..)).then_some(EXTERNAL_KEY_JOBS)) {
         rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global().map_err(|error| error.to_string())?;
     }
     if let Some(longest) = args.max_duration {
@@ -56,7 +56,7 @@ struct Job<'a> {
     as_pages: bool,
 }
 
-/// The line of an issued request: its report, and its certificate's own fields.
+/// The JSON line of an issued request: its report, and its certificate's own fields.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct IssuedLine<'a> {
@@ -79,7 +79,7 @@ impl Job<'_> {
                 let manifest = request.with_status(refused.report(), &StatusChange::Condition(failed))?;
                 Handled { data: yaml_document(&manifest), ..self.refused(refused.report()) }
             }
-            Decision::Leave(refused) if request.is_list_item() => self.passed_over(refused.report()),
+            Decision::Leave(refused) if refused.is_passed_over() => self.passed_over(refused.report()),
             Decision::Fail(refused, _) | Decision::Refuse(refused) | Decision::Leave(refused) => {
                 self.refused(refused.report())
             }
@@ -116,7 +116,6 @@ impl Job<'_> {
         })
     }
 
-    /// A cluster's List is full of requests that are not this call's business.
     fn passed_over(&self, report: &Report) -> Handled {
         let handled = Handled { status: Status::Fine, ..self.refused(report) };
         if self.args.requests.verbose {

@@ -38,13 +38,13 @@ fn commands(fix: &Fix, requests: &[&Diagnosis], args: &DoctorArgs) -> Vec<String
             Some(format!("{get} | csrkit check - --verbose{release}{policy}"))
         }
         Step::Approve { rules, dry_run } => {
-                let dry_run = if *dry_run { " --dry-run" } else { "" };
-                // No range can be guessed if no Node has an IP address, but the command needs one.
-                let placeholder = if rules.node_ip_ranges.is_empty() { " --node-ip-range NODE_RANGE" } else { "" };
-                let rules: String =
-                    NodeRuleArgs::arguments(rules).iter().map(|word| format!(" {}", shell_word(word))).collect();
-                Some(format!("csrkit approve{dry_run}{placeholder}{rules}{cluster}"))
-            }
+            let dry_run = if *dry_run { " --dry-run" } else { "" };
+            // No range can be guessed if no Node has an IP address, but the command needs one.
+            let placeholder = if rules.node_ip_ranges.is_empty() { " --node-ip-range NODE_RANGE" } else { "" };
+            let rules: String =
+                NodeRuleArgs::arguments(rules).iter().map(|word| format!(" {}", shell_word(word))).collect();
+            Some(format!("csrkit approve{dry_run}{placeholder}{rules}{cluster}"))
+        }
     };
     fix.steps.iter().filter_map(spell).collect()
 }

@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use csrkit::objects::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta, StatusChange};
-use csrkit::{AccessReview, Manifest, Request, State, Timestamp};
+use csrkit::objects::{CertificateSigningRequest, Condition, CsrStatus, ObjectMeta, RequestKind, StatusChange};
+use csrkit::{AccessReview, Manifest, Request, State};
 use hyper::Method;
-use serde::{Deserialize, Deserializer};
-use serde_json::json;
-use serde_json::value::{RawValue, to_raw_value};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::api::Api;
 use super::error::ApiError;
-use super::object::{Key, Object, Resource, any_time};
+use super::object::{Key, Object, Resource};
 use super::reviews::{Action, User};
 
 pub(crate) const GROUP: &str = "certificates.k8s.io";
@@ -28,11 +25,11 @@ pub(crate) struct Csr {
     pub(crate) status: CsrStatus,
 }
 
-/// Enough to tell whose a request is and how it stands, without decoding what it asks for.
+/// A request's signer, requester and status. It leaves out `spec.request`, which may be large.
 #[derive(Deserialize)]
 pub(crate) struct Summary {
     pub(crate) spec: SpecSummary,
-    #[serde(default, deserialize_with = "status")]
+    #[serde(default)]
     pub(crate) status: CsrStatus,
 }
 
@@ -43,84 +40,42 @@ pub(crate) struct SpecSummary {
     pub(crate) username: String,
 }
 
+/// The fields that an access review needs, and that the core's object lacks.
 #[derive(Deserialize)]
-struct Whole {
-    spec: Spec,
-    #[serde(default, deserialize_with = "status")]
-    status: CsrStatus,
+struct Extras {
+    spec: SpecExtras,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Spec {
-    #[serde(deserialize_with = "base64")]
-    request: Vec<u8>,
-    signer_name: String,
-    usages: Vec<String>,
-    expiration_seconds: Option<i64>,
-    username: String,
+#[serde(default)]
+struct SpecExtras {
     uid: String,
-    groups: Vec<String>,
     extra: BTreeMap<String, Vec<String>>,
-}
-
-#[derive(Deserialize)]
-struct Status<C> {
-    conditions: Option<Vec<C>>,
-    #[serde(default, deserialize_with = "base64")]
-    certificate: Vec<u8>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct StoredCondition {
-    r#type: String,
-    status: String,
-    reason: String,
-    message: String,
-    #[serde(deserialize_with = "any_time")]
-    last_update_time: Option<Timestamp>,
 }
 
 impl Csr {
     pub(crate) fn read(object: Object) -> serde_json::Result<Self> {
-        Ok(Self::new(object.decode()?, object))
+        Ok(Self::new(object.decode()?, object.decode()?, object))
     }
 
     pub(crate) fn read_or_pass_over(object: Object) -> Option<Self> {
-        Some(Self::new(object.decode_or_pass_over(CSRS)?, object))
+        Some(Self::new(object.decode_or_pass_over(CSRS)?, object.decode_or_pass_over(CSRS)?, object))
     }
 
-    fn new(Whole { spec, status }: Whole, object: Object) -> Self {
-        let Spec { request, signer_name, usages, expiration_seconds, username, uid, groups, extra } = spec;
-        let requester = User { user: username.clone(), uid, groups: groups.clone(), extra };
-        let signer = signer_name.clone();
-        let spec = CsrSpec { request, signer_name, usages, expiration_seconds, username, groups };
-        let request = CertificateSigningRequest { metadata: metadata(&object), spec, status: status.clone() }.into();
-        Self { object, request, signer, requester, status }
+    fn new(csr: CertificateSigningRequest, extras: Extras, object: Object) -> Self {
+        let SpecExtras { uid, extra } = extras.spec;
+        let requester = User { user: csr.spec.username.clone(), uid, groups: csr.spec.groups.clone(), extra };
+        Self {
+            object,
+            requester,
+            signer: csr.spec.signer_name.clone(),
+            status: csr.status.clone(),
+            request: csr.into(),
+        }
     }
 
     pub(crate) fn state(&self) -> State {
         self.status.state()
-    }
-
-    /// The other conditions go back as they came, since the API server lets no signer change an approval.
-    fn changed(&self, change: StatusChange) -> serde_json::Result<Box<RawValue>> {
-        #[derive(Deserialize)]
-        struct Unread {
-            status: Option<Status<Box<RawValue>>>,
-        }
-        let new = match change {
-            StatusChange::Certificate(pem) => {
-                return self.object.edited("status", "certificate", Some(BASE64_STANDARD.encode(pem)));
-            }
-            StatusChange::Condition(new) => new,
-            StatusChange::Pod(whole) => return self.object.with("status", whole),
-        };
-        let stored = self.object.decode::<Unread>()?.status.and_then(|status| status.conditions).unwrap_or_default();
-        let others = stored.into_iter().zip(&self.status.conditions).filter(|(_, old)| old.r#type != new.r#type);
-        let conditions: Vec<_> = others.map(|(json, _)| json).chain([to_raw_value(&new)?]).collect();
-        self.object.edited("status", "conditions", Some(conditions))
     }
 }
 
@@ -141,20 +96,36 @@ impl Api {
     }
 
     pub(crate) async fn approve(&self, csr: &Csr, message: &str) -> Result<(), ApiError> {
-        self.change_csr(csr, "approval", StatusChange::Condition(Condition::approved(message))).await
+        let change = StatusChange::Condition(Condition::approved(message));
+        self.change_status(CSRS, "approval", &csr.object, RequestKind::Csr, change).await
     }
 
-    pub(crate) async fn change_csr(&self, csr: &Csr, subresource: &str, change: StatusChange) -> Result<(), ApiError> {
-        let path = format!("{}/{subresource}", CSRS.path_of(&csr.object.key));
-        self.write(Method::PUT, &path, csr.changed(change)?).await.map(drop)
+    /// Writes the change to a request of any kind. Everything but its status goes back as it came.
+    pub(crate) async fn change_status(
+        &self,
+        resource: Resource,
+        subresource: &str,
+        request: &Object,
+        kind: RequestKind,
+        change: StatusChange,
+    ) -> Result<(), ApiError> {
+        #[derive(Deserialize)]
+        struct WithStatus {
+            #[serde(default)]
+            status: Value,
+        }
+        let status = change.apply(kind, request.decode::<WithStatus>()?.status);
+        let status = status.map_err(|error| ApiError::new(Some(400), &error.to_string()))?;
+        let path = format!("{}/{subresource}", resource.path_of(&request.key));
+        self.write(Method::PUT, &path, request.with("status", status)?).await.map(drop)
     }
 
-    /// Not a newer request of the same name.
+    /// The UID keeps it from deleting a newer request of the same name.
     pub(crate) async fn delete_csr(&self, key: &Key, uid: &str) -> Result<(), ApiError> {
         self.write(Method::DELETE, &CSRS.path_of(key), json!({ "preconditions": { "uid": uid } })).await.map(drop)
     }
 
-    /// The first of the reviews that allows the requester.
+    /// Returns the first of the reviews that allows the requester.
     pub(crate) async fn first_allowed(
         &self,
         requester: &User,
@@ -170,19 +141,54 @@ impl Api {
     }
 }
 
-fn status<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CsrStatus, D::Error> {
-    let Status { conditions, certificate } = Status::deserialize(deserializer)?;
-    let convert = |StoredCondition { r#type, status, reason, message, last_update_time }| Condition {
-        r#type,
-        status,
-        reason,
-        message,
-        last_update_time,
-    };
-    Ok(CsrStatus { conditions: conditions.into_iter().flatten().map(convert).collect(), certificate })
-}
+#[cfg(test)]
+mod tests {
+    use csrkit::objects::{Pod, Service};
+    use k8s_openapi::api::{certificates, core};
+    use serde::Serialize;
+    use serde::de::DeserializeOwned;
+    use serde_json::value::RawValue;
 
-fn base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    let text = Option::<String>::deserialize(deserializer)?.unwrap_or_default();
-    BASE64_STANDARD.decode(text).map_err(serde::de::Error::custom)
+    use super::*;
+
+    /// Takes JSON through a type of k8s-openapi, as a user of kube-rs would have it.
+    fn through<Theirs: Serialize + DeserializeOwned, Ours: DeserializeOwned>(object: Value) -> Ours {
+        let theirs: Theirs = serde_json::from_value(object).unwrap();
+        serde_json::from_value(serde_json::to_value(theirs).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn the_objects_of_k8s_openapi_convert_to_the_cores() {
+        let time = "2027-01-02T03:04:05Z";
+        let csr: CertificateSigningRequest = through::<certificates::v1::CertificateSigningRequest, _>(json!({
+            "metadata": { "name": "a", "creationTimestamp": time },
+            "spec": { "request": "UEVN", "signerName": "example.com/a", "extra": { "a": ["b"] } },
+            "status": { "conditions": [{ "type": "Approved", "status": "True", "lastUpdateTime": time }] },
+        }));
+        assert_eq!((&*csr.spec.request, csr.status.state()), (&b"PEM"[..], State::Approved));
+        assert_eq!(
+            [csr.metadata.creation_timestamp, csr.status.conditions[0].last_update_time],
+            [time.parse().ok(); 2]
+        );
+
+        let metadata = json!({ "name": "web", "namespace": "shop", "uid": "1", "labels": { "app": "web" } });
+        let pod: Pod = through::<core::v1::Pod, _>(json!({
+            "metadata": metadata,
+            "spec": { "containers": [], "nodeName": "a", "volumes": [{ "name": "a", "projected": {} }] },
+            "status": { "phase": "Running" },
+        }));
+        let service: Service =
+            through::<core::v1::Service, _>(json!({ "metadata": metadata, "spec": { "selector": { "app": "web" } } }));
+        assert!(pod.is_running() && pod.is_scheduled() && service.selector() == pod.labels());
+    }
+
+    #[test]
+    fn deep_metadata_and_odd_times_do_not_hide_a_request() {
+        let deep = "[".repeat(200) + &"]".repeat(200);
+        let status = r#"{"conditions":[{"type":"Approved","status":"True","lastUpdateTime":"0001-01-01T00:00:00Z"}]}"#;
+        let json = format!(r#"{{"metadata":{{"managedFields":{deep}}},"spec":{{"uid":"u"}},"status":{status}}}"#);
+        let csr = Csr::read(Object::new(RawValue::from_string(json).unwrap()).unwrap()).unwrap();
+        assert_eq!((csr.state(), csr.requester.uid.as_str()), (State::Approved, "u"));
+        assert_eq!(csr.status.conditions[0].last_update_time.unwrap().unix(), 0);
+    }
 }

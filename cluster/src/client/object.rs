@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+pub(crate) use csrkit::objects::any_time;
 use csrkit::{Timestamp, printable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use tracing::warn;
 
@@ -225,12 +226,6 @@ fn replaced(whole: Fields<'_>, part: &str, value: impl Serialize) -> serde_json:
     let mut whole: Fields<'_> = whole;
     whole.insert(part.into(), &value);
     to_raw_value(&whole)
-}
-
-/// A time before 1970 counts as its start.
-pub(crate) fn any_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
-    let read = |text: String| if text.as_str() < "1970" { Timestamp::from_unix(0).ok() } else { text.parse().ok() };
-    Ok(Option::deserialize(deserializer)?.and_then(read))
 }
 
 fn escaped(text: &str) -> impl fmt::Display {

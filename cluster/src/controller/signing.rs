@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use csrkit::objects::{Condition, StatusChange};
-use csrkit::{AwsLc, Decision, InputError, Issued, Options, Request, Timestamp, Unsigned};
+use csrkit::objects::{Condition, RequestKind, StatusChange};
+use csrkit::{AwsLc, Decision, Issued, Options, Request, Timestamp, Unsigned};
 use getrandom::SysRng;
 
 use super::ca::Ca;
@@ -14,7 +14,7 @@ use super::runner::{MAX_QUIET_RETRIES, Next, Turn};
 use super::trust::Hold;
 use crate::client::error::ApiError;
 
-/// Over a second, in which another program may sign for a signer that has no CA here.
+/// These turns take over a second, in which another program may sign for a signer that has no CA here.
 const TURNS_FOR_OTHERS: u32 = 3;
 
 pub(super) enum Signing {
@@ -95,22 +95,24 @@ fn signing(request: &Request, signer_name: &str, material: &Material, now: Times
     };
     let signer = material.signer(signer_name, ca);
     let options = Options::new().signer(signer_name).trust_requester(true);
-    let decide = || -> Result<Signing, InputError> {
-        Ok(match signer.decide(request, &options, now, &mut SysRng, &AwsLc)? {
-            Decision::Issue(unsigned) => Signing::Issue(ca.clone(), unsigned.into()),
-            Decision::Fail(_, failed) => Signing::Fail(failed),
-            Decision::Refuse(refused) if refused.is_transient() => Signing::Retry(refused.report().message.clone()),
-            Decision::Leave(refused) if !request.is_for_pod() => Signing::Stuck(refused.to_string()),
-            Decision::Refuse(refused) if request.is_for_pod() && !refused.is_for_ca() => {
-                Signing::NotAllowed(refused.report().message.clone())
+    match signer.decide(request, &options, now, &mut SysRng, &AwsLc) {
+        Ok(Decision::Issue(unsigned)) => Signing::Issue(ca.clone(), unsigned.into()),
+        Ok(Decision::Fail(_, failed)) => Signing::Fail(failed),
+        Ok(Decision::Refuse(refused)) => {
+            let message = refused.report().message.clone();
+            match request.kind() {
+                _ if refused.is_transient() => Signing::Retry(message),
+                RequestKind::Pod if !refused.is_for_ca() => Signing::NotAllowed(message),
+                RequestKind::Pod | RequestKind::Csr => Signing::Stuck(message),
             }
-            Decision::Refuse(refused) | Decision::Leave(refused) => Signing::Stuck(refused.report().message.clone()),
-        })
-    };
-    decide().unwrap_or_else(|error| match error.is_transient() {
-        true => Signing::Retry(error.to_string()),
-        false => Signing::Stuck(error.to_string()),
-    })
+        }
+        Ok(Decision::Leave(refused)) => Signing::Stuck(match request.kind() {
+            RequestKind::Csr => refused.to_string(),
+            RequestKind::Pod => refused.report().message.clone(),
+        }),
+        Err(error) if error.is_transient() => Signing::Retry(error.to_string()),
+        Err(error) => Signing::Stuck(error.to_string()),
+    }
 }
 
 #[cfg(test)]
@@ -122,7 +124,7 @@ mod tests {
 
     use super::*;
 
-    const OWN: &str = "example.com/developer";
+    const CUSTOM: &str = "example.com/developer";
     const YEAR: i64 = 365 * 24 * 3600;
 
     fn at(seconds: i64) -> Timestamp {
@@ -133,7 +135,7 @@ mod tests {
         let (authority, key) = Authority::throwaway(at(0), &mut SysRng, &AwsLc).unwrap();
         let ca = Ok(Ca::new(authority, CaKey::Loaded(key)));
         Material {
-            cas: [CLIENT, LEGACY_UNKNOWN, OWN, "example.com/removed"].map(|name| (name.into(), ca.clone())).into(),
+            cas: [CLIENT, LEGACY_UNKNOWN, CUSTOM, "example.com/removed"].map(|name| (name.into(), ca.clone())).into(),
             policy: Some(Policy::read(include_bytes!("../../../examples/policies/developers.yaml")).unwrap()),
             approver: Approver::new(),
             bundles: [].into(),
@@ -174,7 +176,7 @@ mod tests {
     fn only_what_is_approved_and_passes_its_signer_is_issued() {
         for (csr, start) in [
             (approved(CLIENT, "client auth"), "issue []"),
-            (approved(OWN, "client auth"), "issue []"),
+            (approved(CUSTOM, "client auth"), "issue []"),
             (approved(LEGACY_UNKNOWN, "server auth"), "issue []"),
             (approved(CLIENT, "server auth"), "fail: invalid usage for client certificate: server auth"),
             (approved(CLIENT, "from v1beta1"), "fail: invalid usage"),
@@ -188,7 +190,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_of_the_ca_is_told_and_never_fails_a_request() {
+    fn a_fault_of_the_ca_is_reported_and_never_fails_a_request() {
         let csr = approved(CLIENT, "client auth");
         assert_eq!(outcome(&csr, at(-YEAR)), r#"issue ["ca-not-yet-valid"]"#);
         assert!(outcome(&csr, at(11 * YEAR)).starts_with("stuck: the CA"));

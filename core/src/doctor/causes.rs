@@ -51,7 +51,8 @@ impl<'a> Context<'a> {
         let release = cluster.release.map(|release| if may_be_eks { release } else { release.without_eks() });
         // A policy without the workloads would make every Pod seem to be gone.
         let policy = if cluster.lacks_workloads { None } else { options.policy.clone() };
-        let approver = cluster.nodes.as_ref().map(|(nodes, reserved)| DryRunApprover::new(&options.node_rules, nodes, reserved));
+        let approver =
+            cluster.nodes.as_ref().map(|(nodes, reserved)| DryRunApprover::new(&options.node_rules, nodes, reserved));
         let with_events = requests.iter().filter(|request| cluster.event_about(request).is_some());
         Ok(Self {
             cluster,

@@ -6,12 +6,12 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use crate::approval::{NodeRules, Nodes, Reserved};
 use super::objects::{Event, Lease};
+use crate::approval::{NodeRules, Nodes, Reserved};
 use crate::objects::{ClusterRoleBinding, CsrStatus, PodCertificateRequest, Rbac};
-use crate::read::{Request, Workloads};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::State;
+use crate::request::{Request, Workloads};
 use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Policy};
 use crate::time::Timestamp;
 

@@ -14,7 +14,7 @@ use super::grant::{Grant, Lifetime};
 use super::unsigned::Unsigned;
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
-use crate::read::refuse_private_key;
+use crate::request::refuse_private_key;
 use crate::rules::{MIN_SECURE_RSA_BITS, is_host_name, parse_ip_range};
 use crate::text::quoted;
 use crate::time::{DAY, Timestamp};

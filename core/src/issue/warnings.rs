@@ -27,7 +27,9 @@ pub(super) fn cut_short(end: Timestamp, wanted: Timestamp) -> Option<Finding> {
 
 /// Returns the warnings for a certificate that is issued regardless, and lasts until `end`.
 pub(super) fn chain_warnings(issuer: &Authority, grant: &Grant, now: Timestamp, end: Timestamp) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(chain_problems(issuer, grant, now).into_iter().map(Finding::into_warning));
+    // A custom signer has already got these from `rejections`.
+    let problems = if grant.lifetime.ends_with_chain() { Vec::new() } else { chain_problems(issuer, grant, now) };
+    let mut findings = Vec::from_iter(problems.into_iter().map(Finding::into_warning));
     for ca in issuer.chain().filter(|ca| ca.not_after < end) {
         let message = format!("the certificate is trusted only until the CA {} ends, at {}", ca.name(), ca.not_after);
         findings.push(Code::OutlivesCa.warning(FIELD, message, HELP_RENEW));
@@ -36,11 +38,11 @@ pub(super) fn chain_warnings(issuer: &Authority, grant: &Grant, now: Timestamp, 
 }
 
 impl Grant {
-    /// Returns the errors for which a peer would reject this grant's certificate at `now`. Fails if the CA cannot sign.
+    /// Returns a custom signer's findings about its chain. With any error, peers would reject the certificate at `now`.
+    /// Fails if the CA cannot sign.
     pub(crate) fn rejections(&self, issuer: &Authority, now: Timestamp) -> Result<Vec<Finding>, InputError> {
         let issuer = issuer.usable_at(now)?;
         let mut findings = chain_problems(&issuer, self, now);
-        findings.retain(Finding::is_error);
         // Only OpenSSL applies these constraints, so Kubernetes' built-in signers do not warn of them.
         for (below, ca) in issuer.chain().enumerate() {
             findings.extend(common_name_violation(&self.subject, &self.alt_names, ca));

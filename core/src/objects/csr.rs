@@ -3,66 +3,73 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use super::fields::{any_time, as_base64, from_base64, or_default};
 use crate::report::State;
 use crate::time::Timestamp;
-use crate::x509::pem;
 
 /// A request as an API server stores it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct CertificateSigningRequest {
+    #[serde(default, deserialize_with = "or_default")]
     pub metadata: ObjectMeta,
     pub spec: CsrSpec,
+    #[serde(default, deserialize_with = "or_default")]
     pub status: CsrStatus,
 }
 
 /// An object's `metadata`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 #[allow(missing_docs)]
 pub struct ObjectMeta {
     pub name: String,
     pub uid: String,
+    #[serde(deserialize_with = "any_time")]
     pub creation_timestamp: Option<Timestamp>,
 }
 
 /// A request's `spec`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 #[allow(missing_docs)]
 pub struct CsrSpec {
-    /// PEM, without the API's base64.
-    #[serde(serialize_with = "as_base64")]
+    /// The request in PEM, without the API's base64.
+    #[serde(serialize_with = "as_base64", deserialize_with = "from_base64")]
     pub request: Vec<u8>,
     pub signer_name: String,
+    #[serde(deserialize_with = "or_default")]
     pub usages: Vec<String>,
     pub expiration_seconds: Option<i64>,
     pub username: String,
+    #[serde(deserialize_with = "or_default")]
     pub groups: Vec<String>,
 }
 
 /// A request's `status`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[allow(missing_docs)]
 pub struct CsrStatus {
+    #[serde(deserialize_with = "or_default")]
     pub conditions: Vec<Condition>,
-    /// PEM, without the API's base64. It is empty until the request is issued.
-    #[serde(serialize_with = "as_base64")]
+    /// The certificate in PEM, without the API's base64. It is empty until the request is issued.
+    #[serde(serialize_with = "as_base64", deserialize_with = "from_base64")]
     pub certificate: Vec<u8>,
 }
 
 /// One of a status's `conditions`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 #[allow(missing_docs)]
 pub struct Condition {
     pub r#type: String,
     pub status: String,
     pub reason: String,
     pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "any_time")]
     pub last_update_time: Option<Timestamp>,
 }
 
@@ -88,14 +95,9 @@ impl CsrStatus {
 impl Condition {
     pub(crate) const APPROVAL_REASON: &str = "AutoApproved";
 
-    /// As `pkg/controller/certificates/approver/sarapprove.go` writes it. The API server adds the time.
+    /// The Approved condition of `pkg/controller/certificates/approver/sarapprove.go`. The API server adds the time.
     pub fn approved(message: &str) -> Self {
         Self::new("Approved", Self::APPROVAL_REASON, message)
-    }
-
-    /// As `pkg/controller/certificates/signer/signer.go` writes it.
-    pub(crate) fn failed(message: &str, now: Timestamp) -> Self {
-        Self { last_update_time: Some(now), ..Self::new("Failed", "SignerValidationFailure", message) }
     }
 
     pub(crate) fn new(kind: &str, reason: &str, message: &str) -> Self {
@@ -107,8 +109,4 @@ impl Condition {
             last_update_time: None,
         }
     }
-}
-
-fn as_base64<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&pem::encode_base64(bytes))
 }

@@ -14,7 +14,7 @@ use serde::Deserialize;
 #[serde(from = "Option<BTreeMap<String, String>>")]
 pub struct Labels(Arc<Texts>);
 
-/// A list of texts in two allocations.
+/// A list of strings that takes only two allocations.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Texts {
     joined: Box<str>,

@@ -1,17 +1,20 @@
 //! The Kubernetes objects that a signer reads and writes, with only the fields that it needs.
 //!
-//! A host that has an object from an API server fills these in or deserialises them, and makes a
-//! [`Request`](crate::Request) of it.
+//! Each deserialises from the API's JSON, and ignores the fields that it does not know. With kube-rs, convert an
+//! object with `serde_json::from_value(serde_json::to_value(&object)?)`. Then make a [`Request`](crate::Request) with
+//! [`for_csr`](crate::Request::for_csr) or [`for_pod`](crate::Request::for_pod).
 
 mod change;
 mod csr;
+mod fields;
 mod labels;
 mod pod_request;
 mod rbac;
 mod workload;
 
-pub use change::StatusChange;
+pub use change::{RequestKind, StatusChange};
 pub use csr::{CertificateSigningRequest, Condition, CsrSpec, CsrStatus, ObjectMeta};
+pub use fields::any_time;
 pub use labels::Labels;
 pub(crate) use pod_request::PodRequestSpec;
 pub use pod_request::{PodCertificateRequest, PodRequestStatus};

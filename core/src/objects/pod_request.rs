@@ -8,7 +8,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::Condition;
-use super::workload::{Meta, Pod, or_default};
+use super::fields::or_default;
+use super::workload::{Meta, Pod};
 use crate::report::State;
 use crate::time::Timestamp;
 
@@ -20,7 +21,7 @@ pub struct PodCertificateRequest {
     pub(crate) metadata: Meta,
     pub(crate) spec: PodRequestSpec,
     #[serde(deserialize_with = "or_default")]
-    status: Answered,
+    status: StoredStatus,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -33,7 +34,7 @@ pub(crate) struct PodRequestSpec {
     pub(crate) service_account_name: String,
     pub(crate) node_name: String,
     pub(crate) max_expiration_seconds: Option<i64>,
-    /// These three are base64.
+    /// This field and the next two are still in base64.
     #[serde(deserialize_with = "or_default")]
     pub(crate) pkix_public_key: String,
     #[serde(deserialize_with = "or_default")]
@@ -46,31 +47,23 @@ pub(crate) struct PodRequestSpec {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-struct Answered {
+struct StoredStatus {
     #[serde(deserialize_with = "or_default")]
-    conditions: Vec<StoredCondition>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-struct StoredCondition {
-    r#type: String,
-    reason: String,
-    message: String,
+    conditions: Vec<Condition>,
 }
 
 /// A signer's whole answer to a pod's request. It serialises as the `status`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PodRequestStatus {
-    conditions: [Answer; 1],
+    conditions: [NewCondition; 1],
     #[serde(flatten)]
     issued: Option<Issuance>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Answer {
+struct NewCondition {
     r#type: String,
     status: &'static str,
     reason: String,
@@ -121,7 +114,7 @@ impl PodCertificateRequest {
     /// The Pod as the request describes it. That is enough to explain a refusal, but never sign for such a Pod.
     pub fn claimed_pod(&self) -> Pod {
         let PodRequestSpec { pod_name, pod_uid, service_account_name, node_name, signer_name, .. } = &self.spec;
-        Pod::bare([&self.metadata.namespace, pod_name, pod_uid, service_account_name, node_name], signer_name)
+        Pod::without_labels([&self.metadata.namespace, pod_name, pod_uid, service_account_name, node_name], signer_name)
     }
 
     /// Whether nothing needs its certificate any more. `pod` is what the API server now has under the Pod's name.
@@ -129,7 +122,7 @@ impl PodCertificateRequest {
         pod.is_none_or(|pod| pod.uid() != self.pod_uid() || pod.has_ended())
     }
 
-    /// Any condition is an answer, and none is ever changed.
+    /// Its state. A request gets only one condition, which never changes.
     pub fn state(&self) -> State {
         match self.status.conditions.first().map(|condition| condition.r#type.as_str()) {
             None => State::Pending,
@@ -139,9 +132,8 @@ impl PodCertificateRequest {
         }
     }
 
-    pub(crate) fn conditions(&self) -> Vec<Condition> {
-        let convert = |one: &StoredCondition| Condition::new(&one.r#type, &one.reason, &one.message);
-        self.status.conditions.iter().map(convert).collect()
+    pub(crate) fn conditions(&self) -> &[Condition] {
+        &self.status.conditions
     }
 }
 
@@ -157,10 +149,11 @@ impl PodRequestStatus {
     }
 }
 
-/// For a refusal, which comes alone.
+/// A refusal's status has only its condition.
 impl From<Condition> for PodRequestStatus {
     fn from(Condition { r#type, reason, message, last_update_time, .. }: Condition) -> Self {
-        let answer = Answer { r#type, status: "True", reason, message, last_transition_time: last_update_time };
-        Self { conditions: [answer], issued: None }
+        let condition =
+            NewCondition { r#type, status: "True", reason, message, last_transition_time: last_update_time };
+        Self { conditions: [condition], issued: None }
     }
 }

@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 
 use serde::Deserialize;
 
-use super::workload::{Meta, or_default};
+use super::fields::or_default;
+use super::workload::Meta;
 
 /// A cluster's ClusterRoles and their bindings.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +49,7 @@ pub(crate) enum Principal {
 pub(crate) struct BoundRole<'a> {
     pub(crate) kind: &'a str,
     pub(crate) name: &'a str,
-    /// Empty for the whole cluster.
+    /// It is empty if the binding applies to the whole cluster.
     pub(crate) namespace: &'a str,
 }
 

@@ -3,9 +3,10 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Deserializer};
 
+use super::fields::{any_time, or_default};
 use super::labels::{Labels, Texts};
 use crate::time::Timestamp;
 
@@ -14,17 +15,17 @@ const FIELDS: usize = 7;
 
 /// A Pod. It deserialises from the API's JSON, and keeps a few hundred bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "WholePod")]
+#[serde(from = "PodJson")]
 pub struct Pod {
     /// Its namespace, name, UID, account, node, hostname and subdomain, and then the signer of each `podCertificate`.
     texts: Texts,
     labels: Labels,
     pub(crate) created: Option<Timestamp>,
-    life: Life,
+    lifecycle: Lifecycle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Life {
+enum Lifecycle {
     /// No container has run, so it has had no use of a certificate.
     Starting,
     Running,
@@ -33,7 +34,7 @@ enum Life {
 
 /// A Service. It deserialises from the API's JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "WholeService")]
+#[serde(from = "ServiceJson")]
 pub struct Service {
     pub(crate) namespace: String,
     pub(crate) name: String,
@@ -47,14 +48,14 @@ pub(crate) struct Meta {
     pub(crate) namespace: String,
     pub(crate) name: String,
     pub(crate) uid: String,
-    #[serde(rename = "creationTimestamp", deserialize_with = "optional_time")]
+    #[serde(rename = "creationTimestamp", deserialize_with = "any_time")]
     pub(crate) created: Option<Timestamp>,
     labels: Labels,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct WholePod {
+struct PodJson {
     metadata: Meta,
     spec: PodSpec,
     #[serde(deserialize_with = "or_default")]
@@ -116,7 +117,7 @@ struct ContainerState {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct WholeService {
+struct ServiceJson {
     metadata: Meta,
     spec: ServiceSpec,
 }
@@ -131,10 +132,10 @@ struct ServiceSpec {
 }
 
 impl Pod {
-    /// One that is starting, and has no labels. `fields` are its namespace, name, UID, account and node.
-    pub(super) fn bare([namespace, name, uid, account, node]: [&str; 5], signer: &str) -> Self {
+    /// Makes a Pod that is starting and has no labels.
+    pub(super) fn without_labels([namespace, name, uid, account, node]: [&str; 5], signer: &str) -> Self {
         let texts = Texts::new(&[namespace, name, uid, account, node, "", "", signer]);
-        Self { texts, labels: Labels::default(), created: None, life: Life::Starting }
+        Self { texts, labels: Labels::default(), created: None, lifecycle: Lifecycle::Starting }
     }
 
     /// Sets those of its namespace, name, UID, account and node that are empty.
@@ -202,12 +203,12 @@ impl Pod {
 
     /// Whether a container has started, and the Pod has not ended. Its certificates have then been issued.
     pub fn is_running(&self) -> bool {
-        self.life == Life::Running
+        self.lifecycle == Lifecycle::Running
     }
 
     /// Whether it has succeeded or failed. It never runs again, although its kubelet goes on renewing.
     pub fn has_ended(&self) -> bool {
-        self.life == Life::Ended
+        self.lifecycle == Lifecycle::Ended
     }
 
     /// The signers that its volumes ask.
@@ -234,8 +235,8 @@ impl Service {
     /// Whether it bears on the Pod's names: it selects the Pod, or is called as the Pod, its account, host or node.
     /// So do those that [the policy names](crate::Policy::composed_service_names).
     pub fn concerns(&self, pod: &Pod) -> bool {
-        let is_namesake = [pod.name(), pod.service_account(), pod.hostname(), pod.node()].contains(&&*self.name);
-        self.selects(pod) || is_namesake && self.namespace == pod.namespace()
+        let has_same_name = [pod.name(), pod.service_account(), pod.hostname(), pod.node()].contains(&&*self.name);
+        self.selects(pod) || has_same_name && self.namespace == pod.namespace()
     }
 
     /// A Service with no selector selects nothing.
@@ -261,14 +262,14 @@ impl Service {
     }
 }
 
-impl From<WholePod> for Pod {
-    fn from(WholePod { metadata, spec, status }: WholePod) -> Self {
+impl From<PodJson> for Pod {
+    fn from(PodJson { metadata, spec, status }: PodJson) -> Self {
         let containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
         let mut states = containers.flat_map(|container| [&container.state, &container.last_state]);
-        let life = match status.phase.as_str() {
-            "Succeeded" | "Failed" => Life::Ended,
-            "Pending" | "" if !states.any(|state| state.running.or(state.terminated).is_some()) => Life::Starting,
-            _ => Life::Running,
+        let lifecycle = match status.phase.as_str() {
+            "Succeeded" | "Failed" => Lifecycle::Ended,
+            "Pending" | "" if !states.any(|state| state.running.or(state.terminated).is_some()) => Lifecycle::Starting,
+            _ => Lifecycle::Running,
         };
         let Meta { namespace, name, uid, created, labels } = metadata;
         let PodSpec { service_account_name, node_name, hostname, subdomain, volumes } = &spec;
@@ -276,24 +277,14 @@ impl From<WholePod> for Pod {
         let mut texts = Vec::from(fields);
         let sources = volumes.iter().flatten().filter_map(|volume| volume.projected.as_ref()?.sources.as_ref());
         texts.extend(sources.flatten().filter_map(|source| Some(&*source.pod_certificate.as_ref()?.signer_name)));
-        Self { texts: Texts::new(&texts), labels, created, life }
+        Self { texts: Texts::new(&texts), labels, created, lifecycle }
     }
 }
 
-impl From<WholeService> for Service {
-    fn from(WholeService { metadata, spec }: WholeService) -> Self {
+impl From<ServiceJson> for Service {
+    fn from(ServiceJson { metadata, spec }: ServiceJson) -> Self {
         // Kubernetes ignores the selector of this type.
         let selector = if spec.r#type == "ExternalName" { Labels::default() } else { spec.selector };
         Self { namespace: metadata.namespace, name: metadata.name, selector, is_headless: spec.cluster_ip == "None" }
     }
-}
-
-/// The time only tunes the refresh interval, so one that cannot be read is no reason to refuse the object.
-fn optional_time<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
-    Ok(serde_json::Value::deserialize(from)?.as_str().and_then(|text| text.parse().ok()))
-}
-
-/// Go writes a null for an empty list or empty bytes.
-pub(super) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
-    Option::deserialize(from).map(Option::unwrap_or_default)
 }

@@ -4,12 +4,11 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use zeroize::Zeroizing;
 
 use super::text::LineCounter;
 use crate::error::InputError;
+pub(super) use crate::request::lenient_base64::{could_be_base64, decode_base64, is_base64_digit};
 use crate::text::quoted;
 use crate::x509::Pkcs7;
 use crate::x509::pem::markers;
@@ -17,13 +16,6 @@ use crate::x509::pem::markers;
 const BEGIN: &str = "-----BEGIN";
 const DASHES: &str = "-----";
 const MAX_LABEL_LEN: usize = 64;
-
-const ANY_PADDING: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new()
-        .with_decode_allow_trailing_bits(true)
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
 
 /// What a block or a DER file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,65 +134,4 @@ impl Block<'_> {
         decode_base64(body, true)
             .ok_or_else(|| damaged("is damaged: its body is not valid base64. Copy the whole block again"))
     }
-}
-
-/// Base64 with whatever a wiki, a mail, a string literal or a terminal has put between the digits.
-pub(super) fn decode_base64(text: &str, may_have_headers: bool) -> Option<Zeroizing<Vec<u8>>> {
-    if text.trim_ascii().bytes().all(|byte| is_base64_digit(byte.into())) {
-        return decode_digits(text.trim_ascii());
-    }
-    let unescaped;
-    let mut text = text;
-    if text.contains('\\') {
-        unescaped = unescape(text);
-        text = &unescaped;
-    }
-    let mut digits = Zeroizing::new(String::with_capacity(text.len()));
-    let lines = text.split(['\n', '\r']).filter(|line| !(may_have_headers && line.contains(':')));
-    for c in lines.flat_map(str::chars) {
-        match c {
-            _ if is_base64_digit(c) => digits.push(c),
-            _ if is_litter(c) => {}
-            _ => return None,
-        }
-    }
-    decode_digits(&digits)
-}
-
-fn decode_digits(digits: &str) -> Option<Zeroizing<Vec<u8>>> {
-    let mut bytes = Zeroizing::new(Vec::with_capacity(digits.len()));
-    ANY_PADDING.decode_vec(digits.as_bytes(), &mut bytes).ok()?;
-    Some(bytes)
-}
-
-pub(super) fn could_be_base64(text: &str) -> bool {
-    text.chars().all(|c| is_base64_digit(c) || is_litter(c))
-}
-
-pub(super) fn is_base64_digit(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')
-}
-
-/// Quoting and comment marks, zsh's mark for a missing line end, frames and zero-width spaces.
-fn is_litter(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '"' | '\'' | ',' | '\\' | '>' | '#' | '%' | '|' | '│' | '\u{200b}' | '\u{feff}')
-}
-
-/// Undoes JSON's escapes. Backslashes that remain are litter.
-fn unescape(text: &str) -> Zeroizing<String> {
-    let mut plain = Zeroizing::new(String::with_capacity(text.len()));
-    let mut pieces = text.split('\\');
-    plain.push_str(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let code_point = || char::from_u32(u32::from_str_radix(piece.strip_prefix('u')?.get(..4)?, 16).ok()?);
-        if let Some(rest) = piece.strip_prefix(['n', 'r', 't']) {
-            plain.extend(["\n", rest]);
-        } else if let Some(c) = code_point() {
-            plain.push(c);
-            plain.push_str(&piece[5..]);
-        } else {
-            plain.push_str(piece);
-        }
-    }
-    plain
 }

@@ -12,10 +12,9 @@ use super::text::decode_text;
 use crate::error::{ErrorCode, InputError};
 use crate::limits;
 use crate::report::{Code, Finding, Help, Remedy};
+use crate::request::secrets::MAX_BASE64_LAYERS;
 use crate::x509::{is_der_sequence, pem};
 
-/// As `spec.request` has it, and twice more by mistake.
-pub(super) const MAX_BASE64_LAYERS: u8 = 3;
 const BASE64_OF_BEGIN: &str = "LS0tLS1CRUdJTi";
 /// Beyond this the file is damaged as a whole, and one error says as much as a million.
 const MAX_DAMAGED_BLOCKS: usize = 1000;

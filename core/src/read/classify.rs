@@ -1,22 +1,16 @@
 //! Tells what DER holds, since it has no label as a PEM block does.
 
-use der::asn1::{AnyRef, OctetStringRef};
-use der::{Decode, Sequence};
-use x509_cert::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
+use der::Decode;
+use der::asn1::AnyRef;
+use x509_cert::spki::SubjectPublicKeyInfoRef;
 
 use super::armor::Content;
-use crate::crypto::is_private_key;
 use crate::limits;
+pub(crate) use crate::request::secrets::is_encrypted_key;
+use crate::request::secrets::is_private_key_der;
 use crate::x509::{Crl, Csr, ParsedCertificate, split_der_value};
 
 pub(super) const DAMAGED_DER: &str = "it is DER that is cut short or damaged, so it cannot be parsed";
-
-/// PKCS#8's EncryptedPrivateKeyInfo, with any cipher.
-#[derive(Sequence)]
-struct EncryptedKey<'a> {
-    cipher: AlgorithmIdentifierRef<'a>,
-    key: &'a OctetStringRef,
-}
 
 pub(super) fn der_content(der: &[u8]) -> Content {
     // A parsed value takes many times the memory of its DER.
@@ -24,7 +18,7 @@ pub(super) fn der_content(der: &[u8]) -> Content {
         Content::UnknownDer
     } else if ParsedCertificate::parse(der).is_ok() {
         Content::Certificate
-    } else if is_private_key(der) || is_encrypted_key(der) {
+    } else if is_private_key_der(der) {
         Content::PrivateKey
     } else if SubjectPublicKeyInfoRef::from_der(der).is_ok() {
         Content::PublicKey
@@ -38,10 +32,6 @@ pub(super) fn der_content(der: &[u8]) -> Content {
     } else {
         Content::UnknownDer
     }
-}
-
-pub(crate) fn is_encrypted_key(der: &[u8]) -> bool {
-    EncryptedKey::from_der(der).is_ok()
 }
 
 /// Whether the file is a JKS or JCEKS keystore.

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::error::InputError;
 use crate::json::{check_values, malformed};
 
-/// Fields whose keys are the user's own.
+/// The user chooses the keys of these fields, so their case must not change.
 const FREE_FORM: [&str; 7] =
     ["labels", "annotations", "extra", "fieldsV1", "selector", "userAnnotations", "unverifiedUserAnnotations"];
 
@@ -31,7 +31,7 @@ pub(super) fn parse_object(json: &str, origin: Origin) -> Result<Map<String, Val
     Ok(if origin == Origin::Client { normalise(object) } else { object })
 }
 
-/// The object as the API spells it.
+/// Drops nulls, and converts keys to the API's camel case.
 fn normalise(object: Map<String, Value>) -> Map<String, Value> {
     let present = object.into_iter().filter(|(_, value)| !value.is_null());
     present

@@ -8,11 +8,11 @@ use serde_json::value::RawValue;
 
 use super::json::fields;
 use super::kinds::infer_kind;
-use super::manifest::KIND;
 use super::text::LineCounter;
 use crate::error::InputError;
 use crate::json::{check_nesting, malformed};
 use crate::limits;
+use crate::request::KIND;
 use crate::text::near_miss;
 
 /// What [`walk`] meets. Each text is a slice of the walked one.

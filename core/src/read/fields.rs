@@ -9,26 +9,26 @@ use serde_json::{Map, Value};
 use crate::report::{Code, Finding};
 use crate::text::{near_miss, printable, quoted};
 
-/// Enough to show the kind of fault, without a report as long as the manifest.
+/// Only this many are reported, so that a report is never as long as its manifest.
 const MAX_UNKNOWN_FIELDS: usize = 20;
 
 pub(super) struct Fields {
-    /// Empty, or ending in a dot.
+    /// The prefix of each field's name, such as `spec.`.
     path: &'static str,
-    left: Map<String, Value>,
+    unread: Map<String, Value>,
     known: Vec<&'static str>,
     findings: Vec<Finding>,
 }
 
 impl Fields {
     pub(super) fn new(path: &'static str, object: Map<String, Value>) -> Self {
-        Self { path, left: object, known: Vec::new(), findings: Vec::new() }
+        Self { path, unread: object, known: Vec::new(), findings: Vec::new() }
     }
 
     /// A null counts as absent.
     pub(super) fn any(&mut self, key: &'static str) -> Option<Value> {
         self.known.push(key);
-        self.left.remove(key).filter(|value| !value.is_null())
+        self.unread.remove(key).filter(|value| !value.is_null())
     }
 
     pub(super) fn skip(&mut self, keys: &[&'static str]) {
@@ -68,9 +68,9 @@ impl Fields {
         converted
     }
 
-    /// The findings so far, and one for each field that nobody asked for.
+    /// Returns the findings so far, and one for each field that was never read.
     pub(super) fn finish(mut self) -> Vec<Finding> {
-        for key in self.left.keys().take(MAX_UNKNOWN_FIELDS) {
+        for key in self.unread.keys().take(MAX_UNKNOWN_FIELDS) {
             let help = match near_miss(key, self.known.iter().copied()) {
                 Some(meant) => format!("spell it {meant}"),
                 None => "remove it, or check its indentation".into(),

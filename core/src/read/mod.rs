@@ -18,11 +18,9 @@ mod manifest;
 mod mounts;
 mod non_empty;
 mod pasted;
-mod pod_key;
 mod request;
 mod request_field;
 mod scan;
-mod secrets;
 mod sensitive;
 mod settings;
 mod splitter;
@@ -46,24 +44,20 @@ pub use keys::read_public_key;
 pub(crate) use keys::read_public_keys;
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
-pub(crate) use manifest::{API_V1, API_V1BETA1, Api, KIND, Metadata, ParsedManifest};
 use memchr::memmem;
-pub use mounts::Mount;
 pub(crate) use non_empty::non_empty;
-pub(crate) use pod_key::{KeyFault, PodKey};
-pub(crate) use request::Submission;
-pub use request::{Request, Requests};
+pub use request::Requests;
 pub use scan::ReadFile;
 pub(crate) use scan::{Item, Location, Visit, scan, scan_key, scan_object};
-pub use secrets::contains_private_key;
-pub(crate) use secrets::refuse_private_key;
 pub use sensitive::{SensitiveKind, sensitive_kind};
 pub use subject_key::read_subject_key;
-pub(crate) use workloads::POD_REQUEST_KIND;
-pub use workloads::Workloads;
 
 use crate::error::{InputError, InputErrorKind};
 use crate::limits;
+pub(crate) use crate::request::{
+    API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request, contains_private_key, refuse_private_key,
+};
+use crate::request::{POD_REQUEST_KIND, Workloads};
 use crate::x509::is_der_sequence;
 use client_object::Origin;
 pub(crate) use text::decode_text;
@@ -99,19 +93,19 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
 /// Finds the Pods and Services of a file, for pods' requests that are in another.
 pub fn read_workloads(input: &[u8]) -> Workloads {
     let text = if input.len() > limits::INPUT_BYTES { "".into() } else { decode_text(input) };
-    let gather = |json: alloc::string::String| splitter::gather(&json, Origin::File);
+    let gather = |json: alloc::string::String| workloads::gather(&json, Origin::File);
     match json::from_text(&text).and_then(gather) {
         Ok((workloads, _)) => workloads,
         Err(fault)
             if ["kind: Service", "kind: Pod"].iter().any(|kind| text.lines().any(|line| line.trim() == *kind)) =>
         {
-            Workloads::unreadable(fault)
+            Workloads::default().with_fault(Some(fault))
         }
         Err(_) => Workloads::default(),
     }
 }
 
-/// None if the text is not made of Kubernetes objects, so that it may still be a bare request.
+/// Returns `None` if the text is not made of Kubernetes objects, so that it may still be a bare request.
 fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
     let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
     let mut json_error = None;

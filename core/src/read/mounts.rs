@@ -1,8 +1,6 @@
-//! The certificates that Pods mount. Kubernetes soon deletes a pod's request, so often only the Pod can be judged.
+//! Finds the certificates that the Pods of a file mount.
 
-use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
-use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde_json::{Value, json};
@@ -10,29 +8,18 @@ use serde_json::{Value, json};
 use super::client_object::{Origin, parse_object};
 use super::documents::{Document, Object, walk};
 use super::json;
-use super::request::Request;
 use super::text::decode_text;
 use super::workloads::PodKind;
 use crate::error::InputError;
-use crate::objects::{Pod, PodCertificateRequest};
+use crate::objects::Pod;
 use crate::report::Source;
+use crate::request::Mount;
 
 /// Stands in for the name, the UID and the node of a Pod that has yet to get them.
 const UNASSIGNED: &str = "unassigned";
 
-/// A `podCertificate` source of a Pod that has not ended.
-#[derive(Clone, Debug)]
-pub struct Mount {
-    pub(crate) pod: Pod,
-    /// The request that its kubelet would make, without a key.
-    pub(crate) request: PodCertificateRequest,
-    /// As the API spells it, such as `ECDSAP256`.
-    pub(crate) key_type: String,
-    pub(crate) source: Source,
-}
-
 impl Mount {
-    /// Finds those of a file of Kubernetes objects. `name` is the file's, for the reports.
+    /// Finds the mounts in a file of Kubernetes objects. The reports show `name` as their file.
     pub fn read_all(input: &[u8], name: &str) -> Result<Vec<Self>, InputError> {
         let text = decode_text(input);
         if !text.contains("podCertificate") {
@@ -47,31 +34,6 @@ impl Mount {
             }
         })?;
         Ok(found.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
-    }
-
-    /// Leaves out each one that has a request among `requests`, which is judged in its place.
-    ///
-    /// A request does not name its volume, so a Pod that mounts different certificates of one signer keeps them all.
-    pub fn without_requested<'a>(mut mounts: Vec<Self>, requests: impl Iterator<Item = &'a Request>) -> Vec<Self> {
-        let key = |PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest| {
-            [&metadata.namespace, &spec.pod_name, &spec.pod_uid, &spec.signer_name].map(String::clone)
-        };
-        let mut requested = BTreeSet::from_iter(requests.filter_map(|one| Some(key(&one.open_for_pod().ok()??.0))));
-        let mut seen = BTreeMap::new();
-        for mount in &mounts {
-            let spec = &mount.request.spec;
-            let wishes = (&mount.key_type, spec.max_expiration_seconds, &spec.unverified_user_annotations);
-            if *seen.entry(key(&mount.request)).or_insert(wishes) != wishes {
-                requested.remove(&key(&mount.request));
-            }
-        }
-        mounts.retain(|mount| !requested.contains(&key(&mount.request)));
-        mounts
-    }
-
-    /// Where its Pod was read.
-    pub fn source(&self) -> &Source {
-        &self.source
     }
 
     fn of_pod(object: &Object<'_>, file: &str) -> Result<Vec<Self>, InputError> {

@@ -1,4 +1,4 @@
-//! `spec.request`: read as the API server reads it, and where that fails, what went wrong.
+//! Finds out what went wrong with a `spec.request` that the API server would not read.
 
 use alloc::format;
 use alloc::string::String;
@@ -9,44 +9,28 @@ use serde_json::Value;
 
 use super::armor;
 use super::bare::{self, Bare, Flaw};
-use super::secrets::contains_private_key;
-use crate::limits;
-use crate::report::{Code, Finding, Help, Remedy};
+use crate::report::{Code, Help, Remedy};
+use crate::request::contains_private_key;
+use crate::request::field::{self, Decoded, FIELD, encoding_error, private_key};
 use crate::x509::pem;
 
-const FIELD: &str = "spec.request";
 const CONVERT: &str = "have csrkit make a manifest for the request, and take spec.request from there";
 
-/// The request's DER if it can be made out at all, and what Kubernetes would object to.
-pub(super) fn read(value: Option<Value>) -> (Option<Vec<u8>>, Vec<Finding>) {
+pub(super) fn read(value: Option<Value>) -> Decoded {
     match value.unwrap_or_else(|| "".into()) {
         Value::String(text) => match pem::decode_base64(text.as_bytes(), b"") {
-            Some(bytes) => read_decoded(&bytes),
+            Some(bytes) => field::decode(&bytes, diagnose),
             None => read_undecodable(&text),
         },
         // Go also takes bytes as a list of numbers.
         other => match serde_json::from_value::<Vec<u8>>(other) {
-            Ok(bytes) => read_decoded(&bytes),
+            Ok(bytes) => field::decode(&bytes, diagnose),
             Err(_) => (None, vec![encoding_error(Code::FieldType, "spec.request must be a string of base64", "")]),
         },
     }
 }
 
-pub(super) fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
-    if bytes.len() > limits::REQUEST_BYTES {
-        let message = format!("{}", limits::request_too_large());
-        return (None, vec![Code::RequestTooLarge.error(FIELD, message, "ask for fewer names in one certificate")]);
-    }
-    if bytes.trim_ascii().is_empty() {
-        let lead = "check that the command meant to fill it in found its file, and ";
-        return (None, vec![encoding_error(Code::RequestMissing, "spec.request is missing or empty", lead)]);
-    }
-    let exact = pem::decode_request(bytes);
-    let is_alone = exact.as_ref().is_some_and(|der| pem::encode(pem::REQUEST, der).as_bytes() == bytes);
-    let has_key = !is_alone && contains_private_key(bytes);
-    if exact.is_some() {
-        return (exact, Vec::from_iter(has_key.then(|| private_key("beside").into_warning())));
-    }
+pub(super) fn diagnose(bytes: &[u8]) -> Decoded {
     let (der, finding) = match first_request(bytes) {
         Ok(Bare { der, base64_layers: 1.., .. }) => {
             let lead = "a manifest needs it encoded once, so that it starts with LS0tLS1CRUdJTi; ";
@@ -63,19 +47,15 @@ pub(super) fn read_decoded(bytes: &[u8]) -> (Option<Vec<u8>>, Vec<Finding>) {
             };
             (der.ok(), finding)
         }
-        Err(_) if has_key => return (None, vec![private_key("instead of")]),
-        Err(cause) => (
-            None,
-            encoding_error(Code::RequestNotPem, &format!("spec.request does not decode to a PEM request: {cause}"), ""),
-        ),
+        Err(cause) => return field::not_pem(bytes, &cause),
     };
-    (der, [finding].into_iter().chain(has_key.then(|| private_key("beside"))).collect())
+    (der, [finding].into_iter().chain(contains_private_key(bytes).then(|| private_key("beside"))).collect())
 }
 
-fn read_undecodable(text: &str) -> (Option<Vec<u8>>, Vec<Finding>) {
+fn read_undecodable(text: &str) -> Decoded {
     // Judge what is inside too, so that one round of fixes is enough.
     let (der, mut findings) = match armor::decode_base64(text, false) {
-        Some(bytes) if first_request(&bytes).is_ok() => read_decoded(&bytes),
+        Some(bytes) if first_request(&bytes).is_ok() => field::decode(&bytes, diagnose),
         _ => (first_request(text.as_bytes()).ok().and_then(|bare| bare.der.ok()), Vec::new()),
     };
     if findings.is_empty() && contains_private_key(text.as_bytes()) {
@@ -106,18 +86,4 @@ fn read_undecodable(text: &str) -> (Option<Vec<u8>>, Vec<Finding>) {
 fn first_request(bytes: &[u8]) -> Result<Bare, String> {
     let found = bare::read(bytes).map_err(|error| format!("{error}"))?;
     found.into_iter().next().ok_or_else(String::new)
-}
-
-/// The message must name the field. `lead` comes before the advice to encode the request.
-fn encoding_error(code: Code, message: &str, lead: &str) -> Finding {
-    let advice = format!("{lead}set spec.request to what this prints");
-    code.error(FIELD, message, Help::command(advice, "base64 < REQUEST_FILE | tr -d '\\n'")).naming_field()
-}
-
-fn private_key(place: &str) -> Finding {
-    let help = Help::command(
-        "treat the key as exposed if this manifest was shared or applied, and encode only a request made from a new one",
-        "openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout new.key -subj \"/CN=${COMMON_NAME:?}\" -out request.csr",
-    );
-    Code::PrivateKey.error(FIELD, format!("spec.request holds a private key {place} the request"), help).naming_field()
 }

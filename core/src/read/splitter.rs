@@ -4,20 +4,19 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 
 use super::client_object::Origin;
-use super::documents::{Document, Object, is_meant_as_request, walk};
-use super::manifest::KIND;
-use super::request::{Body, Request, Requests};
-use super::workloads::{POD_REQUEST_KIND, PodKind, Workloads};
+use super::documents::{Document, is_meant_as_request, walk};
+use super::request::{ManifestText, Requests};
+use super::workloads::{PodKind, gather};
 use crate::error::InputError;
+use crate::request::{Body, KIND, POD_REQUEST_KIND, Request};
 use crate::text::{listed, quoted};
 
-/// More would be counted, not shown, in a message.
+/// The most kinds to count for the error message, which bounds its memory.
 const MAX_KINDS: usize = 100;
 
-/// None if there is no Kubernetes object at all.
+/// Returns `None` if there is no Kubernetes object at all.
 pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, InputError> {
     let json = Arc::new(json);
     let mut found = Requests::default();
@@ -33,9 +32,9 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
                 let start = object.json.as_ptr().addr() - json.as_ptr().addr();
                 let range = start..start + object.json.len();
                 let (api_version, in_list) = (object.api_version, object.in_list);
-                let body = Body::Manifest { json: json.clone(), range, origin, api_version, in_list };
-                let workloads = is_for_pod.then(Arc::default);
-                found.requests.push(Request { body, workloads, file: None, line: object.line });
+                let text = Arc::new(ManifestText { json: json.clone(), range, origin, api_version, in_list });
+                let body = if is_for_pod { Body::Pod(text, Arc::default()) } else { Body::Csr(text) };
+                found.requests.push(Request { body, file: None, line: object.line, is_list_item: in_list });
                 return;
             }
             found.skipped += 1;
@@ -69,20 +68,4 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
     }
     let held = listed(other_kinds.iter().map(|(kind, count)| format!("{count} of kind {}", quoted(kind))));
     Err(InputError::no_request(format!("there is no {KIND} here, only other objects: {held}")))
-}
-
-/// The Pods and Services, and how many they are.
-pub(super) fn gather(json: &str, origin: Origin) -> Result<(Workloads, usize), InputError> {
-    let mut places = Vec::new();
-    walk(json, &mut |document| {
-        if let Document::Object(object @ Object { json: text, line, .. }) = document
-            && let Some(kind @ (PodKind::Pod | PodKind::Service)) = PodKind::of(&object)
-            && !is_meant_as_request(&object)
-        {
-            let start = text.as_ptr().addr() - json.as_ptr().addr();
-            places.push((kind, start..start + text.len(), line));
-        }
-    })?;
-    let count = places.len();
-    Ok((Workloads::decode(places.into_iter().map(|(kind, range, line)| (kind, &json[range], line)), origin), count))
 }

@@ -1,125 +1,22 @@
-//! The Pods and Services that are given beside a pod's request.
+//! Reads the Pods and Services that are given beside a pod's request.
 
 use alloc::format;
-use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::client_object::{Origin, parse_object};
-use super::documents::Object;
+use super::documents::{Document, Object, is_meant_as_request, walk};
 use super::json::fields;
 use crate::error::InputError;
-use crate::objects::{Pod, Service};
-use crate::text::quoted;
-
-pub(crate) const POD_REQUEST_KIND: &str = "PodCertificateRequest";
-
-/// Pods and Services. A pod's request is judged by these, and not by its own claims.
-#[derive(Clone, Debug, Default)]
-pub struct Workloads {
-    /// In the order of their namespaces and names.
-    pods: Vec<Pod>,
-    /// In the same order.
-    services: Vec<Service>,
-    /// About one that cannot be read, which matters only once there is a pod's request.
-    fault: Option<InputError>,
-}
+use crate::request::{POD_REQUEST_KIND, Workloads};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum PodKind {
     Request,
     Pod,
     Service,
-}
-
-impl Workloads {
-    /// For objects from an API server.
-    pub fn new(mut pods: Vec<Pod>, mut services: Vec<Service>) -> Self {
-        pods.sort_unstable_by(|a, b| (key_of(a), a.uid()).cmp(&(key_of(b), b.uid())));
-        services.sort_unstable_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
-        pods.dedup();
-        services.dedup();
-        let pod = pods.windows(2).find(|pair| pair[0].uid() == pair[1].uid() && key_of(&pair[0]) == key_of(&pair[1]));
-        let service =
-            services.windows(2).find(|pair| (&pair[0].namespace, &pair[0].name) == (&pair[1].namespace, &pair[1].name));
-        let twice = pod.map(|pair| ("Pod", pair[0].name())).or(service.map(|pair| ("Service", pair[0].name())));
-        let fault = twice.map(|(kind, name)| {
-            InputError::call(format!("the {kind} {} is given twice, and the copies differ", quoted(name)))
-        });
-        Self { pods, services, fault }
-    }
-
-    /// Those of several files together.
-    pub fn join(all: impl IntoIterator<Item = Self>) -> Self {
-        let mut joined = Self::default();
-        for one in all {
-            joined.pods.extend(one.pods);
-            joined.services.extend(one.services);
-            joined.fault = joined.fault.or(one.fault);
-        }
-        let whole = Self::new(joined.pods, joined.services);
-        Self { fault: joined.fault.or(whole.fault), ..whole }
-    }
-
-    /// Names the file that they came from, for an error.
-    #[must_use]
-    pub fn in_file(self, name: &str) -> Self {
-        Self { fault: self.fault.map(|fault| fault.at(name)), ..self }
-    }
-
-    /// For a file that may hold some, and cannot be read.
-    pub(super) fn unreadable(fault: InputError) -> Self {
-        Self { fault: Some(fault), ..Self::default() }
-    }
-
-    /// Whether there is neither a Pod nor a Service.
-    pub fn is_empty(&self) -> bool {
-        self.pods.is_empty() && self.services.is_empty() && self.fault.is_none()
-    }
-
-    pub(super) fn decode<'a>(objects: impl Iterator<Item = (PodKind, &'a str, usize)>, origin: Origin) -> Self {
-        let mut found = Self::default();
-        for (kind, json, line) in objects {
-            let added = match kind {
-                PodKind::Pod => decode(json, origin, "Pod").map(|pod| found.pods.push(pod)),
-                _ => decode(json, origin, "Service").map(|service| found.services.push(service)),
-            };
-            found.fault = found.fault.or(added.err().map(|error| error.at(format!("line {line}"))));
-        }
-        Self::join([found])
-    }
-
-    pub(crate) fn check_whole(&self) -> Result<(), InputError> {
-        self.fault.clone().map_or(Ok(()), Err)
-    }
-
-    /// More than one, if it was given twice or made again.
-    pub(crate) fn pods_named<'a>(&'a self, namespace: &'a str, name: &'a str) -> impl Iterator<Item = &'a Pod> {
-        let first = self.pods.partition_point(|pod| key_of(pod) < (namespace, name));
-        self.pods[first..].iter().take_while(move |pod| key_of(pod) == (namespace, name))
-    }
-
-    pub(crate) fn has_pods(&self) -> bool {
-        !self.pods.is_empty()
-    }
-
-    /// The Services that concern the Pod, and those whose names `composed` makes of them.
-    pub(crate) fn around(&self, pod: &Pod, composed: &dyn Fn(&[&Service]) -> Vec<String>) -> Vec<&Service> {
-        let from = |name: &str| {
-            let is_before = |service: &Service| (&*service.namespace, service.name()) < (pod.namespace(), name);
-            let rest = &self.services[self.services.partition_point(is_before)..];
-            rest.iter().take_while(|service| service.namespace == pod.namespace())
-        };
-        let mut found = Vec::from_iter(from("").filter(|service| service.concerns(pod)));
-        for name in composed(&found) {
-            if let Some(service) = from(&name).next().filter(|service| service.name == name && !service.concerns(pod)) {
-                found.push(service);
-            }
-        }
-        found
-    }
 }
 
 impl PodKind {
@@ -148,6 +45,21 @@ pub(super) fn decode<T: DeserializeOwned>(json: &str, origin: Origin, kind: &str
     })
 }
 
-fn key_of(pod: &Pod) -> (&str, &str) {
-    (pod.namespace(), pod.name())
+/// Returns the Pods and Services of the documents, and how many objects those are.
+pub(super) fn gather(json: &str, origin: Origin) -> Result<(Workloads, usize), InputError> {
+    let (mut pods, mut services, mut count, mut first_fault) = (Vec::new(), Vec::new(), 0, None);
+    walk(json, &mut |document| {
+        let Document::Object(object) = document else { return };
+        let added = match PodKind::of(&object) {
+            Some(PodKind::Request) | None => return,
+            Some(_) if is_meant_as_request(&object) => return,
+            Some(PodKind::Pod) => decode(object.json, origin, "Pod").map(|pod| pods.push(pod)),
+            Some(PodKind::Service) => decode(object.json, origin, "Service").map(|service| services.push(service)),
+        };
+        count += 1;
+        if let Err(error) = added {
+            first_fault.get_or_insert(error.at(format!("line {}", object.line)));
+        }
+    })?;
+    Ok((Workloads::new(pods, services).with_fault(first_fault), count))
 }

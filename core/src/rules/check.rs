@@ -5,23 +5,34 @@ use alloc::vec::Vec;
 
 use super::judge::{Case, Outcome};
 use super::options::Options;
-use super::report::{Facts, Identity, Report, Stored};
+use super::report::{CsrFacts, Facts, Identity, KindFacts, Report, Stored};
 use super::spec::check_named_signer;
 use super::{parsing, pod, validation};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::{Api, Request, Submission};
 use crate::release::Change;
-use crate::report::{Code, Finding, RequestInfo, Verdict, passes};
+use crate::report::{Code, Finding, RequestInfo, Source, Verdict, passes};
+use crate::request::{Api, ParsedRequest, Request, Submission};
 use crate::x509::{Csr, Proof};
 
 /// Judges the spec, whatever the request's state. Whether it may be signed is for the signer's gate to say.
 pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
     options.validate()?;
-    if let Some((object, workloads)) = request.open_for_pod()? {
-        return pod::judge(&object, workloads, request.source(), options, crypto);
-    }
-    let Submission { der, findings: mut read_findings, manifest } = request.open()?;
+    let mut report = match request.parse()? {
+        ParsedRequest::Csr(submission) => judge_csr(submission, request.source(), options, crypto),
+        ParsedRequest::Pod(object, workloads) => pod::judge(&object, workloads, request.source(), options, crypto),
+    }?;
+    report.facts.is_list_item = request.is_list_item();
+    Ok(report)
+}
+
+fn judge_csr(
+    submission: Submission<'_>,
+    source: Source,
+    options: Options,
+    crypto: &dyn Crypto,
+) -> Result<Report, InputError> {
+    let Submission { der, findings: mut read_findings, manifest } = submission;
     let csr = der.as_deref().map(Csr::parse).transpose().unwrap_or_else(|cause| {
         read_findings.push(parsing::unparsable(cause));
         None
@@ -58,6 +69,7 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
         spec.custom.as_ref().zip(csr.as_ref()).is_some_and(|(custom, csr)| custom.needs_requester(csr));
     let as_v1 = (spec.api == Some(Api::V1beta1) && spec.release.has(Change::BetaRemoved))
         .then(|| validation::in_v1(&spec, csr.as_ref()));
+    let kind = KindFacts::Csr(CsrFacts { needs_requester, as_v1 });
     let summary = match verdict {
         Verdict::Accepted if stored.is_none() && findings.iter().any(stops_kubectl) => {
             "The request passes the signer's rules, but kubectl would refuse to create this manifest as it is."
@@ -80,18 +92,9 @@ pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) ->
         name: manifest.and_then(|manifest| manifest.metadata.name),
         requester,
         state,
-        source: request.source(),
+        source,
         pod: None,
-        facts: Box::new(Facts {
-            verdict,
-            spec,
-            options,
-            stored,
-            needs_requester,
-            as_v1,
-            identity: csr.and_then(identity),
-            pod: None,
-        }),
+        facts: Box::new(Facts { stored, identity: csr.and_then(identity), ..Facts::new(verdict, spec, options, kind) }),
     })
 }
 

@@ -4,97 +4,99 @@
 
 use alloc::vec::Vec;
 
-use super::claims::judge_claims;
-use super::report::{Facts, Report};
+use super::options::Options;
+use super::pod;
+use super::report::{Facts, KindFacts, PodFacts, Report};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::Request;
-use crate::report::{Code, Finding, Severity, Stage, State, Verdict, errors_first};
+use crate::report::{Code, Finding, Help, Severity, Stage, State, Verdict, errors_first};
+use crate::request::{ParsedRequest, Request, Workloads};
 
-const SIGNER_CODES: [Code; 2] = [Code::SignerUnknown, Code::SignerNotServed];
 const POD_POLICY_CODES: [Code; 4] =
     [Code::PolicyServiceAccount, Code::PolicyKey, Code::PodNameless, Code::PodNamesTooMany];
 
-/// `add_history` tells what has happened to a cluster's request. That excuses neither a signer that the call does not
+/// `add_history` adds what has happened to a cluster's request. That excuses neither a signer that the call does not
 /// serve, since anyone can write a status into a file, nor a Pod that the policy would refuse at its next renewal.
 pub(crate) fn conclude(
     request: &Request,
-    judged: Report,
-    add_history: impl FnOnce(Report) -> Report,
+    mut report: Report,
+    add_history: fn(&mut Report),
     crypto: &dyn Crypto,
 ) -> Result<Report, InputError> {
-    let mut refusals = Vec::from_iter(signer_refusal(&judged));
-    let mut report = add_history(judged);
-    let is_issued = report.pod.is_some() && report.state == Some(State::Issued);
-    // The history has taken the Pod for deleted, but a List without any Pod must not clear a policy that refuses it.
-    let may_exist = report.facts.pod.as_ref().is_some_and(|pod| pod.may_be_unlisted)
-        && report.findings.is_empty()
-        && (is_issued || report.state == Some(State::Pending));
-    if is_issued || may_exist {
-        let of_policy = match may_exist || has_code(&report.findings, Code::PodMissing) {
-            true => pod_refusals(&judge_claims(request, &report.facts.options, crypto)?),
-            false => pod_refusals(&report),
-        };
-        if !of_policy.is_empty() {
-            report.summary = match may_exist {
-                true => "The list has no Pods. If this one still exists, the policy would refuse it.",
-                false => "This request has its certificate, but the policy would not give its Pod another.",
-            };
-        }
-        refusals.extend(of_policy);
+    report.save_original();
+    let mut refusals = Vec::from_iter(signer_refusal(&report));
+    add_history(&mut report);
+    match report.facts.kind {
+        KindFacts::Csr(_) => {}
+        KindFacts::Pod(pod) => refusals.extend(renewal_refusals(request, pod, &mut report, crypto)?),
     }
     Ok(with_refusals(report, refusals))
 }
 
-/// The same for a Pod that has no request, and so no history.
+/// Concludes the check of a Pod that has no request, and so no history.
 pub(super) fn conclude_mount(report: Report) -> Report {
     let refusals = Vec::from_iter(signer_refusal(&report));
     with_refusals(report, refusals)
 }
 
-impl Report {
-    /// Whether the request is another signer's business, so that a host may pass over it in a cluster's List.
-    ///
-    /// A pod's signer in the domain of one of the policy's, or above or below it, is not: the policy has probably
-    /// dropped or renamed it.
-    pub fn is_for_another_signer(&self) -> bool {
-        let Facts { spec, options, .. } = &*self.facts;
-        let is_in_policys_domain = || {
-            let mut names = options.policy.iter().flat_map(|policy| policy.signer_names());
-            names.any(|name| is_in_domain_of(name, &spec.signer_name) || is_in_domain_of(&spec.signer_name, name))
-        };
-        match spec.signer() {
-            _ if matches!(self.verdict, Verdict::Invalid | Verdict::Forbidden) => false,
-            _ if !spec.is_served(options) => true,
-            _ if spec.custom.is_some() => false,
-            _ if self.pod.is_some() => !is_in_policys_domain(),
-            Some(_) if options.policy.is_some() => true,
-            Some(_) => self.verdict == Verdict::Accepted && spec.unnamed_unguarded_signer(options).is_some(),
-            // Nobody serves a misspelt built-in signer.
-            None => domain_of(&spec.signer_name) != "kubernetes.io",
-        }
-    }
-}
-
-/// Why signing with the same options would leave the request alone, because of its signer.
+/// Returns why signing with the same options would leave the request alone, because of its signer.
 fn signer_refusal(report: &Report) -> Option<Finding> {
-    let Facts { spec, options, .. } = &*report.facts;
-    // For a pod, a requester who is not its node stops the signing too.
-    let is_refusal = |finding: &&Finding| {
-        is_among(finding, &SIGNER_CODES) || report.pod.is_some() && finding.kind == Code::RequesterMismatch
+    let Facts { spec, options, kind, .. } = &*report.facts;
+    let codes: &[Code] = match kind {
+        KindFacts::Csr(_) => &[Code::SignerUnknown, Code::SignerNotServed],
+        // A requester who is not the Pod's node stops the signing too.
+        KindFacts::Pod(_) => &[Code::SignerUnknown, Code::SignerNotServed, Code::RequesterMismatch],
     };
-    let unguarded = || spec.unnamed_unguarded_signer(options).filter(|_| report.verdict == Verdict::Accepted);
-    let mut refusal = report.findings.iter().find(is_refusal).cloned().or_else(unguarded)?;
+    let refusal = match report.findings.iter().find(|finding| codes.contains(&finding.kind)) {
+        Some(finding) => finding.clone(),
+        None if report.verdict == Verdict::Accepted => spec.unnamed_unguarded_signer(options)?,
+        None => return None,
+    };
     if refusal.kind == Code::SignerUnknown && !refusal.is_error() && refusal.option.is_none() {
-        refusal.help.push_str(". To judge the request, give a policy that defines its signer");
-        refusal.option = Some("policy");
+        let help = "make sure that such a controller runs in the cluster and may sign for this name; approval alone \
+                    issues nothing. To judge the request, give a policy that defines its signer";
+        return Some(Code::SignerUnknown.error(refusal.field, refusal.message, Help::option("policy", help)));
     }
     Some(Finding { severity: Severity::Error, ..refusal })
 }
 
-fn pod_refusals(report: &Report) -> Vec<Finding> {
-    let refusals = report.findings.iter().filter(|finding| is_among(finding, &POD_POLICY_CODES));
-    refusals.map(|finding| Finding { severity: Severity::Error, ..finding.clone() }).collect()
+/// Returns why the policy would refuse the Pod's next request, and says so in the summary.
+fn renewal_refusals(
+    request: &Request,
+    pod: PodFacts,
+    report: &mut Report,
+    crypto: &dyn Crypto,
+) -> Result<Vec<Finding>, InputError> {
+    let is_issued = report.state == Some(State::Issued);
+    // The history has taken the Pod for deleted, but a List without any Pod must not clear a policy that refuses it.
+    let may_exist =
+        pod.may_be_unlisted && report.findings.is_empty() && (is_issued || report.state == Some(State::Pending));
+    if !is_issued && !may_exist {
+        return Ok(Vec::new());
+    }
+    let lacks_pod = may_exist || report.findings.iter().any(|finding| finding.kind == Code::PodMissing);
+    let mut refusals =
+        if lacks_pod { judge_claimed_pod(request, &report.facts.options, crypto)? } else { report.findings.clone() };
+    refusals.retain(|finding| POD_POLICY_CODES.contains(&finding.kind));
+    refusals.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+    if !refusals.is_empty() {
+        report.summary = if may_exist {
+            "The list has no Pods. If this one still exists, the policy would refuse it."
+        } else {
+            "This request has its certificate, but the policy would not give its Pod another."
+        };
+    }
+    Ok(refusals)
+}
+
+/// Judges a pod's request as if its Pod were what the request says.
+fn judge_claimed_pod(request: &Request, options: &Options, crypto: &dyn Crypto) -> Result<Vec<Finding>, InputError> {
+    let ParsedRequest::Pod(object, _) = request.parse()? else { return Ok(Vec::new()) };
+    let workloads = Workloads::new([object.claimed_pod()].into(), Vec::new());
+    let mut findings = pod::judge(&object, &workloads, request.source(), options.clone(), crypto)?.findings;
+    // Without the Pod's labels, nothing is known of its names.
+    findings.retain(|finding| finding.kind != Code::PodNameless);
+    Ok(findings)
 }
 
 /// Puts each refusal in the place of its warning, and adds the findings about the signer's policy.
@@ -116,20 +118,4 @@ fn with_refusals(mut report: Report, refusals: Vec<Finding>) -> Report {
     findings.extend(spec.custom.iter().flat_map(|signer| &signer.findings).cloned());
     report.set_findings(errors_first(findings));
     report
-}
-
-fn has_code(findings: &[Finding], code: Code) -> bool {
-    findings.iter().any(|finding| finding.kind == code)
-}
-
-fn is_among(finding: &Finding, codes: &[Code]) -> bool {
-    codes.contains(&finding.kind)
-}
-
-fn domain_of(signer: &str) -> &str {
-    signer.split('/').next().unwrap_or_default()
-}
-
-fn is_in_domain_of(signer: &str, other: &str) -> bool {
-    domain_of(signer).strip_suffix(domain_of(other)).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }

@@ -12,8 +12,8 @@ use super::report::Alternative;
 use super::signers::unissuable_uri;
 use super::spec::Spec;
 use super::{advice, metadata, oddities, parsing, privilege, releases, validation};
-use crate::read::ParsedManifest;
 use crate::report::{Code, Finding, Help, Stage, State, Verdict, errors_first};
+use crate::request::ParsedManifest;
 use crate::text::quoted;
 use crate::x509::{Csr, Proof, USAGE_NAMES};
 

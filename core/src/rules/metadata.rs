@@ -5,8 +5,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::names::{MAX_DOMAIN_LEN, MAX_LABEL_LEN, is_lower_word, is_word};
-use crate::read::Metadata;
 use crate::report::{Code, Finding, Help};
+use crate::request::Metadata;
 use crate::text::quoted;
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;

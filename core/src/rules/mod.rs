@@ -1,12 +1,12 @@
-//! Judging alone. Kubernetes' rules in its order: API validation, admission, then the signer.
+//! Judges a request by Kubernetes' rules, in their order: API validation, admission, then the signer.
 //!
 //! The paths that end in `.go` are in kubernetes/kubernetes, unless another repository is named.
 
 mod advice;
 mod builtin;
 mod check;
-mod claims;
 mod conclusion;
+mod coverage;
 mod judge;
 mod kubelet;
 mod metadata;
@@ -31,6 +31,7 @@ pub(crate) use builtin::{
 pub use builtin::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, is_custom_signer};
 pub(crate) use check::judge;
 pub(crate) use conclusion::conclude;
+pub use coverage::{Assessment, Coverage};
 pub(crate) use names::{is_host_name, is_lower_word, is_object_name};
 pub(crate) use oddities::MIN_SECURE_RSA_BITS;
 pub use options::Options;
@@ -38,4 +39,4 @@ pub use policy::Policy;
 pub(crate) use policy::{CustomSigner, Kind, Pattern, Requester, is_api_server_name, parse_ip_range};
 pub(crate) use releases::unknown as unknown_release;
 pub use report::{Alternative, Report};
-pub(crate) use report::{Facts, Identity, PodFacts, Stored};
+pub(crate) use report::{CsrFacts, Facts, Identity, KindFacts, PodFacts, Stored};

@@ -9,8 +9,8 @@ use super::pod;
 use super::report::Report;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::{Mount, Workloads};
 use crate::report::{Code, Finding, Stage, Verdict, errors_first};
+use crate::request::{Mount, Workloads};
 
 impl Mount {
     /// Says what the signer would do with the Pod's next request. `workloads` has the Services that may select it.
@@ -18,8 +18,8 @@ impl Mount {
     /// The report has no `request`, since there is no key yet, and nothing can be signed from it.
     pub fn check(&self, workloads: &Workloads, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
         options.validate()?;
-        workloads.check_whole()?;
-        let services = workloads.around(&self.pod, &|concerning| {
+        workloads.check_usable()?;
+        let services = workloads.related_services(&self.pod, &|concerning| {
             options.policy.as_ref().map_or(Vec::new(), |policy| policy.composed_service_names(&self.pod, concerning))
         });
         let nearby = Workloads::new([self.pod.clone()].into(), services.into_iter().cloned().collect());
@@ -30,27 +30,27 @@ impl Mount {
         findings.retain(|finding| ![Code::RequestMalformed, Code::ServiceMissing].contains(&finding.kind));
         let spec = &report.facts.spec;
         let signer = spec.custom.as_ref().filter(|_| spec.is_served(options));
-        if let Some(mut refusal) = signer.and_then(|signer| signer.check_key_type(&self.policy_key_type())) {
-            refusal.help = refusal.help.replace("make the request again with", "give the volume a keyType of");
-            findings.push(refusal);
-        }
+        let advice = "give the volume a keyType of";
+        findings.extend(signer.and_then(|signer| signer.check_key_type(&self.policy_key_type(), advice)));
         report.set_findings(errors_first(findings));
 
         let mut report = conclude_mount(report);
-        let errors = Vec::from_iter(report.findings.iter().filter(|finding| finding.is_error()));
-        (report.verdict, report.stage, report.summary) = outcome_of(&errors);
-        report.message = Vec::from_iter(errors.iter().map(|error| error.message.as_str())).join("; ");
+        let errors = &report.findings[..report.findings.partition_point(Finding::is_error)];
+        (report.verdict, report.stage, report.summary) = outcome_of(errors);
+        report.message = pod::joined_messages(errors);
+        // Pods are mostly given as a cluster's List, so one that uses another signer is always passed over.
+        report.facts.is_list_item = true;
         (report.name, report.state) = (report.pod.clone(), None);
         Ok(report)
     }
 
-    /// The key's type as a policy spells it.
+    /// Converts the API's name for the key type to the policy's.
     fn policy_key_type(&self) -> String {
         self.key_type.trim_start_matches("ECDSA").to_ascii_lowercase()
     }
 }
 
-fn outcome_of(errors: &[&Finding]) -> (Verdict, Stage, &'static str) {
+fn outcome_of(errors: &[Finding]) -> (Verdict, Stage, &'static str) {
     let has = |codes: &[Code]| errors.iter().any(|error| codes.contains(&error.kind));
     if errors.is_empty() {
         (Verdict::Accepted, Stage::Issue, "The policy gives this Pod a certificate.")

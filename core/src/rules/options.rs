@@ -10,8 +10,8 @@ use serde::Deserialize;
 use super::builtin::full_name;
 use super::policy::Policy;
 use crate::error::InputError;
-use crate::read::refuse_private_key;
 use crate::release::{Change, KubernetesVersion};
+use crate::request::refuse_private_key;
 use crate::time::Timestamp;
 
 /// The caller's side of a check. A manifest never widens it.
@@ -48,7 +48,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// No signer, usages or lifetime beyond what a manifest says.
+    /// Options that add no signer, usages or lifetime to what a manifest says.
     pub fn new() -> Self {
         Self::default()
     }
@@ -76,7 +76,7 @@ impl Options {
         Self { expiration_seconds: Some(seconds), ..self }
     }
 
-    /// The same, from a duration.
+    /// Sets [`expiration_seconds`](field@Self::expiration_seconds) from a duration.
     #[must_use]
     pub fn duration(self, lifetime: Duration) -> Self {
         self.expiration_seconds(i64::try_from(lifetime.as_secs()).unwrap_or(i64::MAX))

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 
 use super::builtin::Builtin;
 use super::spec::Spec;
-use crate::read::ParsedManifest;
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding, Help};
+use crate::request::ParsedManifest;
 use crate::text::quoted;
 use crate::x509::{Csr, Quirk, uri};
 

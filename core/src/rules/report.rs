@@ -11,9 +11,13 @@ use super::options::Options;
 use super::spec::Spec;
 use crate::crypto::PublicKey;
 use crate::objects::Condition;
-use crate::report::{Finding, RequestInfo, Source, Stage, State, Verdict, passes};
+use crate::report::{Code, Finding, RequestInfo, Source, Stage, State, Verdict, passes};
 use crate::time::Timestamp;
 use crate::x509::{AltNames, Name};
+
+/// The findings that say why a cluster's request has no certificate.
+const SETBACKS: [Code; 5] =
+    [Code::RequestDenied, Code::RequestFailed, Code::ApprovedUnsigned, Code::NoApprover, Code::NotWaiting];
 
 /// What Kubernetes would do with a request, and everything that must change.
 #[derive(Clone, Debug, Serialize)]
@@ -24,9 +28,9 @@ pub struct Report {
     pub verdict: Verdict,
     /// What has happened to the request, or else the verdict, as one plain sentence.
     pub summary: &'static str,
-    /// Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty.
+    /// The reason. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty.
     pub message: String,
-    /// Where the request's way ends.
+    /// The last stage that the request reaches.
     pub stage: Stage,
     /// Every problem, errors first.
     pub findings: Vec<Finding>,
@@ -78,22 +82,43 @@ pub(crate) struct Facts {
     pub(crate) verdict: Verdict,
     pub(crate) spec: Spec,
     pub(crate) options: Options,
-    /// None unless the manifest comes from a cluster.
+    /// This is set only if the manifest comes from a cluster.
     pub(crate) stored: Option<Stored>,
+    /// This is unset if the request or its key cannot be read.
+    pub(crate) identity: Option<Identity>,
+    pub(crate) is_list_item: bool,
+    pub(crate) kind: KindFacts,
+    /// What the rules said, if a check has since added its conclusions to the report.
+    pub(super) original: Option<OriginalReport>,
+}
+
+#[derive(Clone)]
+pub(super) struct OriginalReport {
+    summary: &'static str,
+    message: String,
+    stage: Stage,
+    findings: Vec<Finding>,
+}
+
+/// The facts that only one kind of request has.
+#[derive(Clone)]
+pub(crate) enum KindFacts {
+    Csr(CsrFacts),
+    Pod(PodFacts),
+}
+
+#[derive(Clone)]
+pub(crate) struct CsrFacts {
     /// Whether the request has a name that only a placeholder of the policy could allow.
     pub(crate) needs_requester: bool,
     /// For a v1beta1 manifest that the release no longer takes, the signer and the usages of its v1 form.
     pub(crate) as_v1: Option<(String, Vec<String>)>,
-    /// None if the request or its key cannot be read.
-    pub(crate) identity: Option<Identity>,
-    pub(crate) pod: Option<PodFacts>,
 }
 
-/// What only a pod's request has.
 #[derive(Clone, Copy)]
 pub(crate) struct PodFacts {
     /// The reason of its Denied condition, if the verdict is `failed`.
-    pub(crate) denial: &'static str,
+    pub(crate) denial_reason: &'static str,
     /// When the Pod was created, if a Service could add a name later. A young Pod then renews sooner.
     pub(crate) age_from: Option<Timestamp>,
     /// Whether the Pod has succeeded or failed.
@@ -120,6 +145,18 @@ pub(crate) struct Identity {
     pub(crate) key: PublicKey,
 }
 
+impl Facts {
+    pub(super) fn new(verdict: Verdict, spec: Spec, options: Options, kind: KindFacts) -> Self {
+        Self { verdict, spec, options, kind, stored: None, identity: None, is_list_item: false, original: None }
+    }
+}
+
+impl Stored {
+    pub(crate) fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.r#type == kind)
+    }
+}
+
 impl Report {
     /// Whether any finding is an error.
     pub fn has_errors(&self) -> bool {
@@ -128,12 +165,26 @@ impl Report {
 
     /// The finding that says why a cluster's request has no certificate, whatever the merits of its spec.
     pub fn setback(&self) -> Option<&Finding> {
-        self.findings.iter().find(|finding| finding.field == "status")
+        self.findings.iter().find(|finding| SETBACKS.contains(&finding.kind))
     }
 
     pub(crate) fn set_findings(&mut self, findings: Vec<Finding>) {
         self.ok = passes(&findings, self.facts.options.strict);
         self.findings = findings;
+    }
+
+    pub(super) fn save_original(&mut self) {
+        let (message, findings) = (self.message.clone(), self.findings.clone());
+        self.facts.original = Some(OriginalReport { summary: self.summary, message, stage: self.stage, findings });
+    }
+
+    /// Undoes a check's conclusions, so that the signer sees the same report as when it judges the request itself.
+    pub(crate) fn into_original(mut self) -> Self {
+        let Some(OriginalReport { summary, message, stage, findings }) = self.facts.original.take() else {
+            return self;
+        };
+        self.set_findings(findings);
+        Self { verdict: self.facts.verdict, summary, message, stage, ..self }
     }
 }
 

@@ -9,23 +9,23 @@ use super::builtin::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, sugg
 use super::options::Options;
 use super::policy::CustomSigner;
 use crate::error::InputError;
-use crate::read::{Api, ParsedManifest};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding, Help};
+use crate::request::{Api, ParsedManifest};
 use crate::text::{kubectl_command, kubectl_operand, quoted, quoted_list};
 use crate::x509::Csr;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {
-    /// None for a bare request.
+    /// A bare request has no API version.
     pub(crate) api: Option<Api>,
-    /// The manifest's.
+    /// The manifest's `metadata.name`.
     pub(crate) name: Option<String>,
-    /// Empty if there is none.
+    /// This is empty if the manifest names no signer.
     pub(crate) signer_name: String,
     pub(crate) usages: Vec<String>,
     pub(crate) expiration_seconds: Option<i64>,
-    /// The caller's word for it, or else the manifest's.
+    /// The requester that the call names, or else `spec.username`.
     pub(crate) requester: Option<String>,
     /// The signer, if the policy defines it.
     pub(crate) custom: Option<Arc<CustomSigner>>,
@@ -80,7 +80,7 @@ impl Spec {
         }
     }
 
-    /// None for a signer that we know nothing of.
+    /// An unknown signer has no default usages.
     pub(crate) fn default_usages(&self) -> Vec<String> {
         match &self.custom {
             Some(custom) => custom.default_usages(),
@@ -102,7 +102,7 @@ impl Spec {
         matches!(self.api, Some(Api::V1beta1 | Api::Stored))
     }
 
-    /// Whether it is that of a bare request whose signer the call does not name.
+    /// Whether this is the spec of a bare request whose signer the call does not name.
     pub(crate) fn is_guessed(&self, options: &Options) -> bool {
         self.api.is_none() && options.signer.is_none()
     }
@@ -136,7 +136,7 @@ impl Spec {
         Some(Code::SignerNotServed.warning("spec.signerName", message, help))
     }
 
-    /// Signing with either side's values would surprise the other.
+    /// Fails if the call's usages or lifetime contradict the manifest's, since neither may override the other.
     pub(crate) fn check_agreement(&self, options: &Options) -> Result<(), InputError> {
         let covers = |all: &[String], some: &[String]| some.iter().all(|usage| all.contains(usage));
         if let Some(usages) =
@@ -164,16 +164,19 @@ impl Spec {
 }
 
 impl Options {
-    /// Those of a bare request.
+    /// Returns the usages that a bare request gets with these options.
     pub(crate) fn asked_usages(&self) -> Vec<String> {
         Spec::of_bare(self.signer_name().unwrap_or_default(), self).usages
     }
 }
 
-/// A name that can only be a slip would otherwise ignore every manifest, and seem to succeed.
+/// Fails on a misspelt signer name, with which the call would ignore every manifest and seem to succeed.
 pub(crate) fn check_named_signer(options: &Options, spec: &Spec) -> Result<(), InputError> {
-    let is_nobodys = |name: &str| name.starts_with("kubernetes.io/") && Builtin::named(name).is_none();
-    match options.signer_name().filter(|name| !name.contains('/') || is_nobodys(name) && *name != spec.signer_name) {
+    let is_unknown_builtin = |name: &str| name.starts_with("kubernetes.io/") && Builtin::named(name).is_none();
+    match options
+        .signer_name()
+        .filter(|name| !name.contains('/') || is_unknown_builtin(name) && *name != spec.signer_name)
+    {
         None => Ok(()),
         Some(name) => Err(InputError::invalid(
             "signer",

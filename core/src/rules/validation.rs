@@ -9,9 +9,9 @@ use super::advice::{self, ASK_FOR_DEFAULTS, SERVICE_ADVICE, set_signer, set_usag
 use super::builtin::{Builtin, CLIENT_AUTH, EKS_SERVING, SERVER_AUTH, suggest_signer};
 use super::names::{service_name, signer_name_fault};
 use super::spec::Spec;
-use crate::read::{API_V1, Api};
 use crate::release::Change;
 use crate::report::{Code, Finding, Help};
+use crate::request::{API_V1, Api};
 use crate::text::quoted;
 use crate::x509::{Csr, USAGE_NAMES};
 

@@ -1,4 +1,4 @@
-//! The two ways out of the gate: a request that may be signed, and one that gets no certificate.
+//! The two results of the gate: a request that may be signed, and one that gets no certificate.
 
 use alloc::boxed::Box;
 use alloc::string::String;
@@ -9,8 +9,9 @@ use rand_core::TryCryptoRng;
 
 use crate::error::InputError;
 use crate::issue::{Authority, Grant, Unsigned, prepare_certificate};
-use crate::report::{Code, Finding, Stage, Verdict};
-use crate::rules::Report;
+use crate::objects::Condition;
+use crate::report::{Code, Finding, Stage, Verdict, passes};
+use crate::rules::{KindFacts, Report};
 use crate::text::printable;
 use crate::time::Timestamp;
 use crate::x509::Name;
@@ -59,13 +60,24 @@ impl Checked {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, Error> {
+        let mut findings = self.report.findings.clone();
         if self.report.facts.spec.custom.is_some() {
-            let rejections = self.grant.rejections(ca, now)?;
-            if !rejections.is_empty() {
-                return Err(Refused::for_ca(self.report.clone(), rejections).into());
+            let mut of_chain = self.grant.rejections(ca, now)?;
+            let errors = Vec::from_iter(of_chain.extract_if(.., |finding| finding.is_error()));
+            if !errors.is_empty() {
+                return Err(Refused::for_ca(self.report.clone(), errors).into());
             }
+            findings.append(&mut of_chain);
         }
-        Ok(prepare_certificate(&self.grant, Some(ca), self.report.findings.clone(), now, rng)?)
+        Ok(prepare_certificate(&self.grant, Some(ca), findings, now, rng)?)
+    }
+
+    /// The one rule for strictness. The findings are the request's, or those of its certificate.
+    pub(super) fn require_passing(&self, findings: &[Finding], is_strict: bool) -> Result<(), Refused> {
+        if passes(findings, is_strict) {
+            return Ok(());
+        }
+        Err(Refused::for_warnings(self.report.clone(), findings.to_vec()))
     }
 }
 
@@ -76,21 +88,45 @@ impl Refused {
     }
 
     /// Whether time alone may end the refusal, because a CA is not valid yet.
+    #[doc(hidden)]
     pub fn is_transient(&self) -> bool {
         self.report.findings.iter().any(|finding| finding.kind == Code::CaNotYetValid)
     }
 
     /// Whether the rules allow the request, and only the CA stands in its way.
+    #[doc(hidden)]
     pub fn is_for_ca(&self) -> bool {
         self.is_for_ca
     }
 
-    /// The report's own verdict says why.
+    /// Whether the refusal is no failure of a batch. A cluster's List is full of requests that are for other signers,
+    /// or are not waiting for a certificate.
+    #[doc(hidden)]
+    pub fn is_passed_over(&self) -> bool {
+        self.is_routine && self.report.facts.is_list_item
+    }
+
+    /// Returns the condition that the signer writes, if the request breaks its rules.
+    pub(super) fn condition(&self, now: Timestamp) -> Option<Condition> {
+        let (kind, reason) = match self.report.facts.kind {
+            _ if self.report.verdict != Verdict::Failed => return None,
+            // These are the words of `pkg/controller/certificates/signer/signer.go`.
+            KindFacts::Csr(_) => ("Failed", "SignerValidationFailure"),
+            KindFacts::Pod(pod) => ("Denied", pod.denial_reason),
+        };
+        Some(Condition { last_update_time: Some(now), ..Condition::new(kind, reason, &self.report.message) })
+    }
+
+    /// Refuses the request for the reason that its verdict gives.
     pub(crate) fn by_verdict(mut report: Report) -> Self {
         report.ok = false;
-        let is_stuck_pod = report.facts.pod.is_some() && report.has_errors();
+        let is_stuck = match report.facts.kind {
+            KindFacts::Csr(_) => false,
+            // A pod's request that waits for another policy or a missing Pod is ignored too, but needs attention.
+            KindFacts::Pod(_) => report.has_errors(),
+        };
         Self {
-            is_routine: report.facts.verdict == Verdict::Ignored && !is_stuck_pod,
+            is_routine: report.facts.verdict == Verdict::Ignored && !is_stuck,
             is_for_ca: false,
             report: Box::new(report),
         }
@@ -120,7 +156,7 @@ impl Refused {
     }
 }
 
-/// The report of a signer that writes nothing.
+/// Turns a report into that of a signer that writes nothing.
 fn ignored(judged: Report, message: String, findings: Vec<Finding>) -> Box<Report> {
     let verdict = Verdict::Ignored;
     let mut report =

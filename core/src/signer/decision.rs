@@ -11,11 +11,21 @@ use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::issue::{Authority, POD_BACKDATING, Unsigned};
 use crate::objects::{Condition, PodRequestStatus, StatusChange};
-use crate::read::Request;
-use crate::report::{Certificate, Code, Finding, Verdict};
-use crate::rules::{Options, Policy, Report};
+use crate::report::{Certificate, Code, Finding};
+use crate::request::Request;
+use crate::rules::{KindFacts, Options, Policy, Report};
 use crate::time::Timestamp;
 use crate::x509::Name;
+
+/// The findings with which a peer may reject a certificate because of its CA.
+const TRUST_WARNINGS: [Code; 6] = [
+    Code::CaNameConstraint,
+    Code::CaNotYetValid,
+    Code::CaWrong,
+    Code::CertificateMalformed,
+    Code::CertificateUsages,
+    Code::OutlivesCa,
+];
 
 /// A CA, and the signers that it serves. It holds no key, so the key may live anywhere.
 #[derive(Clone, Debug)]
@@ -51,7 +61,7 @@ pub struct Issued {
 }
 
 impl Signer {
-    /// One for the built-in signers, or for those of a call's policy.
+    /// Makes a signer for the built-in signer names, or for those of a call's policy.
     pub fn new(authority: Authority) -> Self {
         Self { authority, policy: None }
     }
@@ -77,23 +87,34 @@ impl Signer {
         crypto: &dyn Crypto,
     ) -> Result<Decision, InputError> {
         let report = gate::check(request, self.bind(options)?, crypto)?;
-        let prepared =
-            gate::admit(report).and_then(|checked| Ok((checked.prepare(&self.authority, now, rng)?, checked)));
-        let (Unsigned { bytes, key, result: certificate, .. }, Checked { mut report, subject, .. }) = match prepared {
-            Ok(prepared) => prepared,
-            Err(Error::Refused(refused)) => return Ok(Decision::without_certificate(refused, now)),
-            Err(Error::Input(error)) => return Err(error),
-        };
-        report.set_findings(certificate.findings.clone());
-        if !report.ok {
-            return Ok(Decision::Refuse(Refused::for_warnings(report, certificate.findings)));
+        match self.prepare(report, now, rng) {
+            Ok(unsigned) => Ok(Decision::Issue(unsigned)),
+            Err(Error::Input(error)) => Err(error),
+            Err(Error::Refused(refused)) => Ok(match refused.condition(now) {
+                Some(condition) => Decision::Fail(refused, condition),
+                None if refused.is_routine => Decision::Leave(refused),
+                None => Decision::Refuse(refused),
+            }),
         }
-        let result = Issued { certificate, report, subject };
-        Ok(Decision::Issue(Unsigned { bytes, key, result, complete: |issued, der| issued.certificate.complete(der) }))
     }
 
-    /// Warns if the CA is one of those that an API server trusts for clients, or stands below one. `name` is that
-    /// of a signer of one's own, and each trusted CA comes with what to call its owner.
+    fn prepare<R: TryCryptoRng + ?Sized>(
+        &self,
+        report: Report,
+        now: Timestamp,
+        rng: &mut R,
+    ) -> Result<Unsigned<Issued>, Error> {
+        let checked = gate::admit(report)?;
+        let Unsigned { bytes, key, result: certificate, .. } = checked.prepare(&self.authority, now, rng)?;
+        checked.require_passing(&certificate.findings, checked.report.facts.options.strict)?;
+        let Checked { mut report, subject, .. } = checked;
+        report.set_findings(certificate.findings.clone());
+        let result = Issued { certificate, report, subject };
+        Ok(Unsigned { bytes, key, result, complete: |issued, der| issued.certificate.complete(der) })
+    }
+
+    /// Warns if the CA is one of those that an API server trusts for clients, or stands below one. `name` is the
+    /// custom signer's, and each trusted CA comes with the name of its owner for the message.
     pub fn shared_ca(&self, name: &str, trusted: &[(&str, &Authority)], crypto: &dyn Crypto) -> Option<Finding> {
         let vouches = |ca: &Authority| {
             let mut chain = self.authority.chain();
@@ -106,7 +127,7 @@ impl Signer {
         Some(Code::CaShared.warning("ca", message, "give it a CA of its own"))
     }
 
-    /// The call's options under this signer's policy.
+    /// Returns the call's options with this signer's policy.
     pub(crate) fn bind(&self, options: &Options) -> Result<Options, InputError> {
         match (&self.policy, &options.policy) {
             (Some(own), Some(given)) if !own.is_same(given) => {
@@ -126,40 +147,28 @@ impl Decision {
             Self::Fail(refused, _) | Self::Refuse(refused) | Self::Leave(refused) => Err(refused),
         }
     }
-
-    pub(super) fn without_certificate(refused: Refused, now: Timestamp) -> Self {
-        if refused.report().verdict == Verdict::Failed {
-            let message = &refused.report().message;
-            let condition = match refused.report().facts.pod {
-                Some(pod) => Condition { last_update_time: Some(now), ..Condition::new("Denied", pod.denial, message) },
-                None => Condition::failed(message, now),
-            };
-            Self::Fail(refused, condition)
-        } else if refused.is_routine {
-            Self::Leave(refused)
-        } else {
-            Self::Refuse(refused)
-        }
-    }
 }
 
 impl Issued {
     /// What to write into the request's status. With `chain`, the CA's intermediates follow the certificate. They
     /// always follow a pod's, and a custom signer's.
     pub fn status(&self, chain: bool) -> StatusChange {
-        let Certificate { chain_pem, not_before, not_after, begin_refresh_at, .. } = &self.certificate;
-        if let Some(refresh) = *begin_refresh_at {
-            let signed = not_before.shifted(POD_BACKDATING);
-            return StatusChange::Pod(PodRequestStatus::issued(chain_pem, [*not_before, refresh, *not_after], signed));
+        let Certificate { pem, chain_pem, not_before, not_after, begin_refresh_at, .. } = &self.certificate;
+        match self.report.facts.kind {
+            KindFacts::Csr(_) => {
+                let is_builtin = self.report.facts.spec.signer_name.starts_with("kubernetes.io/");
+                StatusChange::Certificate(if chain || !is_builtin { chain_pem } else { pem }.clone())
+            }
+            KindFacts::Pod(_) => {
+                let times = [*not_before, begin_refresh_at.unwrap_or(*not_before), *not_after];
+                StatusChange::Pod(PodRequestStatus::issued(chain_pem, times, not_before.shifted(POD_BACKDATING)))
+            }
         }
-        let chain = chain || self.report.signer_name.as_ref().is_some_and(|name| !name.starts_with("kubernetes.io/"));
-        StatusChange::Certificate(if chain { &self.certificate.chain_pem } else { &self.certificate.pem }.clone())
     }
 
     /// The warnings about the CA that may keep others from trusting the certificate.
     pub fn trust_warnings(&self) -> impl Iterator<Item = &Finding> {
-        let is_about_ca = |finding: &&Finding| finding.field == "ca" || finding.kind == Code::CaNameConstraint;
-        self.certificate.findings.iter().filter(is_about_ca)
+        self.certificate.findings.iter().filter(|finding| TRUST_WARNINGS.contains(&finding.kind))
     }
 
     /// The certificate's subject, such as `O=system:nodes, CN=system:node:a`.

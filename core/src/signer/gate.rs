@@ -6,10 +6,10 @@ use super::checked::{Checked, Error, Refused};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::issue::{Grant, Lifetime};
-use crate::read::Request;
 use crate::release::Change;
 use crate::report::{Code, Finding, Help, State, Verdict};
-use crate::rules::{Facts, Identity, Options, PodFacts, Report, judge};
+use crate::request::Request;
+use crate::rules::{CsrFacts, Facts, Identity, KindFacts, Options, PodFacts, Report, judge};
 use crate::text::quoted;
 use crate::x509::{Role, Usages};
 
@@ -24,23 +24,31 @@ pub(super) fn check(request: &Request, options: Options, crypto: &dyn Crypto) ->
     Ok(report)
 }
 
-/// The only maker of a [`Checked`].
+/// Decides whether the call may sign the request. Nothing else makes a [`Checked`].
 pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     let facts = &*report.facts;
     require_signer(facts)?;
-    let is_answered_pod = facts.pod.is_some() && not_waiting(facts).is_some();
-    if !matches!(facts.verdict, Verdict::Accepted | Verdict::Failed) && !is_answered_pod {
+    let is_decided_by_verdict = match facts.kind {
+        KindFacts::Csr(_) => true,
+        // A pod's request that has its answer is left alone, whatever has happened to its Pod since.
+        KindFacts::Pod(_) => not_waiting(facts).is_none(),
+    };
+    if is_decided_by_verdict && !matches!(facts.verdict, Verdict::Accepted | Verdict::Failed) {
         return Err(Refused::by_verdict(report).into());
     }
     if let Some(reason) = why_left_alone(facts) {
         return Err(Refused::left_alone(report, reason).into());
     }
-    require_requester(facts)?;
+    if let KindFacts::Csr(CsrFacts { needs_requester: true, .. }) = facts.kind {
+        require_requester(facts)?;
+        if facts.verdict == Verdict::Failed
+            && let Some(reason) = made_by_another(facts)
+        {
+            return Err(Refused::left_alone(report, reason).into());
+        }
+    }
     if facts.verdict == Verdict::Failed {
-        return Err(match made_by_another(facts) {
-            Some(reason) => Refused::left_alone(report, reason).into(),
-            None => Refused::by_verdict(report).into(),
-        });
+        return Err(Refused::by_verdict(report).into());
     }
 
     let Some(Identity { subject, alt_names, key }) = report.facts.identity.take() else {
@@ -53,9 +61,9 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     let policy_limit = spec.custom.as_ref().and_then(|custom| custom.max_seconds);
     let is_custom_signer = spec.custom.is_some();
     let spares_short = is_custom_signer || spec.release.has(Change::ShortLifetimesSpared);
-    let lifetime = match report.facts.pod {
-        None => Lifetime::Requested { seconds, policy_limit, spares_short, is_custom_signer },
-        Some(PodFacts { age_from, .. }) => {
+    let lifetime = match report.facts.kind {
+        KindFacts::Csr(_) => Lifetime::Requested { seconds, policy_limit, spares_short, is_custom_signer },
+        KindFacts::Pod(PodFacts { age_from, .. }) => {
             Lifetime::Pod { seconds: seconds.into_iter().chain(policy_limit).min().unwrap_or_default(), age_from }
         }
     };
@@ -73,18 +81,21 @@ fn require_signer(Facts { spec, options, .. }: &Facts) -> Result<(), InputError>
     Err(InputError::missing("signer", message))
 }
 
-/// Why this call may not act on the request, however good or bad its spec is.
+/// Returns why this call may not act on the request, however good or bad its spec is.
 fn why_left_alone(facts @ Facts { spec, options, .. }: &Facts) -> Option<Finding> {
     spec.outside_policy(options).or_else(|| spec.unnamed_unguarded_signer(options)).or_else(|| not_waiting(facts))
 }
 
 /// Follows `handle` in `pkg/controller/certificates/signer/signer.go`.
-fn not_waiting(Facts { spec, stored, options, pod, .. }: &Facts) -> Option<Finding> {
+fn not_waiting(Facts { spec, stored, options, kind, .. }: &Facts) -> Option<Finding> {
     let state = stored.as_ref()?.state;
     if state == State::Approved || options.ignore_status {
         return None;
     }
-    let waiting = if pod.is_some() { "pending" } else { "approved and waiting" };
+    let waiting = match kind {
+        KindFacts::Csr(_) => "approved and waiting",
+        KindFacts::Pod(_) => "pending",
+    };
     let message = format!("the request is {state}, and only one that is {waiting} is signed");
     let help = if state == State::Pending {
         let advice =
@@ -96,10 +107,10 @@ fn not_waiting(Facts { spec, stored, options, pod, .. }: &Facts) -> Option<Findi
     Some(Code::NotWaiting.warning("status", message, help))
 }
 
-/// A Failed condition is for good, so a slip of the caller's must not become one.
-fn require_requester(Facts { spec, options, needs_requester, .. }: &Facts) -> Result<(), InputError> {
+/// A Failed condition is permanent, so a caller who forgets the requester must get an error instead.
+fn require_requester(Facts { spec, options, .. }: &Facts) -> Result<(), InputError> {
     let is_known = options.named_requester().is_some() || options.trust_requester && spec.requester.is_some();
-    if is_known || !needs_requester {
+    if is_known {
         return Ok(());
     }
     let missing = |remedy| {
@@ -116,13 +127,13 @@ fn require_requester(Facts { spec, options, needs_requester, .. }: &Facts) -> Re
 }
 
 /// In a batch from a cluster, one requester's name must not mark the requests of all others Failed.
-fn made_by_another(Facts { spec, stored, needs_requester, .. }: &Facts) -> Option<Finding> {
+fn made_by_another(Facts { spec, stored, .. }: &Facts) -> Option<Finding> {
     let named = spec.requester.as_deref()?;
-    let maker = stored.as_ref()?.username.as_deref()?;
-    if named == maker || !needs_requester {
+    let creator = stored.as_ref()?.username.as_deref()?;
+    if named == creator {
         return None;
     }
-    let message = format!("the call is for {}, but the request was made by {}", quoted(named), quoted(maker));
+    let message = format!("the call is for {}, but the request was made by {}", quoted(named), quoted(creator));
     let help = Help::option("trustRequester", "name its own requester, or take that from the request");
     Some(Code::RequesterMismatch.warning("spec.username", message, help))
 }

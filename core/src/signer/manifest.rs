@@ -6,21 +6,21 @@ use alloc::string::String;
 use serde_json::{Map, Value, json};
 
 use crate::error::InputError;
-use crate::objects::{PodRequestStatus, StatusChange};
-use crate::read::{API_V1, KIND, POD_REQUEST_KIND, Request, contains_private_key};
+use crate::objects::{RequestKind, StatusChange};
 use crate::report::{Manifest, State};
-use crate::rules::Report;
+use crate::request::{API_V1, KIND, POD_REQUEST_KIND, Request, contains_private_key};
+use crate::rules::{CsrFacts, KindFacts, Report};
 use crate::x509::pem;
 
 const NAME_DIGITS: usize = 12;
 
 pub(super) fn judged(request: &Request, report: &Report) -> Result<Manifest, InputError> {
     let mut manifest = cleaned(request, request.object()?.map_or_else(|| new_object(report), Ok)?)?;
-    if let Some((signer, usages)) = &report.facts.as_v1 {
+    if let KindFacts::Csr(CsrFacts { as_v1: Some((signer, usages)), .. }) = &report.facts.kind {
         manifest.0.insert("apiVersion".into(), API_V1.into());
         let spec = manifest.section("spec");
         (spec["signerName"], spec["usages"]) = (json!(signer), json!(usages));
-        manifest.0.retain(|_, value| without_private_keys(value));
+        manifest.0.retain(|_, value| remove_private_keys(value));
     }
     Ok(manifest)
 }
@@ -35,21 +35,14 @@ pub(super) fn pending(request: &Request) -> Result<Manifest, InputError> {
     }
 }
 
-pub(super) fn changed(mut manifest: Manifest, change: &StatusChange) -> Manifest {
-    let is_for_pod = manifest.0.get("kind").is_some_and(|kind| kind == POD_REQUEST_KIND);
+pub(super) fn with_status(
+    mut manifest: Manifest,
+    kind: RequestKind,
+    change: &StatusChange,
+) -> Result<Manifest, InputError> {
     let status = manifest.section("status");
-    match change {
-        StatusChange::Pod(whole) => *status = json!(whole),
-        StatusChange::Condition(only) if is_for_pod => *status = json!(PodRequestStatus::from(only.clone())),
-        StatusChange::Certificate(pem) => status["certificate"] = pem::encode_base64(pem.as_bytes()).into(),
-        StatusChange::Condition(new) => {
-            let mut conditions = status["conditions"].as_array().cloned().unwrap_or_default();
-            conditions.retain(|old| old["type"] != new.r#type);
-            conditions.push(json!(new));
-            status["conditions"] = conditions.into();
-        }
-    }
-    manifest
+    *status = change.apply(kind, status.take())?;
+    Ok(manifest)
 }
 
 fn cleaned(request: &Request, object: Map<String, Value>) -> Result<Manifest, InputError> {
@@ -57,31 +50,30 @@ fn cleaned(request: &Request, object: Map<String, Value>) -> Result<Manifest, In
     manifest
         .0
         .retain(|key, value| !(matches!(key.as_str(), "apiVersion" | "kind") && (value.is_null() || value == "")));
-    if request.is_for_pod() {
+    match request.kind() {
+        RequestKind::Csr => {
+            // Every supported release serves v1, and a request that states no version was judged as v1.
+            manifest.0.entry("apiVersion").or_insert(API_V1.into());
+            manifest.0.entry("kind").or_insert(KIND.into());
+            let submission = request.open()?;
+            if submission.manifest.is_none() || !submission.findings.is_empty() {
+                let request = pem::encode(pem::REQUEST, &submission.into_der()?);
+                manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
+            }
+        }
         // Clusters serve different versions of these, so none is guessed. The API server then takes that of the URL.
-        manifest.0.entry("kind").or_insert(POD_REQUEST_KIND.into());
-    } else {
-        // Every supported release serves v1, and a request that states no version was judged as v1.
-        manifest.0.entry("apiVersion").or_insert(API_V1.into());
-        manifest.0.entry("kind").or_insert(KIND.into());
+        RequestKind::Pod => _ = manifest.0.entry("kind").or_insert(POD_REQUEST_KIND.into()),
     }
-    if !request.is_for_pod()
-        && let submission = request.open()?
-        && (submission.manifest.is_none() || !submission.findings.is_empty())
-    {
-        let request = pem::encode(pem::REQUEST, &submission.into_der()?);
-        manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
-    }
-    manifest.0.retain(|_, value| without_private_keys(value));
+    manifest.0.retain(|_, value| remove_private_keys(value));
     Ok(manifest)
 }
 
 /// A key may also stand in a field of its own, or in the annotation that repeats the whole spec.
-/// False if the value itself is one.
-fn without_private_keys(value: &mut Value) -> bool {
+/// Returns false if the value itself is a key.
+fn remove_private_keys(value: &mut Value) -> bool {
     match value {
-        Value::Object(object) => object.retain(|_, inner| without_private_keys(inner)),
-        Value::Array(items) => items.retain_mut(without_private_keys),
+        Value::Object(object) => object.retain(|_, inner| remove_private_keys(inner)),
+        Value::Array(items) => items.retain_mut(remove_private_keys),
         Value::String(text) => return !contains_private_key(text.as_bytes()),
         _ => {}
     }

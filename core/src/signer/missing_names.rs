@@ -12,6 +12,7 @@ use crate::text::quoted_list;
 use crate::time::Timestamp;
 
 /// The names that a Pod's Services give it, and that its certificate lacks.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MissingNames {
@@ -24,9 +25,10 @@ pub struct MissingNames {
 }
 
 impl Signer {
-    /// Compares a Pod's certificate with what the policy would give it now. None if the policy does not allow the Pod.
+    /// Compares a Pod's certificate with what the policy would give it now. Returns `None` if it refuses the Pod.
     ///
     /// `has_name` says what the certificate holds, and `refresh_at` when its kubelet renews it, if that is known.
+    #[doc(hidden)]
     pub fn missing_names(
         &self,
         signer_name: &str,

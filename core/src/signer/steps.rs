@@ -1,18 +1,17 @@
-//! What [`Signer::decide`](crate::Signer::decide) does, one step at a time: check, admit, prepare.
+//! The steps of [`Signer::decide`](crate::Signer::decide), one at a time. They add no rule of their own.
 //!
 //! These are all the methods that the types of lower modules get from this one.
 
 use rand_core::TryCryptoRng;
 
 use super::checked::{Checked, Error, Refused};
-use super::decision::Decision;
 use super::{gate, history, manifest};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::issue::{Authority, Unsigned};
 use crate::objects::{Condition, StatusChange};
-use crate::read::Request;
 use crate::report::Manifest;
+use crate::request::Request;
 use crate::rules::{Options, Report, conclude};
 use crate::time::Timestamp;
 
@@ -24,8 +23,7 @@ impl Request {
     /// The error is for a damaged PEM block in a
     /// file of several, and for options that are wrong or contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-        let add_history = |report| history::excuse_obsolete(history::tell(report), self.is_list_item());
-        conclude(self, gate::check(self, options.clone(), crypto)?, add_history, crypto)
+        conclude(self, gate::check(self, options.clone(), crypto)?, history::add, crypto)
     }
 
     /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
@@ -37,26 +35,25 @@ impl Request {
 
     /// That manifest with its new status, ready for the `status` subresource.
     pub fn with_status(&self, report: &Report, change: &StatusChange) -> Result<Manifest, InputError> {
-        Ok(manifest::changed(self.to_manifest(report)?, change))
+        manifest::with_status(self.to_manifest(report)?, self.kind(), change)
     }
 
     /// The manifest with this PEM as its certificate, ready for the `status` subresource.
     pub fn with_certificate(&self, checked: &Checked, certificate_pem: &str) -> Result<Manifest, InputError> {
-        // A pod's status has times too, which `Issued::status` knows.
-        self.open()?;
         self.with_status(checked.report(), &StatusChange::Certificate(certificate_pem.into()))
     }
 
     /// The manifest with the Failed condition that Kubernetes would add, ready for the `status`
     /// subresource. None unless the verdict is `failed`: no signer writes anything otherwise.
     pub fn with_failure(&self, refused: &Refused, now: Timestamp) -> Result<Option<Manifest>, InputError> {
-        let Decision::Fail(_, condition) = Decision::without_certificate(refused.clone(), now) else { return Ok(None) };
-        self.with_status(refused.report(), &StatusChange::Condition(condition)).map(Some)
+        let change = refused.condition(now).map(StatusChange::Condition);
+        change.map(|change| self.with_status(refused.report(), &change)).transpose()
     }
 
     /// A pending manifest with the Approved condition, ready for the `approval` subresource.
     pub fn with_approval(&self, message: &str) -> Result<Manifest, InputError> {
-        Ok(manifest::changed(manifest::pending(self)?, &StatusChange::Condition(Condition::approved(message))))
+        let change = StatusChange::Condition(Condition::approved(message));
+        manifest::with_status(manifest::pending(self)?, self.kind(), &change)
     }
 }
 
@@ -67,11 +64,8 @@ impl Report {
     /// must `legacy-unknown`; a manifest from a cluster must be approved and still waiting. Under a
     /// policy the signer must be one of its own, and a placeholder needs the caller's word for the requester.
     pub fn into_checked(self) -> Result<Checked, Error> {
-        let checked = gate::admit(history::forget(self))?;
-        if checked.report.facts.options.strict && !checked.report.findings.is_empty() {
-            let warnings = checked.report.findings.clone();
-            return Err(Refused::for_warnings(checked.report, warnings).into());
-        }
+        let checked = gate::admit(self.into_original())?;
+        checked.require_passing(&checked.report.findings, checked.report.facts.options.strict)?;
         Ok(checked)
     }
 }
@@ -95,9 +89,7 @@ impl Authority {
 impl Unsigned {
     /// Refuses a certificate that would have any warning. `checked` is what it was prepared from.
     pub fn without_warnings(self, checked: &Checked) -> Result<Self, Refused> {
-        if self.result.findings.is_empty() {
-            return Ok(self);
-        }
-        Err(Refused::for_warnings(checked.report.clone(), self.result.findings))
+        checked.require_passing(&self.result.findings, true)?;
+        Ok(self)
     }
 }

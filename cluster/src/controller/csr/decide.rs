@@ -1,6 +1,6 @@
 //! The approver's decision. It calls no API server.
 
-use csrkit::{ApprovalDecision, Approver, AwsLc, InputError, Nodes, Request, Reserved};
+use csrkit::{ApprovalDecision, AwsLc, InputError, Nodes, Request, Reserved};
 
 use crate::controller::material::Material;
 use crate::runtime::Spelling;
@@ -13,7 +13,10 @@ pub(super) fn approval(
     reserved: Option<Reserved>,
     spelling: Spelling,
 ) -> Result<ApprovalDecision, InputError> {
-    let approver = reserved.into_iter().fold(material.approver.clone(), Approver::reserved);
+    let mut approver = material.approver.clone();
+    if let Some(reserved) = reserved {
+        approver = approver.reserved(reserved);
+    }
     let mut decision = approver.decide(request, nodes, &AwsLc)?;
     if let Some(flag) = decision.option.and_then(spelling) {
         decision.message = format!("{} ({flag})", decision.message);

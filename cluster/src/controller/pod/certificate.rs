@@ -16,7 +16,7 @@ const ALLOCATION_OVERHEAD: usize = 48;
 pub(super) struct PodCertificate {
     pod_uid: u32,
     signer: u32,
-    /// None if its request was already deleted. Its names are then taken to be those that the Pod had at first sight.
+    /// This is unset if its request was already deleted. The Pod's names when first seen then count as its own.
     issued: Option<Times>,
     names: Hashes,
     /// The missing names that need no further Event.
@@ -25,7 +25,7 @@ pub(super) struct PodCertificate {
     is_known_over_limit: bool,
 }
 
-/// Sorted.
+/// A sorted set of short hashes.
 #[derive(Default)]
 struct Hashes(Box<[u32]>);
 
@@ -99,7 +99,7 @@ impl PodCertificate {
         }
     }
 
-    /// What it lacks, if that is worth an Event.
+    /// Returns the names that it lacks, if they are worth an Event.
     pub(super) fn unreported(
         &self,
         signer: &Signer,
@@ -109,11 +109,12 @@ impl PodCertificate {
     ) -> Option<MissingNames> {
         let refresh_at = self.issued.map(|times| times.begin_refresh_at);
         let missing = signer.missing_names(signer_name, pod, services, &|name| self.names.has(name), refresh_at)?;
-        let is_news = match missing.is_over_limit {
-            true => !self.is_known_over_limit,
-            false => self.reports < MAX_REPORTS && missing.names.iter().any(|name| !self.accepted.has(name)),
+        let is_new = if missing.is_over_limit {
+            !self.is_known_over_limit
+        } else {
+            self.reports < MAX_REPORTS && missing.names.iter().any(|name| !self.accepted.has(name))
         };
-        is_news.then_some(missing)
+        is_new.then_some(missing)
     }
 
     /// These names get no Event from now on.

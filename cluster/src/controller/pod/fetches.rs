@@ -20,7 +20,7 @@ pub(super) struct Fetches<T> {
     /// The fetches that have yet to start. One that has started may be older than a new request, which cannot join it.
     waiting: RefCell<HashMap<Key, Weak<OnceCell<T>>>>,
     namespaces: RefCell<HashMap<String, Weak<Mutex<()>>>>,
-    /// They are given out in order, and each namespace waits for at most one, so namespaces take turns.
+    /// Slots are given out in order, and each namespace waits for at most one, so namespaces take turns.
     slots: Semaphore,
 }
 
@@ -30,7 +30,7 @@ impl<T: Clone> Fetches<T> {
         Self { waiting: RefCell::default(), namespaces: RefCell::default(), slots }
     }
 
-    /// The result of `fetch`, or that of another caller's fetch of this Pod that starts after this call.
+    /// Returns the result of `fetch`, or that of another caller's fetch of this Pod that starts after this call.
     pub(super) async fn share(&self, pod: &Key, fetch: impl Future<Output = T>) -> T {
         let result = shared(&self.waiting, pod.clone());
         let in_turn = async || {
@@ -49,7 +49,7 @@ impl<T: Clone> Fetches<T> {
     }
 }
 
-/// The value that others hold for this key, or a new one. The map has at most one entry for each running turn.
+/// Returns the value that others hold for this key, or a new one. Each running turn adds at most one entry.
 fn shared<K: Eq + Hash, V: Default>(map: &RefCell<HashMap<K, Weak<V>>>, key: K) -> Rc<V> {
     let mut map = map.borrow_mut();
     map.retain(|_, value| value.strong_count() > 0);

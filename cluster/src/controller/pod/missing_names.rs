@@ -23,7 +23,7 @@ use crate::time_slice::TimeSlice;
 
 /// Changes are collected for this long, so that Services that are applied together make one Event.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
-/// What one namespace may use in each round. Its other Pods wait for the next.
+/// One namespace may use this much of each round. Its other Pods wait for the next.
 const MAX_EVENTS_PER_ROUND: usize = 10;
 const MAX_WORK_PER_ROUND: Duration = Duration::from_millis(50);
 
@@ -125,7 +125,7 @@ impl NameWatch<'_> {
         }
     }
 
-    /// The signers whose certificate lacks a name that has not been reported.
+    /// Finds the signers whose certificate lacks a name that has not been reported.
     fn find_unreported<'s>(
         &self,
         key: &Key,

@@ -14,7 +14,7 @@ mod workloads;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use csrkit::objects::{Pod, PodCertificateRequest, StatusChange};
+use csrkit::objects::{Pod, PodCertificateRequest, RequestKind, StatusChange};
 use csrkit::{Request, State, Workloads};
 use futures_util::future::select_all;
 use missing_names::NameWatch;
@@ -43,7 +43,7 @@ struct Requests<'a> {
     context: &'a Context<'a>,
     served: Resource,
     cache: &'a Cache<'a>,
-    /// None if no name depends on Services.
+    /// This is unset if no name depends on Services.
     names: Option<NameWatch<'a>>,
     old_kubelets: OldKubelets,
 }
@@ -149,7 +149,7 @@ impl Kind for Requests<'_> {
 }
 
 impl Requests<'_> {
-    /// With the key of the Pod that it claims to be for.
+    /// Returns the request, and the key of the Pod that it claims to be for.
     fn read(&self, object: &Object) -> Option<(PodCertificateRequest, Key)> {
         let request: PodCertificateRequest = object.decode_or_pass_over(self.served)?;
         let pod = Key::new(&object.key.namespace, request.pod_name());
@@ -182,7 +182,8 @@ impl Requests<'_> {
         pod: &Key,
         turn: &mut Turn<'_>,
     ) -> Next {
-        let write = async |change| self.context.api.answer_pod(version, object, change).await;
+        let write =
+            async |change| self.context.api.change_status(version, "status", object, RequestKind::Pod, change).await;
         match self.judge(request, pod, turn).await {
             Ok(Judged::Needed(signing)) => {
                 signing.carry_out(self.context, &format!("system:node:{}", request.node_name()), write, turn).await
@@ -202,7 +203,7 @@ impl Requests<'_> {
         }
     }
 
-    /// The Pod is read afresh only if the cache lacks it, or before a denial, which is for good.
+    /// The Pod is read afresh only if the cache lacks it, or before a denial, which is permanent.
     async fn judge(&self, request: &PodCertificateRequest, key: &Key, turn: &mut Turn<'_>) -> Result<Judged, Next> {
         let status = self.status(&key.namespace, turn).await?;
         if status == Status::Complete {

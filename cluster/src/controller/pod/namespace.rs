@@ -11,12 +11,12 @@ use csrkit::objects::{Labels, Pod, Service};
 use super::certificate::PodCertificate;
 use super::services::{Services, TooCostly, cost_of_trying};
 
-/// What each takes beside its texts: its structs, its places in the maps, and the allocator's overhead.
+/// The bytes that each takes beside its strings: its structs, its places in the maps, and the allocator's overhead.
 const POD_OVERHEAD: usize = 320;
 const LABEL_SET_OVERHEAD: usize = 144;
 /// After more changes than this, every Pod counts as concerned.
 const MAX_CHANGED_SERVICES: usize = 32;
-/// The same for a change to a Service larger than this, which would be held outside the budget.
+/// Every Pod also counts as concerned by a Service larger than this, which would be held outside the budget.
 const MAX_CHANGED_SERVICE_BYTES: usize = 4 << 10;
 /// A Pod counts as concerned if finding out would take more comparisons of labels than this.
 const MAX_COST_PER_POD: usize = 1500;
@@ -39,10 +39,10 @@ pub(super) struct Namespace {
 
 #[derive(Default)]
 struct PodEntry {
-    /// None if a certificate has come before its Pod.
+    /// This is unset if a certificate was seen before its Pod.
     pod: Option<Pod>,
     certificates: Vec<PodCertificate>,
-    /// The number of the latest list that has brought it.
+    /// The number of the latest list that contained it.
     list: u32,
 }
 
@@ -50,7 +50,7 @@ struct PodEntry {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Check {
     Report,
-    /// Names that a new policy adds are no news from a Service, and would put an Event on every Pod.
+    /// Names that a new policy adds are not reported, since that would put an Event on every Pod.
     Accept,
 }
 
@@ -106,7 +106,7 @@ impl Namespace {
         }
     }
 
-    /// Removes the Pods that this list has not brought, and returns their names.
+    /// Removes the Pods that this list did not contain, and returns their names.
     pub(super) fn sweep_pods(&mut self, list: u32) -> Vec<Rc<str>> {
         let unlisted = self.pods.iter().filter(|(_, entry)| entry.list != list && entry.pod.is_some());
         let gone = Vec::from_iter(unlisted.map(|(name, _)| name.clone()));
@@ -126,7 +126,7 @@ impl Namespace {
         self.search.is_some() || !self.changes.is_empty()
     }
 
-    /// Takes one short step in the search for the Pods that changed Services concern. None when a search has ended.
+    /// Takes one short step in the search for the Pods that changed Services concern. Returns `None` at its end.
     ///
     /// With `composes_names`, the policy lets a Service of any name bear on a Pod.
     pub(super) fn next_concerned_pods(&mut self, composes_names: bool) -> Option<Vec<Rc<str>>> {
@@ -168,11 +168,11 @@ impl Namespace {
     pub(super) fn next_unchecked(&mut self) -> Option<(Rc<str>, Check)> {
         let (name, check) = self.unchecked.pop_first()?;
         let mut pending = self.search.iter().map(|search| &search.changes).chain([&self.changes]);
-        let has_news = self.pod(&name).is_some_and(|pod| pending.any(|changes| changes.concern(pod)));
-        Some((name, if has_news { Check::Report } else { check }))
+        let has_changes = self.pod(&name).is_some_and(|pod| pending.any(|changes| changes.concern(pod)));
+        Some((name, if has_changes { Check::Report } else { check }))
     }
 
-    /// If they grow by more than `room`, they are forgotten, and so get no Event.
+    /// If the records grow by more than `room`, they are dropped, and so get no Event.
     pub(super) fn edit_certificates<T>(
         &mut self,
         name: &str,

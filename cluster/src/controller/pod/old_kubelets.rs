@@ -51,7 +51,7 @@ impl OldKubelets {
 
     fn keep(&self, object: Object) -> Object {
         let mut kept = self.0.borrow_mut();
-        // Nothing tells of a request that is deleted while it waits.
+        // There is no notification when a waiting request is deleted.
         if kept.len() == MAX_KEPT {
             kept.clear();
         }

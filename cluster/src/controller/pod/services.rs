@@ -8,7 +8,7 @@ use csrkit::Policy;
 use csrkit::limits::POD_SERVICES;
 use csrkit::objects::{Pod, Service};
 
-/// What a Service takes beside its texts: its structs, its places in the maps, and the allocator's overhead.
+/// The bytes that a Service takes beside its strings: its structs, its places in the maps, and the allocator's overhead.
 const SERVICE_OVERHEAD: usize = 512;
 /// The comparisons of labels that one lookup may cost, which take a few milliseconds. It is enough to try
 /// 10,000 selectors of five labels on a Pod with 30, although the index leaves far fewer to try.
@@ -24,7 +24,7 @@ const LATER_TRIES: usize = 3;
 #[derive(Debug)]
 pub(super) struct TooCostly;
 
-/// What is left for one lookup.
+/// The number of comparisons that one lookup may still make.
 struct Allowance(usize);
 
 #[derive(Default)]
@@ -37,9 +37,9 @@ pub(super) struct Services {
 
 struct Entry {
     service: Rc<Service>,
-    /// None if it selects nothing.
+    /// This is unset if the Service selects nothing.
     label: Option<u64>,
-    /// The number of the latest list that has brought it.
+    /// The number of the latest list that contained it.
     list: u32,
 }
 
@@ -63,7 +63,7 @@ impl Services {
         self.by_name.iter().filter(|(_, entry)| entry.list != list).map(|(name, _)| name.clone()).collect()
     }
 
-    /// Those that concern the Pod. It stops once the core has enough to say that there are too many.
+    /// Returns the Services that concern the Pod. It stops once the core has enough to say that there are too many.
     pub(super) fn around(&self, pod: &Pod, policy: Option<&Policy>) -> Result<Vec<Rc<Service>>, TooCostly> {
         if self.by_name.is_empty() {
             return Ok(Vec::new());

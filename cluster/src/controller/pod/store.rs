@@ -18,7 +18,7 @@ use crate::client::object::Key;
 pub(super) const BUDGET: Budget = Budget { namespace: 48 << 20, total: 160 << 20 };
 const RELOAD_BACKOFF: Backoff = Backoff::new(Duration::from_secs(5), Duration::from_secs(120));
 
-/// In bytes.
+/// The limits on memory, in bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
     pub(super) namespace: usize,
@@ -31,7 +31,7 @@ pub(super) enum ObjectKind {
     Service,
 }
 
-/// An object's new state. None if it is deleted, or of no use.
+/// An object's new state, which is `None` if the object is deleted or irrelevant.
 pub(super) enum Item {
     Pod(Option<Pod>),
     Service(Option<Service>),
@@ -55,12 +55,12 @@ pub(super) struct Store {
     budget: Budget,
     policy: Option<Policy>,
     checks_names: bool,
-    /// Those that are complete and not empty, and those that are being listed.
+    /// The namespaces that are complete and not empty, and those that are being listed.
     namespaces: BTreeMap<String, Namespace>,
     bytes: usize,
     /// Served namespaces whose objects have been passed over.
     gaps: BTreeMap<String, Gap>,
-    /// Those to list if a new policy serves them, each with the lists during which it was last seen.
+    /// The namespaces to list if a new policy serves them, each with the lists during which it was last seen.
     unserved: BTreeMap<String, [u32; 2]>,
     /// For each kind, the number of its latest list of the whole cluster, and whether that is still running.
     lists: [u32; 2],
@@ -81,7 +81,7 @@ struct Gap {
 
 struct RunningLoad {
     number: u64,
-    /// The objects that a watch has told of meanwhile. It goes on to tell their every change, so it overrules the list.
+    /// The objects that a watch has reported meanwhile. It reports all their later changes, so it overrules the list.
     watched: HashSet<(ObjectKind, String)>,
 }
 
@@ -115,14 +115,14 @@ impl Store {
         }
     }
 
-    /// None if it is empty, or not complete.
+    /// Returns `None` if the namespace is empty or incomplete.
     pub(super) fn get(&self, namespace: &str) -> Option<&Namespace> {
-        self.namespaces.get(namespace).filter(|_| !self.gaps.contains_key(namespace))
+        if self.gaps.contains_key(namespace) { None } else { self.namespaces.get(namespace) }
     }
 
-    /// The same for a change that adds nothing to its size.
+    /// Like `get`, for a change that adds nothing to the namespace's size.
     pub(super) fn get_mut(&mut self, namespace: &str) -> Option<&mut Namespace> {
-        self.namespaces.get_mut(namespace).filter(|_| !self.gaps.contains_key(namespace))
+        if self.gaps.contains_key(namespace) { None } else { self.namespaces.get_mut(namespace) }
     }
 
     pub(super) fn names_where(&self, holds: impl Fn(&Namespace) -> bool) -> Vec<String> {
@@ -168,7 +168,7 @@ impl Store {
         }
     }
 
-    /// Removes what the list has not brought, and returns the Pods among that.
+    /// Removes what the list did not contain, and returns the Pods among that.
     pub(super) fn end_list(&mut self, kind: ObjectKind) -> Vec<Key> {
         let (list, mut gone) = (self.lists[kind as usize], Vec::new());
         for (name, namespace) in &mut self.namespaces {
@@ -298,7 +298,7 @@ impl Store {
         if gap.status != status {
             warn!(namespace = name, reason = status.explain(name), "a namespace's Pods must wait");
         }
-        // Only the namespace's own size is sure to stay as it is until a watch tells of a change.
+        // Only the namespace's own size is sure to stay as it is until a watch reports a change.
         gap.may_fit |= status != Status::OverBudget;
         (gap.status, gap.load, gap.due) = (status, None, now + RELOAD_BACKOFF.delay(gap.failures));
         gap.failures = gap.failures.saturating_add(1);

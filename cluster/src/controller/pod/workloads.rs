@@ -1,4 +1,4 @@
-//! Following Pods and Services, and telling which Pods their changes concern.
+//! Following Pods and Services, and finding which Pods their changes concern.
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeSet, HashMap};
@@ -28,7 +28,7 @@ use crate::time_slice::TimeSlice;
 const MAX_STALENESS: Duration = Duration::from_secs(60);
 /// Changes to Services are collected for this long, so that a flood of them costs few searches.
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
-/// More than one, so that a huge namespace does not hold up the others.
+/// Several namespaces are listed at once, so that a huge namespace does not hold up the others.
 const MAX_CONCURRENT_LOADS: usize = 4;
 /// Kubernetes has deleted a request by then.
 const REQUEST_LIFETIME: Duration = Duration::from_secs(20 * 60);
@@ -39,11 +39,11 @@ pub(super) struct Cache<'a> {
     store: RefCell<Store>,
     /// Where the store's policy is from.
     material: RefCell<Rc<Material>>,
-    /// Pods that wait in a namespace that is not kept. The watch tells when one ends, so none is read twice.
+    /// Pods that wait in a namespace that is not kept. The watch reports when one ends, so none is read twice.
     tracked: RefCell<HashMap<Key, Tracked>>,
     fetches: Fetches<Result<Option<Pod>, ApiError>>,
     pod_view: View,
-    /// None if no name depends on Services.
+    /// This is unset if no name depends on Services.
     service_view: Option<View>,
 }
 
@@ -128,7 +128,7 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// Whether the Pod has been read, and the watch has told of no end since.
+    /// Whether the Pod has been read, and the watch has not reported its end since.
     pub(super) fn is_alive(&self, key: &Key, uid: &str) -> bool {
         self.pod_view.is_in_sync()
             && self.tracked.borrow().get(key).is_some_and(|tracked| tracked.is_confirmed && *tracked.uid == *uid)
@@ -192,7 +192,7 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// None unless one of the signers could issue to it.
+    /// Returns `None` unless one of the signers could issue to the Pod.
     fn read_pod(&self, object: &Object) -> Option<Pod> {
         let mut pod: Pod = object.decode_or_pass_over(PODS)?;
         pod.retain_signers(self.signers.iter().map(String::as_str));

@@ -17,9 +17,9 @@ use crate::read::documents::{Document, Object, each_element, is_meant_as_request
 use crate::read::json::{self, field, fields};
 use crate::read::kinds::SECRET_OR_CONFIG_MAP;
 use crate::read::kubeconfig::{Kubeconfig, Slot};
-use crate::read::manifest::KIND;
 use crate::read::text::{LineCounter, SecretText};
-use crate::read::workloads::{POD_REQUEST_KIND, PodKind};
+use crate::read::workloads::PodKind;
+use crate::request::{KIND, POD_REQUEST_KIND};
 use crate::text::{near_miss, quoted};
 use crate::x509::is_der_sequence;
 

@@ -16,13 +16,13 @@ use super::builtin::NODE_PREFIX;
 use super::options::Options;
 use super::policy::PodRules;
 use super::releases;
-use super::report::{Facts, Identity, PodFacts, Report, Stored};
+use super::report::{Facts, Identity, KindFacts, PodFacts, Report, Stored};
 use super::spec::{Spec, check_named_signer};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::objects::{Pod, PodCertificateRequest};
-use crate::read::{Api, PodKey, Workloads};
 use crate::report::{Code, Finding, Help, Source, Stage, State, Verdict, errors_first, passes};
+use crate::request::{Api, PodKey, Workloads};
 use crate::text::quoted;
 use crate::time::DAY;
 
@@ -36,7 +36,7 @@ pub(super) fn judge(
     options: Options,
     crypto: &dyn Crypto,
 ) -> Result<Report, InputError> {
-    workloads.check_whole()?;
+    workloads.check_usable()?;
     let spec = spec_of(request, &options);
     check_named_signer(&options, &spec)?;
     let key = PodKey::read(&request.spec, crypto);
@@ -44,20 +44,20 @@ pub(super) fn judge(
     let first_stage = if key_fault.is_some() { Stage::Parse } else { Stage::Validation };
     let invalid: Vec<Finding> = key_fault.into_iter().chain(validation::of_fields(request, spec.release)).collect();
 
-    let not_ours = why_not_ours(request, &spec, &options);
-    let Review { denials, obstacles, names } = match (spec.custom.as_deref(), &not_ours) {
+    let not_served = why_not_served(request, &spec, &options);
+    let Review { denials, obstacles, names } = match (spec.custom.as_deref(), &not_served) {
         (Some(signer), None) => match &signer.pods {
             Some(rules) => Review::of(request, key.as_ref(), workloads, (signer, rules)),
             None => Review::without_rule(signer),
         },
         _ => Review::default(),
     };
-    let denial = denials.first().map_or("", |(reason, _)| reason);
+    let reason = denials.first().map_or("", |(reason, _)| reason);
     let denials: Vec<Finding> = denials.into_iter().map(|(_, finding)| finding).collect();
 
-    let stops = [
+    let stages = [
         (invalid, Verdict::Invalid, first_stage, "The API server would refuse to create this request."),
-        (Vec::from_iter(not_ours), Verdict::Ignored, Stage::Signer, "The signer would leave this request alone."),
+        (Vec::from_iter(not_served), Verdict::Ignored, Stage::Signer, "The signer would leave this request alone."),
         (denials, Verdict::Failed, Stage::Signer, "The signer would deny this request, which is final for its Pod."),
         (
             obstacles,
@@ -66,17 +66,18 @@ pub(super) fn judge(
             "The signer would leave this request pending, until this is fixed.",
         ),
     ];
-    let (verdict, stage, summary, message) = match stops.iter().find(|(findings, ..)| !findings.is_empty()) {
-        Some((findings, verdict, stage, summary)) => (*verdict, *stage, *summary, joined(findings)),
+    let (verdict, stage, summary, message) = match stages.iter().find(|(findings, ..)| !findings.is_empty()) {
+        Some((findings, verdict, stage, summary)) => (*verdict, *stage, *summary, joined_messages(findings)),
         None => (Verdict::Accepted, Stage::Issue, "The policy gives this Pod a certificate.", String::new()),
     };
     let names = names.unwrap_or_default();
-    let findings = stops.into_iter().flat_map(|(findings, ..)| findings).chain(names.warnings.iter().cloned());
+    let findings = stages.into_iter().flat_map(|(findings, ..)| findings).chain(names.warnings.iter().cloned());
     let findings = errors_first(findings.chain(releases::unknown(spec.release)).collect());
 
     let state = request.state();
-    let stored = (state != State::Pending).then(|| Stored { state, username: None, conditions: request.conditions() });
-    let pod = facts_of(request, workloads, spec.custom.as_ref().and_then(|signer| signer.pods.as_ref()), denial);
+    let stored =
+        (state != State::Pending).then(|| Stored { state, username: None, conditions: request.conditions().into() });
+    let pod = facts_of(request, workloads, spec.custom.as_ref().and_then(|signer| signer.pods.as_ref()), reason);
     let (info, identity) = key
         .ok()
         .map(|PodKey { key, info, .. }| {
@@ -101,16 +102,7 @@ pub(super) fn judge(
         state: Some(state),
         source,
         pod: Some(format!("{}/{}", request.metadata.namespace, request.spec.pod_name)),
-        facts: Box::new(Facts {
-            verdict,
-            spec,
-            options,
-            stored,
-            needs_requester: false,
-            as_v1: None,
-            identity,
-            pod: Some(pod),
-        }),
+        facts: Box::new(Facts { stored, identity, ..Facts::new(verdict, spec, options, KindFacts::Pod(pod)) }),
     })
 }
 
@@ -118,7 +110,7 @@ fn facts_of(
     request: &PodCertificateRequest,
     workloads: &Workloads,
     rules: Option<&PodRules>,
-    denial: &'static str,
+    denial_reason: &'static str,
 ) -> PodFacts {
     let pod = find_pod(request, workloads).ok();
     let namespace = &request.metadata.namespace;
@@ -127,7 +119,7 @@ fn facts_of(
     let lists_pods = !workloads.is_empty();
     let depends_on_services = rules.is_some_and(|rules| rules.needs(&names::SERVICE_SLOTS));
     PodFacts {
-        denial,
+        denial_reason,
         age_from: if depends_on_services { pod.and_then(|pod| pod.created) } else { None },
         has_ended: pod.is_some_and(Pod::has_ended) || request.conditions().iter().any(|one| one.reason == POD_ENDED),
         seems_deleted: lists_pods && !is_given,
@@ -150,9 +142,10 @@ fn spec_of(PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest,
 }
 
 /// A call that names a requester has its input from that user, who could have written any Pod into it.
-fn why_not_ours(request: &PodCertificateRequest, spec: &Spec, options: &Options) -> Option<Finding> {
+fn why_not_served(request: &PodCertificateRequest, spec: &Spec, options: &Options) -> Option<Finding> {
     let name = quoted(&spec.signer_name);
-    let stranger = options.named_requester().filter(|user| user.strip_prefix(NODE_PREFIX) != Some(request.node_name()));
+    let other_user =
+        options.named_requester().filter(|user| user.strip_prefix(NODE_PREFIX) != Some(request.node_name()));
     let (code, message, help) = if !spec.is_served(options) {
         let help = Help::option("signer", "name the request's signer in the call, or none");
         (Code::SignerNotServed, format!("the request is for the signer {name}, which the call does not serve"), help)
@@ -164,7 +157,7 @@ fn why_not_ours(request: &PodCertificateRequest, spec: &Spec, options: &Options)
         };
         (Code::SignerUnknown, message, help)
     } else {
-        let message = format!("the call is for {}, but only its node asks for a pod", quoted(stranger?));
+        let message = format!("the call is for {}, but only its node asks for a pod", quoted(other_user?));
         (
             Code::RequesterMismatch,
             message,
@@ -174,6 +167,6 @@ fn why_not_ours(request: &PodCertificateRequest, spec: &Spec, options: &Options)
     Some(code.warning("spec.signerName", message, help))
 }
 
-fn joined(findings: &[Finding]) -> String {
+pub(super) fn joined_messages(findings: &[Finding]) -> String {
     Vec::from_iter(findings.iter().map(|finding| finding.message.as_str())).join("; ")
 }

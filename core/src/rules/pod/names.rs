@@ -31,11 +31,11 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// Fails if they do not fit into a certificate. Leaving some out would break their clients without a word.
-    pub(super) fn derive(rules: &PodRules, pod: &Pod, around: &[&Service]) -> Result<Self, Box<Finding>> {
+    /// Fails if they do not fit into a certificate. Leaving some out would break their clients silently.
+    pub(super) fn derive(rules: &PodRules, pod: &Pod, related: &[&Service]) -> Result<Self, Box<Finding>> {
         let (mut services, mut others) = (Vec::new(), Vec::new());
         let names_each_service = rules.needs(&[Slot::Service]);
-        for service in around {
+        for service in related {
             if !service.selects(pod) {
                 others.push(service.name());
             } else if names_each_service && services.len() == POD_SERVICES {
@@ -148,7 +148,8 @@ fn value<'a>(slot: Slot, pod: &'a Pod, service: &'a str, has_domain: bool) -> &'
 /// The Service of the Pod's namespace that would have this DNS name.
 fn service_called<'a>(name: &'a str, pod: &Pod) -> Option<&'a str> {
     let mut labels = name.split('.');
-    labels.next().filter(|_| labels.next() == Some(pod.namespace()) && labels.next() == Some("svc"))
+    let service = labels.next()?;
+    (labels.next() == Some(pod.namespace()) && labels.next() == Some("svc")).then_some(service)
 }
 
 /// The remedy is in the message too, since an Event shows only that.

@@ -19,7 +19,7 @@ type ServiceNames = (AltNames, BTreeMap<String, String>);
 
 impl Policy {
     /// Fails if this signer serves pods, and a CA that grants at most `longest` could issue nothing for them.
-    /// [`Policy::read`] has checked the policy's own `maxDuration`.
+    /// The policy's own `maxDuration` was checked when it was loaded.
     pub fn check_signing_duration(&self, signer_name: &str, longest: Duration) -> Result<(), InputError> {
         if longest.as_secs() >= HOUR || !self.pod_signer_names().any(|name| name == signer_name) {
             return Ok(());
@@ -46,8 +46,8 @@ impl Policy {
         names
     }
 
-    /// The Pod's alternative names, and those of its names that depend on a Service, each with that Service.
-    /// None if the signer does not allow the Pod, and an error if it has too many names.
+    /// Returns the Pod's alternative names, and a map from each name that depends on a Service to that Service.
+    /// The result is `None` if the signer does not allow the Pod, and an error if the Pod has too many names.
     pub(crate) fn service_names(
         &self,
         signer_name: &str,

@@ -9,23 +9,23 @@ use alloc::vec::Vec;
 
 use super::names::{Names, composed_service_names};
 use crate::objects::{Pod, PodCertificateRequest};
-use crate::read::{KeyFault, PodKey, Workloads};
 use crate::report::{Code, Finding, Help};
+use crate::request::{KeyFault, PodKey, Workloads};
 use crate::rules::policy::{CustomSigner, PodRules};
 use crate::text::{quoted, quoted_list};
 
 /// The reason of the denial for a Pod that has succeeded or failed.
 pub(super) const POD_ENDED: &str = "PodEnded";
 
-const NOT_THE_KUBELETS: &str = "find out who made this request, since the Pod's kubelet did not";
+const FORGED_REQUEST_HELP: &str = "find out who made this request, since the Pod's kubelet did not";
 
 #[derive(Default)]
 pub(super) struct Review {
-    /// Each with the reason of its Denied condition.
+    /// The findings that deny the request, each with the reason for its Denied condition.
     pub(super) denials: Vec<(&'static str, Finding)>,
-    /// What leaves the request pending.
+    /// The findings that leave the request pending.
     pub(super) obstacles: Vec<Finding>,
-    /// None unless the Pod is the request's, the policy allows it, and its names fit into a certificate.
+    /// This is set only if the Pod is the request's, the policy allows it, and its names fit into a certificate.
     pub(super) names: Option<Names>,
 }
 
@@ -38,7 +38,7 @@ impl Review {
     ) -> Self {
         let mut review = Self::default();
         review.check_key_type(key, signer);
-        review.check_wishes(request, key.ok());
+        review.reject_requested_extras(request, key.ok());
         let pod = match find_pod(request, workloads) {
             Ok(pod) => pod,
             Err(missing) => {
@@ -51,12 +51,8 @@ impl Review {
         if !review.check_claims(request, pod) {
             return review;
         }
-        if let Some(mut refusal) = key.ok().and_then(|key| signer.check_key(&key.key)) {
-            refusal.help = refusal
-                .help
-                .replace("make the request again with", "add it to the policy's keys, or give the volume a keyType of");
-            review.obstacles.push(refusal);
-        }
+        let advice = "add it to the policy's keys, or give the volume a keyType of";
+        review.obstacles.extend(key.ok().and_then(|key| signer.check_key_type(&key.key.type_name(), advice)));
         if !rules.allows(pod.namespace(), pod.service_account()) {
             let account = quoted(&format!("{}:{}", pod.namespace(), pod.service_account()));
             let message = format!("the signer {} does not allow the service account {account}", signer.name);
@@ -68,7 +64,7 @@ impl Review {
         review
     }
 
-    /// For a signer that the policy defines without a `pods` rule.
+    /// A signer that the policy defines without a `pods` rule allows no Pod.
     pub(super) fn without_rule(signer: &CustomSigner) -> Self {
         let message = format!("the policy has no pods rule for the signer {}, so it allows no Pod", signer.name);
         let help = "give this signer the key pods in the policy";
@@ -89,10 +85,10 @@ impl Review {
         }
     }
 
-    fn check_wishes(&mut self, request: &PodCertificateRequest, key: Option<&PodKey>) {
-        if let Some(PodKey { asks_for_more: true, field, .. }) = key {
+    fn reject_requested_extras(&mut self, request: &PodCertificateRequest, key: Option<&PodKey>) {
+        if let Some(PodKey { requests_extras: true, field, .. }) = key {
             let message = "the stub asks for a subject or an extension, but only its key is taken";
-            self.denials.push(("InvalidStubRequest", Code::StubNotEmpty.error(*field, message, NOT_THE_KUBELETS)));
+            self.denials.push(("InvalidStubRequest", Code::StubNotEmpty.error(*field, message, FORGED_REQUEST_HELP)));
         }
         let annotations = &request.spec.unverified_user_annotations;
         if !annotations.is_empty() {
@@ -107,7 +103,7 @@ impl Review {
     fn check_claims(&mut self, PodCertificateRequest { spec, .. }: &PodCertificateRequest, pod: &Pod) -> bool {
         let before = self.denials.len();
         let mut mismatch = |field: &'static str, message: String| {
-            self.denials.push(("PodMismatch", Code::PodMismatch.error(field, message, NOT_THE_KUBELETS)));
+            self.denials.push(("PodMismatch", Code::PodMismatch.error(field, message, FORGED_REQUEST_HELP)));
         };
         for (field, noun, claimed, real) in [
             ("spec.serviceAccountName", "service account", &spec.service_account_name, pod.service_account()),
@@ -129,16 +125,17 @@ impl Review {
     }
 
     fn derive_names(&mut self, rules: &PodRules, pod: &Pod, workloads: &Workloads) {
-        let services = workloads.around(pod, &|concerning| composed_service_names(rules, pod, concerning));
+        let services = workloads.related_services(pod, &|concerning| composed_service_names(rules, pod, concerning));
         let names = match Names::derive(rules, pod, &services) {
             Ok(names) => self.names.insert(names),
             Err(too_many) => return self.obstacles.push(*too_many),
         };
         if names.is_empty() {
             names.warnings.retain(|warning| warning.kind != Code::ServiceMissing);
-            let (why, help) = match names.lacks_service {
-                true => (", since no Service selects it yet", "create the Service, or give it beside the request"),
-                false => ("", "give the policy a template that every Pod has values for"),
+            let (why, help) = if names.lacks_service {
+                (", since no Service selects it yet", "create the Service, or give it beside the request")
+            } else {
+                ("", "give the policy a template that every Pod has values for")
             };
             let message = format!("the policy gives the Pod no name{why}");
             self.obstacles.push(Code::PodNameless.error("subjectAltName", message, help));
@@ -146,7 +143,7 @@ impl Review {
     }
 }
 
-/// What is given may be older than the request, so a Pod that is not there is no reason to deny.
+/// The workloads may be older than the request, so a missing Pod is no reason to deny it.
 pub(super) fn find_pod<'a>(request: &'a PodCertificateRequest, workloads: &'a Workloads) -> Result<&'a Pod, String> {
     let PodCertificateRequest { metadata, spec, .. } = request;
     let named = Vec::from_iter(workloads.pods_named(&metadata.namespace, &spec.pod_name));

@@ -6,9 +6,9 @@ use core::ops::RangeInclusive;
 
 use crate::crypto::{Curve, PublicKey};
 use crate::objects::PodCertificateRequest;
-use crate::read::{KeyFault, PodKey};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{Code, Finding, Help};
+use crate::request::{KeyFault, PodKey};
 use crate::rules::names::{MAX_LABEL_LEN, is_lower_word, is_object_name, signer_name_fault};
 use crate::text::quoted;
 
@@ -24,7 +24,7 @@ fn fetch() -> Help {
     Help::command("give the request as the kubelet made it", "kubectl get podcertificaterequests -n NAMESPACE -o yaml")
 }
 
-/// What is wrong with the key, or with its proof.
+/// Validates the key and the proof of possession.
 pub(super) fn of_key(key: Result<&PodKey, &KeyFault>) -> Option<Finding> {
     let PodKey { key, info, field, .. } = match key {
         Ok(key) => key,

@@ -8,7 +8,6 @@ use super::pattern::{Pattern, is_reserved};
 use super::plain::{is_plain_dns_name, is_plain_email, is_plain_text, is_plain_uri};
 use super::requester::Requester;
 use super::signer::{CustomSigner, rsa_bits};
-use crate::crypto::PublicKey;
 use crate::report::{Code, Finding, Help};
 use crate::rules::advice::{ASK_FOR_DEFAULTS, Objection, set_usages};
 use crate::rules::builtin::DIGITAL_SIGNATURE;
@@ -81,7 +80,7 @@ impl CustomSigner {
             uris,
             emails,
             self.check_other_names(csr),
-            csr.key.as_ref().ok().and_then(|key| self.check_key(key)),
+            csr.key.as_ref().ok().and_then(|key| self.check_key_type(&key.type_name(), "make the request again with")),
         ];
         findings.into_iter().flatten().collect()
     }
@@ -184,16 +183,14 @@ impl CustomSigner {
         })
     }
 
-    pub(in crate::rules) fn check_key(&self, key: &PublicKey) -> Option<Finding> {
-        self.check_key_type(&key.type_name())
-    }
-
-    pub(in crate::rules) fn check_key_type(&self, found: &str) -> Option<Finding> {
+    /// `advice` starts the help, and the allowed key types end it.
+    pub(in crate::rules) fn check_key_type(&self, found: &str, advice: &str) -> Option<Finding> {
         let allows = |listed: &String| {
             listed == found || rsa_bits(listed).zip(rsa_bits(found)).is_some_and(|(least, bits)| bits >= least)
         };
         (!self.keys.iter().any(allows)).then(|| {
-            Code::PolicyKey.error("key", self.refusal("key type", &printable(found)), use_only(self.keys.clone()))
+            let help = format!("{advice} only what the policy allows: {}", listed(self.keys.clone()));
+            Code::PolicyKey.error("key", self.refusal("key type", &printable(found)), help)
         })
     }
 

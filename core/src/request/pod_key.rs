@@ -13,12 +13,12 @@ const MAX_BYTES: usize = 10240;
 
 pub(crate) struct PodKey {
     pub(crate) key: PublicKey,
-    /// With whatever else a stub holds.
+    /// The key's description, with whatever else a stub holds.
     pub(crate) info: RequestInfo,
-    /// The field that it came from.
+    /// The field that holds the proof of possession.
     pub(crate) field: &'static str,
     /// Whether a stub has a subject, an extension or an attribute.
-    pub(crate) asks_for_more: bool,
+    pub(crate) requests_extras: bool,
 }
 
 /// Why a request has no key that could be certified.
@@ -52,7 +52,7 @@ impl PodKey {
             key,
             info: RequestInfo::new(&csr, csr.prove(crypto)),
             field: "spec.stubPKCS10Request",
-            asks_for_more: !(csr.subject.attributes.is_empty()
+            requests_extras: !(csr.subject.attributes.is_empty()
                 && csr.extensions.is_empty()
                 && csr.other_attributes.is_empty()),
         })
@@ -70,7 +70,7 @@ impl PodKey {
         let proof = bytes_of("proofOfPossession", &spec.proof_of_possession)?;
         let is_valid = verifies(&key, scheme, spec.pod_uid.as_bytes(), &proof, crypto);
         let info = RequestInfo::of_key(&key, scheme, is_valid);
-        Ok(Self { key, info, field: "spec.proofOfPossession", asks_for_more: false })
+        Ok(Self { key, info, field: "spec.proofOfPossession", requests_extras: false })
     }
 }
 
