@@ -17,7 +17,7 @@ SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test check-machine debian-tools lint test-rust crate no-std e2e test-node differential cli dist
+.PHONY: example test check-machine debian-tools lint test-rust crate features no-std e2e test-node differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -30,7 +30,7 @@ example:
 # them, at a lower priority. The emulated node is heavy, so it shares the machine only with work that has no timeouts.
 test: check-machine debian-tools js-tools
 	@$(SIDE_BY_SIDE) "$(MAKE) cli wheel python-tools" "$(MAKE) -o js-tools page"
-	@$(SIDE_BY_SIDE) "nice $(MAKE) $(BUILT) lint test-rust test-fuzz no-std crate example" "$(MAKE) $(BUILT) test-node"
+	@$(SIDE_BY_SIDE) "nice $(MAKE) $(BUILT) lint test-rust test-fuzz features no-std crate example" "$(MAKE) $(BUILT) test-node"
 	@$(SIDE_BY_SIDE) \
 	"nice $(MAKE) $(BUILT) differential test-npm test-demo test-python test-bench" \
 	"$(MAKE) $(BUILT) e2e"
@@ -61,6 +61,10 @@ test-rust:
 crate:
 	@$(NEED) cargo
 	cargo package --locked --allow-dirty -p csrkit
+
+features:
+	@$(NEED) cargo openssl
+	scripts/check-features
 
 no-std:
 	@$(NEED) cargo

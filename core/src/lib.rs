@@ -46,29 +46,43 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
+// The kernel has helpers that only the tools call. Unused code is reported when all of them are built.
+#![cfg_attr(not(all(feature = "ffi", feature = "host")), allow(dead_code, unreachable_pub, unused_imports))]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-// A module imports only from those below it.
+// A module imports only from those listed after it. The tools come first, and each is a feature.
+#[cfg(feature = "ffi")]
+#[doc(hidden)]
 pub mod ffi;
 
+#[cfg(feature = "doctor")]
+#[doc(hidden)]
 pub mod doctor;
 
+#[cfg(feature = "inventory")]
+#[doc(hidden)]
 pub mod inventory;
 
+#[cfg(feature = "kubeadm")]
 mod kubeadm;
 
+#[cfg(feature = "enroll")]
 #[doc(hidden)]
 pub mod enroll;
 
+#[cfg(feature = "approval")]
 mod approval;
 
+#[cfg(feature = "trust")]
 mod trust;
 
+#[cfg(feature = "read")]
 mod read;
 
+// The kernel starts here.
 mod signer;
 
 mod issue;
@@ -96,28 +110,33 @@ mod text;
 mod time;
 mod words;
 
+#[cfg(feature = "approval")]
 pub use approval::{AccessReview, ApprovalAction, ApprovalDecision, Approver, Nodes, Reserved, is_due_for_deletion};
 #[cfg(feature = "aws-lc-rs")]
 pub use crypto::AwsLc;
 #[cfg(feature = "portable")]
 pub use crypto::Portable;
 pub use crypto::{Crypto, Curve, DynRng, Hash, KeyError, KeySigner, KeyType, PublicKey, Scheme, SigningKey};
+#[cfg(feature = "enroll")]
 pub use enroll::{
     Credential, KubeconfigUpdate, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests,
 };
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, Unsigned};
+#[cfg(feature = "kubeadm")]
 pub use kubeadm::{
     AuditedCertificate, Instruction, KubeadmConfig, NewFile, NodeRole, PkiAudit, PkiCheckOptions, PkiFolder,
     PkiInitOptions, PkiPlan, PkiRenewOptions, PkiSignOptions, RequiredAccess, RotateOptions, Rotation, RotationStep,
 };
-#[doc(hidden)]
-pub use kubeadm::{InstructionKind, StepCall, layout as pki_layout};
 pub use rand_core;
+#[cfg(feature = "read")]
 pub use read::{
-    Kubeconfig, Located, ReadFile, Requests, SensitiveKind, inspect_certificate, inspect_contents, inspect_kubeconfig,
-    inspect_revocation_list, locate_contents, read, read_object, read_public_key, read_subject_key, read_workloads,
-    sensitive_kind,
+    Kubeconfig, ReadFile, Requests, SensitiveKind, read, read_object, read_public_key, read_subject_key,
+    read_workloads, sensitive_kind,
+};
+#[cfg(feature = "inspect")]
+pub use read::{
+    Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
 };
 pub use release::KubernetesVersion;
 pub use report::{
@@ -125,28 +144,27 @@ pub use report::{
     Remedy, RequestInfo, RequestedExtension, RevocationListInfo, RevokedInfo, Severity, Source, Stage, State,
     SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
-pub use request::{Mount, Request, Workloads, contains_private_key};
-pub use rules::{
-    Alternative, Assessment, CLIENT, Coverage, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report,
-};
-pub use signer::{Checked, Decision, Error, Issued, MissingNames, Refused, Signer};
+pub use request::{Request, Workloads, contains_private_key};
+pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
+pub use signer::{Checked, Decision, Error, Issued, Refused, Signer};
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};
-pub use trust::{Bundle, Bundler, ClusterCas, RevocationList, Revocations, Verification, Verifier};
+#[cfg(feature = "trust")]
+pub use trust::{Bundle, Bundler, RevocationList, Revocations, Verification, Verifier};
 pub use x509::USAGE_NAMES;
 pub use zeroize::Zeroizing;
 
-// Only csrkit's own hosts use these.
+// Only csrkit's own hosts use the rest, and it may change in any release.
+#[cfg(feature = "host")]
 #[doc(hidden)]
-pub use approval::{DnsPattern, IpRange, NodeRules};
-#[doc(hidden)]
-pub use read::File;
-#[doc(hidden)]
-pub use rules::is_custom_signer;
-#[doc(hidden)]
-pub use text::quote_for_shell;
-#[doc(hidden)]
-pub use trust::{
-    BundleInput, BundleOptions, ClusterTrustBundleOptions, PreparedRevocation, RevokeOptions, VerifyOptions, bundle,
-    revoke, verify,
+pub use {
+    approval::{DnsPattern, IpRange, NodeRules},
+    kubeadm::{InstructionKind, StepCall, layout as pki_layout},
+    read::File,
+    request::Mount,
+    rules::{Assessment, Coverage, is_custom_signer},
+    signer::MissingNames,
+    text::quote_for_shell,
+    trust::{BundleInput, BundleOptions, ClusterTrustBundleOptions, PreparedRevocation, RevokeOptions, VerifyOptions},
+    trust::{ClusterCas, bundle, revoke, verify},
 };

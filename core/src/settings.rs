@@ -9,8 +9,9 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::error::{ErrorCode, InputError};
+use crate::json;
+use crate::limits;
 use crate::text::{near_miss, quoted};
-use crate::{json, limits};
 
 pub(crate) struct Settings {
     json: String,

@@ -52,9 +52,9 @@ fn the_command_in_a_remedy_makes_a_request_that_is_accepted() {
         let options = Options::new().signer(signer);
         let help = check(new_request(arguments), &options).findings.remove(0).help;
         shell(&folder, help.lines().nth(1).unwrap(), b"");
-        let mended = check(std::fs::read(folder.join("request.csr")).unwrap(), &options);
-        assert_eq!((mended.verdict, codes(&mended)), (Verdict::Accepted, vec![]), "{help}");
-        assert_eq!(mended.request.unwrap().common_name, common_name);
+        let fixed = check(std::fs::read(folder.join("request.csr")).unwrap(), &options);
+        assert_eq!((fixed.verdict, codes(&fixed)), (Verdict::Accepted, vec![]), "{help}");
+        assert_eq!(fixed.request.unwrap().common_name, common_name);
     }
 }
 

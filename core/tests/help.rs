@@ -25,19 +25,19 @@ fn the_help_is_the_advice_and_then_one_command_on_each_line() {
     beta["apiVersion"] = "certificates.k8s.io/v1beta1".into();
     let finding = first_finding(&beta);
     let signer = format!("  signerName: {CLIENT}");
-    assert_eq!(finding.advice(), "give the manifest these fields");
-    assert_eq!(finding.commands(), ["apiVersion: certificates.k8s.io/v1", "spec:", &signer, "  usages: [client auth]"]);
-    assert_eq!(finding.help, format!("{}:\n{}", finding.advice(), finding.commands().join("\n")));
+    assert_eq!(finding.advice, "give the manifest these fields");
+    assert_eq!(finding.commands, ["apiVersion: certificates.k8s.io/v1", "spec:", &signer, "  usages: [client auth]"]);
+    assert_eq!(finding.help, format!("{}:\n{}", finding.advice, finding.commands.join("\n")));
 }
 
 #[test]
 fn an_added_command_goes_into_the_help_and_stays_one_line() {
     let finding = first_finding(&with_usages(&["Client Auth"]));
-    assert_eq!((finding.advice(), finding.commands().len()), ("spell it \"client auth\"", 0));
+    assert_eq!((&*finding.advice, finding.commands.len()), ("spell it \"client auth\"", 0));
 
     let finding = finding.with_command("first".into()).with_command("second\nthird".into());
-    assert_eq!(finding.advice(), "spell it \"client auth\"");
-    assert_eq!(finding.commands(), ["first", "second\\nthird"]);
+    assert_eq!(finding.advice, "spell it \"client auth\"");
+    assert_eq!(finding.commands, ["first", "second\\nthird"]);
     assert_eq!(finding.help, "spell it \"client auth\":\nfirst\nsecond\\nthird");
 }
 
@@ -58,7 +58,7 @@ fn each_error_in_a_manifest_has_its_command_and_names_its_field_once() {
         *manifest.pointer_mut(pointer).unwrap() = value;
         let report = check(manifest.to_string(), &Options::new());
         assert!(report.message.starts_with(message), "{}", report.message);
-        assert!(matches!(report.findings[0].commands(), [only] if only.starts_with(command)), "{report:?}");
+        assert!(matches!(&report.findings[0].commands[..], [only] if only.starts_with(command)), "{report:?}");
     }
 }
 

@@ -54,7 +54,7 @@ def test_the_bundle_follows_the_file_and_is_put_back(start, cluster, ca, tmp_pat
     changed = cluster.api.call("GET", BUNDLE)["items"][0]
     changed["spec"]["trustBundle"] = second
     cluster.api.call("PUT", f"{BUNDLE}/{changed['metadata']['name']}", changed)
-    eventually(lambda: published(cluster) == [blocks(first + second)], "the bundle to be mended")
+    eventually(lambda: published(cluster) == [blocks(first + second)], "the bundle to be fixed")
     cluster.api.call("DELETE", BUNDLE)
     eventually(lambda: published(cluster) == [blocks(first + second)], "the bundle to be made again")
     assert replica.logged("missing permission") == []

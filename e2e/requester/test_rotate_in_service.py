@@ -239,7 +239,7 @@ def test_a_deleted_file_is_put_back(requests, serving, pki, ca_file, pattern):
 def test_readiness_and_metrics_describe_what_is_on_disk(serving, pki):
     running = serving()
     running.await_ready()
-    # A file in the folder's place keeps the agent from mending it.
+    # A file in the folder's place keeps the agent from fixing it.
     with running.frozen():
         shutil.rmtree(pki)
         pki.touch()

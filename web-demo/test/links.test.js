@@ -49,7 +49,7 @@ test("nor does one in a comment, in an annotation or as the requester", async (t
   assert.ok(!JSON.stringify(content).includes(secret.slice(0, 20)));
 });
 
-test("it says so if writing the request anew has mended a mistake", async (t) => {
+test("it says so if writing the request anew has fixed a mistake", async (t) => {
   const page = await openPage(t);
   await pick(page, "Wrapped base64");
   await link(page);

@@ -65,7 +65,7 @@ async function assertNoVerdict(page, problem) {
   assert.match(await page.locator("#link").textContent(), problem);
 }
 
-test("a mistake in the policy is shown with its line, and there is no verdict until it is mended", async (t) => {
+test("a mistake in the policy is shown with its line, and there is no verdict until it is fixed", async (t) => {
   const page = await openAsDeveloper(t);
   await page.getByLabel("Asked by").fill("someone-else");
   assert.match(await verdict(page), /failed/);

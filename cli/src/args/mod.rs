@@ -54,7 +54,7 @@ pub(crate) enum Command {
     /// Approve a cluster's pending requests once, by the controller's rules, and print each decision
     #[command(after_help = APPROVE_EXAMPLES)]
     Approve(Box<ApproveArgs>),
-    /// Say why a cluster's requests are stuck, and what mends them
+    /// Say why a cluster's requests are stuck, and what fixes them
     Doctor(DoctorArgs),
     /// List the certificates of files and of a cluster, with how long each has left
     Inventory(InventoryArgs),

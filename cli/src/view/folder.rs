@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use console::{Color, Style};
-use csrkit::{Finding, FindingCode, NewFile, NodeRole, PkiAudit, PkiPlan, printable};
+use csrkit::{NewFile, NodeRole, PkiAudit, PkiPlan, printable};
 
 use super::lifetime::day;
 use super::{Screen, counted};
@@ -14,7 +14,10 @@ impl Screen {
         let mut text = self.dim(&heading) + "\n";
         for row in &audit.certificates {
             // Errors come first, so the first finding is the worst.
-            let worst = audit.findings.iter().find(|finding| finding.field == row.path && is_about_validity(finding));
+            let worst = audit
+                .findings
+                .iter()
+                .find(|finding| finding.field == row.path && finding.kind().is_about_certificate());
             let colour = Style::new().fg(match worst {
                 None => Color::Green,
                 Some(finding) if finding.is_error() => Color::Red,
@@ -66,11 +69,4 @@ impl Screen {
         }
         text + &self.findings(&plan.findings)
     }
-}
-
-/// Whether the finding says that the certificate itself is unusable, or soon will be.
-fn is_about_validity(finding: &Finding) -> bool {
-    use FindingCode::*;
-    let is_date = matches!(finding.kind(), CertificateExpired | CertificateExpiring | CertificateNotYetValid);
-    is_date || matches!(finding.kind(), CertificateMalformed | CertificateRevoked | CertificateUsages | PolicyUnchecked)
 }

@@ -70,7 +70,7 @@ impl Table {
             let place = only_in.map(|entry| format!(" ({})", entry.source)).unwrap_or_default();
             text += &screen
                 .hanging(&screen.paint("  ! ", Style::new().yellow().bold()), &format!("{}{place}", finding.message));
-            text.extend(self.is_verbose.then(|| screen.fix(finding.advice(), finding.commands())));
+            text.extend(self.is_verbose.then(|| screen.fix(&finding.advice, &finding.commands)));
         }
         text
     }

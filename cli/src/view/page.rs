@@ -94,11 +94,11 @@ impl Screen {
         let severity = self.paint(finding.severity.as_str(), colour.bold());
         let place = self.dim(&format!("[{}] {}", finding.code, printable(&finding.field)));
         let flag = finding.option.and_then(spelling::flag).map(|flag| format!(" ({flag})")).unwrap_or_default();
-        let mut commands = finding.commands().to_vec();
+        let mut commands = finding.commands.clone();
         if finding.remedy == Some(Remedy::ToManifest) {
             commands.push("csrkit check REQUEST_FILE -o manifest".into());
         }
-        let fix = self.fix(&format!("{}{flag}", finding.advice()), &commands);
+        let fix = self.fix(&format!("{}{flag}", finding.advice), &commands);
         format!("  {severity} {place}\n{}{fix}", self.hanging("    ", &finding.message))
     }
 

@@ -6,7 +6,7 @@ use csrkit::{Bundler, InputError};
 use csrkit_store::files;
 use tracing::{error, info};
 
-use super::material::{Material, Trust};
+use super::config::{LoadedConfig, Trust};
 use super::settings::{CaFiles, Settings};
 use super::trust::BUNDLE_NAME;
 use super::watched::Watched;
@@ -35,8 +35,8 @@ impl BundleSource {
     }
 
     /// Returns whether there is something new to publish.
-    pub(super) fn reload(&mut self, material: &mut Material) -> bool {
-        let outcome = self.take(material);
+    pub(super) fn reload(&mut self, config: &mut LoadedConfig) -> bool {
+        let outcome = self.take(config);
         let file = self.files.paths[0].display();
         match &outcome {
             Ok(true) => info!(signer = self.signer, %file, "publishing the CAs"),
@@ -47,14 +47,14 @@ impl BundleSource {
         outcome.unwrap_or(false)
     }
 
-    fn take(&mut self, material: &mut Material) -> Result<bool, Error> {
+    fn take(&mut self, config: &mut LoadedConfig) -> Result<bool, Error> {
         if self.files.has_changed() {
             self.candidate = None;
             self.candidate = Some((self.read()?, 0));
         }
         let Some((bundler, polls)) = &mut self.candidate else { return Ok(false) };
         // The file may be truncated, or its key not there yet. Either way, peers would reject what we sign.
-        if material.loaded().any(|(name, ca)| name == self.signer && !bundler.holds(&ca.authority)) {
+        if config.loaded().any(|(name, ca)| name == self.signer && !bundler.holds(&ca.authority)) {
             *polls = polls.saturating_add(1);
             return if *polls == POLLS_BEFORE_COMPLAINT {
                 Err("the file lacks the CA that signs".into())
@@ -64,7 +64,7 @@ impl BundleSource {
         }
         let trust = describe(bundler, &self.signer);
         self.candidate = None;
-        material.bundles.insert(self.signer.clone(), Rc::new(trust?));
+        config.bundles.insert(self.signer.clone(), Rc::new(trust?));
         Ok(true)
     }
 

@@ -15,14 +15,14 @@ const REPLACED: Reason = Reason { label: "ca-replaced", message: "signing with a
 /// It only raises an alarm, since the built-in signers must issue whatever Kubernetes would.
 pub(super) async fn watch(context: &Context<'_>) -> Infallible {
     let signers =
-        Vec::from_iter(context.material().cas.keys().filter(|signer| !csrkit::is_custom_signer(signer)).cloned());
+        Vec::from_iter(context.config().cas.keys().filter(|signer| !csrkit::is_custom_signer(signer)).cloned());
     let mut alarms = Vec::from_iter(signers.iter().map(|signer| Alarm::new(context.metrics, signer, REPLACED)));
     let mut cluster = ClusterCas::default();
     loop {
         cluster.update(context.api.current_server_cas().await);
-        let material = context.material();
+        let config = context.config();
         for (signer, alarm) in signers.iter().zip(&mut alarms) {
-            let ca = material.cas.get(signer).and_then(|ca| ca.as_ref().ok());
+            let ca = config.cas.get(signer).and_then(|ca| ca.as_ref().ok());
             alarm.set(ca.and_then(|ca| cluster.objection(&ca.authority)));
         }
         sleep(CHECK_INTERVAL).await;

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::ca::Ca;
 use super::clock;
-use super::material::Material;
+use super::config::LoadedConfig;
 use super::metrics::Metrics;
 use super::role::Role;
 use super::settings::Settings;
@@ -24,14 +24,14 @@ pub(super) struct Context<'a> {
     pub(super) api: &'a Api,
     pub(super) settings: &'a Settings,
     pub(super) metrics: &'a Metrics,
-    pub(super) material: watch::Sender<Rc<Material>>,
+    pub(super) config: watch::Sender<Rc<LoadedConfig>>,
     pub(super) published: Published,
     pub(super) role: watch::Receiver<Role>,
 }
 
 impl Context<'_> {
-    pub(super) fn material(&self) -> Rc<Material> {
-        self.material.borrow().clone()
+    pub(super) fn config(&self) -> Rc<LoadedConfig> {
+        self.config.borrow().clone()
     }
 
     pub(super) fn role(&self) -> Role {
@@ -68,12 +68,12 @@ impl Context<'_> {
 
     /// Has every waiting request and every [`rerun`](Self::rerun) look again, as after a reload.
     pub(super) fn wake_all(&self) {
-        self.material.send_modify(|_| {});
+        self.config.send_modify(|_| {});
     }
 
     /// Calls `react` each time that a CA or the policy has been read again.
     pub(super) async fn on_reload(&self, mut react: impl FnMut()) -> Infallible {
-        let mut reloads = self.material.subscribe();
+        let mut reloads = self.config.subscribe();
         loop {
             let _ = reloads.changed().await;
             react();
@@ -83,15 +83,15 @@ impl Context<'_> {
     /// Runs `job`, and starts it anew each time that a reload changes its `basis`.
     pub(super) async fn rerun<T: PartialEq>(
         &self,
-        basis: impl Fn(&Material) -> T,
+        basis: impl Fn(&LoadedConfig) -> T,
         job: impl AsyncFn() -> Infallible,
     ) -> Infallible {
-        let mut reloads = self.material.subscribe();
+        let mut reloads = self.config.subscribe();
         loop {
-            let before = basis(&self.material());
+            let before = basis(&self.config());
             tokio::select! {
                 never = job() => match never {},
-                _ = reloads.wait_for(|material| basis(material) != before) => {}
+                _ = reloads.wait_for(|config| basis(config) != before) => {}
             }
         }
     }

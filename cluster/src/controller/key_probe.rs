@@ -14,8 +14,8 @@ const PROBE_INTERVAL: Duration = Duration::from_secs(10);
 pub(super) async fn run(context: &Context<'_>) -> Infallible {
     loop {
         sleep(PROBE_INTERVAL).await;
-        let material = context.material();
-        let down = material.cas.iter().filter(|(signer, _)| !context.metrics.is_key_up(signer));
+        let config = context.config();
+        let down = config.cas.iter().filter(|(signer, _)| !context.metrics.is_key_up(signer));
         let probes = down.map(async |(signer, ca)| {
             if let Ok(ca) = ca
                 && ca.probe().await.is_ok()

@@ -10,7 +10,7 @@ use tracing::{error, info};
 
 use super::bundles::BundleSource;
 use super::ca::Ca;
-use super::material::Material;
+use super::config::LoadedConfig;
 use super::opens::Opens;
 use super::settings::{CaFiles, Settings};
 use super::watched::{File, Watched};
@@ -30,7 +30,7 @@ pub(super) struct Loader<'a> {
     has_bad_policy: bool,
     cas: Vec<CaSource>,
     bundles: Vec<BundleSource>,
-    pub(super) current: Material,
+    pub(super) current: LoadedConfig,
 }
 
 /// One CA, with its watched files: the certificate, the key if that is a file, and the password if there is one.
@@ -47,7 +47,7 @@ struct CaSource {
 
 impl<'a> Loader<'a> {
     pub(super) fn load(settings: &'a Settings) -> Result<Self, Error> {
-        let current = Material {
+        let current = LoadedConfig {
             cas: BTreeMap::new(),
             policy: None,
             approver: settings.approver(None),
@@ -59,7 +59,10 @@ impl<'a> Loader<'a> {
             Self { settings, policy, has_bad_policy: false, cas: Vec::new(), bundles: published.collect(), current };
         loader.take_policy()?;
         loader.check_signers_defined()?;
-        for (signer, named) in settings.cas.iter().filter(|_| settings.signs) {
+        if !settings.signs {
+            return Ok(loader);
+        }
+        for (signer, named) in &settings.cas {
             let source = match loader.cas.iter().position(|source| source.named == *named) {
                 Some(index) => &mut loader.cas[index],
                 None => loader.cas.push_mut(CaSource::new(named, settings)?),
@@ -172,11 +175,11 @@ impl CaSource {
         !error.is_transient() && (self.key.file().is_some() || error.code() != ErrorCode::KeyLocked)
     }
 
-    fn is_in_use(&self, material: &Material) -> bool {
-        self.signers.iter().all(|signer| material.cas.get(signer).is_some_and(Result::is_ok))
+    fn is_in_use(&self, config: &LoadedConfig) -> bool {
+        self.signers.iter().all(|signer| config.cas.get(signer).is_some_and(Result::is_ok))
     }
 
-    fn reload(&mut self, material: &mut Material, settings: &Settings) -> bool {
+    fn reload(&mut self, config: &mut LoadedConfig, settings: &Settings) -> bool {
         let now = Instant::now();
         if self.files.has_changed() {
             self.failure = None;
@@ -192,7 +195,7 @@ impl CaSource {
                 self.opens.abandon();
                 info!(files = format!("{} and {}", self.named.certificate.display(), self.key), "reloaded");
             }
-            return self.settle(opened, material, settings);
+            return self.settle(opened, config, settings);
         }
         // What is wrong in a key's store can be fixed with no change to a file.
         let is_due = self.key.file().is_none()
@@ -204,9 +207,9 @@ impl CaSource {
     }
 
     /// A CA that has worked is not given up for one that does not. Returns whether anything changed.
-    fn settle(&mut self, opened: Opened, material: &mut Material, settings: &Settings) -> bool {
+    fn settle(&mut self, opened: Opened, config: &mut LoadedConfig, settings: &Settings) -> bool {
         let earlier = std::mem::replace(&mut self.failure, opened.clone().err().map(|error| (error, Instant::now())));
-        let is_in_use = self.is_in_use(material);
+        let is_in_use = self.is_in_use(config);
         if let Err(error) = &opened {
             if earlier.is_some_and(|(earlier, _)| earlier == *error) {
                 return false;
@@ -217,7 +220,7 @@ impl CaSource {
                 return false;
             }
         }
-        material.cas.extend(self.signers.iter().map(|signer| (signer.clone(), opened.clone())));
+        config.cas.extend(self.signers.iter().map(|signer| (signer.clone(), opened.clone())));
         true
     }
 
@@ -244,8 +247,10 @@ fn open(contents: Vec<File>, key: &KeyLocation, longest: Option<Duration>) -> Op
         KeyLocation::File(_) => KeySource::File(unpack(&ca_files[1])?),
         KeyLocation::Outside(key) => KeySource::Outside(key.clone()),
     };
-    let (authority, key) = source.open(&unpack(&ca_files[0])?, password.map(str::as_bytes), &AwsLc)?;
-    let authority = longest.into_iter().fold(authority, csrkit::Authority::max_duration);
+    let (mut authority, key) = source.open(&unpack(&ca_files[0])?, password.map(str::as_bytes), &AwsLc)?;
+    if let Some(longest) = longest {
+        authority = authority.max_duration(longest);
+    }
     authority.check_usable(Timestamp::now()?)?;
     Ok(Ca::new(authority, key))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use tracing::warn;
 
-use super::material::Material;
+use super::config::LoadedConfig;
 use super::settings::Settings;
 use super::trust::FALLBACK_NAMESPACE;
 use crate::client::api::Api;
@@ -25,11 +25,11 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 const SIGNERS: &str = "signers";
 
 /// Waits for the API server, if need be. A right that is granted later takes effect without a restart.
-pub(super) async fn report_missing(api: &Api, settings: &Settings, material: &Material) -> Result<(), Error> {
+pub(super) async fn report_missing(api: &Api, settings: &Settings, config: &LoadedConfig) -> Result<(), Error> {
     let lease = settings.election.as_ref().map(|election| election.key(api));
     let api = api.fork(SILENCE).await?;
     let check = async || {
-        let mut needed = needed(settings, material, lease.as_ref());
+        let mut needed = needed(settings, config, lease.as_ref());
         needed.extend(needed_for_bundles(&api, settings).await?);
         // Make one call first. Concurrent calls would each open a connection, although HTTP/2 needs only one.
         api.serves(CSRS).await?;
@@ -54,7 +54,7 @@ pub(super) async fn report_missing(api: &Api, settings: &Settings, material: &Ma
     Ok(())
 }
 
-fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a Key>) -> Vec<Action<'a>> {
+fn needed<'a>(settings: &'a Settings, config: &'a LoadedConfig, lease: Option<&'a Key>) -> Vec<Action<'a>> {
     let to = Action::new;
     let follow = |resource| [to("list", resource), to("watch", resource)];
     let mut needed = Vec::new();
@@ -62,9 +62,9 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a 
         needed.extend(follow(CSRS));
         needed.extend(["create", "patch"].map(|verb| Action { namespace: EVENT_NAMESPACE, ..to(verb, EVENTS) }));
     }
-    if settings.signs && !material.pod_signers().is_empty() {
+    if settings.signs && !config.pod_signers().is_empty() {
         needed.extend(
-            [POD_REQUESTS, PODS].into_iter().chain(material.needs_services().then_some(SERVICES)).flat_map(follow),
+            [POD_REQUESTS, PODS].into_iter().chain(config.needs_services().then_some(SERVICES)).flat_map(follow),
         );
         needed.extend([
             Action { subresource: "status", ..to("update", POD_REQUESTS) },
@@ -79,8 +79,8 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a 
         needed.extend([to("create", TRUST_BUNDLES), to("create", EVENTS), to("patch", EVENTS)]);
         needed.extend(settings.published().map(|(signer, _)| on_signer("attest", signer)));
     }
-    let signed: Vec<&str> = material.cas.keys().map(String::as_str).collect();
-    let approved: Vec<&str> = material.approver.signer_names().collect();
+    let signed: Vec<&str> = config.cas.keys().map(String::as_str).collect();
+    let approved: Vec<&str> = config.approver.signer_names().collect();
     for (verb, subresource, signers) in [("sign", "status", &signed), ("approve", "approval", &approved)] {
         needed.extend(signers.first().map(|_| Action { subresource, ..to("update", CSRS) }));
         needed.extend(signers.iter().map(|name| on_signer(verb, name)));
@@ -88,7 +88,7 @@ fn needed<'a>(settings: &'a Settings, material: &'a Material, lease: Option<&'a 
     if approved.contains(&csrkit::KUBELET_CLIENT) {
         needed.push(to("create", ACCESS_REVIEWS));
     }
-    if material.needs_nodes() {
+    if config.needs_nodes() {
         let namespace = API_SERVICE_NAMESPACE;
         needed.extend([
             to("list", NODES),

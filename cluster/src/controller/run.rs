@@ -12,10 +12,10 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
+use super::config::{LoadedConfig, signing_end};
 use super::context::Context;
 use super::lease::Elector;
 use super::loader::{Loader, POLL};
-use super::material::{Material, signing_end};
 use super::metrics::{Backlog, Metrics};
 use super::role::{Role, while_leading};
 use super::settings::Settings;
@@ -36,19 +36,19 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let metrics = Arc::new(Metrics::new());
         let start = metrics.health.part("start");
         start.fail("the API server has yet to answer");
-        let material = watch::Sender::new(Rc::new(loader.current.clone()));
+        let config = watch::Sender::new(Rc::new(loader.current.clone()));
         let published = trust::Published::new(settings);
         let role = watch::Sender::new(Role::Undecided);
-        let context = Context { api: &api, settings, metrics: &metrics, material, published, role: role.subscribe() };
-        announce(&context.material(), settings);
-        take_stock(&context);
+        let context = Context { api: &api, settings, metrics: &metrics, config, published, role: role.subscribe() };
+        announce(&context.config(), settings);
+        announce_config(&context);
         if let Some(address) = settings.metrics_address {
             http::serve(address, metrics.clone())?;
         }
 
         let mut elector = None;
         let serve = async {
-            permissions::report_missing(&api, settings, &context.material()).await?;
+            permissions::report_missing(&api, settings, &context.config()).await?;
             match &settings.election {
                 Some(election) => elector = Some(Elector::start(&api, election, role.clone(), metrics.clone()).await?),
                 None => _ = role.send_replace(Role::Leader { until: None }),
@@ -74,8 +74,8 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
 async fn work(context: &Context<'_>) -> Infallible {
     let Settings { signs, approves, .. } = *context.settings;
     // What was passed over as another signer's must be listed again when the signers change.
-    let answer = context.rerun(Material::signers, async || csr::run(context).await);
-    let of_pods = |material: &Material| (material.pod_signers(), material.needs_services());
+    let answer = context.rerun(LoadedConfig::signers, async || csr::run(context).await);
+    let of_pods = |config: &LoadedConfig| (config.pod_signers(), config.needs_services());
     let answer_pods = context.rerun(of_pods, async || pod::run(context).await);
     tokio::select! {
         never = answer, if signs || approves => never,
@@ -127,9 +127,9 @@ async fn report_outages(context: &Context<'_>) -> Infallible {
     }
 }
 
-fn announce(material: &Material, settings: &Settings) {
-    let signs: Vec<&str> = material.cas.keys().map(String::as_str).collect();
-    let approves: Vec<&str> = material.approver.signer_names().collect();
+fn announce(config: &LoadedConfig, settings: &Settings) {
+    let signs: Vec<&str> = config.cas.keys().map(String::as_str).collect();
+    let approves: Vec<&str> = config.approver.signer_names().collect();
     let publishes = Vec::from_iter(settings.published().map(|(signer, _)| signer.as_str())).join(", ");
     info!(signs = signs.join(", "), approves = approves.join(", "), publishes, cleans = settings.cleans, "starting");
     if settings.publishes && publishes.is_empty() {
@@ -141,19 +141,19 @@ fn announce(material: &Material, settings: &Settings) {
 }
 
 /// Warns of problems in the loaded files, and creates each signer's metrics.
-fn take_stock(context: &Context<'_>) {
+fn announce_config(context: &Context<'_>) {
     let Context { api, settings, metrics, .. } = context;
-    let material = context.material();
-    material.warn_of_shared_cas(&api.server_cas);
-    for signer in material.pod_signers() {
+    let config = context.config();
+    config.warn_of_shared_cas(&api.server_cas);
+    for signer in config.pod_signers() {
         metrics.set_backlog(POD_REQUESTS.kind, &signer, Backlog::default());
     }
-    for signer in material.signers() {
+    for signer in config.signers() {
         metrics.add_signer(&signer);
         metrics.set_backlog(CSRS.kind, &signer, Backlog::default());
-        match material.cas.get(&signer) {
+        match config.cas.get(&signer) {
             Some(ca) => metrics.add_ca(&signer, ca.as_ref().ok().map(|ca| signing_end(&signer, ca))),
-            None if settings.signs && material.defines(&signer) => {
+            None if settings.signs && config.defines(&signer) => {
                 warn!(signer, "the policy's signer has no --signer-ca, so its requests will not be signed here");
             }
             None => {}
@@ -170,8 +170,8 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
         sleep(POLL).await;
         health.beat();
         if loader.reload() {
-            context.material.send_replace(Rc::new(loader.current.clone()));
-            take_stock(context);
+            context.config.send_replace(Rc::new(loader.current.clone()));
+            announce_config(context);
         }
         context.metrics.set_reload_failed("policy", loader.has_bad_policy());
         context.metrics.set_reload_failed("ca", loader.has_bad_ca());

@@ -7,8 +7,8 @@ use csrkit::{AwsLc, Decision, Issued, Options, Request, Timestamp, Unsigned};
 use getrandom::SysRng;
 
 use super::ca::Ca;
+use super::config::LoadedConfig;
 use super::context::Context;
-use super::material::Material;
 use super::metrics::Wait;
 use super::runner::{MAX_QUIET_RETRIES, Next, Turn};
 use super::trust::Hold;
@@ -37,7 +37,7 @@ impl Signing {
         context: &Context<'_>,
     ) -> Self {
         match context.now(created) {
-            Ok(now) => signing(request, signer_name, &context.material(), now),
+            Ok(now) => signing(request, signer_name, &context.config(), now),
             Err(error) => Self::Retry(error.to_string()),
         }
     }
@@ -77,7 +77,7 @@ impl Signing {
             Self::NotAllowed(message) => turn.stuck(Wait::NotAllowed, &message, Next::Wait).await,
             Self::Stuck(message) => turn.stuck(Wait::CannotSign, &message, Next::Wait).await,
             Self::Retry(message) => turn.stuck(Wait::CannotSign, &message, Next::Retry).await,
-            Self::NoCa if !context.settings.signs || !context.material().defines(signer) => Next::Forget,
+            Self::NoCa if !context.settings.signs || !context.config().defines(signer) => Next::Forget,
             Self::NoCa if turn.attempts() < TURNS_FOR_OTHERS => Next::Retry,
             Self::NoCa => {
                 let message = format!("the policy defines {signer}, but the controller has no CA for it (--signer-ca)");
@@ -87,13 +87,13 @@ impl Signing {
     }
 }
 
-fn signing(request: &Request, signer_name: &str, material: &Material, now: Timestamp) -> Signing {
-    let ca = match material.cas.get(signer_name) {
+fn signing(request: &Request, signer_name: &str, config: &LoadedConfig, now: Timestamp) -> Signing {
+    let ca = match config.cas.get(signer_name) {
         Some(Ok(ca)) => ca,
         Some(Err(error)) => return Signing::Stuck(error.to_string()),
         None => return Signing::NoCa,
     };
-    let signer = material.signer(signer_name, ca);
+    let signer = config.signer(signer_name, ca);
     let options = Options::new().signer(signer_name).trust_requester(true);
     match signer.decide(request, &options, now, &mut SysRng, &AwsLc) {
         Ok(Decision::Issue(unsigned)) => Signing::Issue(ca.clone(), unsigned.into()),
@@ -131,10 +131,10 @@ mod tests {
         Timestamp::from_unix(1_800_000_000 + seconds).unwrap()
     }
 
-    fn material() -> Material {
+    fn config() -> LoadedConfig {
         let (authority, key) = Authority::throwaway(at(0), &mut SysRng, &AwsLc).unwrap();
         let ca = Ok(Ca::new(authority, CaKey::Loaded(key)));
-        Material {
+        LoadedConfig {
             cas: [CLIENT, LEGACY_UNKNOWN, CUSTOM, "example.com/removed"].map(|name| (name.into(), ca.clone())).into(),
             policy: Some(Policy::read(include_bytes!("../../../examples/policies/developers.yaml")).unwrap()),
             approver: Approver::new(),
@@ -159,7 +159,7 @@ mod tests {
     }
 
     fn outcome(csr: &Csr, now: Timestamp) -> String {
-        match signing(&csr.clone().into(), &csr.spec.signer_name, &material(), now) {
+        match signing(&csr.clone().into(), &csr.spec.signer_name, &config(), now) {
             Signing::Issue(ca, unsigned) => {
                 let issued = ca.sign(*unsigned).now_or_never().unwrap().unwrap();
                 format!("issue {:?}", Vec::from_iter(issued.trust_warnings().map(|one| one.code)))

@@ -19,8 +19,8 @@ pub use rules::{DnsPattern, IpRange, NodeRules};
 
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::{ParsedManifest, Request};
 use crate::report::{State, Verdict};
+use crate::request::{ParsedManifest, Request};
 use crate::rules::{CustomSigner, KUBELET_CLIENT, KUBELET_SERVING, Options, Pattern, Policy, Requester, judge};
 use crate::text::quoted;
 

@@ -9,8 +9,8 @@ use super::decision::ApprovalDecision as Decision;
 use super::nodes::Nodes;
 use super::reserved::Reserved;
 use super::rules::{IpRange, NodeRules, without_trailing_dot};
-use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
+use crate::request::ParsedManifest;
 use crate::rules::{NODE_GROUP, Requester, is_api_server_name, is_host_name};
 use crate::text::quoted;
 

@@ -11,10 +11,10 @@ use super::serving::{DryRunApprover, by_hand};
 use super::{kubelet, leases};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::ParsedManifest;
 use crate::report::{Code, Finding, RequestInfo, State, Verdict};
+use crate::request::ParsedManifest;
 use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, NODE_GROUP, Options, Report, judge};
-use crate::signer::told_reason;
+use crate::signer::describe_reason;
 use crate::text::{kubectl_operand, quoted, quoted_list, quoted_up_to};
 
 const MAX_EVENT_LEN: usize = 400;
@@ -104,7 +104,7 @@ impl Case<'_> {
 
     fn ended(&self, cause: Cause, kind: &str) -> Reason {
         let mut conditions = self.report.facts.stored.iter().flat_map(|stored| &stored.conditions);
-        let why = conditions.find(|condition| condition.r#type == kind).map(told_reason).unwrap_or_default();
+        let why = conditions.find(|condition| condition.r#type == kind).map(describe_reason).unwrap_or_default();
         let (advice, step) = self.start_again();
         cause.because(format!("it is {kind}{why}"), format!("fix the cause, and then {advice}"), [step])
     }
@@ -184,8 +184,8 @@ impl Case<'_> {
         if finding.is_error() {
             let (advice, step) = self.start_again();
             // The finding's commands are lines of a manifest, so they go into the sentence and not among the steps.
-            let fields = String::from_iter(finding.commands().iter().map(|field| format!(", with {field}")));
-            let advice = format!("{}{fields}. Then {advice}", finding.advice());
+            let fields = String::from_iter(finding.commands.iter().map(|field| format!(", with {field}")));
+            let advice = format!("{}{fields}. Then {advice}", finding.advice);
             return Some(Cause::SignerUnknown.because(&finding.message, advice, [step]));
         }
         if self.signer_has_events() || self.cluster.rbac.as_ref().is_none_or(|rbac| rbac.has_signer_for(signer)) {

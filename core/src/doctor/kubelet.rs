@@ -6,8 +6,8 @@ use alloc::string::String;
 use super::diagnosis::{Cause, Reason, Step, describe, needs_review, on_each};
 use super::facts::OverdueRequest;
 use crate::approval::kubelet_client_reviews;
-use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
+use crate::request::ParsedManifest;
 use crate::rules::{BOOTSTRAP_PREFIX, NODE_GROUP};
 use crate::text::{kubectl_operand, quoted};
 

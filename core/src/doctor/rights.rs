@@ -8,8 +8,8 @@ use core::cell::RefCell;
 
 use super::facts::Cluster;
 use crate::objects::{BoundRole, ClusterRoleBinding, Principal};
-use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
+use crate::request::ParsedManifest;
 use crate::rules::{AUTHENTICATED, MASTERS, is_api_server_name};
 use crate::text::quoted;
 

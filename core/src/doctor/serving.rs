@@ -6,8 +6,8 @@ use alloc::string::String;
 use super::diagnosis::{Cause, Reason, Step, describe};
 use super::guess;
 use crate::approval::{NodeRules, Nodes, Reserved};
-use crate::read::ParsedManifest;
 use crate::report::RequestInfo;
+use crate::request::ParsedManifest;
 use crate::text::quoted_list;
 
 /// Applies the approver's rules, and approves nothing.

@@ -78,7 +78,7 @@ pub enum Reason {
 
 /// What to do about a certificate.
 #[derive(Clone, Debug)]
-pub struct Decision {
+pub struct RenewalDecision {
     /// The reasons to renew, in the order of [`Reason`]'s variants. It is empty if the certificate is fine.
     pub reasons: Vec<Reason>,
     /// When to look again if there is no reason to renew. Without a certificate, that is now.
@@ -98,10 +98,10 @@ pub struct Rejection {
 
 impl Rules<'_> {
     /// Decides whether to renew, and when. No back-off outlasts a certificate that is still valid.
-    pub fn decide(&self, template: &Template, stored: Option<Stored<'_>>, last: Option<Attempt>) -> Decision {
+    pub fn decide(&self, template: &Template, stored: Option<Stored<'_>>, last: Option<Attempt>) -> RenewalDecision {
         let Some(stored @ Stored { credential, trusted_by, .. }) = stored else {
             let retry_at = last.map_or(self.now, |last| last.urgent().retry_at(None, self.now, self.jitter));
-            return Decision { reasons: [Reason::Missing].into(), renew_at: self.now, retry_at };
+            return RenewalDecision { reasons: [Reason::Missing].into(), renew_at: self.now, retry_at };
         };
         let renew_at = self.renew_at(stored);
         let mut reasons = Vec::new();
@@ -125,7 +125,7 @@ impl Rules<'_> {
             Some(last) => last.retry_at(expiry, self.now, self.jitter).min(renew_at),
             None => self.now,
         };
-        Decision { reasons, renew_at, retry_at }
+        RenewalDecision { reasons, renew_at, retry_at }
     }
 
     /// When the certificate is due, by the rule of [`renewal_time`](super::renewal_time()).

@@ -12,8 +12,9 @@ use serde_json::{Map, Value, json};
 
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::{API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request, read, read_certificates};
+use crate::read::{read, read_certificates};
 use crate::report::{Manifest, State};
+use crate::request::{API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request};
 use crate::rules::Policy;
 use crate::settings::Settings;
 use crate::x509::{Csr, Proof, pem};

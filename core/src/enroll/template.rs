@@ -8,7 +8,8 @@ use core::net::IpAddr;
 use serde::{Deserialize, Serialize};
 
 use crate::error::InputError;
-use crate::read::{read_certificates, refuse_private_key};
+use crate::read::read_certificates;
+use crate::request::refuse_private_key;
 use crate::rules::{NODE_GROUP, NODE_PREFIX, is_object_name};
 use crate::text::quoted;
 use crate::x509::{AltNames, Name, ParsedCertificate, uri};

@@ -10,7 +10,8 @@ use super::reader::TakesPolicy;
 use crate::approval::{ApprovalDecision, Approver, NodeRules, Nodes, Reserved};
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::read::{File, Request};
+use crate::read::File;
+use crate::request::Request;
 use crate::rules::Policy;
 
 /// Which requests an approver decides on, and by what. It ignores all others.

@@ -13,7 +13,8 @@ use super::signing::{Signed, Signing, Step, external_public_key, read_private_ke
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
 use crate::issue::{Authority, NewCa};
-use crate::read::{File, Request, non_empty, read_subject_key};
+use crate::read::{File, non_empty, read_subject_key};
+use crate::request::Request;
 use crate::rules::{Options, Policy};
 use crate::signer::{Decision, Error, Signer};
 use crate::time::{Timestamp, seconds};

@@ -35,7 +35,7 @@ pub fn inspect_contents<R>(data: File, _: Host<R>) -> Result<Vec<Contents>, Inpu
 
 /// Whether there is a private key anywhere in a file.
 pub fn contains_private_key<R>(data: File, _: Host<R>) -> Result<bool, InputError> {
-    Ok(read::contains_private_key(data.content()?))
+    Ok(crate::request::contains_private_key(data.content()?))
 }
 
 /// Whether a file looks like a Secret, a kubeconfig or a keystore.

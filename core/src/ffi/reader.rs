@@ -13,7 +13,8 @@ use serde::de::{self, DeserializeOwned, Deserializer, Expected, IntoDeserializer
 
 use super::value::Value;
 use crate::error::{ErrorCode, InputError};
-use crate::read::{File, refuse_private_key};
+use crate::read::File;
+use crate::request::refuse_private_key;
 use crate::rules::{Options, Policy};
 use crate::text::{near_miss, quoted};
 

@@ -11,8 +11,9 @@ use super::plan::Planner;
 use super::profile::{CLUSTER_CA, Ca, SIGNING_CERTIFICATE};
 use crate::error::InputError;
 use crate::issue::{Authority, extension_of};
-use crate::read::{contains_private_key, read_certificates};
+use crate::read::read_certificates;
 use crate::report::CertificateInfo;
+use crate::request::contains_private_key;
 use crate::x509::{ParsedCertificate, pem};
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {

@@ -21,8 +21,9 @@ use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::enroll::Credential;
 use crate::error::{ErrorCode, InputError};
 use crate::issue::{Authority, CaKey, Grant, Lifetime, prepare_certificate};
-use crate::read::{Kubeconfig, contains_private_key, holds_certificates, inspect_certificate, read_certificates};
+use crate::read::{Kubeconfig, holds_certificates, inspect_certificate, read_certificates};
 use crate::report::{CertificateInfo, Code, Finding};
+use crate::request::contains_private_key;
 use crate::time::{DAY, Timestamp};
 use crate::x509::{AltNames, ParsedCertificate, Role, pem};
 

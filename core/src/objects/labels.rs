@@ -28,11 +28,13 @@ impl Labels {
     }
 
     /// The bytes of memory that their texts take.
+    #[doc(hidden)]
     pub fn size(&self) -> usize {
         self.0.size()
     }
 
     /// How many there are.
+    #[doc(hidden)]
     pub fn count(&self) -> usize {
         self.0.len() / 2
     }

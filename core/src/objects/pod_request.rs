@@ -107,17 +107,20 @@ impl PodCertificateRequest {
     }
 
     /// Whether it shows a key. `v1` of the API hides the key of a request from a kubelet before 1.36.
+    #[doc(hidden)]
     pub fn has_key(&self) -> bool {
         !self.spec.stub.is_empty() || !self.spec.pkix_public_key.is_empty()
     }
 
     /// The Pod as the request describes it. That is enough to explain a refusal, but never sign for such a Pod.
+    #[doc(hidden)]
     pub fn claimed_pod(&self) -> Pod {
         let PodRequestSpec { pod_name, pod_uid, service_account_name, node_name, signer_name, .. } = &self.spec;
         Pod::without_labels([&self.metadata.namespace, pod_name, pod_uid, service_account_name, node_name], signer_name)
     }
 
     /// Whether nothing needs its certificate any more. `pod` is what the API server now has under the Pod's name.
+    #[doc(hidden)]
     pub fn is_obsolete(&self, pod: Option<&Pod>) -> bool {
         pod.is_none_or(|pod| pod.uid() != self.pod_uid() || pod.has_ended())
     }

@@ -184,6 +184,7 @@ impl Pod {
     }
 
     /// Uses the memory of `labels` for its own, if they are equal. The replicas of a workload have the same labels.
+    #[doc(hidden)]
     pub fn share_labels(&mut self, labels: &Labels) {
         if self.labels == *labels {
             self.labels = labels.clone();
@@ -192,6 +193,7 @@ impl Pod {
 
     /// The names of the Services that a signer must be given if they [concern](Service::concerns) the Pod. Of the
     /// others that select it, one more than [`POD_SERVICES`](crate::limits::POD_SERVICES) is enough.
+    #[doc(hidden)]
     pub fn related_service_names(&self) -> [&str; 5] {
         [self.name(), self.service_account(), self.hostname(), self.node(), self.subdomain()]
     }
@@ -217,6 +219,7 @@ impl Pod {
     }
 
     /// Forgets every signer but these, and any repeats.
+    #[doc(hidden)]
     pub fn retain_signers<'a>(&mut self, signers: impl IntoIterator<Item = &'a str>) {
         let mut texts = Vec::from_iter(self.texts.iter().take(FIELDS));
         for signer in signers {

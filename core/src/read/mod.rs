@@ -9,6 +9,7 @@ mod client_object;
 mod documents;
 mod fields;
 mod file;
+#[cfg(feature = "inspect")]
 mod inspect;
 mod json;
 mod keys;
@@ -37,6 +38,7 @@ pub(crate) use certificates::{
 };
 pub(crate) use classify::{is_encrypted_key, is_java_keystore};
 pub use file::File;
+#[cfg(feature = "inspect")]
 pub use inspect::{
     Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
 };
@@ -54,10 +56,7 @@ pub use subject_key::read_subject_key;
 
 use crate::error::{InputError, InputErrorKind};
 use crate::limits;
-pub(crate) use crate::request::{
-    API_V1, API_V1BETA1, Api, KIND, ParsedManifest, Request, contains_private_key, refuse_private_key,
-};
-use crate::request::{POD_REQUEST_KIND, Workloads};
+use crate::request::{KIND, POD_REQUEST_KIND, Workloads};
 use crate::x509::is_der_sequence;
 use client_object::Origin;
 pub(crate) use text::decode_text;

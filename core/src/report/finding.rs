@@ -25,8 +25,12 @@ pub struct Finding {
     pub field: Cow<'static, str>,
     /// What is wrong.
     pub message: String,
-    /// What to change. Whatever follows the first line is to be typed.
+    /// What to change, as one text: the advice, and then one command on each line.
     pub help: String,
+    /// What to change, without the commands.
+    pub advice: String,
+    /// The lines to type after the advice: shell commands, or lines of a manifest.
+    pub commands: Vec<String>,
     /// The option of the call that the help speaks of.
     #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::OptionName>"))]
     pub option: Option<&'static str>,
@@ -35,11 +39,6 @@ pub struct Finding {
     pub remedy: Option<Remedy>,
     #[serde(skip)]
     pub(crate) kind: Code,
-    /// This is None while there are no commands, since `help` is then the advice alone.
-    #[serde(skip)]
-    pub(crate) advice: Option<String>,
-    #[serde(skip)]
-    pub(crate) commands: Vec<String>,
     /// Whether the message names the field, so that a report need not repeat it.
     #[serde(skip)]
     pub(crate) names_field: bool,
@@ -126,22 +125,11 @@ impl Finding {
         self.severity == Severity::Error
     }
 
-    /// The [`help`](Self::help) without its commands.
-    pub fn advice(&self) -> &str {
-        self.advice.as_deref().unwrap_or(&self.help)
-    }
-
-    /// The lines to type after the advice: shell commands, or lines of a manifest.
-    pub fn commands(&self) -> &[String] {
-        &self.commands
-    }
-
-    /// Adds one line to the [`commands`](Self::commands) and to the [`help`](Self::help).
+    /// Adds one line to the `commands` and to the `help`.
     /// The caller must quote users' text in it for the shell.
     #[must_use]
     pub fn with_command(mut self, command: String) -> Self {
-        if self.advice.is_none() {
-            self.advice = Some(self.help.clone());
+        if self.commands.is_empty() {
             self.help.push(':');
         }
         let command = one_line(command);
@@ -152,9 +140,7 @@ impl Finding {
 
     pub(crate) fn clear_commands(&mut self) {
         self.commands.clear();
-        if let Some(advice) = self.advice.take() {
-            self.help = advice;
-        }
+        self.help.clone_from(&self.advice);
     }
 
     /// Declares that the message names the field.
@@ -179,16 +165,17 @@ impl Code {
 
     /// This is not generic, so that it is compiled only once.
     fn new_error(self, field: Cow<'static, str>, message: String, help: Help) -> Finding {
+        let advice = one_line(help.advice);
         let finding = Finding {
             code: self.as_str(),
             severity: Severity::Error,
             field,
             message,
-            help: one_line(help.advice),
+            help: advice.clone(),
             option: help.option,
             remedy: help.remedy,
             kind: self,
-            advice: None,
+            advice,
             commands: Vec::new(),
             names_field: false,
         };

@@ -31,6 +31,7 @@ pub struct Options {
     /// The lifetime asked for. A manifest that states one must agree.
     pub expiration_seconds: Option<i64>,
     /// Signers of one's own. Only these are then signed for, whichever signer the call names.
+    #[cfg_attr(not(feature = "read"), serde(skip))]
     pub policy: Option<Policy>,
     /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
     /// but signing does not, since anyone can type that into a file. An empty name is none.

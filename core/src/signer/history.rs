@@ -34,7 +34,7 @@ fn add_for_csr(report: &mut Report) {
     let mut findings = mem::take(&mut report.findings);
     let spec = &report.facts.spec;
     let retry = || {
-        Help::from("mend the cause, and then delete the request and create it anew")
+        Help::from("fix the cause, and then delete the request and create it anew")
             .with_commands(spec.kubectl("delete csr"))
     };
     if stored.state == State::Issued {
@@ -63,7 +63,7 @@ fn add_for_pod(report: &mut Report) {
     };
     let relevant = report.findings.drain(..).filter(|finding| finding.kind != Code::ServiceMissing);
     let mut findings = errors_first(relevant.map(soften).collect());
-    let retry = || "mend the cause, and then replace the Pod, whose kubelet never asks again".into();
+    let retry = || "fix the cause, and then replace the Pod, whose kubelet never asks again".into();
     if let Some((summary, finding)) = rejection(stored, &retry) {
         report.summary = summary;
         findings.insert(findings.partition_point(Finding::is_error), finding);
@@ -90,14 +90,15 @@ fn excuse_obsolete(report: &mut Report, pod: PodFacts) {
 fn rejection(stored: &Stored, help: &dyn Fn() -> Help) -> Option<(&'static str, Finding)> {
     match stored.state {
         State::Denied => {
-            let message = format!("the request was denied{}", told_reason(stored.condition("Denied")?));
+            let message = format!("the request was denied{}", describe_reason(stored.condition("Denied")?));
             Some((
                 "This request was denied, and will never be issued.",
                 Code::RequestDenied.warning(FIELD, message, help()),
             ))
         }
         State::Failed => {
-            let message = format!("its signer marked the request Failed{}", told_reason(stored.condition("Failed")?));
+            let message =
+                format!("its signer marked the request Failed{}", describe_reason(stored.condition("Failed")?));
             Some((
                 "This request has failed, and will never be issued.",
                 Code::RequestFailed.warning(FIELD, message, help()),
@@ -145,7 +146,7 @@ fn delay(Facts { verdict, spec, options, .. }: &Facts, stored: &Stored) -> Optio
 }
 
 /// Returns the end of a sentence that quotes the condition's reason and message.
-pub(crate) fn told_reason(Condition { reason, message, .. }: &Condition) -> String {
+pub(crate) fn describe_reason(Condition { reason, message, .. }: &Condition) -> String {
     let words = Vec::from_iter([reason, message].into_iter().map(String::as_str).filter(|text| !text.is_empty()));
     if words.is_empty() {
         ", with no reason given".into()

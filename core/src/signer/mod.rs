@@ -10,5 +10,5 @@ mod steps;
 
 pub use checked::{Checked, Error, Refused};
 pub use decision::{Decision, Issued, Signer};
-pub(crate) use history::told_reason;
+pub(crate) use history::describe_reason;
 pub use missing_names::MissingNames;

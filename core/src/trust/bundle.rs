@@ -11,11 +11,10 @@ use serde_json::json;
 use crate::crypto::{Crypto, Portable};
 use crate::error::InputError;
 use crate::issue::Authority;
-use crate::read::{
-    File, Slot, contains_private_key, holds_certificates, inspect_contents, read_certificates_or_kubeconfig,
-};
+use crate::read::{File, Slot, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{CertificateInfo, Code, Contents, Finding, Manifest};
+use crate::request::contains_private_key;
 use crate::rules::{Options, is_object_name};
 use crate::text::quoted;
 use crate::time::Timestamp;

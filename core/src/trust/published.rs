@@ -19,6 +19,7 @@ impl Bundler {
     /// Fails unless a peer that trusts this bundle would accept what `ca` issues at `now`, sent with its intermediates.
     ///
     /// As in Go, any CA of the bundle may end a chain. [`check_root_of`](Self::check_root_of) adds what OpenSSL demands.
+    #[doc(hidden)]
     pub fn check_verifies(&self, ca: &Authority, now: Timestamp, crypto: &dyn Crypto) -> Result<(), InputError> {
         let ca = ca.valid_at(now);
         check_chain(&Vec::from_iter(ca.chain()), &self.cas, now, crypto).map_err(|problem| {
@@ -27,11 +28,13 @@ impl Bundler {
     }
 
     /// Fails unless the chain of `ca` leads to a root of this bundle that is valid at `now`.
+    #[doc(hidden)]
     pub fn check_root_of(&self, ca: &Authority, now: Timestamp, crypto: &dyn Crypto) -> Result<(), InputError> {
         self.check_root(ca.valid_at(now).chain().collect(), now, crypto)
     }
 
     /// Fails unless every CA of this bundle that is valid at `now` leads to such a root.
+    #[doc(hidden)]
     pub fn check_roots(&self, now: Timestamp, crypto: &dyn Crypto) -> Result<(), InputError> {
         let mut intermediates = self.cas.iter().filter(|ca| !ca.is_self_issued() && date_problem(ca, now).is_none());
         intermediates.try_for_each(|ca| self.check_root([ca].into(), now, crypto))
@@ -41,6 +44,7 @@ impl Bundler {
     ///
     /// A CA file starts with the CA that signs, so `current` must have been read [in its order](Self::in_given_order).
     /// A CA that was extended with its old key is the same CA, and one that has expired needs no protection.
+    #[doc(hidden)]
     pub fn check_replaces(&self, current: &Self, now: Timestamp, crypto: &dyn Crypto) -> Result<(), InputError> {
         let Some(signing) = current.signing_ca(now) else { return Ok(()) };
         let above = current.cas.iter().filter(|ca| ca.der != signing.der);

@@ -11,8 +11,9 @@ use crate::{files_below, parse, source_folder, without_tests};
 const ABOVE_KERNEL: [&str; 8] = ["ffi", "doctor", "inventory", "kubeadm", "enroll", "approval", "trust", "read"];
 
 /// The kernel's modules, from the top down. Those after `crypto` are small helpers.
-const KERNEL: [&str; 16] = [
-    "signer", "issue", "rules", "request", "objects", "report", "x509", "crypto", "settings", "release", "limits", "time", "error", "text", "words", "schema",
+const KERNEL: [&str; 17] = [
+    "signer", "issue", "rules", "request", "objects", "report", "x509", "crypto", "settings", "json", "release",
+    "limits", "time", "error", "text", "words", "schema",
 ];
 
 fn order() -> Vec<&'static str> {
@@ -106,6 +107,8 @@ fn each_module_imports_only_from_those_below_it() {
 fn an_import_from_above_is_noticed_however_it_is_written() {
     for (code, noticed) in [
         ("use crate::issue::Authority;", true),
+        ("use crate::read::Requests;", true),
+        ("fn f() { crate::approval::is_due_for_deletion(); }", true),
         ("use crate::Authority;", true),
         ("use crate::{issue, x509};", true),
         ("use super::super::trust::Bundle;", true),

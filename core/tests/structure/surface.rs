@@ -8,17 +8,32 @@ use syn::{Attribute, Field, ImplItem, Item, ItemImpl, Signature, TraitItem, Visi
 
 use crate::{files_below, parse, source_folder};
 
+/// These serve the bindings and the command alone, and their docs promise nothing.
+const INTERNAL_MODULES: [&str; 3] = ["ffi", "doctor", "inventory"];
+
 #[test]
 fn the_public_surface_is_the_recorded_one() {
-    let files = files_below(&source_folder());
-    // These serve the bindings and the command alone, and their docs promise nothing.
-    let internal = ["ffi", "doctor", "inventory"].map(|module| source_folder().join(module));
-    let documented = files.iter().filter(|path| !internal.iter().any(|module| path.starts_with(module)));
-    let items: Vec<Item> = documented.flat_map(|path| parse(path).items).collect();
-    let mut lines: BTreeSet<String> = items.iter().flat_map(declaration).collect();
+    let root = parse(&source_folder().join("lib.rs"));
+    let exported = exports(&root);
+    let mut lines = BTreeSet::new();
+    let mut items = Vec::new();
+    for path in files_below(&source_folder()) {
+        let module = path.strip_prefix(source_folder()).unwrap().iter().next().unwrap().to_str().unwrap();
+        let module = module.trim_end_matches(".rs");
+        if INTERNAL_MODULES.contains(&module) {
+            continue;
+        }
+        let is_reachable = |line: &String| {
+            let name = line.split([':', '.', '(', '<']).next().unwrap();
+            exported.contains(&format!("pub mod {module}")) || exported.contains(&format!("pub use {name}"))
+        };
+        let code = parse(&path);
+        lines.extend(code.items.iter().flat_map(declaration).filter(is_reachable));
+        items.extend(code.items);
+    }
     let implementations = items.iter().filter_map(|item| if let Item::Impl(block) = item { Some(block) } else { None });
     lines.extend(implementations.flat_map(|block| members(block, &lines)).collect::<Vec<_>>());
-    lines.extend(exports(parse(&source_folder().join("lib.rs"))));
+    lines.extend(exported);
 
     let snapshot = source_folder().join("../../testdata/surface/rust.txt");
     if std::env::var_os("CSRKIT_RECORD_SURFACE").is_some() {
@@ -31,15 +46,15 @@ fn the_public_surface_is_the_recorded_one() {
 
 fn declaration(item: &Item) -> Vec<String> {
     match item {
-        Item::Fn(item) if is_public(&item.vis) => vec![function("", &item.sig, &item.attrs)],
-        Item::Const(item) if is_public(&item.vis) => vec![format!("{}: {}", item.ident, text(&item.ty))],
-        Item::Struct(item) if is_public(&item.vis) => {
-            let fields = item.fields.iter().filter(|field| is_public(&field.vis));
+        Item::Fn(item) if is_public(&item.vis, &item.attrs) => vec![function("", &item.sig, &item.attrs)],
+        Item::Const(item) if is_public(&item.vis, &item.attrs) => vec![format!("{}: {}", item.ident, text(&item.ty))],
+        Item::Struct(item) if is_public(&item.vis, &item.attrs) => {
+            let fields = item.fields.iter().filter(|field| is_public(&field.vis, &field.attrs));
             let field = |field: &Field| format!("{}.{}: {}", item.ident, text(&field.ident), text(&field.ty));
             let head = format!("{}: struct{}{}", item.ident, text(&item.generics), promises(&item.attrs));
             fields.map(|one| field(one) + &promises(&one.attrs)).chain([head]).collect()
         }
-        Item::Enum(item) if is_public(&item.vis) => {
+        Item::Enum(item) if is_public(&item.vis, &item.attrs) => {
             let variant = |variant: &syn::Variant| {
                 let fields = variant.fields.iter().map(|field| format!(" {}({})", text(&field.ident), text(&field.ty)));
                 format!("{}::{}{}{}", item.ident, variant.ident, String::from_iter(fields), promises(&variant.attrs))
@@ -50,7 +65,7 @@ fn declaration(item: &Item) -> Vec<String> {
                 .chain([format!("{}: enum{}", item.ident, promises(&item.attrs))])
                 .collect()
         }
-        Item::Trait(item) if is_public(&item.vis) => {
+        Item::Trait(item) if is_public(&item.vis, &item.attrs) => {
             let method = |member: &TraitItem| match member {
                 TraitItem::Fn(method) => {
                     let owner = format!("{}::", item.ident);
@@ -90,24 +105,32 @@ fn members(block: &ItemImpl, declarations: &BTreeSet<String>) -> Vec<String> {
                 types += &format!(" {} = {};", item.ident, text(&item.ty));
             }
         }
-        let is_public = is_declared(&owner) && name.split(['<', '>']).nth(1).is_none_or(is_declared);
+        let is_internal = ["Input", "PodInput"].contains(&name.as_str());
+        let is_public = !is_internal && is_declared(&owner) && name.split(['<', '>']).nth(1).is_none_or(is_declared);
         return Vec::from_iter(is_public.then(|| format!("{owner}: impl {name}{types}")));
     }
+    if !is_declared(&owner) {
+        return Vec::new();
+    }
     let member = |member: &ImplItem| match member {
-        ImplItem::Fn(item) if is_public(&item.vis) => Some(function(&format!("{owner}::"), &item.sig, &item.attrs)),
-        ImplItem::Const(item) if is_public(&item.vis) => Some(format!("{owner}::{}: {}", item.ident, text(&item.ty))),
+        ImplItem::Fn(item) if is_public(&item.vis, &item.attrs) => {
+            Some(function(&format!("{owner}::"), &item.sig, &item.attrs))
+        }
+        ImplItem::Const(item) if is_public(&item.vis, &item.attrs) => {
+            Some(format!("{owner}::{}: {}", item.ident, text(&item.ty)))
+        }
         _ => None,
     };
     block.items.iter().filter_map(member).collect()
 }
 
-fn exports(root: syn::File) -> Vec<String> {
+fn exports(root: &syn::File) -> Vec<String> {
     let names = |item: &Item| match item {
-        Item::Use(item) if is_public(&item.vis) => {
+        Item::Use(item) if is_public(&item.vis, &item.attrs) => {
             let list = text(&item.tree).rsplit("::").next().unwrap().replace(['{', '}', ','], " ");
-            list.split_whitespace().map(|name| format!("pub use {name}{}", promises(&item.attrs))).collect()
+            list.split_whitespace().map(|name| format!("pub use {name}")).collect()
         }
-        Item::Mod(item) if is_public(&item.vis) => vec![format!("pub mod {}", item.ident)],
+        Item::Mod(item) if is_public(&item.vis, &item.attrs) => vec![format!("pub mod {}", item.ident)],
         _ => Vec::new(),
     };
     root.items.iter().flat_map(names).collect()
@@ -125,8 +148,8 @@ fn function(owner: &str, signature: &Signature, attributes: &[Attribute]) -> Str
         + &promises(attributes)
 }
 
-fn is_public(visibility: &Visibility) -> bool {
-    matches!(visibility, Visibility::Public(_))
+fn is_public(visibility: &Visibility, attributes: &[Attribute]) -> bool {
+    matches!(visibility, Visibility::Public(_)) && attributes.iter().all(|one| text(&one.meta) != "doc(hidden)")
 }
 
 fn promises(attributes: &[Attribute]) -> String {

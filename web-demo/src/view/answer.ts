@@ -59,7 +59,7 @@ export function clearAnswer(): void {
 }
 
 export function showObstacle(problem: string): void {
-  show("unreadable", headline("unreadable", "There is no verdict until this is mended.", problem, "wrong option"));
+  show("unreadable", headline("unreadable", "There is no verdict until this is fixed.", problem, "wrong option"));
 }
 
 function show(tone: string, verdict: Child, way?: Child, details?: Child): void {

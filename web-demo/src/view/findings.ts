@@ -6,13 +6,12 @@ export function findingList(findings: Finding[]): HTMLElement {
   return h("ul.findings", findings.map(findingItem));
 }
 
-function findingItem({ severity, code, field, message, help }: Finding): HTMLElement {
-  const [advice, ...toType] = help.split("\n");
+function findingItem({ severity, code, field, message, advice, commands }: Finding): HTMLElement {
   return h(
     `li.${severity}`,
     h("p.labels", h("span.badge", severity), h("code", field), h("code.code", code)),
     h("p.message", message),
-    h("p.remedy", h("strong", "Fix: "), advice),
-    toType.map((line) => h("div.command", h("code", line), copyButton("Copy", line))),
+    h("p.remedy", h("strong", "Fix: "), advice, commands.length > 0 ? ":" : ""),
+    commands.map((line) => h("div.command", h("code", line), copyButton("Copy", line))),
   );
 }

@@ -41,7 +41,7 @@ impl<'a> Approval<'a> {
     }
 
     pub(super) async fn approve(&self, csr: &Csr, turn: &mut Turn<'_>) -> Next {
-        let is_serving = csr.signer == KUBELET_SERVING && self.context.material().needs_nodes();
+        let is_serving = csr.signer == KUBELET_SERVING && self.context.config().needs_nodes();
         let decision =
             if is_serving { self.decide_serving(csr, turn).await } else { self.decide(csr, turn, None).await };
         let decision = match decision {
@@ -118,8 +118,8 @@ impl<'a> Approval<'a> {
         turn: &mut Turn<'_>,
         reserved: Option<Reserved>,
     ) -> Result<ApprovalDecision, Next> {
-        let (material, spelling) = (self.context.material(), self.context.settings.spelling);
-        let decision = decide::approval(&csr.request, &material, &self.nodes.nodes(), reserved, spelling);
+        let (config, spelling) = (self.context.config(), self.context.settings.spelling);
+        let decision = decide::approval(&csr.request, &config, &self.nodes.nodes(), reserved, spelling);
         match decision {
             Ok(decision) => Ok(decision),
             Err(error) => Err(turn.stuck(Wait::CannotApprove, &error.to_string(), Next::Wait).await),

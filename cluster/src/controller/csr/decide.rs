@@ -2,18 +2,18 @@
 
 use csrkit::{ApprovalDecision, AwsLc, InputError, Nodes, Request, Reserved};
 
-use crate::controller::material::Material;
+use crate::controller::config::LoadedConfig;
 use crate::runtime::Spelling;
 
 /// The message names the flag that keeps a request pending.
 pub(super) fn approval(
     request: &Request,
-    material: &Material,
+    config: &LoadedConfig,
     nodes: &Nodes,
     reserved: Option<Reserved>,
     spelling: Spelling,
 ) -> Result<ApprovalDecision, InputError> {
-    let mut approver = material.approver.clone();
+    let mut approver = config.approver.clone();
     if let Some(reserved) = reserved {
         approver = approver.reserved(reserved);
     }

@@ -28,12 +28,12 @@ struct Requests<'a> {
 }
 
 pub(super) async fn run(context: &Context<'_>) -> Infallible {
-    let material = context.material();
-    let requests = Requests { context, signers: material.signers(), approval: Approval::new(context) };
-    let runner = Runner::new(context, CSRS.all(), material.signers());
+    let config = context.config();
+    let requests = Requests { context, signers: config.signers(), approval: Approval::new(context) };
+    let runner = Runner::new(context, CSRS.all(), config.signers());
     tokio::select! {
         never = runner.run(&requests) => never,
-        never = requests.approval.nodes.follow(context, &runner), if material.needs_nodes() => never,
+        never = requests.approval.nodes.follow(context, &runner), if config.needs_nodes() => never,
     }
 }
 

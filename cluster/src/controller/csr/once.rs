@@ -25,15 +25,15 @@ pub enum Ruling {
 
 /// Calls `report` with the name and the ruling of each pending request that the approver decides on.
 pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&str, Ruling)) -> Result<(), Error> {
-    let material = Loader::load(settings)?.current;
-    if material.approver.signer_names().next().is_none() {
+    let config = Loader::load(settings)?.current;
+    if config.approver.signer_names().next().is_none() {
         return Err("there is nothing to approve by: give --node-ip-range, a --policy with approve keys, or the kubelet client signer's CA".into());
     }
     block_on(async {
         let api = Api::connect(&settings.connection).await?;
         let mut nodes = Nodes::new();
         let (mut reserved, mut unreadable) = (None, None);
-        if material.needs_nodes() {
+        if config.needs_nodes() {
             api.list(&NODES.all(), |node| _ = set_node(&mut nodes, &node)).await?;
             match reserved::read(&api).await {
                 Ok(names) => reserved = Some(names),
@@ -42,7 +42,7 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
         }
 
         // Only the keys are kept, because all the requests together may not fit in memory.
-        let (signers, mut pending) = (material.signers(), Vec::new());
+        let (signers, mut pending) = (config.signers(), Vec::new());
         let collect_pending = |object: Object| match object.decode() {
             Ok(Summary { spec, status })
                 if status.state() != State::Pending || !signers.contains(&spec.signer_name) => {}
@@ -57,7 +57,7 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
             let ruling = async {
                 let Some(object) = api.find(CSRS, &key).await? else { return Ok(None) };
                 let csr = Csr::read(object)?;
-                let decision = decide::approval(&csr.request, &material, &nodes, reserved.clone(), settings.spelling)?;
+                let decision = decide::approval(&csr.request, &config, &nodes, reserved.clone(), settings.spelling)?;
                 if decision.action == ApprovalAction::Ignore {
                     return Ok::<_, Error>(None);
                 }

@@ -46,12 +46,12 @@ impl NameWatch<'_> {
 
     /// `has_all_requests` says whether every issued request has been noted.
     pub(super) async fn run(&self, has_all_requests: impl Fn() -> bool) -> Infallible {
-        let mut material = self.context.material();
+        let mut config = self.context.config();
         loop {
             sleep(CHECK_INTERVAL).await;
             let mut slice = TimeSlice::new();
-            if !Rc::ptr_eq(&material, &self.context.material()) {
-                material = self.context.material();
+            if !Rc::ptr_eq(&config, &self.context.config()) {
+                config = self.context.config();
                 let all = self.cache.store().names_where(|_| true);
                 for name in all {
                     if let Some(namespace) = self.cache.store().get_mut(&name) {
@@ -60,7 +60,7 @@ impl NameWatch<'_> {
                     slice.yield_if_spent().await;
                 }
             }
-            let signers = Vec::from_iter(material.loaded().map(|(name, ca)| (name, material.signer(name, ca))));
+            let signers = Vec::from_iter(config.loaded().map(|(name, ca)| (name, config.signer(name, ca))));
             let is_ready = || self.cache.is_in_sync() && has_all_requests();
             let unchecked = self.cache.store().names_where(Namespace::has_unchecked);
             for namespace in unchecked {
@@ -139,7 +139,7 @@ impl NameWatch<'_> {
             return found;
         };
         // A Pod whose lookup gives up is told at its renewal, and is checked again after the next change.
-        let Ok(services) = namespace.services_around(&pod, self.context.material().policy.as_ref()) else {
+        let Ok(services) = namespace.services_around(&pod, self.context.config().policy.as_ref()) else {
             return found;
         };
         let services = Vec::from_iter(services.iter().map(Rc::as_ref));

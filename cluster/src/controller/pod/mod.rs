@@ -55,11 +55,11 @@ enum Judged {
 }
 
 pub(super) async fn run(context: &Context<'_>) -> Infallible {
-    let material = context.material();
-    let (mut signers, needs_services) = (material.pod_signers(), material.needs_services());
+    let config = context.config();
+    let (mut signers, needs_services) = (config.pod_signers(), config.needs_services());
     let has_pod_rules = !signers.is_empty();
     // A signer with a CA here is ours even before the policy has a rule for it, so its Pods are told why they wait.
-    signers.extend(material.cas.keys().filter(|name| csrkit::is_custom_signer(name)).cloned());
+    signers.extend(config.cas.keys().filter(|name| csrkit::is_custom_signer(name)).cloned());
     if signers.is_empty() {
         return std::future::pending().await;
     }

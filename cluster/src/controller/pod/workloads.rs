@@ -19,8 +19,8 @@ use super::store::{BUDGET, Item, Load, ObjectKind, Store};
 use crate::client::error::ApiError;
 use crate::client::object::{Key, Object};
 use crate::client::pods::{PODS, SERVICES};
+use crate::controller::config::LoadedConfig;
 use crate::controller::context::Context;
-use crate::controller::material::Material;
 use crate::controller::view::{Freshness, Update, View};
 use crate::time_slice::TimeSlice;
 
@@ -38,7 +38,7 @@ pub(super) struct Cache<'a> {
     signers: BTreeSet<String>,
     store: RefCell<Store>,
     /// Where the store's policy is from.
-    material: RefCell<Rc<Material>>,
+    config: RefCell<Rc<LoadedConfig>>,
     /// Pods that wait in a namespace that is not kept. The watch reports when one ends, so none is read twice.
     tracked: RefCell<HashMap<Key, Tracked>>,
     fetches: Fetches<Result<Option<Pod>, ApiError>>,
@@ -55,12 +55,12 @@ struct Tracked {
 
 impl<'a> Cache<'a> {
     pub(super) fn new(context: &'a Context<'a>, signers: BTreeSet<String>, needs_services: bool) -> Self {
-        let material = context.material();
+        let config = context.config();
         Self {
             context,
             signers,
-            store: Store::new(BUDGET, material.policy.clone(), needs_services).into(),
-            material: material.into(),
+            store: Store::new(BUDGET, config.policy.clone(), needs_services).into(),
+            config: config.into(),
             tracked: RefCell::default(),
             fetches: Fetches::new(),
             pod_view: View::new(PODS, MAX_STALENESS),
@@ -70,9 +70,9 @@ impl<'a> Cache<'a> {
 
     /// It always goes by the current policy. Do not hold it across an await.
     pub(super) fn store(&self) -> RefMut<'_, Store> {
-        let (mut store, material) = (self.store.borrow_mut(), self.context.material());
-        if !Rc::ptr_eq(&self.material.replace(material.clone()), &material) {
-            store.set_policy(material.policy.clone(), Instant::now());
+        let (mut store, config) = (self.store.borrow_mut(), self.context.config());
+        if !Rc::ptr_eq(&self.config.replace(config.clone()), &config) {
+            store.set_policy(config.policy.clone(), Instant::now());
         }
         store
     }
@@ -100,7 +100,7 @@ impl<'a> Cache<'a> {
     pub(super) fn services_around(&self, namespace: &str, pod: &Pod) -> Result<Vec<Service>, TooCostly> {
         let store = self.store();
         let Some(namespace) = store.get(namespace) else { return Ok(Vec::new()) };
-        let services = namespace.services_around(pod, self.context.material().policy.as_ref())?;
+        let services = namespace.services_around(pod, self.context.config().policy.as_ref())?;
         Ok(services.into_iter().map(Rc::unwrap_or_clone).collect())
     }
 
@@ -204,7 +204,7 @@ impl<'a> Cache<'a> {
             sleep(POLL_INTERVAL).await;
             let mut slice = TimeSlice::new();
             let changed = self.store().names_where(Namespace::has_changed_services);
-            let composes_names = self.context.material().policy.as_ref().is_some_and(Policy::composes_service_names);
+            let composes_names = self.context.config().policy.as_ref().is_some_and(Policy::composes_service_names);
             for name in changed {
                 let step = || self.store().get_mut(&name)?.next_concerned_pods(composes_names);
                 while let Some(pods) = step() {

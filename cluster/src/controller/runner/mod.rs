@@ -174,7 +174,7 @@ impl<'a> Runner<'a> {
         if let Some((rate, _)) = self.context.settings.connection.limit {
             turns = ((rate * SECONDS_OF_CALLS) as usize).clamp(1, turns);
         }
-        if let Some(Ok(ca)) = self.context.material().cas.get(signer) {
+        if let Some(Ok(ca)) = self.context.config().cas.get(signer) {
             return Slots { shared: turns.min(2 * ca.concurrency()), spare: turns };
         }
         Slots { shared: turns, spare: turns }

@@ -15,8 +15,8 @@ use super::targets::Target;
 use crate::client::error::ApiError;
 use crate::client::object::{Key, Object, Resource};
 use crate::client::watch::Change;
+use crate::controller::config::Trust;
 use crate::controller::context::Context;
-use crate::controller::material::Trust;
 
 /// Keeps the state's reading current.
 pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Place) -> Infallible {

@@ -11,8 +11,8 @@ use super::need::{Cause, Need, Problem};
 use super::targets::{LABEL, Target};
 use crate::client::kinds::CA_HOLDERS;
 use crate::client::object::{Object, Resource};
+use crate::controller::config::Trust;
 use crate::controller::context::Context;
-use crate::controller::material::Trust;
 
 const MAX_SIGNER_NAME_CHARS: usize = 571;
 

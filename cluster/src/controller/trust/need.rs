@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use crate::client::error::ApiError;
-use crate::controller::material::Trust;
+use crate::controller::config::Trust;
 
 /// The API server's words when a webhook or a ValidatingAdmissionPolicy refuses a write. Either can choose any code.
 const ADMISSION_DENIALS: [&str; 2] = ["denied the request", "denied request"];

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::client::kinds::CONFIG_MAPS;
 use crate::client::object::{Key, Resource, Selection};
-use crate::controller::material::Trust;
+use crate::controller::config::Trust;
 
 /// The end of a bundle's name, after its signer's.
 pub(crate) const BUNDLE_NAME: &str = "csrkit";

@@ -9,7 +9,7 @@ use csrkit::{Authority, AwsLc, Bundler, InputError, Timestamp};
 use super::place::Place;
 use crate::client::object::Key;
 use crate::controller::ca::Ca;
-use crate::controller::material::Trust;
+use crate::controller::config::Trust;
 
 /// A publisher puts a deleted bundle back at once, and perhaps not with the CA that signs here.
 const WAIT_AFTER_DELETION: Duration = Duration::from_secs(10);

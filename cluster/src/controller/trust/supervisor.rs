@@ -25,7 +25,7 @@ const UNREADABLE: Reason = Reason { label: "bundle-unreadable", message: "cannot
 pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &SignerTrust) -> Infallible {
     let alarm = |reason| Alarm::new(context.metrics, signer, reason);
     let mut alarms = [UNPUBLISHED, UNREADABLE, UNRELATED, NO_ROOT].map(alarm);
-    let mut reloads = context.material.subscribe();
+    let mut reloads = context.config.subscribe();
     let mut roles = context.role.clone();
     let mut last_outcome = None;
     loop {
@@ -57,7 +57,7 @@ pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &Signe
 
 /// Returns why the signer's present CA must not sign.
 fn check(context: &Context<'_>, signer: &str, trust: &SignerTrust, alarms: &mut [Alarm<'_>; 4]) -> Option<Obstacle> {
-    let (material, mut state) = (context.material(), trust.state.borrow_mut());
+    let (config, mut state) = (context.config(), trust.state.borrow_mut());
     let now = match Timestamp::now() {
         Ok(now) if !state.is_loading() => now,
         _ => return Some(Obstacle::Settling),
@@ -66,10 +66,10 @@ fn check(context: &Context<'_>, signer: &str, trust: &SignerTrust, alarms: &mut 
     if !leads {
         state.forget_accepted();
     }
-    if let Some(file) = material.bundles.get(signer) {
+    if let Some(file) = config.bundles.get(signer) {
         state.review(file, now);
     }
-    let ca = material.cas.get(signer).and_then(|ca| ca.as_ref().ok());
+    let ca = config.cas.get(signer).and_then(|ca| ca.as_ref().ok());
     let obstacle = ca.and_then(|ca| state.obstacle(ca, now));
 
     if !leads {

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use super::managers::Managers;
 use super::need::{Fill, Need, Slot};
 use crate::client::object::{Object, Resource};
-use crate::controller::material::Trust;
+use crate::controller::config::Trust;
 
 pub(super) const LABEL: &str = "csrkit/inject-trust";
 /// The ConfigMaps whose `data` Kubernetes replaces. The first is in every namespace, and the others in `kube-system`.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use csrkit::enroll::renewal::{Attempt, Decision, Outcome, Rules, Stored};
+use csrkit::enroll::renewal::{Attempt, Outcome, RenewalDecision, Rules, Stored};
 use csrkit::{AwsLc, Credential, SigningKey, Template, Timestamp, Zeroizing, printable};
 use getrandom::SysRng;
 use tokio::sync::watch::Receiver;
@@ -176,7 +176,7 @@ impl<'a, S: Store, E: Environment> Manager<'a, S, E> {
         Ok(self.store.set_next_key(None)?)
     }
 
-    async fn accept(&mut self, answer: Credential, look: &Look, decision: &Decision) -> Result<(), Failure> {
+    async fn accept(&mut self, answer: Credential, look: &Look, decision: &RenewalDecision) -> Result<(), Failure> {
         let rules = self.rules(&look.inputs, look.now);
         rules.check_answer(&answer, self.stored(look), &decision.reasons).map_err(|rejection| {
             let kind = if rejection.is_signer_stale { FailureKind::StaleSigner } else { FailureKind::Refused };
@@ -236,11 +236,11 @@ impl<'a, S: Store, E: Environment> Manager<'a, S, E> {
         Ok(look)
     }
 
-    fn decide(&self, look: &Look, template: &Template) -> Decision {
+    fn decide(&self, look: &Look, template: &Template) -> RenewalDecision {
         self.rules(&look.inputs, look.now).decide(template, self.stored(look), self.last_attempt)
     }
 
-    fn reason_to_renew(&self, look: &Look, decision: &Decision) -> Result<Option<String>, Error> {
+    fn reason_to_renew(&self, look: &Look, decision: &RenewalDecision) -> Result<Option<String>, Error> {
         Ok(match decision.reasons.first() {
             Some(reason) => Some(reason.to_string()),
             None if look.snapshot.is_foreign => Some("another agent has kept the certificate until now".into()),

@@ -14,8 +14,9 @@ use crate::kubeadm::profile::{
     CLUSTER_CA, CONTROLLER_MANAGER_POD, Ca, ETCD_CA, FRONT_PROXY_CA, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC,
 };
 use crate::kubeadm::role::NodeRole;
-use crate::read::{contains_private_key, read_public_keys};
+use crate::read::read_public_keys;
 use crate::report::{Code, Help, Remedy};
+use crate::request::contains_private_key;
 use crate::text::hex;
 use crate::x509::ParsedCertificate;
 
@@ -38,7 +39,7 @@ impl Auditor<'_> {
             if error.code() == ErrorCode::KeyMismatch {
                 self.error(Code::KeyMismatch, &path, error.to_string(), format!("give the key of {name}"));
             } else {
-                self.error(Code::FileUnreadable, &key_path, error.to_string(), "mend that, and check again");
+                self.error(Code::FileUnreadable, &key_path, error.to_string(), "fix that, and check again");
             }
         }
         // While a CA is being replaced, the file has two. The one that has signed the folder's certificates counts.

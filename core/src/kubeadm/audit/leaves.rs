@@ -8,8 +8,9 @@ use super::Auditor;
 use super::names::missing_names;
 use crate::error::InputError;
 use crate::kubeadm::profile::{Profile, has_masters};
-use crate::read::{Slot, contains_private_key};
+use crate::read::Slot;
 use crate::report::{Code, Finding, Help, Remedy};
+use crate::request::contains_private_key;
 use crate::rules::MASTERS;
 use crate::x509::Name;
 

@@ -3,8 +3,9 @@
 use alloc::format;
 
 use super::Auditor;
-use crate::read::{contains_private_key, holds_certificates, is_container, is_plain_pem};
+use crate::read::{holds_certificates, is_container, is_plain_pem};
 use crate::report::{Code, Help, Remedy};
+use crate::request::contains_private_key;
 
 impl Auditor<'_> {
     pub(super) fn check_storage(&mut self, path: &str, is_secret: bool) {

@@ -38,7 +38,7 @@ impl<'a> Auditor<'a> {
             Ok(chain) => chain,
             Err(error) if is_in_use => return self.add(error.into_finding(renew)),
             Err(error) if self.folder.file_passes(path, is_certificate_file) => {
-                return self.add(error.into_finding("mend it, or delete it").into_warning());
+                return self.add(error.into_finding("fix it, or delete it").into_warning());
             }
             Err(_) => return,
         };

@@ -15,7 +15,8 @@ use crate::kubeadm::folder::PkiFolder;
 use crate::kubeadm::options::RotateOptions;
 use crate::kubeadm::plan::{Planner, check_key_type, key_type_of};
 use crate::kubeadm::profile::{CLUSTER_CA, Ca, STANDALONE_CA};
-use crate::read::{contains_private_key, read_certificates};
+use crate::read::read_certificates;
+use crate::request::contains_private_key;
 use crate::x509::{ParsedCertificate, pem};
 
 /// The content of a key's file. A key that the caller supplies has none, and is never written.

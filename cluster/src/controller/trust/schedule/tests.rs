@@ -1,7 +1,7 @@
 use csrkit::Bundler;
 
 use super::*;
-use crate::controller::material::Trust;
+use crate::controller::config::Trust;
 use crate::controller::trust::contest::CALM_PERIOD;
 use crate::controller::trust::need::{Fill, Problem};
 

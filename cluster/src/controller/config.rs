@@ -13,7 +13,7 @@ use super::ca::Ca;
 
 /// The last good state of every file.
 #[derive(Clone)]
-pub(crate) struct Material {
+pub(crate) struct LoadedConfig {
     /// The CA of each signer that is served, or the reason why its key could not be opened yet.
     pub(crate) cas: BTreeMap<String, Result<Arc<Ca>, InputError>>,
     pub(crate) policy: Option<Policy>,
@@ -37,7 +37,7 @@ impl PartialEq for Trust {
     }
 }
 
-impl Material {
+impl LoadedConfig {
     pub(crate) fn warn_of_shared_cas(&self, server_cas: &[Authority]) {
         let builtin = self.loaded().filter(|(name, _)| !is_custom_signer(name)).map(|(name, ca)| (name, &ca.authority));
         let trusted: Vec<_> = builtin.chain(server_cas.iter().map(|ca| ("the API server", ca))).collect();
@@ -62,8 +62,11 @@ impl Material {
 
     /// Each signer has its own CA, and the policy binds only the custom signers.
     pub(crate) fn signer(&self, name: &str, ca: &Ca) -> Signer {
-        let policy = self.policy.iter().filter(|_| is_custom_signer(name)).cloned();
-        policy.fold(Signer::new(ca.authority.clone()), Signer::policy)
+        let signer = Signer::new(ca.authority.clone());
+        match &self.policy {
+            Some(policy) if is_custom_signer(name) => signer.policy(policy.clone()),
+            _ => signer,
+        }
     }
 
     pub(crate) fn loaded(&self) -> impl Iterator<Item = (&str, &Ca)> {
