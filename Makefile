@@ -17,7 +17,7 @@ SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test check-machine debian-tools lint test-rust crate features no-std e2e test-node differential cli dist
+.PHONY: example test check check-machine debian-tools lint test-rust crate features no-std e2e test-node differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -34,6 +34,10 @@ test: check-machine debian-tools js-tools
 	@$(SIDE_BY_SIDE) \
 	"nice $(MAKE) $(BUILT) differential test-npm test-demo test-python test-bench" \
 	"$(MAKE) $(BUILT) e2e"
+
+# The linters, and the tests that start no server and are not marked as slow.
+check: debian-tools js-tools cli python-tools npm
+	@$(SIDE_BY_SIDE) "$(MAKE) $(BUILT) lint test-rust check-npm" "$(MAKE) $(BUILT) check-python"
 
 check-machine:
 	@scripts/check-machine "$(TOOLS)"

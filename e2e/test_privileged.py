@@ -47,6 +47,7 @@ def assert_privileged(csrkit, found):
 
 
 @pytest.mark.filterwarnings("ignore:Attribute's length")
+@pytest.mark.server
 def test_strict_signs_for_nobody_in_the_api_servers_bindings(csrkit):
     with ControlPlane(*ALL_FEATURES) as plane:
         listed = plane.kubectl("get", "clusterrolebindings,rolebindings", "--all-namespaces", "-o", "json")

@@ -22,6 +22,7 @@ def test_not_even_force_replaces_the_ca_key_that_a_call_uses(csrkit, ca, tmp_pat
     assert key.read_bytes() == before
 
 
+@pytest.mark.server
 def test_rotate_points_no_working_kubeconfig_at_another_nodes_certificate(csrkit, ca, tmp_path):
     key, kubeconfig, folder = tmp_path / "w1.key", tmp_path / "w2.conf", tmp_path / "pki"
     request = csrkit("request", "--signer=kubelet-client", "--node=w1", f"--key-out={key}")

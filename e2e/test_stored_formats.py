@@ -145,6 +145,7 @@ def test_the_policy_approves_its_users_and_groups(run, cluster):
         ),
     ],
 )
+@pytest.mark.server
 def test_rotate_takes_its_folder_as_it_stands(run, stored, folder, current, flags):
     before = contents(stored / folder)
     assert before[stored / folder / current].suffix == ".pem"

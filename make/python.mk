@@ -4,7 +4,7 @@ WITH_WHEEL := bindings-python/scripts/with-wheel "$(CACHE)/python-venv"
 
 CROSS ?= aarch64-unknown-linux-gnu x86_64-unknown-linux-musl aarch64-unknown-linux-musl
 
-.PHONY: wheel python-tools cross-wheels lint-python-package test-python
+.PHONY: wheel python-tools cross-wheels lint-python-package test-python check-python
 
 wheel:
 	@$(NEED) cargo maturin python3
@@ -26,3 +26,8 @@ lint-python-package: wheel
 test-python: debian-tools wheel cli
 	@$(NEED) git readelf openssl etcd kube-apiserver kubectl
 	$(WITH_WHEEL) python -m pytest bindings-python/tests
+
+check-python: debian-tools wheel cli npm
+	@$(NEED) pytest kubeadm kubectl go helm openssl promtool
+	pytest -q e2e --ignore e2e/pods -m 'not server and not slow' --numprocesses 2 --dist loadfile
+	$(WITH_WHEEL) python -m pytest -q bindings-python/tests -m 'not server and not slow'

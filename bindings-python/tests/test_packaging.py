@@ -67,6 +67,7 @@ def last_commit(_):
 
 
 @pytest.mark.parametrize("source", [sdist, last_commit])
+@pytest.mark.slow
 def test_it_installs_from_source_into_an_empty_environment(source, tmp_path):
     run("cargo", "clean", "--profile", PROFILE, "--package", "csrkit", "--package", "csrkit-python")
     venv.create(tmp_path / "venv", symlinks=True)

@@ -227,6 +227,7 @@ def test_what_changed_during_a_slow_list_is_seen_before_any_decision(
     assert not requests.get("old")["status"]
 
 
+@pytest.mark.server
 def test_requests_are_answered_after_etcd_is_restored(binary, ca, tmp_path):
     with ControlPlane() as cluster:
         requests, backup = Requests(cluster.api), tmp_path / "backup"

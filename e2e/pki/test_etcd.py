@@ -196,6 +196,7 @@ def test_every_reason_is_given(etcd, predict):
     }
 
 
+@pytest.mark.server
 def test_an_allowed_hostname_guards_either_port(verify, ca, tmp_path):
     allowed = "members.etcd.example.com"
     own = ca.issue("member", MEMBER, names=[allowed, LOOPBACK])

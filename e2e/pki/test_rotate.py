@@ -222,6 +222,7 @@ def test_an_intermediate_is_replaced_only_by_one_from_its_root(run, tmp_path):
 
 @pytest.mark.parametrize("step", HISTORIES, ids=" ".join)
 @pytest.mark.parametrize(("kind", "faults"), [("pki", [KILL]), ("ca", [KILL, DISK_FULL])], ids=["pki", "own"])
+@pytest.mark.slow
 def test_the_same_command_completes_a_step_after_a_fault_at_any_write(
     request, binary, run, kind, faults, step
 ):

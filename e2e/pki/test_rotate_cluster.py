@@ -22,6 +22,7 @@ def shell(lines, folder, **variables):
 
 
 @pytest.mark.parametrize("taken", [1, 2], ids=["after start", "after switch"])
+@pytest.mark.server
 def test_a_control_plane_that_joins_gets_a_controller_manager_that_signs(
     run, audit, new_folder, tmp_path, taken
 ):

@@ -57,6 +57,7 @@ def kubectl_trusts(pair, ca, host):
         (False, LOOPBACK, {"names": ["localhost"]}),
     ],
 )
+@pytest.mark.server
 def test_it_says_what_kubectl_does(verify, ca, trusted, host, options):
     server = ca.issue("server", f"CN={host}", **options)
 
@@ -65,6 +66,7 @@ def test_it_says_what_kubectl_does(verify, ca, trusted, host, options):
     assert (answer["verdict"] == "admitted") == kubectl_trusts(server, ca.files.cert, host) == trusted
 
 
+@pytest.mark.server
 def test_an_expired_root_vouches_for_no_server(verify, tmp_path):
     ca = Ca.new(tmp_path, "ca", days=EXPIRED)
     server = ca.issue("server", "CN=server")

@@ -1,5 +1,6 @@
 //! A module imports only from those below it, so the kernel imports neither `read` nor any tool.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use quote::ToTokens;
@@ -55,20 +56,27 @@ fn calls_from_below(files: &[(&Path, syn::File)]) -> Vec<String> {
         }
     }
     let sources = Vec::from_iter(files.iter().map(|(path, code)| (path, rank(path), tokens(code))));
+    let (mut declarations, mut calls) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+    for (path, rank, text) in &sources {
+        for words in Vec::from_iter(text.split(' ')).windows(3) {
+            match *words {
+                ["struct" | "enum", name, _] => declarations.entry(name).or_default().push(*rank),
+                ["." | "::", name, next] if next.starts_with('(') => calls.entry(name).or_default().push((path, *rank)),
+                _ => {}
+            }
+        }
+    }
     let mut found = Vec::new();
     for (name, block, own_rank) in methods.iter().filter(|(_, block, _)| block.trait_.is_none()) {
         let owner = block.self_ty.to_token_stream().to_string();
-        let declares = |text: &str| ["struct", "enum"].iter().any(|kind| text.contains(&format!("{kind} {owner} ")));
-        let Some((_, owner_rank, _)) =
-            sources.iter().filter(|(_, _, text)| declares(text)).min_by_key(|(_, rank, _)| rank.abs_diff(*own_rank))
-        else {
-            continue;
-        };
-        for (path, caller_rank, text) in sources.iter().filter(|(_, rank, _)| rank > own_rank && rank <= owner_rank) {
+        let owner_ranks = declarations.get(owner.as_str()).into_iter().flatten();
+        let Some(owner_rank) = owner_ranks.min_by_key(|rank| rank.abs_diff(*own_rank)) else { continue };
+        let callers = calls.get(name.as_str()).into_iter().flatten();
+        for (path, caller_rank) in callers.filter(|(_, rank)| rank > own_rank && rank <= owner_rank) {
             // The crate `der` has a method of this name too.
             let has_namesake =
                 name == "to_der" || methods.iter().any(|(other, _, rank)| other == name && rank >= caller_rank);
-            if !has_namesake && [".", "::"].iter().any(|mark| text.contains(&format!("{mark} {name} ("))) {
+            if !has_namesake {
                 found.push(format!("{} calls {owner}::{name}", path.display()));
             }
         }
