@@ -6,6 +6,7 @@ import subprocess
 import sys
 from urllib.request import ProxyHandler, build_opener
 
+import pytest
 from cryptography import x509
 from samples import GOOD, ROOT
 
@@ -24,6 +25,7 @@ def test_the_readme_prints_what_it_says(monkeypatch):
     assert failed == 0 < attempted
 
 
+@pytest.mark.server
 def test_the_key_may_stay_in_a_service():
     options = {"text": True, "env": isolated_environment()}
     with subprocess.Popen(

@@ -42,6 +42,9 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Without default features the crate is only the signing kernel, which takes exact input such as
+//! [`Request::from_pem`] and [`Authority::from_pem`]. The README lists the features.
 
 #![no_std]
 #![forbid(unsafe_code)]
