@@ -203,3 +203,60 @@ def test_a_thousand_complaints_hide_no_certificate(run, save, alice):
         result = run(command, path, status=2)
         assert "alice" in result.stdout
         assert (result.stderr.count("is truncated"), "500 more" in result.stderr) == (1000, True)
+
+
+@pytest.mark.parametrize(
+    ("extra", "status"),
+    [
+        (lambda pem: "-----END CERTIFICATE-----\n", 0),
+        (lambda pem: "# Paste up to -----END CERTIFICATE-----\n", 0),
+        (lambda pem: pem.replace("-----BEGIN", "#BEGIN"), 2),
+    ],
+)
+def test_a_ca_file_may_have_text_that_go_skips(run, verify, save, ca, alice, extra, status):
+    pem = ca.files.cert.read_text()
+    for text in (pem + extra(pem), extra(pem) + pem):
+        path = save(text.encode())
+        assert verify(alice.cert, path, "client")["verdict"] == "admitted"
+        run("inspect", path, status=status)
+        run("inventory", path, status=status)
+
+
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        lambda pem: new_object("List", items=[]) | {"metadata": {"annotations": {"note": pem}}},
+        lambda pem: f"apiVersion: v1\nkind: List\nitems: []\n{textwrap.indent(pem, '# ')}".encode(),
+        lambda pem: pem.replace("CERTIFICATE", "PKCS7").encode(),
+    ],
+)
+def test_a_ca_in_disguise_is_not_trusted(run, save, ca, alice, carrier):
+    path = save(carrier(ca.files.cert.read_text()))
+    assert "cannot be used" in run("verify", alice.cert, "--ca-cert", path, "--for=client", status=2).stderr
+
+
+def test_what_a_secret_sends_along_is_not_trusted(verify, save, ca, alice, tmp_path):
+    other = Ca.new(tmp_path, "other")
+    bob, issuer = other.issue("bob", "CN=bob"), ca.files.cert.read_text()
+    for fields in (
+        {"tls.crt": issuer + bob.cert.read_text(), "ca.crt": other.files.cert.read_text()},
+        {"tls.crt": bob.cert.read_text() + issuer, "old": bob.cert.read_text() + bob.key.read_text()},
+    ):
+        path = save(new_object("Secret", stringData=fields))
+        assert verify(alice.cert, path, "client")["verdict"] == "refused"
+
+
+def test_one_of_several_keys_must_match(verify, save, ca, alice):
+    bob = ca.issue("bob", "CN=bob")
+    for key, verdict in ((alice.key, "admitted"), (bob.key, "refused")):
+        path = save(opaque_secret(cert=alice.cert, first=ca.files.key, second=key))
+        assert verify(path, ca.files.cert, "client")["verdict"] == verdict
+
+
+@pytest.mark.parametrize("command", ["inspect", "inventory"])
+def test_a_copy_in_a_keystore_and_a_description_are_no_damage(run, save, ca, alice, command):
+    store = {"keystore.jks": b64encode(b"\xfe\xed\xfe\xed").decode()}
+    run(command, save(tls_secret(alice, **store)), status=0)
+    run(command, save(new_object("Secret", data={"ca.crt": encoded(ca.files.cert), **store})), status=2)
+    spec = {"caBundle": encoded(ca.files.cert), "description": "Starts with -----BEGIN CERTIFICATE-----."}
+    run(command, save(new_object("Issuer", spec=spec)), status=0)

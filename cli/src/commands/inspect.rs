@@ -1,6 +1,6 @@
 //! `csrkit inspect`.
 
-use csrkit::{AwsLc, Contents, Located, Request, Timestamp};
+use csrkit::{AwsLc, Contents, Request, Timestamp};
 use serde::Serialize;
 
 use super::printer::note_skipped;
@@ -53,16 +53,14 @@ pub(crate) fn run(args: &InspectArgs, now: Timestamp, output: &mut Output) -> Co
             match &found.contents {
                 Contents::Unreadable(fault) => output.error(&format!("{file}:{}: {}", found.line, fault.message)),
                 _ if is_text => deliver(screen.contents(file, found, now), output),
-                _ => deliver(line_of(file, found, now), output),
+                item => {
+                    let source = Source { file, line: found.line };
+                    deliver(json_line(&Line { item, source, expired: found.is_expired(now) }), output);
+                }
             }
         }
         skipped += inputs.skipped;
     }
     note_skipped(skipped, output);
     Ok(())
-}
-
-fn line_of(file: &str, found: &Located, now: Timestamp) -> String {
-    let expired = found.is_expired(now);
-    json_line(&Line { item: &found.contents, source: Source { file, line: found.line }, expired })
 }

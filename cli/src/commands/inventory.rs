@@ -1,7 +1,6 @@
 //! `csrkit inventory`.
 
 use std::io::Read;
-use std::iter::Peekable;
 use std::path::Path;
 
 use csrkit::inventory::{Entry, Inventory, is_named_as_certificate, is_skipped, is_worth_searching};
@@ -40,53 +39,40 @@ pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> 
 
     let (gaps, uncompared) = (std::mem::take(&mut inventory.unreadable), inventory.uncompared_keys);
     let mut has_expired = false;
-    print(
-        inventory.into_entries().inspect(|entry| has_expired |= entry.expired).peekable(),
-        args,
-        gaps.len(),
-        now,
-        output,
-    );
+    let entries = inventory.into_entries().inspect(|entry| has_expired |= entry.expired);
+    match args.output {
+        InventoryFormat::Json => entries.for_each(|entry| output.result(&json_line(&entry))),
+        InventoryFormat::Prometheus => print_metrics(entries, gaps.len(), now, output),
+        InventoryFormat::Text => print_table(entries, args.verbose, gaps.len(), output),
+    }
     let screen = Screen::stderr();
     if uncompared > 0 {
         output
             .note(&screen.warning(&format!("keys that are encrypted or out of reach were not compared: {uncompared}")));
     }
     for file in passed_over {
-        output.note(&screen.warning(&format!(
-            "{}: it is large and seems to be something else, so it was passed over",
-            file.path().display()
-        )));
+        let message = "it is large and seems to be something else, so it was passed over";
+        output.note(&screen.warning(&format!("{}: {message}", file.path().display())));
     }
     output.conclude(has_expired, &gaps);
     Ok(())
 }
 
-fn print(
-    mut entries: Peekable<impl Iterator<Item = Entry>>,
-    args: &InventoryArgs,
-    unread: usize,
-    now: Timestamp,
-    output: &mut Output,
-) {
-    match args.output {
-        InventoryFormat::Json => entries.for_each(|entry| output.result(&json_line(&entry))),
-        InventoryFormat::Prometheus => {
-            let mut metrics = Exposition::default();
-            output.result(&metrics.start());
-            entries.for_each(|entry| output.result(&metrics.sample(&entry)));
-            output.result(&metrics.end(unread, now));
-        }
-        InventoryFormat::Text => {
-            let mut table = Table::new(args.verbose);
-            while let Some(first) = entries.next() {
-                let fingerprint = first.certificate.fingerprint.clone();
-                let others = std::iter::from_fn(|| entries.next_if(|next| next.certificate.fingerprint == fingerprint));
-                output.result(&table.row(&Vec::from_iter([first].into_iter().chain(others))));
-            }
-            output.result(&table.summary(unread));
-        }
+fn print_metrics(entries: impl Iterator<Item = Entry>, unread: usize, now: Timestamp, output: &mut Output) {
+    let mut metrics = Exposition::default();
+    output.result(&metrics.start());
+    entries.for_each(|entry| output.result(&metrics.sample(&entry)));
+    output.result(&metrics.end(unread, now));
+}
+
+fn print_table(entries: impl Iterator<Item = Entry>, is_verbose: bool, unread: usize, output: &mut Output) {
+    let (mut entries, mut table) = (entries.peekable(), Table::new(is_verbose));
+    while let Some(first) = entries.next() {
+        let fingerprint = first.certificate.fingerprint.clone();
+        let others = std::iter::from_fn(|| entries.next_if(|next| next.certificate.fingerprint == fingerprint));
+        output.result(&table.row(&Vec::from_iter([first].into_iter().chain(others))));
     }
+    output.result(&table.summary(unread));
 }
 
 /// Returns the files that were not worth searching.

@@ -91,11 +91,9 @@ fn kubeconfig_facts(info: &KubeconfigInfo, now: Timestamp) -> Facts {
         ("others", others.join(", ")),
         ("server", info.server.clone().unwrap_or_default()),
     ];
-    facts.extend(
-        info.certificate_authorities
-            .iter()
-            .map(|ca| ("server's CA", format!("{}, until {}{}", ca.subject, ca.not_after, validity_note(ca, now)))),
-    );
+    for ca in &info.certificate_authorities {
+        facts.push(("server's CA", format!("{}, until {}{}", ca.subject, ca.not_after, validity_note(ca, now))));
+    }
     facts.push(("logs in with", info.credentials.join(", ")));
     facts.push(("certificate", info.certificate_path.clone().unwrap_or_default()));
     facts.extend(info.certificate.iter().flat_map(|info| certificate_facts(info, now)));

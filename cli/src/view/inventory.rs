@@ -43,12 +43,11 @@ impl Table {
         self.places += entries.len();
         findings.iter().for_each(|(finding, _)| *self.by_code.entry(finding.code).or_default() += 1);
 
+        let is_about_dates =
+            |finding: &Finding| is_about_end(finding) || finding.kind() == FindingCode::CertificateNotYetValid;
         let colour = if *expired {
             Style::new().red()
-        } else if findings
-            .iter()
-            .any(|(finding, _)| is_about_end(finding) || finding.kind() == FindingCode::CertificateNotYetValid)
-        {
+        } else if findings.iter().any(|(finding, _)| is_about_dates(finding)) {
             Style::new().yellow()
         } else {
             Style::new().green()
@@ -57,12 +56,11 @@ impl Table {
         let label =
             format!("{} {} ", padded(&printable(&entries[0].name()), NAME_WIDTH), padded(&lifetime, LIFETIME_WIDTH));
         let max_places = if self.is_verbose { usize::MAX } else { SHOWN_PLACES };
-        let mut places = Vec::from_iter(
-            entries.iter().take(max_places).map(|entry| printable(&entry.source.to_string()).into_owned()),
-        );
-        places.extend(
-            (entries.len() > max_places).then(|| screen.dim(&format!("and {} more", entries.len() - max_places))),
-        );
+        let (shown, hidden) = entries.split_at(max_places.min(entries.len()));
+        let mut places = Vec::from_iter(shown.iter().map(|entry| printable(&entry.source.to_string()).into_owned()));
+        if !hidden.is_empty() {
+            places.push(screen.dim(&format!("and {} more", hidden.len())));
+        }
         text += &format!("{label}{}\n", places.join(&format!("\n{:1$}", "", NAME_WIDTH + LIFETIME_WIDTH + 2)));
 
         // The bar already shows how much time is left.

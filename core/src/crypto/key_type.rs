@@ -44,10 +44,8 @@ impl FromStr for KeyType {
     fn from_str(name: &str) -> Result<Self, InputError> {
         Self::ALL.iter().copied().find(|known| known.as_str() == name).ok_or_else(|| {
             let known: alloc::vec::Vec<_> = Self::ALL.iter().map(|known| known.as_str()).collect();
-            InputError::invalid(
-                "keyType",
-                format!("there is no key type {}: choose from {}", quoted(name), known.join(", ")),
-            )
+            let message = format!("there is no key type {}: choose from {}", quoted(name), known.join(", "));
+            InputError::invalid("keyType", message)
         })
     }
 }

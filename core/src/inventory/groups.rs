@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::error::InputError;
-use crate::read::{Content, Item, Location, ReadFile, scan_key};
+use crate::read::{Content, Item, Location, PemSummary, ReadFile, scan_key};
 use crate::x509::ParsedCertificate;
 
 /// The items of one file, one field of an object, or one entry of a kubeconfig.
@@ -21,16 +21,20 @@ pub(super) struct Group {
 
 /// The groups of one object, or of a file that has no objects.
 #[derive(Default)]
-pub(super) struct Groups(pub(super) Vec<Group>);
+pub(super) struct Groups {
+    pub(super) list: Vec<Group>,
+    pub(super) pem: PemSummary,
+}
 
 impl Groups {
     pub(super) fn add(&mut self, location: &Location, item: Item) {
-        if !self.0.last().is_some_and(|last| last.location.is_kept_with(location)) {
-            self.0.push(Group { location: location.clone(), ..Group::default() });
+        if !self.list.last().is_some_and(|last| last.location.is_kept_with(location)) {
+            self.list.push(Group { location: location.clone(), ..Group::default() });
         }
-        let Some(group) = self.0.last_mut() else { return };
+        let Some(group) = self.list.last_mut() else { return };
         match item {
             Item::Certificate(certificate) => {
+                self.pem.add(&certificate);
                 group.certificates.push(*certificate);
                 group.lines.push(location.line);
             }
@@ -42,19 +46,9 @@ impl Groups {
 
     /// Returns the key in the field that is named after this group's field.
     pub(super) fn key_in_other_field(&self, group: &Group) -> Option<&Item> {
-        let named = |name: String| self.0.iter().find(|other| other.location.field == name);
+        let named = |name: String| self.list.iter().find(|other| other.location.field == name);
         let other = key_names(&group.location.field).find_map(named)?;
         Some(other.key.as_ref().unwrap_or(&Item::PlainField))
-    }
-
-    /// cert-manager and trust-manager write an object's PEM again as a keystore. A CA alone is no copy of a store
-    /// with a key.
-    pub(super) fn is_copy_of_pem(&self, keystore: &Location) -> bool {
-        let is_in_config_map = keystore.object.as_ref().is_some_and(|object| object.kind == "ConfigMap");
-        let is_for_trust = is_in_config_map || keystore.field.contains("trust");
-        let mut certificates = self.0.iter().flat_map(|group| &group.certificates);
-        [".p12", ".pfx", ".jks"].iter().any(|ending| keystore.field.ends_with(ending))
-            && certificates.any(|certificate| is_for_trust || certificate.is_ca != Some(true))
     }
 }
 

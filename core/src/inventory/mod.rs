@@ -27,7 +27,7 @@ use crate::x509::ParsedCertificate;
 
 const RENEW: &str = "renew it, or take it out if nothing uses it";
 
-/// Gathers certificates.
+/// Collects the certificates of files and objects.
 pub struct Inventory<'a> {
     now: Timestamp,
     warn: Duration,
@@ -138,12 +138,12 @@ impl<'a> Inventory<'a> {
     ) -> bool {
         let (mut groups, mut is_recognised) = (Groups::default(), false);
         let outcome = scan(&mut |location, item| {
-            if groups.0.last().is_some_and(|last| last.location.object != location.object) {
+            if groups.list.last().is_some_and(|last| last.location.object != location.object) {
                 self.add_groups(file, &core::mem::take(&mut groups));
             }
             match item {
                 Item::Damaged(Content::UnknownDer, _) | Item::SyntaxError(_) => return,
-                Item::Damaged(Content::Certificate | Content::Other, error) => {
+                Item::Damaged(Content::Certificate | Content::Other, error) | Item::MissingBeginLine(error) => {
                     self.note_unreadable(file, &location.locate(error));
                 }
                 _ => groups.add(location, item),
@@ -151,13 +151,15 @@ impl<'a> Inventory<'a> {
             is_recognised = true;
         });
         self.add_groups(file, &groups);
-        outcome.inspect_err(|error| self.note_unreadable(file, error)).is_err() || is_recognised
+        let Err(error) = outcome else { return is_recognised };
+        self.note_unreadable(file, &error);
+        true
     }
 
     fn add_groups(&mut self, file: Option<InputFile<'_>>, groups: &Groups) {
-        for group @ Group { location, .. } in &groups.0 {
+        for group @ Group { location, .. } in &groups.list {
             if let Some(error) = &group.keystore
-                && !groups.is_copy_of_pem(location)
+                && !groups.pem.is_repeated_in(location)
             {
                 self.note_unreadable(file, &location.locate(error.clone()));
             }

@@ -6,8 +6,7 @@ use alloc::vec::Vec;
 use rand_core::TryCryptoRng;
 
 use super::certificates::read_certificates;
-use super::keys::{read_private_key, read_private_keys};
-use super::subject_key::read_subject_key;
+use super::keys::{read_private_key, read_private_keys, read_subject_key};
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
 use crate::issue::{Authority, CaFile, CaKey, KeySource, NewCa, OutsideKey, verify_signature};

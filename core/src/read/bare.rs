@@ -1,7 +1,6 @@
 //! Requests outside any manifest: PEM, DER or base64.
 
 use alloc::format;
-use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -9,7 +8,7 @@ use super::armor::{self, Block, Content};
 use super::classify::{DAMAGED_DER, der_content};
 use super::pasted;
 use super::text::decode_text;
-use crate::error::{ErrorCode, InputError};
+use crate::error::InputError;
 use crate::limits;
 use crate::report::{Code, Finding, Help, Remedy};
 use crate::request::secrets::MAX_BASE64_LAYERS;
@@ -62,6 +61,10 @@ impl Flaw {
 }
 
 impl Bare {
+    fn new(der: Result<Vec<u8>, InputError>, flaw: Option<Flaw>) -> Self {
+        Self { der, line: 1, flaw, base64_layers: 0, beside_private_key: false }
+    }
+
     pub(super) fn warnings(&self) -> Vec<Finding> {
         let help = &Help::remedy(
             Remedy::ToManifest,
@@ -69,11 +72,8 @@ impl Bare {
         );
         let flaw = self.flaw.map(|flaw| Code::RequestNotPem.warning("spec.request", flaw.problem(), help));
         let twice = (self.base64_layers > 1).then(|| {
-            Code::Base64Twice.warning(
-                "spec.request",
-                "the request is base64-encoded twice or more, and Kubernetes decodes it once",
-                help,
-            )
+            let message = "the request is base64-encoded twice or more, and Kubernetes decodes it once";
+            Code::Base64Twice.warning("spec.request", message, help)
         });
         let key = self.beside_private_key.then(|| {
             let help = "keep the key in a file of its own, and share only the request; if others have seen this file, make a new key";
@@ -92,7 +92,7 @@ impl Bare {
             let flaw = if block.label == pem::REQUEST { Flaw::Framing } else { Flaw::Label };
             (block.decode().map(|der| der.to_vec()), Some(flaw))
         };
-        Self { der, line: block.line, flaw, base64_layers: 0, beside_private_key: false }
+        Self { line: block.line, ..Self::new(der, flaw) }
     }
 }
 
@@ -146,7 +146,7 @@ fn read_der(der: &[u8], base64_layers: u8) -> Result<Vec<Bare>, InputError> {
     match der_content(der) {
         Content::Request => {
             let flaw = Some(if base64_layers == 0 { Flaw::Der } else { Flaw::NoMarkers });
-            Ok(vec![Bare { der: Ok(der.to_vec()), line: 1, flaw, base64_layers: 0, beside_private_key: false }])
+            Ok(vec![Bare::new(Ok(der.to_vec()), flaw)])
         }
         Content::UnknownDer => Err(InputError::damaged(DAMAGED_DER)),
         other => Err(wrong_content(other)),
@@ -177,13 +177,7 @@ fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<
     // A block whose BEGIN line is damaged must not vanish in silence.
     let end_lines = memchr::memmem::find_iter(text.as_bytes(), "END CERTIFICATE REQUEST").count();
     if !found.is_empty() && end_lines > found.len() {
-        found.push(Bare {
-            der: Err(unrecognised(text)),
-            line: 1,
-            flaw: None,
-            base64_layers,
-            beside_private_key: false,
-        });
+        found.push(Bare { base64_layers, ..Bare::new(Err(unrecognised(text)), None) });
     }
     if found.is_empty() {
         return Err(other.map_or_else(|| unrecognised(text), wrong_content));
@@ -209,25 +203,22 @@ fn unrecognised(text: &str) -> InputError {
     if let Some(message) = pasted::kubectl_view(text) {
         return InputError::no_request(message);
     }
-    let is_request_body = text.contains("BEGIN CERTIFICATE REQUEST") || text.contains("END CERTIFICATE REQUEST");
-    let (code, what): (_, String) = if is_request_body {
-        (ErrorCode::Damaged, "a request's BEGIN line is missing or damaged: it must read -----BEGIN CERTIFICATE REQUEST-----, with five plain dashes on each side".into())
-    } else if text.trim().is_empty() {
-        (ErrorCode::NoRequest, "the input is empty: it holds no request".into())
+    if text.contains("BEGIN CERTIFICATE REQUEST") || text.contains("END CERTIFICATE REQUEST") {
+        return InputError::damaged(
+            "a request's BEGIN line is missing or damaged: it must read -----BEGIN CERTIFICATE REQUEST-----, with five plain dashes on each side",
+        );
+    }
+    if text.trim().is_empty() {
+        return InputError::no_request("the input is empty: it holds no request");
+    }
+    let holds = if text.contains('\0') {
+        "binary data, or UTF-16 without a byte order mark"
+    } else if armor::could_be_base64(text) && text.trim_start().starts_with(BASE64_OF_BEGIN) {
+        "base64 that is cut short or damaged"
     } else {
-        let holds = if text.contains('\0') {
-            "binary data, or UTF-16 without a byte order mark"
-        } else if armor::could_be_base64(text) && text.trim_start().starts_with(BASE64_OF_BEGIN) {
-            "base64 that is cut short or damaged"
-        } else {
-            "other text"
-        };
-        (
-            ErrorCode::NoRequest,
-            format!(
-                "there is no request (PEM, DER or base64) and no CertificateSigningRequest manifest here, only {holds}"
-            ),
-        )
+        "other text"
     };
-    InputError::new(code, what)
+    InputError::no_request(format!(
+        "there is no request (PEM, DER or base64) and no CertificateSigningRequest manifest here, only {holds}"
+    ))
 }

@@ -62,14 +62,18 @@ fn read_presented(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, Inp
 fn read_trusted(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, InputError> {
     let found = select_certificates(file, Scope::Trusted, noun)?;
     let has_key = found.iter().any(|one| is_leaf(&one.value)) && holds(file, Content::PrivateKey);
-    let is_own = |Found { location, value }: &Found<ParsedCertificate>| {
-        is_leaf(value) && (location.is_own_credential() || has_key && location.field != "ca.crt")
+    let is_own = |chain: &&[Found<ParsedCertificate>]| match &chain[0] {
+        first if first.location.is_own_credential() => chain.iter().any(|one| is_leaf(&one.value)),
+        first => has_key && is_leaf(&first.value) && first.location.field != "ca.crt",
     };
     let mut own_values = Vec::new();
     for object in found.chunk_by(|a, b| a.location.object == b.location.object) {
-        let (own, others): (Vec<_>, Vec<_>) = first_of_each_value(object).partition(|first| is_own(first));
-        if !others.is_empty() {
-            own_values.extend(own.iter().map(|first| first.location.value_number));
+        let (own, cas): (Vec<_>, Vec<_>) = each_value(object).partition(is_own);
+        let has_other_fields = object.iter().any(|one| !one.location.is_own_credential());
+        for Found { location, .. } in own.iter().map(|chain| &chain[0]) {
+            if !cas.is_empty() || has_other_fields && location.is_own_credential() {
+                own_values.push(location.value_number);
+            }
         }
     }
     Ok(values(found.into_iter().filter(|one| own_values.binary_search(&one.location.value_number).is_err())))
@@ -82,7 +86,7 @@ pub(crate) fn read_crls(file: &[u8]) -> Result<Vec<Crl>, InputError> {
 }
 
 /// Returns the DER of at least one public key.
-pub(super) fn find_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
+pub(crate) fn read_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
     let extract = |item| if let Item::PublicKey(der) = item { Some(der) } else { None };
     select(file, Content::PublicKey, Scope::Trusted, "public key", extract).map(values)
 }
@@ -146,11 +150,13 @@ fn select<T>(
     if file.len() > limit {
         return Err(InputError::limit(format!("the {noun} file is too large: the limit is {} MiB", limit >> 20)));
     }
-    let (mut found, mut untrusted) = (Vec::new(), Vec::new());
+    let (mut found, mut untrusted) = (Vec::<Found<T>>::new(), Vec::new());
     // `damage` fails the selection. `reason` only explains why nothing was found.
     let (mut damage, mut reason) = (None, None);
     let outcome = scan(file, None, &mut |location, item| {
         let is_wanted = item.content() == Some(wanted);
+        let may_be_leaf = scope == Scope::Anywhere;
+        let starts_chain = || !found.last().is_some_and(|last| last.location.is_kept_with(location));
         let (slot, error) = match item {
             _ if is_wanted && location.is_incidental && scope == Scope::Trusted => {
                 return untrusted.push(describe(location));
@@ -159,14 +165,16 @@ fn select<T>(
             _ if is_wanted => {
                 return found.extend(extract(item).map(|value| Found { location: location.clone(), value }));
             }
-            // Either may be the leaf, in whose place a CA beside it must not be judged.
-            Item::Damaged(Content::Other, error) if scope == Scope::Anywhere => (&mut damage, error),
-            Item::PlainField if scope == Scope::Anywhere && location.field == "tls.crt" => {
+            // Each of these may be the leaf, in whose place a CA beside it must not be judged.
+            Item::MissingBeginLine(error) if may_be_leaf && starts_chain() => (&mut damage, error),
+            Item::Damaged(Content::Other, error) if may_be_leaf => (&mut damage, error),
+            Item::PlainField if may_be_leaf && location.field == "tls.crt" => {
                 (&mut damage, InputError::damaged("it is empty"))
             }
-            Item::Damaged(Content::UnknownDer, error) | Item::Keystore(error) | Item::SyntaxError(error) => {
-                (&mut reason, error)
-            }
+            Item::Damaged(Content::UnknownDer, error)
+            | Item::MissingBeginLine(error)
+            | Item::Keystore(error)
+            | Item::SyntaxError(error) => (&mut reason, error),
             _ => {
                 let Some(content) = item.content() else { return };
                 let message = format!("it holds {}, not {}", content.describe(), wanted.describe());
@@ -199,8 +207,9 @@ fn choose<T>(
     is_same: fn(&T, &T) -> bool,
 ) -> Result<usize, InputError> {
     let rank = |one: &Found<T>| (one.location.is_own_credential(), preferred(&one.value));
-    let best = first_of_each_value(found).map(rank).max();
-    let candidates = Vec::from_iter(first_of_each_value(found).filter(|one| Some(rank(one)) == best));
+    let mut candidates = Vec::from_iter(each_value(found).map(|value| &value[0]));
+    let best = candidates.iter().map(|one| rank(one)).max();
+    candidates.retain(|one| Some(rank(one)) == best);
     if !candidates.iter().all(|one| is_same(&one.value, &candidates[0].value)) {
         let places = listed(candidates.iter().map(|one| describe(&one.location)));
         return Err(InputError::call(format!("several places hold {plural}, so give only one: {places}")));
@@ -217,8 +226,8 @@ fn require_one_object<T>(found: &[Found<T>], plural: &str) -> Result<(), InputEr
     Ok(())
 }
 
-fn first_of_each_value<T>(found: &[Found<T>]) -> impl Iterator<Item = &Found<T>> {
-    found.chunk_by(|a, b| a.location.value_number == b.location.value_number).map(|value| &value[0])
+fn each_value<T>(found: &[Found<T>]) -> impl Iterator<Item = &[Found<T>]> {
+    found.chunk_by(|a, b| a.location.value_number == b.location.value_number)
 }
 
 fn values<T>(found: impl IntoIterator<Item = Found<T>>) -> Vec<T> {

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::json::fields;
 use super::kinds::infer_kind;
-use super::text::LineCounter;
+use super::text::{LineCounter, offset_in};
 use crate::error::InputError;
 use crate::json::{check_nesting, malformed};
 use crate::limits;
@@ -87,7 +87,7 @@ impl<'a> Walker<'a, '_> {
             (self.visit)(Document::Scalar(json));
             return Ok(());
         }
-        let line = self.lines.line_at(json.as_ptr().addr() - self.json.as_ptr().addr());
+        let line = self.lines.line_at(offset_in(self.json, json));
         // The JSON is known to be well formed, so only its size can be wrong.
         let Outline { api_version, kind, items, spec } =
             serde_json::from_str(json).map_err(|_| limits::manifest_too_large(line))?;

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::armor::Content;
 use super::certificates::{read_certificates, read_crls};
 use super::kubeconfig::{Kubeconfig, Slot};
-use super::scan::{Item, Location, scan};
+use super::scan::{Item, Location, PemSummary, scan};
 use crate::crypto::Portable;
 use crate::error::InputError;
 use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RequestInfo, RevocationListInfo, Unreadable};
@@ -51,8 +51,7 @@ pub fn inspect_kubeconfig(file: &[u8]) -> Result<KubeconfigInfo, InputError> {
 ///
 /// What cannot be read is [`Contents::Unreadable`], unless nothing can.
 pub fn inspect_contents(file: &[u8]) -> Result<Vec<Contents>, InputError> {
-    let found = locate_contents(file)?;
-    Ok(found.into_iter().map(|found| found.contents).collect())
+    Ok(locate_contents(file)?.into_iter().map(|found| found.contents).collect())
 }
 
 /// One thing in a file, and where it is.
@@ -101,16 +100,23 @@ struct Listing {
     used_entries: BTreeSet<String>,
     /// The fingerprints of the certificates that those contexts show.
     shown: BTreeSet<String>,
+    /// Where the current object starts, and the certificates that it has held so far.
+    object_start: Location,
+    pem: PemSummary,
 }
 
 impl Listing {
     fn add_item(&mut self, location: &Location, item: Item) {
+        if self.object_start.object != location.object {
+            (self.object_start, self.pem) = (location.clone(), PemSummary::default());
+        }
         let is_in_context = location.entry.as_ref().is_some_and(|entry| self.used_entries.contains(entry));
         // The requests that Kubernetes signs are left to `read`, so only cert-manager's are listed.
         let lists_requests = location.field == "spec.request";
         let result = match item {
             Item::Kubeconfig(kubeconfig) => return self.add_contexts(location, Kubeconfig::clone(&kubeconfig)),
             Item::Certificate(certificate) => {
+                self.pem.add(&certificate);
                 let info = CertificateInfo { place: location.place(), ..CertificateInfo::new(&certificate) };
                 if is_in_context && self.shown.contains(&info.fingerprint) {
                     return;
@@ -122,9 +128,11 @@ impl Listing {
                 let Ok(csr) = Csr::parse(&der) else { return };
                 Ok(Contents::Request(RequestInfo::new(&csr, csr.prove(&Portable))))
             }
+            Item::Keystore(_) if self.pem.is_repeated_in(location) => return,
             // The context has reported this already.
             Item::Damaged(..) if is_in_context => return,
             Item::Damaged(Content::Certificate | Content::RevocationList | Content::Other, error)
+            | Item::MissingBeginLine(error)
             | Item::Keystore(error) => Err(error),
             Item::Damaged(Content::Request, error) if lists_requests => Err(error),
             // In an object, this is more likely a random secret that happens to start as DER does.
@@ -170,24 +178,19 @@ impl Listing {
 }
 
 fn describe(kubeconfig: &Kubeconfig) -> Result<KubeconfigInfo, InputError> {
-    let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(String::from);
     let certificates = |slot: Slot, noun| -> Result<Vec<CertificateInfo>, InputError> {
         // A kubeconfig with no current context still has its list of contexts to show.
         let file = kubeconfig.entry(slot.entry()).is_ok().then(|| kubeconfig.embedded(slot)).transpose()?.flatten();
         let parsed = file.map(|file| read_certificates(&file, noun)).transpose()?.unwrap_or_default();
         Ok(parsed.iter().map(CertificateInfo::new).collect())
     };
-    let root = &kubeconfig.0.0;
+    let server = kubeconfig.entry("cluster").ok().and_then(|cluster| cluster["server"].as_str());
     let user = kubeconfig.entry("user").ok().and_then(Value::as_object);
     Ok(KubeconfigInfo {
-        context: text(&root["current-context"]),
+        context: kubeconfig.current_context().map(String::from),
         is_current: true,
         contexts: kubeconfig.names("contexts"),
-        server: kubeconfig
-            .entry("cluster")
-            .ok()
-            .and_then(|cluster| text(&cluster["server"]))
-            .map(|url| uri::without_user(&url)),
+        server: server.filter(|url| !url.is_empty()).map(uri::without_user),
         certificate_authorities: certificates(Slot::ServerCa, "kubeconfig's CA")?,
         certificate: certificates(Slot::Certificate, "kubeconfig's certificate")?.into_iter().next(),
         certificate_path: kubeconfig.path(Slot::Certificate).map(String::from),

@@ -5,20 +5,30 @@ use alloc::vec::Vec;
 
 use der::Decode;
 use pkcs8::EncryptedPrivateKeyInfoRef;
-use zeroize::Zeroizing;
 
-use super::certificates::{find_private_key, find_private_keys, find_public_keys};
+use super::armor::Content;
+use super::certificates::{find_private_key, find_private_keys, holds, read_public_keys};
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
-
-/// Returns the DER of each public key of a file.
-pub(crate) fn read_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
-    find_public_keys(file)
-}
+use crate::x509::{Csr, Proof};
 
 /// Reads the first public key of a PEM or DER file, for a private key that is kept elsewhere.
 pub fn read_public_key(file: &[u8]) -> Result<PublicKey, InputError> {
     PublicKey::from_der(&read_public_keys(file)?[0])
+}
+
+/// Reads the key to certify from a public key, a private key, or a request whose signature is valid.
+pub fn read_subject_key(file: &[u8], password: Option<&[u8]>, crypto: &dyn Crypto) -> Result<PublicKey, InputError> {
+    if holds(file, Content::PrivateKey) {
+        return Ok(read_private_key(file, password, "key", crypto)?.public_key().clone());
+    }
+    let Ok(requests) = super::read(file) else { return read_public_key(file) };
+    let request = requests.single()?;
+    let der = request.open()?.into_der()?;
+    let csr = Csr::read(&der)?;
+    let key = csr.key.clone().map_err(|refused| InputError::damaged(refused.problem))?;
+    let is_proven = csr.prove(crypto) == Proof::Valid;
+    if is_proven { Ok(key) } else { Err(InputError::damaged("the request's signature is not its key's")) }
 }
 
 impl SigningKey {
@@ -45,7 +55,7 @@ pub(super) fn read_private_key(
 }
 
 /// Loads at least one key, in the file's order.
-pub(super) fn read_private_keys(
+pub(crate) fn read_private_keys(
     file: &[u8],
     password: Option<&[u8]>,
     noun: &str,

@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use zeroize::Zeroizing;
 
 use super::armor::is_plain_pem;
@@ -32,6 +32,8 @@ pub(crate) enum Slot {
 }
 
 impl Slot {
+    const ALL: [Self; 3] = [Self::Certificate, Self::Key, Self::ServerCa];
+
     pub(super) fn entry(self) -> &'static str {
         if self == Self::ServerCa { "cluster" } else { "user" }
     }
@@ -76,10 +78,10 @@ impl Kubeconfig {
         check_keys_are_unique(root, &SecretObject(serde_json::from_str(root.json()).unwrap_or_default()).0)?;
         ["cluster", "user", "context"].into_iter().try_for_each(|kind| config.check_list(kind))?;
         // kubectl loads nothing of a file with one such fault, so a new certificate in it would not work.
-        if config.0.0["apiVersion"].as_str().is_some_and(|version| !matches!(version, "v1" | "")) {
+        if config.has_other_version() {
             return Err(InputError::damaged("the kubeconfig's apiVersion is not v1"));
         }
-        for slot in [Slot::Certificate, Slot::Key, Slot::ServerCa] {
+        for slot in Slot::ALL {
             for (name, entry) in config.each_entry(slot) {
                 Self::embedded_in(entry, slot).map_err(|error| error.at(&name))?;
             }
@@ -130,10 +132,8 @@ impl Kubeconfig {
     pub fn use_context(&mut self, name: &str) -> Result<(), InputError> {
         if !self.entries("contexts").any(|entry| entry["name"] == name) {
             let known = quoted_list(self.names("contexts"));
-            return Err(InputError::invalid(
-                "context",
-                format!("the kubeconfig has no context {}, only {known}", quoted(name)),
-            ));
+            let message = format!("the kubeconfig has no context {}, only {known}", quoted(name));
+            return Err(InputError::invalid("context", message));
         }
         self.0.0["current-context"] = name.into();
         Ok(())
@@ -175,11 +175,7 @@ impl Kubeconfig {
                 (!is_plain_pem(&file)).then(|| format!("its {key}-data is not plain PEM, encoded in base64 once"))
             }
         };
-        [Slot::Certificate, Slot::Key, Slot::ServerCa]
-            .into_iter()
-            .filter_map(fault)
-            .chain(self.fault_of_cluster())
-            .collect()
+        Slot::ALL.into_iter().filter_map(fault).chain(self.fault_of_cluster()).collect()
     }
 
     fn fault_of_cluster(&self) -> Option<String> {
@@ -188,9 +184,7 @@ impl Kubeconfig {
         let has_ca =
             self.path(Slot::ServerCa).is_some() || self.embedded(Slot::ServerCa).is_ok_and(|file| file.is_some());
         let fault = match &cluster["insecure-skip-tls-verify"] {
-            _ if self.0.0["apiVersion"].as_str().is_some_and(|version| !matches!(version, "v1" | "")) => {
-                "its apiVersion is not v1"
-            }
+            _ if self.has_other_version() => "its apiVersion is not v1",
             _ if server.is_empty() => "its cluster has no server",
             _ if server.starts_with("http://") => "its server is http://, over which no certificate is sent",
             Value::Bool(true) if has_ca => "its cluster has both a CA and insecure-skip-tls-verify",
@@ -211,17 +205,17 @@ impl Kubeconfig {
     /// Returns the file that a user or a cluster embeds in the slot.
     pub(crate) fn embedded_in(entry: &Value, slot: Slot) -> Result<Option<Zeroizing<Vec<u8>>>, InputError> {
         let key = format!("{}-data", slot.key());
-        let decode = |text: &str| {
-            if matches!(text, "DATA+OMITTED" | "REDACTED") {
-                return Err(InputError::damaged(format!(
-                    "kubectl config view has left the kubeconfig's {key} out: run it with --raw"
-                )));
+        let damaged = |message| Err(InputError::damaged(message));
+        match entry[&key].as_str().unwrap_or_default() {
+            "" => Ok(None),
+            "DATA+OMITTED" | "REDACTED" => {
+                damaged(format!("kubectl config view has left the kubeconfig's {key} out: run it with --raw"))
             }
-            pem::decode_base64(text.as_bytes(), b" ")
-                .map(Zeroizing::new)
-                .ok_or_else(|| InputError::damaged(format!("the kubeconfig's {key} is not base64")))
-        };
-        entry[&key].as_str().filter(|text| !text.is_empty()).map(decode).transpose()
+            text => match pem::decode_base64(text.as_bytes(), b" ") {
+                Some(file) => Ok(Some(file.into())),
+                None => damaged(format!("the kubeconfig's {key} is not base64")),
+            },
+        }
     }
 
     pub(crate) fn path(&self, slot: Slot) -> Option<&str> {
@@ -230,10 +224,7 @@ impl Kubeconfig {
 
     /// Embeds a file in place of whatever the slot held or named.
     pub(crate) fn embed(&mut self, slot: Slot, file: &[u8]) -> Result<(), InputError> {
-        let kind = slot.entry();
-        let index = self.index_of(slot.entry())?;
-        let entry = self.0.0[format!("{kind}s")][index].get_mut(kind).and_then(Value::as_object_mut);
-        let entry = entry.ok_or_else(|| InputError::damaged(format!("the kubeconfig's {kind} is empty")))?;
+        let entry = self.entry_mut(slot.entry())?;
         entry.remove(slot.key());
         entry.insert(format!("{}-data", slot.key()), pem::encode_base64(file).into());
         Ok(())
@@ -254,11 +245,7 @@ impl Kubeconfig {
     }
 
     pub(crate) fn set_server(&mut self, url: &str) -> Result<(), InputError> {
-        let index = self.index_of("cluster")?;
-        let cluster = self.0.0["clusters"][index].get_mut("cluster").and_then(Value::as_object_mut);
-        cluster
-            .ok_or_else(|| InputError::damaged("the kubeconfig's cluster is empty"))?
-            .insert("server".into(), url.into());
+        self.entry_mut("cluster")?.insert("server".into(), url.into());
         Ok(())
     }
 
@@ -294,6 +281,16 @@ impl Kubeconfig {
     /// Returns the current context's `user` or `cluster`.
     pub(crate) fn entry(&self, kind: &str) -> Result<&Value, InputError> {
         Ok(&self.0.0[format!("{kind}s")][self.index_of(kind)?][kind])
+    }
+
+    fn entry_mut(&mut self, kind: &str) -> Result<&mut Map<String, Value>, InputError> {
+        let index = self.index_of(kind)?;
+        let entry = self.0.0[format!("{kind}s")][index].get_mut(kind).and_then(Value::as_object_mut);
+        entry.ok_or_else(|| InputError::damaged(format!("the kubeconfig's {kind} is empty")))
+    }
+
+    fn has_other_version(&self) -> bool {
+        self.0.0["apiVersion"].as_str().is_some_and(|version| !matches!(version, "v1" | ""))
     }
 
     fn index_of(&self, kind: &str) -> Result<usize, InputError> {

@@ -30,14 +30,12 @@ pub(super) fn parse(object: Map<String, Value>, needs_type: bool) -> Submission<
     let usages = spec.strings("usages");
     let username = spec.string("username").filter(|name| !name.is_empty());
     // The field came with v1.22, when v1beta1 was gone.
-    let expiration_seconds = (api == Api::V1).then(|| {
-        spec.typed(
-            "expirationSeconds",
-            "a whole number of seconds",
-            "write it without quotes or a unit: one day is 86400",
-            whole_number,
-        )
-    });
+    let expiration_seconds = if api == Api::V1 {
+        let help = "write it without quotes or a unit: one day is 86400";
+        spec.typed("expirationSeconds", "a whole number of seconds", help, whole_number)
+    } else {
+        None
+    };
     spec.string("uid");
     let groups = spec.strings("groups").unwrap_or_default();
     spec.typed("extra", "a mapping of lists of strings", "remove it: the API server fills it in", |extra| {
@@ -55,7 +53,7 @@ pub(super) fn parse(object: Map<String, Value>, needs_type: bool) -> Submission<
         metadata,
         signer_name,
         usages,
-        expiration_seconds: expiration_seconds.flatten(),
+        expiration_seconds,
         username,
         groups,
         state: status.state(),
@@ -101,11 +99,10 @@ fn read_type(top: &mut Fields, needs_type: bool, findings: &mut Vec<Finding>) ->
             given if given == right => {}
             API_V1BETA1 if right == API_V1 => api = Api::V1beta1,
             "" if !needs_type => {}
-            "" => findings.push(Code::ApiVersion.warning(
-                key,
-                format!("the manifest has no {key}, without which kubectl refuses it"),
-                help(),
-            )),
+            "" => {
+                let message = format!("the manifest has no {key}, without which kubectl refuses it");
+                findings.push(Code::ApiVersion.warning(key, message, help()));
+            }
             given => {
                 let message = format!("no cluster has a request with {key} {}", quoted(given));
                 findings.push(Code::ApiVersion.error(key, message, help()).naming_field());

@@ -16,7 +16,6 @@ mod keys;
 mod kinds;
 mod kubeconfig;
 mod manifest;
-mod mounts;
 mod non_empty;
 mod pasted;
 mod request;
@@ -24,8 +23,6 @@ mod request_field;
 mod scan;
 mod sensitive;
 mod settings;
-mod splitter;
-mod subject_key;
 mod text;
 mod workloads;
 mod yaml;
@@ -34,7 +31,7 @@ mod yaml_scalar;
 
 pub(crate) use armor::{Content, is_plain_pem};
 pub(crate) use certificates::{
-    holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig, read_crls,
+    holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig, read_crls, read_public_keys,
 };
 pub(crate) use classify::{is_encrypted_key, is_java_keystore};
 pub use file::File;
@@ -42,17 +39,16 @@ pub use file::File;
 pub use inspect::{
     Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
 };
-pub use keys::read_public_key;
-pub(crate) use keys::read_public_keys;
+pub(crate) use keys::read_private_keys;
+pub use keys::{read_public_key, read_subject_key};
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
 use memchr::memmem;
 pub(crate) use non_empty::non_empty;
 pub use request::Requests;
 pub use scan::ReadFile;
-pub(crate) use scan::{Item, Location, Visit, scan, scan_key, scan_object};
+pub(crate) use scan::{Item, Location, PemSummary, Visit, scan, scan_key, scan_object};
 pub use sensitive::{SensitiveKind, sensitive_kind};
-pub use subject_key::read_subject_key;
 
 use crate::error::{InputError, InputErrorKind};
 use crate::limits;
@@ -82,7 +78,7 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
     if json.len() > limits::INPUT_BYTES {
         return Err(limits::input_too_large());
     }
-    splitter::split(json.into(), Origin::Client)?.ok_or_else(|| {
+    request::split(json.into(), Origin::Client)?.ok_or_else(|| {
         InputError::no_request(
             "the object is no CertificateSigningRequest: it has neither that kind nor a spec.request",
         )
@@ -92,14 +88,10 @@ pub fn read_object(json: &str) -> Result<Requests, InputError> {
 /// Finds the Pods and Services of a file, for pods' requests that are in another.
 pub fn read_workloads(input: &[u8]) -> Workloads {
     let text = if input.len() > limits::INPUT_BYTES { "".into() } else { decode_text(input) };
-    let gather = |json: alloc::string::String| workloads::gather(&json, Origin::File);
-    match json::from_text(&text).and_then(gather) {
+    let names_workload = || text.lines().any(|line| matches!(line.trim(), "kind: Service" | "kind: Pod"));
+    match json::from_text(&text).and_then(|json| workloads::gather(&json, Origin::File)) {
         Ok((workloads, _)) => workloads,
-        Err(fault)
-            if ["kind: Service", "kind: Pod"].iter().any(|kind| text.lines().any(|line| line.trim() == *kind)) =>
-        {
-            Workloads::default().with_fault(Some(fault))
-        }
+        Err(fault) if names_workload() => Workloads::default().with_fault(Some(fault)),
         Err(_) => Workloads::default(),
     }
 }
@@ -109,7 +101,7 @@ fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
     let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
     let mut json_error = None;
     if text.trim_start().starts_with(['{', '[']) {
-        match splitter::split(text.into(), Origin::File) {
+        match request::split(text.into(), Origin::File) {
             // Like kubectl, read bad JSON as YAML, which allows a trailing comma.
             Err(error) if error.kind() == InputErrorKind::Damaged => json_error = Some(error),
             result => return result,
@@ -120,17 +112,13 @@ fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
     if !has_keys && bare::is_plausible(text) {
         return Ok(None);
     }
-    match yaml::to_json(text).and_then(|json| splitter::split(json, Origin::File)) {
-        Err(error)
-            if error.kind() == InputErrorKind::Damaged
-                || json_error.is_some() && error.kind() == InputErrorKind::Limit =>
-        {
-            if names_kind || error.kind() == InputErrorKind::Limit {
-                Err(json_error.unwrap_or(error))
-            } else {
-                Ok(None)
-            }
-        }
-        result => result,
+    let error = match yaml::to_json(text).and_then(|json| request::split(json, Origin::File)) {
+        Ok(requests) => return Ok(requests),
+        Err(error) => error,
+    };
+    match error.kind() {
+        InputErrorKind::Damaged if !names_kind => Ok(None),
+        InputErrorKind::Damaged | InputErrorKind::Limit => Err(json_error.unwrap_or(error)),
+        _ => Err(error),
     }
 }

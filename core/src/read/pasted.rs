@@ -4,19 +4,17 @@ use alloc::format;
 use alloc::string::String;
 
 pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
+pub(super) const NO_BREAK_SPACE_FAULT: &str =
+    "it has a no-break space (U+00A0), as web pages do, where YAML needs a plain one: replace them all";
 
 /// Returns the line and the cause, if YAML that looks right to a person has a fault from being pasted.
-pub(super) fn hidden_fault(yaml: &str) -> Option<(usize, String)> {
+pub(super) fn hidden_fault(yaml: &str) -> Option<(usize, &'static str)> {
     let lines = || (1..).zip(yaml.lines()).filter(|(_, line)| !line.trim().is_empty());
     if let Some((number, _)) = lines().next().into_iter().chain(lines().last()).find(|(_, line)| is_prompt(line)) {
-        return Some((number, "it is a shell's prompt, which was copied along: remove it".into()));
+        return Some((number, "it is a shell's prompt, which was copied along: remove it"));
     }
     let (number, _) = lines().find(|(_, line)| has_misplaced_space(line))?;
-    Some((number, no_break_space()))
-}
-
-pub(super) fn no_break_space() -> String {
-    "it has a no-break space (U+00A0), as web pages do, where YAML needs a plain one: replace them all".into()
+    Some((number, NO_BREAK_SPACE_FAULT))
 }
 
 /// Returns advice if the text is kubectl's output for people, which has no request in it.

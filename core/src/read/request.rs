@@ -1,6 +1,7 @@
 //! The requests that a file holds: bare, or inside manifests.
 
 use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -11,26 +12,33 @@ use serde_json::{Map, Value};
 
 use super::bare::Bare;
 use super::client_object::{Origin, parse_object};
-use super::{manifest, request_field, workloads};
+use super::documents::{Document, is_meant_as_request, walk};
+use super::text::offset_in;
+use super::workloads::{self, PodKind, gather};
+use super::{manifest, request_field};
 use crate::error::InputError;
 use crate::objects::{CertificateSigningRequest, PodCertificateRequest};
-use crate::request::{Body, CsrInput, Input, POD_REQUEST_KIND, PodInput, Request, StoredCsr, Submission};
+use crate::request::{Body, CsrInput, Input, KIND, POD_REQUEST_KIND, PodInput, Request, StoredCsr, Submission};
+use crate::text::{listed, quoted};
+
+/// The most kinds to count for an error message, which bounds its memory.
+const MAX_KINDS: usize = 100;
 
 /// The requests of one input, in its order. It derefs to a slice.
 #[derive(Clone, Debug, Default)]
 pub struct Requests {
-    pub(super) requests: Vec<Request>,
-    pub(super) skipped: usize,
+    requests: Vec<Request>,
+    skipped: usize,
 }
 
 /// One manifest within the JSON of a whole input.
-pub(super) struct ManifestText {
-    pub(super) json: Arc<String>,
-    pub(super) range: Range<usize>,
-    pub(super) origin: Origin,
+struct ManifestText {
+    json: Arc<String>,
+    range: Range<usize>,
+    origin: Origin,
     /// The manifest's version, or else that of its typed list. It is empty if neither states one.
-    pub(super) api_version: String,
-    pub(super) in_list: bool,
+    api_version: String,
+    in_list: bool,
 }
 
 impl Requests {
@@ -49,12 +57,10 @@ impl Requests {
 
     /// The only request, for calls that take one.
     pub fn single(self) -> Result<Request, InputError> {
-        match <[Request; 1]>::try_from(self.requests) {
-            Ok([request]) => Ok(request),
-            Err(requests) => {
-                Err(InputError::call(format!("this call takes one request, but the input holds {}", requests.len())))
-            }
-        }
+        let [request] = <[Request; 1]>::try_from(self.requests).map_err(|all| {
+            InputError::call(format!("this call takes one request, but the input holds {}", all.len()))
+        })?;
+        Ok(request)
     }
 
     pub(super) fn from_bare(found: Vec<Bare>) -> Self {
@@ -117,4 +123,58 @@ impl PodInput for ManifestText {
     fn parse_pod(&self) -> Result<Cow<'_, PodCertificateRequest>, InputError> {
         workloads::decode(&self.json[self.range.clone()], self.origin, POD_REQUEST_KIND).map(Cow::Owned)
     }
+}
+
+/// Finds the requests among other objects. Returns `None` if there is no Kubernetes object at all.
+pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, InputError> {
+    let json = Arc::new(json);
+    let mut found = Requests::default();
+    let mut other_kinds = BTreeMap::<String, usize>::new();
+    let mut has_list = false;
+    let mut has_loose_pem = false;
+    walk(&json, &mut |document| match document {
+        Document::List(kind) => has_list |= kind.is_none_or(|kind| kind == KIND || kind == POD_REQUEST_KIND),
+        Document::Scalar(text) => has_loose_pem |= text.contains("CERTIFICATE REQUEST-----"),
+        Document::Object(object) => {
+            let is_for_pod = PodKind::of(&object) == Some(PodKind::Request);
+            if is_for_pod || is_meant_as_request(&object) {
+                let start = offset_in(&json, object.json);
+                let range = start..start + object.json.len();
+                let (api_version, in_list) = (object.api_version, object.in_list);
+                let text = Arc::new(ManifestText { json: json.clone(), range, origin, api_version, in_list });
+                let body = if is_for_pod { Body::Pod(text, Arc::default()) } else { Body::Csr(text) };
+                found.requests.push(Request { body, file: None, line: object.line, is_list_item: in_list });
+                return;
+            }
+            found.skipped += 1;
+            if let Some(kind) = object.kind
+                && (other_kinds.len() < MAX_KINDS || other_kinds.contains_key(kind))
+            {
+                *other_kinds.entry(kind.into()).or_default() += 1;
+            }
+        }
+    })?;
+    if found.iter().any(Request::is_for_pod) {
+        let (workloads, count) = gather(&json, origin)?;
+        let workloads = Arc::new(workloads);
+        found.requests.iter_mut().for_each(|request| request.set_workloads(&workloads));
+        found.skipped -= count;
+    }
+
+    if has_list || !found.is_empty() {
+        if has_loose_pem {
+            return Err(InputError::damaged(
+                "there is a bare PEM request among the manifests: put it in a file of its own",
+            ));
+        }
+        return Ok(Some(found));
+    }
+    if other_kinds.is_empty() {
+        return Ok(None);
+    }
+    if other_kinds.keys().eq(["Config"]) {
+        return Err(InputError::no_request("this is a kubeconfig, not a certificate request"));
+    }
+    let held = listed(other_kinds.iter().map(|(kind, count)| format!("{count} of kind {}", quoted(kind))));
+    Err(InputError::no_request(format!("there is no {KIND} here, only other objects: {held}")))
 }

@@ -46,6 +46,11 @@ impl Drop for SecretText<'_> {
     }
 }
 
+/// Returns where `part`, which must be a slice of `text`, starts.
+pub(super) fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
+}
+
 /// Turns offsets into line numbers. The offsets must come in rising order.
 pub(super) struct LineCounter<'a> {
     text: &'a str,

@@ -26,7 +26,7 @@ pub(super) fn to_json(yaml: &str) -> Result<String, InputError> {
     // kubectl's KYAML is all in brackets. On the marker's line they cannot be a key, so the parser does not hold them.
     let kyaml = yaml.strip_prefix("---\n{").map(|rest| format!("\n--- {{{rest}"));
     transcribe(kyaml.as_deref().unwrap_or(yaml)).map_err(|error| match pasted::hidden_fault(yaml) {
-        Some((line, cause)) if error.code() == ErrorCode::Damaged => malformed(line, &cause),
+        Some((line, cause)) if error.code() == ErrorCode::Damaged => malformed(line, cause),
         _ => error,
     })
 }
@@ -107,13 +107,11 @@ impl Writer {
                 self.write_key(&key, style, anchor, line)
             }
             Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..) if expects == Some(Expects::Key) => {
-                Err(malformed(
-                    line,
-                    "a key is not a plain string; is there a template such as {{ value }} left to fill in?",
-                ))
+                let cause = "a key is not a plain string; is there a template such as {{ value }} left to fill in?";
+                Err(malformed(line, cause))
             }
             Event::Scalar(text, style, anchor, tag) => {
-                if let Some(document) = self.open.last_mut().filter(|_| expects == Some(Expects::Kind)) {
+                if let Some(document @ Collection { expects: Expects::Kind, .. }) = self.open.last_mut() {
                     document.may_be_list = text.ends_with("List");
                 }
                 let start = self.begin_value(line);
@@ -143,15 +141,13 @@ impl Writer {
 
     fn write_key(&mut self, key: &str, style: ScalarStyle, anchor: usize, line: usize) -> Result<(), InputError> {
         if style == ScalarStyle::Plain && key.trim_start_matches('-').starts_with(NO_BREAK_SPACE) {
-            return Err(malformed(line, &pasted::no_break_space()));
+            return Err(malformed(line, pasted::NO_BREAK_SPACE_FAULT));
         }
         let at_top = self.open.len() == 1;
         let Some(mapping) = self.open.last_mut() else { return Ok(()) };
         if at_top && key == "kind" && core::mem::replace(&mut mapping.has_kind, true) {
-            return Err(malformed(
-                line,
-                "a second \"kind\" would replace the first; put a line of --- between manifests",
-            ));
+            let cause = "a second \"kind\" would replace the first; put a line of --- between manifests";
+            return Err(malformed(line, cause));
         }
         if key == "<<" && style == ScalarStyle::Plain {
             mapping.expects = Expects::Merge;

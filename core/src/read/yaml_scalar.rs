@@ -56,7 +56,10 @@ fn integer(text: &str) -> Option<i64> {
         [b'0', _, ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
+    if digits.starts_with(['+', '-']) {
+        return None;
+    }
+    let size = i64::from_str_radix(digits, radix).ok()?;
     Some(if text.starts_with('-') { -size } else { size })
 }
 

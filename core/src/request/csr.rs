@@ -56,8 +56,6 @@ pub(crate) struct Metadata {
     pub(crate) finalizers: Vec<String>,
 }
 
-pub(super) struct Der(pub(super) Vec<u8>);
-
 pub(crate) struct StoredCsr {
     pub(crate) object: CertificateSigningRequest,
     /// Explains a `spec.request` that is not exact PEM.
@@ -71,11 +69,12 @@ impl<'a> Submission<'a> {
     }
 }
 
-impl Input for Der {}
+/// A bare request is its DER.
+impl Input for Vec<u8> {}
 
-impl CsrInput for Der {
+impl CsrInput for Vec<u8> {
     fn parse_csr(&self) -> Result<Submission<'_>, InputError> {
-        Ok(Submission { der: Some(Cow::Borrowed(&self.0)), ..Submission::default() })
+        Ok(Submission { der: Some(Cow::Borrowed(self)), ..Submission::default() })
     }
 }
 

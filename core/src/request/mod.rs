@@ -78,7 +78,7 @@ impl Request {
         if der.len() > limits::REQUEST_BYTES {
             return Err(limits::request_too_large());
         }
-        Ok(Self::new(Body::Csr(Arc::new(csr::Der(der.into())))))
+        Ok(Self::new(Body::Csr(Arc::new(der.to_vec()))))
     }
 
     /// A bare request from PEM. As in the API server, only the first block counts, and it must be well formed.
@@ -126,8 +126,7 @@ impl Request {
         match self.parse()? {
             ParsedRequest::Csr(submission) => {
                 let der = submission.into_der()?;
-                let csr = Csr::parse(&der)
-                    .map_err(|cause| InputError::damaged(format!("the request cannot be parsed: {cause}")))?;
+                let csr = Csr::read(&der)?;
                 Ok(RequestInfo::new(&csr, csr.prove(crypto)))
             }
             ParsedRequest::Pod(object, _) => {
@@ -138,14 +137,13 @@ impl Request {
 
     /// Whether the request shows that its requester holds the key. It asks `crypto` once at most.
     pub fn is_signature_valid(&self, crypto: &dyn Crypto) -> bool {
-        self.parse().is_ok_and(|parsed| match parsed {
-            ParsedRequest::Csr(Submission { der, .. }) => {
-                der.is_some_and(|der| Csr::parse(&der).is_ok_and(|csr| csr.prove(crypto) == Proof::Valid))
+        match self.parse() {
+            Ok(ParsedRequest::Csr(Submission { der: Some(der), .. })) => {
+                Csr::parse(&der).is_ok_and(|csr| csr.prove(crypto) == Proof::Valid)
             }
-            ParsedRequest::Pod(object, _) => {
-                PodKey::read(&object.spec, crypto).is_ok_and(|key| key.info.signature_valid)
-            }
-        })
+            Ok(ParsedRequest::Pod(pod, _)) => PodKey::read(&pod.spec, crypto).is_ok_and(|key| key.info.signature_valid),
+            _ => false,
+        }
     }
 
     /// Where the request was read.

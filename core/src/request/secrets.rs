@@ -131,7 +131,12 @@ fn to_text(bytes: &[u8]) -> Cow<'_, str> {
     let to_unit = match bytes {
         [0xff, 0xfe, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes),
+        _ => return str::from_utf8(bytes).map_or_else(|_| without_invalid_utf8(bytes).into(), Cow::Borrowed),
     };
-    String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(to_unit))).into()
+    char::decode_utf16(bytes.as_chunks().0.iter().copied().map(to_unit)).map(|c| c.unwrap_or('\0')).collect()
+}
+
+/// Puts a NUL for each invalid sequence, because U+FFFD would triple the size of binary data.
+fn without_invalid_utf8(bytes: &[u8]) -> String {
+    bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), if chunk.invalid().is_empty() { "" } else { "\0" }]).collect()
 }

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
-use crate::read::{Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates};
+use crate::read::{Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates, read_private_keys};
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
@@ -45,9 +45,11 @@ pub(super) fn presented_by(
 
 /// Checks a TLS Secret's key, because no server starts with a key that does not match its certificate.
 pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn Crypto) -> Option<Finding> {
-    let key = SigningKey::read(file, None, crypto).ok()?;
+    // If it is unclear which of several keys is meant, any of them may match.
+    let meant = SigningKey::read(file, None, crypto).map(|key| Vec::from([key]));
+    let keys = meant.or_else(|_| read_private_keys(file, None, "key", crypto)).ok()?;
     let message = "the Secret's key does not match its certificate";
-    (is_container(file) && !leaf.has_key(key.public_key()))
+    (is_container(file) && !keys.iter().any(|key| leaf.has_key(key.public_key())))
         .then(|| Code::KeyMismatch.error("certificate", message, KEY_HELP))
 }
 

@@ -132,10 +132,8 @@ impl PublicKey {
         let pkcs1;
         let (oid, parameters, bytes): (_, _, &[u8]) = match self {
             Self::Rsa { modulus, exponent } => {
-                pkcs1 = encode(&RsaPublicKeyRef {
-                    modulus: UintRef::new(modulus)?,
-                    public_exponent: UintRef::new(exponent)?,
-                });
+                let (modulus, public_exponent) = (UintRef::new(modulus)?, UintRef::new(exponent)?);
+                pkcs1 = encode(&RsaPublicKeyRef { modulus, public_exponent });
                 (RSA_OID, Some(AnyRef::NULL), &pkcs1)
             }
             Self::Ecdsa { curve, point } => {

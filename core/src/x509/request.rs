@@ -18,6 +18,7 @@ use super::public_key::{self, RefusedKey};
 use super::signature;
 use super::signed::verifies;
 use crate::crypto::{Crypto, PublicKey, Scheme};
+use crate::error::InputError;
 use crate::text::counted;
 
 pub(super) const EXTENSION_REQUEST: ObjectIdentifier = oid("1.2.840.113549.1.9.14");
@@ -52,15 +53,18 @@ pub(crate) enum Proof {
 }
 
 impl<'a> Csr<'a> {
+    /// Does the same as [`parse`](Self::parse), with an error for the user.
+    pub(crate) fn read(der: &'a [u8]) -> Result<Self, InputError> {
+        Self::parse(der).map_err(|cause| InputError::damaged(format!("the request cannot be parsed: {cause}")))
+    }
+
     pub(crate) fn parse(der: &'a [u8]) -> Result<Self, Malformed> {
         let mut defects = Defects::default();
         let mut input = Elements(der);
         let mut outer = input.sequence()?;
         if !input.0.is_empty() {
-            defects.add(
-                Part::Structure,
-                format!("the request is followed by {}", counted(input.0.len() as u64, "stray byte")),
-            );
+            let extra = counted(input.0.len() as u64, "stray byte");
+            defects.add(Part::Structure, format!("the request is followed by {extra}"));
         }
         let info = outer.expect(SEQUENCE)?;
         let scheme = signature::parse(&outer.algorithm()?);

@@ -85,7 +85,7 @@ fn verify_ecdsa(curve: Curve, point: &[u8], digest: &[u8], signature: &[u8]) -> 
     }
 }
 
-/// Not `verify_strict`: Go takes keys of small order.
+/// This avoids `verify_strict`, because Go accepts keys of small order.
 fn verify_ed25519(key: &[u8; 32], message: &[u8], signature: &[u8]) -> ecdsa::Result<()> {
     ed25519_dalek::VerifyingKey::from_bytes(key)?.verify(message, &ed25519_dalek::Signature::from_slice(signature)?)
 }

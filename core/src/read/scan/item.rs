@@ -33,6 +33,8 @@ pub(crate) enum Item {
     PlainField,
     /// Something that is meant to have this content, and cannot be read.
     Damaged(Content, InputError),
+    /// The body and the END line of a certificate. Go skips such text, so a CA file that has it stays usable.
+    MissingBeginLine(InputError),
     /// The file looks like Kubernetes objects but is malformed, as a template is. It was searched as text instead.
     SyntaxError(InputError),
 }
@@ -47,7 +49,7 @@ impl Item {
             Self::PublicKey(_) => Some(Content::PublicKey),
             Self::PrivateKey(_) | Self::InaccessibleKey(_) => Some(Content::PrivateKey),
             Self::Other(content) | Self::Damaged(content, _) => Some(*content),
-            Self::Keystore(_) | Self::Kubeconfig(_) | Self::PlainField | Self::SyntaxError(_) => None,
+            _ => None,
         }
     }
 }
@@ -100,5 +102,27 @@ impl Location {
     pub(crate) fn is_kept_with(&self, other: &Self) -> bool {
         self.value_number == other.value_number
             || !self.is_incidental && !other.is_incidental && self.object == other.object && self.field == other.field
+    }
+}
+
+/// The kinds of certificate that an object holds as PEM. cert-manager and trust-manager repeat those in a keystore.
+#[derive(Default)]
+pub(crate) struct PemSummary {
+    has_certificate: bool,
+    has_leaf: bool,
+}
+
+impl PemSummary {
+    pub(crate) fn add(&mut self, certificate: &ParsedCertificate) {
+        self.has_certificate = true;
+        self.has_leaf |= certificate.is_ca != Some(true);
+    }
+
+    /// Whether the keystore is assumed to be such a copy. A CA alone is no copy of a store with a key.
+    pub(crate) fn is_repeated_in(&self, keystore: &Location) -> bool {
+        let is_in_config_map = keystore.object.as_ref().is_some_and(|object| object.kind == "ConfigMap");
+        let is_for_trust = is_in_config_map || keystore.field.contains("trust");
+        [".p12", ".pfx", ".jks"].iter().any(|ending| keystore.field.ends_with(ending))
+            && (self.has_leaf || self.has_certificate && is_for_trust)
     }
 }

@@ -4,7 +4,7 @@ mod item;
 mod objects;
 mod scanner;
 
-pub(crate) use item::{Item, Location};
+pub(crate) use item::{Item, Location, PemSummary};
 pub use objects::ReadFile;
 pub(crate) use objects::scan_object;
 use scanner::Scanner;

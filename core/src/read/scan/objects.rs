@@ -17,7 +17,7 @@ use crate::read::documents::{Document, Object, each_element, is_meant_as_request
 use crate::read::json::{self, field, fields};
 use crate::read::kinds::SECRET_OR_CONFIG_MAP;
 use crate::read::kubeconfig::{Kubeconfig, Slot};
-use crate::read::text::{LineCounter, SecretText};
+use crate::read::text::{LineCounter, SecretText, offset_in};
 use crate::read::workloads::PodKind;
 use crate::request::{KIND, POD_REQUEST_KIND};
 use crate::text::{near_miss, quoted};
@@ -84,7 +84,8 @@ impl Scanner<'_> {
                 None => has_other_documents = true,
             },
             Document::Scalar(json) => has_other_documents |= json.starts_with('"'),
-            Document::List(_) => {}
+            // A List without objects is searched as text, but its annotations and comments must not be trusted.
+            Document::List(_) => self.location.is_incidental |= states_type,
         })?;
         // Without any object, the whole file is searched as text instead.
         if !has_other_documents || self.location.object.is_none() {
@@ -96,7 +97,7 @@ impl Scanner<'_> {
                 self.object(OTHER_DOCUMENT, &object, Role::Unknown);
             }
             Document::Scalar(text) => {
-                let line = lines.line_at(text.as_ptr().addr() - json.as_ptr().addr());
+                let line = lines.line_at(offset_in(&json, text));
                 self.enter_object(OTHER_DOCUMENT, OTHER_DOCUMENT.into(), line);
                 self.search("its text", text, Role::Unknown);
             }
@@ -178,8 +179,9 @@ impl Scanner<'_> {
         for (key, value) in fields(json) {
             let (path, json) = (format!("{path}.{key}"), value.get());
             match key.as_str() {
-                // A CRD's schema shows made-up certificates.
+                // Schemas and descriptions show made-up certificates.
                 "metadata" | "openAPIV3Schema" => {}
+                "description" if json.starts_with('"') => {}
                 "caBundle" | "ca_bundle" if json.starts_with('"') => {
                     let encoding = if armor::has_blocks(json) { Encoding::Text } else { Encoding::Base64 };
                     self.field(path, json, encoding, bundle_role);

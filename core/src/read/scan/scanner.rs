@@ -2,19 +2,20 @@
 
 use alloc::format;
 
-use memchr::memmem;
-
 use super::item::{Item, Location};
 use crate::error::InputError;
 use crate::limits;
 use crate::read::armor::{self, Content};
 use crate::read::classify::{DAMAGED_DER, der_content, is_java_keystore, starts_like_certificate};
-use crate::read::text::SecretText;
+use crate::read::text::{SecretText, offset_in};
 use crate::x509::{Crl, Csr, Malformed, ParsedCertificate, Pkcs7, is_der_sequence, is_one_der_value, split_der_value};
 
 /// Items beyond these limits are only counted, so that no reader keeps a message for each of millions.
 const MAX_DAMAGED: usize = 1000;
 const MAX_KEYSTORES: usize = 100_000;
+
+/// A run of this many base64 digits is part of a PEM body, and not a word of a comment.
+const MIN_BODY_DIGITS: usize = 32;
 
 /// The start of a certificate's PEM, in base64.
 pub(super) const BASE64_BEGIN_LINE: &str = "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0t";
@@ -66,7 +67,7 @@ impl<'a> Scanner<'a> {
         self.item_count += 1;
         self.missing.take_if(|missing| item.content() == Some(*missing));
         let (count, limit) = match item {
-            Item::Damaged(..) => (&mut self.damaged_count, MAX_DAMAGED),
+            Item::Damaged(..) | Item::MissingBeginLine(_) => (&mut self.damaged_count, MAX_DAMAGED),
             Item::Keystore(_) => (&mut self.keystore_count, MAX_KEYSTORES),
             _ => return (self.visit)(&self.location, item),
         };
@@ -142,31 +143,42 @@ impl<'a> Scanner<'a> {
     }
 
     fn pem(&mut self, text: &str, counts_lines: bool) {
-        let (mut previous_start, mut certificate_count) = (0, 0);
+        let (mut previous_start, mut previous_body_end) = (0, 0);
         for block in armor::blocks(text) {
+            let start = offset_in(text, block.whole);
+            self.between_blocks(text.get(previous_body_end..start).unwrap_or_default());
+            let body = block.body.unwrap_or(block.whole);
+            previous_body_end = offset_in(text, body) + body.len();
             if counts_lines {
                 self.set_line(block.line);
             }
             // A key of YAML or JSON before an indented block starts another value.
-            let start = block.whole.as_ptr().addr() - text.as_ptr().addr();
             if !block.starts_its_line && text[previous_start..start].contains(':') {
                 self.location.value_number += 1;
             }
             previous_start = start;
-            certificate_count += usize::from(block.content == Content::Certificate);
             // PKCS#7 that cannot be opened hides certificates.
             let content = if block.content == Content::Container { Content::Certificate } else { block.content };
             match block.decode() {
                 _ if content == Content::PrivateKey && block.is_legacy_encrypted() => {
                     self.emit(Item::InaccessibleKey(InputError::damaged(LEGACY_ENCRYPTION)));
                 }
+                Ok(der) if block.content == Content::Container && Pkcs7::parse(&der).is_err() => {
+                    self.damaged(content, CONTAINER);
+                }
                 Ok(der) => self.parse(content, &der),
                 Err(_) if content == Content::Other => self.emit(Item::Other(content)),
                 Err(error) => self.emit(Item::Damaged(content, error)),
             }
         }
-        if memmem::find_iter(text.as_bytes(), "-----END CERTIFICATE-----").count() > certificate_count {
-            self.damaged(Content::Certificate, "it has a certificate whose BEGIN line is damaged");
+        self.between_blocks(&text[previous_body_end..]);
+    }
+
+    fn between_blocks(&mut self, text: &str) {
+        if let Some((before, _)) = text.rsplit_once("-----END CERTIFICATE-----")
+            && before.split(|c| !armor::is_base64_digit(c)).any(|run| run.len() >= MIN_BODY_DIGITS)
+        {
+            self.emit(Item::MissingBeginLine(InputError::damaged("it has a certificate whose BEGIN line is damaged")));
         }
     }
 
