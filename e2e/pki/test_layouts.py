@@ -79,6 +79,40 @@ def test_every_command_honours_certificates_dir(run, check, config, tmp_path, is
     assert len(check(root, flag, "--strict", now=None)["certificates"]) == 15
 
 
+@pytest.mark.parametrize("is_configured", [True, False])
+def test_kubeconfigs_among_the_certificates_are_renewed_and_rotated(
+    run, check, config, tmp_path, is_configured
+):
+    root = tmp_path / "node"
+    flag = config(configuration("certificatesDir: /etc/kubernetes\nencryptionAlgorithm: ECDSA-P256"))
+    flags = [flag] if is_configured else []
+    run("pki", "init", root, flag)
+    before = (root / "admin.conf").read_bytes()
+
+    run("pki", "renew", root, *flags)
+
+    assert (root / "admin.conf").read_bytes() != before
+    assert len(check(root, *flags, "--strict", now=None)["certificates"]) == 15
+    for step in (["start"], ["switch"], ["finish", "--assume-renewed"]):
+        run("pki", "rotate", root, *step, *flags)
+    assert check(root, *flags, "--strict", now=None)["findings"] == []
+    assert not (root / "pki").exists()
+    assert not (tmp_path / "tmp").exists()
+
+
+def test_init_completes_a_root_folder_that_has_only_its_ca(run, folder, config, tmp_path):
+    root = tmp_path / "node"
+    root.mkdir()
+    for name in ("ca.crt", "ca.key"):
+        shutil.copy(folder / f"pki/{name}", root)
+    flag = config(configuration("certificatesDir: /etc/kubernetes\nencryptionAlgorithm: ECDSA-P256"))
+
+    run("pki", "init", root, flag, now=THEN)
+
+    assert (root / "admin.conf").exists()
+    assert (root / "apiserver.crt").exists()
+
+
 def test_the_configured_client_for_an_external_etcd_must_not_expire(check, folder, config):
     folder.reissue("pki/apiserver-etcd-client.crt", end=THEN - timedelta(days=1))
     (folder / "pki/apiserver-etcd-client.crt").rename(folder / "pki/etcd/client.pem")

@@ -16,7 +16,6 @@ mod pki;
 mod reader;
 mod signing;
 mod trust;
-mod value;
 
 pub use approval::{ApprovalOptions, decide_approval};
 pub use authority::*;
@@ -24,9 +23,8 @@ pub use enroll::*;
 pub use host::{ErrorDetails, Host};
 pub use inspect::*;
 pub use pki::*;
-pub use reader::TakesPolicy;
+pub use reader::{TakesPolicy, Value};
 pub use signing::{Signed, Signing};
 pub use trust::*;
-pub use value::Value;
 
 pub use crate::read::File;

@@ -19,13 +19,13 @@ use crate::time::Timestamp;
 pub struct Issuing<T: Default> {
     #[serde(rename = "..")]
     inner: T,
-    /// For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    /// The password of the CAs' keys, if they are encrypted. New ones are encrypted with it.
     pub password: Option<File>,
-    /// In place of the clock.
+    /// The time to use in place of the clock.
     pub now: Option<Timestamp>,
 }
 
-/// For checking a folder.
+/// The options for checking a folder.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
@@ -34,7 +34,7 @@ pub struct PkiCheckOptions {
     inner: kubeadm::PkiCheckOptions,
     /// The files' Unix modes by their paths, without which permissions are not checked.
     pub modes: BTreeMap<String, u32>,
-    /// In place of the clock.
+    /// The time to use in place of the clock.
     pub now: Option<Timestamp>,
 }
 

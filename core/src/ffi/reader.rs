@@ -1,4 +1,4 @@
-//! The deserialiser that reads a typed argument from a [`Value`].
+//! The [`Value`] in which a binding hands over an argument, and the deserialiser that reads a typed one from it.
 //!
 //! Unlike those of the bindings' own libraries, this deserialiser never repeats a value in an error, names the
 //! option at fault, refuses an unknown one, and lets no private key in as a name.
@@ -10,8 +10,8 @@ use core::fmt;
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor};
+use zeroize::Zeroizing;
 
-use super::value::Value;
 use crate::error::{ErrorCode, InputError};
 use crate::read::File;
 use crate::request::refuse_private_key;
@@ -21,6 +21,31 @@ use crate::text::{near_miss, quoted};
 /// A field of this name gets all the options that its struct does not know. Unlike serde's `flatten`, that keeps
 /// the name of the option at fault.
 const REST: &str = "..";
+
+/// A value of any language. It has no `Debug`, and is zeroized when dropped, since it may hold a key.
+#[allow(missing_docs)]
+pub enum Value {
+    /// An option with this value counts as absent.
+    Null,
+    Bool(bool),
+    Integer(i64),
+    Text(Zeroizing<String>),
+    Bytes(Zeroizing<Vec<u8>>),
+    /// A file that the host has read from a path.
+    File(File),
+    /// A policy that was parsed once for many calls.
+    Policy(Policy),
+    List(Vec<Value>),
+    Map(Vec<(String, Value)>),
+    /// A value of any other type. No argument accepts it.
+    Other,
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text.into())
+    }
+}
 
 /// Options that have a `policy`. A parsed one cannot pass through serde, so it is put in afterwards.
 pub trait TakesPolicy: DeserializeOwned {
@@ -43,9 +68,12 @@ pub(super) use takes_policy;
 takes_policy!(Options, policy);
 
 impl Value {
+    /// No argument is nested deeper. A binding gives [`Value::Other`] below that, which also ends a cycle.
+    pub const MAX_DEPTH: usize = 4;
+
     /// Reads an argument. Errors refer to it as `name`.
     pub fn read<T: DeserializeOwned>(self, name: &str) -> Result<T, InputError> {
-        Reader::name_error(name, T::deserialize(Reader { value: self, name })).map_err(|ReadError(error)| error)
+        name_error(name, T::deserialize(Reader { value: self, name })).map_err(|ReadError(error)| error)
     }
 
     /// Reads options with a `policy`, which may be a file or a parsed one.
@@ -85,13 +113,11 @@ impl ReadError {
     }
 }
 
-impl Reader<'_> {
-    /// Puts the option's name on an error that has none yet.
-    fn name_error<T>(name: &str, result: Result<T, ReadError>) -> Result<T, ReadError> {
-        result.map_err(|ReadError(error)| {
-            ReadError(if error.option().is_some() { error } else { error.with_option(String::from(name)) })
-        })
-    }
+/// Puts the option's name on an error that has none yet.
+fn name_error<T>(name: &str, result: Result<T, ReadError>) -> Result<T, ReadError> {
+    result.map_err(|ReadError(error)| {
+        ReadError(if error.option().is_some() { error } else { error.with_option(String::from(name)) })
+    })
 }
 
 impl<'de> Deserializer<'de> for Reader<'_> {
@@ -113,7 +139,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             }
             _ => Err(wrong_type(&visitor)),
         };
-        Self::name_error(name, result)
+        name_error(name, result)
     }
 
     /// Only a [`File`] asks for bytes, and it alone may hold a key.
@@ -132,15 +158,13 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             }
             _ => Err(wrong_type(&visitor)),
         };
-        Self::name_error(name, result)
+        name_error(name, result)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
         let name = self.name;
-        Self::name_error(
-            name,
-            if matches!(self.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) },
-        )
+        let result = if matches!(self.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) };
+        name_error(name, result)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -158,7 +182,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             None if word.is_empty() => Err(wrong_type(&format!("one of {}", words.join(", ")).as_str())),
             None => Err(de::Error::custom(format!("the value must be one of {}", words.join(", ")))),
         };
-        Self::name_error(self.name, result)
+        name_error(self.name, result)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -170,7 +194,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         let entries = match self.value {
             Value::Null if self.name == "options" => Vec::new(),
             Value::Map(entries) => entries,
-            _ => return Self::name_error(self.name, Err(wrong_type(&"a mapping"))),
+            _ => return name_error(self.name, Err(wrong_type(&"a mapping"))),
         };
         let mut known = Vec::new();
         let mut rest = Vec::new();
@@ -232,7 +256,7 @@ fn unknown_option(name: &str, known: &[&str]) -> ReadError {
         return ReadError(error);
     }
     let hint = near_miss(name, known.iter().copied().filter(|known| *known != REST))
-        .map(|meant| format!(": did you mean {meant}?"));
+        .map(|intended| format!(": did you mean {intended}?"));
     let message = format!("there is no option {}{}", quoted(name), hint.unwrap_or_default());
     ReadError(InputError::new(ErrorCode::OptionUnknown, message).with_option(String::from(name)))
 }

@@ -99,12 +99,10 @@ impl Signing {
                 Signed::Manifest(request.with_status(&issued.report, &issued.status(with_chain))?)
             }
             Step::Ca(unsigned) => Signed::Ca(source.apply(unsigned, rng, crypto)?.chain_pem),
-            Step::Request(unsigned, options, name) => Signed::Request(NewRequest::new(
-                source.apply(unsigned, rng, crypto)?,
-                &options,
-                name.as_deref(),
-                crypto,
-            )?),
+            Step::Request(unsigned, options, name) => {
+                let pem = source.apply(unsigned, rng, crypto)?;
+                Signed::Request(NewRequest::new(pem, &options, name.as_deref(), crypto)?)
+            }
             Step::List(unsigned) => Signed::List(source.apply(unsigned, rng, crypto)?),
         })
     }

@@ -16,7 +16,7 @@ use crate::signer::Error;
 use crate::trust::{self, Bundle, BundleInput, Bundler, Verification};
 pub use crate::trust::{BundleOptions, ClusterTrustBundleOptions, VerifyOptions};
 
-/// What to revoke.
+/// The options for revoking certificates.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
@@ -24,9 +24,9 @@ pub struct RevokeOptions {
     /// The options of the call itself. The fields below only load the CA's key.
     #[serde(rename = "..")]
     pub revoke: trust::RevokeOptions,
-    /// For an encrypted CA key.
+    /// The password of an encrypted CA key.
     pub password: Option<File>,
-    /// The public half of a key that stays elsewhere, which picks its CA from a bundle.
+    /// The public half of an external key, which picks its CA from a bundle.
     pub public_key: Option<File>,
 }
 

@@ -14,7 +14,7 @@ use crate::time::{DAY, Timestamp};
 use crate::x509::{ParsedCertificate, pem};
 
 /// kube-controller-manager's default for `--cluster-signing-duration`.
-const DEFAULT_MAX_DURATION: Duration = Duration::from_secs(365 * DAY);
+pub(crate) const DEFAULT_MAX_DURATION: Duration = Duration::from_secs(365 * DAY);
 
 /// A certificate authority. It holds no key, so the key may live anywhere.
 #[derive(Clone, Debug)]

@@ -13,6 +13,7 @@ mod unsigned;
 mod warnings;
 
 pub use authority::Authority;
+pub(crate) use authority::DEFAULT_MAX_DURATION;
 pub(crate) use ca_file::CaFile;
 pub use ca_key::{CaKey, KeySource, OutsideKey};
 pub(crate) use certificate::prepare_certificate;

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::profile::Profile;
 use crate::report::Manifest;
-use crate::rules::KUBEADM_ADMINS;
+use crate::rules::{AUTHENTICATED, KUBEADM_ADMINS};
 use crate::x509::Name;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -21,17 +21,17 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 pub struct RequiredAccess {
     /// The file whose identity it is.
     pub path: String,
-    /// The user.
+    /// The user to ask about.
     pub user: String,
-    /// Its groups.
+    /// The user's groups.
     pub groups: Vec<String>,
-    /// The verbs.
+    /// The verbs that must be allowed.
     pub verbs: &'static [&'static str],
-    /// The API group.
+    /// The resource's API group.
     pub api_group: &'static str,
-    /// The resource.
+    /// The resource that the user needs.
     pub resource: &'static str,
-    /// The subresource.
+    /// The subresource that the user needs.
     pub subresource: &'static str,
     /// The ClusterRoleBinding that kubeadm would have made.
     pub binding: Manifest,
@@ -46,7 +46,7 @@ impl RequiredAccess {
             _ => return None,
         };
         let user = subject.common_name();
-        let groups = subject.organizations().chain(["system:authenticated"]);
+        let groups = subject.organizations().chain([AUTHENTICATED]);
         let (name, role, kind, grantee) = if subject.organizations().any(|group| group == KUBEADM_ADMINS) {
             (KUBEADM_ADMINS, "cluster-admin", "Group", KUBEADM_ADMINS)
         } else {

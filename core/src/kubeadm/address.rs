@@ -5,10 +5,10 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
+use super::config::{host_template, split_hosts};
 use super::folder::PkiFolder;
 use super::options::PkiRenewOptions;
 use super::profile::Profile;
-use super::settings::{host_template, split_hosts};
 use crate::enroll::Server;
 use crate::error::InputError;
 use crate::text::quoted;
@@ -74,7 +74,7 @@ impl PkiRenewOptions {
     }
 }
 
-fn extend_unique<T: PartialEq>(names: &mut Vec<T>, more: Vec<T>) {
+pub(super) fn extend_unique<T: PartialEq>(names: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
     for name in more {
         if !names.contains(&name) {
             names.push(name);

@@ -22,7 +22,7 @@ use crate::issue::{Authority, CaKey, KeySource};
 use crate::read::{self, Kubeconfig, Slot, read_certificates, read_certificates_or_kubeconfig};
 use crate::report::{Help, Remedy};
 use crate::text::quoted;
-use crate::trust::find_path;
+use crate::trust::find_path_with;
 use crate::x509::ParsedCertificate;
 
 /// The files of `/etc/kubernetes`, by paths such as `pki/ca.crt` and `admin.conf`.
@@ -63,7 +63,7 @@ impl PkiFolder {
         let fixed = [SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC, CONTROLLER_MANAGER_POD, SIGNING_CERTIFICATE];
         let mut paths = Vec::from(fixed.map(String::from));
         paths.extend(CAS.iter().flat_map(|ca| ca.paths()));
-        for profile in Profile::ALL {
+        for profile in Profile::all() {
             paths.extend([profile.path(), profile.key_path(), profile.request_path()]);
         }
         for kubeconfig in Profile::kubeconfigs().filter_map(|profile| self.kubeconfig(profile).ok()) {
@@ -320,8 +320,8 @@ impl PkiFolder {
 }
 
 /// Whether the chain verifies against one of `cas`, whatever the time.
-pub(super) fn leads_to(chain: &[ParsedCertificate], cas: &[ParsedCertificate]) -> bool {
-    find_path(chain, cas, &|_| 0).is_ok()
+pub(super) fn leads_to(chain: &[ParsedCertificate], cas: &[ParsedCertificate], crypto: &dyn Crypto) -> bool {
+    find_path_with(chain, cas, &|_| 0, crypto).is_ok()
 }
 
 pub(super) fn shares_a_key(some: &[ParsedCertificate], others: &[ParsedCertificate]) -> bool {

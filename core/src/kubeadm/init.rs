@@ -7,11 +7,11 @@ use core::time::Duration;
 
 use rand_core::TryCryptoRng;
 
+use super::config::KubeadmConfig;
 use super::folder::PkiFolder;
 use super::options::{PkiCheckOptions, PkiInitOptions};
 use super::plan::{PkiPlan, Planner, check_key_type};
 use super::profile::{CAS, CLUSTER_CA, Ca, ETCD_CA, Generation, Profile};
-use super::settings::KubeadmConfig;
 use crate::crypto::{Crypto, KeyType, SigningKey};
 use crate::enroll::Server;
 use crate::error::InputError;
@@ -46,7 +46,7 @@ impl PkiFolder {
             }
         }
         let has_super_admin = Generation::of(settings.kubernetes_version) != Generation::Masters;
-        for profile in Profile::ALL.into_iter().filter(|profile| is_wanted(profile.ca())) {
+        for profile in Profile::all().filter(|profile| is_wanted(profile.ca())) {
             if self.has(&profile.path()) {
                 planner.plan.kept.push(profile.path());
             } else if profile != Profile::SuperAdmin || has_super_admin {
@@ -137,7 +137,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             return self.add_certificate(profile, pem, None);
         }
         let mut server = Server::new(&settings.server_url(profile))?;
-        server.certificate_authority = Some(self.ca_pem(&CLUSTER_CA)?.into());
+        server.certificate_authority = Some(self.cluster_ca_pem()?.into());
         let credential = self.credential(&pem, &key)?;
         self.add_kubeconfig(profile, &Kubeconfig::of_user(server.to_value()?, &settings.cluster_name, &credential)?)
     }

@@ -5,7 +5,6 @@ mod address;
 mod audit;
 mod config;
 mod controller_manager;
-mod extend;
 mod folder;
 mod init;
 mod instructions;
@@ -13,18 +12,18 @@ mod kubelet;
 pub mod layout;
 mod options;
 mod plan;
+#[allow(unreachable_pub, reason = "`words!` declares a public enum")]
 mod profile;
 mod renew;
 mod role;
 mod rotate;
-mod settings;
 mod sign;
 
 pub use access::RequiredAccess;
 pub use audit::{AuditedCertificate, PkiAudit};
+pub use config::KubeadmConfig;
 pub use folder::PkiFolder;
 pub use instructions::{Instruction, InstructionKind, StepCall};
 pub use options::{PkiCheckOptions, PkiInitOptions, PkiRenewOptions, PkiSignOptions, RotateOptions, RotationStep};
 pub use plan::{NewFile, PkiPlan, Rotation};
 pub use role::NodeRole;
-pub use settings::KubeadmConfig;

@@ -6,15 +6,15 @@ use core::time::Duration;
 
 use serde::Deserialize;
 
+use super::config::KubeadmConfig;
 use super::folder::PkiFolder;
-use super::settings::KubeadmConfig;
 use crate::crypto::KeyType;
 use crate::read::non_empty;
 use crate::release::KubernetesVersion;
 use crate::time::seconds;
 use crate::words::words;
 
-/// For [`PkiFolder::init`].
+/// The options of [`PkiFolder::init`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -40,7 +40,7 @@ pub struct PkiInitOptions {
     pub duration: Option<Duration>,
 }
 
-/// For [`PkiFolder::sign`].
+/// The options of [`PkiFolder::sign`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -54,23 +54,24 @@ pub struct PkiSignOptions {
     pub replace: bool,
 }
 
-/// For [`PkiFolder::check`].
+/// The options of [`PkiFolder::check`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[cfg_attr(feature = "schema", schemars(inline))]
 #[non_exhaustive]
 pub struct PkiCheckOptions {
-    /// kubeadm's configuration, which tells every name that should be there. Without it, only those that the folder shows are known.
+    /// kubeadm's configuration, which lists every name that should be there. Without it, only those that the folder
+    /// shows are known.
     pub config: Option<KubeadmConfig>,
-    /// Warn of an end that is nearer than this, if not 30 days.
+    /// Warn of a certificate that expires within this time. The default is 30 days.
     #[serde(rename = "warnSeconds", deserialize_with = "seconds")]
     pub warn: Option<Duration>,
     /// Warnings count as errors: the audit is then not `ok`.
     pub strict: bool,
 }
 
-/// For [`PkiFolder::renew`].
+/// The options of [`PkiFolder::renew`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -94,7 +95,7 @@ pub struct PkiRenewOptions {
     pub cas: Option<PkiFolder>,
     /// More DNS names, for each renewed certificate that is a server's.
     pub dns_names: Vec<String>,
-    /// More IP addresses, likewise.
+    /// More IP addresses, for each renewed certificate that is a server's.
     pub ip_addresses: Vec<String>,
     /// The API server's new URL, for the renewed kubeconfigs. Its host is added to the API server's names.
     pub server: Option<String>,
@@ -115,16 +116,16 @@ words! {
     }
 }
 
-/// For [`PkiFolder::rotate`] and [`PkiFolder::rotate_ca`].
+/// The options of [`PkiFolder::rotate`] and [`PkiFolder::rotate_ca`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[cfg_attr(feature = "schema", schemars(inline))]
 #[non_exhaustive]
 pub struct RotateOptions {
-    /// Without one, nothing is planned.
+    /// The step to take. Without one, nothing is planned.
     pub step: Option<RotationStep>,
-    /// `ca`, `etcd-ca` or `front-proxy-ca`, if not all that the folder has.
+    /// The CA to replace: `ca`, `etcd-ca` or `front-proxy-ca`. The default is all that the folder has.
     pub ca: Option<String>,
     /// Take the step back.
     pub undo: bool,
@@ -143,7 +144,7 @@ pub struct RotateOptions {
     /// A new CA's lifetime, if not ten years.
     #[serde(rename = "caDurationSeconds", deserialize_with = "seconds")]
     pub ca_duration: Option<Duration>,
-    /// That of the certificates that are issued again, if not 365 days.
+    /// The lifetime of the certificates that are issued again, if not 365 days.
     #[serde(rename = "durationSeconds", deserialize_with = "seconds")]
     pub duration: Option<Duration>,
     /// The longest lifetime that the CA has granted outside the folder, if not 365 days.

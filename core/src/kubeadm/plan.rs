@@ -16,7 +16,7 @@ use super::folder::PkiFolder;
 use super::instructions::Instruction;
 use super::layout::counterpart;
 use super::options::RotationStep;
-use super::profile::{Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
+use super::profile::{CLUSTER_CA, Ca, Profile, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC};
 use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
 use crate::enroll::Credential;
 use crate::error::{ErrorCode, InputError};
@@ -25,6 +25,7 @@ use crate::read::{Kubeconfig, holds_certificates, inspect_certificate, read_cert
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::request::contains_private_key;
 use crate::time::{DAY, Timestamp};
+use crate::trust::is_same_ca;
 use crate::x509::{AltNames, ParsedCertificate, Role, pem};
 
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(365 * DAY);
@@ -34,7 +35,7 @@ const DEFAULT_LIFETIME: Duration = Duration::from_secs(365 * DAY);
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PkiPlan {
-    /// In the order of writing. A key comes right before its certificate, and the two must be replaced together.
+    /// The files, in the order of writing. A key comes right before its certificate, and the two must be replaced together.
     pub files: Vec<NewFile>,
     /// The paths that are there already, and stay.
     pub kept: Vec<String>,
@@ -66,7 +67,7 @@ pub struct Rotation {
     pub ca: &'static str,
     /// The last step that was begun, if any.
     pub step: Option<RotationStep>,
-    /// False if that step was interrupted.
+    /// This is false if that step was interrupted.
     pub is_complete: bool,
     /// Whether what was interrupted is the undoing of that step.
     pub is_undoing: bool,
@@ -74,7 +75,7 @@ pub struct Rotation {
     pub next: Option<RotationStep>,
     /// The CA that is replaced.
     pub old: Option<CertificateInfo>,
-    /// The one that takes its place.
+    /// The CA that takes its place.
     pub new: Option<CertificateInfo>,
     /// The paths whose certificate is from the old CA, and has not expired.
     pub on_old_ca: Vec<String>,
@@ -88,9 +89,9 @@ pub struct Rotation {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct NewFile {
-    /// Such as `pki/apiserver.crt`.
+    /// The path in the folder, such as `pki/apiserver.crt`.
     pub path: String,
-    /// The text.
+    /// The file's text.
     #[serde(serialize_with = "as_text")]
     #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub content: Zeroizing<String>,
@@ -223,8 +224,7 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         signer: &Authority,
     ) -> Result<(), InputError> {
         let signer = signer.valid_at(self.now);
-        let own = signer.certificate();
-        if cas.iter().any(|cert| cert.raw_key == own.raw_key && cert.raw_subject == own.raw_subject) {
+        if cas.iter().any(|cert| is_same_ca(cert, signer.certificate())) {
             return Ok(());
         }
         Err(InputError::authority(format!("{} is another CA than the one that would sign", ca.certificate_path())))
@@ -281,9 +281,9 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
         Credential::read(pem.as_bytes(), key.to_pem().as_bytes(), self.crypto)
     }
 
-    /// The CA's certificates as PEM, without the key that its file may also hold.
-    pub(super) fn ca_pem(&self, ca: &Ca) -> Result<String, InputError> {
-        Ok(pem::encode_certificates(&self.folder.ca_certificates(ca)?))
+    /// The cluster CA's certificates as PEM, without the key that its file may also hold.
+    pub(super) fn cluster_ca_pem(&self) -> Result<String, InputError> {
+        Ok(pem::encode_certificates(&self.folder.ca_certificates(&CLUSTER_CA)?))
     }
 
     pub(super) fn add_service_account_pair(&mut self, key_type: KeyType, has_old_ca: bool) -> Result<(), InputError> {

@@ -12,6 +12,7 @@ use crate::rules::{
     is_host_name, is_object_name,
 };
 use crate::text::{quoted, quoted_list};
+use crate::words::words;
 use crate::x509::{AltNames, Name, Usages};
 
 pub(super) const SERVICE_ACCOUNT_KEY: &str = "pki/sa.key";
@@ -37,21 +38,24 @@ pub(super) const ETCD_CA: Ca = Ca { name: "etcd-ca", stem: "pki/etcd/ca", common
 pub(super) const STANDALONE_CA: Ca = Ca { name: "ca", stem: "ca", common_name: "" };
 pub(super) const CAS: [&Ca; 3] = [&CLUSTER_CA, &FRONT_PROXY_CA, &ETCD_CA];
 
-/// One of kubeadm's leaf certificates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Profile {
-    ApiServer,
-    KubeletClient,
-    FrontProxyClient,
-    EtcdServer,
-    EtcdPeer,
-    EtcdHealthcheck,
-    EtcdClient,
-    SuperAdmin,
-    Admin,
-    Kubelet,
-    ControllerManager,
-    Scheduler,
+words! {
+    /// One of kubeadm's leaf certificates, with the name that `kubeadm certs renew` uses.
+    ///
+    /// They are in the order of writing, so that `super-admin.conf` exists before `admin.conf` changes.
+    Profile {
+        ApiServer = "apiserver",
+        KubeletClient = "apiserver-kubelet-client",
+        FrontProxyClient = "front-proxy-client",
+        EtcdServer = "etcd-server",
+        EtcdPeer = "etcd-peer",
+        EtcdHealthcheck = "etcd-healthcheck-client",
+        EtcdClient = "apiserver-etcd-client",
+        SuperAdmin = "super-admin.conf",
+        Admin = "admin.conf",
+        Kubelet = "kubelet.conf",
+        ControllerManager = "controller-manager.conf",
+        Scheduler = "scheduler.conf",
+    }
 }
 
 use Profile::*;
@@ -89,7 +93,7 @@ impl Ca {
 
     /// The certificates that this CA signs.
     pub(super) fn profiles(&self) -> impl Iterator<Item = Profile> {
-        Profile::ALL.into_iter().filter(move |profile| profile.ca() == self)
+        Profile::all().filter(move |profile| profile.ca() == self)
     }
 
     /// The option that supplies this CA's key.
@@ -123,46 +127,16 @@ impl Ca {
 }
 
 impl Profile {
-    /// These are in the order of writing, so that `super-admin.conf` exists before `admin.conf` changes.
-    pub(super) const ALL: [Self; 12] = [
-        ApiServer,
-        KubeletClient,
-        FrontProxyClient,
-        EtcdServer,
-        EtcdPeer,
-        EtcdHealthcheck,
-        EtcdClient,
-        SuperAdmin,
-        Admin,
-        Kubelet,
-        ControllerManager,
-        Scheduler,
-    ];
-
-    pub(super) fn kubeconfigs() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(|profile| profile.is_kubeconfig())
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied()
     }
 
-    /// The name that `kubeadm certs renew` uses.
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            ApiServer => "apiserver",
-            KubeletClient => "apiserver-kubelet-client",
-            FrontProxyClient => "front-proxy-client",
-            EtcdServer => "etcd-server",
-            EtcdPeer => "etcd-peer",
-            EtcdHealthcheck => "etcd-healthcheck-client",
-            EtcdClient => "apiserver-etcd-client",
-            SuperAdmin => "super-admin.conf",
-            Admin => "admin.conf",
-            Kubelet => "kubelet.conf",
-            ControllerManager => "controller-manager.conf",
-            Scheduler => "scheduler.conf",
-        }
+    pub(super) fn kubeconfigs() -> impl Iterator<Item = Self> {
+        Self::all().filter(|profile| profile.is_kubeconfig())
     }
 
     pub(super) fn is_kubeconfig(self) -> bool {
-        self.name().ends_with(".conf")
+        self.as_str().ends_with(".conf")
     }
 
     /// The file that holds the certificate.
@@ -275,18 +249,17 @@ impl Profile {
 
     /// Checks alternative names that no trusted CA has signed yet.
     pub(super) fn alt_name_problem(self, subject: &Name, names: &AltNames) -> Option<(Code, String)> {
-        let name = self.name();
         let has_hosts = !names.dns.is_empty() || !names.ips.is_empty();
         let malformed: Vec<&String> = names.dns.iter().filter(|name| !is_host_name(name)).collect();
         let lacks_node_name = self.node_of(subject).is_some_and(|node| names.dns.iter().all(|name| name != node));
         Some(if !names.emails.is_empty() || !names.uris.is_empty() || has_hosts && !self.is_server() {
-            (Code::AltNameForbidden, format!("it has alternative names of a kind that {name} does not have"))
+            (Code::AltNameForbidden, format!("it has alternative names of a kind that {self} does not have"))
         } else if !malformed.is_empty() {
             (Code::AltNameMalformed, format!("it has DNS names that are none: {}", quoted_list(malformed)))
         } else if self.is_server() && !has_hosts {
-            (Code::AltNameRequired, format!("it has no DNS name or IP address, which {name} needs"))
+            (Code::AltNameRequired, format!("it has no DNS name or IP address, which {self} needs"))
         } else if self.is_server() && lacks_node_name {
-            let message = format!("the common name of {name} must be the node's name, and so one of its DNS names");
+            let message = format!("the common name of {self} must be the node's name, and so one of its DNS names");
             (Code::SubjectUnfit, message)
         } else {
             return None;
@@ -305,10 +278,10 @@ impl Profile {
     }
 
     fn file(self, ending: &str) -> String {
-        match self.name().strip_prefix("etcd-") {
-            _ if self.is_kubeconfig() => self.name().into(),
+        match self.as_str().strip_prefix("etcd-") {
+            _ if self.is_kubeconfig() => self.as_str().into(),
             Some(name) => format!("pki/etcd/{name}{ending}"),
-            None => format!("pki/{}{ending}", self.name()),
+            None => format!("pki/{self}{ending}"),
         }
     }
 }

@@ -1,27 +1,31 @@
-//! Renewing certificates, and moving them off `system:masters`.
+//! Renewing certificates and CAs, and moving certificates off `system:masters`.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
+use core::time::Duration;
 
 use rand_core::TryCryptoRng;
 
 use super::access::RequiredAccess;
+use super::address::extend_unique;
 use super::audit::warn_if_privileged;
 use super::folder::{PkiFolder, expires_sooner, shares_a_key};
 use super::instructions::{self, Instruction, InstructionKind};
 use super::options::PkiRenewOptions;
 use super::plan::{PkiPlan, Planner, key_type_of};
-use super::profile::{CAS, CLUSTER_CA, Ca, Generation, Profile, has_masters};
+use super::profile::{CAS, CLUSTER_CA, Ca, Generation, Profile, SIGNING_CERTIFICATE, has_masters};
 use super::rotate::is_under_way;
 use crate::crypto::Crypto;
 use crate::error::InputError;
+use crate::issue::{Authority, extension_of};
 use crate::read::{Kubeconfig, Slot, read_certificates};
-use crate::report::{Code, Finding, Help, Remedy};
+use crate::report::{CertificateInfo, Code, Finding, Help, Remedy};
+use crate::request::contains_private_key;
 use crate::rules::{KUBEADM_ADMINS, MASTERS};
 use crate::text::{near_miss, quoted};
 use crate::time::Timestamp;
-use crate::trust::find_path;
+use crate::trust::find_path_with;
 use crate::x509::pem::encode_certificates;
 use crate::x509::{AltNames, Name, ParsedCertificate};
 
@@ -63,10 +67,9 @@ impl PkiFolder {
         planner.plan.instructions = after_extension(self, &cas);
         let is_external = |profile: &Profile| !options.cas.as_ref().unwrap_or(self).has_key_of(profile.ca());
         if !chosen.iter().all(is_external) {
-            let is_named = |profile: Profile| options.names.iter().any(|name| name == profile.name());
+            let is_named = |profile: Profile| options.names.iter().any(|name| name == profile.as_str());
             for skipped in chosen.extract_if(.., |profile| is_external(profile) && !is_named(*profile)) {
-                let key_path = skipped.ca().key_path();
-                let message = format!("{} is not renewed, since there is no {key_path}", skipped.name());
+                let message = format!("{skipped} is not renewed, since there is no {}", skipped.ca().key_path());
                 planner.warn(Code::CaExternal, &skipped.path(), message, "renew it where that key is");
             }
         }
@@ -82,7 +85,7 @@ impl PkiFolder {
                 return Err(InputError::call(message));
             }
         }
-        for profile in Profile::ALL.into_iter().filter(|profile| chosen.contains(profile)) {
+        for profile in Profile::all().filter(|profile| chosen.contains(profile)) {
             planner.renew(profile, options)?;
             planner.move_kubeconfig(profile, options.server_for(profile, self))?;
             planner.require_restart(profile.reader());
@@ -91,7 +94,7 @@ impl PkiFolder {
         if names.is_empty() && cas.is_empty() || names.iter().any(|name| name == "all") {
             planner.move_kubeconfig(Profile::Kubelet, options.server_for(Profile::Kubelet, self))?;
         }
-        let unchosen = Profile::ALL.into_iter().filter(|profile| !chosen.contains(profile));
+        let unchosen = Profile::all().filter(|profile| !chosen.contains(profile));
         planner.plan.findings.extend(unchosen.filter_map(|profile| self.warn_if_expired(profile, now)));
         if planner.plan.files.iter().any(|file| file.path == Profile::Admin.path()) {
             planner.plan.reminders.push(ADMIN_COPIES_REMINDER);
@@ -104,7 +107,7 @@ impl PkiFolder {
 
     fn warn_if_expired(&self, profile: Profile, now: Timestamp) -> Option<Finding> {
         let end = self.leaf_of(profile)?.not_after;
-        let name = profile.name();
+        let name = profile.as_str();
         let (why, help) = match profile {
             Profile::Kubelet => {
                 (", and a kubelet cannot renew a certificate that has expired", self.recreate_help(profile, &[]))
@@ -131,7 +134,7 @@ impl PkiFolder {
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
     fn require_restart(&mut self, component: Option<&'static str>) {
-        self.plan.restart.extend(component.filter(|name| !self.plan.restart.contains(name)));
+        extend_unique(&mut self.plan.restart, component);
     }
 
     fn move_kubeconfig(&mut self, profile: Profile, server: Option<String>) -> Result<(), InputError> {
@@ -153,7 +156,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let issuers = self.folder.ca_certificates(profile.ca()).map_err(|error| InputError::from(error).of_ca())?;
         let (signer, _) = &*self.authority(profile.ca())?;
         // An intermediate may follow each certificate, with only its root in the CA's file.
-        let path = find_path(&old_chain, &issuers, &|_| 0).unwrap_or_default();
+        let path = find_path_with(&old_chain, &issuers, &|_| 0, self.crypto).unwrap_or_default();
         let intermediates = &path[..path.len().saturating_sub(1)];
         let is_under_intermediate = intermediates.first().is_some_and(|ca| ca.has_key(signer.public_key()));
         let known = if is_under_intermediate { core::slice::from_ref(intermediates[0]) } else { &issuers };
@@ -188,7 +191,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         if let Some(file) = kubeconfig.embedded(Slot::ServerCa)? {
             let copies = read_certificates(&file, "CA").unwrap_or_default();
             if expires_sooner(&copies, &issuers) || !is_trusted && !shares_a_key(&copies, &issuers) {
-                kubeconfig.embed(Slot::ServerCa, self.ca_pem(&CLUSTER_CA)?.as_bytes())?;
+                kubeconfig.embed(Slot::ServerCa, self.cluster_ca_pem()?.as_bytes())?;
             }
         }
         self.add_kubeconfig(profile, &kubeconfig)
@@ -241,18 +244,54 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let kubeconfig = Kubeconfig::of_user(admin.entry("cluster")?.clone(), cluster, &self.credential(&pem, &key)?)?;
         self.add_kubeconfig(profile, &kubeconfig)
     }
+
+    /// Extends a CA's lifetime with the same key and subject, so that everything it has signed stays valid.
+    fn extend(&mut self, ca: &'static Ca, lifetime: Option<Duration>) -> Result<(), InputError> {
+        let path = ca.certificate_path();
+        let bundle = self.folder.certificates(&path)?;
+        let (_, key) = self.cas.unwrap_or(&self.folder).authority(ca, self.crypto)?;
+        let refuse = |problem: &str| Err(InputError::call(format!("{path} {problem}")));
+        let old = match bundle.iter().filter(|cert| cert.has_key(key.public_key())).max_by_key(|cert| cert.not_after) {
+            None => return refuse("is another CA than the one whose key is given"),
+            Some(old) if !old.is_self_issued() => return refuse("is an intermediate, which only its root can extend"),
+            Some(old) => old,
+        };
+        if self.folder.file_passes(&path, contains_private_key) {
+            return refuse("holds a key too: give that a file of its own");
+        }
+        let new_pem = key.sign(extension_of(old, lifetime, self.now, self.rng)?, self.rng, self.crypto)?.pem;
+        let new = read_certificates(new_pem.as_bytes(), "CA")?;
+
+        // A bundle that does not have this CA is left alone.
+        let replace_in = |bundle: &[ParsedCertificate]| {
+            let replaced = bundle.iter().map(|cert| if cert.raw_key == old.raw_key { &new[0] } else { cert });
+            let mut replaced = Vec::from_iter(replaced);
+            replaced.dedup_by(|cert, other| cert.der == other.der);
+            shares_a_key(bundle, &new).then(|| encode_certificates(replaced))
+        };
+        let info = CertificateInfo::new(&new[0]);
+        self.add_public(&path, replace_in(&bundle).unwrap_or_default()).certificate = Some(info);
+        if *ca == CLUSTER_CA {
+            if let Some(file) = self.folder.certificates(SIGNING_CERTIFICATE).ok().and_then(|cas| replace_in(&cas)) {
+                self.add_public(SIGNING_CERTIFICATE, file);
+            }
+            self.rewrite_kubeconfig_cas(replace_in);
+        }
+        self.set_authority(ca, Authority::new(new_pem.as_bytes())?, key);
+        Ok(())
+    }
 }
 
 /// The kubelet renews its own certificate.
 fn renewable() -> impl Iterator<Item = Profile> {
-    Profile::ALL.into_iter().filter(|profile| *profile != Profile::Kubelet)
+    Profile::all().filter(|profile| *profile != Profile::Kubelet)
 }
 
 fn renewable_named(name: &str) -> Result<Profile, InputError> {
-    renewable().find(|profile| profile.name() == name).ok_or_else(|| {
-        let names = Vec::from_iter(renewable().map(Profile::name));
+    renewable().find(|profile| profile.as_str() == name).ok_or_else(|| {
+        let names = Vec::from_iter(renewable().map(Profile::as_str));
         let hint = match near_miss(name, names.iter().copied()) {
-            _ if name == Profile::Kubelet.name() => "the kubelet renews that itself".into(),
+            _ if name == Profile::Kubelet.as_str() => "the kubelet renews that itself".into(),
             Some(intended) => format!("did you mean {intended}?"),
             None => format!("the names are all, ca, etcd-ca, front-proxy-ca, {}", names.join(", ")),
         };

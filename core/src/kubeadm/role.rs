@@ -9,11 +9,11 @@ use crate::words::words;
 words! {
     /// What a folder is taken for, by the files that it has.
     NodeRole {
-        /// It has a file that only a control plane has, or none that tells.
+        /// It has a file that only a control plane has, or no file that shows its role.
         ControlPlane = "control-plane",
-        /// It has only a kubelet's.
+        /// It has only a kubelet's files.
         Worker = "worker",
-        /// It has those of an etcd member, and perhaps a kubelet's.
+        /// It has the files of an etcd member, and perhaps a kubelet's.
         Etcd = "etcd",
     }
 }
@@ -43,10 +43,10 @@ impl PkiFolder {
     }
 
     pub(super) fn has_local_etcd(&self) -> bool {
-        Profile::ALL.into_iter().any(|profile| profile.is_of_local_etcd() && self.has_files_of(profile))
+        Profile::all().any(|profile| profile.is_of_local_etcd() && self.has_files_of(profile))
     }
 
-    pub(super) fn has_files_of(&self, profile: Profile) -> bool {
+    fn has_files_of(&self, profile: Profile) -> bool {
         self.has(&profile.path()) || self.has(&profile.key_path())
     }
 }

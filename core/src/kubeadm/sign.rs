@@ -10,7 +10,7 @@ use super::audit::warn_if_privileged;
 use super::folder::PkiFolder;
 use super::options::PkiSignOptions;
 use super::plan::{PkiPlan, Planner};
-use super::profile::{CAS, CLUSTER_CA, Ca, Profile};
+use super::profile::{CAS, Ca, Profile};
 use crate::crypto::{Crypto, Curve, KeyType, PublicKey};
 use crate::error::InputError;
 use crate::read::{Slot, read};
@@ -33,8 +33,7 @@ impl PkiFolder {
         rng: &mut R,
         crypto: &dyn Crypto,
     ) -> Result<PkiPlan, InputError> {
-        let requested: Vec<Profile> =
-            Profile::ALL.into_iter().filter(|profile| self.has(&profile.request_path())).collect();
+        let requested: Vec<Profile> = Profile::all().filter(|profile| self.has(&profile.request_path())).collect();
         if requested.is_empty() {
             return Err(InputError::no_request("the folder holds none of the requests of kubeadm certs generate-csr"));
         }
@@ -109,7 +108,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         if profile.is_kubeconfig() {
             let mut kubeconfig = self.folder.kubeconfig(profile)?;
             kubeconfig.embed(Slot::Certificate, pem.as_bytes())?;
-            kubeconfig.embed(Slot::ServerCa, self.ca_pem(&CLUSTER_CA)?.as_bytes())?;
+            kubeconfig.embed(Slot::ServerCa, self.cluster_ca_pem()?.as_bytes())?;
             self.add_kubeconfig(profile, &kubeconfig)?;
         } else {
             self.add_certificate(profile, pem, None)?;
@@ -157,7 +156,7 @@ fn request_problems(profile: Profile, csr: &Csr<'_>, crypto: &dyn Crypto) -> Vec
         problems.push((Code::KeyUnsupported, format!("a control plane cannot use a key of type {}", key.type_name())));
     }
     if let Some(mismatch) = profile.subject_mismatch(subject) {
-        problems.push((Code::SubjectUnfit, format!("the request for {} has {mismatch}", profile.name())));
+        problems.push((Code::SubjectUnfit, format!("the request for {profile} has {mismatch}")));
     }
     if subject.attributes.iter().any(|attribute| !attribute.issued || !["CN", "O"].contains(&&*attribute.kind)) {
         let message = format!("the subject {} has more than a CN and an O", quoted(&subject.describe()));

@@ -24,7 +24,7 @@ const DEFAULT_NAME: &str = "bundle";
 /// In a folder, only the files with these extensions are added.
 const CERTIFICATE_EXTENSIONS: [&str; 7] = ["crt", "cer", "cert", "der", "pem", "p7b", "p7c"];
 
-/// What to leave out of a bundle.
+/// The options that leave CAs out of a bundle.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
@@ -33,11 +33,11 @@ pub struct BundleOptions {
     pub without: Vec<File>,
     /// Leave out the CAs that have expired.
     pub drop_expired: bool,
-    /// In place of the clock.
+    /// The time to use in place of the clock.
     pub now: Option<Timestamp>,
 }
 
-/// What to call a ClusterTrustBundle.
+/// The options that name a ClusterTrustBundle and choose its API version.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]

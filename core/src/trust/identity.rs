@@ -5,10 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::report::{Code, Finding};
+use crate::rules::AUTHENTICATED;
 use crate::x509::Name;
 
 const UID: &str = "1.3.6.1.4.1.57683.2";
-const AUTHENTICATED: &str = "system:authenticated";
 
 #[derive(Default)]
 pub(crate) struct Identity {
@@ -25,8 +25,8 @@ impl Identity {
             let help = "get one with the user's name as CN";
             return Err(Code::UserNameEmpty.error("subject.commonName", message, help).into());
         }
-        let uids: Vec<&String> = subject.attributes.iter().filter(|a| a.kind == UID).map(|a| &a.value).collect();
-        if uids.len() > 1 || uids.iter().any(|uid| uid.is_empty()) {
+        let uids = Vec::from_iter(subject.attributes.iter().filter(|attribute| attribute.kind == UID));
+        if uids.len() > 1 || uids.iter().any(|uid| uid.value.is_empty()) {
             let message = "the subject has an empty user ID or several, and the API server takes one at most";
             let help = "get a certificate with one user ID, or none";
             return Err(Code::SubjectUnfit.error("subject", message, help).into());
@@ -37,6 +37,6 @@ impl Identity {
         if !has_authentication_group && user != "system:anonymous" {
             groups.push(AUTHENTICATED.into());
         }
-        Ok(Self { user: Some(user.into()), groups, uid: uids.first().map(|uid| (*uid).clone()) })
+        Ok(Self { user: Some(user.into()), groups, uid: uids.first().map(|uid| uid.value.clone()) })
     }
 }

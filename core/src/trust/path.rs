@@ -11,7 +11,7 @@ use crate::x509::ParsedCertificate;
 use crate::x509::chain::{End, MAX_CANDIDATES, Next, Step, walk};
 
 /// The CAs above a leaf, the trusted one last.
-pub(crate) type Path<'a> = Vec<&'a ParsedCertificate>;
+type Path<'a> = Vec<&'a ParsedCertificate>;
 
 /// The index of the trusted CAs among the walk's pools.
 const TRUSTED: usize = 0;

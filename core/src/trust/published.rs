@@ -14,7 +14,6 @@ use crate::issue::Authority;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
-#[doc(hidden)]
 impl Bundler {
     /// Fails unless a peer that trusts this bundle would accept what `ca` issues at `now`, sent with its intermediates.
     ///
@@ -129,7 +128,7 @@ fn check_chain(
 }
 
 /// A certificate names its issuer, so the key alone is not enough.
-fn is_same_ca(one: &ParsedCertificate, other: &ParsedCertificate) -> bool {
+pub(crate) fn is_same_ca(one: &ParsedCertificate, other: &ParsedCertificate) -> bool {
     one.raw_key == other.raw_key && one.raw_subject == other.raw_subject
 }
 

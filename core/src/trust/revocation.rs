@@ -20,7 +20,7 @@ use crate::x509::{Crl, Entry, encode_tbs_list};
 
 const MAX_SERIAL_DIGITS: usize = 40;
 
-/// What to revoke.
+/// The options for revoking certificates.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase", default)]
@@ -29,9 +29,9 @@ pub struct RevokeOptions {
     pub certificates: Vec<File>,
     /// Serial numbers in hex. Their entries stay for good.
     pub serials: Vec<String>,
-    /// The list to go on from.
+    /// The existing list to extend.
     pub crl: Option<File>,
-    /// In place of the clock.
+    /// The time to use in place of the clock.
     pub now: Option<Timestamp>,
 }
 
@@ -72,7 +72,7 @@ pub struct RevocationList {
     pub info: RevocationListInfo,
     /// The entries that are gone, since their certificates have expired.
     pub dropped: Vec<RevokedInfo>,
-    /// Warnings.
+    /// The warnings about the list.
     pub findings: Vec<Finding>,
 }
 

@@ -7,7 +7,6 @@ use core::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 
-use super::allow_list;
 use super::chain::{CA, LEAF, judge_leaf, judge_path, judge_unused};
 use super::hosts::{describe, is_valid_for, judge_source};
 use super::identity::Identity;
@@ -43,7 +42,7 @@ pub struct VerifyOptions {
     pub crl: Option<File>,
     /// The context of a kubeconfig, if not its current one.
     pub context: Option<String>,
-    /// In place of the clock.
+    /// The time to use in place of the clock.
     pub now: Option<Timestamp>,
 }
 
@@ -108,8 +107,8 @@ pub fn verify(
     crypto: &dyn Crypto,
 ) -> Result<Verification, InputError> {
     let mut verifier = ca_bundle.parse(|file| Verifier::new(file, options.purpose))?;
-    verifier.common_names = options.allowed_common_names.map(allow_list::parse);
-    verifier.hostnames = options.allowed_hostnames.map(allow_list::parse);
+    verifier.common_names = options.allowed_common_names.map(parse_allow_list);
+    verifier.hostnames = options.allowed_hostnames.map(parse_allow_list);
     if let Some(address) = &options.source_ip {
         verifier = verifier.source_ip(address)?;
     }
@@ -143,7 +142,7 @@ impl Verifier {
     /// An empty list or an empty name makes [`verify`](Self::verify) return an error.
     #[must_use]
     pub fn allowed_common_names<T: Into<String>>(mut self, names: impl IntoIterator<Item = T>) -> Self {
-        self.common_names = Some(allow_list::parse(names));
+        self.common_names = Some(parse_allow_list(names));
         self
     }
 
@@ -151,7 +150,7 @@ impl Verifier {
     /// An empty list or an empty name makes [`verify`](Self::verify) return an error.
     #[must_use]
     pub fn allowed_hostnames<T: Into<String>>(mut self, names: impl IntoIterator<Item = T>) -> Self {
-        self.hostnames = Some(allow_list::parse(names));
+        self.hostnames = Some(parse_allow_list(names));
         self
     }
 
@@ -218,10 +217,8 @@ impl Verifier {
                 presented_by(&kubeconfig, read, crypto)
             }
             (None, Some(name)) if self.kubeconfig.as_ref().is_none_or(|held| held.current_context() != Some(name)) => {
-                Err(InputError::invalid(
-                    "context",
-                    format!("neither file is a kubeconfig with the context {}", quoted(name)),
-                ))
+                let message = format!("neither file is a kubeconfig with the context {}", quoted(name));
+                Err(InputError::invalid("context", message))
             }
             (None, _) => {
                 let chain = read_certificates_or_kubeconfig(file, Slot::Certificate, LEAF)?;
@@ -238,12 +235,11 @@ impl Verifier {
         now: Timestamp,
         crypto: &dyn Crypto,
     ) -> Result<Verification, InputError> {
-        allow_list::check("allowedCommonNames", self.common_names.as_deref())?;
-        allow_list::check("allowedHostnames", self.hostnames.as_deref())?;
+        check_allow_list("allowedCommonNames", self.common_names.as_deref())?;
+        check_allow_list("allowedHostnames", self.hostnames.as_deref())?;
         if self.common_names.is_some() && self.hostnames.is_some() {
-            return Err(InputError::call(
-                "etcd does not start with both allowed common names and allowed host names: give one kind",
-            ));
+            let message = "etcd does not start with both allowed common names and allowed host names: give one kind";
+            return Err(InputError::call(message));
         }
         let (presented, mut findings) = self.presented(certificate_file, read, crypto)?;
         let leaf = &presented[0];
@@ -253,11 +249,10 @@ impl Verifier {
         let path = find_path_like_go(&presented, &self.roots, &findings_of, crypto);
         match &path {
             Ok(path) => findings.extend(findings_of(path)),
-            Err(reason) => findings.push(Code::CaWrong.error(
-                CA,
-                format!("the certificate is not trusted: {reason}"),
-                "put its intermediates after it and its CA in the bundle, or get it from a CA of the bundle",
-            )),
+            Err(reason) => {
+                let help = "put its intermediates after it and its CA in the bundle, or get it from a CA of the bundle";
+                findings.push(Code::CaWrong.error(CA, format!("the certificate is not trusted: {reason}"), help));
+            }
         }
         findings.extend(self.judge_names(leaf));
         findings.extend(self.judge_serials(&presented));
@@ -277,14 +272,9 @@ impl Verifier {
             (VerificationVerdict::Admitted, identity)
         };
         let Identity { user, groups, uid } = identity.unwrap_or_default();
-        let cannot_log_in = errors().any(|error| error.field == login::FIELD);
         Ok(Verification {
             verdict,
-            summary: if cannot_log_in {
-                "kubectl could not log in with this kubeconfig."
-            } else {
-                self.summary(verdict)
-            },
+            summary: self.summary(verdict, &findings),
             user,
             groups,
             uid,
@@ -295,24 +285,26 @@ impl Verifier {
         })
     }
 
-    fn summary(&self, verdict: VerificationVerdict) -> &'static str {
+    fn summary(&self, verdict: VerificationVerdict, findings: &[Finding]) -> &'static str {
+        use VerificationVerdict::{Admitted, Refused, Undecided};
+        if findings.iter().any(|finding| finding.is_error() && finding.field == login::FIELD) {
+            return "kubectl could not log in with this kubeconfig.";
+        }
         let is_etcd_client = self.crl.is_some() || self.hostnames.is_some() || self.common_names.is_some();
-        match (self.purpose, verdict == VerificationVerdict::Admitted) {
-            _ if verdict == VerificationVerdict::Undecided => {
-                "Whether this certificate gets in depends on what csrkit cannot see."
-            }
-            (Purpose::Client, true) => "The API server would let this certificate in.",
-            (Purpose::Client, false) if is_etcd_client => {
+        match (self.purpose, verdict) {
+            (_, Undecided) => "Whether this certificate gets in depends on what csrkit cannot see.",
+            (Purpose::Client, Admitted) => "The API server would let this certificate in.",
+            (Purpose::Client, Refused) if is_etcd_client => {
                 "A server with these settings would not let this certificate in."
             }
-            (Purpose::Client, false) => "The API server would not let this certificate in.",
-            (Purpose::Peer, true) => "etcd's peer port would let this certificate in.",
-            (Purpose::Peer, false) => "etcd's peer port would not let this certificate in.",
-            (Purpose::Server, true) if self.hostnames.is_none() => {
+            (Purpose::Client, Refused) => "The API server would not let this certificate in.",
+            (Purpose::Peer, Admitted) => "etcd's peer port would let this certificate in.",
+            (Purpose::Peer, Refused) => "etcd's peer port would not let this certificate in.",
+            (Purpose::Server, Admitted) if self.hostnames.is_none() => {
                 "A client would accept this certificate only if it calls the server by one of the certificate's names."
             }
-            (Purpose::Server, true) => "A client would accept this certificate from a server.",
-            (Purpose::Server, false) => "A client would not accept this certificate from a server.",
+            (Purpose::Server, Admitted) => "A client would accept this certificate from a server.",
+            (Purpose::Server, Refused) => "A client would not accept this certificate from a server.",
         }
     }
 
@@ -323,16 +315,10 @@ impl Verifier {
         if let Some(allowed) = &self.common_names
             && allowed.iter().all(|name| name != common_name)
         {
-            let message = format!(
-                "the common name is {}, and only exactly {} is let in",
-                quoted(common_name),
-                quoted_list(allowed)
-            );
-            findings.push(Code::CommonNameNotAllowed.error(
-                "subject.commonName",
-                message,
-                "get a certificate with an allowed name",
-            ));
+            let allowed = quoted_list(allowed);
+            let message = format!("the common name is {}, and only exactly {allowed} is let in", quoted(common_name));
+            let help = "get a certificate with an allowed name";
+            findings.push(Code::CommonNameNotAllowed.error("subject.commonName", message, help));
         }
         let help = "get a certificate with that name among its alternative names; the common name does not count";
         if let Some(hosts) = &self.hostnames
@@ -405,4 +391,26 @@ impl Verifier {
         }
         findings
     }
+}
+
+/// Splits each entry at its commas, as etcd does with its flags. A name that contains a comma is written `a\,b`.
+fn parse_allow_list<T: Into<String>>(entries: impl IntoIterator<Item = T>) -> Vec<String> {
+    let split = |entry: T| {
+        let entry = entry.into().replace("\\,", "\0");
+        Vec::from_iter(entry.split(',').map(|name| name.replace('\0', ",")))
+    };
+    entries.into_iter().flat_map(split).collect()
+}
+
+/// A list that came out empty was meant to restrict, but etcd would take it for no restriction. An empty name would
+/// match every certificate that has no common name.
+fn check_allow_list(option: &'static str, names: Option<&[String]>) -> Result<(), InputError> {
+    let problem = match names {
+        Some([]) => "the list of allowed names is empty: give at least one name, or leave the option out to allow all",
+        Some(names) if names.iter().any(|name| name.trim().is_empty()) => {
+            "an allowed name is empty: look for an unset variable or a stray comma"
+        }
+        _ => return Ok(()),
+    };
+    Err(InputError::invalid(option, problem))
 }

@@ -54,8 +54,9 @@ impl Folder {
             return Err(format!("{} is etcd's part of a pki folder: give that folder", given.display()).into());
         }
         let holds_certificates = |folder: &Path| layout::PKI_MARKERS.iter().any(|name| folder.join(name).exists());
-        let configured = config.as_ref().and_then(|config| config.settings.certificates_dir());
-        let configured = configured.map(|path| on_this_machine(path, given)).filter(|path| *path != given.join("pki"));
+        let certificates_dir = config.as_ref().and_then(|config| config.settings.certificates_dir());
+        let configured =
+            certificates_dir.map(|path| on_this_machine(path, given)).filter(|path| *path != given.join("pki"));
         let inner = layout::PKI_ALIASES.iter().map(|name| given.join(name)).find(|inner| holds_certificates(inner));
         let has_pki = given.join("pki").exists();
         if let Some(configured) = &configured
@@ -69,17 +70,22 @@ impl Folder {
             return Err(format!("{message}: move them there, or change that").into());
         }
         let is_named_pki = given.ends_with("pki") || real.ends_with("pki");
+        let holds_kubeconfigs = |folder: &Path| layout::ROOT_MARKERS.iter().any(|name| folder.join(name).exists());
+        // If `certificatesDir` is `/etc/kubernetes` itself, the kubeconfigs lie among the certificates.
+        let is_also_root = certificates_dir.is_some_and(|path| Path::new(path) == layout::ROOT)
+            || holds_kubeconfigs(given) && !holds_kubeconfigs(&real.with_file_name(""));
         let is_pki = !has_pki && (is_named_pki || holds_certificates(given));
 
         let (root, pki): (PathBuf, PathBuf) = match given.parent() {
             Some(parent) if is_pki && given.ends_with("pki") => {
                 (if parent == "" { ".".into() } else { parent.into() }, given.into())
             }
+            _ if is_pki && is_also_root && !is_named_pki => (given.into(), given.into()),
             _ if is_pki => (real.with_file_name(""), given.into()),
             _ if has_pki => (given.into(), configured.unwrap_or_else(|| given.join("pki"))),
             _ => (given.into(), configured.or(inner).unwrap_or_else(|| given.join("pki"))),
         };
-        let is_pki_only = is_pki && !is_named_pki && !layout::ROOT_MARKERS.iter().any(|name| root.join(name).exists());
+        let is_pki_only = is_pki && !is_named_pki && !is_also_root && !holds_kubeconfigs(&root);
         let mut files = PkiFolder::new();
         if is_pki_only {
             files.set_kubeconfigs_elsewhere();
@@ -144,9 +150,12 @@ impl Folder {
             let plain_files = paths.filter(|path| path.is_file() && !path.to_string_lossy().contains(UNFINISHED));
             names.extend(plain_files.filter_map(|path| relative(&path, &self.root)));
         }
-        let in_pki = files_below(&self.pki).flatten().filter_map(|path| relative(&path, &self.pki));
+        // If one folder is both, its files are listed already, and the backups below it must not count.
+        let below = if self.pki == self.root { self.pki.join("etcd") } else { self.pki.clone() };
+        let in_pki = files_below(&below).flatten().filter_map(|path| relative(&path, &self.pki));
         names.extend(in_pki.map(|name| format!("pki/{name}")));
-        names.retain(|name| !self.files.has(name));
+        let known = BTreeSet::from_iter(PkiFolder::new().paths().iter().map(|name| self.path_of(name)));
+        names.retain(|name| !self.files.has(name) && !known.contains(&self.path_of(name)));
         names.iter().for_each(|name| self.read_file(name));
         for (program, uptime) in processes::reading(&[&self.root, &self.pki]) {
             self.files.set_uptime(&program, uptime);

@@ -1,8 +1,7 @@
 //! `csrkit pki renew`.
 
 use csrkit::{AwsLc, PkiRenewOptions, RequiredAccess, Timestamp};
-use csrkit_cluster::Cluster;
-use csrkit_cluster::NoCertificate;
+use csrkit_cluster::{Cluster, NoCertificate};
 use getrandom::SysRng;
 
 use super::folder::{Config, Folder};

@@ -87,8 +87,10 @@ impl Auditor<'_> {
         has_key: bool,
     ) {
         let path = ca.certificate_path();
-        let is_order_wrong = has_key && main.raw_key != all[0].raw_key
-            || !leaves.is_empty() && leaves.iter().all(|chain| leads_to(chain, all) && !leads_to(chain, &all[..1]));
+        let is_from_later_ca =
+            |chain: &Vec<_>| leads_to(chain, all, self.crypto) && !leads_to(chain, &all[..1], self.crypto);
+        let is_order_wrong =
+            has_key && main.raw_key != all[0].raw_key || !leaves.is_empty() && leaves.iter().all(is_from_later_ca);
         if all.len() > 1 && is_order_wrong && self.audit.role != NodeRole::Worker && self.is_local(ca) {
             let first = all[0].name();
             let message = format!(
@@ -108,7 +110,7 @@ impl Auditor<'_> {
         self.check_storage(&ca.new_key_path(), true);
         self.check_storage(&ca.old_key_path(), true);
         self.audit.findings.extend(self.folder.pending_work(ca));
-        match self.folder.rotation(ca, &RotateOptions::default(), self.now) {
+        match self.folder.rotation(ca, &RotateOptions::default(), self.now, self.crypto) {
             Ok(rotation) if rotation.step.is_none() || rotation.next.is_none() => {}
             Ok(rotation) => {
                 if let Rotation { step: Some(step), is_complete: false, .. } = rotation {

@@ -2,8 +2,6 @@
 
 mod authorities;
 mod leaves;
-mod names;
-mod storage;
 mod trust;
 mod unknown_files;
 
@@ -15,15 +13,17 @@ use core::time::Duration;
 pub(super) use leaves::warn_if_privileged;
 use serde::Serialize;
 
+use super::config::KubeadmConfig;
 use super::folder::{FileError, PkiFolder};
 use super::options::PkiCheckOptions;
 use super::plan::Rotation;
 use super::profile::{CAS, Ca, ETCD_CA, Profile};
 use super::role::NodeRole;
-use super::settings::KubeadmConfig;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::report::{CertificateInfo, Code, Finding, Help, errors_first, passes};
+use crate::read::{holds_certificates, is_container, is_plain_pem};
+use crate::report::{CertificateInfo, Code, Finding, Help, Remedy, errors_first, passes};
+use crate::request::contains_private_key;
 use crate::text::{counted, quoted};
 use crate::time::{DAY, Timestamp, describe_duration};
 use crate::trust::dates;
@@ -44,7 +44,7 @@ pub struct PkiAudit {
     pub findings: Vec<Finding>,
     /// Whether no finding is an error. A strict call takes warnings for errors too.
     pub ok: bool,
-    /// Those that are under way.
+    /// The rotations that are under way.
     pub rotations: Vec<Rotation>,
 }
 
@@ -56,13 +56,13 @@ pub struct PkiAudit {
 pub struct AuditedCertificate {
     /// kubeadm's name for it.
     pub name: &'static str,
-    /// Its file.
+    /// The path of its file.
     pub path: String,
     /// The name of the CA that should have signed it. A CA has none.
     pub ca_name: Option<&'static str>,
     /// What it holds, unless it is missing or unreadable.
     pub certificate: Option<CertificateInfo>,
-    /// Until its end; negative after that.
+    /// The time until it expires, which is negative after that.
     pub seconds_left: Option<i64>,
 }
 
@@ -98,7 +98,7 @@ impl PkiFolder {
         let mut auditor = Auditor { folder: self, settings, has_local_etcd, warn_before, now, crypto, audit };
         auditor.report_unchecked_files();
         let is_checked = |profile: &Profile| self.has(&profile.path()) || auditor.needs(*profile);
-        let profiles = Vec::from_iter(Profile::ALL.into_iter().filter(is_checked));
+        let profiles = Vec::from_iter(Profile::all().filter(is_checked));
         profiles.iter().try_for_each(|profile| auditor.check_leaf(*profile))?;
         for ca in CAS {
             // The CA of an external etcd may have any name.
@@ -210,6 +210,27 @@ impl Auditor<'_> {
     fn add(&mut self, finding: Finding) {
         if !self.audit.findings.contains(&finding) {
             self.audit.findings.push(finding);
+        }
+    }
+
+    /// Checks a file's encoding and permissions.
+    fn check_storage(&mut self, path: &str, is_secret: bool) {
+        let is_badly_encoded =
+            |file: &[u8]| !is_plain_pem(file) && (holds_certificates(file) || contains_private_key(file));
+        if !path.ends_with(".conf") && self.folder.file_passes(path, is_container) {
+            let message = format!("{path} is PKCS#7 or a Kubernetes object, which Kubernetes and etcd cannot load");
+            self.error(Code::FileEncoding, path, message, "put the plain PEM that it holds in its place");
+        } else if !path.ends_with(".conf") && self.folder.file_passes(path, is_badly_encoded) {
+            let message = format!("Kubernetes and etcd cannot load {path} as it is saved");
+            self.warn(Code::FileEncoding, path, message, "save it as PEM in UTF-8, with no byte order mark");
+        }
+        let (forbidden_bits, safe_mode, risk) =
+            if is_secret { (0o077, 0o600, "reach its key") } else { (0o022, 0o644, "replace it") };
+        if let Some(mode) = self.folder.mode(path).filter(|mode| mode & forbidden_bits != 0) {
+            let message = format!("{path} has the mode {:04o}, so others may {risk}", mode & 0o777);
+            let proviso = if is_secret && mode & 0o007 == 0 { "unless a service reads it by its group, " } else { "" };
+            let help = Help::remedy(Remedy::Chmod(safe_mode), format!("{proviso}give it the mode {safe_mode:04o}"));
+            self.warn(Code::PermissionsLoose, path, message, help);
         }
     }
 }

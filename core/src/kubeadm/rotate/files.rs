@@ -38,28 +38,28 @@ impl PkiFolder {
         paths.retain(|path| self.has(path));
         paths
     }
+}
 
+impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
     /// The certificates that the phase's signer has yet to issue.
     pub(super) fn due_for_reissue(&self, ca: &Ca, record: &Record, is_resumed: bool) -> Vec<Profile> {
         // A kubelet renews its own certificate if `kubelet.conf` only refers to it.
-        let is_kept_by_kubelet = |profile| profile == Profile::Kubelet && self.named_kubelet_client().is_some();
+        let is_kept_by_kubelet = |profile| profile == Profile::Kubelet && self.folder.named_kubelet_client().is_some();
         let is_due = |profile: Profile| {
-            let is_by = |cas| self.chain_of(profile).is_ok_and(|chain| is_from(&chain, cas));
+            let is_by = |cas| self.folder.chain_of(profile).is_ok_and(|chain| is_from(&chain, cas, self.crypto));
             match record.phase {
                 Phase::Switched => is_resumed || !is_by(record.signer()),
                 Phase::Started => record.switched_at.is_some() && is_resumed || is_by(record.non_signer()),
                 Phase::Abandoned | Phase::Finished => false,
             }
         };
-        let own = ca.profiles().filter(|profile| self.has(&profile.path()));
+        let own = ca.profiles().filter(|profile| self.folder.has(&profile.path()));
         own.filter(|profile| !is_kept_by_kubelet(*profile) && is_due(*profile)).collect()
     }
-}
 
-impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
     /// A resumed run writes each pair of files again, which cleans up after a swap that was killed halfway.
     pub(super) fn converge(&mut self, ca: &'static Ca, record: &Record, is_resumed: bool) -> Result<(), InputError> {
-        let mut due = self.folder.due_for_reissue(ca, record, is_resumed);
+        let mut due = self.due_for_reissue(ca, record, is_resumed);
         let is_on_worker = due == [Profile::Kubelet] && self.folder.role() == NodeRole::Worker;
         if is_on_worker && self.find_key(ca, record.signer())?.is_none() {
             let message = "kubelet.conf embeds its certificate, which a worker cannot issue again";
@@ -157,8 +157,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             if let Some(named) = kubeconfig.path(Slot::ServerCa).filter(|named| !named.ends_with("pki/ca.crt"))
                 && !self.folder.file_passes(named, is_current)
             {
-                let message =
-                    format!("{} takes its CAs from {}, which is not the folder's", profile.name(), quoted(named));
+                let message = format!("{profile} takes its CAs from {}, which is not the folder's", quoted(named));
                 self.warn(Code::CaWrong, &profile.path(), message, "copy pki/ca.crt there after each step");
             }
         }

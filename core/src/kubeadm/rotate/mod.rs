@@ -5,7 +5,6 @@ mod files;
 mod keys;
 mod readiness;
 mod record;
-mod selection;
 mod source;
 mod status;
 mod withdrawal;
@@ -78,7 +77,7 @@ impl PkiFolder {
         rng: &mut R,
         crypto: &dyn Crypto,
     ) -> Result<PkiPlan, InputError> {
-        let status = |folder: &Self| cas.iter().map(|ca| folder.rotation(ca, options, now)).collect::<Result<_, _>>();
+        let status = |folder: &Self| Result::from_iter(cas.iter().map(|ca| folder.rotation(ca, options, now, crypto)));
         let report_only = |findings| Ok(PkiPlan { findings, rotations: status(self)?, ..PkiPlan::default() });
         let Some((step, phase)) = options.step.zip(options.phase()?) else {
             return report_only(cas.iter().flat_map(|ca| self.pending_work(ca)).map(Finding::into_warning).collect());
@@ -86,7 +85,7 @@ impl PkiFolder {
         if options.check {
             let mut findings = Vec::from_iter(self.unseen_readers(cas));
             for ca in cas {
-                findings.extend(self.readiness(ca, phase, options, now)?);
+                findings.extend(self.readiness(ca, phase, options, now, crypto)?);
             }
             return report_only(errors_first(findings));
         }
@@ -170,11 +169,11 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 
     /// Reports what the step would lock out, and records what later steps need to know.
     fn enter_phase(&mut self, ca: &Ca, record: &mut Record, options: &RotateOptions) {
-        self.plan.findings.extend(self.folder.step_blockers(ca, record, options, self.now));
+        self.plan.findings.extend(self.folder.step_blockers(ca, record, options, self.now, self.crypto));
         if !record.phase.trusts_both() {
             record.withdrawn.extend(key_hash(&record.non_signer()[0]));
         } else if options.step == Some(RotationStep::Switch) {
-            let replaced = self.folder.due_for_reissue(ca, record, false).into_iter();
+            let replaced = self.due_for_reissue(ca, record, false).into_iter();
             record.replaced_until = replaced.filter_map(|profile| Some(self.folder.leaf_of(profile)?.not_after)).max();
             record.switched_at = Some(self.now);
         }

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::record::{Phase, Record};
+use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::instructions::restart_command;
@@ -77,9 +78,11 @@ impl PkiFolder {
         record: &Record,
         options: &RotateOptions,
         now: Timestamp,
+        crypto: &dyn Crypto,
     ) -> Vec<Finding> {
         let withdraws = !record.phase.trusts_both();
-        let mut blockers = if withdraws { self.withdrawal_blockers(ca, record, options, now) } else { Vec::new() };
+        let mut blockers =
+            if withdraws { self.withdrawal_blockers(ca, record, options, now, crypto) } else { Vec::new() };
         // A component that was not restarted lacks the new CA before a switch, and uses the other CA's certificate
         // after it.
         if options.step == Some(RotationStep::Switch) && !options.undo || withdraws && record.switched_at.is_some() {
@@ -95,13 +98,14 @@ impl PkiFolder {
         phase: Phase,
         options: &RotateOptions,
         now: Timestamp,
+        crypto: &dyn Crypto,
     ) -> Result<Vec<Finding>, InputError> {
         let record = Record::read(self, ca)?;
         self.check_order(ca, record.as_ref(), phase, options.undo)?;
         let Some(record) = record.filter(|record| record.phase.trusts_both()) else { return Ok(Vec::new()) };
         // This node's own step would repair its trust, but the other node's comes first.
         let lost_trust = self.lost_trust(ca, &record);
-        let blockers = self.step_blockers(ca, &Record { phase, ..record }, options, now);
+        let blockers = self.step_blockers(ca, &Record { phase, ..record }, options, now, crypto);
         Ok([blockers, lost_trust].concat())
     }
 

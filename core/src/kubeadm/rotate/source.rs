@@ -100,7 +100,7 @@ impl PkiFolder {
         };
         match public_keys(self).zip(public_keys(ours)) {
             Some((some, others)) => !some.iter().any(|key| others.contains(key)),
-            None => Profile::ALL.into_iter().any(|profile| self.has(&profile.path()) && is_own(profile)),
+            None => Profile::all().any(|profile| self.has(&profile.path()) && is_own(profile)),
         }
     }
 }

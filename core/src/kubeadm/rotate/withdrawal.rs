@@ -3,10 +3,10 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::time::Duration;
 
 use super::record::{Phase, Record};
 use crate::crypto::{Crypto, SigningKey};
+use crate::issue::DEFAULT_MAX_DURATION;
 use crate::kubeadm::controller_manager;
 use crate::kubeadm::folder::{PkiFolder, leads_to, shares_a_key};
 use crate::kubeadm::options::RotateOptions;
@@ -14,15 +14,12 @@ use crate::kubeadm::profile::{CAS, CLUSTER_CA, Ca, Profile, STANDALONE_CA};
 use crate::read::{Kubeconfig, read_certificates};
 use crate::report::{Code, Finding, Help};
 use crate::text::quoted;
-use crate::time::{DAY, Timestamp};
+use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
-/// The longest lifetime that kube-controller-manager and csrkit grant by default.
-const DEFAULT_MAX_DURATION: Duration = Duration::from_secs(365 * DAY);
-
 /// Whether the first of `cas` has issued the chain's leaf, directly or through the chain's intermediates.
-pub(super) fn is_from(chain: &[ParsedCertificate], cas: &[ParsedCertificate]) -> bool {
-    cas.get(..1).is_some_and(|ca| chain[0].raw_key != ca[0].raw_key && leads_to(chain, ca))
+pub(super) fn is_from(chain: &[ParsedCertificate], cas: &[ParsedCertificate], crypto: &dyn Crypto) -> bool {
+    cas.get(..1).is_some_and(|ca| chain[0].raw_key != ca[0].raw_key && leads_to(chain, ca, crypto))
 }
 
 impl PkiFolder {
@@ -32,11 +29,12 @@ impl PkiFolder {
         ca: &Ca,
         cas: &[ParsedCertificate],
         now: Timestamp,
+        crypto: &dyn Crypto,
     ) -> Vec<(String, ParsedCertificate)> {
-        let known = Profile::ALL.into_iter().filter_map(|profile| Some((profile.path(), self.chain_of(profile).ok()?)));
+        let known = Profile::all().filter_map(|profile| Some((profile.path(), self.chain_of(profile).ok()?)));
         let others = self.kubelet_certificates().into_iter().chain(self.other_files(ca).cloned());
         let others = others.filter_map(|path| Some((path.clone(), self.chain_at(&path).ok()?)));
-        let in_use = known.chain(others).filter(|(_, chain)| chain[0].not_after > now && is_from(chain, cas));
+        let in_use = known.chain(others).filter(|(_, chain)| chain[0].not_after > now && is_from(chain, cas, crypto));
         in_use.map(|(path, mut chain)| (path, chain.swap_remove(0))).collect()
     }
 
@@ -59,10 +57,11 @@ impl PkiFolder {
         record: &Record,
         options: &RotateOptions,
         now: Timestamp,
+        crypto: &dyn Crypto,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
         let (which, verb) = (non_signer_name(ca, record), if options.force { "is" } else { "would be" });
-        for (path, cert) in self.issued_by(ca, record.non_signer(), now) {
+        for (path, cert) in self.issued_by(ca, record.non_signer(), now, crypto) {
             let (name, end) = (cert.name(), cert.not_after);
             let message = format!("{name} is from the {which} and lasts until {end}, so it {verb} locked out");
             let help = self.kubelet_renewal(&path, &cert);
@@ -72,7 +71,10 @@ impl PkiFolder {
         if *ca == CLUSTER_CA {
             findings.extend(self.unread_kubelet_certificates());
         }
-        if let Some(end) = self.in_use_until(ca, record, options).filter(|end| *end > now && !options.assume_renewed) {
+        if let Some(end) = self.in_use_until(ca, record, options)
+            && end > now
+            && !options.assume_renewed
+        {
             let holders = match *ca {
                 STANDALONE_CA => "workloads",
                 CLUSTER_CA => "kubelets, users, other control planes and copies of kubeconfigs",
