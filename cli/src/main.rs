@@ -18,7 +18,7 @@ use clap::{CommandFactory, FromArgMatches};
 use args::{CaCommand, Cli, Command};
 use csrkit::Timestamp;
 use error::{CommandResult, Error};
-use output::{Output, Status};
+use output::Output;
 
 fn main() -> ExitCode {
     let mut output = Output::new();
@@ -27,7 +27,7 @@ fn main() -> ExitCode {
         |argument: &[u8]| argument.splitn(2, |byte| *byte == b'=').chain([argument]).any(csrkit::contains_private_key);
     if std::env::args_os().any(|argument| is_key(argument.as_encoded_bytes())) {
         output.error("an argument holds a private key: give the name of its file instead");
-        return ExitCode::from(2);
+        return output.finish();
     }
     let mut command = Cli::command();
     let matches = command.get_matches_mut();
@@ -36,13 +36,10 @@ fn main() -> ExitCode {
     match run(cli, &mut output) {
         Ok(()) => {}
         Err(Error::NoCertificate(why)) => output.refusal(&why),
-        Err(error) => output.error(&error::describe(&error)),
+        Err(Error::Input(error)) => output.error(&error.describe(&spelling::flag)),
+        Err(error) => output.error(&error.to_string()),
     }
-    match output.finish() {
-        Status::Fine => ExitCode::SUCCESS,
-        Status::Refused => ExitCode::from(1),
-        Status::Unusable => ExitCode::from(2),
-    }
+    output.finish()
 }
 
 fn run(Cli { command, now }: Cli, output: &mut Output) -> CommandResult {

@@ -1,18 +1,19 @@
 //! Results go to stdout, and everything else to stderr. This also keeps the exit status.
 
 use std::io::{self, BufWriter, ErrorKind, Stdout, Write};
+use std::process::ExitCode;
 
 use csrkit::printable;
 use serde::Serialize;
 
 use crate::view::Screen;
 
-/// The highest one wins.
+/// The exit status. The highest one that is raised wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Status {
-    Fine,
-    Refused,
-    Unusable,
+    Fine = 0,
+    Refused = 1,
+    Unusable = 2,
 }
 
 pub(crate) struct Output {
@@ -37,7 +38,7 @@ impl Output {
 
     pub(crate) fn note(&mut self, text: &str) {
         if !text.is_empty() {
-            // Keeps the order where both streams are one terminal.
+            // This keeps the order where both streams are one terminal.
             self.flush();
             let _ = io::stderr().write_all(text.as_bytes());
         }
@@ -74,9 +75,9 @@ impl Output {
         self.write(Write::flush);
     }
 
-    pub(crate) fn finish(mut self) -> Status {
+    pub(crate) fn finish(mut self) -> ExitCode {
         self.flush();
-        self.status
+        ExitCode::from(self.status as u8)
     }
 
     /// After a closed pipe the work goes on unprinted, so that the exit status stays true.

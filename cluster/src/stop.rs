@@ -16,10 +16,10 @@ pub(crate) fn requested() -> io::Result<oneshot::Receiver<()>> {
 }
 
 /// Listens for a stop signal in a job, which then fails with this message.
-pub(crate) fn requested_of_job(complaint: &'static str) -> io::Result<oneshot::Receiver<()>> {
+pub(crate) fn requested_of_job(message: &'static str) -> io::Result<oneshot::Receiver<()>> {
     listen(move || {
         // A full stderr may be what blocks the job, so the exit does not wait for this line.
-        std::thread::spawn(move || error!("{complaint}"));
+        std::thread::spawn(move || error!("{message}"));
         std::thread::sleep(TIME_TO_LOG);
         1
     })

@@ -155,6 +155,7 @@ def test_it_renews_at_once_when_the_cas_drop_its_issuer_and_does_not_loop(
     assert running.await_log("cannot renew")["retry_in_seconds"] >= 10
     time.sleep(3)
     assert (len(requests.all()), current(pki)) == (2, old)
+    assert len(running.logged("no longer trusted")) == 1
 
     issue(requests, await_pending(requests), other_ca)
     running.await_log("stored", 2)
@@ -177,6 +178,42 @@ def test_a_ca_file_with_only_expired_cas_is_a_bad_one(cluster, serving, pki, ca_
     replace(ca_file, Authority(tmp_path, "expired", timedelta(minutes=-1)).files.cert)
     assert "expired" in running.await_log("keeping the last good CAs")["error"]
     assert (pki / "ca.crt").read_text() == cluster.ca.cert.read_text()
+
+
+def test_a_lost_issuer_file_is_reported_and_still_applies(
+    cluster, requests, agent, app, pki, ca_file, other_ca
+):
+    replace(ca_file, other_ca.cert)
+    running = agent(*FROM_THE_TEST, *app, f"--issued-by={ca_file}")
+    name = await_pending(requests)
+    ca_file.unlink()
+    assert "cas.crt" in running.await_log("keeping the last good CAs")["error"]
+    assert running.metric(ERRORS) == 1
+
+    issue(requests, name, cluster.ca)
+    assert "another CA has taken over" in running.await_log("renewing", 2)["reason"]
+
+
+def test_a_lasting_store_error_is_logged_once_and_not_counted_at_every_poll(serving, pki):
+    running = serving()
+    (foreign := pki / "foreign").write_text("someone else's")
+    started = time.monotonic()
+    foreign.rename(pki / "tls.crt")
+    assert "move it away" in running.await_log("cannot store")["error"]
+    time.sleep(3)
+    assert 1 <= running.metric(ERRORS) <= 1 + (time.monotonic() - started) // 8
+    assert len(running.logged("cannot store")) == 1
+
+
+def test_a_certificate_that_a_crash_kept_from_its_place_is_logged_as_stored(
+    requests, serving, agent, app, pki
+):
+    serving().terminate()
+    shutil.copy(pki / "tls.key", pki / "tls.key.tmp")
+    (pki / "tls-current.pem").unlink()
+    agent(*FROM_THE_TEST, *app).await_log("stored")
+    assert current(pki) == matching(pki / "tls.crt", pki / "tls.key")
+    assert len(requests.all()) == 1
 
 
 def test_a_restart_does_not_forget_that_the_cas_dropped_its_issuer(

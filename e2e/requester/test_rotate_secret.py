@@ -107,7 +107,7 @@ def test_two_agents_do_not_fight(controller, cluster, run, agent, app, tmp_path)
         cluster.ca.cert.read_text() + Authority(tmp_path, "b").files.cert.read_text()
     )
     older = agent(*app, "--dns=a.example.com", "--force")
-    older.await_log("stored")
+    assert older.await_log("stored")["secret"] == "default/app-tls"
     replicas = [
         agent(*app, "--dns=b.example.com", f"--certificate-authority={cas}")
         for cas in (cluster.ca.cert, more)

@@ -7,7 +7,6 @@
 mod access;
 mod backoff;
 mod keys;
-mod pipe;
 mod pkcs12;
 mod plain;
 pub mod process;
@@ -20,7 +19,6 @@ pub use keys::{DEFAULT_MAX_PROGRAMS, KeyLocation, set_max_programs};
 /// Reading and writing files so that no key is lost, torn or left readable.
 pub mod files {
     pub use crate::access::Readers;
-    pub use crate::pipe::with_file;
     pub use crate::pkcs12::{open_pkcs12, read_ca};
     pub use crate::plain::*;
     pub use crate::together::replace_together;

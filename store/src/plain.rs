@@ -3,17 +3,20 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use csrkit::{Zeroizing, limits, printable};
 use tempfile::NamedTempFile;
 
 use crate::access::{self, Readers};
-use crate::pipe::with_file;
 
 /// The start of the name of a file that is still being written.
 pub const UNFINISHED: &str = ".csrkit-";
 /// This fits any key, so that the buffer is never reallocated, which would leave a copy behind.
 const INITIAL_CAPACITY: usize = 1 << 16;
+const PIPE_NOTICE_DELAY: Duration = Duration::from_secs(1);
 
 /// A file that is whole on disk, but does not have its name yet.
 pub struct Staged {
@@ -29,6 +32,23 @@ pub fn read(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
 /// Like [`read`], but an error does not include the path.
 pub fn read_unnamed(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
     with_file(path, read_from)
+}
+
+/// Opens the file for `read`. If it is a pipe or a device and takes long, it says what it waits for.
+pub fn with_file<T>(path: &Path, read: impl FnOnce(File) -> io::Result<T>) -> io::Result<T> {
+    if path.metadata()?.is_file() {
+        return read(File::open(path)?);
+    }
+    thread::scope(|scope| {
+        let (_until_done, done) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if done.recv_timeout(PIPE_NOTICE_DELAY) == Err(RecvTimeoutError::Timeout) {
+                let name = path.to_string_lossy();
+                let _ = writeln!(io::stderr(), "Waiting for {}, which is a pipe or a device.", printable(&name));
+            }
+        });
+        read(File::open(path)?)
+    })
 }
 
 /// Reads one byte past the largest limit, so that the core can refuse an endless input.
@@ -113,10 +133,10 @@ pub fn copy(original: &Path, path: &Path) -> io::Result<()> {
 
 /// Not even `--force` replaces a file that the same call reads.
 pub fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> io::Result<()> {
-    match inputs.into_iter().any(|input| is_same_file(input, output)) {
-        true => Err(naming(output)(io::Error::other("this call reads that file, so it will not replace it"))),
-        false => Ok(()),
+    if inputs.into_iter().any(|input| is_same_file(input, output)) {
+        return Err(naming(output)(io::Error::other("this call reads that file, so it will not replace it")));
     }
+    Ok(())
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
@@ -142,7 +162,7 @@ pub fn create_folder_like(path: &Path, original: &Path) -> io::Result<()> {
 
 /// Lets the group with this ID read a file that is there, or enter a folder.
 pub fn share(path: &Path, group: u32) -> io::Result<()> {
-    File::open(path).and_then(|file| crate::access::give_to_group(&file, group)).map_err(naming(path))
+    File::open(path).and_then(|file| access::give_to_group(&file, group)).map_err(naming(path))
 }
 
 /// Locks the file's folder. Hold the lock from reading the file to replacing it, or concurrent changes get lost.
@@ -165,9 +185,10 @@ pub fn swap_link(link: &Path, target: &Path, staging: &Path) -> io::Result<()> {
     #[cfg(unix)]
     let symlink = std::os::unix::fs::symlink;
     #[cfg(windows)]
-    let symlink = match link.with_file_name(target).is_dir() {
-        true => std::os::windows::fs::symlink_dir,
-        false => std::os::windows::fs::symlink_file,
+    let symlink = if link.with_file_name(target).is_dir() {
+        std::os::windows::fs::symlink_dir
+    } else {
+        std::os::windows::fs::symlink_file
     };
     let swap = || {
         if staging.is_symlink() {

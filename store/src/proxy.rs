@@ -13,8 +13,7 @@ pub fn of_environment(server: &Uri) -> Result<Option<Uri>, String> {
     let (name, default_port) = if is_tls { ("HTTPS_PROXY", 443) } else { ("HTTP_PROXY", 80) };
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
     let exceptions = variable("NO_PROXY").unwrap_or_default().to_ascii_lowercase();
-    let is_direct = is_direct(&host, server.port_u16().unwrap_or(default_port), &exceptions);
-    if is_direct {
+    if is_direct(&host, server.port_u16().unwrap_or(default_port), &exceptions) {
         return Ok(None);
     }
     variable(name).map(|proxy| parse(name, &proxy)).transpose()

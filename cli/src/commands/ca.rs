@@ -36,18 +36,12 @@ pub(crate) fn new(args: &CaNewArgs, now: Timestamp, output: &mut Output) -> Comm
 
     let parent = parent.map(|(parent, _)| parent);
     let is_cut_short = parent.as_ref().is_some_and(|parent| parent.not_after() == ca.not_after());
+    let other_kinds = if args.permit.is_empty() { "" } else { ", and any name of another kind" };
     let facts = [
         ("subject", ca.subject()),
         ("issuer", parent.map(|parent| parent.subject()).unwrap_or_default()),
         ("key", given.map(|key| key.to_string()).unwrap_or_default()),
-        (
-            "permits",
-            if args.permit.is_empty() {
-                String::new()
-            } else {
-                args.permit.join(", ") + ", and any name of another kind"
-            },
-        ),
+        ("permits", args.permit.join(", ") + other_kinds),
         ("excludes", args.exclude.join(", ")),
         ("ends", format!("{}{}", ca.not_after(), if is_cut_short { ", with its issuer" } else { "" })),
     ];

@@ -3,13 +3,13 @@
 use alloc::string::String;
 
 use rand_core::TryCryptoRng;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::template::Template;
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
 use crate::issue::Unsigned;
-use crate::read::read;
+use crate::read::{File, read};
 use crate::report::Manifest;
 use crate::request::Request;
 use crate::rules::{Options, Report, judge};
@@ -29,6 +29,33 @@ pub struct NewRequest {
     pub manifest: Manifest,
     /// The check's report, which may have warnings.
     pub report: Report,
+}
+
+/// The options of a check, which must name the signer, and the manifest's name.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct RequestOptions {
+    #[serde(rename = "..")]
+    #[allow(missing_docs)]
+    pub check: Options,
+    /// The manifest's name. Without one it is named after the key.
+    pub name: Option<String>,
+    /// The public half of a key that stays elsewhere.
+    pub public_key: Option<File>,
+}
+
+impl RequestOptions {
+    /// Makes a request and its manifest, and checks them.
+    pub fn create_request<R: TryCryptoRng + ?Sized>(
+        &self,
+        template: &Template,
+        key: &SigningKey,
+        rng: &mut R,
+        crypto: &dyn Crypto,
+    ) -> Result<NewRequest, Error> {
+        template.request(key, &self.check, self.name.as_deref(), rng, crypto)
+    }
 }
 
 impl Template {

@@ -187,7 +187,7 @@ impl Rules<'_> {
     fn is_superseded(&self, credential: &Credential) -> bool {
         let Some(issuers) = self.issuers else { return false };
         let Ok(cas) = read_certificates(issuers.file(), "CA certificate") else { return false };
-        let is_issued_by = |cas| find_path(&credential.chain, cas, &|_| 0).is_ok();
+        let is_issued_by = |cas| find_path(&credential.chain, cas, &|_| 0, self.crypto).is_ok();
         match issuers {
             Issuers::Required(_) => !is_issued_by(&cas[..1]),
             Issuers::Bundle(_) => credential.has_successor_in(&cas, self.crypto),

@@ -35,7 +35,7 @@ impl Credential {
             let link_problems = judge_links(&self.chain[0], path).into_iter().map(|finding| finding.message);
             ca_problems.chain(link_problems).collect()
         };
-        let problem = match find_path(&self.chain, &roots, &|path| problems(path).len()) {
+        let problem = match find_path(&self.chain, &roots, &|path| problems(path).len(), &Portable) {
             Ok(path) => problems(&path).into_iter().next(),
             Err(problem) => Some(problem),
         };

@@ -12,8 +12,8 @@ use super::host::Host;
 use super::reader::TakesPolicy;
 use super::signing::{Signing, Step, external_public_key, read_private_key};
 use crate::crypto::{KeyType, SigningKey};
-use crate::enroll::{self, Credential, NewRequest, Template};
-pub use crate::enroll::{KubeconfigOptions, NodeServingOptions, RenewalTimeOptions, RequestOptions, SecretOptions};
+pub use crate::enroll::RequestOptions;
+use crate::enroll::{self, Credential, NewRequest, Server, Template};
 use crate::error::InputError;
 use crate::read::{File, Kubeconfig};
 use crate::rules::Policy;
@@ -24,6 +24,47 @@ impl TakesPolicy for RequestOptions {
     fn policy_mut(&mut self) -> &mut Option<Policy> {
         &mut self.check.policy
     }
+}
+
+/// The options for the template of a node's serving certificate.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct NodeServingOptions {
+    /// Let DNS names suffice when the Node has no IP address, as before Kubernetes 1.31.
+    pub allow_dns_only: bool,
+}
+
+/// The options for choosing the time to renew.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct RenewalTimeOptions {
+    /// When the certificate arrived. One that was nearly due by then counts from this time.
+    pub received: Option<Timestamp>,
+}
+
+/// How a kubeconfig reaches its server.
+// It has no `Debug`, since a proxy's URL may hold a password.
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct KubeconfigOptions {
+    /// A file with the CAs of the server's certificate. Only its certificates are copied.
+    pub certificate_authority: Option<File>,
+    /// The name to expect in the server's certificate, if not the URL's.
+    pub tls_server_name: Option<String>,
+    /// The proxy to go through.
+    pub proxy_url: Option<String>,
+}
+
+/// The options for writing a Secret.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct SecretOptions {
+    /// The Secret's namespace.
+    pub namespace: Option<String>,
 }
 
 /// One of a Node's `status.addresses`.
@@ -113,7 +154,13 @@ pub fn to_kubeconfig<R>(
     host: Host<R>,
 ) -> Result<SecretText, InputError> {
     let credential = Credential::read(certificate.content()?, key.content()?, host.crypto)?;
-    Ok(SecretText(Kubeconfig::new(&options.server(&url)?, &credential)?.to_yaml()))
+    let server = Server {
+        certificate_authority: options.certificate_authority.map(|file| file.content().map(Vec::from)).transpose()?,
+        tls_server_name: options.tls_server_name,
+        proxy_url: options.proxy_url,
+        ..Server::new(&url)?
+    };
+    Ok(SecretText(Kubeconfig::new(&server, &credential)?.to_yaml()))
 }
 
 /// The YAML of a Secret of type `kubernetes.io/tls`.

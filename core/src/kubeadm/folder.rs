@@ -22,7 +22,7 @@ use crate::issue::{Authority, CaKey, KeySource};
 use crate::read::{self, Kubeconfig, Slot, read_certificates, read_certificates_or_kubeconfig};
 use crate::report::{Help, Remedy};
 use crate::text::quoted;
-use crate::trust::find_path_with;
+use crate::trust::find_path;
 use crate::x509::ParsedCertificate;
 
 /// The files of `/etc/kubernetes`, by paths such as `pki/ca.crt` and `admin.conf`.
@@ -321,7 +321,7 @@ impl PkiFolder {
 
 /// Whether the chain verifies against one of `cas`, whatever the time.
 pub(super) fn leads_to(chain: &[ParsedCertificate], cas: &[ParsedCertificate], crypto: &dyn Crypto) -> bool {
-    find_path_with(chain, cas, &|_| 0, crypto).is_ok()
+    find_path(chain, cas, &|_| 0, crypto).is_ok()
 }
 
 pub(super) fn shares_a_key(some: &[ParsedCertificate], others: &[ParsedCertificate]) -> bool {

@@ -25,7 +25,7 @@ use crate::request::contains_private_key;
 use crate::rules::{KUBEADM_ADMINS, MASTERS};
 use crate::text::{near_miss, quoted};
 use crate::time::Timestamp;
-use crate::trust::find_path_with;
+use crate::trust::find_path;
 use crate::x509::pem::encode_certificates;
 use crate::x509::{AltNames, Name, ParsedCertificate};
 
@@ -156,7 +156,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         let issuers = self.folder.ca_certificates(profile.ca()).map_err(|error| InputError::from(error).of_ca())?;
         let (signer, _) = &*self.authority(profile.ca())?;
         // An intermediate may follow each certificate, with only its root in the CA's file.
-        let path = find_path_with(&old_chain, &issuers, &|_| 0, self.crypto).unwrap_or_default();
+        let path = find_path(&old_chain, &issuers, &|_| 0, self.crypto).unwrap_or_default();
         let intermediates = &path[..path.len().saturating_sub(1)];
         let is_under_intermediate = intermediates.first().is_some_and(|ca| ca.has_key(signer.public_key()));
         let known = if is_under_intermediate { core::slice::from_ref(intermediates[0]) } else { &issuers };

@@ -17,7 +17,7 @@ pub use cluster_cas::ClusterCas;
 pub(crate) use hosts::is_valid_for;
 pub(crate) use identity::Identity;
 pub(crate) use login::cannot_load;
-pub(crate) use path::{find_path, find_path_with};
+pub(crate) use path::find_path;
 pub(crate) use published::is_same_ca;
 pub use revocation::{PreparedRevocation, RevocationList, Revocations, RevokeOptions, revoke};
 pub use verifier::{Verification, Verifier, VerifyOptions, verify};

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::crypto::{Crypto, Portable};
+use crate::crypto::Crypto;
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
@@ -16,17 +16,8 @@ type Path<'a> = Vec<&'a ParsedCertificate>;
 /// The index of the trusted CAs among the walk's pools.
 const TRUSTED: usize = 0;
 
-/// Works like [`find_path_with`], for a caller that has no provider.
-pub(crate) fn find_path<'a>(
-    presented: &'a [ParsedCertificate],
-    roots: &'a [ParsedCertificate],
-    faults: &dyn Fn(&[&ParsedCertificate]) -> usize,
-) -> Result<Path<'a>, String> {
-    find_path_with(presented, roots, faults, &Portable)
-}
-
 /// Finds the path with the fewest `faults` from the first of `presented` to one of `roots`, or says why there is none.
-pub(crate) fn find_path_with<'a>(
+pub(crate) fn find_path<'a>(
     presented: &'a [ParsedCertificate],
     roots: &'a [ParsedCertificate],
     faults: &dyn Fn(&[&ParsedCertificate]) -> usize,
@@ -40,14 +31,14 @@ pub(crate) fn find_path_with<'a>(
 }
 
 /// Also fails if a valid path exists but Go would not reach it. Go checks names and usages only once it has a whole
-/// path, so it may spend all its tries below a CA that [`find_path_with`] skips at once.
+/// path, so it may spend all its tries below a CA that [`find_path`] skips at once.
 pub(super) fn find_path_like_go<'a>(
     presented: &'a [ParsedCertificate],
     roots: &'a [ParsedCertificate],
     findings_of: &dyn Fn(&[&ParsedCertificate]) -> Vec<Finding>,
     crypto: &dyn Crypto,
 ) -> Result<Path<'a>, String> {
-    let best = find_path_with(presented, roots, &|path| findings_of(path).len(), crypto)?;
+    let best = find_path(presented, roots, &|path| findings_of(path).len(), crypto)?;
     if best.is_empty() || !findings_of(&best).is_empty() {
         return Ok(best);
     }

@@ -7,7 +7,7 @@ use core::iter::successors;
 
 use super::bundle::Bundler;
 use super::chain::{CA, dates, judge_links};
-use super::path::find_path_with;
+use super::path::find_path;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::issue::Authority;
@@ -121,7 +121,7 @@ fn check_chain(
         date_problems.chain(link_problems).chain(too_short).collect()
     };
     let sent = Vec::from_iter(chain.iter().copied().filter(|ca| !ca.is_self_issued()).cloned());
-    match find_path_with(&sent, trusted, &|path| problems(path).len(), crypto) {
+    match find_path(&sent, trusted, &|path| problems(path).len(), crypto) {
         Ok(path) => problems(&path).into_iter().next().map_or(Ok(()), Err),
         Err(problem) => Err(first_problem.unwrap_or(problem)),
     }

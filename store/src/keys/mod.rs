@@ -1,7 +1,6 @@
 //! Where a CA's key is kept: in a file, in Vault, in a PKCS#11 token or behind a signing program.
 
 mod attributes;
-mod notice;
 mod pkcs11;
 mod program;
 mod vault;

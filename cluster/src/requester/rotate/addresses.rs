@@ -8,7 +8,7 @@ use csrkit_store::Backoff;
 use tokio::sync::watch::Sender;
 use tracing::warn;
 
-use super::settings::{Names, Rotation, Wanted};
+use super::settings::{Names, Rotation};
 use crate::client::api::Api;
 use crate::client::node::{NODES, Node};
 use crate::client::object::{Key, Object};
@@ -16,7 +16,8 @@ use crate::client::watch::Change;
 
 const CONNECT_BACKOFF: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(8));
 
-pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infallible {
+/// Sends the template for the Node's addresses, or why there is none yet.
+pub(super) async fn follow(settings: &Rotation, sender: &Sender<Result<Template, String>>) -> Infallible {
     let Names::OfNode { name, allow_dns_only } = &settings.names else { return std::future::pending().await };
     let update = |object: Option<Object>| {
         let node = object.and_then(|object| object.decode_or_pass_over::<Node>(NODES));
@@ -24,12 +25,12 @@ pub(super) async fn follow(settings: &Rotation, wanted: &Sender<Wanted>) -> Infa
             let template = Template::node_serving(name, node.addresses(), *allow_dns_only);
             template.map_err(|error| error.describe(&settings.spelling))
         });
-        wanted.send_if_modified(|old| std::mem::replace(old, template.clone()) != template);
+        sender.send_if_modified(|old| std::mem::replace(old, template.clone()) != template);
     };
     let report_error = |error: String| {
         warn!(error = &*printable(&error), "cannot watch the node");
-        if wanted.borrow().is_err() {
-            wanted.send_replace(Err(format!("cannot watch the node: {error}"))).ok();
+        if sender.borrow().is_err() {
+            sender.send_replace(Err(format!("cannot watch the node: {error}"))).ok();
         }
     };
 

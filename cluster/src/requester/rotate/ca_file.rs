@@ -8,40 +8,37 @@ use csrkit_store::files;
 use tracing::{info, warn};
 
 use super::metrics::Metrics;
-use super::settings::{Kind, Place, Rotation};
-use super::store::CA;
-use crate::client::connection::server_of;
+use crate::client::connection::{Connection, server_of};
 use crate::runtime::Error;
 
-/// The file whose CAs are published as `ca.crt`.
+/// The file of `--certificate-authority` or `--issued-by`, as it was when it was last good.
 pub(super) struct CaFile<'a> {
-    source: &'a Path,
-    /// The last good CAs.
-    pem: String,
+    path: &'a Path,
+    /// The CAs as they are published, with those that last longest first.
+    pub(super) pem: String,
+    /// The file itself, whose order says which CA signs. It is `None` if the file has never been good.
+    pub(super) content: Option<Zeroizing<Vec<u8>>>,
     /// Why the file cannot be used at present.
     pub(super) problem: Option<String>,
 }
 
 impl<'a> CaFile<'a> {
-    /// If the file is already bad, the last good CAs are those that an earlier run has published in the folder.
-    pub(super) fn open(settings: &'a Rotation, now: Timestamp) -> Result<Option<Self>, Error> {
-        let Some(source) = settings.ca_source() else { return Ok(None) };
-        let pem = read(source, now).or_else(|error| match &settings.place {
-            Place::Folder { path, .. } => read(&path.join(CA), now).map_err(|_| error),
-            Place::Secret { .. } => Err(error),
-        })?;
-        Ok(Some(Self { source, pem, problem: None }))
+    /// If the file is already bad, the last good CAs are those that an earlier run has left in `published`.
+    pub(super) fn open(path: &'a Path, published: Option<&Path>, now: Timestamp) -> Result<Self, Error> {
+        Self::load(path, now).or_else(|error| {
+            let pem = published.and_then(|published| read(published, now).ok()).ok_or(error)?;
+            Ok(Self { path, pem, content: None, problem: None })
+        })
     }
 
-    /// Returns the last good CAs. Each new problem counts as one failure.
-    pub(super) fn reload(&mut self, now: Timestamp, metrics: &Metrics) -> &str {
-        match read(self.source, now) {
-            Ok(pem) => {
-                if pem != self.pem {
-                    info!(file = %self.source.display(), "the CAs have changed");
+    /// Reads the file again. Each new problem counts as one failure.
+    pub(super) fn reload(&mut self, now: Timestamp, metrics: &Metrics) {
+        match Self::load(self.path, now) {
+            Ok(file) => {
+                if file.pem != self.pem {
+                    info!(file = %self.path.display(), "the CAs have changed");
                 }
-                self.pem = pem;
-                self.problem = None;
+                *self = file;
             }
             Err(error) => {
                 let problem = error.to_string();
@@ -52,21 +49,20 @@ impl<'a> CaFile<'a> {
                 self.problem = Some(problem);
             }
         }
-        &self.pem
+    }
+
+    fn load(path: &'a Path, now: Timestamp) -> Result<Self, Error> {
+        let content = files::read(path)?;
+        let pem = publishable_cas(&content, now).map_err(|error| error.at(path.display()))?;
+        Ok(Self { path, pem, content: Some(content), problem: None })
     }
 }
 
-/// Reads the CAs that say which CA should be signing. A kubelet takes them from its kubeconfig.
-pub(super) fn read_issuers(settings: &Rotation) -> Option<Zeroizing<Vec<u8>>> {
-    match (settings.issued_by.as_ref().or(settings.certificate_authority.as_ref()), settings.kind()) {
-        (Some(path), _) => files::read(path).ok(),
-        (None, Kind::Other) => None,
-        (None, _) => {
-            server_of(&settings.connection.config().ok()?, None).ok()?.certificate_authority.map(Zeroizing::new)
-        }
-    }
+/// Reads the CAs that a kubelet's kubeconfig trusts.
+pub(super) fn of_kubeconfig(connection: &Connection) -> Option<Zeroizing<Vec<u8>>> {
+    server_of(&connection.config().ok()?, None).ok()?.certificate_authority.map(Zeroizing::new)
 }
 
 pub(super) fn read(path: &Path, now: Timestamp) -> Result<String, Error> {
-    Ok(publishable_cas(&files::read(path)?, now).map_err(|error| error.at(path.display()))?)
+    Ok(CaFile::load(path, now)?.pem)
 }

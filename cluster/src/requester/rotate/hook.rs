@@ -1,18 +1,11 @@
 //! The program that runs after each change of the stored files.
 
-use std::ffi::OsString;
-use std::process::{Command, Stdio};
-use std::time::Duration;
-
 use csrkit::printable;
-use csrkit_store::process::{Children, Failure, Process};
 use tracing::error;
 
 use super::environment::{Environment, HookRun};
 use super::store::Store;
 use crate::runtime::Error;
-
-const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Runs the hook in the background, one run at a time, so that it never delays a renewal.
 pub(super) struct Hook {
@@ -61,19 +54,4 @@ impl Hook {
         }
         store.clear_pending_hook().await
     }
-}
-
-/// Starts `--exec`, unless that is empty.
-pub(super) fn start_program(command_line: &[OsString]) -> Option<HookRun> {
-    let (program, arguments) = command_line.split_first()?;
-    let name = program.display().to_string();
-    let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::null());
-    let process = Process { command, input: Vec::new(), timeout: TIMEOUT, children: Children::KeepAfterExit };
-    Some(tokio::spawn(async move {
-        process.run().await.result.map_err(|failure| match failure {
-            Failure::Timeout(_) => format!("the files are stored, but {name} was killed after a minute"),
-            failure => format!("the files are stored, but {name} {failure}"),
-        })
-    }))
 }

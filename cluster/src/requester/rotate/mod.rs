@@ -9,18 +9,19 @@ mod hook;
 mod login;
 mod manager;
 mod metrics;
-mod requester;
 mod secret;
 mod settings;
 mod store;
 #[cfg(test)]
 mod tests;
 
+use std::time::Duration;
+
 use csrkit::{Timestamp, describe_duration};
+use environment::RealEnvironment;
 use folder::FolderStore;
 use login::Login;
 use manager::Manager;
-use requester::Requester;
 use secret::SecretStore;
 use settings::Kind;
 pub use settings::{Names, Place, Rotation};
@@ -34,15 +35,13 @@ use crate::runtime::{Error, block_on};
 use crate::{http, stop};
 
 const STOPPED_EARLY: &str = "stopped before the work was done";
+/// The API server gives up on a write after 34 s. A ten-minute certificate may be due with only a minute left, so a
+/// call that hangs must not take much longer.
+const SECRET_TIMEOUT: Duration = Duration::from_secs(35);
 
 impl Rotation {
     /// Runs until SIGTERM or Ctrl-C, or with `once` until there is a certificate. It logs through `tracing`.
     pub fn run(&self) -> Result<(), Error> {
-        // The loop ignores these two files while they are bad, so a wrong path must be reported now.
-        let server_cas = if self.kind() == Kind::Other { None } else { self.certificate_authority.as_ref() };
-        for path in self.issued_by.iter().chain(server_cas) {
-            ca_file::read(path, Timestamp::now()?)?;
-        }
         let stop = if self.once { stop::requested_of_job(STOPPED_EARLY)? } else { stop::requested()? };
         block_on(self.open_and_manage(stop))
     }
@@ -61,7 +60,7 @@ impl Rotation {
                 self.manage(store, login.as_ref(), stop).await
             }
             (Place::Secret { namespace, name }, Kind::Other, Names::Fixed(template)) => {
-                let api = Api::connect(&self.connection).await?;
+                let api = Api::connect(&self.connection).await?.fork(SECRET_TIMEOUT).await?;
                 self.manage(SecretStore::new(self, template, &api, Key::new(namespace, name)), None, stop).await
             }
             _ => Err("a kubelet reads its certificates from a folder, so give --cert-dir in place of --secret".into()),
@@ -74,12 +73,12 @@ impl Rotation {
         login: Option<&Login<'_>>,
         stop: oneshot::Receiver<()>,
     ) -> Result<(), Error> {
-        let (sender, wanted) = watch::channel(match &self.names {
+        let (sender, template) = watch::channel(match &self.names {
             Names::Fixed(template) => Ok(template.clone()),
             Names::OfNode { .. } => Err("the node has not been read".into()),
         });
-        let requester = Requester { settings: self, login };
-        let mut manager = Manager::new(self, store, &requester, wanted, getrandom::u32()?)?;
+        let environment = RealEnvironment { settings: self, login };
+        let mut manager = Manager::new(self, store, &environment, template, getrandom::u32()?)?;
         if let Some(address) = self.metrics_address {
             http::serve(address, manager.metrics.clone())?;
         }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use csrkit::enroll::renewal::Issuers;
@@ -53,22 +53,25 @@ pub(super) enum Kind {
     Other,
 }
 
-/// The template, or why there is none yet.
-pub(super) type Wanted = Result<Template, String>;
-
 impl Rotation {
-    /// The file to keep as `ca.crt`, which the kubelet's certificates do not have.
-    pub(super) fn ca_source(&self) -> Option<&Path> {
-        self.certificate_authority.as_deref().filter(|_| self.kind() == Kind::Other)
+    /// Whether there is a `ca.crt` to keep. The kubelet's certificates have none.
+    pub(super) fn publishes_cas(&self) -> bool {
+        self.certificate_authority.is_some() && self.kind() == Kind::Other
     }
 
-    /// How to interpret the file that `ca_file::read_issuers` has read.
+    /// How to interpret the file that says which CA should be signing.
     pub(super) fn issuers<'a>(&self, file: &'a [u8]) -> Issuers<'a> {
         match self.kind() {
             _ if self.issued_by.is_some() => Issuers::Required(file),
             Kind::Other => Issuers::Bundle(file),
             Kind::KubeletClient | Kind::KubeletServing => Issuers::Cluster(file),
         }
+    }
+
+    /// The Secret as `NAMESPACE/NAME`, if the certificate is kept in one.
+    pub(super) fn secret_name(&self) -> Option<String> {
+        let Place::Secret { namespace, name } = &self.place else { return None };
+        Some(format!("{namespace}/{name}"))
     }
 
     pub(super) fn kind(&self) -> Kind {

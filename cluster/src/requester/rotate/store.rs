@@ -46,6 +46,8 @@ pub(super) struct Snapshot {
     pub(super) trusted_by: Option<String>,
     /// Whether the certificate belongs to another agent, from which this one is taking over.
     pub(super) is_foreign: bool,
+    /// Whether this `sync` has completed a `save`, which an earlier run may have begun.
+    pub(super) has_saved: bool,
     /// A repair that has failed, but does not stand in the way of a renewal.
     pub(super) problem: Option<Error>,
 }

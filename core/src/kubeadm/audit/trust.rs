@@ -9,7 +9,7 @@ use crate::kubeadm::profile::{CLUSTER_CA, Profile};
 use crate::read::Kubeconfig;
 use crate::report::{Code, Help, Remedy};
 use crate::text::quoted;
-use crate::trust::{cannot_load, dates, find_path_with, judge_links};
+use crate::trust::{cannot_load, dates, find_path, judge_links};
 use crate::x509::ParsedCertificate;
 
 impl Auditor<'_> {
@@ -19,7 +19,7 @@ impl Auditor<'_> {
         let Ok(cas) = self.folder.certificates(&ca_path) else { return };
         let expires_first = |ca: &&&ParsedCertificate| ca.not_after < chain[0].not_after;
         let faults = |path: &[&ParsedCertificate]| path.iter().filter(expires_first).count();
-        let issuers = match find_path_with(chain, &cas, &faults, self.crypto) {
+        let issuers = match find_path(chain, &cas, &faults, self.crypto) {
             Ok(issuers) => issuers,
             Err(why) => {
                 return self.error(Code::CaWrong, &path, format!("{profile} is not from {ca_path}: {why}"), renew);

@@ -19,8 +19,8 @@ pub(super) fn of(session: &Session, private: ObjectHandle) -> Result<PublicKey, 
     {
         [Type(KeyType::RSA), Modulus(modulus), PublicExponent(exponent)] => rsa(modulus, exponent),
         [Type(kind), ..] => {
-            match &read(twin(session, private)?, &[AttributeType::EcParams, AttributeType::EcPoint])?[..] {
-                [EcParams(curve), EcPoint(point)] => readings(point).find_map(|point| match *kind {
+            match &read(public_object(session, private)?, &[AttributeType::EcParams, AttributeType::EcPoint])?[..] {
+                [EcParams(curve), EcPoint(point)] => point_encodings(point).find_map(|point| match *kind {
                     KeyType::EC_EDWARDS => point.try_into().ok().map(PublicKey::Ed25519),
                     _ => from_parts(EC, AnyRef::from_der(curve).ok()?, &point),
                 }),
@@ -33,19 +33,19 @@ pub(super) fn of(session: &Session, private: ObjectHandle) -> Result<PublicKey, 
 }
 
 /// A private key on a curve does not hold its point. Its public object has the same ID, or the same label.
-fn twin(session: &Session, private: ObjectHandle) -> Result<ObjectHandle, InputError> {
+fn public_object(session: &Session, private: ObjectHandle) -> Result<ObjectHandle, InputError> {
     for name in session.get_attributes(private, &[AttributeType::Id, AttributeType::Label]).map_err(fault)? {
         let is_empty = matches!(&name, Attribute::Id(bytes) | Attribute::Label(bytes) if bytes.is_empty());
         let found = session.find_objects(&[Attribute::Class(ObjectClass::PUBLIC_KEY), name]).map_err(fault)?;
-        if let ([only], false) = (&found[..], is_empty) {
-            return Ok(*only);
+        if found.len() == 1 && !is_empty {
+            return Ok(found[0]);
         }
     }
     Err(InputError::key_failed("the token has no public key with its ID or its label", false))
 }
 
 /// The standard wraps a point in an OCTET STRING, and some tokens do not.
-fn readings(point: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+fn point_encodings(point: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     OctetString::from_der(point).ok().map(|inner| inner.as_bytes().to_vec()).into_iter().chain([point.to_vec()])
 }
 

@@ -1,9 +1,11 @@
 //! Calls to Vault's HTTP API, each with a limit on its time and on the size of its answer.
 
-use std::io::Read;
+use std::collections::BTreeSet;
+use std::io::{self, Read, Write};
 use std::time::{Duration, Instant};
 
 use csrkit::InputError;
+use parking_lot::Mutex;
 use rustls::AlertDescription;
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,7 +17,6 @@ use super::environment::Environment;
 use super::settings::{Settings, header_value, parse_url};
 use super::tls::Tls;
 use super::transport;
-use crate::keys::notice::warn_once;
 use crate::{Backoff, proxy};
 
 /// This matches the number of certificates that the controller signs at once.
@@ -262,6 +263,19 @@ impl From<CallError> for InputError {
     fn from(error: CallError) -> Self {
         let is_transient = error.is_transient();
         Self::key_failed(error.message, is_transient)
+    }
+}
+
+/// Writes to the log if the command keeps one, and otherwise to stderr. Several keys may have the same warning.
+fn warn_once(message: &str) {
+    static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if !GIVEN.lock().insert(message.into()) {
+        return;
+    }
+    if tracing::dispatcher::has_been_set() {
+        tracing::warn!("{message}");
+    } else {
+        let _ = writeln!(io::stderr(), "warning: {message}");
     }
 }
 

@@ -29,7 +29,6 @@ pub(super) struct Folder {
     pub(super) state: StateFile,
     pub(super) key_readers: Readers,
     dated: DatedFiles,
-    prefix: &'static str,
     lock: File,
 }
 
@@ -70,14 +69,12 @@ impl Folder {
             let written = if kind == Kind::Other { dated.in_our_format()? } else { Vec::new() };
             StateFile::new(path, State { written, ..State::default() })
         };
-        let opened = Self { path: folder, state, key_readers, dated, prefix, lock };
+        let opened = Self { path: folder, state, key_readers, dated, lock };
         // The group can read the existing key at once, and need not wait for a renewal.
-        let version = opened.path.join(pair::DATA);
-        for path in [opened.current_path(), version.join(KEY), version] {
-            if let Readers::Group(group) = key_readers
-                && path.exists()
-            {
-                files::share(&path, group)?;
+        if let Readers::Group(group) = key_readers {
+            let version = opened.path.join(pair::DATA);
+            for path in [opened.current_path(), version.join(KEY), version].iter().filter(|path| path.exists()) {
+                files::share(path, group)?;
             }
         }
         Ok(opened)
@@ -85,8 +82,8 @@ impl Folder {
 
     /// Makes and locks the folder again, if the lock file was deleted.
     pub(super) fn ensure_locked(&mut self) -> Result<(), Error> {
-        if !is_same_file(&self.lock, &lock_path(&self.path, self.prefix)) {
-            self.lock = lock(&self.path, self.prefix)?;
+        if !is_same_file(&self.lock, &lock_path(&self.path, self.dated.prefix)) {
+            self.lock = lock(&self.path, self.dated.prefix)?;
         }
         Ok(())
     }
@@ -171,7 +168,7 @@ impl Folder {
     }
 
     fn file(&self, ending: &str) -> PathBuf {
-        self.path.join(format!("{}{ending}", self.prefix))
+        self.path.join(format!("{}{ending}", self.dated.prefix))
     }
 }
 

@@ -56,7 +56,7 @@ impl<'a> FolderStore<'a> {
     pub(super) fn open(settings: &'a Rotation, path: &Path, group: Option<u32>, now: Timestamp) -> Result<Self, Error> {
         let folder = Folder::open(path, settings.kind(), group.map_or(Readers::Owner, Readers::Group))?;
         if settings.kind() == Kind::Other {
-            pair::check_no_foreign_files(&folder.path, settings.ca_source().is_some())?;
+            pair::check_no_foreign_files(&folder.path, settings.publishes_cas())?;
         }
         let start_of = |entry: &Entry| entry.credential.inspect().not_before;
         let (mut current, mut is_saving) = (folder.load()?, false);
@@ -223,12 +223,13 @@ impl Store for FolderStore<'_> {
         self.is_complete = false;
         // Another agent may have taken over a deleted folder, and then its next key is not ours to use.
         self.folder.ensure_locked()?;
+        let has_saved = self.is_saving;
         match self.repair(rules, template).await.err() {
             // Asking for another certificate is of no use while the last one cannot be stored.
             Some(error) if self.is_saving => Err(error.into()),
             problem => {
                 let trusted_by = if self.was_trusted { rules.published_cas.map(String::from) } else { None };
-                Ok(Snapshot { credential: self.credential(), trusted_by, is_foreign: false, problem })
+                Ok(Snapshot { credential: self.credential(), trusted_by, is_foreign: false, has_saved, problem })
             }
         }
     }

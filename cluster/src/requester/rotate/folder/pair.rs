@@ -16,7 +16,7 @@ pub(super) const DATA: &str = "..data";
 const STAGING: &str = "..link";
 const VERSION_PREFIX: &str = "..tls-";
 
-struct Entry {
+struct PairFile {
     name: &'static str,
     text: Zeroizing<String>,
     readers: Readers,
@@ -35,7 +35,8 @@ pub(super) fn check_no_foreign_files(folder: &Path, has_ca: bool) -> Result<(), 
 }
 
 pub(super) fn is_published(folder: &Path, credential: &Credential, ca: Option<&str>) -> bool {
-    let is_there = |file: &Entry| files::read(&folder.join(file.name)).is_ok_and(|held| *held == file.text.as_bytes());
+    let is_there =
+        |file: &PairFile| files::read(&folder.join(file.name)).is_ok_and(|held| *held == file.text.as_bytes());
     wanted_files(credential, ca, Readers::Owner).iter().all(is_there)
 }
 
@@ -71,18 +72,18 @@ pub(super) fn remove_old_versions(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn wanted_files(credential: &Credential, ca: Option<&str>, key_readers: Readers) -> Vec<Entry> {
+fn wanted_files(credential: &Credential, ca: Option<&str>, key_readers: Readers) -> Vec<PairFile> {
     let mut wanted = vec![
-        Entry { name: CERTIFICATE, text: credential.chain_pem().into(), readers: Readers::Everyone },
-        Entry { name: KEY, text: credential.key().to_pem(), readers: key_readers },
+        PairFile { name: CERTIFICATE, text: credential.chain_pem().into(), readers: Readers::Everyone },
+        PairFile { name: KEY, text: credential.key().to_pem(), readers: key_readers },
     ];
-    wanted.extend(ca.map(|ca| Entry { name: CA, text: ca.to_owned().into(), readers: Readers::Everyone }));
+    wanted.extend(ca.map(|ca| PairFile { name: CA, text: ca.to_owned().into(), readers: Readers::Everyone }));
     wanted
 }
 
-fn write_version(folder: &Path, version: &str, wanted: &[Entry]) -> io::Result<()> {
+fn write_version(folder: &Path, version: &str, wanted: &[PairFile]) -> io::Result<()> {
     files::create_folder(&folder.join(version))?;
-    for Entry { name, text, readers } in wanted {
+    for PairFile { name, text, readers } in wanted {
         if let Readers::Group(group) = readers {
             files::share(&folder.join(version), *group)?;
         }

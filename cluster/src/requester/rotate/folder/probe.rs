@@ -25,8 +25,9 @@ impl FolderProbe {
         if settings.kind() == Kind::Other {
             pairs.push((folder.path.join(CERTIFICATE), folder.path.join(KEY)));
         }
-        let ca = settings.ca_source().map(|_| folder.path.join(CA));
-        let kubeconfig = settings.connection.kubeconfig.clone().filter(|_| settings.kind() == Kind::KubeletClient);
+        let ca = settings.publishes_cas().then(|| folder.path.join(CA));
+        let kubeconfig =
+            if settings.kind() == Kind::KubeletClient { settings.connection.kubeconfig.clone() } else { None };
         Self { pairs, ca, kubeconfig }
     }
 

@@ -151,7 +151,8 @@ impl<A: SecretApi> Store for SecretStore<'_, A> {
                 self.published = if is_ours { rules.published_cas.map(String::from) } else { None };
                 let was_trusted = rules.published_cas.is_some() && secret.note.is_some_and(|note| note.was_trusted);
                 let trusted_by = if was_trusted && is_ours { secret.cas } else { None };
-                return Ok(Snapshot { credential: secret.credential, trusted_by, is_foreign: !is_ours, problem: None });
+                let credential = secret.credential;
+                return Ok(Snapshot { credential, trusted_by, is_foreign: !is_ours, has_saved: false, problem: None });
             }
             match self.write(secret, rules).await {
                 Ok(()) => info!(secret = %self.key, "stored the CAs"),

@@ -190,9 +190,9 @@ pub(super) async fn run(scenario: &Scenario, backend: &impl Backend) -> Record {
     while second < scenario.duration {
         let names = template.clone();
         let settings = settings(backend, &names, &ca_file);
-        let (_sender, wanted) = watch::channel(Ok(names.clone()));
+        let (_sender, receiver) = watch::channel(Ok(names.clone()));
         let store = backend.open(&settings, &names, world.now().unwrap());
-        let mut manager = Manager::new(&settings, store, &world, wanted, 0).unwrap();
+        let mut manager = Manager::new(&settings, store, &world, receiver, 0).unwrap();
         let mut running = pin!(manager.run());
         while second < scenario.duration {
             let end_of_second = world.started + Duration::from_millis(second * 1000 + 990);
