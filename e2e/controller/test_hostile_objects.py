@@ -48,6 +48,20 @@ def test_a_condition_of_the_year_9999_goes_back_as_it_came(requests, start, ca):
     assert requests.await_condition("late", "Approved")["lastUpdateTime"] == hostile.LAST_SECOND
 
 
+def test_fields_of_a_later_release_go_back_with_the_status(requests, start, gateway, ca):
+    def add_fields(call):
+        call.translate = lambda line: line.replace(
+            b'"spec":{"request"', b'"future":1,"spec":{"future":2,"request"'
+        ).replace(b'"status":{"conditions":[{', b'"status":{"future":3,"conditions":[{"future":4,')
+
+    gateway.intercept = add_fields
+    start(*signing_flags(ca), kubeconfig=gateway.kubeconfig)
+    requests.await_certificate(requests.approved("later"), ca)
+    body = next(json.loads(call.body) for call in gateway.calls if call.path.endswith("/later/status"))
+    parts = [body, body["spec"], body["status"], body["status"]["conditions"][0]]
+    assert [part["future"] for part in parts] == [1, 2, 3, 4]
+
+
 def test_an_object_that_cannot_be_read_is_named_and_passed_over(cluster, requests, start, gateway, ca):
     def damage(call):
         call.translate = lambda line: line.replace(b'"username":"mallory"', b'"username":7')

@@ -206,3 +206,18 @@ impl KeyArgs {
 fn key_type() -> impl TypedValueParser<Value = KeyType> {
     PossibleValuesParser::new(KeyType::ALL.iter().map(|known| known.as_str())).try_map(|name| name.parse::<KeyType>())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn every_node_rule_has_a_flag() {
+        let rules = json!(NodeRules::default());
+        let fields = BTreeSet::from_iter(rules.as_object().unwrap().keys().cloned());
+        let flags = BTreeSet::from_iter(NodeRuleArgs::augment_args(Command::new("")).get_arguments().map(option_name));
+        assert_eq!(flags, fields);
+    }
+}

@@ -26,7 +26,7 @@ pub(crate) fn run(args: &DoctorArgs, now: Timestamp, output: &mut Output) -> Com
     let progress = Progress::new();
     let show = |things: &str, done, total| progress.show(things, done, total);
     let cluster = Survey::connect(&args.cluster.connection(), &show)?.into_cluster(&options);
-    let checkup = diagnose(cluster, &options, &AwsLc, &|done, total| show("diagnosed", done, total))?;
+    let checkup = diagnose(cluster, &options, &AwsLc, &|done, total| show("diagnosed", done, total));
     drop(progress);
 
     if args.output == TextOrJson::Text {

@@ -26,14 +26,14 @@ pub(crate) fn diagnosis_help(request: &Diagnosis, args: &DoctorArgs) -> String {
 /// Each command names the cluster that was diagnosed, which may not be the current one.
 fn commands(fix: &Fix, requests: &[&Diagnosis], args: &DoctorArgs) -> Vec<String> {
     let connection = args.cluster.connection();
-    let cluster = flags("kubeconfig", connection.kubeconfig.map(|path| path.display().to_string()))
-        + &flags("context", connection.context);
+    let cluster = flag("kubeconfig", connection.kubeconfig.map(|path| path.display().to_string()))
+        + &flag("context", connection.context);
     let spell = |step: &Step| match step {
         Step::Run(command) => Some(format!("{command}{cluster}")),
         Step::RunOnEach(command) => Step::kubectl(command, requests, &cluster),
         Step::Check(version) => {
-            let policy = flags("policy", args.policy.as_ref().map(|path| path.display().to_string()));
-            let release = flags("kubernetes-version", [version]);
+            let policy = flag("policy", args.policy.as_ref().map(|path| path.display().to_string()));
+            let release = flag("kubernetes-version", Some(version.clone()));
             let get = Step::kubectl("kubectl get csr", requests, &format!("{cluster} -o yaml"))?;
             Some(format!("{get} | csrkit check - --verbose{release}{policy}"))
         }
@@ -110,8 +110,8 @@ impl Screen {
     }
 }
 
-fn flags(flag: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let spell =
-        |value: &str| format!(" --{flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(value));
-    values.into_iter().map(|value| spell(value.as_ref())).collect()
+/// Returns the flag with its value, after a space. Returns nothing if there is no value.
+fn flag(name: &str, value: Option<String>) -> String {
+    let Some(value) = value else { return String::new() };
+    format!(" --{name}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(&value))
 }

@@ -23,7 +23,7 @@ use super::error::ApiError;
 use super::object::{Key, Object, Resource};
 use super::outage::Outage;
 use super::server_clock::ServerClock;
-use super::session::{Session, Suspect};
+use super::session::Session;
 use super::throttle::Throttle;
 use super::transport::{PROBE_PATH, Purpose, Timeout, Transport};
 use crate::runtime::Error;
@@ -176,20 +176,18 @@ impl Api {
             .body(Full::new(body))
             .map_err(|error| ApiError::new(Some(400), &error.to_string()))?;
         let outcome = match self.send(&request, purpose).await {
-            Err((error, true)) if error.is_unauthorized() => self.send(&request, purpose).await,
+            Err(error) if error.is_unauthorized() && error.has_new_credentials => self.send(&request, purpose).await,
             outcome => outcome,
         };
-        let outcome = outcome.map_err(|(error, _)| error);
         self.outage.borrow_mut().observe(outcome.as_ref().err(), is_read, Instant::now());
         outcome
     }
 
-    /// Sends one request. On failure, it also returns whether the credentials have changed in the meantime.
-    async fn send(&self, request: &Request<Full<Bytes>>, purpose: Purpose) -> Result<Answer, (ApiError, bool)> {
+    async fn send(&self, request: &Request<Full<Bytes>>, purpose: Purpose) -> Result<Answer, ApiError> {
         if let Some(throttle) = &self.throttle {
             throttle.wait().await;
         }
-        let transport = self.transport().await.map_err(|error| (error, false))?;
+        let transport = self.transport().await?;
         let exchange = async {
             let (head, body) = transport.in_time(transport.send(request, purpose)).await?.into_parts();
             self.clock.observe(&head.headers, Instant::now());
@@ -200,16 +198,15 @@ impl Api {
             let retry_after = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
             Err(ApiError::of_answer(head.status, retry_after, &answer.whole().await?))
         };
-        let error = match exchange.await {
-            Ok(answer) => return Ok(answer),
-            Err(error) => error,
-        };
-        let suspect = match error.code {
-            None => Suspect::Files,
-            Some(401) => Suspect::Credentials,
-            Some(_) => return Err((error, false)),
-        };
-        Err((error, self.with_session(async |session| session.recheck(&transport, suspect).await).await))
+        match exchange.await {
+            // A call also gets no answer if either side does not trust the other's certificate.
+            Err(mut error) if error.code.is_none() || error.is_unauthorized() => {
+                let recheck = async |session: &mut Session| session.recheck(&transport, error.is_unauthorized()).await;
+                error.has_new_credentials = self.with_session(recheck).await;
+                Err(error)
+            }
+            outcome => outcome,
+        }
     }
 
     async fn transport(&self) -> Result<Arc<Transport>, ApiError> {

@@ -1,8 +1,6 @@
 //! CertificateSigningRequests: as the core has them, and the calls that change them.
 
-use std::collections::BTreeMap;
-
-use csrkit::objects::{CertificateSigningRequest, Condition, CsrStatus, ObjectMeta, RequestKind, StatusChange};
+use csrkit::objects::{CertificateSigningRequest, Condition, CsrStatus, RequestKind, StatusChange};
 use csrkit::{AccessReview, Manifest, Request, State};
 use hyper::Method;
 use serde::Deserialize;
@@ -14,14 +12,13 @@ use super::object::{Key, Object, Resource};
 use super::reviews::{Action, User};
 
 pub(crate) const GROUP: &str = "certificates.k8s.io";
-pub(crate) const CSRS: Resource =
-    Resource { group: GROUP, version: "v1", kind: "CertificateSigningRequest", plural: "certificatesigningrequests" };
+pub(crate) const CSRS: Resource = Resource::v1(GROUP, "CertificateSigningRequest", "certificatesigningrequests");
 
 pub(crate) struct Csr {
     pub(crate) object: Object,
     pub(crate) request: Request,
     pub(crate) signer: String,
-    pub(crate) requester: User,
+    pub(crate) username: String,
     pub(crate) status: CsrStatus,
 }
 
@@ -40,38 +37,18 @@ pub(crate) struct SpecSummary {
     pub(crate) username: String,
 }
 
-/// The fields that an access review needs, and that the core's object lacks.
-#[derive(Deserialize)]
-struct Extras {
-    spec: SpecExtras,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SpecExtras {
-    uid: String,
-    extra: BTreeMap<String, Vec<String>>,
-}
-
 impl Csr {
     pub(crate) fn read(object: Object) -> serde_json::Result<Self> {
-        Ok(Self::new(object.decode()?, object.decode()?, object))
+        Ok(Self::new(object.decode()?, object))
     }
 
     pub(crate) fn read_or_pass_over(object: Object) -> Option<Self> {
-        Some(Self::new(object.decode_or_pass_over(CSRS)?, object.decode_or_pass_over(CSRS)?, object))
+        Some(Self::new(object.decode_or_pass_over(CSRS)?, object))
     }
 
-    fn new(csr: CertificateSigningRequest, extras: Extras, object: Object) -> Self {
-        let SpecExtras { uid, extra } = extras.spec;
-        let requester = User { user: csr.spec.username.clone(), uid, groups: csr.spec.groups.clone(), extra };
-        Self {
-            object,
-            requester,
-            signer: csr.spec.signer_name.clone(),
-            status: csr.status.clone(),
-            request: csr.into(),
-        }
+    fn new(csr: CertificateSigningRequest, object: Object) -> Self {
+        let (signer, username) = (csr.spec.signer_name.clone(), csr.spec.username.clone());
+        Self { object, signer, username, status: csr.status.clone(), request: csr.into() }
     }
 
     pub(crate) fn state(&self) -> State {
@@ -79,8 +56,13 @@ impl Csr {
     }
 }
 
-pub(crate) fn metadata(object: &Object) -> ObjectMeta {
-    ObjectMeta { name: object.key.name.clone(), uid: object.uid.clone(), creation_timestamp: object.created }
+/// Returns who made a request. Only an access review needs the `uid` and `extra`, so `Csr` does not decode them.
+pub(crate) fn requester_of(request: &Object) -> serde_json::Result<User> {
+    #[derive(Deserialize)]
+    struct WithRequester {
+        spec: User,
+    }
+    Ok(request.decode::<WithRequester>()?.spec)
 }
 
 impl Api {
@@ -97,7 +79,7 @@ impl Api {
 
     pub(crate) async fn approve(&self, csr: &Csr, message: &str) -> Result<(), ApiError> {
         let change = StatusChange::Condition(Condition::approved(message));
-        self.change_status(CSRS, "approval", &csr.object, RequestKind::Csr, change).await
+        self.change_status(CSRS, "approval", &csr.object, change).await
     }
 
     /// Writes the change to a request of any kind. Everything but its status goes back as it came.
@@ -106,7 +88,6 @@ impl Api {
         resource: Resource,
         subresource: &str,
         request: &Object,
-        kind: RequestKind,
         change: StatusChange,
     ) -> Result<(), ApiError> {
         #[derive(Deserialize)]
@@ -114,6 +95,7 @@ impl Api {
             #[serde(default)]
             status: Value,
         }
+        let kind = if resource == CSRS { RequestKind::Csr } else { RequestKind::Pod };
         let status = change.apply(kind, request.decode::<WithStatus>()?.status);
         let status = status.map_err(|error| ApiError::new(Some(400), &error.to_string()))?;
         let path = format!("{}/{subresource}", resource.path_of(&request.key));
@@ -125,16 +107,16 @@ impl Api {
         self.write(Method::DELETE, &CSRS.path_of(key), json!({ "preconditions": { "uid": uid } })).await.map(drop)
     }
 
-    /// Returns the first of the reviews that allows the requester.
+    /// Runs the reviews in order, and returns the message of the first that allows the requester.
     pub(crate) async fn first_allowed(
         &self,
         requester: &User,
         reviews: &[AccessReview],
-    ) -> Result<Option<AccessReview>, ApiError> {
+    ) -> Result<Option<&'static str>, ApiError> {
         for review in reviews {
             let action = Action { subresource: review.subresource, ..Action::new("create", CSRS) };
             if self.allows(requester, action).await? {
-                return Ok(Some(*review));
+                return Ok(Some(review.message));
             }
         }
         Ok(None)
@@ -183,12 +165,21 @@ mod tests {
     }
 
     #[test]
+    fn an_access_review_gets_the_whole_requester() {
+        let spec = json!({ "username": "a", "uid": "1", "groups": ["b"], "extra": { "c": ["d"] }, "request": "UEVN" });
+        let csr = json!({ "metadata": {}, "spec": spec }).to_string();
+        let csr = Csr::read(Object::new(RawValue::from_string(csr).unwrap()).unwrap()).unwrap();
+        let expected = json!({ "user": "a", "uid": "1", "groups": ["b"], "extra": { "c": ["d"] } });
+        assert_eq!(json!(requester_of(&csr.object).unwrap()), expected);
+    }
+
+    #[test]
     fn deep_metadata_and_odd_times_do_not_hide_a_request() {
         let deep = "[".repeat(200) + &"]".repeat(200);
         let status = r#"{"conditions":[{"type":"Approved","status":"True","lastUpdateTime":"0001-01-01T00:00:00Z"}]}"#;
         let json = format!(r#"{{"metadata":{{"managedFields":{deep}}},"spec":{{"uid":"u"}},"status":{status}}}"#);
         let csr = Csr::read(Object::new(RawValue::from_string(json).unwrap()).unwrap()).unwrap();
-        assert_eq!((csr.state(), csr.requester.uid.as_str()), (State::Approved, "u"));
+        assert_eq!((csr.state(), requester_of(&csr.object).unwrap().uid.as_str()), (State::Approved, "u"));
         assert_eq!(csr.status.conditions[0].last_update_time.unwrap().unix(), 0);
     }
 }

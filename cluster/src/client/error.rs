@@ -22,6 +22,8 @@ pub(crate) struct ApiError {
     pub(super) retry_after: Option<Duration>,
     /// When a list's snapshot has expired, this token continues from the same object in a new snapshot.
     pub(super) fresh_continue: Option<String>,
+    /// Whether the credentials have changed since the call was sent.
+    pub(super) has_new_credentials: bool,
 }
 
 /// An error as the API server sends it.

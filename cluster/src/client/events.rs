@@ -45,12 +45,8 @@ impl Subject {
 }
 
 impl Api {
-    pub(crate) async fn warn(&self, subject: &Subject, reason: &str, message: &str) -> Result<(), ApiError> {
-        self.warn_annotated(subject, reason, message, &Value::Null).await
-    }
-
     /// Creates or updates the Event, which restarts its lifetime. Null `annotations` remove any earlier ones.
-    pub(crate) async fn warn_annotated(
+    pub(crate) async fn warn(
         &self,
         subject: &Subject,
         reason: &str,

@@ -9,10 +9,20 @@ use super::page::{ListMeta, read_page};
 
 const PAGE_SIZE: &str = "500";
 
+/// How a list is split into pages.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Paging {
+    /// If the list's version expires between two pages, the later pages come from a newer version.
+    Resumable,
+    /// All pages are of one version. The list fails if that expires.
+    Snapshot,
+    Off,
+}
+
 impl Api {
     /// Each object comes once. A list that takes minutes may show its later objects as they are by then.
     pub(crate) async fn list(&self, selection: &Selection, each: impl FnMut(Object)) -> Result<(), ApiError> {
-        self.list_in_pages(selection, each, |_| {}).await
+        self.list_in_pages(selection, Paging::Resumable, each, |_| {}).await.map(drop)
     }
 
     /// Lists and decodes the objects. An object that cannot be decoded is an error.
@@ -22,38 +32,24 @@ impl Api {
         Ok(found.into_iter().collect::<Result<_, _>>()?)
     }
 
-    /// Between two pages, it calls `left` with the number of objects that are still to come.
+    /// Returns the list's version. Between two pages, it calls `left` with the number of objects still to come.
     pub(crate) async fn list_in_pages(
         &self,
         selection: &Selection,
+        paging: Paging,
         mut each: impl FnMut(Object),
         left: impl Fn(u64),
-    ) -> Result<(), ApiError> {
-        let first = selection.clone().with("limit", PAGE_SIZE);
+    ) -> Result<String, ApiError> {
+        let first = if paging == Paging::Off { selection.clone() } else { selection.clone().with("limit", PAGE_SIZE) };
         let mut page = self.get_page(&first, &mut each).await?;
         while !page.r#continue.is_empty() {
             left(page.remaining_item_count);
             page = match self.get_page(&first.clone().with("continue", &page.r#continue), &mut each).await {
-                Err(ApiError { fresh_continue: Some(token), .. }) => {
+                Err(ApiError { fresh_continue: Some(token), .. }) if paging == Paging::Resumable => {
                     self.get_page(&first.clone().with("continue", &token), &mut each).await
                 }
                 outcome => outcome,
             }?;
-        }
-        Ok(())
-    }
-
-    /// Lists the objects as they were at one version, and returns that version. Fails if it expires between pages.
-    pub(super) async fn list_snapshot(
-        &self,
-        selection: &Selection,
-        is_paged: bool,
-        mut each: impl FnMut(Object),
-    ) -> Result<String, ApiError> {
-        let first = if is_paged { selection.clone().with("limit", PAGE_SIZE) } else { selection.clone() };
-        let mut page = self.get_page(&first, &mut each).await?;
-        while !page.r#continue.is_empty() {
-            page = self.get_page(&first.clone().with("continue", &page.r#continue), &mut each).await?;
         }
         Ok(page.resource_version)
     }

@@ -75,7 +75,11 @@ pub(crate) type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 impl Resource {
     pub(crate) const fn core(kind: &'static str, plural: &'static str) -> Self {
-        Self { group: "", version: "v1", kind, plural }
+        Self::v1("", kind, plural)
+    }
+
+    pub(crate) const fn v1(group: &'static str, kind: &'static str, plural: &'static str) -> Self {
+        Self { group, version: "v1", kind, plural }
     }
 
     pub(crate) fn api_version(self) -> String {

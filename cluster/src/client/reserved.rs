@@ -9,14 +9,12 @@ use tokio::sync::Mutex;
 
 use super::api::Api;
 use super::error::ApiError;
+use super::kinds::SERVICES;
 use super::object::{Key, Resource};
-use super::pods::SERVICES;
 
 pub(crate) const ENDPOINTS: Resource = Resource::core("Endpoints", "endpoints");
-pub(crate) const SERVICE_CIDRS: Resource =
-    Resource { group: "networking.k8s.io", version: "v1", kind: "ServiceCIDR", plural: "servicecidrs" };
-pub(crate) const ENDPOINT_SLICES: Resource =
-    Resource { group: "discovery.k8s.io", version: "v1", kind: "EndpointSlice", plural: "endpointslices" };
+pub(crate) const SERVICE_CIDRS: Resource = Resource::v1("networking.k8s.io", "ServiceCIDR", "servicecidrs");
+pub(crate) const ENDPOINT_SLICES: Resource = Resource::v1("discovery.k8s.io", "EndpointSlice", "endpointslices");
 /// The Service by which pods reach the API server.
 pub(crate) const API_SERVICE: &str = "kubernetes";
 pub(crate) const API_SERVICE_NAMESPACE: &str = "default";

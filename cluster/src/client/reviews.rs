@@ -9,19 +9,16 @@ use super::api::Api;
 use super::error::ApiError;
 use super::object::Resource;
 
-pub(crate) const ACCESS_REVIEWS: Resource = Resource {
-    group: "authorization.k8s.io",
-    version: "v1",
-    kind: "SubjectAccessReview",
-    plural: "subjectaccessreviews",
-};
-const OWN_ACCESS_REVIEWS: Resource =
-    Resource { kind: "SelfSubjectAccessReview", plural: "selfsubjectaccessreviews", ..ACCESS_REVIEWS };
-const OWN_IDENTITY_REVIEWS: Resource =
-    Resource { group: "authentication.k8s.io", version: "v1", kind: "SelfSubjectReview", plural: "selfsubjectreviews" };
+const GROUP: &str = "authorization.k8s.io";
+pub(crate) const ACCESS_REVIEWS: Resource = Resource::v1(GROUP, "SubjectAccessReview", "subjectaccessreviews");
+const SELF_ACCESS_REVIEWS: Resource = Resource::v1(GROUP, "SelfSubjectAccessReview", "selfsubjectaccessreviews");
+const SELF_REVIEWS: Resource = Resource::v1("authentication.k8s.io", "SelfSubjectReview", "selfsubjectreviews");
 
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
+/// A user, as read from a request's `spec` and written to an access review's.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct User {
+    #[serde(rename(deserialize = "username"))]
     pub(crate) user: String,
     pub(crate) uid: String,
     pub(crate) groups: Vec<String>,
@@ -52,7 +49,7 @@ impl<'a> Action<'a> {
 
 impl Api {
     pub(crate) async fn username(&self) -> Result<String, ApiError> {
-        let status = self.review(OWN_IDENTITY_REVIEWS, json!({})).await?;
+        let status = self.review(SELF_REVIEWS, json!({})).await?;
         Ok(status["userInfo"]["username"].as_str().unwrap_or_default().into())
     }
 
@@ -64,7 +61,7 @@ impl Api {
 
     pub(crate) async fn allows_us(&self, action: Action<'_>) -> Result<bool, ApiError> {
         let question = json!({ "spec": { "resourceAttributes": action } });
-        Ok(self.review(OWN_ACCESS_REVIEWS, question).await?["allowed"] == true)
+        Ok(self.review(SELF_ACCESS_REVIEWS, question).await?["allowed"] == true)
     }
 
     async fn review(&self, resource: Resource, mut question: Value) -> Result<Value, ApiError> {

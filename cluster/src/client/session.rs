@@ -38,15 +38,6 @@ struct PluginLease {
     expiry: Option<Timestamp>,
 }
 
-/// What to read again after a failed call.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Suspect {
-    /// The call got no answer, as when either side does not trust the other's certificate.
-    Files,
-    /// The call was answered with 401.
-    Credentials,
-}
-
 impl Session {
     pub(super) async fn open(config: Config, origin: Option<Origin>, timeout: Timeout) -> Result<Self, String> {
         let (credentials, lease) = log_in(&config, None).await?;
@@ -75,10 +66,10 @@ impl Session {
         }
     }
 
-    /// Returns whether the transport that was `used` has been replaced.
-    pub(super) async fn recheck(&mut self, used: &Arc<Transport>, suspect: Suspect) -> bool {
+    /// Reads the credentials again after a failed call. Returns whether the `used` transport has been replaced.
+    pub(super) async fn recheck(&mut self, used: &Arc<Transport>, runs_plugin: bool) -> bool {
         if Arc::ptr_eq(used, &self.transport) && self.read_at.elapsed() >= REREAD_INTERVAL_AFTER_FAILURE {
-            self.try_reading_again(suspect == Suspect::Credentials).await;
+            self.try_reading_again(runs_plugin).await;
         }
         !Arc::ptr_eq(used, &self.transport)
     }

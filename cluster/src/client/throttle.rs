@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 pub(crate) struct Throttle {
     interval: Duration,
     /// How far calls may run ahead of the steady rate.
-    allowance: Duration,
+    burst_window: Duration,
     /// When the calls so far would have ended at the steady rate.
     caught_up: Cell<Instant>,
 }
@@ -16,13 +16,13 @@ pub(crate) struct Throttle {
 impl Throttle {
     pub(crate) fn new(per_second: f64, burst: u32) -> Self {
         let interval = Duration::from_secs_f64(per_second.max(0.001).recip());
-        Self { interval, allowance: interval * burst.saturating_sub(1), caught_up: Cell::new(Instant::now()) }
+        Self { interval, burst_window: interval * burst.saturating_sub(1), caught_up: Cell::new(Instant::now()) }
     }
 
     pub(crate) async fn wait(&self) {
         let now = Instant::now();
         let turn = self.caught_up.get().max(now);
         self.caught_up.set(turn + self.interval);
-        sleep((turn - now).saturating_sub(self.allowance)).await;
+        sleep((turn - now).saturating_sub(self.burst_window)).await;
     }
 }

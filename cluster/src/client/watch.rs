@@ -14,6 +14,7 @@ use tracing::{info, warn};
 use super::answer::{Answer, MAX_OBJECT_BYTES, next_chunk};
 use super::api::Api;
 use super::error::ApiError;
+use super::list::Paging;
 use super::object::{Object, Selection};
 use super::watch_plan::{BUFFERED_WATCH, WatchPlan, WatchRecord, is_older};
 use crate::time_slice::TimeSlice;
@@ -214,14 +215,14 @@ impl<F: FnMut(Change)> Follower<'_, F> {
         let version = {
             let on_change = RefCell::new(on_change);
             let on_change = |change| on_change.borrow_mut()(change);
-            let snapshot = |is_paged| {
+            let snapshot = |paging| {
                 on_change(Change::Listing);
-                api.list_snapshot(selection, is_paged, |object| on_change(Change::Put(object)))
+                api.list_in_pages(selection, paging, |object| on_change(Change::Put(object)), |_| {})
             };
             let mut listing = pin!(async {
-                match snapshot(true).await {
+                match snapshot(Paging::Snapshot).await {
                     // The pages took longer than the server keeps a snapshot, and would do so again.
-                    Err(error) if error.is_expired() => snapshot(false).await,
+                    Err(error) if error.is_expired() => snapshot(Paging::Off).await,
                     outcome => outcome,
                 }
             });
@@ -229,10 +230,8 @@ impl<F: FnMut(Change)> Follower<'_, F> {
                 Ok(outcome) => outcome,
                 Err(_) => {
                     progress.lose();
-                    on_change(Change::Lost(ApiError::new(
-                        None,
-                        &format!("the list takes over {} s", SLOW_LIST.as_secs()),
-                    )));
+                    let message = format!("the list takes over {} s", SLOW_LIST.as_secs());
+                    on_change(Change::Lost(ApiError::new(None, &message)));
                     listing.await
                 }
             }
@@ -382,7 +381,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slow_list_is_told_as_listed_once_its_watch_has_caught_up() {
+    fn a_slow_list_is_reported_as_listed_once_its_watch_has_caught_up() {
         let (mut progress, start) = (Progress::default(), Instant::now());
         progress.begin_list(start);
         assert!(progress.has_list_within(QUICK_LIST, start + Duration::from_secs(1)));

@@ -32,7 +32,7 @@ enum Delivery {
     /// It holds the length of the next watch.
     Unproven(Duration),
     /// The data of one watch came only at its end, which can be chance.
-    Suspect,
+    MaybeBuffered,
     Buffered,
     Streaming,
 }
@@ -57,7 +57,7 @@ impl WatchPlan {
     pub(super) fn timeout(&self, random: u32) -> Duration {
         match self.delivery {
             Delivery::Unproven(length) => length,
-            Delivery::Suspect => FIRST_WATCH,
+            Delivery::MaybeBuffered => FIRST_WATCH,
             Delivery::Buffered => BUFFERED_WATCH,
             Delivery::Streaming => {
                 Duration::from_secs((MIN_LONG_WATCH_SECONDS + random % MIN_LONG_WATCH_SECONDS).into())
@@ -71,7 +71,7 @@ impl WatchPlan {
 
     /// Whether a proxy is known to hold events back, so that a silent watch proves nothing.
     pub(super) fn may_hold_events(&self) -> bool {
-        matches!(self.delivery, Delivery::Suspect | Delivery::Buffered)
+        matches!(self.delivery, Delivery::MaybeBuffered | Delivery::Buffered)
     }
 
     pub(super) fn needs_version_check(&self) -> bool {
@@ -99,15 +99,15 @@ impl WatchPlan {
         self.delivery = match (watch.data, self.delivery) {
             (None, Delivery::Streaming) => Delivery::Unproven(FIRST_WATCH),
             (None, Delivery::Unproven(length)) => Delivery::Unproven((length * 3).min(MAX_UNPROVEN_WATCH)),
-            (None, Delivery::Suspect) => Delivery::Unproven(BUFFERED_WATCH),
+            (None, Delivery::MaybeBuffered) => Delivery::Unproven(BUFFERED_WATCH),
             (None, same) => same,
             // Only the end of a watch shows whether anything was held back.
             (_, same) if !watch.ran_to_timeout() => same,
             (Some((_, last)), _) if !is_at_end(last) => Delivery::Streaming,
-            (Some((first, _)), Delivery::Suspect | Delivery::Buffered) if is_at_end(first) => Delivery::Buffered,
-            (Some((first, _)), _) if is_at_end(first) => Delivery::Suspect,
+            (Some((first, _)), Delivery::MaybeBuffered | Delivery::Buffered) if is_at_end(first) => Delivery::Buffered,
+            (Some((first, _)), _) if is_at_end(first) => Delivery::MaybeBuffered,
             // A busy stream looks the same as a buffer that fills up now and then.
-            (_, Delivery::Unproven(_) | Delivery::Suspect) => Delivery::Unproven(BUFFERED_WATCH),
+            (_, Delivery::Unproven(_) | Delivery::MaybeBuffered) => Delivery::Unproven(BUFFERED_WATCH),
             (_, same) => same,
         };
     }

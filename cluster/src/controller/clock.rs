@@ -32,7 +32,7 @@ pub(super) async fn watch_skew(api: &Api, metrics: &Metrics) -> Infallible {
             let _ = api.read("/version").await;
         }
         let seconds_ahead = measure().unwrap_or_default();
-        metrics.set_clock_skew(seconds_ahead);
+        metrics.clock_skew.set(seconds_ahead);
         match (was_skewed, is_skew(seconds_ahead)) {
             (false, true) => error!(seconds_ahead, "the clock differs from the API server's"),
             (true, false) => info!("the clock agrees with the API server's again"),

@@ -12,7 +12,7 @@ use tracing::warn;
 use super::ca::Ca;
 
 /// The last good state of every file.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct LoadedConfig {
     /// The CA of each signer that is served, or the reason why its key could not be opened yet.
     pub(crate) cas: BTreeMap<String, Result<Arc<Ca>, InputError>>,

@@ -4,23 +4,18 @@
 //! not taken from tokio's blocking pool, which name look-ups and exec plugins need.
 
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
-use std::{fmt, io, thread};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 use tokio::time::timeout;
 
 const SIGN_TIMEOUT: Duration = Duration::from_secs(30);
+const NO_ANSWER: &str = "does not answer";
 
 pub(super) struct KeyThreads {
     slots: Arc<Semaphore>,
     successes: watch::Sender<()>,
-}
-
-#[derive(Debug)]
-pub(super) enum NoAnswer {
-    Timeout,
-    NoThread(io::Error),
 }
 
 impl KeyThreads {
@@ -28,12 +23,12 @@ impl KeyThreads {
         Self { slots: Semaphore::new(limit.min(Semaphore::MAX_PERMITS)).into(), successes: watch::Sender::new(()) }
     }
 
-    /// The call's timeout starts once it has a thread.
+    /// The call's timeout starts once it has a thread. The outer error is a problem to print after the key's name.
     pub(super) async fn call<T: Send + 'static, E: Send + 'static>(
         &self,
         call: impl FnOnce() -> Result<T, E> + Send + 'static,
-    ) -> Result<Result<T, E>, NoAnswer> {
-        let slot = self.free_slot().await.ok_or(NoAnswer::Timeout)?;
+    ) -> Result<Result<T, E>, String> {
+        let slot = self.free_slot().await.ok_or(NO_ANSWER)?;
         let (sender, answer) = oneshot::channel();
         let successes = self.successes.clone();
         let work = move || {
@@ -44,8 +39,9 @@ impl KeyThreads {
             drop(slot);
             let _ = sender.send(result);
         };
-        thread::Builder::new().spawn(work).map_err(NoAnswer::NoThread)?;
-        timeout(SIGN_TIMEOUT, answer).await.ok().and_then(Result::ok).ok_or(NoAnswer::Timeout)
+        let no_thread = |error| format!("cannot be called, because no thread can be started: {error}");
+        thread::Builder::new().spawn(work).map_err(no_thread)?;
+        timeout(SIGN_TIMEOUT, answer).await.ok().and_then(Result::ok).ok_or_else(|| NO_ANSWER.into())
     }
 
     /// A key that is busy is not down, so this waits for as long as other calls keep succeeding.
@@ -56,15 +52,6 @@ impl KeyThreads {
             biased;
             slot = self.slots.clone().acquire_owned() => slot.ok(),
             () = stalled => None,
-        }
-    }
-}
-
-impl fmt::Display for NoAnswer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Timeout => f.write_str("does not answer"),
-            Self::NoThread(error) => write!(f, "cannot be called, because no thread can be started: {error}"),
         }
     }
 }
@@ -96,7 +83,7 @@ mod tests {
         let threads = KeyThreads::new(1);
         let (_release, blocked) = mpsc::channel::<()>();
         let start = Instant::now();
-        assert!(matches!(threads.call(move || blocked.recv()).await, Err(NoAnswer::Timeout)));
+        assert_eq!(threads.call(move || blocked.recv()).await, Err(NO_ANSWER.into()));
         assert!(threads.free_slot().await.is_none());
         assert_eq!(start.elapsed(), 2 * SIGN_TIMEOUT);
     }

@@ -1,6 +1,5 @@
 //! Reading the CAs and the policy, and reading them again.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,12 +10,12 @@ use tracing::{error, info};
 use super::bundles::BundleSource;
 use super::ca::Ca;
 use super::config::LoadedConfig;
-use super::opens::Opens;
+use super::key_opener::KeyOpener;
 use super::settings::{CaFiles, Settings};
 use super::watched::{File, Watched};
 use crate::runtime::Error;
 
-pub(super) const POLL: Duration = Duration::from_millis(500);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// How long the start waits for a key's store, before it goes on without.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(2);
 const REOPEN_INTERVAL: Duration = Duration::from_secs(2);
@@ -40,19 +39,14 @@ struct CaSource {
     files: Watched,
     signers: Vec<String>,
     /// A thread opens the key, since a store may be slow, and so is decrypting with a password.
-    opens: Opens<Opened>,
+    opener: KeyOpener<Opened>,
     /// The last failure, and when it came.
     failure: Option<(InputError, Instant)>,
 }
 
 impl<'a> Loader<'a> {
     pub(super) fn load(settings: &'a Settings) -> Result<Self, Error> {
-        let current = LoadedConfig {
-            cas: BTreeMap::new(),
-            policy: None,
-            approver: settings.approver(None),
-            bundles: BTreeMap::new(),
-        };
+        let current = LoadedConfig { approver: settings.approver(None), ..LoadedConfig::default() };
         let policy = settings.policy.clone().map(|path| Watched::new(vec![path]));
         let published = settings.published().map(|(signer, named)| BundleSource::new(signer, named, settings));
         let mut loader =
@@ -72,9 +66,9 @@ impl<'a> Loader<'a> {
         let deadline = Instant::now() + OPEN_TIMEOUT;
         for source in &mut loader.cas {
             let timeout = if source.key.file().is_some() { Duration::MAX } else { deadline - Instant::now() };
-            let silence = || Err(InputError::key_failed(format!("{} has yet to answer", source.key), true));
-            let opened = source.opens.wait(timeout);
-            match opened.clone().unwrap_or_else(silence) {
+            let no_answer = || Err(InputError::key_failed(format!("{} has yet to answer", source.key), true));
+            let opened = source.opener.wait(timeout);
+            match opened.clone().unwrap_or_else(no_answer) {
                 Err(error) if source.is_fatal_at_startup(&error) => return Err(error.into()),
                 outcome => loader.current.cas.extend(source.signers.iter().map(|name| (name.clone(), outcome.clone()))),
             }
@@ -144,7 +138,9 @@ impl<'a> Loader<'a> {
         let Some(Watched { paths, taken, .. }) = &self.policy else { return Ok(String::new()) };
         let name = paths[0].display().to_string();
         let policy = Policy::read(&taken.as_ref()?[0]).map_err(|error| format!("{name}: {error}"))?;
-        if let (true, Some(longest)) = (self.settings.signs, self.settings.max_duration) {
+        if self.settings.signs
+            && let Some(longest) = self.settings.max_duration
+        {
             let checked =
                 self.settings.cas.keys().try_for_each(|signer| policy.check_signing_duration(signer, longest));
             checked.map_err(|error| format!("{name}: {}", error.describe(&self.settings.spelling)))?;
@@ -165,7 +161,7 @@ impl CaSource {
         let paths = [Some(&named.certificate), key.file(), settings.password_file.as_ref()];
         let files = Watched::new(paths.into_iter().flatten().cloned().collect());
         let mut source =
-            Self { named: named.clone(), key, files, signers: Vec::new(), opens: Opens::new(), failure: None };
+            Self { named: named.clone(), key, files, signers: Vec::new(), opener: KeyOpener::new(), failure: None };
         source.open(settings);
         Ok(source)
     }
@@ -183,16 +179,16 @@ impl CaSource {
         let now = Instant::now();
         if self.files.has_changed() {
             self.failure = None;
-            self.opens.abandon();
+            self.opener.abandon();
             self.open(settings);
             return false;
         }
-        if let Some(answer) = self.opens.poll(now) {
+        if let Some(answer) = self.opener.poll(now) {
             // A store that is down fails within its own time limit, so a hang may need a person.
             let hang = |problem| Err(InputError::key_failed(format!("{} {problem}", self.key), false));
             let opened = answer.unwrap_or_else(hang);
             if opened.is_ok() {
-                self.opens.abandon();
+                self.opener.abandon();
                 info!(files = format!("{} and {}", self.named.certificate.display(), self.key), "reloaded");
             }
             return self.settle(opened, config, settings);
@@ -200,7 +196,7 @@ impl CaSource {
         // What is wrong in a key's store can be fixed with no change to a file.
         let is_due = self.key.file().is_none()
             && self.failure.as_ref().is_some_and(|(_, time)| time.elapsed() > REOPEN_INTERVAL);
-        if is_due && !self.opens.is_busy(now) {
+        if is_due && !self.opener.is_busy(now) {
             self.open(settings);
         }
         false
@@ -227,7 +223,7 @@ impl CaSource {
     fn open(&mut self, settings: &Settings) {
         let (contents, key, certificate) = (self.files.taken.clone(), self.key.clone(), self.named.certificate.clone());
         let longest = settings.max_duration;
-        self.opens.start(Instant::now(), move || {
+        self.opener.start(Instant::now(), move || {
             let contents = contents.map_err(|error| InputError::new(ErrorCode::Unreadable, error));
             let open = |contents| open(contents, &key, longest).map_err(|error| key.locate(error, &certificate));
             contents.and_then(open)

@@ -41,8 +41,8 @@ pub(super) struct Metrics {
     undone: Family<Labels, Counter>,
     alarms: Family<Labels, Gauge>,
     reload_failed: Family<Labels, Gauge>,
-    clock_skew: Gauge,
-    leader: Gauge,
+    pub(super) clock_skew: Gauge,
+    pub(super) leader: Gauge,
     ready: Gauge,
 }
 
@@ -217,14 +217,6 @@ impl Metrics {
 
     pub(super) fn set_reload_failed(&self, file: &str, has_failed: bool) {
         self.reload_failed.get_or_create(&vec![("file", file.into())]).set(has_failed.into());
-    }
-
-    pub(super) fn set_clock_skew(&self, seconds: i64) {
-        self.clock_skew.set(seconds);
-    }
-
-    pub(super) fn set_leader(&self, leads: bool) {
-        self.leader.set(leads.into());
     }
 }
 

@@ -12,22 +12,21 @@ use crate::client::api::Api;
 use crate::client::csr::{CSRS, GROUP};
 use crate::client::error::ApiError;
 use crate::client::events::{EVENT_NAMESPACE, EVENTS};
-use crate::client::kinds::{CA_HOLDERS, CONFIG_MAPS, LEASES, TRUST_BUNDLES};
+use crate::client::kinds::{CA_HOLDERS, CONFIG_MAPS, LEASES, POD_REQUESTS, PODS, SERVICES, TRUST_BUNDLES};
 use crate::client::node::NODES;
 use crate::client::object::Key;
-use crate::client::pods::{POD_REQUESTS, PODS, SERVICES};
 use crate::client::reserved::{API_SERVICE, API_SERVICE_NAMESPACE, ENDPOINT_SLICES, ENDPOINTS, SERVICE_CIDRS};
 use crate::client::reviews::{ACCESS_REVIEWS, Action};
 use crate::runtime::Error;
 
-const SILENCE: Duration = Duration::from_secs(10);
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 const SIGNERS: &str = "signers";
 
 /// Waits for the API server, if need be. A right that is granted later takes effect without a restart.
 pub(super) async fn report_missing(api: &Api, settings: &Settings, config: &LoadedConfig) -> Result<(), Error> {
     let lease = settings.election.as_ref().map(|election| election.key(api));
-    let api = api.fork(SILENCE).await?;
+    let api = api.fork(CALL_TIMEOUT).await?;
     let check = async || {
         let mut needed = needed(settings, config, lease.as_ref());
         needed.extend(needed_for_bundles(&api, settings).await?);
@@ -46,7 +45,7 @@ pub(super) async fn report_missing(api: &Api, settings: &Settings, config: &Load
                 }
             }
         }
-        tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+        tokio::time::sleep(RETRY_DELAY).await;
     };
     for (action, _) in needed.iter().zip(granted).filter(|(_, granted)| !granted) {
         warn!(permission = describe(*action), "missing permission");

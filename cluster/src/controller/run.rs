@@ -1,4 +1,4 @@
-//! The controller's life: start, work, stop.
+//! Starts the controller's jobs, and stops them on a signal.
 //!
 //! One thread does the work. The probes, the Lease and the log each have their own, and never wait for it.
 
@@ -15,14 +15,14 @@ use tracing::{info, warn};
 use super::config::{LoadedConfig, signing_end};
 use super::context::Context;
 use super::lease::Elector;
-use super::loader::{Loader, POLL};
+use super::loader::{Loader, POLL_INTERVAL};
 use super::metrics::{Backlog, Metrics};
 use super::role::{Role, while_leading};
 use super::settings::Settings;
 use super::{clock, cluster_ca, csr, key_probe, permissions, pod, trust};
 use crate::client::api::Api;
 use crate::client::csr::CSRS;
-use crate::client::pods::POD_REQUESTS;
+use crate::client::kinds::POD_REQUESTS;
 use crate::http;
 use crate::runtime::{Error, block_on};
 use crate::stop;
@@ -114,7 +114,7 @@ async fn report_role(context: &Context<'_>) -> Infallible {
             Role::StandIn => info!("answering requests, since no leader is known to be ready"),
             Role::Standby | Role::Undecided => info!("standing by"),
         }
-        context.metrics.set_leader(matches!(role, Role::Leader { .. }));
+        context.metrics.leader.set(matches!(role, Role::Leader { .. }).into());
         last = role;
     }
 }
@@ -123,7 +123,7 @@ async fn report_outages(context: &Context<'_>) -> Infallible {
     let part = context.metrics.health.part("API server");
     loop {
         part.set(context.api.outage());
-        sleep(POLL).await;
+        sleep(POLL_INTERVAL).await;
     }
 }
 
@@ -167,7 +167,7 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
     let (cas, trust) = (health.part("CA"), health.part("trust"));
     trust.set(context.settings.published().next().map(|_| "the CAs have yet to be read"));
     loop {
-        sleep(POLL).await;
+        sleep(POLL_INTERVAL).await;
         health.beat();
         if loader.reload() {
             context.config.send_replace(Rc::new(loader.current.clone()));

@@ -11,8 +11,8 @@ use super::context::Context;
 use crate::client::error::ApiError;
 use crate::client::object::Resource;
 
-const BETWEEN_LOOKS: Duration = Duration::from_secs(10);
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+const DISCOVERY_INTERVAL: Duration = Duration::from_secs(10);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 /// The newest version of a kind, or None if it is not served.
 pub(super) type Discovery = Result<Option<Resource>, ApiError>;
@@ -69,7 +69,7 @@ pub(super) fn report(context: &Context<'_>, Resource { kind, plural, .. }: Resou
 async fn next_answer(context: &Context<'_>, resource: Resource, last: &Discovery) -> Discovery {
     loop {
         let is_transient = last.as_ref().is_err_and(|error| !error.is_lasting());
-        sleep(if is_transient { PAUSE_AFTER_ERROR } else { BETWEEN_LOOKS }).await;
+        sleep(if is_transient { RETRY_DELAY } else { DISCOVERY_INTERVAL }).await;
         if let Ok(Some(served)) = last
             && context.api.serves(*served).await.unwrap_or(true)
         {

@@ -9,7 +9,7 @@ use tracing::{info, warn};
 
 use super::context::Context;
 use crate::client::error::ApiError;
-use crate::client::object::{Object, Resource};
+use crate::client::object::Resource;
 use crate::client::watch::Change;
 
 /// How long errors may last before the requests that wait for the objects are told.
@@ -29,14 +29,6 @@ pub(super) enum Freshness {
     /// There is a whole list, and it is no staler than the view allows.
     Current,
     Unavailable(String),
-}
-
-pub(super) enum Update {
-    /// A list has begun. Objects that it does not include before `Listed` are gone.
-    Listing,
-    Listed,
-    Put(Object),
-    Deleted(Object),
 }
 
 /// How far the objects may be behind the API server.
@@ -76,7 +68,7 @@ impl View {
         &self,
         context: &Context<'_>,
         wake_all: impl Fn(),
-        mut apply: impl FnMut(Update),
+        mut apply: impl FnMut(Change),
     ) -> Infallible {
         let Resource { kind, plural, .. } = self.resource;
         let part = context.metrics.health.part(plural);
@@ -94,16 +86,15 @@ impl View {
             }
             wake_all();
         };
-        let tell = |change| {
+        let on_change = |change| {
             match change {
-                Change::Put(object) => return apply(Update::Put(object)),
-                Change::Deleted(object) => return apply(Update::Deleted(object)),
+                Change::Put(_) | Change::Deleted(_) => return apply(change),
                 Change::Listing => {
                     self.state.borrow_mut().fall_behind(Instant::now());
-                    apply(Update::Listing);
+                    apply(change);
                 }
                 Change::Listed => {
-                    apply(Update::Listed);
+                    apply(change);
                     self.state.borrow_mut().catch_up();
                 }
                 Change::Resumed => self.state.borrow_mut().catch_up(),
@@ -123,7 +114,7 @@ impl View {
         let all = self.resource.all();
         tokio::select! {
             never = check => never,
-            never = context.api.follow(&all, tell) => never,
+            never = context.api.follow(&all, on_change) => never,
         }
     }
 }

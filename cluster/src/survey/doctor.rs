@@ -9,13 +9,12 @@ use csrkit::{Nodes, Reserved, Workloads};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Survey;
-use crate::client::csr::{CSRS, Csr, Summary};
+use crate::client::csr::{CSRS, Csr, Summary, requester_of};
 use crate::client::error::ApiError;
 use crate::client::events::{COMPONENT, EVENT_NAMESPACE, EVENTS};
-use crate::client::kinds::{LEASES, ROLE_BINDINGS};
+use crate::client::kinds::{LEASES, POD_REQUESTS, PODS, ROLE_BINDINGS, SERVICES};
 use crate::client::node::{NODES, set_node};
 use crate::client::object::{Key, Object, Resource};
-use crate::client::pods::{POD_REQUESTS, PODS, SERVICES};
 use crate::client::reserved;
 use crate::client::reviews::{ACCESS_REVIEWS, Action, User};
 
@@ -149,10 +148,10 @@ fn add_csr(
 ) -> serde_json::Result<()> {
     let Summary { spec, status } = object.decode()?;
     if cluster.count_csr(&spec.signer_name, spec.username, object.created, &status, options) {
-        let Csr { object, request, signer, requester, .. } = Csr::read(object)?;
-        let overdue = OverdueRequest::new(request, signer, status.state(), object.created, object.uid);
+        let Csr { object, request, signer, .. } = Csr::read(object)?;
+        let overdue = OverdueRequest::new(request, signer, status.state(), object.created, object.uid.clone());
         if overdue.needs_access_reviews() {
-            reviews.entry(requester).or_default().push(cluster.overdue.len());
+            reviews.entry(requester_of(&object)?).or_default().push(cluster.overdue.len());
         }
         cluster.overdue.push(overdue);
     }

@@ -8,9 +8,8 @@ use serde::Deserialize;
 use super::Survey;
 use crate::client::csr::CSRS;
 use crate::client::error::ApiError;
-use crate::client::kinds::{CA_HOLDERS, CONFIG_MAPS, SECRETS, TRUST_BUNDLES};
+use crate::client::kinds::{CA_HOLDERS, CONFIG_MAPS, POD_REQUESTS, SECRETS, TRUST_BUNDLES};
 use crate::client::object::Key;
-use crate::client::pods::POD_REQUESTS;
 
 #[derive(Deserialize)]
 struct ConfigMap {

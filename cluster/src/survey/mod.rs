@@ -12,6 +12,7 @@ use crate::client::api::Api;
 use crate::client::connection::Connection;
 use crate::client::error::ApiError;
 use crate::client::kinds::{CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES};
+use crate::client::list::Paging;
 use crate::client::object::{Object, Resource};
 use crate::runtime::{Error, new_runtime};
 
@@ -64,7 +65,8 @@ impl<'a> Survey<'a> {
             visit(object);
         };
         let report = |left| (self.progress)(resource.plural, done.get(), done.get() + left);
-        self.or_gap(resource.plural, self.api.list_in_pages(&resource.all(), count, report).await).is_some()
+        let listed = self.api.list_in_pages(&resource.all(), Paging::Resumable, count, report).await;
+        self.or_gap(resource.plural, listed).is_some()
     }
 
     /// Like `each`, for a kind that not every cluster serves.

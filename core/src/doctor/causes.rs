@@ -42,11 +42,7 @@ struct Case<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(
-        cluster: &'a Cluster,
-        requests: &[OverdueRequest],
-        options: &'a DiagnoseOptions,
-    ) -> Result<Self, InputError> {
+    pub(super) fn new(cluster: &'a Cluster, requests: &[OverdueRequest], options: &'a DiagnoseOptions) -> Self {
         let may_be_eks = cluster.may_be_eks();
         let release = cluster.release.map(|release| if may_be_eks { release } else { release.without_eks() });
         // A policy without the workloads would make every Pod seem to be gone.
@@ -54,7 +50,7 @@ impl<'a> Context<'a> {
         let approver =
             cluster.nodes.as_ref().map(|(nodes, reserved)| DryRunApprover::new(&options.node_rules, nodes, reserved));
         let with_events = requests.iter().filter(|request| cluster.event_about(request).is_some());
-        Ok(Self {
+        Self {
             cluster,
             options,
             check_options: Options { policy, kubernetes_version: release, ..Options::new() },
@@ -62,7 +58,7 @@ impl<'a> Context<'a> {
             approver,
             may_be_eks,
             signers_with_events: with_events.map(|request| request.signer_name.clone()).collect(),
-        })
+        }
     }
 
     pub(super) fn diagnose(&self, overdue: &OverdueRequest, crypto: &dyn Crypto) -> Result<Diagnosis, InputError> {

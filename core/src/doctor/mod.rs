@@ -5,7 +5,6 @@
 mod causes;
 mod diagnosis;
 mod facts;
-mod guess;
 mod kubelet;
 mod leases;
 mod objects;
@@ -23,7 +22,6 @@ pub use facts::{Cluster, DiagnoseOptions, OverdueRequest, RequestingPod};
 pub use objects::{Event, Lease};
 
 use crate::crypto::Crypto;
-use crate::error::InputError;
 use crate::rules::unknown_release;
 
 /// Diagnoses every overdue request. `progress` is called with the number done and the total.
@@ -32,10 +30,10 @@ pub fn diagnose(
     options: &DiagnoseOptions,
     crypto: &dyn Crypto,
     progress: &dyn Fn(u64, u64),
-) -> Result<Checkup, InputError> {
+) -> Checkup {
     let mut requests = core::mem::take(&mut cluster.overdue);
     let mut gaps = core::mem::take(&mut cluster.gaps);
-    let context = Context::new(&cluster, &requests, options)?;
+    let context = Context::new(&cluster, &requests, options);
     // A request whose Pod has ended or is gone is not stuck.
     requests.retain(|request| request.pod.as_ref().is_none_or(|pod| pod.is_live != Some(false)));
 
@@ -56,5 +54,5 @@ pub fn diagnose(
     }
     stuck.sort_by(|a, b| (a.cause, b.age_seconds, &a.name).cmp(&(b.cause, a.age_seconds, &b.name)));
     let caveat = cluster.release.and_then(unknown_release);
-    Ok(Checkup { stuck, gaps, caveat, issued: cluster.issued, young: cluster.young, version: cluster.version.clone() })
+    Checkup { stuck, gaps, caveat, issued: cluster.issued, young: cluster.young, version: cluster.version.clone() }
 }

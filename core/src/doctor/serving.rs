@@ -1,14 +1,23 @@
 //! Says whether csrkit's own rules would approve a kubelet's serving request.
 
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
+use core::net::{IpAddr, Ipv4Addr};
+
+use ipnet::{IpNet, Ipv4Net};
 
 use super::diagnosis::{Cause, Reason, Step, describe};
-use super::guess;
-use crate::approval::{NodeRules, Nodes, Reserved};
+use crate::approval::{DnsPattern, IpRange, NodeRules, Nodes, Reserved};
 use crate::report::RequestInfo;
 use crate::request::ParsedManifest;
 use crate::text::quoted_list;
+
+/// Some clouds give nodes addresses from RFC 6598's shared address space.
+const SHARED_ADDRESS_SPACE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(100, 64, 0, 0), 10);
+/// If there are more ranges than this, they are widened to keep the suggested command readable.
+const MAX_RANGES: usize = 8;
 
 /// Applies the approver's rules, and approves nothing.
 pub(super) struct DryRunApprover<'a> {
@@ -24,8 +33,8 @@ impl<'a> DryRunApprover<'a> {
         let mut rules = given.clone();
         let is_guessed = rules.node_ip_ranges.is_empty();
         if is_guessed {
-            rules.node_ip_ranges = guess::ip_ranges(nodes);
-            rules.node_dns_names = guess::dns_patterns(nodes);
+            rules.node_ip_ranges = guess_ip_ranges(nodes);
+            rules.node_dns_names = guess_dns_patterns(nodes);
         }
         Self { rules, nodes, reserved, is_guessed }
     }
@@ -38,14 +47,9 @@ impl<'a> DryRunApprover<'a> {
                 } else {
                     "approve all that pass, shown or not, and run csrkit's controller with the same rules for later requests"
                 };
-                Cause::NoApprover.because(
-                    format!(
-                        "csrkit's rules would approve it, for {}",
-                        quoted_list(request.dns_names.iter().chain(&request.ip_addresses))
-                    ),
-                    advice,
-                    [Step::Approve { rules: self.rules.clone(), dry_run: self.is_guessed }],
-                )
+                let names = quoted_list(request.dns_names.iter().chain(&request.ip_addresses));
+                let step = Step::Approve { rules: self.rules.clone(), dry_run: self.is_guessed };
+                Cause::NoApprover.because(format!("csrkit's rules would approve it, for {names}"), advice, [step])
             }
             Err(wait) => by_hand(format!("csrkit's rules would not approve it: {}", wait.message)),
         }
@@ -55,4 +59,39 @@ impl<'a> DryRunApprover<'a> {
 pub(super) fn by_hand(message: String) -> Reason {
     let advice = "if its names are the node's after all, approve it by hand or give wider rules; otherwise deny it";
     Cause::NoApprover.because(message, advice, [describe()])
+}
+
+/// A node writes its own addresses, so public ranges are proposed only if no Node has a private address.
+fn guess_ip_ranges(nodes: &Nodes) -> Vec<IpRange> {
+    let ips = Vec::from_iter(nodes.all_addresses().filter_map(|(_, address)| address.parse::<IpAddr>().ok()));
+    let private = Vec::from_iter(ips.iter().copied().filter(is_private));
+    let ips = if private.is_empty() { ips } else { private };
+    let narrow = enclosing_ranges(&ips, [24, 64]);
+    if narrow.len() > MAX_RANGES { enclosing_ranges(&ips, [16, 48]) } else { narrow }
+}
+
+/// A node writes its own names, so a domain is proposed only if most Nodes use it.
+fn guess_dns_patterns(nodes: &Nodes) -> Vec<DnsPattern> {
+    let mut owners = BTreeMap::<String, BTreeSet<&str>>::new();
+    for (node, name) in nodes.all_addresses().filter(|(_, address)| address.parse::<IpAddr>().is_err()) {
+        if let Some((host, domain)) = name.split_once('.') {
+            let host = if host == node { "{node}" } else { "*" };
+            owners.entry(format!("{host}.{domain}")).or_default().insert(node);
+        }
+    }
+    owners.retain(|_, owners| owners.len() * 2 > nodes.count());
+    owners.keys().filter_map(|pattern| pattern.parse().ok()).collect()
+}
+
+fn is_private(address: &IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.is_private() || SHARED_ADDRESS_SPACE.contains(address),
+        IpAddr::V6(address) => address.is_unique_local(),
+    }
+}
+
+fn enclosing_ranges(addresses: &[IpAddr], [v4_bits, v6_bits]: [u8; 2]) -> Vec<IpRange> {
+    let around =
+        |address: &IpAddr| IpNet::new_assert(*address, if address.is_ipv4() { v4_bits } else { v6_bits }).trunc();
+    BTreeSet::from_iter(addresses.iter().map(around)).into_iter().map(IpRange).collect()
 }

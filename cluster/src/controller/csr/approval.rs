@@ -4,19 +4,21 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use csrkit::{ApprovalAction, ApprovalDecision, KUBELET_SERVING, Reserved};
+use csrkit::{
+    AccessReview, ApprovalAction, ApprovalDecision, AwsLc, InputError, KUBELET_SERVING, Nodes, Request, Reserved,
+};
 
-use super::decide;
 use super::nodes::NodeView;
-use crate::client::api::Api;
-use crate::client::csr::Csr;
+use crate::client::csr::{Csr, requester_of};
 use crate::client::error::ApiError;
 use crate::client::reserved::{ReservedCache, Unreadable};
 use crate::client::reviews::User;
+use crate::controller::config::LoadedConfig;
 use crate::controller::context::Context;
 use crate::controller::metrics::Wait;
 use crate::controller::runner::{Next, Turn};
 use crate::controller::view::Freshness;
+use crate::runtime::Spelling;
 
 const RESERVED_MAX_AGE: Duration = Duration::from_secs(10);
 const REFUSAL_MAX_AGE: Duration = Duration::from_secs(3);
@@ -25,18 +27,18 @@ pub(super) struct Approval<'a> {
     context: &'a Context<'a>,
     pub(super) nodes: NodeView,
     reserved: ReservedCache,
-    refusals: RefCell<Refusals>,
+    refusals: RefCell<RefusedReviews>,
 }
 
 /// Caches refused access reviews, so that many retries by one requester cost one review. Success is never cached.
-struct Refusals {
+struct RefusedReviews {
     since: Instant,
     refused: HashSet<(User, Vec<&'static str>)>,
 }
 
 impl<'a> Approval<'a> {
     pub(super) fn new(context: &'a Context<'a>) -> Self {
-        let refusals = Refusals { since: Instant::now(), refused: HashSet::new() }.into();
+        let refusals = RefusedReviews { since: Instant::now(), refused: HashSet::new() }.into();
         Self { context, nodes: NodeView::default(), reserved: ReservedCache::default(), refusals }
     }
 
@@ -49,7 +51,12 @@ impl<'a> Approval<'a> {
             Ok(decision) => decision,
             Err(next) => return next,
         };
-        let result = match self.message(csr, &decision, turn.attempts() > 0).await {
+        let message = match decision.action {
+            ApprovalAction::Approve => Ok(Some(decision.message.as_str())),
+            ApprovalAction::Review => self.review(csr, &decision.reviews, turn.attempts() > 0).await,
+            _ => Ok(None),
+        };
+        let result = match message {
             Ok(Some(message)) => self.context.api.approve(csr, message).await.map(|()| message),
             Ok(None) => {
                 // Role bindings and reserved addresses are not watched, so these requests are polled.
@@ -65,20 +72,14 @@ impl<'a> Approval<'a> {
         Next::Forget
     }
 
-    /// Works like [`approval_message`], but a retry does not repeat a review that was just refused.
-    async fn message<'d>(
-        &self,
-        csr: &Csr,
-        decision: &'d ApprovalDecision,
-        is_retry: bool,
-    ) -> Result<Option<&'d str>, ApiError> {
-        let cache_key = (csr.requester.clone(), decision.reviews.iter().map(|review| review.subresource).collect());
-        let is_review = decision.action == ApprovalAction::Review;
-        if is_review && is_retry && self.refusals.borrow_mut().recent().contains(&cache_key) {
+    /// Returns the condition's message if a review allows the requester. A retry skips reviews that were just refused.
+    async fn review(&self, csr: &Csr, reviews: &[AccessReview], is_retry: bool) -> Result<Option<&str>, ApiError> {
+        let cache_key = (requester_of(&csr.object)?, reviews.iter().map(|review| review.subresource).collect());
+        if is_retry && self.refusals.borrow_mut().recent().contains(&cache_key) {
             return Ok(None);
         }
-        let message = approval_message(self.context.api, csr, decision).await?;
-        if is_review && message.is_none() {
+        let message = self.context.api.first_allowed(&cache_key.0, reviews).await?;
+        if message.is_none() {
             self.refusals.borrow_mut().recent().insert(cache_key);
         }
         Ok(message)
@@ -119,7 +120,7 @@ impl<'a> Approval<'a> {
         reserved: Option<Reserved>,
     ) -> Result<ApprovalDecision, Next> {
         let (config, spelling) = (self.context.config(), self.context.settings.spelling);
-        let decision = decide::approval(&csr.request, &config, &self.nodes.nodes(), reserved, spelling);
+        let decision = decide_approval(&csr.request, &config, &self.nodes.nodes(), reserved, spelling);
         match decision {
             Ok(decision) => Ok(decision),
             Err(error) => Err(turn.stuck(Wait::CannotApprove, &error.to_string(), Next::Wait).await),
@@ -127,7 +128,7 @@ impl<'a> Approval<'a> {
     }
 }
 
-impl Refusals {
+impl RefusedReviews {
     fn recent(&mut self) -> &mut HashSet<(User, Vec<&'static str>)> {
         if self.since.elapsed() >= REFUSAL_MAX_AGE {
             *self = Self { since: Instant::now(), refused: HashSet::new() };
@@ -136,14 +137,21 @@ impl Refusals {
     }
 }
 
-/// Runs any access reviews, and returns the condition's message if the request is to be approved.
-pub(super) async fn approval_message<'d>(
-    api: &Api,
-    csr: &Csr,
-    decision: &'d ApprovalDecision,
-) -> Result<Option<&'d str>, ApiError> {
-    if decision.action == ApprovalAction::Approve {
-        return Ok(Some(&decision.message));
+/// Returns the approver's decision. Its message names the flag that keeps a request pending.
+pub(super) fn decide_approval(
+    request: &Request,
+    config: &LoadedConfig,
+    nodes: &Nodes,
+    reserved: Option<Reserved>,
+    spelling: Spelling,
+) -> Result<ApprovalDecision, InputError> {
+    let mut approver = config.approver.clone();
+    if let Some(reserved) = reserved {
+        approver = approver.reserved(reserved);
     }
-    Ok(api.first_allowed(&csr.requester, &decision.reviews).await?.map(|review| review.message))
+    let mut decision = approver.decide(request, nodes, &AwsLc)?;
+    if let Some(flag) = decision.option.and_then(spelling) {
+        decision.message = format!("{} ({flag})", decision.message);
+    }
+    Ok(decision)
 }

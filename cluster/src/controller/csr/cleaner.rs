@@ -3,11 +3,11 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use csrkit::objects::CertificateSigningRequest;
+use csrkit::objects::{CertificateSigningRequest, ObjectMeta};
 use csrkit::{Timestamp, is_due_for_deletion};
 use tracing::{info, warn};
 
-use crate::client::csr::{CSRS, Summary, metadata};
+use crate::client::csr::{CSRS, Summary};
 use crate::client::object::Object;
 use crate::controller::context::Context;
 use crate::runtime::Error;
@@ -28,7 +28,8 @@ async fn sweep(context: &Context<'_>) -> Result<(), Error> {
     let mut due = Vec::new();
     let consider = |object: Object| {
         let Some(Summary { spec, status }) = object.decode_or_pass_over(CSRS) else { return };
-        let request = CertificateSigningRequest { metadata: metadata(&object), status, ..Default::default() };
+        let metadata = ObjectMeta { creation_timestamp: object.created, ..Default::default() };
+        let request = CertificateSigningRequest { metadata, status, ..Default::default() };
         if is_due_for_deletion(&request, now) {
             due.push((object.key, object.uid, spec.signer_name));
         }

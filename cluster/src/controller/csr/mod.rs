@@ -2,7 +2,6 @@
 
 mod approval;
 mod cleaner;
-mod decide;
 mod nodes;
 mod once;
 
@@ -11,12 +10,11 @@ use std::convert::Infallible;
 
 use approval::Approval;
 pub(super) use cleaner::clean;
-use csrkit::objects::RequestKind;
 use csrkit::{KUBELET_SERVING, State};
 pub use once::{Ruling, approve_once};
 
 use super::context::Context;
-use super::runner::{Kind, Next, Runner, Ticket, Turn};
+use super::runner::{Kind, Next, QueueInfo, Runner, Turn};
 use super::signing::Signing;
 use crate::client::csr::{CSRS, Csr, Summary};
 use crate::client::object::Object;
@@ -39,27 +37,26 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
 
 impl Kind for Requests<'_> {
     /// This only spares work and memory: the core refuses a request in any other state too.
-    fn ticket(&self, object: &Object) -> Option<Ticket> {
+    fn queue_info(&self, object: &Object) -> Option<QueueInfo> {
         let Summary { spec, status } = object.decode_or_pass_over(CSRS)?;
         let state = status.state();
         let depends_on_nodes = spec.signer_name == KUBELET_SERVING && state == State::Pending;
-        (matches!(state, State::Pending | State::Approved) && self.signers.contains(&spec.signer_name)).then(|| {
-            Ticket {
-                concern: depends_on_nodes.then(|| nodes::concern_of(&spec.username).into()),
-                signer: spec.signer_name.into(),
-                requester: tenant_of(&spec.username).into(),
-            }
+        if !matches!(state, State::Pending | State::Approved) || !self.signers.contains(&spec.signer_name) {
+            return None;
+        }
+        Some(QueueInfo {
+            concern: depends_on_nodes.then(|| nodes::concern_of(&spec.username).into()),
+            signer: spec.signer_name.into(),
+            requester: tenant_of(&spec.username).into(),
         })
     }
 
     async fn handle(&self, object: Object, turn: &mut Turn<'_>) -> Next {
         match Csr::read_or_pass_over(object) {
             Some(csr) if csr.state() == State::Approved => {
-                let write = async |change| {
-                    self.context.api.change_status(CSRS, "status", &csr.object, RequestKind::Csr, change).await
-                };
+                let write = async |change| self.context.api.change_status(CSRS, "status", &csr.object, change).await;
                 let signing = Signing::decide(&csr.request, &csr.signer, csr.object.created, self.context);
-                signing.carry_out(self.context, &csr.requester.user, write, turn).await
+                signing.carry_out(self.context, &csr.username, write, turn).await
             }
             Some(csr) if csr.state() == State::Pending => self.approval.approve(&csr, turn).await,
             _ => Next::Forget,

@@ -7,9 +7,10 @@ use std::time::Duration;
 use csrkit::Nodes;
 
 use crate::client::node::{NODES, remove_node, set_node};
+use crate::client::watch::Change;
 use crate::controller::context::Context;
 use crate::controller::runner::Runner;
-use crate::controller::view::{Update, View};
+use crate::controller::view::View;
 
 pub(super) struct NodeView {
     nodes: RefCell<Nodes>,
@@ -29,11 +30,11 @@ impl NodeView {
     }
 
     pub(super) async fn follow(&self, context: &Context<'_>, runner: &Runner<'_>) -> Infallible {
-        let apply = |update| match update {
-            Update::Listing => drop(self.nodes.take()),
-            Update::Listed => {}
-            Update::Put(node) => self.apply(&node.key.name, runner, |nodes| set_node(nodes, &node)),
-            Update::Deleted(node) => self.apply(&node.key.name, runner, |nodes| remove_node(nodes, &node)),
+        let apply = |change| match change {
+            Change::Listing => drop(self.nodes.take()),
+            Change::Listed | Change::Lost(_) | Change::Resumed => {}
+            Change::Put(node) => self.apply(&node.key.name, runner, |nodes| set_node(nodes, &node)),
+            Change::Deleted(node) => self.apply(&node.key.name, runner, |nodes| remove_node(nodes, &node)),
         };
         self.view.follow(context, || runner.wake(""), apply).await
     }

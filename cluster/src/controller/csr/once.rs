@@ -2,10 +2,9 @@
 
 use csrkit::{ApprovalAction, KUBELET_SERVING, Nodes, State};
 
-use super::approval::approval_message;
-use super::decide;
+use super::approval::decide_approval;
 use crate::client::api::Api;
-use crate::client::csr::{CSRS, Csr, Summary};
+use crate::client::csr::{CSRS, Csr, Summary, requester_of};
 use crate::client::node::{NODES, set_node};
 use crate::client::object::Object;
 use crate::client::reserved;
@@ -57,18 +56,19 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
             let ruling = async {
                 let Some(object) = api.find(CSRS, &key).await? else { return Ok(None) };
                 let csr = Csr::read(object)?;
-                let decision = decide::approval(&csr.request, &config, &nodes, reserved.clone(), settings.spelling)?;
-                if decision.action == ApprovalAction::Ignore {
-                    return Ok::<_, Error>(None);
-                }
-                if let Some(error) = &unreadable
-                    && csr.signer == KUBELET_SERVING
-                {
-                    return Ok(Some(Ruling::Pending(error.message.clone())));
-                }
-                let Some(message) = approval_message(&api, &csr, &decision).await? else {
-                    return Ok(Some(Ruling::Pending(decision.message)));
+                let decision = decide_approval(&csr.request, &config, &nodes, reserved.clone(), settings.spelling)?;
+                let message = match (decision.action, &unreadable) {
+                    (ApprovalAction::Ignore, _) => return Ok::<_, Error>(None),
+                    (_, Some(error)) if csr.signer == KUBELET_SERVING => {
+                        return Ok(Some(Ruling::Pending(error.message.clone())));
+                    }
+                    (ApprovalAction::Approve, _) => Some(decision.message.as_str()),
+                    (ApprovalAction::Review, _) => {
+                        api.first_allowed(&requester_of(&csr.object)?, &decision.reviews).await?
+                    }
+                    _ => None,
                 };
+                let Some(message) = message else { return Ok(Some(Ruling::Pending(decision.message))) };
                 if !dry_run {
                     api.approve(&csr, message).await?;
                 }

@@ -13,6 +13,7 @@ const MAX_REPORTS: u8 = 5;
 const ALLOCATION_OVERHEAD: usize = 48;
 
 /// Texts are kept as short hashes, to save memory. A collision costs an Event, and never affects a certificate.
+#[derive(Default)]
 pub(super) struct PodCertificate {
     pod_uid: u32,
     signer: u32,
@@ -51,15 +52,7 @@ struct IssuedStatus {
 
 impl PodCertificate {
     pub(super) fn new<'a>(pod_uid: &str, signer: &str, names: impl IntoIterator<Item = &'a String>) -> Self {
-        let mut certificate = Self {
-            pod_uid: short_hash(pod_uid),
-            signer: short_hash(signer),
-            issued: None,
-            names: Hashes::default(),
-            accepted: Hashes::default(),
-            reports: 0,
-            is_known_over_limit: false,
-        };
+        let mut certificate = Self { pod_uid: short_hash(pod_uid), signer: short_hash(signer), ..Self::default() };
         certificate.names.add(names.into_iter().map(|name| short_hash(name)));
         certificate
     }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use csrkit::objects::{Pod, PodCertificateRequest};
 use csrkit::{MissingNames, Signer, printable};
+use serde_json::Value;
 use tokio::time::sleep;
 use tracing::warn;
 
@@ -16,8 +17,8 @@ use super::namespace::{Check, Namespace};
 use super::store::Status;
 use super::workloads::Cache;
 use crate::client::events::{NAME_MISSING, Subject};
+use crate::client::kinds::PODS;
 use crate::client::object::{Key, Object};
-use crate::client::pods::PODS;
 use crate::controller::context::Context;
 use crate::time_slice::TimeSlice;
 
@@ -108,7 +109,7 @@ impl NameWatch<'_> {
             return true;
         }
         let subject = Subject { resource: PODS, key: key.clone(), uid: pod.uid().into() };
-        if let Err(error) = self.context.api.warn(&subject, NAME_MISSING, &missing.message).await {
+        if let Err(error) = self.context.api.warn(&subject, NAME_MISSING, &missing.message, &Value::Null).await {
             warn!(pod = %key, %error, "cannot write an Event");
             if !error.is_lasting() {
                 return false;

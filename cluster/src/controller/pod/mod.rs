@@ -14,8 +14,8 @@ mod workloads;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use csrkit::objects::{Pod, PodCertificateRequest, RequestKind, StatusChange};
-use csrkit::{Request, State, Workloads};
+use csrkit::objects::{Pod, PodCertificateRequest, StatusChange};
+use csrkit::{Nodes, Request, State, Workloads};
 use futures_util::future::select_all;
 use missing_names::NameWatch;
 use old_kubelets::{BETA_REQUESTS, OldKubelets};
@@ -26,14 +26,14 @@ use workloads::{Cache, concern_of};
 
 use super::context::Context;
 use super::metrics::Wait;
-use super::runner::{Kind, Next, Runner, Ticket, Turn};
+use super::runner::{Kind, Next, QueueInfo, Runner, Turn};
 use super::served::while_served;
 use super::signing::Signing;
 use super::view::Freshness;
 use crate::client::error::ApiError;
 use crate::client::events::Subject;
+use crate::client::kinds::{POD_REQUESTS, PODS};
 use crate::client::object::{Key, Object, Resource};
-use crate::client::pods::{POD_REQUESTS, PODS};
 use crate::client::reviews::Action;
 
 const UID_LENGTH: usize = 36;
@@ -106,7 +106,7 @@ async fn can_follow_requests(context: &Context<'_>) -> Result<bool, ApiError> {
 }
 
 impl Kind for Requests<'_> {
-    fn ticket(&self, object: &Object) -> Option<Ticket> {
+    fn queue_info(&self, object: &Object) -> Option<QueueInfo> {
         let (request, pod) = self.read(object)?;
         if request.state() != State::Pending {
             self.old_kubelets.forget(&object.key);
@@ -114,7 +114,7 @@ impl Kind for Requests<'_> {
         if let (State::Issued, Some(names)) = (request.state(), &self.names) {
             names.note_issued(&pod, &request, object);
         }
-        (request.state() == State::Pending).then(|| Ticket {
+        (request.state() == State::Pending).then(|| QueueInfo {
             signer: request.signer_name().into(),
             requester: pod.namespace.as_str().into(),
             concern: Some(concern_of(&pod).into()),
@@ -182,11 +182,10 @@ impl Requests<'_> {
         pod: &Key,
         turn: &mut Turn<'_>,
     ) -> Next {
-        let write =
-            async |change| self.context.api.change_status(version, "status", object, RequestKind::Pod, change).await;
+        let write = async |change| self.context.api.change_status(version, "status", object, change).await;
         match self.judge(request, pod, turn).await {
             Ok(Judged::Needed(signing)) => {
-                signing.carry_out(self.context, &format!("system:node:{}", request.node_name()), write, turn).await
+                signing.carry_out(self.context, &Nodes::user_name(request.node_name()), write, turn).await
             }
             // Nothing is wrong when a Pod has ended or is gone, so there is no Event and no count. A denial is still
             // written, since it stops the kubelet from asking again.

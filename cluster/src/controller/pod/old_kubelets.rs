@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use csrkit::objects::PodCertificateRequest;
 
+use crate::client::kinds::POD_REQUESTS;
 use crate::client::object::{Key, Object, Resource};
-use crate::client::pods::POD_REQUESTS;
 use crate::controller::context::Context;
 use crate::controller::metrics::Wait;
 use crate::controller::runner::{Next, Turn};

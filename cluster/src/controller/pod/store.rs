@@ -19,7 +19,7 @@ pub(super) const BUDGET: Budget = Budget { namespace: 48 << 20, total: 160 << 20
 const RELOAD_BACKOFF: Backoff = Backoff::new(Duration::from_secs(5), Duration::from_secs(120));
 
 /// The limits on memory, in bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Budget {
     pub(super) namespace: usize,
     pub(super) total: usize,
@@ -51,6 +51,7 @@ pub(super) enum Status {
     Unlistable(String),
 }
 
+#[derive(Default)]
 pub(super) struct Store {
     budget: Budget,
     policy: Option<Policy>,
@@ -93,18 +94,7 @@ pub(super) struct Load {
 
 impl Store {
     pub(super) fn new(budget: Budget, policy: Option<Policy>, needs_services: bool) -> Self {
-        Self {
-            budget,
-            policy,
-            checks_names: needs_services,
-            namespaces: BTreeMap::new(),
-            bytes: 0,
-            gaps: BTreeMap::new(),
-            unserved: BTreeMap::new(),
-            lists: [0; 2],
-            is_listing: [true, needs_services],
-            loads: 0,
-        }
+        Self { budget, policy, checks_names: needs_services, is_listing: [true, needs_services], ..Self::default() }
     }
 
     pub(super) fn status(&self, namespace: &str) -> Status {

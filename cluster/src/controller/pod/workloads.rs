@@ -17,11 +17,12 @@ use super::namespace::Namespace;
 use super::services::TooCostly;
 use super::store::{BUDGET, Item, Load, ObjectKind, Store};
 use crate::client::error::ApiError;
+use crate::client::kinds::{PODS, SERVICES};
 use crate::client::object::{Key, Object};
-use crate::client::pods::{PODS, SERVICES};
+use crate::client::watch::Change;
 use crate::controller::config::LoadedConfig;
 use crate::controller::context::Context;
-use crate::controller::view::{Freshness, Update, View};
+use crate::controller::view::{Freshness, View};
 use crate::time_slice::TimeSlice;
 
 /// How long the cache stays in use after its watch is lost. A certificate from that time may miss a Service's change.
@@ -37,7 +38,7 @@ pub(super) struct Cache<'a> {
     context: &'a Context<'a>,
     signers: BTreeSet<String>,
     store: RefCell<Store>,
-    /// Where the store's policy is from.
+    /// The configuration that the store's policy was taken from.
     config: RefCell<Rc<LoadedConfig>>,
     /// Pods that wait in a namespace that is not kept. The watch reports when one ends, so none is read twice.
     tracked: RefCell<HashMap<Key, Tracked>>,
@@ -146,9 +147,9 @@ impl<'a> Cache<'a> {
     pub(super) async fn follow(&self, wake: impl Fn(&str)) -> Infallible {
         let services = async {
             let Some(view) = &self.service_view else { return std::future::pending().await };
-            view.follow(self.context, || wake(""), |update| self.apply(ObjectKind::Service, update, &wake)).await
+            view.follow(self.context, || wake(""), |change| self.apply(ObjectKind::Service, change, &wake)).await
         };
-        let pods = self.pod_view.follow(self.context, || wake(""), |update| self.apply(ObjectKind::Pod, update, &wake));
+        let pods = self.pod_view.follow(self.context, || wake(""), |change| self.apply(ObjectKind::Pod, change, &wake));
         let loaders = select_all((0..MAX_CONCURRENT_LOADS).map(|_| Box::pin(self.load_namespaces(&wake))));
         tokio::select! {
             never = pods => never,
@@ -159,12 +160,13 @@ impl<'a> Cache<'a> {
         }
     }
 
-    fn apply(&self, kind: ObjectKind, update: Update, wake: &impl Fn(&str)) {
-        let (object, exists) = match update {
-            Update::Put(object) => (object, true),
-            Update::Deleted(object) => (object, false),
-            Update::Listing => return self.store().begin_list(kind),
-            Update::Listed => {
+    fn apply(&self, kind: ObjectKind, change: Change, wake: &impl Fn(&str)) {
+        let (object, exists) = match change {
+            Change::Put(object) => (object, true),
+            Change::Deleted(object) => (object, false),
+            Change::Lost(_) | Change::Resumed => return,
+            Change::Listing => return self.store().begin_list(kind),
+            Change::Listed => {
                 let mut unknown = self.store().end_list(kind);
                 if kind == ObjectKind::Pod {
                     unknown.extend(self.tracked.take().into_keys());

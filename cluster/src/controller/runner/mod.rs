@@ -1,7 +1,6 @@
 //! The one runner: it follows a kind of request, and gives each that needs something a turn.
 
-mod lanes;
-mod line;
+mod fair_queue;
 mod queue;
 mod quota;
 mod refusals;
@@ -15,11 +14,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use csrkit::Timestamp;
+pub(super) use fair_queue::FairQueue;
+use fair_queue::Slots;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-pub(super) use lanes::Lanes;
-use line::Slots;
-pub(super) use queue::Ticket;
+pub(super) use queue::QueueInfo;
 use queue::{Job, Queue};
 use refusals::Refusals;
 use tokio::sync::Notify;
@@ -41,9 +40,9 @@ const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 /// A kind of request.
 pub(super) trait Kind {
     /// Returns None if the object needs nothing from us.
-    fn ticket(&self, object: &Object) -> Option<Ticket>;
+    fn queue_info(&self, object: &Object) -> Option<QueueInfo>;
 
-    /// The object may be newer than its ticket.
+    /// The object may be newer than the one that was queued.
     async fn handle(&self, object: Object, turn: &mut Turn<'_>) -> Next;
 }
 
@@ -53,7 +52,7 @@ pub(super) struct Runner<'a> {
     signers: BTreeSet<String>,
     queue: RefCell<Queue>,
     refusals: RefCell<Refusals>,
-    has_news: Notify,
+    changed: Notify,
     is_listed: Cell<bool>,
 }
 
@@ -62,7 +61,7 @@ impl<'a> Runner<'a> {
         let mut queue = Queue::new(context.settings.event_period());
         queue.set_paused(true);
         let (queue, refusals) = (queue.into(), RefCell::default());
-        Self { context, selection, signers, queue, refusals, has_news: Notify::new(), is_listed: Cell::new(false) }
+        Self { context, selection, signers, queue, refusals, changed: Notify::new(), is_listed: Cell::new(false) }
     }
 
     pub(super) async fn run(&self, kind: &impl Kind) -> Infallible {
@@ -79,7 +78,7 @@ impl<'a> Runner<'a> {
             never = self.follow_role() => never,
             never = self.work(kind) => never,
             never = self.count() => never,
-            never = self.context.on_reload(|| self.wake_all()) => never,
+            never = self.context.on_reload(|| self.change(Queue::wake_all)) => never,
         }
     }
 
@@ -88,18 +87,14 @@ impl<'a> Runner<'a> {
         self.is_listed.get()
     }
 
-    pub(super) fn wake_all(&self) {
-        self.change(Queue::wake_all);
-    }
-
-    /// Wakes the requests whose [`Ticket::concern`] starts with this prefix.
+    /// Wakes the requests whose [`QueueInfo::concern`] starts with this prefix.
     pub(super) fn wake(&self, concern: &str) {
         self.change(|queue| queue.wake_concerning(concern));
     }
 
     fn change(&self, change: impl FnOnce(&mut Queue)) {
         change(&mut self.queue.borrow_mut());
-        self.has_news.notify_one();
+        self.changed.notify_one();
     }
 
     async fn follow(&self, kind: &impl Kind) -> Infallible {
@@ -107,9 +102,9 @@ impl<'a> Runner<'a> {
         let part = self.context.metrics.health.part(&self.name());
         part.fail("they have yet to be listed");
         let mut is_lost = false;
-        let tell = |change| match change {
-            Change::Put(object) => match kind.ticket(&object) {
-                Some(ticket) => self.change(|queue| queue.put(object, ticket)),
+        let on_change = |change| match change {
+            Change::Put(object) => match kind.queue_info(&object) {
+                Some(info) => self.change(|queue| queue.put(object, info)),
                 None => self.queue.borrow_mut().remove(&object.key),
             },
             Change::Deleted(object) => self.queue.borrow_mut().remove(&object.key),
@@ -131,7 +126,7 @@ impl<'a> Runner<'a> {
                 part.fail(error);
             }
         };
-        self.context.api.follow(&self.selection, tell).await
+        self.context.api.follow(&self.selection, on_change).await
     }
 
     async fn until_list_needed(&self) {
@@ -162,7 +157,7 @@ impl<'a> Runner<'a> {
                 Some((job, next)) = running.next() => self.finish(job, next),
                 () = poll_fn(|task| self.queue.borrow_mut().poll_timers(task)) => {}
                 () = async {}, if has_started => {}
-                () = self.has_news.notified() => {}
+                () = self.changed.notified() => {}
             }
             slice.yield_if_spent().await;
         }
@@ -222,12 +217,12 @@ impl<'a> Runner<'a> {
         let (queue, mut refusals) = (self.queue.borrow(), self.refusals.borrow_mut());
         let mut refused = HashSet::<_>::from_iter(refusals.recent());
         let mut backlogs = BTreeMap::from_iter(self.signers.iter().map(|name| (name.as_str(), Backlog::default())));
-        for (ticket, wait, created) in queue.waiting() {
-            if let Some(backlog) = backlogs.get_mut(&*ticket.signer) {
-                backlog.add(wait, &ticket.requester, created.map_or(0, |time| now - time.unix()));
+        for (info, wait, created) in queue.waiting() {
+            if let Some(backlog) = backlogs.get_mut(&*info.signer) {
+                backlog.add(wait, &info.requester, created.map_or(0, |time| now - time.unix()));
             }
             if matches!(wait, Wait::NotAllowed | Wait::NotApproved) {
-                refused.insert((&ticket.signer, &ticket.requester));
+                refused.insert((&info.signer, &info.requester));
             }
         }
         for (signer, _) in refused {

@@ -10,8 +10,7 @@ use csrkit_store::Backoff;
 use tokio::time::Instant;
 use tokio_util::time::{DelayQueue, delay_queue};
 
-use super::lanes::Lanes;
-use super::line::{Line, Slots};
+use super::fair_queue::{FairQueue, Line, Slots};
 use super::quota::Quota;
 use super::turn::{History, Next};
 use crate::client::object::{Key, Object};
@@ -29,7 +28,7 @@ const MAX_ENTRIES_PER_REQUESTER: usize = 20_000;
 const REST_FOR_EACH_BYTE: Duration = Duration::from_micros(100);
 
 /// What the queue knows of a request.
-pub(crate) struct Ticket {
+pub(crate) struct QueueInfo {
     pub(crate) signer: Rc<str>,
     /// Requesters take turns with each other.
     pub(crate) requester: Rc<str>,
@@ -49,6 +48,7 @@ pub(super) struct Job {
     line: LineName,
 }
 
+#[derive(Default)]
 pub(super) struct Queue {
     event_period: Duration,
     entries: HashMap<Rc<Key>, Entry>,
@@ -71,7 +71,7 @@ struct Running {
 }
 
 struct Entry {
-    ticket: Ticket,
+    info: QueueInfo,
     version: Rc<str>,
     created: Option<Timestamp>,
     size: usize,
@@ -86,26 +86,16 @@ struct Entry {
 
 impl Queue {
     pub(super) fn new(event_period: Duration) -> Self {
-        Self {
-            event_period,
-            entries: HashMap::new(),
-            concerns: BTreeSet::new(),
-            lines: BTreeMap::new(),
-            running: HashMap::new(),
-            timers: DelayQueue::new(),
-            kept_bytes: 0,
-            quota: Quota::new(MAX_ENTRIES_PER_REQUESTER),
-            is_paused: false,
-        }
+        Self { event_period, quota: Quota::new(MAX_ENTRIES_PER_REQUESTER), ..Self::default() }
     }
 
-    pub(super) fn put(&mut self, object: Object, ticket: Ticket) {
+    pub(super) fn put(&mut self, object: Object, info: QueueInfo) {
         if let Some(entry) = self.entries.get_mut(&object.key).filter(|old| *old.version == object.resource_version) {
             entry.is_listed = true;
             return;
         }
         self.remove(&object.key);
-        if !self.quota.admit(&ticket.requester) {
+        if !self.quota.admit(&info.requester) {
             return;
         }
         let (key, size) = (Rc::new(object.key.clone()), object.size());
@@ -113,10 +103,10 @@ impl Queue {
         let has_room = size < LARGE_BYTES && self.kept_bytes + size <= KEPT_BYTES;
         let kept = has_room.then(|| Rc::new(object.without_managed_fields()));
         self.kept_bytes += kept.as_ref().map_or(0, |object| object.size());
-        self.concerns.extend(ticket.concern.clone().map(|concern| (concern, key.clone())));
+        self.concerns.extend(info.concern.clone().map(|concern| (concern, key.clone())));
         let (history, rests_until) = (History::default(), Instant::now());
         let entry = Entry {
-            ticket,
+            info,
             version,
             created,
             size,
@@ -134,11 +124,11 @@ impl Queue {
     pub(super) fn remove(&mut self, key: &Key) {
         let Some((key, entry)) = self.entries.remove_entry(key) else { return };
         self.kept_bytes -= entry.kept.map_or(0, |object| object.size());
-        self.quota.release(&entry.ticket.requester);
+        self.quota.release(&entry.info.requester);
         if let Some(timer) = entry.timer {
             self.timers.remove(&timer);
         }
-        if let Some(concern) = entry.ticket.concern {
+        if let Some(concern) = entry.info.concern {
             self.concerns.remove(&(concern, key));
         }
     }
@@ -156,7 +146,7 @@ impl Queue {
     /// When a pause ends, every request falls due.
     pub(super) fn set_paused(&mut self, is_paused: bool) {
         self.is_paused = is_paused;
-        self.lines.values_mut().for_each(|line| line.due = Lanes::default());
+        self.lines.values_mut().for_each(|line| line.due = FairQueue::default());
         self.entries.values_mut().for_each(|entry| entry.is_due = false);
         Vec::from_iter(self.entries.keys().cloned()).into_iter().for_each(|key| self.make_due(key));
     }
@@ -171,7 +161,7 @@ impl Queue {
         Vec::from_iter(concerned).into_iter().for_each(|key| self.wake(key));
     }
 
-    /// Ready once a request has fallen due.
+    /// Returns `Ready` once a request has fallen due.
     pub(super) fn poll_timers(&mut self, task: &mut Context<'_>) -> Poll<()> {
         let Poll::Ready(Some(expired)) = self.timers.poll_expired(task) else { return Poll::Pending };
         let key = expired.into_inner();
@@ -182,23 +172,23 @@ impl Queue {
         Poll::Ready(())
     }
 
-    pub(super) fn waiting(&self) -> impl Iterator<Item = (&Ticket, Wait, Option<Timestamp>)> {
-        self.entries.values().map(|entry| (&entry.ticket, entry.history.wait, entry.created))
+    pub(super) fn waiting(&self) -> impl Iterator<Item = (&QueueInfo, Wait, Option<Timestamp>)> {
+        self.entries.values().map(|entry| (&entry.info, entry.history.wait, entry.created))
     }
 
     pub(super) fn start(&mut self, slots_of_signer: impl Fn(&str) -> Slots) -> Option<Job> {
         for (name, line) in &mut self.lines {
             let slots = name.as_deref().map_or(LARGE_SLOTS, &slots_of_signer);
             while let Some(key) = line.pop(slots) {
-                // A lane may still hold a request that has gone, or that has had its turn in another.
+                // A line may still hold a request that has gone, or that was queued twice and has had its turn.
                 let Some(entry) = self.entries.get_mut(&key).filter(|entry| entry.is_due) else { continue };
                 entry.is_due = false;
-                line.take_slot(&entry.ticket.requester);
+                line.take_slot(&entry.info.requester);
                 self.running.insert(key.clone(), Running::default());
                 return Some(Job {
                     key,
-                    signer: entry.ticket.signer.clone(),
-                    requester: entry.ticket.requester.clone(),
+                    signer: entry.info.signer.clone(),
+                    requester: entry.info.requester.clone(),
                     object: entry.kept.clone(),
                     history: entry.history.clone(),
                     version: entry.version.clone(),
@@ -223,7 +213,7 @@ impl Queue {
             Next::Wait => history.has_event().then_some(self.event_period),
             Next::Retry => Some(BACKOFF.delay(history.attempts).min(self.event_period)),
         };
-        // Without either, it has only found that it cannot be judged yet.
+        // A turn without a retry or an Event only found that the request cannot be judged yet, so it does not count.
         if pause.is_some() {
             history.attempts = history.attempts.saturating_add(1);
             entry.rests_until = Instant::now() + (REST_FOR_EACH_BYTE * entry.size as u32).min(self.event_period);
@@ -257,11 +247,8 @@ impl Queue {
         }
         let Some(entry) = self.entries.get_mut(&key) else { return };
         entry.is_due = true;
-        let line = self.lines.entry((entry.size < LARGE_BYTES).then(|| entry.ticket.signer.clone())).or_default();
-        match entry.history.attempts {
-            0 => line.due.push_new(&entry.ticket.requester, key),
-            _ => line.due.push_retry(&entry.ticket.requester, key),
-        }
+        let line = self.lines.entry((entry.size < LARGE_BYTES).then(|| entry.info.signer.clone())).or_default();
+        line.due.push(&entry.info.requester, key, entry.history.attempts > 0);
     }
 }
 
@@ -282,9 +269,9 @@ mod tests {
 
     fn put_for(queue: &mut Queue, requester: &str, name: &str, version: &str, size: usize) {
         let json = json!({ "metadata": { "name": name, "resourceVersion": version }, "spec": "a".repeat(size) });
-        let ticket =
-            Ticket { signer: "a".into(), requester: requester.into(), concern: Some(format!("{name}/").into()) };
-        queue.put(Object::new(to_raw_value(&json).unwrap()).unwrap(), ticket);
+        let info =
+            QueueInfo { signer: "a".into(), requester: requester.into(), concern: Some(format!("{name}/").into()) };
+        queue.put(Object::new(to_raw_value(&json).unwrap()).unwrap(), info);
     }
 
     fn queue() -> Queue {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+#[derive(Default)]
 pub(super) struct Quota {
     limit: usize,
     by_requester: HashMap<Rc<str>, Usage>,
@@ -40,7 +41,7 @@ impl Quota {
         }
     }
 
-    /// True once there is room for requests that were left out. Only a new list brings them again.
+    /// Returns true once there is room for requests that were left out. Only a new list brings them again.
     pub(super) fn take_needs_list(&mut self) -> bool {
         std::mem::take(&mut self.needs_list)
     }

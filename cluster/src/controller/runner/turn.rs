@@ -1,6 +1,6 @@
 //! One attempt at a request. Its outcome is reported in the log, the metrics and an Event.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::time::Instant;
 
 use csrkit::doctor::Event;
@@ -171,9 +171,7 @@ impl<'a> Turn<'a> {
         if self.history.event.is_some_and(|(written, time)| written == hash(message) && time.elapsed() < period) {
             return true;
         }
-        if let Err(error) =
-            self.context.api.warn_annotated(&self.subject, reason, message, &self.event_annotations).await
-        {
+        if let Err(error) = self.context.api.warn(&self.subject, reason, message, &self.event_annotations).await {
             warn!(request = self.name, %error, "cannot write an Event");
             if !error.is_lasting() {
                 return false;
@@ -218,6 +216,6 @@ impl Drop for Unconfirmed<'_> {
     }
 }
 
-pub(crate) fn hash(text: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use csrkit::{AwsLc, Bundler, Timestamp};
 
-use super::keeper::Keeper;
 use super::need::{Cause, Need, Problem};
 use super::place::Place;
 use super::published::SignerTrust;
+use super::reconciler::Reconciler;
 use super::state::{Bundles, Reading, State};
 use super::targets::Target;
 use crate::client::error::ApiError;
@@ -26,7 +26,7 @@ pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Pla
     set(Reading::Loading);
     let mut found = BTreeMap::<Key, Target>::new();
     let (mut is_current, mut has_read) = (false, false);
-    let tell = |change| {
+    let on_change = |change| {
         match change {
             Change::Listing => {
                 found.clear();
@@ -52,7 +52,7 @@ pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Pla
             set(Reading::Current(bundles(place, &found).into()));
         }
     };
-    context.api.follow(&place.with_others(), tell).await
+    context.api.follow(&place.with_others(), on_change).await
 }
 
 /// A deployment that lacks the right from the start goes on signing.
@@ -87,10 +87,11 @@ pub(super) async fn write(context: &Context<'_>, trust: &SignerTrust, place: &Pl
                 trust.change(State::note_cannot_create);
             }
         };
-        let keeper = Keeper::new(context, format!("{}/{}", resource.plural, key.name), resource.only(key), &needs);
+        let reconciler =
+            Reconciler::new(context, format!("{}/{}", resource.plural, key.name), resource.only(key), &needs);
         match &file {
-            Some(file) => keeper.creating(key.clone(), place.new_object(file), &on_refusal).run().await,
-            None => keeper.stand_idle().await,
+            Some(file) => reconciler.creating(key.clone(), place.new_object(file), &on_refusal).run().await,
+            None => reconciler.report_idle().await,
         }
     };
     context.rerun(|_| wanted(), keep).await

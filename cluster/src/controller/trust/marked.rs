@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use futures_util::future::select_all;
 
-use super::keeper::Keeper;
 use super::need::{Cause, Need, Problem};
+use super::reconciler::Reconciler;
 use super::targets::{LABEL, Target};
 use crate::client::kinds::CA_HOLDERS;
 use crate::client::object::{Object, Resource};
@@ -32,7 +32,7 @@ async fn keep_marked(context: &Context<'_>) -> Infallible {
     let accepted = accepted_files(context);
     let keep = async |resource: Resource| {
         let needs = |object: &Object| need(resource, object, &accepted);
-        Keeper::new(context, resource.plural.into(), resource.all().label(LABEL, "true"), &needs).run().await
+        Reconciler::new(context, resource.plural.into(), resource.all().label(LABEL, "true"), &needs).run().await
     };
     select_all(CA_HOLDERS.map(|resource| Box::pin(keep(resource)))).await.0
 }

@@ -1,18 +1,18 @@
 //! Each custom signer's trust: its bundle in the cluster, and the objects that are marked to get its CAs.
 
 mod bundle;
-mod contest;
-mod keeper;
 mod managers;
 mod marked;
 mod need;
 mod place;
 mod published;
+mod reconciler;
 mod schedule;
 mod state;
 mod supervisor;
 mod targets;
 mod tracked;
+mod write_history;
 
 use std::convert::Infallible;
 use std::future::pending;

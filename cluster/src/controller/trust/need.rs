@@ -10,8 +10,9 @@ use crate::controller::config::Trust;
 /// The API server's words when a webhook or a ValidatingAdmissionPolicy refuses a write. Either can choose any code.
 const ADMISSION_DENIALS: [&str; 2] = ["denied the request", "denied request"];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) enum Need {
+    #[default]
     Nothing,
     Fill(Fill),
     Create(Rc<Value>),
@@ -53,7 +54,7 @@ pub(super) struct Problem {
 pub(super) enum Cause {
     /// The object's owner can fix it.
     Object,
-    /// Our rights, our CAs or the API server.
+    /// The fault is in our rights, our CAs or the API server.
     Platform,
 }
 

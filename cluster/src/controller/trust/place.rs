@@ -37,12 +37,12 @@ impl Place {
         self.resource == CONFIG_MAPS
     }
 
-    /// This object, and the signer's other ClusterTrustBundles. Only those who may attest for it can write them.
+    /// Selects this object, and the signer's other ClusterTrustBundles. Only those who may attest for it can write them.
     pub(super) fn with_others(&self) -> Selection {
-        match self.is_fallback() {
-            true => self.resource.only(&self.key),
-            false => self.resource.all().field("spec.signerName", &self.signer),
+        if self.is_fallback() {
+            return self.resource.only(&self.key);
         }
+        self.resource.all().field("spec.signerName", &self.signer)
     }
 
     pub(super) fn new_object(&self, trust: &Trust) -> Value {
@@ -56,10 +56,10 @@ impl Place {
     }
 
     pub(super) fn delete_command(&self) -> String {
-        match self.is_fallback() {
-            true => format!("kubectl -n {FALLBACK_NAMESPACE} delete configmap {}", self.key.name),
-            false => format!("kubectl delete clustertrustbundle {}", self.key.name),
+        if self.is_fallback() {
+            return format!("kubectl -n {FALLBACK_NAMESPACE} delete configmap {}", self.key.name);
         }
+        format!("kubectl delete clustertrustbundle {}", self.key.name)
     }
 }
 

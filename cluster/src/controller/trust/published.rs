@@ -17,7 +17,7 @@ pub(crate) struct Published(pub(super) BTreeMap<String, SignerTrust>);
 #[derive(Default)]
 pub(super) struct SignerTrust {
     pub(super) state: RefCell<State>,
-    pub(super) has_news: Notify,
+    pub(super) changed: Notify,
     /// Whether an alarm says why nothing is signed.
     pub(super) is_alarmed: Cell<bool>,
     /// Whether a request was held back, and has not been woken since.
@@ -44,7 +44,7 @@ impl Published {
             Err(_) => Obstacle::Settling,
         };
         if !trust.has_waiting.replace(true) {
-            trust.has_news.notify_one();
+            trust.changed.notify_one();
         }
         Some(match obstacle {
             Obstacle::Unreadable(why) | Obstacle::Unpublished(why) if trust.is_alarmed.get() => Hold::Because(why),
@@ -56,6 +56,6 @@ impl Published {
 impl SignerTrust {
     pub(super) fn change(&self, change: impl FnOnce(&mut State)) {
         change(&mut self.state.borrow_mut());
-        self.has_news.notify_one();
+        self.changed.notify_one();
     }
 }

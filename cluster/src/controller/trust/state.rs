@@ -19,9 +19,9 @@ const WAIT_AFTER_DELETION: Duration = Duration::from_secs(10);
 pub(super) enum Reading {
     #[default]
     Loading,
-    /// The controller has never been allowed to look. Holds the error.
+    /// The controller has never been allowed to read the bundles.
     Forbidden(String),
-    /// Holds the error.
+    /// The bundles cannot be read at present.
     Unavailable(String),
     Current(Box<Bundles>),
 }

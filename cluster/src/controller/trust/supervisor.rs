@@ -10,7 +10,7 @@ use super::published::SignerTrust;
 use super::state::Obstacle;
 use crate::controller::alarm::{Alarm, Reason};
 use crate::controller::context::Context;
-use crate::controller::loader::POLL;
+use crate::controller::loader::POLL_INTERVAL;
 
 /// A CA can expire without any event, so it is checked this often.
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(10);
@@ -47,10 +47,10 @@ pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &Signe
 
         let is_busy = trust.has_waiting.get() || alarms.iter().any(Alarm::is_pending);
         tokio::select! {
-            () = trust.has_news.notified() => {}
+            () = trust.changed.notified() => {}
             _ = reloads.changed() => {}
             Ok(_) = roles.wait_for(|role| role.leads() != leads) => {}
-            () = sleep(if is_busy { POLL } else { IDLE_CHECK_INTERVAL }) => {}
+            () = sleep(if is_busy { POLL_INTERVAL } else { IDLE_CHECK_INTERVAL }) => {}
         }
     }
 }

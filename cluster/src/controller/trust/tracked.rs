@@ -1,13 +1,13 @@
 //! An object that lacks the CAs or was written recently: when to write it next, how it counts, and what to report.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use csrkit_store::Backoff;
 
-use super::contest::Contest;
 use super::need::{Cause, Need, Problem};
+use super::write_history::WriteHistory;
 use crate::client::events::{CANNOT_PUBLISH, TRUST_CONTESTED, TRUST_IN_MANIFEST};
+use crate::controller::runner::hash;
 
 /// An object that has waited this long counts as stale, even if no write has failed.
 pub(super) const GRACE_PERIOD: Duration = Duration::from_secs(10);
@@ -20,8 +20,8 @@ const MAX_LOST_RACES: u32 = 3;
 const REVERTED: &str = "A mutating admission webhook or policy changes the write before it is stored";
 
 /// One version of an object.
-#[derive(Clone)]
-pub(super) struct Sighting {
+#[derive(Clone, Default)]
+pub(super) struct ObjectState {
     /// Both are empty if the object does not exist.
     pub(super) uid: String,
     pub(super) version: String,
@@ -31,14 +31,15 @@ pub(super) struct Sighting {
 /// How a turn has ended.
 pub(super) enum Outcome {
     /// Holds what the API server has stored.
-    Written(Sighting),
-    Fetched(Sighting),
+    Written(ObjectState),
+    Fetched(ObjectState),
     LostRace,
     Failed(Problem),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Phase {
+    #[default]
     Idle,
     WaitingUntil(Instant),
     Queued,
@@ -53,8 +54,9 @@ pub(super) struct Notice {
     pub(super) text: String,
 }
 
+#[derive(Default)]
 pub(super) struct Tracked {
-    pub(super) seen: Sighting,
+    pub(super) seen: ObjectState,
     pub(super) phase: Phase,
     /// This is false from the start of a list until the list includes the object.
     pub(super) is_listed: bool,
@@ -67,46 +69,31 @@ pub(super) struct Tracked {
     last_attempt: Option<Instant>,
     failures: u32,
     problem: Option<Problem>,
-    contest: Contest,
+    writes: WriteHistory,
     /// Who undid the last write, as a sentence.
-    rival: String,
+    undone_by: String,
     /// What to change in the object's manifest. It is kept after our write, which removes the evidence from the object.
     advice: Option<String>,
     /// The hash of the last notice, and when to repeat it.
     reported: Option<(u64, Instant)>,
 }
 
-impl Sighting {
+impl ObjectState {
     pub(super) fn missing(need: Need) -> Self {
         Self { uid: String::new(), version: String::new(), need }
     }
 }
 
 impl Tracked {
-    pub(super) fn new(seen: Sighting, now: Instant) -> Self {
-        let mut tracked = Self {
-            seen: Sighting::missing(Need::Nothing),
-            phase: Phase::Idle,
-            is_listed: true,
-            must_fetch: false,
-            is_repairing: false,
-            changed_during_turn: false,
-            stale_since: None,
-            last_attempt: None,
-            failures: 0,
-            problem: None,
-            contest: Contest::default(),
-            rival: String::new(),
-            advice: None,
-            reported: None,
-        };
+    pub(super) fn new(seen: ObjectState, now: Instant) -> Self {
+        let mut tracked = Self { is_listed: true, ..Self::default() };
         tracked.adopt(seen, now);
         tracked.plan(now);
         tracked
     }
 
     /// Records what the watch has seen, and returns whether that undoes a write.
-    pub(super) fn observe(&mut self, seen: Sighting, now: Instant) -> bool {
+    pub(super) fn observe(&mut self, seen: ObjectState, now: Instant) -> bool {
         self.is_listed = true;
         if !seen.version.is_empty() && seen.version == self.seen.version {
             return false;
@@ -139,20 +126,20 @@ impl Tracked {
         let has_changed = self.changed_during_turn;
         let mut next_attempt = now;
         match outcome {
-            Outcome::Written(Sighting { need: Need::Release(_), .. }) if !self.is_repairing => {
+            Outcome::Written(ObjectState { need: Need::Release(_), .. }) if !self.is_repairing => {
                 next_attempt += self.fail(Cause::Object, REVERTED.into());
             }
             Outcome::Written(stored) => {
                 (self.failures, self.problem) = (0, None);
                 let is_reverted = stored.need.is_repair();
                 if self.is_repairing {
-                    self.contest.note_write(now);
+                    self.writes.note_write(now);
                 }
                 if !has_changed {
                     self.adopt(stored, now);
                 }
                 if is_reverted && self.check_undone(now) {
-                    self.rival = REVERTED.into();
+                    self.undone_by = REVERTED.into();
                     self.plan(now);
                     return true;
                 }
@@ -179,16 +166,16 @@ impl Tracked {
     }
 
     pub(super) fn is_retry(&self) -> bool {
-        self.failures > 0 || self.contest.is_contested()
+        self.failures > 0 || self.writes.is_contested()
     }
 
     /// Whether forgetting it would lose only the time of our write.
     pub(super) fn is_settled(&self) -> bool {
-        self.needs_nothing() && !self.contest.was_undone()
+        self.needs_nothing() && !self.writes.was_undone()
     }
 
     pub(super) fn is_over(&self, now: Instant) -> bool {
-        self.needs_nothing() && self.contest.is_over(now)
+        self.needs_nothing() && self.writes.is_over(now)
     }
 
     /// Why it counts as stale, if it does. `is_starved` says that its namespace waits behind other namespaces.
@@ -201,7 +188,7 @@ impl Tracked {
             (Need::Wait(problem), _) if has_waited => Some(problem.cause),
             (need, Some(problem)) if need.is_repair() => Some(problem.cause),
             (need, _) if need.is_repair() && (hangs || has_waited && is_starved) => Some(Cause::Platform),
-            _ if has_waited || self.contest.is_contested() => Some(Cause::Object),
+            _ if has_waited || self.writes.is_contested() => Some(Cause::Object),
             _ => None,
         }
     }
@@ -231,9 +218,9 @@ impl Tracked {
             (Need::Change(text), _) => (CANNOT_PUBLISH, text.clone()),
             (Need::Wait(problem), _) if has_waited => (CANNOT_PUBLISH, problem.text.clone()),
             (need, Some(problem)) if need.is_repair() => (CANNOT_PUBLISH, problem.text.clone()),
-            _ if self.contest.is_contested() => {
+            _ if self.writes.is_contested() => {
                 let help = "Stop that writer, or remove this object's label. csrkit now writes less and less often";
-                (TRUST_CONTESTED, format!("each write of the CAs is undone. {}. {help}", self.rival))
+                (TRUST_CONTESTED, format!("each write of the CAs is undone. {}. {help}", self.undone_by))
             }
             (Need::Release(_), Some(problem)) => {
                 let help = "Leave the field that takes the CAs out of the manifest, or a server-side apply will fail";
@@ -248,7 +235,7 @@ impl Tracked {
         self.phase == Phase::Idle && matches!(self.seen.need, Need::Nothing)
     }
 
-    fn adopt(&mut self, mut seen: Sighting, now: Instant) {
+    fn adopt(&mut self, mut seen: ObjectState, now: Instant) {
         if let Need::Fill(fill) = &mut seen.need {
             self.advice = fill.advice.take();
         }
@@ -269,10 +256,10 @@ impl Tracked {
     }
 
     fn check_undone(&mut self, now: Instant) -> bool {
-        if !self.seen.need.is_repair() || !self.contest.note_wrong(now) {
+        if !self.seen.need.is_repair() || !self.writes.note_wrong(now) {
             return false;
         }
-        self.rival = match &self.seen.need {
+        self.undone_by = match &self.seen.need {
             Need::Fill(fill) => fill.suspects.clone(),
             _ => "Something deletes the object, and the API server's audit log names it".into(),
         };
@@ -295,16 +282,10 @@ impl Tracked {
     }
 
     fn plan(&mut self, earliest: Instant) {
-        self.phase = match self.contest.next_write() {
+        self.phase = match self.writes.next_write() {
             _ if !self.seen.need.is_write() => Phase::Idle,
             Some(after_backoff) => Phase::WaitingUntil(after_backoff.max(earliest)),
             None => Phase::WaitingUntil(earliest),
         };
     }
-}
-
-fn hash(notice: &Notice) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    notice.hash(&mut hasher);
-    hasher.finish()
 }

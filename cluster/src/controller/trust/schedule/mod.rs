@@ -7,9 +7,9 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::need::{Cause, Need};
-use super::tracked::{GRACE_PERIOD, Notice, Outcome, Phase, Sighting, Tracked};
+use super::tracked::{GRACE_PERIOD, Notice, ObjectState, Outcome, Phase, Tracked};
 use crate::client::object::Key;
-use crate::controller::runner::Lanes;
+use crate::controller::runner::FairQueue;
 
 /// A namespace's other objects are found again by a list, once there is room for them.
 const MAX_TRACKED: usize = 2000;
@@ -31,7 +31,7 @@ const PLATFORM_NAMESPACES: [&str; 3] = ["", "kube-system", "kube-public"];
 pub(super) struct Schedule {
     namespaces: HashMap<Rc<str>, Namespace>,
     /// Each namespace that has work is here at most once.
-    turns: Lanes<Rc<str>>,
+    turns: FairQueue<Rc<str>>,
     /// An upper bound for the number of objects in all namespaces. `advance` counts them again.
     tracked: usize,
     running: usize,
@@ -41,7 +41,7 @@ pub(super) struct Schedule {
 #[derive(Default)]
 struct Namespace {
     objects: HashMap<Rc<str>, Tracked>,
-    due: Lanes<Rc<str>>,
+    due: FairQueue<Rc<str>>,
     due_count: usize,
     queued_since: Option<Instant>,
     running: usize,
@@ -50,8 +50,8 @@ struct Namespace {
     /// Whether an object that needs something was left out for lack of room.
     has_overflowed: bool,
     list: List,
-    reports: Allowance,
-    successes: Allowance,
+    reports: RateLimit,
+    successes: RateLimit,
 }
 
 #[derive(Default)]
@@ -63,14 +63,14 @@ struct List {
 
 /// A rate limit for log lines or Events: a burst, and then one for each interval.
 #[derive(Default)]
-struct Allowance {
+struct RateLimit {
     refilled_at: Option<Instant>,
 }
 
 pub(super) struct Job {
     pub(super) key: Key,
     /// None if the object must be read again.
-    pub(super) write: Option<Sighting>,
+    pub(super) write: Option<ObjectState>,
 }
 
 pub(super) struct Report {
@@ -90,7 +90,7 @@ pub(super) struct StaleCounts {
 
 impl Schedule {
     /// Records what the watch has seen.
-    pub(super) fn observe(&mut self, key: &Key, seen: Sighting, now: Instant) {
+    pub(super) fn observe(&mut self, key: &Key, seen: ObjectState, now: Instant) {
         let is_idle = matches!(seen.need, Need::Nothing);
         if is_idle && !self.namespaces.contains_key(key.namespace.as_str()) {
             return;
@@ -107,7 +107,7 @@ impl Schedule {
     }
 
     /// Records what the list of one namespace has seen, which may be older than what the watch has.
-    pub(super) fn observe_listed(&mut self, key: &Key, seen: Sighting, now: Instant) {
+    pub(super) fn observe_listed(&mut self, key: &Key, seen: ObjectState, now: Instant) {
         if !matches!(seen.need, Need::Nothing) && self.find(key).is_none() {
             self.observe(key, seen, now);
         }
@@ -220,8 +220,8 @@ impl Schedule {
     /// Returns the reports that are due, within each namespace's rate limit. Each is repeated after `period`.
     pub(super) fn take_reports(&mut self, period: Duration, now: Instant) -> Vec<Report> {
         let mut reports = Vec::new();
-        for (name, Namespace { objects, reports: allowance, .. }) in &mut self.namespaces {
-            if !allowance.has_room(now) {
+        for (name, Namespace { objects, reports: limit, .. }) in &mut self.namespaces {
+            if !limit.has_room(now) {
                 continue;
             }
             // What is new goes before what is repeated.
@@ -233,7 +233,7 @@ impl Schedule {
                     None => {}
                 }
             }
-            for (object, tracked, notice, is_new) in unreported.into_iter().take_while(|_| allowance.take(now)) {
+            for (object, tracked, notice, is_new) in unreported.into_iter().take_while(|_| limit.take(now)) {
                 tracked.note_reported(&notice, now + period);
                 reports.push(Report { key: Key::new(name, object), notice, is_new });
             }
@@ -275,7 +275,7 @@ impl Schedule {
 
 impl Namespace {
     /// Returns whether there was room.
-    fn insert(&mut self, name: &str, seen: Sighting, budget: usize, now: Instant) -> bool {
+    fn insert(&mut self, name: &str, seen: ObjectState, budget: usize, now: Instant) -> bool {
         if self.objects.len() >= budget && !self.has_overflowed && self.list.running_since.is_none() {
             self.objects.retain(|_, tracked| !tracked.is_settled());
         }
@@ -292,15 +292,15 @@ impl Namespace {
         let Some(tracked) = self.objects.get_mut(name).filter(|tracked| tracked.is_due(now)) else { return };
         tracked.phase = Phase::Queued;
         self.due_count += 1;
-        push(&mut self.due, &"".into(), name.into(), tracked.is_retry());
+        self.due.push(&"".into(), name.into(), tracked.is_retry());
     }
 
     /// Asks for a turn, if the namespace has work and is not waiting for one.
-    fn offer(&mut self, name: &str, turns: &mut Lanes<Rc<str>>, now: Instant) {
+    fn offer(&mut self, name: &str, turns: &mut FairQueue<Rc<str>>, now: Instant) {
         if self.due_count > 0 && self.queued_since.is_none() {
             self.queued_since = Some(now);
             let name = Rc::<str>::from(name);
-            push(turns, &name, name.clone(), self.is_failing);
+            turns.push(&name, name.clone(), self.is_failing);
         }
     }
 
@@ -334,11 +334,11 @@ impl Namespace {
     /// A namespace is kept until its rate limits have recovered. Otherwise deleting every object would reset them.
     fn is_unused(&self, now: Instant) -> bool {
         let has_work = self.has_overflowed || self.list.running_since.is_some() || self.queued_since.is_some();
-        self.objects.is_empty() && !has_work && self.reports.is_whole(now) && self.successes.is_whole(now)
+        self.objects.is_empty() && !has_work && self.reports.is_refilled(now) && self.successes.is_refilled(now)
     }
 }
 
-impl Allowance {
+impl RateLimit {
     fn has_room(&self, now: Instant) -> bool {
         self.refilled_at.is_none_or(|time| time <= now + REPORT_INTERVAL * (REPORT_BURST - 1))
     }
@@ -351,13 +351,9 @@ impl Allowance {
         has_room
     }
 
-    fn is_whole(&self, now: Instant) -> bool {
+    fn is_refilled(&self, now: Instant) -> bool {
         self.refilled_at.is_none_or(|time| time <= now)
     }
-}
-
-fn push(lanes: &mut Lanes<Rc<str>>, requester: &Rc<str>, item: Rc<str>, is_retry: bool) {
-    if is_retry { lanes.push_retry(requester, item) } else { lanes.push_new(requester, item) }
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@ use csrkit::Bundler;
 
 use super::*;
 use crate::controller::config::Trust;
-use crate::controller::trust::contest::CALM_PERIOD;
 use crate::controller::trust::need::{Fill, Problem};
+use crate::controller::trust::write_history::CALM_PERIOD;
 
 const SECOND: Duration = Duration::from_secs(1);
 const EVENT_PERIOD: Duration = Duration::from_secs(1200);
@@ -23,13 +23,13 @@ impl World {
         Self { schedule: Schedule::default(), now: Instant::now(), version: 0 }
     }
 
-    fn sighting(&mut self, need: Need) -> Sighting {
+    fn state_of(&mut self, need: Need) -> ObjectState {
         self.version += 1;
-        Sighting { uid: "uid".into(), version: self.version.to_string(), need }
+        ObjectState { uid: "uid".into(), version: self.version.to_string(), need }
     }
 
     fn see(&mut self, key: &Key, need: Need) {
-        let seen = self.sighting(need);
+        let seen = self.state_of(need);
         self.schedule.observe(key, seen, self.now);
     }
 
@@ -46,7 +46,7 @@ impl World {
     }
 
     fn store(&mut self, key: &Key, need: Need) {
-        let stored = self.sighting(need);
+        let stored = self.state_of(need);
         self.schedule.finish(key, Outcome::Written(stored), self.now);
     }
 
@@ -81,14 +81,14 @@ fn every_way_of_undoing_is_backed_off_counted_steadily_and_reported_once() {
         world.see(key, fill());
     };
     let overwrite_before_the_answer: Undo = |world, key| {
-        let stored = world.sighting(Need::Nothing);
+        let stored = world.state_of(Need::Nothing);
         world.schedule.observe(key, stored.clone(), world.now);
         world.see(key, fill());
         world.schedule.finish(key, Outcome::Written(stored), world.now);
     };
     let recreate: Undo = |world, key| {
         world.store(key, Need::Nothing);
-        world.schedule.observe(key, Sighting::missing(Need::Nothing), world.now);
+        world.schedule.observe(key, ObjectState::missing(Need::Nothing), world.now);
         world.pass(Duration::ZERO);
         world.see(key, fill());
     };
@@ -201,7 +201,7 @@ fn a_lost_race_is_followed_by_a_fresh_look_and_endless_ones_count() {
     let mut fetches = Vec::new();
     while let Some(job) = world.schedule.start(world.now) {
         fetches.push(job.write.is_none());
-        let outcome = if job.write.is_none() { Outcome::Fetched(world.sighting(fill())) } else { Outcome::LostRace };
+        let outcome = if job.write.is_none() { Outcome::Fetched(world.state_of(fill())) } else { Outcome::LostRace };
         world.schedule.finish(&key, outcome, world.now);
     }
     assert_eq!((fetches, world.stale()), (vec![false, true, false, true, false], TENANT));
@@ -222,7 +222,7 @@ fn a_namespace_beyond_its_budget_is_filled_by_further_lists() {
         }
         let Some(namespace) = world.schedule.start_list(world.now) else { break };
         for name in &unwritten {
-            let seen = world.sighting(fill());
+            let seen = world.state_of(fill());
             world.schedule.observe_listed(&Key::new(&namespace, name), seen, world.now);
         }
         world.schedule.finish_list(&namespace, false, world.now);

@@ -1,4 +1,4 @@
-//! Keeping some objects of one kind as they should be: the watch, the writes, the gauges and the Events.
+//! Keeps some objects of one kind as they should be: the watch, the writes, the gauges and the Events.
 
 use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
@@ -19,14 +19,14 @@ use super::managers::FIELD_MANAGER;
 use super::need::{Cause, Need, Problem};
 use super::schedule::{Job, Report, Schedule, StaleCounts};
 use super::targets::LABEL;
-use super::tracked::{GRACE_PERIOD, Outcome, Sighting};
+use super::tracked::{GRACE_PERIOD, ObjectState, Outcome};
 use crate::client::error::ApiError;
 use crate::client::events::{CANNOT_PUBLISH, Subject, TRUST_CONTESTED};
 use crate::client::kinds::CONFIG_MAPS;
 use crate::client::object::{Key, Object, Selection};
 use crate::client::watch::Change;
 use crate::controller::context::Context;
-use crate::controller::runner::Lanes;
+use crate::controller::runner::FairQueue;
 
 const TICK: Duration = Duration::from_millis(500);
 /// This is longer than the 30 s that an admission webhook may take.
@@ -37,7 +37,7 @@ const EVENT_RETRY_DELAY: Duration = Duration::from_secs(30);
 const MAX_RUNNING_EVENTS: usize = 4;
 const MAX_QUEUED_EVENTS: usize = 1000;
 
-pub(super) struct Keeper<'a> {
+pub(super) struct Reconciler<'a> {
     context: &'a Context<'a>,
     /// What the probes and the metrics call these objects.
     name: String,
@@ -48,14 +48,14 @@ pub(super) struct Keeper<'a> {
     on_refused_create: &'a dyn Fn(),
     schedule: RefCell<Schedule>,
     has_work: Notify,
-    /// Set while changes go unseen.
-    blind_since: Cell<Option<Instant>>,
-    events: RefCell<Lanes<Report>>,
+    /// The time since when changes have gone unseen. It is None while the watch runs.
+    behind_since: Cell<Option<Instant>>,
+    events: RefCell<FairQueue<Report>>,
     queued_events: Cell<usize>,
     has_events: Notify,
 }
 
-impl<'a> Keeper<'a> {
+impl<'a> Reconciler<'a> {
     pub(super) fn new(
         context: &'a Context<'a>,
         name: String,
@@ -71,7 +71,7 @@ impl<'a> Keeper<'a> {
             on_refused_create: &|| {},
             schedule: RefCell::default(),
             has_work: Notify::new(),
-            blind_since: Cell::new(Some(Instant::now())),
+            behind_since: Cell::new(Some(Instant::now())),
             events: RefCell::default(),
             queued_events: Cell::new(0),
             has_events: Notify::new(),
@@ -95,7 +95,7 @@ impl<'a> Keeper<'a> {
     }
 
     /// Runs in place of `run` while there are no CAs to write, and shows that in the gauge.
-    pub(super) async fn stand_idle(self) -> Infallible {
+    pub(super) async fn report_idle(self) -> Infallible {
         sleep(GRACE_PERIOD).await;
         self.set_gauges(&StaleCounts { platform: 1, ..StaleCounts::default() });
         pending().await
@@ -105,16 +105,16 @@ impl<'a> Keeper<'a> {
         let part = self.context.metrics.health.part(&self.name);
         part.fail("they have yet to be listed");
         let observe = |key: &Key, object: Option<&Object>| {
-            let seen = self.sighting(object);
+            let seen = self.state_of(object);
             self.schedule.borrow_mut().observe(key, seen, Instant::now());
             self.has_work.notify_one();
         };
-        let go_blind = || self.blind_since.set(self.blind_since.get().or_else(|| Some(Instant::now())));
+        let fall_behind = || self.behind_since.set(self.behind_since.get().or_else(|| Some(Instant::now())));
         let mut has_listed_any = false;
-        let tell = |change| match change {
+        let on_change = |change| match change {
             Change::Listing => {
                 has_listed_any = false;
-                go_blind();
+                fall_behind();
                 self.schedule.borrow_mut().begin_relist();
             }
             Change::Put(object) => {
@@ -124,7 +124,7 @@ impl<'a> Keeper<'a> {
             Change::Deleted(object) => observe(&object.key, None),
             Change::Listed | Change::Resumed => {
                 part.recover();
-                self.blind_since.set(None);
+                self.behind_since.set(None);
                 let mut missing = self.schedule.borrow().unlisted();
                 if !has_listed_any {
                     missing.extend(self.required.as_ref().map(|(key, _)| key.clone()));
@@ -133,21 +133,21 @@ impl<'a> Keeper<'a> {
             }
             Change::Lost(error) => {
                 warn!(%error, "cannot watch {}", self.name);
-                go_blind();
+                fall_behind();
                 part.fail(error);
             }
         };
-        self.context.api.follow(&self.selection, tell).await
+        self.context.api.follow(&self.selection, on_change).await
     }
 
-    fn sighting(&self, object: Option<&Object>) -> Sighting {
+    fn state_of(&self, object: Option<&Object>) -> ObjectState {
         match (object, &self.required) {
             (Some(object), _) => {
                 let (uid, version) = (object.uid.clone(), object.resource_version.clone());
-                Sighting { uid, version, need: (self.needs)(object) }
+                ObjectState { uid, version, need: (self.needs)(object) }
             }
-            (None, Some((_, object))) => Sighting::missing(Need::Create(object.clone())),
-            (None, None) => Sighting::missing(Need::Nothing),
+            (None, Some((_, object))) => ObjectState::missing(Need::Create(object.clone())),
+            (None, None) => ObjectState::missing(Need::Nothing),
         }
     }
 
@@ -167,8 +167,8 @@ impl<'a> Keeper<'a> {
         let resource = self.selection.resource;
         let attempt = async {
             match &write {
-                Some(seen) => Ok(Outcome::Written(self.sighting(Some(&self.write(&key, seen).await?)))),
-                None => Ok(Outcome::Fetched(self.sighting(self.context.api.find(resource, &key).await?.as_ref()))),
+                Some(seen) => Ok(Outcome::Written(self.state_of(Some(&self.write(&key, seen).await?)))),
+                None => Ok(Outcome::Fetched(self.state_of(self.context.api.find(resource, &key).await?.as_ref()))),
             }
         };
         let need = write.as_ref().map_or(&Need::Nothing, |seen| &seen.need);
@@ -182,7 +182,7 @@ impl<'a> Keeper<'a> {
     }
 
     /// Returns what was stored, which admission may have changed.
-    async fn write(&self, key: &Key, Sighting { version, need, .. }: &Sighting) -> Result<Object, ApiError> {
+    async fn write(&self, key: &Key, ObjectState { version, need, .. }: &ObjectState) -> Result<Object, ApiError> {
         let (api, resource) = (self.context.api, self.selection.resource);
         let as_us = |path: String| format!("{path}?fieldManager={FIELD_MANAGER}");
         let answer = match need {
@@ -209,7 +209,7 @@ impl<'a> Keeper<'a> {
             let Some(namespace) = self.schedule.borrow_mut().start_list(Instant::now()) else { continue };
             let marked = self.selection.resource.within(&namespace).label(LABEL, "true");
             let observe = |object: Object| {
-                let seen = self.sighting(Some(&object));
+                let seen = self.state_of(Some(&object));
                 self.schedule.borrow_mut().observe_listed(&object.key, seen, Instant::now());
                 self.has_work.notify_one();
             };
@@ -234,7 +234,7 @@ impl<'a> Keeper<'a> {
         schedule.advance(now);
         self.has_work.notify_one();
         let mut counts = schedule.count_stale(now);
-        if self.blind_since.get().is_some_and(|since| now >= since + GRACE_PERIOD) {
+        if self.behind_since.get().is_some_and(|since| now >= since + GRACE_PERIOD) {
             // Any object may be wrong by now.
             counts.platform = counts.platform.max(1);
         }
@@ -248,7 +248,7 @@ impl<'a> Keeper<'a> {
                 schedule.repeat_report_at(&report.key, now + EVENT_RETRY_DELAY);
             } else if !report.notice.uid.is_empty() {
                 self.queued_events.set(self.queued_events.get() + 1);
-                self.events.borrow_mut().push_new(&report.key.namespace.as_str().into(), report);
+                self.events.borrow_mut().push(&report.key.namespace.as_str().into(), report, false);
                 self.has_events.notify_one();
             }
         }
@@ -271,7 +271,8 @@ impl<'a> Keeper<'a> {
                 CANNOT_PUBLISH => format!("cannot write the CAs to this object: {}", notice.text),
                 _ => notice.text,
             };
-            let written = within(EVENT_TIMEOUT, self.context.api.warn(&subject, notice.reason, &message)).await;
+            let warning = self.context.api.warn(&subject, notice.reason, &message, &Value::Null);
+            let written = within(EVENT_TIMEOUT, warning).await;
             written.map_err(|error| (subject.key, error))
         };
         let mut running = FuturesUnordered::new();
@@ -305,7 +306,7 @@ impl<'a> Keeper<'a> {
 }
 
 /// Objects that are no longer kept are not stale.
-impl Drop for Keeper<'_> {
+impl Drop for Reconciler<'_> {
     fn drop(&mut self) {
         self.set_gauges(&StaleCounts::default());
     }

@@ -1,4 +1,4 @@
-//! The threads that open one CA's key. An open that hangs cannot be cancelled, so another is started beside it.
+//! The threads that open one CA's key. An attempt that hangs cannot be cancelled, so another is started beside it.
 
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
@@ -11,13 +11,13 @@ const HANG_TIMEOUT: Duration = Duration::from_secs(30);
 const AFTER_HANG: Backoff = Backoff::new(HANG_TIMEOUT, Duration::from_secs(600));
 const MAX_THREADS: usize = 16;
 
-pub(super) struct Opens<T> {
-    running: Vec<Open<T>>,
-    /// Why the last open could not be started.
+pub(super) struct KeyOpener<T> {
+    running: Vec<Attempt<T>>,
+    /// Why the last attempt could not be started.
     refusal: Option<String>,
 }
 
-struct Open<T> {
+struct Attempt<T> {
     answer: Receiver<T>,
     is_wanted: bool,
     /// None once the hang has been reported.
@@ -25,7 +25,7 @@ struct Open<T> {
     retry_at: Instant,
 }
 
-impl<T: Send + 'static> Opens<T> {
+impl<T: Send + 'static> KeyOpener<T> {
     pub(super) fn new() -> Self {
         Self { running: Vec::new(), refusal: None }
     }
@@ -41,10 +41,10 @@ impl<T: Send + 'static> Opens<T> {
             return;
         }
         let retry_at = now + AFTER_HANG.delay(self.running.len() as u32);
-        self.running.push(Open { answer, is_wanted: true, deadline: Some(now + HANG_TIMEOUT), retry_at });
+        self.running.push(Attempt { answer, is_wanted: true, deadline: Some(now + HANG_TIMEOUT), retry_at });
     }
 
-    /// Waits for the newest open.
+    /// Waits for the newest attempt.
     pub(super) fn wait(&mut self, timeout: Duration) -> Option<T> {
         let answer = self.running.last()?.answer.recv_timeout(timeout).ok()?;
         self.running.pop();
@@ -63,20 +63,20 @@ impl<T: Send + 'static> Opens<T> {
                 return Some(answer);
             }
         }
-        let mut wanted = self.running.iter_mut().filter(|open| open.is_wanted);
-        let hangs = wanted.any(|open| open.deadline.take_if(|deadline| *deadline <= now).is_some());
+        let mut wanted = self.running.iter_mut().filter(|attempt| attempt.is_wanted);
+        let hangs = wanted.any(|attempt| attempt.deadline.take_if(|deadline| *deadline <= now).is_some());
         let hang = hangs.then(|| format!("has not opened in {} seconds", HANG_TIMEOUT.as_secs()));
         hang.or_else(|| self.refusal.take()).map(Err)
     }
 
-    /// Whether it is too early to start another open for the same files.
+    /// Whether it is too early to start another attempt for the same files.
     pub(super) fn is_busy(&self, now: Instant) -> bool {
-        self.running.iter().any(|open| open.is_wanted && now < open.retry_at)
+        self.running.iter().any(|attempt| attempt.is_wanted && now < attempt.retry_at)
     }
 
-    /// Discards the results of all opens so far. Each still counts as a thread until it ends.
+    /// Discards the results of all attempts so far. Each still counts as a thread until it ends.
     pub(super) fn abandon(&mut self) {
-        self.running.iter_mut().for_each(|open| open.is_wanted = false);
+        self.running.iter_mut().for_each(|attempt| attempt.is_wanted = false);
     }
 }
 
@@ -84,41 +84,41 @@ impl<T: Send + 'static> Opens<T> {
 mod tests {
     use super::*;
 
-    /// The open hangs until the sender is dropped, and then answers 0.
-    fn start_hanging(opens: &mut Opens<u8>, now: Instant) -> mpsc::Sender<u8> {
+    /// The attempt hangs until the sender is dropped, and then answers 0.
+    fn start_hanging(opener: &mut KeyOpener<u8>, now: Instant) -> mpsc::Sender<u8> {
         let (release, blocked) = mpsc::channel();
-        opens.start(now, move || blocked.recv().unwrap_or_default());
+        opener.start(now, move || blocked.recv().unwrap_or_default());
         release
     }
 
-    fn next(opens: &mut Opens<u8>, now: Instant) -> Result<u8, String> {
-        std::iter::repeat_with(|| opens.poll(now)).flatten().next().unwrap()
+    fn next(opener: &mut KeyOpener<u8>, now: Instant) -> Result<u8, String> {
+        std::iter::repeat_with(|| opener.poll(now)).flatten().next().unwrap()
     }
 
     #[test]
     fn a_hang_is_reported_once_and_holds_up_no_other_open() {
-        let (mut opens, start) = (Opens::new(), Instant::now());
-        let release = start_hanging(&mut opens, start);
-        assert!(opens.poll(start).is_none() && opens.is_busy(start));
+        let (mut opener, start) = (KeyOpener::new(), Instant::now());
+        let release = start_hanging(&mut opener, start);
+        assert!(opener.poll(start).is_none() && opener.is_busy(start));
         let later = start + 2 * HANG_TIMEOUT;
-        assert_eq!(opens.poll(later), Some(Err("has not opened in 30 seconds".into())));
-        assert!(opens.poll(later).is_none() && !opens.is_busy(later));
-        opens.start(later, || 1);
-        assert_eq!(next(&mut opens, later), Ok(1));
+        assert_eq!(opener.poll(later), Some(Err("has not opened in 30 seconds".into())));
+        assert!(opener.poll(later).is_none() && !opener.is_busy(later));
+        opener.start(later, || 1);
+        assert_eq!(next(&mut opener, later), Ok(1));
         drop(release);
-        assert_eq!(next(&mut opens, later), Ok(0));
+        assert_eq!(next(&mut opener, later), Ok(0));
     }
 
     #[test]
     fn abandoned_opens_are_not_reported_but_count_towards_the_limit() {
-        let (mut opens, now) = (Opens::new(), Instant::now());
-        let releases = Vec::from_iter((0..MAX_THREADS).map(|_| start_hanging(&mut opens, now)));
-        opens.abandon();
-        opens.start(now, || 1);
-        assert!(next(&mut opens, now).unwrap_err().contains("restart the controller"));
+        let (mut opener, now) = (KeyOpener::new(), Instant::now());
+        let releases = Vec::from_iter((0..MAX_THREADS).map(|_| start_hanging(&mut opener, now)));
+        opener.abandon();
+        opener.start(now, || 1);
+        assert!(next(&mut opener, now).unwrap_err().contains("restart the controller"));
         drop(releases);
-        while !opens.running.is_empty() {
-            assert_eq!(opens.poll(now + HANG_TIMEOUT), None);
+        while !opener.running.is_empty() {
+            assert_eq!(opener.poll(now + HANG_TIMEOUT), None);
         }
     }
 }

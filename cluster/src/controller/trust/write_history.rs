@@ -7,12 +7,12 @@ use csrkit_store::Backoff;
 /// A few overwrites in a row are still an upgrade and its rollback, so each is repaired at once.
 const FREE_REPAIRS: u32 = 3;
 const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(60));
-/// A contest is over when the object has been left alone for this long.
+/// The back-off ends when the object has been left alone for this long.
 pub(super) const CALM_PERIOD: Duration = Duration::from_secs(60);
 
 /// The recent history of one object's name. It outlives the object, which may be deleted and created again.
 #[derive(Default)]
-pub(super) struct Contest {
+pub(super) struct WriteHistory {
     /// Our last write, until it is seen to be undone.
     standing_write: Option<Instant>,
     last_activity: Option<Instant>,
@@ -20,7 +20,7 @@ pub(super) struct Contest {
     undone: u32,
 }
 
-impl Contest {
+impl WriteHistory {
     pub(super) fn note_write(&mut self, now: Instant) {
         (self.standing_write, self.last_activity, self.next_write) = (Some(now), Some(now), None);
     }
@@ -61,38 +61,38 @@ mod tests {
     use super::*;
 
     /// The whole seconds that each repair waits, if every write is undone after `held`.
-    fn waits(held: Duration, rounds: usize) -> (Vec<u64>, Contest) {
-        let (mut contest, mut now) = (Contest::default(), Instant::now());
+    fn waits(held: Duration, rounds: usize) -> (Vec<u64>, WriteHistory) {
+        let (mut history, mut now) = (WriteHistory::default(), Instant::now());
         let mut waits = Vec::new();
         for _ in 0..rounds {
-            contest.note_write(now);
+            history.note_write(now);
             now += held;
-            assert!(contest.note_wrong(now));
-            assert!(!contest.note_wrong(now), "a write is undone only once");
-            let wait = contest.next_write().map_or(Duration::ZERO, |next| next.saturating_duration_since(now));
+            assert!(history.note_wrong(now));
+            assert!(!history.note_wrong(now), "a write is undone only once");
+            let wait = history.next_write().map_or(Duration::ZERO, |next| next.saturating_duration_since(now));
             waits.push(wait.as_secs());
             now += wait;
         }
-        (waits, contest)
+        (waits, history)
     }
 
     #[test]
     fn a_few_overwrites_are_repaired_at_once_and_more_with_growing_delays() {
         assert!(!waits(Duration::ZERO, 3).1.is_contested());
-        let (waits, contest) = waits(Duration::ZERO, 40);
+        let (waits, history) = waits(Duration::ZERO, 40);
         assert_eq!(waits[..7], [0, 0, 0, 1, 2, 4, 8]);
-        assert!((60..66).contains(&waits[39]) && contest.is_contested());
+        assert!((60..66).contains(&waits[39]) && history.is_contested());
     }
 
     #[test]
     fn overwrites_that_are_minutes_apart_never_become_a_contest() {
-        let (waits, contest) = waits(Duration::from_secs(180), 40);
-        assert!(waits.iter().all(|wait| *wait == 0) && !contest.is_contested());
+        let (waits, history) = waits(Duration::from_secs(180), 40);
+        assert!(waits.iter().all(|wait| *wait == 0) && !history.is_contested());
     }
 
     #[test]
     fn an_object_that_was_never_written_is_not_undone() {
-        let (mut contest, now) = (Contest::default(), Instant::now());
-        assert!(!contest.note_wrong(now) && contest.is_over(now));
+        let (mut history, now) = (WriteHistory::default(), Instant::now());
+        assert!(!history.note_wrong(now) && history.is_over(now));
     }
 }
