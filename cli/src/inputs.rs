@@ -26,9 +26,9 @@ const OTHER_ENDINGS: [&str; 11] =
     ["crt", "cer", "cert", "p7b", "p7c", "p12", "pfx", "crl", "conf", "config", "kubeconfig"];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Search {
+pub(crate) enum Search {
     Requests,
-    /// This also finds the certificates that Pods mount.
+    /// This also finds the certificates that Pods mount, since a cluster keeps their requests only for minutes.
     RequestsAndMounts,
     Anything,
 }
@@ -56,16 +56,7 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    pub(crate) fn read(paths: &[PathBuf]) -> Self {
-        Self::read_paths(paths, Search::Requests)
-    }
-
-    /// Also reads the certificates that Pods mount, since a cluster keeps their requests only for minutes.
-    pub(crate) fn read_with_mounts(paths: &[PathBuf]) -> Self {
-        Self::read_paths(paths, Search::RequestsAndMounts)
-    }
-
-    fn read_paths(paths: &[PathBuf], search: Search) -> Self {
+    pub(crate) fn read(paths: &[PathBuf], search: Search) -> Self {
         let read_path = |path: &PathBuf| {
             if path.is_dir() {
                 return Self::from_folder(path, search).or_failure(path, "request or manifest");
@@ -102,15 +93,13 @@ impl Inputs {
     }
 
     fn from_folder(folder: &Path, search: Search) -> Self {
+        let is_candidate = |path: &Path| {
+            has_ending(path, &POSSIBLE_ENDINGS) || search == Search::Anything && has_ending(path, &OTHER_ENDINGS)
+        };
         let read_entry = |entry: walkdir::Result<PathBuf>| match entry {
             Err(error) => Self::failure(error.to_string()),
             Ok(path) if has_ending(&path, &REQUEST_ENDINGS) => Self::from_file(&path, true, search),
-            Ok(path)
-                if has_ending(&path, &POSSIBLE_ENDINGS)
-                    || search == Search::Anything && has_ending(&path, &OTHER_ENDINGS) =>
-            {
-                Self::from_file(&path, false, search)
-            }
+            Ok(path) if is_candidate(&path) => Self::from_file(&path, false, search),
             Ok(_) => Self::default(),
         };
         files_below(folder).collect::<Vec<_>>().into_par_iter().map(read_entry).reduce(Self::default, Self::join)
@@ -118,11 +107,10 @@ impl Inputs {
 
     fn or_failure(self, folder: &Path, wanted: &str) -> Self {
         if self.is_relevant {
-            self
-        } else {
-            let message = format!("{}: the folder holds no {wanted}", folder.display());
-            if self.workloads.is_empty() { Self::failure(message) } else { Self { unused: vec![message], ..self } }
+            return self;
         }
+        let message = format!("{}: the folder holds no {wanted}", folder.display());
+        if self.workloads.is_empty() { Self::failure(message) } else { Self { unused: vec![message], ..self } }
     }
 
     fn from_file(path: &Path, must_hold_requests: bool, search: Search) -> Self {

@@ -60,6 +60,6 @@ pub(crate) fn nested_too_deep() -> InputError {
     InputError::limit(format!("the document is nested too deep: the limit for nesting is {NESTING} levels"))
 }
 
-fn too_large(what: &str, limit: usize, unit: &str) -> InputError {
+pub(crate) fn too_large(what: &str, limit: usize, unit: &str) -> InputError {
     InputError::limit(format!("{what} is too large: the limit for {unit} is {} MiB", limit / MIB))
 }

@@ -62,7 +62,7 @@ impl KubernetesVersion {
         Self { minor, patch: 0, is_eks: false }
     }
 
-    /// The one table of what depends on the release.
+    /// Whether the release has the change. Nothing else compares release numbers.
     pub(crate) fn has(self, change: Change) -> bool {
         match change {
             Change::BetaRemoved | Change::ExpirationSeconds | Change::ShortLifetimesSpared => self.minor >= 22,
@@ -125,12 +125,8 @@ impl FromStr for KubernetesVersion {
             let is_eks = text.split_once("-eks-").is_some_and(|(_, build)| !build.starts_with("1-"));
             Some(Self { minor: minor.parse().ok()?, patch: patch.parse().ok()?, is_eks })
         };
-        parse().ok_or_else(|| {
-            InputError::invalid(
-                "kubernetesVersion",
-                format!("{} is no version of Kubernetes, such as 1.34", quoted(text)),
-            )
-        })
+        let message = || format!("{} is no version of Kubernetes, such as 1.34", quoted(text));
+        parse().ok_or_else(|| InputError::invalid("kubernetesVersion", message()))
     }
 }
 

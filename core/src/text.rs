@@ -65,9 +65,8 @@ pub(crate) fn quoted_list<T: AsRef<str>>(values: impl IntoIterator<Item = T>) ->
 pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
     let mut items = items.into_iter();
     let mut shown: Vec<String> = items.by_ref().take(LISTED_VALUES).collect();
-    match items.count() {
-        0 => {}
-        more => shown.push(format!("{more} more")),
+    if let more @ 1.. = items.count() {
+        shown.push(format!("{more} more"));
     }
     match shown.split_last() {
         None => "none".into(),

@@ -119,12 +119,8 @@ pub(crate) fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Opti
 
 /// Reads a lifetime as Go writes it (`8760h`, `1h30m`, `1.5h`), or in days (`30d`).
 pub fn parse_duration(text: &str) -> Result<Duration, InputError> {
-    duration(text.trim()).ok_or_else(|| {
-        InputError::call(format!(
-            "{} is not a duration: write a number and a unit, as in 90m, 8760h or 30d",
-            quoted(text)
-        ))
-    })
+    let help = "write a number and a unit, as in 90m, 8760h or 30d";
+    duration(text.trim()).ok_or_else(|| InputError::call(format!("{} is not a duration: {help}", quoted(text))))
 }
 
 fn duration(text: &str) -> Option<Duration> {

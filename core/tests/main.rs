@@ -3,9 +3,11 @@
 mod advice;
 mod approval;
 mod authorities;
+mod chain_warnings;
 mod chains;
 mod common;
 mod conformance;
+mod constructor_limits;
 mod enrolment;
 mod ffi;
 mod findings;

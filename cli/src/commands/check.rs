@@ -5,7 +5,7 @@ use csrkit::{Assessment, AwsLc, Coverage, InputError, Options, Report, Request, 
 use super::printer::{Handled, Printer, Rendered, has_warnings, render, yaml_document};
 use crate::args::{CheckArgs, CheckFormat};
 use crate::error::CommandResult;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, Search};
 use crate::output::{Output, Status, json_line};
 use crate::view::{Outcome, Screen, counted};
 use crate::{batch, spelling};
@@ -15,10 +15,10 @@ const MAX_NAMED_SIGNERS: usize = 5;
 pub(crate) fn run(args: &CheckArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let mut options = args.requests.options()?;
     options.now = Some(now);
-    let paths = &args.requests.paths;
     // A Pod has no manifest to print, and only a policy can judge it.
     let judges_pods = options.policy.is_some() && args.output != CheckFormat::Manifest;
-    let inputs = if judges_pods { Inputs::read_with_mounts(paths) } else { Inputs::read(paths) };
+    let search = if judges_pods { Search::RequestsAndMounts } else { Search::Requests };
+    let inputs = Inputs::read(&args.requests.paths, search);
     let mut printer = Printer::new(args.output == CheckFormat::Text);
     let as_pages = args.requests.verbose || !inputs.is_list();
     let job = Job { format: args.output, options: &options, screen: printer.screen, as_pages };

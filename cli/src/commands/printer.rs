@@ -56,14 +56,9 @@ impl Printer {
     pub(super) fn finish(self, inputs: &Inputs, with_summary: bool, output: &mut Output) {
         if with_summary && inputs.is_list() {
             let gap = if self.has_pages { "\n" } else { "" };
-            self.print(
-                &format!(
-                    "{gap}{}{}",
-                    self.screen.table(&self.rows),
-                    self.screen.summary(&self.tally, inputs.items.len(), inputs.mounts.len(), &self.rows)
-                ),
-                output,
-            );
+            let table = self.screen.table(&self.rows);
+            let summary = self.screen.summary(&self.tally, inputs.items.len(), inputs.mounts.len(), &self.rows);
+            self.print(&format!("{gap}{table}{summary}"), output);
         }
         // The Pods and Services were used if any Pod was judged.
         if inputs.mounts.is_empty() {

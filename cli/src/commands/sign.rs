@@ -13,7 +13,7 @@ use super::printer::{Handled, Printer, Rendered, has_warnings, render, yaml_docu
 use crate::args::{SignArgs, SignFormat};
 use crate::batch;
 use crate::error::CommandResult;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, Search};
 use crate::output::{Output, Status, json_line};
 use crate::view::{Outcome, Row, Screen};
 
@@ -38,7 +38,7 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
     }
 
     let options = args.requests.options()?.ignore_status(args.ignore_status).trust_requester(args.trust_requester);
-    let inputs = Inputs::read(&args.requests.paths);
+    let inputs = Inputs::read(&args.requests.paths, Search::Requests);
     let as_pages = args.requests.verbose || !inputs.is_list();
     let job = Job { args, options, signer: Signer::new(ca), key, now, screen: printer.screen, as_pages };
     batch::run(&inputs, output, |request| job.handle(request), |handled, output| printer.deliver(handled, output));
@@ -102,18 +102,15 @@ impl Job<'_> {
                 begin_refresh_at: *begin_refresh_at,
             }),
         };
-        let rendered = match (self.as_pages, findings.is_empty()) {
-            (true, _) => Rendered::Page(self.screen.certificate(report, certificate)),
-            (false, true) => Rendered::Nothing,
-            (false, false) => Rendered::Row(Row::new(Outcome::Issued, report, findings)),
+        let rendered = if self.as_pages {
+            Rendered::Page(self.screen.certificate(report, certificate))
+        } else if findings.is_empty() {
+            Rendered::Nothing
+        } else {
+            Rendered::Row(Row::new(Outcome::Issued, report, findings))
         };
-        Ok(Handled {
-            outcome: Outcome::Issued,
-            status: Status::Fine,
-            has_warnings: !findings.is_empty(),
-            data,
-            rendered,
-        })
+        let has_warnings = !findings.is_empty();
+        Ok(Handled { outcome: Outcome::Issued, status: Status::Fine, has_warnings, data, rendered })
     }
 
     fn passed_over(&self, report: &Report) -> Handled {

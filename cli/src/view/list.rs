@@ -36,11 +36,8 @@ impl Row {
             (Some(only), ..=1) => only.message.clone(),
             (Some(first), count) => format!("{} (and {} more)", first.message, count - 1),
         };
-        Self {
-            outcome,
-            cells: [name, signer, state].map(|cell| printable(&cell).into_owned()),
-            remark: printable(&remark).into_owned(),
-        }
+        let cells = [name, signer, state].map(|cell| printable(&cell).into_owned());
+        Self { outcome, cells, remark: printable(&remark).into_owned() }
     }
 }
 

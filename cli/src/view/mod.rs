@@ -13,6 +13,7 @@ mod rotation;
 pub(crate) use rotation::FINGERPRINT_CHARS;
 
 use console::{Color, Style, Term};
+use csrkit::objects::RequestKind;
 pub(crate) use csrkit::quote_for_shell as shell_word;
 use csrkit::{Report, State, Verdict, printable};
 pub(crate) use doctor::diagnosis_help;
@@ -98,10 +99,10 @@ pub(crate) enum Outcome {
 impl Outcome {
     /// The request's state takes precedence over the verdict, unless the spec has an error.
     pub(crate) fn of_check(report: &Report) -> Self {
-        match report.state {
+        match (report.kind(), report.state) {
             _ if !report.has_errors() => Self::of_history(report),
-            None | Some(State::Issued) if report.pod.is_some() => Self::Refused,
-            _ => Self::of_verdict(report),
+            (RequestKind::Pod, None | Some(State::Issued)) => Self::Refused,
+            (RequestKind::Pod | RequestKind::Csr, _) => Self::of_verdict(report),
         }
     }
 

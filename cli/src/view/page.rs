@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use console::Style;
+use csrkit::objects::RequestKind;
 use csrkit::{Certificate, Finding, Remedy, Report, RequestInfo, Verdict, describe_duration, printable};
 
 use super::{Outcome, Screen};
@@ -46,9 +47,10 @@ impl Screen {
             ("valid", format!("{} to {}", certificate.not_before, certificate.not_after)),
             ("renews", certificate.begin_refresh_at.map(|time| time.to_string()).unwrap_or_default()),
         ];
-        // A pod's names are in no request, so this is the first that anyone sees of them.
-        if report.pod.is_some() {
-            facts.extend(report.request.iter().flat_map(request_facts));
+        match report.kind() {
+            RequestKind::Csr => {}
+            // A pod's names are in no request, so this is the first that anyone sees of them.
+            RequestKind::Pod => facts.extend(report.request.iter().flat_map(request_facts)),
         }
         self.heading(Outcome::Issued, report) + &self.facts(facts) + &self.findings(&certificate.findings)
     }

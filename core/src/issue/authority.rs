@@ -10,6 +10,7 @@ use super::ca_file::CaFile;
 use super::unsigned::verify_signature;
 use crate::crypto::{Crypto, PublicKey};
 use crate::error::{ErrorCode, InputError};
+use crate::limits;
 use crate::time::{DAY, Timestamp};
 use crate::x509::{ParsedCertificate, pem};
 
@@ -34,6 +35,7 @@ impl Authority {
         if certificates.is_empty() {
             return Err(InputError::authority("no CA certificate was given"));
         }
+        check_size(certificates.iter().map(|der| der.as_ref().len()).sum())?;
         let parsed: Result<_, _> = certificates.iter().map(|der| ParsedCertificate::parse(der.as_ref())).collect();
         let parse_error = |cause| InputError::authority(format!("the CA certificate cannot be parsed: {cause}"));
         let file = CaFile(parsed.map_err(parse_error)?);
@@ -45,6 +47,7 @@ impl Authority {
 
     /// Does the same as [`from_der`](Self::from_der) with well-formed PEM. Blocks of other types are skipped.
     pub fn from_pem(text: &str, key: Option<&PublicKey>) -> Result<Self, InputError> {
+        check_size(text.len())?;
         let certificates = pem::decode_certificates(text.as_bytes());
         Self::from_der(&certificates.ok_or_else(|| InputError::authority("the CA certificate's PEM is damaged"))?, key)
     }
@@ -191,4 +194,12 @@ impl Authority {
         let key = certificate.key.clone().map_err(|refused| format!("cannot be a CA: {}", refused.problem))?;
         Ok(Self { file: file.clone(), chain: file.any_chain(index), key, max_duration: DEFAULT_MAX_DURATION })
     }
+}
+
+/// Applies the limit of a CA's file, since finding a chain compares each certificate with every other.
+fn check_size(bytes: usize) -> Result<(), InputError> {
+    if bytes > limits::MANIFEST_BYTES {
+        return Err(limits::too_large("the CA certificate", limits::MANIFEST_BYTES, "one CA").of_ca());
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Building the unsigned certificate of a grant.
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
@@ -7,11 +8,11 @@ use core::time::Duration;
 use rand_core::TryCryptoRng;
 
 use super::authority::Authority;
-use super::grant::Grant;
+use super::grant::{Grant, LIFETIME_FIELD};
 use super::unsigned::Unsigned;
 use super::warnings;
 use crate::error::InputError;
-use crate::report::{Certificate, Finding};
+use crate::report::{Certificate, Code, Finding};
 use crate::text::hex;
 use crate::time::Timestamp;
 use crate::x509::{TbsCertificate, random_serial};
@@ -35,18 +36,16 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
         findings.extend(grant.lifetime.capped_by(ca_limit));
         let limiting_ca =
             if grant.lifetime.ends_with_chain() { issuer.first_to_expire() } else { issuer.certificate() };
-        findings.extend(warnings::cut_short(limiting_ca.not_after, not_after));
         if limiting_ca.not_after < not_after {
+            findings.push(cut_short(limiting_ca.not_after, not_after));
             (not_after, cut_by) = (limiting_ca.not_after, Some(limiting_ca));
         }
         findings.extend(warnings::chain_warnings(issuer, grant, now, not_after));
     }
 
     if not_after < now {
-        return Err(InputError::invalid(
-            "maxDurationSeconds",
-            "the lifetime is so short that it would be over already",
-        ));
+        let message = "the lifetime is so short that it would be over already";
+        return Err(InputError::invalid("maxDurationSeconds", message));
     }
 
     let begin_refresh_at = grant.lifetime.refresh(not_before, not_after, cut_by)?;
@@ -78,4 +77,9 @@ pub(crate) fn prepare_certificate<R: TryCryptoRng + ?Sized>(
         begin_refresh_at,
     };
     Ok(Unsigned { bytes: content.encode()?, key, result, complete: Certificate::complete })
+}
+
+fn cut_short(end: Timestamp, wanted: Timestamp) -> Finding {
+    let message = format!("the lifetime is cut short: the certificate ends with its CA at {end}, not at {wanted}");
+    Code::LifetimeCutByCa.warning(LIFETIME_FIELD, message, "renew or replace the CA before then")
 }

@@ -53,7 +53,7 @@ impl Lifetime {
             Self::Pod { seconds, .. } => self.start(now).after(Duration::from_secs(seconds).min(ca_limit)),
             Self::Requested { seconds, policy_limit, spares_short, .. } => {
                 let granted = [seconds, policy_limit].into_iter().flatten().fold(ca_limit.as_secs(), u64::min);
-                let start = if spares_short && granted < SHORT_LIFETIME { now } else { now.shifted(-BACKDATING) };
+                let start = if spares_short && granted < SHORT_LIFETIME { now } else { self.start(now) };
                 start.after(Duration::from_secs(granted))
             }
         }

@@ -1,4 +1,4 @@
-//! Creating root and intermediate CAs.
+//! Creating root and intermediate CAs, and replacing a root with one that has the same constraints.
 
 use alloc::format;
 use alloc::string::String;
@@ -18,7 +18,7 @@ use crate::request::refuse_private_key;
 use crate::rules::{MIN_SECURE_RSA_BITS, is_host_name, parse_ip_range};
 use crate::text::quoted;
 use crate::time::{DAY, Timestamp};
-use crate::x509::{AltNames, Name, NameConstraints, Role, Subtree, Usages};
+use crate::x509::{AltNames, Name, NameConstraints, ParsedCertificate, Role, Subtree, Usages};
 
 const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
@@ -152,10 +152,8 @@ impl NewCa {
         if let Some(limit) = limit
             && self.path_length > Some(limit)
         {
-            return Err(InputError::invalid(
-                "pathLength",
-                format!("the CAs above allow a path length of at most {limit}"),
-            ));
+            let message = format!("the CAs above allow a path length of at most {limit}");
+            return Err(InputError::invalid("pathLength", message));
         }
         if valid.chain().any(|ca| ca.has_key(key)) {
             return Err(InputError::call("an intermediate needs another key than the CAs above it"));
@@ -217,4 +215,60 @@ fn parse_subtrees(option: &'static str, written: &[String]) -> Result<Vec<Subtre
         InputError::invalid(option, format!("{} is no name constraint: write it as {forms}", quoted(text)))
     };
     written.iter().map(|text| parse(text).ok_or_else(|| refuse(text))).collect()
+}
+
+/// Prepares a root with a new key to replace `old`.
+pub(crate) fn successor_of<R: TryCryptoRng + ?Sized>(
+    old: &ParsedCertificate,
+    key: &PublicKey,
+    lifetime: Option<Duration>,
+    now: Timestamp,
+    rng: &mut R,
+) -> Result<Unsigned, InputError> {
+    let mut grant = grant_like(old, key, None, lifetime)?;
+    // With no key identifier to go by, OpenSSL takes the first CA of the right name for a certificate's issuer.
+    if old.key_id.is_none() {
+        grant.subject = Name::new(&format!("{} {}", old.subject.common_name(), now.unix()), &[]).encode_issued();
+    }
+    prepare_certificate(&grant, None, Vec::new(), now, rng)
+}
+
+/// Prepares `old` with a later expiry. The key and its identifier stay, since issued certificates refer to them.
+pub(crate) fn extension_of<R: TryCryptoRng + ?Sized>(
+    old: &ParsedCertificate,
+    lifetime: Option<Duration>,
+    now: Timestamp,
+    rng: &mut R,
+) -> Result<Unsigned, InputError> {
+    let key = old.key.as_ref().map_err(|refused| InputError::authority(&refused.problem))?;
+    let unsigned =
+        prepare_certificate(&grant_like(old, key, old.key_id.clone(), lifetime)?, None, Vec::new(), now, rng)?;
+    if unsigned.result.not_after < old.not_after {
+        let message = format!("the CA {} lasts until {} already, so this would shorten it", old.name(), old.not_after);
+        return Err(InputError::invalid("durationSeconds", message));
+    }
+    Ok(unsigned)
+}
+
+fn grant_like(
+    old: &ParsedCertificate,
+    key: &PublicKey,
+    key_id: Option<Vec<u8>>,
+    lifetime: Option<Duration>,
+) -> Result<Grant, InputError> {
+    if old.name_constraints.has_other_kinds() {
+        let message = format!("the CA {} has name constraints that csrkit cannot write", old.name());
+        return Err(InputError::authority(message));
+    }
+    let defaults = NewCa::new("CA", lifetime).grant(key)?;
+    let mut usages = if old.key_usages.is_empty() { defaults.usages.names() } else { Vec::new() };
+    usages.extend(old.key_usages.iter().chain(&old.extended_usages).map(String::as_str));
+    let path_length = old.path_length.and_then(|length| u8::try_from(length).ok());
+    Ok(Grant {
+        subject: old.raw_subject.clone(),
+        usages: Usages::from_names(&usages),
+        alt_names: old.alt_names.clone(),
+        role: Role::Ca { path_length, names: old.name_constraints.clone(), key_id },
+        ..defaults
+    })
 }

@@ -1,4 +1,4 @@
-//! The one way to sign anything: take its bytes, have a key sign them, and finish it with the signature.
+//! Signing anything: take its bytes, have a key sign them, and finish it with the signature.
 
 use alloc::format;
 use alloc::vec::Vec;

@@ -6,9 +6,8 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::authority::Authority;
-use super::constraints::violations;
-use super::grant::{Grant, LIFETIME_FIELD};
-use super::subject_constraints::{common_name_violation, directory_violation};
+use super::constraints::{common_name_violation, directory_violation, violations};
+use super::grant::Grant;
 use crate::error::InputError;
 use crate::report::{Code, Finding};
 use crate::time::Timestamp;
@@ -17,19 +16,9 @@ const FIELD: &str = "ca";
 const HELP_REISSUE: &str = "have that CA issued again, or sign with another";
 const HELP_RENEW: &str = "renew that CA, and put it into the CA's file";
 
-/// Warns if a certificate must end before `wanted`.
-pub(super) fn cut_short(end: Timestamp, wanted: Timestamp) -> Option<Finding> {
-    (wanted > end).then(|| {
-        let message = format!("the lifetime is cut short: the certificate ends with its CA at {end}, not at {wanted}");
-        Code::LifetimeCutByCa.warning(LIFETIME_FIELD, message, "renew or replace the CA before then")
-    })
-}
-
 /// Returns the warnings for a certificate that is issued regardless, and lasts until `end`.
 pub(super) fn chain_warnings(issuer: &Authority, grant: &Grant, now: Timestamp, end: Timestamp) -> Vec<Finding> {
-    // A custom signer has already got these from `rejections`.
-    let problems = if grant.lifetime.ends_with_chain() { Vec::new() } else { chain_problems(issuer, grant, now) };
-    let mut findings = Vec::from_iter(problems.into_iter().map(Finding::into_warning));
+    let mut findings = Vec::from_iter(chain_problems(issuer, grant, now).into_iter().map(Finding::into_warning));
     for ca in issuer.chain().filter(|ca| ca.not_after < end) {
         let message = format!("the certificate is trusted only until the CA {} ends, at {}", ca.name(), ca.not_after);
         findings.push(Code::OutlivesCa.warning(FIELD, message, HELP_RENEW));
@@ -38,11 +27,11 @@ pub(super) fn chain_warnings(issuer: &Authority, grant: &Grant, now: Timestamp, 
 }
 
 impl Grant {
-    /// Returns a custom signer's findings about its chain. With any error, peers would reject the certificate at `now`.
-    /// Fails if the CA cannot sign.
+    /// Returns the errors for which peers would reject the certificate at `now`. Fails if the CA cannot sign.
     pub(crate) fn rejections(&self, issuer: &Authority, now: Timestamp) -> Result<Vec<Finding>, InputError> {
         let issuer = issuer.usable_at(now)?;
         let mut findings = chain_problems(&issuer, self, now);
+        findings.retain(Finding::is_error);
         // Only OpenSSL applies these constraints, so Kubernetes' built-in signers do not warn of them.
         for (below, ca) in issuer.chain().enumerate() {
             findings.extend(common_name_violation(&self.subject, &self.alt_names, ca));
@@ -73,15 +62,11 @@ fn chain_problems(issuer: &Authority, grant: &Grant, now: Timestamp) -> Vec<Find
             findings.push(Code::CaNameConstraint.error(FIELD, message, HELP_REISSUE));
         }
         if ca.not_before > now {
-            let name = ca.name();
-            let start = ca.not_before;
+            let (name, start) = (ca.name(), ca.not_before);
             let message =
                 format!("the CA {name} is not valid before {start}, so nobody will trust the certificate until then");
-            findings.push(Code::CaNotYetValid.error(
-                FIELD,
-                message,
-                "check the clock, or sign with a CA that is valid now",
-            ));
+            let help = "check the clock, or sign with a CA that is valid now";
+            findings.push(Code::CaNotYetValid.error(FIELD, message, help));
         }
         // A certificate with the usage `any` still works for its CA's usages, so any other missing usage comes first.
         let lacking = grant.usages.purposes().filter(|usage| !ca.has_extended_usage(usage));

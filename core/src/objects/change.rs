@@ -1,4 +1,4 @@
-//! The one place where a decision is written into a request's status.
+//! Writing a decision into a request's status.
 
 use alloc::string::String;
 

@@ -236,7 +236,7 @@ impl Pod {
 
 impl Service {
     /// Whether it bears on the Pod's names: it selects the Pod, or is called as the Pod, its account, host or node.
-    /// So do those that [the policy names](crate::Policy::composed_service_names).
+    /// So does any Service that one of the policy's templates spells out.
     pub fn concerns(&self, pod: &Pod) -> bool {
         let has_same_name = [pod.name(), pod.service_account(), pod.hostname(), pod.node()].contains(&&*self.name);
         self.selects(pod) || has_same_name && self.namespace == pod.namespace()

@@ -20,7 +20,7 @@ pub enum Contents {
     Certificate(CertificateInfo),
     Kubeconfig(KubeconfigInfo),
     RevocationList(RevocationListInfo),
-    /// That of cert-manager's CertificateRequest.
+    /// The request in a CertificateRequest of cert-manager.
     Request(RequestInfo),
     Unreadable(Unreadable),
 }

@@ -203,6 +203,10 @@ pub(crate) fn errors_first(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
+pub(crate) fn joined_messages(findings: &[Finding]) -> String {
+    Vec::from_iter(findings.iter().map(|finding| finding.message.as_str())).join("; ")
+}
+
 /// A strict call takes warnings for errors.
 pub(crate) fn passes(findings: &[Finding], is_strict: bool) -> bool {
     if is_strict { findings.is_empty() } else { !findings.iter().any(Finding::is_error) }

@@ -1,9 +1,10 @@
-//! An object to give to the API server.
+//! Kubernetes objects that csrkit writes, with or without private keys.
 
 use alloc::string::String;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use zeroize::{Zeroize, Zeroizing};
 
 /// A Kubernetes object, such as a CertificateSigningRequest. It serialises as the API's JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -32,3 +33,28 @@ impl Manifest {
 
 #[cfg(feature = "schema")]
 crate::schema::format_of!(Manifest, "object");
+
+/// A Secret or a kubeconfig. It holds private keys, so it is zeroized when dropped and has no `Debug`.
+#[derive(Clone)]
+pub(crate) struct SecretObject(pub(crate) Value);
+
+impl SecretObject {
+    pub(crate) fn to_yaml(&self) -> Zeroizing<String> {
+        self.0.as_object().map(super::yaml::write).unwrap_or_default().into()
+    }
+}
+
+impl Drop for SecretObject {
+    fn drop(&mut self) {
+        wipe(&mut self.0);
+    }
+}
+
+fn wipe(value: &mut Value) {
+    match value {
+        Value::String(text) => text.zeroize(),
+        Value::Array(values) => values.iter_mut().for_each(wipe),
+        Value::Object(object) => object.values_mut().for_each(wipe),
+        _ => {}
+    }
+}

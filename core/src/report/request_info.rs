@@ -1,4 +1,4 @@
-//! A decoded request, for people and programs to look at.
+//! A decoded request and where it was read, for people and programs to look at.
 
 use alloc::borrow::Cow;
 use alloc::string::{String, ToString};
@@ -161,5 +161,25 @@ impl RequestedExtension {
             ExtensionValue::KeyIdentifier | ExtensionValue::Other => String::new(),
         };
         Some(Self { name: extension.name(), critical: extension.critical, value })
+    }
+}
+
+/// Where a request was read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Source {
+    /// The file's name, if the caller gave one.
+    pub file: Option<String>,
+    /// The line on which the request or its manifest starts, counted from 1.
+    pub line: usize,
+}
+
+impl core::fmt::Display for Source {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        match &self.file {
+            Some(file) => write!(f, "{file}:{}", self.line),
+            None => write!(f, "line {}", self.line),
+        }
     }
 }

@@ -83,6 +83,9 @@ impl Request {
 
     /// A bare request from PEM. As in the API server, only the first block counts, and it must be well formed.
     pub fn from_pem(pem: &[u8]) -> Result<Self, InputError> {
+        if pem.len() > limits::REQUEST_BYTES {
+            return Err(limits::request_too_large());
+        }
         Self::from_der(&pem::decode_request(pem).ok_or_else(|| InputError::no_request(EXACT_PEM_RULE))?)
     }
 

@@ -12,6 +12,8 @@ use crate::text::{near_miss, quoted, shell_word};
 use crate::x509::{Csr, USAGE_NAMES};
 
 pub(super) const SERVICE_ADVICE: &str = "Kubernetes has no built-in signer for services, so use one of your own, such as example.com/serving, with a CA of its own";
+pub(super) const RUN_A_CONTROLLER: &str =
+    "make sure that such a controller runs in the cluster and may sign for this name; approval alone issues nothing";
 pub(super) const ASK_FOR_DEFAULTS: &str = "ask for these, which a bare request gets if it names no usage";
 
 const SAME_KEY: &str = "-key KEY_FILE";

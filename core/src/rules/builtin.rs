@@ -54,15 +54,6 @@ impl Builtin {
         Self::CURRENT.into_iter().chain([Self::Legacy]).find(|signer| signer.name() == name)
     }
 
-    pub(super) fn of_release(name: &str, release: KubernetesVersion) -> Option<Self> {
-        Self::named(name).or((name == EKS_SERVING && release.has(Change::EksSigners)).then_some(Self::EksServing))
-    }
-
-    /// Whether it issues any subject for any purpose, and so signs only when the call names it.
-    pub(crate) fn is_unguarded(self) -> bool {
-        matches!(self, Self::Legacy | Self::EksServing)
-    }
-
     pub(super) fn best_fit(csr: &Csr<'_>) -> Self {
         match (claims_to_be_a_node(csr), csr.alt_names.is_empty()) {
             (true, false) => Self::Kubelet(Kubelet::Serving),

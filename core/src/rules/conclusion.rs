@@ -2,8 +2,10 @@
 //!
 //! The rules alone only warn of another signer, because a requester and the doctor need not serve any.
 
+use alloc::format;
 use alloc::vec::Vec;
 
+use super::advice::RUN_A_CONTROLLER;
 use super::options::Options;
 use super::pod;
 use super::report::{Facts, KindFacts, PodFacts, Report};
@@ -53,8 +55,7 @@ fn signer_refusal(report: &Report) -> Option<Finding> {
         None => return None,
     };
     if refusal.kind == Code::SignerUnknown && !refusal.is_error() && refusal.option.is_none() {
-        let help = "make sure that such a controller runs in the cluster and may sign for this name; approval alone \
-                    issues nothing. To judge the request, give a policy that defines its signer";
+        let help = format!("{RUN_A_CONTROLLER}. To judge the request, give a policy that defines its signer");
         return Some(Code::SignerUnknown.error(refusal.field, refusal.message, Help::option("policy", help)));
     }
     Some(Finding { severity: Severity::Error, ..refusal })

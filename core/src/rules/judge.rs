@@ -1,40 +1,135 @@
-//! The steps that judge a spec: validation, admission, and the signer.
+//! Judging a request's spec: validation, admission, and the signer.
 
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::advice::Objection;
-use super::builtin::{Builtin, EKS_SERVING, LEGACY_UNKNOWN, suggest_signer};
+use super::builtin::{Builtin, EKS_SERVING, LEGACY_UNKNOWN, is_custom_signer, suggest_signer};
 use super::options::Options;
 use super::policy::Requester;
-use super::report::Alternative;
+use super::report::{Alternative, CsrFacts, Facts, Identity, KindFacts, Report, Stored};
 use super::signers::unissuable_uri;
-use super::spec::Spec;
-use super::{advice, metadata, oddities, parsing, privilege, releases, validation};
-use crate::report::{Code, Finding, Help, Stage, State, Verdict, errors_first};
-use crate::request::ParsedManifest;
+use super::spec::{Spec, check_named_signer};
+use super::{advice, metadata, oddities, pod, privilege, releases, validation};
+use crate::crypto::Crypto;
+use crate::error::InputError;
+use crate::release::Change;
+use crate::report::{Code, Finding, Help, RequestInfo, Source, Stage, State, Verdict, errors_first, passes};
+use crate::request::{Api, ParsedManifest, ParsedRequest, Request, Submission};
 use crate::text::quoted;
 use crate::x509::{Csr, Proof, USAGE_NAMES};
 
-/// The facts about a request that do not depend on its signer.
-pub(super) struct Case<'a> {
-    pub(super) csr: Option<&'a Csr<'a>>,
-    pub(super) proof: Proof,
-    pub(super) manifest: Option<&'a ParsedManifest>,
-    pub(super) read_findings: &'a [Finding],
-    pub(super) options: &'a Options,
+/// Judges the spec, whatever the request's state. Whether it may be signed is for the signer's gate to say.
+pub(crate) fn judge(request: &Request, options: Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
+    options.validate()?;
+    let mut report = match request.parse()? {
+        ParsedRequest::Csr(submission) => judge_csr(submission, request.source(), options, crypto),
+        ParsedRequest::Pod(object, workloads) => pod::judge(&object, workloads, request.source(), options, crypto),
+    }?;
+    report.facts.is_list_item = request.is_list_item();
+    Ok(report)
 }
 
-pub(super) struct Outcome {
-    pub(super) verdict: Verdict,
-    pub(super) stage: Stage,
-    pub(super) message: String,
-    pub(super) findings: Vec<Finding>,
+fn judge_csr(
+    submission: Submission<'_>,
+    source: Source,
+    options: Options,
+    crypto: &dyn Crypto,
+) -> Result<Report, InputError> {
+    let Submission { der, findings: mut read_findings, manifest } = submission;
+    let csr = der.as_deref().map(Csr::parse).transpose().unwrap_or_else(|cause| {
+        read_findings.push(validation::unparsable(cause));
+        None
+    });
+    let proof = csr.as_ref().map_or(Proof::Unverifiable, |csr| csr.prove(crypto));
+    let case = Case {
+        csr: csr.as_ref(),
+        proof,
+        manifest: manifest.as_ref(),
+        read_findings: &read_findings,
+        options: &options,
+    };
+
+    let spec = case.spec();
+    let Outcome { verdict, stage, message, mut findings } = case.judge(&spec);
+    if verdict != Verdict::Invalid || manifest.is_none() {
+        check_named_signer(&options, &spec)?;
+    }
+    // An ignored request already has a finding that says why nobody signs it.
+    if verdict != Verdict::Ignored && spec.signer().is_some() {
+        findings.extend(spec.outside_policy(&options));
+    }
+    let alternatives = if spec.is_guessed(&options) { case.alternatives(&spec) } else { Vec::new() };
+
+    let state = manifest.as_ref().map(|manifest| manifest.state);
+    let requester = manifest.as_ref().and_then(|manifest| manifest.username.clone());
+    let from_cluster = manifest.as_ref().filter(|manifest| manifest.is_from_cluster);
+    let stored = from_cluster.map(|manifest| Stored {
+        state: manifest.state,
+        username: requester.clone(),
+        conditions: manifest.conditions.clone(),
+    });
+    let needs_requester =
+        spec.custom.as_ref().zip(csr.as_ref()).is_some_and(|(custom, csr)| custom.needs_requester(csr));
+    let as_v1 = (spec.api == Some(Api::V1beta1) && spec.release.has(Change::BetaRemoved))
+        .then(|| validation::in_v1(&spec, csr.as_ref()));
+    let kind = KindFacts::Csr(CsrFacts { needs_requester, as_v1 });
+    let request = csr.as_ref().map(|csr| RequestInfo::new(csr, proof));
+    let identity =
+        csr.and_then(|csr| Some(Identity { subject: csr.subject, alt_names: csr.alt_names, key: csr.key.ok()? }));
+    let summary = match verdict {
+        Verdict::Accepted if stored.is_none() && findings.iter().any(stops_kubectl) => {
+            "The request passes the signer's rules, but kubectl would refuse to create this manifest as it is."
+        }
+        _ if spec.custom.is_some() => verdict.summary_by_policy(state),
+        _ => verdict.summary(state),
+    };
+    Ok(Report {
+        verdict,
+        summary,
+        message,
+        stage,
+        ok: passes(&findings, options.strict),
+        findings,
+        request,
+        signer_name: (!spec.signer_name.is_empty()).then(|| spec.signer_name.clone()),
+        usages: spec.usages.clone(),
+        expiration_seconds: spec.expiration_seconds,
+        alternatives,
+        name: manifest.and_then(|manifest| manifest.metadata.name),
+        requester,
+        state,
+        source,
+        pod: None,
+        facts: Box::new(Facts { stored, identity, ..Facts::new(verdict, spec, options, kind) }),
+    })
+}
+
+/// The API server would take these, so they are only warnings.
+fn stops_kubectl(finding: &Finding) -> bool {
+    [Code::ApiVersion, Code::FieldUnknown].contains(&finding.kind)
+}
+
+/// The facts about a request that do not depend on its signer.
+struct Case<'a> {
+    csr: Option<&'a Csr<'a>>,
+    proof: Proof,
+    manifest: Option<&'a ParsedManifest>,
+    read_findings: &'a [Finding],
+    options: &'a Options,
+}
+
+struct Outcome {
+    verdict: Verdict,
+    stage: Stage,
+    message: String,
+    findings: Vec<Finding>,
 }
 
 impl Case<'_> {
-    pub(super) fn spec(&self) -> Spec {
+    fn spec(&self) -> Spec {
         match (self.manifest, self.options.signer_name()) {
             (Some(manifest), _) => Spec::of_manifest(manifest, self.csr, self.options),
             (None, Some(signer)) => Spec::of_bare(signer, self.options),
@@ -50,7 +145,7 @@ impl Case<'_> {
         custom.unwrap_or_else(|| self.csr.map_or(Builtin::Client, Builtin::best_fit).name())
     }
 
-    pub(super) fn alternatives(&self, guess: &Spec) -> Vec<Alternative> {
+    fn alternatives(&self, guess: &Spec) -> Vec<Alternative> {
         let candidates: Vec<&str> = match &self.options.policy {
             Some(policy) => policy.signer_names().collect(),
             None => Builtin::CURRENT.map(Builtin::name).into(),
@@ -64,7 +159,7 @@ impl Case<'_> {
     }
 
     /// The first step that stops the request gives the verdict. The later ones still give findings.
-    pub(super) fn judge(&self, spec: &Spec) -> Outcome {
+    fn judge(&self, spec: &Spec) -> Outcome {
         let mut outcome = self.validate(spec);
         match spec.signer() {
             _ if !spec.is_served(self.options) => {
@@ -120,14 +215,14 @@ impl Case<'_> {
     fn validate(&self, spec: &Spec) -> Outcome {
         let mut findings = self.read_findings.to_vec();
         if let Some(csr) = self.csr {
-            findings.extend(parsing::findings(csr, self.proof, spec.signer()));
+            findings.extend(validation::of_request(csr, self.proof, spec.signer()));
             if !self.is_from_cluster() {
                 findings.extend(releases::strict_port(csr, spec));
             }
         }
         let parse_findings = findings.len();
 
-        let mut values = validation::findings(spec, self.csr);
+        let mut values = validation::of_spec(spec, self.csr);
         if let Some(manifest) = self.manifest {
             values.extend(metadata::findings(&manifest.metadata));
             // A field of the wrong type counts as absent, which is not worth a second finding.
@@ -154,12 +249,14 @@ impl Case<'_> {
         let is_approved = self.manifest.is_some_and(|manifest| manifest.state == State::Approved);
         let name = quoted(&spec.signer_name);
         let wait = if is_approved { "the request is approved but not issued: " } else { "" };
-        if !spec.signer_name.starts_with("kubernetes.io/") {
+        if is_custom_signer(&spec.signer_name) {
             let message =
                 format!("{wait}Kubernetes does not sign for {name}, so only a controller for that signer can");
             let help = match &*spec.signer_name {
-                EKS_SERVING => Help::option("kubernetesVersion", "for EKS, give its version as kubectl version prints it"),
-                _ => "make sure that such a controller runs in the cluster and may sign for this name; approval alone issues nothing".into(),
+                EKS_SERVING => {
+                    Help::option("kubernetesVersion", "for EKS, give its version as kubectl version prints it")
+                }
+                _ => advice::RUN_A_CONTROLLER.into(),
             };
             return Code::SignerUnknown.warning("spec.signerName", message, help);
         }

@@ -90,8 +90,12 @@ impl Kubelet {
         let remake = |change: &str| {
             advice::remake(&format!("make the request again {change}"), csr, Some(Builtin::Kubelet(self)))
         };
+        let certificate = match self {
+            Self::Serving => "a kubelet's serving certificate",
+            Self::Client => "a kubelet's client certificate",
+        };
         let forbid = |field: &'static str, kind: &str, found: String| {
-            let message = format!("{} may have no {kind}, but this request has {found}", self.certificate());
+            let message = format!("{certificate} may have no {kind}, but this request has {found}");
             Code::AltNameForbidden.error(field, message, remake(&format!("without any {kind}")))
         };
         Some(match rule {
@@ -141,12 +145,5 @@ impl Kubelet {
             Self::Client => format!("for a user, use the signer {CLIENT}; for a node, "),
         };
         advice::remake(&format!("{otherwise}make the request again with {wanted}"), csr, Some(Builtin::Kubelet(self)))
-    }
-
-    fn certificate(self) -> &'static str {
-        match self {
-            Self::Serving => "a kubelet's serving certificate",
-            Self::Client => "a kubelet's client certificate",
-        }
     }
 }

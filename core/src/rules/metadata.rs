@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::names::{MAX_DOMAIN_LEN, MAX_LABEL_LEN, is_lower_word, is_word};
+use super::names::{MAX_LABEL_LEN, is_object_name, is_word};
 use crate::report::{Code, Finding, Help};
 use crate::request::Metadata;
 use crate::text::quoted;
@@ -59,9 +59,7 @@ pub(super) fn findings(metadata: &Metadata) -> Vec<Finding> {
 
 fn is_qualified_name(text: &str) -> bool {
     match text.split_once('/') {
-        Some((prefix, name)) => {
-            prefix.len() <= MAX_DOMAIN_LEN && prefix.split('.').all(is_lower_word) && is_short_name(name)
-        }
+        Some((prefix, name)) => is_object_name(prefix) && is_short_name(name),
         None => is_short_name(text),
     }
 }

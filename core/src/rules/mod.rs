@@ -4,7 +4,6 @@
 
 mod advice;
 mod builtin;
-mod check;
 mod conclusion;
 mod coverage;
 mod judge;
@@ -14,7 +13,6 @@ mod mount;
 mod names;
 mod oddities;
 mod options;
-mod parsing;
 mod pod;
 mod policy;
 mod privilege;
@@ -29,12 +27,13 @@ pub(crate) use builtin::{
     NODE_GROUP, NODE_PREFIX, SERVER_AUTH,
 };
 pub use builtin::{CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, is_custom_signer};
-pub(crate) use check::judge;
 pub(crate) use conclusion::conclude;
 pub use coverage::{Assessment, Coverage};
+pub(crate) use judge::judge;
 pub(crate) use names::{is_host_name, is_lower_word, is_object_name};
 pub(crate) use oddities::MIN_SECURE_RSA_BITS;
 pub use options::Options;
+pub(crate) use pod::PodNames;
 pub use policy::Policy;
 pub(crate) use policy::{CustomSigner, Kind, Pattern, Requester, is_api_server_name, parse_ip_range};
 pub(crate) use releases::unknown as unknown_release;

@@ -1,6 +1,5 @@
 //! Judging a Pod without its request, by the rules for a pod's request.
 
-use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::conclusion::conclude_mount;
@@ -9,7 +8,7 @@ use super::pod;
 use super::report::Report;
 use crate::crypto::Crypto;
 use crate::error::InputError;
-use crate::report::{Code, Finding, Stage, Verdict, errors_first};
+use crate::report::{Code, Finding, Stage, Verdict, errors_first, joined_messages};
 use crate::request::{Mount, Workloads};
 
 impl Mount {
@@ -29,24 +28,23 @@ impl Mount {
         let mut findings = core::mem::take(&mut report.findings);
         findings.retain(|finding| ![Code::RequestMalformed, Code::ServiceMissing].contains(&finding.kind));
         let spec = &report.facts.spec;
-        let signer = spec.custom.as_ref().filter(|_| spec.is_served(options));
-        let advice = "give the volume a keyType of";
-        findings.extend(signer.and_then(|signer| signer.check_key_type(&self.policy_key_type(), advice)));
+        if let Some(signer) = &spec.custom
+            && spec.is_served(options)
+        {
+            // The API says `ECDSAP256` where a policy says `p256`.
+            let key_type = self.key_type.trim_start_matches("ECDSA").to_ascii_lowercase();
+            findings.extend(signer.check_key_type(&key_type, "give the volume a keyType of"));
+        }
         report.set_findings(errors_first(findings));
 
         let mut report = conclude_mount(report);
         let errors = &report.findings[..report.findings.partition_point(Finding::is_error)];
         (report.verdict, report.stage, report.summary) = outcome_of(errors);
-        report.message = pod::joined_messages(errors);
+        report.message = joined_messages(errors);
         // Pods are mostly given as a cluster's List, so one that uses another signer is always passed over.
         report.facts.is_list_item = true;
         (report.name, report.state) = (report.pod.clone(), None);
         Ok(report)
-    }
-
-    /// Converts the API's name for the key type to the policy's.
-    fn policy_key_type(&self) -> String {
-        self.key_type.trim_start_matches("ECDSA").to_ascii_lowercase()
     }
 }
 

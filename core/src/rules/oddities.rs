@@ -74,12 +74,9 @@ impl Case<'_> {
             self.signer == Some(Builtin::Kubelet(Kubelet::Client)) && requester.starts_with(BOOTSTRAP_PREFIX);
         (requester != common_name && !is_bootstrapping).then(|| {
             let message = format!("the request is for {}, but was made by {}", quoted(common_name), quoted(requester));
-            let help = Help::from("approve it only if that requester may act as this node; otherwise deny it");
-            Code::RequesterMismatch.warning(
-                "spec.username",
-                message,
-                help.with_commands(self.spec.kubectl("describe csr")),
-            )
+            let help = Help::from("approve it only if that requester may act as this node; otherwise deny it")
+                .with_commands(self.spec.kubectl("describe csr"));
+            Code::RequesterMismatch.warning("spec.username", message, help)
         })
     }
 

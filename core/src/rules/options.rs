@@ -30,7 +30,7 @@ pub struct Options {
     pub usages: Option<Vec<String>>,
     /// The lifetime asked for. A manifest that states one must agree.
     pub expiration_seconds: Option<i64>,
-    /// Signers of one's own. Only these are then signed for, whichever signer the call names.
+    /// The custom signers. Only these are then signed for, whichever signer the call names.
     #[cfg_attr(not(feature = "read"), serde(skip))]
     pub policy: Option<Policy>,
     /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
@@ -44,7 +44,7 @@ pub struct Options {
     pub strict: bool,
     /// The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37.
     pub kubernetes_version: Option<KubernetesVersion>,
-    /// In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one.
+    /// The current time. Without a time, a check cannot tell a request that was just approved from a stuck one.
     pub now: Option<Timestamp>,
 }
 

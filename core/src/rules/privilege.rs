@@ -59,11 +59,9 @@ pub(super) fn findings(csr: &Csr<'_>, signer: Option<Builtin>, usages: &[String]
         Some(Code::SubjectPrivileged.warning("subject.organizations", describe("group", group, rights), help))
     });
     let name = csr.subject.common_name();
-    let user = describe_user(name).filter(|_| applies(name)).map(|message| {
-        let help = "unless the certificate is for that very component, make the request again with another name";
-        Code::SubjectPrivileged.warning("subject.commonName", message, help)
-    });
-    group.into_iter().chain(user)
+    let user = if applies(name) { describe_user(name) } else { None };
+    let help = "unless the certificate is for that very component, make the request again with another name";
+    group.into_iter().chain(user.map(|message| Code::SubjectPrivileged.warning("subject.commonName", message, help)))
 }
 
 /// Says what the user may do. Returns None for a name that has no rights by default.

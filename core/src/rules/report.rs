@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::options::Options;
 use super::spec::Spec;
 use crate::crypto::PublicKey;
-use crate::objects::Condition;
+use crate::objects::{Condition, RequestKind};
 use crate::report::{Code, Finding, RequestInfo, Source, Stage, State, Verdict, passes};
 use crate::time::Timestamp;
 use crate::x509::{AltNames, Name};
@@ -57,7 +57,7 @@ pub struct Report {
     pub ok: bool,
     /// For a PodCertificateRequest, its Pod as `NAMESPACE/NAME`.
     pub pod: Option<String>,
-    /// Private, so that no edit to the fields above can get a request issued.
+    /// This is private, so that no edit to the fields above can get a request issued.
     #[serde(skip)]
     pub(crate) facts: Box<Facts>,
 }
@@ -158,6 +158,15 @@ impl Stored {
 }
 
 impl Report {
+    /// The kind of its request.
+    #[doc(hidden)]
+    pub fn kind(&self) -> RequestKind {
+        match self.facts.kind {
+            KindFacts::Csr(_) => RequestKind::Csr,
+            KindFacts::Pod(_) => RequestKind::Pod,
+        }
+    }
+
     /// Whether any finding is an error.
     pub fn has_errors(&self) -> bool {
         self.findings.iter().any(Finding::is_error)

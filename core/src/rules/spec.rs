@@ -5,7 +5,9 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::builtin::{Builtin, DIGITAL_SIGNATURE, KEY_ENCIPHERMENT, Kubelet, suggest_signer};
+use super::builtin::{
+    Builtin, DIGITAL_SIGNATURE, EKS_SERVING, KEY_ENCIPHERMENT, Kubelet, is_custom_signer, suggest_signer,
+};
 use super::options::Options;
 use super::policy::CustomSigner;
 use crate::error::InputError;
@@ -51,7 +53,7 @@ impl Spec {
             }
         };
         let spec = Self::new(Some(manifest.api), signer_name, usages, options);
-        let asked = manifest.expiration_seconds.filter(|_| spec.release.has(Change::ExpirationSeconds));
+        let asked = if spec.release.has(Change::ExpirationSeconds) { manifest.expiration_seconds } else { None };
         Self {
             name: manifest.metadata.name.clone(),
             expiration_seconds: asked.or(spec.expiration_seconds),
@@ -82,19 +84,19 @@ impl Spec {
 
     /// An unknown signer has no default usages.
     pub(crate) fn default_usages(&self) -> Vec<String> {
-        match &self.custom {
-            Some(custom) => custom.default_usages(),
-            None => self
-                .signer()
-                .iter()
-                .flat_map(|signer| signer.default_usages(self.release))
-                .map(|&usage| usage.into())
-                .collect(),
+        match (&self.custom, self.signer()) {
+            (Some(custom), _) => custom.default_usages(),
+            (None, Some(builtin)) => builtin.default_usages(self.release).iter().map(|&usage| usage.into()).collect(),
+            (None, None) => Vec::new(),
         }
     }
 
     pub(crate) fn signer(&self) -> Option<Builtin> {
-        Builtin::of_release(&self.signer_name, self.release).filter(|_| self.custom.is_none())
+        match self.signer_name.as_str() {
+            _ if self.custom.is_some() => None,
+            EKS_SERVING if self.release.has(Change::EksSigners) => Some(Builtin::EksServing),
+            name => Builtin::named(name),
+        }
     }
 
     /// Only v1 validates usages, and a stored request may have come through v1beta1.
@@ -126,8 +128,9 @@ impl Spec {
         Some(Code::SignerNotServed.warning("spec.signerName", message, help))
     }
 
+    /// These signers issue any subject for any purpose, so they sign only when the call names them.
     pub(crate) fn unnamed_unguarded_signer(&self, options: &Options) -> Option<Finding> {
-        if !self.signer().is_some_and(Builtin::is_unguarded) || options.signer.is_some() {
+        if !matches!(self.signer(), Some(Builtin::Legacy | Builtin::EksServing)) || options.signer.is_some() {
             return None;
         }
         let message =
@@ -139,27 +142,22 @@ impl Spec {
     /// Fails if the call's usages or lifetime contradict the manifest's, since neither may override the other.
     pub(crate) fn check_agreement(&self, options: &Options) -> Result<(), InputError> {
         let covers = |all: &[String], some: &[String]| some.iter().all(|usage| all.contains(usage));
-        if let Some(usages) =
-            options.usages.as_ref().filter(|given| !covers(given, &self.usages) || !covers(&self.usages, given))
+        if let Some(given) = &options.usages
+            && !(covers(given, &self.usages) && covers(&self.usages, given))
         {
-            return Err(InputError::invalid(
-                "usages",
-                format!(
-                    "the usages in the call ({}) contradict the manifest's ({})",
-                    quoted_list(usages),
-                    quoted_list(&self.usages)
-                ),
-            ));
+            let (given, stated) = (quoted_list(given), quoted_list(&self.usages));
+            let message = format!("the usages in the call ({given}) contradict the manifest's ({stated})");
+            return Err(InputError::invalid("usages", message));
         }
-        match (options.expiration_seconds, self.expiration_seconds) {
-            (Some(given), Some(stated)) if given != stated => Err(InputError::invalid(
-                "expirationSeconds",
-                format!(
-                    "the lifetime in the call ({given} seconds) contradicts the manifest's expirationSeconds ({stated})"
-                ),
-            )),
-            _ => Ok(()),
+        if let Some((given, stated)) = options.expiration_seconds.zip(self.expiration_seconds)
+            && given != stated
+        {
+            let message = format!(
+                "the lifetime in the call ({given} seconds) contradicts the manifest's expirationSeconds ({stated})"
+            );
+            return Err(InputError::invalid("expirationSeconds", message));
         }
+        Ok(())
     }
 }
 
@@ -172,26 +170,19 @@ impl Options {
 
 /// Fails on a misspelt signer name, with which the call would ignore every manifest and seem to succeed.
 pub(crate) fn check_named_signer(options: &Options, spec: &Spec) -> Result<(), InputError> {
-    let is_unknown_builtin = |name: &str| name.starts_with("kubernetes.io/") && Builtin::named(name).is_none();
-    match options
-        .signer_name()
-        .filter(|name| !name.contains('/') || is_unknown_builtin(name) && *name != spec.signer_name)
-    {
-        None => Ok(()),
-        Some(name) => Err(InputError::invalid(
-            "signer",
-            match suggest_signer(name) {
-                Some(meant) => format!("there is no signer {}: did you mean {meant}?", quoted(name)),
-                None => format!(
-                    "there is no signer {}: name kubelet-serving, kubelet-client, client, or one in full, such as example.com/serving",
-                    quoted(name)
-                ),
-            },
-        )),
+    let Some(name) = options.signer_name() else { return Ok(()) };
+    let is_unknown_builtin = !is_custom_signer(name) && Builtin::named(name).is_none();
+    if name.contains('/') && (!is_unknown_builtin || name == spec.signer_name) {
+        return Ok(());
     }
+    let hint = match suggest_signer(name) {
+        Some(meant) => format!("did you mean {meant}?"),
+        None => "name kubelet-serving, kubelet-client, client, or one in full, such as example.com/serving".into(),
+    };
+    Err(InputError::invalid("signer", format!("there is no signer {}: {hint}", quoted(name))))
 }
 
-/// `DefaultSignerNameFromSpec` in v1.21's `pkg/apis/certificates/v1beta1/defaults.go`.
+/// Follows `DefaultSignerNameFromSpec` in v1.21's `pkg/apis/certificates/v1beta1/defaults.go`.
 fn default_signer(csr: Option<&Csr<'_>>, usages: &[String]) -> Builtin {
     let usages: Vec<&str> = usages.iter().map(String::as_str).collect();
     let passes = |kubelet: &Kubelet| {

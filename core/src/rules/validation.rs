@@ -1,26 +1,27 @@
-//! The API server's validation of usages, lifetime and signer name: `pkg/apis/certificates/validation/validation.go`.
+//! The API server's validation of the request, usages, lifetime and signer name:
+//! `pkg/apis/certificates/validation/validation.go`.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::advice::{self, ASK_FOR_DEFAULTS, SERVICE_ADVICE, set_signer, set_usages};
-use super::builtin::{Builtin, CLIENT_AUTH, EKS_SERVING, SERVER_AUTH, suggest_signer};
+use super::advice::{self, ASK_FOR_DEFAULTS, SERVICE_ADVICE, remake, remake_with_new_key, set_signer, set_usages};
+use super::builtin::{Builtin, CLIENT_AUTH, EKS_SERVING, SERVER_AUTH, is_custom_signer, suggest_signer};
 use super::names::{service_name, signer_name_fault};
 use super::spec::Spec;
 use crate::release::Change;
 use crate::report::{Code, Finding, Help};
 use crate::request::{API_V1, Api};
 use crate::text::quoted;
-use crate::x509::{Csr, USAGE_NAMES};
+use crate::x509::{Csr, Defect, Malformed, Part, Proof, USAGE_NAMES};
 
 const CUSTOM_SERVING: &str = "example.com/serving";
 const MIN_LIFETIME: i64 = 600;
 /// This exceeds the number of known usages, so every sensible list is reported in full.
 const MAX_USAGE_FINDINGS: usize = 25;
 
-pub(super) fn findings(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
+pub(super) fn of_spec(spec: &Spec, csr: Option<&Csr<'_>>) -> Vec<Finding> {
     let mut findings = usages(spec, csr);
     findings.extend(signer_name(spec, csr));
     findings.extend(spec.expiration_seconds.and_then(expiration));
@@ -108,7 +109,7 @@ fn signer_name(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Finding> {
         (Some(_), _) => None,
         (None, _) => {
             let problem = signer_name_fault(name)?;
-            let may_mean_built_in = !name.contains('/') || name.to_ascii_lowercase().starts_with("kubernetes.io/");
+            let may_mean_built_in = !name.contains('/') || !is_custom_signer(&name.to_ascii_lowercase());
             let help = match suggest_signer(name) {
                 Some(meant) if may_mean_built_in => set_signer("name the built-in signer in full", meant),
                 _ => "write it as a domain, one slash and a path, in lower-case letters, digits, dashes and dots: \
@@ -150,4 +151,44 @@ fn fitting_signer(spec: &Spec, csr: Option<&Csr<'_>>) -> Option<Builtin> {
     let names_service = csr.and_then(service_name).is_some();
     let is_server = asks_for(SERVER_AUTH) || !asks_for(CLIENT_AUTH) && names_service;
     (!is_server || fit != Builtin::Client && !names_service).then_some(fit)
+}
+
+pub(super) fn unparsable(cause: Malformed) -> Finding {
+    let command = "openssl req -new -key KEY_FILE -subj \"/CN=${COMMON_NAME:?}\" -out request.csr";
+    let help = Help::command("copy the whole request again, or make a new one", command);
+    Code::RequestMalformed.error("spec.request", format!("the request cannot be parsed: {cause}"), help)
+}
+
+/// Follows `validateCSR`, which checks that the request parses and that its signature verifies.
+pub(super) fn of_request(csr: &Csr<'_>, proof: Proof, signer: Option<Builtin>) -> Vec<Finding> {
+    let finding = |Defect { part, problem }: &Defect| {
+        let (code, field, change) = match part {
+            Part::Key => return Code::KeyUnsupported.error("key", problem, remake_with_new_key(csr, signer)),
+            Part::Structure => (Code::RequestMalformed, "spec.request", "make the request again with another tool"),
+            Part::Subject => {
+                (Code::SubjectMalformed, "subject", "make the request again with a tool that writes UTF8String")
+            }
+            Part::AltNames => (
+                Code::AltNameMalformed,
+                "subjectAltName",
+                "make the request again without that name; an international name goes in its xn-- form",
+            ),
+            Part::Extensions => (
+                Code::ExtensionMalformed,
+                "extensions",
+                "make the request again with one subjectAltName, the only extension that counts",
+            ),
+            Part::SignatureAlgorithm => {
+                (Code::SignatureUnsupported, "signature", "make the request again with the usual SHA-256 signature")
+            }
+        };
+        code.error(field, problem, remake(change, csr, signer))
+    };
+    let wrong_signature = (proof == Proof::Wrong).then(|| {
+        let message =
+            "the request's signature does not verify: it was changed after signing, or signed with another key";
+        let help = remake("a request cannot be edited, so make it again", csr, signer);
+        Code::SignatureInvalid.error("signature", message, help)
+    });
+    csr.defects.iter().map(finding).chain(wrong_signature).collect()
 }

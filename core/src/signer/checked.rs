@@ -10,7 +10,7 @@ use rand_core::TryCryptoRng;
 use crate::error::InputError;
 use crate::issue::{Authority, Grant, Unsigned, prepare_certificate};
 use crate::objects::Condition;
-use crate::report::{Code, Finding, Stage, Verdict, passes};
+use crate::report::{Code, Finding, Stage, Verdict, joined_messages, passes};
 use crate::rules::{KindFacts, Report};
 use crate::text::printable;
 use crate::time::Timestamp;
@@ -60,19 +60,16 @@ impl Checked {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, Error> {
-        let mut findings = self.report.findings.clone();
         if self.report.facts.spec.custom.is_some() {
-            let mut of_chain = self.grant.rejections(ca, now)?;
-            let errors = Vec::from_iter(of_chain.extract_if(.., |finding| finding.is_error()));
+            let errors = self.grant.rejections(ca, now)?;
             if !errors.is_empty() {
                 return Err(Refused::for_ca(self.report.clone(), errors).into());
             }
-            findings.append(&mut of_chain);
         }
-        Ok(prepare_certificate(&self.grant, Some(ca), findings, now, rng)?)
+        Ok(prepare_certificate(&self.grant, Some(ca), self.report.findings.clone(), now, rng)?)
     }
 
-    /// The one rule for strictness. The findings are the request's, or those of its certificate.
+    /// Refuses if a strict call has any warning. The findings are those of the request or of its certificate.
     pub(super) fn require_passing(&self, findings: &[Finding], is_strict: bool) -> Result<(), Refused> {
         if passes(findings, is_strict) {
             return Ok(());
@@ -125,11 +122,8 @@ impl Refused {
             // A pod's request that waits for another policy or a missing Pod is ignored too, but needs attention.
             KindFacts::Pod(_) => report.has_errors(),
         };
-        Self {
-            is_routine: report.facts.verdict == Verdict::Ignored && !is_stuck,
-            is_for_ca: false,
-            report: Box::new(report),
-        }
+        let is_routine = report.facts.verdict == Verdict::Ignored && !is_stuck;
+        Self { report: Box::new(report), is_routine, is_for_ca: false }
     }
 
     /// Whatever the merits of its spec, the signer leaves the request alone.
@@ -143,7 +137,7 @@ impl Refused {
 
     /// The request is fine, and stays pending until the CA or the policy changes.
     fn for_ca(mut report: Report, mut errors: Vec<Finding>) -> Self {
-        let message = Vec::from_iter(errors.iter().map(|error| error.message.as_str())).join("; ");
+        let message = joined_messages(&errors);
         errors.append(&mut report.findings);
         let mut report = ignored(report, message, errors);
         report.summary = "The signer leaves this request pending, since peers would reject a certificate from this CA.";

@@ -1,4 +1,4 @@
-//! The one signer that every host calls.
+//! Deciding on a request. Every host signs through this.
 
 use alloc::format;
 use alloc::string::String;
@@ -13,7 +13,7 @@ use crate::issue::{Authority, POD_BACKDATING, Unsigned};
 use crate::objects::{Condition, PodRequestStatus, StatusChange};
 use crate::report::{Certificate, Code, Finding};
 use crate::request::Request;
-use crate::rules::{KindFacts, Options, Policy, Report};
+use crate::rules::{KindFacts, Options, Policy, Report, is_custom_signer};
 use crate::time::Timestamp;
 use crate::x509::Name;
 
@@ -140,7 +140,7 @@ impl Signer {
 }
 
 impl Decision {
-    /// For a caller that wants a certificate, and writes no status.
+    /// Returns the certificate to sign, or the refusal. Use this if you write no status.
     pub fn into_unsigned(self) -> Result<Unsigned<Issued>, Refused> {
         match self {
             Self::Issue(unsigned) => Ok(unsigned),
@@ -155,10 +155,10 @@ impl Issued {
     pub fn status(&self, chain: bool) -> StatusChange {
         let Certificate { pem, chain_pem, not_before, not_after, begin_refresh_at, .. } = &self.certificate;
         match self.report.facts.kind {
-            KindFacts::Csr(_) => {
-                let is_builtin = self.report.facts.spec.signer_name.starts_with("kubernetes.io/");
-                StatusChange::Certificate(if chain || !is_builtin { chain_pem } else { pem }.clone())
+            KindFacts::Csr(_) if chain || is_custom_signer(&self.report.facts.spec.signer_name) => {
+                StatusChange::Certificate(chain_pem.clone())
             }
+            KindFacts::Csr(_) => StatusChange::Certificate(pem.clone()),
             KindFacts::Pod(_) => {
                 let times = [*not_before, begin_refresh_at.unwrap_or(*not_before), *not_after];
                 StatusChange::Pod(PodRequestStatus::issued(chain_pem, times, not_before.shifted(POD_BACKDATING)))

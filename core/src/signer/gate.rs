@@ -52,9 +52,8 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     }
 
     let Some(Identity { subject, alt_names, key }) = report.facts.identity.take() else {
-        return Err(
-            InputError::call("this report has been used for a certificate already: check the request again").into()
-        );
+        let message = "this report has been used for a certificate already: check the request again";
+        return Err(InputError::call(message).into());
     };
     let spec = &report.facts.spec;
     let seconds = spec.expiration_seconds.map(i64::unsigned_abs);

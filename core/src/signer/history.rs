@@ -91,18 +91,14 @@ fn rejection(stored: &Stored, help: &dyn Fn() -> Help) -> Option<(&'static str, 
     match stored.state {
         State::Denied => {
             let message = format!("the request was denied{}", describe_reason(stored.condition("Denied")?));
-            Some((
-                "This request was denied, and will never be issued.",
-                Code::RequestDenied.warning(FIELD, message, help()),
-            ))
+            let summary = "This request was denied, and will never be issued.";
+            Some((summary, Code::RequestDenied.warning(FIELD, message, help())))
         }
         State::Failed => {
-            let message =
-                format!("its signer marked the request Failed{}", describe_reason(stored.condition("Failed")?));
-            Some((
-                "This request has failed, and will never be issued.",
-                Code::RequestFailed.warning(FIELD, message, help()),
-            ))
+            let reason = describe_reason(stored.condition("Failed")?);
+            let message = format!("its signer marked the request Failed{reason}");
+            let summary = "This request has failed, and will never be issued.";
+            Some((summary, Code::RequestFailed.warning(FIELD, message, help())))
         }
         State::Pending | State::Approved | State::Issued => None,
     }
@@ -127,19 +123,15 @@ fn delay(Facts { verdict, spec, options, .. }: &Facts, stored: &Stored) -> Optio
             };
             let help = Help::from(format!("make sure that {signer}; its Events may say more"))
                 .with_commands(spec.kubectl("describe csr"));
-            Some((
-                "This request is approved, but no signer has acted on it.",
-                Code::ApprovedUnsigned.warning(FIELD, message, help),
-            ))
+            let summary = "This request is approved, but no signer has acted on it.";
+            Some((summary, Code::ApprovedUnsigned.warning(FIELD, message, help)))
         }
         State::Pending if spec.signer_name == KUBELET_SERVING && *verdict == Verdict::Accepted => {
             let message = "nothing in Kubernetes approves a kubelet's serving request";
             let advice = "run an approver, such as csrkit's controller; or make sure that its names are this node's, and approve it";
             let help = Help::from(advice).with_commands(spec.kubectl("describe csr"));
-            Some((
-                "This request waits for an approval that Kubernetes never gives by itself.",
-                Code::NoApprover.warning(FIELD, message, help),
-            ))
+            let summary = "This request waits for an approval that Kubernetes never gives by itself.";
+            Some((summary, Code::NoApprover.warning(FIELD, message, help)))
         }
         _ => None,
     }

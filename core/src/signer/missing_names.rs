@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::decision::Signer;
 use crate::issue::violations;
 use crate::objects::{Pod, Service};
+use crate::rules::PodNames;
 use crate::text::quoted_list;
 use crate::time::Timestamp;
 
@@ -37,7 +38,11 @@ impl Signer {
         has_name: &dyn Fn(&str) -> bool,
         refresh_at: Option<Timestamp>,
     ) -> Option<MissingNames> {
-        let (alt_names, mut missing) = match self.policy.as_ref()?.service_names(signer_name, pod, services)? {
+        let rules = self.policy.as_ref()?.signer(signer_name)?.pods.as_ref()?;
+        if !rules.allows(pod.namespace(), pod.service_account()) {
+            return None;
+        }
+        let PodNames { alt_names, by_service: mut missing, .. } = match PodNames::derive(rules, pod, services) {
             Ok(names) => names,
             Err(too_many) => {
                 let message = format!(

@@ -1,16 +1,12 @@
 //! The steps of [`Signer::decide`](crate::Signer::decide), one at a time. They add no rule of their own.
-//!
-//! These are all the methods that the types of lower modules get from this one.
 
 use rand_core::TryCryptoRng;
 
 use super::checked::{Checked, Error, Refused};
-use super::{gate, history, manifest};
+use super::{gate, history};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::issue::{Authority, Unsigned};
-use crate::objects::{Condition, StatusChange};
-use crate::report::Manifest;
 use crate::request::Request;
 use crate::rules::{Options, Report, conclude};
 use crate::time::Timestamp;
@@ -20,40 +16,10 @@ impl Request {
     ///
     /// A manifest's spec is judged whatever its state, and what keeps a cluster's request from its
     /// certificate is a warning. A request to a signer that these options do not sign for is not `ok`.
-    /// The error is for a damaged PEM block in a
-    /// file of several, and for options that are wrong or contradict the manifest.
+    /// The error is for a damaged PEM block in a file of several, and for options that are wrong or
+    /// contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
         conclude(self, gate::check(self, options.clone(), crypto)?, history::add, crypto)
-    }
-
-    /// The manifest that `report` judged: the request's own, or a new one for a bare request, named
-    /// after its key. Either has `spec.request` in its proper form, and no private key. A v1beta1 manifest becomes
-    /// v1, unless the release takes it.
-    pub fn to_manifest(&self, report: &Report) -> Result<Manifest, InputError> {
-        manifest::judged(self, report)
-    }
-
-    /// That manifest with its new status, ready for the `status` subresource.
-    pub fn with_status(&self, report: &Report, change: &StatusChange) -> Result<Manifest, InputError> {
-        manifest::with_status(self.to_manifest(report)?, self.kind(), change)
-    }
-
-    /// The manifest with this PEM as its certificate, ready for the `status` subresource.
-    pub fn with_certificate(&self, checked: &Checked, certificate_pem: &str) -> Result<Manifest, InputError> {
-        self.with_status(checked.report(), &StatusChange::Certificate(certificate_pem.into()))
-    }
-
-    /// The manifest with the Failed condition that Kubernetes would add, ready for the `status`
-    /// subresource. None unless the verdict is `failed`: no signer writes anything otherwise.
-    pub fn with_failure(&self, refused: &Refused, now: Timestamp) -> Result<Option<Manifest>, InputError> {
-        let change = refused.condition(now).map(StatusChange::Condition);
-        change.map(|change| self.with_status(refused.report(), &change)).transpose()
-    }
-
-    /// A pending manifest with the Approved condition, ready for the `approval` subresource.
-    pub fn with_approval(&self, message: &str) -> Result<Manifest, InputError> {
-        let change = StatusChange::Condition(Condition::approved(message));
-        manifest::with_status(manifest::pending(self)?, self.kind(), &change)
     }
 }
 

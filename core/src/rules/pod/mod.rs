@@ -1,7 +1,6 @@
 //! From a pod's request to its report.
 
 mod names;
-mod policy;
 mod review;
 mod validation;
 
@@ -10,24 +9,27 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub(crate) use names::PodNames;
 use review::{POD_ENDED, Review, find_pod};
 
 use super::builtin::NODE_PREFIX;
 use super::options::Options;
-use super::policy::PodRules;
+use super::policy::{PodRules, SERVICE_SLOTS};
 use super::releases;
 use super::report::{Facts, Identity, KindFacts, PodFacts, Report, Stored};
 use super::spec::{Spec, check_named_signer};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::objects::{Pod, PodCertificateRequest};
-use crate::report::{Code, Finding, Help, Source, Stage, State, Verdict, errors_first, passes};
+use crate::report::{Code, Finding, Help, Source, Stage, State, Verdict, errors_first, joined_messages, passes};
 use crate::request::{Api, PodKey, Workloads};
 use crate::text::quoted;
 use crate::time::DAY;
 
 /// The API's default for `maxExpirationSeconds`.
 const DEFAULT_SECONDS: i64 = DAY as i64;
+const IS_DENIED: &str = "The signer would deny this request, which is final for its Pod.";
+const STAYS_PENDING: &str = "The signer would leave this request pending, until this is fixed.";
 
 pub(super) fn judge(
     request: &PodCertificateRequest,
@@ -46,25 +48,17 @@ pub(super) fn judge(
 
     let not_served = why_not_served(request, &spec, &options);
     let Review { denials, obstacles, names } = match (spec.custom.as_deref(), &not_served) {
-        (Some(signer), None) => match &signer.pods {
-            Some(rules) => Review::of(request, key.as_ref(), workloads, (signer, rules)),
-            None => Review::without_rule(signer),
-        },
+        (Some(signer), None) => Review::of(request, key.as_ref(), workloads, signer),
         _ => Review::default(),
     };
     let reason = denials.first().map_or("", |(reason, _)| reason);
     let denials: Vec<Finding> = denials.into_iter().map(|(_, finding)| finding).collect();
 
     let stages = [
-        (invalid, Verdict::Invalid, first_stage, "The API server would refuse to create this request."),
-        (Vec::from_iter(not_served), Verdict::Ignored, Stage::Signer, "The signer would leave this request alone."),
-        (denials, Verdict::Failed, Stage::Signer, "The signer would deny this request, which is final for its Pod."),
-        (
-            obstacles,
-            Verdict::Ignored,
-            Stage::Signer,
-            "The signer would leave this request pending, until this is fixed.",
-        ),
+        (invalid, Verdict::Invalid, first_stage, Verdict::Invalid.summary(None)),
+        (Vec::from_iter(not_served), Verdict::Ignored, Stage::Signer, Verdict::Ignored.summary(None)),
+        (denials, Verdict::Failed, Stage::Signer, IS_DENIED),
+        (obstacles, Verdict::Ignored, Stage::Signer, STAYS_PENDING),
     ];
     let (verdict, stage, summary, message) = match stages.iter().find(|(findings, ..)| !findings.is_empty()) {
         Some((findings, verdict, stage, summary)) => (*verdict, *stage, *summary, joined_messages(findings)),
@@ -93,7 +87,7 @@ pub(super) fn judge(
         ok: passes(&findings, options.strict),
         findings,
         request: info,
-        signer_name: Some(spec.signer_name.clone()).filter(|name| !name.is_empty()),
+        signer_name: (!spec.signer_name.is_empty()).then(|| spec.signer_name.clone()),
         usages: spec.usages.clone(),
         expiration_seconds: spec.expiration_seconds,
         alternatives: Vec::new(),
@@ -117,7 +111,7 @@ fn facts_of(
     let is_given = workloads.pods_named(namespace, request.pod_name()).any(|pod| pod.uid() == request.pod_uid());
     // The last Pod of a namespace may be gone, so a Service too is evidence that Pods were listed.
     let lists_pods = !workloads.is_empty();
-    let depends_on_services = rules.is_some_and(|rules| rules.needs(&names::SERVICE_SLOTS));
+    let depends_on_services = rules.is_some_and(|rules| rules.needs(&SERVICE_SLOTS));
     PodFacts {
         denial_reason,
         age_from: if depends_on_services { pod.and_then(|pod| pod.created) } else { None },
@@ -158,15 +152,8 @@ fn why_not_served(request: &PodCertificateRequest, spec: &Spec, options: &Option
         (Code::SignerUnknown, message, help)
     } else {
         let message = format!("the call is for {}, but only its node asks for a pod", quoted(other_user?));
-        (
-            Code::RequesterMismatch,
-            message,
-            Help::option("requester", "name no requester for objects from an API server"),
-        )
+        let help = Help::option("requester", "name no requester for objects from an API server");
+        (Code::RequesterMismatch, message, help)
     };
     Some(code.warning("spec.signerName", message, help))
-}
-
-pub(super) fn joined_messages(findings: &[Finding]) -> String {
-    Vec::from_iter(findings.iter().map(|finding| finding.message.as_str())).join("; ")
 }

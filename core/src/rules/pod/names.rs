@@ -9,30 +9,27 @@ use alloc::vec::Vec;
 use crate::limits::{POD_NAME_BYTES, POD_SERVICES};
 use crate::objects::{Pod, Service};
 use crate::report::{Code, Finding};
-use crate::rules::policy::{Kind, PodRules, Slot, Template};
+use crate::rules::policy::{Kind, PodRules, Policy, Slot, Template};
 use crate::text::quoted;
 use crate::x509::{AltNames, Name};
-
-/// The placeholders that have a value only while a Service selects the Pod.
-pub(super) const SERVICE_SLOTS: [Slot; 3] = [Slot::Service, Slot::Hostname, Slot::Subdomain];
 
 /// The most that DER adds to a name.
 const NAME_HEADER_BYTES: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Names {
+pub(crate) struct PodNames {
     common_name: String,
-    pub(super) alt_names: AltNames,
+    pub(crate) alt_names: AltNames,
     /// The names that depend on a Service, each with the name of that Service.
-    pub(super) by_service: BTreeMap<String, String>,
+    pub(crate) by_service: BTreeMap<String, String>,
     /// Whether a Service that is made later would add a name.
     pub(super) lacks_service: bool,
     pub(super) warnings: Vec<Finding>,
 }
 
-impl Names {
+impl PodNames {
     /// Fails if they do not fit into a certificate. Leaving some out would break their clients silently.
-    pub(super) fn derive(rules: &PodRules, pod: &Pod, related: &[&Service]) -> Result<Self, Box<Finding>> {
+    pub(crate) fn derive(rules: &PodRules, pod: &Pod, related: &[&Service]) -> Result<Self, Box<Finding>> {
         let (mut services, mut others) = (Vec::new(), Vec::new());
         let names_each_service = rules.needs(&[Slot::Service]);
         for service in related {
@@ -61,7 +58,7 @@ impl Names {
                         && owner.is_some_and(|owner| owner != service && others.contains(&owner));
                     let name = if is_taken { Err("it is that of a Service that does not select it") } else { name };
                     if let Ok(name) = &name
-                        && SERVICE_SLOTS.iter().any(|slot| template.has(*slot))
+                        && template.depends_on_services()
                     {
                         let service = if service.is_empty() { pod.subdomain() } else { service };
                         names.by_service.insert(name.clone(), service.into());
@@ -115,7 +112,16 @@ impl Names {
     }
 }
 
-/// The Services that the templates may name, beyond those that [concern](Service::concerns) the Pod.
+impl Policy {
+    /// Returns the Services that a template such as `{pod}-admin.{namespace}.svc` names. A signer must be given those
+    /// that exist, beside the ones that [concern](Service::concerns) the Pod, so that it can withhold their names.
+    #[doc(hidden)]
+    pub fn composed_service_names(&self, pod: &Pod, concerning: &[&Service]) -> Vec<String> {
+        self.pod_rules().flat_map(|rules| composed_service_names(rules, pod, concerning)).collect()
+    }
+}
+
+/// Returns the Services that the templates may name, beyond those that [concern](Service::concerns) the Pod.
 pub(super) fn composed_service_names(rules: &PodRules, pod: &Pod, concerning: &[&Service]) -> Vec<String> {
     let mut found = Vec::new();
     for template in rules.templates.iter().filter(|template| template.composes_service_name()) {

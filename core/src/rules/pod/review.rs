@@ -7,7 +7,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::names::{Names, composed_service_names};
+use super::names::{PodNames, composed_service_names};
 use crate::objects::{Pod, PodCertificateRequest};
 use crate::report::{Code, Finding, Help};
 use crate::request::{KeyFault, PodKey, Workloads};
@@ -26,7 +26,7 @@ pub(super) struct Review {
     /// The findings that leave the request pending.
     pub(super) obstacles: Vec<Finding>,
     /// This is set only if the Pod is the request's, the policy allows it, and its names fit into a certificate.
-    pub(super) names: Option<Names>,
+    pub(super) names: Option<PodNames>,
 }
 
 impl Review {
@@ -34,9 +34,15 @@ impl Review {
         request: &PodCertificateRequest,
         key: Result<&PodKey, &KeyFault>,
         workloads: &Workloads,
-        (signer, rules): (&CustomSigner, &PodRules),
+        signer: &CustomSigner,
     ) -> Self {
         let mut review = Self::default();
+        let Some(rules) = &signer.pods else {
+            let message = format!("the policy has no pods rule for the signer {}, so it allows no Pod", signer.name);
+            let help = "give this signer the key pods in the policy";
+            review.obstacles.push(Code::PolicyServiceAccount.error("spec.signerName", message, help));
+            return review;
+        };
         review.check_key_type(key, signer);
         review.reject_requested_extras(request, key.ok());
         let pod = match find_pod(request, workloads) {
@@ -62,16 +68,6 @@ impl Review {
         }
         review.derive_names(rules, pod, workloads);
         review
-    }
-
-    /// A signer that the policy defines without a `pods` rule allows no Pod.
-    pub(super) fn without_rule(signer: &CustomSigner) -> Self {
-        let message = format!("the policy has no pods rule for the signer {}, so it allows no Pod", signer.name);
-        let help = "give this signer the key pods in the policy";
-        Self {
-            obstacles: [Code::PolicyServiceAccount.error("spec.signerName", message, help)].into(),
-            ..Self::default()
-        }
     }
 
     fn check_key_type(&mut self, key: Result<&PodKey, &KeyFault>, signer: &CustomSigner) {
@@ -126,7 +122,7 @@ impl Review {
 
     fn derive_names(&mut self, rules: &PodRules, pod: &Pod, workloads: &Workloads) {
         let services = workloads.related_services(pod, &|concerning| composed_service_names(rules, pod, concerning));
-        let names = match Names::derive(rules, pod, &services) {
+        let names = match PodNames::derive(rules, pod, &services) {
             Ok(names) => self.names.insert(names),
             Err(too_many) => return self.obstacles.push(*too_many),
         };

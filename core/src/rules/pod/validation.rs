@@ -41,11 +41,10 @@ pub(super) fn of_key(key: Result<&PodKey, &KeyFault>) -> Option<Finding> {
             unsupported("elliptic public keys must use curve P256, P384, or P521")
         }
         _ if info.signature_valid => None,
-        _ => Some(Code::SignatureInvalid.error(
-            "signature",
-            format!("the signature in {field} does not verify"),
-            fetch(),
-        )),
+        _ => {
+            let message = format!("the signature in {field} does not verify");
+            Some(Code::SignatureInvalid.error("signature", message, fetch()))
+        }
     }
 }
 

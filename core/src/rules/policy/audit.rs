@@ -1,15 +1,13 @@
 //! Finds grants that a policy's author probably did not intend. They are warnings, so that a stored policy still loads.
 
-use alloc::format;
 use alloc::string::String;
-use alloc::vec;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 
+use super::CustomSigner;
 use super::overlap::{Shape, common_value};
-use super::pattern::{Kind, Pattern};
+use super::pattern::{Kind, Pattern, Requester};
 use super::pods::PodRules;
-use super::requester::Requester;
-use super::signer::CustomSigner;
 use super::template::{Slot, Template};
 use crate::report::{Code, Finding};
 use crate::rules::builtin::{AUTHENTICATED, SERVICE_ACCOUNT_PREFIX};

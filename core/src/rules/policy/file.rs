@@ -5,10 +5,11 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::pattern::{Kind, Pattern};
-use super::pods::{PodRules, SignerLimits};
-use super::signer::{CustomSigner, parse_ip_range, rsa_bits};
+use super::pods::PodRules;
+use super::{CustomSigner, parse_ip_range, rsa_bits};
 use crate::error::InputError;
 use crate::rules::advice::meant_usage;
+use crate::rules::builtin::is_custom_signer;
 use crate::rules::names::signer_name_fault;
 use crate::settings::{Entries, Settings, list};
 use crate::text::quoted;
@@ -84,9 +85,7 @@ fn signer(entries: &Entries<'_>) -> Result<CustomSigner, InputError> {
     if signer.required_usages.is_empty() && signer.optional_usages.is_empty() {
         return Err(usages_node.error("no request could pass without any usage"));
     }
-    let CustomSigner { max_seconds, required_usages, optional_usages, .. } = &signer;
-    let limits = SignerLimits { max_seconds: *max_seconds, required_usages, optional_usages };
-    signer.pods = entries.get("pods").map(|node| PodRules::parse(node, &limits)).transpose()?;
+    signer.pods = entries.get("pods").map(|node| PodRules::parse(node, &signer)).transpose()?;
     match entries.get("keys") {
         Some(keys) if signer.keys.is_empty() => Err(keys.error("no request could pass without any key type")),
         _ => Ok(signer),
@@ -94,10 +93,10 @@ fn signer(entries: &Entries<'_>) -> Result<CustomSigner, InputError> {
 }
 
 fn signer_name(name: &str) -> Result<String, String> {
-    let problem = if name.starts_with("kubernetes.io/") {
-        Some("is under kubernetes.io/, which is Kubernetes' own")
-    } else {
+    let problem = if is_custom_signer(name) {
         signer_name_fault(name)
+    } else {
+        Some("is under kubernetes.io/, which is Kubernetes' own")
     };
     problem.map_or(Ok(name.into()), |problem| Err(format!("the signer name {} {problem}", quoted(name))))
 }

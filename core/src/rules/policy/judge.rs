@@ -4,13 +4,12 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::pattern::{Pattern, is_reserved};
-use super::plain::{is_plain_dns_name, is_plain_email, is_plain_text, is_plain_uri};
-use super::requester::Requester;
-use super::signer::{CustomSigner, rsa_bits};
+use super::pattern::{Pattern, Requester, is_reserved};
+use super::{CustomSigner, rsa_bits};
 use crate::report::{Code, Finding, Help};
 use crate::rules::advice::{ASK_FOR_DEFAULTS, Objection, set_usages};
 use crate::rules::builtin::DIGITAL_SIGNATURE;
+use crate::rules::names::{is_plain_dns_name, is_plain_email, is_plain_text, is_plain_uri};
 use crate::text::{listed, printable, quoted, quoted_list};
 use crate::x509::{Csr, Usages};
 
@@ -195,36 +194,29 @@ impl CustomSigner {
     }
 
     pub(crate) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
-        self.check_listed(usages).or_else(|| self.check_purpose(usages))
-    }
-
-    fn check_listed(&self, usages: &[&str]) -> Option<Finding> {
         let is_listed =
             |usage: &&str| self.required_usages.iter().chain(&self.optional_usages).any(|listed| listed == usage);
         let fits =
             usages.iter().all(is_listed) && self.required_usages.iter().all(|usage| usages.contains(&usage.as_str()));
-        (!fits).then(|| {
-            let message = format!(
+        let wanted = self.wanted_purposes(usages);
+        let message = if !fits {
+            format!(
                 "the signer {} requires the usages {} and also allows {}, but this request has {}",
                 self.name,
                 quoted_list(&self.required_usages),
                 quoted_list(&self.optional_usages),
                 quoted_list(usages)
-            );
-            Code::PolicyUsages.error("spec.usages", message, self.usage_help())
-        })
-    }
-
-    fn check_purpose(&self, usages: &[&str]) -> Option<Finding> {
-        let wanted = self.wanted_purposes(usages);
-        (!wanted.is_empty()).then(|| {
-            let message = format!(
+            )
+        } else if !wanted.is_empty() {
+            format!(
                 "the signer {} needs one of the usages {}, since a certificate with none is good for every purpose",
                 self.name,
                 quoted_list(wanted)
-            );
-            Code::PolicyUsages.error("spec.usages", message, self.usage_help())
-        })
+            )
+        } else {
+            return None;
+        };
+        Some(Code::PolicyUsages.error("spec.usages", message, self.usage_help()))
     }
 
     /// Returns the purposes of which the request must add one, since a certificate with none is good for all.

@@ -5,27 +5,50 @@ mod file;
 mod judge;
 mod overlap;
 mod pattern;
-mod plain;
 mod pods;
-mod requester;
-mod signer;
 mod template;
 
+use alloc::format;
+use alloc::string::String;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::time::Duration;
 
-pub(crate) use pattern::{Kind, Pattern, is_api_server_name};
+use ipnet::IpNet;
+
+pub(crate) use pattern::{Kind, Pattern, Requester, is_api_server_name};
 pub(crate) use pods::PodRules;
-pub(crate) use requester::Requester;
-pub(crate) use signer::{CustomSigner, parse_ip_range};
-pub(crate) use template::{Slot, Template};
+pub(crate) use template::{SERVICE_SLOTS, Slot, Template};
 
 use crate::error::InputError;
 use crate::report::Finding;
 use crate::settings::Settings;
+use crate::time::{HOUR, describe_duration};
 
 /// The signers that a policy file defines. Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub struct Policy(Arc<[Arc<CustomSigner>]>);
+
+#[derive(Debug)]
+pub(crate) struct CustomSigner {
+    pub(crate) name: String,
+    pub(crate) max_seconds: Option<u64>,
+    required_usages: Vec<String>,
+    optional_usages: Vec<String>,
+    common_names: Vec<Pattern>,
+    organizations: Vec<Pattern>,
+    dns_names: Vec<Pattern>,
+    ip_ranges: Vec<IpNet>,
+    uris: Vec<Pattern>,
+    emails: Vec<Pattern>,
+    /// The allowed key types, such as `p256`. `rsa2048` also allows larger RSA keys.
+    keys: Vec<String>,
+    pub(crate) approved_users: Vec<Pattern>,
+    pub(crate) approved_groups: Vec<Pattern>,
+    pub(crate) pods: Option<PodRules>,
+    /// The warnings about these rules themselves.
+    pub(crate) findings: Vec<Finding>,
+}
 
 impl Policy {
     pub(crate) const TITLE: &str = "the policy";
@@ -58,16 +81,34 @@ impl Policy {
     }
 
     /// Whether any of its signers allows some Pod of this namespace.
+    #[doc(hidden)]
     pub fn serves_namespace(&self, namespace: &str) -> bool {
         self.pod_rules().any(|pods| pods.serves_namespace(namespace))
     }
 
     /// Whether any pod's names depend on Services.
     pub fn needs_services(&self) -> bool {
-        self.pod_rules().any(|pods| {
-            pods.needs(&[Slot::Service, Slot::Hostname, Slot::Subdomain])
-                || pods.templates.iter().any(Template::may_name_a_service)
-        })
+        self.pod_rules()
+            .any(|pods| pods.needs(&SERVICE_SLOTS) || pods.templates.iter().any(Template::may_name_a_service))
+    }
+
+    /// Fails if this signer serves pods, and a CA that grants at most `longest` could issue nothing for them.
+    /// The policy's own `maxDuration` was checked when it was loaded.
+    pub fn check_signing_duration(&self, signer_name: &str, longest: Duration) -> Result<(), InputError> {
+        if longest.as_secs() >= HOUR || !self.pod_signer_names().any(|name| name == signer_name) {
+            return Ok(());
+        }
+        let message = format!(
+            "the signer {signer_name} serves pods, whose certificates must last at least an hour, but the signing duration is {}",
+            describe_duration(longest)
+        );
+        Err(InputError::invalid("maxDurationSeconds", message))
+    }
+
+    /// Whether a template such as `{pod}-admin.{namespace}.svc` lets any Service bear on a Pod's names.
+    #[doc(hidden)]
+    pub fn composes_service_names(&self) -> bool {
+        self.pod_rules().flat_map(|rules| &rules.templates).any(Template::composes_service_name)
     }
 
     pub(crate) fn pod_rules(&self) -> impl Iterator<Item = &PodRules> {
@@ -82,6 +123,18 @@ impl Policy {
     pub(crate) fn signer(&self, name: &str) -> Option<&Arc<CustomSigner>> {
         self.0.iter().find(|signer| signer.name == name)
     }
+}
+
+/// Parses a range in CIDR form, or one address. `10.1.2.3/8` is refused, since it could mean either.
+pub(crate) fn parse_ip_range(text: &str) -> Option<IpNet> {
+    match text.parse::<IpNet>() {
+        Ok(range) => (range.trunc() == range).then_some(range),
+        Err(_) => text.parse::<core::net::IpAddr>().ok().map(|address| address.to_canonical().into()),
+    }
+}
+
+fn rsa_bits(key_type: &str) -> Option<usize> {
+    key_type.strip_prefix("rsa")?.parse().ok()
 }
 
 #[cfg(feature = "schema")]

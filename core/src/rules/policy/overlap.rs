@@ -3,8 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::pattern::Pattern;
-use super::requester::Requester;
+use super::pattern::{Pattern, Requester};
 
 const NAMESPACE: &str = "{namespace}";
 

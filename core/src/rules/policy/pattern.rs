@@ -1,14 +1,14 @@
-//! Patterns over names. A general wildcard library cannot keep `*` within a label or a segment.
+//! Patterns over names, and the values of their placeholders.
+//!
+//! A general wildcard library cannot keep `*` within a label or a segment.
 
-use alloc::format;
 use alloc::string::String;
-use alloc::vec;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 use core::ops::Range;
 
-use super::requester::{Placeholder, Requester};
-use crate::rules::builtin::API_SERVER_KUBELET_CLIENT;
-use crate::rules::names::is_host_name;
+use crate::rules::builtin::{API_SERVER_KUBELET_CLIENT, NODE_PREFIX, SERVICE_ACCOUNT_PREFIX};
+use crate::rules::names::{is_host_name, is_lower_word, is_object_name};
 use crate::text::quoted;
 
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "kubeadm:"];
@@ -234,5 +234,57 @@ fn authority_of(uri: &str) -> Range<usize> {
     match uri[after_scheme..].strip_prefix("//") {
         Some(rest) => after_scheme + 2..after_scheme + 2 + rest.find(['/', '?', '#']).unwrap_or(rest.len()),
         None => after_scheme..after_scheme,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Placeholder {
+    Username,
+    Namespace,
+    ServiceAccount,
+    Node,
+}
+
+/// The user name of whoever made the request, if it is known.
+#[derive(Clone, Copy)]
+pub(crate) struct Requester<'a>(pub(crate) Option<&'a str>);
+
+impl Placeholder {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "username" => Self::Username,
+            "namespace" => Self::Namespace,
+            "serviceAccount" => Self::ServiceAccount,
+            "node" => Self::Node,
+            _ => return None,
+        })
+    }
+}
+
+impl<'a> Requester<'a> {
+    fn value(self, placeholder: Placeholder) -> Option<&'a str> {
+        let value = match placeholder {
+            Placeholder::Username => self.0,
+            Placeholder::Namespace => self.service_account().map(|(namespace, _)| namespace),
+            Placeholder::ServiceAccount => self.service_account().map(|(_, name)| name),
+            Placeholder::Node => self.node(),
+        };
+        value.filter(|value| !value.is_empty())
+    }
+
+    /// In a host name, `www.bob` would be under bob's name and `BOB` the same as it. A node's name is a host name itself.
+    fn value_in_host(self, placeholder: Placeholder) -> Option<&'a str> {
+        let is_one_label = |value: &&str| !value.contains(|c: char| c == '.' || c.is_ascii_uppercase());
+        self.value(placeholder).filter(|value| placeholder == Placeholder::Node || is_one_label(value))
+    }
+
+    pub(crate) fn node(self) -> Option<&'a str> {
+        self.0?.strip_prefix(NODE_PREFIX).filter(|name| is_object_name(name))
+    }
+
+    /// Accepts only names that Kubernetes could have given, since a namespace with a dot could match another's names.
+    fn service_account(self) -> Option<(&'a str, &'a str)> {
+        let (namespace, name) = self.0?.strip_prefix(SERVICE_ACCOUNT_PREFIX)?.split_once(':')?;
+        (is_lower_word(namespace) && is_object_name(name)).then_some((namespace, name))
     }
 }

@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::pattern::{Kind, Pattern};
-use super::requester::Requester;
+use super::CustomSigner;
+use super::pattern::{Kind, Pattern, Requester};
 use super::template::{Slot, Template};
 use crate::error::InputError;
 use crate::rules::builtin::{CLIENT_AUTH, DIGITAL_SIGNATURE, SERVER_AUTH};
@@ -25,20 +25,13 @@ pub(crate) struct PodRules {
     pub(crate) usages: Vec<String>,
 }
 
-/// The signer's other keys, which also apply to pods.
-pub(super) struct SignerLimits<'a> {
-    pub(super) max_seconds: Option<u64>,
-    pub(super) required_usages: &'a [String],
-    pub(super) optional_usages: &'a [String],
-}
-
 impl PodRules {
-    pub(super) fn parse(node: Node<'_>, signer: &SignerLimits<'_>) -> Result<Self, InputError> {
+    /// The signer's usages and maximum duration also apply to its pods.
+    pub(super) fn parse(node: Node<'_>, signer: &CustomSigner) -> Result<Self, InputError> {
         let entries = node.entries(KEYS)?;
         let accounts = list(Some(entries.required("serviceAccounts")?), &account)?;
-        let uris = list(entries.get("uris"), &|text| Template::parse(text, Kind::Uri))?;
-        let (is_spiffe, uri_count) = (uris.iter().any(Template::is_spiffe), uris.len());
-        let mut templates = uris;
+        let mut templates = list(entries.get("uris"), &|text| Template::parse(text, Kind::Uri))?;
+        let (is_spiffe, uri_count) = (templates.iter().any(Template::is_spiffe), templates.len());
         templates.extend(list(entries.get("dnsNames"), &|text| Template::parse(text, Kind::Dns))?);
         let common_name =
             entries.get("commonName").map(|name| name.parse(&|text| Template::parse(text, Kind::Subject)));
@@ -106,8 +99,8 @@ fn account(text: &str) -> Result<[Pattern; 2], String> {
 }
 
 /// TLS always needs `digital signature`. An optional purpose is granted only if the certificate needs it.
-fn usages_of(signer: &SignerLimits<'_>, is_spiffe: bool) -> Vec<String> {
-    let needs_more = is_spiffe || Usages::from_names(signer.required_usages).purposes().next().is_none();
+fn usages_of(signer: &CustomSigner, is_spiffe: bool) -> Vec<String> {
+    let needs_more = is_spiffe || Usages::from_names(&signer.required_usages).purposes().next().is_none();
     let is_needed = |usage: &&String| needs_more && [SERVER_AUTH, CLIENT_AUTH].contains(&usage.as_str());
     let listed = signer.required_usages.iter().chain(signer.optional_usages.iter().filter(is_needed));
     let names: Vec<&str> = listed.map(String::as_str).chain([DIGITAL_SIGNATURE]).collect();

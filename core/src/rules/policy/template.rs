@@ -5,8 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::pattern::{Kind, is_reserved};
-use super::plain::{is_plain_dns_name, is_plain_text, is_plain_uri};
-use crate::rules::names::{is_lower_word, is_object_name};
+use crate::rules::names::{is_lower_word, is_object_name, is_plain_dns_name, is_plain_text, is_plain_uri};
 use crate::text::quoted;
 use crate::x509::uri;
 
@@ -25,6 +24,9 @@ pub(crate) enum Slot {
     Hostname,
     Subdomain,
 }
+
+/// The placeholders that have a value only while a Service selects the Pod.
+pub(crate) const SERVICE_SLOTS: [Slot; 3] = [Slot::Service, Slot::Hostname, Slot::Subdomain];
 
 const SLOTS: [(&str, Slot); 7] = [
     ("namespace", Slot::Namespace),
@@ -65,6 +67,10 @@ impl Template {
 
     pub(crate) fn has(&self, slot: Slot) -> bool {
         self.slots.iter().any(|(used, _)| *used == slot)
+    }
+
+    pub(crate) fn depends_on_services(&self) -> bool {
+        SERVICE_SLOTS.iter().any(|slot| self.has(*slot))
     }
 
     pub(super) fn may_name_a_service(&self) -> bool {
@@ -130,8 +136,7 @@ impl Template {
             Some("has a * or a stray brace, but a template makes one name and matches none")
         } else if self.slots.windows(2).any(runs_together) {
             Some("runs {namespace} together with another placeholder, so two namespaces could get one name")
-        } else if self.is_spiffe() && (self.has(Slot::Service) || self.has(Slot::Hostname) || self.has(Slot::Subdomain))
-        {
+        } else if self.is_spiffe() && self.depends_on_services() {
             Some("depends on Services, but a pod must have exactly one SPIFFE ID")
         } else if !self.slots.is_empty() && is_reserved(&sample) {
             Some("makes names of Kubernetes' own, which must be spelt out")
