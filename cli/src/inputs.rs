@@ -167,9 +167,7 @@ impl Inputs {
 
     /// An object that something was found in is no longer skipped.
     fn with_others(self, name: &str, others: Vec<Located>) -> Self {
-        let is_of_request = |place: &str| place.starts_with("CertificateSigningRequest");
-        let places = others.iter().filter_map(|found| Some((found.line, found.place.as_deref()?.split(',').next()?)));
-        let objects = BTreeSet::from_iter(places.filter(|(_, object)| !is_of_request(object)));
+        let objects = BTreeSet::from_iter(others.iter().filter_map(|found| found.other_object));
         Self {
             skipped: self.skipped.saturating_sub(objects.len()),
             is_relevant: self.is_relevant || !others.is_empty(),

@@ -12,7 +12,7 @@ use crate::objects::{ClusterRoleBinding, CsrStatus, PodCertificateRequest, Rbac}
 use crate::release::{Change, KubernetesVersion};
 use crate::report::State;
 use crate::request::{Request, Workloads};
-use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Policy};
+use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, Policy, is_custom_signer};
 use crate::time::Timestamp;
 
 /// The options of [`diagnose`](super::diagnose).
@@ -187,7 +187,7 @@ impl Cluster {
     pub fn needs_rbac(&self) -> bool {
         self.waiting().any(|request| {
             let signer = &request.signer_name;
-            let may_be_unserved = !signer.starts_with("kubernetes.io/") && !self.answering.contains(signer);
+            let may_be_unserved = is_custom_signer(signer) && !self.answering.contains(signer);
             may_be_unserved || request.needs_role_bindings() || self.has_eks_version() && signer != KUBELET_SERVING
         })
     }

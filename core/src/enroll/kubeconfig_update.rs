@@ -10,10 +10,10 @@ use alloc::vec::Vec;
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
+use crate::crypto::Portable;
 use crate::error::InputError;
 use crate::read::{Kubeconfig, Slot, read_certificates};
 use crate::report::SecretObject;
-use crate::crypto::Portable;
 use crate::trust::find_path;
 use crate::x509::{ParsedCertificate, pem, uri};
 
@@ -59,7 +59,9 @@ impl Kubeconfig {
         let has_same_ca = |other: &Value, old_chain: &[ParsedCertificate]| {
             if cas.is_empty() || !names_ca(other) {
                 return have_same_issuer(&old_chain[0], certificate)
-                    || [&cas[..], &chain[1..]].into_iter().any(|cas| find_path(old_chain, cas, &|_| 0, &Portable).is_ok());
+                    || [&cas[..], &chain[1..]]
+                        .into_iter()
+                        .any(|cas| find_path(old_chain, cas, &|_| 0, &Portable).is_ok());
             }
             let other_cas = certificates(other, Slot::ServerCa, read_file);
             other_cas.iter().any(|other| cas.iter().any(|ca| ca.raw_key == other.raw_key))

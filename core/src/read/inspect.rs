@@ -13,6 +13,7 @@ use super::scan::{Item, Location, PemSummary, scan};
 use crate::crypto::Portable;
 use crate::error::InputError;
 use crate::report::{CertificateInfo, Contents, KubeconfigInfo, RequestInfo, RevocationListInfo, Unreadable};
+use crate::request::{KIND, POD_REQUEST_KIND};
 use crate::time::Timestamp;
 use crate::x509::{Csr, uri};
 
@@ -64,6 +65,9 @@ pub struct Located {
     pub line: usize,
     /// Its object and field, such as `Secret shop/hook-tls, tls.crt`.
     pub place: Option<String>,
+    /// The index of its object in the file, unless that object is a request.
+    #[doc(hidden)]
+    pub other_object: Option<usize>,
 }
 
 impl Located {
@@ -173,7 +177,9 @@ impl Listing {
             let certificates = context.certificate_authorities.iter().chain(&context.certificate);
             self.shown.extend(certificates.map(|certificate| certificate.fingerprint.clone()));
         }
-        self.found.push(Located { contents, line: location.line, place: location.place() });
+        let other = location.object.as_ref().filter(|object| ![KIND, POD_REQUEST_KIND].contains(&object.kind.as_str()));
+        let other_object = other.map(|object| object.index);
+        self.found.push(Located { contents, line: location.line, place: location.place(), other_object });
     }
 }
 

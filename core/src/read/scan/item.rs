@@ -72,7 +72,7 @@ pub(crate) struct Location {
 #[derive(PartialEq)]
 pub(crate) struct ObjectName {
     /// The position among the file's objects, which tells apart those with the same name.
-    pub(super) index: usize,
+    pub(crate) index: usize,
     pub(crate) kind: String,
     /// The kind with any namespace and name, such as `Secret shop/hook-tls`.
     pub(crate) title: String,
