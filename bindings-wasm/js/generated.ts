@@ -194,7 +194,7 @@ export type ErrorCode =
   | "key-failed"
   | "no-randomness";
 
-/** A kind of new key, the default first. */
+/** The algorithm and size of a new key. The default is P-256. */
 export type KeyType = "p256" | "p384" | "p521" | "ed25519" | "rsa2048" | "rsa3072" | "rsa4096";
 
 /** A step on a request's way to a certificate. */
@@ -319,13 +319,13 @@ export interface CertificateInfo {
 export interface AuditedCertificate {
   /** kubeadm's name for it. */
   name: string;
-  /** Its file. */
+  /** The path of its file. */
   path: string;
   /** The name of the CA that should have signed it. A CA has none. */
   caName: string | null;
   /** What it holds, unless it is missing or unreadable. */
   certificate: CertificateInfo | null;
-  /** Until its end; negative after that. */
+  /** The time until it expires, which is negative after that. */
   secondsLeft: number | null;
 }
 
@@ -342,8 +342,12 @@ export interface Finding {
   field: string;
   /** What is wrong. */
   message: string;
-  /** What to change. Whatever follows the first line is to be typed. */
+  /** What to change, as one text: the advice, and then one command on each line. */
   help: string;
+  /** What to change, without the commands. */
+  advice: string;
+  /** The lines to type after the advice: shell commands, or lines of a manifest. */
+  commands: string[];
   /** The option of the call that the help speaks of. */
   option: string | null;
 }
@@ -410,9 +414,9 @@ export interface KubeconfigInfo {
 
 /** One file of a plan. It serialises with its content, which may be a key. */
 export interface NewFile {
-  /** Such as `pki/apiserver.crt`. */
+  /** The path in the folder, such as `pki/apiserver.crt`. */
   path: string;
-  /** The text. */
+  /** The file's text. */
   content: string;
   /** Whether it holds a private key, and so gets mode 0600 if it is new. */
   isSecret: boolean;
@@ -479,9 +483,9 @@ export interface Report {
   verdict: Verdict;
   /** What has happened to the request, or else the verdict, as one plain sentence. */
   summary: string;
-  /** Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty. */
+  /** The reason. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is empty. */
   message: string;
-  /** Where the request's way ends. */
+  /** The last stage that the request reaches. */
   stage: Stage;
   /** Every problem, errors first. */
   findings: Finding[];
@@ -530,7 +534,7 @@ export interface Rotation {
   ca: string;
   /** The last step that was begun, if any. */
   step: RotationStep | null;
-  /** False if that step was interrupted. */
+  /** This is false if that step was interrupted. */
   isComplete: boolean;
   /** Whether what was interrupted is the undoing of that step. */
   isUndoing: boolean;
@@ -538,7 +542,7 @@ export interface Rotation {
   next: RotationStep | null;
   /** The CA that is replaced. */
   old: CertificateInfo | null;
-  /** The one that takes its place. */
+  /** The CA that takes its place. */
   new: CertificateInfo | null;
   /** The paths whose certificate is from the old CA, and has not expired. */
   onOldCa: string[];
@@ -556,7 +560,7 @@ export interface PkiAudit {
   findings: Finding[];
   /** Whether no finding is an error. A strict call takes warnings for errors too. */
   ok: boolean;
-  /** Those that are under way. */
+  /** The rotations that are under way. */
   rotations: Rotation[];
 }
 
@@ -564,17 +568,17 @@ export interface PkiAudit {
 export interface RequiredAccess {
   /** The file whose identity it is. */
   path: string;
-  /** The user. */
+  /** The user to ask about. */
   user: string;
-  /** Its groups. */
+  /** The user's groups. */
   groups: string[];
-  /** The verbs. */
+  /** The verbs that must be allowed. */
   verbs: string[];
-  /** The API group. */
+  /** The resource's API group. */
   apiGroup: string;
-  /** The resource. */
+  /** The resource that the user needs. */
   resource: string;
-  /** The subresource. */
+  /** The subresource that the user needs. */
   subresource: string;
   /** The ClusterRoleBinding that kubeadm would have made. */
   binding: Binding;
@@ -582,7 +586,10 @@ export interface RequiredAccess {
 
 /** What to write into a folder. Nothing has been written yet. */
 export interface PkiPlan {
-  /** In the order of writing. A key comes right before its certificate, and the two must be replaced together. */
+  /**
+   * The files, in the order of writing. A key comes right before its certificate, and the two must be replaced
+   * together.
+   */
   files: NewFile[];
   /** The paths that are there already, and stay. */
   kept: string[];
@@ -634,7 +641,7 @@ export interface RevocationList {
   info: RevocationListInfo;
   /** The entries that are gone, since their certificates have expired. */
   dropped: RevokedInfo[];
-  /** Warnings. */
+  /** The warnings about the list. */
   findings: Finding[];
 }
 
@@ -721,11 +728,11 @@ export interface AuthorityOptions {
   publicKey?: Content | undefined;
 }
 
-/** What to leave out of a bundle. */
+/** The options that leave CAs out of a bundle. */
 export interface BundleOptions {
   /** Leave out the CAs that have expired. */
   dropExpired?: boolean | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** Files of CAs to withdraw. */
   without?: readonly Content[] | undefined;
@@ -739,9 +746,9 @@ export interface CheckOptions {
   ignoreStatus?: boolean | undefined;
   /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
   kubernetesVersion?: string | undefined;
-  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  /** The current time. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
-  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  /** The custom signers. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /**
    * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
@@ -761,7 +768,7 @@ export interface CheckOptions {
   usages?: readonly (Usage | (string & {}))[] | undefined;
 }
 
-/** What to call a ClusterTrustBundle. */
+/** The options that name a ClusterTrustBundle and choose its API version. */
 export interface ClusterTrustBundleOptions {
   /** The cluster's release, if it is too old for `v1`. */
   kubernetesVersion?: string | undefined;
@@ -800,26 +807,26 @@ export interface NewCaOptions {
   publicKey?: Content | undefined;
 }
 
-/** For a node's serving certificate. */
+/** The options for the template of a node's serving certificate. */
 export interface NodeServingOptions {
   /** Let DNS names suffice when the Node has no IP address, as before Kubernetes 1.31. */
   allowDnsOnly?: boolean | undefined;
 }
 
-/** For checking a folder. */
+/** The options for checking a folder. */
 export interface PkiCheckOptions {
   /**
-   * kubeadm's configuration, which tells every name that should be there. Without it, only those that the folder
+   * kubeadm's configuration, which lists every name that should be there. Without it, only those that the folder
    * shows are known.
    */
   config?: Content | undefined;
   /** The files' Unix modes by their paths, without which permissions are not checked. */
   modes?: Mapping<number> | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** Warnings count as errors: the audit is then not `ok`. */
   strict?: boolean | undefined;
-  /** Warn of an end that is nearer than this, if not 30 days. */
+  /** Warn of a certificate that expires within this time. The default is 30 days. */
   warnSeconds?: number | undefined;
 }
 
@@ -841,9 +848,9 @@ export interface PkiInitOptions {
   kubernetesVersion?: string | undefined;
   /** The node's name. */
   node?: string | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
-  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
   password?: Content | undefined;
 }
 
@@ -859,7 +866,7 @@ export interface PkiRenewOptions {
   dropMasters?: boolean | undefined;
   /** The lifetime, if not 365 days. If only CAs are named, it is theirs, if not ten years. */
   durationSeconds?: number | undefined;
-  /** More IP addresses, likewise. */
+  /** More IP addresses, for each renewed certificate that is a server's. */
   ipAddresses?: readonly string[] | undefined;
   /** The type of the new keys, if not that of the old. */
   keyType?: KeyType | undefined;
@@ -870,9 +877,9 @@ export interface PkiRenewOptions {
    * there. `ca`, `etcd-ca` and `front-proxy-ca` are extended with their old keys, and only if they are named.
    */
   names?: readonly string[] | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
-  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
   password?: Content | undefined;
   /** The API server's new URL, for the renewed kubeconfigs. Its host is added to the API server's names. */
   server?: string | undefined;
@@ -882,15 +889,15 @@ export interface PkiRenewOptions {
 export interface PkiSignOptions {
   /** The lifetime, if not 365 days. */
   durationSeconds?: number | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
-  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
   password?: Content | undefined;
   /** Sign even where there is a certificate already. */
   replace?: boolean | undefined;
 }
 
-/** For the time to renew. */
+/** The options for choosing the time to renew. */
 export interface RenewalTimeOptions {
   /** When the certificate arrived. One that was nearly due by then counts from this time. */
   received?: Date | string | undefined;
@@ -906,9 +913,9 @@ export interface RequestOptions {
   kubernetesVersion?: string | undefined;
   /** The manifest's name. Without one it is named after the key. */
   name?: string | undefined;
-  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  /** The current time. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
-  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  /** The custom signers. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /** The public half of a key that stays elsewhere. */
   publicKey?: Content | undefined;
@@ -930,17 +937,17 @@ export interface RequestOptions {
   usages?: readonly (Usage | (string & {}))[] | undefined;
 }
 
-/** What to revoke. */
+/** The options for revoking certificates. */
 export interface RevokeOptions {
   /** Certificates or kubeconfigs that this CA has signed. */
   certificates?: readonly Content[] | undefined;
-  /** The list to go on from. */
+  /** The existing list to extend. */
   crl?: Content | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
-  /** For an encrypted CA key. */
+  /** The password of an encrypted CA key. */
   password?: Content | undefined;
-  /** The public half of a key that stays elsewhere, which picks its CA from a bundle. */
+  /** The public half of an external key, which picks its CA from a bundle. */
   publicKey?: Content | undefined;
   /** Serial numbers in hex. Their entries stay for good. */
   serials?: readonly string[] | undefined;
@@ -950,7 +957,7 @@ export interface RevokeOptions {
 export interface RotateOptions {
   /** Withdraw a CA although the folder cannot show that others have stopped using it. */
   assumeRenewed?: boolean | undefined;
-  /** `ca`, `etcd-ca` or `front-proxy-ca`, if not all that the folder has. */
+  /** The CA to replace: `ca`, `etcd-ca` or `front-proxy-ca`. The default is all that the folder has. */
   ca?: string | undefined;
   /** A new CA's lifetime, if not ten years. */
   caDurationSeconds?: number | undefined;
@@ -958,7 +965,7 @@ export interface RotateOptions {
   cas?: PkiFolder | undefined;
   /** Plan nothing, and only find out whether this node is ready for the step. That needs no key. */
   check?: boolean | undefined;
-  /** That of the certificates that are issued again, if not 365 days. */
+  /** The lifetime of the certificates that are issued again, if not 365 days. */
   durationSeconds?: number | undefined;
   /** The new CAs that this folder must have, each as its name, `=` and the start of its fingerprint. */
   expect?: readonly string[] | undefined;
@@ -971,19 +978,19 @@ export interface RotateOptions {
   keyType?: KeyType | undefined;
   /** The longest lifetime that the CA has granted outside the folder, if not 365 days. */
   maxDurationSeconds?: number | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
-  /** For the CAs' keys, if they are encrypted. New ones are encrypted with it. */
+  /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
   password?: Content | undefined;
-  /** Without one, nothing is planned. */
+  /** The step to take. Without one, nothing is planned. */
   step?: RotationStep | undefined;
   /** Take the step back. */
   undo?: boolean | undefined;
 }
 
-/** For a Secret. */
+/** The options for writing a Secret. */
 export interface SecretOptions {
-  /** Its namespace. */
+  /** The Secret's namespace. */
   namespace?: string | undefined;
 }
 
@@ -997,9 +1004,9 @@ export interface SignManifestOptions {
   ignoreStatus?: boolean | undefined;
   /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
   kubernetesVersion?: string | undefined;
-  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  /** The current time. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
-  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  /** The custom signers. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /**
    * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
@@ -1029,9 +1036,9 @@ export interface SignManyOptions {
   ignoreStatus?: boolean | undefined;
   /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
   kubernetesVersion?: string | undefined;
-  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  /** The current time. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
-  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  /** The custom signers. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /**
    * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
@@ -1059,9 +1066,9 @@ export interface SignOptions {
   ignoreStatus?: boolean | undefined;
   /** The release to judge for, from 1.21, such as `1.31` or as `kubectl version` prints it. The default is 1.37. */
   kubernetesVersion?: string | undefined;
-  /** In place of the clock. Without a time, a check cannot tell a request that was just approved from a stuck one. */
+  /** The current time. Without a time, a check cannot tell a request that was just approved from a stuck one. */
   now?: Date | string | undefined;
-  /** Signers of one's own. Only these are then signed for, whichever signer the call names. */
+  /** The custom signers. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /**
    * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
@@ -1104,7 +1111,7 @@ export interface VerifyOptions {
   context?: string | undefined;
   /** The revocation list that etcd is given. */
   crl?: Content | undefined;
-  /** In place of the clock. */
+  /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** A client of the API server, a server, or a caller at etcd's peer port. */
   purpose: Purpose;

@@ -62,10 +62,10 @@ class AuthorityOptions(TypedDict, total=False):
 
 
 class BundleOptions(TypedDict, total=False):
-    """What to leave out of a bundle.
+    """The options that leave CAs out of a bundle.
 
     - `drop_expired`: Leave out the CAs that have expired.
-    - `now`: In place of the clock.
+    - `now`: The time to use in place of the clock.
     - `without`: Files of CAs to withdraw.
     """
 
@@ -82,9 +82,9 @@ class CheckOptions(TypedDict, total=False):
       waiting.
     - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
       version` prints it. The default is 1.37.
-    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+    - `now`: The current time. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
-    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+    - `policy`: The custom signers. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
       `spec.username`, but signing does not, since anyone can type that into a file. An empty
@@ -112,7 +112,7 @@ class CheckOptions(TypedDict, total=False):
 
 
 class ClusterTrustBundleOptions(TypedDict, total=False):
-    """What to call a ClusterTrustBundle.
+    """The options that name a ClusterTrustBundle and choose its API version.
 
     - `kubernetes_version`: The cluster's release, if it is too old for `v1`.
     - `name`: Its name, if not `bundle`.
@@ -160,7 +160,7 @@ class NewCaOptions(TypedDict, total=False):
 
 
 class NodeServingOptions(TypedDict, total=False):
-    """For a node's serving certificate.
+    """The options for the template of a node's serving certificate.
 
     - `allow_dns_only`: Let DNS names suffice when the Node has no IP address, as before
       Kubernetes 1.31.
@@ -170,14 +170,14 @@ class NodeServingOptions(TypedDict, total=False):
 
 
 class PkiCheckOptions(TypedDict, total=False):
-    """For checking a folder.
+    """The options for checking a folder.
 
-    - `config`: kubeadm's configuration, which tells every name that should be there. Without
+    - `config`: kubeadm's configuration, which lists every name that should be there. Without
       it, only those that the folder shows are known.
     - `modes`: The files' Unix modes by their paths, without which permissions are not checked.
-    - `now`: In place of the clock.
+    - `now`: The time to use in place of the clock.
     - `strict`: Warnings count as errors: the audit is then not `ok`.
-    - `warn`: Warn of an end that is nearer than this, if not 30 days.
+    - `warn`: Warn of a certificate that expires within this time. The default is 30 days.
     """
 
     config: File | None
@@ -199,8 +199,9 @@ class PkiInitOptions(TypedDict, total=False):
     - `key_type`: The type of every new key.
     - `kubernetes_version`: The release whose subjects to give.
     - `node`: The node's name.
-    - `now`: In place of the clock.
-    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    - `now`: The time to use in place of the clock.
+    - `password`: The password of the CAs' keys, if they are encrypted. New ones are encrypted
+      with it.
     """
 
     advertise_address: str | None
@@ -225,15 +226,16 @@ class PkiRenewOptions(TypedDict, total=False):
     - `drop_masters`: Leave `system:masters` to `super-admin.conf`.
     - `duration`: The lifetime, if not 365 days. If only CAs are named, it is theirs, if not ten
       years.
-    - `ip_addresses`: More IP addresses, likewise.
+    - `ip_addresses`: More IP addresses, for each renewed certificate that is a server's.
     - `key_type`: The type of the new keys, if not that of the old.
     - `kubernetes_version`: When `system:masters` is dropped, the release whose subjects to move
       to.
     - `names`: kubeadm's names, such as `apiserver` and `admin.conf`. Without the option, or
       with `all`, it is all that are there. `ca`, `etcd-ca` and `front-proxy-ca` are extended
       with their old keys, and only if they are named.
-    - `now`: In place of the clock.
-    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    - `now`: The time to use in place of the clock.
+    - `password`: The password of the CAs' keys, if they are encrypted. New ones are encrypted
+      with it.
     - `server`: The API server's new URL, for the renewed kubeconfigs. Its host is added to the
       API server's names.
     """
@@ -256,8 +258,9 @@ class PkiSignOptions(TypedDict, total=False):
     """The options of a call that issues a folder's certificates.
 
     - `duration`: The lifetime, if not 365 days.
-    - `now`: In place of the clock.
-    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
+    - `now`: The time to use in place of the clock.
+    - `password`: The password of the CAs' keys, if they are encrypted. New ones are encrypted
+      with it.
     - `replace`: Sign even where there is a certificate already.
     """
 
@@ -268,7 +271,7 @@ class PkiSignOptions(TypedDict, total=False):
 
 
 class RenewalTimeOptions(TypedDict, total=False):
-    """For the time to renew.
+    """The options for choosing the time to renew.
 
     - `received`: When the certificate arrived. One that was nearly due by then counts from this
       time.
@@ -286,9 +289,9 @@ class RequestOptions(TypedDict, total=False):
     - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
       version` prints it. The default is 1.37.
     - `name`: The manifest's name. Without one it is named after the key.
-    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+    - `now`: The current time. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
-    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+    - `policy`: The custom signers. Only these are then signed for, whichever signer the call
       names.
     - `public_key`: The public half of a key that stays elsewhere.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
@@ -319,14 +322,13 @@ class RequestOptions(TypedDict, total=False):
 
 
 class RevokeOptions(TypedDict, total=False):
-    """What to revoke.
+    """The options for revoking certificates.
 
     - `certificates`: Certificates or kubeconfigs that this CA has signed.
-    - `crl`: The list to go on from.
-    - `now`: In place of the clock.
-    - `password`: For an encrypted CA key.
-    - `public_key`: The public half of a key that stays elsewhere, which picks its CA from a
-      bundle.
+    - `crl`: The existing list to extend.
+    - `now`: The time to use in place of the clock.
+    - `password`: The password of an encrypted CA key.
+    - `public_key`: The public half of an external key, which picks its CA from a bundle.
     - `serials`: Serial numbers in hex. Their entries stay for good.
     """
 
@@ -343,12 +345,13 @@ class RotateOptions(TypedDict, total=False):
 
     - `assume_renewed`: Withdraw a CA although the folder cannot show that others have stopped
       using it.
-    - `ca`: `ca`, `etcd-ca` or `front-proxy-ca`, if not all that the folder has.
+    - `ca`: The CA to replace: `ca`, `etcd-ca` or `front-proxy-ca`. The default is all that the
+      folder has.
     - `ca_duration`: A new CA's lifetime, if not ten years.
     - `cas`: The folder that has the new CA, or the key that must sign.
     - `check`: Plan nothing, and only find out whether this node is ready for the step. That
       needs no key.
-    - `duration`: That of the certificates that are issued again, if not 365 days.
+    - `duration`: The lifetime of the certificates that are issued again, if not 365 days.
     - `expect`: The new CAs that this folder must have, each as its name, `=` and the start of
       its fingerprint.
     - `force`: Take the step whoever is locked out, as for a leaked key. For `start`, take the
@@ -356,9 +359,10 @@ class RotateOptions(TypedDict, total=False):
     - `key_type`: The type of a new CA's key, if not that of the old.
     - `max_duration`: The longest lifetime that the CA has granted outside the folder, if not
       365 days.
-    - `now`: In place of the clock.
-    - `password`: For the CAs' keys, if they are encrypted. New ones are encrypted with it.
-    - `step`: Without one, nothing is planned.
+    - `now`: The time to use in place of the clock.
+    - `password`: The password of the CAs' keys, if they are encrypted. New ones are encrypted
+      with it.
+    - `step`: The step to take. Without one, nothing is planned.
     - `undo`: Take the step back.
     """
 
@@ -379,9 +383,9 @@ class RotateOptions(TypedDict, total=False):
 
 
 class SecretOptions(TypedDict, total=False):
-    """For a Secret.
+    """The options for writing a Secret.
 
-    - `namespace`: Its namespace.
+    - `namespace`: The Secret's namespace.
     """
 
     namespace: str | None
@@ -396,9 +400,9 @@ class SignManifestOptions(TypedDict, total=False):
       waiting.
     - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
       version` prints it. The default is 1.37.
-    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+    - `now`: The current time. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
-    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+    - `policy`: The custom signers. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
       `spec.username`, but signing does not, since anyone can type that into a file. An empty
@@ -435,9 +439,9 @@ class SignManyOptions(TypedDict, total=False):
       waiting.
     - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
       version` prints it. The default is 1.37.
-    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+    - `now`: The current time. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
-    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+    - `policy`: The custom signers. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
       `spec.username`, but signing does not, since anyone can type that into a file. An empty
@@ -473,9 +477,9 @@ class SignOptions(TypedDict, total=False):
       waiting.
     - `kubernetes_version`: The release to judge for, from 1.21, such as `1.31` or as `kubectl
       version` prints it. The default is 1.37.
-    - `now`: In place of the clock. Without a time, a check cannot tell a request that was just
+    - `now`: The current time. Without a time, a check cannot tell a request that was just
       approved from a stuck one.
-    - `policy`: Signers of one's own. Only these are then signed for, whichever signer the call
+    - `policy`: The custom signers. Only these are then signed for, whichever signer the call
       names.
     - `requester`: The user name that a policy's placeholders stand for. A check falls back to
       `spec.username`, but signing does not, since anyone can type that into a file. An empty
@@ -529,7 +533,7 @@ class VerifyOptions(_RequiredVerifyOptions, total=False):
       is dialled. An empty list or name is an error.
     - `context`: The context of a kubeconfig, if not its current one.
     - `crl`: The revocation list that etcd is given.
-    - `now`: In place of the clock.
+    - `now`: The time to use in place of the clock.
     - `purpose`: A client of the API server, a server, or a caller at etcd's peer port.
     - `source_ip`: Where the connection comes from, which only etcd's peer port looks at.
     """

@@ -206,7 +206,7 @@ ErrorCode: TypeAlias = Literal[
 """A stable name for the cause of an error."""
 
 KeyType: TypeAlias = Literal["p256", "p384", "p521", "ed25519", "rsa2048", "rsa3072", "rsa4096"]
-"""A kind of new key, the default first."""
+"""The algorithm and size of a new key. The default is P-256."""
 
 Stage: TypeAlias = Literal["parse", "validation", "admission", "signer", "issue"]
 """A step on a request's way to a certificate."""
@@ -383,13 +383,13 @@ class AuditedCertificate(Result):
     name: str
     """kubeadm's name for it."""
     path: str
-    """Its file."""
+    """The path of its file."""
     ca_name: str | None
     """The name of the CA that should have signed it. A CA has none."""
     certificate: CertificateInfo | None
     """What it holds, unless it is missing or unreadable."""
     seconds_left: int | None
-    """Until its end; negative after that."""
+    """The time until it expires, which is negative after that."""
 
     @classmethod
     def _from_json(cls, plain: Any) -> "AuditedCertificate":
@@ -416,7 +416,11 @@ class Finding(Result):
     message: str
     """What is wrong."""
     help: str
-    """What to change. Whatever follows the first line is to be typed."""
+    """What to change, as one text: the advice, and then one command on each line."""
+    advice: str
+    """What to change, without the commands."""
+    commands: list[str]
+    """The lines to type after the advice: shell commands, or lines of a manifest."""
     option: str | None
     """The option of the call that the help speaks of."""
 
@@ -428,6 +432,8 @@ class Finding(Result):
             plain["field"],
             plain["message"],
             plain["help"],
+            plain["advice"],
+            plain["commands"],
             None if (value := plain["option"]) is None else keyword(value),
         )
 
@@ -544,9 +550,9 @@ class NewFile(Result):
     """One file of a plan. It serialises with its content, which may be a key."""
 
     path: str
-    """Such as `pki/apiserver.crt`."""
+    """The path in the folder, such as `pki/apiserver.crt`."""
     content: str
-    """The text."""
+    """The file's text."""
     is_secret: bool
     """Whether it holds a private key, and so gets mode 0600 if it is new."""
     certificate: CertificateInfo | None
@@ -655,10 +661,10 @@ class Report(Result):
     summary: str
     """What has happened to the request, or else the verdict, as one plain sentence."""
     message: str
-    """Why. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it is
-    empty."""
+    """The reason. For `failed` and `forbidden` these are Kubernetes' own words; for `accepted` it
+    is empty."""
     stage: Stage
-    """Where the request's way ends."""
+    """The last stage that the request reaches."""
     findings: list[Finding]
     """Every problem, errors first."""
     request: RequestInfo | None
@@ -734,7 +740,7 @@ class Rotation(Result):
     step: RotationStep | None
     """The last step that was begun, if any."""
     is_complete: bool
-    """False if that step was interrupted."""
+    """This is false if that step was interrupted."""
     is_undoing: bool
     """Whether what was interrupted is the undoing of that step."""
     next: RotationStep | None
@@ -742,7 +748,7 @@ class Rotation(Result):
     old: CertificateInfo | None
     """The CA that is replaced."""
     new: CertificateInfo | None
-    """The one that takes its place."""
+    """The CA that takes its place."""
     on_old_ca: list[str]
     """The paths whose certificate is from the old CA, and has not expired."""
     in_use_until: datetime | None
@@ -776,7 +782,7 @@ class PkiAudit(Result):
     ok: bool
     """Whether no finding is an error. A strict call takes warnings for errors too."""
     rotations: list[Rotation]
-    """Those that are under way."""
+    """The rotations that are under way."""
 
     @classmethod
     def _from_json(cls, plain: Any) -> "PkiAudit":
@@ -797,17 +803,17 @@ class RequiredAccess(Result):
     path: str
     """The file whose identity it is."""
     user: str
-    """The user."""
+    """The user to ask about."""
     groups: list[str]
-    """Its groups."""
+    """The user's groups."""
     verbs: list[str]
-    """The verbs."""
+    """The verbs that must be allowed."""
     api_group: str
-    """The API group."""
+    """The resource's API group."""
     resource: str
-    """The resource."""
+    """The resource that the user needs."""
     subresource: str
-    """The subresource."""
+    """The subresource that the user needs."""
     binding: dict[str, Any]
     """The ClusterRoleBinding that kubeadm would have made."""
 
@@ -830,8 +836,8 @@ class PkiPlan(Result):
     """What to write into a folder. Nothing has been written yet."""
 
     files: list[NewFile]
-    """In the order of writing. A key comes right before its certificate, and the two must be
-    replaced together."""
+    """The files, in the order of writing. A key comes right before its certificate, and the two
+    must be replaced together."""
     kept: list[str]
     """The paths that are there already, and stay."""
     findings: list[Finding]
@@ -921,7 +927,7 @@ class RevocationList(Result):
     dropped: list[RevokedInfo]
     """The entries that are gone, since their certificates have expired."""
     findings: list[Finding]
-    """Warnings."""
+    """The warnings about the list."""
 
     @classmethod
     def _from_json(cls, plain: Any) -> "RevocationList":
