@@ -177,6 +177,7 @@ def test_two_leaves_or_two_keys_are_an_error_that_names_their_places(run, save, 
     "damage",
     [
         lambda leaf, ca: new_object("Secret", data={"ca.crt": encoded(ca), "tls.crt": ""}),
+        lambda leaf, ca: new_object("Secret", data={"old.crt": encoded(leaf), "tls.crt": None}),
         lambda leaf, ca: new_object("Secret", data={"ca": encoded(ca), "cert": "not base64!"}),
         lambda leaf, ca: f"ca: {encoded(ca)}\ncert: {encoded(leaf)[:200]}\n".encode(),
         lambda leaf, ca: leaf.read_bytes().replace(b"-----BEGIN", b"--BEGIN") + ca.read_bytes(),
@@ -244,6 +245,13 @@ def test_what_a_secret_sends_along_is_not_trusted(verify, save, ca, alice, tmp_p
     ):
         path = save(new_object("Secret", stringData=fields))
         assert verify(alice.cert, path, "client")["verdict"] == "refused"
+
+
+def test_a_secret_whose_key_is_cut_short_is_refused(verify, save, ca, alice):
+    key = b64encode(alice.key.read_bytes()[:120]).decode()
+    secret = new_object("Secret", data={"tls.crt": encoded(alice.cert), "tls.key": key})
+    result = verify(save(secret), ca.files.cert, "client")
+    assert (result["verdict"], result["findings"][0]["code"]) == ("refused", "file-unreadable")
 
 
 def test_one_of_several_keys_must_match(verify, save, ca, alice):

@@ -79,12 +79,13 @@ impl Api {
 
     pub(crate) async fn approve(&self, csr: &Csr, message: &str) -> Result<(), ApiError> {
         let change = StatusChange::Condition(Condition::approved(message));
-        self.change_status(CSRS, "approval", &csr.object, change).await
+        self.change_status(RequestKind::Csr, CSRS, "approval", &csr.object, change).await
     }
 
     /// Writes the change to a request of any kind. Everything but its status goes back as it came.
     pub(crate) async fn change_status(
         &self,
+        kind: RequestKind,
         resource: Resource,
         subresource: &str,
         request: &Object,
@@ -95,7 +96,6 @@ impl Api {
             #[serde(default)]
             status: Value,
         }
-        let kind = if resource == CSRS { RequestKind::Csr } else { RequestKind::Pod };
         let status = change.apply(kind, request.decode::<WithStatus>()?.status);
         let status = status.map_err(|error| ApiError::new(Some(400), &error.to_string()))?;
         let path = format!("{}/{subresource}", resource.path_of(&request.key));

@@ -12,6 +12,8 @@ const MAX_MESSAGE_CHARS: usize = 1000;
 const MAX_RETRY_AFTER_SECONDS: u64 = 60;
 /// The messages of etcd and its client for an object that is too large. Both come with status 500.
 const TOO_LARGE: [&str; 2] = ["etcdserver: request is too large", "trying to send message larger than max"];
+/// The API server's words when a webhook or a ValidatingAdmissionPolicy refuses a write. Either can choose any code.
+const ADMISSION_DENIALS: [&str; 2] = ["denied the request", "denied request"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ApiError {
@@ -129,6 +131,10 @@ impl ApiError {
     /// Whether the same call will fail again until a person does something.
     pub(crate) fn is_lasting(&self) -> bool {
         matches!(self.code, Some(400 | 403 | 422))
+    }
+
+    pub(crate) fn is_admission_denial(&self) -> bool {
+        ADMISSION_DENIALS.iter().any(|words| self.message.contains(words))
     }
 
     /// The object can never be stored.

@@ -112,6 +112,13 @@ pub(crate) fn holds_certificates(file: &[u8]) -> bool {
     has_item(file, |_, item| item.content() == Some(Content::Certificate) || matches!(item, Item::Kubeconfig(_)))
 }
 
+/// Whether a TLS Secret's `tls.key` is a private key that is cut short or otherwise damaged.
+pub(crate) fn has_damaged_secret_key(file: &[u8]) -> bool {
+    has_item(file, |location, item| {
+        location.field == "tls.key" && matches!(item, Item::Damaged(Content::PrivateKey, _))
+    })
+}
+
 /// Whether the file's contents are inside PKCS#7, Kubernetes objects or a kubeconfig.
 pub(crate) fn is_container(file: &[u8]) -> bool {
     has_item(file, |location, item| {

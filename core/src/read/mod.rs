@@ -31,7 +31,8 @@ mod yaml_scalar;
 
 pub(crate) use armor::{Content, is_plain_pem};
 pub(crate) use certificates::{
-    holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig, read_crls, read_public_keys,
+    has_damaged_secret_key, holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig,
+    read_crls, read_public_keys,
 };
 pub(crate) use classify::{is_encrypted_key, is_java_keystore};
 pub use file::File;

@@ -6,7 +6,10 @@ use alloc::vec::Vec;
 
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
-use crate::read::{Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates, read_private_keys};
+use crate::read::{
+    Kubeconfig, ReadFile, Slot, has_damaged_secret_key, is_container, is_plain_pem, read_certificates,
+    read_private_keys,
+};
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
@@ -47,7 +50,11 @@ pub(super) fn presented_by(
 pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn Crypto) -> Option<Finding> {
     // If it is unclear which of several keys is meant, any of them may match.
     let meant = SigningKey::read(file, None, crypto).map(|key| Vec::from([key]));
-    let keys = meant.or_else(|_| read_private_keys(file, None, "key", crypto)).ok()?;
+    let Ok(keys) = meant.or_else(|_| read_private_keys(file, None, "key", crypto)) else {
+        // A key that was left out or is encrypted cannot be compared, and is no fault.
+        let damaged = || Code::FileUnreadable.error("certificate", "the Secret's key is damaged", KEY_HELP);
+        return has_damaged_secret_key(file).then(damaged);
+    };
     let message = "the Secret's key does not match its certificate";
     (is_container(file) && !keys.iter().any(|key| leaf.has_key(key.public_key())))
         .then(|| Code::KeyMismatch.error("certificate", message, KEY_HELP))

@@ -10,6 +10,7 @@ use std::convert::Infallible;
 
 use approval::Approval;
 pub(super) use cleaner::clean;
+use csrkit::objects::RequestKind;
 use csrkit::{KUBELET_SERVING, State};
 pub use once::{Ruling, approve_once};
 
@@ -54,7 +55,9 @@ impl Kind for Requests<'_> {
     async fn handle(&self, object: Object, turn: &mut Turn<'_>) -> Next {
         match Csr::read_or_pass_over(object) {
             Some(csr) if csr.state() == State::Approved => {
-                let write = async |change| self.context.api.change_status(CSRS, "status", &csr.object, change).await;
+                let write = async |change| {
+                    self.context.api.change_status(RequestKind::Csr, CSRS, "status", &csr.object, change).await
+                };
                 let signing = Signing::decide(&csr.request, &csr.signer, csr.object.created, self.context);
                 signing.carry_out(self.context, &csr.username, write, turn).await
             }

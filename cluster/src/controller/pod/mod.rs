@@ -14,7 +14,7 @@ mod workloads;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use csrkit::objects::{Pod, PodCertificateRequest, StatusChange};
+use csrkit::objects::{Pod, PodCertificateRequest, RequestKind, StatusChange};
 use csrkit::{Nodes, Request, State, Workloads};
 use futures_util::future::select_all;
 use missing_names::NameWatch;
@@ -182,7 +182,8 @@ impl Requests<'_> {
         pod: &Key,
         turn: &mut Turn<'_>,
     ) -> Next {
-        let write = async |change| self.context.api.change_status(version, "status", object, change).await;
+        let write =
+            async |change| self.context.api.change_status(RequestKind::Pod, version, "status", object, change).await;
         match self.judge(request, pod, turn).await {
             Ok(Judged::Needed(signing)) => {
                 signing.carry_out(self.context, &Nodes::user_name(request.node_name()), write, turn).await

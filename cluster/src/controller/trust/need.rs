@@ -7,9 +7,6 @@ use serde_json::{Value, json};
 use crate::client::error::ApiError;
 use crate::controller::config::Trust;
 
-/// The API server's words when a webhook or a ValidatingAdmissionPolicy refuses a write. Either can choose any code.
-const ADMISSION_DENIALS: [&str; 2] = ["denied the request", "denied request"];
-
 #[derive(Clone, Default)]
 pub(super) enum Need {
     #[default]
@@ -93,10 +90,8 @@ impl Need {
 impl Problem {
     /// An error that is not known to be the object's counts as the platform's, so that it raises the alert.
     pub(super) fn of(error: &ApiError) -> Self {
-        let text = error.to_string();
-        let is_denied = ADMISSION_DENIALS.iter().any(|words| text.contains(words));
-        let is_objects = is_denied || error.is_too_large() || error.code == Some(422);
-        Self { cause: if is_objects { Cause::Object } else { Cause::Platform }, text }
+        let is_objects = error.is_admission_denial() || error.is_too_large() || error.code == Some(422);
+        Self { cause: if is_objects { Cause::Object } else { Cause::Platform }, text: error.to_string() }
     }
 }
 

@@ -129,7 +129,9 @@ impl Scanner<'_> {
             // A TLS Secret's own certificate comes before its CA.
             for (key, value) in files.remove_entry("tls.crt").into_iter().chain(files) {
                 let role = if key.ends_with(".crt") { Role::Certificates } else { Role::AnyFile };
-                self.field(key, value.get(), encoding, role);
+                // The API server stores a null, such as an unset Helm value, as an empty file.
+                let json = if value.get() == "null" { "\"\"" } else { value.get() };
+                self.field(key, json, encoding, role);
             }
         };
         let known: &[_] = match near_miss(kind, ["Secret", "ConfigMap", "ClusterTrustBundle"]).unwrap_or(kind) {
