@@ -109,7 +109,7 @@ def test_an_audit_is_that_of_the_cli_but_for_the_folders_name_in_remedies(cli, f
     ours = csrkit.pki_check(folder, modes=modes, warn=timedelta(days=400), now=NOW).to_dict()
     theirs = printed(cli("pki", "check", folder["admin.conf"].parent, "--warn=400d", AT_NOW, "-ojson"))
     for finding in ours["findings"] + theirs["findings"]:
-        del finding["help"], finding["commands"]
+        del finding["help"], finding["advice"], finding["commands"]
     assert ours == theirs
 
 

@@ -108,7 +108,10 @@ test("a bundle is the CLI's", () => {
 });
 
 test("an audit is the CLI's, but for the folder's name in remedies", () => {
-  const withoutHelp = (audit) => ({ ...audit, findings: audit.findings.map(({ help, commands, ...rest }) => rest) });
+  const withoutHelp = (audit) => ({
+    ...audit,
+    findings: audit.findings.map(({ help, advice, commands, ...rest }) => rest),
+  });
   for (const [name, folder] of [
     ["v1.34", current],
     ["v1.25", new Map(Object.entries(old))],
