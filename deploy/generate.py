@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ class Rendered:
 
     def text(self, template: str) -> str:
         release = ["csrkit", str(DEPLOY / "chart"), "--namespace=kube-system"]
-        command = ["helm", "template", *release, "--values=-", f"--show-only=templates/{template}"]
+        command = ("helm", "template", *release, "--values=-", f"--show-only=templates/{template}")
         text = run(command, json.dumps(BASE | self.values))
         # Users replace the ConfigMap by this name.
         text = re.sub(r"csrkit-policy-[0-9a-f]+", "csrkit-policy", text)
@@ -49,7 +50,7 @@ class Rendered:
     def find(self, template: str, kind: str) -> Json:
         [text] = [each for each in self.text(template).split("---\n") if f"\nkind: {kind}\n" in each]
         # Python reads no YAML, and an empty patch has kubectl print it as JSON.
-        command = ["kubectl", "patch", "--local", "--filename=-", "--type=merge", "--patch={}", "-ojson"]
+        command = ("kubectl", "patch", "--local", "--filename=-", "--type=merge", "--patch={}", "-ojson")
         found: Json = json.loads(run(command, text))
         return found
 
@@ -60,7 +61,9 @@ class Rendered:
         return dict(zip(LISTS, [container["args"], container["volumeMounts"], pod["volumes"]], strict=True))
 
 
-def run(command: list[str], stdin: str) -> str:
+# Many components are compared with the same rendering.
+@cache
+def run(command: tuple[str, ...], stdin: str) -> str:
     return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 

@@ -32,9 +32,6 @@ test-npm: debian-tools npm cli
 	cargo test --locked -p csrkit-wasm --target wasm32-unknown-unknown
 	node --test --test-reporter=spec bindings-wasm/test/*.test.js
 
-# These files, and the tests that name a browser or workerd, need a server.
-NPM_SERVER_TESTS := $(addprefix bindings-wasm/test/,consumers.test.js light.test.js worker.test.js)
-
+# A test that starts a browser or workerd needs a server.
 check-npm: npm cli
-	node --test --test-reporter=dot --test-name-pattern='^(?!.*(Chromium|a page|workerd))' \
-	$(filter-out $(NPM_SERVER_TESTS),$(wildcard bindings-wasm/test/*.test.js))
+	node --test --test-reporter=dot $$(grep -LE 'support/(browser|workerd)' bindings-wasm/test/*.test.js)

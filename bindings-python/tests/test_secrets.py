@@ -50,6 +50,11 @@ ISSUING = {"password": PASSWORD.encode(), "now": NOW}
 PEER = {"cert": ADMIN, "ca_bundle": CA_PEM, "purpose": "peer", "now": NOW}
 # With these no slow RSA key is made. As paths they are left alone.
 SERVICE_ACCOUNT = {path: STORED / "kubernetes" / path for path in ("pki/sa.key", "pki/sa.pub")}
+# With these no CA key is made, which the password would encrypt slowly.
+OTHER_CAS = {
+    path: STORED / "kubernetes" / path
+    for path in ("pki/etcd/ca.crt", "pki/etcd/ca.key", "pki/front-proxy-ca.crt", "pki/front-proxy-ca.key")
+}
 PAIR = {"cert": CA_PEM, "key": CA_KEY}
 # Each works as it stands. Bytes are a file or a password, and a str is any other text.
 CALLS = [
@@ -108,7 +113,7 @@ CALLS = [
     (
         csrkit.pki_init,
         {
-            "folder": CAS,
+            "folder": CAS | OTHER_CAS,
             "config": CONFIG,
             "node": "cp-1",
             "advertise_address": "10.0.0.10",
@@ -272,6 +277,12 @@ def test_a_plan_shows_none_of_its_new_keys():
     shown = printed(plan)
     assert not keys.show_in(shown)
     assert "client-key-data" not in shown
+
+
+def test_a_plan_does_not_show_the_password_of_its_new_keys():
+    plan = csrkit.pki_init({}, node="cp-1", advertise_address="10.0.0.10", password=PASSWORD)
+    assert any("ENCRYPTED" in file.content for file in plan.files)
+    assert not SECRETS.show_in(printed(plan))
 
 
 def test_an_authority_cannot_be_pickled_with_its_key():

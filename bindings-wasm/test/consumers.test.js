@@ -13,7 +13,7 @@ import { launchChromium, serve } from "./support/browser.js";
 import { IMPORT_MAP, Project, repoText, tool } from "./support/project.js";
 import { startWorker } from "./support/workerd.js";
 
-const project = new Project();
+const project = new Project({ useNpm: true });
 const browser = await launchChromium();
 after(() => browser.close());
 

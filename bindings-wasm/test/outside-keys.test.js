@@ -4,38 +4,13 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync, sign, X509Certificate } from "node:crypto";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
+import { ALGORITHMS, assertWhole, makeEverything } from "./support/crypto-keys.js";
 import { Project, repoText } from "./support/project.js";
-import { startWorker } from "./support/workerd.js";
 
 const project = new Project();
 const csrkit = await project.import();
 const { Authority, AuthorityError, createCa, createRequest, generateKey, revoke } = csrkit;
 const [good, wrong] = ["kubelet-serving.yaml", "four-mistakes.yaml"].map((name) => repoText(`examples/${name}`));
-
-const ALGORITHMS = [
-  { name: "ECDSA", namedCurve: "P-256" },
-  { name: "ECDSA", namedCurve: "P-384" },
-  { name: "Ed25519" },
-  { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256", modulusLength: 2048, publicExponent: new Uint8Array([1, 0, 1]) },
-];
-
-/** It runs in workerd too, from its source. */
-async function makeEverything({ Authority, createCa, createRequest, revoke }, algorithm) {
-  const newPair = () => crypto.subtle.generateKey(algorithm, false, ["sign", "verify"]);
-  const [rootKey, middleKey, userKey] = await Promise.all([newPair(), newPair(), newPair()]);
-  const root = await createCa("root", rootKey.privateKey, { publicKey: rootKey.publicKey });
-  const middle = await (await Authority.load(root, rootKey)).createIntermediate("middle", middleKey, { pathLength: 0 });
-  const request = await createRequest({ commonName: "jane" }, userKey, { signer: "client" });
-  const { pem } = await (await Authority.load(middle, middleKey.privateKey)).sign(request.manifest);
-  const { info } = await revoke(root + middle, middleKey.privateKey, { certificates: [pem] });
-  return { chain: [pem, middle, root, root], info };
-}
-
-function assertWhole({ chain, info }) {
-  const links = chain.map((pem) => new X509Certificate(pem));
-  assert.ok(links.slice(1).every((issuer, place) => links[place].verify(issuer.publicKey)));
-  assert.deepEqual([links[0].subject, info.issuer, info.entries.length], ["CN=jane", "CN=middle", 1]);
-}
 
 function functionKey() {
   const { privateKey, publicKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
@@ -47,14 +22,6 @@ function functionKey() {
 
 test("a CryptoKey that cannot be extracted works wherever a key does", async () => {
   for (const algorithm of ALGORITHMS) assertWhole(await makeEverything(csrkit, algorithm));
-});
-
-test("and so it does in workerd", async (context) => {
-  const source = `import * as csrkit from "csrkit";
-    export default { fetch: async (request) => Response.json(await (${makeEverything})(csrkit, await request.json())) };`;
-  const url = await startWorker(context, project, source);
-  for (const algorithm of ALGORITHMS.slice(0, 3))
-    assertWhole(await (await fetch(url, { method: "POST", body: JSON.stringify(algorithm) })).json());
 });
 
 test("a function does too, beside its own public key", async () => {

@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Certificate } from "pkijs";
 import { ROOT, repoText, required } from "./project.js";
@@ -59,25 +60,51 @@ export const jobs = cases.map(({ input, files, maxDurationSeconds, options }) =>
   return { input: input.toString("base64"), certificate, key, maxDurationSeconds, options };
 });
 
-export function cli(input, ...args) {
-  const { stdout, stderr } = spawnSync(required("CSRKIT"), [...args, "-", "-o", "json"], { input, encoding: "utf8" });
-  if (!stdout) return { error: stderr };
-  const result = JSON.parse(stdout);
+function withoutFileName(result) {
   if (result.source) result.source.file = null;
   return result;
+}
+
+export function cli(input, ...args) {
+  const { stdout, stderr } = spawnSync(required("CSRKIT"), [...args, "-", "-o", "json"], { input, encoding: "utf8" });
+  return stdout ? withoutFileName(JSON.parse(stdout)) : { error: stderr };
+}
+
+/** Like `cli` for each of the files, but in one process, which is much quicker. */
+function cliOnEach(paths, command) {
+  const options = { encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY };
+  const { stdout, stderr } = spawnSync(required("CSRKIT"), [command, ...paths, "-o", "json"], options);
+  const lines = stdout.trim().split("\n");
+  const errors = stderr.split(/^error: /m);
+  const results = paths.map((path) => {
+    const error = errors.find((each) => each.startsWith(path));
+    return error ? { error } : withoutFileName(JSON.parse(lines.shift()));
+  });
+  assert.deepEqual(lines, []);
+  return results;
+}
+
+function runCases() {
+  const folder = mkdtempSync(join(tmpdir(), "csrkit-corpus-"));
+  const paths = cases.map((_, index) => join(folder, `${index}.input`));
+  for (const [index, { input }] of cases.entries()) writeFileSync(paths[index], input);
+  const [inspected, checked] = [cliOnEach(paths, "inspect"), cliOnEach(paths, "check")];
+  rmSync(folder, { recursive: true });
+
+  return cases.map(({ input, files: [certificate, key], maxDurationSeconds, options: { now, signer } }, index) => {
+    const flags = ["--ca-cert", certificate, "--ca-key", key, "--now", now, `--max-duration=${maxDurationSeconds}s`];
+    const sign = cli(input, "sign", ...flags, ...(signer ? ["--signer", signer] : []));
+    const [inspect, check] = [inspected[index], checked[index]];
+    delete inspect.source;
+    // The command line inspects other kinds of file too. To us those are no requests, as to its check.
+    return { inspect: inspect.kind ? check : inspect, check, sign };
+  });
 }
 
 let expected;
 
 export function assertSameAsCli(results) {
-  expected ??= cases.map(({ input, files: [certificate, key], maxDurationSeconds, options: { now, signer } }) => {
-    const flags = ["--ca-cert", certificate, "--ca-key", key, "--now", now, `--max-duration=${maxDurationSeconds}s`];
-    const sign = cli(input, "sign", ...flags, ...(signer ? ["--signer", signer] : []));
-    const [inspect, check] = [cli(input, "inspect"), cli(input, "check")];
-    // The command line inspects other kinds of file too. To us those are no requests, as to its check.
-    delete inspect.source;
-    return { inspect: inspect.kind ? check : inspect, check, sign };
-  });
+  expected ??= runCases();
   assert.equal(results.length, cases.length);
   for (const [index, { name, files }] of cases.entries()) {
     const { inspect, check, lightInspect, lightCheck } = results[index];

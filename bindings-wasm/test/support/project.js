@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -22,10 +22,17 @@ export function required(variable) {
 export class Project {
   folder = mkdtempSync(join(tmpdir(), "csrkit-consumer-"));
 
-  constructor() {
+  /** The package has no dependencies or scripts, so unpacking it gives the same files as npm, which is slow to start. */
+  constructor({ useNpm = false } = {}) {
     process.on("exit", () => rmSync(this.folder, { recursive: true, force: true }));
     this.write("package.json", '{ "private": true, "type": "module" }');
-    this.run("npm", "install", "--offline", "--silent", required("CSRKIT_TARBALL"));
+    const tarball = required("CSRKIT_TARBALL");
+    if (useNpm) {
+      this.run("npm", "install", "--offline", "--silent", tarball);
+    } else {
+      mkdirSync(this.path("node_modules/csrkit"), { recursive: true });
+      this.run("tar", "--extract", "--file", tarball, "--directory=node_modules/csrkit", "--strip-components=1");
+    }
   }
 
   path(name) {
