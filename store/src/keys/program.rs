@@ -60,12 +60,11 @@ impl Program {
             }
             Err(failure) => (failure.to_string(), true),
         };
-        let mut message = format!("{verb} {problem}");
         if shows_stderr {
             self.show_stderr(&output.stderr);
-        } else {
-            message += &format!("; to see its stderr, run csrkit with {SHOW_STDERR}=1");
+            return Err(InputError::key_failed(format!("{verb} {problem}"), is_transient));
         }
+        let message = format!("{verb} {problem}; to see its stderr, run csrkit with {SHOW_STDERR}=1");
         Err(InputError::key_failed(message, is_transient))
     }
 

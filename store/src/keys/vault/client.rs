@@ -66,11 +66,14 @@ pub(super) type Answer = Vec<u8>;
 
 #[derive(Clone)]
 pub(super) struct CallError {
+    message: String,
+    /// What the user can do about it. It is shown as a sentence after the message.
+    advice: Option<String>,
     /// None if Vault gave no complete answer.
-    pub(super) status: Option<u16>,
-    pub(super) message: String,
+    status: Option<StatusCode>,
     /// The errors in Vault's answer, if there was one.
-    pub(super) from_vault: String,
+    from_vault: String,
+    is_transient: bool,
 }
 
 impl Client {
@@ -104,7 +107,7 @@ impl Client {
         let mut retries = 0;
         loop {
             let outcome = self.attempt(call, deadline);
-            if retries == self.settings.max_retries || !outcome.as_ref().is_err_and(CallError::is_transient) {
+            if retries == self.settings.max_retries || !outcome.as_ref().is_err_and(|error| error.is_transient) {
                 return outcome;
             }
             let delay = RETRY_BACKOFF.delay(retries);
@@ -198,12 +201,11 @@ impl Client {
         let message = format!("cannot reach {address}: {}", shortened(&cause));
         match tls_error(error) {
             Some(rustls::Error::AlertReceived(alert)) if is_client_refused(*alert) => {
-                CallError::permanent(format!("{message}. Check the client certificate in VAULT_CLIENT_CERT"))
+                CallError::permanent(message).with_advice("Check the client certificate in VAULT_CLIENT_CERT")
             }
             // `Other` is how our own verifier refuses a certificate.
             Some(rustls::Error::InvalidCertificate(_) | rustls::Error::Other(_)) => {
-                let note = self.settings.skip_verify_note.as_ref().map(|note| format!(". {note}"));
-                CallError::permanent(message + &note.unwrap_or_default())
+                CallError { advice: self.settings.skip_verify_advice.clone(), ..CallError::permanent(message) }
             }
             _ => CallError::outage(message),
         }
@@ -222,47 +224,48 @@ impl Client {
         for secret in call.token.into_iter().chain(call.body.and_then(|body| body["jwt"].as_str())).chain(headers) {
             cause = cause.replace(secret, "...");
         }
-        let cause = match cause.split_whitespace().collect::<Vec<_>>().join(" ") {
-            _ if status.is_redirection() => "csrkit does not follow this redirect".into(),
-            cause if cause.is_empty() && status == 404 => "there is no such key".into(),
-            cause => shortened(&cause),
+        let from_vault = shortened(&cause.split_whitespace().collect::<Vec<_>>().join(" "));
+        let cause = match from_vault.as_str() {
+            _ if status.is_redirection() => "csrkit does not follow this redirect",
+            "" if status == 404 => "there is no such key",
+            cause => cause,
         };
         let separator = if cause.is_empty() { "" } else { ": " };
         let message = format!("Vault answers {} with {status}{separator}{cause}", call.path);
-        CallError { status: Some(status.as_u16()), message, from_vault: cause }
+        // Vault answers 500 for a retired key version, although a retry cannot help.
+        let is_transient = matches!(status.as_u16(), 307 | 412 | 429 | 500..) && !from_vault.contains("key version");
+        CallError { message, advice: None, status: Some(status), from_vault, is_transient }
     }
 }
 
 impl CallError {
     /// A failure that may go away by itself.
     pub(super) fn outage(message: String) -> Self {
-        Self { status: None, message, from_vault: String::new() }
+        Self { message, advice: None, status: None, from_vault: String::new(), is_transient: true }
     }
 
     /// A failure that no retry helps with.
     pub(super) fn permanent(message: String) -> Self {
-        Self { status: Some(400), ..Self::outage(message) }
+        Self { is_transient: false, ..Self::outage(message) }
+    }
+
+    pub(super) fn with_advice(self, advice: &str) -> Self {
+        Self { advice: Some(advice.into()), ..self }
     }
 
     pub(super) fn is_forbidden(&self) -> bool {
-        self.status == Some(403)
+        self.status == Some(StatusCode::FORBIDDEN)
     }
 
-    /// Vault has no error codes, so some causes can only be told by its own words.
+    /// Vault has no error codes, so some causes can only be recognized by its own words.
     pub(super) fn vault_says(&self, words: &str) -> bool {
         self.from_vault.contains(words)
-    }
-
-    /// Vault answers 500 for a retired key version, although a retry cannot help.
-    fn is_transient(&self) -> bool {
-        matches!(self.status, None | Some(307 | 412 | 429 | 500..)) && !self.vault_says("key version")
     }
 }
 
 impl From<CallError> for InputError {
-    fn from(error: CallError) -> Self {
-        let is_transient = error.is_transient();
-        Self::key_failed(error.message, is_transient)
+    fn from(CallError { message, advice, is_transient, .. }: CallError) -> Self {
+        Self::key_failed(advice.map(|advice| format!("{message}. {advice}")).unwrap_or(message), is_transient)
     }
 }
 

@@ -11,13 +11,15 @@ use super::token_file::{self, read_token};
 use crate::keys::attributes::Attributes;
 
 const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
+const NO_TOKEN_ADVICE: &str =
+    "No token was sent: without a Vault Proxy, a key needs VAULT_TOKEN, or ?token-file=FILE, or in a pod ?role=ROLE";
 
 pub(super) enum Login {
     Given(Zeroizing<String>),
     /// It is read for each call, since an agent keeps it fresh.
     File(PathBuf),
     Pod(Box<PodLogin>),
-    /// A Vault Proxy or Agent adds its own token. Nothing tells its address from that of a server.
+    /// A Vault Proxy or Agent adds its own token. Its address looks the same as that of a server.
     NoToken,
 }
 
@@ -51,12 +53,9 @@ impl Login {
             Self::Given(token) => client.call(call.with_token(token)),
             Self::File(path) => client.call(call.with_token(&read_token(path)?)),
             Self::Pod(login) => login.call(client, call),
-            Self::NoToken => client.call(call).map_err(|mut error| {
-                if error.is_forbidden() || error.vault_says("missing client token") {
-                    error.message += ". No token was sent: without a Vault Proxy, a key needs VAULT_TOKEN, \
-                                      or ?token-file=FILE, or in a pod ?role=ROLE";
-                }
-                error
+            Self::NoToken => client.call(call).map_err(|error| {
+                let needs_token = error.is_forbidden() || error.vault_says("missing client token");
+                if needs_token { error.with_advice(NO_TOKEN_ADVICE) } else { error }
             }),
         }
     }

@@ -101,8 +101,7 @@ impl PodLogin {
             return self.log_in(client, turn).inspect(|_| self.state.lock().schedule.record_replacement());
         }
         if status == TokenStatus::Denied {
-            let message = format!("{}. The token is valid, so check the policies of its role", refusal.message);
-            return Err(CallError { message, ..refusal });
+            return Err(refusal.with_advice("The token is valid, so check the policies of its role"));
         }
         Err(state.error.clone().unwrap_or(refusal))
     }

@@ -28,8 +28,8 @@ pub(super) struct Settings {
     pub(super) timeout: Duration,
     pub(super) max_retries: u32,
     pub(super) follows_redirects: bool,
-    /// What to add when a certificate is refused, if the user has asked not to verify it.
-    pub(super) skip_verify_note: Option<String>,
+    /// The advice for a certificate that is refused, if the user has asked not to verify it.
+    pub(super) skip_verify_advice: Option<String>,
     /// There is a warning for each variable that the `vault` command would use, but csrkit ignores.
     pub(super) warnings: Vec<String>,
 }
@@ -46,14 +46,16 @@ impl Settings {
         })?;
         reject_unsupported(environment, socket.is_none() && url.port().is_none())?;
 
-        let skip_verify_note = environment
-            .enabled("SKIP_VERIFY")?
-            .map(|Variable { name, .. }| format!("csrkit ignores {name}, and always verifies Vault's certificate"));
-        let rate_limit = environment
-            .get("RATE_LIMIT")
-            .map(|Variable { name, .. }| format!("csrkit ignores {name}: set a rate limit quota in Vault"));
-        let skip_verify = if url.scheme_str() == Some("https") { skip_verify_note.clone() } else { None };
-
+        let (mut warnings, mut skip_verify_advice) = (Vec::new(), None);
+        if let Some(Variable { name, .. }) = environment.enabled("SKIP_VERIFY")? {
+            let ignored = format!("csrkit ignores {name}, and always verifies Vault's certificate");
+            let ca_variable = environment.name("CACERT");
+            skip_verify_advice = Some(format!("{ignored}: put that certificate or its CA in {ca_variable}"));
+            warnings.extend((url.scheme_str() == Some("https")).then_some(ignored));
+        }
+        if let Some(Variable { name, .. }) = environment.get("RATE_LIMIT") {
+            warnings.push(format!("csrkit ignores {name}: set a rate limit quota in Vault"));
+        }
         let proxy = environment.get("PROXY_ADDR").or_else(|| environment.get("HTTP_PROXY"));
         Ok(Self {
             proxy: proxy.map(|proxy| proxy::parse(&proxy.name, proxy.value.trim())).transpose()?,
@@ -61,9 +63,8 @@ impl Settings {
             timeout: timeout(environment)?,
             max_retries: max_retries(environment)?,
             follows_redirects: environment.enabled("DISABLE_REDIRECTS")?.is_none() && socket.is_none(),
-            warnings: skip_verify.into_iter().chain(rate_limit).collect(),
-            skip_verify_note: skip_verify_note
-                .map(|note| format!("{note}: put that certificate or its CA in {}", environment.name("CACERT"))),
+            warnings,
+            skip_verify_advice,
             address,
             base_url,
             socket,
@@ -80,18 +81,13 @@ pub(super) fn parse_url(text: &str) -> Option<Uri> {
 /// Only the variables that change a call are looked at. Others with the same prefix are for the output of the `vault`
 /// command or for its server, or are Kubernetes' links to a Service called `vault`.
 fn reject_unsupported(environment: &Environment, lacks_port: bool) -> Result<(), String> {
-    let srv_lookup = environment.enabled("SRV_LOOKUP")?;
-    let unsupported = [
-        // Vault looks for an SRV record only if the address has no port.
-        (if lacks_port { srv_lookup } else { None }, "give the port in the address"),
-        (environment.get("WRAP_TTL"), "leave response wrapping to the vault command"),
-    ];
-    for (variable, advice) in unsupported {
-        if let Some(Variable { name, .. }) = variable {
-            return Err(format!("csrkit does not support {name}: unset it, and {advice}"));
-        }
-    }
-    Ok(())
+    // Vault looks for an SRV record only if the address has no port.
+    let (variable, advice) = match (environment.enabled("SRV_LOOKUP")?, environment.get("WRAP_TTL")) {
+        (Some(variable), _) if lacks_port => (variable, "give the port in the address"),
+        (_, Some(variable)) => (variable, "leave response wrapping to the vault command"),
+        _ => return Ok(()),
+    };
+    Err(format!("csrkit does not support {}: unset it, and {advice}", variable.name))
 }
 
 fn headers(environment: &Environment) -> Result<HeaderMap, String> {
