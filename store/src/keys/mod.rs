@@ -1,6 +1,5 @@
 //! Where a CA's key is kept: in a file, in Vault, in a PKCS#11 token or behind a signing program.
 
-mod attributes;
 mod pkcs11;
 mod program;
 mod vault;
@@ -29,7 +28,7 @@ impl KeyLocation {
         Ok(Self::Outside(match scheme {
             Some(("hashivault", rest)) => Arc::new(vault::VaultKey::new(vault::Product::Vault, rest)?),
             Some(("openbao", rest)) => Arc::new(vault::VaultKey::new(vault::Product::OpenBao, rest)?),
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("pkcs11") => Arc::new(pkcs11::TokenKey::new(rest)?),
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("pkcs11") => Arc::new(pkcs11::Uri::parse(rest)?),
             Some(("exec", program)) => Arc::new(program::Program::new(program)?),
             Some((_, rest)) if (rest.contains('=') || rest.starts_with("//")) && !Path::new(text).exists() => {
                 return Err("a key is a file, hashivault://NAME, openbao://NAME, pkcs11:... or exec:PROGRAM".into());

@@ -7,26 +7,15 @@ mod public_key;
 mod raw_sign;
 mod uri;
 
-use std::fmt;
-
 use cryptoki::mechanism::Mechanism;
 use cryptoki::mechanism::eddsa::{EddsaParams, EddsaSignatureScheme};
 use csrkit::{Hash, InputError, OutsideKey, PublicKey, Scheme};
 use sha2::{Digest, Sha256, Sha384, Sha512};
-use uri::Uri;
+pub(super) use uri::Uri;
 
-pub(super) struct TokenKey(Uri);
-
-impl TokenKey {
-    /// `uri` is what follows the scheme.
-    pub(super) fn new(uri: &str) -> Result<Self, String> {
-        Uri::parse(uri).map(Self)
-    }
-}
-
-impl OutsideKey for TokenKey {
+impl OutsideKey for Uri {
     fn public_keys(&self) -> Result<Vec<PublicKey>, InputError> {
-        module::with_key(&self.0, |key| Ok(vec![public_key::of(&key.session, key.handle)?]))
+        module::with_key(self, |key| Ok(vec![public_key::of(&key.session, key.handle)?]))
     }
 
     fn sign(&self, key: &PublicKey, message: &[u8]) -> Result<Vec<u8>, InputError> {
@@ -38,12 +27,6 @@ impl OutsideKey for TokenKey {
             Scheme::Ed25519 => (Mechanism::Eddsa(EddsaParams::new(EddsaSignatureScheme::Pure)), message.to_vec()),
             _ => (Mechanism::Sha256RsaPkcs, message.to_vec()),
         };
-        module::with_key(&self.0, |key| key.sign(&mechanism, &input))
-    }
-}
-
-impl fmt::Display for TokenKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        module::with_key(self, |key| key.sign(&mechanism, &input))
     }
 }

@@ -34,7 +34,7 @@ const ATTRIBUTES: [&str; 17] = [
 const NO_SECRETS: &str = "A secret goes into a file, never into a flag";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Uri {
+pub(in crate::keys) struct Uri {
     pub(super) module: PathBuf,
     /// None for a token that has a PIN pad, or needs no login.
     pub(super) pin_file: Option<PathBuf>,
@@ -48,7 +48,7 @@ pub(super) struct Uri {
 
 impl Uri {
     /// `text` is what follows the scheme.
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
+    pub(in crate::keys) fn parse(text: &str) -> Result<Self, String> {
         let mut given = split(text)?;
         if given.contains_key("module-name") {
             return Err("module-name is not supported: name the module's file with module-path=FILE".into());

@@ -310,6 +310,15 @@ fn read_body(body: &mut Body, max_bytes: u64) -> Result<Vec<u8>, ureq::Error> {
     Ok(buffer)
 }
 
+/// Decodes the `data` in which Vault wraps an answer.
+pub(super) fn data_of<'a, T: Deserialize<'a>>(answer: &'a [u8]) -> serde_json::Result<T> {
+    #[derive(Deserialize)]
+    struct Envelope<T> {
+        data: T,
+    }
+    Ok(serde_json::from_slice::<Envelope<T>>(answer)?.data)
+}
+
 /// Cuts a text from the server to the length that a message can hold.
 pub(super) fn shortened(text: &str) -> String {
     text.chars().take(MAX_MESSAGE_CHARS).collect()

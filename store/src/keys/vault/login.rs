@@ -1,5 +1,6 @@
 //! Where the token for Vault comes from: the environment, a file, the pod's account or a Vault Proxy.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use csrkit::Zeroizing;
@@ -8,11 +9,13 @@ use super::client::{Answer, Call, CallError, Client};
 use super::environment::Environment;
 use super::pod_login::PodLogin;
 use super::token_file::{self, read_token};
-use crate::keys::attributes::Attributes;
 
 const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 const NO_TOKEN_ADVICE: &str =
     "No token was sent: without a Vault Proxy, a key needs VAULT_TOKEN, or ?token-file=FILE, or in a pod ?role=ROLE";
+
+/// The decoded `name=value` pairs of a key's URI.
+pub(super) type Attributes<'a> = BTreeMap<&'a str, String>;
 
 pub(super) enum Login {
     Given(Zeroizing<String>),
@@ -25,15 +28,15 @@ pub(super) enum Login {
 
 impl Login {
     pub(super) fn new(attributes: &Attributes, auth_mount: &str, environment: &Environment) -> Result<Self, String> {
-        let file = attributes.text("token-file");
-        if let Some(role) = attributes.text("role") {
+        let file = attributes.get("token-file");
+        if let Some(role) = attributes.get("role") {
             if file.is_some() {
                 return Err("a key in Vault takes a role or a token-file, but not both".into());
             }
-            let jwt_file = attributes.text("jwt-file").unwrap_or(POD_TOKEN.into());
-            return Ok(Self::Pod(PodLogin::new(auth_mount, role, jwt_file.into()).into()));
+            let jwt_file = attributes.get("jwt-file").map_or(POD_TOKEN, String::as_str);
+            return Ok(Self::Pod(PodLogin::new(auth_mount, role.clone(), jwt_file.into()).into()));
         }
-        if attributes.text("jwt-file").or(attributes.text("auth-mount")).is_some() {
+        if attributes.contains_key("jwt-file") || attributes.contains_key("auth-mount") {
             return Err("a key's jwt-file and auth-mount need a role".into());
         }
         Ok(if let Some(path) = file {

@@ -15,17 +15,16 @@ use std::fmt;
 use std::time::Instant;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use client::{Call, Client};
+use client::{Call, Client, data_of};
 use csrkit::{Hash, InputError, OutsideKey, PublicKey, Scheme};
 use environment::Environment;
 pub(super) use environment::Product;
-use login::Login;
+use login::{Attributes, Login};
 use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::json;
 use versions::{MAX_KEY_BYTES, Version};
-
-use super::attributes::Attributes;
 
 const ATTRIBUTES: [&str; 5] = ["mount", "token-file", "role", "auth-mount", "jwt-file"];
 
@@ -51,14 +50,14 @@ impl VaultKey {
         let (name, query) = uri.split_once('?').unwrap_or((uri, ""));
         let name = name.strip_prefix("//").filter(|name| is_name(name));
         let name = name.ok_or("write a key in Vault as hashivault://NAME, and its engine's path as ?mount=PATH")?;
-        let attributes = Attributes::parse(query, &ATTRIBUTES)?;
+        let attributes = parse_query(query)?;
         let environment = Environment::of_process(product);
-        let auth_mount = attributes.text("auth-mount").unwrap_or("kubernetes".into());
+        let auth_mount = attributes.get("auth-mount").map_or("kubernetes", String::as_str);
         Ok(Self {
             name: name.into(),
             mount: engine_path(&attributes, &environment)?,
             client: Client::new(&environment)?,
-            login: Login::new(&attributes, &checked_path("the key's auth-mount", &auth_mount)?, &environment)?,
+            login: Login::new(&attributes, &checked_path("the key's auth-mount", auth_mount)?, &environment)?,
             versions: Mutex::default(),
             last_read: Mutex::default(),
         })
@@ -123,15 +122,11 @@ impl OutsideKey for VaultKey {
 fn read_signature(answer: &[u8]) -> Option<Vec<u8>> {
     #[derive(Deserialize)]
     struct Signed {
-        data: Data,
-    }
-    #[derive(Deserialize)]
-    struct Data {
         /// It has the form `vault:v1:BASE64`.
         signature: String,
     }
-    let Signed { data } = serde_json::from_slice(answer).ok()?;
-    BASE64_STANDARD.decode(data.signature.rsplit(':').next()?).ok()
+    let Signed { signature } = data_of(answer).ok()?;
+    BASE64_STANDARD.decode(signature.rsplit(':').next()?).ok()
 }
 
 /// A token that csrkit made would otherwise outlive every command and every restart.
@@ -149,10 +144,25 @@ impl fmt::Display for VaultKey {
     }
 }
 
+/// No error repeats a value, which may be a secret that was put there by mistake.
+fn parse_query(query: &str) -> Result<Attributes<'_>, String> {
+    let mut found = Attributes::new();
+    for pair in query.split([';', '?', '&']).filter(|pair| !pair.is_empty()) {
+        let Some((name, value)) = pair.split_once('=').filter(|(name, _)| ATTRIBUTES.contains(name)) else {
+            let known = ATTRIBUTES.join(", ");
+            return Err(format!("the key's URI takes only {known}. A secret goes into a file, never into a flag"));
+        };
+        if value.is_empty() || found.insert(name, percent_decode_str(value).decode_utf8_lossy().into()).is_some() {
+            return Err(format!("the key's URI must have one value for {name}"));
+        }
+    }
+    Ok(found)
+}
+
 /// The URI names one key's engine, so it takes precedence over cosign's variable, which is for all keys.
 fn engine_path(attributes: &Attributes, environment: &Environment) -> Result<String, String> {
-    match (attributes.text("mount"), environment.unprefixed("TRANSIT_SECRET_ENGINE_PATH")) {
-        (Some(path), _) => checked_path("the key's mount", &path),
+    match (attributes.get("mount"), environment.unprefixed("TRANSIT_SECRET_ENGINE_PATH")) {
+        (Some(path), _) => checked_path("the key's mount", path),
         (None, Some(variable)) => checked_path(&variable.name, &variable.value),
         (None, None) => Ok("transit".into()),
     }
@@ -175,9 +185,7 @@ mod tests {
 
     #[test]
     fn the_mount_in_the_uri_takes_precedence_over_the_variable() {
-        let path = |query, variables| {
-            engine_path(&Attributes::parse(query, &ATTRIBUTES)?, &Environment::of(Product::Vault, variables))
-        };
+        let path = |query, variables| engine_path(&parse_query(query)?, &Environment::of(Product::Vault, variables));
         assert_eq!(path("", "TRANSIT_SECRET_ENGINE_PATH=").unwrap(), "transit");
         assert_eq!(path("", "TRANSIT_SECRET_ENGINE_PATH=/team/keys/").unwrap(), "team/keys");
         assert_eq!(path("mount=own", "TRANSIT_SECRET_ENGINE_PATH=team").unwrap(), "own");

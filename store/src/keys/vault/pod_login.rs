@@ -9,7 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::client::{Answer, Call, CallError, Client};
+use super::client::{Answer, Call, CallError, Client, data_of};
 use super::schedule::{Schedule, TokenStatus};
 use super::token_file::read_token;
 
@@ -176,18 +176,14 @@ impl Token {
     fn revoke(&self, client: &Client) {
         #[derive(Deserialize)]
         struct LookedUp {
-            data: Data,
-        }
-        #[derive(Deserialize)]
-        struct Data {
             accessor: String,
         }
         if self.accessor.is_empty() {
             return;
         }
         // A Vault Proxy can put its own token in the place of ours, and that one must not be revoked.
-        let found = self.look_up(client, Some(REVOKE_TIMEOUT)).and_then(|answer| serde_json::from_slice(&answer).ok());
-        if found.is_some_and(|LookedUp { data }| data.accessor == self.accessor) {
+        let found = self.look_up(client, Some(REVOKE_TIMEOUT)).and_then(|answer| data_of(&answer).ok());
+        if found.is_some_and(|LookedUp { accessor }| accessor == self.accessor) {
             let body = json!({});
             let call = Call::new("auth/token/revoke-self", Some(&body)).with_token(&self.secret);
             let _ = client.call(Call { timeout: Some(REVOKE_TIMEOUT), ..call });

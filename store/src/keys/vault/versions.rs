@@ -9,7 +9,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::client::shortened;
+use super::client::{data_of, shortened};
 
 /// This is enough for about 10,000 versions of a 4096-bit RSA key.
 pub(super) const MAX_KEY_BYTES: u64 = 10 << 20;
@@ -25,18 +25,13 @@ pub(super) struct Version {
 /// Returns at least one version, the newest first.
 pub(super) fn parse(answer: &[u8]) -> Result<Vec<Version>, String> {
     #[derive(Deserialize)]
-    struct Described<'a> {
-        #[serde(borrow)]
-        data: Key<'a>,
-    }
-    #[derive(Deserialize)]
     struct Key<'a> {
         r#type: &'a str,
         #[serde(borrow)]
         keys: &'a RawValue,
     }
     let malformed = |_| "Vault's answer describes no transit key".to_owned();
-    let Described { data } = serde_json::from_slice(answer).map_err(malformed)?;
+    let data: Key = data_of(answer).map_err(malformed)?;
     let mut versions =
         data.keys.deserialize_map(Versions { is_ed25519: data.r#type == "ed25519" }).map_err(malformed)?;
     if versions.is_empty() {
