@@ -1,7 +1,7 @@
 //! CertificateSigningRequests: as the core has them, and the calls that change them.
 
 use csrkit::objects::{CertificateSigningRequest, Condition, CsrStatus, RequestKind, StatusChange};
-use csrkit::{AccessReview, Manifest, Request, State};
+use csrkit::{AccessReview, Request, State};
 use hyper::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -68,13 +68,6 @@ pub(crate) fn requester_of(request: &Object) -> serde_json::Result<User> {
 impl Api {
     pub(crate) async fn get_csr(&self, name: &str) -> Result<Option<Csr>, ApiError> {
         Ok(self.get(CSRS, &Key::named(name)).await?.map(Csr::read).transpose()?)
-    }
-
-    pub(crate) async fn create_or_get_csr(&self, name: &str, manifest: &Manifest) -> Result<Csr, ApiError> {
-        match self.create(CSRS, "", manifest).await {
-            Err(error) if error.is_conflict() => self.get_csr(name).await?.ok_or(error),
-            created => Ok(Csr::read(created?)?),
-        }
     }
 
     pub(crate) async fn approve(&self, csr: &Csr, message: &str) -> Result<(), ApiError> {

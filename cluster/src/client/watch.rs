@@ -15,7 +15,7 @@ use super::answer::{Answer, MAX_OBJECT_BYTES, next_chunk};
 use super::api::Api;
 use super::error::ApiError;
 use super::list::Paging;
-use super::object::{Object, Selection};
+use super::object::{Key, Object, Resource, Selection};
 use super::watch_plan::{BUFFERED_WATCH, WatchPlan, WatchRecord, is_older};
 use crate::time_slice::TimeSlice;
 
@@ -121,6 +121,30 @@ impl Api {
             }
             sleep(pause).await;
         }
+    }
+
+    /// Follows one object. `on_change` gets its latest state, None if it does not exist, or why the watch is lost.
+    pub(crate) async fn follow_one(
+        &self,
+        resource: Resource,
+        key: &Key,
+        mut on_change: impl FnMut(Result<Option<Object>, ApiError>),
+    ) -> Infallible {
+        let mut is_listed = false;
+        let apply = |change| match change {
+            Change::Listing => is_listed = false,
+            Change::Put(object) => {
+                is_listed = true;
+                on_change(Ok(Some(object)));
+            }
+            Change::Listed | Change::Resumed if is_listed => {}
+            Change::Listed | Change::Resumed | Change::Deleted(_) => {
+                is_listed = false;
+                on_change(Ok(None));
+            }
+            Change::Lost(error) => on_change(Err(error)),
+        };
+        self.follow(&resource.only(key), apply).await
     }
 }
 

@@ -6,7 +6,7 @@ use csrkit::{Credential, RequiredAccess, Server, State, describe_duration};
 use kube::Config;
 use tokio::runtime::Runtime;
 
-use super::submit::{Order, SubmitError, Waiting};
+use super::submit::{Order, Waiting};
 use crate::client::api::Api;
 use crate::client::connection::{Connection, server_of};
 use crate::client::csr::Csr;
@@ -81,18 +81,12 @@ impl Cluster {
     ) -> Result<Credential, Error> {
         let api = &self.api;
         let name = &order.request.name;
-        let explain = |error| -> Error {
-            match error {
-                SubmitError::Api(error) => error.into(),
-                SubmitError::Refused(why) => Error::NoCertificate(why),
-                SubmitError::NameTaken => format!(
+        self.runtime.block_on(async {
+            let csr = order.create(api).await?.ok_or_else(|| {
+                format!(
                     "a request called {name} exists and asks for something else: delete it, or choose another --name"
                 )
-                .into(),
-            }
-        };
-        self.runtime.block_on(async {
-            let csr = order.create(api).await.map_err(explain)?;
+            })?;
             let approves = approve && csr.state() == State::Pending;
             if approves {
                 api.approve(&csr, "Approved by its requester, with csrkit").await?;
@@ -105,7 +99,7 @@ impl Cluster {
                 }
             };
             let outcome = tokio::time::timeout(timeout, order.wait(api, csr, ApiError::is_transient, note)).await;
-            outcome.map(|result| result.map_err(explain)).unwrap_or_else(|_| {
+            outcome.unwrap_or_else(|_| {
                 let state = last.describe();
                 Err(Error::NoCertificate(format!("after {} the request {name} {state}", describe_duration(timeout))))
             })

@@ -12,7 +12,8 @@ use crate::client::api::Api;
 use crate::client::csr::{CSRS, Csr};
 use crate::client::error::ApiError;
 use crate::client::events::{CANNOT_SIGN, NOT_APPROVED, Subject};
-use crate::client::watch::Change;
+use crate::client::object::Object;
+use crate::runtime::Error;
 
 /// After this long, a controller that leaves a request waiting has explained why in an Event.
 const FIRST_EVENT_CHECK: Duration = Duration::from_secs(2);
@@ -36,34 +37,31 @@ pub struct Waiting {
     pub reason: Option<String>,
 }
 
-pub(crate) enum SubmitError {
-    Api(ApiError),
-    /// An object of that name asks for something else.
-    NameTaken,
-    /// This request will never bring a certificate.
-    Refused(String),
-}
-
 impl Order<'_> {
-    /// Creates the request, or finds the one that an earlier call has created.
-    pub(crate) async fn create(self, api: &Api) -> Result<Csr, SubmitError> {
-        let csr = api.create_or_get_csr(&self.request.name, &self.request.manifest).await?;
-        if self.request.is_same_as(&csr.request, &AwsLc) { Ok(csr) } else { Err(SubmitError::NameTaken) }
+    /// Creates the request, or finds the one that an earlier call has created. Returns None if a request of that name
+    /// asks for something else.
+    pub(crate) async fn create(self, api: &Api) -> Result<Option<Csr>, ApiError> {
+        let csr = match api.create(CSRS, "", &self.request.manifest).await {
+            Err(error) if error.is_conflict() => api.get_csr(&self.request.name).await?.ok_or(error)?,
+            created => Csr::read(created?)?,
+        };
+        Ok(self.request.is_same_as(&csr.request, &AwsLc).then_some(csr))
     }
 
-    /// Waits for the certificate. It goes on after a failed watch if the error `is_retried`.
+    /// Waits for the certificate. It goes on after a failed watch if the error `is_retried`. The error is
+    /// [`Error::NoCertificate`] if this request will never bring one.
     pub(crate) async fn wait(
         self,
         api: &Api,
         mut csr: Csr,
         is_retried: fn(&ApiError) -> bool,
         mut on_wait: impl FnMut(&Waiting),
-    ) -> Result<Credential, SubmitError> {
-        let (sender, mut changes) = unbounded_channel();
-        let only_it = CSRS.only(&csr.object.key);
+    ) -> Result<Credential, Error> {
+        let (sender, mut changes) = unbounded_channel::<Result<Option<Object>, ApiError>>();
+        let key = csr.object.key.clone();
         let watch_status = async {
             let mut waiting = Waiting { is_approved: csr.state() == State::Approved, reason: None };
-            let (mut reported, mut is_listed, mut next_event_check) = (None, false, Instant::now() + FIRST_EVENT_CHECK);
+            let (mut reported, mut next_event_check) = (None, Instant::now() + FIRST_EVENT_CHECK);
             loop {
                 if let Some(credential) = self.outcome(&csr)? {
                     return Ok(credential);
@@ -76,16 +74,13 @@ impl Order<'_> {
                     on_wait(reported.insert(waiting.clone()));
                 }
                 tokio::select! {
-                    change = changes.recv() => match change {
-                        Some(Change::Listing) => is_listed = false,
-                        Some(Change::Put(newer)) if newer.uid == csr.object.uid => {
+                    Some(change) = changes.recv() => match change {
+                        Ok(Some(newer)) if newer.uid == csr.object.uid => {
                             csr = Csr::read(newer).map_err(ApiError::from)?;
-                            is_listed = true;
                         }
-                        Some(Change::Listed | Change::Resumed) if is_listed => {}
-                        Some(Change::Lost(error)) if is_retried(&error) => {}
-                        Some(Change::Lost(error)) => return Err(SubmitError::Api(error)),
-                        _ => return Err(SubmitError::Refused(format!("the request {} was deleted", self.request.name))),
+                        Ok(_) => return Err(Error::NoCertificate(format!("the request {} was deleted", key.name))),
+                        Err(error) if is_retried(&error) => {}
+                        Err(error) => return Err(error.into()),
                     },
                     () = sleep_until(next_event_check) => {
                         waiting.reason = self.find_reason(api, &csr).await;
@@ -95,7 +90,7 @@ impl Order<'_> {
             }
         };
         tokio::select! {
-            never = api.follow(&only_it, |change| drop(sender.send(change))) => match never {},
+            never = api.follow_one(CSRS, &key, |change| drop(sender.send(change))) => match never {},
             outcome = watch_status => outcome,
         }
     }
@@ -111,14 +106,14 @@ impl Order<'_> {
         })
     }
 
-    fn outcome(self, csr: &Csr) -> Result<Option<Credential>, SubmitError> {
+    fn outcome(self, csr: &Csr) -> Result<Option<Credential>, Error> {
         let name = &self.request.name;
         let status = &csr.status;
         let refused = |kind: &str, verb: &str| {
             let conditions = status.conditions.iter().filter(|condition| condition.r#type == kind);
             let why = conditions.flat_map(|condition| [&*condition.reason, &condition.message]);
             let why: Vec<&str> = why.filter(|part| !part.is_empty()).collect();
-            Err(SubmitError::Refused(format!("the request {name} {verb}: {}", why.join(": "))))
+            Err(Error::NoCertificate(format!("the request {name} {verb}: {}", why.join(": "))))
         };
         match status.state() {
             State::Denied => return refused("Denied", "was denied"),
@@ -132,7 +127,7 @@ impl Order<'_> {
             credential.check_fit(self.template, self.options, Timestamp::now()?).map(|()| Some(credential))
         };
         accept()
-            .map_err(|error| SubmitError::Refused(format!("the answer to the request {name} is of no use: {error}")))
+            .map_err(|error| Error::NoCertificate(format!("the answer to the request {name} is of no use: {error}")))
     }
 }
 
@@ -141,11 +136,5 @@ impl Waiting {
     pub(crate) fn describe(&self) -> String {
         let state = if self.is_approved { "is approved, but not signed" } else { "is not approved" };
         self.reason.as_ref().map_or(state.into(), |reason| format!("{state}: {reason}"))
-    }
-}
-
-impl From<ApiError> for SubmitError {
-    fn from(error: ApiError) -> Self {
-        Self::Api(error)
     }
 }

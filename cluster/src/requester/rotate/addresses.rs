@@ -10,9 +10,9 @@ use tracing::warn;
 
 use super::settings::{Names, Rotation};
 use crate::client::api::Api;
+use crate::client::error::ApiError;
 use crate::client::node::{NODES, Node};
 use crate::client::object::{Key, Object};
-use crate::client::watch::Change;
 
 const CONNECT_BACKOFF: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(8));
 
@@ -44,19 +44,9 @@ pub(super) async fn follow(settings: &Rotation, sender: &Sender<Result<Template,
         tokio::time::sleep(CONNECT_BACKOFF.delay(failures)).await;
         failures += 1;
     };
-    let mut is_listed = false;
-    let on_change = |change| match change {
-        Change::Listing => is_listed = false,
-        Change::Put(node) => {
-            is_listed = true;
-            update(Some(node));
-        }
-        Change::Listed | Change::Resumed if is_listed => {}
-        Change::Listed | Change::Resumed | Change::Deleted(_) => {
-            is_listed = false;
-            update(None);
-        }
-        Change::Lost(error) => report_error(error.to_string()),
+    let on_change = |change: Result<_, ApiError>| match change {
+        Ok(node) => update(node),
+        Err(error) => report_error(error.to_string()),
     };
-    api.follow(&NODES.only(&Key::named(name)), on_change).await
+    api.follow_one(NODES, &Key::named(name), on_change).await
 }

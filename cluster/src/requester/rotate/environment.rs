@@ -17,7 +17,7 @@ use super::login::Login;
 use super::settings::{Names, Rotation};
 use crate::client::api::Api;
 use crate::client::error::ApiError;
-use crate::requester::submit::{Order, SubmitError, Waiting};
+use crate::requester::submit::{Order, Waiting};
 use crate::runtime::Error;
 
 const HOOK_TIMEOUT: Duration = Duration::from_secs(60);
@@ -118,16 +118,18 @@ impl RealEnvironment<'_> {
             });
             info!(request = name, reason = &*printable(&status.borrow()), "waiting");
         };
-        let answer = async { order.wait(&api, order.create(&api).await?, ApiError::is_busy, on_wait).await };
-        // The failure is temporary, so the next attempt waits for the same request, which a person may yet approve.
-        let Ok(answer) = timeout(self.settings.timeout, answer).await else {
-            let waited = describe_duration(self.settings.timeout);
-            return Err(Error::NoCertificate(format!("no answer after {waited}: {}", status.borrow())).into());
+        let answer = async {
+            let name_taken = || FailureKind::KeyInUse.with(format!("another request is called {name}"));
+            let csr = order.create(&api).await?.ok_or_else(name_taken)?;
+            order.wait(&api, csr, ApiError::is_busy, on_wait).await.map_err(|error| match error {
+                Error::NoCertificate(_) => FailureKind::Refused.with(error),
+                _ => error.into(),
+            })
         };
-        answer.map_err(|error| match error {
-            SubmitError::Api(error) => error.into(),
-            SubmitError::NameTaken => FailureKind::KeyInUse.with(format!("another request is called {name}")),
-            SubmitError::Refused(why) => FailureKind::Refused.with(Error::NoCertificate(why)),
+        // The failure is temporary, so the next attempt waits for the same request, which a person may yet approve.
+        timeout(self.settings.timeout, answer).await.unwrap_or_else(|_| {
+            let waited = describe_duration(self.settings.timeout);
+            Err(Error::NoCertificate(format!("no answer after {waited}: {}", status.borrow())).into())
         })
     }
 }
