@@ -138,12 +138,13 @@ fn check_user(user: &AuthInfo) -> Result<(), &'static str> {
 
 /// The parser quotes the lines around a fault, which may hold a token or a key.
 fn without_content(path: &Path, error: KubeconfigError) -> String {
-    let cause = match error {
-        KubeconfigError::Parse(cause) => cause.to_string(),
-        KubeconfigError::ReadConfig(cause, _) => return format!("the kubeconfig {}: {cause}", path.display()),
-        other => return other.to_string(),
-    };
-    let line = cause.split("line ").nth(1).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-    let place = line.map(|line| format!(" at line {line}")).unwrap_or_default();
-    format!("the kubeconfig {} is malformed{place}", path.display())
+    let path = path.display();
+    match error {
+        KubeconfigError::Parse(cause) => {
+            let place = cause.location().map(|location| format!(" at line {}", location.line()));
+            format!("the kubeconfig {path} is malformed{}", place.unwrap_or_default())
+        }
+        KubeconfigError::ReadConfig(cause, _) => format!("the kubeconfig {path}: {cause}"),
+        other => other.to_string(),
+    }
 }
