@@ -48,7 +48,7 @@ impl Node {
         })
     }
 
-    pub(crate) fn is_control_plane(&self) -> bool {
+    fn is_control_plane(&self) -> bool {
         self.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key(Nodes::CONTROL_PLANE_LABEL))
     }
 }

@@ -71,7 +71,7 @@ struct Metadata {
 }
 
 /// The fields of a JSON object, each still unread.
-pub(crate) type Fields<'a> = BTreeMap<String, &'a RawValue>;
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 impl Resource {
     pub(crate) const fn core(kind: &'static str, plural: &'static str) -> Self {

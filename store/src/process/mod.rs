@@ -3,7 +3,6 @@
 //! A run ends when the program exits, even if a child of it still holds its output open. A program is killed when it
 //! runs out of time, when its future is dropped, and when this process ends for any reason.
 
-mod children;
 #[cfg(unix)]
 mod reaper;
 mod running;
@@ -15,8 +14,8 @@ use std::process::{Command, ExitStatus};
 use std::time::Duration;
 use std::{fmt, io};
 
-pub use children::Children;
 use csrkit::Zeroizing;
+pub use running::Children;
 use running::Running;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;

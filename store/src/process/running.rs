@@ -7,12 +7,23 @@ use std::time::Duration;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
-use super::children::Children;
 #[cfg(unix)]
 use super::{reaper, watchdog::Watchdog};
 
 /// A process that is stuck in the kernel survives SIGKILL, and must not hold up its caller.
 const REAP_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// What happens to the processes that a program starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Children {
+    /// They are killed when the run ends.
+    Kill,
+    /// They are killed with the program, but stay if it exits by itself, so that it can start a daemon.
+    KeepAfterExit,
+    /// They and the program stay in our process group, because only that group may read the terminal. Ctrl-C reaches
+    /// them all, but we can kill only the program itself.
+    ShareTerminal,
+}
 
 /// Dropping it kills the program.
 pub(super) struct Running {
@@ -39,7 +50,11 @@ impl Running {
         let id = claim.id();
         let mut running = Self { child, id, children, has_exited: false, is_killed: false, claim, watchdog };
         if let Some(watchdog) = &mut running.watchdog {
-            watchdog.watch(id, children)?;
+            match children {
+                // A program that asks for a password needs the chance to restore the terminal.
+                Children::ShareTerminal => watchdog.watch("TERM", id.into())?,
+                Children::Kill | Children::KeepAfterExit => watchdog.watch("KILL", -i64::from(id))?,
+            }
         }
         Ok(running)
     }

@@ -8,7 +8,6 @@ use std::process::Stdio;
 
 use tokio::process::{Child, Command};
 
-use super::children::Children;
 use super::reaper;
 
 const SCRIPT: &str = r#"read -r signal target || exit; read -r _; kill -s "$signal" -- "$target""#;
@@ -34,13 +33,9 @@ impl Watchdog {
         }
     }
 
-    pub(super) fn watch(&mut self, id: u32, children: Children) -> io::Result<()> {
-        let line = match children {
-            // A program that asks for a password needs the chance to restore the terminal.
-            Children::ShareTerminal => format!("TERM {id}\n"),
-            Children::Kill | Children::KeepAfterExit => format!("KILL -{id}\n"),
-        };
-        self.pipe.write_all(line.as_bytes())
+    /// As for `kill`, a negative `target` is a process group.
+    pub(super) fn watch(&mut self, signal: &str, target: i64) -> io::Result<()> {
+        self.pipe.write_all(format!("{signal} {target}\n").as_bytes())
     }
 
     pub(super) async fn stop(mut self) {

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use csrkit::{AwsLc, Credential, SigningKey, Template, Timestamp, describe_duration, printable};
-use csrkit_store::process::{self, Children, Process};
+use csrkit_store::process::{Children, Process};
 use getrandom::SysRng;
 use kube::Config;
 use tokio::task::JoinHandle;
@@ -78,12 +78,8 @@ impl Environment for RealEnvironment<'_> {
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::null());
         let process = Process { command, input: Vec::new(), timeout: HOOK_TIMEOUT, children: Children::KeepAfterExit };
-        Some(tokio::spawn(async move {
-            process.run().await.result.map_err(|failure| match failure {
-                process::Failure::Timeout(_) => format!("the files are stored, but {name} was killed after a minute"),
-                failure => format!("the files are stored, but {name} {failure}"),
-            })
-        }))
+        let explain = move |failure| format!("the files are stored, but {name} {failure}");
+        Some(tokio::spawn(async move { process.run().await.result.map_err(explain) }))
     }
 }
 
