@@ -1,6 +1,7 @@
 //! One table of renewal scenarios, run against both stores on a paused clock.
 
 mod backends;
+mod silent_server;
 mod world;
 
 use backends::{Backend, FolderBackend, SecretBackend};

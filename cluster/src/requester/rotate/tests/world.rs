@@ -223,7 +223,7 @@ fn options() -> Options {
     Options::new().signer(CLIENT)
 }
 
-fn settings(backend: &impl Backend, template: &Template, ca_file: &Path) -> Rotation {
+pub(super) fn settings(backend: &impl Backend, template: &Template, ca_file: &Path) -> Rotation {
     Rotation {
         connection: Connection::default(),
         bootstrap_kubeconfig: None,
