@@ -2,14 +2,14 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use csrkit::Zeroizing;
+use csrkit::{Timestamp, Zeroizing};
 use csrkit_store::files;
 use hyper::header::HeaderValue;
 use kube::Config;
-use kube::config::{AuthInfo, ExecConfig};
+use kube::config::AuthInfo;
 use secrecy::ExposeSecret;
 
-use super::exec_plugin::Status;
+use super::exec_plugin::{self, Status};
 use super::kubeconfig::content;
 
 #[derive(Clone, Default, PartialEq)]
@@ -25,28 +25,40 @@ pub(super) struct Identity {
     pub(super) key: Zeroizing<Vec<u8>>,
 }
 
-pub(super) enum Source<'a> {
-    Given(Credentials),
-    Plugin(&'a ExecConfig),
+/// It goes with credentials that come from an exec plugin.
+#[derive(Clone, Copy)]
+pub(super) struct PluginLease {
+    pub(super) expiry: Option<Timestamp>,
 }
 
-/// Reads the files that the user names. With any other credential, kubectl does not run the plugin.
-pub(super) fn read(config: &Config) -> Result<Source<'_>, String> {
+/// Reads the files that the user names, or runs its plugin. `kept` is the plugin's last credential, if that is still
+/// valid.
+pub(super) async fn log_in(
+    config: &Config,
+    kept: Option<(&Credentials, PluginLease)>,
+) -> Result<(Credentials, Option<PluginLease>), String> {
     // Without TLS, anyone on the network could read the credentials, so kubectl sends none
     // (clientcmd/client_config.go).
     if config.cluster_url.scheme_str() != Some("https") {
-        return Ok(Source::Given(Credentials::default()));
+        return Ok((Credentials::default(), None));
     }
     let user = &config.auth_info;
     let given = Credentials { identity: identity(user)?, authorization: authorization(user)? };
-    Ok(match &user.exec {
-        Some(plugin) if given == Credentials::default() => Source::Plugin(plugin),
-        _ => Source::Given(given),
-    })
+    // With any other credential, kubectl does not run the plugin.
+    let plugin = match &user.exec {
+        Some(plugin) if given == Credentials::default() => plugin,
+        _ => return Ok((given, None)),
+    };
+    if let Some((credentials, lease)) = kept {
+        return Ok((credentials.clone(), Some(lease)));
+    }
+    let status = exec_plugin::run(plugin).await?;
+    let lease = PluginLease { expiry: status.expiration_timestamp };
+    Ok((Credentials::of_plugin(status)?, Some(lease)))
 }
 
 impl Credentials {
-    pub(super) fn of_plugin(status: Status) -> Result<Self, String> {
+    fn of_plugin(status: Status) -> Result<Self, String> {
         let given = |field: Option<String>| field.filter(|text| !text.is_empty());
         let identity = match (given(status.client_certificate_data), given(status.client_key_data)) {
             (Some(certificate), Some(key)) => {

@@ -8,9 +8,8 @@ use kube::Config;
 use tracing::{info, warn};
 
 use super::connection::Origin;
-use super::credentials::{self, Credentials, Source};
+use super::credentials::{Credentials, PluginLease, log_in};
 use super::error::ApiError;
-use super::exec_plugin;
 use super::transport::{Timeout, Transport};
 
 const REREAD_INTERVAL: Duration = Duration::from_secs(30);
@@ -33,11 +32,6 @@ pub(super) struct Session {
     problem: Option<String>,
 }
 
-#[derive(Clone, Copy)]
-struct PluginLease {
-    expiry: Option<Timestamp>,
-}
-
 impl Session {
     pub(super) async fn open(config: Config, origin: Option<Origin>, timeout: Timeout) -> Result<Self, String> {
         let (credentials, lease) = log_in(&config, None).await?;
@@ -50,7 +44,8 @@ impl Session {
         let unusable = |problem: String| ApiError::new(None, &problem);
         // A plugin that caches may go on giving a credential that is about to expire.
         let margin = if self.read_at.elapsed() < REREAD_INTERVAL_AFTER_FAILURE { 0 } else { EXPIRY_MARGIN_SECONDS };
-        if self.lease.is_some_and(|lease| lease.ends_within(margin)) {
+        let expiry = self.lease.and_then(|lease| lease.expiry);
+        if expiry.is_some_and(|end| Timestamp::now().is_ok_and(|now| now.unix() + margin >= end.unix())) {
             self.read_again(true).await.map_err(unusable)?;
         }
         self.reread_if_due().await;
@@ -113,29 +108,6 @@ impl Session {
         (self.config, self.credentials, self.lease, self.read_at) = (config, credentials, lease, Instant::now());
         Ok(())
     }
-}
-
-impl PluginLease {
-    fn ends_within(self, seconds: i64) -> bool {
-        let now = Timestamp::now().ok();
-        self.expiry.zip(now).is_some_and(|(end, now)| now.unix() + seconds >= end.unix())
-    }
-}
-
-/// `kept` is the plugin's last credential, if that is still valid.
-async fn log_in(
-    config: &Config,
-    kept: Option<(&Credentials, PluginLease)>,
-) -> Result<(Credentials, Option<PluginLease>), String> {
-    Ok(match (credentials::read(config)?, kept) {
-        (Source::Given(credentials), _) => (credentials, None),
-        (Source::Plugin(_), Some((credentials, lease))) => (credentials.clone(), Some(lease)),
-        (Source::Plugin(plugin), None) => {
-            let status = exec_plugin::run(plugin).await?;
-            let lease = PluginLease { expiry: status.expiration_timestamp };
-            (Credentials::of_plugin(status)?, Some(lease))
-        }
-    })
 }
 
 fn connect(config: &Config, credentials: &Credentials, timeout: Timeout) -> Result<Arc<Transport>, String> {
