@@ -48,16 +48,6 @@ pub(crate) fn set(file: &File, readers: Readers, old: Option<(&Path, &Metadata)>
     file.set_permissions(Permissions::from_mode(mode))
 }
 
-#[cfg(unix)]
-pub(crate) fn copy_to_folder(path: &Path, original: &Path) -> io::Result<()> {
-    set(&File::open(path)?, Readers::Everyone, Some((original, &original.metadata()?)))
-}
-
-#[cfg(not(unix))]
-pub(crate) fn copy_to_folder(_: &Path, _: &Path) -> io::Result<()> {
-    Ok(())
-}
-
 /// Lets a group read a file, or enter a folder.
 #[cfg(unix)]
 pub(crate) fn give_to_group(file: &File, group: u32) -> io::Result<()> {

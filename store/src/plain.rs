@@ -157,7 +157,9 @@ pub fn create_folder_like(path: &Path, original: &Path) -> io::Result<()> {
         return Ok(());
     }
     create_folder(path)?;
-    access::copy_to_folder(path, original).map_err(naming(path))
+    let like_original = || access::set(&File::open(path)?, Readers::Everyone, Some((original, &original.metadata()?)));
+    // Only Unix can open a folder as a file.
+    if cfg!(unix) { like_original().map_err(naming(path)) } else { Ok(()) }
 }
 
 /// Lets the group with this ID read a file that is there, or enter a folder.
