@@ -61,6 +61,16 @@ fn for_nodes() -> Approver {
 }
 
 #[test]
+fn a_decision_names_its_option_only_if_the_host_can_spell_it() {
+    let decision = claiming(&for_nodes(), "node-1", "DNS:other.example.org", false);
+    assert_eq!(
+        decision.describe(&|option| Some(option.to_uppercase())),
+        format!("{} (NODEDNSNAMES)", decision.message)
+    );
+    assert_eq!(decision.describe(&|_| None), decision.message);
+}
+
+#[test]
 fn a_serving_request_is_approved_only_for_what_is_the_nodes_alone() {
     let mut nodes = Nodes::new();
     nodes.set("node-10", ["node-10", "10.0.0.10", "a.shared.example.com"]);

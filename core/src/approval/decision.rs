@@ -1,5 +1,6 @@
 //! What an approver does with a request.
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -57,6 +58,12 @@ pub struct AccessReview {
 impl ApprovalDecision {
     /// The reason of the Approved condition, as in Kubernetes.
     pub const REASON: &str = Condition::APPROVAL_REASON;
+
+    /// Returns the message, with the option as a host spells it. `spell` returns None for one that the host lacks.
+    #[doc(hidden)]
+    pub fn describe(&self, spell: &dyn Fn(&str) -> Option<String>) -> String {
+        self.option.and_then(spell).map_or_else(|| self.message.clone(), |name| format!("{} ({name})", self.message))
+    }
 
     pub(super) fn new(action: ApprovalAction, message: impl Into<String>) -> Self {
         Self { action, message: message.into(), reviews: Vec::new(), option: None, would_fail: false }
