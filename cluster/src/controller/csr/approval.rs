@@ -4,21 +4,17 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use csrkit::{
-    AccessReview, ApprovalAction, ApprovalDecision, AwsLc, InputError, KUBELET_SERVING, Nodes, Request, Reserved,
-};
+use csrkit::{AccessReview, ApprovalAction, ApprovalDecision, Approver, AwsLc, KUBELET_SERVING, Reserved};
 
 use super::nodes::NodeView;
 use crate::client::csr::{Csr, requester_of};
 use crate::client::error::ApiError;
 use crate::client::reserved::{ReservedCache, Unreadable};
 use crate::client::reviews::User;
-use crate::controller::config::LoadedConfig;
 use crate::controller::context::Context;
 use crate::controller::metrics::Wait;
 use crate::controller::runner::{Next, Turn};
 use crate::controller::view::Freshness;
-use crate::runtime::Spelling;
 
 const RESERVED_MAX_AGE: Duration = Duration::from_secs(10);
 const REFUSAL_MAX_AGE: Duration = Duration::from_secs(3);
@@ -43,9 +39,13 @@ impl<'a> Approval<'a> {
     }
 
     pub(super) async fn approve(&self, csr: &Csr, turn: &mut Turn<'_>) -> Next {
-        let is_serving = csr.signer == KUBELET_SERVING && self.context.config().needs_nodes();
-        let decision =
-            if is_serving { self.decide_serving(csr, turn).await } else { self.decide(csr, turn, None).await };
+        let config = self.context.config();
+        let is_serving = csr.signer == KUBELET_SERVING && config.needs_nodes();
+        let decision = if is_serving {
+            self.decide_serving(csr, turn).await
+        } else {
+            self.decide(&config.approver, csr, turn).await
+        };
         let decision = match decision {
             Ok(decision) if decision.action == ApprovalAction::Ignore => return turn.pass(Wait::NeedsApproval),
             Ok(decision) => decision,
@@ -104,7 +104,9 @@ impl<'a> Approval<'a> {
         reserved: Result<Reserved, Unreadable>,
     ) -> Result<ApprovalDecision, Next> {
         match (self.nodes.view.freshness(), reserved) {
-            (Freshness::Current, Ok(reserved)) => self.decide(csr, turn, Some(reserved)).await,
+            (Freshness::Current, Ok(reserved)) => {
+                self.decide(&self.context.config().approver.clone().reserved(reserved), csr, turn).await
+            }
             (Freshness::Loading, _) => Err(Next::Wait),
             (Freshness::Unavailable(error), _) => Err(turn.stuck(Wait::CannotApprove, &error, Next::Wait).await),
             (Freshness::Current, Err(error)) => {
@@ -113,14 +115,8 @@ impl<'a> Approval<'a> {
         }
     }
 
-    async fn decide(
-        &self,
-        csr: &Csr,
-        turn: &mut Turn<'_>,
-        reserved: Option<Reserved>,
-    ) -> Result<ApprovalDecision, Next> {
-        let (config, spelling) = (self.context.config(), self.context.settings.spelling);
-        let decision = decide_approval(&csr.request, &config, &self.nodes.nodes(), reserved, spelling);
+    async fn decide(&self, approver: &Approver, csr: &Csr, turn: &mut Turn<'_>) -> Result<ApprovalDecision, Next> {
+        let decision = approver.decide(&csr.request, &self.nodes.nodes(), &AwsLc);
         match decision {
             Ok(decision) => Ok(decision),
             Err(error) => Err(turn.stuck(Wait::CannotApprove, &error.to_string(), Next::Wait).await),
@@ -135,23 +131,4 @@ impl RefusedReviews {
         }
         &mut self.refused
     }
-}
-
-/// Returns the approver's decision. Its message names the flag that keeps a request pending.
-pub(super) fn decide_approval(
-    request: &Request,
-    config: &LoadedConfig,
-    nodes: &Nodes,
-    reserved: Option<Reserved>,
-    spelling: Spelling,
-) -> Result<ApprovalDecision, InputError> {
-    let mut approver = config.approver.clone();
-    if let Some(reserved) = reserved {
-        approver = approver.reserved(reserved);
-    }
-    let mut decision = approver.decide(request, nodes, &AwsLc)?;
-    if let Some(flag) = decision.option.and_then(spelling) {
-        decision.message = format!("{} ({flag})", decision.message);
-    }
-    Ok(decision)
 }

@@ -1,8 +1,7 @@
 //! Makes one pass over the pending requests, for a person or a cron job.
 
-use csrkit::{ApprovalAction, KUBELET_SERVING, Nodes, State};
+use csrkit::{ApprovalAction, AwsLc, KUBELET_SERVING, Nodes, State};
 
-use super::approval::decide_approval;
 use crate::client::api::Api;
 use crate::client::csr::{CSRS, Csr, Summary, requester_of};
 use crate::client::node::{NODES, set_node};
@@ -24,18 +23,18 @@ pub enum Ruling {
 
 /// Calls `report` with the name and the ruling of each pending request that the approver decides on.
 pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&str, Ruling)) -> Result<(), Error> {
-    let config = Loader::load(settings)?.current;
+    let mut config = Loader::load(settings)?.current;
     if config.approver.signer_names().next().is_none() {
         return Err("there is nothing to approve by: give --node-ip-range, a --policy with approve keys, or the kubelet client signer's CA".into());
     }
     block_on(async {
         let api = Api::connect(&settings.connection).await?;
         let mut nodes = Nodes::new();
-        let (mut reserved, mut unreadable) = (None, None);
+        let mut unreadable = None;
         if config.needs_nodes() {
             api.list(&NODES.all(), |node| _ = set_node(&mut nodes, &node)).await?;
             match reserved::read(&api).await {
-                Ok(names) => reserved = Some(names),
+                Ok(reserved) => config.approver = config.approver.reserved(reserved),
                 Err(error) => unreadable = Some(error),
             }
         }
@@ -56,7 +55,7 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
             let ruling = async {
                 let Some(object) = api.find(CSRS, &key).await? else { return Ok(None) };
                 let csr = Csr::read(object)?;
-                let decision = decide_approval(&csr.request, &config, &nodes, reserved.clone(), settings.spelling)?;
+                let decision = config.approver.decide(&csr.request, &nodes, &AwsLc)?;
                 let message = match (decision.action, &unreadable) {
                     (ApprovalAction::Ignore, _) => return Ok::<_, Error>(None),
                     (_, Some(error)) if csr.signer == KUBELET_SERVING => {
@@ -68,7 +67,9 @@ pub fn approve_once(settings: &Settings, dry_run: bool, mut report: impl FnMut(&
                     }
                     _ => None,
                 };
-                let Some(message) = message else { return Ok(Some(Ruling::Pending(decision.message))) };
+                let Some(message) = message else {
+                    return Ok(Some(Ruling::Pending(decision.describe(&settings.spelling))));
+                };
                 if !dry_run {
                     api.approve(&csr, message).await?;
                 }

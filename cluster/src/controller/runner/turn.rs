@@ -151,7 +151,8 @@ impl<'a> Turn<'a> {
         if decision.would_fail {
             self.event_annotations = json!({ Event::WOULD_FAIL: "true" });
         }
-        self.report_waiting("pending", Wait::NotApproved, &decision.message, next).await
+        let message = decision.describe(&self.context.settings.spelling);
+        self.report_waiting("pending", Wait::NotApproved, &message, next).await
     }
 
     async fn report_waiting(&mut self, outcome: &'static str, wait: Wait, message: &str, next: Next) -> Next {

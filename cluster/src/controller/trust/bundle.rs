@@ -57,8 +57,11 @@ pub(super) async fn read(context: &Context<'_>, trust: &SignerTrust, place: &Pla
 
 /// A deployment that lacks the right from the start goes on signing.
 pub(super) fn failed_reading(what: &str, error: &ApiError, has_read: bool) -> Reading {
-    let message = format!("cannot read {what}: {error}");
-    if error.is_lasting() && !has_read { Reading::Forbidden(message) } else { Reading::Unavailable(message) }
+    if error.is_lasting() && !has_read {
+        let help = "Grant that right: until then, nothing is checked against the bundle";
+        return Reading::Forbidden(format!("cannot read {what}: {error}. {help}"));
+    }
+    Reading::Unavailable(format!("cannot read {what}: {error}"))
 }
 
 fn bundles(place: &Place, found: &BTreeMap<Key, Target>) -> Bundles {

@@ -130,10 +130,7 @@ impl State {
 
     pub(super) fn why_unreadable(&self) -> Option<String> {
         match &self.reading {
-            Reading::Forbidden(error) => {
-                Some(format!("{error}. Grant that right: until then, nothing is checked against the bundle"))
-            }
-            Reading::Unavailable(error) => Some(error.clone()),
+            Reading::Forbidden(problem) | Reading::Unavailable(problem) => Some(problem.clone()),
             Reading::Loading | Reading::Current(_) => None,
         }
     }

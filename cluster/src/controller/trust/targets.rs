@@ -208,12 +208,10 @@ fn managers_of(object: &Object) -> Managers<'_> {
 
 fn advice(resource: Resource, applier: &str) -> String {
     let field = field_of(resource);
-    let mut advice = format!(
+    let on_crds = ", or fails if the value is a placeholder that is not a certificate";
+    let failure = if resource.kind == "CustomResourceDefinition" { on_crds } else { "" };
+    format!(
         "the manifest that \"{applier}\" applies sets {field}. Remove the {field} line from that manifest or chart, \
-         even if its value is empty. Until then, each upgrade overwrites the CAs for a moment"
-    );
-    if resource.kind == "CustomResourceDefinition" {
-        advice += ", or fails if the value is a placeholder that is not a certificate";
-    }
-    advice
+         even if its value is empty. Until then, each upgrade overwrites the CAs for a moment{failure}"
+    )
 }
