@@ -56,11 +56,10 @@ impl BundleSource {
         // The file may be truncated, or its key not there yet. Either way, peers would reject what we sign.
         if config.loaded().any(|(name, ca)| name == self.signer && !bundler.holds(&ca.authority)) {
             *polls = polls.saturating_add(1);
-            return if *polls == POLLS_BEFORE_COMPLAINT {
-                Err("the file lacks the CA that signs".into())
-            } else {
-                Ok(false)
-            };
+            if *polls == POLLS_BEFORE_COMPLAINT {
+                return Err("the file lacks the CA that signs".into());
+            }
+            return Ok(false);
         }
         let trust = describe(bundler, &self.signer);
         self.candidate = None;

@@ -16,6 +16,8 @@ const PROBE_MESSAGE: &[u8] = b"csrkit checks that this key can sign";
 
 pub(crate) struct Ca {
     pub(crate) authority: Authority,
+    /// How many signatures its key makes at once.
+    pub(super) concurrency: usize,
     key: CaKey,
     threads: KeyThreads,
     last_success: Mutex<Instant>,
@@ -23,13 +25,10 @@ pub(crate) struct Ca {
 
 impl Ca {
     pub(super) fn new(authority: Authority, key: CaKey) -> Arc<Self> {
-        let threads = KeyThreads::new(concurrency_of(&key));
-        Arc::new(Self { authority, key, threads, last_success: Instant::now().into() })
-    }
-
-    /// How many signatures its key makes at once.
-    pub(super) fn concurrency(&self) -> usize {
-        concurrency_of(&self.key)
+        let limit = if let CaKey::Outside(store, _) = &key { store.max_concurrency() } else { None };
+        let concurrency = limit.map_or(DEFAULT_MAX_THREADS, NonZeroUsize::get);
+        let threads = KeyThreads::new(concurrency);
+        Arc::new(Self { authority, concurrency, key, threads, last_success: Instant::now().into() })
     }
 
     /// Returns the time since the previous success.
@@ -60,12 +59,5 @@ impl Ca {
     ) -> Result<T, InputError> {
         let answer = self.threads.call(call).await;
         answer.unwrap_or_else(|problem| Err(InputError::key_failed(format!("{store} {problem}"), true)))
-    }
-}
-
-fn concurrency_of(key: &CaKey) -> usize {
-    match key {
-        CaKey::Outside(store, _) => store.max_concurrency().map_or(DEFAULT_MAX_THREADS, NonZeroUsize::get),
-        CaKey::Loaded(_) => DEFAULT_MAX_THREADS,
     }
 }

@@ -11,6 +11,7 @@ use super::bundles::BundleSource;
 use super::ca::Ca;
 use super::config::LoadedConfig;
 use super::key_opener::KeyOpener;
+use super::metrics::Metrics;
 use super::settings::{CaFiles, Settings};
 use super::watched::{File, Watched};
 use crate::runtime::Error;
@@ -94,18 +95,15 @@ impl<'a> Loader<'a> {
         changed
     }
 
-    /// How many CA files cannot be published as they are.
-    pub(super) fn unpublished(&self) -> usize {
-        self.bundles.iter().filter(|source| source.is_stale).count()
-    }
-
-    pub(super) fn has_bad_policy(&self) -> bool {
-        self.has_bad_policy
-    }
-
-    /// Whether a CA that is in use is no longer in its files, so that a restart would lose it.
-    pub(super) fn has_bad_ca(&self) -> bool {
-        self.cas.iter().any(|source| source.failure.is_some() && source.is_in_use(&self.current))
+    /// Sets the gauges of the files that cannot be used as they are now.
+    pub(super) fn report_failures(&self, metrics: &Metrics) {
+        // A CA that is in use but no longer in its files would be lost at a restart.
+        let has_bad_ca = self.cas.iter().any(|source| source.failure.is_some() && source.is_in_use(&self.current));
+        metrics.set_reload_failed("policy", self.has_bad_policy);
+        metrics.set_reload_failed("ca", has_bad_ca);
+        if self.settings.publishes {
+            metrics.set_stale("files", self.bundles.iter().filter(|source| source.is_stale).count());
+        }
     }
 
     /// Returns whether the new policy is in use.

@@ -1,7 +1,5 @@
 //! What the controller tells Prometheus and the kubelet's probes.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use csrkit::{Nodes, Timestamp};
@@ -23,7 +21,6 @@ type Labels = Vec<(&'static str, String)>;
 pub(super) struct Metrics {
     pub(super) health: Health,
     registry: Registry,
-    signers: Mutex<BTreeSet<String>>,
     requests: Family<Labels, Counter>,
     name_missing: Family<Labels, Counter>,
     signing: Family<Labels, Histogram, fn() -> Histogram>,
@@ -110,7 +107,6 @@ impl Metrics {
         let all = &mut registry;
         let metrics = Self {
             health: Health::new(),
-            signers: Mutex::default(),
             signing,
             requests: add(all, "requests", "Requests handled, by signer and outcome"),
             name_missing: add(all, "pod_name_missing", "Times that a Pod lacked the name of a new Service"),
@@ -139,7 +135,6 @@ impl Metrics {
 
     /// A series that began with its first event would hide that event from `rate`.
     pub(super) fn add_signer(&self, signer: &str) {
-        self.signers.lock().unwrap_or_else(PoisonError::into_inner).insert(signer.into());
         self.name_missing.get_or_create(&vec![("signer", signer.into())]).inc_by(0);
         for outcome in OUTCOMES {
             self.requests.get_or_create(&vec![("signer", signer.into()), ("outcome", outcome.into())]).inc_by(0);
@@ -168,10 +163,10 @@ impl Metrics {
         self.key_up.get_or_create(&vec![("signer", signer.into())]).set(is_up.into()) == 1
     }
 
+    /// A signer that has no series from [`add_signer`](Self::add_signer) counts as [`OTHER_SIGNER`].
     pub(super) fn count(&self, signer: &str, outcome: &'static str) {
-        let is_ours = self.signers.lock().unwrap_or_else(PoisonError::into_inner).contains(signer);
-        let signer = if is_ours { signer } else { OTHER_SIGNER };
-        self.requests.get_or_create(&vec![("signer", signer.into()), ("outcome", outcome.into())]).inc();
+        let labels = |signer: &str| vec![("signer", signer.into()), ("outcome", outcome.into())];
+        self.requests.get(&labels(signer)).unwrap_or_else(|| self.requests.get_or_create(&labels(OTHER_SIGNER))).inc();
     }
 
     pub(super) fn count_name_missing(&self, signer: &str) {

@@ -19,7 +19,8 @@ use super::loader::{Loader, POLL_INTERVAL};
 use super::metrics::{Backlog, Metrics};
 use super::role::{Role, while_leading};
 use super::settings::Settings;
-use super::{clock, cluster_ca, csr, key_probe, permissions, pod, trust};
+use super::trust::SignerTrust;
+use super::{clock, cluster_ca, csr, key_health, permissions, pod, trust};
 use crate::client::api::Api;
 use crate::client::csr::CSRS;
 use crate::client::kinds::POD_REQUESTS;
@@ -37,7 +38,7 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let start = metrics.health.part("start");
         start.fail("the API server has yet to answer");
         let config = watch::Sender::new(Rc::new(loader.current.clone()));
-        let published = trust::Published::new(settings);
+        let published = settings.with_bundles().map(|name| (name, SignerTrust::new(settings.publishes))).collect();
         let role = watch::Sender::new(Role::Undecided);
         let context = Context { api: &api, settings, metrics: &metrics, config, published, role: role.subscribe() };
         announce(&context.config(), settings);
@@ -82,9 +83,8 @@ async fn work(context: &Context<'_>) -> Infallible {
         never = answer_pods, if signs => never,
         never = trust::follow_bundles(context) => never,
         never = while_leading(&context.role, async || lead(context).await) => never,
-        never = key_probe::run(context), if signs => never,
+        never = key_health::probe_failed_keys(context), if signs => never,
         never = report_role(context) => never,
-        never = report_outages(context) => never,
         never = clock::watch_skew(context.api, context.metrics) => never,
     }
 }
@@ -116,14 +116,6 @@ async fn report_role(context: &Context<'_>) -> Infallible {
         }
         context.metrics.leader.set(matches!(role, Role::Leader { .. }).into());
         last = role;
-    }
-}
-
-async fn report_outages(context: &Context<'_>) -> Infallible {
-    let part = context.metrics.health.part("API server");
-    loop {
-        part.set(context.api.outage());
-        sleep(POLL_INTERVAL).await;
     }
 }
 
@@ -161,10 +153,10 @@ fn announce_config(context: &Context<'_>) {
     }
 }
 
-/// A standby does this too, so that it takes over with the current files.
+/// Reloads the files and updates the probes. A standby does this too, so that it takes over with the current files.
 async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallible {
     let health = &context.metrics.health;
-    let (cas, trust) = (health.part("CA"), health.part("trust"));
+    let [server, cas, trust] = ["API server", "CA", "trust"].map(|name| health.part(name));
     trust.set(context.settings.published().next().map(|_| "the CAs have yet to be read"));
     loop {
         sleep(POLL_INTERVAL).await;
@@ -173,11 +165,8 @@ async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallibl
             context.config.send_replace(Rc::new(loader.current.clone()));
             announce_config(context);
         }
-        context.metrics.set_reload_failed("policy", loader.has_bad_policy());
-        context.metrics.set_reload_failed("ca", loader.has_bad_ca());
-        if context.settings.publishes {
-            context.metrics.set_stale("files", loader.unpublished());
-        }
+        loader.report_failures(context.metrics);
+        server.set(context.api.outage());
         let mut published = context.settings.published();
         let unread = published.find(|(signer, _)| !loader.current.bundles.contains_key(*signer));
         trust.set(unread.map(|(signer, _)| format!("the CAs of {signer} have yet to be read")));

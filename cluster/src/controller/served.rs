@@ -1,7 +1,6 @@
 //! Working with a kind that the API server may not serve, or may serve in another version after an upgrade.
 
 use std::convert::Infallible;
-use std::future::pending;
 use std::time::Duration;
 
 use tokio::time::sleep;
@@ -17,34 +16,23 @@ const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// The newest version of a kind, or None if it is not served.
 pub(super) type Discovery = Result<Option<Resource>, ApiError>;
 
-/// Runs `job` for as long as the kind is served. `loss` says what does not happen meanwhile.
-pub(super) async fn while_served(
-    context: &Context<'_>,
-    resource: Resource,
-    loss: &str,
-    job: impl AsyncFn(Resource) -> Infallible,
-) -> Infallible {
-    let part = context.metrics.health.part(resource.plural);
-    part.fail("their version has yet to be found");
-    let run = async |found: Discovery| {
-        part.set(found.as_ref().err());
-        report(context, resource, loss, &found);
-        match found {
-            Ok(Some(served)) => job(served).await,
-            _ => pending().await,
-        }
-    };
-    follow_discovery(context, resource, run).await
-}
-
-/// Runs `job` with what discovery says of the kind, and starts it anew each time that the answer changes.
+/// Runs `job` with what discovery says of the kind, and restarts it each time that the answer changes.
+///
+/// `impact` says what fails while the kind is not served. It is None if the controller can work without the kind.
 pub(super) async fn follow_discovery(
     context: &Context<'_>,
     resource: Resource,
+    impact: Option<&str>,
     job: impl AsyncFn(Discovery) -> Infallible,
 ) -> Infallible {
+    let part = context.metrics.health.part(resource.plural);
+    part.fail("their version has yet to be found");
     let mut found = context.api.discover(resource).await;
     loop {
+        part.set(found.as_ref().err().filter(|error| impact.is_some() || !error.is_lasting()));
+        if let Some(impact) = impact {
+            report(context, resource, impact, &found);
+        }
         found = tokio::select! {
             never = job(found.clone()) => match never {},
             next = next_answer(context, resource, &found) => next,
@@ -52,14 +40,13 @@ pub(super) async fn follow_discovery(
     }
 }
 
-/// Puts an answer into the log and the metrics.
-pub(super) fn report(context: &Context<'_>, Resource { kind, plural, .. }: Resource, loss: &str, found: &Discovery) {
+fn report(context: &Context<'_>, Resource { kind, plural, .. }: Resource, impact: &str, found: &Discovery) {
     found.iter().for_each(|served| context.metrics.set_served(kind, served.is_some()));
     match found {
         Ok(Some(served)) => info!(version = served.version, "the API server serves {plural}"),
         Ok(None) => {
             let help = format!("before 1.37 it takes the feature gate {kind}, and its version in --runtime-config");
-            warn!(help, "the API server does not serve {plural}, so {loss}");
+            warn!(help, "the API server does not serve {plural}, so {impact}");
         }
         Err(error) => warn!(%error, "cannot tell whether the API server serves {plural}"),
     }

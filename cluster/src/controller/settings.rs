@@ -65,8 +65,8 @@ impl Settings {
     }
 
     /// The signers whose published bundle matters here: it limits what is signed, and what is published next.
-    pub(super) fn with_bundles(&self) -> impl Iterator<Item = &String> {
-        self.cas.keys().filter(|signer| (self.signs || self.publishes) && is_custom_signer(signer))
+    pub(super) fn with_bundles(&self) -> impl Iterator<Item = &str> {
+        self.cas.keys().map(String::as_str).filter(|signer| (self.signs || self.publishes) && is_custom_signer(signer))
     }
 
     /// How often the Event of a request that still waits is written again.

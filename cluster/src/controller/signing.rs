@@ -9,6 +9,7 @@ use getrandom::SysRng;
 use super::ca::Ca;
 use super::config::LoadedConfig;
 use super::context::Context;
+use super::key_health;
 use super::metrics::Wait;
 use super::runner::{MAX_QUIET_RETRIES, Next, Turn};
 use super::trust::Hold;
@@ -50,17 +51,20 @@ impl Signing {
         turn: &mut Turn<'_>,
     ) -> Next {
         let signer = turn.signer;
-        if let Self::Issue(ca, _) = &self {
-            match context.published.hold(signer, ca) {
-                Some(Hold::Briefly) => return turn.pass(Wait::Queued),
-                Some(Hold::Because(reason)) => return turn.stuck(Wait::CannotSign, &reason, Next::Wait).await,
-                None => {}
-            }
-        }
         match self {
-            Self::Issue(ca, unsigned) => match context.sign(signer, &ca, *unsigned).await {
-                Ok(issued) => turn.store(&issued, requester, write(issued.status(context.settings.chain))).await,
-                Err(error) => turn.stuck(Wait::CannotSign, &error.to_string(), Next::Retry).await,
+            Self::Issue(ca, unsigned) => match context.published.get(signer).and_then(|trust| trust.hold(&ca)) {
+                Some(Hold::Briefly) => turn.pass(Wait::Queued),
+                Some(Hold::Because(reason)) => turn.stuck(Wait::CannotSign, &reason, Next::Wait).await,
+                None => match ca.sign(*unsigned).await {
+                    Ok(issued) => {
+                        key_health::note_success(context, signer, &ca);
+                        turn.store(&issued, requester, write(issued.status(context.settings.chain))).await
+                    }
+                    Err(error) => {
+                        context.metrics.set_key_up(signer, false);
+                        turn.stuck(Wait::CannotSign, &error.to_string(), Next::Retry).await
+                    }
+                },
             },
             Self::Fail(condition) => {
                 // The Event comes first, since a refused request has no next turn.

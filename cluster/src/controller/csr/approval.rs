@@ -35,7 +35,7 @@ struct RefusedReviews {
 impl<'a> Approval<'a> {
     pub(super) fn new(context: &'a Context<'a>) -> Self {
         let refusals = RefusedReviews { since: Instant::now(), refused: HashSet::new() }.into();
-        Self { context, nodes: NodeView::default(), reserved: ReservedCache::default(), refusals }
+        Self { context, nodes: NodeView::new(), reserved: ReservedCache::default(), refusals }
     }
 
     pub(super) async fn approve(&self, csr: &Csr, turn: &mut Turn<'_>) -> Next {

@@ -17,14 +17,12 @@ pub(super) struct NodeView {
     pub(super) view: View,
 }
 
-/// An approval cannot be undone, so the view may never be stale.
-impl Default for NodeView {
-    fn default() -> Self {
+impl NodeView {
+    /// An approval cannot be undone, so the view may never be stale.
+    pub(super) fn new() -> Self {
         Self { nodes: RefCell::default(), view: View::new(NODES, Duration::ZERO) }
     }
-}
 
-impl NodeView {
     pub(super) fn nodes(&self) -> Ref<'_, Nodes> {
         self.nodes.borrow()
     }

@@ -27,7 +27,7 @@ use workloads::{Cache, concern_of};
 use super::context::Context;
 use super::metrics::Wait;
 use super::runner::{Kind, Next, QueueInfo, Runner, Turn};
-use super::served::while_served;
+use super::served::{Discovery, follow_discovery};
 use super::signing::Signing;
 use super::view::Freshness;
 use crate::client::error::ApiError;
@@ -72,7 +72,8 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
             sleep(ACCESS_CHECK_INTERVAL).await;
         }
     }
-    let answer = async |served: Resource| {
+    let answer = async |found: Discovery| {
+        let Ok(Some(served)) = found else { return std::future::pending().await };
         let cache = &Cache::new(context, signers.clone(), needs_services);
         let names = needs_services.then_some(NameWatch { context, cache });
         let requests = Requests { context, served, cache, names, old_kubelets: OldKubelets::default() };
@@ -90,7 +91,7 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
             never = watch_names => never,
         }
     };
-    while_served(context, POD_REQUESTS, "no pod gets a certificate", answer).await
+    follow_discovery(context, POD_REQUESTS, Some("no pod gets a certificate"), answer).await
 }
 
 /// A controller with no rule for pods needs neither their API nor these rights, so their lack raises no alarm.

@@ -173,15 +173,10 @@ impl Namespace {
     }
 
     /// If the records grow by more than `room`, they are dropped, and so get no Event.
-    pub(super) fn edit_certificates<T>(
-        &mut self,
-        name: &str,
-        room: usize,
-        edit: impl FnOnce(&mut Vec<PodCertificate>) -> T,
-    ) -> T {
+    pub(super) fn edit_certificates(&mut self, name: &str, room: usize, edit: impl FnOnce(&mut Vec<PodCertificate>)) {
         let before = self.pods.get(name).map_or(0, |entry| entry.bytes(name));
         let entry = self.pods.entry(name.into()).or_default();
-        let result = edit(&mut entry.certificates);
+        edit(&mut entry.certificates);
         if entry.bytes(name) > before + room {
             entry.certificates = Vec::new();
         }
@@ -189,7 +184,6 @@ impl Namespace {
         if entry.pod.is_none() && entry.certificates.is_empty() {
             self.remove_pod(name);
         }
-        result
     }
 
     fn hold_labels(&mut self, pod: &mut Pod) {

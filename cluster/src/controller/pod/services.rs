@@ -24,9 +24,6 @@ const LATER_TRIES: usize = 3;
 #[derive(Debug)]
 pub(super) struct TooCostly;
 
-/// The number of comparisons that one lookup may still make.
-struct CostBudget(usize);
-
 #[derive(Default)]
 pub(super) struct Services {
     by_name: BTreeMap<Box<str>, Entry>,
@@ -68,14 +65,18 @@ impl Services {
         if self.by_name.is_empty() {
             return Ok(Vec::new());
         }
-        let mut budget = CostBudget(MAX_LOOKUP_COST);
-        budget.spend(HASH_COST * (pod.labels().count() + 4 * pod.labels().size() / BYTES_PER_COMPARISON))?;
+        let mut total_cost = 0;
+        let mut spend = |cost: usize| {
+            total_cost += cost;
+            if total_cost > MAX_LOOKUP_COST { Err(TooCostly) } else { Ok(()) }
+        };
+        spend(HASH_COST * (pod.labels().count() + 4 * pod.labels().size() / BYTES_PER_COMPARISON))?;
         let related = pod.related_service_names();
         let named = related.iter().filter_map(|name| self.get(name));
         let others = self.candidates(pod).filter(|service| !related.contains(&service.name()));
         let mut found = Vec::new();
         for service in named.chain(others) {
-            budget.spend(cost_of_trying(service, pod))?;
+            spend(cost_of_trying(service, pod))?;
             if service.concerns(pod) {
                 found.push(service);
             }
@@ -87,7 +88,7 @@ impl Services {
             let concerning = Vec::from_iter(found.iter().map(|service| &***service));
             found.extend(policy.composed_service_names(pod, &concerning).iter().filter_map(|name| self.get(name)));
         }
-        budget.spend(found.iter().map(|service| LATER_TRIES * cost_of_trying(service, pod)).sum())?;
+        spend(found.iter().map(|service| LATER_TRIES * cost_of_trying(service, pod)).sum())?;
         found.sort_unstable_by(|a, b| a.name().cmp(b.name()));
         found.dedup_by(|a, b| Rc::ptr_eq(a, b));
         Ok(found.into_iter().cloned().collect())
@@ -132,13 +133,6 @@ impl Services {
             }
         }
         Some(service)
-    }
-}
-
-impl CostBudget {
-    fn spend(&mut self, cost: usize) -> Result<(), TooCostly> {
-        self.0 = self.0.checked_sub(cost).ok_or(TooCostly)?;
-        Ok(())
     }
 }
 

@@ -218,19 +218,15 @@ impl Store {
     }
 
     /// What is known of certificates may fill only seven eighths of a budget, so that it never suspends a namespace.
-    pub(super) fn edit_certificates<T>(
-        &mut self,
-        pod: &Key,
-        edit: impl FnOnce(&mut Vec<PodCertificate>) -> T,
-    ) -> Option<T> {
+    pub(super) fn edit_certificates(&mut self, pod: &Key, edit: impl FnOnce(&mut Vec<PodCertificate>)) {
         if self.status(&pod.namespace) != Status::Complete {
-            return None;
+            return;
         }
         let room = |budget: usize, used: usize| (budget / 8 * 7).saturating_sub(used);
         let (budget, total_room) = (self.budget.namespace, room(self.budget.total, self.bytes));
-        Some(self.edit(&pod.namespace, |namespace| {
-            namespace.edit_certificates(&pod.name, total_room.min(room(budget, namespace.bytes())), edit)
-        }))
+        self.edit(&pod.namespace, |namespace| {
+            namespace.edit_certificates(&pod.name, total_room.min(room(budget, namespace.bytes())), edit);
+        });
     }
 
     fn serves(&self, namespace: &str) -> bool {
@@ -391,7 +387,7 @@ mod tests {
         let (mut store, now) = (store("shop"), Instant::now());
         put(&mut store, "shop", &["a"], now);
         store.apply(ObjectKind::Pod, &Key::new("bank", "a"), || unreachable!(), now);
-        assert_eq!(store.edit_certificates(&Key::new("bank", "a"), |_| ()), None);
+        store.edit_certificates(&Key::new("bank", "a"), |_| unreachable!());
         assert_eq!((store.status("bank"), store.namespaces.len()), (Status::Unserved, 1));
 
         store.set_policy(policy("*"), now);

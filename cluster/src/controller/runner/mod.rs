@@ -78,7 +78,7 @@ impl<'a> Runner<'a> {
             never = self.follow_role() => never,
             never = self.work(kind) => never,
             never = self.count() => never,
-            never = self.context.on_reload(|| self.change(Queue::wake_all)) => never,
+            never = self.wake_on_reload() => never,
         }
     }
 
@@ -135,6 +135,14 @@ impl<'a> Runner<'a> {
         }
     }
 
+    async fn wake_on_reload(&self) -> Infallible {
+        let mut reloads = self.context.config.subscribe();
+        loop {
+            let _ = reloads.changed().await;
+            self.change(Queue::wake_all);
+        }
+    }
+
     async fn follow_role(&self) -> Infallible {
         let mut roles = self.context.role.clone();
         loop {
@@ -154,7 +162,7 @@ impl<'a> Runner<'a> {
             running.extend(job.map(|job| self.take_turn(kind, job)));
             tokio::select! {
                 biased;
-                Some((job, next)) = running.next() => self.finish(job, next),
+                Some(()) = running.next() => {}
                 () = poll_fn(|task| self.queue.borrow_mut().poll_timers(task)) => {}
                 () = async {}, if has_started => {}
                 () = self.changed.notified() => {}
@@ -170,19 +178,12 @@ impl<'a> Runner<'a> {
             turns = ((rate * SECONDS_OF_CALLS) as usize).clamp(1, turns);
         }
         if let Some(Ok(ca)) = self.context.config().cas.get(signer) {
-            return Slots { shared: turns.min(2 * ca.concurrency()), spare: turns };
+            return Slots { shared: turns.min(2 * ca.concurrency), spare: turns };
         }
         Slots { shared: turns, spare: turns }
     }
 
-    fn finish(&self, job: Job, next: Next) {
-        if matches!(next, Next::Refused) {
-            self.refusals.borrow_mut().add(job.signer.clone(), job.requester.clone());
-        }
-        self.queue.borrow_mut().finish(job, next);
-    }
-
-    async fn take_turn(&self, kind: &impl Kind, mut job: Job) -> (Job, Next) {
+    async fn take_turn(&self, kind: &impl Kind, mut job: Job) {
         let resource = self.selection.resource;
         let found = match job.object.take() {
             Some(kept) => Ok(Some(Rc::unwrap_or_clone(kept))),
@@ -199,7 +200,10 @@ impl<'a> Runner<'a> {
                 Next::Retry
             }
         };
-        (job, next)
+        if matches!(next, Next::Refused) {
+            self.refusals.borrow_mut().add(job.signer.clone(), job.requester.clone());
+        }
+        self.queue.borrow_mut().finish(job, next);
     }
 
     /// Only the replica that answers requests counts them.
@@ -212,28 +216,25 @@ impl<'a> Runner<'a> {
     }
 
     /// Counts the waiting requests, by signer name.
-    fn backlogs(&self) -> BTreeMap<&str, Backlog> {
+    fn backlogs(&self) -> BTreeMap<Rc<str>, Backlog> {
         let now = self.context.api.server_time().or_else(|| Timestamp::now().ok()).map_or(0, Timestamp::unix);
         let (queue, mut refusals) = (self.queue.borrow(), self.refusals.borrow_mut());
         let mut refused = HashSet::<_>::from_iter(refusals.recent());
-        let mut backlogs = BTreeMap::from_iter(self.signers.iter().map(|name| (name.as_str(), Backlog::default())));
+        let mut backlogs = BTreeMap::<Rc<str>, Backlog>::new();
         for (info, wait, created) in queue.waiting() {
-            if let Some(backlog) = backlogs.get_mut(&*info.signer) {
-                backlog.add(wait, &info.requester, created.map_or(0, |time| now - time.unix()));
-            }
+            let age = created.map_or(0, |time| now - time.unix());
+            backlogs.entry(info.signer.clone()).or_default().add(wait, &info.requester, age);
             if matches!(wait, Wait::NotAllowed | Wait::NotApproved) {
                 refused.insert((&info.signer, &info.requester));
             }
         }
         for (signer, _) in refused {
-            if let Some(backlog) = backlogs.get_mut(signer) {
-                backlog.refused_requesters += 1;
-            }
+            backlogs.entry(signer.into()).or_default().refused_requesters += 1;
         }
         backlogs
     }
 
-    fn publish(&self, backlogs: &BTreeMap<&str, Backlog>) {
+    fn publish(&self, backlogs: &BTreeMap<Rc<str>, Backlog>) {
         for signer in &self.signers {
             let backlog = backlogs.get(signer.as_str()).copied().unwrap_or_default();
             self.context.metrics.set_backlog(self.selection.resource.kind, signer, backlog);

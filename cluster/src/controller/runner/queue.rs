@@ -138,9 +138,8 @@ impl Queue {
     }
 
     pub(super) fn end_list(&mut self) {
-        let gone: Vec<_> =
-            self.entries.iter().filter(|(_, entry)| !entry.is_listed).map(|(key, _)| key.clone()).collect();
-        gone.iter().for_each(|key| self.remove(key));
+        let unlisted = self.entries.iter().filter(|(_, entry)| !entry.is_listed).map(|(key, _)| key.clone());
+        Vec::from_iter(unlisted).iter().for_each(|key| self.remove(key));
     }
 
     /// When a pause ends, every request falls due.
@@ -210,7 +209,7 @@ impl Queue {
         }
         let pause = match next {
             Next::Forget | Next::Refused => return self.remove(&key),
-            Next::Wait => history.has_event().then_some(self.event_period),
+            Next::Wait => history.event.is_some().then_some(self.event_period),
             Next::Retry => Some(BACKOFF.delay(history.attempts).min(self.event_period)),
         };
         // A turn without a retry or an Event only found that the request cannot be judged yet, so it does not count.

@@ -33,7 +33,8 @@ pub(super) struct History {
     pub(super) attempts: u32,
     pub(super) wait: Wait,
     logged: Option<u64>,
-    event: Option<(u64, Instant)>,
+    /// The hash of the last Event's message, and when it was written.
+    pub(super) event: Option<(u64, Instant)>,
 }
 
 pub(crate) struct Turn<'a> {
@@ -52,12 +53,6 @@ pub(crate) struct Turn<'a> {
 /// A write that is cut off, or gets no clear answer, may still have been stored. Dropping this
 /// logs its certificate, so that none is in use without a line.
 struct Unconfirmed<'a>(Option<(&'a Turn<'a>, &'a Issued, &'a str)>);
-
-impl History {
-    pub(super) fn has_event(&self) -> bool {
-        self.event.is_some()
-    }
-}
 
 impl<'a> Turn<'a> {
     pub(super) fn new(

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::client::object::Object;
+
 /// The name under which we write.
 pub(super) const FIELD_MANAGER: &str = "csrkit";
 /// These apply manifests without server-side apply, and may change to it at the next upgrade.
@@ -10,7 +12,10 @@ const CLIENT_SIDE_APPLIERS: [&str; 2] = ["helm", "kubectl-client-side-apply"];
 const MAX_NAMED: usize = 3;
 
 #[derive(Default, Deserialize)]
-pub(super) struct Managers<'a>(#[serde(borrow)] Vec<Manager<'a>>);
+pub(super) struct Managers<'a> {
+    #[serde(borrow, rename = "managedFields")]
+    entries: Vec<Manager<'a>>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -39,8 +44,18 @@ impl Manager<'_> {
 }
 
 impl<'a> Managers<'a> {
+    /// The managers only serve to explain a conflict, so an object is still filled if they cannot be read.
+    pub(super) fn of(object: &'a Object) -> Self {
+        #[derive(Deserialize)]
+        struct Head<'a> {
+            #[serde(borrow)]
+            metadata: Managers<'a>,
+        }
+        object.decode::<Head<'a>>().map(|head| head.metadata).unwrap_or_default()
+    }
+
     fn others(&self) -> impl Iterator<Item = &Manager<'a>> {
-        self.0.iter().filter(|each| !each.is_ours() && each.subresource.is_empty())
+        self.entries.iter().filter(|each| !each.is_ours() && each.subresource.is_empty())
     }
 
     /// The tool whose manifest sets `field`.
@@ -51,7 +66,7 @@ impl<'a> Managers<'a> {
     /// The index of our own entry, if that could make a server-side apply of the object's manifest fail.
     pub(super) fn entry_to_release(&self, field: &str) -> Option<usize> {
         self.others().find(|each| each.applies_manifests())?;
-        self.0.iter().position(|each| each.is_ours() && each.owns(field))
+        self.entries.iter().position(|each| each.is_ours() && each.owns(field))
     }
 
     /// A sentence about who may have changed `field`. Whoever only removes a field leaves no record of that.

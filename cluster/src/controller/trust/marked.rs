@@ -21,20 +21,16 @@ type AcceptedFiles<'a> = BTreeMap<&'a str, Option<Rc<Trust>>>;
 
 /// Every marked object is looked at again when any CA file is accepted, which also ends every back-off.
 pub(crate) async fn fill_marked(context: &Context<'_>) -> Infallible {
-    context.rerun(|_| accepted_files(context), async || keep_marked(context).await).await
-}
-
-fn accepted_files<'a>(context: &'a Context<'_>) -> AcceptedFiles<'a> {
-    context.published.0.iter().map(|(signer, trust)| (signer.as_str(), trust.state.borrow().accepted())).collect()
-}
-
-async fn keep_marked(context: &Context<'_>) -> Infallible {
-    let accepted = accepted_files(context);
-    let keep = async |resource: Resource| {
+    let accepted_files = || -> AcceptedFiles<'_> {
+        context.published.iter().map(|(signer, trust)| (*signer, trust.state.borrow().accepted())).collect()
+    };
+    let reconcile = async |resource: Resource| {
+        let accepted = accepted_files();
         let needs = |object: &Object| need(resource, object, &accepted);
         Reconciler::new(context, resource.plural.into(), resource.all().label(LABEL, "true"), &needs).run().await
     };
-    select_all(CA_HOLDERS.map(|resource| Box::pin(keep(resource)))).await.0
+    let reconcile_all = async || select_all(CA_HOLDERS.map(|resource| Box::pin(reconcile(resource)))).await.0;
+    context.rerun(|_| accepted_files(), reconcile_all).await
 }
 
 fn need(resource: Resource, object: &Object, accepted: &AcceptedFiles<'_>) -> Need {

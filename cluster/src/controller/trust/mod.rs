@@ -21,33 +21,25 @@ use futures_util::future::{join, join_all};
 pub(super) use marked::fill_marked;
 use place::Place;
 pub(super) use place::{BUNDLE_NAME, FALLBACK_NAMESPACE};
-use published::SignerTrust;
-pub(super) use published::{Hold, Published};
-use state::State;
+pub(super) use published::{Hold, SignerTrust};
 
 use super::context::Context;
 use super::role::while_leading;
-use super::served::{self, Discovery, follow_discovery};
+use super::served::{Discovery, follow_discovery};
 use crate::client::kinds::TRUST_BUNDLES;
 
 /// Follows each signer's bundle, and writes it too in a publisher that leads.
 pub(super) async fn follow_bundles(context: &Context<'_>) -> Infallible {
-    let signers = &context.published.0;
+    let signers = &context.published;
     if signers.is_empty() {
         return pending().await;
     }
-    signers.values().for_each(|trust| trust.change(|state| *state = State::new(context.settings.publishes)));
-    let part = context.metrics.health.part(TRUST_BUNDLES.plural);
-    part.fail("their version has yet to be found");
+    let impact = context.settings.publishes.then_some("no bundle is published");
     let follow = async |found: Discovery| {
-        part.set(found.as_ref().err().filter(|error| context.settings.publishes || !error.is_lasting()));
-        if context.settings.publishes {
-            served::report(context, TRUST_BUNDLES, "no bundle is published", &found);
-        }
         join_all(signers.iter().map(|(signer, trust)| follow_bundle(context, signer, trust, &found))).await[0]
     };
     let supervise = join_all(signers.iter().map(|(signer, trust)| supervisor::supervise(context, signer, trust)));
-    join(follow_discovery(context, TRUST_BUNDLES, follow), supervise).await.0
+    join(follow_discovery(context, TRUST_BUNDLES, impact, follow), supervise).await.0
 }
 
 async fn follow_bundle(context: &Context<'_>, signer: &str, trust: &SignerTrust, found: &Discovery) -> Infallible {

@@ -1,7 +1,6 @@
 //! Holding requests back until their signer's published bundle verifies its CA.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use csrkit::Timestamp;
@@ -9,13 +8,10 @@ use tokio::sync::Notify;
 
 use super::state::{Obstacle, State};
 use crate::controller::ca::Ca;
-use crate::controller::settings::Settings;
 
-/// The trust of each custom signer, by name. The built-in signers have no entry.
-pub(crate) struct Published(pub(super) BTreeMap<String, SignerTrust>);
-
+/// What is known of one custom signer's published bundle.
 #[derive(Default)]
-pub(super) struct SignerTrust {
+pub(crate) struct SignerTrust {
     pub(super) state: RefCell<State>,
     pub(super) changed: Notify,
     /// Whether an alarm says why nothing is signed.
@@ -31,29 +27,26 @@ pub(crate) enum Hold {
     Because(String),
 }
 
-impl Published {
-    pub(crate) fn new(settings: &Settings) -> Self {
-        Self(settings.with_bundles().map(|signer| (signer.clone(), SignerTrust::default())).collect())
+impl SignerTrust {
+    pub(crate) fn new(publishes: bool) -> Self {
+        Self { state: State::new(publishes).into(), ..Self::default() }
     }
 
     /// Returns None if `ca` may sign for the signer now.
-    pub(crate) fn hold(&self, signer: &str, ca: &Arc<Ca>) -> Option<Hold> {
-        let trust = self.0.get(signer)?;
+    pub(crate) fn hold(&self, ca: &Arc<Ca>) -> Option<Hold> {
         let obstacle = match Timestamp::now() {
-            Ok(now) => trust.state.borrow_mut().obstacle(ca, now)?,
+            Ok(now) => self.state.borrow_mut().obstacle(ca, now)?,
             Err(_) => Obstacle::Settling,
         };
-        if !trust.has_waiting.replace(true) {
-            trust.changed.notify_one();
+        if !self.has_waiting.replace(true) {
+            self.changed.notify_one();
         }
         Some(match obstacle {
-            Obstacle::Unreadable(why) | Obstacle::Unpublished(why) if trust.is_alarmed.get() => Hold::Because(why),
+            Obstacle::Unreadable(why) | Obstacle::Unpublished(why) if self.is_alarmed.get() => Hold::Because(why),
             _ => Hold::Briefly,
         })
     }
-}
 
-impl SignerTrust {
     pub(super) fn change(&self, change: impl FnOnce(&mut State)) {
         change(&mut self.state.borrow_mut());
         self.changed.notify_one();

@@ -146,8 +146,8 @@ impl<'a> Reconciler<'a> {
                 let (uid, version) = (object.uid.clone(), object.resource_version.clone());
                 ObjectState { uid, version, need: (self.needs)(object) }
             }
-            (None, Some((_, object))) => ObjectState::missing(Need::Create(object.clone())),
-            (None, None) => ObjectState::missing(Need::Nothing),
+            (None, Some((_, object))) => ObjectState { need: Need::Create(object.clone()), ..ObjectState::default() },
+            (None, None) => ObjectState::default(),
         }
     }
 

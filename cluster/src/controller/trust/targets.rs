@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::managers::Managers;
 use super::need::{Fill, Need, Slot};
-use crate::client::object::{Object, Resource};
+use crate::client::object::{Key, Object, Resource};
 use crate::controller::config::Trust;
 
 pub(super) const LABEL: &str = "csrkit/inject-trust";
@@ -34,8 +34,6 @@ pub(super) struct Target {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Metadata {
-    namespace: String,
-    name: String,
     labels: Labels,
     annotations: Annotations,
 }
@@ -118,11 +116,11 @@ impl Target {
 
     pub(super) fn need(&self, resource: Resource, object: &Object, trust: &Rc<Trust>) -> Need {
         let mut slots = self.slots(resource);
-        if let Some(why) = self.why_no_target(resource, slots.is_empty()) {
+        if let Some(why) = self.why_no_target(resource, &object.key, slots.is_empty()) {
             return Need::Change(format!("{why}. Remove the label {LABEL}"));
         }
         slots.retain(|(slot, held)| *held != if matches!(slot, Slot::Base64(_)) { &trust.base64 } else { &trust.pem });
-        let (field, managers) = (field_of(resource), managers_of(object));
+        let (field, managers) = (field_of(resource), Managers::of(object));
         if slots.is_empty() {
             return managers.entry_to_release(field).map_or(Need::Nothing, Need::Release);
         }
@@ -140,14 +138,13 @@ impl Target {
         })
     }
 
-    fn why_no_target(&self, resource: Resource, has_no_slot: bool) -> Option<&'static str> {
-        let Metadata { namespace, name, labels, .. } = &self.metadata;
-        let is_system_map = namespace == "kube-system" && SYSTEM_CONFIG_MAPS.contains(&name.as_str());
+    fn why_no_target(&self, resource: Resource, key: &Key, has_no_slot: bool) -> Option<&'static str> {
+        let is_system_map = key.namespace == "kube-system" && SYSTEM_CONFIG_MAPS.contains(&key.name.as_str());
         match resource.kind {
-            "ConfigMap" if name == ROOT_CA || is_system_map => {
+            "ConfigMap" if key.name == ROOT_CA || is_system_map => {
                 Some("Kubernetes keeps this ConfigMap, so csrkit never writes to it. Use a ConfigMap of your own")
             }
-            "APIService" if labels.automanaged.is_some() => {
+            "APIService" if self.metadata.labels.automanaged.is_some() => {
                 Some("Kubernetes keeps this APIService, so csrkit never writes to it")
             }
             _ if !has_no_slot => None,
@@ -189,21 +186,6 @@ fn field_of(resource: Resource) -> &'static str {
         "ClusterTrustBundle" => "trustBundle",
         _ => "caBundle",
     }
-}
-
-/// The managers only serve to explain a conflict, so an object is still filled if they cannot be read.
-fn managers_of(object: &Object) -> Managers<'_> {
-    #[derive(Deserialize)]
-    struct Head<'a> {
-        #[serde(borrow)]
-        metadata: Managed<'a>,
-    }
-    #[derive(Deserialize)]
-    struct Managed<'a> {
-        #[serde(borrow, rename = "managedFields")]
-        managers: Managers<'a>,
-    }
-    object.decode::<Head<'_>>().map(|head| head.metadata.managers).unwrap_or_default()
 }
 
 fn advice(resource: Resource, applier: &str) -> String {

@@ -78,12 +78,6 @@ pub(super) struct Tracked {
     reported: Option<(u64, Instant)>,
 }
 
-impl ObjectState {
-    pub(super) fn missing(need: Need) -> Self {
-        Self { uid: String::new(), version: String::new(), need }
-    }
-}
-
 impl Tracked {
     pub(super) fn new(seen: ObjectState, now: Instant) -> Self {
         let mut tracked = Self { is_listed: true, ..Self::default() };

@@ -88,7 +88,7 @@ fn every_way_of_undoing_is_backed_off_counted_steadily_and_reported_once() {
     };
     let recreate: Undo = |world, key| {
         world.store(key, Need::Nothing);
-        world.schedule.observe(key, ObjectState::missing(Need::Nothing), world.now);
+        world.schedule.observe(key, ObjectState::default(), world.now);
         world.pass(Duration::ZERO);
         world.see(key, fill());
     };
