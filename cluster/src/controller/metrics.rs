@@ -177,6 +177,13 @@ impl Metrics {
         self.signing.get_or_create(&vec![("signer", signer.into())]).observe(time.as_secs_f64());
     }
 
+    /// Creates the gauges of waiting requests. Existing ones keep their values, since a dip would restart an alert's `for`.
+    pub(super) fn add_backlog(&self, kind: &str, signer: &str) {
+        if self.oldest_wait.get(&vec![("kind", kind.into()), ("signer", signer.into())]).is_none() {
+            self.set_backlog(kind, signer, Backlog::default());
+        }
+    }
+
     pub(super) fn set_backlog(&self, kind: &str, signer: &str, backlog: Backlog) {
         let labels: Labels = vec![("kind", kind.into()), ("signer", signer.into())];
         for (wait, reason) in Wait::ALL {
@@ -238,5 +245,36 @@ impl Probes for Metrics {
         let mut text = String::new();
         let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reload_does_not_hide_the_requests_that_wait() {
+        let (metrics, mut backlog) = (Metrics::new(), Backlog::default());
+        let shows_age =
+            |age| metrics.encode().contains(&format!(r#"oldest_wait_seconds{{kind="a",signer="b"}} {age}"#));
+        metrics.add_backlog("a", "b");
+        assert!(shows_age(0));
+        backlog.add(Wait::CannotSign, "user", 240);
+        metrics.set_backlog("a", "b", backlog);
+        metrics.add_backlog("a", "b");
+        assert!(shows_age(240));
+    }
+
+    #[test]
+    fn an_invented_signer_gets_no_series_of_its_own() {
+        let metrics = Metrics::new();
+        metrics.add_signer("ours");
+        metrics.count("ours", "deleted");
+        metrics.count("invented", "deleted");
+        let text = metrics.encode();
+        for signer in ["ours", OTHER_SIGNER] {
+            assert!(text.contains(&format!(r#"requests_total{{signer="{signer}",outcome="deleted"}} 1"#)), "{text}");
+        }
+        assert!(!text.contains("invented"));
     }
 }

@@ -16,7 +16,7 @@ use super::config::{LoadedConfig, signing_end};
 use super::context::Context;
 use super::lease::Elector;
 use super::loader::{Loader, POLL_INTERVAL};
-use super::metrics::{Backlog, Metrics};
+use super::metrics::Metrics;
 use super::role::{Role, while_leading};
 use super::settings::Settings;
 use super::trust::SignerTrust;
@@ -138,11 +138,11 @@ fn announce_config(context: &Context<'_>) {
     let config = context.config();
     config.warn_of_shared_cas(&api.server_cas);
     for signer in config.pod_signers() {
-        metrics.set_backlog(POD_REQUESTS.kind, &signer, Backlog::default());
+        metrics.add_backlog(POD_REQUESTS.kind, &signer);
     }
     for signer in config.signers() {
         metrics.add_signer(&signer);
-        metrics.set_backlog(CSRS.kind, &signer, Backlog::default());
+        metrics.add_backlog(CSRS.kind, &signer);
         match config.cas.get(&signer) {
             Some(ca) => metrics.add_ca(&signer, ca.as_ref().ok().map(|ca| signing_end(&signer, ca))),
             None if settings.signs && config.defines(&signer) => {
