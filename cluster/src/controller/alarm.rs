@@ -1,4 +1,4 @@
-//! A signer's faults that need a person. Each is logged with what to do, and shown in `csrkit_alarm`.
+//! A signer's faults that an operator must fix. Each is logged with what to do, and shown in `csrkit_alarm`.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,4 @@
-//! Reading the CAs to publish. It takes no key, so a process that only publishes needs none.
+//! Reads the CAs to publish. This takes no key, so a process that only publishes needs none.
 
 use std::rc::Rc;
 
@@ -6,19 +6,19 @@ use csrkit::{Bundler, InputError};
 use csrkit_store::files;
 use tracing::{error, info};
 
-use super::config::{LoadedConfig, Trust};
+use super::config::{LoadedConfig, TrustBundle};
 use super::settings::{CaFiles, Settings};
 use super::trust::BUNDLE_NAME;
-use super::watched::Watched;
+use super::watched::WatchedFiles;
 use crate::runtime::Error;
 
-/// This is long enough to open the key that comes with a new file.
-const POLLS_BEFORE_COMPLAINT: u32 = 6;
+/// These polls leave time to open the key that comes with a new file.
+const POLLS_BEFORE_ERROR: u32 = 6;
 
 pub(super) struct BundleSource {
     signer: String,
     /// The CA's file, and then the password if there is one.
-    files: Watched,
+    files: WatchedFiles,
     /// The file's CAs until they are published, and the number of polls that they have waited.
     candidate: Option<(Bundler, u32)>,
     /// Whether the file was rejected, and has not been published since.
@@ -26,17 +26,17 @@ pub(super) struct BundleSource {
 }
 
 impl BundleSource {
-    pub(super) fn new(signer: &str, named: &CaFiles, settings: &Settings) -> Self {
+    pub(super) fn new(signer: &str, ca_files: &CaFiles, settings: &Settings) -> Self {
         let mut files =
-            Watched::new([&named.certificate].into_iter().chain(&settings.password_file).cloned().collect());
-        // At the start too, a file must stay the same for a while.
-        files.taken = Err(String::new());
+            WatchedFiles::new([&ca_files.certificate].into_iter().chain(&settings.password_file).cloned().collect());
+        // The first contents count as a change, so that they too must be stable before they are published.
+        files.contents = Err(String::new());
         Self { signer: signer.into(), files, candidate: None, is_stale: false }
     }
 
     /// Returns whether there is something new to publish.
     pub(super) fn reload(&mut self, config: &mut LoadedConfig) -> bool {
-        let outcome = self.take(config);
+        let outcome = self.try_reload(config);
         let file = self.files.paths[0].display();
         match &outcome {
             Ok(true) => info!(signer = self.signer, %file, "publishing the CAs"),
@@ -47,8 +47,8 @@ impl BundleSource {
         outcome.unwrap_or(false)
     }
 
-    fn take(&mut self, config: &mut LoadedConfig) -> Result<bool, Error> {
-        if self.files.has_changed() {
+    fn try_reload(&mut self, config: &mut LoadedConfig) -> Result<bool, Error> {
+        if self.files.poll_change() {
             self.candidate = None;
             self.candidate = Some((self.read()?, 0));
         }
@@ -56,19 +56,19 @@ impl BundleSource {
         // The file may be truncated, or its key not there yet. Either way, peers would reject what we sign.
         if config.loaded().any(|(name, ca)| name == self.signer && !bundler.holds(&ca.authority)) {
             *polls = polls.saturating_add(1);
-            if *polls == POLLS_BEFORE_COMPLAINT {
+            if *polls == POLLS_BEFORE_ERROR {
                 return Err("the file lacks the CA that signs".into());
             }
             return Ok(false);
         }
-        let trust = describe(bundler, &self.signer);
+        let trust = encode(bundler, &self.signer);
         self.candidate = None;
         config.bundles.insert(self.signer.clone(), Rc::new(trust?));
         Ok(true)
     }
 
     fn read(&self) -> Result<Bundler, Error> {
-        let contents = self.files.taken.clone()?;
+        let contents = self.files.contents.clone()?;
         let password = contents.get(1).map(|file| files::first_line(file));
         // The PEM reader takes a truncated BEGIN line for a comment, so check for one here.
         let last_line = contents[0].trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
@@ -81,8 +81,8 @@ impl BundleSource {
     }
 }
 
-fn describe(bundler: &Bundler, signer: &str) -> Result<Trust, InputError> {
+fn encode(bundler: &Bundler, signer: &str) -> Result<TrustBundle, InputError> {
     let bundle = bundler.to_bundle()?;
     let object = serde_json::json!(bundler.to_cluster_trust_bundle(Some(BUNDLE_NAME), Some(signer))?);
-    Ok(Trust { cas: bundler.clone(), pem: bundle.pem, base64: bundle.base64, object })
+    Ok(TrustBundle { cas: bundler.clone(), pem: bundle.pem, base64: bundle.base64, object })
 }

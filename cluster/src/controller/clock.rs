@@ -1,4 +1,4 @@
-//! Comparing our clock with the API server's.
+//! Compares our clock with the API server's.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -14,10 +14,10 @@ use crate::client::api::Api;
 const MAX_SKEW_SECONDS: i64 = 30;
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The time to sign by. Either clock may be wrong, since the server's may really be a load balancer's. If they disagree,
-/// the earlier one gives a certificate that is valid at once, unless it is before the request was even `created`.
-pub(super) fn choose(own: Timestamp, of_server: Option<Timestamp>, created: Option<Timestamp>) -> Timestamp {
-    let Some(server) = of_server.filter(|server| is_skew(own.unix() - server.unix())) else { return own };
+/// Either clock may be wrong, since the server's may really be a load balancer's. If they disagree, this returns the
+/// earlier one, so that a certificate is valid at once, unless that is before the request was even `created`.
+pub(super) fn choose(own: Timestamp, server_time: Option<Timestamp>, created: Option<Timestamp>) -> Timestamp {
+    let Some(server) = server_time.filter(|server| is_skew(own.unix() - server.unix())) else { return own };
     let (earlier, later) = (own.min(server), own.max(server));
     let is_slow = created.is_some_and(|created| created.unix() - earlier.unix() > MAX_SKEW_SECONDS);
     if is_slow { later } else { earlier }
@@ -52,9 +52,9 @@ mod tests {
     use super::*;
 
     /// The true time is 0, and the request was created five seconds before.
-    fn chosen(own: i64, of_server: i64) -> i64 {
+    fn chosen(own: i64, server_time: i64) -> i64 {
         let at = |seconds: i64| Timestamp::from_unix(1_800_000_000 + seconds).unwrap();
-        choose(at(own), Some(at(of_server)), Some(at(-5))).unix() - at(0).unix()
+        choose(at(own), Some(at(server_time)), Some(at(-5))).unix() - at(0).unix()
     }
 
     #[test]

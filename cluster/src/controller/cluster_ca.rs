@@ -1,4 +1,4 @@
-//! Noticing that the cluster has replaced a built-in signer's CA, as it does in a rotation.
+//! Notices that the cluster has replaced a built-in signer's CA, as it does in a rotation.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use super::context::Context;
 const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 const REPLACED: Reason = Reason { label: "ca-replaced", message: "signing with a CA that the cluster has replaced" };
 
-/// It only raises an alarm, since the built-in signers must issue whatever Kubernetes would.
+/// This only raises an alarm, since the built-in signers must issue whatever Kubernetes would.
 pub(super) async fn watch(context: &Context<'_>) -> Infallible {
     let signers =
         Vec::from_iter(context.config().cas.keys().filter(|signer| !csrkit::is_custom_signer(signer)).cloned());

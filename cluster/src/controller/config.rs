@@ -19,19 +19,19 @@ pub(crate) struct LoadedConfig {
     pub(crate) policy: Option<Policy>,
     pub(crate) approver: Approver,
     /// The bundles to publish, by signer name.
-    pub(crate) bundles: BTreeMap<String, Rc<Trust>>,
+    pub(crate) bundles: BTreeMap<String, Rc<TrustBundle>>,
 }
 
 /// A signer's CAs, in each form that is published.
-pub(crate) struct Trust {
+pub(crate) struct TrustBundle {
     pub(crate) cas: Bundler,
     pub(crate) pem: String,
     pub(crate) base64: String,
-    /// Its ClusterTrustBundle.
+    /// The CAs as a ClusterTrustBundle.
     pub(crate) object: serde_json::Value,
 }
 
-impl PartialEq for Trust {
+impl PartialEq for TrustBundle {
     fn eq(&self, other: &Self) -> bool {
         self.pem == other.pem
     }
@@ -76,17 +76,17 @@ impl LoadedConfig {
     /// The signers that the controller signs or approves for, or that the policy defines.
     pub(crate) fn signers(&self) -> BTreeSet<String> {
         let defined = self.policy.iter().flat_map(Policy::signer_names);
-        let named = self.cas.keys().map(String::as_str).chain(self.approver.signer_names()).chain(defined);
-        named.map(String::from).collect()
+        let names = self.cas.keys().map(String::as_str).chain(self.approver.signer_names()).chain(defined);
+        names.map(String::from).collect()
     }
 
-    /// Fails if a CA has expired, or its key needs a person. An outage of a key store does not count.
+    /// Fails if a CA has expired, or an operator must fix its key. An outage of a key store does not count.
     pub(crate) fn check_usable(&self, now: Timestamp) -> Result<(), String> {
         for (signer, ca) in &self.cas {
             match ca {
                 Ok(ca) => {
                     ca.authority.check_usable(now).map_err(|error| error.to_string())?;
-                    let end = signing_end(signer, ca);
+                    let end = signer_expiry(signer, ca);
                     if end < now {
                         return Err(format!("a CA above that of {signer} expired at {end}"));
                     }
@@ -103,8 +103,8 @@ impl LoadedConfig {
     }
 }
 
-/// When the signer can no longer sign. A custom signer also stops when any CA above its own expires.
-pub(super) fn signing_end(signer: &str, ca: &Ca) -> Timestamp {
+/// Returns when the signer can no longer sign. A custom signer also stops when any CA above its own expires.
+pub(super) fn signer_expiry(signer: &str, ca: &Ca) -> Timestamp {
     match Timestamp::now() {
         Ok(now) if is_custom_signer(signer) => ca.authority.chain_not_after(now),
         _ => ca.authority.not_after(),

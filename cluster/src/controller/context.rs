@@ -34,28 +34,28 @@ impl Context<'_> {
         *self.role.borrow()
     }
 
-    /// The time, as far as it can be told if our clock and the API server's disagree. See [`clock::choose`].
+    /// Returns the time, corrected if our clock and the API server's disagree. See [`clock::choose`].
     pub(super) fn now(&self, request_created: Option<Timestamp>) -> Result<Timestamp, InputError> {
         Ok(clock::choose(Timestamp::now()?, self.api.server_time(), request_created))
     }
 
-    /// Has every waiting request and every [`rerun`](Self::rerun) look again, as after a reload.
+    /// Wakes every waiting request and every [`rerun`](Self::rerun), as a reload does.
     pub(super) fn wake_all(&self) {
         self.config.send_modify(|_| {});
     }
 
-    /// Runs `job`, and starts it anew each time that a reload changes its `basis`.
+    /// Runs `job`, and restarts it each time that a reload changes the result of `inputs`.
     pub(super) async fn rerun<T: PartialEq>(
         &self,
-        basis: impl Fn(&LoadedConfig) -> T,
+        inputs: impl Fn(&LoadedConfig) -> T,
         job: impl AsyncFn() -> Infallible,
     ) -> Infallible {
         let mut reloads = self.config.subscribe();
         loop {
-            let before = basis(&self.config());
+            let before = inputs(&self.config());
             tokio::select! {
                 never = job() => match never {},
-                _ = reloads.wait_for(|config| basis(config) != before) => {}
+                _ = reloads.wait_for(|config| inputs(config) != before) => {}
             }
         }
     }

@@ -32,7 +32,7 @@ impl Health {
         Part { health: self, name: name.into() }
     }
 
-    pub(super) fn beat(&self) {
+    pub(super) fn heartbeat(&self) {
         self.state().heartbeat = Instant::now();
     }
 

@@ -7,40 +7,40 @@ use std::time::{Duration, Instant};
 use csrkit_store::Backoff;
 
 const HANG_TIMEOUT: Duration = Duration::from_secs(30);
-/// The delays grow, so that the threads last through a hang of about two hours.
-const AFTER_HANG: Backoff = Backoff::new(HANG_TIMEOUT, Duration::from_secs(600));
+/// The delays grow, so that `MAX_THREADS` attempts cover a hang of about two hours.
+const HANG_BACKOFF: Backoff = Backoff::new(HANG_TIMEOUT, Duration::from_secs(600));
 const MAX_THREADS: usize = 16;
 
 pub(super) struct KeyOpener<T> {
     running: Vec<Attempt<T>>,
     /// Why the last attempt could not be started.
-    refusal: Option<String>,
+    start_error: Option<String>,
 }
 
 struct Attempt<T> {
     answer: Receiver<T>,
     is_wanted: bool,
-    /// None once the hang has been reported.
+    /// This is None once the hang has been reported.
     deadline: Option<Instant>,
     retry_at: Instant,
 }
 
 impl<T: Send + 'static> KeyOpener<T> {
     pub(super) fn new() -> Self {
-        Self { running: Vec::new(), refusal: None }
+        Self { running: Vec::new(), start_error: None }
     }
 
     pub(super) fn start(&mut self, now: Instant, open: impl FnOnce() -> T + Send + 'static) {
         if self.running.len() >= MAX_THREADS {
-            self.refusal = Some(format!("hangs in {MAX_THREADS} attempts to open it: restart the controller"));
+            self.start_error = Some(format!("hangs in {MAX_THREADS} attempts to open it: restart the controller"));
             return;
         }
         let (sender, answer) = mpsc::channel();
         if let Err(error) = thread::Builder::new().spawn(move || _ = sender.send(open())) {
-            self.refusal = Some(format!("cannot be opened, because no thread can be started: {error}"));
+            self.start_error = Some(format!("cannot be opened, because no thread can be started: {error}"));
             return;
         }
-        let retry_at = now + AFTER_HANG.delay(self.running.len() as u32);
+        let retry_at = now + HANG_BACKOFF.delay(self.running.len() as u32);
         self.running.push(Attempt { answer, is_wanted: true, deadline: Some(now + HANG_TIMEOUT), retry_at });
     }
 
@@ -66,7 +66,7 @@ impl<T: Send + 'static> KeyOpener<T> {
         let mut wanted = self.running.iter_mut().filter(|attempt| attempt.is_wanted);
         let hangs = wanted.any(|attempt| attempt.deadline.take_if(|deadline| *deadline <= now).is_some());
         let hang = hangs.then(|| format!("has not opened in {} seconds", HANG_TIMEOUT.as_secs()));
-        hang.or_else(|| self.refusal.take()).map(Err)
+        hang.or_else(|| self.start_error.take()).map(Err)
     }
 
     /// Whether it is too early to start another attempt for the same files.

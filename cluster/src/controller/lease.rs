@@ -1,4 +1,4 @@
-//! Electing a leader through a Lease, by client-go's protocol.
+//! Elects a leader through a Lease, by client-go's protocol.
 //!
 //! Every write is conditional on the version read, and a Lease expires by our own clock, counted from
 //! when we last saw it change. kube-lease-manager does neither, and goes on leading while cut off.
@@ -25,11 +25,11 @@ use crate::client::kinds::LEASES;
 use crate::client::object::{Key, Object};
 use crate::runtime::{Error, new_runtime};
 
-/// Leaves time to exit within two seconds.
-const RELEASE_DEADLINE: Duration = Duration::from_secs(1);
-const STANDBY_POLL: Duration = Duration::from_secs(1);
+/// This leaves time to exit within two seconds.
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
+const STANDBY_POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// A holder with this in its identity renews every second. Others are given the Lease's whole duration.
-const IDENTITY_MARK: &str = "_csrkit-";
+const IDENTITY_MARKER: &str = "_csrkit-";
 /// The holder sets this annotation while it cannot work, so that the standbys answer requests.
 const UNREADY_ANNOTATION: &str = "csrkit/unready";
 /// Starting up and resuming a watch both take less time than this.
@@ -52,7 +52,7 @@ struct Candidate {
 
 /// The outcome of an attempt to take or renew the Lease.
 enum Claim {
-    /// It holds the Lease as it is now stored.
+    /// We hold the Lease, which is now stored as this object.
     Won(Object),
     HeldByAnother,
 }
@@ -94,7 +94,7 @@ impl Elector {
             api: api.fork(election.duration / 3).await?,
             key: election.key(api),
             duration: election.duration,
-            identity: format!("{host}{IDENTITY_MARK}{:016x}", getrandom::u64().map_err(|error| error.to_string())?),
+            identity: format!("{host}{IDENTITY_MARKER}{:016x}", getrandom::u64().map_err(|error| error.to_string())?),
             role,
         };
         let (resign, resigned) = oneshot::channel();
@@ -103,7 +103,7 @@ impl Elector {
         std::thread::spawn(move || {
             runtime.block_on(async {
                 tokio::select! {
-                    never = candidate.compete(&metrics.health) => match never {},
+                    never = candidate.run(&metrics.health) => match never {},
                     _ = resigned => candidate.release().await,
                 }
                 drop(end);
@@ -120,25 +120,25 @@ impl Elector {
 }
 
 impl Candidate {
-    async fn compete(&self, health: &Health) -> Infallible {
+    async fn run(&self, health: &Health) -> Infallible {
         let part = health.part("Lease");
         loop {
-            let (lease, until) = self.win(&part).await;
-            self.hold(lease, until, &part, health).await;
-            // It goes on answering requests until it sees another leader, so a slow Lease stalls no pod.
+            let (lease, until) = self.acquire(&part).await;
+            self.renew(lease, until, &part, health).await;
+            // The replica goes on answering requests until it sees another leader, so a slow Lease stalls no pod.
             self.role.send_replace(Role::StandIn);
             while !health.is_alive() {
-                sleep(STANDBY_POLL).await;
+                sleep(STANDBY_POLL_INTERVAL).await;
             }
         }
     }
 
     /// Returns the Lease once it is ours, and the end of the term.
-    async fn win(&self, part: &Part<'_>) -> (Object, Instant) {
+    async fn acquire(&self, part: &Part<'_>) -> (Object, Instant) {
         let mut seen = Observation::new(Lease::default());
         loop {
             let until = self.end_of_term();
-            let may_take = |found: Option<&Lease>| {
+            let may_acquire = |found: Option<&Lease>| {
                 // The holder of a deleted Lease may not know of that yet, so it keeps the rest of its time.
                 if let Some(lease) = found {
                     seen.update(lease.clone());
@@ -146,35 +146,35 @@ impl Candidate {
                 let duration = Duration::from_secs(seen.lease.spec.lease_duration_seconds.unwrap_or_default());
                 seen.lease.holder().is_none_or(|holder| holder == self.identity) || seen.is_older_than(duration)
             };
-            let outcome = self.claim(None, may_take, false).await;
+            let outcome = self.claim(None, may_acquire, false).await;
             part.set(outcome.as_ref().err().filter(|error| !error.is_conflict()));
-            let renews_often = seen.lease.holder().is_some_and(|holder| holder.contains(IDENTITY_MARK));
+            let renews_often = seen.lease.holder().is_some_and(|holder| holder.contains(IDENTITY_MARKER));
             let is_holder_unready = seen.lease.metadata.annotations.contains_key(UNREADY_ANNOTATION);
             let stands_in = renews_often && (is_holder_unready || Instant::now() >= seen.stand_in_time());
             match outcome {
                 Ok(Claim::Won(lease)) => return (lease, until),
-                Ok(Claim::HeldByAnother) if !stands_in => self.enter(Role::Standby),
+                Ok(Claim::HeldByAnother) if !stands_in => self.set_role(Role::Standby),
                 Err(error) if !error.is_conflict() => warn!(%error, "cannot take the Lease"),
                 _ => {}
             }
-            let mut next_look = Instant::now() + STANDBY_POLL;
+            let mut next_poll = Instant::now() + STANDBY_POLL_INTERVAL;
             if stands_in {
-                self.enter(Role::StandIn);
+                self.set_role(Role::StandIn);
             } else if renews_often {
-                next_look = next_look.min(seen.stand_in_time());
+                next_poll = next_poll.min(seen.stand_in_time());
             }
-            sleep_until(next_look).await;
+            sleep_until(next_poll).await;
         }
     }
 
     /// Renews the Lease, and returns once it is lost or the term has ended. A leader that cannot work lets it run out.
-    async fn hold(&self, lease: Object, mut until: Instant, part: &Part<'_>, health: &Health) {
+    async fn renew(&self, lease: Object, mut until: Instant, part: &Part<'_>, health: &Health) {
         let mut stored = Some(lease);
         let (mut last_renewal, mut last_ready) = (Instant::now(), Instant::now());
         let is_still_ours =
             |found: Option<&Lease>| found.and_then(Lease::holder).is_none_or(|name| name == self.identity);
         while health.is_alive() && Instant::now() < until {
-            self.enter(Role::Leader { until: Some(until) });
+            self.set_role(Role::Leader { until: Some(until) });
             sleep_until(until.min(last_renewal + RENEW_INTERVAL.min(self.duration / 7))).await;
             last_renewal = Instant::now();
             let renewed_until = self.end_of_term();
@@ -198,7 +198,7 @@ impl Candidate {
         Instant::now() + self.duration * 2 / 3
     }
 
-    fn enter(&self, role: Role) {
+    fn set_role(&self, role: Role) {
         self.role.send_if_modified(|current| std::mem::replace(current, role) != role);
     }
 
@@ -216,16 +216,16 @@ impl Candidate {
             }
             Ok(())
         };
-        if let Err(error) = timeout(RELEASE_DEADLINE, release).await.unwrap_or_else(|_| Err(ApiError::silence())) {
+        if let Err(error) = timeout(RELEASE_TIMEOUT, release).await.unwrap_or_else(|_| Err(ApiError::silence())) {
             warn!(%error, "cannot release the Lease");
         }
     }
 
-    /// Takes or renews the Lease if `may_take` allows that. It is read first, unless the `stored` one is known.
+    /// Takes or renews the Lease if `may_acquire` allows that. It is read first, unless the `stored` one is known.
     async fn claim(
         &self,
         stored: Option<Object>,
-        may_take: impl FnOnce(Option<&Lease>) -> bool,
+        may_acquire: impl FnOnce(Option<&Lease>) -> bool,
         is_unready: bool,
     ) -> Result<Claim, ApiError> {
         let lease = match stored {
@@ -233,7 +233,7 @@ impl Candidate {
             None => self.api.get(LEASES, &self.key).await?,
         };
         let found: Option<Lease> = lease.as_ref().map(Object::decode).transpose()?;
-        if !may_take(found.as_ref()) {
+        if !may_acquire(found.as_ref()) {
             return Ok(Claim::HeldByAnother);
         }
         let Lease { metadata: Metadata { mut annotations }, mut spec } = found.unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Reading the CAs and the policy, and reading them again.
+//! Loads the CAs and the policy, and reloads them when their files change.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,11 +13,11 @@ use super::config::LoadedConfig;
 use super::key_opener::KeyOpener;
 use super::metrics::Metrics;
 use super::settings::{CaFiles, Settings};
-use super::watched::{File, Watched};
+use super::watched::{FileContents, WatchedFiles};
 use crate::runtime::Error;
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(500);
-/// How long the start waits for a key's store, before it goes on without.
+/// Startup waits this long for a key store, and then continues without the key.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(2);
 const REOPEN_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -25,7 +25,7 @@ type Opened = Result<Arc<Ca>, InputError>;
 
 pub(super) struct Loader<'a> {
     settings: &'a Settings,
-    policy: Option<Watched>,
+    policy: Option<WatchedFiles>,
     /// Whether the controller could not start with the policy's file as it is now.
     has_bad_policy: bool,
     cas: Vec<CaSource>,
@@ -35,32 +35,32 @@ pub(super) struct Loader<'a> {
 
 /// One CA, with its watched files: the certificate, the key if that is a file, and the password if there is one.
 struct CaSource {
-    named: CaFiles,
+    paths: CaFiles,
     key: KeyLocation,
-    files: Watched,
+    files: WatchedFiles,
     signers: Vec<String>,
     /// A thread opens the key, since a store may be slow, and so is decrypting with a password.
     opener: KeyOpener<Opened>,
-    /// The last failure, and when it came.
+    /// The last failure, and its time.
     failure: Option<(InputError, Instant)>,
 }
 
 impl<'a> Loader<'a> {
     pub(super) fn load(settings: &'a Settings) -> Result<Self, Error> {
         let current = LoadedConfig { approver: settings.approver(None), ..LoadedConfig::default() };
-        let policy = settings.policy.clone().map(|path| Watched::new(vec![path]));
-        let published = settings.published().map(|(signer, named)| BundleSource::new(signer, named, settings));
+        let policy = settings.policy.clone().map(|path| WatchedFiles::new(vec![path]));
+        let published = settings.published().map(|(signer, paths)| BundleSource::new(signer, paths, settings));
         let mut loader =
             Self { settings, policy, has_bad_policy: false, cas: Vec::new(), bundles: published.collect(), current };
-        loader.take_policy()?;
+        loader.apply_policy()?;
         loader.check_signers_defined()?;
         if !settings.signs {
             return Ok(loader);
         }
-        for (signer, named) in &settings.cas {
-            let source = match loader.cas.iter().position(|source| source.named == *named) {
+        for (signer, paths) in &settings.cas {
+            let source = match loader.cas.iter().position(|source| source.paths == *paths) {
                 Some(index) => &mut loader.cas[index],
-                None => loader.cas.push_mut(CaSource::new(named, settings)?),
+                None => loader.cas.push_mut(CaSource::new(paths, settings)?),
             };
             source.signers.push(signer.clone());
         }
@@ -74,7 +74,7 @@ impl<'a> Loader<'a> {
                 outcome => loader.current.cas.extend(source.signers.iter().map(|name| (name.clone(), outcome.clone()))),
             }
             if let Some(opened) = opened {
-                source.settle(opened, &mut loader.current, settings);
+                source.apply_opened(opened, &mut loader.current, settings);
             }
         }
         Ok(loader)
@@ -83,7 +83,7 @@ impl<'a> Loader<'a> {
     /// Reads the files again, and returns whether anything changed.
     pub(super) fn reload(&mut self) -> bool {
         let mut changed = false;
-        if self.policy.as_mut().is_some_and(Watched::has_changed) {
+        if self.policy.as_mut().is_some_and(WatchedFiles::poll_change) {
             changed = self.reload_policy();
         }
         for source in &mut self.cas {
@@ -109,14 +109,14 @@ impl<'a> Loader<'a> {
     /// Returns whether the new policy is in use.
     fn reload_policy(&mut self) -> bool {
         self.has_bad_policy = true;
-        match self.take_policy() {
+        match self.apply_policy() {
             Ok(files) => info!(files, "reloaded"),
             Err(error) => {
                 error!(error, "cannot reload");
                 return false;
             }
         }
-        // A signer may have been removed on purpose, so it must stop signing even though its CA is still named.
+        // A signer may have been removed on purpose, so it must stop signing even though its CA is still given.
         match self.check_signers_defined() {
             Ok(()) => self.has_bad_policy = false,
             Err(error) => error!(error, "the next start will fail"),
@@ -131,16 +131,16 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Returns the file's name.
-    fn take_policy(&mut self) -> Result<String, String> {
-        let Some(Watched { paths, taken, .. }) = &self.policy else { return Ok(String::new()) };
+    /// Parses the policy and puts it in use. Returns the file's name.
+    fn apply_policy(&mut self) -> Result<String, String> {
+        let Some(WatchedFiles { paths, contents, .. }) = &self.policy else { return Ok(String::new()) };
         let name = paths[0].display().to_string();
-        let policy = Policy::read(&taken.as_ref()?[0]).map_err(|error| format!("{name}: {error}"))?;
+        let policy = Policy::read(&contents.as_ref()?[0]).map_err(|error| format!("{name}: {error}"))?;
         if self.settings.signs
-            && let Some(longest) = self.settings.max_duration
+            && let Some(max_duration) = self.settings.max_duration
         {
             let checked =
-                self.settings.cas.keys().try_for_each(|signer| policy.check_signing_duration(signer, longest));
+                self.settings.cas.keys().try_for_each(|signer| policy.check_signing_duration(signer, max_duration));
             checked.map_err(|error| format!("{name}: {}", error.describe(&self.settings.spelling)))?;
         }
         for finding in policy.findings() {
@@ -154,17 +154,17 @@ impl<'a> Loader<'a> {
 }
 
 impl CaSource {
-    fn new(named: &CaFiles, settings: &Settings) -> Result<Self, String> {
-        let key = KeyLocation::parse(named.key.as_os_str())?;
-        let paths = [Some(&named.certificate), key.file(), settings.password_file.as_ref()];
-        let files = Watched::new(paths.into_iter().flatten().cloned().collect());
+    fn new(paths: &CaFiles, settings: &Settings) -> Result<Self, String> {
+        let key = KeyLocation::parse(paths.key.as_os_str())?;
+        let watched = [Some(&paths.certificate), key.file(), settings.password_file.as_ref()];
+        let files = WatchedFiles::new(watched.into_iter().flatten().cloned().collect());
         let mut source =
-            Self { named: named.clone(), key, files, signers: Vec::new(), opener: KeyOpener::new(), failure: None };
+            Self { paths: paths.clone(), key, files, signers: Vec::new(), opener: KeyOpener::new(), failure: None };
         source.open(settings);
         Ok(source)
     }
 
-    /// Each restart would try a wrong PIN once more, until the token locks.
+    /// A wrong PIN is not fatal, because each restart would try it again until the token locks.
     fn is_fatal_at_startup(&self, error: &InputError) -> bool {
         !error.is_transient() && (self.key.file().is_some() || error.code() != ErrorCode::KeyLocked)
     }
@@ -175,23 +175,23 @@ impl CaSource {
 
     fn reload(&mut self, config: &mut LoadedConfig, settings: &Settings) -> bool {
         let now = Instant::now();
-        if self.files.has_changed() {
+        if self.files.poll_change() {
             self.failure = None;
             self.opener.abandon();
             self.open(settings);
             return false;
         }
         if let Some(answer) = self.opener.poll(now) {
-            // A store that is down fails within its own time limit, so a hang may need a person.
+            // A store that is down fails within its own time limit, so a hang is not transient.
             let hang = |problem| Err(InputError::key_failed(format!("{} {problem}", self.key), false));
             let opened = answer.unwrap_or_else(hang);
             if opened.is_ok() {
                 self.opener.abandon();
-                info!(files = format!("{} and {}", self.named.certificate.display(), self.key), "reloaded");
+                info!(files = format!("{} and {}", self.paths.certificate.display(), self.key), "reloaded");
             }
-            return self.settle(opened, config, settings);
+            return self.apply_opened(opened, config, settings);
         }
-        // What is wrong in a key's store can be fixed with no change to a file.
+        // A key store can be fixed with no change to a file, so its failures are retried.
         let is_due = self.key.file().is_none()
             && self.failure.as_ref().is_some_and(|(_, time)| time.elapsed() > REOPEN_INTERVAL);
         if is_due && !self.opener.is_busy(now) {
@@ -200,8 +200,8 @@ impl CaSource {
         false
     }
 
-    /// A CA that has worked is not given up for one that does not. Returns whether anything changed.
-    fn settle(&mut self, opened: Opened, config: &mut LoadedConfig, settings: &Settings) -> bool {
+    /// A working CA is never replaced by an error. Returns whether anything changed.
+    fn apply_opened(&mut self, opened: Opened, config: &mut LoadedConfig, settings: &Settings) -> bool {
         let earlier = std::mem::replace(&mut self.failure, opened.clone().err().map(|error| (error, Instant::now())));
         let is_in_use = self.is_in_use(config);
         if let Err(error) = &opened {
@@ -219,21 +219,22 @@ impl CaSource {
     }
 
     fn open(&mut self, settings: &Settings) {
-        let (contents, key, certificate) = (self.files.taken.clone(), self.key.clone(), self.named.certificate.clone());
-        let longest = settings.max_duration;
+        let (contents, key, certificate) =
+            (self.files.contents.clone(), self.key.clone(), self.paths.certificate.clone());
+        let max_duration = settings.max_duration;
         self.opener.start(Instant::now(), move || {
             let contents = contents.map_err(|error| InputError::new(ErrorCode::Unreadable, error));
-            let open = |contents| open(contents, &key, longest).map_err(|error| key.locate(error, &certificate));
+            let open = |contents| open(contents, &key, max_duration).map_err(|error| key.locate(error, &certificate));
             contents.and_then(open)
         });
     }
 }
 
-fn open(contents: Vec<File>, key: &KeyLocation, longest: Option<Duration>) -> Opened {
+fn open(contents: Vec<FileContents>, key: &KeyLocation, max_duration: Option<Duration>) -> Opened {
     let (ca_files, password) = contents.split_at(1 + usize::from(key.file().is_some()));
     let password = password.first().map(|file| files::first_line(file));
     let password = password.as_deref().map(String::as_str);
-    let unpack = |file: &File| {
+    let unpack = |file: &FileContents| {
         files::open_pkcs12(file.clone(), password)
             .map_err(|error| InputError::new(ErrorCode::CaUnusable, error.to_string()))
     };
@@ -242,8 +243,8 @@ fn open(contents: Vec<File>, key: &KeyLocation, longest: Option<Duration>) -> Op
         KeyLocation::Outside(key) => KeySource::Outside(key.clone()),
     };
     let (mut authority, key) = source.open(&unpack(&ca_files[0])?, password.map(str::as_bytes), &AwsLc)?;
-    if let Some(longest) = longest {
-        authority = authority.max_duration(longest);
+    if let Some(max_duration) = max_duration {
+        authority = authority.max_duration(max_duration);
     }
     authority.check_usable(Timestamp::now()?)?;
     Ok(Ca::new(authority, key))

@@ -1,4 +1,4 @@
-//! What the controller tells Prometheus and the kubelet's probes.
+//! The Prometheus metrics, and the answers to the kubelet's probes.
 
 use std::time::Duration;
 
@@ -28,7 +28,7 @@ pub(super) struct Metrics {
     oldest_wait: Family<Labels, Gauge>,
     oldest_allowed_wait: Family<Labels, Gauge>,
     refused_requesters: Family<Labels, Gauge>,
-    unapproved_of_nodes: Family<Labels, Gauge>,
+    unapproved_node_requests: Family<Labels, Gauge>,
     ca_expiry: Family<Labels, Gauge>,
     key_up: Family<Labels, Gauge>,
     served: Family<Labels, Gauge>,
@@ -68,7 +68,7 @@ pub(super) struct Backlog {
     longest_seconds: i64,
     /// This is at least 1 while an allowed request waits.
     longest_allowed_seconds: i64,
-    unapproved_of_nodes: i64,
+    unapproved_node_requests: i64,
     /// How many requesters have a request that is not allowed, or had one refused recently.
     pub(super) refused_requesters: usize,
 }
@@ -89,7 +89,7 @@ impl Backlog {
         let shown_as = if wait == Wait::TooLarge { Wait::CannotSign } else { wait };
         self.counts[shown_as as usize] += 1;
         let is_node = Nodes::is_kubelet_user(requester);
-        self.unapproved_of_nodes += i64::from(is_node && wait == Wait::NotApproved);
+        self.unapproved_node_requests += i64::from(is_node && wait == Wait::NotApproved);
         self.longest_seconds = self.longest_seconds.max(seconds);
         if matches!(wait, Wait::Queued | Wait::CannotApprove | Wait::CannotSign) {
             self.longest_allowed_seconds = self.longest_allowed_seconds.max(seconds.max(1));
@@ -114,7 +114,7 @@ impl Metrics {
             oldest_wait: add(all, "oldest_wait_seconds", "The age of the oldest waiting request"),
             oldest_allowed_wait: add(all, "oldest_allowed_wait_seconds", "The same, of those that wait for csrkit"),
             refused_requesters: add(all, "refused_requesters", "Namespaces or users whose requests are refused"),
-            unapproved_of_nodes: add(all, "unapproved_node_requests", "Nodes' requests that are not approved"),
+            unapproved_node_requests: add(all, "unapproved_node_requests", "Nodes' requests that are not approved"),
             ca_expiry: add(all, "ca_expiry_timestamp_seconds", "When each signer's CA ends"),
             key_up: add(all, "ca_key_up", "Whether each signer's key worked when it was last used"),
             served: add(all, "api_served", "Whether the API server serves a kind that is needed"),
@@ -133,7 +133,7 @@ impl Metrics {
         metrics
     }
 
-    /// A series that began with its first event would hide that event from `rate`.
+    /// Creates the signer's counters. A series that began with its first event would hide that event from `rate`.
     pub(super) fn add_signer(&self, signer: &str) {
         self.name_missing.get_or_create(&vec![("signer", signer.into())]).inc_by(0);
         for outcome in OUTCOMES {
@@ -141,7 +141,7 @@ impl Metrics {
         }
     }
 
-    /// `end` is unknown until the key has picked its certificate.
+    /// `end` is None until the key is open, since the key determines which certificate of the file is the CA.
     pub(super) fn add_ca(&self, signer: &str, end: Option<Timestamp>) {
         let labels = vec![("signer", signer.into())];
         if let Some(end) = end {
@@ -177,7 +177,7 @@ impl Metrics {
         self.signing.get_or_create(&vec![("signer", signer.into())]).observe(time.as_secs_f64());
     }
 
-    /// Creates the gauges of waiting requests. Existing ones keep their values, since a dip would restart an alert's `for`.
+    /// Creates the gauges of waiting requests. Existing ones are kept, since a dip would restart an alert's `for`.
     pub(super) fn add_backlog(&self, kind: &str, signer: &str) {
         if self.oldest_wait.get(&vec![("kind", kind.into()), ("signer", signer.into())]).is_none() {
             self.set_backlog(kind, signer, Backlog::default());
@@ -192,7 +192,7 @@ impl Metrics {
         }
         self.oldest_wait.get_or_create(&labels).set(backlog.longest_seconds);
         self.oldest_allowed_wait.get_or_create(&labels).set(backlog.longest_allowed_seconds);
-        self.unapproved_of_nodes.get_or_create(&labels).set(backlog.unapproved_of_nodes);
+        self.unapproved_node_requests.get_or_create(&labels).set(backlog.unapproved_node_requests);
         self.refused_requesters.get_or_create(&labels).set(backlog.refused_requesters.try_into().unwrap_or(i64::MAX));
     }
 
@@ -240,7 +240,7 @@ impl Probes for Metrics {
     }
 
     fn encode(&self) -> String {
-        // It is set here, so that it is true even while the work is blocked.
+        // The gauge is set here, so that it is correct even while the work is blocked.
         self.ready.set((self.is_alive() && self.problems().is_empty()).into());
         let mut text = String::new();
         let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);

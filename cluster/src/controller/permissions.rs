@@ -1,4 +1,4 @@
-//! Checking at start what the controller may do, since a missing right would otherwise show only much later.
+//! Checks the controller's permissions at startup, since a missing one would otherwise show only much later.
 
 use std::time::Duration;
 
@@ -108,11 +108,11 @@ fn needed<'a>(settings: &'a Settings, config: &'a LoadedConfig, lease: Option<&'
 
 /// Where a signer's bundle is kept depends on the cluster. A publisher's rights are checked with its others.
 async fn needed_for_bundles(api: &Api, settings: &Settings) -> Result<Vec<Action<'static>>, ApiError> {
-    if settings.with_bundles().next().is_none() {
+    if settings.signers_with_bundles().next().is_none() {
         return Ok(Vec::new());
     }
     let served = match api.discover(TRUST_BUNDLES).await {
-        // That must not hide the other rights, and it raises an alarm of its own.
+        // This error must not hide the other missing rights, and it raises an alarm of its own.
         Err(error) if error.is_lasting() => return Ok(Vec::new()),
         found => found?,
     };
@@ -133,7 +133,7 @@ async fn is_granted(api: &Api, action: Action<'_>) -> Result<bool, ApiError> {
     if api.allows_us(action).await? {
         return Ok(true);
     }
-    // Admission also takes the right to all of a domain's signers, which RBAC sees as another name.
+    // Admission also accepts the right to all of a domain's signers, which RBAC sees as another name.
     match action.name.split_once('/') {
         Some((domain, _)) if action.resource == SIGNERS => {
             api.allows_us(Action { name: &format!("{domain}/*"), ..action }).await
@@ -145,8 +145,6 @@ async fn is_granted(api: &Api, action: Action<'_>) -> Result<bool, ApiError> {
 /// Describes an action, such as `sign signers example.com/serving`.
 fn describe(Action { verb, resource, subresource, name, namespace, .. }: Action<'_>) -> String {
     let parts = [(" ", resource), ("/", subresource), (" ", name), (" in namespace ", namespace)];
-    parts
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .fold(verb.into(), |text, (lead, value)| text + lead + value)
+    let present = parts.iter().filter(|(_, value)| !value.is_empty());
+    format!("{verb}{}", String::from_iter(present.flat_map(|(separator, value)| [*separator, *value])))
 }

@@ -19,13 +19,13 @@ const MAX_SILENCE: Duration = Duration::from_millis(2500);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
-    /// It has yet to read the Lease.
+    /// The replica has yet to read the Lease.
     Undecided,
-    /// It only keeps its caches current.
+    /// The replica only keeps its caches current.
     Standby,
-    /// It answers requests, because no leader is known to be ready.
+    /// The replica answers requests, because no leader is known to be ready.
     StandIn,
-    /// It does everything. `until` is None if there is no election.
+    /// The replica does everything. `until` is None if there is no election.
     Leader { until: Option<Instant> },
 }
 

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
-use super::config::{LoadedConfig, signing_end};
+use super::config::{LoadedConfig, signer_expiry};
 use super::context::Context;
 use super::lease::Elector;
 use super::loader::{Loader, POLL_INTERVAL};
@@ -38,11 +38,12 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         let start = metrics.health.part("start");
         start.fail("the API server has yet to answer");
         let config = watch::Sender::new(Rc::new(loader.current.clone()));
-        let published = settings.with_bundles().map(|name| (name, SignerTrust::new(settings.publishes))).collect();
+        let published =
+            settings.signers_with_bundles().map(|name| (name, SignerTrust::new(settings.publishes))).collect();
         let role = watch::Sender::new(Role::Undecided);
         let context = Context { api: &api, settings, metrics: &metrics, config, published, role: role.subscribe() };
-        announce(&context.config(), settings);
-        announce_config(&context);
+        log_startup(&context.config(), settings);
+        report_config(&context);
         if let Some(address) = settings.metrics_address {
             http::serve(address, metrics.clone())?;
         }
@@ -61,7 +62,7 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
         tokio::select! {
             biased;
             _ = stop => info!("stopping"),
-            never = keep_loaded(loader, &context) => match never {},
+            never = poll_files_and_health(loader, &context) => match never {},
             failure = serve => return failure,
         }
         if let Some(elector) = elector {
@@ -74,10 +75,10 @@ pub fn run_controller(settings: &Settings) -> Result<(), Error> {
 /// Every replica follows the cluster, so that a standby can answer requests at once. Its [`Role`] says when it does.
 async fn work(context: &Context<'_>) -> Infallible {
     let Settings { signs, approves, .. } = *context.settings;
-    // What was passed over as another signer's must be listed again when the signers change.
+    // Requests for other signers are not kept, so they must be listed again when the signers change.
     let answer = context.rerun(LoadedConfig::signers, async || csr::run(context).await);
-    let of_pods = |config: &LoadedConfig| (config.pod_signers(), config.needs_services());
-    let answer_pods = context.rerun(of_pods, async || pod::run(context).await);
+    let pod_inputs = |config: &LoadedConfig| (config.pod_signers(), config.needs_services());
+    let answer_pods = context.rerun(pod_inputs, async || pod::run(context).await);
     tokio::select! {
         never = answer, if signs || approves => never,
         never = answer_pods, if signs => never,
@@ -89,7 +90,7 @@ async fn work(context: &Context<'_>) -> Infallible {
     }
 }
 
-/// The jobs that only one replica does.
+/// Runs the jobs that only one replica does.
 async fn lead(context: &Context<'_>) -> Infallible {
     let Settings { signs, cleans, publishes, .. } = *context.settings;
     tokio::select! {
@@ -119,7 +120,7 @@ async fn report_role(context: &Context<'_>) -> Infallible {
     }
 }
 
-fn announce(config: &LoadedConfig, settings: &Settings) {
+fn log_startup(config: &LoadedConfig, settings: &Settings) {
     let signs: Vec<&str> = config.cas.keys().map(String::as_str).collect();
     let approves: Vec<&str> = config.approver.signer_names().collect();
     let publishes = Vec::from_iter(settings.published().map(|(signer, _)| signer.as_str())).join(", ");
@@ -133,7 +134,7 @@ fn announce(config: &LoadedConfig, settings: &Settings) {
 }
 
 /// Warns of problems in the loaded files, and creates each signer's metrics.
-fn announce_config(context: &Context<'_>) {
+fn report_config(context: &Context<'_>) {
     let Context { api, settings, metrics, .. } = context;
     let config = context.config();
     config.warn_of_shared_cas(&api.server_cas);
@@ -144,7 +145,7 @@ fn announce_config(context: &Context<'_>) {
         metrics.add_signer(&signer);
         metrics.add_backlog(CSRS.kind, &signer);
         match config.cas.get(&signer) {
-            Some(ca) => metrics.add_ca(&signer, ca.as_ref().ok().map(|ca| signing_end(&signer, ca))),
+            Some(ca) => metrics.add_ca(&signer, ca.as_ref().ok().map(|ca| signer_expiry(&signer, ca))),
             None if settings.signs && config.defines(&signer) => {
                 warn!(signer, "the policy's signer has no --signer-ca, so its requests will not be signed here");
             }
@@ -153,17 +154,17 @@ fn announce_config(context: &Context<'_>) {
     }
 }
 
-/// Reloads the files and updates the probes. A standby does this too, so that it takes over with the current files.
-async fn keep_loaded(mut loader: Loader<'_>, context: &Context<'_>) -> Infallible {
+/// A standby does this too, so that it takes over with the current files.
+async fn poll_files_and_health(mut loader: Loader<'_>, context: &Context<'_>) -> Infallible {
     let health = &context.metrics.health;
     let [server, cas, trust] = ["API server", "CA", "trust"].map(|name| health.part(name));
     trust.set(context.settings.published().next().map(|_| "the CAs have yet to be read"));
     loop {
         sleep(POLL_INTERVAL).await;
-        health.beat();
+        health.heartbeat();
         if loader.reload() {
             context.config.send_replace(Rc::new(loader.current.clone()));
-            announce_config(context);
+            report_config(context);
         }
         loader.report_failures(context.metrics);
         server.set(context.api.outage());

@@ -1,4 +1,4 @@
-//! Working with a kind that the API server may not serve, or may serve in another version after an upgrade.
+//! Follows a kind that the API server may not serve, or may serve in another version after an upgrade.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -52,7 +52,7 @@ fn report(context: &Context<'_>, Resource { kind, plural, .. }: Resource, impact
     }
 }
 
-/// An error does not replace an answer, so an outage of discovery interrupts no work.
+/// Waits for a different answer. An error does not replace an answer, so an outage of discovery interrupts no work.
 async fn next_answer(context: &Context<'_>, resource: Resource, last: &Discovery) -> Discovery {
     loop {
         let is_transient = last.as_ref().is_err_and(|error| !error.is_lasting());

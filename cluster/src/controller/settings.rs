@@ -65,7 +65,7 @@ impl Settings {
     }
 
     /// The signers whose published bundle matters here: it limits what is signed, and what is published next.
-    pub(super) fn with_bundles(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn signers_with_bundles(&self) -> impl Iterator<Item = &str> {
         self.cas.keys().map(String::as_str).filter(|signer| (self.signs || self.publishes) && is_custom_signer(signer))
     }
 

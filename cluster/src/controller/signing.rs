@@ -1,4 +1,4 @@
-//! A request's turn with its signer: sign it, refuse it, or say why neither.
+//! Signs an approved request, refuses it, or reports why it must wait.
 
 use std::sync::Arc;
 
@@ -15,8 +15,8 @@ use super::runner::{MAX_QUIET_RETRIES, Next, Turn};
 use super::trust::Hold;
 use crate::client::error::ApiError;
 
-/// These turns take over a second, in which another program may sign for a signer that has no CA here.
-const TURNS_FOR_OTHERS: u32 = 3;
+/// These retries take over a second, in which another program may sign for a signer that has no CA here.
+const MAX_RETRIES_WITHOUT_CA: u32 = 3;
 
 pub(super) enum Signing {
     Issue(Arc<Ca>, Box<Unsigned<Issued>>),
@@ -38,7 +38,7 @@ impl Signing {
         context: &Context<'_>,
     ) -> Self {
         match context.now(created) {
-            Ok(now) => signing(request, signer_name, &context.config(), now),
+            Ok(now) => decide_at(request, signer_name, &context.config(), now),
             Err(error) => Self::Retry(error.to_string()),
         }
     }
@@ -53,12 +53,12 @@ impl Signing {
         let signer = turn.signer;
         match self {
             Self::Issue(ca, unsigned) => match context.published.get(signer).and_then(|trust| trust.hold(&ca)) {
-                Some(Hold::Briefly) => turn.pass(Wait::Queued),
-                Some(Hold::Because(reason)) => turn.stuck(Wait::CannotSign, &reason, Next::Wait).await,
+                Some(Hold::Silent) => turn.wait_silently(Wait::Queued),
+                Some(Hold::Reported(reason)) => turn.stuck(Wait::CannotSign, &reason, Next::Wait).await,
                 None => match ca.sign(*unsigned).await {
                     Ok(issued) => {
                         key_health::note_success(context, signer, &ca);
-                        turn.store(&issued, requester, write(issued.status(context.settings.chain))).await
+                        turn.write_certificate(&issued, requester, write(issued.status(context.settings.chain))).await
                     }
                     Err(error) => {
                         context.metrics.set_key_up(signer, false);
@@ -82,7 +82,7 @@ impl Signing {
             Self::Stuck(message) => turn.stuck(Wait::CannotSign, &message, Next::Wait).await,
             Self::Retry(message) => turn.stuck(Wait::CannotSign, &message, Next::Retry).await,
             Self::NoCa if !context.settings.signs || !context.config().defines(signer) => Next::Forget,
-            Self::NoCa if turn.attempts() < TURNS_FOR_OTHERS => Next::Retry,
+            Self::NoCa if turn.attempts() < MAX_RETRIES_WITHOUT_CA => Next::Retry,
             Self::NoCa => {
                 let message = format!("the policy defines {signer}, but the controller has no CA for it (--signer-ca)");
                 turn.stuck(Wait::CannotSign, &message, Next::Wait).await
@@ -91,7 +91,7 @@ impl Signing {
     }
 }
 
-fn signing(request: &Request, signer_name: &str, config: &LoadedConfig, now: Timestamp) -> Signing {
+fn decide_at(request: &Request, signer_name: &str, config: &LoadedConfig, now: Timestamp) -> Signing {
     let ca = match config.cas.get(signer_name) {
         Some(Ok(ca)) => ca,
         Some(Err(error)) => return Signing::Stuck(error.to_string()),
@@ -163,7 +163,7 @@ mod tests {
     }
 
     fn outcome(csr: &Csr, now: Timestamp) -> String {
-        match signing(&csr.clone().into(), &csr.spec.signer_name, &config(), now) {
+        match decide_at(&csr.clone().into(), &csr.spec.signer_name, &config(), now) {
             Signing::Issue(ca, unsigned) => {
                 let issued = ca.sign(*unsigned).now_or_never().unwrap().unwrap();
                 format!("issue {:?}", Vec::from_iter(issued.trust_warnings().map(|one| one.code)))

@@ -1,4 +1,4 @@
-//! Watching the objects that decisions depend on, and knowing when the cache can be trusted.
+//! Watches the objects that decisions depend on, and tracks whether their cache is fresh enough to use.
 
 use std::cell::RefCell;
 use std::convert::Infallible;
@@ -12,14 +12,14 @@ use crate::client::error::ApiError;
 use crate::client::object::Resource;
 use crate::client::watch::Change;
 
-/// How long errors may last before the requests that wait for the objects are told.
+/// How long errors may last before the requests that wait for the objects get an Event.
 const ERROR_GRACE_PERIOD: Duration = Duration::from_secs(5);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct View {
     resource: Resource,
     state: RefCell<SyncState>,
-    /// It changes only together with a call of `wake_all`, so no request misses a change.
+    /// This changes only together with a call of `wake_all`, so no request misses a change.
     freshness: RefCell<Freshness>,
 }
 
@@ -35,7 +35,7 @@ pub(super) enum Freshness {
 struct SyncState {
     max_staleness: Duration,
     has_listed: bool,
-    /// Since when changes have gone unseen. None while the watch runs.
+    /// The time since when changes have gone unseen. It is None while the watch runs.
     behind_since: Option<Instant>,
     error: Option<ApiError>,
 }

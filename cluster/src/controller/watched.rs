@@ -1,36 +1,37 @@
-//! Files that are read on a timer. Unlike a watch, that cannot lose track of a file, however it is replaced.
+//! Polls files for changes. Unlike inotify, polling cannot lose track of a file, however it is replaced.
 
 use std::path::PathBuf;
 
 use csrkit::Zeroizing;
 use csrkit_store::files;
 
-pub(super) type File = Zeroizing<Vec<u8>>;
+pub(super) type FileContents = Zeroizing<Vec<u8>>;
 
 /// Files that are read together.
-pub(super) struct Watched {
+pub(super) struct WatchedFiles {
     pub(super) paths: Vec<PathBuf>,
-    pub(super) taken: Result<Vec<File>, String>,
-    last_seen: Result<Vec<File>, String>,
+    /// The last contents that were stable, or why they could not be read.
+    pub(super) contents: Result<Vec<FileContents>, String>,
+    last_seen: Result<Vec<FileContents>, String>,
 }
 
-impl Watched {
+impl WatchedFiles {
     pub(super) fn new(paths: Vec<PathBuf>) -> Self {
         let contents = read(&paths);
-        Self { paths, taken: contents.clone(), last_seen: contents }
+        Self { paths, contents: contents.clone(), last_seen: contents }
     }
 
-    /// A change counts only once the files have been stable for a while, since half a file may parse too.
-    pub(super) fn has_changed(&mut self) -> bool {
+    /// Returns whether the files have changed. Two polls in a row must agree, since half a file may parse too.
+    pub(super) fn poll_change(&mut self) -> bool {
         let before = std::mem::replace(&mut self.last_seen, read(&self.paths));
-        let has_changed = before == self.last_seen && self.last_seen != self.taken;
+        let has_changed = before == self.last_seen && self.last_seen != self.contents;
         if has_changed {
-            self.taken = before;
+            self.contents = before;
         }
         has_changed
     }
 }
 
-fn read(paths: &[PathBuf]) -> Result<Vec<File>, String> {
+fn read(paths: &[PathBuf]) -> Result<Vec<FileContents>, String> {
     paths.iter().map(|path| files::read(path).map_err(|error| error.to_string())).collect()
 }

@@ -47,11 +47,11 @@ impl<'a> Approval<'a> {
             self.decide(&config.approver, csr, turn).await
         };
         let decision = match decision {
-            Ok(decision) if decision.action == ApprovalAction::Ignore => return turn.pass(Wait::NeedsApproval),
             Ok(decision) => decision,
             Err(next) => return next,
         };
         let message = match decision.action {
+            ApprovalAction::Ignore => return turn.wait_silently(Wait::NeedsApproval),
             ApprovalAction::Approve => Ok(Some(decision.message.as_str())),
             ApprovalAction::Review => self.review(csr, &decision.reviews, turn.attempts() > 0).await,
             _ => Ok(None),

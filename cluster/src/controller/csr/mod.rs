@@ -46,7 +46,7 @@ impl Kind for Requests<'_> {
             return None;
         }
         Some(QueueInfo {
-            concern: depends_on_nodes.then(|| nodes::concern_of(&spec.username).into()),
+            wake_key: depends_on_nodes.then(|| nodes::wake_key_of(&spec.username).into()),
             signer: spec.signer_name.into(),
             requester: tenant_of(&spec.username).into(),
         })

@@ -40,15 +40,15 @@ impl NodeView {
     /// A change of a Node wakes its own requests, and those of the Nodes that claim one of its addresses.
     fn apply(&self, name: &str, runner: &Runner<'_>, change: impl FnOnce(&mut Nodes) -> bool) {
         let mut nodes = self.nodes.borrow_mut();
-        let concerned = nodes.rivals(name).chain([name]).map(|node| concern_of(&Nodes::user_name(node)));
-        let concerned: Vec<_> = concerned.collect();
+        let wake_keys = nodes.rivals(name).chain([name]).map(|node| wake_key_of(&Nodes::user_name(node)));
+        let wake_keys: Vec<_> = wake_keys.collect();
         if change(&mut nodes) && self.view.is_current() {
-            concerned.iter().for_each(|concern| runner.wake(concern));
+            wake_keys.iter().for_each(|wake_key| runner.wake(wake_key));
         }
     }
 }
 
 /// Returns the key that wakes a serving request. The requester is enough, because a node may only ask for itself.
-pub(super) fn concern_of(requester: &str) -> String {
+pub(super) fn wake_key_of(requester: &str) -> String {
     format!("{requester}/")
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::client::object::Object;
 use crate::controller::runner::hash;
 
-/// The most Events about the names that one certificate lacks. Its owner has been told by then.
+/// The most Events about the names that one certificate lacks. More would tell the Pod's owner nothing new.
 const MAX_REPORTS: u8 = 5;
 /// The allocator's overhead for the record and its lists.
 const ALLOCATION_OVERHEAD: usize = 48;
@@ -17,7 +17,7 @@ const ALLOCATION_OVERHEAD: usize = 48;
 pub(super) struct PodCertificate {
     pod_uid: u32,
     signer: u32,
-    /// This is unset if its request was already deleted. The Pod's names when first seen then count as its own.
+    /// This is None if its request was already deleted. The Pod's names when first seen then count as its own.
     issued: Option<Times>,
     names: Hashes,
     /// The missing names that need no further Event.
@@ -110,7 +110,7 @@ impl PodCertificate {
         is_new.then_some(missing)
     }
 
-    /// These names get no Event from now on.
+    /// Suppresses further Events about these names.
     pub(super) fn accept(&mut self, missing: &MissingNames) {
         self.accepted.add(missing.names.iter().map(|name| short_hash(name)));
         self.is_known_over_limit |= missing.is_over_limit;

@@ -1,4 +1,4 @@
-//! Reading single Pods from the API server. One may take megabytes, so only a few are read at a time.
+//! Reads single Pods from the API server. One may take megabytes, so only a few are read at a time.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -32,9 +32,9 @@ impl<T: Clone> Fetches<T> {
 
     /// Returns the result of `fetch`, or that of another caller's fetch of this Pod that starts after this call.
     pub(super) async fn share(&self, pod: &Key, fetch: impl Future<Output = T>) -> T {
-        let result = shared(&self.waiting, pod.clone());
+        let result = get_or_insert_shared(&self.waiting, pod.clone());
         let in_turn = async || {
-            let namespace = shared(&self.namespaces, pod.namespace.clone());
+            let namespace = get_or_insert_shared(&self.namespaces, pod.namespace.clone());
             let _turn = namespace.lock().await;
             let slot = self.slots.acquire().await;
             self.waiting.borrow_mut().remove(pod);
@@ -50,7 +50,7 @@ impl<T: Clone> Fetches<T> {
 }
 
 /// Returns the value that others hold for this key, or a new one. Each running turn adds at most one entry.
-fn shared<K: Eq + Hash, V: Default>(map: &RefCell<HashMap<K, Weak<V>>>, key: K) -> Rc<V> {
+fn get_or_insert_shared<K: Eq + Hash, V: Default>(map: &RefCell<HashMap<K, Weak<V>>>, key: K) -> Rc<V> {
     let mut map = map.borrow_mut();
     map.retain(|_, value| value.strong_count() > 0);
     let value = map.get(&key).and_then(Weak::upgrade).unwrap_or_default();

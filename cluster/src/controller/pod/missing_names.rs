@@ -1,4 +1,4 @@
-//! Telling a Pod's owner that a Service has started to select it, and that its certificate lacks that name.
+//! Warns a Pod's owner when a Service starts to select the Pod, and its certificate lacks that Service's name.
 //!
 //! A signer cannot make a kubelet renew early, so an Event is all that it can do.
 
@@ -28,12 +28,12 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_EVENTS_PER_ROUND: usize = 10;
 const MAX_WORK_PER_ROUND: Duration = Duration::from_millis(50);
 
-pub(super) struct NameWatch<'a> {
+pub(super) struct MissingNameReporter<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) cache: &'a Cache<'a>,
 }
 
-impl NameWatch<'_> {
+impl MissingNameReporter<'_> {
     pub(super) fn note_issued(&self, pod: &Key, request: &PodCertificateRequest, object: &Object) {
         let mut store = self.cache.store();
         if store.status(&pod.namespace) == Status::Complete
@@ -41,7 +41,7 @@ impl NameWatch<'_> {
         {
             store.edit_certificates(pod, |all| certificate.add_to(all));
             drop(store);
-            self.check_later(pod);
+            self.schedule_check(pod);
         }
     }
 
@@ -53,7 +53,7 @@ impl NameWatch<'_> {
             let mut slice = TimeSlice::new();
             if !Rc::ptr_eq(&config, &self.context.config()) {
                 config = self.context.config();
-                let all = self.cache.store().names_where(|_| true);
+                let all = self.cache.store().namespaces_where(|_| true);
                 for name in all {
                     if let Some(namespace) = self.cache.store().get_mut(&name) {
                         namespace.accept_new_policy();
@@ -63,7 +63,7 @@ impl NameWatch<'_> {
             }
             let signers = Vec::from_iter(config.loaded().map(|(name, ca)| (name, config.signer(name, ca))));
             let is_ready = || self.cache.is_in_sync() && has_all_requests();
-            let unchecked = self.cache.store().names_where(Namespace::has_unchecked);
+            let unchecked = self.cache.store().namespaces_where(Namespace::has_unchecked);
             for namespace in unchecked {
                 self.check_namespace(&namespace, &signers, &is_ready, &mut slice).await;
             }
@@ -90,7 +90,7 @@ impl NameWatch<'_> {
             for (pod, signer, missing) in found {
                 events += 1;
                 if !self.report(&key, &pod, signer, &missing).await {
-                    return self.check_later(&key);
+                    return self.schedule_check(&key);
                 }
                 self.cache.store().edit_certificates(&key, |all| {
                     all.iter_mut()
@@ -120,7 +120,7 @@ impl NameWatch<'_> {
         true
     }
 
-    fn check_later(&self, pod: &Key) {
+    fn schedule_check(&self, pod: &Key) {
         if let Some(namespace) = self.cache.store().get_mut(&pod.namespace) {
             namespace.mark_unchecked(&pod.name);
         }
@@ -139,8 +139,8 @@ impl NameWatch<'_> {
             store.edit_certificates(key, Vec::clear);
             return found;
         };
-        // A Pod whose lookup gives up is told at its renewal, and is checked again after the next change.
-        let Ok(services) = namespace.services_around(&pod, self.context.config().policy.as_ref()) else {
+        // A Pod whose lookup gives up gets an Event at its renewal, and is checked again after the next change.
+        let Ok(services) = namespace.services_for(&pod, self.context.config().policy.as_ref()) else {
             return found;
         };
         let services = Vec::from_iter(services.iter().map(Rc::as_ref));

@@ -1,4 +1,4 @@
-//! PodCertificateRequests: one runner for each signer, since a watch can select only one.
+//! Answers PodCertificateRequests. Each signer has its own runner, since a watch can select only one signer.
 
 mod certificate;
 mod fetches;
@@ -17,12 +17,12 @@ use std::time::Duration;
 use csrkit::objects::{Pod, PodCertificateRequest, RequestKind, StatusChange};
 use csrkit::{Nodes, Request, State, Workloads};
 use futures_util::future::select_all;
-use missing_names::NameWatch;
+use missing_names::MissingNameReporter;
 use old_kubelets::{BETA_REQUESTS, OldKubelets};
 use services::TooCostly;
 use store::Status;
 use tokio::time::sleep;
-use workloads::{Cache, concern_of};
+use workloads::{Cache, wake_key_of};
 
 use super::context::Context;
 use super::metrics::Wait;
@@ -43,12 +43,12 @@ struct Requests<'a> {
     context: &'a Context<'a>,
     served: Resource,
     cache: &'a Cache<'a>,
-    /// This is unset if no name depends on Services.
-    names: Option<NameWatch<'a>>,
+    /// This is None if no name depends on Services.
+    missing_names: Option<MissingNameReporter<'a>>,
     old_kubelets: OldKubelets,
 }
 
-enum Judged {
+enum Judgement {
     Needed(Signing),
     /// The Pod has ended or is gone.
     Obsolete(Signing),
@@ -75,14 +75,14 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
     let answer = async |found: Discovery| {
         let Ok(Some(served)) = found else { return std::future::pending().await };
         let cache = &Cache::new(context, signers.clone(), needs_services);
-        let names = needs_services.then_some(NameWatch { context, cache });
-        let requests = Requests { context, served, cache, names, old_kubelets: OldKubelets::default() };
+        let missing_names = needs_services.then_some(MissingNameReporter { context, cache });
+        let requests = Requests { context, served, cache, missing_names, old_kubelets: OldKubelets::default() };
         let runner =
             |name: &String| Runner::new(context, served.all().field("spec.signerName", name), [name.clone()].into());
         let runners: Vec<Runner<'_>> = signers.iter().map(runner).collect();
-        let wake = |concern: &str| runners.iter().for_each(|runner| runner.wake(concern));
+        let wake = |prefix: &str| runners.iter().for_each(|runner| runner.wake(prefix));
         let watch_names = async {
-            let Some(names) = &requests.names else { return std::future::pending().await };
+            let Some(names) = &requests.missing_names else { return std::future::pending().await };
             names.run(|| runners.iter().all(Runner::is_listed)).await
         };
         tokio::select! {
@@ -94,7 +94,7 @@ pub(super) async fn run(context: &Context<'_>) -> Infallible {
     follow_discovery(context, POD_REQUESTS, Some("no pod gets a certificate"), answer).await
 }
 
-/// A controller with no rule for pods needs neither their API nor these rights, so their lack raises no alarm.
+/// A controller with no rule for pods needs neither their API nor these rights, so missing ones raise no alarm.
 async fn can_follow_requests(context: &Context<'_>) -> Result<bool, ApiError> {
     for resource in [POD_REQUESTS, PODS] {
         for verb in ["list", "watch"] {
@@ -112,13 +112,13 @@ impl Kind for Requests<'_> {
         if request.state() != State::Pending {
             self.old_kubelets.forget(&object.key);
         }
-        if let (State::Issued, Some(names)) = (request.state(), &self.names) {
+        if let (State::Issued, Some(names)) = (request.state(), &self.missing_names) {
             names.note_issued(&pod, &request, object);
         }
         (request.state() == State::Pending).then(|| QueueInfo {
             signer: request.signer_name().into(),
             requester: pod.namespace.as_str().into(),
-            concern: Some(concern_of(&pod).into()),
+            wake_key: Some(wake_key_of(&pod).into()),
         })
     }
 
@@ -158,7 +158,7 @@ impl Requests<'_> {
     }
 
     fn decide(&self, request: &PodCertificateRequest, key: &Key, pod: Option<Pod>) -> Signing {
-        let services = pod.as_ref().map_or(Ok(Vec::new()), |pod| self.cache.services_around(&key.namespace, pod));
+        let services = pod.as_ref().map_or(Ok(Vec::new()), |pod| self.cache.services_for(&key.namespace, pod));
         match services {
             Ok(services) => self.decide_with(request, Workloads::new(Vec::from_iter(pod), services)),
             // A denial does not depend on Services.
@@ -170,8 +170,8 @@ impl Requests<'_> {
     }
 
     fn decide_with(&self, request: &PodCertificateRequest, workloads: Workloads) -> Signing {
-        let whole = Request::for_pod(request.clone(), workloads);
-        Signing::decide(&whole, request.signer_name(), request.created(), self.context)
+        let request_with_workloads = Request::for_pod(request.clone(), workloads);
+        Signing::decide(&request_with_workloads, request.signer_name(), request.created(), self.context)
     }
 
     /// `version` is the one that the object was read through.
@@ -186,12 +186,12 @@ impl Requests<'_> {
         let write =
             async |change| self.context.api.change_status(RequestKind::Pod, version, "status", object, change).await;
         match self.judge(request, pod, turn).await {
-            Ok(Judged::Needed(signing)) => {
+            Ok(Judgement::Needed(signing)) => {
                 signing.carry_out(self.context, &Nodes::user_name(request.node_name()), write, turn).await
             }
             // Nothing is wrong when a Pod has ended or is gone, so there is no Event and no count. A denial is still
             // written, since it stops the kubelet from asking again.
-            Ok(Judged::Obsolete(signing)) => {
+            Ok(Judgement::Obsolete(signing)) => {
                 if let Signing::Fail(denied) = signing
                     && let Err(error) = write(StatusChange::Condition(denied)).await
                 {
@@ -205,13 +205,13 @@ impl Requests<'_> {
     }
 
     /// The Pod is read afresh only if the cache lacks it, or before a denial, which is permanent.
-    async fn judge(&self, request: &PodCertificateRequest, key: &Key, turn: &mut Turn<'_>) -> Result<Judged, Next> {
+    async fn judge(&self, request: &PodCertificateRequest, key: &Key, turn: &mut Turn<'_>) -> Result<Judgement, Next> {
         let status = self.status(&key.namespace, turn).await?;
         if status == Status::Complete {
             if let Some(cached) = self.cache.pod(key, request.pod_uid()) {
                 match self.decide(request, key, Some(cached)) {
                     Signing::Fail(_) => {}
-                    signing => return Ok(Judged::Needed(signing)),
+                    signing => return Ok(Judgement::Needed(signing)),
                 }
             }
         } else if turn.attempts() > 0 && self.cache.is_tracked(key, request.pod_uid())
@@ -221,7 +221,7 @@ impl Requests<'_> {
             wait_if_suspended(&status, key, turn).await?;
             match self.decide(request, key, Some(request.claimed_pod())) {
                 Signing::Issue(..) | Signing::Fail(_) => {}
-                refusal => return Ok(Judged::Needed(refusal)),
+                refusal => return Ok(Judgement::Needed(refusal)),
             }
         } else {
             self.cache.track(key, request.pod_uid());
@@ -236,7 +236,7 @@ impl Requests<'_> {
         };
         if request.is_obsolete(pod.as_ref()) {
             self.cache.untrack(key);
-            return Ok(Judged::Obsolete(self.decide(request, key, pod)));
+            return Ok(Judgement::Obsolete(self.decide(request, key, pod)));
         }
         self.cache.confirm(key, request.pod_uid());
         // The namespace or its Services may have been lost during the call.
@@ -245,17 +245,17 @@ impl Requests<'_> {
         if !matches!(signing, Signing::Fail(_)) {
             wait_if_suspended(&status, key, turn).await?;
         }
-        Ok(Judged::Needed(signing))
+        Ok(Judgement::Needed(signing))
     }
 
-    /// Fails while a list that the namespace needs is missing. It awaits nothing otherwise.
+    /// Fails while a list that the namespace needs is missing. On success it awaits nothing, so the status is current.
     async fn status(&self, namespace: &str, turn: &mut Turn<'_>) -> Result<Status, Next> {
-        self.cache.store().want(namespace);
+        self.cache.store().prioritize(namespace);
         let status = self.cache.store().status(namespace);
         match self.cache.freshness() {
             Freshness::Unavailable(error) => Err(turn.stuck(Wait::CannotSign, &error, Next::Wait).await),
             Freshness::Current if status != Status::Loading => Ok(status),
-            Freshness::Current | Freshness::Loading => Err(turn.pass(Wait::Queued)),
+            Freshness::Current | Freshness::Loading => Err(turn.wait_silently(Wait::Queued)),
         }
     }
 }

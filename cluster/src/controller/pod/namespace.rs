@@ -9,9 +9,9 @@ use csrkit::Policy;
 use csrkit::objects::{Labels, Pod, Service};
 
 use super::certificate::PodCertificate;
-use super::services::{Services, TooCostly, cost_of_trying};
+use super::services::{Services, TooCostly, match_cost};
 
-/// The bytes that each takes beside its strings: its structs, its places in the maps, and the allocator's overhead.
+/// The bytes that an entry takes beside its strings: its structs, its places in the maps, and the allocator's overhead.
 const POD_OVERHEAD: usize = 320;
 const LABEL_SET_OVERHEAD: usize = 144;
 /// After more changes than this, every Pod counts as concerned.
@@ -39,7 +39,7 @@ pub(super) struct Namespace {
 
 #[derive(Default)]
 struct PodEntry {
-    /// This is unset if a certificate was seen before its Pod.
+    /// This is None if a certificate was seen before its Pod.
     pod: Option<Pod>,
     certificates: Vec<PodCertificate>,
     /// The number of the latest list that contained it.
@@ -77,11 +77,11 @@ impl Namespace {
         self.pods.get(name)?.pod.as_ref()
     }
 
-    pub(super) fn services_around(&self, pod: &Pod, policy: Option<&Policy>) -> Result<Vec<Rc<Service>>, TooCostly> {
-        self.services.around(pod, policy).inspect_err(|_| self.has_costly_pod.set(true))
+    pub(super) fn services_for(&self, pod: &Pod, policy: Option<&Policy>) -> Result<Vec<Rc<Service>>, TooCostly> {
+        self.services.for_pod(pod, policy).inspect_err(|_| self.has_costly_pod.set(true))
     }
 
-    /// Returns whether it has changed.
+    /// Returns whether the Pod has changed.
     pub(super) fn set_pod(&mut self, name: &str, new: Option<Pod>, list: u32) -> bool {
         if let Some(entry) = self.pods.get_mut(name)
             && entry.pod == new
@@ -91,7 +91,7 @@ impl Namespace {
         }
         let certificates = self.remove_pod(name).map(|old| old.certificates).unwrap_or_default();
         if let Some(mut pod) = new {
-            self.hold_labels(&mut pod);
+            self.intern_labels(&mut pod);
             let entry = PodEntry { pod: Some(pod), certificates, list };
             self.pod_bytes += entry.bytes(name);
             self.pods.insert(name.into(), entry.into());
@@ -128,7 +128,7 @@ impl Namespace {
 
     /// Takes one short step in the search for the Pods that changed Services concern. Returns `None` at its end.
     ///
-    /// With `composes_names`, the policy lets a Service of any name bear on a Pod.
+    /// With `composes_names`, the policy lets a Service of any name affect a Pod.
     pub(super) fn next_concerned_pods(&mut self, composes_names: bool) -> Option<Vec<Rc<str>>> {
         self.changes.concerns_all |= composes_names && !self.changes.is_empty();
         let Search { changes, last_pod } = self
@@ -138,7 +138,7 @@ impl Namespace {
         let rest = self.pods.range::<str, _>((Bound::Excluded(&*last_pod), Bound::Unbounded));
         let step = Vec::from_iter(rest.take(PODS_PER_STEP));
         let last_pod = step.last()?.0.clone();
-        let concerned = step.iter().filter(|(_, entry)| entry.pod.as_ref().is_some_and(|pod| changes.concern(pod)));
+        let concerned = step.iter().filter(|(_, entry)| entry.pod.as_ref().is_some_and(|pod| changes.affect(pod)));
         let concerned = Vec::from_iter(concerned.map(|(name, _)| Rc::clone(name)));
         self.search = Some(Search { changes, last_pod });
         concerned.iter().for_each(|name| self.mark_unchecked(name));
@@ -154,7 +154,7 @@ impl Namespace {
         }
     }
 
-    /// What has changed before the new policy still gets its Event.
+    /// A change from before the new policy still gets its Event.
     pub(super) fn accept_new_policy(&mut self) {
         for name in self.pods.keys() {
             self.unchecked.entry(name.clone()).or_insert(Check::Accept);
@@ -168,11 +168,11 @@ impl Namespace {
     pub(super) fn next_unchecked(&mut self) -> Option<(Rc<str>, Check)> {
         let (name, check) = self.unchecked.pop_first()?;
         let mut pending = self.search.iter().map(|search| &search.changes).chain([&self.changes]);
-        let has_changes = self.pod(&name).is_some_and(|pod| pending.any(|changes| changes.concern(pod)));
+        let has_changes = self.pod(&name).is_some_and(|pod| pending.any(|changes| changes.affect(pod)));
         Some((name, if has_changes { Check::Report } else { check }))
     }
 
-    /// If the records grow by more than `room`, they are dropped, and so get no Event.
+    /// If the records grow by more than `room` bytes, they are dropped, and so get no Event.
     pub(super) fn edit_certificates(&mut self, name: &str, room: usize, edit: impl FnOnce(&mut Vec<PodCertificate>)) {
         let before = self.pods.get(name).map_or(0, |entry| entry.bytes(name));
         let entry = self.pods.entry(name.into()).or_default();
@@ -186,7 +186,7 @@ impl Namespace {
         }
     }
 
-    fn hold_labels(&mut self, pod: &mut Pod) {
+    fn intern_labels(&mut self, pod: &mut Pod) {
         let set = self.label_sets.entry(pod.labels().clone());
         pod.share_labels(set.key());
         let count = set.or_default();
@@ -237,9 +237,9 @@ impl ChangedServices {
         }
     }
 
-    fn concern(&self, pod: &Pod) -> bool {
+    fn affect(&self, pod: &Pod) -> bool {
         self.concerns_all
-            || self.services.iter().map(|service| cost_of_trying(service, pod)).sum::<usize>() > MAX_COST_PER_POD
+            || self.services.iter().map(|service| match_cost(service, pod)).sum::<usize>() > MAX_COST_PER_POD
             || self.services.iter().any(|service| service.concerns(pod))
     }
 }
@@ -305,7 +305,7 @@ mod tests {
         let (mut namespace, costly) = (Namespace::default(), pod("shop", "costly", labels(80_000)));
         select(&mut namespace, "other", Some("none"));
         namespace.set_pod("costly", Some(costly.clone()), 0);
-        assert!(concerned(&mut namespace).is_empty() && namespace.services_around(&costly, None).is_err());
+        assert!(concerned(&mut namespace).is_empty() && namespace.services_for(&costly, None).is_err());
         select(&mut namespace, "other", None);
         assert_eq!(concerned(&mut namespace), ["costly"]);
     }

@@ -14,10 +14,10 @@ use crate::controller::runner::{Next, Turn};
 /// The last version that shows the key. The server keeps the stored spec when a status is written.
 pub(super) const BETA_REQUESTS: Resource = Resource { version: "v1beta1", ..POD_REQUESTS };
 const NO_KEY: &str = "the request shows no key, as happens if its kubelet is older than 1.36: upgrade the node, or have the API server serve certificates.k8s.io/v1beta1";
-const MAX_KEPT: usize = 512;
-const MAX_KEPT_BYTES: usize = 8 << 10;
+const MAX_CACHED: usize = 512;
+const MAX_CACHED_BYTES: usize = 8 << 10;
 
-/// The requests as they were read, so that one that waits is not read for each of its turns.
+/// Caches the `v1beta1` objects, so that a waiting request is not fetched for each of its turns.
 #[derive(Default)]
 pub(super) struct OldKubelets(RefCell<HashMap<Key, Object>>);
 
@@ -29,15 +29,15 @@ impl OldKubelets {
         shown: &Object,
         turn: &mut Turn<'_>,
     ) -> Result<Object, Next> {
-        if let Some(kept) = self.0.borrow().get(&shown.key)
-            && kept.resource_version == shown.resource_version
+        if let Some(cached) = self.0.borrow().get(&shown.key)
+            && cached.resource_version == shown.resource_version
         {
-            return Ok(kept.clone());
+            return Ok(cached.clone());
         }
         let has_key = |object: &Object| object.decode().is_ok_and(|request: PodCertificateRequest| request.has_key());
         match context.api.find(BETA_REQUESTS, &shown.key).await {
             Ok(Some(object)) if object.uid != shown.uid => Err(Next::Forget),
-            Ok(Some(object)) if has_key(&object) => Ok(self.keep(object)),
+            Ok(Some(object)) if has_key(&object) => Ok(self.cache(object)),
             Ok(Some(_)) => Err(turn.stuck(Wait::CannotSign, NO_KEY, Next::Wait).await),
             Ok(None) => Err(Next::Forget),
             Err(error) if error.is_not_found() => Err(turn.stuck(Wait::CannotSign, NO_KEY, Next::Retry).await),
@@ -49,14 +49,14 @@ impl OldKubelets {
         self.0.borrow_mut().remove(key);
     }
 
-    fn keep(&self, object: Object) -> Object {
-        let mut kept = self.0.borrow_mut();
+    fn cache(&self, object: Object) -> Object {
+        let mut cached = self.0.borrow_mut();
         // There is no notification when a waiting request is deleted.
-        if kept.len() == MAX_KEPT {
-            kept.clear();
+        if cached.len() == MAX_CACHED {
+            cached.clear();
         }
-        if object.size() <= MAX_KEPT_BYTES {
-            kept.insert(object.key.clone(), object.clone());
+        if object.size() <= MAX_CACHED_BYTES {
+            cached.insert(object.key.clone(), object.clone());
         }
         object
     }

@@ -18,9 +18,9 @@ const BYTES_PER_COMPARISON: usize = 256;
 /// What hashing a label and finding it in the index costs, in comparisons.
 const HASH_COST: usize = 4;
 /// A Service that is found is tried on the Pod this many more times, most of them in the core.
-const LATER_TRIES: usize = 3;
+const LATER_MATCHES: usize = 3;
 
-/// Finding a Pod's Services would hold up the other namespaces.
+/// Finding a Pod's Services would take so long that it would hold up the other namespaces.
 #[derive(Debug)]
 pub(super) struct TooCostly;
 
@@ -34,7 +34,7 @@ pub(super) struct Services {
 
 struct Entry {
     service: Rc<Service>,
-    /// This is unset if the Service selects nothing.
+    /// This is None if the Service selects nothing.
     label: Option<u64>,
     /// The number of the latest list that contained it.
     list: u32,
@@ -45,7 +45,7 @@ impl Services {
         self.bytes
     }
 
-    /// Returns the old and the new Service, as far as they exist, unless they are equal.
+    /// Returns the old and the new Service. Both are `None` if nothing has changed.
     pub(super) fn set(&mut self, name: &str, new: Option<Service>, list: u32) -> [Option<Rc<Service>>; 2] {
         if let Some(entry) = self.by_name.get_mut(name)
             && Some(&*entry.service) == new.as_ref()
@@ -61,7 +61,7 @@ impl Services {
     }
 
     /// Returns the Services that concern the Pod. It stops once the core has enough to say that there are too many.
-    pub(super) fn around(&self, pod: &Pod, policy: Option<&Policy>) -> Result<Vec<Rc<Service>>, TooCostly> {
+    pub(super) fn for_pod(&self, pod: &Pod, policy: Option<&Policy>) -> Result<Vec<Rc<Service>>, TooCostly> {
         if self.by_name.is_empty() {
             return Ok(Vec::new());
         }
@@ -76,7 +76,7 @@ impl Services {
         let others = self.candidates(pod).filter(|service| !related.contains(&service.name()));
         let mut found = Vec::new();
         for service in named.chain(others) {
-            spend(cost_of_trying(service, pod))?;
+            spend(match_cost(service, pod))?;
             if service.concerns(pod) {
                 found.push(service);
             }
@@ -88,7 +88,7 @@ impl Services {
             let concerning = Vec::from_iter(found.iter().map(|service| &***service));
             found.extend(policy.composed_service_names(pod, &concerning).iter().filter_map(|name| self.get(name)));
         }
-        spend(found.iter().map(|service| LATER_TRIES * cost_of_trying(service, pod)).sum())?;
+        spend(found.iter().map(|service| LATER_MATCHES * match_cost(service, pod)).sum())?;
         found.sort_unstable_by(|a, b| a.name().cmp(b.name()));
         found.dedup_by(|a, b| Rc::ptr_eq(a, b));
         Ok(found.into_iter().cloned().collect())
@@ -142,7 +142,7 @@ impl TooCostly {
 }
 
 /// The most comparisons that [`Service::concerns`] makes: a binary search for each label of the selector.
-pub(super) fn cost_of_trying(service: &Service, pod: &Pod) -> usize {
+pub(super) fn match_cost(service: &Service, pod: &Pod) -> usize {
     let (selector, labels) = (service.selector(), pod.labels().count());
     let searches =
         if selector.count() > labels { 0 } else { selector.count() + selector.size() / BYTES_PER_COMPARISON };
@@ -161,7 +161,7 @@ mod tests {
     }
 
     fn names(services: &Services, pod: &Pod) -> Vec<String> {
-        services.around(pod, None).unwrap().iter().map(|service| service.name().into()).collect()
+        services.for_pod(pod, None).unwrap().iter().map(|service| service.name().into()).collect()
     }
 
     #[test]
@@ -222,8 +222,8 @@ mod tests {
                 selector["l9"] = "other".into();
             }
             (0..count).for_each(|number| add(&mut services, &format!("s{number}"), selector.clone()));
-            assert!(services.around(&pod("shop", "web", labels(own)), None).is_err(), "{count}");
-            assert!(services.around(&pod("shop", "web", json!({ "app": "web" })), None).is_ok());
+            assert!(services.for_pod(&pod("shop", "web", labels(own)), None).is_err(), "{count}");
+            assert!(services.for_pod(&pod("shop", "web", json!({ "app": "web" })), None).is_ok());
         }
     }
 

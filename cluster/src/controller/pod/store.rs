@@ -1,4 +1,4 @@
-//! Which namespaces are kept in memory, and which must be listed again.
+//! Decides which namespaces are kept in memory, and which must be listed again.
 //!
 //! A namespace is kept whole or not at all, since a part of its Services would give certificates that lack names.
 
@@ -46,7 +46,7 @@ pub(super) enum Status {
     /// The policy has begun to serve it, and it has yet to be listed.
     Loading,
     OverBudget,
-    /// It was the largest when all together exceeded the total budget.
+    /// The namespace was the largest when all together exceeded the total budget.
     Evicted,
     Unlistable(String),
 }
@@ -59,8 +59,8 @@ pub(super) struct Store {
     /// The namespaces that are complete and not empty, and those that are being listed.
     namespaces: BTreeMap<String, Namespace>,
     bytes: usize,
-    /// Served namespaces whose objects have been passed over.
-    gaps: BTreeMap<String, Gap>,
+    /// The served namespaces that must be listed before their Pods can get certificates.
+    incomplete: BTreeMap<String, Incomplete>,
     /// The namespaces to list if a new policy serves them, each with the lists during which it was last seen.
     unserved: BTreeMap<String, [u32; 2]>,
     /// For each kind, the number of its latest list of the whole cluster, and whether that is still running.
@@ -69,14 +69,14 @@ pub(super) struct Store {
     loads: u64,
 }
 
-struct Gap {
+struct Incomplete {
     status: Status,
     due: Instant,
     failures: u32,
-    /// False while listing it again would only give the same result.
+    /// This is false while listing it again would only give the same result.
     may_fit: bool,
     /// Whether a request waits for it.
-    is_wanted: bool,
+    is_prioritized: bool,
     load: Option<RunningLoad>,
 }
 
@@ -98,8 +98,8 @@ impl Store {
     }
 
     pub(super) fn status(&self, namespace: &str) -> Status {
-        match self.gaps.get(namespace) {
-            Some(gap) => gap.status.clone(),
+        match self.incomplete.get(namespace) {
+            Some(entry) => entry.status.clone(),
             None if self.namespaces.contains_key(namespace) || self.serves(namespace) => Status::Complete,
             None => Status::Unserved,
         }
@@ -107,39 +107,39 @@ impl Store {
 
     /// Returns `None` if the namespace is empty or incomplete.
     pub(super) fn get(&self, namespace: &str) -> Option<&Namespace> {
-        if self.gaps.contains_key(namespace) { None } else { self.namespaces.get(namespace) }
+        if self.incomplete.contains_key(namespace) { None } else { self.namespaces.get(namespace) }
     }
 
     /// Like `get`, for a change that adds nothing to the namespace's size.
     pub(super) fn get_mut(&mut self, namespace: &str) -> Option<&mut Namespace> {
-        if self.gaps.contains_key(namespace) { None } else { self.namespaces.get_mut(namespace) }
+        if self.incomplete.contains_key(namespace) { None } else { self.namespaces.get_mut(namespace) }
     }
 
-    pub(super) fn names_where(&self, holds: impl Fn(&Namespace) -> bool) -> Vec<String> {
-        self.namespaces.iter().filter(|(_, namespace)| holds(namespace)).map(|(name, _)| name.clone()).collect()
+    pub(super) fn namespaces_where(&self, predicate: impl Fn(&Namespace) -> bool) -> Vec<String> {
+        self.namespaces.iter().filter(|(_, namespace)| predicate(namespace)).map(|(name, _)| name.clone()).collect()
     }
 
     pub(super) fn set_policy(&mut self, policy: Option<Policy>, now: Instant) {
         self.policy = policy;
-        for name in Vec::from_iter(self.namespaces.keys().chain(self.gaps.keys()).cloned()) {
+        for name in Vec::from_iter(self.namespaces.keys().chain(self.incomplete.keys()).cloned()) {
             if !self.serves(&name) {
                 self.discard(&name);
-                self.gaps.remove(&name);
+                self.incomplete.remove(&name);
                 self.unserved.insert(name, self.lists);
             }
         }
         for name in Vec::from_iter(self.unserved.keys().filter(|name| self.serves(name)).cloned()) {
             self.unserved.remove(&name);
-            self.gaps.insert(name, Gap::new(now));
+            self.incomplete.insert(name, Incomplete::new(now));
         }
     }
 
     /// Takes an object from a watch, or from its list. `read` is called only if the namespace is kept.
     /// Returns whether a Pod has changed.
     pub(super) fn apply(&mut self, kind: ObjectKind, key: &Key, read: impl FnOnce() -> Item, now: Instant) -> bool {
-        if let Some(gap) = self.gaps.get_mut(&key.namespace) {
-            gap.may_fit = true;
-            let Some(load) = &mut gap.load else { return false };
+        if let Some(entry) = self.incomplete.get_mut(&key.namespace) {
+            entry.may_fit = true;
+            let Some(load) = &mut entry.load else { return false };
             load.watched.insert((kind, key.name.clone()));
         } else if self.status(&key.namespace) == Status::Unserved {
             self.unserved.insert(key.namespace.clone(), self.lists);
@@ -152,8 +152,8 @@ impl Store {
     pub(super) fn begin_list(&mut self, kind: ObjectKind) {
         self.lists[kind as usize] += 1;
         self.is_listing[kind as usize] = true;
-        for (name, gap) in &mut self.gaps {
-            (gap.may_fit, gap.load) = (true, None);
+        for (name, entry) in &mut self.incomplete {
+            (entry.may_fit, entry.load) = (true, None);
             self.bytes -= self.namespaces.remove(name).map_or(0, |namespace| namespace.bytes());
         }
     }
@@ -177,10 +177,10 @@ impl Store {
         gone
     }
 
-    /// Has the namespace listed before those that no request waits for.
-    pub(super) fn want(&mut self, namespace: &str) {
-        if let Some(gap) = self.gaps.get_mut(namespace) {
-            gap.is_wanted = true;
+    /// Moves the namespace's list ahead of those that no request waits for.
+    pub(super) fn prioritize(&mut self, namespace: &str) {
+        if let Some(entry) = self.incomplete.get_mut(namespace) {
+            entry.is_prioritized = true;
         }
     }
 
@@ -188,14 +188,15 @@ impl Store {
         if self.is_listing != [false; 2] {
             return None;
         }
-        let ready = self.gaps.iter_mut().filter(|(_, gap)| gap.load.is_none() && gap.may_fit && gap.due <= now);
-        let (name, gap) = ready.min_by_key(|(_, gap)| (!gap.is_wanted, gap.due))?;
+        let ready =
+            self.incomplete.iter_mut().filter(|(_, entry)| entry.load.is_none() && entry.may_fit && entry.due <= now);
+        let (name, entry) = ready.min_by_key(|(_, entry)| (!entry.is_prioritized, entry.due))?;
         self.loads += 1;
-        (gap.may_fit, gap.load) = (false, Some(RunningLoad { number: self.loads, watched: HashSet::new() }));
+        (entry.may_fit, entry.load) = (false, Some(RunningLoad { number: self.loads, watched: HashSet::new() }));
         Some(Load { namespace: name.clone(), number: self.loads })
     }
 
-    /// Takes an object from a namespace's own list. Returns false once that is of no more use.
+    /// Takes an object from a namespace's own list. Returns false once that list has been abandoned.
     pub(super) fn apply_loaded(&mut self, load: &Load, name: &str, item: Item, now: Instant) -> bool {
         let Some(running) = self.running(load) else { return false };
         if !running.watched.contains(&(item.kind(), name.into())) {
@@ -210,14 +211,14 @@ impl Store {
         }
         match result {
             Ok(()) => {
-                self.gaps.remove(&load.namespace);
+                self.incomplete.remove(&load.namespace);
                 info!(namespace = load.namespace, "serving a namespace");
             }
             Err(error) => self.suspend(&load.namespace, Status::Unlistable(error), now),
         }
     }
 
-    /// What is known of certificates may fill only seven eighths of a budget, so that it never suspends a namespace.
+    /// Records of certificates may fill only seven eighths of a budget, so that they never suspend a namespace.
     pub(super) fn edit_certificates(&mut self, pod: &Key, edit: impl FnOnce(&mut Vec<PodCertificate>)) {
         if self.status(&pod.namespace) != Status::Complete {
             return;
@@ -234,7 +235,7 @@ impl Store {
     }
 
     fn running(&self, load: &Load) -> Option<&RunningLoad> {
-        self.gaps.get(&load.namespace)?.load.as_ref().filter(|running| running.number == load.number)
+        self.incomplete.get(&load.namespace)?.load.as_ref().filter(|running| running.number == load.number)
     }
 
     fn set(&mut self, key: &Key, item: Item, now: Instant) -> bool {
@@ -280,20 +281,20 @@ impl Store {
 
     fn suspend(&mut self, name: &str, status: Status, now: Instant) {
         self.discard(name);
-        let gap = self.gaps.entry(name.into()).or_insert_with(|| Gap::new(now));
-        if gap.status != status {
+        let entry = self.incomplete.entry(name.into()).or_insert_with(|| Incomplete::new(now));
+        if entry.status != status {
             warn!(namespace = name, reason = status.explain(name), "a namespace's Pods must wait");
         }
         // Only the namespace's own size is sure to stay as it is until a watch reports a change.
-        gap.may_fit |= status != Status::OverBudget;
-        (gap.status, gap.load, gap.due) = (status, None, now + RELOAD_BACKOFF.delay(gap.failures));
-        gap.failures = gap.failures.saturating_add(1);
+        entry.may_fit |= status != Status::OverBudget;
+        (entry.status, entry.load, entry.due) = (status, None, now + RELOAD_BACKOFF.delay(entry.failures));
+        entry.failures = entry.failures.saturating_add(1);
     }
 }
 
-impl Gap {
+impl Incomplete {
     fn new(now: Instant) -> Self {
-        Self { status: Status::Loading, due: now, failures: 0, may_fit: true, is_wanted: false, load: None }
+        Self { status: Status::Loading, due: now, failures: 0, may_fit: true, is_prioritized: false, load: None }
     }
 }
 
@@ -307,7 +308,7 @@ impl Item {
 }
 
 impl Status {
-    /// Why the namespace's Pods wait, if it is suspended.
+    /// Returns why the namespace's Pods wait, if it is suspended.
     pub(super) fn explain(&self, namespace: &str) -> Option<String> {
         let remedy = "delete some of its Pods or Services, or shorten their labels and selectors";
         Some(match self {
@@ -378,7 +379,7 @@ mod tests {
 
     fn services(store: &Store, namespace: &str) -> Vec<String> {
         let pod = pod(namespace, "pod", json!({ "a": "a".repeat(UNIT) }));
-        let found = store.get(namespace).unwrap().services_around(&pod, None).unwrap();
+        let found = store.get(namespace).unwrap().services_for(&pod, None).unwrap();
         found.iter().map(|service| service.name().into()).collect()
     }
 

@@ -1,4 +1,4 @@
-//! Following Pods and Services, and finding which Pods their changes concern.
+//! Watches Pods and Services, and wakes the requests that their changes affect.
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeSet, HashMap};
@@ -31,7 +31,7 @@ const MAX_STALENESS: Duration = Duration::from_secs(60);
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// Several namespaces are listed at once, so that a huge namespace does not hold up the others.
 const MAX_CONCURRENT_LOADS: usize = 4;
-/// Kubernetes has deleted a request by then.
+/// Kubernetes deletes a request before it reaches this age.
 const REQUEST_LIFETIME: Duration = Duration::from_secs(20 * 60);
 
 pub(super) struct Cache<'a> {
@@ -44,7 +44,7 @@ pub(super) struct Cache<'a> {
     tracked: RefCell<HashMap<Key, Tracked>>,
     fetches: Fetches<Result<Option<Pod>, ApiError>>,
     pod_view: View,
-    /// This is unset if no name depends on Services.
+    /// This is None if no name depends on Services.
     service_view: Option<View>,
 }
 
@@ -69,7 +69,7 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// It always goes by the current policy. Do not hold it across an await.
+    /// Returns the store, updated to the current policy. Do not hold it across an await.
     pub(super) fn store(&self) -> RefMut<'_, Store> {
         let (mut store, config) = (self.store.borrow_mut(), self.context.config());
         if !Rc::ptr_eq(&self.config.replace(config.clone()), &config) {
@@ -78,7 +78,7 @@ impl<'a> Cache<'a> {
         store
     }
 
-    /// Pods that are too stale stop nothing, since each can be read afresh.
+    /// Stale Pods block no request, since each can be fetched from the API server.
     pub(super) fn freshness(&self) -> Freshness {
         match (self.pod_view.has_listed(), &self.service_view) {
             (false, _) => self.pod_view.freshness(),
@@ -97,11 +97,11 @@ impl<'a> Cache<'a> {
         (pod.uid() == uid && self.pod_view.is_current()).then(|| pod.clone())
     }
 
-    /// The Services that bear on the Pod's names.
-    pub(super) fn services_around(&self, namespace: &str, pod: &Pod) -> Result<Vec<Service>, TooCostly> {
+    /// Returns the Services that affect the Pod's names.
+    pub(super) fn services_for(&self, namespace: &str, pod: &Pod) -> Result<Vec<Service>, TooCostly> {
         let store = self.store();
         let Some(namespace) = store.get(namespace) else { return Ok(Vec::new()) };
-        let services = namespace.services_around(pod, self.context.config().policy.as_ref())?;
+        let services = namespace.services_for(pod, self.context.config().policy.as_ref())?;
         Ok(services.into_iter().map(Rc::unwrap_or_clone).collect())
     }
 
@@ -122,7 +122,7 @@ impl<'a> Cache<'a> {
         self.tracked.borrow_mut().insert(key.clone(), tracked);
     }
 
-    /// Call this once a reading has shown that the Pod exists, and has not ended.
+    /// Call this once a fetch has shown that the Pod exists, and has not ended.
     pub(super) fn confirm(&self, key: &Key, uid: &str) {
         if let Some(tracked) = self.tracked.borrow_mut().get_mut(key) {
             tracked.is_confirmed |= *tracked.uid == *uid;
@@ -143,7 +143,7 @@ impl<'a> Cache<'a> {
         self.tracked.borrow().get(key).is_some_and(|tracked| *tracked.uid == *uid)
     }
 
-    /// `wake` is given the start of the concerns that a change touches.
+    /// Calls `wake` with a prefix of the wake keys that each change affects.
     pub(super) async fn follow(&self, wake: impl Fn(&str)) -> Infallible {
         let services = async {
             let Some(view) = &self.service_view else { return std::future::pending().await };
@@ -171,7 +171,7 @@ impl<'a> Cache<'a> {
                 if kind == ObjectKind::Pod {
                     unknown.extend(self.tracked.take().into_keys());
                 }
-                return unknown.iter().for_each(|pod| wake(&concern_of(pod)));
+                return unknown.iter().for_each(|pod| wake(&wake_key_of(pod)));
             }
         };
         let read = || self.read(kind, exists.then_some(&object));
@@ -183,7 +183,7 @@ impl<'a> Cache<'a> {
             self.untrack(&object.key);
         }
         if has_changed || has_ended {
-            wake(&concern_of(&object.key));
+            wake(&wake_key_of(&object.key));
         }
     }
 
@@ -205,12 +205,12 @@ impl<'a> Cache<'a> {
         loop {
             sleep(POLL_INTERVAL).await;
             let mut slice = TimeSlice::new();
-            let changed = self.store().names_where(Namespace::has_changed_services);
+            let changed = self.store().namespaces_where(Namespace::has_changed_services);
             let composes_names = self.context.config().policy.as_ref().is_some_and(Policy::composes_service_names);
             for name in changed {
                 let step = || self.store().get_mut(&name)?.next_concerned_pods(composes_names);
                 while let Some(pods) = step() {
-                    pods.iter().for_each(|pod| wake(&concern_of(&Key::new(&name, pod))));
+                    pods.iter().for_each(|pod| wake(&wake_key_of(&Key::new(&name, pod))));
                     slice.yield_if_spent().await;
                 }
             }
@@ -229,7 +229,7 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// It stops early if the store has no more use for the list.
+    /// This stops early if the store abandons the list.
     async fn list_namespace(&self, load: &Load) -> Result<(), ApiError> {
         let abandoned = Notify::new();
         let services = self.service_view.as_ref().map(|_| (ObjectKind::Service, SERVICES));
@@ -260,6 +260,6 @@ impl<'a> Cache<'a> {
     }
 }
 
-pub(super) fn concern_of(pod: &Key) -> String {
+pub(super) fn wake_key_of(pod: &Key) -> String {
     format!("{}/{}/", pod.namespace, pod.name)
 }

@@ -6,15 +6,15 @@ use std::rc::Rc;
 use crate::client::object::Key;
 
 /// Endless new work must not keep a retry waiting for ever.
-const NEW_TURNS_FOR_A_RETRY: u32 = 7;
+const MAX_NEW_TURNS_PER_RETRY: u32 = 7;
 
 pub(crate) struct FairQueue<T> {
-    new: Round<T>,
-    retries: Round<T>,
+    new: RoundRobin<T>,
+    retries: RoundRobin<T>,
     new_turns: u32,
 }
 
-struct Round<T> {
+struct RoundRobin<T> {
     requesters: VecDeque<Rc<str>>,
     waiting: HashMap<Rc<str>, VecDeque<T>>,
 }
@@ -31,7 +31,7 @@ impl<T> FairQueue<T> {
 
     /// Takes the next item. Requesters that are not eligible are skipped, and keep their places.
     fn pop_where(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
-        if self.new_turns < NEW_TURNS_FOR_A_RETRY
+        if self.new_turns < MAX_NEW_TURNS_PER_RETRY
             && let Some(item) = self.new.pop(&is_eligible)
         {
             self.new_turns += 1;
@@ -45,12 +45,12 @@ impl<T> FairQueue<T> {
 
 impl<T> Default for FairQueue<T> {
     fn default() -> Self {
-        let round = || Round { requesters: VecDeque::new(), waiting: HashMap::new() };
+        let round = || RoundRobin { requesters: VecDeque::new(), waiting: HashMap::new() };
         Self { new: round(), retries: round(), new_turns: 0 }
     }
 }
 
-impl<T> Round<T> {
+impl<T> RoundRobin<T> {
     fn push(&mut self, requester: &Rc<str>, item: T) {
         let items = self.waiting.entry(requester.clone()).or_default();
         if items.is_empty() {
@@ -60,8 +60,8 @@ impl<T> Round<T> {
     }
 
     fn pop(&mut self, is_eligible: impl Fn(&str) -> bool) -> Option<T> {
-        let place = self.requesters.iter().position(|requester| is_eligible(requester))?;
-        let requester = self.requesters.remove(place)?;
+        let index = self.requesters.iter().position(|requester| is_eligible(requester))?;
+        let requester = self.requesters.remove(index)?;
         let items = self.waiting.get_mut(&requester)?;
         let item = items.pop_front();
         if items.is_empty() {
@@ -84,13 +84,13 @@ pub(super) struct Slots {
 
 /// The requests of one signer that are due, and how many of them run at once.
 #[derive(Default)]
-pub(super) struct Line {
+pub(super) struct Lane {
     pub(super) due: FairQueue<Rc<Key>>,
     /// The number of running turns, by requester.
     running: HashMap<Rc<str>, usize>,
 }
 
-impl Line {
+impl Lane {
     /// Takes the next request for which a slot is free.
     pub(super) fn pop(&mut self, slots: Slots) -> Option<Rc<Key>> {
         let in_use: usize = self.running.values().sum();

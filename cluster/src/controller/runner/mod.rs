@@ -1,4 +1,4 @@
-//! The one runner: it follows a kind of request, and gives each that needs something a turn.
+//! Watches one kind of request, and gives a turn to each request that needs work. A turn is one attempt to handle it.
 
 mod fair_queue;
 mod queue;
@@ -34,7 +34,7 @@ use crate::time_slice::TimeSlice;
 /// This keeps the API server busy, even with a key that takes a tenth of a second.
 const MAX_CONCURRENT_TURNS: usize = 32;
 /// Under a rate limit, new work waits behind the calls in flight. So only this many seconds of calls are started.
-const SECONDS_OF_CALLS: f64 = 0.2;
+const MAX_SECONDS_IN_FLIGHT: f64 = 0.2;
 const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A kind of request.
@@ -77,34 +77,34 @@ impl<'a> Runner<'a> {
             never = follow => never,
             never = self.follow_role() => never,
             never = self.work(kind) => never,
-            never = self.count() => never,
+            never = self.report_backlogs() => never,
             never = self.wake_on_reload() => never,
         }
     }
 
-    /// Whether its kind has seen every request of the latest list.
+    /// Whether the [`Kind`] has seen every request of the latest list.
     pub(super) fn is_listed(&self) -> bool {
         self.is_listed.get()
     }
 
-    /// Wakes the requests whose [`QueueInfo::concern`] starts with this prefix.
-    pub(super) fn wake(&self, concern: &str) {
-        self.change(|queue| queue.wake_concerning(concern));
+    /// Wakes the requests whose [`QueueInfo::wake_key`] starts with this prefix.
+    pub(super) fn wake(&self, prefix: &str) {
+        self.update_queue(|queue| queue.wake_by_prefix(prefix));
     }
 
-    fn change(&self, change: impl FnOnce(&mut Queue)) {
+    fn update_queue(&self, change: impl FnOnce(&mut Queue)) {
         change(&mut self.queue.borrow_mut());
         self.changed.notify_one();
     }
 
     async fn follow(&self, kind: &impl Kind) -> Infallible {
         let plural = self.selection.resource.plural;
-        let part = self.context.metrics.health.part(&self.name());
+        let part = self.context.metrics.health.part(&self.health_part_name());
         part.fail("they have yet to be listed");
         let mut is_lost = false;
         let on_change = |change| match change {
             Change::Put(object) => match kind.queue_info(&object) {
-                Some(info) => self.change(|queue| queue.put(object, info)),
+                Some(info) => self.update_queue(|queue| queue.put(object, info)),
                 None => self.queue.borrow_mut().remove(&object.key),
             },
             Change::Deleted(object) => self.queue.borrow_mut().remove(&object.key),
@@ -139,7 +139,7 @@ impl<'a> Runner<'a> {
         let mut reloads = self.context.config.subscribe();
         loop {
             let _ = reloads.changed().await;
-            self.change(Queue::wake_all);
+            self.update_queue(Queue::wake_all);
         }
     }
 
@@ -147,12 +147,12 @@ impl<'a> Runner<'a> {
         let mut roles = self.context.role.clone();
         loop {
             let is_active = roles.borrow().answers_requests();
-            self.change(|queue| queue.set_paused(!is_active));
+            self.update_queue(|queue| queue.set_paused(!is_active));
             let _ = roles.wait_for(|role| role.answers_requests() != is_active).await;
         }
     }
 
-    /// Each round starts one turn, since a turn may sign before it first waits.
+    /// Each iteration starts only one turn, since a turn may block the thread to sign before its first await.
     async fn work(&self, kind: &impl Kind) -> Infallible {
         let mut running = FuturesUnordered::new();
         let mut slice = TimeSlice::new();
@@ -171,11 +171,11 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Turns are fair only in the queue, so few may wait inside for the rate limit or for the key.
+    /// Turns are fair only in the queue, so only a few running ones may wait for the rate limit or for the key.
     fn slots(&self, signer: &str) -> Slots {
         let mut turns = MAX_CONCURRENT_TURNS;
         if let Some((rate, _)) = self.context.settings.connection.limit {
-            turns = ((rate * SECONDS_OF_CALLS) as usize).clamp(1, turns);
+            turns = ((rate * MAX_SECONDS_IN_FLIGHT) as usize).clamp(1, turns);
         }
         if let Some(Ok(ca)) = self.context.config().cas.get(signer) {
             return Slots { shared: turns.min(2 * ca.concurrency), spare: turns };
@@ -186,7 +186,7 @@ impl<'a> Runner<'a> {
     async fn take_turn(&self, kind: &impl Kind, mut job: Job) {
         let resource = self.selection.resource;
         let found = match job.object.take() {
-            Some(kept) => Ok(Some(Rc::unwrap_or_clone(kept))),
+            Some(cached) => Ok(Some(Rc::unwrap_or_clone(cached))),
             None => self.context.api.find(resource, &job.key).await,
         };
         let next = match found {
@@ -207,11 +207,11 @@ impl<'a> Runner<'a> {
     }
 
     /// Only the replica that answers requests counts them.
-    async fn count(&self) -> Infallible {
+    async fn report_backlogs(&self) -> Infallible {
         loop {
             tokio::time::sleep(COUNT_INTERVAL).await;
             let is_active = self.context.role().answers_requests();
-            self.publish(&if is_active { self.backlogs() } else { BTreeMap::new() });
+            self.set_gauges(&if is_active { self.backlogs() } else { BTreeMap::new() });
         }
     }
 
@@ -234,14 +234,14 @@ impl<'a> Runner<'a> {
         backlogs
     }
 
-    fn publish(&self, backlogs: &BTreeMap<Rc<str>, Backlog>) {
+    fn set_gauges(&self, backlogs: &BTreeMap<Rc<str>, Backlog>) {
         for signer in &self.signers {
             let backlog = backlogs.get(signer.as_str()).copied().unwrap_or_default();
             self.context.metrics.set_backlog(self.selection.resource.kind, signer, backlog);
         }
     }
 
-    fn name(&self) -> String {
+    fn health_part_name(&self) -> String {
         match (self.selection.resource.plural, Vec::from_iter(&self.signers).as_slice()) {
             (plural, [only]) => format!("{plural} of {only}"),
             (plural, _) => plural.into(),
@@ -252,6 +252,6 @@ impl<'a> Runner<'a> {
 /// Resets the gauges of waiting requests.
 impl Drop for Runner<'_> {
     fn drop(&mut self) {
-        self.publish(&BTreeMap::new());
+        self.set_gauges(&BTreeMap::new());
     }
 }

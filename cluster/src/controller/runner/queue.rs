@@ -10,60 +10,60 @@ use csrkit_store::Backoff;
 use tokio::time::Instant;
 use tokio_util::time::{DelayQueue, delay_queue};
 
-use super::fair_queue::{FairQueue, Line, Slots};
+use super::fair_queue::{FairQueue, Lane, Slots};
 use super::quota::Quota;
 use super::turn::{History, Next};
 use crate::client::object::{Key, Object};
 use crate::controller::metrics::Wait;
 
 const BACKOFF: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(30));
-/// An ordinary request has 2 to 5 kB. Larger ones are not kept, and are worked on one at a time.
-const LARGE_BYTES: usize = 32 << 10;
+/// An ordinary request has 2 to 5 kB. Larger ones are not cached, and are worked on one at a time.
+const LARGE_REQUEST_BYTES: usize = 32 << 10;
 const LARGE_SLOTS: Slots = Slots { shared: 1, spare: 0 };
-/// What does not fit is fetched again for its turn.
-const KEPT_BYTES: usize = 20 << 20;
-/// An entry takes about 600 bytes. What one requester has beyond this waits outside the queue.
+/// A request that does not fit is fetched again for its turn.
+const MAX_CACHED_BYTES: usize = 20 << 20;
+/// An entry takes about 600 bytes. A requester's further requests are left out, and listed again later.
 const MAX_ENTRIES_PER_REQUESTER: usize = 20_000;
 /// Large requests take longer, so the pause after a turn grows with the size. It is 0.2 s for an ordinary request.
-const REST_FOR_EACH_BYTE: Duration = Duration::from_micros(100);
+const DELAY_PER_BYTE: Duration = Duration::from_micros(100);
 
 /// What the queue knows of a request.
 pub(crate) struct QueueInfo {
     pub(crate) signer: Rc<str>,
     /// Requesters take turns with each other.
     pub(crate) requester: Rc<str>,
-    /// What it waits on in the cluster, as a path that ends in a slash.
-    pub(crate) concern: Option<Rc<str>>,
+    /// The object that the request waits for, as a path that ends in a slash. A change to it wakes the request.
+    pub(crate) wake_key: Option<Rc<str>>,
 }
 
-/// A turn. Its request is not handed out again before `finish`.
+/// A request that is taken out for one turn. It is not handed out again before `finish`.
 pub(super) struct Job {
     pub(super) key: Rc<Key>,
     pub(super) signer: Rc<str>,
     pub(super) requester: Rc<str>,
-    /// None if the object was not kept, and must be fetched.
+    /// This is None if the object was not cached, and must be fetched.
     pub(super) object: Option<Rc<Object>>,
     pub(super) history: History,
     version: Rc<str>,
-    line: LineName,
+    lane: LaneName,
 }
 
 #[derive(Default)]
 pub(super) struct Queue {
     event_period: Duration,
     entries: HashMap<Rc<Key>, Entry>,
-    concerns: BTreeSet<(Rc<str>, Rc<Key>)>,
-    lines: BTreeMap<LineName, Line>,
+    wake_keys: BTreeSet<(Rc<str>, Rc<Key>)>,
+    lanes: BTreeMap<LaneName, Lane>,
     running: HashMap<Rc<Key>, Running>,
     timers: DelayQueue<Rc<Key>>,
-    kept_bytes: usize,
+    cached_bytes: usize,
     pub(super) quota: Quota,
     /// On a standby nothing falls due.
     is_paused: bool,
 }
 
-/// Each signer has a line, so that a slow one holds up no other. Large requests share the one without a name.
-type LineName = Option<Rc<str>>;
+/// Each signer has a lane, so that a slow one holds up no other. Large requests share the one without a name.
+type LaneName = Option<Rc<str>>;
 
 #[derive(Default)]
 struct Running {
@@ -75,12 +75,13 @@ struct Entry {
     version: Rc<str>,
     created: Option<Timestamp>,
     size: usize,
-    kept: Option<Rc<Object>>,
+    cached: Option<Rc<Object>>,
     history: History,
     is_due: bool,
     /// This is false from the start of a list until the list includes the request.
     is_listed: bool,
-    rests_until: Instant,
+    /// The next turn must not start earlier, even if the request is woken.
+    not_before: Instant,
     timer: Option<delay_queue::Key>,
 }
 
@@ -100,21 +101,21 @@ impl Queue {
         }
         let (key, size) = (Rc::new(object.key.clone()), object.size());
         let (version, created) = (object.resource_version.as_str().into(), object.created);
-        let has_room = size < LARGE_BYTES && self.kept_bytes + size <= KEPT_BYTES;
-        let kept = has_room.then(|| Rc::new(object.without_managed_fields()));
-        self.kept_bytes += kept.as_ref().map_or(0, |object| object.size());
-        self.concerns.extend(info.concern.clone().map(|concern| (concern, key.clone())));
-        let (history, rests_until) = (History::default(), Instant::now());
+        let has_room = size < LARGE_REQUEST_BYTES && self.cached_bytes + size <= MAX_CACHED_BYTES;
+        let cached = has_room.then(|| Rc::new(object.without_managed_fields()));
+        self.cached_bytes += cached.as_ref().map_or(0, |object| object.size());
+        self.wake_keys.extend(info.wake_key.clone().map(|wake_key| (wake_key, key.clone())));
+        let (history, not_before) = (History::default(), Instant::now());
         let entry = Entry {
             info,
             version,
             created,
             size,
-            kept,
+            cached,
             history,
             is_due: false,
             is_listed: true,
-            rests_until,
+            not_before,
             timer: None,
         };
         self.entries.insert(key.clone(), entry);
@@ -123,13 +124,13 @@ impl Queue {
 
     pub(super) fn remove(&mut self, key: &Key) {
         let Some((key, entry)) = self.entries.remove_entry(key) else { return };
-        self.kept_bytes -= entry.kept.map_or(0, |object| object.size());
+        self.cached_bytes -= entry.cached.map_or(0, |object| object.size());
         self.quota.release(&entry.info.requester);
         if let Some(timer) = entry.timer {
             self.timers.remove(&timer);
         }
-        if let Some(concern) = entry.info.concern {
-            self.concerns.remove(&(concern, key));
+        if let Some(wake_key) = entry.info.wake_key {
+            self.wake_keys.remove(&(wake_key, key));
         }
     }
 
@@ -145,7 +146,7 @@ impl Queue {
     /// When a pause ends, every request falls due.
     pub(super) fn set_paused(&mut self, is_paused: bool) {
         self.is_paused = is_paused;
-        self.lines.values_mut().for_each(|line| line.due = FairQueue::default());
+        self.lanes.values_mut().for_each(|lane| lane.due = FairQueue::default());
         self.entries.values_mut().for_each(|entry| entry.is_due = false);
         Vec::from_iter(self.entries.keys().cloned()).into_iter().for_each(|key| self.make_due(key));
     }
@@ -154,10 +155,10 @@ impl Queue {
         Vec::from_iter(self.entries.keys().cloned()).into_iter().for_each(|key| self.wake(key));
     }
 
-    pub(super) fn wake_concerning(&mut self, start: &str) {
-        let from_there = self.concerns.range((Rc::from(start), Rc::default())..);
-        let concerned = from_there.take_while(|(concern, _)| concern.starts_with(start)).map(|(_, key)| key.clone());
-        Vec::from_iter(concerned).into_iter().for_each(|key| self.wake(key));
+    pub(super) fn wake_by_prefix(&mut self, prefix: &str) {
+        let from_prefix = self.wake_keys.range((Rc::from(prefix), Rc::default())..);
+        let matching = from_prefix.take_while(|(wake_key, _)| wake_key.starts_with(prefix)).map(|(_, key)| key.clone());
+        Vec::from_iter(matching).into_iter().for_each(|key| self.wake(key));
     }
 
     /// Returns `Ready` once a request has fallen due.
@@ -175,32 +176,32 @@ impl Queue {
         self.entries.values().map(|entry| (&entry.info, entry.history.wait, entry.created))
     }
 
-    pub(super) fn start(&mut self, slots_of_signer: impl Fn(&str) -> Slots) -> Option<Job> {
-        for (name, line) in &mut self.lines {
-            let slots = name.as_deref().map_or(LARGE_SLOTS, &slots_of_signer);
-            while let Some(key) = line.pop(slots) {
-                // A line may still hold a request that has gone, or that was queued twice and has had its turn.
+    pub(super) fn start(&mut self, slots_for: impl Fn(&str) -> Slots) -> Option<Job> {
+        for (name, lane) in &mut self.lanes {
+            let slots = name.as_deref().map_or(LARGE_SLOTS, &slots_for);
+            while let Some(key) = lane.pop(slots) {
+                // A lane may still hold a request that has gone, or that was queued twice and has had its turn.
                 let Some(entry) = self.entries.get_mut(&key).filter(|entry| entry.is_due) else { continue };
                 entry.is_due = false;
-                line.take_slot(&entry.info.requester);
+                lane.take_slot(&entry.info.requester);
                 self.running.insert(key.clone(), Running::default());
                 return Some(Job {
                     key,
                     signer: entry.info.signer.clone(),
                     requester: entry.info.requester.clone(),
-                    object: entry.kept.clone(),
+                    object: entry.cached.clone(),
                     history: entry.history.clone(),
                     version: entry.version.clone(),
-                    line: name.clone(),
+                    lane: name.clone(),
                 });
             }
         }
         None
     }
 
-    pub(super) fn finish(&mut self, Job { key, requester, mut history, version, line, .. }: Job, next: Next) {
-        if let Some(line) = self.lines.get_mut(&line) {
-            line.free_slot(&requester);
+    pub(super) fn finish(&mut self, Job { key, requester, mut history, version, lane, .. }: Job, next: Next) {
+        if let Some(lane) = self.lanes.get_mut(&lane) {
+            lane.free_slot(&requester);
         }
         let is_outdated = self.running.remove(&key).is_some_and(|running| running.woken_while_running);
         let Some(entry) = self.entries.get_mut(&key) else { return };
@@ -215,7 +216,7 @@ impl Queue {
         // A turn without a retry or an Event only found that the request cannot be judged yet, so it does not count.
         if pause.is_some() {
             history.attempts = history.attempts.saturating_add(1);
-            entry.rests_until = Instant::now() + (REST_FOR_EACH_BYTE * entry.size as u32).min(self.event_period);
+            entry.not_before = Instant::now() + (DELAY_PER_BYTE * entry.size as u32).min(self.event_period);
         }
         entry.history = history;
         if let Some(pause) = if is_outdated { Some(Duration::ZERO) } else { pause } {
@@ -232,7 +233,7 @@ impl Queue {
 
     fn set_timer(&mut self, key: Rc<Key>, pause: Duration) {
         let Some(entry) = self.entries.get_mut(&key).filter(|entry| !entry.is_due) else { return };
-        let time = entry.rests_until.max(Instant::now() + pause);
+        let time = entry.not_before.max(Instant::now() + pause);
         match &entry.timer {
             Some(timer) => self.timers.reset_at(timer, time),
             None => entry.timer = Some(self.timers.insert_at(key, time)),
@@ -246,8 +247,8 @@ impl Queue {
         }
         let Some(entry) = self.entries.get_mut(&key) else { return };
         entry.is_due = true;
-        let line = self.lines.entry((entry.size < LARGE_BYTES).then(|| entry.info.signer.clone())).or_default();
-        line.due.push(&entry.info.requester, key, entry.history.attempts > 0);
+        let lane = self.lanes.entry((entry.size < LARGE_REQUEST_BYTES).then(|| entry.info.signer.clone())).or_default();
+        lane.due.push(&entry.info.requester, key, entry.history.attempts > 0);
     }
 }
 
@@ -269,7 +270,7 @@ mod tests {
     fn put_for(queue: &mut Queue, requester: &str, name: &str, version: &str, size: usize) {
         let json = json!({ "metadata": { "name": name, "resourceVersion": version }, "spec": "a".repeat(size) });
         let info =
-            QueueInfo { signer: "a".into(), requester: requester.into(), concern: Some(format!("{name}/").into()) };
+            QueueInfo { signer: "a".into(), requester: requester.into(), wake_key: Some(format!("{name}/").into()) };
         queue.put(Object::new(to_raw_value(&json).unwrap()).unwrap(), info);
     }
 
@@ -290,16 +291,16 @@ mod tests {
         let new = queue.start(|_| SLOTS).unwrap();
         assert_eq!(&*new.version, "2");
         queue.finish(new, Next::Forget);
-        assert!(queue.entries.is_empty() && queue.concerns.is_empty() && queue.kept_bytes == 0);
+        assert!(queue.entries.is_empty() && queue.wake_keys.is_empty() && queue.cached_bytes == 0);
     }
 
     #[tokio::test]
-    async fn a_change_wakes_only_what_it_concerns_and_is_not_missed_during_a_turn() {
+    async fn a_change_wakes_only_what_it_affects_and_is_not_missed_during_a_turn() {
         let mut queue = queue();
         put(&mut queue, "node-1", "1", 0);
         put(&mut queue, "node-10", "1", 0);
         let jobs = Vec::from_iter(std::iter::from_fn(|| queue.start(|_| SLOTS)));
-        queue.wake_concerning("node-1/");
+        queue.wake_by_prefix("node-1/");
         jobs.into_iter().for_each(|job| queue.finish(job, Next::Wait));
 
         poll_fn(|task| queue.poll_timers(task)).await;
@@ -338,7 +339,7 @@ mod tests {
         queue.set_paused(true);
         put(&mut queue, "answered", "1", 0);
         queue.remove(&Key::named("answered"));
-        assert!(queue.lines.values_mut().all(|line| line.pop(SLOTS).is_none()));
+        assert!(queue.lanes.values_mut().all(|lane| lane.pop(SLOTS).is_none()));
 
         queue.set_paused(false);
         assert_eq!(queue.start(|_| SLOTS).unwrap().key.name, "waits");
@@ -348,7 +349,7 @@ mod tests {
     #[tokio::test]
     async fn large_requests_are_not_kept_and_run_one_at_a_time_beside_the_others() {
         let mut queue = queue();
-        for (name, size) in [("large-1", LARGE_BYTES), ("large-2", LARGE_BYTES), ("small", 0)] {
+        for (name, size) in [("large-1", LARGE_REQUEST_BYTES), ("large-2", LARGE_REQUEST_BYTES), ("small", 0)] {
             put(&mut queue, name, "1", size);
         }
         let started =

@@ -1,4 +1,4 @@
-//! Which requesters were refused recently. One careless tenant raises no alert, but a policy that refuses many does.
+//! Tracks who was refused recently. One careless tenant raises no alert, but a policy that refuses many does.
 
 use std::collections::HashMap;
 use std::rc::Rc;

@@ -51,7 +51,7 @@ pub(crate) struct Turn<'a> {
 }
 
 /// A write that is cut off, or gets no clear answer, may still have been stored. Dropping this
-/// logs its certificate, so that none is in use without a line.
+/// logs its certificate, so that every certificate in use is in the log.
 struct Unconfirmed<'a>(Option<(&'a Turn<'a>, &'a Issued, &'a str)>);
 
 impl<'a> Turn<'a> {
@@ -81,13 +81,13 @@ impl<'a> Turn<'a> {
     }
 
     /// Leaves the request to someone else, without a log line or an Event.
-    pub(crate) fn pass(&mut self, wait: Wait) -> Next {
+    pub(crate) fn wait_silently(&mut self, wait: Wait) -> Next {
         self.history.wait = wait;
         Next::Wait
     }
 
     /// Awaits the write of a certificate, and reports the outcome.
-    pub(crate) async fn store(
+    pub(crate) async fn write_certificate(
         &mut self,
         issued: &Issued,
         requester: &str,

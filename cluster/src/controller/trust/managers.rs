@@ -9,7 +9,7 @@ use crate::client::object::Object;
 pub(super) const FIELD_MANAGER: &str = "csrkit";
 /// These apply manifests without server-side apply, and may change to it at the next upgrade.
 const CLIENT_SIDE_APPLIERS: [&str; 2] = ["helm", "kubectl-client-side-apply"];
-const MAX_NAMED: usize = 3;
+const MAX_NAMED_MANAGERS: usize = 3;
 
 #[derive(Default, Deserialize)]
 pub(super) struct Managers<'a> {
@@ -24,7 +24,7 @@ struct Manager<'a> {
     operation: String,
     subresource: String,
     time: Option<String>,
-    /// It stays text, since it can be nested more deeply than the parser allows.
+    /// This stays unparsed, since it can be nested more deeply than the parser allows.
     #[serde(borrow)]
     fields_v1: Option<&'a RawValue>,
 }
@@ -69,14 +69,14 @@ impl<'a> Managers<'a> {
         self.entries.iter().position(|each| each.is_ours() && each.owns(field))
     }
 
-    /// A sentence about who may have changed `field`. Whoever only removes a field leaves no record of that.
+    /// Returns a sentence about who may have changed `field`. Whoever only removes a field leaves no record of that.
     pub(super) fn suspects(&self, field: &str) -> String {
         if let Some(owner) = self.others().find(|each| each.owns(field)) {
             return format!("The field manager \"{}\" sets {field}", owner.manager);
         }
         let mut others = Vec::from_iter(self.others());
         others.sort_by(|a, b| b.time.cmp(&a.time));
-        let names = Vec::from_iter(others.iter().take(MAX_NAMED).map(|each| format!("\"{}\"", each.manager)));
+        let names = Vec::from_iter(others.iter().take(MAX_NAMED_MANAGERS).map(|each| format!("\"{}\"", each.manager)));
         if names.is_empty() {
             return "The object names no other field manager, so look in the API server's audit log".into();
         }

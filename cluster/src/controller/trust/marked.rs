@@ -1,4 +1,4 @@
-//! Filling the objects that are marked to get a signer's CAs.
+//! Writes a signer's CAs to the objects that are labelled to get them.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -11,15 +11,15 @@ use super::reconciler::Reconciler;
 use super::targets::{LABEL, Target};
 use crate::client::kinds::CA_HOLDERS;
 use crate::client::object::{Object, Resource};
-use crate::controller::config::Trust;
+use crate::controller::config::TrustBundle;
 use crate::controller::context::Context;
 
 const MAX_SIGNER_NAME_CHARS: usize = 571;
 
 /// Each signer's CA file, by signer name. It is None until the file has been accepted.
-type AcceptedFiles<'a> = BTreeMap<&'a str, Option<Rc<Trust>>>;
+type AcceptedFiles<'a> = BTreeMap<&'a str, Option<Rc<TrustBundle>>>;
 
-/// Every marked object is looked at again when any CA file is accepted, which also ends every back-off.
+/// Every marked object is checked again when any CA file is accepted, which also ends every back-off.
 pub(crate) async fn fill_marked(context: &Context<'_>) -> Infallible {
     let accepted_files = || -> AcceptedFiles<'_> {
         context.published.iter().map(|(signer, trust)| (*signer, trust.state.borrow().accepted())).collect()
@@ -40,7 +40,7 @@ fn need(resource: Resource, object: &Object, accepted: &AcceptedFiles<'_>) -> Ne
         Err(need) => return need,
     };
     let Some(signer) = target.signer() else {
-        return Need::Change("it lacks the annotation csrkit/signer. Set that to the signer's name".into());
+        return Need::ManualFix("it lacks the annotation csrkit/signer. Set that to the signer's name".into());
     };
     match accepted.get(signer) {
         Some(Some(trust)) => target.need(resource, object, trust),

@@ -1,10 +1,10 @@
-//! Each custom signer's trust: its bundle in the cluster, and the objects that are marked to get its CAs.
+//! Publishes each custom signer's CAs in its bundle, and in the objects that are labelled to get them.
 
 mod bundle;
+mod location;
 mod managers;
 mod marked;
 mod need;
-mod place;
 mod published;
 mod reconciler;
 mod schedule;
@@ -18,9 +18,9 @@ use std::convert::Infallible;
 use std::future::pending;
 
 use futures_util::future::{join, join_all};
+use location::BundleLocation;
+pub(super) use location::{BUNDLE_NAME, FALLBACK_NAMESPACE};
 pub(super) use marked::fill_marked;
-use place::Place;
-pub(super) use place::{BUNDLE_NAME, FALLBACK_NAMESPACE};
 pub(super) use published::{Hold, SignerTrust};
 
 use super::context::Context;
@@ -28,7 +28,7 @@ use super::role::while_leading;
 use super::served::{Discovery, follow_discovery};
 use crate::client::kinds::TRUST_BUNDLES;
 
-/// Follows each signer's bundle, and writes it too in a publisher that leads.
+/// Watches each signer's bundle. A leader that publishes also writes it.
 pub(super) async fn follow_bundles(context: &Context<'_>) -> Infallible {
     let signers = &context.published;
     if signers.is_empty() {
@@ -43,17 +43,17 @@ pub(super) async fn follow_bundles(context: &Context<'_>) -> Infallible {
 }
 
 async fn follow_bundle(context: &Context<'_>, signer: &str, trust: &SignerTrust, found: &Discovery) -> Infallible {
-    let place = match found {
-        Ok(served) => Place::new(signer, *served),
+    let location = match found {
+        Ok(served) => BundleLocation::new(signer, *served),
         Err(error) => {
-            let reading = bundle::failed_reading("the API server's list of kinds", error, false);
-            trust.change(|state| state.set_reading(reading));
+            let status = bundle::status_after_error("the API server's list of kinds", error, false);
+            trust.change(|state| state.set_status(status));
             return pending().await;
         }
     };
-    let write = while_leading(&context.role, async || bundle::write(context, trust, &place).await);
+    let write = while_leading(&context.role, async || bundle::write(context, trust, &location).await);
     tokio::select! {
-        never = bundle::read(context, trust, &place) => never,
+        never = bundle::read(context, trust, &location) => never,
         never = write, if context.settings.publishes => never,
     }
 }

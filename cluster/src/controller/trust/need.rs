@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use crate::client::error::ApiError;
-use crate::controller::config::Trust;
+use crate::controller::config::TrustBundle;
 
 #[derive(Clone, Default)]
 pub(super) enum Need {
@@ -13,20 +13,20 @@ pub(super) enum Need {
     Nothing,
     Fill(Fill),
     Create(Rc<Value>),
-    /// It has the CAs, but this entry of its `managedFields` is ours and must go.
+    /// The object has the CAs, but this entry of its `managedFields` is ours and must go.
     Release(usize),
-    /// No write can help until the object is changed. Holds what to change.
-    Change(String),
-    /// It has no CAs, and we have none for it. That may be over in a moment.
+    /// No write can help until the object's owner changes it. The text says how.
+    ManualFix(String),
+    /// We have no CAs for the object, although they may arrive in a moment.
     Wait(Problem),
 }
 
-/// It shares the CAs with every other object. The patch exists only while it is sent.
+/// A pending write of the CAs. To save memory, all objects share the CAs, and the patch is built only to be sent.
 #[derive(Clone)]
 pub(super) struct Fill {
-    pub(super) trust: Rc<Trust>,
+    pub(super) trust: Rc<TrustBundle>,
     pub(super) slots: Vec<Slot>,
-    /// Who may have put something else there, as a sentence.
+    /// A sentence that names the field managers who may have overwritten the CAs.
     pub(super) suspects: String,
     /// What to change in the object's manifest.
     pub(super) advice: Option<String>,
@@ -69,7 +69,7 @@ impl Need {
         !matches!(self, Self::Nothing | Self::Release(_))
     }
 
-    /// A JSON patch, which fails unless the object is still at `version`.
+    /// Returns a JSON patch, which fails unless the object is still at `version`.
     pub(super) fn patch(&self, version: &str) -> Value {
         let mut steps = vec![json!({ "op": "replace", "path": "/metadata/resourceVersion", "value": version })];
         match self {
@@ -81,7 +81,7 @@ impl Need {
             Self::Release(index) => {
                 steps.push(json!({ "op": "remove", "path": format!("/metadata/managedFields/{index}") }));
             }
-            Self::Nothing | Self::Create(_) | Self::Change(_) | Self::Wait(_) => {}
+            Self::Nothing | Self::Create(_) | Self::ManualFix(_) | Self::Wait(_) => {}
         }
         steps.into()
     }
@@ -90,8 +90,8 @@ impl Need {
 impl Problem {
     /// An error that is not known to be the object's counts as the platform's, so that it raises the alert.
     pub(super) fn of(error: &ApiError) -> Self {
-        let is_objects = error.is_admission_denial() || error.is_too_large() || error.code == Some(422);
-        Self { cause: if is_objects { Cause::Object } else { Cause::Platform }, text: error.to_string() }
+        let is_caused_by_object = error.is_admission_denial() || error.is_too_large() || error.code == Some(422);
+        Self { cause: if is_caused_by_object { Cause::Object } else { Cause::Platform }, text: error.to_string() }
     }
 }
 

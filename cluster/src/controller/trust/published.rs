@@ -1,4 +1,4 @@
-//! Holding requests back until their signer's published bundle verifies its CA.
+//! Holds requests back until their signer's published bundle verifies its CA.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -15,16 +15,16 @@ pub(crate) struct SignerTrust {
     pub(super) state: RefCell<State>,
     pub(super) changed: Notify,
     /// Whether an alarm says why nothing is signed.
-    pub(super) is_alarmed: Cell<bool>,
+    pub(super) has_raised_alarm: Cell<bool>,
     /// Whether a request was held back, and has not been woken since.
     pub(super) has_waiting: Cell<bool>,
 }
 
-/// A request must wait. It is woken when that ends.
+/// A request must wait for the bundle. It is woken when the wait ends.
 pub(crate) enum Hold {
-    /// It may end in a moment, so the requester is not told.
-    Briefly,
-    Because(String),
+    /// The wait may end in a moment, so the request gets no Event.
+    Silent,
+    Reported(String),
 }
 
 impl SignerTrust {
@@ -36,14 +36,16 @@ impl SignerTrust {
     pub(crate) fn hold(&self, ca: &Arc<Ca>) -> Option<Hold> {
         let obstacle = match Timestamp::now() {
             Ok(now) => self.state.borrow_mut().obstacle(ca, now)?,
-            Err(_) => Obstacle::Settling,
+            Err(_) => Obstacle::Pending,
         };
         if !self.has_waiting.replace(true) {
             self.changed.notify_one();
         }
         Some(match obstacle {
-            Obstacle::Unreadable(why) | Obstacle::Unpublished(why) if self.is_alarmed.get() => Hold::Because(why),
-            _ => Hold::Briefly,
+            Obstacle::Unreadable(why) | Obstacle::Unpublished(why) if self.has_raised_alarm.get() => {
+                Hold::Reported(why)
+            }
+            _ => Hold::Silent,
         })
     }
 

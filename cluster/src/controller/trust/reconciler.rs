@@ -1,4 +1,4 @@
-//! Keeps some objects of one kind as they should be: the watch, the writes, the gauges and the Events.
+//! Watches objects of one kind, writes the CAs to them, and reports failures in gauges and Events.
 
 use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
@@ -78,7 +78,7 @@ impl<'a> Reconciler<'a> {
         }
     }
 
-    /// Creates `object` whenever it is missing. Calls `on_refusal` if the API server refuses, for a reason that lasts.
+    /// Creates `object` whenever it is missing. Calls `on_refusal` if the API server refuses, for a permanent reason.
     pub(super) fn creating(mut self, key: Key, object: Value, on_refusal: &'a dyn Fn()) -> Self {
         (self.required, self.on_refused_create) = (Some((key, object.into())), on_refusal);
         self
@@ -172,7 +172,8 @@ impl<'a> Reconciler<'a> {
             }
         };
         let need = write.as_ref().map_or(&Need::Nothing, |seen| &seen.need);
-        let outcome = within(WRITE_TIMEOUT, attempt).await.unwrap_or_else(|error| self.failure(need, &error));
+        let outcome =
+            with_timeout(WRITE_TIMEOUT, attempt).await.unwrap_or_else(|error| self.outcome_of_error(need, &error));
         let (mut schedule, now) = (self.schedule.borrow_mut(), Instant::now());
         let is_published = need.is_repair() && matches!(&outcome, Outcome::Written(stored) if !stored.need.is_stale());
         if is_published && schedule.may_log_success(&key, now) {
@@ -184,15 +185,17 @@ impl<'a> Reconciler<'a> {
     /// Returns what was stored, which admission may have changed.
     async fn write(&self, key: &Key, ObjectState { version, need, .. }: &ObjectState) -> Result<Object, ApiError> {
         let (api, resource) = (self.context.api, self.selection.resource);
-        let as_us = |path: String| format!("{path}?fieldManager={FIELD_MANAGER}");
+        let with_manager = |path: String| format!("{path}?fieldManager={FIELD_MANAGER}");
         let answer = match need {
-            Need::Create(object) => api.write(Method::POST, &as_us(resource.path(&key.namespace)), &**object).await?,
-            _ => api.write(Method::PATCH, &as_us(resource.path_of(key)), need.patch(version)).await?,
+            Need::Create(object) => {
+                api.write(Method::POST, &with_manager(resource.path(&key.namespace)), &**object).await?
+            }
+            _ => api.write(Method::PATCH, &with_manager(resource.path_of(key)), need.patch(version)).await?,
         };
         Ok(Object::new(serde_json::from_slice(&answer)?)?)
     }
 
-    fn failure(&self, need: &Need, error: &ApiError) -> Outcome {
+    fn outcome_of_error(&self, need: &Need, error: &ApiError) -> Outcome {
         let is_create = matches!(need, Need::Create(_));
         if is_create && error.is_lasting() {
             (self.on_refused_create)();
@@ -213,7 +216,7 @@ impl<'a> Reconciler<'a> {
                 self.schedule.borrow_mut().observe_listed(&object.key, seen, Instant::now());
                 self.has_work.notify_one();
             };
-            let listed = within(LIST_TIMEOUT, self.context.api.list(&marked, observe)).await;
+            let listed = with_timeout(LIST_TIMEOUT, self.context.api.list(&marked, observe)).await;
             if let Err(error) = &listed {
                 warn!(namespace = &*namespace, %error, "cannot list {}", self.name);
             }
@@ -221,7 +224,7 @@ impl<'a> Reconciler<'a> {
         }
     }
 
-    /// It waits for no call, so the gauges are true while writes hang.
+    /// This awaits no call, so the gauges stay correct while writes hang.
     async fn report(&self) -> Infallible {
         loop {
             self.report_once(Instant::now());
@@ -272,7 +275,7 @@ impl<'a> Reconciler<'a> {
                 _ => notice.text,
             };
             let warning = self.context.api.warn(&subject, notice.reason, &message, &Value::Null);
-            let written = within(EVENT_TIMEOUT, warning).await;
+            let written = with_timeout(EVENT_TIMEOUT, warning).await;
             written.map_err(|error| (subject.key, error))
         };
         let mut running = FuturesUnordered::new();
@@ -305,13 +308,13 @@ impl<'a> Reconciler<'a> {
     }
 }
 
-/// Objects that are no longer kept are not stale.
+/// Resets the gauges, since objects that are no longer reconciled do not count as stale.
 impl Drop for Reconciler<'_> {
     fn drop(&mut self) {
         self.set_gauges(&StaleCounts::default());
     }
 }
 
-async fn within<T>(limit: Duration, call: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+async fn with_timeout<T>(limit: Duration, call: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
     timeout(limit, call).await.unwrap_or_else(|_| Err(ApiError::silence()))
 }

@@ -6,17 +6,17 @@ use std::time::{Duration, Instant};
 
 use csrkit::{Authority, AwsLc, Bundler, InputError, Timestamp};
 
-use super::place::Place;
+use super::location::BundleLocation;
 use crate::client::object::Key;
 use crate::controller::ca::Ca;
-use crate::controller::config::Trust;
+use crate::controller::config::TrustBundle;
 
 /// A publisher puts a deleted bundle back at once, and perhaps not with the CA that signs here.
 const WAIT_AFTER_DELETION: Duration = Duration::from_secs(10);
 
 /// What the API server says of a signer's bundles.
 #[derive(Default)]
-pub(super) enum Reading {
+pub(super) enum BundleStatus {
     #[default]
     Loading,
     /// The controller has never been allowed to read the bundles.
@@ -27,8 +27,8 @@ pub(super) enum Reading {
 }
 
 pub(super) struct Bundles {
-    pub(super) place: Place,
-    /// The CAs of the object at `place`.
+    pub(super) location: BundleLocation,
+    /// The CAs of the object at `location`.
     pub(super) own: Option<Bundler>,
     /// The CAs of all the signer's other bundles, if it has any.
     pub(super) others: Option<Bundler>,
@@ -37,8 +37,8 @@ pub(super) struct Bundles {
 /// Why a CA must not sign at present.
 #[derive(Clone, PartialEq)]
 pub(super) enum Obstacle {
-    /// It ends by itself.
-    Settling,
+    /// The bundle is loading or about to be restored, so the wait ends by itself.
+    Pending,
     Unreadable(String),
     Unpublished(String),
 }
@@ -46,18 +46,18 @@ pub(super) enum Obstacle {
 #[derive(Default)]
 pub(super) struct State {
     publishes: bool,
-    reading: Reading,
-    /// Where the signer's own bundle was, if it was there at the last look.
+    status: BundleStatus,
+    /// Where the signer's own bundle was, if it was there when it was last read.
     last_seen: Option<Key>,
     deleted_at: Option<Instant>,
     /// Whether the API server refuses to create the fallback ConfigMap.
     cannot_create: bool,
     /// The last file that was fit to publish.
-    accepted: Option<Rc<Trust>>,
+    accepted: Option<Rc<TrustBundle>>,
     /// Why the current file cannot be published.
     refusal: Option<String>,
-    /// A path may need signatures checked, so each answer is kept for its second.
-    last_answer: Option<(Arc<Ca>, Timestamp, Option<Obstacle>)>,
+    /// Verifying a chain checks signatures, so the result is cached for the current second.
+    cached_obstacle: Option<(Arc<Ca>, Timestamp, Option<Obstacle>)>,
 }
 
 impl State {
@@ -65,31 +65,31 @@ impl State {
         Self { publishes, ..Self::default() }
     }
 
-    pub(super) fn set_reading(&mut self, reading: Reading) {
-        if let Reading::Current(bundles) = &reading {
-            let Bundles { place, own, .. } = &**bundles;
+    pub(super) fn set_status(&mut self, status: BundleStatus) {
+        if let BundleStatus::Current(bundles) = &status {
+            let Bundles { location, own, .. } = &**bundles;
             if own.is_some() {
                 (self.deleted_at, self.cannot_create) = (None, false);
-            } else if self.last_seen.as_ref() == Some(&place.key) {
+            } else if self.last_seen.as_ref() == Some(&location.key) {
                 // Deleting the bundle is how a person allows a file that was refused.
                 (self.deleted_at, self.accepted) = (Some(Instant::now()), None);
             }
-            self.last_seen = own.as_ref().map(|_| place.key.clone());
+            self.last_seen = own.as_ref().map(|_| location.key.clone());
         }
-        (self.reading, self.last_answer) = (reading, None);
+        (self.status, self.cached_obstacle) = (status, None);
     }
 
     pub(super) fn note_cannot_create(&mut self) {
-        (self.cannot_create, self.last_answer) = (true, None);
+        (self.cannot_create, self.cached_obstacle) = (true, None);
     }
 
     /// Accepts the CA file for publishing, unless it drops the CA that signs according to what is published.
-    pub(super) fn review(&mut self, file: &Rc<Trust>, now: Timestamp) {
+    pub(super) fn review(&mut self, file: &Rc<TrustBundle>, now: Timestamp) {
         let last = self.accepted.as_ref().map(|trust| &trust.cas);
-        let (current, override_step) = match &self.reading {
-            Reading::Loading | Reading::Unavailable(_) => return,
-            Reading::Current(bundles) if bundles.own.is_some() => {
-                (bundles.own.as_ref(), format!("run: {}", bundles.place.delete_command()))
+        let (current, override_step) = match &self.status {
+            BundleStatus::Loading | BundleStatus::Unavailable(_) => return,
+            BundleStatus::Current(bundles) if bundles.own.is_some() => {
+                (bundles.own.as_ref(), format!("run: {}", bundles.location.delete_command()))
             }
             _ => (last, "restart the controller".into()),
         };
@@ -101,22 +101,22 @@ impl State {
             )
         });
         if self.refusal.is_none() && self.accepted.as_ref() != Some(file) {
-            (self.accepted, self.last_answer) = (Some(file.clone()), None);
+            (self.accepted, self.cached_obstacle) = (Some(file.clone()), None);
         }
     }
 
     /// A standby's file may be older than the leader's, so it must not remember one that was once fit to publish.
     pub(super) fn forget_accepted(&mut self) {
-        (self.accepted, self.last_answer) = (None, None);
+        (self.accepted, self.cached_obstacle) = (None, None);
     }
 
     /// The CAs that the marked objects get.
-    pub(super) fn accepted(&self) -> Option<Rc<Trust>> {
+    pub(super) fn accepted(&self) -> Option<Rc<TrustBundle>> {
         self.accepted.clone()
     }
 
     /// The CAs that the bundle gets. While a file is refused, a deleted bundle must not come back with the old CAs.
-    pub(super) fn for_bundle(&self) -> Option<Rc<Trust>> {
+    pub(super) fn for_bundle(&self) -> Option<Rc<TrustBundle>> {
         if self.refusal.is_none() { self.accepted() } else { None }
     }
 
@@ -125,21 +125,21 @@ impl State {
     }
 
     pub(super) fn is_loading(&self) -> bool {
-        matches!(self.reading, Reading::Loading)
+        matches!(self.status, BundleStatus::Loading)
     }
 
-    pub(super) fn why_unreadable(&self) -> Option<String> {
-        match &self.reading {
-            Reading::Forbidden(problem) | Reading::Unavailable(problem) => Some(problem.clone()),
-            Reading::Loading | Reading::Current(_) => None,
+    pub(super) fn read_problem(&self) -> Option<String> {
+        match &self.status {
+            BundleStatus::Forbidden(problem) | BundleStatus::Unavailable(problem) => Some(problem.clone()),
+            BundleStatus::Loading | BundleStatus::Current(_) => None,
         }
     }
 
-    pub(super) fn why_rootless(&self, ca: Option<&Authority>, now: Timestamp) -> Option<String> {
-        let checked = match (&self.accepted, &self.reading, ca) {
+    pub(super) fn missing_root_problem(&self, ca: Option<&Authority>, now: Timestamp) -> Option<String> {
+        let checked = match (&self.accepted, &self.status, ca) {
             (Some(trust), ..) => trust.cas.check_roots(now, &AwsLc),
-            (None, Reading::Current(bundles), Some(ca)) => {
-                let cas = bundles.in_force().filter(|cas| cas.check_verifies(ca, now, &AwsLc).is_ok())?;
+            (None, BundleStatus::Current(bundles), Some(ca)) => {
+                let cas = bundles.effective().filter(|cas| cas.check_verifies(ca, now, &AwsLc).is_ok())?;
                 cas.check_root_of(ca, now, &AwsLc)
             }
             _ => Ok(()),
@@ -149,34 +149,34 @@ impl State {
     }
 
     pub(super) fn obstacle(&mut self, ca: &Arc<Ca>, now: Timestamp) -> Option<Obstacle> {
-        if let Some((asked, time, answer)) = &self.last_answer
+        if let Some((asked, time, answer)) = &self.cached_obstacle
             && Arc::ptr_eq(asked, ca)
             && *time == now
         {
             return answer.clone();
         }
         let answer = self.check(&ca.authority, now).err();
-        self.last_answer = Some((ca.clone(), now, answer.clone()));
+        self.cached_obstacle = Some((ca.clone(), now, answer.clone()));
         answer
     }
 
     fn check(&self, ca: &Authority, now: Timestamp) -> Result<(), Obstacle> {
-        let bundles = match &self.reading {
-            Reading::Loading => return Err(Obstacle::Settling),
-            Reading::Unavailable(error) => return Err(Obstacle::Unreadable(error.clone())),
-            Reading::Forbidden(_) => return self.check_accepted(ca, now),
-            Reading::Current(bundles) => bundles,
+        let bundles = match &self.status {
+            BundleStatus::Loading => return Err(Obstacle::Pending),
+            BundleStatus::Unavailable(error) => return Err(Obstacle::Unreadable(error.clone())),
+            BundleStatus::Forbidden(_) => return self.check_accepted(ca, now),
+            BundleStatus::Current(bundles) => bundles,
         };
-        match bundles.in_force() {
+        match bundles.effective() {
             Some(cas) => cas.check_verifies(ca, now, &AwsLc).map_err(|error| self.unpublished(&error, Some(bundles))),
             None if self.cannot_create => self.check_accepted(ca, now),
             None if self.publishes => Err(yet_to_be_published()),
-            None if self.deleted_at.is_some_and(|time| time.elapsed() < WAIT_AFTER_DELETION) => Err(Obstacle::Settling),
+            None if self.deleted_at.is_some_and(|time| time.elapsed() < WAIT_AFTER_DELETION) => Err(Obstacle::Pending),
             None => Ok(()),
         }
     }
 
-    /// A missing right must not stop the signing, so this goes by what the marked objects get from this process.
+    /// A missing right must not stop the signing, so this checks the CA against the accepted file instead.
     fn check_accepted(&self, ca: &Authority, now: Timestamp) -> Result<(), Obstacle> {
         match &self.accepted {
             Some(trust) => trust.cas.check_verifies(ca, now, &AwsLc).map_err(|error| self.unpublished(&error, None)),
@@ -188,9 +188,9 @@ impl State {
     fn unpublished(&self, error: &InputError, bundles: Option<&Bundles>) -> Obstacle {
         let help = match bundles {
             _ if self.publishes => "The controller's log says why the CA file is not published".into(),
-            Some(Bundles { place, own: Some(_), .. }) => format!(
+            Some(Bundles { location, own: Some(_), .. }) => format!(
                 "Give the publisher a CA file with both the old CA and this one, as `csrkit ca rotate` makes it. \
-                 If nothing publishes the {place} any more, delete it"
+                 If nothing publishes the {location} any more, delete it"
             ),
             _ => "Add this CA to one of the signer's ClusterTrustBundles".into(),
         };
@@ -199,8 +199,8 @@ impl State {
 }
 
 impl Bundles {
-    /// The marked objects follow csrkit's own bundle, so where that exists, no other can make up for it.
-    fn in_force(&self) -> Option<&Bundler> {
+    /// The marked objects follow csrkit's own bundle, so if that exists, the other bundles do not count.
+    fn effective(&self) -> Option<&Bundler> {
         self.own.as_ref().or(self.others.as_ref())
     }
 }

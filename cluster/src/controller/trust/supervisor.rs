@@ -1,4 +1,4 @@
-//! Acting on what is published for a signer: accepting its file, raising alarms, and waking its requests.
+//! Acts on what is published for a signer: accepts its CA file, raises alarms, and wakes its requests.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -32,13 +32,13 @@ pub(super) async fn supervise(context: &Context<'_>, signer: &str, trust: &Signe
         let leads = context.role().leads();
         let obstacle = check(context, signer, trust, &mut alarms);
         let [unpublished, unreadable, ..] = &alarms;
-        trust.is_alarmed.set(match obstacle {
+        trust.has_raised_alarm.set(match obstacle {
             Some(Obstacle::Unpublished(_)) => unpublished.is_raised(),
             Some(Obstacle::Unreadable(_)) => unreadable.is_raised(),
-            Some(Obstacle::Settling) | None => false,
+            Some(Obstacle::Pending) | None => false,
         });
         let has_ended = obstacle.is_none() && trust.has_waiting.take();
-        let reported = if trust.is_alarmed.get() { obstacle } else { None };
+        let reported = if trust.has_raised_alarm.get() { obstacle } else { None };
         let outcome = Some((reported, trust.state.borrow().accepted(), trust.state.borrow().for_bundle()));
         if has_ended || outcome != last_outcome {
             context.wake_all();
@@ -60,7 +60,7 @@ fn check(context: &Context<'_>, signer: &str, trust: &SignerTrust, alarms: &mut 
     let (config, mut state) = (context.config(), trust.state.borrow_mut());
     let now = match Timestamp::now() {
         Ok(now) if !state.is_loading() => now,
-        _ => return Some(Obstacle::Settling),
+        _ => return Some(Obstacle::Pending),
     };
     let leads = context.role().leads();
     if !leads {
@@ -82,8 +82,8 @@ fn check(context: &Context<'_>, signer: &str, trust: &SignerTrust, alarms: &mut 
         Some(Obstacle::Unpublished(why)) => Some(why.clone()),
         _ => None,
     });
-    unreadable.set(state.why_unreadable());
+    unreadable.set(state.read_problem());
     unrelated.set(state.refusal());
-    no_root.set(state.why_rootless(ca.map(|ca| &ca.authority), now));
+    no_root.set(state.missing_root_problem(ca.map(|ca| &ca.authority), now));
     obstacle
 }

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use super::managers::Managers;
 use super::need::{Fill, Need, Slot};
 use crate::client::object::{Key, Object, Resource};
-use crate::controller::config::Trust;
+use crate::controller::config::TrustBundle;
 
 pub(super) const LABEL: &str = "csrkit/inject-trust";
 /// The ConfigMaps whose `data` Kubernetes replaces. The first is in every namespace, and the others in `kube-system`.
@@ -18,7 +18,7 @@ const ROOT_CA: &str = "kube-root-ca.crt";
 const SYSTEM_CONFIG_MAPS: [&str; 2] =
     ["extension-apiserver-authentication", "kube-apiserver-legacy-service-account-token-tracking"];
 
-/// The fields of all those kinds.
+/// The fields that we read, of every kind that takes the CAs.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Target {
@@ -87,7 +87,7 @@ struct ClientConfig {
 impl Target {
     /// For an object that cannot be read, the error says what must change.
     pub(super) fn of(object: &Object) -> Result<Self, Need> {
-        object.decode().map_err(|error| Need::Change(format!("it cannot be read: {error}")))
+        object.decode().map_err(|error| Need::ManualFix(format!("it cannot be read: {error}")))
     }
 
     pub(super) fn is_marked(&self) -> bool {
@@ -111,24 +111,25 @@ impl Target {
 
     /// A placeholder such as `Cg==` counts as empty.
     pub(super) fn has_empty_slot(&self, resource: Resource) -> bool {
-        self.slots(resource).iter().any(|(_, held)| Bundler::new().add(held.as_bytes()).is_err())
+        self.slots(resource).iter().any(|(_, value)| Bundler::new().add(value.as_bytes()).is_err())
     }
 
-    pub(super) fn need(&self, resource: Resource, object: &Object, trust: &Rc<Trust>) -> Need {
+    pub(super) fn need(&self, resource: Resource, object: &Object, trust: &Rc<TrustBundle>) -> Need {
         let mut slots = self.slots(resource);
-        if let Some(why) = self.why_no_target(resource, &object.key, slots.is_empty()) {
-            return Need::Change(format!("{why}. Remove the label {LABEL}"));
+        if let Some(why) = self.why_not_writable(resource, &object.key, slots.is_empty()) {
+            return Need::ManualFix(format!("{why}. Remove the label {LABEL}"));
         }
-        slots.retain(|(slot, held)| *held != if matches!(slot, Slot::Base64(_)) { &trust.base64 } else { &trust.pem });
+        let wanted = |slot: &Slot| if matches!(slot, Slot::Base64(_)) { &trust.base64 } else { &trust.pem };
+        slots.retain(|(slot, value)| value != wanted(slot));
         let (field, managers) = (field_of(resource), Managers::of(object));
         if slots.is_empty() {
             return managers.entry_to_release(field).map_or(Need::Nothing, Need::Release);
         }
         if self.binary_data.as_ref().is_some_and(|data| data.cas.is_some()) {
-            return Need::Change("it has ca.crt in binaryData. Remove that key, so that it can go into data".into());
+            return Need::ManualFix("it has ca.crt in binaryData. Remove that key, so that it can go into data".into());
         }
         if self.immutable == Some(true) {
-            return Need::Change("it is immutable. Create it again without immutable: true".into());
+            return Need::ManualFix("it is immutable. Create it again without immutable: true".into());
         }
         Need::Fill(Fill {
             trust: trust.clone(),
@@ -138,7 +139,7 @@ impl Target {
         })
     }
 
-    fn why_no_target(&self, resource: Resource, key: &Key, has_no_slot: bool) -> Option<&'static str> {
+    fn why_not_writable(&self, resource: Resource, key: &Key, has_no_slot: bool) -> Option<&'static str> {
         let is_system_map = key.namespace == "kube-system" && SYSTEM_CONFIG_MAPS.contains(&key.name.as_str());
         match resource.kind {
             "ConfigMap" if key.name == ROOT_CA || is_system_map => {
@@ -154,11 +155,11 @@ impl Target {
         }
     }
 
-    /// Each place that takes the CAs, and what it holds now.
+    /// Returns each field that takes the CAs, with its current value.
     fn slots(&self, resource: Resource) -> Vec<(Slot, &str)> {
         fn of_webhook<'a>(path: &str, webhook: &'a Webhook) -> Option<(Slot, &'a str)> {
-            let held = webhook.client_config.as_ref()?.ca_bundle.as_deref();
-            Some((Slot::Base64(format!("{path}/clientConfig/caBundle")), held.unwrap_or_default()))
+            let value = webhook.client_config.as_ref()?.ca_bundle.as_deref();
+            Some((Slot::Base64(format!("{path}/clientConfig/caBundle")), value.unwrap_or_default()))
         }
         let Self { data, webhooks, spec, .. } = self;
         match resource.kind {

@@ -30,7 +30,7 @@ pub(super) struct ObjectState {
 
 /// How a turn has ended.
 pub(super) enum Outcome {
-    /// Holds what the API server has stored.
+    /// The write succeeded, and the API server has stored this state.
     Written(ObjectState),
     Fetched(ObjectState),
     LostRace,
@@ -70,7 +70,7 @@ pub(super) struct Tracked {
     failures: u32,
     problem: Option<Problem>,
     writes: WriteHistory,
-    /// Who undid the last write, as a sentence.
+    /// A sentence that says who undid the last write.
     undone_by: String,
     /// What to change in the object's manifest. It is kept after our write, which removes the evidence from the object.
     advice: Option<String>,
@@ -81,8 +81,8 @@ pub(super) struct Tracked {
 impl Tracked {
     pub(super) fn new(seen: ObjectState, now: Instant) -> Self {
         let mut tracked = Self { is_listed: true, ..Self::default() };
-        tracked.adopt(seen, now);
-        tracked.plan(now);
+        tracked.set_state(seen, now);
+        tracked.schedule(now);
         tracked
     }
 
@@ -92,21 +92,21 @@ impl Tracked {
         if !seen.version.is_empty() && seen.version == self.seen.version {
             return false;
         }
-        self.adopt(seen, now);
+        self.set_state(seen, now);
         if let Phase::RunningSince(_) = self.phase {
             self.changed_during_turn = true;
             return false;
         }
         let is_undone = self.check_undone(now);
         if self.phase != Phase::Queued {
-            self.plan(self.next_attempt_after_change(now));
+            self.schedule(self.next_attempt_after_change(now));
         }
         is_undone
     }
 
     /// Returns false if the object no longer needs the turn that it was queued for.
     pub(super) fn begin_turn(&mut self, now: Instant) -> bool {
-        self.plan(now);
+        self.schedule(now);
         if !self.is_due(now) {
             return false;
         }
@@ -115,7 +115,7 @@ impl Tracked {
         true
     }
 
-    /// Returns whether a write has been undone. What the watch has brought meanwhile is newer than the outcome.
+    /// Returns whether a write has been undone. A change seen during the turn is newer than the outcome.
     pub(super) fn finish_turn(&mut self, outcome: Outcome, now: Instant) -> bool {
         let has_changed = self.changed_during_turn;
         let mut next_attempt = now;
@@ -130,16 +130,16 @@ impl Tracked {
                     self.writes.note_write(now);
                 }
                 if !has_changed {
-                    self.adopt(stored, now);
+                    self.set_state(stored, now);
                 }
                 if is_reverted && self.check_undone(now) {
                     self.undone_by = REVERTED.into();
-                    self.plan(now);
+                    self.schedule(now);
                     return true;
                 }
             }
             Outcome::Fetched(_) if has_changed => {}
-            Outcome::Fetched(seen) => self.adopt(seen, now),
+            Outcome::Fetched(seen) => self.set_state(seen, now),
             Outcome::LostRace => {
                 self.must_fetch = !has_changed;
                 if self.failures + 1 < MAX_LOST_RACES {
@@ -151,7 +151,7 @@ impl Tracked {
             Outcome::Failed(Problem { cause, text }) => next_attempt += self.fail(cause, text),
         }
         let is_undone = self.check_undone(now);
-        self.plan(if has_changed { self.next_attempt_after_change(now).min(next_attempt) } else { next_attempt });
+        self.schedule(if has_changed { self.next_attempt_after_change(now).min(next_attempt) } else { next_attempt });
         is_undone
     }
 
@@ -163,22 +163,22 @@ impl Tracked {
         self.failures > 0 || self.writes.is_contested()
     }
 
-    /// Whether forgetting it would lose only the time of our write.
+    /// Whether forgetting the object would lose only the time of our write.
     pub(super) fn is_settled(&self) -> bool {
         self.needs_nothing() && !self.writes.was_undone()
     }
 
-    pub(super) fn is_over(&self, now: Instant) -> bool {
-        self.needs_nothing() && self.writes.is_over(now)
+    pub(super) fn is_expired(&self, now: Instant) -> bool {
+        self.needs_nothing() && self.writes.is_expired(now)
     }
 
-    /// Why it counts as stale, if it does. `is_starved` says that its namespace waits behind other namespaces.
+    /// Returns why the object counts as stale, if it does. `is_starved` says that its namespace waits behind others.
     pub(super) fn staleness(&self, is_starved: bool, now: Instant) -> Option<Cause> {
         let is_overdue = |since: Instant| now >= since + GRACE_PERIOD;
         let has_waited = self.stale_since.is_some_and(is_overdue);
         let hangs = matches!(self.phase, Phase::RunningSince(since) if is_overdue(since));
         match (&self.seen.need, &self.problem) {
-            (Need::Change(_), _) => Some(Cause::Object),
+            (Need::ManualFix(_), _) => Some(Cause::Object),
             (Need::Wait(problem), _) if has_waited => Some(problem.cause),
             (need, Some(problem)) if need.is_repair() => Some(problem.cause),
             (need, _) if need.is_repair() && (hangs || has_waited && is_starved) => Some(Cause::Platform),
@@ -187,13 +187,14 @@ impl Tracked {
         }
     }
 
-    /// The notice that is new or must be repeated, and whether it is new.
-    pub(super) fn unreported(&self, now: Instant) -> Option<(Notice, bool)> {
-        let notice = self.notice(now)?;
-        match self.reported {
-            Some((last, repeat_at)) if last == hash(&notice) => (now >= repeat_at).then_some((notice, false)),
-            _ => Some((notice, true)),
-        }
+    /// Returns the notice if it is new, or due to be repeated.
+    pub(super) fn due_notice(&self, now: Instant) -> Option<Notice> {
+        let is_repeat_due = self.reported.is_some_and(|(_, repeat_at)| now >= repeat_at);
+        self.notice(now).filter(|notice| is_repeat_due || self.is_new(notice))
+    }
+
+    pub(super) fn is_new(&self, notice: &Notice) -> bool {
+        self.reported.is_none_or(|(last, _)| last != hash(notice))
     }
 
     pub(super) fn note_reported(&mut self, notice: &Notice, repeat_at: Instant) {
@@ -209,7 +210,7 @@ impl Tracked {
     fn notice(&self, now: Instant) -> Option<Notice> {
         let has_waited = self.stale_since.is_some_and(|since| now >= since + GRACE_PERIOD);
         let (reason, text) = match (&self.seen.need, &self.problem) {
-            (Need::Change(text), _) => (CANNOT_PUBLISH, text.clone()),
+            (Need::ManualFix(text), _) => (CANNOT_PUBLISH, text.clone()),
             (Need::Wait(problem), _) if has_waited => (CANNOT_PUBLISH, problem.text.clone()),
             (need, Some(problem)) if need.is_repair() => (CANNOT_PUBLISH, problem.text.clone()),
             _ if self.writes.is_contested() => {
@@ -229,7 +230,7 @@ impl Tracked {
         self.phase == Phase::Idle && matches!(self.seen.need, Need::Nothing)
     }
 
-    fn adopt(&mut self, mut seen: ObjectState, now: Instant) {
+    fn set_state(&mut self, mut seen: ObjectState, now: Instant) {
         if let Need::Fill(fill) = &mut seen.need {
             self.advice = fill.advice.take();
         }
@@ -250,7 +251,7 @@ impl Tracked {
     }
 
     fn check_undone(&mut self, now: Instant) -> bool {
-        if !self.seen.need.is_repair() || !self.writes.note_wrong(now) {
+        if !self.seen.need.is_repair() || !self.writes.note_stale(now) {
             return false;
         }
         self.undone_by = match &self.seen.need {
@@ -260,7 +261,7 @@ impl Tracked {
         true
     }
 
-    /// Returns how long to wait.
+    /// Records a failure, and returns how long to wait.
     fn fail(&mut self, cause: Cause, text: String) -> Duration {
         let backoff = if cause == Cause::Platform { PLATFORM_BACKOFF } else { REFUSAL_BACKOFF };
         let delay = backoff.delay(self.failures);
@@ -275,7 +276,7 @@ impl Tracked {
         }
     }
 
-    fn plan(&mut self, earliest: Instant) {
+    fn schedule(&mut self, earliest: Instant) {
         self.phase = match self.writes.next_write() {
             _ if !self.seen.need.is_write() => Phase::Idle,
             Some(after_backoff) => Phase::WaitingUntil(after_backoff.max(earliest)),

@@ -1,20 +1,20 @@
-//! Noticing that someone keeps undoing our writes to an object, and backing off.
+//! Notices that another writer keeps undoing our writes to an object, and backs off.
 
 use std::time::{Duration, Instant};
 
 use csrkit_store::Backoff;
 
 /// A few overwrites in a row are still an upgrade and its rollback, so each is repaired at once.
-const FREE_REPAIRS: u32 = 3;
+const MAX_IMMEDIATE_REPAIRS: u32 = 3;
 const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(60));
 /// The back-off ends when the object has been left alone for this long.
-pub(super) const CALM_PERIOD: Duration = Duration::from_secs(60);
+pub(super) const QUIET_PERIOD: Duration = Duration::from_secs(60);
 
 /// The recent history of one object's name. It outlives the object, which may be deleted and created again.
 #[derive(Default)]
 pub(super) struct WriteHistory {
     /// Our last write, until it is seen to be undone.
-    standing_write: Option<Instant>,
+    last_write: Option<Instant>,
     last_activity: Option<Instant>,
     next_write: Option<Instant>,
     undone: u32,
@@ -22,17 +22,18 @@ pub(super) struct WriteHistory {
 
 impl WriteHistory {
     pub(super) fn note_write(&mut self, now: Instant) {
-        (self.standing_write, self.last_activity, self.next_write) = (Some(now), Some(now), None);
+        (self.last_write, self.last_activity, self.next_write) = (Some(now), Some(now), None);
     }
 
     /// Records that the object lacks the CAs, and returns whether that undoes our write.
-    pub(super) fn note_wrong(&mut self, now: Instant) -> bool {
+    pub(super) fn note_stale(&mut self, now: Instant) -> bool {
         if self.last_activity.is_some() {
             self.last_activity = Some(now);
         }
-        let Some(written) = self.standing_write.take() else { return false };
-        self.undone = if now >= written + CALM_PERIOD { 1 } else { self.undone.saturating_add(1) };
-        self.next_write = self.undone.checked_sub(FREE_REPAIRS + 1).map(|delays| written + BACKOFF.delay(delays));
+        let Some(written) = self.last_write.take() else { return false };
+        self.undone = if now >= written + QUIET_PERIOD { 1 } else { self.undone.saturating_add(1) };
+        self.next_write =
+            self.undone.checked_sub(MAX_IMMEDIATE_REPAIRS + 1).map(|delays| written + BACKOFF.delay(delays));
         true
     }
 
@@ -41,9 +42,9 @@ impl WriteHistory {
         self.next_write
     }
 
-    /// It stays true while our write stands for a moment, so that an alert's `for` holds.
+    /// This stays true while our latest write is briefly in place, so that an alert's `for` does not restart.
     pub(super) fn is_contested(&self) -> bool {
-        self.undone > FREE_REPAIRS
+        self.undone > MAX_IMMEDIATE_REPAIRS
     }
 
     pub(super) fn was_undone(&self) -> bool {
@@ -51,8 +52,8 @@ impl WriteHistory {
     }
 
     /// Whether the history of an object that needs nothing can be forgotten.
-    pub(super) fn is_over(&self, now: Instant) -> bool {
-        self.last_activity.is_none_or(|last| now >= last + CALM_PERIOD)
+    pub(super) fn is_expired(&self, now: Instant) -> bool {
+        self.last_activity.is_none_or(|last| now >= last + QUIET_PERIOD)
     }
 }
 
@@ -67,8 +68,8 @@ mod tests {
         for _ in 0..rounds {
             history.note_write(now);
             now += held;
-            assert!(history.note_wrong(now));
-            assert!(!history.note_wrong(now), "a write is undone only once");
+            assert!(history.note_stale(now));
+            assert!(!history.note_stale(now), "a write is undone only once");
             let wait = history.next_write().map_or(Duration::ZERO, |next| next.saturating_duration_since(now));
             waits.push(wait.as_secs());
             now += wait;
@@ -93,6 +94,6 @@ mod tests {
     #[test]
     fn an_object_that_was_never_written_is_not_undone() {
         let (mut history, now) = (WriteHistory::default(), Instant::now());
-        assert!(!history.note_wrong(now) && history.is_over(now));
+        assert!(!history.note_stale(now) && history.is_expired(now));
     }
 }

@@ -1,4 +1,4 @@
-//! Which object is written next. Namespaces take turns, and each has a budget of memory, writes and reports.
+//! Decides which object is written next. Namespaces take turns, and each has a budget of memory, writes and reports.
 //!
 //! It calls no API server and reads no clock.
 
@@ -24,7 +24,7 @@ const SHARED_SLOTS: usize = 8;
 const SLOW_LIST_INTERVAL: Duration = Duration::from_secs(60);
 const REPORT_BURST: u32 = 20;
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
-/// Their ConfigMaps are the platform's, as are all objects that have no namespace.
+/// Objects in these namespaces belong to the platform, not to a tenant. The empty name is the cluster scope.
 const PLATFORM_NAMESPACES: [&str; 3] = ["", "kube-system", "kube-public"];
 
 #[derive(Default)]
@@ -69,14 +69,14 @@ struct RateLimit {
 
 pub(super) struct Job {
     pub(super) key: Key,
-    /// None if the object must be read again.
+    /// This is None if the object must be read again.
     pub(super) write: Option<ObjectState>,
 }
 
 pub(super) struct Report {
     pub(super) key: Key,
     pub(super) notice: Notice,
-    /// False if it only keeps an Event from expiring.
+    /// This is false if the report only keeps an Event from expiring.
     pub(super) is_new: bool,
 }
 
@@ -140,7 +140,7 @@ impl Schedule {
                 && let Some(job) = namespace.start(&name, now)
             {
                 self.running += 1;
-                namespace.offer(&name, &mut self.turns, now);
+                namespace.request_turn(&name, &mut self.turns, now);
                 return Some(job);
             }
         }
@@ -158,24 +158,24 @@ impl Schedule {
         self.enqueue(key, now);
     }
 
-    /// Queues what has become due, and forgets what is over.
+    /// Queues what has become due, and forgets what has expired.
     pub(super) fn advance(&mut self, now: Instant) {
         self.namespaces.retain(|name, namespace| {
             if namespace.list.running_since.is_none() {
-                namespace.objects.retain(|_, tracked| !tracked.is_over(now));
+                namespace.objects.retain(|_, tracked| !tracked.is_expired(now));
                 namespace.objects.shrink_to(namespace.objects.len() * 4);
             }
             let due = namespace.objects.iter().filter(|(_, tracked)| tracked.is_due(now));
             for object in Vec::from_iter(due.map(|(object, _)| object.clone())) {
                 namespace.enqueue(&object, now);
             }
-            namespace.offer(name, &mut self.turns, now);
+            namespace.request_turn(name, &mut self.turns, now);
             !namespace.is_unused(now)
         });
         self.tracked = self.namespaces.values().map(|namespace| namespace.objects.len()).sum();
     }
 
-    /// A namespace that has overflowed, and now has room. Only one is listed at a time.
+    /// Returns a namespace that has overflowed, and now has room. Only one is listed at a time.
     pub(super) fn start_list(&mut self, now: Instant) -> Option<Rc<str>> {
         let budget = self.budget();
         let waiting = self.namespaces.iter_mut().filter(|(_, namespace)| namespace.wants_list(budget, now));
@@ -224,16 +224,17 @@ impl Schedule {
             if !limit.has_room(now) {
                 continue;
             }
-            // What is new goes before what is repeated.
-            let mut unreported = VecDeque::new();
+            // New notices go before repeated ones.
+            let mut due = VecDeque::new();
             for (object, tracked) in objects {
-                match tracked.unreported(now) {
-                    Some((notice, true)) => unreported.push_front((object, tracked, notice, true)),
-                    Some((notice, false)) => unreported.push_back((object, tracked, notice, false)),
+                match tracked.due_notice(now) {
+                    Some(notice) if tracked.is_new(&notice) => due.push_front((object, tracked, notice)),
+                    Some(notice) => due.push_back((object, tracked, notice)),
                     None => {}
                 }
             }
-            for (object, tracked, notice, is_new) in unreported.into_iter().take_while(|_| limit.take(now)) {
+            for (object, tracked, notice) in due.into_iter().take_while(|_| limit.take(now)) {
+                let is_new = tracked.is_new(&notice);
                 tracked.note_reported(&notice, now + period);
                 reports.push(Report { key: Key::new(name, object), notice, is_new });
             }
@@ -268,7 +269,7 @@ impl Schedule {
     fn enqueue(&mut self, key: &Key, now: Instant) {
         if let Some(namespace) = self.namespaces.get_mut(key.namespace.as_str()) {
             namespace.enqueue(&key.name, now);
-            namespace.offer(&key.namespace, &mut self.turns, now);
+            namespace.request_turn(&key.namespace, &mut self.turns, now);
         }
     }
 }
@@ -296,7 +297,7 @@ impl Namespace {
     }
 
     /// Asks for a turn, if the namespace has work and is not waiting for one.
-    fn offer(&mut self, name: &str, turns: &mut FairQueue<Rc<str>>, now: Instant) {
+    fn request_turn(&mut self, name: &str, turns: &mut FairQueue<Rc<str>>, now: Instant) {
         if self.due_count > 0 && self.queued_since.is_none() {
             self.queued_since = Some(now);
             let name = Rc::<str>::from(name);
@@ -323,11 +324,11 @@ impl Namespace {
             return false;
         }
         let taken = self.objects.values().filter(|tracked| !tracked.is_settled()).count();
-        let has_rested = |pause| self.list.last_ended.is_none_or(|ended| now >= ended + pause);
+        let has_waited = |pause| self.list.last_ended.is_none_or(|ended| now >= ended + pause);
         match taken {
             _ if taken >= budget => false,
-            _ if taken > budget / 2 => self.due_count == 0 && has_rested(SLOW_LIST_INTERVAL),
-            _ => !self.list.has_failed || has_rested(GRACE_PERIOD),
+            _ if taken > budget / 2 => self.due_count == 0 && has_waited(SLOW_LIST_INTERVAL),
+            _ => !self.list.has_failed || has_waited(GRACE_PERIOD),
         }
     }
 

@@ -1,9 +1,9 @@
 use csrkit::Bundler;
 
 use super::*;
-use crate::controller::config::Trust;
+use crate::controller::config::TrustBundle;
 use crate::controller::trust::need::{Fill, Problem};
-use crate::controller::trust::write_history::CALM_PERIOD;
+use crate::controller::trust::write_history::QUIET_PERIOD;
 
 const SECOND: Duration = Duration::from_secs(1);
 const EVENT_PERIOD: Duration = Duration::from_secs(1200);
@@ -65,7 +65,7 @@ impl World {
 }
 
 fn fill() -> Need {
-    let trust = Trust { cas: Bundler::new(), pem: String::new(), base64: String::new(), object: ().into() };
+    let trust = TrustBundle { cas: Bundler::new(), pem: String::new(), base64: String::new(), object: ().into() };
     Need::Fill(Fill { trust: trust.into(), slots: Vec::new(), suspects: "It is rival".into(), advice: None })
 }
 
@@ -112,11 +112,11 @@ fn every_way_of_undoing_is_backed_off_counted_steadily_and_reported_once() {
         assert_eq!(world.schedule.take_undone(), writes);
         assert!(reports.len() == 1 && reports[0].notice.text.contains(blamed));
 
-        world.pass(CALM_PERIOD * 2);
+        world.pass(QUIET_PERIOD * 2);
         world.start().unwrap();
         world.store(&key, Need::Nothing);
         assert_eq!(world.stale(), PLATFORM, "the write has yet to hold");
-        world.pass(CALM_PERIOD);
+        world.pass(QUIET_PERIOD);
         assert!(world.schedule.namespaces.is_empty());
     }
 }
@@ -232,7 +232,7 @@ fn a_namespace_beyond_its_budget_is_filled_by_further_lists() {
 
 #[test]
 fn many_flooded_namespaces_share_one_budget_and_leave_room_for_another() {
-    let (mut world, bad) = (World::new(), Need::Change("it is immutable".into()));
+    let (mut world, bad) = (World::new(), Need::ManualFix("it is immutable".into()));
     (0..30).for_each(|number| world.flood(&format!("flood-{number}"), MAX_TRACKED, &bad));
     world.pass(SECOND);
     assert_eq!(world.schedule.tracked, SHARED_TRACKED + 20 * MIN_TRACKED);
@@ -243,7 +243,7 @@ fn many_flooded_namespaces_share_one_budget_and_leave_room_for_another() {
 
 #[test]
 fn a_flood_of_bad_objects_uses_up_only_its_own_namespaces_reports() {
-    let (mut world, bad) = (World::new(), Need::Change("it is immutable".into()));
+    let (mut world, bad) = (World::new(), Need::ManualFix("it is immutable".into()));
     world.flood("flood", 500, &bad);
     assert_eq!(world.reports().len(), REPORT_BURST as usize);
     world.flood("shop", 1, &bad);

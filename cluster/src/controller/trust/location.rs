@@ -1,4 +1,4 @@
-//! The one object that says what is published for a signer.
+//! The location of a signer's bundle, which is the only record of what is published for it.
 //!
 //! The marked objects cannot say that, since any tenant may write one.
 
@@ -8,22 +8,22 @@ use serde_json::{Value, json};
 
 use crate::client::kinds::CONFIG_MAPS;
 use crate::client::object::{Key, Resource, Selection};
-use crate::controller::config::Trust;
+use crate::controller::config::TrustBundle;
 
-/// The end of a bundle's name, after its signer's.
+/// A bundle's name is its signer's name followed by this suffix.
 pub(crate) const BUNDLE_NAME: &str = "csrkit";
-/// Every cluster has it and no tenant writes to it, so a signer and a publisher meet there wherever they run.
+/// Every cluster has this namespace and no tenant writes to it, so a signer and a publisher both find the bundle there.
 pub(crate) const FALLBACK_NAMESPACE: &str = "kube-public";
 
 /// A ClusterTrustBundle or, on a cluster that has none, a ConfigMap.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct BundleLocation {
     pub(super) resource: Resource,
     pub(super) key: Key,
     signer: String,
 }
 
-impl Place {
+impl BundleLocation {
     /// `served` is the cluster's version of ClusterTrustBundles.
     pub(super) fn new(signer: &str, served: Option<Resource>) -> Self {
         let key = match served {
@@ -38,14 +38,14 @@ impl Place {
     }
 
     /// Selects this object, and the signer's other ClusterTrustBundles. Only those who may attest for it can write them.
-    pub(super) fn with_others(&self) -> Selection {
+    pub(super) fn selection_with_others(&self) -> Selection {
         if self.is_fallback() {
             return self.resource.only(&self.key);
         }
         self.resource.all().field("spec.signerName", &self.signer)
     }
 
-    pub(super) fn new_object(&self, trust: &Trust) -> Value {
+    pub(super) fn new_object(&self, trust: &TrustBundle) -> Value {
         if self.is_fallback() {
             let metadata = json!({ "name": self.key.name, "annotations": { "csrkit/signer": self.signer } });
             return json!({ "metadata": metadata, "data": { "ca.crt": trust.pem } });
@@ -63,7 +63,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for BundleLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.resource.kind, self.key)
     }
