@@ -19,8 +19,9 @@ use serde::Serialize;
 
 use crate::crypto::{Crypto, Curve, KeyError, PublicKey, public_key_in};
 use crate::error::InputError;
-use crate::read::{Content, Item, ReadFile, Visit, is_encrypted_key, scan, scan_object};
+use crate::read::{Content, Item, ReadFile, Visit, scan, scan_object};
 use crate::report::{CertificateInfo, Code, Finding};
+use crate::request::secrets::is_encrypted_key;
 use crate::rules::MIN_SECURE_RSA_BITS;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;

@@ -23,9 +23,9 @@ enum Scope {
     Anywhere,
 }
 
-struct Found<T> {
+pub(super) struct Found<T> {
     location: Location,
-    value: T,
+    pub(super) value: T,
 }
 
 /// Returns at least one certificate, in the file's order. `noun` is what errors call it.
@@ -91,16 +91,12 @@ pub(crate) fn read_public_keys(file: &[u8]) -> Result<Vec<Zeroizing<Vec<u8>>>, I
     select(file, Content::PublicKey, Scope::Trusted, "public key", extract).map(values)
 }
 
-/// Returns the DER of at least one private key, for a caller that picks the key by its certificate.
-pub(super) fn find_private_keys(file: &[u8], noun: &str) -> Result<Vec<Zeroizing<Vec<u8>>>, InputError> {
-    select_private_keys(file, noun).map(values)
-}
-
-/// Returns the DER of the private key that is meant: a TLS Secret's own, or the first of the only value with any.
-pub(super) fn find_private_key(file: &[u8], noun: &str) -> Result<Zeroizing<Vec<u8>>, InputError> {
-    let mut found = select_private_keys(file, noun)?;
-    let chosen = choose(&found, "keys", |_| true, |a, b| a == b)?;
-    Ok(found.swap_remove(chosen).value)
+/// Returns the DER of at least one private key. All of them are in the same object, if in any.
+pub(super) fn select_private_keys(file: &[u8], noun: &str) -> Result<Vec<Found<Zeroizing<Vec<u8>>>>, InputError> {
+    let extract = |item| if let Item::PrivateKey(der) = item { Some(der) } else { None };
+    let found = select(file, Content::PrivateKey, Scope::Trusted, noun, extract)?;
+    require_one_object(&found, "keys")?;
+    Ok(found)
 }
 
 /// Whether the file has such an item, intact or damaged.
@@ -136,13 +132,6 @@ fn has_item(file: &[u8], test: impl Fn(&Location, &Item) -> bool) -> bool {
 fn select_certificates(file: &[u8], scope: Scope, noun: &str) -> Result<Vec<Found<ParsedCertificate>>, InputError> {
     let extract = |item| if let Item::Certificate(certificate) = item { Some(*certificate) } else { None };
     select(file, Content::Certificate, scope, noun, extract)
-}
-
-fn select_private_keys(file: &[u8], noun: &str) -> Result<Vec<Found<Zeroizing<Vec<u8>>>>, InputError> {
-    let extract = |item| if let Item::PrivateKey(der) = item { Some(der) } else { None };
-    let found = select(file, Content::PrivateKey, Scope::Trusted, noun, extract)?;
-    require_one_object(&found, "keys")?;
-    Ok(found)
 }
 
 /// Returns every `wanted` item. There is at least one, and none is damaged.
@@ -207,7 +196,7 @@ fn select<T>(
 
 /// Returns the index of the item that is meant. The first item of each value is a candidate. An object's own
 /// credential wins, and then those that are `preferred`. It is an error if different ones remain.
-fn choose<T>(
+pub(super) fn choose<T>(
     found: &[Found<T>],
     plural: &str,
     preferred: fn(&T) -> bool,

@@ -6,7 +6,6 @@ use x509_cert::spki::SubjectPublicKeyInfoRef;
 
 use super::armor::Content;
 use crate::limits;
-pub(crate) use crate::request::secrets::is_encrypted_key;
 use crate::request::secrets::is_private_key_der;
 use crate::x509::{Crl, Csr, ParsedCertificate, split_der_value};
 

@@ -7,7 +7,7 @@ use der::Decode;
 use pkcs8::EncryptedPrivateKeyInfoRef;
 
 use super::armor::Content;
-use super::certificates::{find_private_key, find_private_keys, holds, read_public_keys};
+use super::certificates::{choose, holds, read_public_keys, select_private_keys};
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
 use crate::x509::{Csr, Proof};
@@ -44,14 +44,16 @@ impl SigningKey {
     }
 }
 
-/// Loads the one key that a file means. `noun` is what errors call the key.
+/// Loads a TLS Secret's own key, or else the first key of the only value that has any. `noun` is what errors call it.
 pub(super) fn read_private_key(
     file: &[u8],
     password: Option<&[u8]>,
     noun: &str,
     crypto: &dyn Crypto,
 ) -> Result<SigningKey, InputError> {
-    load_key(&find_private_key(file, noun)?, password, noun, crypto)
+    let found = select_private_keys(file, noun)?;
+    let chosen = choose(&found, "keys", |_| true, |a, b| a == b)?;
+    load_key(&found[chosen].value, password, noun, crypto)
 }
 
 /// Loads at least one key, in the file's order.
@@ -61,7 +63,7 @@ pub(crate) fn read_private_keys(
     noun: &str,
     crypto: &dyn Crypto,
 ) -> Result<Vec<SigningKey>, InputError> {
-    find_private_keys(file, noun)?.iter().map(|der| load_key(der, password, noun, crypto)).collect()
+    select_private_keys(file, noun)?.iter().map(|key| load_key(&key.value, password, noun, crypto)).collect()
 }
 
 fn load_key(der: &[u8], password: Option<&[u8]>, noun: &str, crypto: &dyn Crypto) -> Result<SigningKey, InputError> {

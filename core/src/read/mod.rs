@@ -34,7 +34,7 @@ pub(crate) use certificates::{
     has_damaged_secret_key, holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig,
     read_crls, read_public_keys,
 };
-pub(crate) use classify::{is_encrypted_key, is_java_keystore};
+pub(crate) use classify::is_java_keystore;
 pub use file::File;
 #[cfg(feature = "inspect")]
 pub use inspect::{
