@@ -39,7 +39,7 @@ pub(super) fn walk(json: &str, visit: &mut dyn FnMut(Document<'_>)) -> Result<()
     check_nesting(json)?;
     let mut walker = Walker { json, lines: LineCounter::new(json), visit };
     let mut documents = serde_json::Deserializer::from_str(json).into_iter::<&RawValue>();
-    documents.try_for_each(|document| walker.add(document.map_err(malformed)?.get(), Place::Top))
+    documents.try_for_each(|document| walker.add(document.map_err(malformed)?.get(), None))
 }
 
 /// An object with a wrong kind counts too, so that it gets a finding and does not vanish.
@@ -56,17 +56,11 @@ pub(super) fn is_meant_as_request(object: &Object<'_>) -> bool {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Place<'k> {
-    Top,
-    InList(Option<ItemType<'k>>),
-}
-
-/// What a typed list such as a SecretList says of its items, since the API leaves it out of each.
-#[derive(Clone, Copy, PartialEq)]
+/// What a list says of its items. Only a typed list such as a SecretList says anything.
+#[derive(Clone, Copy, Default)]
 struct ItemType<'k> {
     api_version: Option<&'k str>,
-    kind: &'k str,
+    kind: Option<&'k str>,
 }
 
 struct Walker<'a, 'v> {
@@ -76,12 +70,13 @@ struct Walker<'a, 'v> {
 }
 
 impl<'a> Walker<'a, '_> {
-    fn add(&mut self, json: &'a str, place: Place<'_>) -> Result<(), InputError> {
+    /// `list` is None for a document that is in no list.
+    fn add(&mut self, json: &'a str, list: Option<ItemType<'_>>) -> Result<(), InputError> {
         if let Some(rest) = json.strip_prefix('[') {
-            if place == Place::Top && rest.trim() == "]" {
+            if list.is_none() && rest.trim() == "]" {
                 (self.visit)(Document::List(None));
             }
-            return self.add_items(json, None);
+            return self.add_items(json, ItemType::default());
         }
         if !json.starts_with('{') {
             (self.visit)(Document::Scalar(json));
@@ -99,27 +94,23 @@ impl<'a> Walker<'a, '_> {
         if item_kind.is_some() && spec.is_none() || kind.is_none() && items.is_some() {
             let item_kind = item_kind.filter(|kind| !kind.is_empty());
             (self.visit)(Document::List(item_kind));
-            let item_type = item_kind.map(|kind| ItemType { api_version: api_version.as_deref(), kind });
+            let item_type = ItemType { api_version: item_kind.and(api_version.as_deref()), kind: item_kind };
             return items.map_or(Ok(()), |items| self.add_items(items, item_type));
         }
         if json.len() > limits::MANIFEST_BYTES {
             return Err(limits::manifest_too_large(line));
         }
-        let (in_list, item_type) = match place {
-            Place::Top => (false, None),
-            Place::InList(item_type) => (true, item_type),
-        };
-        let api_version = api_version.or_else(|| item_type?.api_version.map(String::from)).unwrap_or_default();
-        let kind = kind.as_deref().or(item_type.map(|item| item.kind)).or_else(|| infer_kind(json, spec));
-        (self.visit)(Document::Object(Object { json, api_version, kind, spec, line, in_list }));
+        let api_version = api_version.or_else(|| list?.api_version.map(String::from)).unwrap_or_default();
+        let kind = kind.as_deref().or_else(|| list?.kind).or_else(|| infer_kind(json, spec));
+        (self.visit)(Document::Object(Object { json, api_version, kind, spec, line, in_list: list.is_some() }));
         Ok(())
     }
 
-    fn add_items(&mut self, items: &'a str, item_type: Option<ItemType<'_>>) -> Result<(), InputError> {
+    fn add_items(&mut self, items: &'a str, item_type: ItemType<'_>) -> Result<(), InputError> {
         let mut outcome = Ok(());
         each_element(items, |item| {
             if outcome.is_ok() {
-                outcome = self.add(item, Place::InList(item_type));
+                outcome = self.add(item, Some(item_type));
             }
         })?;
         outcome
