@@ -1,7 +1,7 @@
 //! Which of a folder's files are searched, and which must hold a certificate.
 
 use crate::limits;
-use crate::read::{decode_text, is_java_keystore};
+use crate::read::{decode_text, has_ending, is_java_keystore};
 use crate::x509::is_der_sequence;
 
 const CERTIFICATE_ENDINGS: [&str; 3] = ["crt", "cer", "cert"];
@@ -36,9 +36,4 @@ pub(super) fn damage(name: &str, file: &[u8]) -> Option<&'static str> {
         return Some("it is empty");
     }
     is_encoded.then_some("it is neither PEM nor DER")
-}
-
-fn has_ending(name: &str, endings: &[&str]) -> bool {
-    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    endings.iter().any(|known| ending.eq_ignore_ascii_case(known))
 }

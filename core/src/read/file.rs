@@ -39,6 +39,11 @@ impl File {
     }
 }
 
+/// Whether a file's name has one of these extensions, in any case.
+pub(crate) fn has_ending(name: &str, endings: &[&str]) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, ending)| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
 /// Accepts text, bytes, `[name, bytes]`, or `[name, null, cause]` for a file that could not be read.
 impl<'de> Deserialize<'de> for File {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

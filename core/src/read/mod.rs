@@ -36,6 +36,7 @@ pub(crate) use certificates::{
 };
 pub(crate) use classify::is_java_keystore;
 pub use file::File;
+pub(crate) use file::has_ending;
 #[cfg(feature = "inspect")]
 pub use inspect::{
     Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,

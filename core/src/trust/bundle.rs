@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::crypto::{Crypto, Portable};
 use crate::error::InputError;
 use crate::issue::Authority;
-use crate::read::{File, Slot, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
+use crate::read::{File, Slot, has_ending, holds_certificates, inspect_contents, read_certificates_or_kubeconfig};
 use crate::release::{Change, KubernetesVersion};
 use crate::report::{CertificateInfo, Code, Contents, Finding, Manifest};
 use crate::request::contains_private_key;
@@ -150,7 +150,7 @@ impl Bundler {
             }
         }
         if !self.keeps_order {
-            self.cas.sort_by_cached_key(sort_key);
+            self.cas.sort_by_cached_key(|ca| (ca.subject.describe(), ca.not_before, ca.der.clone()));
         }
         Ok(self.record(findings))
     }
@@ -166,7 +166,7 @@ impl Bundler {
         let mut is_empty = true;
         for file in files {
             let has_certificates = file.parse(inspect_contents).map(|items| items.iter().any(is_certificate));
-            if has_certificate_extension(&file) {
+            if has_ending(file.name.as_deref().unwrap_or_default(), &CERTIFICATE_EXTENSIONS) {
                 if has_certificates? {
                     is_empty = false;
                     report(&file, file.parse(|content| self.add(content))?);
@@ -288,13 +288,4 @@ impl Bundler {
 
 fn left_out(message: &str) -> Finding {
     Code::BundleSkipped.warning("ca", String::from(message), "give only the certificates of CAs")
-}
-
-fn has_certificate_extension(file: &File) -> bool {
-    let parts = file.name.as_deref().and_then(|name| name.rsplit_once('.'));
-    parts.is_some_and(|(_, extension)| CERTIFICATE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
-}
-
-fn sort_key(ca: &ParsedCertificate) -> (String, Timestamp, Vec<u8>) {
-    (ca.subject.describe(), ca.not_before, ca.der.clone())
 }
