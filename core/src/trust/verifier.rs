@@ -55,18 +55,11 @@ pub struct Verifier {
     hostnames: Option<Vec<String>>,
     source_ip: Option<IpAddr>,
     crl: Option<Crl>,
-    crl_form: CrlForm,
+    /// The finding about the encoding of the list, if some release of etcd cannot read it.
+    crl_format: Option<Finding>,
     context: Option<String>,
     /// The bundle is kept if it is a kubeconfig, because its CAs then depend on the context.
     kubeconfig: Option<Kubeconfig>,
-}
-
-/// Which releases of etcd can read a CRL file. A release that cannot read it refuses every connection.
-#[derive(Clone, Copy, Debug)]
-enum CrlForm {
-    ReadByAll,
-    ReadBefore3_6,
-    ReadByNone,
 }
 
 /// What becomes of a certificate, with every reason.
@@ -132,7 +125,7 @@ impl Verifier {
             hostnames: None,
             source_ip: None,
             crl: None,
-            crl_form: CrlForm::ReadByAll,
+            crl_format: None,
             context: None,
             kubeconfig: Kubeconfig::detect(bundle_file).transpose()?,
         })
@@ -164,13 +157,7 @@ impl Verifier {
     /// Sets the revocation list. Like etcd, this ignores the list's signature, issuer and dates.
     pub fn crl(mut self, file: &[u8]) -> Result<Self, InputError> {
         let crl = read_crls(file)?.swap_remove(0);
-        self.crl_form = match (is_one_der_value(file) && Crl::parse(file).is_ok(), crl.version) {
-            (true, 2) => CrlForm::ReadByAll,
-            (true, _) => CrlForm::ReadBefore3_6,
-            // Go's old `ParseCRL` looks for PEM only at the very start.
-            (false, _) if file.starts_with(b"-----BEGIN X509 CRL") => CrlForm::ReadBefore3_6,
-            (false, _) => CrlForm::ReadByNone,
-        };
+        self.crl_format = judge_crl_format(file, &crl, self.purpose);
         self.crl = Some(crl);
         Ok(self)
     }
@@ -356,22 +343,7 @@ impl Verifier {
             let message = format!("{name}, with the serial {serial}, was revoked at {since}{consequence}");
             Some(Code::CertificateRevoked.error(LEAF, message, "get a new certificate, for a new key"))
         };
-        let help = "have csrkit write the list again, by revoking with it";
-        let format = match self.crl_form {
-            CrlForm::ReadByAll => None,
-            CrlForm::ReadBefore3_6 => {
-                let message =
-                    "etcd 3.6 and later read only a version 2 list in DER, and with any other refuse everyone";
-                Some(Code::CrlFormat.warning("crl", message, help))
-            }
-            CrlForm::ReadByNone => {
-                let message =
-                    "the list is bare base64, or has something around it: etcd cannot read that, and refuses everyone";
-                let finding = Code::CrlFormat.error("crl", message, help);
-                Some(if self.purpose == Purpose::Server { finding.into_warning() } else { finding })
-            }
-        };
-        presented.iter().filter_map(revoked).chain(format).collect()
+        presented.iter().filter_map(revoked).chain(self.crl_format.clone()).collect()
     }
 
     fn warnings(&self, leaf: &ParsedCertificate) -> Vec<Finding> {
@@ -391,6 +363,23 @@ impl Verifier {
         }
         findings
     }
+}
+
+/// A release of etcd that cannot read the list's file refuses every connection.
+fn judge_crl_format(file: &[u8], crl: &Crl, purpose: Purpose) -> Option<Finding> {
+    let help = "have csrkit write the list again, by revoking with it";
+    let is_der = is_one_der_value(file) && Crl::parse(file).is_ok();
+    if is_der && crl.version == 2 {
+        return None;
+    }
+    // Go's old `ParseCRL` looks for PEM only at the very start.
+    if is_der || file.starts_with(b"-----BEGIN X509 CRL") {
+        let message = "etcd 3.6 and later read only a version 2 list in DER, and with any other refuse everyone";
+        return Some(Code::CrlFormat.warning("crl", message, help));
+    }
+    let message = "the list is bare base64, or has something around it: etcd cannot read that, and refuses everyone";
+    let finding = Code::CrlFormat.error("crl", message, help);
+    Some(if purpose == Purpose::Server { finding.into_warning() } else { finding })
 }
 
 /// Splits each entry at its commas, as etcd does with its flags. A name that contains a comma is written `a\,b`.
