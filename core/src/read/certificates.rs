@@ -11,7 +11,7 @@ use super::kubeconfig::{Kubeconfig, Slot};
 use super::scan::{Item, Location, scan};
 use crate::error::InputError;
 use crate::limits;
-use crate::text::{listed, quoted, quoted_up_to};
+use crate::text::{listed, quoted_up_to};
 use crate::x509::{Crl, ParsedCertificate};
 
 const MAX_PLACE_CHARS: usize = 200;
@@ -39,14 +39,11 @@ pub(crate) fn read_certificates_or_kubeconfig(
     slot: Slot,
     noun: &str,
 ) -> Result<Vec<ParsedCertificate>, InputError> {
-    let Some(kubeconfig) = Kubeconfig::detect(file).transpose()? else {
-        return if slot == Slot::ServerCa { read_trusted(file, noun) } else { read_presented(file, noun) };
-    };
-    let missing = || match kubeconfig.path(slot) {
-        Some(path) => InputError::call(format!("the kubeconfig's {noun} is in the file {}: give that", quoted(path))),
-        None => InputError::call(format!("the kubeconfig holds no {noun}")),
-    };
-    read_certificates(&kubeconfig.embedded(slot)?.ok_or_else(missing)?, noun)
+    match Kubeconfig::detect(file).transpose()? {
+        Some(kubeconfig) => read_certificates(&kubeconfig.require(slot, noun)?, noun),
+        None if slot == Slot::ServerCa => read_trusted(file, noun),
+        None => read_presented(file, noun),
+    }
 }
 
 /// Returns the chain that the file's owner would present. A CA that is kept in another field is not sent along.

@@ -202,6 +202,16 @@ impl Kubeconfig {
         Self::embedded_in(self.entry(slot.entry())?, slot)
     }
 
+    /// Returns the embedded file, or an error that says where the `noun` is instead.
+    pub(crate) fn require(&self, slot: Slot, noun: &str) -> Result<Zeroizing<Vec<u8>>, InputError> {
+        self.embedded(slot)?.ok_or_else(|| match self.path(slot) {
+            Some(path) => {
+                InputError::call(format!("the kubeconfig's {noun} is in the file {}: give that", quoted(path)))
+            }
+            None => InputError::call(format!("the kubeconfig holds no {noun}")),
+        })
+    }
+
     /// Returns the file that a user or a cluster embeds in the slot.
     pub(crate) fn embedded_in(entry: &Value, slot: Slot) -> Result<Option<Zeroizing<Vec<u8>>>, InputError> {
         let key = format!("{}-data", slot.key());

@@ -25,17 +25,12 @@ pub(super) fn presented_by(
 ) -> Result<(Vec<ParsedCertificate>, Vec<Finding>), InputError> {
     let mut faults = kubeconfig.why_kubectl_refuses();
     let file = match (kubeconfig.embedded(Slot::Certificate)?, kubeconfig.path(Slot::Certificate), read) {
-        (Some(file), ..) => file,
         (None, Some(path), Some(read)) => {
             let file = read(path).map_err(|cause| InputError::damaged(format!("{}: {cause}", quoted(path))))?;
             faults.extend((!is_plain_pem(&file)).then(|| format!("the file {} is not plain PEM", quoted(path))));
             file
         }
-        (None, Some(path), None) => {
-            let message = format!("the kubeconfig's certificate is in the file {}: give that", quoted(path));
-            return Err(InputError::call(message));
-        }
-        (None, None, _) => return Err(InputError::call("the kubeconfig holds no certificate")),
+        _ => kubeconfig.require(Slot::Certificate, "certificate")?,
     };
     if let (Some(path), Some(read)) = (kubeconfig.path(Slot::ServerCa), read) {
         faults.extend(read(path).err().map(|cause| format!("its CA, {}: {cause}", quoted(path))));

@@ -14,7 +14,7 @@ use super::login::{self, judge_secret, presented_by};
 use super::path::find_path_like_go;
 use crate::crypto::{Crypto, Portable};
 use crate::error::InputError;
-use crate::read::{File, Kubeconfig, ReadFile, Slot, read_certificates_or_kubeconfig, read_crls};
+use crate::read::{File, Kubeconfig, ReadFile, Slot, read_certificates, read_certificates_or_kubeconfig, read_crls};
 use crate::report::{CertificateInfo, Code, Finding, Help, Purpose, VerificationVerdict, errors_first};
 use crate::rules::{CLIENT_AUTH, MASTERS, SERVER_AUTH};
 use crate::text::{hex, quoted, quoted_list};
@@ -167,8 +167,7 @@ impl Verifier {
         if let Some(kubeconfig) = &mut self.kubeconfig
             && kubeconfig.use_context(name).is_ok()
         {
-            self.roots =
-                read_certificates_or_kubeconfig(kubeconfig.to_yaml().as_bytes(), Slot::ServerCa, "CA certificate")?;
+            self.roots = read_certificates(&kubeconfig.require(Slot::ServerCa, "CA certificate")?, "CA certificate")?;
         }
         self.context = Some(name.into());
         Ok(self)
