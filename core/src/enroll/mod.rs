@@ -7,7 +7,6 @@ mod new_request;
 mod node_addresses;
 pub mod renewal;
 mod renewal_time;
-mod replacement;
 mod retry;
 mod rewrite;
 mod template;
