@@ -4,7 +4,6 @@ mod credential;
 mod kubeconfig;
 mod kubeconfig_update;
 mod new_request;
-mod node_addresses;
 pub mod renewal;
 mod renewal_time;
 mod retry;
