@@ -94,15 +94,11 @@ impl Approver {
             self.approves_kubelet_clients.then_some(KUBELET_CLIENT),
             (!self.node_rules.node_ip_ranges.is_empty()).then_some(KUBELET_SERVING),
         ];
-        let has_approvers = |policy: &Policy, name| {
-            policy
-                .signer(name)
-                .is_some_and(|custom| !custom.approved_users.is_empty() || !custom.approved_groups.is_empty())
+        let has_approvers = move |name: &&str| {
+            let custom = self.policy.as_ref().and_then(|policy| policy.signer(name));
+            custom.is_some_and(|custom| !custom.approved_users.is_empty() || !custom.approved_groups.is_empty())
         };
-        let custom = self
-            .policy
-            .iter()
-            .flat_map(move |policy| policy.signer_names().filter(move |name| has_approvers(policy, name)));
+        let custom = self.policy.iter().flat_map(Policy::signer_names).filter(has_approvers);
         kubelets.into_iter().flatten().chain(custom)
     }
 
