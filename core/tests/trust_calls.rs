@@ -1,8 +1,8 @@
 //! The `verify`, `bundle` and `revoke` functions that every host calls.
 
 use csrkit::{
-    Authority, Bundle, BundleInput, BundleOptions, CLIENT, Decision, File, InputError, Options, Portable, Purpose,
-    RevokeOptions, Signer, VerifyOptions,
+    Authority, Bundle, BundleInput, BundleOptions, Bundler, CLIENT, Decision, File, InputError, Options, Portable,
+    Purpose, RevokeOptions, Signer, VerifyOptions,
 };
 use getrandom::SysRng;
 use serde_json::json;
@@ -102,4 +102,33 @@ fn the_time_in_the_options_overrides_the_clock() {
     };
     assert!(is_admitted(None));
     assert!(!is_admitted(Some("2099-01-01T00:00:00Z".parse().unwrap())));
+}
+
+#[test]
+fn a_named_context_needs_nothing_of_the_current_one() {
+    let (ca, leaf) = ca_and_leaf();
+    let mut bundler = Bundler::new();
+    bundler.add(ca.certificate_pem().as_bytes()).unwrap();
+    let ca_data = bundler.to_bundle().unwrap().base64;
+    for current in ["", "local"] {
+        let kubeconfig = json!({
+            "clusters": [
+                {"name": "local", "cluster": {"certificate-authority": "ca.crt"}},
+                {"name": "shop", "cluster": {"certificate-authority-data": ca_data}},
+            ],
+            "contexts": [
+                {"name": "local", "context": {"cluster": "local"}},
+                {"name": "shop", "context": {"cluster": "shop"}},
+            ],
+            "current-context": current,
+        });
+        let (certificate, bundle) = (named("leaf", &leaf), named("config", kubeconfig.to_string()));
+        let verify = |context: &str| {
+            let options = serde_json::from_value(json!({"purpose": "client", "context": context})).unwrap();
+            csrkit::verify(&certificate, &bundle, options, None, now(), &Portable)
+        };
+        assert!(verify("shop").unwrap().ok);
+        assert!(verify("local").is_err());
+        assert!(verify("unknown").is_err());
+    }
 }

@@ -99,14 +99,12 @@ pub fn verify(
     now: Timestamp,
     crypto: &dyn Crypto,
 ) -> Result<Verification, InputError> {
-    let mut verifier = ca_bundle.parse(|file| Verifier::new(file, options.purpose))?;
+    let mut verifier =
+        ca_bundle.parse(|file| Verifier::in_context(file, options.purpose, options.context.as_deref()))?;
     verifier.common_names = options.allowed_common_names.map(parse_allow_list);
     verifier.hostnames = options.allowed_hostnames.map(parse_allow_list);
     if let Some(address) = &options.source_ip {
         verifier = verifier.source_ip(address)?;
-    }
-    if let Some(name) = &options.context {
-        verifier = verifier.context(name)?;
     }
     if let Some(crl) = &options.crl {
         verifier = crl.parse(|file| verifier.crl(file)).map_err(|error| error.with_option("crl"))?;
@@ -117,9 +115,12 @@ pub fn verify(
 impl Verifier {
     /// Trusts every certificate of the bundle, or the CAs of a kubeconfig.
     pub fn new(bundle_file: &[u8], purpose: Purpose) -> Result<Self, InputError> {
-        let roots = read_certificates_or_kubeconfig(bundle_file, Slot::ServerCa, "CA certificate")?;
-        Ok(Self {
-            roots,
+        Self::in_context(bundle_file, purpose, None)
+    }
+
+    fn in_context(bundle_file: &[u8], purpose: Purpose, context: Option<&str>) -> Result<Self, InputError> {
+        let mut verifier = Self {
+            roots: Vec::new(),
             purpose,
             common_names: None,
             hostnames: None,
@@ -128,7 +129,15 @@ impl Verifier {
             crl_format: None,
             context: None,
             kubeconfig: Kubeconfig::detect(bundle_file).transpose()?,
-        })
+        };
+        // The named context comes first, because a kubeconfig's current one may be missing or have no CA.
+        if let Some(name) = context {
+            verifier = verifier.context(name)?;
+        }
+        if verifier.roots.is_empty() {
+            verifier.roots = read_certificates_or_kubeconfig(bundle_file, Slot::ServerCa, "CA certificate")?;
+        }
+        Ok(verifier)
     }
 
     /// The common name must be one of these, as with `--peer-cert-allowed-cn`. Each may be a list with commas.
