@@ -56,7 +56,7 @@ pub(super) fn is_meant_as_request(object: &Object<'_>) -> bool {
     }
 }
 
-/// What a list says of its items. Only a typed list such as a SecretList says anything.
+/// What a typed list such as a SecretList says of its items, since the API leaves it out of each. Others say nothing.
 #[derive(Clone, Copy, Default)]
 struct ItemType<'k> {
     api_version: Option<&'k str>,
