@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 
 use super::advice::RUN_A_CONTROLLER;
 use super::options::Options;
-use super::pod;
 use super::report::{Facts, KindFacts, PodFacts, Report};
+use super::{history, pod};
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::report::{Code, Finding, Help, Severity, Stage, State, Verdict, errors_first};
@@ -17,17 +17,12 @@ use crate::request::{ParsedRequest, Request, Workloads};
 const POD_POLICY_CODES: [Code; 4] =
     [Code::PolicyServiceAccount, Code::PolicyKey, Code::PodNameless, Code::PodNamesTooMany];
 
-/// `add_history` adds what has happened to a cluster's request. That excuses neither a signer that the call does not
-/// serve, since anyone can write a status into a file, nor a Pod that the policy would refuse at its next renewal.
-pub(crate) fn conclude(
-    request: &Request,
-    mut report: Report,
-    add_history: fn(&mut Report),
-    crypto: &dyn Crypto,
-) -> Result<Report, InputError> {
+/// A request's history excuses neither a signer that the call does not serve, since anyone can write a status into a
+/// file, nor a Pod that the policy would refuse at its next renewal.
+pub(crate) fn conclude(request: &Request, mut report: Report, crypto: &dyn Crypto) -> Result<Report, InputError> {
     report.save_original();
     let mut refusals = Vec::from_iter(signer_refusal(&report));
-    add_history(&mut report);
+    history::add(&mut report);
     match report.facts.kind {
         KindFacts::Csr(_) => {}
         KindFacts::Pod(pod) => refusals.extend(renewal_refusals(request, pod, &mut report, crypto)?),

@@ -3,12 +3,12 @@
 mod checked;
 mod decision;
 mod gate;
-mod history;
 mod manifest;
 mod missing_names;
 mod steps;
 
 pub use checked::{Checked, Error, Refused};
 pub use decision::{Decision, Issued, Signer};
-pub(crate) use history::describe_reason;
 pub use missing_names::MissingNames;
+
+pub(crate) use crate::rules::describe_reason;

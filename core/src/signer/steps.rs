@@ -3,7 +3,7 @@
 use rand_core::TryCryptoRng;
 
 use super::checked::{Checked, Error, Refused};
-use super::{gate, history};
+use super::gate;
 use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::issue::{Authority, Unsigned};
@@ -19,7 +19,7 @@ impl Request {
     /// The error is for a damaged PEM block in a file of several, and for options that are wrong or
     /// contradict the manifest.
     pub fn check(&self, options: &Options, crypto: &dyn Crypto) -> Result<Report, InputError> {
-        conclude(self, gate::check(self, options.clone(), crypto)?, history::add, crypto)
+        conclude(self, gate::check(self, options.clone(), crypto)?, crypto)
     }
 }
 

@@ -5,9 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::mem;
 
+use super::builtin::KUBELET_SERVING;
+use super::report::{Facts, KindFacts, PodFacts, Report, Stored};
 use crate::objects::Condition;
 use crate::report::{Code, Finding, Help, State, Verdict, errors_first};
-use crate::rules::{Facts, KUBELET_SERVING, KindFacts, PodFacts, Report, Stored};
 use crate::text::{quoted, quoted_up_to};
 use crate::time::MINUTE;
 
