@@ -13,8 +13,7 @@ use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::report::{Code, Finding, RequestInfo, State, Verdict};
 use crate::request::ParsedManifest;
-use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, NODE_GROUP, Options, Report, judge};
-use crate::signer::describe_reason;
+use crate::rules::{KUBELET_CLIENT, KUBELET_SERVING, NODE_GROUP, Options, Report, describe_reason, judge};
 use crate::text::{kubectl_operand, quoted, quoted_list, quoted_up_to};
 
 const MAX_EVENT_LEN: usize = 400;

@@ -10,5 +10,3 @@ mod steps;
 pub use checked::{Checked, Error, Refused};
 pub use decision::{Decision, Issued, Signer};
 pub use missing_names::MissingNames;
-
-pub(crate) use crate::rules::describe_reason;
