@@ -68,7 +68,7 @@ impl Spec {
         Some(kubectl_command(&format!("kubectl {verb}"), &[&name], ""))
     }
 
-    fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {
+    pub(super) fn new(api: Option<Api>, signer_name: String, usages: Vec<String>, options: &Options) -> Self {
         let custom = options.policy.as_ref().and_then(|policy| policy.signer(&signer_name)).cloned();
         Self {
             api,

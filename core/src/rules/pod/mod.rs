@@ -122,16 +122,13 @@ fn facts_of(
 }
 
 fn spec_of(PodCertificateRequest { metadata, spec, .. }: &PodCertificateRequest, options: &Options) -> Spec {
-    let custom = options.policy.as_ref().and_then(|policy| policy.signer(&spec.signer_name)).cloned();
+    let base = Spec::new(Some(Api::Stored), spec.signer_name.clone(), Vec::new(), options);
     Spec {
-        api: Some(Api::Stored),
         name: Some(metadata.name.clone()).filter(|name| !name.is_empty()),
-        signer_name: spec.signer_name.clone(),
-        usages: custom.iter().flat_map(|signer| &signer.pods).flat_map(|pods| pods.usages.clone()).collect(),
+        usages: base.custom.iter().flat_map(|signer| &signer.pods).flat_map(|pods| pods.usages.clone()).collect(),
         expiration_seconds: Some(spec.max_expiration_seconds.unwrap_or(DEFAULT_SECONDS)),
         requester: None,
-        custom,
-        release: options.release(),
+        ..base
     }
 }
 
