@@ -17,7 +17,7 @@ use super::name::Name;
 use super::oid::oid;
 use super::signature::identifier;
 use super::signed::{Signature, unencodable};
-use super::tbs_certificate::{key_identifier, write_time};
+use super::tbs_certificate::key_identifier;
 use super::time::read_time;
 use crate::crypto::Scheme;
 use crate::error::InputError;
@@ -119,7 +119,7 @@ impl Entry {
             let end =
                 certificate_end.map(|end| extension(CERTIFICATE_END, GeneralizedTime::from_date_time(end.0).to_der()?));
             let extensions = end.transpose()?.map(|end| vec![end]);
-            NewEntry { serial: UintRef::new(serial)?, revoked_at: write_time(revoked_at), extensions }.to_der()
+            NewEntry { serial: UintRef::new(serial)?, revoked_at: revoked_at.0.into(), extensions }.to_der()
         };
         Ok(Self { serial: serial.to_vec(), revoked_at, certificate_end, encoded: encode().map_err(unencodable)? })
     }
@@ -151,8 +151,8 @@ pub(crate) fn encode_tbs_list(
             version: VERSION_2,
             algorithm: identifier(scheme),
             issuer: tagged(Tag::Sequence, &ca.raw_subject),
-            this_update: write_time(now),
-            next_update: write_time(ca.not_after),
+            this_update: now.0.into(),
+            next_update: ca.not_after.0.into(),
             entries: (!entries.is_empty()).then(|| tagged(Tag::Sequence, &entries)),
             extensions: key_id.into_iter().chain([number]).collect::<der::Result<_>>()?,
         }

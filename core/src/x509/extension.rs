@@ -78,7 +78,7 @@ impl<'a> Extension<'a> {
 
     /// Checks only the extensions that Go parses: see `processExtensions` in its `crypto/x509/parser.go`.
     pub(super) fn is_malformed(&self) -> bool {
-        self.check().is_err() || self.is_decoded() && self.interpret().is_err()
+        self.check().is_err() || self.interpret().is_err()
     }
 
     fn check(&self) -> Result<(), Malformed> {
@@ -117,12 +117,8 @@ impl<'a> Extension<'a> {
         [SUBJECT_KEY_ID, AUTHORITY_KEY_ID, AUTHORITY_ACCESS].iter().any(|known| self.oid.is(known))
     }
 
-    fn is_decoded(&self) -> bool {
-        DECODED.iter().any(|known| self.oid.is(known))
-    }
-
     pub(super) fn may_be_critical(&self) -> bool {
-        self.is_decoded() || ALSO_UNDERSTOOD.iter().any(|known| self.oid.is(known))
+        DECODED.iter().chain(&ALSO_UNDERSTOOD).any(|known| self.oid.is(known))
     }
 
     pub(crate) fn name(&self) -> String {

@@ -6,8 +6,6 @@ mod certificate;
 pub(crate) mod chain;
 mod crl;
 mod defect;
-#[cfg(feature = "encrypted-keys")]
-mod encrypted_key;
 mod extension;
 mod key_file;
 pub(crate) mod mailbox;

@@ -55,9 +55,9 @@ pub(crate) struct Attribute {
 }
 
 #[derive(Sequence)]
-struct EncodedAttribute<'a> {
-    kind: ObjectIdentifier,
-    value: AnyRef<'a>,
+pub(super) struct EncodedAttribute<'a> {
+    pub(super) kind: ObjectIdentifier,
+    pub(super) value: AnyRef<'a>,
 }
 
 impl Name {

@@ -3,14 +3,14 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use der::asn1::{AnyRef, ObjectIdentifier, OctetString};
+use der::asn1::{AnyRef, OctetString};
 use der::{Decode, Encode, Sequence, Tag};
 use x509_cert::ext::Extension;
 
 use super::alt_names::AltNames;
 use super::asn1::{encode, tagged};
 use super::extension::ALT_NAMES;
-use super::name::Name;
+use super::name::{EncodedAttribute, Name};
 use super::request::EXTENSION_REQUEST;
 use super::signed::unencodable;
 use crate::crypto::PublicKey;
@@ -22,13 +22,7 @@ struct ToBeSigned<'a> {
     subject: AnyRef<'a>,
     key: AnyRef<'a>,
     #[asn1(context_specific = "0", tag_mode = "IMPLICIT")]
-    attributes: Vec<Attribute<'a>>,
-}
-
-#[derive(Sequence)]
-struct Attribute<'a> {
-    kind: ObjectIdentifier,
-    values: AnyRef<'a>,
+    attributes: Vec<EncodedAttribute<'a>>,
 }
 
 /// Returns the bytes that the requester signs.
@@ -36,7 +30,7 @@ pub(crate) fn encode_request_info(subject: &Name, names: &AltNames, key: &Public
     let to_der = || {
         let extn_value = OctetString::new(names.encode())?;
         let extensions = encode(&vec![Extension { extn_id: ALT_NAMES, critical: false, extn_value }]);
-        let extension_request = Attribute { kind: EXTENSION_REQUEST, values: tagged(Tag::Set, &extensions) };
+        let extension_request = EncodedAttribute { kind: EXTENSION_REQUEST, value: tagged(Tag::Set, &extensions) };
         ToBeSigned {
             version: 0,
             subject: tagged(Tag::Sequence, &subject.encode_issued()),

@@ -2,13 +2,13 @@
 
 use alloc::vec::Vec;
 
-use der::asn1::{AnyRef, GeneralizedTime, ObjectIdentifier, OctetString, OctetStringRef, UintRef, UtcTime};
+use der::asn1::{AnyRef, ObjectIdentifier, OctetString, OctetStringRef, UintRef};
 use der::{Decode, Encode, Sequence, Tag};
 use sha2::{Digest, Sha256};
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints};
 use x509_cert::spki::AlgorithmIdentifierRef;
-use x509_cert::time::Time;
+use x509_cert::time::Validity;
 
 use super::alt_names::AltNames;
 use super::asn1::{buffer, tagged};
@@ -66,12 +66,6 @@ struct ToBeSigned<'a> {
     extensions: AnyRef<'a>,
 }
 
-#[derive(Sequence)]
-struct Validity {
-    not_before: Time,
-    not_after: Time,
-}
-
 impl TbsCertificate<'_> {
     /// Returns the bytes that the CA signs.
     pub(crate) fn encode(&self) -> Result<Vec<u8>, InputError> {
@@ -84,7 +78,7 @@ impl TbsCertificate<'_> {
             serial: UintRef::new(self.serial)?,
             algorithm: identifier(self.scheme),
             issuer: tagged(Tag::Sequence, self.issuer),
-            validity: Validity { not_before: write_time(self.not_before), not_after: write_time(self.not_after) },
+            validity: Validity::new(self.not_before.0.into(), self.not_after.0.into()),
             subject: tagged(Tag::Sequence, self.subject),
             key: AnyRef::from_der(&self.key.to_der())?,
             extensions: tagged(Tag::Sequence, &self.extensions()?),
@@ -124,11 +118,6 @@ impl TbsCertificate<'_> {
         }
         Ok(encoded)
     }
-}
-
-/// Uses UTCTime up to 2049 and GeneralizedTime afterwards, as RFC 5280 requires.
-pub(super) fn write_time(time: Timestamp) -> Time {
-    UtcTime::from_date_time(time.0).map_or_else(|_| GeneralizedTime::from_date_time(time.0).into(), Time::from)
 }
 
 pub(super) fn key_identifier(id: &[u8]) -> der::Result<Vec<u8>> {
