@@ -10,7 +10,6 @@ mod key_type;
 #[cfg(feature = "portable")]
 mod portable;
 mod public_key;
-mod rng;
 mod signing_key;
 
 use alloc::boxed::Box;
@@ -27,16 +26,19 @@ pub use portable::Portable;
 #[cfg(feature = "portable")]
 pub(crate) use portable::public_key_in;
 pub use public_key::{Curve, Hash, PublicKey, Scheme};
-pub use rng::DynRng;
 pub use signing_key::SigningKey;
 use zeroize::Zeroizing;
 
 use crate::error::InputError;
 
+/// The caller's random generator, as a provider receives it. The methods of `dyn Crypto` cannot be generic.
+pub type DynRng<'a> = dyn rand_core::TryCryptoRng<Error = InputError> + 'a;
+
 /// A cryptography provider. It changes speed, never a verdict, because the core judges each key and algorithm first.
 ///
 /// By default, [`Portable`] loads and generates the keys. If a provider overrides both [`load_key`](Self::load_key)
 /// and [`generate_key`](Self::generate_key), the program links none of `Portable`'s algorithms through it.
+#[allow(unused_variables)]
 pub trait Crypto {
     /// Returns whether `signature` is `key`'s signature of `message`. An ECDSA signature is `r || s`.
     fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool;
@@ -49,10 +51,7 @@ pub trait Crypto {
         #[cfg(feature = "portable")]
         return portable::load(pkcs8, self);
         #[cfg(not(feature = "portable"))]
-        {
-            let _ = pkcs8;
-            Err(KeyError::NotImplemented)
-        }
+        Err(KeyError::NotImplemented)
     }
 
     /// Generates a private key. A provider may use its own source of randomness in place of `rng`.
@@ -63,21 +62,16 @@ pub trait Crypto {
         #[cfg(feature = "portable")]
         return portable::generate(key_type, rng, self);
         #[cfg(not(feature = "portable"))]
-        {
-            let _ = rng;
-            Err(KeyError::NotImplemented.about("new key"))
-        }
+        Err(KeyError::NotImplemented.about("new key"))
     }
 
     /// Returns a faster signer, if there is one, for a key that the default [`load_key`](Self::load_key) has loaded.
     fn signer(&self, key: &PublicKey, pkcs8: &[u8]) -> Option<Box<dyn KeySigner>> {
-        let _ = (key, pkcs8);
         None
     }
 
     /// Returns a new key in PKCS#8, if the provider can, for the default [`generate_key`](Self::generate_key) to load.
     fn generate(&self, key_type: KeyType) -> Option<Zeroizing<Vec<u8>>> {
-        let _ = key_type;
         None
     }
 }

@@ -4,11 +4,10 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 
-use rand_core::TryCryptoRng;
+use rand_core::{TryCryptoRng, TryRng};
 use zeroize::Zeroizing;
 
 use super::key_der::KeyFields;
-use super::rng::RngAdapter;
 use super::{Crypto, KeyError, KeySigner, KeyType, PublicKey};
 use crate::error::InputError;
 
@@ -65,3 +64,24 @@ impl fmt::Debug for SigningKey {
         write!(f, "SigningKey({})", self.public.type_name())
     }
 }
+
+/// Gives any generator the error type of a [`DynRng`](super::DynRng).
+struct RngAdapter<R>(R);
+
+impl<R: TryRng> TryRng for RngAdapter<R> {
+    type Error = InputError;
+
+    fn try_next_u32(&mut self) -> Result<u32, InputError> {
+        self.0.try_next_u32().map_err(|_| InputError::no_randomness())
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, InputError> {
+        self.0.try_next_u64().map_err(|_| InputError::no_randomness())
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), InputError> {
+        self.0.try_fill_bytes(bytes).map_err(|_| InputError::no_randomness())
+    }
+}
+
+impl<R: TryCryptoRng> TryCryptoRng for RngAdapter<R> {}
