@@ -37,44 +37,32 @@ fn write_mapping(yaml: &mut String, object: &Map<String, Value>, indent: usize, 
             yaml.extend(core::iter::repeat_n(' ', indent));
         }
         yaml.push(':');
-        match &object[key] {
-            Value::Object(object) if !object.is_empty() => {
-                yaml.push('\n');
-                write_mapping(yaml, object, indent + 2, false);
-            }
-            Value::Array(values) if !values.is_empty() => {
-                yaml.push('\n');
-                write_sequence(yaml, values, indent);
-            }
-            scalar => write_scalar(yaml, scalar),
-        }
+        write_value(yaml, &object[key], indent, false);
     }
 }
 
-fn write_sequence(yaml: &mut String, values: &[Value], indent: usize) {
-    for value in values {
-        yaml.extend(core::iter::repeat_n(' ', indent).chain(['-']));
-        match value {
-            Value::Object(object) if !object.is_empty() => {
-                yaml.push(' ');
-                write_mapping(yaml, object, indent + 2, true);
-            }
-            Value::Array(values) if !values.is_empty() => {
-                yaml.push('\n');
-                write_sequence(yaml, values, indent + 2);
-            }
-            scalar => write_scalar(yaml, scalar),
-        }
-    }
-}
-
-fn write_scalar(yaml: &mut String, value: &Value) {
-    yaml.push(' ');
+/// Writes what follows a key's colon, or the dash of a sequence's item.
+fn write_value(yaml: &mut String, value: &Value, indent: usize, is_item: bool) {
     match value {
-        Value::String(text) => write_string(yaml, text),
-        other => drop(write!(yaml, "{other}")),
+        Value::Object(object) if !object.is_empty() => {
+            yaml.push(if is_item { ' ' } else { '\n' });
+            write_mapping(yaml, object, indent + 2, is_item);
+        }
+        Value::Array(items) if !items.is_empty() => {
+            yaml.push('\n');
+            let indent = if is_item { indent + 2 } else { indent };
+            for item in items {
+                yaml.extend(core::iter::repeat_n(' ', indent).chain(['-']));
+                write_value(yaml, item, indent, true);
+            }
+        }
+        Value::String(text) => {
+            yaml.push(' ');
+            write_string(yaml, text);
+            yaml.push('\n');
+        }
+        other => drop(writeln!(yaml, " {other}")),
     }
-    yaml.push('\n');
 }
 
 fn write_string(yaml: &mut String, text: &str) {
