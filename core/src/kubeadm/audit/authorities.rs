@@ -14,6 +14,7 @@ use crate::kubeadm::profile::{
     CLUSTER_CA, CONTROLLER_MANAGER_POD, Ca, ETCD_CA, FRONT_PROXY_CA, SERVICE_ACCOUNT_KEY, SERVICE_ACCOUNT_PUBLIC,
 };
 use crate::kubeadm::role::NodeRole;
+use crate::kubeadm::rotate::Context;
 use crate::read::read_public_keys;
 use crate::report::{Code, Help, Remedy};
 use crate::request::contains_private_key;
@@ -110,7 +111,8 @@ impl Auditor<'_> {
         self.check_storage(&ca.new_key_path(), true);
         self.check_storage(&ca.old_key_path(), true);
         self.audit.findings.extend(self.folder.pending_work(ca));
-        match self.folder.rotation(ca, &RotateOptions::default(), self.now, self.crypto) {
+        let context = Context { options: &RotateOptions::default(), now: self.now, crypto: self.crypto };
+        match self.folder.rotation(ca, context) {
             Ok(rotation) if rotation.step.is_none() || rotation.next.is_none() => {}
             Ok(rotation) => {
                 if let Rotation { step: Some(step), is_complete: false, .. } = rotation {

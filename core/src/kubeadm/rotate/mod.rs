@@ -17,6 +17,7 @@ use advice::CompletedStep;
 use rand_core::TryCryptoRng;
 use record::{Phase, Record, key_hash};
 pub(super) use status::is_under_way;
+pub(super) use withdrawal::Context;
 
 use super::folder::PkiFolder;
 use super::options::{RotateOptions, RotationStep};
@@ -77,7 +78,8 @@ impl PkiFolder {
         rng: &mut R,
         crypto: &dyn Crypto,
     ) -> Result<PkiPlan, InputError> {
-        let status = |folder: &Self| Result::from_iter(cas.iter().map(|ca| folder.rotation(ca, options, now, crypto)));
+        let context = Context { options, now, crypto };
+        let status = |folder: &Self| Result::from_iter(cas.iter().map(|ca| folder.rotation(ca, context)));
         let report_only = |findings| Ok(PkiPlan { findings, rotations: status(self)?, ..PkiPlan::default() });
         let Some((step, phase)) = options.step.zip(options.phase()?) else {
             return report_only(cas.iter().flat_map(|ca| self.pending_work(ca)).map(Finding::into_warning).collect());
@@ -85,7 +87,7 @@ impl PkiFolder {
         if options.check {
             let mut findings = Vec::from_iter(self.unseen_readers(cas));
             for ca in cas {
-                findings.extend(self.readiness(ca, phase, options, now, crypto)?);
+                findings.extend(self.readiness(ca, phase, context)?);
             }
             return report_only(errors_first(findings));
         }
@@ -132,8 +134,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
         phase: Phase,
         options: &RotateOptions,
     ) -> Result<Record, InputError> {
-        let earlier = Record::read(&self.folder, ca)?;
-        self.folder.check_order(ca, earlier.as_ref(), phase, options.undo)?;
+        let earlier = self.folder.record_before(ca, phase, options.undo)?;
         let is_repeated = earlier.as_ref().is_some_and(|earlier| earlier.phase == phase);
         let is_resumed = earlier.as_ref().is_some_and(|earlier| !earlier.is_complete);
         let mut record = match earlier.filter(|earlier| is_repeated || earlier.phase.trusts_both()) {
@@ -169,7 +170,8 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
 
     /// Reports what the step would lock out, and records what later steps need to know.
     fn enter_phase(&mut self, ca: &Ca, record: &mut Record, options: &RotateOptions) {
-        self.plan.findings.extend(self.folder.step_blockers(ca, record, options, self.now, self.crypto));
+        let context = Context { options, now: self.now, crypto: self.crypto };
+        self.plan.findings.extend(self.folder.step_blockers(ca, record, context));
         if !record.phase.trusts_both() {
             record.withdrawn.extend(key_hash(&record.non_signer()[0]));
         } else if options.step == Some(RotationStep::Switch) {

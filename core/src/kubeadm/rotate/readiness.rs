@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::record::{Phase, Record};
-use crate::crypto::Crypto;
+use super::withdrawal::Context;
 use crate::error::InputError;
 use crate::kubeadm::folder::{PkiFolder, shares_a_key};
 use crate::kubeadm::instructions::restart_command;
@@ -13,7 +13,6 @@ use crate::kubeadm::options::{RotateOptions, RotationStep};
 use crate::kubeadm::profile::{Ca, STANDALONE_CA};
 use crate::report::{CertificateInfo, Code, Finding, Help};
 use crate::text::{listed, quoted};
-use crate::time::Timestamp;
 
 impl PkiFolder {
     /// Everything that keeps the CA's last step from being in effect on this node.
@@ -72,17 +71,10 @@ impl PkiFolder {
     }
 
     /// Why entering the phase of `record` would lock someone out. With `force` these are warnings.
-    pub(super) fn step_blockers(
-        &self,
-        ca: &Ca,
-        record: &Record,
-        options: &RotateOptions,
-        now: Timestamp,
-        crypto: &dyn Crypto,
-    ) -> Vec<Finding> {
+    pub(super) fn step_blockers(&self, ca: &Ca, record: &Record, context: Context<'_>) -> Vec<Finding> {
+        let options = context.options;
         let withdraws = !record.phase.trusts_both();
-        let mut blockers =
-            if withdraws { self.withdrawal_blockers(ca, record, options, now, crypto) } else { Vec::new() };
+        let mut blockers = if withdraws { self.withdrawal_blockers(ca, record, context) } else { Vec::new() };
         // A component that was not restarted lacks the new CA before a switch, and uses the other CA's certificate
         // after it.
         if options.step == Some(RotationStep::Switch) && !options.undo || withdraws && record.switched_at.is_some() {
@@ -92,20 +84,12 @@ impl PkiFolder {
     }
 
     /// Why another node's step would lock this one out. It needs no key.
-    pub(super) fn readiness(
-        &self,
-        ca: &Ca,
-        phase: Phase,
-        options: &RotateOptions,
-        now: Timestamp,
-        crypto: &dyn Crypto,
-    ) -> Result<Vec<Finding>, InputError> {
-        let record = Record::read(self, ca)?;
-        self.check_order(ca, record.as_ref(), phase, options.undo)?;
+    pub(super) fn readiness(&self, ca: &Ca, phase: Phase, context: Context<'_>) -> Result<Vec<Finding>, InputError> {
+        let record = self.record_before(ca, phase, context.options.undo)?;
         let Some(record) = record.filter(|record| record.phase.trusts_both()) else { return Ok(Vec::new()) };
         // This node's own step would repair its trust, but the other node's comes first.
         let lost_trust = self.lost_trust(ca, &record);
-        let blockers = self.step_blockers(ca, &Record { phase, ..record }, options, now, crypto);
+        let blockers = self.step_blockers(ca, &Record { phase, ..record }, context);
         Ok([blockers, lost_trust].concat())
     }
 

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::record::{Phase, Record};
-use crate::crypto::Crypto;
+use super::withdrawal::Context;
 use crate::error::InputError;
 use crate::kubeadm::folder::PkiFolder;
 use crate::kubeadm::instructions::StepCall;
@@ -12,16 +12,9 @@ use crate::kubeadm::options::{RotateOptions, RotationStep};
 use crate::kubeadm::plan::Rotation;
 use crate::kubeadm::profile::{CAS, Ca, ETCD_CA, STANDALONE_CA};
 use crate::report::CertificateInfo;
-use crate::time::Timestamp;
 
 impl PkiFolder {
-    pub(in crate::kubeadm) fn rotation(
-        &self,
-        ca: &Ca,
-        options: &RotateOptions,
-        now: Timestamp,
-        crypto: &dyn Crypto,
-    ) -> Result<Rotation, InputError> {
+    pub(in crate::kubeadm) fn rotation(&self, ca: &Ca, context: Context<'_>) -> Result<Rotation, InputError> {
         let mut rotation = Rotation {
             ca: ca.name,
             step: None,
@@ -52,9 +45,9 @@ impl PkiFolder {
         }
         rotation.old = record.old.first().map(CertificateInfo::new);
         rotation.new = record.new.first().map(CertificateInfo::new);
-        rotation.on_old_ca = self.issued_by(ca, &record.old, now, crypto).into_iter().map(|(path, _)| path).collect();
+        rotation.on_old_ca = self.issued_by(ca, &record.old, context).into_iter().map(|(path, _)| path).collect();
         if record.phase == Phase::Switched {
-            rotation.in_use_until = self.in_use_until(ca, &record, options);
+            rotation.in_use_until = self.in_use_until(ca, &record, context.options);
         }
         Ok(rotation)
     }
@@ -93,29 +86,24 @@ impl PkiFolder {
         record.is_complete && self.leftovers(ca, record.phase).is_empty()
     }
 
-    /// Fails unless `phase` is the record's own, or may follow it.
-    pub(super) fn check_order(
-        &self,
-        ca: &Ca,
-        record: Option<&Record>,
-        phase: Phase,
-        undo: bool,
-    ) -> Result<(), InputError> {
+    /// Reads the CA's record, and fails unless `phase` is the record's own or may follow it.
+    pub(super) fn record_before(&self, ca: &Ca, phase: Phase, undo: bool) -> Result<Option<Record>, InputError> {
         use Phase::{Abandoned, Finished, Started, Switched};
-        let is_complete = record.is_none_or(|record| self.has_completed(ca, record));
-        let has_switched = record.is_some_and(|record| record.switched_at.is_some());
-        let problem = match (record.map(|record| record.phase), phase) {
+        let record = Record::read(self, ca)?;
+        let is_complete = record.as_ref().is_none_or(|record| self.has_completed(ca, record));
+        let has_switched = record.as_ref().is_some_and(|record| record.switched_at.is_some());
+        let problem = match (record.as_ref().map(|record| record.phase), phase) {
             (Some(Started), Started) if undo && !has_switched => "has not been switched",
-            (Some(present), _) if present == phase => return Ok(()),
-            (Some(Started), Abandoned) => return Ok(()),
-            (Some(Switched), Started) if undo => return Ok(()),
+            (Some(present), _) if present == phase => return Ok(record),
+            (Some(Started), Abandoned) => return Ok(record),
+            (Some(Switched), Started) if undo => return Ok(record),
             (Some(present), _) if !is_complete => {
-                let (step, is_undoing) = record.map_or((present.step(), false), Record::last_step);
+                let (step, is_undoing) = record.as_ref().map_or((present.step(), false), Record::last_step);
                 let step = format!("{}{step}", if is_undoing { "the undoing of " } else { "" });
                 return Err(InputError::call(format!("{step} was interrupted for {}: run it again first", ca.name)));
             }
-            (None | Some(Finished | Abandoned), Started) if !undo => return Ok(()),
-            (Some(Started), Switched) | (Some(Switched), Finished) => return Ok(()),
+            (None | Some(Finished | Abandoned), Started) if !undo => return Ok(record),
+            (Some(Started), Switched) | (Some(Switched), Finished) => return Ok(record),
             (None | Some(Finished | Abandoned), _) => "has no rotation under way, so the next step is start",
             (Some(Started), _) => "has not been switched, so the next step is switch",
             (Some(Switched), _) => "has been switched, so the next step is finish, or to undo the switch",

@@ -17,6 +17,14 @@ use crate::text::quoted;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
 
+/// The arguments of a call that decide whether a CA is still in use.
+#[derive(Clone, Copy)]
+pub(in crate::kubeadm) struct Context<'a> {
+    pub(in crate::kubeadm) options: &'a RotateOptions,
+    pub(in crate::kubeadm) now: Timestamp,
+    pub(in crate::kubeadm) crypto: &'a dyn Crypto,
+}
+
 /// Whether the first of `cas` has issued the chain's leaf, directly or through the chain's intermediates.
 pub(super) fn is_from(chain: &[ParsedCertificate], cas: &[ParsedCertificate], crypto: &dyn Crypto) -> bool {
     cas.get(..1).is_some_and(|ca| chain[0].raw_key != ca[0].raw_key && leads_to(chain, ca, crypto))
@@ -28,8 +36,7 @@ impl PkiFolder {
         &self,
         ca: &Ca,
         cas: &[ParsedCertificate],
-        now: Timestamp,
-        crypto: &dyn Crypto,
+        Context { now, crypto, .. }: Context<'_>,
     ) -> Vec<(String, ParsedCertificate)> {
         let known = Profile::all().filter_map(|profile| Some((profile.path(), self.chain_of(profile).ok()?)));
         let others = self.kubelet_certificates().into_iter().chain(self.other_files(ca).cloned());
@@ -51,17 +58,11 @@ impl PkiFolder {
     }
 
     /// Why the CA that does not sign cannot be withdrawn yet.
-    pub(super) fn withdrawal_blockers(
-        &self,
-        ca: &Ca,
-        record: &Record,
-        options: &RotateOptions,
-        now: Timestamp,
-        crypto: &dyn Crypto,
-    ) -> Vec<Finding> {
+    pub(super) fn withdrawal_blockers(&self, ca: &Ca, record: &Record, context: Context<'_>) -> Vec<Finding> {
+        let Context { options, now, .. } = context;
         let mut findings = Vec::new();
         let (which, verb) = (non_signer_name(ca, record), if options.force { "is" } else { "would be" });
-        for (path, cert) in self.issued_by(ca, record.non_signer(), now, crypto) {
+        for (path, cert) in self.issued_by(ca, record.non_signer(), context) {
             let (name, end) = (cert.name(), cert.not_after);
             let message = format!("{name} is from the {which} and lasts until {end}, so it {verb} locked out");
             let help = self.kubelet_renewal(&path, &cert);
