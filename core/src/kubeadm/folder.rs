@@ -179,9 +179,13 @@ impl PkiFolder {
         self.files.is_empty()
     }
 
-    /// Whether any file is named like a CA's key.
+    /// Whether any file's path passes `test`.
+    pub(super) fn has_any(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.files.keys().any(|path| test(path))
+    }
+
     pub(super) fn has_ca_key_file(&self) -> bool {
-        self.files.keys().any(|path| path.ends_with("ca.key"))
+        self.has_any(|path| path.ends_with("ca.key"))
     }
 
     pub(super) fn has_kubeadm_files(&self) -> bool {

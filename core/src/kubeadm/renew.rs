@@ -54,8 +54,15 @@ impl PkiFolder {
         self.check_paths()?;
         let mut planner = Planner::new(self, options.cas.as_ref(), options.duration, now, rng, crypto)?;
         let cas = Vec::from_iter(CAS.into_iter().filter(|ca| options.names.iter().any(|name| name == ca.name)));
-        let names = Vec::from_iter(options.names.iter().filter(|name| CAS.iter().all(|ca| ca.name != *name)).cloned());
-        let mut chosen = if names.is_empty() && !cas.is_empty() { Vec::new() } else { self.choose(&names)? };
+        let renews_all = options.names.is_empty() || options.names.iter().any(|name| name == "all");
+        let leaves = options.names.iter().filter(|name| *name != "all" && CAS.iter().all(|ca| ca.name != *name));
+        let mut chosen: Vec<Profile> = leaves.map(|name| renewable_named(name)).collect::<Result<_, _>>()?;
+        if renews_all {
+            chosen.extend(renewable().filter(|profile| self.has(&profile.path())));
+            if chosen.is_empty() {
+                return Err(InputError::call("the folder holds none of kubeadm's certificates"));
+            }
+        }
         options.check_move(&chosen, self)?;
         for ca in &cas {
             if is_under_way(self, ca) {
@@ -88,10 +95,10 @@ impl PkiFolder {
         for profile in Profile::all().filter(|profile| chosen.contains(profile)) {
             planner.renew(profile, options)?;
             planner.move_kubeconfig(profile, options.server_for(profile, self))?;
-            planner.require_restart(profile.reader());
+            extend_unique(&mut planner.plan.restart, profile.reader());
         }
         // `kubelet.conf` is never renewed here, but it must follow the API server to its new address.
-        if names.is_empty() && cas.is_empty() || names.iter().any(|name| name == "all") {
+        if renews_all {
             planner.move_kubeconfig(Profile::Kubelet, options.server_for(Profile::Kubelet, self))?;
         }
         let unchosen = Profile::all().filter(|profile| !chosen.contains(profile));
@@ -117,26 +124,9 @@ impl PkiFolder {
         let message = format!("{name} is not renewed, but expired at {end}{why}");
         (end < now).then(|| Code::CertificateExpired.warning(profile.path(), message, help))
     }
-
-    /// The profiles with these names. No name at all, or `all`, stands for every renewable one in the folder.
-    fn choose(&self, names: &[String]) -> Result<Vec<Profile>, InputError> {
-        let named = names.iter().filter(|name| *name != "all").map(|name| renewable_named(name));
-        let mut chosen: Vec<Profile> = named.collect::<Result<_, _>>()?;
-        if names.is_empty() || names.iter().any(|name| name == "all") {
-            chosen.extend(renewable().filter(|profile| self.has(&profile.path())));
-        }
-        if chosen.is_empty() {
-            return Err(InputError::call("the folder holds none of kubeadm's certificates"));
-        }
-        Ok(chosen)
-    }
 }
 
 impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
-    fn require_restart(&mut self, component: Option<&'static str>) {
-        extend_unique(&mut self.plan.restart, component);
-    }
-
     fn move_kubeconfig(&mut self, profile: Profile, server: Option<String>) -> Result<(), InputError> {
         if let Some(url) = server
             && profile.is_kubeconfig()
@@ -145,7 +135,7 @@ impl<R: TryCryptoRng + ?Sized> Planner<'_, R> {
             let mut kubeconfig = self.folder.kubeconfig(profile)?;
             kubeconfig.set_server(&url)?;
             self.add_secret(&profile.path(), kubeconfig.to_yaml());
-            self.require_restart((profile == Profile::Kubelet).then_some("kubelet"));
+            extend_unique(&mut self.plan.restart, (profile == Profile::Kubelet).then_some("kubelet"));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use core::net::IpAddr;
 
 use super::Auditor;
 use crate::error::InputError;
-use crate::kubeadm::config::{KubeadmConfig, SERVICE_NAMES};
+use crate::kubeadm::config::SERVICE_NAMES;
 use crate::kubeadm::folder::PkiFolder;
 use crate::kubeadm::profile::{Profile, has_masters};
 use crate::read::Slot;
@@ -17,7 +17,7 @@ use crate::request::contains_private_key;
 use crate::rules::MASTERS;
 use crate::text::{listed, quoted, quoted_list};
 use crate::trust::is_valid_for;
-use crate::x509::{Name, ParsedCertificate, uri};
+use crate::x509::{AltNames, Name, uri};
 
 impl Auditor<'_> {
     pub(super) fn check_leaf(&mut self, profile: Profile) -> Result<(), InputError> {
@@ -68,7 +68,52 @@ impl Auditor<'_> {
             self.add(if profile.is_identity() { finding } else { finding.into_warning() });
         }
         self.audit.findings.extend(warn_if_privileged(profile, &leaf.subject));
-        self.audit.findings.extend(missing_names(self.folder, profile, leaf, self.settings)?);
+        self.check_names(profile, &leaf.alt_names)
+    }
+
+    /// Reports the names that a server is reached by, but is not valid for.
+    fn check_names(&mut self, profile: Profile, names: &AltNames) -> Result<(), InputError> {
+        let Self { folder, settings, .. } = *self;
+        let dialled = dialled_hosts(folder);
+        let given = settings.map(|settings| settings.alt_names(profile)).transpose()?.unwrap_or_default();
+        let mut wanted: Vec<String> = given.dns.into_iter().chain(given.ips.iter().map(ToString::to_string)).collect();
+        let mut missing = Vec::new();
+        match profile {
+            Profile::ApiServer => {
+                wanted.extend(SERVICE_NAMES.map(String::from));
+                wanted.extend(node_name(folder).into_iter().chain(dialled.iter().cloned()));
+                if settings.is_none() && !names.dns.iter().any(|name| name.starts_with("kubernetes.default.svc.")) {
+                    missing.push("the Service's name in the cluster's domain".into());
+                }
+                let may_be_service = |ip: &IpAddr| !ip.is_loopback() && !dialled.contains(&ip.to_string());
+                if settings.is_none() && !names.ips.iter().any(may_be_service) {
+                    missing.push("the Service's IP address".into());
+                }
+            }
+            Profile::EtcdServer | Profile::EtcdPeer => {
+                wanted.extend(["localhost", "127.0.0.1"].map(String::from).into_iter().chain(node_name(folder)));
+                let is_on_loopback = dialled.iter().all(|host| host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()));
+                if settings.is_none() && !is_on_loopback && names.ips.iter().all(IpAddr::is_loopback) {
+                    missing.push("the node's IP address".into());
+                }
+            }
+            _ => {}
+        }
+        wanted.sort_unstable();
+        wanted.dedup();
+        missing.extend(wanted.iter().filter(|host| !is_valid_for(names, host)).map(|host| quoted(host)));
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let mut message = format!("{profile} is not valid for {}", listed(missing));
+        // The configuration may not have these, and a certificate made from it alone would lack them again.
+        let mut unverifiable = dialled;
+        unverifiable.retain(|host| profile == Profile::ApiServer && !is_valid_for(names, host));
+        if !unverifiable.is_empty() {
+            let hosts = quoted_list(&unverifiable);
+            message += &format!("; a kubeconfig dials {hosts}, so if that is out of date, correct its server instead");
+        }
+        self.error(Code::AltNameMissing, &profile.path(), message, folder.recreate_help(profile, &unverifiable));
         Ok(())
     }
 }
@@ -83,56 +128,6 @@ pub(in crate::kubeadm) fn warn_if_privileged(profile: Profile, subject: &Name) -
 pub(super) fn masters_warning(path: &str, name: &str, help: Help) -> Finding {
     let message = format!("{name} has the group system:masters, which nothing can revoke or restrict");
     Code::SubjectPrivileged.warning(String::from(path), message, help)
-}
-
-/// Reports the names that a server is reached by, but is not valid for.
-fn missing_names(
-    folder: &PkiFolder,
-    profile: Profile,
-    leaf: &ParsedCertificate,
-    settings: Option<&KubeadmConfig>,
-) -> Result<Option<Finding>, InputError> {
-    let names = &leaf.alt_names;
-    let dialled = dialled_hosts(folder);
-    let given = settings.map(|settings| settings.alt_names(profile)).transpose()?.unwrap_or_default();
-    let mut wanted: Vec<String> = given.dns.into_iter().chain(given.ips.iter().map(ToString::to_string)).collect();
-    let mut missing = Vec::new();
-    match profile {
-        Profile::ApiServer => {
-            wanted.extend(SERVICE_NAMES.map(String::from));
-            wanted.extend(node_name(folder).into_iter().chain(dialled.iter().cloned()));
-            if settings.is_none() && !names.dns.iter().any(|name| name.starts_with("kubernetes.default.svc.")) {
-                missing.push("the Service's name in the cluster's domain".into());
-            }
-            let may_be_service = |ip: &IpAddr| !ip.is_loopback() && !dialled.contains(&ip.to_string());
-            if settings.is_none() && !names.ips.iter().any(may_be_service) {
-                missing.push("the Service's IP address".into());
-            }
-        }
-        Profile::EtcdServer | Profile::EtcdPeer => {
-            wanted.extend(["localhost", "127.0.0.1"].map(String::from).into_iter().chain(node_name(folder)));
-            let is_on_loopback = dialled.iter().all(|host| host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()));
-            if settings.is_none() && !is_on_loopback && names.ips.iter().all(IpAddr::is_loopback) {
-                missing.push("the node's IP address".into());
-            }
-        }
-        _ => {}
-    }
-    wanted.sort_unstable();
-    wanted.dedup();
-    missing.extend(wanted.iter().filter(|host| !is_valid_for(names, host)).map(|host| quoted(host)));
-    if missing.is_empty() {
-        return Ok(None);
-    }
-    let mut message = format!("{profile} is not valid for {}", listed(missing));
-    // The configuration may not have these, and a certificate made from it alone would lack them again.
-    let mut unverifiable = dialled;
-    unverifiable.retain(|host| profile == Profile::ApiServer && !is_valid_for(names, host));
-    if !unverifiable.is_empty() {
-        let hosts = quoted_list(&unverifiable);
-        message += &format!("; a kubeconfig dials {hosts}, so if that is out of date, correct its server instead");
-    }
-    Ok(Some(Code::AltNameMissing.error(profile.path(), message, folder.recreate_help(profile, &unverifiable))))
 }
 
 /// Reads the name from the kubelet's certificate, because all etcd members may share one common name.

@@ -15,11 +15,7 @@ impl<'a> Auditor<'a> {
         let folder = self.folder;
         folder.unknown_files().for_each(|path| self.check_unknown_file(path));
         if let Some(named) = self.etcd_client()
-            && !folder
-                .paths()
-                .iter()
-                .chain(folder.unknown_files())
-                .any(|path| folder.has(path) && self.is_etcd_client(path))
+            && !folder.has_any(|path| self.is_etcd_client(path))
         {
             let message = format!("the configuration names {} for etcd, which is not here", quoted(named));
             self.warn(Code::FileMissing, named, message, "run the check on the node itself");
