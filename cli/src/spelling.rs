@@ -1,5 +1,6 @@
 //! Translates the core's option names into this command's flags.
 
+use std::ffi::OsStr;
 use std::sync::OnceLock;
 
 /// The flags whose field is not named after their option.
@@ -41,4 +42,11 @@ pub(crate) fn flag(option: &str) -> Option<String> {
         option_name(arg) == option || arg.get_long().is_some_and(|long| OTHER_NAMES.contains(&(option, long)))
     };
     FLAGS.get()?.iter().filter(is_for_option).find_map(clap::Arg::get_long).map(|long| format!("--{long}"))
+}
+
+/// Writes a flag and its value for a suggested command, after a space. Returns nothing if there is no value.
+pub(crate) fn argument(flag: &str, value: Option<impl AsRef<OsStr>>) -> String {
+    let Some(value) = value else { return String::new() };
+    let value = value.as_ref().to_string_lossy();
+    format!(" {flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, csrkit::quote_for_shell(&value))
 }
