@@ -11,7 +11,7 @@ use super::TextOrJson;
 use super::rotation::{STEPS, StepArgs};
 use super::shared::{CLUSTER, ClusterArgs, KeyArgs};
 use crate::error::Error;
-use crate::view::shell_word;
+use crate::spelling::argument;
 
 const INIT_EXAMPLES: &str = "\
 Examples:
@@ -105,10 +105,8 @@ pub(crate) struct CaKeys<'a> {
 impl CaKeyArgs {
     /// Repeats these flags for a suggested command. Once `read` has accepted their values, none of them is a secret.
     pub(crate) fn spelled(&self) -> String {
-        let keys = self.ca_key.iter().map(|key| format!(" --ca-key {}", shell_word(key)));
-        let password = self.ca_key_password_file.iter();
-        keys.chain(password.map(|file| format!(" --ca-key-password-file {}", shell_word(&file.to_string_lossy()))))
-            .collect()
+        let keys: String = self.ca_key.iter().map(|key| argument("--ca-key", Some(key))).collect();
+        keys + &argument("--ca-key-password-file", self.ca_key_password_file.as_ref())
     }
 
     pub(crate) fn read(&self) -> Result<CaKeys<'_>, Error> {
@@ -125,7 +123,9 @@ impl CaKeyArgs {
 
 impl CaKeys<'_> {
     pub(crate) fn give_to(&self, folder: &mut PkiFolder) -> Result<(), InputError> {
-        self.password.iter().for_each(|password| folder.set_password(password.as_bytes()));
+        if let Some(password) = &self.password {
+            folder.set_password(password.as_bytes());
+        }
         self.sources.iter().try_for_each(|(name, source)| folder.set_ca_key(name, source.clone()))
     }
 }

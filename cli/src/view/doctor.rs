@@ -8,6 +8,7 @@ use csrkit::{describe_duration, printable};
 
 use super::{Screen, counted, shell_word, span};
 use crate::args::{DoctorArgs, NodeRuleArgs};
+use crate::spelling::argument;
 
 /// How many requests are shown for one fix, and how many fixes for one cause.
 const MAX_SHOWN: usize = 10;
@@ -26,16 +27,14 @@ pub(crate) fn diagnosis_help(request: &Diagnosis, args: &DoctorArgs) -> String {
 /// Each command names the cluster that was diagnosed, which may not be the current one.
 fn commands(fix: &Fix, requests: &[&Diagnosis], args: &DoctorArgs) -> Vec<String> {
     let connection = args.cluster.connection();
-    let cluster = flag("kubeconfig", connection.kubeconfig.map(|path| path.display().to_string()))
-        + &flag("context", connection.context);
+    let cluster = argument("--kubeconfig", connection.kubeconfig) + &argument("--context", connection.context);
     let spell = |step: &Step| match step {
         Step::Run(command) => Some(format!("{command}{cluster}")),
         Step::RunOnEach(command) => Step::kubectl(command, requests, &cluster),
         Step::Check(version) => {
-            let policy = flag("policy", args.policy.as_ref().map(|path| path.display().to_string()));
-            let release = flag("kubernetes-version", Some(version.clone()));
+            let flags = argument("--kubernetes-version", Some(version)) + &argument("--policy", args.policy.as_ref());
             let get = Step::kubectl("kubectl get csr", requests, &format!("{cluster} -o yaml"))?;
-            Some(format!("{get} | csrkit check - --verbose{release}{policy}"))
+            Some(format!("{get} | csrkit check - --verbose{flags}"))
         }
         Step::Approve { rules, dry_run } => {
             let dry_run = if *dry_run { " --dry-run" } else { "" };
@@ -108,10 +107,4 @@ impl Screen {
         };
         requests.iter().map(row).collect()
     }
-}
-
-/// Returns the flag with its value, after a space. Returns nothing if there is no value.
-fn flag(name: &str, value: Option<String>) -> String {
-    let Some(value) = value else { return String::new() };
-    format!(" --{name}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(&value))
 }

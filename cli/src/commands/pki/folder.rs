@@ -12,6 +12,7 @@ use csrkit_store::files::{self, UNFINISHED};
 use super::processes;
 use crate::error::Error;
 use crate::inputs::{files_below, parse_file};
+use crate::spelling::argument;
 use crate::view::shell_word;
 
 const INIT_HINT: &str = "; have your kubeadm configuration at hand, or give --node and --advertise-address instead";
@@ -187,7 +188,7 @@ impl Folder {
     fn remedy_command(&self, finding: &Finding) -> Option<String> {
         let file = |name: &str| path_word(&self.path_of(name));
         let folder = path_word(if self.pki == self.root.join("pki") { &self.root } else { &self.given });
-        let config = flag("--config", self.config.as_ref().map(|config| &*config.path));
+        let config = argument("--config", self.config.as_ref().map(|config| &config.path));
         let keys = &self.key_flags;
         Some(match finding.remedy.as_ref()? {
             Remedy::PkiInit(hosts) => {
@@ -247,11 +248,6 @@ pub(super) fn renew_kubelet(signer: &str, node: &str, cert_dir: &str, file: impl
     format!(
         "csrkit rotate --signer {signer} --node {node} --cert-dir {cert_dir} --kubeconfig {kubeconfig} --issued-by {cas} --once --exec systemctl restart kubelet"
     )
-}
-
-/// The flag and its value after a space, or nothing if there is no value.
-pub(super) fn flag(name: &str, value: Option<&Path>) -> String {
-    value.map(|value| format!(" {name} {}", path_word(value))).unwrap_or_default()
 }
 
 pub(super) fn path_word(path: &Path) -> String {

@@ -8,11 +8,12 @@ use csrkit_store::{KeyLocation, files};
 use getrandom::SysRng;
 use serde_json::json;
 
-use super::folder::{Config, Folder, flag, path_word, renew_kubelet};
+use super::folder::{Config, Folder, path_word, renew_kubelet};
 use super::write::{check_links, replace};
 use crate::args::{CaRotateArgs, PkiRotateArgs, StepArgs, TextOrJson};
 use crate::error::CommandResult;
 use crate::output::{Output, Status, json_line};
+use crate::spelling::argument;
 use crate::view::{FINGERPRINT_CHARS, Screen};
 
 /// How to spell this command again, for the next step or for another node.
@@ -35,10 +36,10 @@ pub(super) fn rotate_pki(args: &PkiRotateArgs, now: Timestamp, output: &mut Outp
     let keys = args.issue.ca_keys.read()?;
     options.cas.iter_mut().chain([&mut folder.files]).try_for_each(|files| keys.give_to(files))?;
     let plan = folder.files.rotate(&options, now, &mut SysRng, &AwsLc)?;
-    let shared_flags = flag("--config", args.config.as_deref()) + &args.issue.ca_keys.spelled();
+    let shared_flags = argument("--config", args.config.as_deref()) + &args.issue.ca_keys.spelled();
     let invocation = Invocation {
         here: format!("csrkit pki rotate {}", path_word(&args.issue.folder)),
-        flags: flag("--ca", args.ca.as_deref().map(Path::new)) + &shared_flags,
+        flags: argument("--ca", args.ca.as_deref()) + &shared_flags,
         shared_flags,
     };
     apply_and_print(&folder, plan, &args.step, &invocation, now, output)
@@ -51,8 +52,8 @@ pub(crate) fn rotate_ca(args: &CaRotateArgs, now: Timestamp, output: &mut Output
     options.cas = args.step.ca_dir.as_deref().map(Folder::of_ca).transpose()?.map(|cas| cas.files);
     let password = args.key_password_file.as_deref().map(files::read_secret).transpose()?;
     let password = password.as_deref().map(String::as_str);
-    for files in options.cas.iter_mut().chain([&mut folder.files]) {
-        password.iter().for_each(|password| files.set_password(password.as_bytes()));
+    if let Some(password) = password {
+        options.cas.iter_mut().chain([&mut folder.files]).for_each(|files| files.set_password(password.as_bytes()));
     }
     if let Some(key) = &args.key {
         folder.files.set_ca_key("ca", KeyLocation::parse(key.as_os_str())?.source(password)?)?;
@@ -60,7 +61,7 @@ pub(crate) fn rotate_ca(args: &CaRotateArgs, now: Timestamp, output: &mut Output
     let plan = folder.files.rotate_ca(&options, now, &mut SysRng, &AwsLc).map_err(crate::commands::ca::of_own_key)?;
     let invocation = Invocation {
         here: format!("csrkit ca rotate {}", path_word(&args.folder)),
-        flags: flag("--key-password-file", args.key_password_file.as_deref()),
+        flags: argument("--key-password-file", args.key_password_file.as_deref()),
         shared_flags: String::new(),
     };
     apply_and_print(&folder, plan, &args.step, &invocation, now, output)
@@ -140,7 +141,7 @@ fn csrkit_commands(instruction: &Instruction, invocation: &Invocation, rotations
         ];
     }
     let Some(call) = instruction.call else { return Vec::new() };
-    let mut command = format!("csrkit pki rotate {ROOT} {}{}", step_words(call), ca_flag(call));
+    let mut command = format!("csrkit pki rotate {ROOT} {}{}", step_words(call), argument("--ca", call.ca));
     command.extend(call.needs_cas.then_some(" --ca-dir CAS"));
     command.extend(call.force.then_some(" --force"));
     command.extend(call.assume_renewed.then_some(" --assume-renewed"));
@@ -164,16 +165,12 @@ fn next_commands(folder: &Folder, rotations: &[Rotation], args: &StepArgs, invoc
         return vec![format!("{here} start{flags}")];
     }
     let command = |call: StepCall| {
-        let cas = if call.needs_cas { flag("--ca-dir", args.ca_dir.as_deref()) } else { String::new() };
-        format!("{here} {}{flags}{cas}{}", step_words(call), ca_flag(call))
+        let cas = if call.needs_cas { argument("--ca-dir", args.ca_dir.as_deref()) } else { String::new() };
+        format!("{here} {}{flags}{cas}{}", step_words(call), argument("--ca", call.ca))
     };
     calls.into_iter().map(command).collect()
 }
 
 fn step_words(call: StepCall) -> String {
     format!("{}{}", call.step, if call.undo { " --undo" } else { "" })
-}
-
-fn ca_flag(call: StepCall) -> String {
-    flag("--ca", call.ca.map(Path::new))
 }
