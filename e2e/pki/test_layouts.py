@@ -138,3 +138,35 @@ def test_a_rehearsal_on_a_copy_does_not_renew_the_live_folder(run, folder, confi
     flag = config(configuration(f"certificatesDir: {folder / 'pki'}"))
     assert "certificatesDir" in run("pki", "renew", folder.copy_to(tmp_path / "copy"), flag, status=2).stderr
     assert folder.changed_since(before) == set()
+
+
+@pytest.mark.parametrize("name", ["pki", "certs"])
+def test_renewal_names_the_kubeconfigs_that_are_not_beside_the_certificates(run, new_folder, tmp_path, name):
+    root, apart = new_folder(), tmp_path / "apart" / name
+    before = root.contents()
+    assert "file-missing" not in run("pki", "renew", root / "pki").stderr
+    assert "scheduler.conf" in root.changed_since(before)
+
+    apart.parent.mkdir()
+    (root / "pki").rename(apart)
+    assert "lacks admin.conf, controller-manager.conf and scheduler.conf" in run("pki", "renew", apart).stderr
+    assert "file-missing" not in run("pki", "renew", apart, "apiserver").stderr
+
+    before = root.contents()
+    (config := tmp_path / "kubeadm.yaml").write_text(f"kind: ClusterConfiguration\ncertificatesDir: {apart}")
+    assert "file-missing" not in run("pki", "renew", root, "--config", config).stderr
+    assert "scheduler.conf" in root.changed_since(before)
+
+
+def test_a_rotation_names_the_kubeconfigs_that_it_did_not_find(run, new_folder, tmp_path):
+    root, apart = new_folder(), tmp_path / "apart/pki"
+    apart.parent.mkdir()
+    (root / "pki").rename(apart)
+    assert "file-missing" not in run("pki", "rotate", apart, "start", "--ca=etcd-ca", "--dry-run").stdout
+    printed = run("pki", "rotate", apart, "start").stdout
+    assert "lacks admin.conf, kubelet.conf, controller-manager.conf and scheduler.conf" in printed
+
+    before = root.contents()
+    apart.rename(root / "pki")
+    assert "file-missing" not in run("pki", "rotate", root, "start").stdout
+    assert "scheduler.conf" in root.changed_since(before)

@@ -24,6 +24,7 @@ use crate::issue::{Authority, CaKey, Grant, Lifetime, prepare_certificate};
 use crate::read::{Kubeconfig, holds_certificates, inspect_certificate, read_certificates};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::request::contains_private_key;
+use crate::text::listed;
 use crate::time::{DAY, Timestamp};
 use crate::trust::is_same_ca;
 use crate::x509::{AltNames, ParsedCertificate, Role, pem};
@@ -155,6 +156,18 @@ impl<'a, R: TryCryptoRng + ?Sized> Planner<'a, R> {
 
     pub(super) fn warn(&mut self, code: Code, path: &str, message: impl Into<String>, help: &str) {
         self.plan.findings.push(code.warning(String::from(path), message, help));
+    }
+
+    /// Warns if a control plane's folder lacks kubeconfigs of `profiles`, as when it has only the certificates.
+    pub(super) fn warn_of_absent_kubeconfigs(&mut self, profiles: impl Iterator<Item = Profile>, outcome: &str) {
+        // `super-admin.conf` is optional.
+        let expected = profiles.filter(|profile| profile.is_kubeconfig() && *profile != Profile::SuperAdmin);
+        let absent = Vec::from_iter(expected.map(Profile::path).filter(|path| !self.folder.has(path)));
+        if !absent.is_empty() && self.folder.has(&Profile::ApiServer.path()) {
+            let message = format!("the folder lacks {}, {outcome}", listed(absent.iter().cloned()));
+            let help = "run this on the folder that has the kubeconfigs, such as /etc/kubernetes. If the certificates are not in its pki folder, add a configuration whose certificatesDir names theirs";
+            self.warn(Code::FileMissing, &absent[0], message, help);
+        }
     }
 
     pub(super) fn add_public(&mut self, path: &str, content: String) -> &mut NewFile {

@@ -97,8 +97,10 @@ impl PkiFolder {
             planner.move_kubeconfig(profile, options.server_for(profile, self))?;
             extend_unique(&mut planner.plan.restart, profile.reader());
         }
-        // `kubelet.conf` is never renewed here, but it must follow the API server to its new address.
         if renews_all {
+            let outcome = "so no certificate there is renewed, although it usually expires with the old ones here";
+            planner.warn_of_absent_kubeconfigs(renewable(), outcome);
+            // `kubelet.conf` is never renewed here, but it must follow the API server to its new address.
             planner.move_kubeconfig(Profile::Kubelet, options.server_for(Profile::Kubelet, self))?;
         }
         let unchosen = Profile::all().filter(|profile| !chosen.contains(profile));

@@ -100,6 +100,10 @@ impl PkiFolder {
         for (ca, record) in &records {
             planner.complete(ca, record);
         }
+        if cas.contains(&&CLUSTER_CA) {
+            planner
+                .warn_of_absent_kubeconfigs(CLUSTER_CA.profiles(), "so this step changes no CA or certificate there");
+        }
         let Planner { mut plan, mut folder, .. } = planner;
         let findings = errors_first(core::mem::take(&mut plan.findings));
         if findings.iter().any(Finding::is_error) {
