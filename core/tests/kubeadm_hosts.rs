@@ -55,6 +55,17 @@ fn other_nodes_repeat_a_step_and_check_the_next() {
 }
 
 #[test]
+fn the_last_check_names_its_option_and_no_flag() {
+    let mut folder = control_plane();
+    for (step, option) in [(Start, None), (Switch, Some("assumeRenewed"))] {
+        let plan = rotate(&mut folder, Some(step), None);
+        let check = instruction(&plan, InstructionKind::CheckNodes);
+        assert_eq!(check.option, option);
+        assert!(!check.text.contains("--"), "{}", check.text);
+    }
+}
+
+#[test]
 fn cas_at_different_steps_get_a_next_step_each() {
     let next_steps = |folder: &mut PkiFolder| {
         let status = rotate(folder, None, None);

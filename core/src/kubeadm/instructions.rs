@@ -22,6 +22,9 @@ pub struct Instruction {
     pub text: String,
     /// What to type. A path in them starts with `/etc/kubernetes`.
     pub commands: Vec<String>,
+    /// The option of the next call that the text speaks of.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::OptionName>"))]
+    pub option: Option<&'static str>,
     /// A step of the rotation to run on another node, for a host that can spell it as a command.
     #[doc(hidden)]
     #[serde(skip)]
@@ -93,7 +96,7 @@ impl Instruction {
 impl InstructionKind {
     pub(super) fn with(self, text: &str, commands: impl IntoIterator<Item = String>) -> Instruction {
         let commands = commands.into_iter().collect();
-        Instruction { code: self.as_str(), text: text.into(), commands, call: None, kind: self }
+        Instruction { code: self.as_str(), text: text.into(), commands, option: None, call: None, kind: self }
     }
 }
 

@@ -13,7 +13,7 @@ use super::write::{check_links, replace};
 use crate::args::{CaRotateArgs, PkiRotateArgs, StepArgs, TextOrJson};
 use crate::error::CommandResult;
 use crate::output::{Output, Status, json_line};
-use crate::spelling::argument;
+use crate::spelling::{self, argument};
 use crate::view::{FINGERPRINT_CHARS, Screen};
 
 /// How to spell this command again, for the next step or for another node.
@@ -84,6 +84,9 @@ fn apply_and_print(
     let backup = if writes { replace(folder, &plan, now)? } else { None };
     folder.spell_remedies(&mut plan.findings);
     for instruction in &mut plan.instructions {
+        if let Some(flag) = instruction.option.and_then(spelling::flag) {
+            instruction.text += &format!(" The flag for that is {flag}.");
+        }
         instruction.commands.extend(csrkit_commands(instruction, invocation, &plan.rotations));
     }
     let next = next_commands(folder, &plan.rotations, args, invocation);

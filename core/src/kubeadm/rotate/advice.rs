@@ -18,7 +18,7 @@ use crate::x509::ParsedCertificate;
 const SIGNING_FLAG: &str = "--cluster-signing-cert-file";
 const KUBELETS: &str = "On every node, control planes included, have the kubelet's client and serving certificates issued again, unless a running csrkit rotate keeps them. NODE is the node's name. The request for a serving certificate needs approval:";
 const USERS: &str = "Replace each copy of admin.conf, and issue every other user's kubeconfig again.";
-const AFTER_LAST_CHECK: &str = " When it has succeeded on all, and no user or other client has a certificate of the old CA, add --assume-renewed to the next step.";
+const AFTER_LAST_CHECK: &str = " When it has succeeded on all, and no user or other client has a certificate of the old CA, say so when you take the next step.";
 
 pub(super) struct CompletedStep<'a> {
     /// The folder as it is after the step.
@@ -172,15 +172,17 @@ impl CompletedStep<'_> {
     /// Only each node can tell whether it is ready, and it must do so before this node's next step locks it out.
     fn check_nodes(&self) -> Instruction {
         let nodes = if self.has_cluster_ca() { "node, workers included" } else { "control plane and etcd host" };
-        let (next, when, then) = match self.step {
-            _ if self.options.undo => (RotationStep::Start, "Before you undo the start", ""),
-            RotationStep::Start => (RotationStep::Switch, "Last", ""),
-            _ => (RotationStep::Finish, "Last", AFTER_LAST_CHECK),
+        let (next, when, then, option) = match self.step {
+            _ if self.options.undo => (RotationStep::Start, "Before you undo the start", "", None),
+            RotationStep::Start => (RotationStep::Switch, "Last", "", None),
+            _ => (RotationStep::Finish, "Last", AFTER_LAST_CHECK, Some("assumeRenewed")),
         };
         let text = format!(
             "{when}, run this check on every other {nodes}. It changes nothing. If it fails on a node, make up what that node has missed, or the next step locks that node out.{then}"
         );
-        Kind::CheckNodes.with(&text, []).calling(self.remote_call(next, self.options.undo))
+        let mut check = Kind::CheckNodes.with(&text, []).calling(self.remote_call(next, self.options.undo));
+        check.option = option;
+        check
     }
 
     fn other_clients(&self) -> Vec<Instruction> {
