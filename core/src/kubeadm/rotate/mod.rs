@@ -100,9 +100,9 @@ impl PkiFolder {
         for (ca, record) in &records {
             planner.complete(ca, record);
         }
-        if cas.contains(&&CLUSTER_CA) {
-            planner
-                .warn_of_absent_kubeconfigs(CLUSTER_CA.profiles(), "so this step changes no CA or certificate there");
+        // A withdrawal cannot be repeated for other files, so its instructions say how to edit a kubeconfig instead.
+        if cas.contains(&&CLUSTER_CA) && phase.trusts_both() {
+            planner.warn_of_absent_kubeconfigs(CLUSTER_CA.profiles(), "so no CA or certificate there is changed");
         }
         let Planner { mut plan, mut folder, .. } = planner;
         let findings = errors_first(core::mem::take(&mut plan.findings));
