@@ -37,7 +37,7 @@ pub(crate) struct DoctorArgs {
     /// A request that has waited for less is not stuck
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = parse_duration)]
     pub(crate) older_than: Duration,
-    /// The policy file of the cluster's own signers, to judge their requests by
+    /// The policy file of the cluster's custom signers, to judge their requests by
     #[arg(long, value_name = "FILE")]
     pub(crate) policy: Option<PathBuf>,
     /// Show every request, instead of the oldest of each kind
