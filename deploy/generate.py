@@ -163,7 +163,7 @@ def files() -> Iterator[tuple[str, str]]:
 Approves kubelet serving requests. The range here holds no node: add your nodes' own, and
 --node-dns-name if their names have dots."""
     yield from job("serving-approval", about, NO_NODES, {})
-    about = "Publishes the CAs of the own signers. List it beside own-signers."
+    about = "Publishes the CAs of the custom signers. List it beside own-signers."
     yield from job("trust-publishing", about, {"trust": ON}, WEBHOOK)
     about = (
         "Answers pods' requests. List it beside own-signers, and give a signer of that policy the key `pods`."

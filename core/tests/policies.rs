@@ -1,4 +1,4 @@
-//! Own signers: whatever their policy does not list is refused.
+//! Custom signers: whatever their policy does not list is refused.
 
 use csrkit::{CLIENT, Error, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report, Verdict};
 use proptest::prelude::*;
@@ -349,7 +349,7 @@ fn the_api_servers_kubelet_client_is_a_privileged_user() {
 #[test]
 fn an_error_in_the_file_is_reported_with_its_line() {
     let start =
-        "# own signers\nversion: 1\nsigners:\n  - name: example.com/a\n    usages:\n      required: [client auth]\n";
+        "# custom signers\nversion: 1\nsigners:\n  - name: example.com/a\n    usages:\n      required: [client auth]\n";
     for (file, line, cause) in [
         (format!("{start}    dnsnames:\n    - a\n"), 7, "did you mean dnsNames"),
         (format!("{start}      extra: 1\n"), 7, "unknown key \"extra\""),

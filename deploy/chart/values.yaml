@@ -38,7 +38,7 @@ ownSigners:
   #   webhook: {signer: example.com/webhook, secretName: csrkit-webhook-ca}
   cas: {}
 
-# Answers PodCertificateRequests, for the own signers that have the key `pods`. A Pod that asks any other signer of
+# Answers PodCertificateRequests, for the custom signers that have the key `pods`. A Pod that asks any other signer of
 # ownSigners.cas gets an Event that says why it waits.
 pods:
   enabled: false

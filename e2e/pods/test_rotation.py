@@ -1,4 +1,4 @@
-"""An own signer's CA is replaced under a webhook and two pods' mutual TLS."""
+"""A custom signer's CA is replaced under a webhook and two pods' mutual TLS."""
 
 import sys
 from base64 import b64decode

@@ -15,7 +15,7 @@ use super::shared::{CLUSTER, NodeRuleArgs};
 use crate::error::Error;
 
 const CAS: &str = "Signing";
-const APPROVAL: &str = "Own signers and approval";
+const APPROVAL: &str = "Custom signers and approval";
 /// This controller needs broad rights, so `*` leaves it out.
 const PUBLISHER: &str = "trustpublishing";
 /// Each controller's short and long name.
@@ -108,7 +108,7 @@ pub(crate) struct ControllerArgs {
     #[arg(long, help_heading = CAS)]
     chain: bool,
 
-    /// A policy file that defines own signers
+    /// A policy file that defines custom signers
     #[arg(long, value_name = "FILE", help_heading = APPROVAL)]
     policy: Option<PathBuf>,
     /// The CA of one of the policy's signers; repeat it for more

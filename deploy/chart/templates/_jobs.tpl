@@ -29,7 +29,7 @@
   {{- range $policy.signers -}}
     {{- $name := get . "name" | toString -}}
     {{- if or (hasPrefix "kubernetes.io/" $name) (not (regexMatch "^[^*/]+/[^*]+$" $name)) -}}
-      {{- fail (printf "ownSigners.policy: %q cannot be an own signer's name" $name) -}}
+      {{- fail (printf "ownSigners.policy: %q cannot be a custom signer's name" $name) -}}
     {{- end -}}
     {{- $defined = append $defined $name -}}
     {{- if and $own.enabled (or (.approve).users (.approve).groups) }}{{ $approved = append $approved $name }}{{ end -}}

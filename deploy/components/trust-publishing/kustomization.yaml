@@ -1,5 +1,5 @@
 # @generated from deploy/chart by `make kustomize`.
-# Publishes the CAs of the own signers. List it beside own-signers.
+# Publishes the CAs of the custom signers. List it beside own-signers.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
