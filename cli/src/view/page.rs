@@ -21,8 +21,8 @@ impl Screen {
         if matches!(report.verdict, Verdict::Failed | Verdict::Forbidden) {
             page += &self.hanging(&self.dim("  Its message: "), &report.message);
         }
-        if report.verdict == Verdict::Ignored && report.findings.iter().all(|finding| finding.message != report.message)
-        {
+        // A finding says why a request is ignored, unless the request needs no attention and so has none.
+        if report.verdict == Verdict::Ignored && report.findings.is_empty() && !report.message.is_empty() {
             page += &self.hanging(&self.dim("  Because: "), &report.message);
         }
         page += &self.findings(&report.findings);
@@ -33,7 +33,8 @@ impl Screen {
             page += &self.hanging("  ", "No --signer was given, so this is the best fit. The others would judge:");
             for other in &report.alternatives {
                 page += &format!("    {}  {}\n", Outcome::Judged(other.verdict).badge(self), other.signer_name);
-                if !other.message.is_empty() && other.message != report.message {
+                // The API server's validation does not depend on the signer, and the findings have its errors.
+                if !matches!(other.verdict, Verdict::Accepted | Verdict::Invalid) {
                     page += &self.hanging("      ", &other.message);
                 }
             }
