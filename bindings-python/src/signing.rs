@@ -1,6 +1,6 @@
 //! The calls that take a key, which may be a Python function. With a function they return a [`Signing`] to finish.
 
-use csrkit::ffi::{self, AuthorityOptions, Ca, RevokeOptions};
+use csrkit::ffi::{self, Ca, RevokeOptions};
 use csrkit::{Authority, AwsLc, ErrorCode, InputError};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -63,11 +63,9 @@ pub(crate) fn create_request<'py>(
 pub(crate) fn revoke<'py>(cert: &Object<'py>, key: &Object<'py>, options: &Object<'py>) -> PyResult<Object<'py>> {
     let (py, cert, options) = (key.py(), read(cert, "ca_cert")?, read::<RevokeOptions>(options, "options")?);
     if key.is_callable() {
-        let mut ca_options = AuthorityOptions::default();
-        ca_options.public_key = options.public_key.clone();
         return Signing::begin(py, || {
-            let ca = Ca::without_key(&cert, Authority::new, ca_options, &AwsLc)?;
-            Ok(ffi::begin_revocation(&ca, options, HOST)?)
+            let ca = Ca::without_key(&cert, Authority::new, options.ca_options(), &AwsLc)?;
+            Ok(ffi::begin_revocation(&ca, &options, &HOST)?)
         });
     }
     let key = read(key, "ca_key")?;

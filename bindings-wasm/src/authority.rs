@@ -102,7 +102,7 @@ impl Ca {
     }
 
     pub fn begin_revocation(&self, options: &JsValue) -> Result<Signing, Thrown> {
-        Ok(Signing(ffi::begin_revocation(&self.core, read(options, "options")?, HOST)?))
+        Ok(Signing(ffi::begin_revocation(&self.core, &read(options, "options")?, &HOST)?))
     }
 
     pub fn sign_options(&self, options: &JsValue, for_manifest: bool) -> Result<SignOptions, Thrown> {

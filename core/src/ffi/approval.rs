@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use serde::Deserialize;
 
-use super::reader::TakesPolicy;
+use super::reader::takes_policy;
 use crate::approval::{ApprovalDecision, Approver, NodeRules, Nodes, Reserved};
 use crate::crypto::Crypto;
 use crate::error::InputError;
@@ -38,11 +38,7 @@ pub struct ApprovalOptions {
     pub api_server_endpoints: Option<Vec<String>>,
 }
 
-impl TakesPolicy for ApprovalOptions {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        &mut self.policy
-    }
-}
+takes_policy!(ApprovalOptions, policy);
 
 /// Says whether a pending request may be approved.
 pub fn decide_approval(

@@ -8,8 +8,8 @@ use rand_core::TryCryptoRng;
 use serde::Deserialize;
 
 use super::host::Host;
-use super::reader::{TakesPolicy, takes_policy};
-use super::signing::{Signed, Signing, Step, external_public_key, read_private_key, refuse_public_key};
+use super::reader::takes_policy;
+use super::signing::{Signed, Signing, external_public_key, read_private_key, refuse_public_key};
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::InputError;
 use crate::issue::{Authority, NewCa};
@@ -27,7 +27,7 @@ pub const DEFAULT_CONCURRENCY: u32 = 32;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schema", schemars(inline))]
 #[serde(rename_all = "camelCase", default)]
-struct Limits {
+pub(super) struct Limits {
     /// The longest lifetime that the CA grants. The default is 365 days, as in Kubernetes.
     #[serde(rename = "maxDurationSeconds", deserialize_with = "seconds")]
     max_duration: Option<Duration>,
@@ -41,7 +41,7 @@ struct Limits {
 #[serde(rename_all = "camelCase", default)]
 pub struct AuthorityOptions {
     #[serde(rename = "..")]
-    limits: Limits,
+    pub(super) limits: Limits,
     /// The password of an encrypted CA key.
     pub password: Option<File>,
     /// The public half of an external key. It picks the CA from a bundle.
@@ -144,20 +144,8 @@ impl NewCaOptions {
         let path_length = path_length.map_err(|_| InputError::invalid("pathLength", "a path length is at most 255"))?;
         let ca =
             NewCa { path_length, permit: self.permit, exclude: self.exclude, ..NewCa::new(common_name, self.duration) };
-        Ok(Signing(Step::Ca(ca.prepare(key, issuer, host.now(self.now)?, &mut host.rng)?)))
+        Ok(Signing::Ca(ca.prepare(key, issuer, host.now(self.now)?, &mut host.rng)?))
     }
-}
-
-pub(super) fn load(
-    certificate: &File,
-    key: &File,
-    password: Option<&File>,
-    crypto: &dyn Crypto,
-) -> Result<(Authority, SigningKey), InputError> {
-    let load = || {
-        Authority::with_key(certificate.content()?, key.content()?, password.map(File::content).transpose()?, crypto)
-    };
-    load().map_err(InputError::of_ca)
 }
 
 impl Ca {
@@ -169,7 +157,9 @@ impl Ca {
         crypto: &dyn Crypto,
     ) -> Result<Self, InputError> {
         refuse_public_key(options.public_key.as_ref())?;
-        let (authority, key) = load(certificate, key, options.password.as_ref(), crypto)?;
+        let password = options.password.as_ref().map(File::content).transpose();
+        let load = || Authority::with_key(certificate.content()?, key.content()?, password?, crypto);
+        let (authority, key) = load().map_err(InputError::of_ca)?;
         Self::new(authority, Some(key), options.limits)
     }
 
@@ -230,7 +220,7 @@ impl Ca {
         options: &Options,
         host: Host<R>,
     ) -> Result<Signing, InputError> {
-        Ok(Signing(Step::Certificate(self.decide(request, options, host)?)))
+        Ok(Signing::Certificate(self.decide(request, options, host)?))
     }
 
     /// Fails if no request could be signed with these options, so that a batch fails as a whole.
@@ -249,7 +239,7 @@ impl Ca {
         host: Host<R>,
     ) -> Result<Signing, InputError> {
         let decision = self.decide(request, &options.sign, host)?;
-        Ok(Signing(Step::Manifest { decision, request: request.clone(), with_chain: options.chain }))
+        Ok(Signing::Manifest { decision, request: request.clone(), with_chain: options.chain })
     }
 
     fn decide<R: TryCryptoRng>(

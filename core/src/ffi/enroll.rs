@@ -9,22 +9,17 @@ use serde::{Deserialize, Serialize, Serializer};
 use zeroize::Zeroizing;
 
 use super::host::Host;
-use super::reader::TakesPolicy;
-use super::signing::{Signing, Step, external_public_key, read_private_key};
+use super::reader::takes_policy;
+use super::signing::{Signing, external_public_key, read_private_key};
 use crate::crypto::{KeyType, SigningKey};
 pub use crate::enroll::RequestOptions;
 use crate::enroll::{self, Credential, NewRequest, Server, Template};
 use crate::error::InputError;
 use crate::read::{File, Kubeconfig};
-use crate::rules::Policy;
 use crate::signer::Error;
 use crate::time::Timestamp;
 
-impl TakesPolicy for RequestOptions {
-    fn policy_mut(&mut self) -> &mut Option<Policy> {
-        &mut self.check.policy
-    }
-}
+takes_policy!(RequestOptions, check.policy);
 
 /// The options for the template of a node's serving certificate.
 #[derive(Debug, Default, Deserialize)]
@@ -88,22 +83,18 @@ impl Serialize for SecretText {
     }
 }
 
-/// The key types that [`generate_key`] takes. The first is the default.
 pub fn key_types<R>(_: Host<R>) -> Result<&'static [KeyType], InputError> {
     Ok(KeyType::ALL)
 }
 
-/// A new private key, as unencrypted PKCS#8.
 pub fn generate_key<R: TryCryptoRng>(key_type: Option<KeyType>, mut host: Host<R>) -> Result<SecretText, InputError> {
     Ok(SecretText(SigningKey::generate(key_type.unwrap_or_default(), &mut host.rng, host.crypto)?.to_pem()))
 }
 
-/// What a node's client certificate holds.
 pub fn node_template<R>(name: String, _: Host<R>) -> Result<Template, InputError> {
     Template::node(&name)
 }
 
-/// What a node's serving certificate holds.
 pub fn node_serving_template<R>(
     name: String,
     addresses: Vec<NodeAddress>,
@@ -125,18 +116,16 @@ pub fn create_request<R: TryCryptoRng>(
     options.create_request(&template, &key, &mut host.rng, host.crypto)
 }
 
-/// Begins [`create_request`] for a key that stays with the host.
+/// Begins [`create_request`] for an external key.
 pub fn begin_request<R>(template: Template, options: RequestOptions, host: Host<R>) -> Result<Signing, InputError> {
     let unsigned = template.prepare_request(&external_public_key(options.public_key.as_ref(), host.crypto)?)?;
-    Ok(Signing(Step::Request(unsigned, options.check, options.name)))
+    Ok(Signing::Request(unsigned, options.check, options.name))
 }
 
-/// What the certificate lacks.
 pub fn missing_from<R>(template: Template, certificate: File, _: Host<R>) -> Result<Vec<String>, InputError> {
     certificate.parse(|file| template.missing_from(file))
 }
 
-/// When to ask for the next certificate.
 pub fn renewal_time<R: TryCryptoRng>(
     certificate: File,
     options: RenewalTimeOptions,
@@ -145,7 +134,6 @@ pub fn renewal_time<R: TryCryptoRng>(
     certificate.parse(|file| enroll::renewal_time(file, options.received, &mut host.rng))
 }
 
-/// The YAML of a kubeconfig.
 pub fn to_kubeconfig<R>(
     certificate: File,
     key: File,
@@ -163,7 +151,6 @@ pub fn to_kubeconfig<R>(
     Ok(SecretText(Kubeconfig::new(&server, &credential)?.to_yaml()))
 }
 
-/// The YAML of a Secret of type `kubernetes.io/tls`.
 pub fn to_secret<R>(
     certificate: File,
     key: File,

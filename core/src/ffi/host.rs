@@ -35,7 +35,6 @@ impl<R> Host<'_, R> {
 /// The fields of an [`InputError`], with the options spelled as one language does.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs)]
 pub struct ErrorDetails {
     pub message: String,
     pub reason: String,

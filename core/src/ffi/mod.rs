@@ -2,7 +2,7 @@
 //!
 //! A binding turns its language's values into [`Value`]s, reads each argument from one, and hands back the serialised
 //! result. The docs of the options and results are also those of their TypeScript and Python types. A call that
-//! takes and returns plain values needs no code in a binding, only a row in [`calls`].
+//! takes and returns plain values needs no code in a binding, only a row in [`calls`], which has its docs.
 //!
 //! This module serves csrkit's own bindings, and may change in any release.
 

@@ -23,7 +23,6 @@ use crate::text::{near_miss, quoted};
 const REST: &str = "..";
 
 /// A value of any language. It has no `Debug`, and is zeroized when dropped, since it may hold a key.
-#[allow(missing_docs)]
 pub enum Value {
     /// An option with this value counts as absent.
     Null,
@@ -56,8 +55,8 @@ pub trait TakesPolicy: DeserializeOwned {
 /// Implements [`TakesPolicy`] for a struct of options, given the path to its policy.
 macro_rules! takes_policy {
     ($options:ty, $($field:ident).+) => {
-        impl TakesPolicy for $options {
-            fn policy_mut(&mut self) -> &mut Option<Policy> {
+        impl $crate::ffi::reader::TakesPolicy for $options {
+            fn policy_mut(&mut self) -> &mut Option<$crate::rules::Policy> {
                 &mut self.$($field).+
             }
         }

@@ -20,11 +20,8 @@ use crate::trust::RevocationList;
 
 /// A call that has been decided, and only lacks its signature.
 #[derive(Debug)]
-pub struct Signing(pub(super) Step);
-
-#[derive(Debug)]
 #[allow(clippy::large_enum_variant)]
-pub(super) enum Step {
+pub enum Signing {
     Certificate(Decision),
     Manifest {
         decision: Decision,
@@ -41,7 +38,7 @@ pub(super) enum Step {
 /// The result of a [`Signing`].
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-#[allow(missing_docs, clippy::large_enum_variant)]
+#[allow(clippy::large_enum_variant)]
 pub enum Signed {
     Certificate(Certificate),
     Manifest(Manifest),
@@ -61,63 +58,54 @@ impl Signing {
         fn of<T>(unsigned: &Unsigned<T>) -> Option<(&PublicKey, &[u8])> {
             Some((&unsigned.key, unsigned.bytes()))
         }
-        match &self.0 {
-            Step::Certificate(Decision::Issue(unsigned))
-            | Step::Manifest { decision: Decision::Issue(unsigned), .. } => of(unsigned),
-            Step::Certificate(_) | Step::Manifest { .. } => None,
-            Step::Ca(unsigned) => of(unsigned),
-            Step::Request(unsigned, ..) => of(unsigned),
-            Step::List(unsigned) => of(unsigned),
+        match self {
+            Self::Certificate(Decision::Issue(unsigned))
+            | Self::Manifest { decision: Decision::Issue(unsigned), .. } => of(unsigned),
+            Self::Certificate(_) | Self::Manifest { .. } => None,
+            Self::Ca(unsigned) => of(unsigned),
+            Self::Request(unsigned, ..) => of(unsigned),
+            Self::List(unsigned) => of(unsigned),
         }
     }
 
     /// Finishes the call with a loaded key.
-    pub fn sign<R: TryCryptoRng>(self, key: &SigningKey, mut host: Host<R>) -> Result<Signed, Error> {
-        self.complete(&SignatureSource::Key(key), &mut host.rng, host.crypto)
+    pub fn sign<R: TryCryptoRng>(self, key: &SigningKey, host: Host<R>) -> Result<Signed, Error> {
+        self.complete(&SignatureSource::Key(key), host)
     }
 
     /// Verifies the host's signature and finishes the call. The signature may be empty if there was nothing to sign.
-    pub fn finish<R: TryCryptoRng>(self, signature: &[u8], mut host: Host<R>) -> Result<Signed, Error> {
-        self.complete(&SignatureSource::External(signature), &mut host.rng, host.crypto)
+    pub fn finish<R: TryCryptoRng>(self, signature: &[u8], host: Host<R>) -> Result<Signed, Error> {
+        self.complete(&SignatureSource::External(signature), host)
     }
 
-    fn complete(
-        self,
-        source: &SignatureSource<'_>,
-        rng: &mut impl TryCryptoRng,
-        crypto: &dyn Crypto,
-    ) -> Result<Signed, Error> {
-        Ok(match self.0 {
-            Step::Certificate(decision) => {
-                Signed::Certificate(source.apply(decision.into_unsigned()?, rng, crypto)?.certificate)
+    fn complete(self, source: &SignatureSource<'_>, host: Host<impl TryCryptoRng>) -> Result<Signed, Error> {
+        Ok(match self {
+            Self::Certificate(decision) => {
+                Signed::Certificate(source.apply(decision.into_unsigned()?, host)?.certificate)
             }
-            Step::Manifest { decision: Decision::Fail(refused, failed), request, .. } => {
+            Self::Manifest { decision: Decision::Fail(refused, failed), request, .. } => {
                 Signed::Manifest(request.with_status(refused.report(), &StatusChange::Condition(failed))?)
             }
-            Step::Manifest { decision, request, with_chain } => {
-                let issued = source.apply(decision.into_unsigned()?, rng, crypto)?;
+            Self::Manifest { decision, request, with_chain } => {
+                let issued = source.apply(decision.into_unsigned()?, host)?;
                 Signed::Manifest(request.with_status(&issued.report, &issued.status(with_chain))?)
             }
-            Step::Ca(unsigned) => Signed::Ca(source.apply(unsigned, rng, crypto)?.chain_pem),
-            Step::Request(unsigned, options, name) => {
-                let pem = source.apply(unsigned, rng, crypto)?;
+            Self::Ca(unsigned) => Signed::Ca(source.apply(unsigned, host)?.chain_pem),
+            Self::Request(unsigned, options, name) => {
+                let crypto = host.crypto;
+                let pem = source.apply(unsigned, host)?;
                 Signed::Request(NewRequest::new(pem, &options, name.as_deref(), crypto)?)
             }
-            Step::List(unsigned) => Signed::List(source.apply(unsigned, rng, crypto)?),
+            Self::List(unsigned) => Signed::List(source.apply(unsigned, host)?),
         })
     }
 }
 
 impl SignatureSource<'_> {
-    fn apply<T>(
-        &self,
-        unsigned: Unsigned<T>,
-        rng: &mut impl TryCryptoRng,
-        crypto: &dyn Crypto,
-    ) -> Result<T, InputError> {
+    fn apply<T>(&self, unsigned: Unsigned<T>, mut host: Host<impl TryCryptoRng>) -> Result<T, InputError> {
         match self {
-            Self::Key(key) => unsigned.sign(key, rng),
-            Self::External(signature) => unsigned.finish(signature, crypto),
+            Self::Key(key) => unsigned.sign(key, &mut host.rng),
+            Self::External(signature) => unsigned.finish(signature, host.crypto),
         }
     }
 }
@@ -133,8 +121,8 @@ pub(super) fn read_private_key(
 }
 
 pub(super) fn refuse_public_key(public_key: Option<&File>) -> Result<(), InputError> {
-    let refusal = || InputError::invalid("publicKey", "a public key is given only beside a key that stays elsewhere");
-    public_key.map_or(Ok(()), |_| Err(refusal()))
+    let message = "a public key is given only beside a key that stays elsewhere";
+    if public_key.is_some() { Err(InputError::invalid("publicKey", message)) } else { Ok(()) }
 }
 
 /// Reads the option `publicKey`, which an external key needs.

@@ -5,11 +5,10 @@ use alloc::vec::Vec;
 use rand_core::TryCryptoRng;
 use serde::Deserialize;
 
-use super::authority::{Ca, load};
+use super::authority::{AuthorityOptions, Ca};
 use super::host::Host;
-use super::signing::{Signed, Signing, Step, refuse_public_key};
+use super::signing::{Signed, Signing};
 use crate::error::InputError;
-use crate::issue::Authority;
 use crate::read::File;
 use crate::report::Manifest;
 use crate::signer::Error;
@@ -30,7 +29,13 @@ pub struct RevokeOptions {
     pub public_key: Option<File>,
 }
 
-/// Says whether the API server or etcd would accept a certificate, and as which user.
+impl RevokeOptions {
+    /// Returns the options that load the CA.
+    pub fn ca_options(&self) -> AuthorityOptions {
+        AuthorityOptions { password: self.password.clone(), public_key: self.public_key.clone(), ..Default::default() }
+    }
+}
+
 pub fn verify<R>(
     certificate: File,
     ca_bundle: File,
@@ -48,31 +53,24 @@ pub fn revoke<R: TryCryptoRng>(
     options: RevokeOptions,
     host: Host<R>,
 ) -> Result<Signed, Error> {
-    refuse_public_key(options.public_key.as_ref())?;
-    let (ca, key) = load(&ca_certificate, &ca_key, options.password.as_ref(), host.crypto)?;
-    begin_list(&ca, &options.revoke, &host)?.sign(&key, host)
+    let ca = Ca::with_key(&ca_certificate, &ca_key, options.ca_options(), host.crypto)?;
+    begin_revocation(&ca, &options, &host)?.sign(ca.key()?, host)
 }
 
-/// Works like [`revoke`], for a CA whose key stays with the host.
-pub fn begin_revocation<R>(ca: &Ca, options: RevokeOptions, host: Host<R>) -> Result<Signing, InputError> {
-    begin_list(ca.authority(), &options.revoke, &host)
-}
-
-fn begin_list<R>(ca: &Authority, options: &trust::RevokeOptions, host: &Host<R>) -> Result<Signing, InputError> {
-    let prepared = trust::revoke(ca, options, None, host.now(options.now)?, host.crypto)?;
+/// Works like [`revoke`], for a CA whose key is external.
+pub fn begin_revocation<R>(ca: &Ca, options: &RevokeOptions, host: &Host<R>) -> Result<Signing, InputError> {
+    let prepared = trust::revoke(ca.authority(), &options.revoke, None, host.now(options.revoke.now)?, host.crypto)?;
     match prepared.entries.into_iter().find_map(Result::err) {
         Some(error) => Err(error),
-        None => Ok(Signing(Step::List(prepared.list))),
+        None => Ok(Signing::List(prepared.list)),
     }
 }
 
-/// Merges the CAs of certificate files and kubeconfigs. The findings are part of the result.
 pub fn bundle<R>(files: Vec<File>, options: BundleOptions, host: Host<R>) -> Result<Bundle, InputError> {
     let inputs = files.into_iter().map(BundleInput::File);
     trust::bundle(inputs, &options, &mut |_, _| {}, host.now(options.now)?, host.crypto)?.to_bundle()
 }
 
-/// Returns the CAs of a file as a ClusterTrustBundle.
 pub fn to_cluster_trust_bundle<R>(
     pem: File,
     options: ClusterTrustBundleOptions,
