@@ -42,8 +42,8 @@ fn describe_api() -> Api {
             vec![$(Call {
                 name: stringify!($call),
                 doc: model::paragraphs(&[$($doc),*]),
-                arguments: vec![$(types.argument::<$type>(stringify!($argument), stringify!($type))),*],
-                result: types.result::<$result>(stringify!($result)),
+                arguments: vec![$(types.field::<$type>(stringify!($argument), stringify!($type))),*],
+                result: types.field::<$result>("result", stringify!($result)),
             }),*]
         };
     }

@@ -102,8 +102,8 @@ impl Collector {
         self.options.entry(name.into()).or_insert(Record { name: name.into(), doc: doc(&root), fields })
     }
 
-    /// `type_name` is the type as the table of calls spells it, which may be an alias.
-    pub(crate) fn argument<T: JsonSchema>(&mut self, name: &str, type_name: &str) -> Field {
+    /// Describes an argument or a result. `type_name` is its type as the table of calls spells it.
+    pub(crate) fn field<T: JsonSchema>(&mut self, name: &str, type_name: &str) -> Field {
         if name == "options" {
             let is_required = self.add_options::<T>(type_name).fields.iter().any(|field| field.is_required);
             return Field { is_required, ..Field::new(name, &Value::Null, Type::Named(type_name.into())) };
@@ -111,23 +111,15 @@ impl Collector {
         let schema = self.add::<T>();
         let kind = match type_name {
             "AnyText" => Type::Simple("anyText".into()),
-            "FileOrObjects" => Type::Simple("fileOrObjects".into()),
-            "Seconds" => Type::Simple("seconds".into()),
-            "Template" => Type::Simple("template".into()),
-            _ => Type::new(&schema),
-        };
-        Field::new(name, &schema, kind)
-    }
-
-    pub(crate) fn result<T: JsonSchema>(&mut self, type_name: &str) -> Field {
-        let schema = self.add::<T>();
-        let kind = match type_name {
             "ClusterTrustBundle" => Type::Simple("clusterTrustBundle".into()),
-            "FractionalSeconds" => Type::Simple("seconds".into()),
+            "FileOrObjects" => Type::Simple("fileOrObjects".into()),
+            "Seconds" | "FractionalSeconds" => Type::Simple("seconds".into()),
+            // An argument may leave out some of a template's fields.
+            "Template" if name != "result" => Type::Simple("template".into()),
             "UsageNames" => Type::List(Type::Named("Usage".into()).into()),
             _ => Type::new(&schema),
         };
-        Field::new("result", &schema, kind)
+        Field::new(name, &schema, kind)
     }
 
     pub(crate) fn finish(self, calls: Vec<Call>) -> Api {

@@ -113,12 +113,8 @@ fn result_field(field: &Field) -> String {
         Type::List(_) => " = dataclasses.field(default_factory=list)",
         _ => " = \"\"",
     };
-    format!(
-        "{}: {}{}{default}",
-        keyword(field),
-        result_type(&field.kind),
-        if field.is_nullable { " | None" } else { "" }
-    )
+    let or_none = if field.is_nullable { " | None" } else { "" };
+    format!("{}: {}{or_none}{default}", keyword(field), result_type(&field.kind))
 }
 
 fn option_field(field: &Field) -> String {
