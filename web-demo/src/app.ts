@@ -6,8 +6,7 @@ import { EXAMPLES, fillMenu, POLICIES } from "./examples";
 import { PlainField } from "./field";
 import { textOf } from "./files";
 import { Issuer } from "./issuer";
-import { type Answer, Judge } from "./judge";
-import { KeyList } from "./key-list";
+import { type Answer, startJudge } from "./judge";
 import { offerLink, readLink, refuseLink } from "./link";
 import { OptionControls } from "./options";
 import { PolicyBox } from "./policy";
@@ -16,7 +15,8 @@ import { BEFORE_SHOWING } from "./secrets";
 import { UndoStack } from "./undo";
 import { showAnswer, showObstacle } from "./view/answer";
 import { resetList } from "./view/list";
-import { core } from "./wasm";
+// This starts the core, which everything below calls.
+import "./wasm";
 
 /** All that an example, a file, a link or Clear can replace. */
 interface Inputs {
@@ -26,15 +26,14 @@ interface Inputs {
   release: string;
 }
 
-const judge = new Judge(core, show);
+const judge = startJudge(show);
 const editor = new Editor({ onChange: ask, onReplace: resetList, onFile: open });
 const options = new OptionControls(ask);
 const policy = new PolicyBox(ask);
 const release = new PlainField("release", ask);
-const keys = new KeyList();
-const issuer = new Issuer(keys);
+const issuer = new Issuer();
 const undoStack = new UndoStack(readInputs, writeInputs);
-const requestForm = new RequestForm({ core, policy, keys, onRequest: openNewRequest });
+const requestForm = new RequestForm(policy, openNewRequest);
 /** The key to scroll to once its request has been judged. */
 let newKey: HTMLElement | undefined;
 
@@ -44,12 +43,11 @@ function ask(): void {
   options.offerSigners(policy.signerNames());
   requestForm.offerSigners(policy.signerNames());
   const sharedOptions = { ...policy.value(), kubernetesVersion: release.text() };
-  judge.ask({ input: editor.input(), sharedOptions, bareOptions: options.value() });
+  judge({ input: editor.input(), sharedOptions, bareOptions: options.value() });
 }
 
 function show(answer: Answer): void {
-  if (answer.sensitive) editor.hide(answer.sensitive);
-  else if (answer.hasPrivateKey) editor.hide("key");
+  if (answer.secret) editor.hide(answer.secret);
   options.follow(answer.bare?.report);
   const problem = brokenOption();
   if (problem) {

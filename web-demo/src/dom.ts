@@ -64,6 +64,11 @@ export function card(title: string, ...children: Child[]): HTMLElement {
   return h("section.card", h("h2", title), children);
 }
 
+/** A notice that a screen reader announces at once. */
+export function problemNotice(...children: Child[]): HTMLElement {
+  return set(h("p.notice", children), { role: "alert" });
+}
+
 export function showBusy(isBusy: boolean): void {
   document.body.classList.toggle("judging", isBusy);
 }

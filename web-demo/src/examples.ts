@@ -16,7 +16,7 @@ import substitution from "../../testdata/inputs/manifest-copied-from-script.yaml
 import noSigner from "../../testdata/inputs/manifest-v1-no-signer.yaml?raw";
 import wrapped from "../../testdata/inputs/manifest-wrapped-base64.yaml?raw";
 
-const [GOOD, MISTAKES, LISTS, OWN] = ["Good ones", "Classic mistakes", "From a cluster", "Certificates for"];
+const [GOOD, MISTAKES, LISTS, CUSTOM] = ["Good ones", "Classic mistakes", "From a cluster", "Certificates for"];
 
 export const EXAMPLES = [
   { group: GOOD, label: "A kubelet's manifest", text: kubelet },
@@ -35,10 +35,10 @@ export const EXAMPLES = [
 ] as const;
 
 export const POLICIES = [
-  { group: OWN, label: "Webhooks", text: webhooks },
-  { group: OWN, label: "etcd peers", text: etcdPeers },
-  { group: OWN, label: "Developers", text: developers },
-  { group: OWN, label: "Pods", text: workloads },
+  { group: CUSTOM, label: "Webhooks", text: webhooks },
+  { group: CUSTOM, label: "etcd peers", text: etcdPeers },
+  { group: CUSTOM, label: "Developers", text: developers },
+  { group: CUSTOM, label: "Pods", text: workloads },
 ] as const;
 
 interface Example {

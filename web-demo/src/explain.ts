@@ -1,4 +1,4 @@
-// Errors in the page's own words, which know its fields and not the package's options.
+// The package's errors, in words that name the page's fields and not the package's options.
 
 import { InputError } from "csrkit/slim";
 
@@ -17,4 +17,14 @@ export function explain(error: unknown): string {
     return "the policy's names depend on who asks, and anyone can type spec.username: fill in “Asked by”, under Policy";
   const label = LABELS[error.option ?? ""];
   return label ? `${error.reason} (see “${label}”)` : error.reason;
+}
+
+/** Returns undefined if the input is not what `read` expects. */
+export function tryReading<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }

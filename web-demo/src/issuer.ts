@@ -11,12 +11,12 @@ import {
   type SignOptions,
   sensitiveKind,
 } from "csrkit/slim";
-import { button, byId, fill, h, ignoreDoubleClick, set } from "./dom";
+import { button, byId, type Child, fill, h, ignoreDoubleClick, problemNotice } from "./dom";
 import { explain } from "./explain";
 import { PlainField } from "./field";
 import { bytesOf } from "./files";
 import type { Answer } from "./judge";
-import type { KeyEntry, KeyList } from "./key-list";
+import { KeyEntry } from "./key-list";
 import { optionsOf } from "./options";
 import { findingList } from "./view/findings";
 import { issuedView } from "./view/issued";
@@ -24,6 +24,7 @@ import { issuedView } from "./view/issued";
 const THROWAWAY_NAME = "csrkit throw-away test CA";
 
 const field = (id: string): HTMLInputElement => byId(id);
+const noCertificate = (why: string): HTMLElement => problemNotice(h("strong", "No certificate: "), why);
 
 export class Issuer {
   readonly #output = byId("issued");
@@ -31,10 +32,8 @@ export class Issuer {
   #offered: { input: string | Uint8Array; report: Report; options: SignOptions } | undefined;
   /** One for the page's life, so that a downloaded CA verifies later certificates too. */
   #throwaway: { ca: Promise<Authority>; key: KeyEntry } | undefined;
-  readonly #keys: KeyList;
 
-  constructor(keys: KeyList) {
-    this.#keys = keys;
+  constructor() {
     ignoreDoubleClick(byId("sign"));
     // Someone who only looks at a test certificate is not asked to save its CA's key. Someone who takes it is.
     this.#output.addEventListener("click", ({ target }) => {
@@ -76,35 +75,31 @@ export class Issuer {
     if (isAccepted) this.#offered = { input, report, options: { ...sharedOptions, ...(bare && optionsOf(report)) } };
   }
 
-  async #sign(insisting: SignOptions): Promise<void> {
+  async #sign(overrides: SignOptions): Promise<void> {
     const offered = this.#offered;
     if (!offered) return;
-    let view: Node[];
+    let view: Child;
     try {
       const [ca, now] = [await this.#authority(), new Date()];
-      const certificate = await ca.sign(offered.input, { ...offered.options, ...insisting, now });
+      const certificate = await ca.sign(offered.input, { ...offered.options, ...overrides, now });
       view = issuedView(offered.report, certificate, ca, now);
     } catch (error) {
-      const message = error instanceof Refused ? error.report.message : explain(error);
-      view = [set(h("p.notice", h("strong", "No certificate: "), message), { role: "alert" })];
-      const anyway = { ignoreStatus: true, signer: offered.report.signerName ?? undefined };
-      if (error instanceof Refused && error.report.verdict !== "ignored") view.push(findingList(error.report.findings));
-      else if (error instanceof Refused)
-        view.push(
-          h(
-            "div.buttons",
-            button("Sign it anyway", () => this.#sign(anyway)),
-          ),
-        );
+      view = error instanceof Refused ? this.#refusalView(error.report) : noCertificate(explain(error));
     }
     if (offered === this.#offered) fill(this.#output, view);
+  }
+
+  #refusalView({ verdict, message, findings, signerName }: Report): Child {
+    if (verdict !== "ignored") return [noCertificate(message), findingList(findings)];
+    const signAnyway = () => this.#sign({ ignoreStatus: true, signer: signerName ?? undefined });
+    return [noCertificate(message), h("div.buttons", button("Sign it anyway", signAnyway))];
   }
 
   /** `Authority.throwaway` would keep its key to itself. */
   #makeThrowaway(): { ca: Promise<Authority>; key: KeyEntry } {
     const pem = generateKey();
     const certificate = createCa(THROWAWAY_NAME, pem);
-    const key = this.#keys.add({
+    const key = new KeyEntry({
       title: `CN=${THROWAWAY_NAME}`,
       isCa: true,
       description: "Save it only if you will sign with this CA again. After a reload the page makes a new CA.",

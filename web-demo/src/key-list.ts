@@ -3,38 +3,20 @@
 import { button, byId, fill, h, set } from "./dom";
 import { copyButton, download, downloadButton } from "./files";
 
-export interface NewKey {
+interface NewKey {
   /** Whose key it is. */
   title: string;
   /** A CA's key is named so and listed last, so that nobody saves it in place of a request's. */
   isCa: boolean;
   description: string;
-  /** Of its file, without the ending. */
+  /** The name of its file, without the extension. */
   name: string;
   pem: string;
   /** The request or the certificate that belongs to it. */
   companion: { label: string; fileName: string; pem: string };
 }
 
-export class KeyList {
-  readonly #entries: KeyEntry[] = [];
-
-  constructor() {
-    addEventListener("beforeunload", (event) => {
-      if (this.#entries.some((entry) => entry.isAtRisk())) event.preventDefault();
-    });
-  }
-
-  add(key: NewKey): KeyEntry {
-    const entry = new KeyEntry(key);
-    this.#entries.push(entry);
-    if (key.isCa) byId("key-list").append(entry.element);
-    else byId("key-list").prepend(entry.element);
-    byId("keys").hidden = false;
-    return entry;
-  }
-}
-
+/** A key, which adds itself to the page's list. */
 export class KeyEntry {
   readonly element: HTMLElement;
   readonly #downloadButton: HTMLButtonElement;
@@ -63,6 +45,12 @@ export class KeyEntry {
       h("label.choice", this.#saved, "I have saved this key"),
     );
     this.element = set(content, { role: "group", "aria-label": `Key of ${title}` });
+    if (isCa) byId("key-list").append(this.element);
+    else byId("key-list").prepend(this.element);
+    byId("keys").hidden = false;
+    addEventListener("beforeunload", (event) => {
+      if (this.#isAtRisk()) event.preventDefault();
+    });
   }
 
   /** Something now depends on the key, so the browser asks before the page is left. */
@@ -71,16 +59,16 @@ export class KeyEntry {
     this.#showState();
   }
 
-  isAtRisk(): boolean {
-    return this.#isNeeded && !this.#saved.checked;
-  }
-
   focus(): void {
     this.#downloadButton.focus();
   }
 
+  #isAtRisk(): boolean {
+    return this.#isNeeded && !this.#saved.checked;
+  }
+
   #showState(): void {
-    fill(this.#badge, this.isAtRisk() && h("span.badge.warning", "save it now"));
-    this.#downloadButton.classList.toggle("primary", this.isAtRisk());
+    fill(this.#badge, this.#isAtRisk() && h("span.badge.warning", "save it now"));
+    this.#downloadButton.classList.toggle("primary", this.#isAtRisk());
   }
 }

@@ -2,7 +2,7 @@
 // It holds only what the core has parsed and written out again, since no search finds every secret.
 
 import { checkMany, InputError, type Report, rewritePolicy, rewriteRequests } from "csrkit/slim";
-import { fill, h, set } from "./dom";
+import { fill, h, problemNotice } from "./dom";
 import { copyButton } from "./files";
 
 /** Chromium opens no longer address. */
@@ -30,7 +30,7 @@ export function offerLink(place: HTMLElement, input: string | Uint8Array, given:
 }
 
 export function refuseLink(place: HTMLElement, why: string): void {
-  fill(place, set(h("p.notice", why), { role: "alert" }));
+  fill(place, problemNotice(why));
 }
 
 function contentOfLink(input: string | Uint8Array, given: URLSearchParams): URLSearchParams {

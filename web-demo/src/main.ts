@@ -5,7 +5,7 @@ import { byId } from "./dom";
 import { EXAMPLES } from "./examples";
 import { readLink } from "./link";
 import { offerThemes } from "./theme";
-import { clearAnswer, showVerdictAlone } from "./view/answer";
+import { clearAnswer, showReport } from "./view/answer";
 
 async function showFirstVerdict(): Promise<void> {
   const [link, { hash }] = [readLink(), location];
@@ -13,7 +13,7 @@ async function showFirstVerdict(): Promise<void> {
   if (link && link.choices.size > 1) return;
   if (!link) byId<HTMLTextAreaElement>("request").value = EXAMPLES[0].text;
   const report = await check(link?.text ?? EXAMPLES[0].text);
-  if (hash === location.hash) showVerdictAlone(report);
+  if (hash === location.hash) showReport(report);
 }
 
 async function load(): Promise<void> {

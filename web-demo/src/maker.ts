@@ -2,6 +2,7 @@
 
 import type { Finding, KeyType, RequestOptions, Template } from "csrkit/slim";
 import MakerWorker from "./maker.worker?worker&inline";
+import { core } from "./wasm";
 
 export interface Order {
   /** The node whose subject it has, if it is a kubelet's. */
@@ -21,15 +22,11 @@ export interface Made {
 export type Outcome = Made | { error: string; findings: Finding[] };
 
 /** The worker ends with its one answer, and its copies of the key with it. */
-export async function make(core: WebAssembly.Module, order: Order): Promise<Outcome> {
+export function make(order: Order): Promise<Outcome> {
   const worker = new MakerWorker();
-  try {
-    return await new Promise((resolve) => {
-      worker.onmessage = ({ data }) => resolve(data);
-      worker.onerror = () => resolve({ error: "the browser could not run the worker", findings: [] });
-      worker.postMessage([core, order]);
-    });
-  } finally {
-    worker.terminate();
-  }
+  return new Promise<Outcome>((resolve) => {
+    worker.onmessage = ({ data }) => resolve(data);
+    worker.onerror = () => resolve({ error: "the browser could not run the worker", findings: [] });
+    worker.postMessage([core, order]);
+  }).finally(() => worker.terminate());
 }

@@ -1,7 +1,7 @@
 // The controls for a bare request's signer, usages and lifetime.
 
 import { type CheckOptions, parseDuration, type Report, usageNames } from "csrkit/slim";
-import { byId, fill, h } from "./dom";
+import { byId, h } from "./dom";
 import { PlainField } from "./field";
 import { SIGNERS } from "./signers";
 
@@ -16,7 +16,6 @@ export class OptionControls {
   #chosenSigner = "";
   /** Undefined while the usages are the signer's usual ones. */
   #usages: string[] | undefined;
-  #problem: string | undefined;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
@@ -34,12 +33,14 @@ export class OptionControls {
   }
 
   value(): CheckOptions {
-    return { signer: this.#signer.value || undefined, usages: this.#usages, expirationSeconds: this.#seconds() };
+    const expirationSeconds = this.#lifetime.parse(parseDuration);
+    return { signer: this.#signer.value || undefined, usages: this.#usages, expirationSeconds };
   }
 
   /** Why the last `value()` is not what the user meant. A manifest needs none of these controls. */
   problem(): string | undefined {
-    return byId("options").hidden ? undefined : this.#problem;
+    const { problem } = this.#lifetime;
+    return problem && !byId("options").hidden ? `the lifetime: ${problem}` : undefined;
   }
 
   /** The choices that count for this input. */
@@ -81,21 +82,6 @@ export class OptionControls {
   follow(report: Report | undefined): void {
     byId("options").hidden = !report;
     for (const box of this.#boxes) box.checked = Boolean(report?.usages.includes(box.value));
-  }
-
-  #seconds(): number | undefined {
-    const text = this.#lifetime.text();
-    let problem = "";
-    try {
-      return text === undefined ? undefined : parseDuration(text);
-    } catch (error) {
-      problem = (error as Error).message;
-      return undefined;
-    } finally {
-      this.#problem = problem ? `the lifetime: ${problem}` : undefined;
-      fill(byId("lifetime-error"), problem);
-      this.#lifetime.element.ariaInvalid = String(problem !== "");
-    }
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { type CheckOptions, Policy } from "csrkit/slim";
 import { byId, fill } from "./dom";
-import { explain } from "./explain";
+import { tryReading } from "./explain";
 import { PlainField } from "./field";
 
 export type PolicyOptions = Pick<CheckOptions, "requester"> & { policy?: string | undefined };
@@ -11,7 +11,6 @@ export class PolicyBox {
   readonly #file: PlainField;
   readonly #requester: PlainField;
   #signerNames: readonly string[] | undefined;
-  #problem: string | undefined;
 
   constructor(onChange: () => void) {
     const changed = (): void => {
@@ -29,12 +28,12 @@ export class PolicyBox {
 
   /** While there is one, `value()` is not what the user meant. */
   problem(): string | undefined {
-    return this.#problem;
+    return this.#file.problem;
   }
 
   value(): PolicyOptions {
     const policy = this.#file.text();
-    return policy === undefined || this.#problem ? {} : { policy, requester: this.#requester.text()?.trim() };
+    return policy === undefined || this.#file.problem ? {} : { policy, requester: this.#requester.text()?.trim() };
   }
 
   /** What the user has given. */
@@ -52,25 +51,13 @@ export class PolicyBox {
   }
 
   #read(): void {
-    const text = this.#file.text();
-    let problem = "";
-    try {
-      this.#signerNames = text === undefined ? undefined : new Policy(text).signerNames;
-    } catch (error) {
-      problem = explain(error);
-    }
-    this.#problem = problem || undefined;
-    fill(byId("policy-error"), problem);
-    // Seen when the section is closed too.
-    fill(byId("policy-state"), problem ? "has a mistake" : (this.#signerNames?.join(", ") ?? "none"));
-    this.#file.element.ariaInvalid = String(problem !== "");
+    const policy = this.#file.parse((text) => new Policy(text));
+    if (!this.#file.problem) this.#signerNames = policy?.signerNames;
+    // This is visible even when the section is closed.
+    fill(byId("policy-state"), this.#file.problem ? "has a mistake" : (this.#signerNames?.join(", ") ?? "none"));
   }
 }
 
 function isPolicy(text: string): boolean {
-  try {
-    return new Policy(text).signerNames.length > 0;
-  } catch {
-    return false;
-  }
+  return Boolean(tryReading(() => new Policy(text))?.signerNames.length);
 }

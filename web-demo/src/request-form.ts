@@ -1,9 +1,9 @@
 // The "New request" form.
 
 import { type Finding, type KeyType, keyTypes } from "csrkit/slim";
-import { byId, fill, h, ignoreDoubleClick, set } from "./dom";
+import { byId, fill, h, ignoreDoubleClick, problemNotice } from "./dom";
 import { PlainField } from "./field";
-import type { KeyList } from "./key-list";
+import { KeyEntry } from "./key-list";
 import { make, type Order } from "./maker";
 import type { PolicyBox } from "./policy";
 import { SIGNERS } from "./signers";
@@ -19,23 +19,20 @@ const ASKED: Record<string, readonly Field[]> = {
   client: ["commonName", "organizations"],
 } satisfies Record<(typeof SIGNERS)[number], Field[]>;
 
-interface Surroundings {
-  core: WebAssembly.Module;
-  policy: PolicyBox;
-  keys: KeyList;
-  onRequest(pem: string, signer: string, key: HTMLElement): void;
-}
+type RequestListener = (pem: string, signer: string, key: HTMLElement) => void;
 
 export class RequestForm {
   readonly #signer = byId<HTMLSelectElement>("new-signer");
   readonly #keyType = byId<HTMLSelectElement>("new-key-type");
   readonly #progress = byId("new-progress");
   readonly #fields = new Map(FIELDS.map((name) => [name, new PlainField(`new-${name}`, () => this.#dropProblem())]));
-  readonly #surroundings: Surroundings;
+  readonly #policy: PolicyBox;
+  readonly #onRequest: RequestListener;
   #isBusy = false;
 
-  constructor(surroundings: Surroundings) {
-    this.#surroundings = surroundings;
+  constructor(policy: PolicyBox, onRequest: RequestListener) {
+    this.#policy = policy;
+    this.#onRequest = onRequest;
     this.#keyType.append(...keyTypes().map((name) => new Option(name)));
     this.#signer.addEventListener("change", () => {
       this.#showFields();
@@ -73,20 +70,20 @@ export class RequestForm {
       return [name, (name === "organizations" ? groupsOf(text) : text.split(/[\s,]+/)).filter(Boolean)];
     });
     const { node, ...fields } = Object.fromEntries(entries);
-    const options = { ...this.#surroundings.policy.value(), signer: this.#signer.value };
+    const options = { ...this.#policy.value(), signer: this.#signer.value };
     return { node, fields, keyType: this.#keyType.value as KeyType, options };
   }
 
   async #make(): Promise<void> {
-    const problem = this.#surroundings.policy.problem();
+    const problem = this.#policy.problem();
     if (problem) return this.#showProblem(problem, []);
     const order = this.#order();
     this.#dropProblem();
     this.#setBusy(true);
-    const outcome = await make(this.#surroundings.core, order).finally(() => this.#setBusy(false));
+    const outcome = await make(order).finally(() => this.#setBusy(false));
     if ("error" in outcome) return this.#showProblem(outcome.error, outcome.findings);
     const { name, subject, pem, key } = outcome;
-    const entry = this.#surroundings.keys.add({
+    const entry = new KeyEntry({
       title: subject || "(empty subject)",
       isCa: false,
       description: `The ${order.keyType} key of the request ${name}.`,
@@ -97,12 +94,11 @@ export class RequestForm {
     entry.markNeeded();
     // An RSA key takes long enough for the user to have turned to something else.
     if (byId("new-form").contains(document.activeElement)) entry.focus();
-    this.#surroundings.onRequest(pem, order.options.signer, entry.element);
+    this.#onRequest(pem, order.options.signer, entry.element);
   }
 
   #showProblem(problem: string, findings: Finding[]): void {
-    const notice = set(h("p.notice", h("strong", "Nothing was made: "), problem), { role: "alert" });
-    fill(byId("new-problem"), notice, findings.length > 0 && findingList(findings));
+    fill(byId("new-problem"), problemNotice(h("strong", "Nothing was made: "), problem), findingList(findings));
   }
 
   #setBusy(isBusy: boolean): void {

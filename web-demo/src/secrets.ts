@@ -1,7 +1,8 @@
 // Keeping what looks like a private key, a Secret or a kubeconfig off the screen. It is a guess, so it can be taken back.
 
-import { containsPrivateKey, InputError, rewriteRequests, type SensitiveKind } from "csrkit/slim";
+import { containsPrivateKey, rewriteRequests, type SensitiveKind } from "csrkit/slim";
 import { button, fill, h } from "./dom";
+import { tryReading } from "./explain";
 
 export type Secret = "key" | SensitiveKind;
 
@@ -44,12 +45,7 @@ export function masked(text: string, secret: Secret): string {
 
 /** The input's requests as the core writes them, which is never with a secret. */
 export function requestsIn(input: string | Uint8Array): string | undefined {
-  try {
-    return rewriteRequests(input);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  return tryReading(() => rewriteRequests(input));
 }
 
 export function warnOf(secret: Secret, place: HTMLElement, putBack: () => void): void {

@@ -12,7 +12,7 @@ export class UndoStack<State> {
   readonly #write: (state: State) => void;
   #past: State[] = [];
   #future: State[] = [];
-  /** Since the last step. Ctrl+Z is then the browser's. */
+  /** Whether the user has typed since the last step, in which case the browser handles Ctrl+Z. */
   #hasTyped = false;
 
   constructor(read: () => State, write: (state: State) => void) {

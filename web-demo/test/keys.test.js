@@ -82,6 +82,15 @@ test("a key in the policy box goes, and the policy stays", async (t) => {
   assert.match(await page.locator("#policy-warning").textContent(), /private key/);
 });
 
+test("a key in a long text is hidden even while the Kubernetes version is mistyped", async (t) => {
+  const page = await openPage(t);
+  await page.locator("#release").fill("latest!");
+  await box(page).fill(`${key}# ${"padding ".repeat(7000)}\n`);
+  await settled(page);
+  await page.locator("#key-warning .notice").waitFor();
+  assert.ok(!(await box(page).inputValue()).includes(body.slice(0, 40)));
+});
+
 test("pasted text is hidden however long it is", async (t) => {
   const page = await openPage(t);
   const padding = `# ${"padding ".repeat(120)}\n`.repeat(2300);

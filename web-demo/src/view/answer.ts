@@ -23,35 +23,29 @@ export function showAnswer(
     show(
       "list",
       headline("list", "Still judging.", `These are the first ${results.length} requests.`),
-      null,
       listView(results),
     );
-  } else if (!first && contents) {
-    show("list", contentsSummary(contents, "None of it is a CertificateSigningRequest."), null, contentsView(contents));
+  } else if (contents) {
+    const whyUnjudged = first && "error" in first ? first.error : "None of it is a CertificateSigningRequest.";
+    show("list", contentsSummary(contents, whyUnjudged), contentsView(contents));
   } else if (!first || results.length > 1) {
-    show("list", listSummary(results, skipped), null, results.length > 0 && listView(results));
-  } else if ("error" in first && contents) {
-    show("list", contentsSummary(contents, first.error), null, contentsView(contents));
+    show("list", listSummary(results, skipped), results.length > 0 && listView(results));
   } else if ("error" in first) {
     show("unreadable", headline("unreadable", "This cannot be read as a request.", first.error));
   } else {
-    show(toneOfReport(first), verdictView(first), wayView(first), [
-      first.findings.length > 0 && card("Findings", findingList(first.findings)),
-      bare &&
-        card(
-          sharedOptions.policy ? "The policy's signers" : "The three signers",
-          signerCards(bare.bySigner, first, chooseSigner),
-        ),
+    const signersTitle = sharedOptions.policy ? "The policy's signers" : "The three signers";
+    showReport(first, [
+      bare && card(signersTitle, signerCards(bare.bySigner, first, chooseSigner)),
       Boolean(skipped) && h("p.hint", skippedNote(skipped)),
       card("What was judged", requestTable(first), bare && manifestButtons(input, first, sharedOptions)),
     ]);
   }
 }
 
-/** For a page whose core is still loading. */
-export function showVerdictAlone(report: Report): void {
-  const findings = report.findings.length > 0 && card("Findings", findingList(report.findings));
-  show(toneOfReport(report), verdictView(report), wayView(report), findings);
+/** Without `details`, it also works while the core is still loading. */
+export function showReport(report: Report, details?: Child): void {
+  const findings = findingList(report.findings);
+  show(toneOfReport(report), verdictView(report), [findings && card("Findings", findings), details], wayView(report));
 }
 
 export function clearAnswer(): void {
@@ -62,7 +56,7 @@ export function showObstacle(problem: string): void {
   show("unreadable", headline("unreadable", "There is no verdict until this is fixed.", problem, "wrong option"));
 }
 
-function show(tone: string, verdict: Child, way?: Child, details?: Child): void {
+function show(tone: string, verdict: Child, details?: Child, way?: Child): void {
   byId("verdict-card").className = `card verdict ${tone}`;
   fill(byId("verdict"), verdict);
   fill(byId("way"), way);

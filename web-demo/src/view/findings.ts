@@ -2,8 +2,8 @@ import type { Finding } from "csrkit/slim";
 import { h } from "../dom";
 import { copyButton } from "../files";
 
-export function findingList(findings: Finding[]): HTMLElement {
-  return h("ul.findings", findings.map(findingItem));
+export function findingList(findings: Finding[]): HTMLElement | false {
+  return findings.length > 0 && h("ul.findings", findings.map(findingItem));
 }
 
 function findingItem({ severity, code, field, message, advice, commands }: Finding): HTMLElement {

@@ -19,7 +19,7 @@ import { headline } from "./verdict";
 
 type Row = [label: string, asked: Child, issued: Child, changes?: (string | false)[]];
 
-export function issuedView(report: Report, certificate: Certificate, ca: Authority, signedAt: Date): Node[] {
+export function issuedView(report: Report, certificate: Certificate, ca: Authority, signedAt: Date): Child {
   const issued = inspectCertificate(certificate.pem);
   // The request's own findings are on the page already.
   const fromCa = certificate.findings.filter(({ code }) => !report.findings.some((finding) => finding.code === code));
@@ -45,7 +45,7 @@ export function issuedView(report: Report, certificate: Certificate, ca: Authori
       hasChain && downloadButton("Download chain", "chain.pem", certificate.chainPem),
       downloadButton("Download CA", "ca.pem", ca.certificatePem),
     ),
-    ...(fromCa.length > 0 ? [findingList(fromCa)] : []),
+    findingList(fromCa),
     timeline(issued, signedAt.toISOString(), ca.notAfter),
     comparison(rows),
     h("details", h("summary", "The certificate as PEM"), pem),

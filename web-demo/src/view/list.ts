@@ -1,6 +1,6 @@
 // Many requests: a table that can be filtered by verdict and by state, whose rows open.
 
-import { button, type Child, card, fill, h, set } from "../dom";
+import { button, type Child, card, h, set } from "../dom";
 import type { Result } from "../judge";
 import { findingList } from "./findings";
 import { requestTable } from "./request";
@@ -10,7 +10,7 @@ import { badge, headline, type Tone, toneOfReport, verdictView, wayView } from "
 const ROWS_PER_GROUP = 50;
 const GROUPS_PER_FRAME = 25;
 
-/** `key` tells a row from its namesakes, and stays the same while other rows are edited. */
+/** `key` distinguishes a row from its namesakes, and stays the same while other rows are edited. */
 interface Entry {
   result: Result;
   name: string;
@@ -141,13 +141,8 @@ function rows({ result, name, key }: Entry): HTMLElement[] {
 
 function details(result: Result): HTMLElement {
   if ("error" in result) return h("p", result.error);
-  const findings = result.findings.length > 0 && findingList(result.findings);
-  return fill(
-    h("div.stack"),
-    h(`div.${toneOfReport(result)}`, verdictView(result), wayView(result)),
-    findings,
-    requestTable(result),
-  );
+  const verdict = h(`div.${toneOfReport(result)}`, verdictView(result), wayView(result));
+  return h("div.stack", verdict, findingList(result.findings), requestTable(result));
 }
 
 function toneOf(result: Result): Tone {

@@ -55,7 +55,7 @@ function requestRows(request: RequestInfo, findings: Finding[]): Row[] {
   ];
 }
 
-/** The worst, since errors come first. */
+/** Returns the worst severity, which is the first since errors are sorted first. */
 function severityOf(findings: Finding[], fields: string[]): string | undefined {
   return findings.find(({ field }) => fields.includes(field))?.severity;
 }

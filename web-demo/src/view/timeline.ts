@@ -37,7 +37,7 @@ function point(kind: string, event: string, time: string, caption: string): HTML
   return h(`li.${kind}`, h("strong", event), moment, h("span.caption", caption));
 }
 
-/** In its largest unit alone. */
+/** Describes a duration in its largest unit alone. */
 function roughly(seconds: number): string {
   const unit = [86_400, 3600, 60].find((size) => seconds >= 2 * size) ?? 1;
   return describeDuration(Math.round(seconds / unit) * unit);
