@@ -87,6 +87,22 @@ def test_the_verdict_comes_first_and_each_finding_has_its_remedy(run):
     assert text.count("  error [") == text.count("fix: ") == 4
 
 
+def test_the_reason_for_ignoring_a_request_is_given_once(run):
+    policy = ("--policy", ROOT / "examples/policies/workloads.yaml")
+    running = (ROOT / "examples/pod-request.yaml").read_text()
+    ended = running.replace("kind: Pod\n", "kind: Pod\nstatus: {phase: Succeeded}\n")
+    assert "Because: the Pod has ended" in run("check", "-", *policy, stdin=ended).stdout
+    unserved = run("check", "-", stdin=running).stdout
+    assert unserved.count("Kubernetes signs for no pod") == 1
+    assert "Because" not in unserved
+
+
+def test_the_other_signers_repeat_no_validation_error(run):
+    page = run("check", BARE, "--duration", "1m").stdout
+    others = page.partition("The others would judge:\n")[2].splitlines()
+    assert [line.split()[1] for line in others] == ["invalid", "invalid"]
+
+
 def test_a_list_gets_a_line_for_each_request_and_a_summary(run):
     *rows, _, summary = run("check", GOOD, WRONG, BARE).stdout.splitlines()
     assert [row.split()[1] for row in rows] == ["accepted", "failed", "accepted"]

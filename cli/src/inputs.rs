@@ -30,6 +30,7 @@ pub(crate) enum Search {
     Requests,
     /// This also finds the certificates that Pods mount, since a cluster keeps their requests only for minutes.
     RequestsAndMounts,
+    /// This also finds certificates, kubeconfigs and revocation lists.
     Anything,
 }
 
@@ -57,13 +58,8 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub(crate) fn read(paths: &[PathBuf], search: Search) -> Self {
-        let read_path = |path: &PathBuf| {
-            if path.is_dir() {
-                return Self::from_folder(path, search).or_failure(path, "request or manifest");
-            }
-            Self::from_file(path, true, search)
-        };
-        paths.par_iter().map(read_path).reduce(Self::default, Self::join).share_workloads()
+        let inputs = paths.par_iter().map(|path| Self::from_path(path, search));
+        inputs.reduce(Self::default, Self::join).share_workloads()
     }
 
     /// A pod's request is judged by the Pods and Services of all files.
@@ -78,21 +74,17 @@ impl Inputs {
         self
     }
 
-    /// Also reads the certificates, kubeconfigs and revocation lists.
-    pub(crate) fn read_anything(path: &Path) -> Self {
-        if !path.is_dir() {
-            return Self::from_file(path, true, Search::Anything);
-        }
-        Self::from_folder(path, Search::Anything).or_failure(path, "request, manifest, certificate, kubeconfig or CRL")
-    }
-
     /// Whether to give each request a line instead of a page.
     pub(crate) fn is_list(&self) -> bool {
         !self.mounts.is_empty()
             || !matches!(&self.items[..], [only] if only.as_ref().map_or(true, |request| !request.is_list_item()))
     }
 
-    fn from_folder(folder: &Path, search: Search) -> Self {
+    /// Reads a file, or searches a folder.
+    pub(crate) fn from_path(root: &Path, search: Search) -> Self {
+        if !root.is_dir() {
+            return Self::from_file(root, true, search);
+        }
         let is_candidate = |path: &Path| {
             has_ending(path, &POSSIBLE_ENDINGS) || search == Search::Anything && has_ending(path, &OTHER_ENDINGS)
         };
@@ -102,15 +94,16 @@ impl Inputs {
             Ok(path) if is_candidate(&path) => Self::from_file(&path, false, search),
             Ok(_) => Self::default(),
         };
-        files_below(folder).collect::<Vec<_>>().into_par_iter().map(read_entry).reduce(Self::default, Self::join)
-    }
-
-    fn or_failure(self, folder: &Path, wanted: &str) -> Self {
-        if self.is_relevant {
-            return self;
+        let found = Vec::from_iter(files_below(root)).into_par_iter().map(read_entry).reduce(Self::default, Self::join);
+        if found.is_relevant {
+            return found;
         }
-        let message = format!("{}: the folder holds no {wanted}", folder.display());
-        if self.workloads.is_empty() { Self::failure(message) } else { Self { unused: vec![message], ..self } }
+        let wanted = match search {
+            Search::Anything => "request, manifest, certificate, kubeconfig or CRL",
+            Search::Requests | Search::RequestsAndMounts => "request or manifest",
+        };
+        let message = format!("{}: the folder holds no {wanted}", root.display());
+        if found.workloads.is_empty() { Self::failure(message) } else { Self { unused: vec![message], ..found } }
     }
 
     fn from_file(path: &Path, must_hold_requests: bool, search: Search) -> Self {

@@ -20,6 +20,7 @@ pub(crate) struct Output {
     /// This is None once writing has failed.
     stdout: Option<BufWriter<Stdout>>,
     status: Status,
+    /// A fault of the CA fails every request in the same way, and is printed only once.
     last_error: String,
 }
 
@@ -42,6 +43,10 @@ impl Output {
             self.flush();
             let _ = io::stderr().write_all(text.as_bytes());
         }
+    }
+
+    pub(crate) fn warning(&mut self, message: &str) {
+        self.note(&Screen::stderr().warning(message));
     }
 
     pub(crate) fn error(&mut self, message: &str) {

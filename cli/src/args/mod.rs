@@ -88,7 +88,7 @@ pub(crate) enum TextOrJson {
 }
 
 impl Command {
-    /// Whether the time is a cluster's to tell.
+    /// Whether the command talks to a cluster, whose clock `--now` cannot replace.
     pub(crate) fn is_online(&self) -> bool {
         match self {
             Self::Controller(_) | Self::Approve(_) | Self::Doctor(_) | Self::Rotate(_) => true,

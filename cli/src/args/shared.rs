@@ -32,7 +32,7 @@ pub(crate) struct SpecArgs {
     /// The lifetime asked for, such as 90m, 8760h or 30d
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     duration: Option<Duration>,
-    /// A policy file that defines custom signers, which alone are then signed for
+    /// A policy file that defines custom signers; requests to other signers are then not signed
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// The user name that the policy's placeholders stand for

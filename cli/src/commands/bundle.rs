@@ -22,9 +22,7 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
     let inputs = args.paths.iter().map(|path| open(path)).collect::<Result<Vec<_>, _>>()?;
     let without = args.without.iter().map(|path| read_file(path)).collect();
     let options = BundleOptions { without, drop_expired: args.drop_expired, now: None };
-    let screen = Screen::stderr();
-    let mut warn =
-        |file: &str, finding: &Finding| output.note(&screen.warning(&format!("{file}: {}", finding.message)));
+    let mut warn = |file: &str, finding: &Finding| output.warning(&format!("{file}: {}", finding.message));
     let bundler = csrkit::bundle(inputs, &options, &mut warn, now, &AwsLc)?;
 
     let bundle = bundler.to_bundle()?;
@@ -42,7 +40,7 @@ pub(crate) fn run(args: &BundleArgs, now: Timestamp, output: &mut Output) -> Com
     }
     files::write(path, text.as_bytes(), Readers::Everyone, args.force)?;
     let facts = bundle.certificates.iter().map(|ca| ("CA", format!("{}, until {}", ca.subject, ca.not_after)));
-    output.note(&screen.done(&format!("wrote {}", path.display()), facts));
+    output.note(&Screen::stderr().done(&format!("wrote {}", path.display()), facts));
     Ok(())
 }
 

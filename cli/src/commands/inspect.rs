@@ -7,7 +7,7 @@ use super::printer::note_skipped;
 use crate::args::{InspectArgs, TextOrJson};
 use crate::batch;
 use crate::error::CommandResult;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, Search};
 use crate::output::{Output, json_line};
 use crate::view::Screen;
 
@@ -47,7 +47,7 @@ pub(crate) fn run(args: &InspectArgs, now: Timestamp, output: &mut Output) -> Co
     };
     let mut skipped = 0;
     for path in &args.paths {
-        let inputs = Inputs::read_anything(path);
+        let inputs = Inputs::from_path(path, Search::Anything);
         batch::run(&inputs, output, render, &mut deliver);
         for (file, found) in &inputs.others {
             match &found.contents {

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use csrkit::inventory::{Entry, Inventory, is_named_as_certificate, is_skipped, is_worth_searching};
+use csrkit::inventory::{Inventory, is_named_as_certificate, is_skipped, is_worth_searching};
 use csrkit::{AwsLc, Timestamp, Zeroizing};
 use csrkit_cluster::Survey;
 use csrkit_store::files;
@@ -14,9 +14,9 @@ use crate::error::CommandResult;
 use crate::inputs::{name_of, read_input};
 use crate::output::{Output, json_line};
 use crate::progress::Progress;
-use crate::view::{Exposition, Screen, Table};
+use crate::view::{print_metrics, print_table};
 
-/// This much of a file is enough to tell text from a database or a program.
+/// This much of a file is enough to distinguish text from a database or a program.
 const START_BYTES: u64 = 4096;
 
 pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> CommandResult {
@@ -42,37 +42,18 @@ pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> 
     let entries = inventory.into_entries().inspect(|entry| has_expired |= entry.expired);
     match args.output {
         InventoryFormat::Json => entries.for_each(|entry| output.result(&json_line(&entry))),
-        InventoryFormat::Prometheus => print_metrics(entries, gaps.len(), now, output),
-        InventoryFormat::Text => print_table(entries, args.verbose, gaps.len(), output),
+        InventoryFormat::Prometheus => print_metrics(entries, gaps.len(), now, |text| output.result(text)),
+        InventoryFormat::Text => print_table(entries, args.verbose, gaps.len(), |text| output.result(text)),
     }
-    let screen = Screen::stderr();
     if uncompared > 0 {
-        output
-            .note(&screen.warning(&format!("keys that are encrypted or out of reach were not compared: {uncompared}")));
+        output.warning(&format!("keys that are encrypted or out of reach were not compared: {uncompared}"));
     }
     for file in passed_over {
         let message = "it is large and seems to be something else, so it was passed over";
-        output.note(&screen.warning(&format!("{}: {message}", file.path().display())));
+        output.warning(&format!("{}: {message}", file.path().display()));
     }
     output.conclude(has_expired, &gaps);
     Ok(())
-}
-
-fn print_metrics(entries: impl Iterator<Item = Entry>, unread: usize, now: Timestamp, output: &mut Output) {
-    let mut metrics = Exposition::default();
-    output.result(&metrics.start());
-    entries.for_each(|entry| output.result(&metrics.sample(&entry)));
-    output.result(&metrics.end(unread, now));
-}
-
-fn print_table(entries: impl Iterator<Item = Entry>, is_verbose: bool, unread: usize, output: &mut Output) {
-    let (mut entries, mut table) = (entries.peekable(), Table::new(is_verbose));
-    while let Some(first) = entries.next() {
-        let fingerprint = first.certificate.fingerprint.clone();
-        let others = std::iter::from_fn(|| entries.next_if(|next| next.certificate.fingerprint == fingerprint));
-        output.result(&table.row(&Vec::from_iter([first].into_iter().chain(others))));
-    }
-    output.result(&table.summary(unread));
 }
 
 /// Returns the files that were not worth searching.

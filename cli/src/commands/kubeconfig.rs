@@ -111,7 +111,7 @@ fn write(args: &KubeconfigArgs, new: &Kubeconfig) -> Result<String, Error> {
         files::write(path, new.to_yaml().as_bytes(), Readers::Owner, args.force)?;
         return Ok(String::new());
     };
-    // In the middle of a rotation, --ca-cert alone does not tell which CAs the server still uses.
+    // In the middle of a rotation, --ca-cert alone does not show which CAs the server still uses.
     let has_all_cas = args.submission.submit || args.certificate_authority.is_some();
     let read_file = |name: &str| files::read(&path.with_file_name("").join(name)).ok();
     let update = existing.update_credential(new, has_all_cas, &read_file)?;

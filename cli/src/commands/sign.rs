@@ -25,7 +25,7 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
     let (mut ca, key) = match args.ca.load()? {
         Some(loaded) => loaded,
         None => {
-            output.note(&printer.screen.warning("signing with a throw-away test CA, which nothing trusts"));
+            output.warning("signing with a throw-away test CA, which nothing trusts");
             let (ca, key) = Authority::throwaway(now.map_or_else(Timestamp::now, Ok)?, &mut SysRng, &AwsLc)?;
             (ca, CaKey::Loaded(key))
         }

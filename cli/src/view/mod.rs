@@ -4,7 +4,6 @@ mod certificate;
 mod doctor;
 mod folder;
 mod inventory;
-mod lifetime;
 mod list;
 mod page;
 mod prometheus;
@@ -17,9 +16,9 @@ use csrkit::objects::RequestKind;
 pub(crate) use csrkit::quote_for_shell as shell_word;
 use csrkit::{Report, State, Verdict, printable};
 pub(crate) use doctor::diagnosis_help;
-pub(crate) use inventory::Table;
+pub(crate) use inventory::print_table;
 pub(crate) use list::{Row, Tally};
-pub(crate) use prometheus::Exposition;
+pub(crate) use prometheus::print_metrics;
 
 const MAX_WIDTH: usize = 110;
 

@@ -22,7 +22,7 @@ impl Screen {
             page += &self.hanging(&self.dim("  Its message: "), &report.message);
         }
         // A finding says why a request is ignored, unless the request needs no attention and so has none.
-        if report.verdict == Verdict::Ignored && report.findings.is_empty() && !report.message.is_empty() {
+        if report.verdict == Verdict::Ignored && report.findings.is_empty() {
             page += &self.hanging(&self.dim("  Because: "), &report.message);
         }
         page += &self.findings(&report.findings);
