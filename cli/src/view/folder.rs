@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use console::{Color, Style};
 use csrkit::{NewFile, NodeRole, PkiAudit, PkiPlan, printable};
 
-use super::lifetime::day;
+use super::certificate::day;
 use super::{Screen, counted};
 
 impl Screen {
