@@ -85,9 +85,8 @@ test("a key in the policy box goes, and the policy stays", async (t) => {
 test("a key in a long text is hidden even while the Kubernetes version is mistyped", async (t) => {
   const page = await openPage(t);
   await page.locator("#release").fill("latest!");
-  await box(page).fill(`${key}# ${"padding ".repeat(7000)}\n`);
-  await settled(page);
-  await page.locator("#key-warning .notice").waitFor();
+  await type(page, `${key}# ${"padding ".repeat(7000)}\n`);
+  assert.match(await page.locator("#key-warning").textContent(), /private key/);
   assert.ok(!(await box(page).inputValue()).includes(body.slice(0, 40)));
 });
 
