@@ -58,3 +58,16 @@ def test_a_refused_delete_shields_no_other_request(cluster, requests, start, wit
         replica = start("--controllers=csrcleaner", kubeconfig=gateway.kubeconfig)
         eventually(lambda: requests.all().keys() == kept | {"old-denied"}, "the others to go")
         assert replica.await_log("cannot delete")["request"] == "old-denied"
+
+
+def test_a_clock_that_is_ahead_deletes_nothing_early(cluster, requests, start, with_cleaner, kept, tmp_path):
+    with Gateway(cluster, tmp_path, with_cleaner.name) as gateway:
+        # Our clock cannot be changed, so the server's is moved back. By that one, no other request is old.
+        gateway.clock_shift = -600
+        before = requests.all().keys()
+        # Requests are deleted in the order of their names, so this one goes last.
+        requests.create("very-old", new_spec(SIGNER, "CN=a"))
+        requests.decide("very-old", "Denied", lastUpdateTime="2020-01-01T00:00:00Z")
+        start("--controllers=csrcleaner", kubeconfig=gateway.kubeconfig)
+        eventually(lambda: "very-old" not in requests.all(), "the very old request to go")
+        assert requests.all().keys() == before > kept

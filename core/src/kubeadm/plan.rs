@@ -106,13 +106,13 @@ impl PkiPlan {
     /// Fails if writing through a link would replace a file that something else needs, as when `apiserver.key` is
     /// `sa.key`. `are_linked` says whether two different paths lead to the same file.
     #[doc(hidden)]
-    pub fn check_links(&self, are_linked: impl Fn(&str, &str) -> bool) -> Result<(), InputError> {
+    pub fn check_links(&self, mut are_linked: impl FnMut(&str, &str) -> bool) -> Result<(), InputError> {
         let known = PkiFolder::new().paths();
         for path in self.files.iter().map(|file| file.path.as_str()) {
-            for other in known.iter().filter(|other| are_linked(path, other)) {
+            for other in &known {
                 let is_combined = *other == counterpart(path);
-                let shares_whole_pair = are_linked(&counterpart(path), &counterpart(other));
-                if !is_combined && !shares_whole_pair {
+                // Two pairs may be linked, if both the certificates and the keys are.
+                if are_linked(path, other) && !is_combined && !are_linked(&counterpart(path), &counterpart(other)) {
                     let problem = format!("{path} is the same file as {other}, which a new one would break");
                     return Err(InputError::call(format!("{problem}: give each a file of its own")));
                 }

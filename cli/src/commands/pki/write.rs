@@ -1,6 +1,6 @@
 //! Writing a plan's files into a folder.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -67,9 +67,12 @@ fn back_up(folder: &Folder, names: BTreeSet<&String>, now: Timestamp) -> io::Res
 }
 
 pub(super) fn check_links(folder: &Folder, plan: &PkiPlan) -> Result<(), Error> {
+    // Each file is compared with all the others, so its path is resolved only once.
+    let mut resolved = BTreeMap::new();
+    let mut resolve = |path| resolved.entry(path).or_insert_with_key(|path: &PathBuf| path.canonicalize().ok()).clone();
     Ok(plan.check_links(|name, other| {
         let (path, other) = (folder.path_of(name), folder.path_of(other));
-        path != other && is_same_file(&path, &other)
+        path != other && resolve(path).is_some_and(|real| resolve(other) == Some(real))
     })?)
 }
 

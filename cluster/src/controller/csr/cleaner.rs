@@ -3,8 +3,8 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use csrkit::is_due_for_deletion;
 use csrkit::objects::{CertificateSigningRequest, ObjectMeta};
-use csrkit::{Timestamp, is_due_for_deletion};
 use tracing::{info, warn};
 
 use crate::client::csr::{CSRS, Summary};
@@ -24,7 +24,8 @@ pub(crate) async fn clean(context: &Context<'_>) -> Infallible {
 
 /// If a webhook or a policy protects a request from deletion, this logs it and continues with the others.
 async fn sweep(context: &Context<'_>) -> Result<(), Error> {
-    let now = Timestamp::now()?;
+    // A deletion cannot be undone, so a clock that runs ahead of the API server's must not decide.
+    let now = context.now(None)?;
     let mut due = Vec::new();
     let consider = |object: Object| {
         let Some(Summary { spec, status }) = object.decode_or_pass_over(CSRS) else { return };
