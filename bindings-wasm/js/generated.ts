@@ -390,6 +390,8 @@ export interface Instruction {
   text: string;
   /** What to type. A path in them starts with `/etc/kubernetes`. */
   commands: string[];
+  /** The option of the next call that the text speaks of. */
+  option: string | null;
 }
 
 /** One context of a kubeconfig. It never holds a key or a token. */

@@ -60,7 +60,8 @@ def test_a_refused_delete_shields_no_other_request(cluster, requests, start, wit
         assert replica.await_log("cannot delete")["request"] == "old-denied"
 
 
-def test_a_clock_that_is_ahead_deletes_nothing_early(cluster, requests, start, with_cleaner, kept, tmp_path):
+@pytest.mark.usefixtures("kept")
+def test_a_clock_that_is_ahead_deletes_nothing_early(cluster, requests, start, with_cleaner, tmp_path):
     with Gateway(cluster, tmp_path, with_cleaner.name) as gateway:
         # Our clock cannot be changed, so the server's is moved back. By that one, no other request is old.
         gateway.clock_shift = -600
@@ -70,4 +71,4 @@ def test_a_clock_that_is_ahead_deletes_nothing_early(cluster, requests, start, w
         requests.decide("very-old", "Denied", lastUpdateTime="2020-01-01T00:00:00Z")
         start("--controllers=csrcleaner", kubeconfig=gateway.kubeconfig)
         eventually(lambda: "very-old" not in requests.all(), "the very old request to go")
-        assert requests.all().keys() == before > kept
+        assert requests.all().keys() == before

@@ -154,7 +154,7 @@ def test_a_fault_is_named_and_nothing_is_signed(run, vault, token, tmp_path, nam
         ("openssl dgst -sha384 -sign ca/ca.key", "signature does not match"),
         ("yes made-up-secret", "sign failed"),
         ("echo made-up-secret >&2; exit 3", "exit status: 3"),
-        ("sleep 100 & echo $! > child; wait", "no answer in 15 seconds"),
+        ("sleep 100 & echo $! > child; wait", "did not finish in 15 seconds"),
     ],
 )
 def test_a_program_that_misbehaves_signs_nothing(run, program, tmp_path, when_signing, cause):

@@ -504,10 +504,17 @@ class Instruction(Result):
     """What to do."""
     commands: list[str]
     """What to type. A path in them starts with `/etc/kubernetes`."""
+    option: str | None
+    """The option of the next call that the text speaks of."""
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Instruction":
-        return cls(plain["code"], plain["text"], plain["commands"])
+        return cls(
+            plain["code"],
+            plain["text"],
+            plain["commands"],
+            None if (value := plain["option"]) is None else keyword(value),
+        )
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

@@ -165,6 +165,7 @@ impl Metrics {
 
     /// A signer that has no series from [`add_signer`](Self::add_signer) counts as [`OTHER_SIGNER`].
     pub(super) fn count(&self, signer: &str, outcome: &'static str) {
+        debug_assert!(OUTCOMES.contains(&outcome));
         let labels = |signer: &str| vec![("signer", signer.into()), ("outcome", outcome.into())];
         self.requests.get(&labels(signer)).unwrap_or_else(|| self.requests.get_or_create(&labels(OTHER_SIGNER))).inc();
     }

@@ -51,20 +51,23 @@ impl Signing {
         turn: &mut Turn<'_>,
     ) -> Next {
         let signer = turn.signer;
+        if let Self::Issue(ca, _) = &self {
+            match context.published.get(signer).and_then(|trust| trust.hold(ca)) {
+                Some(Hold::Silent) => return turn.wait_silently(Wait::Queued),
+                Some(Hold::Reported(reason)) => return turn.stuck(Wait::CannotSign, &reason, Next::Wait).await,
+                None => {}
+            }
+        }
         match self {
-            Self::Issue(ca, unsigned) => match context.published.get(signer).and_then(|trust| trust.hold(&ca)) {
-                Some(Hold::Silent) => turn.wait_silently(Wait::Queued),
-                Some(Hold::Reported(reason)) => turn.stuck(Wait::CannotSign, &reason, Next::Wait).await,
-                None => match ca.sign(*unsigned).await {
-                    Ok(issued) => {
-                        key_health::note_success(context, signer, &ca);
-                        turn.write_certificate(&issued, requester, write(issued.status(context.settings.chain))).await
-                    }
-                    Err(error) => {
-                        context.metrics.set_key_up(signer, false);
-                        turn.stuck(Wait::CannotSign, &error.to_string(), Next::Retry).await
-                    }
-                },
+            Self::Issue(ca, unsigned) => match ca.sign(*unsigned).await {
+                Ok(issued) => {
+                    key_health::note_success(context, signer, &ca);
+                    turn.write_certificate(&issued, requester, write(issued.status(context.settings.chain))).await
+                }
+                Err(error) => {
+                    context.metrics.set_key_up(signer, false);
+                    turn.stuck(Wait::CannotSign, &error.to_string(), Next::Retry).await
+                }
             },
             Self::Fail(condition) => {
                 // The Event comes first, since a refused request has no next turn.

@@ -76,9 +76,14 @@ impl Credential {
             let link_problems = judge_links(&self.chain[0], path).into_iter().map(|finding| finding.message);
             ca_problems.chain(link_problems).collect()
         };
-        find_path(&self.chain, &roots, &|path| problems(path).len(), &Portable)
-            .and_then(|path| problems(&path).into_iter().next().map_or(Ok(()), Err))
-            .map_err(|problem| InputError::damaged(format!("the CA file does not trust the certificate: {problem}")))
+        let problem = match find_path(&self.chain, &roots, &|path| problems(path).len(), &Portable) {
+            Ok(path) => problems(&path).into_iter().next(),
+            Err(problem) => Some(problem),
+        };
+        match problem {
+            Some(problem) => Err(InputError::damaged(format!("the CA file does not trust the certificate: {problem}"))),
+            None => Ok(()),
+        }
     }
 
     /// The CA that has taken over from the certificate's issuer, as PEM. That is the file's first, if it is newer and has

@@ -88,7 +88,7 @@ impl fmt::Display for Failure {
             Self::Start(error) => write!(f, "cannot be run: {error}"),
             Self::Io(error) => write!(f, "failed: {error}"),
             Self::Status(status) => write!(f, "failed with {status}"),
-            Self::Timeout(limit) => write!(f, "gave no answer in {} seconds, and was killed", limit.as_secs()),
+            Self::Timeout(limit) => write!(f, "did not finish in {} seconds, and was killed", limit.as_secs()),
             Self::TooMuchOutput => write!(f, "failed: it printed more than {} MiB", MAX_STDOUT_BYTES >> 20),
         }
     }

@@ -24,14 +24,13 @@ pub(crate) async fn clean(context: &Context<'_>) -> Infallible {
 
 /// If a webhook or a policy protects a request from deletion, this logs it and continues with the others.
 async fn sweep(context: &Context<'_>) -> Result<(), Error> {
-    // A deletion cannot be undone, so a clock that runs ahead of the API server's must not decide.
-    let now = context.now(None)?;
     let mut due = Vec::new();
     let consider = |object: Object| {
         let Some(Summary { spec, status }) = object.decode_or_pass_over(CSRS) else { return };
         let metadata = ObjectMeta { creation_timestamp: object.created, ..Default::default() };
         let request = CertificateSigningRequest { metadata, status, ..Default::default() };
-        if is_due_for_deletion(&request, now) {
+        // By now the list has told us the server's time, so a clock that runs ahead deletes nothing early.
+        if context.now(None).is_ok_and(|now| is_due_for_deletion(&request, now)) {
             due.push((object.key, object.uid, spec.signer_name));
         }
     };

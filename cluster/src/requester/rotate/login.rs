@@ -128,8 +128,18 @@ impl<'a> Login<'a> {
         }
         connections.extend(bootstrap.clone().map(|path| Connection { kubeconfig: Some(path), ..main.clone() }));
         // Either may be broken or gone, as kubeadm removes the bootstrap one.
-        let (read, failed): (Vec<_>, Vec<_>) = connections.iter().map(Connection::config).partition(Result::is_ok);
-        Result::from_iter(if read.is_empty() { failed } else { read })
+        let mut configs = Vec::new();
+        let mut first_error = None;
+        for connection in connections {
+            match connection.config() {
+                Ok(config) => configs.push(config),
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        match first_error {
+            Some(error) if configs.is_empty() => Err(error),
+            _ => Ok(configs),
+        }
     }
 }
 

@@ -31,6 +31,13 @@ impl FolderProbe {
         Self { pairs, ca, kubeconfig }
     }
 
+    fn is_usable(&self, now: Timestamp) -> bool {
+        let Some(credentials) = self.credentials() else { return false };
+        credentials.iter().all(|credential| credential.check_dates(now).is_ok())
+            && self.ca.as_ref().is_none_or(|path| ca_file::read(path, now).is_ok())
+            && self.kubeconfig.as_ref().is_none_or(|path| path.is_file())
+    }
+
     /// Returns `None` if any certificate is missing, damaged, or not for its key.
     fn credentials(&self) -> Option<Vec<Credential>> {
         self.pairs.iter().map(|(certificate, key)| read_credential(certificate, key).ok()?).collect()
@@ -44,9 +51,6 @@ impl StoreProbe for FolderProbe {
     }
 
     fn problem(&self, now: Timestamp) -> Option<String> {
-        let is_usable = self.credentials().is_some_and(|all| all.iter().all(|one| one.check_dates(now).is_ok()))
-            && self.ca.as_ref().is_none_or(|path| ca_file::read(path, now).is_ok())
-            && self.kubeconfig.as_ref().is_none_or(|path| path.is_file());
-        (!is_usable).then(|| "a file is missing, damaged or out of date".into())
+        (!self.is_usable(now)).then(|| "a file is missing, damaged or out of date".into())
     }
 }
