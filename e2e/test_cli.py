@@ -95,6 +95,8 @@ def test_the_reason_for_ignoring_a_request_is_given_once(run):
     unserved = run("check", "-", stdin=running).stdout
     assert unserved.count("Kubernetes signs for no pod") == 1
     assert "Because" not in unserved
+    strict = run("sign", ROOT / "examples/rebuilt-subject.csr", "--signer=client", "--strict", *CA)
+    assert "Because: the request has a warning, and the call is strict" in strict.stderr
 
 
 def test_the_other_signers_repeat_no_validation_error(run):

@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use console::Style;
 use csrkit::objects::RequestKind;
-use csrkit::{Certificate, Finding, Remedy, Report, RequestInfo, Verdict, describe_duration, printable};
+use csrkit::{Certificate, Finding, FindingCode, Remedy, Report, RequestInfo, Verdict, describe_duration, printable};
 
 use super::{Outcome, Screen};
 use crate::spelling;
 
 const LABEL_WIDTH: usize = 12;
+/// These warnings say why a request is ignored, so the report's message would only repeat them.
+const REASONS_TO_IGNORE: [FindingCode; 4] =
+    [FindingCode::NotWaiting, FindingCode::RequesterMismatch, FindingCode::SignerNotServed, FindingCode::SignerUnknown];
 
 pub(super) type Facts = Vec<(&'static str, String)>;
 
@@ -21,8 +24,8 @@ impl Screen {
         if matches!(report.verdict, Verdict::Failed | Verdict::Forbidden) {
             page += &self.hanging(&self.dim("  Its message: "), &report.message);
         }
-        // A finding says why a request is ignored, unless the request needs no attention and so has none.
-        if report.verdict == Verdict::Ignored && report.findings.is_empty() {
+        let gives_reason = |finding: &Finding| finding.is_error() || REASONS_TO_IGNORE.contains(&finding.kind());
+        if report.verdict == Verdict::Ignored && !report.findings.iter().any(gives_reason) {
             page += &self.hanging(&self.dim("  Because: "), &report.message);
         }
         page += &self.findings(&report.findings);

@@ -68,8 +68,8 @@ fn back_up(folder: &Folder, names: BTreeSet<&String>, now: Timestamp) -> io::Res
 
 pub(super) fn check_links(folder: &Folder, plan: &PkiPlan) -> Result<(), Error> {
     // Each file is compared with all the others, so its path is resolved only once.
-    let mut resolved = BTreeMap::new();
-    let mut resolve = |path| resolved.entry(path).or_insert_with_key(|path: &PathBuf| path.canonicalize().ok()).clone();
+    let mut resolved = BTreeMap::<PathBuf, Option<PathBuf>>::new();
+    let mut resolve = |path| resolved.entry(path).or_insert_with_key(|path| path.canonicalize().ok()).clone();
     Ok(plan.check_links(|name, other| {
         let (path, other) = (folder.path_of(name), folder.path_of(other));
         path != other && resolve(path).is_some_and(|real| resolve(other) == Some(real))
