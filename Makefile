@@ -17,7 +17,7 @@ SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test check check-machine debian-tools lint test-rust crate features no-std e2e test-node differential cli dist
+.PHONY: example test check check-e2e check-machine debian-tools lint test-rust crate features no-std e2e test-node differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -35,9 +35,13 @@ test: check-machine debian-tools js-tools
 	"nice $(MAKE) $(BUILT) differential test-npm test-demo test-python test-bench" \
 	"$(MAKE) $(BUILT) e2e"
 
-# The linters, and the tests that start no server and are not marked as slow.
+# The linters, and the tests that need no server.
 check: debian-tools js-tools cli python-tools npm
-	@$(SIDE_BY_SIDE) "$(MAKE) $(BUILT) lint test-rust check-npm" "$(MAKE) $(BUILT) check-python"
+	@$(SIDE_BY_SIDE) "$(MAKE) $(BUILT) lint test-rust check-npm check-python" "$(MAKE) $(BUILT) check-e2e"
+
+check-e2e: debian-tools cli npm wheel
+	@$(NEED) pytest kubeadm kubectl go helm openssl promtool strace
+	CSRKIT_FAULT_STRIDE=7 pytest -q e2e --ignore e2e/pods -m 'not server' --numprocesses 2 --dist worksteal
 
 check-machine:
 	@scripts/check-machine "$(TOOLS)"
@@ -46,10 +50,11 @@ check-machine:
 debian-tools:
 	@scripts/ensure-debian-tools "$(CACHE)"
 
+# Without PYO3_PYTHON, every change of PATH makes cargo build pyo3 again.
 lint: lint-types lint-js lint-python-package
 	@$(NEED) cargo c++ cargo-deny actionlint gofmt ruff mypy
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --all-features -- -D warnings
+	PYO3_PYTHON=python3 cargo clippy --workspace --all-targets --all-features -- -D warnings
 	cargo deny --locked check licenses bans sources
 	actionlint
 	test -z "$$(gofmt -l benches/go core/tests e2e/keys)"

@@ -1,11 +1,11 @@
-"""A pytest plugin that marks the tests which `make check` leaves out: `server` and `slow`."""
+"""A pytest plugin that marks the tests which `make check` leaves out, because they need a server."""
 
 import socket
 from collections.abc import Generator
 
 import pytest
 
-# A test that uses one of these is marked `server`. Any other test that starts a server has the mark itself.
+# A test that uses one of these is marked `server`. Any other test that needs a server has the mark itself.
 SERVER_FIXTURES = {
     *("booted", "cluster", "control_plane", "etcd", "healthy", "initialised_cluster"),
     *("nodes", "running", "signed_cluster", "site", "strict_cluster", "vault"),
@@ -14,8 +14,7 @@ SERVER_FOLDERS = {"node", "pods"}
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "server: starts a server")
-    config.addinivalue_line("markers", "slow: interrupts every write, reads 100 MB, or builds from source")
+    config.addinivalue_line("markers", "server: needs a server")
 
 
 def pytest_itemcollected(item: pytest.Function) -> None:

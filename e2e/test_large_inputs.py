@@ -7,8 +7,6 @@ import pytest
 from .harness.manual import ROOT
 from .harness.process import isolated_environment
 
-pytestmark = pytest.mark.slow
-
 SIZE = 100_000_000
 CAPPED = ["sh", "-c", 'ulimit -v 1048576 && exec "$@"', "sh"]
 # Each input has a start, and a piece that is repeated.

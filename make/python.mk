@@ -27,7 +27,6 @@ test-python: debian-tools wheel cli
 	@$(NEED) git readelf openssl etcd kube-apiserver kubectl
 	$(WITH_WHEEL) python -m pytest bindings-python/tests
 
-check-python: debian-tools wheel cli npm
-	@$(NEED) pytest kubeadm kubectl go helm openssl promtool
-	pytest -q e2e --ignore e2e/pods -m 'not server and not slow' --numprocesses 2 --dist loadfile
-	$(WITH_WHEEL) python -m pytest -q bindings-python/tests -m 'not server and not slow'
+check-python: wheel cli
+	@$(NEED) git readelf openssl
+	$(WITH_WHEEL) python -m pytest -q bindings-python/tests -m 'not server'

@@ -66,8 +66,9 @@ def last_commit(_):
     return f"git+{ROOT.as_uri()}"
 
 
+# pip fetches the build tools from a package index.
+@pytest.mark.server
 @pytest.mark.parametrize("source", [sdist, last_commit])
-@pytest.mark.slow
 def test_it_installs_from_source_into_an_empty_environment(source, tmp_path):
     run("cargo", "clean", "--profile", PROFILE, "--package", "csrkit", "--package", "csrkit-python")
     venv.create(tmp_path / "venv", symlinks=True)

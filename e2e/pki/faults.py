@@ -17,11 +17,11 @@ def interrupted(original: Folder, command: Command) -> list[Folder]:
 
 
 def interrupted_with_output(
-    original: Folder, command: Command, *faults: str, only: str = ""
+    original: Folder, command: Command, *faults: str, only: str = "", stride: int = 1
 ) -> list[tuple[Folder, Step, str]]:
     """Each copy is named after its fault, and comes with the step and what the command printed on stderr.
 
-    `only` is a pattern for the system calls to interrupt.
+    `only` is a pattern for the system calls to interrupt, and `stride` takes every nth of those.
     """
 
     def copy(name: str) -> Folder:
@@ -34,7 +34,7 @@ def interrupted_with_output(
         return folder, step, traced.stderr
 
     whole = copy("whole")
-    steps = trace(command(whole.path), whole.path, None, KILL, only).steps
+    steps = trace(command(whole.path), whole.path, None, KILL, only).steps[::stride]
     assert steps
     with ThreadPoolExecutor(4) as pool:
         runs = [

@@ -103,7 +103,6 @@ def test_a_broken_super_admin_does_not_count_as_one(run, folder):
     assert any(folder.groups(file) == ["system:masters"] for file in ("admin.conf", "super-admin.conf"))
 
 
-@pytest.mark.slow
 def test_a_fault_at_any_step_leaves_a_way_in(binary, new_folder):
     old = new_folder("--kubernetes-version=1.28")
     flags = ["admin.conf", *DROP, "--assume-binding"]

@@ -124,7 +124,6 @@ def test_a_renewed_key_keeps_its_acl(run, new_folder):
     assert os.getxattr(key, ACL) == acl
 
 
-@pytest.mark.slow
 def test_a_renewal_that_stops_halfway_says_what_has_changed(binary, new_folder):
     original = new_folder()
     before = original.contents()

@@ -128,7 +128,6 @@ def test_an_external_ca_must_be_named_and_must_be_the_same(run, new_folder, tmp_
     folder.verify_leaves()
 
 
-@pytest.mark.slow
 def test_a_fault_at_any_step_leaves_the_certificate_with_its_key(run, audit, binary, new_folder):
     original = new_folder()
 

@@ -134,7 +134,6 @@ def test_a_file_that_is_no_list_is_not_overwritten(revoke, ca, crl):
     assert crl.read_bytes() == ca.files.cert.read_bytes()
 
 
-@pytest.mark.slow
 def test_a_fault_at_any_step_leaves_the_old_list_or_the_new(revoke, binary, ca, crl):
     revoke("--serial=7")
     command = [binary, "revoke", "--serial=8", *ca.flags, "--crl"]

@@ -1,6 +1,7 @@
 """`pki rotate` and `ca rotate` on folders, and the two smaller jobs of `pki renew`."""
 
 import json
+import os
 import shutil
 import subprocess
 from base64 import b64decode
@@ -222,7 +223,6 @@ def test_an_intermediate_is_replaced_only_by_one_from_its_root(run, tmp_path):
 
 @pytest.mark.parametrize("step", HISTORIES, ids=" ".join)
 @pytest.mark.parametrize(("kind", "faults"), [("pki", [KILL]), ("ca", [KILL, DISK_FULL])], ids=["pki", "own"])
-@pytest.mark.slow
 def test_the_same_command_completes_a_step_after_a_fault_at_any_write(
     request, binary, run, kind, faults, step
 ):
@@ -239,7 +239,11 @@ def test_the_same_command_completes_a_step_after_a_fault_at_any_write(
         for name, content in live(folder).items()
         if name.startswith(f"{prefix}ca") and name.endswith(".key")
     }
-    runs = interrupted_with_output(folder, lambda path: [binary, kind, "rotate", path, *step, *only], *faults)
+    # `make check` tries a sample of the writes, because all of them take over a minute.
+    stride = int(os.environ.get("CSRKIT_FAULT_STRIDE", "1"))
+    runs = interrupted_with_output(
+        folder, lambda path: [binary, kind, "rotate", path, *step, *only], *faults, stride=stride
+    )
     whole = Folder(folder.path.with_name("whole"))
     for broken, _, _ in runs:
         assert keys <= set(broken.contents().values()), broken

@@ -263,19 +263,16 @@ def follow(run, step, folder):
     return step(folder)["rotations"]
 
 
-@pytest.mark.slow
 def test_a_killed_start_is_completed_for_every_ca(binary, run, step, folder):
     for broken in killed_between_cas(binary, folder, "start"):
         assert {each["step"] for each in follow(run, step, broken)} == {"start"}, broken
 
 
-@pytest.mark.slow
 def test_a_killed_start_of_one_ca_is_completed_for_that_one_alone(binary, run, step, folder):
     *_, broken = killed_between_cas(binary, folder, "start", "--ca=etcd-ca")
     assert [each["ca"] for each in follow(run, step, broken) if each["step"]] == ["etcd-ca"]
 
 
-@pytest.mark.slow
 def test_a_second_node_that_was_killed_makes_no_ca_of_its_own(binary, run, step, folder, tmp_path):
     second = folder.copy_to(tmp_path / "nodes/second")
     new = [each["new"] for each in step(folder, "start")["rotations"]]
@@ -285,7 +282,6 @@ def test_a_second_node_that_was_killed_makes_no_ca_of_its_own(binary, run, step,
         assert [each["new"] for each in step(broken, "start", "--ca-dir", folder)["rotations"]] == new
 
 
-@pytest.mark.slow
 def test_a_killed_switch_can_be_undone(binary, step, audit, folder):
     step(folder, "start")
     signers = [folder.certificate(name) for name in CAS]
@@ -295,7 +291,6 @@ def test_a_killed_switch_can_be_undone(binary, step, audit, folder):
         assert audit(broken, "--strict") == set(), broken
 
 
-@pytest.mark.slow
 def test_a_killed_undo_is_completed_as_an_undo(binary, run, step, folder):
     for each in STEPS[:2]:
         step(folder, *each)
