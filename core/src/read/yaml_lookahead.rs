@@ -20,7 +20,7 @@ pub(super) struct Lookahead {
 impl Lookahead {
     pub(super) fn feed<'a>(&'a self, yaml: &'a str) -> impl Iterator<Item = char> + 'a {
         let characters = yaml.char_indices().filter(|(_, c)| *c != '\u{feff}');
-        characters.take_while(move |(at, c)| self.allows(&yaml[..*at], *c)).map(|(_, c)| c)
+        characters.take_while(move |(at, c)| self.allows(yaml, *at, *c)).map(|(_, c)| c)
     }
 
     /// Fails if the parser's input was cut short, so that its event is not to be believed.
@@ -44,13 +44,13 @@ impl Lookahead {
         self.manifest_start.set(self.characters_read.get());
     }
 
-    fn allows(&self, before: &str, c: char) -> bool {
+    #[inline]
+    fn allows(&self, yaml: &str, at: usize, c: char) -> bool {
         // The excepted marks occur in base64 and in names, and start no token.
         if c.is_ascii_punctuation() && !matches!(c, '+' | '/' | '=' | '.' | '_') {
             self.marks_since_event.update(|marks| marks + 1);
             if self.marks_since_event.get() > FLOW_MARKS {
-                self.marks_since_event.set(0);
-                self.is_flow_too_long.set(self.is_flow_too_long.get() || !is_one_scalar(self.unreported(before)));
+                self.check_flow(&yaml[..at]);
             }
         }
         self.characters_read.update(|count| count + 1);
@@ -61,9 +61,13 @@ impl Lookahead {
         self.characters_read.get() - self.manifest_start.get() > MANIFEST_BYTES
     }
 
-    fn unreported<'a>(&self, read: &'a str) -> &'a str {
+    /// So many marks without an event are allowed only within one scalar.
+    #[cold]
+    fn check_flow(&self, read: &str) {
         let count = self.characters_read.get().saturating_sub(self.last_event_end.get());
-        &read[read.char_indices().rev().take(count).last().map_or(0, |(at, _)| at)..]
+        let unreported = &read[read.char_indices().rev().take(count).last().map_or(0, |(at, _)| at)..];
+        self.is_flow_too_long.update(|was_too_long| was_too_long || !is_one_scalar(unreported));
+        self.marks_since_event.set(0);
     }
 }
 
