@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use csrkit::{
     Authority, CLIENT, Certificate, Decision, Error, InputErrorKind, KUBELET_SERVING, LEGACY_UNKNOWN, Options,
-    Portable, Signer, Verdict,
+    Portable, Signer, Timestamp, Verdict,
 };
 use getrandom::SysRng;
 use serde_json::{Value, json};
@@ -95,6 +95,18 @@ fn a_lifetime_cut_short_is_a_finding() {
     let certificate = sign(user().to_string(), &Options::new(), &ending).unwrap();
     assert_eq!(certificate.not_after, ending.0.not_after());
     assert_eq!(codes(certificate), ["lifetime-cut-by-ca"]);
+}
+
+#[test]
+fn dates_are_utc_times_until_2049_and_generalized_times_from_2050() {
+    let now: Timestamp = "2049-12-31T12:00:00Z".parse().unwrap();
+    let (ca, key) = Authority::throwaway(now, &mut SysRng, &Portable).unwrap();
+    let options = Options::new().expiration_seconds(86_400);
+    let decision = Signer::new(ca).decide(&request(user().to_string()), &options, now, &mut SysRng, &Portable);
+    let pem = decision.unwrap().into_unsigned().unwrap().sign(&key, &mut SysRng).unwrap().certificate.pem;
+
+    let dates = shell(&testdata(""), "openssl asn1parse | grep TIME | cut -d: -f3- | tr -d ' '", pem.as_bytes());
+    assert_eq!(String::from_utf8(dates).unwrap(), "UTCTIME:491231115500Z\nGENERALIZEDTIME:20500101115500Z\n");
 }
 
 /// A root with these extensions, and an intermediate below it that OpenSSL has made with these flags.
