@@ -71,7 +71,7 @@ fn assert_told(report: &Report, parts: &[&str], case: &str) {
 }
 
 #[test]
-fn the_command_keeps_what_is_right_and_mends_the_rest() {
+fn the_command_keeps_what_is_right_and_fixes_the_rest() {
     let long = format!("CN={}", "a".repeat(996));
     for (signer, words, arguments) in [
         (CLIENT, "O=system:masters O=dev O= CN=a", "-key KEY_FILE -subj '/O=dev/CN=a'"),

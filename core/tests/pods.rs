@@ -313,9 +313,9 @@ fn a_policy_that_could_give_a_wrong_certificate_is_refused() {
 }
 
 /// Words that would matter in a host name, alone and joined by dots.
-fn tricky(most_labels: usize) -> impl Strategy<Value = String> {
+fn tricky(max_labels: usize) -> impl Strategy<Value = String> {
     let word = select(&["kubernetes", "default", "svc", "bank", "shop", "cluster", "local", "web", "a-b"][..]);
-    prop::collection::vec(word, 1..=most_labels).prop_map(|labels| labels.join("."))
+    prop::collection::vec(word, 1..=max_labels).prop_map(|labels| labels.join("."))
 }
 
 proptest! {

@@ -381,10 +381,10 @@ fn an_error_in_the_file_is_reported_with_its_line() {
 }
 
 /// Made of the pieces that mean something to a pattern.
-fn nasty(most_pieces: usize) -> impl Strategy<Value = String> {
+fn nasty(max_pieces: usize) -> impl Strategy<Value = String> {
     let pieces =
         ["a", "b", "a", "b", ".", "*", "@", "/", ":", "?", "#", "..", "%2F", "{username}", "system:", "kubernetes"];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..=most_pieces).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..=max_pieces).prop_map(|pieces| pieces.concat())
 }
 
 proptest! {

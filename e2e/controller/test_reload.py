@@ -84,7 +84,7 @@ def test_a_replaced_ca_signs_the_next_request(requests, replica, mount, new_ca, 
 
 
 @pytest.mark.parametrize("damage", ["half a pair", "half a file", "deleted", "expired"])
-def test_the_last_good_ca_signs_until_the_files_are_mended(requests, replica, mount, ca, new_ca, damage):
+def test_the_last_good_ca_signs_until_the_files_are_fixed(requests, replica, mount, ca, new_ca, damage):
     new = new_ca("new")
     match damage:
         case "half a pair":

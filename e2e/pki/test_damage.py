@@ -362,7 +362,7 @@ BY_HAND = {
 
 
 @pytest.mark.parametrize("name", sorted((BREAKING | RISKY).keys() - BY_HAND))
-def test_following_the_remedy_mends_the_finding(run, parts, name):
+def test_following_the_remedy_fixes_the_finding(run, parts, name):
     (BREAKING | RISKY)[name][0](parts.folder)
     finding = findings(run, parts, None)[0]
     advice, command = finding["help"].split("\n")
@@ -378,7 +378,7 @@ def test_following_the_remedy_mends_the_finding(run, parts, name):
     assert findings(run, parts, 0) == []
 
 
-def test_a_bundle_is_mended_by_its_order_and_a_signing_file(run, parts):
+def test_a_bundle_is_fixed_by_its_order_and_a_signing_file(run, parts):
     with_another_ca(1)(parts.folder)
     pod = parts.folder / "manifests/kube-controller-manager.yaml"
     pod.parent.mkdir()
