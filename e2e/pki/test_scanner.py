@@ -180,14 +180,61 @@ def test_two_leaves_or_two_keys_are_an_error_that_names_their_places(run, save, 
         lambda leaf, ca: new_object("Secret", data={"old.crt": encoded(leaf), "tls.crt": None}),
         lambda leaf, ca: new_object("Secret", data={"ca": encoded(ca), "cert": "not base64!"}),
         lambda leaf, ca: f"ca: {encoded(ca)}\ncert: {encoded(leaf)[:200]}\n".encode(),
+        lambda leaf, ca: f"ca: {encoded(ca)}\ncert: {encoded(leaf)[1:]}\n".encode(),
+        lambda leaf, ca: f"ca: {encoded(ca)}\ncert: {b64encode(der(leaf)).decode()}\n".encode(),
+        lambda leaf, ca: f"ca: {encoded(ca)}\ncert: ''\n".encode(),
+        lambda leaf, ca: new_object("Route", spec={"tls": {"caCertificate": ca.read_text()}}),
         lambda leaf, ca: leaf.read_bytes().replace(b"-----BEGIN", b"--BEGIN") + ca.read_bytes(),
     ],
 )
-def test_the_ca_is_not_judged_in_place_of_a_damaged_leaf(run, save, ca, alice, damage):
-    path = save(damage(alice.cert, ca.files.cert))
-    assert (
-        "cannot be used" in run("verify", path, "--ca-cert", ca.files.cert, "--for=client", status=2).stderr
-    )
+def test_the_ca_is_not_judged_or_revoked_in_place_of_the_leaf(run, save, ca, tmp_path, damage):
+    middle = ca.subordinate("middle")
+    path = save(damage(ca.issue("alice", "CN=alice").cert, middle.files.cert))
+    crl = tmp_path / "ca.crl"
+    for command in (["verify", "--for=client"], ["revoke", "--ca-key", ca.files.key, "--crl", crl]):
+        assert "cannot be used" in run(*command, path, "--ca-cert", ca.files.cert, status=2).stderr
+    assert not crl.exists()
+
+
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        lambda leaf, old: tls_secret(leaf, password="not base64!"),
+        lambda leaf, old: f"# old: {encoded(old.cert)}\n{leaf.cert.read_text()}".encode(),
+        lambda leaf, old: new_object(
+            "Secret", stringData={"tls.crt": f"# old: {encoded(old.cert)}\n{leaf.cert.read_text()}"}
+        ),
+        lambda leaf, old: (
+            tls_secret(old)
+            | {"stringData": {"tls.crt": leaf.cert.read_text(), "tls.key": leaf.key.read_text()}}
+        ),
+    ],
+)
+def test_what_a_server_would_not_read_does_not_hide_the_leaf(verify, save, ca, alice, carrier):
+    result = verify(save(carrier(alice, ca.issue("old", "CN=old"))), ca.files.cert, "client")
+    assert (result["verdict"], result["user"]) == ("admitted", "alice")
+
+
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        lambda path: new_object("Component", spec={"metadata": [{"name": "ca", "value": path.read_text()}]}),
+        lambda path: new_object("Component", spec={"metadata": {"caBundle": encoded(path)}}),
+        lambda path: new_object("Secret", data=None) | {"ca.crt": encoded(path)},
+        lambda path: new_object("Secret", Data={"ca.crt": encoded(path)}),
+        lambda path: new_object("Secret", data=f"ca.crt {encoded(path)}"),
+        lambda path: new_object("ConfigMap", spec={"ca.crt": path.read_text()}),
+    ],
+)
+def test_a_ca_in_an_unusual_section_is_listed_but_not_trusted(run, shown, save, ca, carrier):
+    path = save(carrier(ca.files.cert))
+    assert shown("inspect", path) == shown("inventory", path) == {fingerprint(ca.files.cert)}
+    assert "only where none is trusted" in run("bundle", path, status=2).stderr
+
+
+def test_the_annotations_of_a_pod_template_are_not_read(shown, save, ca):
+    template = {"metadata": {"annotations": {"note": ca.files.cert.read_text()}}}
+    assert not shown("inventory", save(new_object("Deployment", spec={"template": template})))
 
 
 @pytest.mark.parametrize("command", ["inspect", "inventory", "check", "bundle"])
@@ -241,17 +288,55 @@ def test_what_a_secret_sends_along_is_not_trusted(verify, save, ca, alice, tmp_p
     bob, issuer = other.issue("bob", "CN=bob"), ca.files.cert.read_text()
     for fields in (
         {"tls.crt": issuer + bob.cert.read_text(), "ca.crt": other.files.cert.read_text()},
+        {
+            "tls.crt": textwrap.indent(f"{bob.cert.read_text()}subject: issuer\n{issuer}", "  "),
+            "ca.crt": other.files.cert.read_text(),
+        },
         {"tls.crt": bob.cert.read_text() + issuer, "old": bob.cert.read_text() + bob.key.read_text()},
     ):
         path = save(new_object("Secret", stringData=fields))
         assert verify(alice.cert, path, "client")["verdict"] == "refused"
 
 
-def test_a_secret_whose_key_is_cut_short_is_refused(verify, save, ca, alice):
-    key = b64encode(alice.key.read_bytes()[:120]).decode()
-    secret = new_object("Secret", data={"tls.crt": encoded(alice.cert), "tls.key": key})
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda lines: lines[:-1],
+        lambda lines: lines[1:],
+        lambda lines: lines[:2] + lines[3:],
+        lambda lines: [lines[0], lines[1].swapcase(), *lines[2:]],
+        lambda lines: ["junk"],
+        lambda lines: [],
+    ],
+)
+def test_a_secret_whose_key_is_damaged_is_refused(verify, save, ca, alice, damage):
+    key = "".join(damage(alice.key.read_text().splitlines(keepends=True)))
+    secret = new_object("Secret", stringData={"tls.crt": alice.cert.read_text(), "tls.key": key})
     result = verify(save(secret), ca.files.cert, "client")
     assert (result["verdict"], result["findings"][0]["code"]) == ("refused", "file-unreadable")
+
+
+def test_a_secret_whose_key_is_not_base64_is_refused(verify, save, ca, alice):
+    result = verify(save(tls_secret(alice, **{"tls.key": "<key>"})), ca.files.cert, "client")
+    assert (result["verdict"], result["findings"][0]["code"]) == ("refused", "file-unreadable")
+
+
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        lambda leaf, wrong: tls_secret(leaf) | {"stringData": {"tls.key": wrong.read_text()}},
+        lambda leaf, wrong: opaque_secret(**{"my.crt": leaf.cert, "my.key": wrong, "old.key": leaf.key}),
+        lambda leaf, wrong: (
+            opaque_secret(**{"tls.crt": leaf.cert, "tls.key": wrong})
+            | {"stringData": {"old.key": leaf.key.read_text()[:120]}}
+        ),
+    ],
+)
+def test_another_key_does_not_excuse_the_one_that_is_named_after_the_certificate(
+    verify, save, ca, alice, carrier
+):
+    result = verify(save(carrier(alice, ca.issue("bob", "CN=bob").key)), ca.files.cert, "client")
+    assert (result["verdict"], result["findings"][0]["code"]) == ("refused", "key-mismatch")
 
 
 def test_one_of_several_keys_must_match(verify, save, ca, alice):

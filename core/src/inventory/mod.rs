@@ -4,7 +4,6 @@
 
 mod admins;
 mod files;
-mod groups;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -14,14 +13,12 @@ use core::time::Duration;
 
 pub use admins::Admins;
 pub use files::{is_named_as_certificate, is_skipped, is_worth_searching};
-use groups::{Group, Groups, key_in_other_file};
 use serde::Serialize;
 
 use crate::crypto::{Crypto, Curve, KeyError, PublicKey, public_key_in};
 use crate::error::InputError;
-use crate::read::{Content, Item, ReadFile, Visit, scan, scan_object};
+use crate::read::{Content, Group, Groups, Item, ReadFile, Visit, key_in_other_file, scan, scan_object};
 use crate::report::{CertificateInfo, Code, Finding};
-use crate::request::secrets::is_encrypted_key;
 use crate::rules::MIN_SECURE_RSA_BITS;
 use crate::time::Timestamp;
 use crate::x509::ParsedCertificate;
@@ -205,12 +202,7 @@ impl<'a> Inventory<'a> {
     fn compare_key(&mut self, key: &Item, certificates: &[ParsedCertificate]) -> Option<Finding> {
         let first = certificates.first()?;
         let candidates = if first.is_ca == Some(true) { certificates } else { &certificates[..1] };
-        let public_key = match key {
-            Item::PrivateKey(der) if !is_encrypted_key(der) => public_key_in(der),
-            Item::PrivateKey(_) | Item::InaccessibleKey(_) => Err(KeyError::Unsupported),
-            _ => Err(KeyError::NotAKey),
-        };
-        let message = match public_key {
+        let message = match key.key_der().and_then(public_key_in) {
             Ok(key) if first.key.is_err() || candidates.iter().any(|candidate| candidate.has_key(&key)) => return None,
             Ok(_) => "the key that is kept with it is not its key",
             Err(KeyError::Unsupported) => {

@@ -52,6 +52,11 @@ fn read_presented(file: &[u8], noun: &str) -> Result<Vec<ParsedCertificate>, Inp
     require_one_object(&found, "certificates")?;
     let chosen = choose(&found, "certificates", is_leaf, |a, b| a.der == b.der)?;
     let location = found[chosen].location.clone();
+    // The leaf may be beside such a CA, in a form that is not recognised.
+    if location.is_incidental && !is_leaf(&found[chosen].value) {
+        let message = format!("it has only a CA, in {}; if that is meant, save it as PEM", describe(&location));
+        return Err(InputError::damaged(format!("the {noun} file cannot be used: {message}")));
+    }
     Ok(values(found.into_iter().skip(chosen).filter(|one| one.location.is_kept_with(&location))))
 }
 
@@ -105,13 +110,6 @@ pub(crate) fn holds_certificates(file: &[u8]) -> bool {
     has_item(file, |_, item| item.content() == Some(Content::Certificate) || matches!(item, Item::Kubeconfig(_)))
 }
 
-/// Whether a TLS Secret's `tls.key` is a private key that is cut short or otherwise damaged.
-pub(crate) fn has_damaged_secret_key(file: &[u8]) -> bool {
-    has_item(file, |location, item| {
-        location.field == "tls.key" && matches!(item, Item::Damaged(Content::PrivateKey, _))
-    })
-}
-
 /// Whether the file's contents are inside PKCS#7, Kubernetes objects or a kubeconfig.
 pub(crate) fn is_container(file: &[u8]) -> bool {
     has_item(file, |location, item| {
@@ -149,6 +147,7 @@ fn select<T>(
     let outcome = scan(file, None, &mut |location, item| {
         let is_wanted = item.content() == Some(wanted);
         let may_be_leaf = scope == Scope::Anywhere;
+        let lacks_own = || !found.iter().any(|one| one.location.is_own_credential());
         let starts_chain = || !found.last().is_some_and(|last| last.location.is_kept_with(location));
         let (slot, error) = match item {
             _ if is_wanted && location.is_incidental && scope == Scope::Trusted => {
@@ -160,7 +159,7 @@ fn select<T>(
             }
             // Each of these may be the leaf, in whose place a CA beside it must not be judged.
             Item::MissingBeginLine(error) if may_be_leaf && starts_chain() => (&mut damage, error),
-            Item::Damaged(Content::Other, error) if may_be_leaf => (&mut damage, error),
+            Item::Damaged(Content::Other, error) if may_be_leaf && lacks_own() => (&mut damage, error),
             Item::PlainField if may_be_leaf && location.field == "tls.crt" => {
                 (&mut damage, InputError::damaged("it is empty"))
             }
@@ -192,14 +191,14 @@ fn select<T>(
 }
 
 /// Returns the index of the item that is meant. The first item of each value is a candidate. An object's own
-/// credential wins, and then those that are `preferred`. It is an error if different ones remain.
+/// credential wins, then those that are `preferred`, and then those that are not incidental. Only one may remain.
 pub(super) fn choose<T>(
     found: &[Found<T>],
     plural: &str,
     preferred: fn(&T) -> bool,
     is_same: fn(&T, &T) -> bool,
 ) -> Result<usize, InputError> {
-    let rank = |one: &Found<T>| (one.location.is_own_credential(), preferred(&one.value));
+    let rank = |one: &Found<T>| (one.location.is_own_credential(), preferred(&one.value), !one.location.is_incidental);
     let mut candidates = Vec::from_iter(each_value(found).map(|value| &value[0]));
     let best = candidates.iter().map(|one| rank(one)).max();
     candidates.retain(|one| Some(rank(one)) == best);

@@ -57,7 +57,7 @@ pub(super) fn read_private_key(
 }
 
 /// Loads at least one key, in the file's order.
-pub(crate) fn read_private_keys(
+pub(super) fn read_private_keys(
     file: &[u8],
     password: Option<&[u8]>,
     noun: &str,

@@ -9,6 +9,7 @@ mod client_object;
 mod documents;
 mod fields;
 mod file;
+mod groups;
 #[cfg(feature = "inspect")]
 mod inspect;
 mod json;
@@ -31,17 +32,16 @@ mod yaml_scalar;
 
 pub(crate) use armor::{Content, is_plain_pem};
 pub(crate) use certificates::{
-    has_damaged_secret_key, holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig,
-    read_crls, read_public_keys,
+    holds_certificates, is_container, read_certificates, read_certificates_or_kubeconfig, read_crls, read_public_keys,
 };
 pub(crate) use classify::is_java_keystore;
 pub use file::File;
 pub(crate) use file::has_ending;
+pub(crate) use groups::{Group, Groups, key_in_other_file};
 #[cfg(feature = "inspect")]
 pub use inspect::{
     Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
 };
-pub(crate) use keys::read_private_keys;
 pub use keys::{read_public_key, read_subject_key};
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
@@ -49,7 +49,7 @@ use memchr::memmem;
 pub(crate) use non_empty::non_empty;
 pub use request::Requests;
 pub use scan::ReadFile;
-pub(crate) use scan::{Item, Location, PemSummary, Visit, scan, scan_key, scan_object};
+pub(crate) use scan::{Item, Visit, scan, scan_object};
 pub use sensitive::{SensitiveKind, sensitive_kind};
 
 use crate::error::{InputError, InputErrorKind};

@@ -4,12 +4,9 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::crypto::{Crypto, SigningKey};
+use crate::crypto::{Crypto, KeyError, SigningKey};
 use crate::error::InputError;
-use crate::read::{
-    Kubeconfig, ReadFile, Slot, has_damaged_secret_key, is_container, is_plain_pem, read_certificates,
-    read_private_keys,
-};
+use crate::read::{Group, Groups, Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates, scan};
 use crate::report::{Code, Finding};
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
@@ -43,16 +40,27 @@ pub(super) fn presented_by(
 
 /// Checks a TLS Secret's key, because no server starts with a key that does not match its certificate.
 pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn Crypto) -> Option<Finding> {
-    // If it is unclear which of several keys is meant, any of them may match.
-    let meant = SigningKey::read(file, None, crypto).map(|key| Vec::from([key]));
-    let Ok(keys) = meant.or_else(|_| read_private_keys(file, None, "key", crypto)) else {
-        // A key that was left out or is encrypted cannot be compared, and is no fault.
-        let damaged = || Code::FileUnreadable.error("certificate", "the Secret's key is damaged", KEY_HELP);
-        return has_damaged_secret_key(file).then(damaged);
+    let mut groups = Groups::default();
+    scan(file, None, &mut |location, item| groups.add(location, item)).ok()?;
+    groups.list.retain(|group| !group.location.is_incidental);
+    let has_leaf = |group: &&Group| group.certificates.iter().any(|certificate| certificate.der == leaf.der);
+    let own = groups.list.iter().filter(has_leaf).max_by_key(|group| group.location.is_own_credential())?;
+    let keys = match groups.key_in_other_field(own) {
+        Some(key) => Vec::from([key]),
+        // If no field is named after the certificate's, any of the keys may be its key.
+        None if is_container(file) => groups.list.iter().filter_map(|group| group.key.as_ref()).collect(),
+        None => return None,
     };
-    let message = "the Secret's key does not match its certificate";
-    (is_container(file) && !keys.iter().any(|key| leaf.has_key(key.public_key())))
-        .then(|| Code::KeyMismatch.error("certificate", message, KEY_HELP))
+    let mut fault = None;
+    for key in keys {
+        fault = Some(match key.key_der().and_then(|der| SigningKey::load(der, crypto)) {
+            Ok(key) if leaf.has_key(key.public_key()) => return None,
+            Err(KeyError::Unsupported | KeyError::NotImplemented) => return None,
+            Ok(_) => (Code::KeyMismatch, "the Secret's key does not match its certificate"),
+            Err(_) => (Code::FileUnreadable, "the Secret's key is damaged or empty"),
+        });
+    }
+    fault.map(|(code, message)| code.error("certificate", message, KEY_HELP))
 }
 
 pub(crate) fn cannot_load(field: &str, name: &str, fault: &str) -> Finding {

@@ -8,9 +8,11 @@ use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
+use crate::crypto::KeyError;
 use crate::error::InputError;
 use crate::read::armor::Content;
 use crate::read::kubeconfig::Kubeconfig;
+use crate::request::secrets::is_encrypted_key;
 use crate::x509::{Crl, ParsedCertificate};
 
 pub(crate) enum Item {
@@ -50,6 +52,15 @@ impl Item {
             Self::PrivateKey(_) | Self::InaccessibleKey(_) => Some(Content::PrivateKey),
             Self::Other(content) | Self::Damaged(content, _) => Some(*content),
             _ => None,
+        }
+    }
+
+    /// Returns a private key's DER. A key that is encrypted or out of reach counts as unsupported, not as damaged.
+    pub(crate) fn key_der(&self) -> Result<&[u8], KeyError> {
+        match self {
+            Self::PrivateKey(der) if !is_encrypted_key(der) => Ok(der),
+            Self::PrivateKey(_) | Self::InaccessibleKey(_) => Err(KeyError::Unsupported),
+            _ => Err(KeyError::NotAKey),
         }
     }
 }
@@ -95,7 +106,7 @@ impl Location {
 
     /// Whether this is the field for the object's own certificate or key, as opposed to that of a CA.
     pub(crate) fn is_own_credential(&self) -> bool {
-        matches!(self.field.as_str(), "tls.crt" | "tls.key" | "status.certificate")
+        !self.is_incidental && matches!(self.field.as_str(), "tls.crt" | "tls.key" | "status.certificate")
     }
 
     /// Whether both are in one value, or are plain PEM in the same file or field.

@@ -1,5 +1,6 @@
 //! Scans the fields of Kubernetes objects and the entries of kubeconfigs. Annotations are never read.
 
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::rc::Rc;
 use alloc::string::String;
@@ -124,25 +125,9 @@ impl Scanner<'_> {
         };
         self.enter_object(kind, title, object.line);
 
-        let mut files = |name: &str, encoding| {
-            let mut files = section(name);
-            // A TLS Secret's own certificate comes before its CA.
-            for (key, value) in files.remove_entry("tls.crt").into_iter().chain(files) {
-                let role = if key.ends_with(".crt") { Role::Certificates } else { Role::AnyFile };
-                // The API server stores a null, such as an unset Helm value, as an empty file.
-                let json = if value.get() == "null" { "\"\"" } else { value.get() };
-                self.field(key, json, encoding, role);
-            }
-        };
         let known: &[_] = match near_miss(kind, ["Secret", "ConfigMap", "ClusterTrustBundle"]).unwrap_or(kind) {
-            "Secret" | SECRET_OR_CONFIG_MAP => {
-                files("stringData", Encoding::Text);
-                return files("data", Encoding::Base64);
-            }
-            "ConfigMap" => {
-                files("data", Encoding::Text);
-                return files("binaryData", Encoding::Base64);
-            }
+            "Secret" | SECRET_OR_CONFIG_MAP => return self.files(&top, "stringData", "data"),
+            "ConfigMap" => return self.files(&top, "data", "binaryData"),
             "ClusterTrustBundle" => &[("spec", "trustBundle", Encoding::Text, Role::Certificates)],
             POD_REQUEST_KIND => &[("status", "certificateChain", Encoding::Text, Role::Certificates)],
             _ if is_meant_as_request(object) => &[("status", "certificate", Encoding::Base64, Role::Certificates)],
@@ -159,6 +144,29 @@ impl Scanner<'_> {
         for &(name, key, encoding, role) in known {
             if let Some(value) = field(&section(name), key) {
                 self.field(format!("{name}.{key}"), value.get(), encoding, role);
+            }
+        }
+    }
+
+    /// Scans the files of a Secret or a ConfigMap, and then searches its other sections for misplaced ones.
+    fn files(&mut self, top: &BTreeMap<String, &RawValue>, text_section: &str, base64_section: &str) {
+        let sections = [text_section, base64_section].map(|name| field(top, name).map_or("", RawValue::get));
+        let [text_files, mut base64_files] = sections.map(fields);
+        // The API server lets `stringData` override `data`.
+        base64_files.retain(|name, _| !text_files.contains_key(name));
+        for (mut files, encoding) in [(text_files, Encoding::Text), (base64_files, Encoding::Base64)] {
+            // A TLS Secret's own certificate comes before its CA.
+            for (name, value) in files.remove_entry("tls.crt").into_iter().chain(files) {
+                let role = if name.ends_with(".crt") { Role::Certificates } else { Role::AnyFile };
+                // The API server stores a null, such as an unset Helm value, as an empty file.
+                let json = if value.get() == "null" { "\"\"" } else { value.get() };
+                self.field(name, json, encoding, role);
+            }
+        }
+        for (name, value) in top {
+            let is_scanned = value.get().starts_with('{') && sections.contains(&value.get());
+            if !is_scanned && name != "metadata" {
+                self.search(name, value.get(), Role::Unknown);
             }
         }
     }
@@ -181,8 +189,10 @@ impl Scanner<'_> {
         for (key, value) in fields(json) {
             let (path, json) = (format!("{path}.{key}"), value.get());
             match key.as_str() {
+                // Dapr's Components keep their settings here. A `caBundle` among such settings is not trusted.
+                "metadata" => self.search(&path, json, Role::Unknown),
                 // Schemas and descriptions show made-up certificates.
-                "metadata" | "openAPIV3Schema" => {}
+                "annotations" | "openAPIV3Schema" => {}
                 "description" if json.starts_with('"') => {}
                 "caBundle" | "ca_bundle" if json.starts_with('"') => {
                     let encoding = if armor::has_blocks(json) { Encoding::Text } else { Encoding::Base64 };
@@ -211,7 +221,7 @@ impl Scanner<'_> {
         };
         let count = self.item_count;
         match file {
-            None => self.damaged(expected.unwrap_or(Content::Other), "it is not base64"),
+            None => self.value(None, |scanner| scanner.damaged(expected.unwrap_or(Content::Other), "it is not base64")),
             Some(file) if file.trim_ascii().is_empty() => self.location.value_number += 1,
             Some(file) => self.value(expected, |scanner| match Kubeconfig::detect(&file) {
                 Some(Ok(kubeconfig)) => scanner.kubeconfig(kubeconfig, None),

@@ -152,8 +152,9 @@ impl<'a> Scanner<'a> {
             if counts_lines {
                 self.set_line(block.line);
             }
-            // A key of YAML or JSON before an indented block starts another value.
-            if !block.starts_its_line && text[previous_start..start].contains(':') {
+            // A key of YAML or JSON before an indented block starts another value, except in a field for one chain.
+            let follows_key = !block.starts_its_line && text[previous_start..start].contains(':');
+            if follows_key && !self.location.is_own_credential() {
                 self.location.value_number += 1;
             }
             previous_start = start;

@@ -4,30 +4,31 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::armor::Content;
+use super::scan::{Item, Location, PemSummary, ReadFile, scan_key};
 use crate::error::InputError;
-use crate::read::{Content, Item, Location, PemSummary, ReadFile, scan_key};
 use crate::x509::ParsedCertificate;
 
 /// The items of one file, one field of an object, or one entry of a kubeconfig.
 #[derive(Default)]
-pub(super) struct Group {
-    pub(super) location: Location,
-    pub(super) certificates: Vec<ParsedCertificate>,
+pub(crate) struct Group {
+    pub(crate) location: Location,
+    pub(crate) certificates: Vec<ParsedCertificate>,
     /// The line of each certificate.
-    pub(super) lines: Vec<usize>,
-    pub(super) key: Option<Item>,
-    pub(super) keystore: Option<InputError>,
+    pub(crate) lines: Vec<usize>,
+    pub(crate) key: Option<Item>,
+    pub(crate) keystore: Option<InputError>,
 }
 
 /// The groups of one object, or of a file that has no objects.
 #[derive(Default)]
-pub(super) struct Groups {
-    pub(super) list: Vec<Group>,
-    pub(super) pem: PemSummary,
+pub(crate) struct Groups {
+    pub(crate) list: Vec<Group>,
+    pub(crate) pem: PemSummary,
 }
 
 impl Groups {
-    pub(super) fn add(&mut self, location: &Location, item: Item) {
+    pub(crate) fn add(&mut self, location: &Location, item: Item) {
         if !self.list.last().is_some_and(|last| last.location.is_kept_with(location)) {
             self.list.push(Group { location: location.clone(), ..Group::default() });
         }
@@ -45,15 +46,16 @@ impl Groups {
     }
 
     /// Returns the key in the field that is named after this group's field.
-    pub(super) fn key_in_other_field(&self, group: &Group) -> Option<&Item> {
-        let named = |name: String| self.list.iter().find(|other| other.location.field == name);
+    pub(crate) fn key_in_other_field(&self, group: &Group) -> Option<&Item> {
+        let in_same_object = self.list.iter().filter(|other| other.location.object == group.location.object);
+        let named = |name: String| in_same_object.clone().find(|other| other.location.field == name);
         let other = key_names(&group.location.field).find_map(named)?;
         Some(other.key.as_ref().unwrap_or(&Item::PlainField))
     }
 }
 
 /// Returns the key in the file that is named after the file `name`.
-pub(super) fn key_in_other_file(name: &str, read: ReadFile<'_>) -> Option<Item> {
+pub(crate) fn key_in_other_file(name: &str, read: ReadFile<'_>) -> Option<Item> {
     key_names(name).find_map(|name| read(&name).ok()).map(|file| scan_key(&file))
 }
 
