@@ -3,7 +3,7 @@
 TYPEGEN := "$(TARGET)/debug/csrkit-typegen"
 GENERATED_TS := $(addprefix bindings-wasm/js/,generated.ts calls.generated.ts)
 GENERATED_PYTHON := $(addprefix bindings-python/python/csrkit/,\
-	__init__.py _calls.py _irregular_names.py _native_calls.pyi _options.py _results.py)
+	__init__.py _calls.py _irregular_names.py _native_calls.pyi _option_converters.py _options.py _results.py)
 GENERATED := $(GENERATED_TS) $(GENERATED_PYTHON)
 FRESH := $(TARGET)/types
 

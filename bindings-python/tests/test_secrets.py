@@ -225,6 +225,19 @@ def mistakes(value):
             yield from ((f" {key}{where}", value | {key: wrong}) for where, wrong in mistakes(item))
 
 
+def takes_text(parameter):
+    return re.search(r"\b(str|Address|AddressRange|Content|File|Data|Literal)\b", str(parameter.annotation))
+
+
+def other_keywords(call, arguments):
+    """Copies of the arguments with a key in one keyword that they lack."""
+    for name, parameter in signature(call).parameters.items():
+        if name not in arguments and takes_text(parameter):
+            for where, form in WHOLE_FORMS.items():
+                value = [form] if parameter.annotation.startswith("Iterable") else form
+                yield f" {name}: {where}", arguments | {name: value}
+
+
 def test_the_search_sees_into_errors_and_results():
     start = STRAY_KEY.decode()[:80]
     hidden = csrkit.InputError("wrong")
@@ -241,7 +254,7 @@ def test_every_call_and_text_argument_is_tried():
     for call, _ in CALLS:
         given = {name for other, arguments in CALLS if other is call for name in arguments}
         for name, parameter in signature(call).parameters.items():
-            if re.search(r"\b(str|File|Data|Literal)\b", str(parameter.annotation)):
+            if takes_text(parameter) and parameter.kind is not parameter.KEYWORD_ONLY:
                 assert name in given, call.__name__
 
 
@@ -250,7 +263,8 @@ def test_a_key_in_any_argument_is_not_shown(call, arguments):
     right = call(**arguments)
     assert SECRETS.show_in(printed(right)) == (call in HAND_BACK_THE_KEY)
     secrets = Secrets.of(STRAY_KEY, password=PASSWORD) if call in HAND_BACK_THE_KEY else SECRETS
-    shown = [where for where, wrong in mistakes(arguments) if secrets.show_in(printed(outcome(call, wrong)))]
+    tries = [*mistakes(arguments), *other_keywords(call, arguments)]
+    shown = [where for where, wrong in tries if secrets.show_in(printed(outcome(call, wrong)))]
     assert not shown, "\n".join(shown)
 
 

@@ -59,8 +59,9 @@ def test_public_names():
     # A type that a public signature names is part of it, whether exported or not.
     found, waiting = {}, set(csrkit.__all__)
     while waiting:
-        [node] = defined[name := waiting.pop()]
-        found[name] = declaration(node)
+        # An overloaded function has several definitions.
+        name = waiting.pop()
+        found[name] = [line for node in defined[name] for line in declaration(node)]
         waiting |= (types & set(re.findall(r"\w+", " ".join(found[name])))) - found.keys()
     for name in found.keys() - csrkit.__all__:
         found[name][0] += "  # not exported"

@@ -4,6 +4,7 @@
 mod model;
 mod python;
 mod python_calls;
+mod python_inputs;
 mod typescript;
 
 use std::process::ExitCode;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         "calls.generated.ts" => typescript::calls(&api),
         "_results.py" => python::results(&api),
         "_options.py" => python::options(&api),
+        "_option_converters.py" => python::option_converters(&api),
         "_irregular_names.py" => python::irregular_names(&api),
         "_calls.py" => python_calls::wrappers(&api),
         "_native_calls.pyi" => python_calls::stubs(&api),

@@ -3,22 +3,33 @@
 use std::collections::BTreeSet;
 
 use crate::model::{Api, Enum, Field, Record, Type};
+use crate::python_inputs::Input;
 
 const WIDTH: usize = 96;
 
 /// The arguments whose name in Python is not the snake_case of their name in JSON.
 const RENAMED_ARGUMENTS: [(&str, &str); 2] = [("certificate", "cert"), ("seconds", "duration")];
 
+/// The options of the calls that need `public_key` when their key is a function.
+const KEY_FUNCTION_OPTIONS: [&str; 2] = ["NewCaOptions", "RequestOptions"];
+
+/// With this, `help` shows the names of type aliases and not their long definitions.
+pub(crate) const LAZY_ANNOTATIONS: &str = "from __future__ import annotations";
+
 /// Every generated file starts with these, and `make types` has ruff remove those that it does not use.
 const IMPORTS: &str = "
 import dataclasses
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from . import _native
-from ._arguments import core_options, require_str, template_fields, whole_seconds
-from ._inputs import Data, File, Model, PkiFolder, as_file
+from ._addresses import Address, AddressRange, to_address, to_name_constraint, to_range
+from ._arguments import require_str, template_fields, to_password, to_policy, to_seconds, to_time, whole_seconds
+from ._converters import Converter, each, each_value, unchanged
+from ._files import Content, File, PkiFolder, to_file, to_file_or_objects, to_folder
+from ._json import Model
+from ._keywords import core_options
 from ._names import keyword
 from ._policy import Policy
 from ._result import Result
@@ -31,41 +42,100 @@ pub(crate) fn results(api: &Api) -> String {
         text += &format!("\n{name}: TypeAlias = Literal[{}]\n{}", literals.join(", "), docstring(doc, ""));
     }
     for Record { name, doc, fields } in &api.results {
-        text += &format!("\n@dataclasses.dataclass(frozen=True, repr=False)\nclass {name}(Result):\n");
+        // Only a record that callers make themselves has defaults.
+        let is_argument = fields.iter().all(|field| field.has_default);
+        let init = if is_argument { ", init=False" } else { "" };
+        text += &format!("\n@dataclasses.dataclass(frozen=True, repr=False{init})\nclass {name}(Result):\n");
         text += &docstring(doc, "    ");
-        let mut values = Vec::new();
         for field in fields {
             text += &format!("    {}\n{}", result_field(field), docstring(&field.doc, "    "));
-            let plain = format!("plain[{:?}]", field.name);
-            values.push(convert_field(field, &plain, api).unwrap_or(plain));
         }
-        text += &format!("\n    @classmethod\n    def _from_json(cls, plain: Any) -> {name:?}:\n");
-        text += &format!("        return cls({})\n", values.join(", "));
+        if is_argument {
+            text += &constructor(fields);
+        }
+        text += &from_json(name, fields, api);
     }
     text
 }
 
+/// Writes an `__init__` that takes more types than the fields have, and converts them.
+fn constructor(fields: &[Field]) -> String {
+    let (mut parameters, mut body) = (String::new(), String::new());
+    for field in fields {
+        let (name, Input { annotation, converter }) = (keyword(field), Input::of(field));
+        let (default, converter) = match field.kind {
+            Type::List(_) => ("()", converter.or(Some("each(unchanged)".into()))),
+            _ => ("\"\"", converter),
+        };
+        let value = converter.map_or(name.clone(), |converter| format!("{converter}({name:?}, {name})"));
+        parameters += &format!(", {name}: {annotation} = {default}");
+        body += &format!("        fields[{name:?}] = {value}\n");
+    }
+    format!("\n    def __init__(self{parameters}) -> None:\n        fields = self.__dict__\n{body}")
+}
+
+/// Writes `_from_json`. It fills `__dict__` itself, because a frozen dataclass's `__init__` is several times slower.
+fn from_json(name: &str, fields: &[Field], api: &Api) -> String {
+    let mut text = format!("\n    @classmethod\n    def _from_json(cls, plain: Any) -> {name:?}:\n");
+    text += "        result = object.__new__(cls)\n        fields = result.__dict__\n";
+    for field in fields {
+        let plain = format!("plain[{:?}]", field.name);
+        let value = convert_field(field, &plain, api).unwrap_or(plain);
+        text += &format!("        fields[{:?}] = {value}\n", keyword(field));
+    }
+    text + "        return result\n"
+}
+
 pub(crate) fn options(api: &Api) -> String {
     let mut text = docstring("The calls' keyword options. An option that is None counts as absent.", "");
+    text += LAZY_ANNOTATIONS;
     text += &imports(api);
     for Record { name, doc, fields } in &api.options {
-        let declare = |is_required| -> String {
-            fields.iter().filter(|field| field.is_required == is_required).map(option_field).collect()
-        };
-        // Python 3.10 can mark keys as required only in a class of their own.
-        let mut base = String::from("TypedDict");
-        if fields.iter().any(|field| field.is_required) {
-            base = format!("_Required{name}");
-            text += &format!("\nclass {base}(TypedDict):\n{}", declare(true));
-        }
         // `help` shows only the class's docstring, so the docstring lists the options.
         let bullet = textwrap::Options::new(WIDTH).initial_indent("    - ").subsequent_indent("      ");
         let line = |field: &Field| textwrap::fill(&format!("`{}`: {}", keyword(field), field.doc), &bullet) + "\n";
         let list: String = fields.iter().map(line).collect();
-        text +=
-            &format!("\nclass {name}({base}, total=False):\n    \"\"\"{doc}\n\n{list}    \"\"\"\n{}", declare(false));
+        text += &typed_dict(name, &format!("{doc}\n\n{list}    "), fields, |field| field.is_required);
+        if KEY_FUNCTION_OPTIONS.contains(&name.as_str()) {
+            let doc = format!("`{name}` for a key function, which needs its `public_key`.");
+            let is_required = |field: &Field| field.is_required || field.name == "publicKey";
+            text += &typed_dict(&format!("KeyFunction{name}"), &doc, fields, is_required);
+        }
     }
     text
+}
+
+fn typed_dict(name: &str, doc: &str, fields: &[Field], is_required: fn(&Field) -> bool) -> String {
+    let (mut required, mut optional) = (String::new(), String::new());
+    for field in fields {
+        let declaration = format!("    {}: {}", keyword(field), Input::of(field).annotation);
+        if is_required(field) {
+            required += &format!("{declaration}\n");
+        } else {
+            optional += &format!("{declaration} | None\n");
+        }
+    }
+    let body = format!("    \"\"\"{doc}\"\"\"\n{optional}");
+    if required.is_empty() {
+        return format!("\nclass {name}(TypedDict, total=False):\n{body}");
+    }
+    // Python 3.10 can mark keys as required only in a class of their own.
+    format!("\nclass _Required{name}(TypedDict):\n{required}\nclass {name}(_Required{name}, total=False):\n{body}")
+}
+
+pub(crate) fn option_converters(api: &Api) -> String {
+    let mut text = docstring("The converter of each option that the core cannot read as it is.", "");
+    text += &format!("{IMPORTS}from ._options import {}\n", option_names(api));
+    text += "\nCONVERTERS: dict[type, dict[str, Converter]] = {\n";
+    for Record { name, fields, .. } in &api.options {
+        let entry = |field: &Field| Some(format!("{:?}: {}", keyword(field), Input::of(field).converter?));
+        text += &format!("    {name}: {{{}}},\n", Vec::from_iter(fields.iter().filter_map(entry)).join(", "));
+    }
+    text + "}\n"
+}
+
+pub(crate) fn option_names(api: &Api) -> String {
+    Vec::from_iter(api.options.iter().map(|record| record.name.as_str())).join(", ")
 }
 
 /// Writes the names that `_names.py` cannot derive by its rule.
@@ -117,12 +187,6 @@ fn result_field(field: &Field) -> String {
     format!("{}: {}{or_none}{default}", keyword(field), result_type(&field.kind))
 }
 
-fn option_field(field: &Field) -> String {
-    let name = keyword(field);
-    let lifetime = if name.ends_with("_seconds") { " | timedelta" } else { "" };
-    format!("    {name}: {}{lifetime}{}\n", input_type(&field.kind), if field.is_required { "" } else { " | None" })
-}
-
 pub(crate) fn result_type(kind: &Type) -> String {
     match kind {
         Type::Named(name) => name.clone(),
@@ -139,25 +203,6 @@ pub(crate) fn result_type(kind: &Type) -> String {
             other => panic!("Python has no type for a result of the kind {other}"),
         }
         .into(),
-    }
-}
-
-pub(crate) fn input_type(kind: &Type) -> String {
-    match kind {
-        Type::List(item) => format!("Iterable[{}]", input_type(item)),
-        Type::Map(value) => format!("Mapping[str, {}]", input_type(value)),
-        Type::Simple(simple) => match simple.as_str() {
-            "file" => "File".into(),
-            "fileOrObjects" => "Data".into(),
-            "template" => "Template".into(),
-            "nodeAddress" => "Mapping[str, str] | Model".into(),
-            "folder" => "PkiFolder".into(),
-            "policy" => "Policy | File".into(),
-            "signer" => "SignerName | str".into(),
-            "usage" => "Usage | str".into(),
-            _ => result_type(kind),
-        },
-        Type::Named(_) => result_type(kind),
     }
 }
 

@@ -1,7 +1,11 @@
 //! Writes the Python package's functions, the stubs of their native halves, and its list of exports.
 
-use crate::model::{Api, Call, Field, Type};
-use crate::python::{argument_name, convert_field, docstring, imports, input_type, keyword, result_names, result_type};
+use crate::model::{Api, Call, Field, Record};
+use crate::python::{
+    LAZY_ANNOTATIONS, argument_name, convert_field, docstring, imports, keyword, option_names, result_names,
+    result_type,
+};
+use crate::python_inputs::Input;
 
 const PACKAGE_HEAD: &str = r#""""Check and sign certificate signing requests exactly as Kubernetes does.
 
@@ -13,11 +17,12 @@ from ._native import VERSION as _VERSION
 "#;
 
 /// The public names that are written by hand, by module.
-const HAND_WRITTEN: [(&str, &str); 7] = [
+const HAND_WRITTEN: [(&str, &str); 8] = [
     ("_authority", "Authority"),
     ("_batch", "Results"),
     ("_errors", "AuthorityError, InputError, Refused"),
-    ("_inputs", "Data, PkiFolder"),
+    ("_files", "PkiFolder"),
+    ("_inputs", "Data"),
     ("_policy", "Policy"),
     ("_requests", "approve_manifest, check, check_many, decide_approval, inspect, to_manifest, to_manifest_yaml"),
     ("_signing", "create_ca, create_request, revoke"),
@@ -48,16 +53,16 @@ pub(crate) fn stubs(api: &Api) -> String {
 }
 
 pub(crate) fn wrappers(api: &Api) -> String {
-    let mut text = docstring("The calls that take and return plain values.", "") + "from __future__ import annotations";
+    let mut text = docstring("The calls that take and return plain values.", "") + LAZY_ANNOTATIONS;
     text += &format!("{}from ._options import {}\n", imports(api), option_names(api));
-    text += "\nif TYPE_CHECKING:\n    from typing_extensions import Unpack\n";
     for union in &api.unions {
         let variants = Vec::from_iter(union.variants.iter().map(|(kind, record)| format!("{kind:?}: {record}")));
         text += &format!("\n_{}: dict[str, Any] = {{{}}}\n", union.name.to_uppercase(), variants.join(", "));
     }
     for call in &api.calls {
-        let parameters = Vec::from_iter(call.arguments.iter().map(parameter)).join(", ");
-        let arguments = Vec::from_iter(call.arguments.iter().map(convert_argument)).join(", ");
+        let parameters = Vec::from_iter(call.arguments.iter().map(|argument| parameters(argument, api))).join(", ");
+        let arguments =
+            Vec::from_iter(call.arguments.iter().map(|argument| convert_argument(argument, api))).join(", ");
         let native = format!("_native.{}({arguments})", call.name);
         text += &format!("\ndef {}({parameters}) -> {}:\n", call.name, return_type(call, api));
         text += &docstring(&python_doc(call, api), "    ");
@@ -66,17 +71,20 @@ pub(crate) fn wrappers(api: &Api) -> String {
     text
 }
 
-fn option_names(api: &Api) -> String {
-    Vec::from_iter(api.options.iter().map(|record| record.name.as_str())).join(", ")
+fn options_of<'a>(argument: &Field, api: &'a Api) -> Option<&'a Record> {
+    api.options.iter().find(|record| argument.kind.named() == Some(&record.name))
 }
 
-fn parameter(argument: &Field) -> String {
-    let (name, kind) = (argument_name(argument), input_type(&argument.kind));
-    match name.as_str() {
-        "options" => format!("**options: Unpack[{kind}]"),
-        _ if argument.is_required => format!("{name}: {kind}"),
-        _ => format!("{name}: {kind} | None = None"),
-    }
+/// Returns an argument's parameter. A struct of options has a keyword-only parameter for each field.
+fn parameters(argument: &Field, api: &Api) -> String {
+    let Some(options) = options_of(argument, api) else { return parameter(&argument_name(argument), argument) };
+    let keywords = Vec::from_iter(options.fields.iter().map(|field| parameter(&keyword(field), field)));
+    format!("*, {}", keywords.join(", "))
+}
+
+fn parameter(name: &str, field: &Field) -> String {
+    let default = if field.is_required { "" } else { " | None = None" };
+    format!("{name}: {}{default}", Input::of(field).annotation)
 }
 
 fn return_type(call: &Call, api: &Api) -> String {
@@ -90,22 +98,23 @@ fn return_type(call: &Call, api: &Api) -> String {
 }
 
 /// Returns the expression that hands an argument to the native module.
-fn convert_argument(argument: &Field) -> String {
+fn convert_argument(argument: &Field, api: &Api) -> String {
+    if let Some(options) = options_of(argument, api) {
+        let entries = Vec::from_iter(options.fields.iter().map(keyword).map(|name| format!("{name:?}: {name}")));
+        return format!("core_options({}, {{{}}})", options.name, entries.join(", "));
+    }
     let name = argument_name(argument);
-    match &argument.kind {
-        Type::Named(options) if name == "options" => format!("core_options({options}, options)"),
-        kind if kind.is("anyText") => format!("require_str({name:?}, {name})"),
-        kind if kind.is("fileOrObjects") => format!("as_file({name})"),
-        kind if kind.is("seconds") => format!("whole_seconds({name:?}, {name})"),
-        kind if kind.is("template") => format!("template_fields({name})"),
-        _ => name,
+    match Input::of(argument).converter {
+        Some(converter) if argument.is_required => format!("{converter}({name:?}, {name})"),
+        Some(converter) => format!("None if {name} is None else {converter}({name:?}, {name})"),
+        None => name,
     }
 }
 
 /// Returns a call's docs, with its arguments, its options and the other calls under their names in Python.
 fn python_doc(call: &Call, api: &Api) -> String {
-    let is_options = |name: &str| call.arguments.iter().any(|argument| argument.kind.named() == Some(name));
-    let options = api.options.iter().filter(|record| is_options(&record.name)).flat_map(|record| &record.fields);
+    let records = call.arguments.iter().filter_map(|argument| options_of(argument, api));
+    let options = records.flat_map(|record| &record.fields);
     let mut names = Vec::from_iter(options.map(|field| (field.name.clone(), keyword(field))));
     names.extend(call.arguments.iter().map(|argument| (argument.name.clone(), argument_name(argument))));
     names.extend(api.calls.iter().map(|other| (other.camel_case_name(), other.name.into())));

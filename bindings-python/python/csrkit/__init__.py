@@ -39,7 +39,8 @@ from ._calls import (
     verify,
 )
 from ._errors import AuthorityError, InputError, Refused
-from ._inputs import Data, PkiFolder
+from ._files import PkiFolder
+from ._inputs import Data
 from ._native import VERSION as _VERSION
 from ._options import (
     ApprovalOptions,

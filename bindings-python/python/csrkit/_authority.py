@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from . import _native
-from ._arguments import core_options
 from ._batch import Results, to_results
 from ._errors import InputError, Refused
-from ._inputs import Data, File, many_inputs, one_input
+from ._files import File, to_file
+from ._inputs import Data, many_inputs, one_input
 from ._keys import AsyncKeyFunction, KeyFunction, finish, finish_all, finish_all_async, finish_async
+from ._keywords import core_options, expand_options
 from ._options import (
     AuthorityOptions,
+    KeyFunctionNewCaOptions,
     NewCaOptions,
     SignManifestOptions,
     SignManyOptions,
@@ -24,7 +26,9 @@ from ._results import Certificate
 from ._time import parse_rfc3339
 
 if TYPE_CHECKING:
-    from typing_extensions import Self, Unpack
+    from typing_extensions import Unpack
+
+_Self = TypeVar("_Self", bound="Authority")
 
 
 class Authority:
@@ -32,13 +36,14 @@ class Authority:
 
     __slots__ = ("_ca", "_key")
 
+    @expand_options
     def __init__(
         self,
         cert: File,
         key: File | KeyFunction | AsyncKeyFunction,
         **options: Unpack[AuthorityOptions],
     ) -> None:
-        """Loads a CA from PEM or DER, given as text, bytes or path objects.
+        """Loads a CA from PEM or DER, given as text, bytes, path objects or `cryptography`'s objects.
 
         `key` is PKCS#1, SEC 1 or PKCS#8, which may be encrypted with `password`. In a chain or a
         bundle it picks the certificate. `max_duration` is the longest lifetime granted, by default
@@ -57,11 +62,13 @@ class Authority:
         and a wrong one is an `AuthorityError`. What the function raises reaches the caller unchanged,
         except in a batch. An async function is for the calls that end in `_async`.
         """
-        self._ca = _native.Authority.load(cert, key, core_options(AuthorityOptions, options))
+        given = core_options(AuthorityOptions, options)
+        self._ca = _native.Authority.load(to_file("cert", cert), to_file("key", key), given)
         self._key = key if callable(key) else None
 
     @classmethod
-    def throwaway(cls, **options: Unpack[ThrowawayOptions]) -> Self:
+    @expand_options
+    def throwaway(cls: type[_Self], **options: Unpack[ThrowawayOptions]) -> _Self:
         """Makes a self-signed P-256 CA for tests. It lasts ten years from `now`, and nothing trusts it."""
         authority = cls.__new__(cls)
         authority._ca = _native.Authority.throwaway(core_options(ThrowawayOptions, options))
@@ -83,6 +90,7 @@ class Authority:
         """When the CA expires. No certificate that it issues lasts longer."""
         return parse_rfc3339(self._ca.not_after())
 
+    @expand_options
     def sign(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:
         """Checks one request, and issues the certificate that Kubernetes would.
 
@@ -96,6 +104,7 @@ class Authority:
         begun = self._ca.sign(one_input(data), core_options(SignOptions, options))
         return Certificate._from_json(finish(begun, self._key))
 
+    @expand_options
     def sign_many(
         self, items: Data | Iterable[Data], **options: Unpack[SignManyOptions]
     ) -> Results[Certificate | Refused | InputError]:
@@ -111,6 +120,7 @@ class Authority:
             finish_all(entries, self._key, Certificate._from_json, options.get("concurrency"))
         return to_results(entries, skipped)
 
+    @expand_options
     def sign_manifest(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
         """Like `sign`, but returns the object with its new status, for the `status` subresource.
 
@@ -121,11 +131,13 @@ class Authority:
         begun = self._ca.sign_manifest(one_input(data), core_options(SignManifestOptions, options))
         return dict(finish(begun, self._key))
 
+    @expand_options
     async def sign_async(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:
         """Like `sign`, but awaits the key function."""
         begun = self._ca.sign(one_input(data), core_options(SignOptions, options))
         return Certificate._from_json(await finish_async(begun, self._key))
 
+    @expand_options
     async def sign_many_async(
         self, items: Data | Iterable[Data], **options: Unpack[SignManyOptions]
     ) -> Results[Certificate | Refused | InputError]:
@@ -138,11 +150,21 @@ class Authority:
             await finish_all_async(entries, self._key, Certificate._from_json, options.get("concurrency"))
         return to_results(entries, skipped)
 
+    @expand_options
     async def sign_manifest_async(self, data: Data, **options: Unpack[SignManifestOptions]) -> dict[str, Any]:
         """Like `sign_manifest`, but awaits the key function."""
         begun = self._ca.sign_manifest(one_input(data), core_options(SignManifestOptions, options))
         return dict(await finish_async(begun, self._key))
 
+    @overload
+    def create_intermediate(self, common_name: str, key: File, **options: Unpack[NewCaOptions]) -> str: ...
+
+    @overload
+    def create_intermediate(
+        self, common_name: str, key: File | KeyFunction, **options: Unpack[KeyFunctionNewCaOptions]
+    ) -> str: ...
+
+    @expand_options
     def create_intermediate(
         self, common_name: str, key: File | KeyFunction, **options: Unpack[NewCaOptions]
     ) -> str:
@@ -150,7 +172,7 @@ class Authority:
 
         The new certificate ends no later than this one, and is followed by the CAs above it, up to the root.
         """
-        file = None if callable(key) else key
+        file = None if callable(key) else to_file("key", key)
         begun = self._ca.create_intermediate(common_name, file, core_options(NewCaOptions, options))
         return str(finish(begun, self._key))
 

@@ -5,11 +5,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _native
-from ._arguments import core_options, require_str, template_fields, whole_seconds
-from ._inputs import Data, File, Model, PkiFolder, as_file
+from ._addresses import Address, to_address
+from ._arguments import (
+    require_str,
+    template_fields,
+    whole_seconds,
+)
+from ._converters import each, each_value
+from ._files import Content, File, PkiFolder, to_file, to_file_or_objects, to_folder
+from ._json import Model
+from ._keywords import core_options
 from ._options import (
     BundleOptions,
     ClusterTrustBundleOptions,
@@ -31,18 +39,18 @@ from ._results import (
     KubeconfigInfo,
     PkiAudit,
     PkiPlan,
+    Purpose,
     RequestInfo,
     RevocationListInfo,
+    RotationStep,
     SensitiveKind,
+    SignerName,
     Template,
     Unreadable,
     Usage,
     Verification,
 )
 from ._time import parse_rfc3339
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _CONTENTS: dict[str, Any] = {
     "certificate": CertificateInfo,
@@ -56,21 +64,21 @@ _CONTENTS: dict[str, Any] = {
 def inspect_certificate(data: File) -> CertificateInfo:
     """Decodes the first certificate of PEM, DER, or either in base64. Other input is an
     `InputError`."""
-    return CertificateInfo._from_json(_native.inspect_certificate(data))
+    return CertificateInfo._from_json(_native.inspect_certificate(to_file("data", data)))
 
 
 def inspect_kubeconfig(data: File) -> KubeconfigInfo:
     """Decodes a kubeconfig's current context, without its key or token."""
-    return KubeconfigInfo._from_json(_native.inspect_kubeconfig(data))
+    return KubeconfigInfo._from_json(_native.inspect_kubeconfig(to_file("data", data)))
 
 
 def inspect_revocation_list(data: File) -> RevocationListInfo:
     """Decodes the first revocation list of a PEM or DER file."""
-    return RevocationListInfo._from_json(_native.inspect_revocation_list(data))
+    return RevocationListInfo._from_json(_native.inspect_revocation_list(to_file("data", data)))
 
 
 def inspect_contents(
-    data: Data,
+    data: File,
 ) -> list[CertificateInfo | KubeconfigInfo | RevocationListInfo | RequestInfo | Unreadable]:
     """Decodes every context of a kubeconfig, or every certificate and revocation list of a file or
     of its Kubernetes objects.
@@ -78,13 +86,16 @@ def inspect_contents(
     The list is empty if there is none. An item that cannot be read is an `Unreadable`, unless no
     item can be read. `data` may also be a client library's object, its list, or the list's
     `items`."""
-    return [_CONTENTS[item["kind"]]._from_json(item) for item in _native.inspect_contents(as_file(data))]
+    return [
+        _CONTENTS[item["kind"]]._from_json(item)
+        for item in _native.inspect_contents(to_file_or_objects("data", data))
+    ]
 
 
 def contains_private_key(data: File) -> bool:
     """Says whether there is a private key anywhere in a file, in PEM, DER or base64. Python reads a
     path."""
-    return _native.contains_private_key(data)
+    return _native.contains_private_key(to_file("data", data))
 
 
 def sensitive_kind(data: File) -> SensitiveKind | None:
@@ -92,19 +103,19 @@ def sensitive_kind(data: File) -> SensitiveKind | None:
     one.
 
     Any value in such a file may be secret, so show none of its text."""
-    return _native.sensitive_kind(data)
+    return _native.sensitive_kind(to_file("data", data))
 
 
 def rewrite_requests(data: File) -> str:
     """Returns the requests of a file and nothing else of it, as PEM or YAML. A damaged request is
     an `InputError`."""
-    return _native.rewrite_requests(data)
+    return _native.rewrite_requests(to_file("data", data))
 
 
 def rewrite_policy(data: File) -> str:
     """Returns a policy file as YAML without its comments. A value that could hold a key is an
     `InputError`."""
-    return _native.rewrite_policy(data)
+    return _native.rewrite_policy(to_file("data", data))
 
 
 def usage_names() -> list[Usage]:
@@ -147,7 +158,7 @@ def node_template(name: str) -> Template:
 
 
 def node_serving_template(
-    name: str, addresses: Iterable[Mapping[str, str] | Model], **options: Unpack[NodeServingOptions]
+    name: str, addresses: Iterable[Mapping[str, Address] | Model], *, allow_dns_only: bool | None = None
 ) -> Template:
     """Returns what a node's serving certificate holds: the names that the kubelet takes from the
     Node.
@@ -156,7 +167,11 @@ def node_serving_template(
     library's objects work too. A Node without an IP address is an `InputError`, unless
     `allow_dns_only` lets DNS names suffice, as they did before Kubernetes 1.31."""
     return Template._from_json(
-        _native.node_serving_template(name, addresses, core_options(NodeServingOptions, options))
+        _native.node_serving_template(
+            name,
+            each(each_value(to_address))("addresses", addresses),
+            core_options(NodeServingOptions, {"allow_dns_only": allow_dns_only}),
+        )
     )
 
 
@@ -165,97 +180,355 @@ def missing_from(template: Template, cert: File) -> list[str]:
 
     The certificate satisfies the template if the list is empty. As for the kubelet, it may hold
     more."""
-    return _native.missing_from(template_fields(template), cert)
+    return _native.missing_from(template_fields("template", template), to_file("cert", cert))
 
 
-def renewal_time(cert: File, **options: Unpack[RenewalTimeOptions]) -> datetime:
+def renewal_time(cert: File, *, received: datetime | None = None) -> datetime:
     """Says when to ask for the next certificate: at a random time from 70 to 90 percent through the
     lifetime.
 
     A certificate that was nearly due when it was `received` counts from then."""
-    return parse_rfc3339(_native.renewal_time(cert, core_options(RenewalTimeOptions, options)))
+    return parse_rfc3339(
+        _native.renewal_time(to_file("cert", cert), core_options(RenewalTimeOptions, {"received": received}))
+    )
 
 
-def to_kubeconfig(cert: File, key: File, server: str, **options: Unpack[KubeconfigOptions]) -> str:
+def to_kubeconfig(
+    cert: File,
+    key: File,
+    server: str,
+    *,
+    certificate_authority: File | None = None,
+    proxy_url: str | None = None,
+    tls_server_name: str | None = None,
+) -> str:
     """Returns the YAML of a kubeconfig that logs in at `server`, such as
     `https://api.example.com:6443`.
 
     It holds the key, so store it with mode 0600. `certificate_authority` has the CAs of the
     server's certificate, and only its certificates are copied. A `cert` for another key is an
     `InputError`."""
-    return _native.to_kubeconfig(cert, key, server, core_options(KubeconfigOptions, options))
+    return _native.to_kubeconfig(
+        to_file("cert", cert),
+        to_file("key", key),
+        server,
+        core_options(
+            KubeconfigOptions,
+            {
+                "certificate_authority": certificate_authority,
+                "proxy_url": proxy_url,
+                "tls_server_name": tls_server_name,
+            },
+        ),
+    )
 
 
-def to_secret(cert: File, key: File, name: str, **options: Unpack[SecretOptions]) -> str:
+def to_secret(cert: File, key: File, name: str, *, namespace: str | None = None) -> str:
     """Returns the YAML of a Secret of type `kubernetes.io/tls`, which holds the key.
 
     A `cert` for another key is an `InputError`."""
-    return _native.to_secret(cert, key, name, core_options(SecretOptions, options))
+    return _native.to_secret(
+        to_file("cert", cert),
+        to_file("key", key),
+        name,
+        core_options(SecretOptions, {"namespace": namespace}),
+    )
 
 
-def verify(cert: File, ca_bundle: File, **options: Unpack[VerifyOptions]) -> Verification:
+def verify(
+    cert: File,
+    ca_bundle: File,
+    *,
+    allowed_common_names: Iterable[str] | None = None,
+    allowed_hostnames: Iterable[Address] | None = None,
+    context: str | None = None,
+    crl: File | None = None,
+    now: datetime | None = None,
+    purpose: Purpose,
+    source_ip: Address | None = None,
+) -> Verification:
     """Says whether the API server or etcd would let a certificate in, and as whom.
 
     Either file may be a kubeconfig. `purpose` is a client of the API server, a server, or a caller
     at etcd's peer port, which alone looks at `source_ip`. The allowed names and `crl` are etcd's
     flags."""
-    return Verification._from_json(_native.verify(cert, ca_bundle, core_options(VerifyOptions, options)))
+    return Verification._from_json(
+        _native.verify(
+            to_file("cert", cert),
+            to_file("ca_bundle", ca_bundle),
+            core_options(
+                VerifyOptions,
+                {
+                    "allowed_common_names": allowed_common_names,
+                    "allowed_hostnames": allowed_hostnames,
+                    "context": context,
+                    "crl": crl,
+                    "now": now,
+                    "purpose": purpose,
+                    "source_ip": source_ip,
+                },
+            ),
+        )
+    )
 
 
-def bundle(files: Iterable[File], **options: Unpack[BundleOptions]) -> Bundle:
+def bundle(
+    files: Iterable[File],
+    *,
+    drop_expired: bool | None = None,
+    now: datetime | None = None,
+    without: Iterable[File] | None = None,
+) -> Bundle:
     """Merges the CAs of certificate files and kubeconfigs, for `--client-ca-file` or a
     `caBundle`."""
-    return Bundle._from_json(_native.bundle(files, core_options(BundleOptions, options)))
+    return Bundle._from_json(
+        _native.bundle(
+            each(to_file)("files", files),
+            core_options(BundleOptions, {"drop_expired": drop_expired, "now": now, "without": without}),
+        )
+    )
 
 
-def to_cluster_trust_bundle(pem: File, **options: Unpack[ClusterTrustBundleOptions]) -> dict[str, Any]:
+def to_cluster_trust_bundle(
+    pem: File,
+    *,
+    kubernetes_version: str | None = None,
+    name: str | None = None,
+    signer: SignerName | str | None = None,
+) -> dict[str, Any]:
     """Returns the CAs of `pem` as an object to create. A signer's name goes in front of `name`."""
-    return _native.to_cluster_trust_bundle(pem, core_options(ClusterTrustBundleOptions, options))
+    return _native.to_cluster_trust_bundle(
+        to_file("pem", pem),
+        core_options(
+            ClusterTrustBundleOptions,
+            {"kubernetes_version": kubernetes_version, "name": name, "signer": signer},
+        ),
+    )
 
 
-def pki_init(folder: PkiFolder, **options: Unpack[PkiInitOptions]) -> PkiPlan:
+def pki_init(
+    folder: PkiFolder | PkiPlan,
+    *,
+    advertise_address: Address | None = None,
+    config: File | None = None,
+    dns_names: Iterable[str] | None = None,
+    duration: timedelta | None = None,
+    ip_addresses: Iterable[Address] | None = None,
+    key_type: KeyType | None = None,
+    kubernetes_version: str | None = None,
+    node: str | None = None,
+    now: datetime | None = None,
+    password: Content | None = None,
+) -> PkiPlan:
     """Plans the CAs, certificates, keys and kubeconfigs that kubeadm's folder lacks. It replaces
     nothing.
 
     `config` is kubeadm's configuration. The other options win over it, and the API server's names
     are added to its own. `password` is that of the CAs' keys."""
-    return PkiPlan._from_json(_native.pki_init(folder, core_options(PkiInitOptions, options)))
+    return PkiPlan._from_json(
+        _native.pki_init(
+            to_folder("folder", folder),
+            core_options(
+                PkiInitOptions,
+                {
+                    "advertise_address": advertise_address,
+                    "config": config,
+                    "dns_names": dns_names,
+                    "duration": duration,
+                    "ip_addresses": ip_addresses,
+                    "key_type": key_type,
+                    "kubernetes_version": kubernetes_version,
+                    "node": node,
+                    "now": now,
+                    "password": password,
+                },
+            ),
+        )
+    )
 
 
-def pki_sign(folder: PkiFolder, cas: PkiFolder, **options: Unpack[PkiSignOptions]) -> PkiPlan:
+def pki_sign(
+    folder: PkiFolder | PkiPlan,
+    cas: PkiFolder | PkiPlan,
+    *,
+    duration: timedelta | None = None,
+    now: datetime | None = None,
+    password: Content | None = None,
+    replace: bool | None = None,
+) -> PkiPlan:
     """Signs the output of `kubeadm certs generate-csr` with the CAs of `cas`. No CA key is in the
     plan.
 
     With `replace`, a certificate that already exists is replaced."""
-    return PkiPlan._from_json(_native.pki_sign(folder, cas, core_options(PkiSignOptions, options)))
+    return PkiPlan._from_json(
+        _native.pki_sign(
+            to_folder("folder", folder),
+            to_folder("cas", cas),
+            core_options(
+                PkiSignOptions, {"duration": duration, "now": now, "password": password, "replace": replace}
+            ),
+        )
+    )
 
 
-def pki_check(folder: PkiFolder, **options: Unpack[PkiCheckOptions]) -> PkiAudit:
+def pki_check(
+    folder: PkiFolder | PkiPlan,
+    *,
+    config: File | None = None,
+    modes: Mapping[str, int] | None = None,
+    now: datetime | None = None,
+    strict: bool | None = None,
+    warn: timedelta | None = None,
+) -> PkiAudit:
     """Reports every certificate's remaining lifetime, and every fault. It needs no CA key.
 
     It warns of a certificate that ends within `warn`. kubeadm's `config` lists every name that
     should be there. Permissions are checked only for the paths whose Unix mode is in `modes`."""
-    return PkiAudit._from_json(_native.pki_check(folder, core_options(PkiCheckOptions, options)))
+    return PkiAudit._from_json(
+        _native.pki_check(
+            to_folder("folder", folder),
+            core_options(
+                PkiCheckOptions,
+                {"config": config, "modes": modes, "now": now, "strict": strict, "warn": warn},
+            ),
+        )
+    )
 
 
-def pki_renew(folder: PkiFolder, **options: Unpack[PkiRenewOptions]) -> PkiPlan:
+def pki_renew(
+    folder: PkiFolder | PkiPlan,
+    *,
+    cas: PkiFolder | PkiPlan | None = None,
+    config: File | None = None,
+    dns_names: Iterable[str] | None = None,
+    drop_masters: bool | None = None,
+    duration: timedelta | None = None,
+    ip_addresses: Iterable[Address] | None = None,
+    key_type: KeyType | None = None,
+    kubernetes_version: str | None = None,
+    names: Iterable[str] | None = None,
+    now: datetime | None = None,
+    password: Content | None = None,
+    server: str | None = None,
+) -> PkiPlan:
     """Plans new keys and certificates with the old names, for kubeadm's `names` or else for all.
 
     `drop_masters` leaves `system:masters` to `super-admin.conf`, and moves to the subjects of
     `kubernetes_version`. Write nothing until the cluster allows the plan's `access`. `cas` is the
     folder with the CAs' keys, if they are not in this one."""
-    return PkiPlan._from_json(_native.pki_renew(folder, core_options(PkiRenewOptions, options)))
+    return PkiPlan._from_json(
+        _native.pki_renew(
+            to_folder("folder", folder),
+            core_options(
+                PkiRenewOptions,
+                {
+                    "cas": cas,
+                    "config": config,
+                    "dns_names": dns_names,
+                    "drop_masters": drop_masters,
+                    "duration": duration,
+                    "ip_addresses": ip_addresses,
+                    "key_type": key_type,
+                    "kubernetes_version": kubernetes_version,
+                    "names": names,
+                    "now": now,
+                    "password": password,
+                    "server": server,
+                },
+            ),
+        )
+    )
 
 
-def pki_rotate(folder: PkiFolder, **options: Unpack[RotateOptions]) -> PkiPlan:
+def pki_rotate(
+    folder: PkiFolder | PkiPlan,
+    *,
+    assume_renewed: bool | None = None,
+    ca: str | None = None,
+    ca_duration: timedelta | None = None,
+    cas: PkiFolder | PkiPlan | None = None,
+    check: bool | None = None,
+    duration: timedelta | None = None,
+    expect: Iterable[str] | None = None,
+    force: bool | None = None,
+    key_type: KeyType | None = None,
+    max_duration: timedelta | None = None,
+    now: datetime | None = None,
+    password: Content | None = None,
+    step: RotationStep | None = None,
+    undo: bool | None = None,
+) -> PkiPlan:
     """Plans one `step` of replacing kubeadm's CAs. Without a step, it says where the rotation
     stands.
 
     Write the plan's `files` in order, and then delete its `remove`. A step that is refused has
     errors among its findings, and no files."""
-    return PkiPlan._from_json(_native.pki_rotate(folder, core_options(RotateOptions, options)))
+    return PkiPlan._from_json(
+        _native.pki_rotate(
+            to_folder("folder", folder),
+            core_options(
+                RotateOptions,
+                {
+                    "assume_renewed": assume_renewed,
+                    "ca": ca,
+                    "ca_duration": ca_duration,
+                    "cas": cas,
+                    "check": check,
+                    "duration": duration,
+                    "expect": expect,
+                    "force": force,
+                    "key_type": key_type,
+                    "max_duration": max_duration,
+                    "now": now,
+                    "password": password,
+                    "step": step,
+                    "undo": undo,
+                },
+            ),
+        )
+    )
 
 
-def ca_rotate(folder: PkiFolder, **options: Unpack[RotateOptions]) -> PkiPlan:
+def ca_rotate(
+    folder: PkiFolder | PkiPlan,
+    *,
+    assume_renewed: bool | None = None,
+    ca: str | None = None,
+    ca_duration: timedelta | None = None,
+    cas: PkiFolder | PkiPlan | None = None,
+    check: bool | None = None,
+    duration: timedelta | None = None,
+    expect: Iterable[str] | None = None,
+    force: bool | None = None,
+    key_type: KeyType | None = None,
+    max_duration: timedelta | None = None,
+    now: datetime | None = None,
+    password: Content | None = None,
+    step: RotationStep | None = None,
+    undo: bool | None = None,
+) -> PkiPlan:
     """Does what `pki_rotate` does, for a CA's own folder with `ca.crt` and `ca.key`."""
-    return PkiPlan._from_json(_native.ca_rotate(folder, core_options(RotateOptions, options)))
+    return PkiPlan._from_json(
+        _native.ca_rotate(
+            to_folder("folder", folder),
+            core_options(
+                RotateOptions,
+                {
+                    "assume_renewed": assume_renewed,
+                    "ca": ca,
+                    "ca_duration": ca_duration,
+                    "cas": cas,
+                    "check": check,
+                    "duration": duration,
+                    "expect": expect,
+                    "force": force,
+                    "key_type": key_type,
+                    "max_duration": max_duration,
+                    "now": now,
+                    "password": password,
+                    "step": step,
+                    "undo": undo,
+                },
+            ),
+        )
+    )

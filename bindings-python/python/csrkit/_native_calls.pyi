@@ -3,11 +3,7 @@
 
 from typing import Any
 
-from ._results import (
-    KeyType,
-    SensitiveKind,
-    Usage,
-)
+from ._results import KeyType, SensitiveKind, Usage
 
 def inspect_certificate(data: object) -> Any: ...
 def inspect_kubeconfig(data: object) -> Any: ...

@@ -1,13 +1,23 @@
 # @generated from the core by `make types`. Change the core instead.
 """The calls' keyword options. An option that is None counts as absent."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import TypedDict
 
-from ._inputs import File, PkiFolder
+from ._addresses import Address, AddressRange
+from ._files import Content, File, PkiFolder
 from ._policy import Policy
-from ._results import KeyType, Purpose, RotationStep, SignerName, Usage
+from ._results import (
+    KeyType,
+    PkiPlan,
+    Purpose,
+    RotationStep,
+    SignerName,
+    Usage,
+)
 
 
 class ApprovalOptions(TypedDict, total=False):
@@ -34,15 +44,15 @@ class ApprovalOptions(TypedDict, total=False):
     """
 
     api_server_certificate: File | None
-    api_server_endpoints: Iterable[str] | None
+    api_server_endpoints: Iterable[Address] | None
     control_plane_nodes: Iterable[str] | None
     kubelet_clients: bool | None
     node_dns_names: Iterable[str] | None
-    node_ip_excludes: Iterable[str] | None
-    node_ip_ranges: Iterable[str] | None
-    nodes: Mapping[str, Iterable[str]] | None
+    node_ip_excludes: Iterable[AddressRange] | None
+    node_ip_ranges: Iterable[AddressRange] | None
+    nodes: Mapping[str, Iterable[Address]] | None
     policy: Policy | File | None
-    service_ranges: Iterable[str] | None
+    service_ranges: Iterable[AddressRange] | None
 
 
 class AuthorityOptions(TypedDict, total=False):
@@ -56,7 +66,7 @@ class AuthorityOptions(TypedDict, total=False):
     """
 
     max_duration: timedelta | None
-    password: File | None
+    password: Content | None
     policy: Policy | File | None
     public_key: File | None
 
@@ -152,11 +162,25 @@ class NewCaOptions(TypedDict, total=False):
     """
 
     duration: timedelta | None
-    exclude: Iterable[str] | None
+    exclude: Iterable[AddressRange] | None
     now: datetime | None
     path_length: int | None
-    permit: Iterable[str] | None
+    permit: Iterable[AddressRange] | None
     public_key: File | None
+
+
+class _RequiredKeyFunctionNewCaOptions(TypedDict):
+    public_key: File
+
+
+class KeyFunctionNewCaOptions(_RequiredKeyFunctionNewCaOptions, total=False):
+    """`NewCaOptions` for a key function, which needs its `public_key`."""
+
+    duration: timedelta | None
+    exclude: Iterable[AddressRange] | None
+    now: datetime | None
+    path_length: int | None
+    permit: Iterable[AddressRange] | None
 
 
 class NodeServingOptions(TypedDict, total=False):
@@ -204,16 +228,16 @@ class PkiInitOptions(TypedDict, total=False):
       with it.
     """
 
-    advertise_address: str | None
+    advertise_address: Address | None
     config: File | None
     dns_names: Iterable[str] | None
     duration: timedelta | None
-    ip_addresses: Iterable[str] | None
+    ip_addresses: Iterable[Address] | None
     key_type: KeyType | None
     kubernetes_version: str | None
     node: str | None
     now: datetime | None
-    password: File | None
+    password: Content | None
 
 
 class PkiRenewOptions(TypedDict, total=False):
@@ -240,17 +264,17 @@ class PkiRenewOptions(TypedDict, total=False):
       API server's names.
     """
 
-    cas: PkiFolder | None
+    cas: PkiFolder | PkiPlan | None
     config: File | None
     dns_names: Iterable[str] | None
     drop_masters: bool | None
     duration: timedelta | None
-    ip_addresses: Iterable[str] | None
+    ip_addresses: Iterable[Address] | None
     key_type: KeyType | None
     kubernetes_version: str | None
     names: Iterable[str] | None
     now: datetime | None
-    password: File | None
+    password: Content | None
     server: str | None
 
 
@@ -266,7 +290,7 @@ class PkiSignOptions(TypedDict, total=False):
 
     duration: timedelta | None
     now: datetime | None
-    password: File | None
+    password: Content | None
     replace: bool | None
 
 
@@ -321,6 +345,26 @@ class RequestOptions(TypedDict, total=False):
     usages: Iterable[Usage | str] | None
 
 
+class _RequiredKeyFunctionRequestOptions(TypedDict):
+    public_key: File
+
+
+class KeyFunctionRequestOptions(_RequiredKeyFunctionRequestOptions, total=False):
+    """`RequestOptions` for a key function, which needs its `public_key`."""
+
+    expiration_seconds: int | timedelta | None
+    ignore_status: bool | None
+    kubernetes_version: str | None
+    name: str | None
+    now: datetime | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: SignerName | str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
+
+
 class RevokeOptions(TypedDict, total=False):
     """The options for revoking certificates.
 
@@ -335,7 +379,7 @@ class RevokeOptions(TypedDict, total=False):
     certificates: Iterable[File] | None
     crl: File | None
     now: datetime | None
-    password: File | None
+    password: Content | None
     public_key: File | None
     serials: Iterable[str] | None
 
@@ -369,7 +413,7 @@ class RotateOptions(TypedDict, total=False):
     assume_renewed: bool | None
     ca: str | None
     ca_duration: timedelta | None
-    cas: PkiFolder | None
+    cas: PkiFolder | PkiPlan | None
     check: bool | None
     duration: timedelta | None
     expect: Iterable[str] | None
@@ -377,7 +421,7 @@ class RotateOptions(TypedDict, total=False):
     key_type: KeyType | None
     max_duration: timedelta | None
     now: datetime | None
-    password: File | None
+    password: Content | None
     step: RotationStep | None
     undo: bool | None
 
@@ -539,8 +583,8 @@ class VerifyOptions(_RequiredVerifyOptions, total=False):
     """
 
     allowed_common_names: Iterable[str] | None
-    allowed_hostnames: Iterable[str] | None
+    allowed_hostnames: Iterable[Address] | None
     context: str | None
     crl: File | None
     now: datetime | None
-    source_ip: str | None
+    source_ip: Address | None

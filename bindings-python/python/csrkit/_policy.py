@@ -1,7 +1,9 @@
 """Policy files, which define custom signers."""
 
+from __future__ import annotations
+
 from . import _native
-from ._inputs import File
+from ._files import File, to_file
 from ._results import Finding
 
 
@@ -11,11 +13,11 @@ class Policy:
     __slots__ = ("_parsed",)
 
     def __init__(self, file: File) -> None:
-        """Reads YAML or JSON, given as text, bytes or a path object.
+        """Reads YAML or JSON, given as text, bytes or a path object, or takes a dict.
 
         A mistake is an `InputError` that names its line.
         """
-        self._parsed = _native.Policy(file)
+        self._parsed = _native.Policy(to_file("policy", file))
 
     @property
     def signer_names(self) -> list[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import core_options
 from ._batch import Results, to_results
 from ._errors import InputError
 from ._inputs import Data, many_inputs, one_input
+from ._keywords import core_options, expand_options
 from ._options import ApprovalOptions, CheckOptions
 from ._results import ApprovalDecision, Report, RequestInfo
 
@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 def inspect(data: Data) -> RequestInfo:
     """Decodes one request, bare or in a manifest, without judging it.
 
-    `data` is text, bytes, a path object, a dict, or a Kubernetes client's model. A `str` is never
-    taken for a file's name. Raises `InputError` unless it holds exactly one readable request.
+    `data` is text, bytes, a path object, a request object, a dict, or a Kubernetes client's model.
+    A `str` is never taken for a file's name. Raises `InputError` unless it holds exactly one
+    readable request.
     """
     return RequestInfo._from_json(_native.inspect(one_input(data)))
 
 
+@expand_options
 def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
     """Says what Kubernetes would do with one request, and everything that must change.
 
@@ -39,6 +41,7 @@ def check(data: Data, **options: Unpack[CheckOptions]) -> Report:
     return Report._from_json(_native.check(one_input(data), core_options(CheckOptions, options)))
 
 
+@expand_options
 def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) -> Results[Report | InputError]:
     """Checks every request of one input, or of an iterable of inputs, on all cores.
 
@@ -50,6 +53,7 @@ def check_many(items: Data | Iterable[Data], **options: Unpack[CheckOptions]) ->
     )
 
 
+@expand_options
 def to_manifest(data: Data, **options: Unpack[CheckOptions]) -> dict[str, Any]:
     """Returns the CertificateSigningRequest that `check` judges with these options, ready to be created.
 
@@ -58,11 +62,13 @@ def to_manifest(data: Data, **options: Unpack[CheckOptions]) -> dict[str, Any]:
     return _native.to_manifest(one_input(data), core_options(CheckOptions, options))
 
 
+@expand_options
 def to_manifest_yaml(data: Data, **options: Unpack[CheckOptions]) -> str:
     """Returns the result of `to_manifest` as YAML."""
     return _native.to_manifest_yaml(one_input(data), core_options(CheckOptions, options))
 
 
+@expand_options
 def decide_approval(manifest: Data, **options: Unpack[ApprovalOptions]) -> ApprovalDecision:
     """Says whether a pending request may be approved. None is ever denied.
 

@@ -2,9 +2,12 @@
 """The types that the calls return."""
 
 import dataclasses
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+from ._addresses import Address, to_address
+from ._converters import each, unchanged
 from ._names import keyword
 from ._result import Result
 from ._time import parse_rfc3339
@@ -241,7 +244,11 @@ class AccessReview(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "AccessReview":
-        return cls(plain["subresource"], plain["message"])
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["subresource"] = plain["subresource"]
+        fields["message"] = plain["message"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -257,7 +264,12 @@ class Alternative(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Alternative":
-        return cls(plain["signerName"], plain["verdict"], plain["message"])
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["signer_name"] = plain["signerName"]
+        fields["verdict"] = plain["verdict"]
+        fields["message"] = plain["message"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -276,12 +288,13 @@ class ApprovalDecision(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "ApprovalDecision":
-        return cls(
-            plain["action"],
-            plain["message"],
-            [AccessReview._from_json(item) for item in plain["reviews"]],
-            None if (value := plain["option"]) is None else keyword(value),
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["action"] = plain["action"]
+        fields["message"] = plain["message"]
+        fields["reviews"] = [AccessReview._from_json(item) for item in plain["reviews"]]
+        fields["option"] = None if (value := plain["option"]) is None else keyword(value)
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -297,7 +310,12 @@ class SubjectAttribute(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "SubjectAttribute":
-        return cls(plain["name"], plain["value"], plain["issued"])
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["name"] = plain["name"]
+        fields["value"] = plain["value"]
+        fields["issued"] = plain["issued"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -311,7 +329,11 @@ class KeyInfo(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "KeyInfo":
-        return cls(plain["type"], plain["sha256"])
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["type"] = plain["type"]
+        fields["sha256"] = plain["sha256"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -355,25 +377,28 @@ class CertificateInfo(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "CertificateInfo":
-        return cls(
-            plain["commonName"],
-            plain["organizations"],
-            plain["dnsNames"],
-            plain["ipAddresses"],
-            plain["emailAddresses"],
-            plain["uris"],
-            plain["subject"],
-            [SubjectAttribute._from_json(item) for item in plain["subjectAttributes"]],
-            plain["issuer"],
-            KeyInfo._from_json(plain["key"]),
-            plain["usages"],
-            plain["isCa"],
-            plain["serial"],
-            parse_rfc3339(plain["notBefore"]),
-            parse_rfc3339(plain["notAfter"]),
-            plain["fingerprint"],
-            plain["place"],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["common_name"] = plain["commonName"]
+        fields["organizations"] = plain["organizations"]
+        fields["dns_names"] = plain["dnsNames"]
+        fields["ip_addresses"] = plain["ipAddresses"]
+        fields["email_addresses"] = plain["emailAddresses"]
+        fields["uris"] = plain["uris"]
+        fields["subject"] = plain["subject"]
+        fields["subject_attributes"] = [
+            SubjectAttribute._from_json(item) for item in plain["subjectAttributes"]
+        ]
+        fields["issuer"] = plain["issuer"]
+        fields["key"] = KeyInfo._from_json(plain["key"])
+        fields["usages"] = plain["usages"]
+        fields["is_ca"] = plain["isCa"]
+        fields["serial"] = plain["serial"]
+        fields["not_before"] = parse_rfc3339(plain["notBefore"])
+        fields["not_after"] = parse_rfc3339(plain["notAfter"])
+        fields["fingerprint"] = plain["fingerprint"]
+        fields["place"] = plain["place"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -393,13 +418,16 @@ class AuditedCertificate(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "AuditedCertificate":
-        return cls(
-            plain["name"],
-            plain["path"],
-            plain["caName"],
-            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value),
-            plain["secondsLeft"],
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["name"] = plain["name"]
+        fields["path"] = plain["path"]
+        fields["ca_name"] = plain["caName"]
+        fields["certificate"] = (
+            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value)
         )
+        fields["seconds_left"] = plain["secondsLeft"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -426,16 +454,17 @@ class Finding(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Finding":
-        return cls(
-            plain["code"],
-            plain["severity"],
-            plain["field"],
-            plain["message"],
-            plain["help"],
-            plain["advice"],
-            plain["commands"],
-            None if (value := plain["option"]) is None else keyword(value),
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["code"] = plain["code"]
+        fields["severity"] = plain["severity"]
+        fields["field"] = plain["field"]
+        fields["message"] = plain["message"]
+        fields["help"] = plain["help"]
+        fields["advice"] = plain["advice"]
+        fields["commands"] = plain["commands"]
+        fields["option"] = None if (value := plain["option"]) is None else keyword(value)
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -454,12 +483,13 @@ class Bundle(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Bundle":
-        return cls(
-            plain["pem"],
-            plain["base64"],
-            [CertificateInfo._from_json(item) for item in plain["certificates"]],
-            [Finding._from_json(item) for item in plain["findings"]],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["pem"] = plain["pem"]
+        fields["base64"] = plain["base64"]
+        fields["certificates"] = [CertificateInfo._from_json(item) for item in plain["certificates"]]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -483,15 +513,18 @@ class Certificate(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Certificate":
-        return cls(
-            plain["pem"],
-            plain["chainPem"],
-            plain["serial"],
-            parse_rfc3339(plain["notBefore"]),
-            parse_rfc3339(plain["notAfter"]),
-            [Finding._from_json(item) for item in plain["findings"]],
-            None if (value := plain["beginRefreshAt"]) is None else parse_rfc3339(value),
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["pem"] = plain["pem"]
+        fields["chain_pem"] = plain["chainPem"]
+        fields["serial"] = plain["serial"]
+        fields["not_before"] = parse_rfc3339(plain["notBefore"])
+        fields["not_after"] = parse_rfc3339(plain["notAfter"])
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        fields["begin_refresh_at"] = (
+            None if (value := plain["beginRefreshAt"]) is None else parse_rfc3339(value)
         )
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -509,12 +542,13 @@ class Instruction(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Instruction":
-        return cls(
-            plain["code"],
-            plain["text"],
-            plain["commands"],
-            None if (value := plain["option"]) is None else keyword(value),
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["code"] = plain["code"]
+        fields["text"] = plain["text"]
+        fields["commands"] = plain["commands"]
+        fields["option"] = None if (value := plain["option"]) is None else keyword(value)
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -540,16 +574,21 @@ class KubeconfigInfo(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "KubeconfigInfo":
-        return cls(
-            plain["context"],
-            plain["isCurrent"],
-            plain["contexts"],
-            plain["server"],
-            [CertificateInfo._from_json(item) for item in plain["certificateAuthorities"]],
-            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value),
-            plain["certificatePath"],
-            plain["credentials"],
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["context"] = plain["context"]
+        fields["is_current"] = plain["isCurrent"]
+        fields["contexts"] = plain["contexts"]
+        fields["server"] = plain["server"]
+        fields["certificate_authorities"] = [
+            CertificateInfo._from_json(item) for item in plain["certificateAuthorities"]
+        ]
+        fields["certificate"] = (
+            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value)
         )
+        fields["certificate_path"] = plain["certificatePath"]
+        fields["credentials"] = plain["credentials"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -567,12 +606,15 @@ class NewFile(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "NewFile":
-        return cls(
-            plain["path"],
-            plain["content"],
-            plain["isSecret"],
-            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value),
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["path"] = plain["path"]
+        fields["content"] = plain["content"]
+        fields["is_secret"] = plain["isSecret"]
+        fields["certificate"] = (
+            None if (value := plain["certificate"]) is None else CertificateInfo._from_json(value)
         )
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -588,7 +630,12 @@ class RequestedExtension(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "RequestedExtension":
-        return cls(plain["name"], plain["critical"], plain["value"])
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["name"] = plain["name"]
+        fields["critical"] = plain["critical"]
+        fields["value"] = plain["value"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -627,22 +674,25 @@ class RequestInfo(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "RequestInfo":
-        return cls(
-            plain["commonName"],
-            plain["organizations"],
-            plain["dnsNames"],
-            plain["ipAddresses"],
-            plain["emailAddresses"],
-            plain["uris"],
-            plain["otherNames"],
-            plain["subject"],
-            [SubjectAttribute._from_json(item) for item in plain["subjectAttributes"]],
-            KeyInfo._from_json(plain["key"]),
-            plain["signatureAlgorithm"],
-            plain["signatureValid"],
-            [RequestedExtension._from_json(item) for item in plain["extensions"]],
-            plain["attributes"],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["common_name"] = plain["commonName"]
+        fields["organizations"] = plain["organizations"]
+        fields["dns_names"] = plain["dnsNames"]
+        fields["ip_addresses"] = plain["ipAddresses"]
+        fields["email_addresses"] = plain["emailAddresses"]
+        fields["uris"] = plain["uris"]
+        fields["other_names"] = plain["otherNames"]
+        fields["subject"] = plain["subject"]
+        fields["subject_attributes"] = [
+            SubjectAttribute._from_json(item) for item in plain["subjectAttributes"]
+        ]
+        fields["key"] = KeyInfo._from_json(plain["key"])
+        fields["signature_algorithm"] = plain["signatureAlgorithm"]
+        fields["signature_valid"] = plain["signatureValid"]
+        fields["extensions"] = [RequestedExtension._from_json(item) for item in plain["extensions"]]
+        fields["attributes"] = plain["attributes"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -656,7 +706,11 @@ class Source(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Source":
-        return cls(plain["file"], plain["line"])
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["file"] = plain["file"]
+        fields["line"] = plain["line"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -700,24 +754,25 @@ class Report(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Report":
-        return cls(
-            plain["verdict"],
-            plain["summary"],
-            plain["message"],
-            plain["stage"],
-            [Finding._from_json(item) for item in plain["findings"]],
-            None if (value := plain["request"]) is None else RequestInfo._from_json(value),
-            plain["signerName"],
-            plain["usages"],
-            plain["expirationSeconds"],
-            [Alternative._from_json(item) for item in plain["alternatives"]],
-            plain["name"],
-            plain["requester"],
-            plain["state"],
-            Source._from_json(plain["source"]),
-            plain["ok"],
-            plain["pod"],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["verdict"] = plain["verdict"]
+        fields["summary"] = plain["summary"]
+        fields["message"] = plain["message"]
+        fields["stage"] = plain["stage"]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        fields["request"] = None if (value := plain["request"]) is None else RequestInfo._from_json(value)
+        fields["signer_name"] = plain["signerName"]
+        fields["usages"] = plain["usages"]
+        fields["expiration_seconds"] = plain["expirationSeconds"]
+        fields["alternatives"] = [Alternative._from_json(item) for item in plain["alternatives"]]
+        fields["name"] = plain["name"]
+        fields["requester"] = plain["requester"]
+        fields["state"] = plain["state"]
+        fields["source"] = Source._from_json(plain["source"])
+        fields["ok"] = plain["ok"]
+        fields["pod"] = plain["pod"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -735,7 +790,13 @@ class NewRequest(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "NewRequest":
-        return cls(plain["pem"], plain["name"], plain["manifest"], Report._from_json(plain["report"]))
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["pem"] = plain["pem"]
+        fields["name"] = plain["name"]
+        fields["manifest"] = plain["manifest"]
+        fields["report"] = Report._from_json(plain["report"])
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -763,17 +824,18 @@ class Rotation(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Rotation":
-        return cls(
-            plain["ca"],
-            plain["step"],
-            plain["isComplete"],
-            plain["isUndoing"],
-            plain["next"],
-            None if (value := plain["old"]) is None else CertificateInfo._from_json(value),
-            None if (value := plain["new"]) is None else CertificateInfo._from_json(value),
-            plain["onOldCa"],
-            None if (value := plain["inUseUntil"]) is None else parse_rfc3339(value),
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["ca"] = plain["ca"]
+        fields["step"] = plain["step"]
+        fields["is_complete"] = plain["isComplete"]
+        fields["is_undoing"] = plain["isUndoing"]
+        fields["next"] = plain["next"]
+        fields["old"] = None if (value := plain["old"]) is None else CertificateInfo._from_json(value)
+        fields["new"] = None if (value := plain["new"]) is None else CertificateInfo._from_json(value)
+        fields["on_old_ca"] = plain["onOldCa"]
+        fields["in_use_until"] = None if (value := plain["inUseUntil"]) is None else parse_rfc3339(value)
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -793,13 +855,14 @@ class PkiAudit(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "PkiAudit":
-        return cls(
-            plain["role"],
-            [AuditedCertificate._from_json(item) for item in plain["certificates"]],
-            [Finding._from_json(item) for item in plain["findings"]],
-            plain["ok"],
-            [Rotation._from_json(item) for item in plain["rotations"]],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["role"] = plain["role"]
+        fields["certificates"] = [AuditedCertificate._from_json(item) for item in plain["certificates"]]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        fields["ok"] = plain["ok"]
+        fields["rotations"] = [Rotation._from_json(item) for item in plain["rotations"]]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -826,16 +889,17 @@ class RequiredAccess(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "RequiredAccess":
-        return cls(
-            plain["path"],
-            plain["user"],
-            plain["groups"],
-            plain["verbs"],
-            plain["apiGroup"],
-            plain["resource"],
-            plain["subresource"],
-            plain["binding"],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["path"] = plain["path"]
+        fields["user"] = plain["user"]
+        fields["groups"] = plain["groups"]
+        fields["verbs"] = plain["verbs"]
+        fields["api_group"] = plain["apiGroup"]
+        fields["resource"] = plain["resource"]
+        fields["subresource"] = plain["subresource"]
+        fields["binding"] = plain["binding"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -862,16 +926,17 @@ class PkiPlan(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "PkiPlan":
-        return cls(
-            [NewFile._from_json(item) for item in plain["files"]],
-            plain["kept"],
-            [Finding._from_json(item) for item in plain["findings"]],
-            plain["restart"],
-            [RequiredAccess._from_json(item) for item in plain["access"]],
-            plain["remove"],
-            [Instruction._from_json(item) for item in plain["instructions"]],
-            [Rotation._from_json(item) for item in plain["rotations"]],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["files"] = [NewFile._from_json(item) for item in plain["files"]]
+        fields["kept"] = plain["kept"]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        fields["restart"] = plain["restart"]
+        fields["access"] = [RequiredAccess._from_json(item) for item in plain["access"]]
+        fields["remove"] = plain["remove"]
+        fields["instructions"] = [Instruction._from_json(item) for item in plain["instructions"]]
+        fields["rotations"] = [Rotation._from_json(item) for item in plain["rotations"]]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -887,11 +952,12 @@ class RevokedInfo(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "RevokedInfo":
-        return cls(
-            plain["serial"],
-            parse_rfc3339(plain["revokedAt"]),
-            None if (value := plain["notAfter"]) is None else parse_rfc3339(value),
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["serial"] = plain["serial"]
+        fields["revoked_at"] = parse_rfc3339(plain["revokedAt"])
+        fields["not_after"] = None if (value := plain["notAfter"]) is None else parse_rfc3339(value)
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -913,14 +979,15 @@ class RevocationListInfo(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "RevocationListInfo":
-        return cls(
-            plain["issuer"],
-            plain["version"],
-            plain["number"],
-            parse_rfc3339(plain["thisUpdate"]),
-            None if (value := plain["nextUpdate"]) is None else parse_rfc3339(value),
-            [RevokedInfo._from_json(item) for item in plain["entries"]],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["issuer"] = plain["issuer"]
+        fields["version"] = plain["version"]
+        fields["number"] = plain["number"]
+        fields["this_update"] = parse_rfc3339(plain["thisUpdate"])
+        fields["next_update"] = None if (value := plain["nextUpdate"]) is None else parse_rfc3339(value)
+        fields["entries"] = [RevokedInfo._from_json(item) for item in plain["entries"]]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -938,15 +1005,16 @@ class RevocationList(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "RevocationList":
-        return cls(
-            plain["der"],
-            RevocationListInfo._from_json(plain["info"]),
-            [RevokedInfo._from_json(item) for item in plain["dropped"]],
-            [Finding._from_json(item) for item in plain["findings"]],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["der"] = plain["der"]
+        fields["info"] = RevocationListInfo._from_json(plain["info"])
+        fields["dropped"] = [RevokedInfo._from_json(item) for item in plain["dropped"]]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        return result
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, init=False)
 class Template(Result):
     """The subject and the alternative names of a certificate to ask for."""
 
@@ -963,16 +1031,34 @@ class Template(Result):
     uris: list[str] = dataclasses.field(default_factory=list)
     """The URIs."""
 
+    def __init__(
+        self,
+        common_name: str = "",
+        organizations: Iterable[str] = (),
+        dns_names: Iterable[str] = (),
+        ip_addresses: Iterable[Address] = (),
+        email_addresses: Iterable[str] = (),
+        uris: Iterable[str] = (),
+    ) -> None:
+        fields = self.__dict__
+        fields["common_name"] = common_name
+        fields["organizations"] = each(unchanged)("organizations", organizations)
+        fields["dns_names"] = each(unchanged)("dns_names", dns_names)
+        fields["ip_addresses"] = each(to_address)("ip_addresses", ip_addresses)
+        fields["email_addresses"] = each(unchanged)("email_addresses", email_addresses)
+        fields["uris"] = each(unchanged)("uris", uris)
+
     @classmethod
     def _from_json(cls, plain: Any) -> "Template":
-        return cls(
-            plain["commonName"],
-            plain["organizations"],
-            plain["dnsNames"],
-            plain["ipAddresses"],
-            plain["emailAddresses"],
-            plain["uris"],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["common_name"] = plain["commonName"]
+        fields["organizations"] = plain["organizations"]
+        fields["dns_names"] = plain["dnsNames"]
+        fields["ip_addresses"] = plain["ipAddresses"]
+        fields["email_addresses"] = plain["emailAddresses"]
+        fields["uris"] = plain["uris"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -984,7 +1070,10 @@ class Unreadable(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Unreadable":
-        return cls(plain["message"])
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["message"] = plain["message"]
+        return result
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1012,14 +1101,15 @@ class Verification(Result):
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Verification":
-        return cls(
-            plain["verdict"],
-            plain["summary"],
-            plain["user"],
-            plain["groups"],
-            plain["uid"],
-            [Finding._from_json(item) for item in plain["findings"]],
-            CertificateInfo._from_json(plain["certificate"]),
-            plain["issuers"],
-            plain["ok"],
-        )
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["verdict"] = plain["verdict"]
+        fields["summary"] = plain["summary"]
+        fields["user"] = plain["user"]
+        fields["groups"] = plain["groups"]
+        fields["uid"] = plain["uid"]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        fields["certificate"] = CertificateInfo._from_json(plain["certificate"])
+        fields["issuers"] = plain["issuers"]
+        fields["ok"] = plain["ok"]
+        return result

@@ -1,0 +1,112 @@
+# @generated from the core by `make types`. Change the core instead.
+"""The converter of each option that the core cannot read as it is."""
+
+from ._addresses import to_address, to_name_constraint, to_range
+from ._arguments import to_password, to_policy, to_seconds, to_time, whole_seconds
+from ._converters import Converter, each, each_value
+from ._files import to_file, to_folder
+from ._options import (
+    ApprovalOptions,
+    AuthorityOptions,
+    BundleOptions,
+    CheckOptions,
+    ClusterTrustBundleOptions,
+    KubeconfigOptions,
+    NewCaOptions,
+    NodeServingOptions,
+    PkiCheckOptions,
+    PkiInitOptions,
+    PkiRenewOptions,
+    PkiSignOptions,
+    RenewalTimeOptions,
+    RequestOptions,
+    RevokeOptions,
+    RotateOptions,
+    SecretOptions,
+    SignManifestOptions,
+    SignManyOptions,
+    SignOptions,
+    ThrowawayOptions,
+    VerifyOptions,
+)
+
+CONVERTERS: dict[type, dict[str, Converter]] = {
+    ApprovalOptions: {
+        "api_server_certificate": to_file,
+        "api_server_endpoints": each(to_address),
+        "node_ip_excludes": each(to_range),
+        "node_ip_ranges": each(to_range),
+        "nodes": each_value(each(to_address)),
+        "policy": to_policy,
+        "service_ranges": each(to_range),
+    },
+    AuthorityOptions: {
+        "max_duration": whole_seconds,
+        "password": to_password,
+        "policy": to_policy,
+        "public_key": to_file,
+    },
+    BundleOptions: {"now": to_time, "without": each(to_file)},
+    CheckOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
+    ClusterTrustBundleOptions: {},
+    KubeconfigOptions: {"certificate_authority": to_file},
+    NewCaOptions: {
+        "duration": whole_seconds,
+        "exclude": each(to_name_constraint),
+        "now": to_time,
+        "permit": each(to_name_constraint),
+        "public_key": to_file,
+    },
+    NodeServingOptions: {},
+    PkiCheckOptions: {"config": to_file, "now": to_time, "warn": whole_seconds},
+    PkiInitOptions: {
+        "advertise_address": to_address,
+        "config": to_file,
+        "duration": whole_seconds,
+        "ip_addresses": each(to_address),
+        "now": to_time,
+        "password": to_password,
+    },
+    PkiRenewOptions: {
+        "cas": to_folder,
+        "config": to_file,
+        "duration": whole_seconds,
+        "ip_addresses": each(to_address),
+        "now": to_time,
+        "password": to_password,
+    },
+    PkiSignOptions: {"duration": whole_seconds, "now": to_time, "password": to_password},
+    RenewalTimeOptions: {"received": to_time},
+    RequestOptions: {
+        "expiration_seconds": to_seconds,
+        "now": to_time,
+        "policy": to_policy,
+        "public_key": to_file,
+    },
+    RevokeOptions: {
+        "certificates": each(to_file),
+        "crl": to_file,
+        "now": to_time,
+        "password": to_password,
+        "public_key": to_file,
+    },
+    RotateOptions: {
+        "ca_duration": whole_seconds,
+        "cas": to_folder,
+        "duration": whole_seconds,
+        "max_duration": whole_seconds,
+        "now": to_time,
+        "password": to_password,
+    },
+    SecretOptions: {},
+    SignManifestOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
+    SignManyOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
+    SignOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
+    ThrowawayOptions: {"max_duration": whole_seconds, "now": to_time, "policy": to_policy},
+    VerifyOptions: {
+        "allowed_hostnames": each(to_address),
+        "crl": to_file,
+        "now": to_time,
+        "source_ip": to_address,
+    },
+}
