@@ -6,6 +6,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
+use crate::arguments::Arguments;
 use crate::batch::{self, Batch};
 use crate::input::Input;
 use crate::outcome::{Attempt, Failure, HOST, located, without_gil};
@@ -21,15 +22,15 @@ pub(crate) struct Authority {
 impl Authority {
     #[staticmethod]
     fn load(py: Python<'_>, cert: &Object<'_>, key: &Object<'_>, options: &Object<'_>) -> PyResult<Self> {
-        let certificate = read(cert, "cert")?;
-        let options = read_options(options)?;
-        let ca = if key.is_callable() {
-            py.detach(|| Ca::without_key(&certificate, csrkit::Authority::new, options, &AwsLc))
-        } else {
-            let key = read(key, "key")?;
-            py.detach(|| Ca::with_key(&certificate, &key, options, &AwsLc))
+        let mut arguments = Arguments::default();
+        let certificate = arguments.read(cert, "cert")?;
+        let options = arguments.read_options(options)?;
+        let key = if key.is_callable() { None } else { Some(arguments.read(key, "key")?) };
+        let load = move || match key {
+            Some(key) => Ca::with_key(&certificate, &key, options, &AwsLc),
+            None => Ca::without_key(&certificate, csrkit::Authority::new, options, &AwsLc),
         };
-        Ok(Self { ca: ca.map_err(Failure::from)? })
+        Ok(Self { ca: arguments.run(py, || Ok(load()?))? })
     }
 
     #[staticmethod]
@@ -51,13 +52,13 @@ impl Authority {
     }
 
     fn sign<'py>(&self, py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
-        let options = read_options(options)?;
-        self.sign_or_begin(py, || located(&data.request()?, |request| self.ca.sign(request, &options, HOST)))
+        let (options, request) = (read_options(options)?, data.request(py)?);
+        self.sign_or_begin(py, || located(&request()?, |request| self.ca.sign(request, &options, HOST)))
     }
 
     fn sign_manifest<'py>(&self, py: Python<'py>, data: &Input, options: &Object<'py>) -> PyResult<Object<'py>> {
-        let options = read_options(options)?;
-        self.sign_or_begin(py, || located(&data.request()?, |request| self.ca.sign_manifest(request, &options, HOST)))
+        let (options, request) = (read_options(options)?, data.request(py)?);
+        self.sign_or_begin(py, || located(&request()?, |request| self.ca.sign_manifest(request, &options, HOST)))
     }
 
     fn sign_many<'py>(
@@ -65,16 +66,17 @@ impl Authority {
         items: Vec<Py<Input>>,
         options: &Object<'py>,
         to_result: &Object<'py>,
+        checkpoint: Option<&Object<'py>>,
     ) -> PyResult<Batch<'py>> {
         let py = to_result.py();
         let options: SignManyOptions = read_options(options)?;
         self.ca.check_options(&options).map_err(Failure::from)?;
         let begin = |request: &Request| located(request, |request| self.ca.sign(request, &options.sign, HOST));
         let Ok(key) = self.ca.key() else {
-            return batch::run(py, &items, begin, |begun| Signing(Some(begun)).into_bound_py_any(py));
+            return batch::run(py, &items, checkpoint, begin, |begun| Signing(Some(begun)).into_bound_py_any(py));
         };
         let sign = |request: &Request| Ok(begin(request)?.sign(key, HOST)?);
-        batch::run(py, &items, sign, |signed| to_result.call1((pythonize(py, &signed)?,)))
+        batch::run(py, &items, checkpoint, sign, |signed| to_result.call1((pythonize(py, &signed)?,)))
     }
 
     fn create_intermediate<'py>(

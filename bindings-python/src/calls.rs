@@ -7,16 +7,19 @@ use csrkit::ffi;
 use csrkit::ffi::calls::*;
 use pyo3::prelude::*;
 
-use crate::outcome::{HOST, without_gil};
-use crate::value::{Object, read};
+use crate::arguments::Arguments;
+use crate::outcome::HOST;
+use crate::value::Object;
 
 macro_rules! export {
     ($($(#[$doc:meta])* fn $call:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
         $(
             #[pyfunction]
             fn $call<'py>(py: Python<'py>, $($argument: &Object<'py>),*) -> PyResult<Object<'py>> {
-                $(let $argument: $type = read($argument, stringify!($argument))?;)*
-                without_gil::<$result>(py, || Ok(ffi::$call($($argument,)* HOST)?))
+                #[allow(unused_mut, reason = "some calls have no argument")]
+                let mut arguments = Arguments::default();
+                $(let $argument: $type = arguments.read($argument, stringify!($argument))?;)*
+                arguments.run_to_plain::<$result>(py, move || Ok(ffi::$call($($argument,)* HOST)?))
             }
         )*
 

@@ -4,11 +4,14 @@
 
 #![forbid(unsafe_code)]
 
+mod arguments;
 mod authority;
 mod batch;
 mod calls;
 mod input;
+mod interrupt;
 mod outcome;
+mod pkcs12;
 mod requests;
 mod signing;
 mod value;
@@ -21,6 +24,7 @@ mod _native {
     use crate::{
         authority::Authority,
         input::Input,
+        pkcs12::to_pkcs12,
         requests::{approve_manifest, check, check_many, decide_approval, inspect, to_manifest, to_manifest_yaml},
         signing::{Signing, create_ca, create_request, revoke},
         value::Policy,

@@ -2,12 +2,13 @@
 
 use csrkit::ffi::{ErrorDetails, Host};
 use csrkit::{AwsLc, Error, InputError, Request, Timestamp};
-use getrandom::SysRng;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use serde::Serialize;
 
-pub(crate) const HOST: Host<SysRng> = Host { crypto: &AwsLc, rng: SysRng, clock: Timestamp::now };
+use crate::interrupt::Rng;
+
+pub(crate) const HOST: Host<Rng> = Host { crypto: &AwsLc, rng: Rng, clock: Timestamp::now };
 
 pub(crate) type Attempt<T> = Result<T, Failure>;
 

@@ -30,7 +30,7 @@ pub(crate) fn check_many<'py>(
     let options = HOST.with_time(read_options(options)?).map_err(Failure::from)?;
     let check = |request: &Request| located(request, |request| request.check(&options, &AwsLc));
     let py = to_result.py();
-    batch::run(py, &items, check, |report| to_result.call1((pythonize(py, &report)?,)))
+    batch::run(py, &items, None, check, |report| to_result.call1((pythonize(py, &report)?,)))
 }
 
 #[pyfunction]
@@ -66,5 +66,6 @@ fn on_request<'py, T: Serialize + Send>(
     data: &Input,
     work: impl FnOnce(&Request) -> Result<T, InputError> + Send,
 ) -> PyResult<Object<'py>> {
-    without_gil(py, || located(&data.request()?, work))
+    let request = data.request(py)?;
+    without_gil(py, || located(&request()?, work))
 }

@@ -5,6 +5,7 @@ use csrkit::{Authority, AwsLc, ErrorCode, InputError};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
+use crate::arguments::Arguments;
 use crate::outcome::{Attempt, HOST, without_gil};
 use crate::value::{Object, read, read_options, to_bytes};
 
@@ -61,13 +62,15 @@ pub(crate) fn create_request<'py>(
 
 #[pyfunction]
 pub(crate) fn revoke<'py>(cert: &Object<'py>, key: &Object<'py>, options: &Object<'py>) -> PyResult<Object<'py>> {
-    let (py, cert, options) = (key.py(), read(cert, "ca_cert")?, read::<RevokeOptions>(options, "options")?);
+    let (py, mut arguments) = (key.py(), Arguments::default());
+    let (cert, options) = (arguments.read(cert, "ca_cert")?, arguments.read::<RevokeOptions>(options, "options")?);
     if key.is_callable() {
-        return Signing::begin(py, || {
+        let begun = arguments.run(py, move || {
             let ca = Ca::without_key(&cert, Authority::new, options.ca_options(), &AwsLc)?;
             Ok(ffi::begin_revocation(&ca, &options, &HOST)?)
-        });
+        })?;
+        return Signing(Some(begun)).into_bound_py_any(py);
     }
-    let key = read(key, "ca_key")?;
-    without_gil(py, || Ok(ffi::revoke(cert, key, options, HOST)?))
+    let key = arguments.read(key, "ca_key")?;
+    arguments.run_to_plain(py, || Ok(ffi::revoke(cert, key, options, HOST)?))
 }

@@ -7,32 +7,42 @@ use std::path::{Path, PathBuf};
 use csrkit::ffi::{File, TakesPolicy, Value};
 use csrkit::limits;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyByteArray, PyInt, PyMapping, PyMemoryView, PyString};
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyInt, PyList, PyMapping, PyMemoryView, PyString};
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
+use crate::arguments::is_slow_to_read;
+use crate::interrupt::interruptibly;
 use crate::outcome::Failure;
 
 pub(crate) type Object<'py> = Bound<'py, PyAny>;
 
 /// A parsed policy file.
 #[pyclass(frozen, module = "csrkit._native")]
-pub(crate) struct Policy(csrkit::Policy);
+pub(crate) struct Policy {
+    parsed: csrkit::Policy,
+    file: File,
+}
 
 #[pymethods]
 impl Policy {
     #[new]
     fn new(file: &Object<'_>) -> PyResult<Self> {
-        let content: File = read(file, "policy")?;
-        Ok(Self(file.py().detach(|| content.parse(csrkit::Policy::read)).map_err(Failure::from)?))
+        let (py, file) = (file.py(), read::<File>(file, "policy")?);
+        Ok(Self { parsed: py.detach(|| file.parse(csrkit::Policy::read)).map_err(Failure::from)?, file })
+    }
+
+    /// Returns the file as it was when it was parsed.
+    fn content(&self) -> PyResult<&[u8]> {
+        Ok(self.file.content().map_err(Failure::from)?)
     }
 
     fn signer_names(&self) -> Vec<&str> {
-        self.0.signer_names().collect()
+        self.parsed.signer_names().collect()
     }
 
     fn findings<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        Ok(pythonize::pythonize(py, &Vec::from_iter(self.0.findings()))?)
+        Ok(pythonize::pythonize(py, &Vec::from_iter(self.parsed.findings()))?)
     }
 }
 
@@ -53,7 +63,7 @@ pub(crate) fn to_bytes(object: &Object<'_>) -> Option<Vec<u8>> {
     PyMemoryView::from(object).and_then(|view| PyByteArray::from(&view)).map(|bytes| bytes.to_vec()).ok()
 }
 
-fn to_value(object: &Object<'_>, depth: usize) -> PyResult<Value> {
+pub(crate) fn to_value(object: &Object<'_>, depth: usize) -> PyResult<Value> {
     let inner = |item: &Object<'_>| to_value(item, depth + 1);
     Ok(if object.is_none() {
         Value::Null
@@ -63,10 +73,15 @@ fn to_value(object: &Object<'_>, depth: usize) -> PyResult<Value> {
         Value::Bool(flag.is_true())
     } else if let Ok(number) = object.cast::<PyInt>() {
         number.extract().map_or(Value::Other, Value::Integer)
+    } else if let Ok(bytes) = object.cast::<PyBytes>() {
+        Value::Bytes(bytes.as_bytes().to_vec().into())
     } else if let Ok(policy) = object.cast::<Policy>() {
-        Value::Policy(policy.get().0.clone())
+        Value::Policy(policy.get().parsed.clone())
     } else if depth > Value::MAX_DEPTH {
         Value::Other
+    } else if let Ok(list) = object.cast_exact::<PyList>() {
+        // The tests below each raise and catch an exception for a list.
+        Value::List(list.iter().map(|item| inner(&item)).collect::<PyResult<_>>()?)
     } else if let Ok(mapping) = object.cast::<PyMapping>() {
         let mut entries = Vec::new();
         for item in mapping.items()? {
@@ -79,12 +94,16 @@ fn to_value(object: &Object<'_>, depth: usize) -> PyResult<Value> {
         Value::Bytes(bytes.into())
     } else if object.hasattr("__fspath__")? {
         let path: PathBuf = object.py().import("os")?.call_method1("fsdecode", (object,))?.extract()?;
-        object.py().detach(|| read_path(&path))
+        match object.py().detach(|| (!is_slow_to_read(&path)).then(|| read_path(&path))) {
+            Some(file) => file,
+            None => interruptibly(object.py(), move || read_path(&path))?,
+        }
     } else if object.hasattr("to_dict")? {
         inner(&object.call_method0("to_dict")?)?
     } else if let Ok(items) = object.try_iter()
-        // An open file is iterable too, by lines.
+        // An open file is iterable too, by lines, and so is an IP network, by addresses.
         && !object.hasattr("read")?
+        && !object.hasattr("network_address")?
     {
         Value::List(items.map(|item| inner(&item?)).collect::<PyResult<_>>()?)
     } else {

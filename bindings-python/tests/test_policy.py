@@ -1,9 +1,14 @@
 """Policies and approval."""
 
+import copy
+import functools
+import multiprocessing
+import pickle
 import re
 from datetime import timedelta
 
 import pytest
+import yaml
 from samples import BARE, ROOT, ca_files
 
 import csrkit
@@ -146,3 +151,27 @@ def test_a_kubelets_serving_request_must_match_its_node_and_no_other():
 def test_a_policy_and_a_request_are_written_out_again_without_what_came_with_them():
     assert "secret" not in csrkit.rewrite_policy("# secret\n" + FILE.read_text())
     assert csrkit.rewrite_requests("secret\n" + USER.read_text()) == USER.read_text()
+
+
+def test_a_policy_is_copied_without_its_file(tmp_path):
+    path = tmp_path / "policy.yaml"
+    path.write_bytes(FILE.read_bytes())
+    policy = csrkit.Policy(path)
+    path.unlink()
+    for other in (pickle.loads(pickle.dumps(policy)), copy.copy(policy), copy.deepcopy(policy)):
+        assert (other, other.signer_names) == (policy, [SIGNER])
+
+
+def test_a_policy_reaches_a_spawned_process():
+    request = ROOT / "examples/user.csr"
+    check = functools.partial(csrkit.check, policy=csrkit.Policy(FILE), requester="build-robot")
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(check, [request]) == [check(request)]
+
+
+def test_policies_are_equal_if_their_values_are():
+    values = yaml.safe_load(FILE.read_text())
+    same = [FILE, f"# A comment.\n{FILE.read_text()}", values, dict(reversed(values.items()))]
+    assert len({csrkit.Policy(file) for file in same}) == 1
+    assert csrkit.Policy(FILE) != csrkit.Policy(FILE.read_text().replace("oidc:developers", "oidc:others"))
+    assert csrkit.Policy(FILE) != FILE.read_text()

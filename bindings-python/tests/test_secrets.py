@@ -177,6 +177,7 @@ CALLS = [
     ),
     (csrkit.to_manifest, {"data": REQUEST, **OPTIONS}),
     (csrkit.to_manifest_yaml, {"data": REQUEST, **OPTIONS}),
+    (csrkit.to_pkcs12, {**PAIR, "password": PASSWORD.encode(), "name": "a", "ca": CA_PEM}),
     (csrkit.to_secret, {**PAIR, "name": "a", "namespace": "b"}),
     (csrkit.usage_names, {}),
     (csrkit.verify, {**PEER, "allowed_common_names": ["a"], "source_ip": "10.0.0.1", "crl": CRL}),

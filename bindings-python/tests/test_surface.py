@@ -75,4 +75,6 @@ def test_javascript_has_the_same_functions():
     names = re.findall(r"^export function (\w+)", declared, re.M)
     in_snake_case = {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name) for name in names}
     # That one is for WebCrypto, which answers later.
-    assert in_snake_case - {"check_each"} == {name for name in csrkit.__all__ if name.islower()}
+    in_snake_case.remove("check_each")
+    # PKCS#12 is written only by the native hosts.
+    assert in_snake_case | {"to_pkcs12"} == {name for name in csrkit.__all__ if name.islower()}

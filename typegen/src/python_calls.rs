@@ -17,12 +17,13 @@ from ._native import VERSION as _VERSION
 "#;
 
 /// The public names that are written by hand, by module.
-const HAND_WRITTEN: [(&str, &str); 8] = [
+const HAND_WRITTEN: [(&str, &str); 9] = [
     ("_authority", "Authority"),
     ("_batch", "Results"),
     ("_errors", "AuthorityError, InputError, Refused"),
     ("_files", "PkiFolder"),
     ("_inputs", "Data"),
+    ("_pkcs12", "to_pkcs12"),
     ("_policy", "Policy"),
     ("_requests", "approve_manifest, check, check_many, decide_approval, inspect, to_manifest, to_manifest_yaml"),
     ("_signing", "create_ca, create_request, revoke"),

@@ -66,6 +66,7 @@ from ._options import (
     ThrowawayOptions,
     VerifyOptions,
 )
+from ._pkcs12 import to_pkcs12
 from ._policy import Policy
 from ._requests import (
     approve_manifest,
@@ -235,6 +236,7 @@ __all__ = [
     "to_kubeconfig",
     "to_manifest",
     "to_manifest_yaml",
+    "to_pkcs12",
     "to_secret",
     "usage_names",
     "verify",

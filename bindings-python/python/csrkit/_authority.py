@@ -115,7 +115,7 @@ class Authority:
         request's `AuthorityError`. With a `concurrency`, that many threads call the function.
         """
         given = core_options(SignManyOptions, options)
-        entries, skipped = self._ca.sign_many(many_inputs(items), given, Certificate._from_json)
+        entries, skipped = self._ca.sign_many(many_inputs(items), given, Certificate._from_json, None)
         if self._key is not None:
             finish_all(entries, self._key, Certificate._from_json, options.get("concurrency"))
         return to_results(entries, skipped)
@@ -145,7 +145,20 @@ class Authority:
         import asyncio  # It is slow to load, and few programs need it.
 
         inputs, given = many_inputs(items), core_options(SignManyOptions, options)
-        entries, skipped = await asyncio.to_thread(self._ca.sign_many, inputs, given, Certificate._from_json)
+        is_cancelled = False
+
+        # The thread outlives a cancelled task, and `asyncio.run` waits for it even after Ctrl-C.
+        def checkpoint() -> None:
+            if is_cancelled:
+                raise asyncio.CancelledError
+
+        try:
+            entries, skipped = await asyncio.to_thread(
+                self._ca.sign_many, inputs, given, Certificate._from_json, checkpoint
+            )
+        except asyncio.CancelledError:
+            is_cancelled = True
+            raise
         if self._key is not None:
             await finish_all_async(entries, self._key, Certificate._from_json, options.get("concurrency"))
         return to_results(entries, skipped)

@@ -1,8 +1,8 @@
 """Signing with an external key, which the caller provides as a function."""
 
 import inspect
+import time
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -18,6 +18,8 @@ AsyncKeyFunction: TypeAlias = Callable[[bytes], Awaitable[Signature]]
 """A key function for the calls that end in `_async`."""
 
 _AnyKey: TypeAlias = KeyFunction | AsyncKeyFunction
+
+_YIELD_INTERVAL_SECONDS = 0.05
 
 
 def finish(signing: object, key: Any) -> Any:
@@ -53,8 +55,17 @@ def finish_all(entries: list[Any], key: _AnyKey, read: Callable[[Any], Any], con
         for index in _unfinished(entries):
             finish_one(index)
         return
-    with ThreadPoolExecutor(concurrency) as pool:
+
+    from concurrent.futures import ThreadPoolExecutor  # It is slow to load, and few programs need it.
+
+    pool = ThreadPoolExecutor(concurrency)
+    try:
         list(pool.map(finish_one, _unfinished(entries)))
+    except BaseException:
+        # Ctrl-C must wait neither for the queue nor for a key that does not answer.
+        pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
 
 
 async def finish_all_async(
@@ -66,9 +77,14 @@ async def finish_all_async(
     indexes = _unfinished(entries)
 
     async def work() -> None:
+        yielded_at = time.monotonic()
         for index in indexes:
             with _failure_as_entry(entries, index):
                 entries[index] = read(await finish_async(entries[index], key))
+            # A key function that never suspends would keep the task from being cancelled.
+            if time.monotonic() - yielded_at > _YIELD_INTERVAL_SECONDS:
+                await asyncio.sleep(0)
+                yielded_at = time.monotonic()
 
     await asyncio.gather(*(work() for _ in range(min(concurrency or DEFAULT_CONCURRENCY, len(entries)))))
 

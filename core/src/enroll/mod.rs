@@ -4,6 +4,8 @@ mod credential;
 mod kubeconfig;
 mod kubeconfig_update;
 mod new_request;
+#[cfg(feature = "pkcs12")]
+mod pkcs12;
 pub mod renewal;
 mod renewal_time;
 mod retry;
@@ -14,6 +16,8 @@ pub use credential::Credential;
 pub use kubeconfig::Server;
 pub use kubeconfig_update::KubeconfigUpdate;
 pub use new_request::{NewRequest, RequestOptions};
+#[cfg(feature = "pkcs12")]
+pub use pkcs12::Pkcs12Options;
 pub use renewal_time::renewal_time;
 pub use rewrite::{rewrite_policy, rewrite_requests};
 pub use template::Template;

@@ -1,0 +1,76 @@
+"""OpenSSL and `cryptography` read what `to_pkcs12` writes."""
+
+import subprocess
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import load_pem_private_key, pkcs12
+from samples import ca_files
+
+import csrkit
+
+CERT, KEY = ca_files("p256")
+
+
+def openssl(file, password, *options):
+    command = ["openssl", "pkcs12", "-passin", f"pass:{password}", *options]
+    result = subprocess.run(command, input=file, capture_output=True)
+    return result.returncode, (result.stdout + result.stderr).decode()
+
+
+@pytest.mark.parametrize("password", [None, "", "sésame"])
+@pytest.mark.parametrize("key_type", ["p256", "p384", "p521", "ed25519", "rsa2048"])
+def test_every_key_is_read_back_with_and_without_a_password(key_type, password):
+    key = csrkit.generate_key(key_type)
+    cert = csrkit.create_ca("a", key)
+    file = csrkit.to_pkcs12(cert, key, password=password)
+
+    loaded_key, loaded_cert, others = pkcs12.load_key_and_certificates(
+        file, (password and password.encode()) or None
+    )
+    assert loaded_key.public_key() == load_pem_private_key(key.encode(), None).public_key()
+    assert (loaded_cert, others) == (x509.load_pem_x509_certificate(cert.encode()), [])
+    status, text = openssl(file, password or "", "-noenc")
+    assert status == 0, text
+    assert cert in text
+    assert "BEGIN PRIVATE KEY" in text
+
+
+def test_the_chain_comes_first_and_each_ca_only_once(ca):
+    middle_key, key = csrkit.generate_key(), csrkit.generate_key()
+    middle = csrkit.Authority(ca.create_intermediate("middle", middle_key), middle_key)
+    issued = middle.sign(csrkit.create_request(csrkit.Template("alice"), key, signer="client"))
+    file = csrkit.to_pkcs12(issued, key, password=b"secret", name="alice's key", ca=[middle, ca])
+
+    _, text = openssl(file, "secret", "-noenc")
+    subjects = [each.subject for each in csrkit.inspect_contents(text)]
+    assert subjects == ["CN=alice", "CN=middle", ca.subject]
+    assert "friendlyName: alice's key" in text
+
+
+def test_it_uses_aes_and_sha_256_and_needs_its_password():
+    file = csrkit.to_pkcs12(CERT, KEY, password="secret")
+    _, text = openssl(file, "secret", "-info", "-noout")
+    assert "MAC: sha256, Iteration 10000" in text
+    assert text.count("PBES2, PBKDF2, AES-256-CBC, Iteration 10000, PRF hmacWithSHA256") == 2
+    assert openssl(file, "", "-noout")[0] != 0
+    assert file != csrkit.to_pkcs12(CERT, KEY, password="secret")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ({"key": ca_files("p384")[1]}, "for another key"),
+        ({"cert": KEY}, "holds a private key"),
+        ({"ca": "junk"}, "CA certificate file cannot be used"),
+        ({"password": b"\xff"}, "must be UTF-8"),
+        ({"password": "a\0b"}, "password cannot hold NUL"),
+        ({"password": "\N{KEY}"}, "emoji"),
+        ({"password": 1234}, "password must be text or bytes"),
+        ({"name": ""}, "must not be empty"),
+        ({"name": "\N{KEY}"}, "name cannot hold"),
+    ],
+)
+def test_a_bad_argument_is_an_input_error(arguments, complaint):
+    with pytest.raises(csrkit.InputError, match=complaint):
+        csrkit.to_pkcs12(**{"cert": CERT, "key": KEY} | arguments)

@@ -1,0 +1,83 @@
+//! Writes a credential as PKCS#12, for Java, Windows and browsers.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::vec::Vec;
+
+use p12_keystore::{
+    Certificate, EncryptionAlgorithm, KeyStore, KeyStoreEntry, MacAlgorithm, PrivateKey, PrivateKeyChain,
+};
+use sha2::{Digest, Sha256};
+use zeroize::Zeroizing;
+
+use super::Credential;
+use crate::error::InputError;
+use crate::read::{Slot, read_certificates_or_kubeconfig};
+
+const DEFAULT_NAME: &str = "certificate";
+/// Java uses as many, and OpenSSL uses 2,048.
+const KDF_ITERATIONS: u32 = 10_000;
+
+/// The options for writing PKCS#12. It has no `Debug`, since it holds a password.
+#[derive(Clone, Copy, Default)]
+pub struct Pkcs12Options<'a> {
+    /// The password, in UTF-8. An empty one protects nothing, but Java reads no key that is not encrypted.
+    pub password: &'a [u8],
+    /// The key's alias, if not `certificate`.
+    pub name: Option<&'a str>,
+    /// A file of CAs to put after the certificate's own chain.
+    pub ca: Option<&'a [u8]>,
+}
+
+impl Credential {
+    /// Returns a PKCS#12 file with the key and its chain, encrypted with AES-256-CBC and authenticated with
+    /// HMAC-SHA-256. Unlike the rest of the crate, it takes its salts from the operating system.
+    #[doc(hidden)]
+    pub fn to_pkcs12(&self, options: Pkcs12Options<'_>) -> Result<Zeroizing<Vec<u8>>, InputError> {
+        let password = str::from_utf8(options.password)
+            .map_err(|_| InputError::invalid("password", "a PKCS#12 password must be UTF-8"))?;
+        require_bmp_string("password", password)?;
+        let name = options.name.unwrap_or(DEFAULT_NAME);
+        require_bmp_string("name", name)?;
+        if name.is_empty() {
+            return Err(InputError::invalid("name", "a PKCS#12 name must not be empty"));
+        }
+
+        let cas = match options.ca {
+            Some(file) => read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate")
+                .map_err(|error| error.with_option("ca"))?,
+            None => Vec::new(),
+        };
+        let mut seen = BTreeSet::new();
+        let chain = self.chain.iter().chain(&cas).map(|certificate| certificate.der.as_slice());
+        let chain = Vec::from_iter(chain.filter(|der| seen.insert(*der)));
+
+        write(self.key().pkcs8(), &chain, name, password)
+            .map_err(|cause| InputError::damaged(format!("the PKCS#12 file cannot be written: {cause}")))
+    }
+}
+
+fn write(key: &[u8], chain: &[&[u8]], name: &str, password: &str) -> p12_keystore::Result<Zeroizing<Vec<u8>>> {
+    let certificates = chain.iter().map(|der| Certificate::from_der(der)).collect::<Result<Vec<_>, _>>()?;
+    // Readers pair the key with its certificate by this ID.
+    let id = Sha256::digest(chain[0]).to_vec();
+    let entry = PrivateKeyChain::new(id, PrivateKey::from_der(key)?, certificates);
+    let mut store = KeyStore::new();
+    store.add_entry(name, KeyStoreEntry::PrivateKeyChain(entry));
+    let writer = store
+        .writer(password)
+        .encryption_algorithm(EncryptionAlgorithm::PbeWithHmacSha256AndAes256)
+        .encryption_iterations(KDF_ITERATIONS)
+        .mac_algorithm(MacAlgorithm::HmacSha256)
+        .mac_iterations(KDF_ITERATIONS);
+    Ok(writer.write()?.into())
+}
+
+/// PKCS#12 keeps text as a BMPString, which a NUL ends.
+fn require_bmp_string(option: &'static str, text: &str) -> Result<(), InputError> {
+    if text.chars().all(|character| ('\u{1}'..'\u{ffff}').contains(&character)) {
+        return Ok(());
+    }
+    let message = format!("a PKCS#12 {option} cannot hold NUL, or a character above U+FFFE such as an emoji");
+    Err(InputError::invalid(option, message))
+}
