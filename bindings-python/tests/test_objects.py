@@ -146,6 +146,11 @@ def test_a_folder_may_hold_objects_or_be_a_whole_plan():
             csrkit.pki_check(partial)
 
 
+def test_a_nested_folder_is_not_taken_for_an_empty_one():
+    with pytest.raises(csrkit.InputError, match="must be text or bytes"):
+        csrkit.pki_init({"pki": {"ca.crt": CERT_FILE.read_text(), "ca.key": KEY_FILE.read_text()}}, **NODE)
+
+
 def test_a_clients_secret_and_config_map_are_read_as_their_yaml_is(ca):
     data = {"tls.crt": CERT_FILE, "tls.key": KEY_FILE}
     secret = client.V1Secret(
@@ -159,6 +164,12 @@ def test_a_clients_secret_and_config_map_are_read_as_their_yaml_is(ca):
     for trust in (config_map, [config_map], client.V1ConfigMapList(items=[config_map])):
         assert csrkit.verify(loaded.sign(REQUEST, signer="client"), trust, purpose="client").ok
     assert csrkit.inspect_contents([]) == []
+
+
+def test_a_mapping_reaches_the_core_as_json():
+    secret = {"apiVersion": "v1", "kind": "Secret", "stringData": {"tls.key": KEY_FILE.read_text()}}
+    assert csrkit.contains_private_key(secret)
+    assert csrkit.Authority(CERT, secret).subject == csrkit.inspect_certificate(CERT).subject
 
 
 def test_a_clients_list_is_a_batch():

@@ -26,7 +26,8 @@ def each(convert: Converter) -> Converter:
         # An open file is iterable too, by lines.
         if not isinstance(items, Iterable) or isinstance(items, _SINGLE_VALUES) or hasattr(items, "read"):
             return items
-        return [convert(name, item) for item in items]
+        # Long lists are mostly text, which the core reads as it is.
+        return [item if type(item) is str else convert(name, item) for item in items]
 
     return convert_items
 

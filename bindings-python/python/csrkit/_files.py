@@ -65,7 +65,7 @@ def to_file_or_objects(name: str, value: object) -> object:
 def to_folder(name: str, folder: object) -> object:
     """Converts each file of a folder, or takes the files of a plan that makes a whole one."""
     if not isinstance(folder, PkiPlan):
-        return each_value(to_file)(name, folder)
+        return each_value(_folder_entry)(name, folder)
     files = {file.path: file.content for file in folder.files}
     # Any other plan has only the changes, so the files that it leaves alone would seem to be missing.
     if "pki/ca.key" not in files or folder.kept or folder.remove or folder.rotations:
@@ -91,6 +91,12 @@ def content_of(name: str, value: object) -> str | bytes | None:
     if hasattr(type(value), "certificate_pem"):
         return str(value.certificate_pem)  # type: ignore[attr-defined]  # Its class has it.
     return serialize(name, value)
+
+
+def _folder_entry(name: str, value: object) -> object:
+    # A mapping that is no object and no JWK is probably a subfolder. As a file it would be silently ignored.
+    is_subfolder = isinstance(value, Mapping) and "kind" not in value and "kty" not in value
+    return value if is_subfolder else to_file(name, value)
 
 
 def _json_file(name: str, value: object) -> str:
