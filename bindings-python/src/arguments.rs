@@ -1,20 +1,15 @@
 //! Reads a call's arguments, and tells from them whether the call may take long.
 
-use std::fs;
-use std::path::Path;
-
 use csrkit::ffi::{TakesPolicy, Value};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::interrupt::interruptibly;
+use crate::interrupt::{LARGE_INPUT_BYTES, interruptibly};
 use crate::outcome::{Attempt, Failure};
 use crate::value::{Object, to_value};
 
-/// Input of this size takes a millisecond or more, beside which starting a thread costs little.
-pub(crate) const LARGE_INPUT_BYTES: usize = 256 << 10;
 const LONG_LIST: usize = 256;
 
 /// Only a call that may take long pays for the thread that makes it interruptible.
@@ -55,11 +50,6 @@ impl Arguments {
         self.may_take_long |= may_take_long(name, &value);
         Ok(value)
     }
-}
-
-/// A pipe or a terminal may keep its reader waiting for any time.
-pub(crate) fn is_slow_to_read(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| !file.is_file() || file.len() > LARGE_INPUT_BYTES as u64)
 }
 
 fn may_take_long(name: &str, value: &Value) -> bool {

@@ -8,8 +8,7 @@ use csrkit::{ErrorCode, InputError, Request, Requests};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::arguments::{LARGE_INPUT_BYTES, is_slow_to_read};
-use crate::interrupt::interruptibly;
+use crate::interrupt::{LARGE_INPUT_BYTES, interruptibly, is_slow_to_read};
 use crate::value::read_path;
 
 /// An input that is not read yet, so that reading also happens without the GIL and on all cores.

@@ -11,8 +11,7 @@ use pyo3::types::{PyBool, PyByteArray, PyBytes, PyInt, PyList, PyMapping, PyMemo
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
-use crate::arguments::is_slow_to_read;
-use crate::interrupt::interruptibly;
+use crate::interrupt::{interruptibly, is_slow_to_read};
 use crate::outcome::Failure;
 
 pub(crate) type Object<'py> = Bound<'py, PyAny>;

@@ -4,7 +4,7 @@
 mod model;
 mod python;
 mod python_calls;
-mod python_inputs;
+mod python_types;
 mod typescript;
 
 use std::process::ExitCode;

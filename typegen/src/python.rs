@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::{Api, Enum, Field, Record, Type};
-use crate::python_inputs::Input;
+use crate::python_types::{Input, result_type};
 
 const WIDTH: usize = 96;
 
@@ -185,25 +185,6 @@ fn result_field(field: &Field) -> String {
     };
     let or_none = if field.is_nullable { " | None" } else { "" };
     format!("{}: {}{or_none}{default}", keyword(field), result_type(&field.kind))
-}
-
-pub(crate) fn result_type(kind: &Type) -> String {
-    match kind {
-        Type::Named(name) => name.clone(),
-        Type::List(item) => format!("list[{}]", result_type(item)),
-        Type::Map(value) => format!("dict[str, {}]", result_type(value)),
-        Type::Simple(simple) => match simple.as_str() {
-            "text" | "anyText" | "option" => "str",
-            "integer" => "int",
-            "boolean" => "bool",
-            "bytes" => "bytes",
-            "time" => "datetime",
-            "seconds" => "timedelta",
-            "object" | "clusterTrustBundle" => "dict[str, Any]",
-            other => panic!("Python has no type for a result of the kind {other}"),
-        }
-        .into(),
-    }
 }
 
 /// Returns a field's name in Python. A timedelta needs no unit in its name.

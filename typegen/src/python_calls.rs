@@ -3,9 +3,8 @@
 use crate::model::{Api, Call, Field, Record};
 use crate::python::{
     LAZY_ANNOTATIONS, argument_name, convert_field, docstring, imports, keyword, option_names, result_names,
-    result_type,
 };
-use crate::python_inputs::Input;
+use crate::python_types::{Input, result_type};
 
 const PACKAGE_HEAD: &str = r#""""Check and sign certificate signing requests exactly as Kubernetes does.
 

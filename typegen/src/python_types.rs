@@ -1,7 +1,6 @@
-//! Says which types Python takes for an argument or an option, and which function converts them for the core.
+//! Says which Python types stand for the core's, and which function converts an argument or an option.
 
 use crate::model::{Field, Type};
-use crate::python::result_type;
 
 /// The schema has these as plain text, so their names say that they also take the values of `ipaddress`.
 const ADDRESSES: [&str; 6] =
@@ -54,5 +53,24 @@ impl Input {
             annotation: format!("{opening}{}]", self.annotation),
             converter: self.converter.map(|inner| format!("{combinator}({inner})")),
         }
+    }
+}
+
+pub(crate) fn result_type(kind: &Type) -> String {
+    match kind {
+        Type::Named(name) => name.clone(),
+        Type::List(item) => format!("list[{}]", result_type(item)),
+        Type::Map(value) => format!("dict[str, {}]", result_type(value)),
+        Type::Simple(simple) => match simple.as_str() {
+            "text" | "anyText" | "option" => "str",
+            "integer" => "int",
+            "boolean" => "bool",
+            "bytes" => "bytes",
+            "time" => "datetime",
+            "seconds" => "timedelta",
+            "object" | "clusterTrustBundle" => "dict[str, Any]",
+            other => panic!("Python has no type for a result of the kind {other}"),
+        }
+        .into(),
     }
 }
