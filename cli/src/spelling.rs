@@ -46,7 +46,5 @@ pub(crate) fn flag(option: &str) -> Option<String> {
 
 /// Writes a flag and its value for a suggested command, after a space. Returns nothing if there is no value.
 pub(crate) fn argument(flag: &str, value: Option<impl AsRef<OsStr>>) -> String {
-    let Some(value) = value else { return String::new() };
-    let value = value.as_ref().to_string_lossy();
-    format!(" {flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, csrkit::quote_for_shell(&value))
+    value.map(|value| csrkit::doctor::argument(flag, &value.as_ref().to_string_lossy())).unwrap_or_default()
 }

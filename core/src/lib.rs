@@ -122,7 +122,8 @@ pub use crypto::Portable;
 pub use crypto::{Crypto, Curve, DynRng, Hash, KeyError, KeySigner, KeyType, PublicKey, Scheme, SigningKey};
 #[cfg(feature = "enroll")]
 pub use enroll::{
-    Credential, KubeconfigUpdate, NewRequest, Server, Template, renewal_time, rewrite_policy, rewrite_requests,
+    Credential, KubeconfigUpdate, NewRequest, RenewalOptions, Server, Template, needs_renewal, renewal_time,
+    rewrite_policy, rewrite_requests,
 };
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, Unsigned};

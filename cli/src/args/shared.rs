@@ -4,18 +4,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Args, Command};
+use clap::{ArgGroup, Args};
 use csrkit::{
     Authority, AwsLc, CaKey, DnsPattern, IpRange, KeyType, NodeRules, Options, SigningKey, Template, parse_duration,
 };
 use csrkit_cluster::Connection;
 use csrkit_store::{KeyLocation, files};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::error::Error;
 use crate::inputs::read_policy;
-use crate::spelling::option_name;
 
 pub(super) const CLUSTER: &str = "The cluster";
 const NAMES: &str = "What the certificate holds";
@@ -160,26 +159,6 @@ impl NodeRuleArgs {
     pub(crate) fn rules(&self) -> Result<NodeRules, Error> {
         Ok(serde_json::from_value(json!(self)).map_err(|error| error.to_string())?)
     }
-
-    /// Returns the command-line arguments that give these rules.
-    pub(crate) fn arguments(rules: &NodeRules) -> Vec<String> {
-        let options = json!(rules);
-        let mut arguments = Vec::new();
-        for arg in Self::augment_args(Command::new("")).get_arguments() {
-            let flag = format!("--{}", arg.get_long().unwrap_or_default());
-            let value = &options[option_name(arg)];
-            for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
-                match value {
-                    Value::Null | Value::Bool(false) => {}
-                    Value::Bool(true) => arguments.push(flag.clone()),
-                    Value::String(text) if text.starts_with('-') => arguments.push(format!("{flag}={text}")),
-                    Value::String(text) => arguments.extend([flag.clone(), text.clone()]),
-                    number => arguments.extend([flag.clone(), number.to_string()]),
-                }
-            }
-        }
-        arguments
-    }
 }
 
 impl TemplateArgs {
@@ -211,7 +190,10 @@ fn key_type() -> impl TypedValueParser<Value = KeyType> {
 mod tests {
     use std::collections::BTreeSet;
 
+    use clap::Command;
+
     use super::*;
+    use crate::spelling::option_name;
 
     #[test]
     fn every_node_rule_has_a_flag() {

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, ValueEnum};
+use csrkit::doctor::CommandFlags;
 use csrkit::parse_duration;
 
 use super::TextOrJson;
 use super::shared::{CLUSTER, ClusterArgs, NodeRuleArgs};
+use crate::spelling::argument;
 
 const DOCTOR_EXAMPLES: &str = "\
 Examples:
@@ -52,6 +54,16 @@ pub(crate) struct DoctorArgs {
     pub(crate) cluster: ClusterArgs,
 }
 
+impl DoctorArgs {
+    pub(crate) fn command_flags(&self) -> CommandFlags {
+        let connection = self.cluster.connection();
+        CommandFlags {
+            cluster: argument("--kubeconfig", connection.kubeconfig) + &argument("--context", connection.context),
+            policy: argument("--policy", self.policy.as_ref()),
+        }
+    }
+}
+
 #[derive(Args)]
 #[command(after_help = INVENTORY_EXAMPLES)]
 #[command(group = ArgGroup::new("places").args(["paths", "cluster"]).multiple(true).required(true))]
@@ -81,4 +93,23 @@ pub(crate) enum InventoryFormat {
     Text,
     Json,
     Prometheus,
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Command, FromArgMatches};
+    use csrkit::doctor::DEFAULT_OLDER_THAN;
+    use csrkit::inventory::DEFAULT_WARN;
+
+    use super::*;
+
+    fn parsed<T: Args + FromArgMatches>(arguments: &[&str]) -> T {
+        T::from_arg_matches(&T::augment_args(Command::new("")).get_matches_from(arguments)).unwrap()
+    }
+
+    #[test]
+    fn the_defaults_are_those_of_the_libraries() {
+        assert_eq!(parsed::<DoctorArgs>(&["doctor"]).older_than, DEFAULT_OLDER_THAN);
+        assert_eq!(parsed::<InventoryArgs>(&["inventory", "-"]).warn, DEFAULT_WARN);
+    }
 }

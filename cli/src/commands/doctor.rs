@@ -1,23 +1,15 @@
 //! `csrkit doctor`.
 
-use csrkit::doctor::{DiagnoseOptions, Diagnosis, diagnose};
+use csrkit::doctor::{DiagnoseOptions, diagnose};
 use csrkit::{AwsLc, Timestamp};
 use csrkit_cluster::Survey;
-use serde::Serialize;
 
 use crate::args::{DoctorArgs, TextOrJson};
 use crate::error::CommandResult;
 use crate::inputs::read_policy;
 use crate::output::{Output, json_line};
 use crate::progress::Progress;
-use crate::view::{Screen, diagnosis_help};
-
-#[derive(Serialize)]
-struct Line<'a> {
-    #[serde(flatten)]
-    diagnosis: &'a Diagnosis,
-    help: String,
-}
+use crate::view::Screen;
 
 pub(crate) fn run(args: &DoctorArgs, now: Timestamp, output: &mut Output) -> CommandResult {
     let policy = args.policy.as_deref().map(read_policy).transpose()?;
@@ -32,8 +24,9 @@ pub(crate) fn run(args: &DoctorArgs, now: Timestamp, output: &mut Output) -> Com
     if args.output == TextOrJson::Text {
         output.result(&Screen::stdout().checkup(&checkup, args));
     } else {
+        let flags = args.command_flags();
         for diagnosis in &checkup.stuck {
-            output.result(&json_line(&Line { diagnosis, help: diagnosis_help(diagnosis, args) }));
+            output.result(&json_line(&diagnosis.clone().with_help(&flags)));
         }
     }
     if let Some(caveat) = &checkup.caveat {

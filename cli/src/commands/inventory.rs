@@ -37,7 +37,7 @@ pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> 
     }
     drop(progress);
 
-    let (gaps, uncompared) = (std::mem::take(&mut inventory.unreadable), inventory.uncompared_keys);
+    let (gaps, uncompared) = (std::mem::take(&mut inventory.unreadable), inventory.describe_uncompared_keys());
     let mut has_expired = false;
     let entries = inventory.into_entries().inspect(|entry| has_expired |= entry.expired);
     match args.output {
@@ -45,8 +45,8 @@ pub(crate) fn run(args: &InventoryArgs, now: Timestamp, output: &mut Output) -> 
         InventoryFormat::Prometheus => print_metrics(entries, gaps.len(), now, |text| output.result(text)),
         InventoryFormat::Text => print_table(entries, args.verbose, gaps.len(), |text| output.result(text)),
     }
-    if uncompared > 0 {
-        output.warning(&format!("keys that are encrypted or out of reach were not compared: {uncompared}"));
+    if let Some(warning) = uncompared {
+        output.warning(&warning);
     }
     for file in passed_over {
         let message = "it is large and seems to be something else, so it was passed over";
@@ -93,10 +93,7 @@ fn is_wanted(file: &DirEntry) -> std::io::Result<bool> {
 fn add_file(inventory: &mut Inventory<'_>, path: &Path, must_have_one: bool) -> bool {
     let (shown, name) = (name_of(path), path.file_name().unwrap_or_default().to_string_lossy());
     let read = |name: &str| files::read_unnamed(&path.with_file_name(name)).map_err(|error| error.to_string());
-    match read_input(path).map(|file| inventory.add_file(&shown, &name, &Zeroizing::new(file), &read)) {
-        Err(error) => inventory.unreadable.push(format!("{shown}: {error}")),
-        Ok(false) if must_have_one => inventory.note_empty(&shown, false),
-        Ok(has_any) => return has_any,
-    }
-    true
+    let file = read_input(path).map(Zeroizing::new);
+    let content = file.as_ref().map(|file| file.as_slice()).map_err(ToString::to_string);
+    inventory.add_read_file(&shown, &name, content, &read, must_have_one)
 }

@@ -3,50 +3,15 @@
 use std::collections::BTreeMap;
 
 use console::{Alignment, Style, measure_text_width, pad_str};
-use csrkit::doctor::{Checkup, Diagnosis, Fix, Step};
+use csrkit::doctor::{Checkup, Diagnosis, Fix};
 use csrkit::{describe_duration, printable};
 
-use super::{Screen, counted, shell_word, span};
-use crate::args::{DoctorArgs, NodeRuleArgs};
-use crate::spelling::argument;
+use super::{Screen, counted, span};
+use crate::args::DoctorArgs;
 
 /// How many requests are shown for one fix, and how many fixes for one cause.
 const MAX_SHOWN: usize = 10;
 const MAX_NAME_WIDTH: usize = 36;
-
-/// Returns the advice, and then one command on each line.
-pub(crate) fn diagnosis_help(request: &Diagnosis, args: &DoctorArgs) -> String {
-    let commands = commands(&request.fix, &[request], args);
-    if commands.is_empty() {
-        request.fix.advice.clone()
-    } else {
-        format!("{}:\n{}", request.fix.advice, commands.join("\n"))
-    }
-}
-
-/// Each command names the cluster that was diagnosed, which may not be the current one.
-fn commands(fix: &Fix, requests: &[&Diagnosis], args: &DoctorArgs) -> Vec<String> {
-    let connection = args.cluster.connection();
-    let cluster = argument("--kubeconfig", connection.kubeconfig) + &argument("--context", connection.context);
-    let spell = |step: &Step| match step {
-        Step::Run(command) => Some(format!("{command}{cluster}")),
-        Step::RunOnEach(command) => Step::kubectl(command, requests, &cluster),
-        Step::Check(version) => {
-            let flags = argument("--kubernetes-version", Some(version)) + &argument("--policy", args.policy.as_ref());
-            let get = Step::kubectl("kubectl get csr", requests, &format!("{cluster} -o yaml"))?;
-            Some(format!("{get} | csrkit check - --verbose{flags}"))
-        }
-        Step::Approve { rules, dry_run } => {
-            let dry_run = if *dry_run { " --dry-run" } else { "" };
-            // No range can be guessed if no Node has an IP address, but the command needs one.
-            let placeholder = if rules.node_ip_ranges.is_empty() { " --node-ip-range NODE_RANGE" } else { "" };
-            let rules: String =
-                NodeRuleArgs::arguments(rules).iter().map(|word| format!(" {}", shell_word(word))).collect();
-            Some(format!("csrkit approve{dry_run}{placeholder}{rules}{cluster}"))
-        }
-    };
-    fix.steps.iter().filter_map(spell).collect()
-}
 
 impl Screen {
     pub(crate) fn checkup(self, checkup: &Checkup, args: &DoctorArgs) -> String {
@@ -86,7 +51,7 @@ impl Screen {
             let requests = &requests[..requests.len().min(limit)];
             shown += requests.len();
             text += &format!("\n{}", self.rows(requests));
-            text += &self.fix(&fix.advice, &commands(fix, requests, args));
+            text += &self.fix(&fix.advice, &fix.commands(requests, &args.command_flags()));
         }
         if shown < group.len() {
             text += &self.dim(&format!("    Add --verbose for the other {}.\n", group.len() - shown));

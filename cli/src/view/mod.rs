@@ -15,7 +15,6 @@ use console::{Color, Style, Term};
 use csrkit::objects::RequestKind;
 pub(crate) use csrkit::quote_for_shell as shell_word;
 use csrkit::{Report, State, Verdict, printable};
-pub(crate) use doctor::diagnosis_help;
 pub(crate) use inventory::print_table;
 pub(crate) use list::{Row, Tally};
 pub(crate) use prometheus::print_metrics;

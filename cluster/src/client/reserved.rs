@@ -4,7 +4,7 @@
 use std::time::Instant;
 
 use csrkit::Reserved;
-use serde::Deserialize;
+use csrkit::objects::Addresses;
 use tokio::sync::Mutex;
 
 use super::api::Api;
@@ -65,48 +65,8 @@ pub(crate) async fn read(api: &Api) -> Result<Reserved, Unreadable> {
     Reserved::new(&ranges, &certificate, &endpoints).map_err(|error| lasting(error.to_string()))
 }
 
-/// The address ranges of a ServiceCIDR or a Service.
-#[derive(Deserialize)]
-struct Ranges {
-    spec: RangeSpec,
-}
-
-#[derive(Deserialize)]
-struct RangeSpec {
-    #[serde(default, alias = "clusterIPs")]
-    cidrs: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Slice {
-    endpoints: Option<Vec<Endpoint>>,
-}
-
-#[derive(Deserialize)]
-struct Endpoint {
-    addresses: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Endpoints {
-    subsets: Vec<Subset>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Subset {
-    addresses: Vec<Address>,
-    not_ready_addresses: Vec<Address>,
-}
-
-#[derive(Deserialize)]
-struct Address {
-    ip: String,
-}
-
 async fn service_ranges(api: &Api) -> Result<Vec<String>, ApiError> {
-    let mut holders: Vec<Ranges> = match api.read_all(&SERVICE_CIDRS.all()).await {
+    let mut holders: Vec<Addresses> = match api.read_all(&SERVICE_CIDRS.all()).await {
         // Before 1.33 there is no such kind.
         Err(error) if error.is_not_found() => Vec::new(),
         other => other?,
@@ -114,17 +74,14 @@ async fn service_ranges(api: &Api) -> Result<Vec<String>, ApiError> {
     if holders.is_empty() {
         holders = api.read_all(&SERVICES.all()).await?;
     }
-    Ok(holders.into_iter().flat_map(|holder| holder.spec.cidrs).collect())
+    Ok(holders.into_iter().flat_map(|holder| holder.0).collect())
 }
 
 /// Endpoints is deprecated, but on some clusters it is the original and the slices are its mirror.
 async fn api_endpoints(api: &Api) -> Result<Vec<String>, ApiError> {
     let slices = ENDPOINT_SLICES.within(API_SERVICE_NAMESPACE).label("kubernetes.io/service-name", API_SERVICE);
-    let slices: Vec<Slice> = api.read_all(&slices).await?;
-    let sliced = slices.into_iter().filter_map(|slice| slice.endpoints).flatten().flat_map(|one| one.addresses);
-
+    let mut holders: Vec<Addresses> = api.read_all(&slices).await?;
     let endpoints = api.get(ENDPOINTS, &Key::new(API_SERVICE_NAMESPACE, API_SERVICE)).await?;
-    let Endpoints { subsets } = endpoints.map(|object| object.decode()).transpose()?.unwrap_or_default();
-    let listed = subsets.into_iter().flat_map(|subset| subset.addresses.into_iter().chain(subset.not_ready_addresses));
-    Ok(sliced.chain(listed.map(|address| address.ip)).collect())
+    holders.extend(endpoints.map(|object| object.decode()).transpose()?);
+    Ok(holders.into_iter().flat_map(|holder| holder.0).collect())
 }

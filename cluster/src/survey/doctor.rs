@@ -69,7 +69,7 @@ impl Survey<'_> {
     }
 
     async fn leases(&self) -> Result<Vec<Lease>, ApiError> {
-        let mut leases = self.api.read_all(&LEASES.only(&Key::new("kube-system", Lease::MANAGER))).await?;
+        let mut leases = self.api.read_all(&LEASES.only(&Key::new(Lease::MANAGER_NAMESPACE, Lease::MANAGER))).await?;
         leases.extend(self.api.read_all::<Lease>(&LEASES.only(&Key::named(Lease::CSRKIT))).await?);
         Ok(leases)
     }

@@ -40,9 +40,9 @@ impl Survey<'_> {
 
     /// Fetches the API server's `--client-ca-file`, which it publishes in a ConfigMap.
     async fn client_cas(&self) -> Result<Option<String>, ApiError> {
-        let published =
-            self.api.find(CONFIG_MAPS, &Key::new("kube-system", "extension-apiserver-authentication")).await?;
+        let [namespace, name] = Admins::CLIENT_CA_CONFIG_MAP;
+        let published = self.api.find(CONFIG_MAPS, &Key::new(namespace, name)).await?;
         let published: Option<ConfigMap> = published.map(|object| object.decode()).transpose()?;
-        Ok(published.and_then(|mut map| map.data.remove("client-ca-file")))
+        Ok(published.and_then(|mut map| map.data.remove(Admins::CLIENT_CA_KEY)))
     }
 }

@@ -13,6 +13,7 @@ use alloc::vec::Vec;
 pub use cleaning::is_due_for_deletion;
 pub use decision::{AccessReview, ApprovalAction, ApprovalDecision};
 pub use nodes::Nodes;
+pub(crate) use nodes::retain_relevant;
 pub use reserved::Reserved;
 use rules::parse_option;
 pub use rules::{DnsPattern, IpRange, NodeRules};

@@ -1,12 +1,15 @@
 //! An index of which Node claims which address.
 
+use alloc::borrow::Cow;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::net::IpAddr;
 
-use crate::rules::{BOOTSTRAP_PREFIX, NODE_PREFIX};
+use crate::objects::Node;
+use crate::rules::{BOOTSTRAP_PREFIX, NODE_PREFIX, Requester};
 
 /// A cluster's Nodes, each with the addresses of its status.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,6 +58,13 @@ impl Nodes {
     /// API server's names and addresses. Returns whether that changed.
     pub fn set_control_plane(&mut self, name: &str, has_label: bool) -> bool {
         if has_label { self.control_plane.insert(name.into()) } else { self.control_plane.remove(name) }
+    }
+
+    /// Adds or replaces a Node, with its addresses and its role. Returns whether anything changed.
+    pub fn set_node(&mut self, node: &Node) -> bool {
+        let has_new_addresses = self.set(node.name(), node.addresses().map(|(_, address)| address));
+        let has_new_role = self.set_control_plane(node.name(), node.has_label(Self::CONTROL_PLANE_LABEL));
+        has_new_addresses || has_new_role
     }
 
     /// Forgets a Node.
@@ -111,9 +121,28 @@ impl Nodes {
     }
 }
 
-pub(super) fn normalised(address: &str) -> String {
-    match address.parse::<IpAddr>() {
-        Ok(ip) => ip.to_canonical().to_string(),
-        Err(_) => address.trim_end_matches('.').to_ascii_lowercase(),
+/// Keeps the Nodes that can bear on a request from `requester`: its own, and those that claim one of its addresses.
+/// Each has its name and its addresses.
+pub(crate) fn retain_relevant(nodes: &mut Vec<(String, Vec<String>)>, requester: Option<&str>) {
+    let own_name = Requester(requester).node();
+    let mut claimed = BTreeSet::<String>::new();
+    for (_, addresses) in nodes.iter().filter(|(name, _)| Some(name.as_str()) == own_name) {
+        claimed.extend(addresses.iter().map(|address| normalised(address).into()));
     }
+    nodes.retain(|(name, addresses)| {
+        Some(name.as_str()) == own_name
+            || claimed.contains(name)
+            || addresses.iter().any(|address| claimed.contains(&*normalised(address)))
+    });
+}
+
+pub(super) fn normalised(address: &str) -> Cow<'_, str> {
+    // An IPv4 address has only one spelling that Rust reads.
+    if address.contains(':')
+        && let Ok(ip) = address.parse::<IpAddr>()
+    {
+        return ip.to_canonical().to_string().into();
+    }
+    let name = address.trim_end_matches('.');
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name.into() }
 }

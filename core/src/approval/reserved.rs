@@ -46,8 +46,8 @@ impl Reserved {
         let names = certificate.dns_names.iter().chain(&certificate.ip_addresses);
         Ok(Self {
             service_ranges,
-            in_certificate: names.map(|name| normalised(name)).collect(),
-            endpoints: api_server_endpoints.iter().map(|address| normalised(address)).collect(),
+            in_certificate: names.map(|name| normalised(name).into()).collect(),
+            endpoints: api_server_endpoints.iter().map(|address| normalised(address).into()).collect(),
         })
     }
 
@@ -59,11 +59,11 @@ impl Reserved {
     pub(super) fn api_server_claim(&self, name: &str) -> Option<&'static str> {
         let name = normalised(name);
         let wildcard = name.split_once('.').map(|(_, parent)| format!("*.{parent}"));
-        if self.in_certificate.contains(&name) {
+        if self.in_certificate.contains(&*name) {
             Some("is in the API server's certificate")
         } else if wildcard.is_some_and(|wildcard| self.in_certificate.contains(&wildcard)) {
             Some("is under a wildcard in the API server's certificate")
-        } else if self.endpoints.contains(&name) {
+        } else if self.endpoints.contains(&*name) {
             Some("is an endpoint of the API server")
         } else {
             None

@@ -35,6 +35,10 @@ pub struct IpRange(pub(crate) IpNet);
 pub struct DnsPattern(String);
 
 impl DnsPattern {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub(super) fn matches(&self, name: &str, requester: Requester<'_>) -> bool {
         Pattern::parse(&self.0, Kind::Dns).is_ok_and(|pattern| pattern.matches(name, requester))
     }

@@ -44,15 +44,13 @@ impl<'a> Context<'a> {
     pub(super) fn new(cluster: &'a Cluster, requests: &[OverdueRequest], options: &'a DiagnoseOptions) -> Self {
         let may_be_eks = cluster.may_be_eks();
         let release = cluster.release.map(|release| if may_be_eks { release } else { release.without_eks() });
-        // A policy without the workloads would make every Pod seem to be gone.
-        let policy = if cluster.lacks_workloads { None } else { options.policy.clone() };
         let approver =
             cluster.nodes.as_ref().map(|(nodes, reserved)| DryRunApprover::new(&options.node_rules, nodes, reserved));
         let with_events = requests.iter().filter(|request| cluster.event_about(request).is_some());
         Self {
             cluster,
             options,
-            check_options: Options { policy, kubernetes_version: release, ..Options::new() },
+            check_options: Options { policy: options.policy.clone(), kubernetes_version: release, ..Options::new() },
             rights: Rights::new(cluster),
             approver,
             may_be_eks,
@@ -61,7 +59,12 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn diagnose(&self, overdue: &OverdueRequest, crypto: &dyn Crypto) -> Result<Diagnosis, InputError> {
-        let report = judge(&overdue.request, self.check_options.clone(), crypto)?;
+        let mut options = self.check_options.clone();
+        // A policy without the workloads would make the Pod seem to be gone.
+        if overdue.pod.as_ref().is_some_and(|pod| self.cluster.lacks_workloads || pod.is_live.is_none()) {
+            options.policy = None;
+        }
+        let report = judge(&overdue.request, options, crypto)?;
         let Reason { cause, message, fix } =
             Case { overdue, report: &report, cluster: self.cluster, context: self }.reason()?;
         let name = report.name.unwrap_or_default();

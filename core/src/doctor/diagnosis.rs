@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use crate::approval::NodeRules;
 use crate::report::Finding;
-use crate::text::kubectl_command;
 use crate::words::words;
 
 words! {
     /// Why a request has no certificate.
+    #[cfg_attr(feature = "schema", schemars(rename = "StuckCause"))]
     Cause {
         /// An approver has denied it.
         Denied = "denied",
@@ -52,6 +52,7 @@ pub struct Checkup {
 
 /// One stuck request.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {
     /// The request's name.
@@ -68,7 +69,7 @@ pub struct Diagnosis {
     pub cause: Cause,
     /// The cause in words, with the details of this request.
     pub message: String,
-    /// How to fix it. Requests with the same fix share one value.
+    /// How to fix it. Requests with the same fix may share one value.
     #[serde(skip)]
     pub fix: Arc<Fix>,
     /// Its name or its Pod's, quoted for a shell. This is None if the name is not safe to paste.
@@ -101,14 +102,6 @@ pub enum Step {
         /// Whether to only show what would be approved.
         dry_run: bool,
     },
-}
-
-impl Step {
-    /// Builds a kubectl command for the requests that have an operand. Returns None if none has one.
-    pub fn kubectl(command: &str, requests: &[&Diagnosis], flags: &str) -> Option<String> {
-        let operands = Vec::from_iter(requests.iter().filter_map(|request| request.operand.as_deref()));
-        (!operands.is_empty()).then(|| kubectl_command(command, &operands, flags))
-    }
 }
 
 /// The part of a diagnosis that does not identify the request.

@@ -2,7 +2,7 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::time::Duration;
 
@@ -125,7 +125,7 @@ impl Cluster {
         let mut cluster = Self { version: version.into(), ..Self::default() };
         match version.parse().and_then(KubernetesVersion::judged) {
             Ok(release) => cluster.release = Some(release),
-            Err(error) => cluster.gaps.push(format!("could not look at the rules of this release: {error}")),
+            Err(error) => cluster.note_gap("the rules of this release", &error.to_string()),
         }
         cluster
     }
@@ -167,7 +167,8 @@ impl Cluster {
 
     /// Returns a function that takes Events in any order, and keeps the latest about each waiting request.
     pub fn event_collector(&mut self) -> impl FnMut(Event) {
-        let wanted = BTreeSet::from_iter(self.waiting().flat_map(OverdueRequest::event_subjects).cloned());
+        let mut wanted = BTreeSet::<String>::new();
+        wanted.extend(self.waiting().flat_map(OverdueRequest::event_subjects).cloned());
         move |event| {
             let uid = &event.involved_object.uid;
             if wanted.contains(uid)
@@ -200,6 +201,10 @@ impl Cluster {
     /// Whether the diagnoses depend on [`nodes`](Self::nodes).
     pub fn needs_nodes(&self) -> bool {
         self.waiting().any(|request| request.signer_name == KUBELET_SERVING && request.state == State::Pending)
+    }
+
+    pub(super) fn note_gap(&mut self, what: &str, cause: &str) {
+        self.gaps.push(format!("could not look at {what}: {cause}"));
     }
 
     pub(super) fn event_about(&self, request: &OverdueRequest) -> Option<&Event> {

@@ -19,6 +19,8 @@ const CSRKIT_PODS: &str = "--all-namespaces --selector 'app.kubernetes.io/name i
 impl Lease {
     /// The name of kube-controller-manager's Lease.
     pub const MANAGER: &str = "kube-controller-manager";
+    /// The namespace of that Lease.
+    pub const MANAGER_NAMESPACE: &str = "kube-system";
     /// The default name of csrkit's Lease.
     pub const CSRKIT: &str = "csrkit-controller";
 

@@ -8,18 +8,15 @@ use serde_json::json;
 use zeroize::Zeroizing;
 
 use super::Template;
+use super::fitness::{has_successor_in, judge_contents, judge_dates, judge_trust, purposes_among};
 use crate::crypto::{Crypto, Portable, SigningKey};
 use crate::error::InputError;
-use crate::read::read_certificates;
-use crate::report::{CertificateInfo, SecretObject};
-use crate::rules::{CLIENT_AUTH, Options, SERVER_AUTH, is_lower_word, is_object_name};
-use crate::text::{listed, quoted};
-use crate::time::{MINUTE, Timestamp};
-use crate::trust::{find_path, judge_links};
+use crate::read::{Slot, read_certificates, read_certificates_or_kubeconfig};
+use crate::report::{CertificateInfo, Finding, SecretObject, joined_messages};
+use crate::rules::{Options, is_lower_word, is_object_name};
+use crate::text::quoted;
+use crate::time::Timestamp;
 use crate::x509::{ParsedCertificate, pem};
-
-/// How far a signer's clock may be ahead of ours. Kubernetes' signers backdate by as much.
-const CLOCK_SKEW: i64 = 5 * MINUTE as i64;
 
 /// A certificate, any intermediates after it, and the key that it is known to be for.
 #[derive(Debug)]
@@ -43,62 +40,29 @@ impl Credential {
     /// may issue anything, since the API server does not compare it with the request.
     pub fn check_fit(&self, template: &Template, options: &Options, now: Timestamp) -> Result<(), InputError> {
         let leaf = &self.chain[0];
-        let mut missing = template.missing(leaf)?;
-        let purposes = asked_purposes(options).into_iter();
-        missing
-            .extend(purposes.filter(|usage| !leaf.has_extended_usage(usage)).map(|usage| format!("the usage {usage}")));
-        if !missing.is_empty() {
-            return Err(InputError::damaged(format!("the certificate lacks {}", listed(missing))));
-        }
-        if let Some(defect) = leaf.why_go_refuses().next() {
-            return Err(InputError::damaged(format!("Go refuses the certificate: {defect}")));
-        }
+        let mut findings = judge_contents(leaf, Some(template), &purposes_among(options.asked_usages()))?;
         if now >= leaf.not_after {
-            return Err(InputError::damaged(format!("the certificate expired at {}", leaf.not_after)));
+            findings.extend(judge_dates(leaf, now));
         }
-        Ok(())
+        fail_on(&findings)
     }
 
     /// Fails if the certificate has expired, or starts later than clock skew explains.
     pub fn check_dates(&self, now: Timestamp) -> Result<(), InputError> {
-        match date_problem(&self.chain[0], now) {
-            Some(problem) => Err(InputError::damaged(format!("the certificate {problem}"))),
-            None => Ok(()),
-        }
+        fail_on(judge_dates(&self.chain[0], now).as_slice())
     }
 
     /// Fails unless a peer that has the CAs of `ca_file` would trust the certificate for the usages asked for.
     pub fn check_trust(&self, ca_file: &[u8], options: &Options, now: Timestamp) -> Result<(), InputError> {
         let roots = read_certificates(ca_file, "CA certificate")?;
-        let purposes = asked_purposes(options);
-        let problems = |path: &[&ParsedCertificate]| -> Vec<String> {
-            let ca_problems = path.iter().filter_map(|ca| ca_problem(ca, &purposes, now));
-            let link_problems = judge_links(&self.chain[0], path).into_iter().map(|finding| finding.message);
-            ca_problems.chain(link_problems).collect()
-        };
-        let problem = match find_path(&self.chain, &roots, &|path| problems(path).len(), &Portable) {
-            Ok(path) => problems(&path).into_iter().next(),
-            Err(problem) => Some(problem),
-        };
-        match problem {
-            Some(problem) => Err(InputError::damaged(format!("the CA file does not trust the certificate: {problem}"))),
-            None => Ok(()),
-        }
+        fail_on(judge_trust(&self.chain, &roots, &purposes_among(options.asked_usages()), now, &Portable).as_slice())
     }
 
     /// The CA that has taken over from the certificate's issuer, as PEM. That is the file's first, if it is newer and has
     /// the issuer's name, as after the switch of a rotation.
     pub fn successor_ca(&self, ca_file: &[u8]) -> Option<String> {
         let cas = read_certificates(ca_file, "CA certificate").ok()?;
-        self.has_successor_in(&cas, &Portable).then(|| pem::encode_certificates(&cas[..1]))
-    }
-
-    pub(super) fn has_successor_in(&self, cas: &[ParsedCertificate], crypto: &dyn Crypto) -> bool {
-        let [first, others @ ..] = cas else { return false };
-        let is_predecessor = |ca: &&ParsedCertificate| {
-            ca.raw_key != first.raw_key && ca.not_before <= first.not_before && first.is_named_after(ca)
-        };
-        others.iter().filter(is_predecessor).any(|ca| self.chain[0].is_signed_by(ca, crypto))
+        has_successor_in(&self.chain[0], &cas, &Portable).then(|| pem::encode_certificates(&cas[..1]))
     }
 
     /// Fails if `current` is the better one: this one cannot be used yet, or would lose the CA file's trust.
@@ -143,6 +107,26 @@ impl Credential {
 
     /// The YAML of a Secret of type `kubernetes.io/tls`.
     pub fn to_secret(&self, name: &str, namespace: Option<&str>) -> Result<Zeroizing<String>, InputError> {
+        Ok(self.secret_object(name, namespace, None)?.to_yaml())
+    }
+
+    /// Like [`to_secret`](Self::to_secret), with the certificates of `ca_file` as `ca.crt`. Nothing else of that file
+    /// is copied.
+    pub fn to_secret_with_ca(
+        &self,
+        name: &str,
+        namespace: Option<&str>,
+        ca_file: &[u8],
+    ) -> Result<Zeroizing<String>, InputError> {
+        Ok(self.secret_object(name, namespace, Some(ca_file))?.to_yaml())
+    }
+
+    pub(crate) fn secret_object(
+        &self,
+        name: &str,
+        namespace: Option<&str>,
+        ca_file: Option<&[u8]>,
+    ) -> Result<SecretObject, InputError> {
         Self::check_secret_name(name, namespace)?;
         let mut secret = SecretObject(json!({
             "apiVersion": "v1",
@@ -155,7 +139,12 @@ impl Credential {
         if let Some(namespace) = namespace {
             secret.0["metadata"]["namespace"] = namespace.into();
         }
-        Ok(secret.to_yaml())
+        if let Some(file) = ca_file {
+            let cas = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate");
+            let cas = pem::encode_certificates(&cas.map_err(|error| error.with_option("ca"))?);
+            secret.0["data"]["ca.crt"] = pem::encode_base64(cas.as_bytes()).into();
+        }
+        Ok(secret)
     }
 
     /// Fails as [`Credential::to_secret`] would, for callers that have not asked for the certificate yet.
@@ -174,24 +163,6 @@ impl Credential {
     }
 }
 
-/// The requested usages that a TLS peer checks.
-fn asked_purposes(options: &Options) -> Vec<String> {
-    options.asked_usages().into_iter().filter(|usage| [CLIENT_AUTH, SERVER_AUTH].contains(&usage.as_str())).collect()
-}
-
-fn date_problem(certificate: &ParsedCertificate, now: Timestamp) -> Option<String> {
-    if now >= certificate.not_after {
-        return Some(format!("expired at {}", certificate.not_after));
-    }
-    let is_early = now.unix() + CLOCK_SKEW < certificate.not_before.unix();
-    is_early
-        .then(|| format!("is not valid before {}: check the clocks, here and at the signer", certificate.not_before))
-}
-
-fn ca_problem(ca: &ParsedCertificate, purposes: &[String], now: Timestamp) -> Option<String> {
-    let missing = purposes.iter().find(|purpose| !ca.has_extended_usage(purpose));
-    let problem = date_problem(ca, now)
-        .or_else(|| missing.map(|purpose| format!("is not for {purpose}")))
-        .or_else(|| ca.why_go_refuses().next().map(|defect| format!("is one that Go refuses: {defect}")))?;
-    Some(format!("the CA {} {problem}", ca.name()))
+fn fail_on(findings: &[Finding]) -> Result<(), InputError> {
+    if findings.is_empty() { Ok(()) } else { Err(InputError::damaged(joined_messages(findings))) }
 }

@@ -3,10 +3,13 @@
 //! Everything here is a pure function of its arguments. It knows nothing of where certificates are stored.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::fitness::purposes_among;
+use super::renewal_reasons::Requirements;
+pub use super::renewal_reasons::{Issuers, Reason, ReasonKind};
 use super::renewal_time::due_time;
 pub use super::retry::{Attempt, Outcome};
 use super::{Credential, Template};
@@ -14,9 +17,10 @@ use crate::crypto::Crypto;
 use crate::error::InputError;
 use crate::issue::Authority;
 use crate::read::read_certificates;
+use crate::report::Code;
 use crate::rules::Options;
 use crate::time::Timestamp;
-use crate::trust::find_path;
+use crate::x509::ParsedCertificate;
 
 const STALE_SIGNER: &str = "the signer still uses a CA that another has taken over from. Give it the CA that now \
     signs, and restart it: that is kube-controller-manager on every control plane, or the Secret of csrkit's \
@@ -30,24 +34,13 @@ pub struct Rules<'a> {
     /// The CAs that are published beside the certificate, as `ca.crt`.
     pub published_cas: Option<&'a str>,
     /// The CAs that say which CA should be signing.
-    pub issuers: Option<Issuers<'a>>,
+    pub issuers: Option<Issuers<&'a [u8]>>,
     /// The current time.
     pub now: Timestamp,
     /// Spreads renewals and retries over time. With zero, a certificate is due at 70 percent of its lifetime.
     pub jitter: u32,
     /// The provider.
     pub crypto: &'a dyn Crypto,
-}
-
-/// A file whose first CA is the one that signs.
-#[derive(Clone, Copy)]
-pub enum Issuers<'a> {
-    /// Any bundle. Its first CA supersedes only an older CA of the same name.
-    Bundle(&'a [u8]),
-    /// The CAs of the certificate's own cluster, which may also have dropped its issuer.
-    Cluster(&'a [u8]),
-    /// The first CA supersedes every other issuer.
-    Required(&'a [u8]),
 }
 
 /// The certificate in use, and what is known of its history.
@@ -61,25 +54,10 @@ pub struct Stored<'a> {
     pub trusted_by: Option<&'a str>,
 }
 
-/// A reason to ask for a new certificate.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reason {
-    /// There is no certificate with its key.
-    Missing,
-    /// The certificate lacks a name or a usage, or is not valid now.
-    Unusable(InputError),
-    /// Most of its lifetime has passed.
-    Due,
-    /// The CAs no longer trust it.
-    Untrusted(InputError),
-    /// Another CA has taken over from its issuer.
-    Superseded,
-}
-
 /// What to do about a certificate.
 #[derive(Clone, Debug)]
 pub struct RenewalDecision {
-    /// The reasons to renew, in the order of [`Reason`]'s variants. It is empty if the certificate is fine.
+    /// The reasons to renew, in the order of their kinds. It is empty if the certificate is fine.
     pub reasons: Vec<Reason>,
     /// When to look again if there is no reason to renew. Without a certificate, that is now.
     pub renew_at: Timestamp,
@@ -101,24 +79,25 @@ impl Rules<'_> {
     pub fn decide(&self, template: &Template, stored: Option<Stored<'_>>, last: Option<Attempt>) -> RenewalDecision {
         let Some(stored @ Stored { credential, trusted_by, .. }) = stored else {
             let retry_at = last.map_or(self.now, |last| last.urgent().retry_at(None, self.now, self.jitter));
-            return RenewalDecision { reasons: [Reason::Missing].into(), renew_at: self.now, retry_at };
+            return RenewalDecision { reasons: [Reason::missing()].into(), renew_at: self.now, retry_at };
         };
         let renew_at = self.renew_at(stored);
-        let mut reasons = Vec::new();
-        if let Err(why) = self.check_usable(template, credential) {
-            reasons.push(Reason::Unusable(why));
-        }
-        if self.now >= renew_at {
-            reasons.push(Reason::Due);
-        }
+        let trusted = trusted_by.map(|cas| read_cas(cas.as_bytes()).unwrap_or_default());
+        let issuing = self.issuers.and_then(|issuers| read_cas(issuers.cas()));
+        let requirements = Requirements {
+            template: Some(template),
+            purposes: purposes_among(self.options.asked_usages()),
+            trusted: trusted.as_deref(),
+            issuers: self.issuers.zip(issuing.as_deref()).map(|(issuers, cas)| issuers.with_cas(cas)),
+            renew_at,
+        };
+        // A Node may have an invalid name among its addresses. The attempt to renew then reports that.
+        let reasons = requirements
+            .reasons(&credential.chain, self.now, self.crypto)
+            .unwrap_or_else(|error| [Reason::unusable(Code::TemplateUnmet, error.to_string())].into());
         // A certificate from the old CA is better than one that is unusable or due, so then the signer is asked again.
-        let accepts_any_issuer = !reasons.is_empty();
-        if let Some(Err(why)) = trusted_by.map(|cas| credential.check_trust(cas.as_bytes(), self.options, self.now)) {
-            reasons.push(Reason::Untrusted(why));
-        }
-        if self.is_superseded(credential) {
-            reasons.push(Reason::Superseded);
-        }
+        let accepts_any_issuer =
+            reasons.iter().any(|reason| matches!(reason.kind, ReasonKind::Unusable | ReasonKind::Due));
         let expiry = Some(credential.chain[0].not_after);
         let retry_at = match last {
             Some(last) if accepts_any_issuer => last.urgent().retry_at(expiry, self.now, self.jitter),
@@ -146,11 +125,11 @@ impl Rules<'_> {
         };
         self.check_replacement(answer, stored.map(|stored| stored.credential)).map_err(|why| reject(&why, false))?;
         // If the issuer is all that is wrong, an answer with the same fault is no improvement.
-        match (reasons.first(), stored.and_then(|stored| stored.trusted_by)) {
-            (Some(Reason::Untrusted(_)), Some(cas)) => {
+        match (reasons.first().map(|reason| reason.kind), stored.and_then(|stored| stored.trusted_by)) {
+            (Some(ReasonKind::Untrusted), Some(cas)) => {
                 answer.check_trust(cas.as_bytes(), self.options, self.now).map_err(|why| reject(&why, true))
             }
-            (Some(Reason::Superseded), _) if self.is_superseded(answer) => Err(reject(&STALE_SIGNER, true)),
+            (Some(ReasonKind::Superseded), _) if self.is_superseded(answer) => Err(reject(&STALE_SIGNER, true)),
             _ => Ok(()),
         }
     }
@@ -161,7 +140,7 @@ impl Rules<'_> {
         match (self.published_cas, self.issuers) {
             // A kubelet publishes no CAs, but a certificate that its cluster does not trust would lock it out.
             (None, Some(issuers)) => new
-                .check_replaces(old, Some(issuers.file()), self.options, self.now)
+                .check_replaces(old, Some(issuers.cas()), self.options, self.now)
                 .map_err(|why| InputError::damaged(format!("{why}. Most likely {STALE_SIGNER}"))),
             _ => Ok(()),
         }
@@ -186,24 +165,12 @@ impl Rules<'_> {
 
     fn is_superseded(&self, credential: &Credential) -> bool {
         let Some(issuers) = self.issuers else { return false };
-        let Ok(cas) = read_certificates(issuers.file(), "CA certificate") else { return false };
-        let is_issued_by = |cas| find_path(&credential.chain, cas, &|_| 0, self.crypto).is_ok();
-        match issuers {
-            Issuers::Required(_) => !is_issued_by(&cas[..1]),
-            Issuers::Bundle(_) => credential.has_successor_in(&cas, self.crypto),
-            Issuers::Cluster(_) => {
-                let has_issuers_name = credential.chain.iter().any(|link| link.raw_issuer == cas[0].raw_subject);
-                has_issuers_name && !is_issued_by(&cas) || credential.has_successor_in(&cas, self.crypto)
-            }
-        }
+        read_cas(issuers.cas()).is_some_and(|cas| issuers.with_cas(&*cas).supersede(&credential.chain, self.crypto))
     }
 }
 
-impl<'a> Issuers<'a> {
-    fn file(self) -> &'a [u8] {
-        let (Self::Bundle(file) | Self::Cluster(file) | Self::Required(file)) = self;
-        file
-    }
+fn read_cas(file: &[u8]) -> Option<Vec<ParsedCertificate>> {
+    read_certificates(file, "CA certificate").ok()
 }
 
 /// The PEM to publish as `ca.crt`. It has only the file's certificates, since the file may hold a key too.
@@ -213,15 +180,4 @@ pub fn publishable_cas(file: &[u8], now: Timestamp) -> Result<String, InputError
         return Err(InputError::authority("every CA in it has expired"));
     }
     Ok(cas.iter().map(Authority::certificate_pem).collect())
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Missing => f.write_str("there is no certificate"),
-            Self::Unusable(why) | Self::Untrusted(why) => why.fmt(f),
-            Self::Due => f.write_str("the certificate is due"),
-            Self::Superseded => f.write_str("another CA has taken over from the certificate's"),
-        }
-    }
 }

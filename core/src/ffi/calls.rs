@@ -9,15 +9,16 @@
 
 use super::Issuing;
 pub use super::{
-    BundleOptions, ClusterTrustBundleOptions, File, KubeconfigOptions, NodeAddress, NodeServingOptions,
-    PkiCheckOptions, RenewalTimeOptions, SecretOptions, SecretText, VerifyOptions,
+    BundleOptions, Checkup, ClusterTrustBundleOptions, DiagnoseOptions, File, Inventory, InventoryInputs,
+    InventoryOptions, KubeconfigOptions, NeedsRenewalOptions, NodeAddress, NodeServingOptions, PkiCheckOptions,
+    RenewalTimeOptions, SecretOptions, SecretText, TlsSecret, VerifyOptions,
 };
 pub use crate::crypto::KeyType;
 pub use crate::enroll::Template;
 use crate::kubeadm;
 pub use crate::kubeadm::{PkiAudit, PkiFolder, PkiPlan};
 pub use crate::read::SensitiveKind;
-pub use crate::report::{CertificateInfo, Contents, KubeconfigInfo, Manifest, RevocationListInfo};
+pub use crate::report::{CertificateInfo, Contents, Finding, KubeconfigInfo, Manifest, RevocationListInfo};
 pub use crate::time::Timestamp;
 pub use crate::trust::{Bundle, Verification};
 
@@ -44,6 +45,8 @@ macro_rules! with_plain_calls {
             fn inspect_contents(data: FileOrObjects) -> Vec<Contents>;
 
             /// Says whether there is a private key anywhere in a file, in PEM, DER or base64. Python reads a path.
+            ///
+            /// A private JWK or JWK set counts, and so does a PKCS#12 file that has a key, even under a password.
             fn contains_private_key(data: File) -> bool;
 
             /// Says whether a file looks like a Secret, a kubeconfig or a keystore, even a broken or partial one.
@@ -99,6 +102,12 @@ macro_rules! with_plain_calls {
             /// A certificate that was nearly due when it was `received` counts from then.
             fn renewal_time(certificate: File, options: RenewalTimeOptions) -> Timestamp;
 
+            /// Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same.
+            ///
+            /// An error means that the certificate does not work, and a warning that it still does. It is due at 70
+            /// percent of its lifetime; `renewalTime` spreads many renewals over time instead.
+            fn needs_renewal(certificate: File, options: NeedsRenewalOptions) -> Vec<Finding>;
+
             /// Returns the YAML of a kubeconfig that logs in at `server`, such as `https://api.example.com:6443`.
             ///
             /// It holds the key, so store it with mode 0600. `certificateAuthority` has the CAs of the server's
@@ -109,6 +118,9 @@ macro_rules! with_plain_calls {
             ///
             /// A `certificate` for another key is an `InputError`.
             fn to_secret(certificate: File, key: File, name: String, options: SecretOptions) -> SecretText;
+
+            /// Returns the Secret of `toSecret` as an object, for a client library to create. It holds the key.
+            fn to_secret_object(certificate: File, key: File, name: String, options: SecretOptions) -> TlsSecret;
 
             /// Says whether the API server or etcd would let a certificate in, and as whom.
             ///
@@ -121,6 +133,19 @@ macro_rules! with_plain_calls {
 
             /// Returns the CAs of `pem` as an object to create. A signer's name goes in front of `name`.
             fn to_cluster_trust_bundle(pem: File, options: ClusterTrustBundleOptions) -> ClusterTrustBundle;
+
+            /// Says why each of a cluster's requests has no certificate, and how to fix that, as `csrkit doctor` does.
+            ///
+            /// `objects` is a file of objects, or a client library's objects and lists. Beside the requests it may have
+            /// Leases, Events, Nodes, Pods, Services, ServiceCIDRs, EndpointSlices, ClusterRoles, and both kinds of role
+            /// binding. Give all objects of a kind, or none. The result's `unchecked` names what was needed and not given.
+            fn diagnose(objects: FileOrObjects, options: DiagnoseOptions) -> Checkup;
+
+            /// Lists every certificate of some files or objects with its remaining lifetime, as `csrkit inventory` does.
+            ///
+            /// `inputs` is a file, a client library's object or list, or a list of those. It may also be a mapping from
+            /// paths to files, which is searched as a folder is: each certificate is compared with the key beside it.
+            fn inventory(inputs: InventoryInputs, options: InventoryOptions) -> Inventory;
 
             /// Plans the CAs, certificates, keys and kubeconfigs that kubeadm's folder lacks. It replaces nothing.
             ///
@@ -186,3 +211,13 @@ pub type ClusterTrustBundle = Manifest;
 crate::schema::format_of!(NodeAddress, "nodeAddress");
 #[cfg(feature = "schema")]
 crate::schema::format_of!(SecretText, "text");
+#[cfg(feature = "schema")]
+crate::schema::format_of!(InventoryInputs, "inventoryInputs");
+#[cfg(feature = "schema")]
+crate::schema::format_of!(TlsSecret, "tlsSecret");
+
+/// Stands for a template among options, where some of its fields may be left out.
+#[cfg(feature = "schema")]
+pub(super) struct TemplateOption;
+#[cfg(feature = "schema")]
+crate::schema::format_of!(TemplateOption, "template");

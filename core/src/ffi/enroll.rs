@@ -13,9 +13,10 @@ use super::reader::takes_policy;
 use super::signing::{Signing, external_public_key, read_private_key};
 use crate::crypto::{KeyType, SigningKey};
 pub use crate::enroll::RequestOptions;
-use crate::enroll::{self, Credential, NewRequest, Server, Template};
+use crate::enroll::{self, Credential, NewRequest, RenewalOptions, Server, Template};
 use crate::error::InputError;
 use crate::read::{File, Kubeconfig};
+use crate::report::{Finding, SecretObject};
 use crate::signer::Error;
 use crate::time::Timestamp;
 
@@ -60,6 +61,29 @@ pub struct KubeconfigOptions {
 pub struct SecretOptions {
     /// The Secret's namespace.
     pub namespace: Option<String>,
+    /// A file with the CAs to put in `ca.crt`. Only its certificates are copied.
+    pub ca: Option<File>,
+}
+
+/// What a certificate is compared with. Whatever is left out is not checked.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct NeedsRenewalOptions {
+    /// The subject and the names that it must have. It may have more.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<super::calls::TemplateOption>"))]
+    pub template: Option<Template>,
+    /// The usages that were asked for. Only `server auth` and `client auth` count, since TLS peers check those.
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<crate::schema::Usage>"))]
+    pub usages: Vec<String>,
+    /// The private key that it must be for.
+    pub key: Option<File>,
+    /// The CAs that must trust it. The first takes over from an older one of the same name.
+    pub ca: Option<File>,
+    /// When it arrived. One that was nearly due by then counts its lifetime from this time.
+    pub received: Option<Timestamp>,
+    /// The time to use in place of the clock.
+    pub now: Option<Timestamp>,
 }
 
 /// One of a Node's `status.addresses`.
@@ -80,6 +104,15 @@ pub struct SecretText(Zeroizing<String>);
 impl Serialize for SecretText {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.0)
+    }
+}
+
+/// A Secret of type `kubernetes.io/tls`. It serialises as the API's JSON, and is zeroized when dropped.
+pub struct TlsSecret(SecretObject);
+
+impl Serialize for TlsSecret {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.0.serialize(serializer)
     }
 }
 
@@ -134,6 +167,21 @@ pub fn renewal_time<R: TryCryptoRng>(
     certificate.parse(|file| enroll::renewal_time(file, options.received, &mut host.rng))
 }
 
+pub fn needs_renewal<R>(
+    certificate: File,
+    options: NeedsRenewalOptions,
+    host: Host<R>,
+) -> Result<Vec<Finding>, InputError> {
+    let compared = RenewalOptions {
+        template: options.template.as_ref(),
+        usages: &options.usages,
+        key: options.key.as_ref().map(File::content).transpose()?,
+        ca: options.ca.as_ref().map(File::content).transpose()?,
+        received: options.received,
+    };
+    enroll::needs_renewal(certificate.content()?, &compared, host.now(options.now)?, host.crypto)
+}
+
 pub fn to_kubeconfig<R>(
     certificate: File,
     key: File,
@@ -158,6 +206,17 @@ pub fn to_secret<R>(
     options: SecretOptions,
     host: Host<R>,
 ) -> Result<SecretText, InputError> {
+    Ok(SecretText(to_secret_object(certificate, key, name, options, host)?.0.to_yaml()))
+}
+
+pub fn to_secret_object<R>(
+    certificate: File,
+    key: File,
+    name: String,
+    options: SecretOptions,
+    host: Host<R>,
+) -> Result<TlsSecret, InputError> {
     let credential = Credential::read(certificate.content()?, key.content()?, host.crypto)?;
-    credential.to_secret(&name, options.namespace.as_deref()).map(SecretText)
+    let ca = options.ca.as_ref().map(File::content).transpose()?;
+    credential.secret_object(&name, options.namespace.as_deref(), ca).map(TlsSecret)
 }

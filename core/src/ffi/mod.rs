@@ -15,9 +15,10 @@ mod inspect;
 mod pki;
 mod reader;
 mod signing;
+mod survey;
 mod trust;
 
-pub use approval::{ApprovalOptions, decide_approval};
+pub use approval::{ApprovalOptions, Approver, decide_approval};
 pub use authority::*;
 pub use enroll::*;
 pub use host::{ErrorDetails, Host};
@@ -25,6 +26,7 @@ pub use inspect::*;
 pub use pki::*;
 pub use reader::{TakesPolicy, Value};
 pub use signing::{Signed, Signing};
+pub use survey::*;
 pub use trust::*;
 
 pub use crate::read::File;

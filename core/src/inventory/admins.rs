@@ -22,6 +22,11 @@ pub struct Admins {
 }
 
 impl Admins {
+    /// The namespace and the name of the ConfigMap in which the API server publishes its `--client-ca-file`.
+    pub const CLIENT_CA_CONFIG_MAP: [&str; 2] = ["kube-system", "extension-apiserver-authentication"];
+    /// The key of that file in the ConfigMap.
+    pub const CLIENT_CA_KEY: &str = "client-ca-file";
+
     /// Uses a cluster's bindings too.
     pub fn set_rbac(&mut self, rbac: &Rbac) {
         self.bindings = Some(rbac.admin_bindings().cloned().collect());

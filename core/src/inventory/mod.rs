@@ -1,9 +1,10 @@
 //! Every certificate of some files and objects, and how long each has left. No key is kept.
 //!
-//! This module serves csrkit's command, and may change in any release.
+//! This module serves csrkit's command and bindings, and may change in any release.
 
 mod admins;
 mod files;
+mod given;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -20,9 +21,11 @@ use crate::error::InputError;
 use crate::read::{Content, Group, Groups, Item, ReadFile, Visit, key_in_other_file, scan, scan_object};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::rules::MIN_SECURE_RSA_BITS;
-use crate::time::Timestamp;
+use crate::time::{DAY, Timestamp};
 use crate::x509::ParsedCertificate;
 
+/// A certificate that ends within this time gets a warning, unless the caller says otherwise.
+pub const DEFAULT_WARN: Duration = Duration::from_secs(30 * DAY);
 const RENEW: &str = "renew it, or take it out if nothing uses it";
 
 /// Collects the certificates of files and objects.
@@ -35,13 +38,16 @@ pub struct Inventory<'a> {
     /// What may hold a certificate and cannot be read, each with where it is.
     pub unreadable: Vec<String>,
     /// How many keys were not compared with their certificates, being encrypted or out of reach.
-    pub uncompared_keys: usize,
+    uncompared_keys: usize,
 }
 
 /// One certificate in one place.
 #[derive(Clone, Debug, Serialize)]
-#[serde(tag = "kind", rename = "certificate", rename_all = "camelCase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "InventoryEntry"))]
+#[serde(rename_all = "camelCase")]
 pub struct Entry {
+    /// This is always `certificate`.
+    pub kind: &'static str,
     /// What it holds.
     #[serde(flatten)]
     pub certificate: CertificateInfo,
@@ -57,6 +63,7 @@ pub struct Entry {
 
 /// Where a certificate is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "CertificateSource"))]
 pub struct Source {
     /// The file's path, or None for an object of a cluster.
     pub file: Option<String>,
@@ -100,6 +107,24 @@ impl<'a> Inventory<'a> {
         counts != (self.records.len(), self.unreadable.len())
     }
 
+    /// Like [`add_file`](Self::add_file), for what a host got when it read the file. A failure is noted, and so is
+    /// the lack of a certificate if the file `must_have_one`. Returns whether it has a certificate, or may have.
+    pub fn add_read_file(
+        &mut self,
+        path: &str,
+        name: &str,
+        file: Result<&[u8], String>,
+        read: ReadFile<'_>,
+        must_have_one: bool,
+    ) -> bool {
+        match file.map(|file| self.add_file(path, name, file, read)) {
+            Err(cause) => self.unreadable.push(format!("{path}: {cause}")),
+            Ok(false) if must_have_one => self.note_empty(path, false),
+            Ok(has_any) => return has_any,
+        }
+        true
+    }
+
     /// Adds an object from an API server, given as JSON.
     pub fn add_object(&mut self, kind: &str, json: &str) {
         self.add_items(None, |visit| scan_object(kind, json, visit));
@@ -108,6 +133,12 @@ impl<'a> Inventory<'a> {
     /// Notes that a file or a folder should have held a certificate, and held none.
     pub fn note_empty(&mut self, path: &str, is_folder: bool) {
         self.unreadable.push(format!("{path}: {} holds no certificate", if is_folder { "the folder" } else { "it" }));
+    }
+
+    /// Returns a warning if some keys were not compared with their certificates.
+    pub fn describe_uncompared_keys(&self) -> Option<String> {
+        let count = self.uncompared_keys;
+        (count > 0).then(|| format!("keys that are encrypted or out of reach were not compared: {count}"))
     }
 
     /// Returns the entries, the soonest end first. The places of one certificate follow each other.
@@ -119,6 +150,7 @@ impl<'a> Inventory<'a> {
             let parsed = ParsedCertificate::parse(&der).ok()?;
             let seconds_left = parsed.not_after.unix() - self.now.unix();
             Some(Entry {
+                kind: "certificate",
                 certificate: CertificateInfo { place: source.place.clone(), ..CertificateInfo::new(&parsed) },
                 source,
                 expired: seconds_left < 0,

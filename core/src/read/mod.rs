@@ -49,7 +49,7 @@ use memchr::memmem;
 pub(crate) use non_empty::non_empty;
 pub use request::Requests;
 pub use scan::ReadFile;
-pub(crate) use scan::{Item, Visit, scan, scan_object};
+pub(crate) use scan::{ClusterObject, Item, Listed, Visit, each_object, scan, scan_object};
 pub use sensitive::{SensitiveKind, sensitive_kind};
 
 use crate::error::{InputError, InputErrorKind};

@@ -131,6 +131,9 @@ words! {
         CaInUse = "ca-in-use",
         RotationInterrupted = "rotation-interrupted",
         RestartPending = "restart-pending",
+        TemplateUnmet = "template-unmet",
+        RenewalDue = "renewal-due",
+        CaSuperseded = "ca-superseded",
     }
 }
 

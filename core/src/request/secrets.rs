@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use der::asn1::OctetStringRef;
 use der::{Decode, Sequence};
+use memchr::memmem;
 use x509_cert::spki::AlgorithmIdentifierRef;
 use zeroize::Zeroizing;
 
@@ -21,6 +22,10 @@ const BEGIN: &str = "-----BEGIN";
 const MAX_LABEL_LEN: usize = 64;
 /// These are the ends of PEM's and PGP's labels, and the headings of the secret numbers in `openssl pkey -text`.
 const MARKERS: [&str; 5] = ["PRIVATE KEY-", "PRIVATE KEY BLOCK-", "priv:\n", "priv:\r", "privateExponent:"];
+/// The identifiers of PKCS#12's keyBag and pkcs8ShroudedKeyBag are these bytes, and then 1 or 2.
+const BAG_TYPE_PREFIX: &[u8] = b"\x06\x0b\x2a\x86\x48\x86\xf7\x0d\x01\x0c\x0a\x01";
+/// The shortest secret of a JWK has 128 bits, which are this many digits of base64url.
+const MIN_JWK_SECRET_LEN: usize = 22;
 const MAX_PATH_LEN: usize = 1 << 16;
 const MAX_PATH_DEPTH: usize = 32;
 
@@ -31,7 +36,7 @@ struct EncryptedKey<'a> {
     key: &'a OctetStringRef,
 }
 
-/// Whether there is a private key anywhere in the input: as PEM or DER, or in base64 as a
+/// Whether there is a private key anywhere in the input: as PEM, DER, a JWK or PKCS#12, or in base64 as a
 /// manifest, a Secret or a kubeconfig has it. For hosts that must not show or share one.
 pub fn contains_private_key(input: &[u8]) -> bool {
     search(input, MAX_BASE64_LAYERS) || str::from_utf8(input).is_ok_and(is_path_with_key)
@@ -55,10 +60,13 @@ pub(crate) fn is_encrypted_key(der: &[u8]) -> bool {
 
 fn search(bytes: &[u8], layers_left: u8) -> bool {
     if is_der_sequence(bytes) {
-        return is_private_key_der(bytes);
+        return is_private_key_der(bytes) || is_pkcs12_with_key(bytes);
     }
     let text = to_text(bytes);
     if MARKERS.iter().any(|marker| text.contains(marker)) || pem_blocks(&text).any(|(label, _)| is_key_label(label)) {
+        return true;
+    }
+    if has_private_jwk(&text) {
         return true;
     }
     if layers_left == 0 {
@@ -72,6 +80,33 @@ fn search(bytes: &[u8], layers_left: u8) -> bool {
     let mut values = text.split([':', '"', '\'', '-']).filter(|value| value.contains(|c| !is_base64_digit(c)));
     values.any(|value| hides_key(value) || value.rsplit_once('\n').is_some_and(|(lines, _)| hides_key(lines)))
         || text.split(|c| !is_base64_digit(c)).any(hides_key)
+}
+
+/// A key's bag has its own encryption, so the tools leave its type readable even in a file with a password.
+fn is_pkcs12_with_key(der: &[u8]) -> bool {
+    let header_len = if let Some(length @ 0x81..) = der.get(1) { 2 + usize::from(length & 0x7f) } else { 2 };
+    let is_version_3 = matches!(der.get(header_len..), Some([2, 1, 3, ..]));
+    is_version_3
+        && memmem::find_iter(der, BAG_TYPE_PREFIX).any(|at| matches!(der.get(at + BAG_TYPE_PREFIX.len()), Some(1 | 2)))
+}
+
+/// Looks for a member `kty`, and for a secret in a member `d` or `k`. The text may be JSON, JSON within a string, or YAML.
+fn has_private_jwk(text: &str) -> bool {
+    if !text.contains("kty") {
+        return false;
+    }
+    let is_padding = |c: char| c.is_ascii_whitespace() || matches!(c, '"' | '\'' | '\\');
+    let ends_word = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_');
+    let (mut has_type, mut has_secret) = (false, false);
+    for (before, after) in text.split(':').zip(text.split(':').skip(1)) {
+        let value = after.trim_start_matches(is_padding).split(ends_word).next().unwrap_or_default();
+        match before.trim_end_matches(is_padding).rsplit(ends_word).next() {
+            Some("kty") => has_type = true,
+            Some("d" | "k") => has_secret |= value.len() >= MIN_JWK_SECRET_LEN,
+            _ => {}
+        }
+    }
+    has_type && has_secret
 }
 
 /// Detects a key in base64 that was taken for a file's name, and perhaps joined onto a folder.
@@ -100,7 +135,7 @@ fn starts_der_key(digits: &str) -> bool {
 fn without_public_bodies(text: &str) -> Zeroizing<String> {
     let mut kept = Zeroizing::new(String::with_capacity(text.len()));
     let mut position = 0;
-    let is_public = |der: Zeroizing<Vec<u8>>| is_der_sequence(&der) && !is_private_key_der(&der);
+    let is_public = |der: Zeroizing<Vec<u8>>| is_der_sequence(&der) && !search(&der, 0);
     for (_, rest) in pem_blocks(text) {
         if let Some((body, after)) = rest.split_once("-----")
             && after.trim_start_matches('-').starts_with("END")

@@ -16,7 +16,7 @@ use crate::read::{File, Kubeconfig, Slot, read_certificates_or_kubeconfig, read_
 use crate::report::{Code, Finding, RevocationListInfo, RevokedInfo};
 use crate::text::{hex, quoted};
 use crate::time::Timestamp;
-use crate::x509::{Crl, Entry, encode_tbs_list};
+use crate::x509::{Crl, Entry, encode_tbs_list, pem};
 
 const MAX_SERIAL_DIGITS: usize = 40;
 
@@ -68,6 +68,8 @@ pub struct RevocationList {
     #[serde(serialize_with = "as_bytes")]
     #[cfg_attr(feature = "schema", schemars(with = "crate::schema::Bytes"))]
     pub der: Vec<u8>,
+    /// The same list in PEM, which etcd 3.6 and later do not read.
+    pub pem: String,
     /// What it holds.
     pub info: RevocationListInfo,
     /// The entries that are gone, since their certificates have expired.
@@ -215,8 +217,8 @@ impl Revocations<'_> {
             next_update: Some(ca.not_after),
             entries: self.entries.iter().map(RevokedInfo::new).collect(),
         };
-        let result = RevocationList { der: Vec::new(), info, dropped, findings };
-        Ok(Unsigned { bytes, key, result, complete: |list, der| list.der = der.into() })
+        let result = RevocationList { der: Vec::new(), pem: String::new(), info, dropped, findings };
+        Ok(Unsigned { bytes, key, result, complete: RevocationList::complete })
     }
 
     fn add(&mut self, serial: &[u8], end: Option<Timestamp>) -> Result<RevokedInfo, InputError> {
@@ -230,6 +232,13 @@ impl Revocations<'_> {
         let entry = Entry::new(serial, self.now, end)?;
         self.indexes.insert(serial.into(), self.entries.len());
         Ok(RevokedInfo::new(self.entries.push_mut(entry)))
+    }
+}
+
+impl RevocationList {
+    fn complete(&mut self, der: &[u8]) {
+        self.der = der.into();
+        self.pem = pem::encode("X509 CRL", der);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use csrkit::objects::Node;
 use csrkit::{Template, printable};
 use csrkit_store::Backoff;
 use tokio::sync::watch::Sender;
@@ -11,7 +12,7 @@ use tracing::warn;
 use super::settings::{Names, Rotation};
 use crate::client::api::Api;
 use crate::client::error::ApiError;
-use crate::client::node::{NODES, Node};
+use crate::client::node::NODES;
 use crate::client::object::{Key, Object};
 
 const CONNECT_BACKOFF: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(8));

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use csrkit::enroll::renewal::{Attempt, Outcome, Reason, RenewalDecision, Rules, Stored};
+use csrkit::enroll::renewal::{Attempt, Outcome, ReasonKind, RenewalDecision, Rules, Stored};
 use csrkit::{AwsLc, Credential, SigningKey, Template, Timestamp, Zeroizing, printable};
 use getrandom::SysRng;
 use tokio::sync::watch::Receiver;
@@ -270,11 +270,11 @@ impl<'a, S: Store, E: Environment> Manager<'a, S, E> {
     /// Asks the core what to do, and warns when the certificate has just lost the trust of `ca.crt`.
     fn decide(&mut self, state: &ObservedState, template: &Template) -> RenewalDecision {
         let decision = self.rules(&state.inputs, state.now).decide(template, self.stored(state), self.last_attempt);
-        let distrust = decision.reasons.iter().find(|reason| matches!(reason, Reason::Untrusted(_)));
+        let distrust = decision.reasons.iter().find(|reason| reason.kind == ReasonKind::Untrusted);
         if let Some(reason) = distrust
             && !self.is_untrusted
         {
-            warn!(reason = &*printable(&reason.to_string()), "no longer trusted");
+            warn!(reason = &*printable(&reason.finding.message), "no longer trusted");
         }
         self.is_untrusted = distrust.is_some();
         decision
@@ -282,7 +282,7 @@ impl<'a, S: Store, E: Environment> Manager<'a, S, E> {
 
     fn reason_to_renew(&self, state: &ObservedState, decision: &RenewalDecision) -> Result<Option<String>, Error> {
         Ok(match decision.reasons.first() {
-            Some(reason) => Some(reason.to_string()),
+            Some(reason) => Some(reason.finding.message.clone()),
             None if state.snapshot.is_foreign => Some("another agent has kept the certificate until now".into()),
             None => self.store.next_key()?.map(|_| "a renewal is under way".into()),
         })

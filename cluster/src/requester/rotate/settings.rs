@@ -60,7 +60,7 @@ impl Rotation {
     }
 
     /// How to interpret the file that says which CA should be signing.
-    pub(super) fn issuers<'a>(&self, file: &'a [u8]) -> Issuers<'a> {
+    pub(super) fn issuers<'a>(&self, file: &'a [u8]) -> Issuers<&'a [u8]> {
         match self.kind() {
             _ if self.issued_by.is_some() => Issuers::Required(file),
             Kind::Other => Issuers::Bundle(file),

@@ -1,9 +1,11 @@
 //! The scanner, which alone decides what a file holds. Every reader is a selection of the items that it yields.
 
+mod cluster;
 mod item;
 mod objects;
 mod scanner;
 
+pub(crate) use cluster::{ClusterObject, Listed, each_object};
 pub(crate) use item::{Item, Location, PemSummary};
 pub use objects::ReadFile;
 pub(crate) use objects::scan_object;

@@ -93,7 +93,7 @@ impl<'a, A: SecretApi> SecretStore<'a, A> {
                 Ok(()) => Ok(credential.inspect().not_after),
                 Err(why) => Err(why.to_string()),
             },
-            None => Err(Reason::Missing.to_string()),
+            None => Err(Reason::missing().finding.message),
         });
         let chain = |secret: &Secret| secret.credential.as_ref().map(|credential| credential.chain_pem());
         match self.secret.replace(secret.clone()) {
