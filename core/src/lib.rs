@@ -109,6 +109,7 @@ mod release;
 #[cfg(feature = "schema")]
 mod schema;
 mod settings;
+mod sort;
 mod text;
 mod time;
 mod words;

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::common::{own_policy, text};
 
-fn value(json: Json) -> Value {
+pub(crate) fn value(json: Json) -> Value {
     match json {
         Json::Null => Value::Null,
         Json::Bool(flag) => Value::Bool(flag),

@@ -132,3 +132,12 @@ fn a_named_context_needs_nothing_of_the_current_one() {
         assert!(verify("unknown").is_err());
     }
 }
+
+#[test]
+fn a_revocation_list_is_the_same_as_pem_and_as_der() {
+    let (ca, key) = load_ca("p256");
+    let mut list = ca.revocations(None, now(), &Portable).unwrap();
+    list.add_serial("0xab").unwrap();
+    let list = list.sign(&key, &mut SysRng).unwrap();
+    assert_eq!(shell(&testdata(""), "openssl crl -outform DER", list.pem.as_bytes()), list.der);
+}

@@ -28,6 +28,7 @@ from ._addresses import Address, AddressRange, to_address, to_name_constraint, t
 from ._arguments import require_str, template_fields, to_password, to_policy, to_seconds, to_time, whole_seconds
 from ._converters import Converter, each, each_value, unchanged
 from ._files import Content, File, PkiFolder, to_file, to_file_or_objects, to_folder
+from ._inventory_inputs import to_inventory_inputs
 from ._json import Model
 from ._keywords import core_options
 from ._names import keyword

@@ -32,6 +32,7 @@ impl Input {
                 "fileOrObjects" => ("File", Some("to_file_or_objects")),
                 "folder" => ("PkiFolder | PkiPlan", Some("to_folder")),
                 "integer" if name.ends_with("Seconds") => ("int | timedelta", Some("to_seconds")),
+                "inventoryInputs" => ("File | Iterable[File]", Some("to_inventory_inputs")),
                 "nodeAddress" => ("Mapping[str, Address] | Model", Some("each_value(to_address)")),
                 "policy" => ("Policy | File", Some("to_policy")),
                 "seconds" => ("timedelta", Some("whole_seconds")),

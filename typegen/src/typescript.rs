@@ -6,12 +6,22 @@ use crate::model::{Api, Call, Enum, Field, Record, Type, Union};
 
 const TYPES_HEAD: &str = r#"
 import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
+
+/** A Secret of type `kubernetes.io/tls`, in the API's JSON. Each value of `data` is in base64. */
+export interface TlsSecret {
+apiVersion: string;
+kind: string;
+metadata: { name: string; namespace?: string };
+type: string;
+data: { "tls.crt": string; "tls.key": string; "ca.crt"?: string };
+}
 "#;
 
 const CALLS_HEAD: &str = r##"
 import * as core from "#wasm";
 import { asFile, wholeSeconds, withHiddenKeys } from "./conversions.js";
-import type { ClusterTrustBundle, Content, Input, NodeAddress, PkiFolder } from "./types.js";
+import { inventoryInputs } from "./inventory-inputs.js";
+import type { ClusterTrustBundle, Content, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
 import { invoke } from "./values.js";
 "##;
 
@@ -37,7 +47,7 @@ pub(crate) fn calls(api: &Api) -> String {
     let fields = api.calls.iter().flat_map(|call| call.arguments.iter().chain([&call.result]));
     let names = Vec::from_iter(BTreeSet::from_iter(fields.filter_map(|field| field.kind.named())));
     let functions: String = api.calls.iter().map(function).collect();
-    format!("{CALLS_HEAD}import type {{ {} }} from \"./generated.js\";\n{functions}", names.join(", "))
+    format!("{CALLS_HEAD}import type {{ {}, TlsSecret }} from \"./generated.js\";\n{functions}", names.join(", "))
 }
 
 fn function(call: &Call) -> String {
@@ -47,6 +57,7 @@ fn function(call: &Call) -> String {
         parameters.push(format!("{name}{}: {}", if *is_required { "" } else { "?" }, input_type(kind)));
         arguments.push(match kind {
             kind if kind.is("fileOrObjects") => format!("asFile({name})"),
+            kind if kind.is("inventoryInputs") => format!("inventoryInputs({name})"),
             kind if kind.is("seconds") => format!("wholeSeconds({name})"),
             _ => name.clone(),
         });
@@ -93,6 +104,7 @@ fn result_type(kind: &Type, field: &str) -> String {
             ("boolean", _) => "boolean",
             ("bytes", _) => "Uint8Array",
             ("clusterTrustBundle", _) => "ClusterTrustBundle",
+            ("tlsSecret", _) => "TlsSecret",
             ("object", "manifest") => "Manifest",
             ("object", "binding") => "Binding",
             _ => panic!("TypeScript has no type for the result's field {field}"),
@@ -113,6 +125,7 @@ fn input_type(kind: &Type) -> String {
             "time" => "Date | string",
             "file" => "Content",
             "fileOrObjects" => "Input",
+            "inventoryInputs" => "Input | readonly Input[] | Mapping<Content>",
             "template" => "Partial<Template>",
             "nodeAddress" => "NodeAddress",
             "folder" => "PkiFolder",

@@ -27,6 +27,7 @@ pub use objects::{Event, Lease};
 
 use crate::crypto::Crypto;
 use crate::rules::unknown_release;
+use crate::sort::sort_by;
 use crate::time::MINUTE;
 
 /// A request that has waited for less is not stuck, unless the caller says otherwise.
@@ -64,7 +65,7 @@ pub fn diagnose(
         }
         progress(done, total);
     }
-    stuck.sort_by(|a, b| (a.cause, b.age_seconds, &a.name).cmp(&(b.cause, a.age_seconds, &b.name)));
+    sort_by(&mut stuck, |a, b| (a.cause, b.age_seconds, &a.name).cmp(&(b.cause, a.age_seconds, &b.name)));
     let caveat = cluster.release.and_then(unknown_release);
     Checkup { stuck, gaps, caveat, issued: cluster.issued, young: cluster.young, version: cluster.version.clone() }
 }

@@ -18,18 +18,49 @@ use crate::x509::{ParsedCertificate, USAGE_NAMES};
 
 /// What [`needs_renewal`] compares a certificate with. Whatever is left out is not checked.
 #[derive(Clone, Copy, Default)]
-#[non_exhaustive]
 pub struct RenewalOptions<'a> {
-    /// The subject and the names that it must have. It may have more.
-    pub template: Option<&'a Template>,
-    /// The usages that were asked for. Only `server auth` and `client auth` count, since TLS peers check those.
-    pub usages: &'a [String],
-    /// The file of the private key that it must be for.
-    pub key: Option<&'a [u8]>,
-    /// The file of the CAs that must trust it. The first takes over from an older one of the same name.
-    pub ca: Option<&'a [u8]>,
-    /// When it arrived. One that was nearly due by then counts its lifetime from this time.
-    pub received: Option<Timestamp>,
+    pub(crate) template: Option<&'a Template>,
+    pub(crate) usages: &'a [String],
+    pub(crate) key: Option<&'a [u8]>,
+    pub(crate) ca: Option<&'a [u8]>,
+    pub(crate) received: Option<Timestamp>,
+}
+
+impl<'a> RenewalOptions<'a> {
+    /// Options with which only the certificate's own dates and encoding are checked.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the subject and the names that it must have. It may have more.
+    #[must_use]
+    pub fn template(self, template: &'a Template) -> Self {
+        Self { template: Some(template), ..self }
+    }
+
+    /// Sets the usages that were asked for. Only `server auth` and `client auth` count, since TLS peers check those.
+    #[must_use]
+    pub fn usages(self, usages: &'a [String]) -> Self {
+        Self { usages, ..self }
+    }
+
+    /// Sets the private key that it must be for.
+    #[must_use]
+    pub fn key(self, key_file: &'a [u8]) -> Self {
+        Self { key: Some(key_file), ..self }
+    }
+
+    /// Sets the CAs that must trust it. The first takes over from an older one of the same name.
+    #[must_use]
+    pub fn ca(self, ca_file: &'a [u8]) -> Self {
+        Self { ca: Some(ca_file), ..self }
+    }
+
+    /// Sets when it arrived. One that was nearly due by then counts its lifetime from this time.
+    #[must_use]
+    pub fn received(self, time: Timestamp) -> Self {
+        Self { received: Some(time), ..self }
+    }
 }
 
 /// Returns the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same reasons.
@@ -43,8 +74,7 @@ pub struct RenewalOptions<'a> {
 ///
 /// # let certificate = std::fs::read("../testdata/conformance/ca/p256.crt")?;
 /// let template = Template::new("web");
-/// let mut options = RenewalOptions::default();
-/// options.template = Some(&template);
+/// let options = RenewalOptions::new().template(&template);
 /// let reasons = needs_renewal(&certificate, &options, Timestamp::from_unix(1_800_000_000)?, &Portable)?;
 /// assert_eq!(reasons[0].message, "the certificate lacks the common name \"web\"");
 /// # Ok::<(), Box<dyn std::error::Error>>(())

@@ -75,10 +75,10 @@ pub struct InventoryOptions {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct InventoryInputs {
-    /// The files of a list. The field has the argument's name, which errors repeat.
+    /// The files. The field has the argument's name, which errors repeat.
     pub inputs: Vec<File>,
-    /// The files of a mapping, by their paths.
-    pub folder: Option<BTreeMap<String, File>>,
+    /// The path of each file, if they came as a mapping.
+    pub paths: Option<Vec<String>>,
     /// The Kubernetes objects, written as JSON.
     pub objects: Option<File>,
 }
@@ -140,16 +140,16 @@ pub fn inventory<R>(
     if let Some(objects) = &inputs.objects {
         unchecked = objects.parse(|file| found.add_given_objects(file).map_err(unusable_objects))?;
     }
-    if let Some(folder) = &inputs.folder
-        && !found.add_given_files(folder, true)
-    {
-        found.note_empty("inputs", true);
+    let is_folder = inputs.paths.is_some();
+    let mut paths = inputs.paths.into_iter().flatten();
+    let mut files = BTreeMap::new();
+    for (number, file) in (1..).zip(inputs.inputs) {
+        files.insert(paths.next().or_else(|| file.name.clone()).unwrap_or_else(|| format!("file {number}")), file);
     }
-    let mut listed = BTreeMap::new();
-    for (index, file) in inputs.inputs.into_iter().enumerate() {
-        listed.insert(file.name.clone().unwrap_or_else(|| format!("file {}", index + 1)), file);
+    // An empty list may come from a pattern that matched no file, which must not pass for healthy.
+    if !found.add_given_files(&files, is_folder) && (is_folder || files.is_empty() && inputs.objects.is_none()) {
+        found.note_empty("inputs", is_folder);
     }
-    found.add_given_files(&listed, false);
 
     unchecked.extend(found.describe_uncompared_keys());
     let unreadable = take(&mut found.unreadable);

@@ -16,11 +16,12 @@ pub use admins::Admins;
 pub use files::{is_named_as_certificate, is_skipped, is_worth_searching};
 use serde::Serialize;
 
-use crate::crypto::{Crypto, Curve, KeyError, PublicKey, public_key_in};
+use crate::crypto::{Crypto, Curve, KeyError, PublicKey, SigningKey, public_key_in};
 use crate::error::InputError;
 use crate::read::{Content, Group, Groups, Item, ReadFile, Visit, key_in_other_file, scan, scan_object};
 use crate::report::{CertificateInfo, Code, Finding};
 use crate::rules::MIN_SECURE_RSA_BITS;
+use crate::sort::sort_by;
 use crate::time::{DAY, Timestamp};
 use crate::x509::ParsedCertificate;
 
@@ -144,7 +145,7 @@ impl<'a> Inventory<'a> {
     /// Returns the entries, the soonest end first. The places of one certificate follow each other.
     pub fn into_entries(mut self) -> impl Iterator<Item = Entry> + 'a {
         let mut records = core::mem::take(&mut self.records);
-        records.sort_unstable_by(|a, b| (a.not_after, &a.der, &a.source).cmp(&(b.not_after, &b.der, &b.source)));
+        sort_by(&mut records, |a, b| (a.not_after, &a.der, &a.source).cmp(&(b.not_after, &b.der, &b.source)));
         records.dedup_by(|a, b| (&a.der, &a.source) == (&b.der, &b.source));
         records.into_iter().filter_map(move |Record { der, source, findings, .. }| {
             let parsed = ParsedCertificate::parse(&der).ok()?;
@@ -234,10 +235,15 @@ impl<'a> Inventory<'a> {
     fn compare_key(&mut self, key: &Item, certificates: &[ParsedCertificate]) -> Option<Finding> {
         let first = certificates.first()?;
         let candidates = if first.is_ca == Some(true) { certificates } else { &certificates[..1] };
-        let message = match key.key_der().and_then(public_key_in) {
+        let public_key_of = |der| match first.key {
+            // Loading an RSA key would check its numbers, which takes far longer than reading its modulus.
+            Ok(PublicKey::Rsa { .. }) => public_key_in(der),
+            _ => SigningKey::load(der, self.crypto).map(|key| key.public_key().clone()),
+        };
+        let message = match key.key_der().and_then(public_key_of) {
             Ok(key) if first.key.is_err() || candidates.iter().any(|candidate| candidate.has_key(&key)) => return None,
             Ok(_) => "the key that is kept with it is not its key",
-            Err(KeyError::Unsupported) => {
+            Err(KeyError::Unsupported | KeyError::NotImplemented) => {
                 self.uncompared_keys += 1;
                 return None;
             }

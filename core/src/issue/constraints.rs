@@ -12,7 +12,9 @@ use core::net::IpAddr;
 use crate::error::InputError;
 use crate::report::{Code, Finding};
 use crate::text::{quoted, quoted_list};
-use crate::x509::{AltNames, Name, NameConstraints, ParsedCertificate, Subtree, mailbox, uri};
+use crate::x509::{
+    AltNames, Candidates, Name, NameConstraints, ParsedCertificate, Subtree, SubtreeIndex, mailbox, uri,
+};
 
 /// Reports the names that `ca` may not certify. Any one of them makes a certificate invalid.
 pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Finding> {
@@ -21,10 +23,11 @@ pub(crate) fn violations(names: &AltNames, ca: &ParsedCertificate) -> Option<Fin
     if permitted.is_empty() && excluded.is_empty() {
         return None;
     }
+    let (permitted, excluded) = (SubtreeIndex::new(permitted), SubtreeIndex::new(excluded));
     let is_forbidden = |name: &GeneralName<'_>| {
         name.is_unparsable()
-            || !is_permitted(permitted, |subtree| name.is_in(subtree, false))
-            || excluded.iter().any(|subtree| name.is_in(subtree, true) == Some(true))
+            || !is_permitted(each(name.candidates(&permitted)), |subtree| name.is_in(subtree, false))
+            || each(name.candidates(&excluded)).any(|subtree| name.is_in(subtree, true) == Some(true))
     };
     let all = (names.dns.iter().map(|name| GeneralName::Dns(name)))
         .chain(names.ips.iter().copied().map(GeneralName::Ip))
@@ -54,13 +57,20 @@ pub(super) fn inherit<'a>(
     let mut names = asked.clone();
     for ca in chain {
         let NameConstraints { permitted, excluded } = &ca.name_constraints;
-        if !asked.permitted.iter().all(|own| is_permitted(permitted, |outer| is_within(own, outer))) {
+        let (permitted_index, excluded_index) = (SubtreeIndex::new(permitted), SubtreeIndex::new(excluded));
+        let is_allowed = |own| is_permitted(each(permitted_index.for_subtree(own)), |outer| is_within(own, outer));
+        if !asked.permitted.iter().all(is_allowed) {
             let message = format!("the CA {} does not permit all of these names itself", ca.name());
             return Err(InputError::invalid("permit", message));
         }
-        let kinds: Vec<_> = names.permitted.iter().map(discriminant).collect();
+        let mut kinds = Vec::new();
+        for kind in names.permitted.iter().map(discriminant) {
+            if !kinds.contains(&kind) {
+                kinds.push(kind);
+            }
+        }
         names.permitted.extend(permitted.iter().filter(|outer| !kinds.contains(&discriminant(outer))).cloned());
-        names.excluded.retain(|own| !excluded.contains(own));
+        names.excluded.retain(|own| each(excluded_index.for_subtree(own)).all(|outer| outer != own));
         names.excluded.extend_from_slice(excluded);
     }
     Ok(names)
@@ -68,9 +78,13 @@ pub(super) fn inherit<'a>(
 
 /// A name is permitted if a subtree of its kind contains it, or if there is no subtree of its kind.
 /// `contains` returns `None` for a subtree of another kind.
-fn is_permitted(permitted: &[Subtree], contains: impl Fn(&Subtree) -> Option<bool>) -> bool {
-    let mut matches = permitted.iter().filter_map(contains).peekable();
+fn is_permitted<'a>(permitted: impl Iterator<Item = &'a Subtree>, contains: impl Fn(&Subtree) -> Option<bool>) -> bool {
+    let mut matches = permitted.filter_map(contains).peekable();
     matches.peek().is_none() || matches.any(|inside| inside)
+}
+
+fn each<'a>(candidates: Candidates<'_, 'a>) -> impl Iterator<Item = &'a Subtree> {
+    candidates.into_iter().flatten().copied()
 }
 
 /// Returns whether `outer` contains `inner`, or `None` if they are of different kinds.
@@ -101,6 +115,16 @@ impl GeneralName<'_> {
             Self::Dns(name) => name.split('.').any(str::is_empty),
             Self::Email(address) => mailbox::parse(address).is_none(),
             Self::Uri(_) | Self::Ip(_) => false,
+        }
+    }
+
+    fn candidates<'i, 'a>(&self, index: &'i SubtreeIndex<'a>) -> Candidates<'i, 'a> {
+        match self {
+            Self::Dns(name) => index.for_host(name),
+            Self::Email(address) => index.for_host(mailbox::parse(address).map_or("", |(_, host)| host)),
+            Self::Uri(text) => index.for_host(uri::host(text).unwrap_or_default()),
+            Self::Ip(IpAddr::V4(address)) => index.for_address(&address.octets()),
+            Self::Ip(IpAddr::V6(address)) => index.for_address(&address.octets()),
         }
     }
 
@@ -165,7 +189,7 @@ pub(super) fn directory_violation(subject: &[u8], ca: &ParsedCertificate) -> Opt
         Subtree::Directory(base) => Some(Name::parse_sets(base).is_ok_and(|base| starts_with(&sets, &base))),
         _ => None,
     };
-    let is_forbidden = !is_permitted(&ca.name_constraints.permitted, contains_subject)
+    let is_forbidden = !is_permitted(ca.name_constraints.permitted.iter(), contains_subject)
         || ca.name_constraints.excluded.iter().any(|subtree| contains_subject(subtree) == Some(true));
     is_forbidden.then(|| {
         let message = format!(
@@ -203,4 +227,54 @@ fn starts_with(sets: &[Name], base: &[Name]) -> bool {
 /// OpenSSL ignores the case of ASCII letters, and extra white space.
 fn canonical(value: &str) -> String {
     Vec::from_iter(value.split_ascii_whitespace()).join(" ").to_ascii_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const HOST: &str = r"([aAb*]?\.){0,3}[aAb*]?";
+
+    fn subtree() -> impl Strategy<Value = Subtree> {
+        prop_oneof![
+            HOST.prop_map(Subtree::Dns),
+            HOST.prop_map(Subtree::Uri),
+            ("(u@)?", HOST).prop_map(|(user, host)| Subtree::Email(user + &host)),
+            (0..8_u8, 0..4_u8)
+                .prop_map(|(last, free)| Subtree::Ip([10, 0, 0, last, 255, 255, 255, 255 << free].into())),
+        ]
+    }
+
+    /// Whether any subtree is of the name's kind, and whether any contains it.
+    fn outcome<'a>(
+        subtrees: impl Iterator<Item = &'a Subtree>,
+        test: impl Fn(&Subtree) -> Option<bool>,
+    ) -> Option<bool> {
+        subtrees.filter_map(test).max()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5_000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_index_changes_no_answer(subtrees in vec(subtree(), 0..12), host in HOST, last in 0..8_u8, own in subtree()) {
+            let index = SubtreeIndex::new(&subtrees);
+            let (email, uri) = (format!("u@{host}"), format!("https://{host}/"));
+            let ip = GeneralName::Ip([10, 0, 0, last].into());
+            for name in [GeneralName::Dns(&host), GeneralName::Email(&email), GeneralName::Uri(&uri), ip] {
+                for if_ambiguous in [false, true] {
+                    let test = |subtree: &Subtree| name.is_in(subtree, if_ambiguous);
+                    prop_assert_eq!(outcome(each(name.candidates(&index)), test), outcome(subtrees.iter(), test));
+                }
+            }
+            prop_assert_eq!(each(index.for_subtree(&own)).any(|outer| *outer == own), subtrees.contains(&own));
+            if !matches!(own, Subtree::Email(_)) {
+                let test = |outer: &Subtree| is_within(&own, outer);
+                prop_assert_eq!(outcome(each(index.for_subtree(&own)), test), outcome(subtrees.iter(), test));
+            }
+        }
+    }
 }

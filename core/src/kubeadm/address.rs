@@ -1,5 +1,6 @@
 //! Giving a control plane new names and a new address, while its certificates are renewed.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -28,8 +29,8 @@ impl PkiRenewOptions {
             .map_err(|problem| InputError::invalid("dnsNames", problem))?;
         let configured = self.config.as_ref().map(|config| config.alt_names(profile)).transpose()?;
         for added in configured.into_iter().chain([extra.alt_names()?]) {
-            extend_unique(&mut names.dns, added.dns);
-            extend_unique(&mut names.ips, added.ips);
+            add_new_names(&mut names.dns, added.dns);
+            add_new_names(&mut names.ips, added.ips);
         }
         Ok(names)
     }
@@ -72,6 +73,16 @@ impl PkiRenewOptions {
         let Some(url) = &self.server else { return Ok(None) };
         Server::new(url).map(|_| uri::host(url)).map_err(|error| InputError::invalid("server", error.to_string()))
     }
+}
+
+/// Works like [`extend_unique`], for lists that may be long.
+fn add_new_names<T: ToString>(names: &mut Vec<T>, more: Vec<T>) {
+    if more.is_empty() {
+        return;
+    }
+    let mut known = BTreeSet::new();
+    known.extend(names.iter().map(T::to_string));
+    names.extend(more.into_iter().filter(|name| known.insert(name.to_string())));
 }
 
 pub(super) fn extend_unique<T: PartialEq>(names: &mut Vec<T>, more: impl IntoIterator<Item = T>) {

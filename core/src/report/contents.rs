@@ -100,13 +100,13 @@ impl RevocationListInfo {
             number: (!crl.number.is_empty()).then(|| hex(&crl.number)),
             this_update: crl.this_update,
             next_update: crl.next_update,
-            entries: crl.entries.iter().map(RevokedInfo::new).collect(),
+            entries: crl.entries().map(|entry| RevokedInfo::new(&entry)).collect(),
         }
     }
 }
 
 impl RevokedInfo {
-    pub(crate) fn new(entry: &Entry) -> Self {
+    pub(crate) fn new(entry: &Entry<'_>) -> Self {
         Self { serial: hex(&entry.serial), revoked_at: entry.revoked_at, not_after: entry.certificate_end }
     }
 }

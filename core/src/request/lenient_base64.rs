@@ -16,7 +16,7 @@ const ANY_PADDING: GeneralPurpose = GeneralPurpose::new(
 
 /// Decodes base64, and skips whatever a wiki, a mail, a string literal or a terminal has put between the digits.
 pub(crate) fn decode_base64(text: &str, may_have_headers: bool) -> Option<Zeroizing<Vec<u8>>> {
-    if text.trim_ascii().bytes().all(|byte| is_base64_digit(byte.into())) {
+    if is_only_digits(text.trim_ascii()) {
         return decode_digits(text.trim_ascii());
     }
     let unescaped;
@@ -26,15 +26,29 @@ pub(crate) fn decode_base64(text: &str, may_have_headers: bool) -> Option<Zeroiz
         text = &unescaped;
     }
     let mut digits = Zeroizing::new(String::with_capacity(text.len()));
-    let lines = text.split(['\n', '\r']).filter(|line| !(may_have_headers && line.contains(':')));
-    for c in lines.flat_map(str::chars) {
-        match c {
-            _ if is_base64_digit(c) => digits.push(c),
-            _ if is_ignorable(c) => {}
-            _ => return None,
+    let lines = text.split('\n').flat_map(|line| line.split('\r'));
+    let lines = lines.filter(|line| !(may_have_headers && line.contains(':')));
+    for line in lines {
+        if is_only_digits(line) {
+            digits.push_str(line);
+            continue;
+        }
+        for c in line.chars() {
+            match c {
+                _ if is_base64_digit(c) => digits.push(c),
+                _ if is_ignorable(c) => {}
+                _ => return None,
+            }
         }
     }
     decode_digits(&digits)
+}
+
+/// Counting a chunk has no branches, so it compiles to vector instructions.
+fn is_only_digits(text: &str) -> bool {
+    let count =
+        |chunk: &[u8]| chunk.iter().map(|byte| u8::from(is_base64_digit(char::from(*byte)))).fold(0, u8::wrapping_add);
+    text.as_bytes().chunks(64).all(|chunk| usize::from(count(chunk)) == chunk.len())
 }
 
 fn decode_digits(digits: &str) -> Option<Zeroizing<Vec<u8>>> {
@@ -48,7 +62,7 @@ pub(crate) fn could_be_base64(text: &str) -> bool {
 }
 
 pub(crate) fn is_base64_digit(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')
+    c.is_ascii_alphanumeric() | (c == '+') | (c == '/') | (c == '=')
 }
 
 /// These are quoting and comment marks, zsh's mark for a missing line end, frames and zero-width spaces.

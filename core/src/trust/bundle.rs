@@ -16,6 +16,7 @@ use crate::release::{Change, KubernetesVersion};
 use crate::report::{CertificateInfo, Code, Contents, Finding, Manifest};
 use crate::request::contains_private_key;
 use crate::rules::{Options, is_object_name};
+use crate::sort::sort_by;
 use crate::text::quoted;
 use crate::time::Timestamp;
 use crate::x509::{ParsedCertificate, pem};
@@ -99,10 +100,11 @@ pub fn bundle<'a>(
     };
     for input in inputs {
         match input {
-            BundleInput::File(file) => report(&file, file.parse(|content| bundler.add(content))?),
+            BundleInput::File(file) => report(&file, file.parse(|content| bundler.append(content))?),
             BundleInput::Folder(name, files) => bundler.add_folder(&name, files, &mut report)?,
         }
     }
+    bundler.put_in_order();
     for file in &options.without {
         report(file, file.parse(|content| bundler.withdraw(content, crypto))?);
     }
@@ -137,6 +139,13 @@ impl Bundler {
 
     /// Adds the CAs of a certificate file or a kubeconfig. The findings say what was left out.
     pub fn add(&mut self, file: &[u8]) -> Result<Vec<Finding>, InputError> {
+        let findings = self.append(file)?;
+        self.put_in_order();
+        Ok(findings)
+    }
+
+    /// Leaves the sorting to [`put_in_order`](Self::put_in_order), so that many files need it only once.
+    fn append(&mut self, file: &[u8]) -> Result<Vec<Finding>, InputError> {
         let cas = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate");
         if cas.is_err() && !holds_certificates(file) && contains_private_key(file) && inspect_contents(file).is_ok() {
             return Ok(self.record([left_out("a private key is left out")].into()));
@@ -145,14 +154,24 @@ impl Bundler {
         for certificate in cas? {
             if let Some(problem) = certificate.why_no_ca() {
                 findings.push(left_out(&format!("{} is left out, as it {problem}", certificate.name())));
-            } else if self.cas.iter().all(|known| known.der != certificate.der) {
+            } else if !self.keeps_order || self.cas.iter().all(|known| known.der != certificate.der) {
                 self.cas.push(certificate);
             }
         }
-        if !self.keeps_order {
-            self.cas.sort_by_cached_key(|ca| (ca.subject.describe(), ca.not_before, ca.der.clone()));
-        }
         Ok(self.record(findings))
+    }
+
+    /// Sorts the CAs and drops the duplicates, unless they keep the given order.
+    fn put_in_order(&mut self) {
+        if self.keeps_order {
+            return;
+        }
+        let mut named = Vec::from_iter(self.cas.drain(..).map(|ca| (ca.subject.describe(), ca)));
+        sort_by(&mut named, |(a_name, a), (b_name, b)| {
+            (a_name, a.not_before, &a.der).cmp(&(b_name, b.not_before, &b.der))
+        });
+        self.cas.extend(named.into_iter().map(|(_, ca)| ca));
+        self.cas.dedup_by(|a, b| a.der == b.der);
     }
 
     fn add_folder(
@@ -169,7 +188,7 @@ impl Bundler {
             if has_ending(file.name.as_deref().unwrap_or_default(), &CERTIFICATE_EXTENSIONS) {
                 if has_certificates? {
                     is_empty = false;
-                    report(&file, file.parse(|content| self.add(content))?);
+                    report(&file, file.parse(|content| self.append(content))?);
                 }
             } else if has_certificates == Ok(true) {
                 report(&file, self.record([left_out("it is left out for its ending; name it to add its CAs")].into()));

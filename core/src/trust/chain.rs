@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 
 use crate::crypto::{Curve, PublicKey};
 use crate::issue::violations;
@@ -16,7 +17,7 @@ pub(super) const CA: &str = "ca";
 const MAX_TLS_RSA_BITS: usize = 8192;
 
 pub(super) fn judge_leaf(leaf: &ParsedCertificate, usage: &str, now: Timestamp) -> Vec<Finding> {
-    let mut findings = judge_certificate(leaf, LEAF, "the certificate", usage, now);
+    let mut findings = judge_certificate(leaf, LEAF, &"the certificate", usage, now);
     let problem = match &leaf.key {
         Err(refused) => Some(refused.problem.clone()),
         Ok(PublicKey::Ecdsa { curve: Curve::P224, .. }) => Some("Go's TLS cannot use a P-224 key".into()),
@@ -38,7 +39,7 @@ pub(super) fn judge_path(
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     for ca in path {
-        findings.extend(judge_certificate(ca, CA, &format!("the CA {}", ca.name()), usage, now));
+        findings.extend(judge_certificate(ca, CA, &fmt::from_fn(|f| write!(f, "the CA {}", ca.name())), usage, now));
     }
     findings.extend(judge_links(leaf, path));
     if let Some(strict) = path.iter().chain([&leaf]).find(|link| link.demands_policy && !path.is_empty()) {
@@ -84,7 +85,7 @@ pub(super) fn judge_unused(sent: &[ParsedCertificate], path: &[&ParsedCertificat
 fn judge_certificate(
     certificate: &ParsedCertificate,
     field: &'static str,
-    name: &str,
+    name: &dyn fmt::Display,
     usage: &str,
     now: Timestamp,
 ) -> Vec<Finding> {
@@ -105,7 +106,7 @@ fn judge_certificate(
 pub(crate) fn dates(
     certificate: &ParsedCertificate,
     field: &str,
-    name: &str,
+    name: impl fmt::Display,
     help: impl Into<Help>,
     now: Timestamp,
 ) -> Option<Finding> {

@@ -1,7 +1,9 @@
 //! Compares a certificate with a host name, and with the address that a peer comes from.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 use core::net::IpAddr;
 
 use crate::report::{Code, Finding, Help};
@@ -12,19 +14,48 @@ const FIELD: &str = "subjectAltName";
 
 /// Follows Go's `VerifyHostname`, which never looks at the common name.
 pub(crate) fn is_valid_for(names: &AltNames, host: &str) -> bool {
-    if let Ok(address) = host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        return names.ips.contains(&address.to_canonical());
+    match parse_address(host) {
+        Some(address) => names.ips.contains(&address),
+        None => matching_names(host).iter().any(|fit| names.dns.iter().any(|name| name.eq_ignore_ascii_case(fit))),
     }
-    let plain = host.strip_suffix('.').unwrap_or(host);
-    let fits = |name: &String| match name.strip_prefix("*.") {
-        Some(parent) if is_well_formed(plain) && is_well_formed(parent) => {
-            plain.split_once('.').is_some_and(|(_, domain)| domain.eq_ignore_ascii_case(parent))
-        }
-        _ if is_well_formed(plain) && is_well_formed(name) => name.eq_ignore_ascii_case(plain),
-        // A malformed name, or one with a trailing dot, matches only as it is written.
-        _ => name.eq_ignore_ascii_case(host),
+}
+
+/// Returns the hosts that [`is_valid_for`] would refuse. It does not go through all names for each of many hosts.
+pub(crate) fn uncovered_hosts<'a>(names: &AltNames, hosts: &'a [String]) -> Vec<&'a String> {
+    if let [host] = hosts {
+        return if is_valid_for(names, host) { Vec::new() } else { [host].into() };
+    }
+    let (mut dns, mut ips) = (BTreeSet::new(), BTreeSet::new());
+    dns.extend(names.dns.iter().map(|name| name.to_ascii_lowercase()));
+    ips.extend(names.ips.iter().map(ToString::to_string));
+    let is_covered = |host: &str| match parse_address(host) {
+        Some(address) => ips.contains(&address.to_string()),
+        None => matching_names(host).iter().any(|fit| dns.contains(fit)),
     };
-    !plain.is_empty() && names.dns.iter().any(fits)
+    hosts.iter().filter(|host| !is_covered(host)).collect()
+}
+
+fn parse_address(host: &str) -> Option<IpAddr> {
+    Some(host.trim_matches(['[', ']']).parse::<IpAddr>().ok()?.to_canonical())
+}
+
+/// Returns each DNS name that is valid for the host, in lower case.
+fn matching_names(host: &str) -> Vec<String> {
+    let host = host.to_ascii_lowercase();
+    let plain = host.strip_suffix('.').unwrap_or(&host);
+    if plain.is_empty() {
+        return Vec::new();
+    }
+    let mut names = Vec::new();
+    if is_well_formed(plain) {
+        names.push(plain.into());
+        names.extend(plain.split_once('.').map(|(_, parent)| format!("*.{parent}")));
+    }
+    // A malformed name, or one with a trailing dot, matches only as it is written.
+    if !names.contains(&host) {
+        names.push(host);
+    }
+    names
 }
 
 fn is_well_formed(name: &str) -> bool {

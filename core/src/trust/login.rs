@@ -4,6 +4,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use memchr::memmem;
+
 use crate::crypto::{Crypto, KeyError, SigningKey};
 use crate::error::InputError;
 use crate::read::{Group, Groups, Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates, scan};
@@ -40,6 +42,9 @@ pub(super) fn presented_by(
 
 /// Checks a TLS Secret's key, because no server starts with a key that does not match its certificate.
 pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn Crypto) -> Option<Finding> {
+    if !may_hold_a_key(file) {
+        return None;
+    }
     let mut groups = Groups::default();
     scan(file, None, &mut |location, item| groups.add(location, item)).ok()?;
     groups.list.retain(|group| !group.location.is_incidental);
@@ -61,6 +66,12 @@ pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn C
         });
     }
     fault.map(|(code, message)| code.error("certificate", message, KEY_HELP))
+}
+
+/// Returns false for most files that are only certificates in PEM, which then need no second scan. Objects have colons.
+fn may_hold_a_key(file: &[u8]) -> bool {
+    let has = |text: &str| memmem::find(file, text.as_bytes()).is_some();
+    !file.starts_with(b"-----BEGIN CERTIFICATE-----") || has(":") || has("KEY")
 }
 
 pub(crate) fn cannot_load(field: &str, name: &str, fault: &str) -> Finding {

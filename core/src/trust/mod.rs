@@ -14,7 +14,7 @@ mod verifier;
 pub use bundle::{Bundle, BundleInput, BundleOptions, Bundler, ClusterTrustBundleOptions, bundle};
 pub(crate) use chain::{dates, judge_links};
 pub use cluster_cas::ClusterCas;
-pub(crate) use hosts::is_valid_for;
+pub(crate) use hosts::{is_valid_for, uncovered_hosts};
 pub(crate) use identity::Identity;
 pub(crate) use login::cannot_load;
 pub(crate) use path::find_path;

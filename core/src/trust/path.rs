@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ptr;
 
 use crate::crypto::Crypto;
 use crate::report::{Code, Finding};
@@ -26,8 +27,10 @@ pub(crate) fn find_path<'a>(
     if roots.iter().any(|root| root.der == presented[0].der) {
         return Ok(Vec::new());
     }
+    let mut signatures = Signatures { crypto, checked: Vec::new() };
     // If no path is valid, a faulty one shows what is wrong.
-    search(presented, roots, faults, 0, crypto).or_else(|_| search(presented, roots, faults, usize::MAX, crypto))
+    search(presented, roots, faults, 0, &mut signatures)
+        .or_else(|_| search(presented, roots, faults, usize::MAX, &mut signatures))
 }
 
 /// Also fails if a valid path exists but Go would not reach it. Go checks names and usages only once it has a whole
@@ -39,7 +42,7 @@ pub(super) fn find_path_like_go<'a>(
     crypto: &dyn Crypto,
 ) -> Result<Path<'a>, String> {
     let best = find_path(presented, roots, &|path| findings_of(path).len(), crypto)?;
-    if best.is_empty() || !findings_of(&best).is_empty() {
+    if best.is_empty() || !has_many_candidates(presented, roots) || !findings_of(&best).is_empty() {
         return Ok(best);
     }
     let checked_last = [Code::CaNameConstraint, Code::CertificateUsages, Code::PolicyUnchecked];
@@ -57,17 +60,45 @@ pub(super) fn find_path_like_go<'a>(
     if end == End::GaveUp { Err(explain(end, None, presented)) } else { Ok(best) }
 }
 
+/// Whether a walk that skips no CA would reach Go's limit. If not, no other walk does.
+fn has_many_candidates(presented: &[ParsedCertificate], roots: &[ParsedCertificate]) -> bool {
+    let mut visit = |step: Step<'_, '_>| if step.pool == TRUSTED { Next::Skip } else { Next::Climb };
+    walk(&presented[0], &[roots, &presented[1..]], &mut visit) == End::GaveUp
+}
+
+/// Checks each signature once, however often the searches come to it.
+struct Signatures<'c, 'a> {
+    crypto: &'c dyn Crypto,
+    checked: Vec<Link<'a>>,
+}
+
+struct Link<'a> {
+    child: &'a ParsedCertificate,
+    parent: &'a ParsedCertificate,
+    is_signed: bool,
+}
+
+impl<'a> Signatures<'_, 'a> {
+    fn is_signed(&mut self, child: &'a ParsedCertificate, parent: &'a ParsedCertificate) -> bool {
+        if let Some(link) = self.checked.iter().find(|link| ptr::eq(link.child, child) && ptr::eq(link.parent, parent))
+        {
+            return link.is_signed;
+        }
+        self.checked.push_mut(Link { child, parent, is_signed: child.is_signed_by(parent, self.crypto) }).is_signed
+    }
+}
+
 fn search<'a>(
     presented: &'a [ParsedCertificate],
     roots: &'a [ParsedCertificate],
     faults: &dyn Fn(&[&ParsedCertificate]) -> usize,
     max_faults: usize,
-    crypto: &dyn Crypto,
+    signatures: &mut Signatures<'_, 'a>,
 ) -> Result<Path<'a>, String> {
     let mut best: Option<(usize, Path<'a>)> = None;
     let mut badly_signed = None;
     let end = walk(&presented[0], &[roots, &presented[1..]], &mut |Step { chain: path, child, parent, pool }| {
-        if !child.is_signed_by(parent, crypto) {
+        if !signatures.is_signed(child, parent) {
             badly_signed.get_or_insert(child);
             return Next::Skip;
         }

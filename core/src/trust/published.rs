@@ -133,7 +133,7 @@ pub(crate) fn is_same_ca(one: &ParsedCertificate, other: &ParsedCertificate) -> 
 }
 
 fn date_problem(ca: &ParsedCertificate, now: Timestamp) -> Option<String> {
-    dates(ca, CA, &format!("the CA {}", ca.name()), "", now).map(|finding| finding.message)
+    dates(ca, CA, format!("the CA {}", ca.name()), "", now).map(|finding| finding.message)
 }
 
 /// Says why another certificate of the same CA may not verify everything that `issuer` signs.

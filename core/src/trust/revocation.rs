@@ -52,7 +52,7 @@ type ReadNamedFile<'a> = &'a dyn Fn(usize, &str) -> File;
 pub struct Revocations<'a> {
     ca: Cow<'a, Authority>,
     number: Vec<u8>,
-    entries: Vec<Entry>,
+    entries: Vec<Entry<'static>>,
     /// Maps each serial to its index in `entries`.
     indexes: BTreeMap<Vec<u8>, usize>,
     findings: Vec<Finding>,
@@ -148,9 +148,11 @@ impl Revocations<'_> {
             let message = "the list has a critical extension, as a delta or partial list does, which would be lost";
             return Err(InputError::call(message));
         }
+        for entry in old.entries() {
+            self.indexes.insert(entry.serial.to_vec(), self.entries.len());
+            self.entries.push(entry.into_owned());
+        }
         self.number = old.number;
-        self.indexes = old.entries.iter().map(|entry| entry.serial.clone()).zip(0..).collect();
-        self.entries = old.entries;
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use core::net::IpAddr;
 use serde::{Deserialize, Serialize};
 
 use super::chain::{CA, LEAF, judge_leaf, judge_path, judge_unused};
-use super::hosts::{describe, is_valid_for, judge_source};
+use super::hosts::{describe, judge_source, uncovered_hosts};
 use super::identity::Identity;
 use super::login::{self, judge_secret, presented_by};
 use super::path::find_path_like_go;
@@ -317,7 +317,7 @@ impl Verifier {
         }
         let help = "get a certificate with that name among its alternative names; the common name does not count";
         if let Some(hosts) = &self.hostnames
-            && !hosts.iter().any(|host| is_valid_for(names, host))
+            && uncovered_hosts(names, hosts).len() == hosts.len()
         {
             let message = format!("the certificate is valid for {}, not for {}", describe(names), quoted_list(hosts));
             findings.push(Code::HostnameNotAllowed.error("subjectAltName", message, help));
@@ -376,7 +376,7 @@ impl Verifier {
 /// A release of etcd that cannot read the list's file refuses every connection.
 fn judge_crl_format(file: &[u8], crl: &Crl, purpose: Purpose) -> Option<Finding> {
     let help = "have csrkit write the list again, by revoking with it";
-    let is_der = is_one_der_value(file) && Crl::parse(file).is_ok();
+    let is_der = is_one_der_value(file) && crl.is_start_of(file);
     if is_der && crl.version == 2 {
         return None;
     }

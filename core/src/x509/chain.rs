@@ -83,15 +83,21 @@ impl<'a> Walk<'_, '_, 'a> {
 
 /// Follows `findPotentialParents` in Go's `crypto/x509/cert_pool.go`, whose pools hold no certificate twice.
 fn possible_issuers<'a>(child: &ParsedCertificate, pool: &'a [ParsedCertificate]) -> Vec<&'a ParsedCertificate> {
-    let mut named: Vec<_> = pool.iter().filter(|parent| parent.raw_subject == child.raw_issuer).collect();
-    named.sort_by_key(|parent| match (&parent.key_id, &child.issuer_key_id) {
+    let rank_of = |parent: &ParsedCertificate| match (&parent.key_id, &child.issuer_key_id) {
         (own, wanted) if own == wanted => 0,
         (None, _) | (_, None) => 1,
         _ => 2,
-    });
-    let mut seen = alloc::collections::BTreeSet::new();
-    named.retain(|parent| seen.insert(&parent.der));
-    named
+    };
+    let mut found = Vec::<&ParsedCertificate>::new();
+    for rank in 0..=2 {
+        for parent in pool.iter().filter(|parent| parent.raw_subject == child.raw_issuer && rank_of(parent) == rank) {
+            // The walk gives up before it would try more.
+            if found.len() <= MAX_CANDIDATES && found.iter().all(|known| known.der != parent.der) {
+                found.push(parent);
+            }
+        }
+    }
+    found
 }
 
 /// Follows Go's `alreadyInChain`. Go stops looking when only one of two certificates with the same subject and key has

@@ -1,5 +1,6 @@
 //! Certificate revocation lists, read and written: RFC 5280, section 5.
 
+use alloc::borrow::Cow;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -42,17 +43,18 @@ pub(crate) struct Crl {
     pub(crate) number: Vec<u8>,
     /// A delta CRL has a critical extension, and so does a CRL with a limited scope.
     pub(crate) has_critical_extension: bool,
-    pub(crate) entries: Vec<Entry>,
+    /// The DER of the entries, which are known to be well formed. Most callers need only one of them.
+    entries: Vec<u8>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct Entry<'a> {
     /// The serial number, without leading zeros.
-    pub(crate) serial: Vec<u8>,
+    pub(crate) serial: Cow<'a, [u8]>,
     pub(crate) revoked_at: Timestamp,
     pub(crate) certificate_end: Option<Timestamp>,
     /// The entry's DER, which is written back unchanged to preserve other tools' extensions.
-    encoded: Vec<u8>,
+    encoded: Cow<'a, [u8]>,
 }
 
 #[derive(Sequence)]
@@ -91,25 +93,39 @@ impl Crl {
         let extensions = extensions.transpose()?.unwrap_or_default();
         let number = extensions.iter().find(|extension| extension.oid.is(&NUMBER));
         let number = number.map(|number| IntRef::from_der(number.value)).transpose()?;
+        let name = Name::parse(issuer, &mut Defects::default())?;
+        entries.clone().try_for_each(|entry| Entry::parse(entry?).map(drop))?;
         Ok(Self {
             signature,
             version,
-            issuer: Name::parse(issuer, &mut Defects::default())?,
+            issuer: name,
             raw_issuer: issuer.content.to_vec(),
             this_update,
             next_update,
             number: number.map_or(&[][..], |number| without_sign(number.as_bytes())).to_vec(),
             has_critical_extension: extensions.iter().any(|extension| extension.critical),
-            entries: entries.map(|entry| Entry::parse(entry?)).collect::<Result<_, _>>()?,
+            entries: entries.0.to_vec(),
         })
     }
 
-    pub(crate) fn entry(&self, serial: &[u8]) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.serial == serial)
+    pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        Elements(&self.entries).flatten().flat_map(Entry::parse)
+    }
+
+    pub(crate) fn entry(&self, serial: &[u8]) -> Option<Entry<'_>> {
+        let has_serial = |entry: &Element<'_>| {
+            Elements(entry.content).any().is_ok_and(|first| without_sign(first.content) == serial)
+        };
+        Entry::parse(Elements(&self.entries).flatten().find(has_serial)?).ok()
+    }
+
+    /// Whether the bytes start with this list's own DER, and not with a container or a text that holds it.
+    pub(crate) fn is_start_of(&self, bytes: &[u8]) -> bool {
+        Elements(bytes).sequence().is_ok_and(|parts| parts.0.starts_with(&self.signature.content))
     }
 }
 
-impl Entry {
+impl<'a> Entry<'a> {
     pub(crate) fn new(
         serial: &[u8],
         revoked_at: Timestamp,
@@ -121,17 +137,23 @@ impl Entry {
             let extensions = end.transpose()?.map(|end| vec![end]);
             NewEntry { serial: UintRef::new(serial)?, revoked_at: revoked_at.0.into(), extensions }.to_der()
         };
-        Ok(Self { serial: serial.to_vec(), revoked_at, certificate_end, encoded: encode().map_err(unencodable)? })
+        let encoded = encode().map_err(unencodable)?.into();
+        Ok(Self { serial: serial.to_vec().into(), revoked_at, certificate_end, encoded })
     }
 
-    fn parse(entry: Element<'_>) -> Result<Self, Malformed> {
+    pub(crate) fn into_owned(self) -> Entry<'static> {
+        let Self { serial, revoked_at, certificate_end, encoded } = self;
+        Entry { serial: serial.into_owned().into(), revoked_at, certificate_end, encoded: encoded.into_owned().into() }
+    }
+
+    fn parse(entry: Element<'a>) -> Result<Self, Malformed> {
         let mut fields = entry.open(SEQUENCE)?;
-        let serial = without_sign(fields.expect(INTEGER)?.content).to_vec();
+        let serial = without_sign(fields.expect(INTEGER)?.content).into();
         let revoked_at = read_time(fields.any()?)?;
         let extensions = fields.optional(SEQUENCE)?.map(Extension::parse_list).transpose()?.unwrap_or_default();
         let end = extensions.iter().find(|extension| extension.oid.is(&CERTIFICATE_END));
         let certificate_end = end.map(|end| read_time(Elements(end.value).any()?)).transpose()?;
-        Ok(Self { serial, revoked_at, certificate_end, encoded: entry.encoded.to_vec() })
+        Ok(Self { serial, revoked_at, certificate_end, encoded: entry.encoded.into() })
     }
 }
 
@@ -140,10 +162,10 @@ pub(crate) fn encode_tbs_list(
     ca: &ParsedCertificate,
     scheme: Scheme,
     number: &[u8],
-    entries: &[Entry],
+    entries: &[Entry<'_>],
     now: Timestamp,
 ) -> Result<Vec<u8>, InputError> {
-    let entries: Vec<u8> = entries.iter().flat_map(|entry| &entry.encoded).copied().collect();
+    let entries = Vec::from_iter(entries.iter().map(|entry| &*entry.encoded)).concat();
     let to_der = || {
         let key_id = ca.key_id.as_deref().map(|id| extension(AUTHORITY_KEY_ID, key_identifier(id)?));
         let number = extension(NUMBER, UintRef::new(number)?.to_der()?);

@@ -1,7 +1,5 @@
 //! Times as Go reads them. `der` refuses offsets, times without seconds, and years before 1970.
 
-use alloc::format;
-
 use der::DateTime;
 
 use super::asn1::{Element, GENERALIZED_TIME, Malformed, UTC_TIME};
@@ -14,9 +12,10 @@ pub(super) fn read_time(element: Element<'_>) -> Result<Timestamp, Malformed> {
 
 fn parse(tag: u8, text: &str) -> Option<Timestamp> {
     let (digits, zone) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-    let full = match (tag, digits.len()) {
-        (UTC_TIME, 10 | 12) => format!("{}{digits}00", if digits < "50" { 20 } else { 19 }),
-        (GENERALIZED_TIME, 14) => digits.into(),
+    let number = |digits: &str| digits.bytes().fold(0, |number, digit| number * 10 + u16::from(digit - b'0'));
+    let (year, rest) = match (tag, digits.len()) {
+        (UTC_TIME, 10 | 12) => (number(&digits[..2]) + if digits < "50" { 2000 } else { 1900 }, &digits[2..]),
+        (GENERALIZED_TIME, 14) => (number(&digits[..4]), &digits[4..]),
         _ => return None,
     };
     let offset: i64 = match zone.len() {
@@ -24,13 +23,13 @@ fn parse(tag: u8, text: &str) -> Option<Timestamp> {
         5 => zone.parse().ok()?,
         _ => return None,
     };
-    let year = full[..4].parse().ok()?;
-    let field = |at: usize| full[at..at + 2].parse().ok();
     if year < 1970 {
         return Timestamp::from_unix(0).ok();
     }
-    let local = DateTime::new(year, field(4)?, field(6)?, field(8)?, field(10)?, field(12)?).ok()?;
-    Some(Timestamp(local).shifted(-(offset / 100 * 60 + offset % 100) * 60))
+    // The seconds may be left out.
+    let field = |at: usize| rest.get(at..at + 2).map_or(0, number) as u8;
+    let local = Timestamp(DateTime::new(year, field(0), field(2), field(4), field(6), field(8)).ok()?);
+    Some(if offset == 0 { local } else { local.shifted(-(offset / 100 * 60 + offset % 100) * 60) })
 }
 
 #[cfg(test)]

@@ -12,9 +12,9 @@ use crate::{files_below, parse, source_folder, without_tests};
 const ABOVE_KERNEL: [&str; 8] = ["ffi", "doctor", "inventory", "kubeadm", "enroll", "approval", "trust", "read"];
 
 /// The kernel's modules, from the top down. Those after `crypto` are small helpers.
-const KERNEL: [&str; 17] = [
+const KERNEL: [&str; 18] = [
     "signer", "issue", "rules", "request", "objects", "report", "x509", "crypto", "settings", "json", "release",
-    "limits", "time", "error", "text", "words", "schema",
+    "limits", "time", "error", "text", "words", "sort", "schema",
 ];
 
 fn order() -> Vec<&'static str> {

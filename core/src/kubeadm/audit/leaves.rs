@@ -16,7 +16,7 @@ use crate::report::{Code, Finding, Help, Remedy};
 use crate::request::contains_private_key;
 use crate::rules::MASTERS;
 use crate::text::{listed, quoted, quoted_list};
-use crate::trust::is_valid_for;
+use crate::trust::{is_valid_for, uncovered_hosts};
 use crate::x509::{AltNames, Name, uri};
 
 impl Auditor<'_> {
@@ -101,7 +101,7 @@ impl Auditor<'_> {
         }
         wanted.sort_unstable();
         wanted.dedup();
-        missing.extend(wanted.iter().filter(|host| !is_valid_for(names, host)).map(|host| quoted(host)));
+        missing.extend(uncovered_hosts(names, &wanted).into_iter().map(|host| quoted(host)));
         if missing.is_empty() {
             return Ok(());
         }

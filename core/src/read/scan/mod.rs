@@ -9,7 +9,7 @@ pub(crate) use cluster::{ClusterObject, Listed, each_object};
 pub(crate) use item::{Item, Location, PemSummary};
 pub use objects::ReadFile;
 pub(crate) use objects::scan_object;
-use scanner::Scanner;
+use scanner::{Scanner, is_der_without};
 pub(crate) use scanner::{Visit, scan_key};
 
 use super::armor::Content;
@@ -25,7 +25,8 @@ pub(crate) fn scan(file: &[u8], read: Option<ReadFile<'_>>, visit: Visit<'_>) ->
         return Err(limits::input_too_large());
     }
     let mut scanner = Scanner::new(visit);
-    match Kubeconfig::detect(file) {
+    let kubeconfig = if is_der_without(file, "clusters") { None } else { Kubeconfig::detect(file) };
+    match kubeconfig {
         Some(Ok(kubeconfig)) => scanner.kubeconfig(kubeconfig, read),
         Some(Err(error)) => {
             scanner.emit(Item::Damaged(Content::Other, error));

@@ -67,6 +67,10 @@ impl Scanner<'_> {
     }
 
     fn objects(&mut self, text: &str) -> Result<(), InputError> {
+        // JSON and YAML have a colon in every object, and PEM has none.
+        if !text.contains(':') {
+            return Ok(());
+        }
         let states_type = (text.contains("apiVersion") || text.contains("api_version")) && text.contains("kind");
         // The items of a list state no type. They are known by `metadata`, or by a Secret's `data` or `stringData`.
         if !states_type && !["ata:", "ata\":"].iter().any(|key_ending| text.contains(key_ending)) {

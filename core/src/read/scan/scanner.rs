@@ -2,6 +2,8 @@
 
 use alloc::format;
 
+use memchr::memmem;
+
 use super::item::{Item, Location};
 use crate::error::InputError;
 use crate::limits;
@@ -96,6 +98,9 @@ impl<'a> Scanner<'a> {
     /// Scans for PEM and DER, and then for certificates in base64 amid other text, as in Helm's values.
     pub(super) fn unstructured(&mut self, file: &[u8]) {
         self.pem_or_der(file);
+        if is_der_without(file, BASE64_BEGIN_LINE) {
+            return;
+        }
         let text = SecretText::decode(file);
         // A file that is nothing but base64 has been scanned as a whole.
         if !text.contains(BASE64_BEGIN_LINE) || armor::decode_base64(&text, false).is_some() {
@@ -184,6 +189,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn der(&mut self, file: &[u8]) {
+        // `der_content` would parse a long list only to say what it is.
+        if file.len() <= limits::CRL_BYTES
+            && let Ok(crl) = Crl::parse(file)
+        {
+            return self.emit(Item::RevocationList(crl.into()));
+        }
         let content = der_content(file);
         if content != Content::Certificate {
             return self.parse(content, file);
@@ -212,6 +223,11 @@ impl<'a> Scanner<'a> {
         pkcs7.certificates.iter().for_each(|der| self.emit(parse_item(Content::Certificate, der)));
         pkcs7.crls.iter().for_each(|der| self.emit(parse_item(Content::RevocationList, der)));
     }
+}
+
+/// Whether a search for the word can be skipped. Decoding DER as text is slow, since most of it is not UTF-8.
+pub(super) fn is_der_without(file: &[u8], word: &str) -> bool {
+    is_der_sequence(file) && memmem::find(file, word.as_bytes()).is_none()
 }
 
 fn parse_item(content: Content, der: &[u8]) -> Item {

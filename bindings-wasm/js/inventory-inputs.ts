@@ -1,0 +1,19 @@
+// Sorts the argument of `inventory` into files and Kubernetes objects.
+
+import { asFile } from "./conversions.js";
+import { kindOf } from "./kinds.js";
+
+/** A Kubernetes object or list has one of these fields. Any other mapping is taken for a folder. */
+const OBJECT_FIELDS = ["kind", "metadata", "items"];
+
+/** Values of a wrong type are left for the core to refuse. */
+export function inventoryInputs(inputs: unknown): unknown {
+  const isObject = (value: unknown): value is object => kindOf(value) === "Object";
+  if (kindOf(inputs) === "Map" || (isObject(inputs) && !OBJECT_FIELDS.some((field) => field in inputs))) {
+    const files = isObject(inputs) ? Object.entries(inputs) : [...(inputs as Map<unknown, unknown>)];
+    return { paths: files.map(([path]) => String(path)), inputs: files.map(([, file]) => file) };
+  }
+  const items: unknown[] = Array.isArray(inputs) ? inputs : [inputs];
+  const objects = items.filter(isObject);
+  return { inputs: items.filter((item) => !isObject(item)), objects: objects.length ? asFile(objects) : null };
+}
