@@ -1,28 +1,28 @@
 // The calls on requests that need no CA. All but `checkEach` are synchronous.
 
 import type * as core from "#wasm";
+import { checkInOrder, readOptions } from "./batch.js";
 import { call } from "./core.js";
 import { InputError } from "./errors.js";
 import type { ApprovalDecision, ApprovalOptions, CheckOptions, Report, RequestInfo } from "./generated.js";
 import { each, newResults, orInputError, single, using } from "./requests.js";
 import type { Input, Manifest, Results } from "./types.js";
 import { plain } from "./values.js";
-import { checkInOrder, readOptions, verifiedNow } from "./verification.js";
 
 /** Decodes one request without judging it. */
 export function inspect(data: Input): RequestInfo {
-  return using(single(data), (request) => request.inspect(verifiedNow));
+  return using(single(data), (request) => request.inspect());
 }
 
 /** Says what Kubernetes would do with one request, and everything that must change. */
 export function check(data: Input, options?: CheckOptions): Report {
-  return withOptions(options, (given) => using(single(data), (request) => request.check(given, verifiedNow)));
+  return withOptions(options, (given) => using(single(data), (request) => request.check(given)));
 }
 
 /** Checks a list of inputs, or one input that holds several. What cannot be read is an `InputError` in its place. */
 export function checkMany(items: Input | Iterable<Input>, options?: CheckOptions): Results<Report | InputError> {
   return withOptions(options, (given) => {
-    const judge = (request: core.Request): Report => call(() => request.check(given, verifiedNow));
+    const judge = (request: core.Request): Report => call(() => request.check(given));
     const results = newResults<Report | InputError>();
     for (const item of each(items, results))
       results.push(item instanceof InputError ? item : orInputError(() => judge(item)));
@@ -42,7 +42,7 @@ export function checkEach(
     skipped: 0,
     async *[Symbol.asyncIterator](): AsyncGenerator<Report | InputError> {
       results.skipped = 0;
-      for await (const { result } of checkInOrder(items, options, results)) yield result;
+      yield* checkInOrder(items, options, results);
     },
   };
   return results;
@@ -50,12 +50,12 @@ export function checkEach(
 
 /** Returns the manifest that `check` judges, ready to be created. For a bare request it is a new one. */
 export function toManifest(data: Input, options?: CheckOptions): Manifest {
-  return withOptions(options, (given) => using(single(data), (request) => request.manifest(given, verifiedNow, false)));
+  return withOptions(options, (given) => using(single(data), (request) => request.manifest(given)));
 }
 
 /** Returns the result of `toManifest` as YAML. */
 export function toManifestYaml(data: Input, options?: CheckOptions): string {
-  return withOptions(options, (given) => using(single(data), (request) => request.manifest(given, verifiedNow, true)));
+  return withOptions(options, (given) => using(single(data), (request) => request.manifest_yaml(given)));
 }
 
 /**
@@ -63,7 +63,7 @@ export function toManifestYaml(data: Input, options?: CheckOptions): string {
  * which alone vouches for `spec.username` and `spec.groups`.
  */
 export function decideApproval(manifest: Input, options?: ApprovalOptions): ApprovalDecision {
-  return using(single(manifest), (request) => request.decide_approval(plain(options), verifiedNow));
+  return using(single(manifest), (request) => request.decide_approval(plain(options)));
 }
 
 /** Adds the Approved condition to a pending object, for the `approval` subresource. It decides nothing. */

@@ -1,12 +1,14 @@
 // The conversions that the generated calls apply to some arguments and results.
 
+import { fromBase64 } from "./base64.js";
+import { isKubernetesObject, jsonOf, textOf } from "./files.js";
 import type { PkiPlan } from "./generated.js";
 import { kindOf } from "./kinds.js";
-import { jsonOf } from "./requests.js";
 
 /** Writes objects as JSON text. Anything else is left for the core to read or refuse. */
 export function asFile(data: unknown): unknown {
-  const isObject = (value: unknown): boolean => kindOf(value) === "Object";
+  const isObject = (value: unknown): boolean =>
+    kindOf(value) === "Object" && (isKubernetesObject(value) || textOf(value as object) === undefined);
   const areObjects = Array.isArray(data) ? data.every(isObject) : isObject(data);
   return areObjects ? jsonOf(data) : data;
 }
@@ -16,11 +18,29 @@ export function wholeSeconds(seconds: number): number {
   return typeof seconds === "number" ? Math.floor(seconds) : seconds;
 }
 
-/** Keeps the keys out of Node's and Deno's `console.log`. The data stays plain, so that it can leave a worker. */
 export function withHiddenKeys(plan: PkiPlan): PkiPlan {
-  for (const file of plan.files.filter(({ isSecret }) => isSecret)) {
-    const value = () => ({ ...file, content: "(hidden)" });
-    Object.defineProperty(file, Symbol.for("nodejs.util.inspect.custom"), { value });
-  }
+  for (const file of plan.files) if (file.isSecret) hideFromConsole(file, "content");
   return plan;
+}
+
+/** Keeps a key out of Node's and Deno's `console.log`. The data stays plain, so that it can leave a worker. */
+export function hideFromConsole<T extends object>(result: T, field: keyof T): T {
+  const value = () => ({ ...result, [field]: "(hidden)" });
+  return Object.defineProperty(result, Symbol.for("nodejs.util.inspect.custom"), { value });
+}
+
+/** Adds `der`, which is decoded when it is read. It is not enumerable, since JSON has no form for bytes. */
+export function withDer<T extends { pem: string }>(result: T): T & { readonly der: Uint8Array } {
+  return Object.defineProperty(result, "der", DER_GETTER) as T & { readonly der: Uint8Array };
+}
+
+const DER_GETTER = {
+  get(this: { pem: string }): Uint8Array {
+    return derOf(this.pem);
+  },
+};
+
+/** Decodes one PEM block that the core has written. */
+export function derOf(pem: string): Uint8Array {
+  return fromBase64(pem.split("-----")[2] as string);
 }

@@ -3,7 +3,9 @@
 import { compiled } from "#runtime";
 import * as wasm from "#wasm";
 import { AuthorityError, InputError, type InputErrorDetails, Refused } from "./errors.js";
+import { Exchange } from "./exchange.js";
 import type { Report } from "./generated.js";
+import { takeFailure } from "./runtime-crypto.js";
 
 /** The plain object that the Rust half throws. */
 interface Thrown {
@@ -22,12 +24,25 @@ export function start(module: object): void {
 export function call<T>(action: () => T): T {
   // It does not start at import, so that a Content-Security-Policy fails this call and not the whole app.
   if (!isStarted) start(compiled());
+  let result: T;
   try {
-    return action();
+    result = action();
   } catch (thrown) {
-    const { input, refused } = (thrown ?? {}) as Thrown;
-    if (refused) throw new Refused(refused.message, refused.report);
-    if (!input) throw thrown;
-    throw input.isAuthority ? new AuthorityError(input.message, input) : new InputError(input.message, input);
+    throw takeFailure() ?? toError(thrown);
   }
+  const failure = takeFailure();
+  if (failure) throw failure;
+  return result;
+}
+
+/** Like `call`, but the core may use cryptography that answers later. The action may then run several times. */
+export function callLater<T>(action: () => T, exchange = new Exchange()): T | Promise<T> {
+  return exchange.run(() => call(action));
+}
+
+function toError(thrown: unknown): unknown {
+  const { input, refused } = (thrown ?? {}) as Thrown;
+  if (refused) return new Refused(refused.message, refused.report);
+  if (!input) return thrown;
+  return input.isAuthority ? new AuthorityError(input.message, input) : new InputError(input.message, input);
 }

@@ -1,23 +1,29 @@
 // Turns each kind of key (a file, a CryptoKey or a function) into a function that signs.
 
 import { host } from "#runtime";
-import { Ca, type Signing } from "#wasm";
-import { call } from "./core.js";
+import { Ca, load_private_key, sign_with_file, type Signing } from "#wasm";
+import { call, callLater } from "./core.js";
 import { AuthorityError, InputError, Refused } from "./errors.js";
-import type { Algorithm, Bytes, Sign } from "./host.js";
+import { Exchange } from "./exchange.js";
+import { type Algorithm, type Bytes, type RuntimeKey, type Sign, toAlgorithm } from "./host.js";
 import { signWith } from "./host-web.js";
-import { isBytes, kindOf } from "./kinds.js";
+import { isBytes, kindOf, properties } from "./kinds.js";
+import { LOADED_KEY } from "./runtime-crypto.js";
 import type { OutsideKey } from "./types.js";
-import { invoke, plain, toBytes } from "./values.js";
+import { invoke, invokeLater, toBytes } from "./values.js";
+
+export interface Key {
+  sign: Sign;
+  /** Which of its signatures are verified. A key that has signed correctly once is trusted, but a function never is. */
+  verify: "none" | "next" | "all";
+}
 
 export interface KeyedCa {
   ca: Ca;
   /** If this is absent, the core signs. */
-  sign?: Sign;
-  /** Whether the key was matched with the CA at load, so that its signatures need no verifying. */
-  isMatched: boolean;
+  key?: Key;
   /** Whether the core lacks the key. */
-  isExternal?: boolean;
+  isExternal: boolean;
 }
 
 /** The message that tests a key. No certificate can be made from its signature, since it is not DER. */
@@ -27,35 +33,66 @@ export function isExternal(key: unknown): key is OutsideKey {
   return typeof key === "function" || kindOf(privateHalf(key)) === "CryptoKey";
 }
 
+/** Loads a CA with a key of any kind. */
+export function loadCa(certificate: unknown, key: unknown, options: unknown): Promise<KeyedCa> {
+  if (isExternal(key)) return withExternalKey(certificate, key, options);
+  return withKeyFile(Ca.with_key, certificate, key, options);
+}
+
+/** The core holds the key. It can call a synchronous runtime itself, and for any other the caller must sign. */
+export async function withKeyFile(load: (...values: unknown[]) => Ca, ...values: unknown[]): Promise<KeyedCa> {
+  const exchange = new Exchange();
+  const ca = await invokeLater(load, values, exchange);
+  const loaded = host.isSynchronous ? [] : exchange.answers<RuntimeKey>(LOADED_KEY);
+  const own = loaded.find(({ publicJwk }) => ca.has_key(publicJwk));
+  return own ? { ca, key: { sign: own.sign, verify: "next" }, isExternal: false } : { ca, isExternal: false };
+}
+
 /** Loads a CA whose key the core never sees. */
-export async function withExternalKey(
-  certificate: unknown,
-  key: OutsideKey,
-  options: unknown,
-): Promise<Required<KeyedCa>> {
+export async function withExternalKey(certificate: unknown, key: OutsideKey, options: unknown): Promise<Required<KeyedCa>> {
   const given = await withPublicKey(key, options);
   if (typeof key !== "function") return withCryptoKey(certificate, privateHalf(key) as CryptoKey, given);
-  // Nothing is known about a function, so each of its signatures is verified.
-  return { ca: withoutKey(certificate, given), sign: requireBytes(key), isMatched: false, isExternal: true };
+  return { ca: await withoutKey(certificate, given), key: ofFunction(key), isExternal: true };
+}
+
+/** Has the runtime load a key's file, so that it can be used as an external key. The core refuses a `publicKey`. */
+export async function importKey(file: unknown, publicKey?: unknown): Promise<{ key: Key; publicKey: Uint8Array }> {
+  const exchange = new Exchange();
+  const der = await invokeLater(load_private_key, [file, publicKey], exchange);
+  const [loaded] = exchange.answers<RuntimeKey>(LOADED_KEY);
+  // A page that has no WebCrypto signs with the whole package's own code.
+  const sign = loaded?.sign ?? ((message: Bytes) => invoke((key) => sign_with_file(key, message), file));
+  return { key: { sign, verify: "next" }, publicKey: der };
 }
 
 /** Returns the options, with the key's public half in a form that the core reads if that half is known. */
-export async function withPublicKey(key: unknown, options: unknown): Promise<unknown> {
-  const given = plain(options ?? {});
-  if (!(given instanceof Map)) return given;
-  const half =
-    (options as Partial<CryptoKeyPair> | undefined)?.publicKey ?? (key as Partial<CryptoKeyPair>).publicKey ?? key;
+export async function withPublicKey(key: unknown, options: unknown, name = "publicKey"): Promise<unknown> {
+  const kind = kindOf(options ?? {});
+  if (kind !== "Object" && kind !== "Map") return options;
+  const given = new Map(kind === "Map" ? (options as Map<string, unknown>) : properties(options ?? {}));
+  const named = given.get(name) ?? key;
+  const half = (named as Partial<CryptoKeyPair> | undefined)?.publicKey ?? named;
   if (kindOf(half) === "CryptoKey" && (half as CryptoKey).type === "public")
-    given.set("publicKey", new Uint8Array(await crypto.subtle.exportKey("spki", half as CryptoKey)));
+    given.set(name, new Uint8Array(await crypto.subtle.exportKey("spki", half as CryptoKey)));
   return given;
+}
+
+/** Returns the PKCS#8 of a CryptoKey or a pair, for a call that writes the key out. */
+export async function exportPrivateKey(key: unknown): Promise<Uint8Array> {
+  const half = privateHalf(key) as CryptoKey;
+  if (typeof key === "function" || half.type !== "private" || !half.extractable) {
+    const message = "the key is written into the result, so it must be a private key that is extractable";
+    throw new InputError(message, { code: "option-invalid", option: "key" });
+  }
+  return new Uint8Array(await crypto.subtle.exportKey("pkcs8", half));
 }
 
 /** Finishes a call with an external key that was not loaded with a CA. */
 export function finishWith<T>(signing: Signing, key: OutsideKey): Promise<T> {
-  if (typeof key === "function") return finish(signing, requireBytes(key), false);
-  const algorithm: Algorithm = signing.algorithm();
+  if (typeof key === "function") return finish(signing, ofFunction(key));
+  const algorithm = algorithmOf(signing.algorithm());
   const sign = signWith(privateHalf(key) as CryptoKey, algorithm);
-  return finish<T>(signing, sign, false).catch((cause: unknown) => {
+  return finish<T>(signing, { sign, verify: "next" }).catch((cause: unknown) => {
     if (cause instanceof InputError && cause.code !== "key-failed") throw cause;
     if (cause instanceof Refused) throw cause;
     const wanted = [algorithm.name, algorithm.hash].filter(Boolean).join(" and ");
@@ -63,50 +100,37 @@ export function finishWith<T>(signing: Signing, key: OutsideKey): Promise<T> {
   });
 }
 
-/** Has `sign` make the signature, and returns the call's result. It frees `signing`. */
-export async function finish<T>(signing: Signing, sign: Sign, isMatched: boolean): Promise<T> {
+/** Has the key make the signature, and returns the call's result. It frees `signing`. */
+export async function finish<T>(signing: Signing, key: Key): Promise<T> {
   const bytes = signing.bytes();
-  let signature: Uint8Array;
+  let signature: Uint8Array = new Uint8Array();
   try {
-    signature = bytes ? await sign(bytes as Bytes) : new Uint8Array();
+    if (bytes) signature = await key.sign(bytes as Bytes);
+    if (bytes && key.verify !== "none") {
+      // The copy keeps the caller's buffer from changing between two runs.
+      const unverified = Uint8Array.from(signature);
+      signature = await callLater(() => signing.verify(unverified));
+      if (key.verify === "next") key.verify = "none";
+    }
   } catch (error) {
     signing.free();
     throw error;
   }
-  return call(() => signing.finish(signature, isMatched));
-}
-
-/** The core holds the key, and the host signs with a copy if it can. */
-export async function withLoadedKey(ca: Ca): Promise<KeyedCa> {
-  const pkcs8 = ca.take_pkcs8() as Bytes;
-  try {
-    const sign = await host.importKey(ca.algorithm(), pkcs8);
-    const signature = await sign(PROBE);
-    // The core's own arithmetic is slow until the engine has compiled it.
-    const proof = ca.proof(PROBE, signature);
-    if (!proof || !(await host.verify(proof))) ca.verify(PROBE, signature);
-    return { ca, sign, isMatched: true };
-  } catch {
-    return { ca, isMatched: true };
-  } finally {
-    pkcs8?.fill(0);
-  }
+  return call(() => signing.finish(signature));
 }
 
 /** The core picks the certificate by a signature. Only trying tells which of the CAs' algorithms is the key's. */
 async function withCryptoKey(certificate: unknown, key: CryptoKey, options: unknown): Promise<Required<KeyedCa>> {
   let cause: unknown;
-  for (const algorithm of invoke(Ca.algorithms, certificate) as Algorithm[]) {
-    const sign = signWith(key, algorithm);
+  for (const described of (await invokeLater(Ca.algorithms, [certificate])) as unknown[]) {
+    const sign = signWith(key, algorithmOf(described));
     let signature: Uint8Array | undefined;
     try {
       signature = await sign(PROBE);
-      const ca = withoutKey(certificate, options, signature);
-      // A public key among the options may have picked the CA instead.
-      call(() => ca.verify(PROBE, signature as Uint8Array));
-      return { ca, sign, isMatched: true, isExternal: true };
+      return { ca: await withoutKey(certificate, options, signature), key: { sign, verify: "none" }, isExternal: true };
     } catch (error) {
-      if (signature && !(error instanceof AuthorityError && error.code === "key-mismatch")) throw error;
+      const isMismatch = error instanceof AuthorityError && ["key-mismatch", "key-failed"].includes(error.code);
+      if (signature && !isMismatch) throw error;
       cause ??= error;
     }
   }
@@ -114,18 +138,23 @@ async function withCryptoKey(certificate: unknown, key: CryptoKey, options: unkn
   throw new AuthorityError(message, { code: "key-mismatch", cause });
 }
 
-function requireBytes(key: (message: Bytes) => unknown): Sign {
-  return async (message) => {
+function ofFunction(key: (message: Bytes) => unknown): Key {
+  const sign: Sign = async (message) => {
     const signature = await key(message);
     if (!isBytes(signature)) throw new AuthorityError("the key function must return the signature as bytes");
     return toBytes(signature);
   };
+  return { sign, verify: "all" };
+}
+
+function algorithmOf(described: unknown): Algorithm {
+  return toAlgorithm(...(described as Parameters<typeof toAlgorithm>));
 }
 
 function privateHalf(key: unknown): unknown {
   return (key as Partial<CryptoKeyPair> | null | undefined)?.privateKey ?? key;
 }
 
-function withoutKey(certificate: unknown, options: unknown, signature?: Uint8Array): Ca {
-  return call(() => Ca.without_key(plain(certificate), plain(options), PROBE, signature));
+function withoutKey(certificate: unknown, options: unknown, signature?: Uint8Array): Promise<Ca> {
+  return invokeLater((file, given) => Ca.without_key(file, given, PROBE, signature), [certificate, options]);
 }

@@ -1,11 +1,18 @@
 // Tests of a value's type. Unlike `instanceof`, they work across realms, as under Jest.
 
+/** The key under which a `Policy` keeps its file. It is global, so that every entry of the package can read it. */
+export const POLICY_SOURCE = Symbol.for("csrkit.policySource");
+
 export function kindOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
 export function isBytes(value: unknown): value is ArrayBufferView | ArrayBuffer {
   return ArrayBuffer.isView(value) || kindOf(value) === "ArrayBuffer";
+}
+
+export function isBlob(value: unknown): value is Blob {
+  return typeof value === "object" && (kindOf(value) === "Blob" || kindOf(value) === "File");
 }
 
 /** Text and bytes are one input, although they can be iterated. */

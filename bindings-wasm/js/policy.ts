@@ -1,19 +1,21 @@
-import { parse_policy } from "#wasm";
 import type { Finding } from "./generated.js";
-import { invoke, policies } from "./values.js";
+import { POLICY_SOURCE } from "./kinds.js";
+import type { Content, PolicyObject } from "./types.js";
+import { handleOf, plain, policyFile } from "./values.js";
 
-/** A policy file with custom signers, parsed once for many calls. */
+/** A policy file with custom signers, parsed once for many calls. Every entry of the package takes it. */
 export class Policy {
   /** The names of its signers, in the file's order. */
   readonly signerNames: readonly string[];
   /** Warnings about what it grants, such as one name to several namespaces. */
   readonly findings: readonly Finding[];
 
-  /** Reads a policy file, in YAML or JSON. A mistake is an `InputError` that names its line. */
-  constructor(text: string | Uint8Array) {
-    const handle = invoke(parse_policy, text);
-    policies.set(this, handle);
-    this.signerNames = Object.freeze(handle.signer_names());
-    this.findings = Object.freeze(handle.findings() as Finding[]);
+  /** Reads a policy: a file in YAML or JSON, or an object. A mistake is an `InputError` that names its line. */
+  constructor(policy: Content | PolicyObject) {
+    const file = plain(policyFile(policy));
+    Object.defineProperty(this, POLICY_SOURCE, { value: file instanceof Uint8Array ? file.slice() : file });
+    const [signerNames, findings] = handleOf(this as object).describe();
+    this.signerNames = Object.freeze(signerNames);
+    this.findings = Object.freeze(findings);
   }
 }

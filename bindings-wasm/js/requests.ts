@@ -3,9 +3,10 @@
 import { type Request, Requests } from "#wasm";
 import { call } from "./core.js";
 import { InputError } from "./errors.js";
-import { isBytes, isList } from "./kinds.js";
+import { isKubernetesObject, jsonOf, textOf } from "./files.js";
+import { isBlob, isBytes, isList } from "./kinds.js";
 import type { Results } from "./types.js";
-import { toBytes } from "./values.js";
+import { toBytes, withinLimit } from "./values.js";
 
 const WRONG_TYPE = { code: "option-type", option: "data" } as const;
 const encoder = new TextEncoder();
@@ -70,18 +71,30 @@ export function inputErrorAsValue(error: unknown): InputError {
   throw error;
 }
 
-function read(data: unknown): Requests {
-  if (typeof data === "string") return read(encoder.encode(data));
-  if (isBytes(data)) return Requests.from_file(toBytes(data));
-  if (typeof data !== "object" || data === null)
-    throw new InputError("the request must be a string, bytes or an object", WRONG_TYPE);
-  return Requests.from_object(jsonOf(data));
+/** Replaces a Blob, or each Blob of a list, with its bytes. It returns at once if there is none. */
+export function withBlobsRead(data: unknown): unknown {
+  const read = async (item: unknown): Promise<unknown> => {
+    if (!isBlob(item)) return item;
+    // A Blob that is past the limit is not read. Its place in a batch gets the error.
+    return orInputError(() => withinLimit(item, item.size).arrayBuffer());
+  };
+  if (!isList(data)) return isBlob(data) ? read(data) : data;
+  const items = Array.isArray(data) ? data : Array.from(data);
+  return items.some(isBlob) ? Promise.all(items.map(read)) : items;
 }
 
-export function jsonOf(data: unknown): string {
-  try {
-    return JSON.stringify(data) ?? "null";
-  } catch (cause) {
-    throw new InputError("the object cannot be turned into JSON", { ...WRONG_TYPE, cause });
-  }
+function read(data: unknown): Requests {
+  if (typeof data === "string") return read(encoder.encode(withinLimit(data, data.length)));
+  if (isBytes(data)) return Requests.from_file(toBytes(data));
+  if (data instanceof InputError) throw data;
+  if (isBlob(data)) throw new InputError("a Blob can be read only by a call that returns a promise", WRONG_TYPE);
+  if (typeof data !== "object" || data === null)
+    throw new InputError("the request must be a string, bytes or an object", WRONG_TYPE);
+  // The result of `createRequest` stands for its manifest, which names the signer.
+  const { manifest, pem } = data as { manifest?: object; pem?: string };
+  if (pem && manifest) return read(manifest);
+  const text = isKubernetesObject(data) ? undefined : textOf(data);
+  if (text !== undefined) return read(text);
+  const json = jsonOf(data);
+  return Requests.from_object(withinLimit(json, json.length));
 }

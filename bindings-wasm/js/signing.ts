@@ -1,59 +1,79 @@
 // The calls that sign with a key. With an external key they return a promise.
 
 import * as core from "#wasm";
-import type { NewCaOptions, NewRequest, RequestOptions, RevocationList, RevokeOptions, Template } from "./generated.js";
+import { derOf, withDer } from "./conversions.js";
+import type { NewCaOptions, NewRequest, RevocationList, RevokeOptions, Template } from "./generated.js";
 import { finish, finishWith, isExternal, withExternalKey, withPublicKey } from "./keys.js";
-import { using } from "./requests.js";
-import type { Beside, Content, OutsideKey } from "./types.js";
-import { invoke } from "./values.js";
+import { type PlainRequestOptions, type PlainRequestWithDer, requestWithExternalKey, type SignerRequestOptions } from "./new-request.js";
+import type { Beside, FileInput, OutsideKey, WithPublicKey } from "./types.js";
+import { invoke, invokeLater } from "./values.js";
 
 /** Returns the PEM of a new self-signed CA for `key`, fit to sign certificates and revocation lists. */
-export function createCa(commonName: string, key: Content, options?: NewCaOptions): string;
-export function createCa(commonName: string, key: OutsideKey, options?: Beside<NewCaOptions>): Promise<string>;
-export function createCa(commonName: string, key: Content | OutsideKey, options?: unknown): string | Promise<string> {
+export function createCa<Key extends OutsideKey>(
+  commonName: string,
+  key: Key,
+  ...options: WithPublicKey<Key, NewCaOptions>
+): Promise<string>;
+export function createCa(commonName: string, key: FileInput, options?: NewCaOptions): string;
+export function createCa(commonName: string, key: unknown, options?: unknown): string | Promise<string> {
   if (!isExternal(key)) return invoke(core.create_ca, commonName, key, options);
-  return withPublicKey(key, options).then((given) => finishWith(invoke(core.Signing.of_ca, commonName, given), key));
+  const create = async (): Promise<string> =>
+    finishWith(await invokeLater(core.Signing.of_ca, [commonName, await withPublicKey(key, options)]), key);
+  return create();
 }
 
-/** Makes a request and its manifest, and checks them. Throws `Refused` unless the report is `ok`. */
-export function createRequest(template: Partial<Template>, key: Content, options: RequestOptions): NewRequest;
-export function createRequest(
+/**
+ * Makes a request. With a `signer` it also makes the manifest and checks both, and throws `Refused` unless the report
+ * is `ok`. Without one it is a plain PKCS#10 request, for any CA.
+ */
+export function createRequest<Key extends OutsideKey>(
   template: Partial<Template>,
-  key: OutsideKey,
-  options: Beside<RequestOptions>,
+  key: Key,
+  ...options: Required<WithPublicKey<Key, SignerRequestOptions>>
 ): Promise<NewRequest>;
-export function createRequest(
+export function createRequest<Key extends OutsideKey>(
   template: Partial<Template>,
-  key: Content | OutsideKey,
-  options: unknown,
-): NewRequest | Promise<NewRequest> {
-  if (!isExternal(key)) return invoke(core.create_request, template, key, options);
-  return withPublicKey(key, options).then((given) => finishWith(invoke(core.Signing.of_request, template, given), key));
+  key: Key,
+  ...options: WithPublicKey<Key, PlainRequestOptions>
+): Promise<PlainRequestWithDer>;
+export function createRequest(template: Partial<Template>, key: FileInput, options: SignerRequestOptions): NewRequest;
+export function createRequest(template: Partial<Template>, key: FileInput): PlainRequestWithDer;
+export function createRequest(template: unknown, key: unknown, options?: unknown): unknown {
+  if (isExternal(key)) return requestWithExternalKey(template, key, options);
+  return withDer(invoke(core.create_request, template, key, options));
 }
 
 /** Makes or extends a CA's revocation list. If one entry cannot be added, it throws and there is no list. */
-export function revoke(caCertificate: Content, caKey: Content, options?: RevokeOptions): RevocationList;
 export function revoke(
-  caCertificate: Content,
+  caCertificate: FileInput,
   caKey: OutsideKey,
   options?: Beside<RevokeOptions>,
 ): Promise<RevocationList>;
+export function revoke(caCertificate: FileInput, caKey: FileInput, options?: RevokeOptions): RevocationList;
 export function revoke(
-  caCertificate: Content,
-  caKey: Content | OutsideKey,
+  caCertificate: FileInput,
+  caKey: FileInput | OutsideKey,
   options?: Beside<RevokeOptions>,
 ): RevocationList | Promise<RevocationList> {
-  if (!isExternal(caKey)) return invoke(core.revoke, caCertificate, caKey, options);
-  return revokeWith(caCertificate, caKey, options);
+  if (!isExternal(caKey)) return withListDer(invoke(core.revoke, caCertificate, caKey, options));
+  return revokeWith(caCertificate, caKey, options).then(withListDer);
 }
 
 async function revokeWith(
-  certificate: Content,
-  key: OutsideKey,
+  certificate: FileInput,
+  caKey: OutsideKey,
   options?: Beside<RevokeOptions>,
 ): Promise<RevocationList> {
-  const { ca, sign, isMatched } = await withExternalKey(certificate, key, { publicKey: options?.publicKey });
-  const given = await withPublicKey(key, options);
-  const signing = using(ca, () => ca.begin_revocation(given));
-  return finish(signing, sign, isMatched);
+  const { ca, key } = await withExternalKey(certificate, caKey, { publicKey: options?.publicKey });
+  try {
+    const given = await withPublicKey(caKey, options);
+    return await finish(await invokeLater((each) => ca.begin_revocation(each), [given]), key);
+  } finally {
+    ca.free();
+  }
+}
+
+/** The core's JSON has no form for bytes, so it leaves them empty. */
+function withListDer(list: RevocationList): RevocationList {
+  return { ...list, der: derOf(list.pem) };
 }

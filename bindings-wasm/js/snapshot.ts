@@ -1,9 +1,10 @@
 // Copies a call's arguments, for a call that reads them only once the WebAssembly has loaded.
 
-import { isBytes, kindOf, properties } from "./kinds.js";
+import { isBlob, isBytes, kindOf, POLICY_SOURCE, properties } from "./kinds.js";
 
 export function copyOfData<T>(data: T): T {
-  if (typeof data !== "object" || isBytes(data)) return copyOf(data);
+  // The classes of @peculiar/x509 have `rawData`. Like a Blob, they cannot change, and have no JSON.
+  if (typeof data !== "object" || isBytes(data) || isBlob(data) || "rawData" in (data ?? {})) return copyOf(data);
   try {
     return JSON.parse(JSON.stringify(data));
   } catch {
@@ -15,7 +16,12 @@ export function copyOfData<T>(data: T): T {
 export function copyOfOptions<T>(options: T): T {
   if (kindOf(options) !== "Object" && kindOf(options) !== "Map") return options;
   const entries = kindOf(options) === "Map" ? [...(options as Map<string, unknown>)] : properties(options as object);
-  return Object.fromEntries(entries.map(([name, value]) => [name, copyOf(value)])) as T;
+  const copyOfOption = (name: string, value: unknown): unknown => {
+    if (name === "claims") return kindOf(value) === "Map" ? new Map(value as Map<string, unknown>) : copyOfData(value);
+    const isPolicyObject = name === "policy" && kindOf(value) === "Object" && !(POLICY_SOURCE in (value as object));
+    return isPolicyObject ? copyOfData(value) : copyOf(value);
+  };
+  return Object.fromEntries(entries.map(([name, value]) => [name, copyOfOption(name, value)])) as T;
 }
 
 function copyOf<T>(value: T): T {

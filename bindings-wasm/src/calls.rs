@@ -1,12 +1,14 @@
-//! Exports the core's table of plain calls, and the few other calls that need no handle.
+//! Exports the core's table of plain calls, and the other calls that only the whole package has.
 
+use csrkit::ffi;
 use csrkit::ffi::calls::*;
-use csrkit::ffi::{self, NewCaOptions, RevokeOptions, Signed};
 use wasm_bindgen::prelude::*;
 
+use crate::authority::Ca;
 use crate::convert::{Thrown, read, read_options, to_js};
-use crate::host_signing::HOST;
-use crate::policy::Policy;
+use crate::provider::{HOST, Runtime};
+use crate::request::{CheckOptions, Request};
+use crate::signing::{Signing, signed_to_js};
 
 macro_rules! export {
     ($($(#[$doc:meta])* fn $call:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
@@ -21,18 +23,51 @@ macro_rules! export {
 
 csrkit::with_plain_calls!(export);
 
-// With an external key, these calls begin in `Signing` or `Ca` instead.
-export! {
-    fn create_ca(commonName: String, key: File, options: NewCaOptions) -> Signed;
-    fn revoke(caCertificate: File, caKey: File, options: RevokeOptions) -> Signed;
+#[wasm_bindgen]
+pub fn create_ca(name: &JsValue, key: &JsValue, options: &JsValue) -> Result<JsValue, Thrown> {
+    signed_to_js(ffi::create_ca(read(name, "commonName")?, read(key, "key")?, read(options, "options")?, HOST))
 }
 
 #[wasm_bindgen]
 pub fn create_request(template: &JsValue, key: &JsValue, options: &JsValue) -> Result<JsValue, Thrown> {
-    to_js(&ffi::create_request(read(template, "template")?, read(key, "key")?, read_options(options)?, HOST)?)
+    signed_to_js(ffi::create_request(read(template, "template")?, read(key, "key")?, read_options(options)?, HOST))
 }
 
 #[wasm_bindgen]
-pub fn parse_policy(policy: &JsValue) -> Result<Policy, Thrown> {
-    Ok(Policy(read::<File>(policy, "policy")?.parse(csrkit::Policy::read)?))
+pub fn revoke(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<JsValue, Thrown> {
+    signed_to_js(ffi::revoke(read(certificate, "caCertificate")?, read(key, "caKey")?, read(options, "options")?, HOST))
+}
+
+#[wasm_bindgen]
+impl Signing {
+    pub fn of_ca(name: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
+        Ok(Self(ffi::begin_ca(read(name, "commonName")?, read(options, "options")?, HOST)?))
+    }
+}
+
+#[wasm_bindgen]
+impl Ca {
+    pub fn begin_intermediate(&self, name: &JsValue, key: &JsValue, options: &JsValue) -> Result<Signing, Thrown> {
+        let (name, key, options) = (read(name, "commonName")?, read(key, "key")?, read(options, "options")?);
+        Ok(Signing(self.0.begin_intermediate(name, key, options, HOST)?))
+    }
+
+    pub fn begin_revocation(&self, options: &JsValue) -> Result<Signing, Thrown> {
+        Ok(Signing(ffi::begin_revocation(&self.0, &read(options, "options")?, &HOST)?))
+    }
+}
+
+#[wasm_bindgen]
+impl Request {
+    pub fn decide_approval(&self, options: &JsValue) -> Result<JsValue, Thrown> {
+        to_js(&ffi::decide_approval(&self.0, read_options(options)?, &Runtime)?)
+    }
+
+    pub fn with_approval(&self, message: &JsValue) -> Result<JsValue, Thrown> {
+        to_js(&self.0.with_approval(&read::<String>(message, "message")?)?)
+    }
+
+    pub fn manifest_yaml(&self, options: &CheckOptions) -> Result<String, Thrown> {
+        Ok(self.to_manifest(options)?.to_yaml())
+    }
 }

@@ -1,28 +1,36 @@
 //! Converts values and errors between JavaScript and the core.
 
 use csrkit::ffi::{ErrorDetails, TakesPolicy, Value};
-use csrkit::{Error, ErrorCode, InputError, Manifest, Report, Timestamp};
+use csrkit::{Error, ErrorCode, InputError, Report, Timestamp};
 use js_sys::{Array, Date, JSON, Map, Number, Uint8Array};
 use serde::Serialize;
-use serde_wasm_bindgen::Serializer;
-use wasm_bindgen::convert::TryFromJsValue;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::prelude::*;
+use zeroize::Zeroizing;
 
 use crate::policy::Policy;
 
-const PLAIN: Serializer = Serializer::new().serialize_missing_as_null(true).serialize_maps_as_objects(true);
+#[wasm_bindgen]
+extern "C" {
+    /// A [`Policy`] that JavaScript owns.
+    type PolicyHandle;
+
+    #[wasm_bindgen(method)]
+    fn share(this: &PolicyHandle) -> Policy;
+}
 
 /// An error that is thrown as a plain object, which the JavaScript half turns into its own error classes.
-#[derive(Debug, Serialize)]
+pub struct Thrown(JsValue);
+
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Thrown {
+enum Details<'a> {
     Input(ErrorDetails),
-    Refused { message: String, report: Box<Report> },
+    Refused { message: String, report: &'a Report },
 }
 
 impl From<InputError> for Thrown {
     fn from(error: InputError) -> Self {
-        Self::Input(ErrorDetails::new(&error, &|option| option.into()))
+        Details::Input(ErrorDetails::new(&error, &|option| option.into())).into()
     }
 }
 
@@ -30,16 +38,20 @@ impl From<Error> for Thrown {
     fn from(error: Error) -> Self {
         match error {
             Error::Input(error) => error.into(),
-            Error::Refused(refused) => {
-                Self::Refused { message: refused.to_string(), report: Box::new(refused.report().clone()) }
-            }
+            Error::Refused(refused) => Details::Refused { message: refused.to_string(), report: refused.report() }.into(),
         }
+    }
+}
+
+impl From<Details<'_>> for Thrown {
+    fn from(details: Details<'_>) -> Self {
+        Self(to_js(&details).unwrap_or_else(Into::into))
     }
 }
 
 impl From<Thrown> for JsValue {
     fn from(thrown: Thrown) -> Self {
-        thrown.serialize(&PLAIN).unwrap_or_else(Into::into)
+        thrown.0
     }
 }
 
@@ -47,7 +59,6 @@ pub(crate) fn now() -> Result<Timestamp, InputError> {
     Timestamp::from_unix((Date::now() / 1000.0) as i64)
 }
 
-#[cfg(feature = "full")]
 pub(crate) fn read<T: serde::de::DeserializeOwned>(value: &JsValue, name: &str) -> Result<T, InputError> {
     to_value(value).read(name)
 }
@@ -56,7 +67,7 @@ pub(crate) fn read_options<T: TakesPolicy>(options: &JsValue) -> Result<T, Input
     to_value(options).read_options()
 }
 
-/// The value comes from `plain` in `js/values.ts`, which limits its depth.
+/// The value comes from `plain` in `js/values.ts`, which limits its depth, and leaves no other object than a policy.
 fn to_value(value: &JsValue) -> Value {
     if let Some(text) = value.as_string() {
         text.into()
@@ -74,21 +85,19 @@ fn to_value(value: &JsValue) -> Value {
         Value::List(items.iter().map(|item| to_value(&item)).collect())
     } else if let Some(bytes) = value.dyn_ref::<Uint8Array>() {
         Value::Bytes(bytes.to_vec().into())
+    } else if value.is_object() {
+        Value::Policy(value.unchecked_ref::<PolicyHandle>().share().0)
     } else {
-        Policy::try_from_js_value(value.clone()).map_or(Value::Other, |policy| Value::Policy(policy.0))
+        Value::Other
     }
 }
 
+/// Converts by way of JSON text, which is smaller and faster than building each object through the boundary.
 pub(crate) fn to_js(value: &impl Serialize) -> Result<JsValue, Thrown> {
-    value.serialize(&PLAIN).map_err(|_| unconvertible())
+    parse_json(serde_json::to_string(value))
 }
 
-/// Converts by way of JSON text, since `JSON.parse` alone treats a key such as `__proto__` as data.
-pub(crate) fn manifest_to_js(manifest: &Manifest) -> Result<JsValue, Thrown> {
-    let json = serde_json::to_string(manifest).map_err(|_| unconvertible())?;
-    JSON::parse(&json).map_err(|_| unconvertible())
-}
-
-fn unconvertible() -> Thrown {
-    InputError::new(ErrorCode::Damaged, "the result has a value that JavaScript cannot hold").into()
+fn parse_json(json: serde_json::Result<String>) -> Result<JsValue, Thrown> {
+    let value = json.ok().and_then(|json| JSON::parse(&Zeroizing::new(json)).ok());
+    value.ok_or_else(|| InputError::new(ErrorCode::Damaged, "the result has a value that JavaScript cannot hold").into())
 }

@@ -1,24 +1,31 @@
 //! A parsed policy file.
 
-use serde::Serialize;
-use serde_wasm_bindgen::Serializer;
+use csrkit::ffi::File;
 use wasm_bindgen::prelude::*;
+
+use crate::convert::{Thrown, read};
 
 #[wasm_bindgen]
 pub struct Policy(pub(crate) csrkit::Policy);
 
 #[wasm_bindgen]
 impl Policy {
-    /// Returns another handle, because a call consumes the one that it finds among its options.
+    #[wasm_bindgen(constructor)]
+    pub fn new(policy: &JsValue) -> Result<Self, Thrown> {
+        Ok(Self(read::<File>(policy, "policy")?.parse(csrkit::Policy::read)?))
+    }
+
+    /// Returns another handle, for a call that has found this one among its options.
     pub fn share(&self) -> Self {
         Self(self.0.clone())
     }
+}
 
-    pub fn signer_names(&self) -> Vec<String> {
-        self.0.signer_names().map(String::from).collect()
-    }
-
-    pub fn findings(&self) -> Result<JsValue, JsValue> {
-        Ok(Vec::from_iter(self.0.findings()).serialize(&Serializer::json_compatible())?)
+#[cfg(feature = "sign")]
+#[wasm_bindgen]
+impl Policy {
+    /// Returns the signers' names and the findings.
+    pub fn describe(&self) -> Result<JsValue, Thrown> {
+        crate::convert::to_js(&(Vec::from_iter(self.0.signer_names()), Vec::from_iter(self.0.findings())))
     }
 }

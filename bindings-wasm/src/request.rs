@@ -1,21 +1,16 @@
 //! Handles for requests, and the calls that judge one.
 
-use std::cell::OnceCell;
-
+use csrkit::{InputError, Manifest, limits};
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{Thrown, manifest_to_js, now, read_options, to_js};
-use crate::host_crypto::{Recorder, SignatureCheck, VerifiedByHost};
+use crate::convert::{Thrown, read_options, to_js};
+use crate::provider::{HOST, Runtime};
 
 #[wasm_bindgen]
 pub struct Requests(csrkit::Requests);
 
 #[wasm_bindgen]
-pub struct Request {
-    pub(crate) core: csrkit::Request,
-    /// The signature that [`Request::proof`] asked the host to verify.
-    asked: OnceCell<Option<SignatureCheck>>,
-}
+pub struct Request(pub(crate) csrkit::Request);
 
 /// The options of a check, read once for any number of requests.
 #[wasm_bindgen]
@@ -25,9 +20,7 @@ pub struct CheckOptions(csrkit::Options);
 impl CheckOptions {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &JsValue) -> Result<Self, Thrown> {
-        let mut options: csrkit::Options = read_options(options)?;
-        options.now = Some(options.now.map_or_else(now, Ok)?);
-        Ok(Self(options))
+        Ok(Self(HOST.with_time(read_options(options)?)?))
     }
 }
 
@@ -42,7 +35,7 @@ impl Requests {
     }
 
     pub fn single(self) -> Result<Request, Thrown> {
-        Ok(Request::new(self.0.single()?))
+        Ok(Request(self.0.single()?))
     }
 
     pub fn skipped(&self) -> usize {
@@ -50,69 +43,38 @@ impl Requests {
     }
 
     pub fn all(self) -> Vec<Request> {
-        self.0.into_iter().map(Request::new).collect()
+        self.0.into_iter().map(Request).collect()
     }
 }
 
-/// In each method, `verified` is either the host's function that verifies a proof synchronously, or a boolean that says
-/// whether the host has already verified the request's [`Request::proof`].
 #[wasm_bindgen]
 impl Request {
-    /// Returns the signature for the host to verify, null if there is none, or false if no host has its algorithm.
-    pub fn proof(&self) -> Result<JsValue, Thrown> {
-        let check = self.asked.get_or_init(|| {
-            let recorder = Recorder::default();
-            // The result is ignored, because the real call reports whatever is wrong with the request.
-            self.core.is_signature_valid(&recorder);
-            recorder.0.take()
-        });
-        match check.as_ref().map(SignatureCheck::proof) {
-            Some(None) => Ok(JsValue::FALSE),
-            proof => to_js(&proof),
-        }
+    pub fn inspect(&self) -> Result<JsValue, Thrown> {
+        to_js(&self.0.inspect(&Runtime)?)
     }
 
-    pub fn inspect(&self, verified: &JsValue) -> Result<JsValue, Thrown> {
-        to_js(&self.core.inspect(&self.crypto(verified))?)
+    pub fn check(&self, options: &CheckOptions) -> Result<JsValue, Thrown> {
+        to_js(&self.0.check(&options.0, &Runtime)?)
     }
 
-    pub fn check(&self, options: &CheckOptions, verified: &JsValue) -> Result<JsValue, Thrown> {
-        to_js(&self.core.check(&options.0, &self.crypto(verified))?)
-    }
-
-    pub fn manifest(&self, options: &CheckOptions, verified: &JsValue, as_yaml: bool) -> Result<JsValue, Thrown> {
-        let manifest = self.core.to_manifest(&self.core.check(&options.0, &self.crypto(verified))?)?;
-        if as_yaml { Ok(manifest.to_yaml().into()) } else { manifest_to_js(&manifest) }
-    }
-}
-
-#[cfg(feature = "full")]
-#[wasm_bindgen]
-impl Request {
-    pub fn decide_approval(&self, options: &JsValue, verified: &JsValue) -> Result<JsValue, Thrown> {
-        to_js(&csrkit::ffi::decide_approval(&self.core, read_options(options)?, &self.crypto(verified))?)
-    }
-
-    pub fn with_approval(&self, message: &JsValue) -> Result<JsValue, Thrown> {
-        manifest_to_js(&self.core.with_approval(&crate::convert::read::<String>(message, "message")?)?)
+    pub fn manifest(&self, options: &CheckOptions) -> Result<JsValue, Thrown> {
+        to_js(&self.to_manifest(options)?)
     }
 }
 
 impl Request {
-    fn new(core: csrkit::Request) -> Self {
-        Self { core, asked: OnceCell::new() }
-    }
-
-    pub(crate) fn crypto<'a>(&'a self, verified: &'a JsValue) -> VerifiedByHost<'a> {
-        match verified.dyn_ref() {
-            Some(verify) => VerifiedByHost::Now(verify),
-            None if *verified == true => VerifiedByHost::Before(self.asked.get().and_then(Option::as_ref)),
-            None => VerifiedByHost::Before(None),
-        }
+    pub(crate) fn to_manifest(&self, options: &CheckOptions) -> Result<Manifest, InputError> {
+        self.0.to_manifest(&self.0.check(&options.0, &Runtime)?)
     }
 }
 
 #[wasm_bindgen]
 pub fn input_limit() -> usize {
-    csrkit::limits::INPUT_BYTES
+    limits::INPUT_BYTES
+}
+
+/// Always fails, with the error for an input that is past that limit.
+#[wasm_bindgen]
+pub fn refuse_large_input() -> Result<(), Thrown> {
+    Err(limits::input_too_large().into())
 }

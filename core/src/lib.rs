@@ -57,7 +57,7 @@ extern crate alloc;
 extern crate std;
 
 // A module imports only from those listed after it. The tools come first, and each is a feature.
-#[cfg(feature = "ffi")]
+#[cfg(feature = "ffi-signing")]
 #[doc(hidden)]
 pub mod ffi;
 
@@ -123,7 +123,7 @@ pub use crypto::Portable;
 pub use crypto::{Crypto, Curve, DynRng, Hash, KeyError, KeySigner, KeyType, PublicKey, Scheme, SigningKey};
 #[cfg(feature = "enroll")]
 pub use enroll::{
-    Credential, KubeconfigUpdate, NewRequest, RenewalOptions, Server, Template, needs_renewal, renewal_time,
+    Credential, IssueOptions, KubeconfigUpdate, NewRequest, PlainRequest, RenewalOptions, Server, Template, needs_renewal, renewal_time,
     rewrite_policy, rewrite_requests,
 };
 pub use error::{ErrorCode, InputError, InputErrorKind};
@@ -150,7 +150,7 @@ pub use report::{
     SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
 pub use request::{Request, Workloads, contains_private_key};
-pub use rules::{Alternative, CLIENT, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
+pub use rules::{Alternative, CLIENT, Claims, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
 pub use signer::{Checked, Decision, Error, Issued, Refused, Signer};
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};

@@ -42,7 +42,9 @@ pub(crate) fn aliases_too_large(line: usize, limit: usize) -> InputError {
     too_large(&what, limit, unit)
 }
 
-pub(crate) fn input_too_large() -> InputError {
+/// Returns the error for an input of over [`INPUT_BYTES`], for a host that refuses it without copying it.
+#[doc(hidden)]
+pub fn input_too_large() -> InputError {
     too_large("the input", INPUT_BYTES, "one input")
 }
 

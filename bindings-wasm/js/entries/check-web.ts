@@ -1,7 +1,8 @@
-// csrkit/check in a page. It loads a small module at the first call, and the whole package only if it must.
+// csrkit/check in a page. It loads a small module at the first call, and the whole package only if WebCrypto
+// cannot verify a signature.
 
 import type { CheckOptions } from "../generated.js";
-import { isList, kindOf } from "../kinds.js";
+import { isList } from "../kinds.js";
 import { copyOfData, copyOfOptions } from "../snapshot.js";
 import type * as api from "./check.js";
 
@@ -25,12 +26,15 @@ export const toManifest: typeof api.toManifest = async (data, options) =>
   dispatch("toManifest", copyOfData(data), copyOfOptions(options));
 
 async function dispatch<T>(name: keyof Calls, data: object | string, options?: CheckOptions): Promise<T> {
-  // A parsed `Policy` lives in the whole package's memory.
-  if (kindOf(options?.policy) !== "Object") {
-    const small = await import("#small");
-    await small.started();
+  const small = await import("#small");
+  const isUnverifiable = (result: unknown): boolean => result instanceof small.UnverifiableSignature;
+  try {
     const result = await (small as Calls)[name](data, options);
-    if (result) return result as T;
+    if (!Array.isArray(result) || !result.some(isUnverifiable)) return result as T;
+  } catch (error) {
+    if (!isUnverifiable(error)) throw error;
   }
-  return ((await import("#full")) as Calls)[name](data, options) as T;
+  const full = await import("#full");
+  const read = await small.withBlobsRead(data);
+  return (full as Calls)[name](read as object | string, options) as T;
 }

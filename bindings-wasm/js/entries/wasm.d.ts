@@ -1,4 +1,4 @@
-declare module "*.wasm" {
+declare module "#module" {
   const compiled: WebAssembly.Module;
   export default compiled;
 }

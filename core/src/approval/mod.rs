@@ -142,7 +142,7 @@ impl Approver {
 fn by_policy(signer: &CustomSigner, manifest: &ParsedManifest) -> ApprovalDecision {
     let username = manifest.username.as_deref();
     let matches =
-        |patterns: &[Pattern], value: &str| patterns.iter().any(|pattern| pattern.matches(value, Requester(username)));
+        |patterns: &[Pattern], value: &str| patterns.iter().any(|pattern| pattern.matches(value, Requester::named(username)));
     if username.is_some_and(|name| matches(&signer.approved_users, name))
         || manifest.groups.iter().any(|group| matches(&signer.approved_groups, group))
     {

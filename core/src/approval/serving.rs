@@ -23,12 +23,12 @@ impl NodeRules {
         nodes: &Nodes,
         reserved: Option<&Reserved>,
     ) -> Result<(), Decision> {
-        let requester = Requester(manifest.username.as_deref());
-        let asks_for_itself = requester.0 == Some(&request.common_name);
+        let requester = Requester::named(manifest.username.as_deref());
+        let asks_for_itself = requester.username == Some(&request.common_name);
         let (Some(node), true) = (requester.node(), asks_for_itself) else {
             return Err(Decision::wait(format!(
                 "the requester {} is not the node {} that the request names",
-                quoted(requester.0.unwrap_or_default()),
+                quoted(requester.username.unwrap_or_default()),
                 quoted(&request.common_name)
             )));
         };

@@ -67,7 +67,7 @@ impl KeyError {
 }
 
 /// The fields of a private key, borrowed from its DER. No provider has checked them yet.
-pub(super) enum KeyFields<'a> {
+pub(crate) enum KeyFields<'a> {
     Rsa(RsaPrivateKeyRef<'a>),
     Ecdsa { curve: Curve, scalar: &'a [u8] },
     Ed25519 { seed: &'a [u8; 32] },
@@ -82,7 +82,7 @@ pub(crate) fn is_private_key(der: &[u8]) -> bool {
 
 impl<'a> KeyFields<'a> {
     /// Reads PKCS#8, PKCS#1 or SEC 1. The structure decides, since PEM labels are often wrong.
-    pub(super) fn parse(der: &'a [u8]) -> Result<Self, KeyError> {
+    pub(crate) fn parse(der: &'a [u8]) -> Result<Self, KeyError> {
         let Ok(info) = PrivateKeyInfoRef::from_der(der) else {
             return match Self::parse_pkcs1(der) {
                 Err(KeyError::NotAKey) => Self::parse_sec1(der, None),
@@ -104,7 +104,7 @@ impl<'a> KeyFields<'a> {
     }
 
     /// Encodes the key as Go does. That is always version 1 of PKCS#8, because WebCrypto refuses version 2.
-    pub(super) fn to_pkcs8(&self, ecdsa_point: Option<&[u8]>) -> Result<Zeroizing<Vec<u8>>, KeyError> {
+    pub(crate) fn to_pkcs8(&self, ecdsa_point: Option<&[u8]>) -> Result<Zeroizing<Vec<u8>>, KeyError> {
         let encode = || {
             let (algorithm, inner) = match self {
                 Self::Rsa(key) => (pkcs1::ALGORITHM_ID, key.to_der()?),

@@ -2,6 +2,7 @@
 //!
 //! Only the providers, [`Portable`] and `AwsLc`, contain arithmetic, and each is a feature.
 
+mod already_verified;
 #[cfg(feature = "aws-lc-rs")]
 mod aws_lc;
 mod ecdsa_signature;
@@ -15,16 +16,17 @@ mod signing_key;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+pub(crate) use already_verified::AlreadyVerified;
 #[cfg(feature = "aws-lc-rs")]
 pub use aws_lc::AwsLc;
 pub(crate) use ecdsa_signature::{der_to_fixed, fixed_to_der};
 pub use key_der::KeyError;
-pub(crate) use key_der::{CURVES, EC_OID, ED25519_OID, RSA_OID, is_private_key};
+pub(crate) use key_der::{CURVES, EC_OID, ED25519_OID, KeyFields, RSA_OID, is_private_key};
 pub use key_type::KeyType;
 #[cfg(feature = "portable")]
 pub use portable::Portable;
 #[cfg(feature = "portable")]
-pub(crate) use portable::public_key_in;
+pub(crate) use portable::{public_key_in, verify_p224};
 pub use public_key::{Curve, Hash, PublicKey, Scheme};
 pub use signing_key::SigningKey;
 use zeroize::Zeroizing;

@@ -78,8 +78,7 @@ impl PublicKey {
         }
     }
 
-    #[cfg(feature = "portable")]
-    pub(super) fn rsa(modulus: &[u8], exponent: &[u8]) -> Self {
+    pub(crate) fn rsa(modulus: &[u8], exponent: &[u8]) -> Self {
         Self::Rsa { modulus: modulus.into(), exponent: exponent.into() }
     }
 

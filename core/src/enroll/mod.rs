@@ -2,6 +2,7 @@
 
 mod credential;
 mod fitness;
+mod issue;
 mod kubeconfig;
 mod kubeconfig_update;
 mod new_request;
@@ -15,9 +16,10 @@ mod rewrite;
 mod template;
 
 pub use credential::Credential;
+pub use issue::IssueOptions;
 pub use kubeconfig::Server;
 pub use kubeconfig_update::KubeconfigUpdate;
-pub use new_request::{NewRequest, RequestOptions};
+pub use new_request::{NewRequest, PlainRequest, RequestOptions};
 #[cfg(feature = "pkcs12")]
 pub use pkcs12::Pkcs12Options;
 pub use renewal_reasons::{RenewalOptions, needs_renewal};

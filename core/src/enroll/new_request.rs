@@ -31,7 +31,16 @@ pub struct NewRequest {
     pub report: Report,
 }
 
-/// The options of a check, which must name the signer, and the manifest's name.
+/// A new request for no signer in particular. It has no manifest, and no signer's rules were applied to it.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PlainRequest {
+    /// The request.
+    pub pem: String,
+}
+
+/// The options of a check, and the manifest's name. All but `publicKey` need the option `signer`.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
@@ -55,6 +64,20 @@ impl RequestOptions {
         crypto: &dyn Crypto,
     ) -> Result<NewRequest, Error> {
         template.request(key, &self.check, self.name.as_deref(), rng, crypto)
+    }
+
+    /// Whether the options say nothing about a signer, so that the request is a [`PlainRequest`].
+    pub(crate) fn is_plain(&self) -> bool {
+        let Options { signer, usages, expiration_seconds, policy, requester, claims, kubernetes_version, .. } =
+            &self.check;
+        signer.is_none()
+            && usages.is_none()
+            && expiration_seconds.is_none()
+            && policy.is_none()
+            && requester.is_none()
+            && claims.is_empty()
+            && kubernetes_version.is_none()
+            && self.name.is_none()
     }
 }
 

@@ -100,14 +100,20 @@ impl Template {
         if subject.common_name() != self.common_name {
             add_missing("common name", &self.common_name);
         }
-        let groups = self.organizations.iter().filter(|group| subject.organizations().all(|held| held != *group));
-        groups.for_each(|group| add_missing("organization", group));
-        let hosts = wanted.dns.iter().filter(|name| !held.dns.iter().any(|held| held.eq_ignore_ascii_case(name)));
-        hosts.for_each(|name| add_missing("DNS name", name));
-        wanted.ips.iter().filter(|ip| !held.ips.contains(ip)).for_each(|ip| add_missing("IP address", &ip.to_string()));
+        for group in absent(&self.organizations, subject.organizations().map(String::from)) {
+            add_missing("organization", group);
+        }
+        let held_hosts = BTreeSet::from_iter(held.dns.iter().map(|name| name.to_ascii_lowercase()));
+        for name in wanted.dns.iter().filter(|name| !held_hosts.contains(&name.to_ascii_lowercase())) {
+            add_missing("DNS name", name);
+        }
+        let wanted_ips = Vec::from_iter(wanted.ips.iter().map(ToString::to_string));
+        for address in absent(&wanted_ips, held.ips.iter().map(ToString::to_string)) {
+            add_missing("IP address", address);
+        }
         for (kind, wanted, held) in [("email address", &wanted.emails, &held.emails), ("URI", &wanted.uris, &held.uris)]
         {
-            wanted.iter().filter(|name| !held.contains(name)).for_each(|name| add_missing(kind, name));
+            absent(wanted, held.iter().cloned()).for_each(|name| add_missing(kind, name));
         }
         Ok(missing)
     }
@@ -117,7 +123,7 @@ impl Template {
             return Err(InputError::call("an organization is empty"));
         }
         self.organizations.iter().chain([&self.common_name]).try_for_each(|name| refuse_private_key(name))?;
-        Ok(Name::new(&self.common_name, &unique(self.organizations.clone())))
+        Ok(Name::new(&self.common_name, &unique(self.organizations.clone(), String::clone)))
     }
 
     /// The alternative names, normalised as a signer would issue them.
@@ -144,20 +150,22 @@ impl Template {
         for text in &self.uris {
             uris.push(uri::reprint(text).map_err(|cause| invalid("URI", text, &format!("has {cause}")))?);
         }
-        let dns = unique(self.dns_names.clone());
-        let emails = unique(self.email_addresses.clone());
-        Ok(AltNames { dns, emails, ips: unique(ips), uris: unique(uris), ..AltNames::default() })
+        let dns = unique(self.dns_names.clone(), String::clone);
+        let emails = unique(self.email_addresses.clone(), String::clone);
+        Ok(AltNames { dns, emails, ips: unique(ips, IpAddr::to_string), uris: unique(uris, String::clone), ..AltNames::default() })
     }
 }
 
-fn unique<T: PartialEq>(values: Vec<T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for value in values {
-        if !kept.contains(&value) {
-            kept.push(value);
-        }
-    }
-    kept
+/// Keeps the first of the values that have the same text.
+fn unique<T>(mut values: Vec<T>, text: fn(&T) -> String) -> Vec<T> {
+    let mut seen = BTreeSet::new();
+    values.retain(|value| seen.insert(text(value)));
+    values
+}
+
+fn absent(wanted: &[String], held: impl Iterator<Item = String>) -> impl Iterator<Item = &String> {
+    let held = BTreeSet::from_iter(held);
+    wanted.iter().filter(move |name| !held.contains(*name))
 }
 
 /// Kubernetes reads `010.0.0.1` as decimal, where Rust refuses it.

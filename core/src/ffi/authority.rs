@@ -7,13 +7,15 @@ use core::time::Duration;
 use rand_core::TryCryptoRng;
 use serde::Deserialize;
 
+use super::enroll::SecretText;
 use super::host::Host;
 use super::reader::takes_policy;
 use super::signing::{Signed, Signing, external_public_key, read_private_key, refuse_public_key};
-use crate::crypto::{Crypto, PublicKey, SigningKey};
+use crate::crypto::{Crypto, KeyType, PublicKey, SigningKey};
+use crate::enroll::{self, Template};
 use crate::error::InputError;
-use crate::issue::{Authority, NewCa};
-use crate::read::{File, non_empty, read_subject_key};
+use crate::issue::{Authority, NewCa, THROWAWAY_NAME};
+use crate::read::{File, holds_private_key, non_empty, read_subject_key};
 use crate::request::Request;
 use crate::rules::{Options, Policy};
 use crate::signer::{Decision, Error, Signer};
@@ -82,6 +84,22 @@ pub struct SignManifestOptions {
     pub chain: bool,
 }
 
+/// The options for issuing a certificate with no request.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+pub struct IssueOptions {
+    #[serde(rename = "..")]
+    issue: enroll::IssueOptions,
+    /// The key to certify: a private key, a public key, or a request of which only the key is used. Without one, a
+    /// new key is made.
+    pub key: Option<File>,
+    /// The type of the new key. The default is `p256`.
+    pub key_type: Option<KeyType>,
+    /// The time to use in place of the clock.
+    pub now: Option<Timestamp>,
+}
+
 /// The options for a new CA's certificate.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -130,6 +148,12 @@ pub fn begin_ca<R: TryCryptoRng>(
 ) -> Result<Signing, InputError> {
     let key = external_public_key(options.public_key.as_ref(), host.crypto)?;
     options.begin(&common_name, &key, None, &mut host)
+}
+
+impl From<ThrowawayOptions> for AuthorityOptions {
+    fn from(options: ThrowawayOptions) -> Self {
+        Self { limits: options.limits, ..Self::default() }
+    }
 }
 
 impl NewCaOptions {
@@ -184,6 +208,12 @@ impl Ca {
         Self::new(authority, Some(key), options.limits)
     }
 
+    /// Begins the certificate of [`throwaway`](Self::throwaway), for a key that cannot sign synchronously.
+    pub fn begin_throwaway<R: TryCryptoRng>(options: ThrowawayOptions, key: &File, mut host: Host<R>) -> Result<Signing, InputError> {
+        let key = external_public_key(Some(key), host.crypto)?;
+        Ok(Signing::Ca(NewCa::new(THROWAWAY_NAME, None).prepare(&key, None, host.now(options.now)?, &mut host.rng)?))
+    }
+
     /// Returns the CA's certificate.
     pub fn authority(&self) -> &Authority {
         self.signer.authority()
@@ -221,6 +251,26 @@ impl Ca {
         host: Host<R>,
     ) -> Result<Signing, InputError> {
         Ok(Signing::Certificate(self.decide(request, options, host)?))
+    }
+
+    /// Begins to issue a certificate with no request. The result is the certificate and its key.
+    pub fn issue<R: TryCryptoRng>(
+        &self,
+        template: &Template,
+        options: &IssueOptions,
+        mut host: Host<R>,
+    ) -> Result<Signing, Error> {
+        let with_pem = |key: SigningKey| (key.public_key().clone(), Some(SecretText(key.to_pem())));
+        let (key, key_pem) = match (&options.key, options.key_type) {
+            (Some(_), Some(_)) => {
+                return Err(InputError::invalid("keyType", "a key is given, so no new one is made").into());
+            }
+            (Some(key), None) if holds_private_key(key.content()?) => with_pem(read_private_key(key, None, host.crypto)?),
+            (Some(key), None) => (key.parse(|file| read_subject_key(file, None, host.crypto))?, None),
+            (None, kind) => with_pem(SigningKey::generate(kind.unwrap_or_default(), &mut host.rng, host.crypto)?),
+        };
+        let unsigned = self.signer.issue(template, &key, &options.issue, host.now(options.now)?, &mut host.rng)?;
+        Ok(Signing::Direct(unsigned, key_pem))
     }
 
     /// Fails if no request could be signed with these options, so that a batch fails as a whole.
@@ -265,6 +315,7 @@ impl Ca {
 }
 
 takes_policy!(AuthorityOptions, limits.policy);
+takes_policy!(IssueOptions, issue.policy);
 takes_policy!(SignManifestOptions, sign.policy);
 takes_policy!(SignManyOptions, sign.policy);
 takes_policy!(ThrowawayOptions, limits.policy);

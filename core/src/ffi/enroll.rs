@@ -9,18 +9,12 @@ use serde::{Deserialize, Serialize, Serializer};
 use zeroize::Zeroizing;
 
 use super::host::Host;
-use super::reader::takes_policy;
-use super::signing::{Signing, external_public_key, read_private_key};
 use crate::crypto::{KeyType, SigningKey};
-pub use crate::enroll::RequestOptions;
-use crate::enroll::{self, Credential, NewRequest, RenewalOptions, Server, Template};
+use crate::enroll::{self, Credential, RenewalOptions, Server, Template};
 use crate::error::InputError;
 use crate::read::{File, Kubeconfig};
 use crate::report::{Finding, SecretObject};
-use crate::signer::Error;
 use crate::time::Timestamp;
-
-takes_policy!(RequestOptions, check.policy);
 
 /// The options for the template of a node's serving certificate.
 #[derive(Debug, Default, Deserialize)]
@@ -99,7 +93,7 @@ pub struct NodeAddress {
 }
 
 /// Text that holds a private key. It is zeroized when dropped.
-pub struct SecretText(Zeroizing<String>);
+pub struct SecretText(pub(super) Zeroizing<String>);
 
 impl Serialize for SecretText {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -136,23 +130,6 @@ pub fn node_serving_template<R>(
 ) -> Result<Template, InputError> {
     let addresses = addresses.iter().map(|entry| (entry.r#type.as_str(), entry.address.as_str()));
     Template::node_serving(&name, addresses, options.allow_dns_only)
-}
-
-/// Makes a request and its manifest, and checks them.
-pub fn create_request<R: TryCryptoRng>(
-    template: Template,
-    key: File,
-    options: RequestOptions,
-    mut host: Host<R>,
-) -> Result<NewRequest, Error> {
-    let key = read_private_key(&key, options.public_key.as_ref(), host.crypto)?;
-    options.create_request(&template, &key, &mut host.rng, host.crypto)
-}
-
-/// Begins [`create_request`] for an external key.
-pub fn begin_request<R>(template: Template, options: RequestOptions, host: Host<R>) -> Result<Signing, InputError> {
-    let unsigned = template.prepare_request(&external_public_key(options.public_key.as_ref(), host.crypto)?)?;
-    Ok(Signing::Request(unsigned, options.check, options.name))
 }
 
 pub fn missing_from<R>(template: Template, certificate: File, _: Host<R>) -> Result<Vec<String>, InputError> {

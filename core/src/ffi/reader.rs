@@ -147,6 +147,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         let result = match self.value {
             Value::Text(text) => visitor.visit_str(&text),
             Value::Bytes(bytes) => visitor.visit_bytes(&bytes),
+            Value::List(parts) if let Some(text) = joined_texts(&parts) => visitor.visit_str(&text),
             Value::File(file) => {
                 let (content, cause) = match file.content {
                     Ok(bytes) => (Value::Bytes(bytes), Value::Null),
@@ -236,6 +237,13 @@ impl IntoDeserializer<'_, ReadError> for Reader<'_> {
     fn into_deserializer(self) -> Self {
         self
     }
+}
+
+/// Joins a list of PEM texts, such as a chain. Bytes are not joined, since DER among PEM would be overlooked.
+fn joined_texts(parts: &[Value]) -> Option<Zeroizing<String>> {
+    let texts = parts.iter().map(|part| if let Value::Text(text) = part { Some(text.as_str()) } else { None });
+    let texts: Vec<&str> = texts.collect::<Option<_>>()?;
+    (!texts.is_empty() && texts.iter().all(|text| text.contains("-----BEGIN "))).then(|| texts.join("\n").into())
 }
 
 fn wrong_type(expected: &dyn Expected) -> ReadError {

@@ -5,21 +5,20 @@ use alloc::string::String;
 use rand_core::TryCryptoRng;
 use serde::Serialize;
 
+use super::enroll::SecretText;
 use super::host::Host;
-use crate::crypto::{Crypto, PublicKey, SigningKey};
-use crate::enroll::NewRequest;
+use crate::crypto::{AlreadyVerified, Crypto, PublicKey, SigningKey};
+use crate::enroll::{NewRequest, PlainRequest, RequestOptions};
 use crate::error::InputError;
 use crate::issue::Unsigned;
 use crate::objects::StatusChange;
 use crate::read::{File, read_subject_key};
 use crate::report::{Certificate, Manifest};
 use crate::request::Request;
-use crate::rules::Options;
-use crate::signer::{Decision, Error};
+use crate::signer::{Decision, Error, Issued};
 use crate::trust::RevocationList;
 
 /// A call that has been decided, and only lacks its signature.
-#[derive(Debug)]
 #[allow(clippy::large_enum_variant)]
 pub enum Signing {
     Certificate(Decision),
@@ -30,20 +29,24 @@ pub enum Signing {
         with_chain: bool,
     },
     Ca(Unsigned),
-    /// A new request, the options to check it with, and its manifest's name.
-    Request(Unsigned<String>, Options, Option<String>),
+    /// A certificate that has no request, and its private key if that is known.
+    Direct(Unsigned<Issued>, Option<SecretText>),
+    Request(Unsigned<String>, RequestOptions),
     List(Unsigned<RevocationList>),
 }
 
 /// The result of a [`Signing`].
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 #[serde(untagged)]
 #[allow(clippy::large_enum_variant)]
 pub enum Signed {
     Certificate(Certificate),
     Manifest(Manifest),
     Ca(String),
+    /// The certificate, and the PEM of its key.
+    Direct(Certificate, Option<SecretText>),
     Request(NewRequest),
+    PlainRequest(PlainRequest),
     List(RevocationList),
 }
 
@@ -63,7 +66,8 @@ impl Signing {
             | Self::Manifest { decision: Decision::Issue(unsigned), .. } => of(unsigned),
             Self::Certificate(_) | Self::Manifest { .. } => None,
             Self::Ca(unsigned) => of(unsigned),
-            Self::Request(unsigned, ..) => of(unsigned),
+            Self::Direct(unsigned, _) => of(unsigned),
+            Self::Request(unsigned, _) => of(unsigned),
             Self::List(unsigned) => of(unsigned),
         }
     }
@@ -76,6 +80,11 @@ impl Signing {
     /// Verifies the host's signature and finishes the call. The signature may be empty if there was nothing to sign.
     pub fn finish<R: TryCryptoRng>(self, signature: &[u8], host: Host<R>) -> Result<Signed, Error> {
         self.complete(&SignatureSource::External(signature), host)
+    }
+
+    /// Finishes the call with a signature that the host has verified, or has made with a key that is known to work.
+    pub fn finish_trusted<R: TryCryptoRng>(self, signature: &[u8], host: Host<R>) -> Result<Signed, Error> {
+        self.finish(signature, Host { crypto: &AlreadyVerified, ..host })
     }
 
     fn complete(self, source: &SignatureSource<'_>, host: Host<impl TryCryptoRng>) -> Result<Signed, Error> {
@@ -91,10 +100,13 @@ impl Signing {
                 Signed::Manifest(request.with_status(&issued.report, &issued.status(with_chain))?)
             }
             Self::Ca(unsigned) => Signed::Ca(source.apply(unsigned, host)?.chain_pem),
-            Self::Request(unsigned, options, name) => {
-                let crypto = host.crypto;
+            Self::Direct(unsigned, key) => Signed::Direct(source.apply(unsigned, host)?.certificate, key),
+            Self::Request(unsigned, options) if options.is_plain() => {
+                Signed::PlainRequest(PlainRequest { pem: source.apply(unsigned, host)? })
+            }
+            Self::Request(unsigned, RequestOptions { check, name, .. }) => {
                 let pem = source.apply(unsigned, host)?;
-                Signed::Request(NewRequest::new(pem, &options, name.as_deref(), crypto)?)
+                Signed::Request(NewRequest::new(pem, &check, name.as_deref(), &AlreadyVerified)?)
             }
             Self::List(unsigned) => Signed::List(source.apply(unsigned, host)?),
         })
@@ -111,7 +123,7 @@ impl SignatureSource<'_> {
 }
 
 /// Reads a key that is given as a file. The option `publicKey` is refused beside it, since it would be ignored.
-pub(super) fn read_private_key(
+pub fn read_private_key(
     file: &File,
     public_key: Option<&File>,
     crypto: &dyn Crypto,

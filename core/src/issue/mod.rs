@@ -18,6 +18,6 @@ pub(crate) use certificate::prepare_certificate;
 pub(crate) use constraints::violations;
 pub(crate) use grant::{Grant, Lifetime, POD_BACKDATING};
 pub use new_authority::NewCa;
-pub(crate) use new_authority::{extension_of, successor_of};
+pub(crate) use new_authority::{THROWAWAY_NAME, extension_of, successor_of};
 pub use unsigned::Unsigned;
 pub(crate) use unsigned::verify_signature;

@@ -20,7 +20,7 @@ use crate::text::quoted;
 use crate::time::{DAY, Timestamp};
 use crate::x509::{AltNames, Name, NameConstraints, ParsedCertificate, Role, Subtree, Usages};
 
-const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
+pub(crate) const THROWAWAY_NAME: &str = "csrkit throw-away test CA";
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(3650 * DAY);
 
 /// The contents of a new CA's certificate.

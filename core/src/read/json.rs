@@ -9,6 +9,8 @@ use super::yaml;
 use crate::error::InputError;
 use crate::json::{check_nesting, check_syntax};
 
+pub(super) type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
 /// Converts a file of JSON or YAML documents to JSON, in which every value stays on its line.
 pub(super) fn from_text(text: &str) -> Result<String, InputError> {
     if text.trim_start().starts_with(['{', '[']) && check_syntax(text).is_ok() {
@@ -19,7 +21,7 @@ pub(super) fn from_text(text: &str) -> Result<String, InputError> {
 }
 
 /// Returns an object's fields with their values unparsed. Any other JSON has no fields.
-pub(super) fn fields(object: &str) -> BTreeMap<String, &RawValue> {
+pub(super) fn fields(object: &str) -> Fields<'_> {
     serde_json::from_str(object).unwrap_or_default()
 }
 

@@ -8,18 +8,26 @@ use pkcs8::EncryptedPrivateKeyInfoRef;
 
 use super::armor::Content;
 use super::certificates::{choose, holds, read_public_keys, select_private_keys};
+use super::jwk::Jwk;
 use crate::crypto::{Crypto, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
 use crate::x509::{Csr, Proof};
 
-/// Reads the first public key of a PEM or DER file, for a private key that is kept elsewhere.
+/// Reads the first public key of a PEM or DER file, or a JWK, for a private key that is kept elsewhere.
 pub fn read_public_key(file: &[u8]) -> Result<PublicKey, InputError> {
-    PublicKey::from_der(&read_public_keys(file)?[0])
+    match Jwk::detect(file) {
+        Some(jwk) => jwk.public_key(),
+        None => PublicKey::from_der(&read_public_keys(file)?[0]),
+    }
+}
+
+pub(crate) fn holds_private_key(file: &[u8]) -> bool {
+    Jwk::detect(file).map_or_else(|| holds(file, Content::PrivateKey), |jwk| jwk.is_private())
 }
 
 /// Reads the key to certify from a public key, a private key, or a request whose signature is valid.
 pub fn read_subject_key(file: &[u8], password: Option<&[u8]>, crypto: &dyn Crypto) -> Result<PublicKey, InputError> {
-    if holds(file, Content::PrivateKey) {
+    if holds_private_key(file) {
         return Ok(read_private_key(file, password, "key", crypto)?.public_key().clone());
     }
     let Ok(requests) = super::read(file) else { return read_public_key(file) };
@@ -32,7 +40,7 @@ pub fn read_subject_key(file: &[u8], password: Option<&[u8]>, crypto: &dyn Crypt
 }
 
 impl SigningKey {
-    /// Reads a file's first key: PKCS#1, SEC 1 or PKCS#8, which may be encrypted; PEM or DER.
+    /// Reads a file's first key: PKCS#1, SEC 1 or PKCS#8, which may be encrypted, in PEM or DER; or a JWK.
     pub fn read(file: &[u8], password: Option<&[u8]>, crypto: &dyn Crypto) -> Result<Self, InputError> {
         match read_private_key(file, password, "key", crypto) {
             // The calls for a requester's key take no password, so their error must not ask for one.
@@ -51,6 +59,9 @@ pub(super) fn read_private_key(
     noun: &str,
     crypto: &dyn Crypto,
 ) -> Result<SigningKey, InputError> {
+    if let Some(jwk) = Jwk::detect(file) {
+        return load_key(&jwk.private_key()?, password, noun, crypto);
+    }
     let found = select_private_keys(file, noun)?;
     let chosen = choose(&found, "keys", |_| true, |a, b| a == b)?;
     load_key(&found[chosen].value, password, noun, crypto)
@@ -63,6 +74,9 @@ pub(super) fn read_private_keys(
     noun: &str,
     crypto: &dyn Crypto,
 ) -> Result<Vec<SigningKey>, InputError> {
+    if Jwk::detect(file).is_some() {
+        return Ok([read_private_key(file, password, noun, crypto)?].into());
+    }
     select_private_keys(file, noun)?.iter().map(|key| load_key(&key.value, password, noun, crypto)).collect()
 }
 
@@ -73,7 +87,7 @@ fn load_key(der: &[u8], password: Option<&[u8]>, noun: &str, crypto: &dyn Crypto
         #[cfg(not(feature = "encrypted-keys"))]
         Ok(_) => {
             let _ = password;
-            let message = format!("the {noun} is encrypted, and csrkit was built without the feature encrypted-keys");
+            let message = format!("the {noun} is encrypted, which this build of csrkit cannot open: decrypt it first");
             Err(InputError::new(ErrorCode::KeyLocked, message))
         }
         Err(_) => SigningKey::load(der, crypto).map_err(|error| error.about(noun)),

@@ -13,6 +13,7 @@ mod groups;
 #[cfg(feature = "inspect")]
 mod inspect;
 mod json;
+mod jwk;
 mod keys;
 mod kinds;
 mod kubeconfig;
@@ -42,6 +43,8 @@ pub(crate) use groups::{Group, Groups, key_in_other_file};
 pub use inspect::{
     Located, inspect_certificate, inspect_contents, inspect_kubeconfig, inspect_revocation_list, locate_contents,
 };
+pub(crate) use jwk::Jwk;
+pub(crate) use keys::holds_private_key;
 pub use keys::{read_public_key, read_subject_key};
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;

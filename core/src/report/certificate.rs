@@ -35,6 +35,11 @@ pub struct Certificate {
 }
 
 impl Certificate {
+    /// Returns the certificate alone, as DER.
+    pub fn der(&self) -> Vec<u8> {
+        pem::decode_certificates(self.pem.as_bytes()).unwrap_or_default().concat()
+    }
+
     /// Fills in the signed certificate. Before this call `pem` is empty, and `chain_pem` has only the intermediates.
     pub(crate) fn complete(&mut self, der: &[u8]) {
         self.pem = pem::encode(pem::CERTIFICATE, der);

@@ -62,7 +62,19 @@ fn judge_csr(
         findings.extend(spec.outside_policy(&options));
     }
     let alternatives = if spec.is_guessed(&options) { case.alternatives(&spec) } else { Vec::new() };
+    let outcome = Outcome { verdict, stage, message, findings };
+    Ok(Report { alternatives, source, ..new_report(outcome, csr, proof, manifest, spec, options) })
+}
 
+/// Makes the report on a CSR, with the facts that the signer's gate decides by.
+pub(super) fn new_report(
+    Outcome { verdict, stage, message, findings }: Outcome,
+    csr: Option<Csr<'_>>,
+    proof: Proof,
+    manifest: Option<ParsedManifest>,
+    spec: Spec,
+    options: Options,
+) -> Report {
     let state = manifest.as_ref().map(|manifest| manifest.state);
     let requester = manifest.as_ref().and_then(|manifest| manifest.username.clone());
     let from_cluster = manifest.as_ref().filter(|manifest| manifest.is_from_cluster);
@@ -71,11 +83,13 @@ fn judge_csr(
         username: requester.clone(),
         conditions: manifest.conditions.clone(),
     });
-    let needs_requester =
-        spec.custom.as_ref().zip(csr.as_ref()).is_some_and(|(custom, csr)| custom.needs_requester(csr));
+    let asker = Requester::new(spec.requester.as_deref(), &options.claims);
+    let by_policy = spec.custom.as_ref().zip(csr.as_ref());
+    let needs_requester = by_policy.is_some_and(|(custom, csr)| custom.needs_requester(csr, asker));
+    let lacks_claims = by_policy.is_some_and(|(custom, csr)| custom.lacks_claims(csr, asker));
     let as_v1 = (spec.api == Some(Api::V1beta1) && spec.release.has(Change::BetaRemoved))
         .then(|| validation::in_v1(&spec, csr.as_ref()));
-    let kind = KindFacts::Csr(CsrFacts { needs_requester, as_v1 });
+    let kind = KindFacts::Csr(CsrFacts { needs_requester, lacks_claims, as_v1 });
     let request = csr.as_ref().map(|csr| RequestInfo::new(csr, proof));
     let identity =
         csr.and_then(|csr| Some(Identity { subject: csr.subject, alt_names: csr.alt_names, key: csr.key.ok()? }));
@@ -86,7 +100,7 @@ fn judge_csr(
         _ if spec.custom.is_some() => verdict.summary_by_policy(state),
         _ => verdict.summary(state),
     };
-    Ok(Report {
+    Report {
         verdict,
         summary,
         message,
@@ -97,14 +111,14 @@ fn judge_csr(
         signer_name: (!spec.signer_name.is_empty()).then(|| spec.signer_name.clone()),
         usages: spec.usages.clone(),
         expiration_seconds: spec.expiration_seconds,
-        alternatives,
+        alternatives: Vec::new(),
         name: manifest.and_then(|manifest| manifest.metadata.name),
         requester,
         state,
-        source,
+        source: Source { file: None, line: 1 },
         pod: None,
         facts: Box::new(Facts { stored, identity, ..Facts::new(verdict, spec, options, kind) }),
-    })
+    }
 }
 
 /// The API server would take these, so they are only warnings.
@@ -121,11 +135,11 @@ struct Case<'a> {
     options: &'a Options,
 }
 
-struct Outcome {
-    verdict: Verdict,
-    stage: Stage,
-    message: String,
-    findings: Vec<Finding>,
+pub(super) struct Outcome {
+    pub(super) verdict: Verdict,
+    pub(super) stage: Stage,
+    pub(super) message: String,
+    pub(super) findings: Vec<Finding>,
 }
 
 impl Case<'_> {
@@ -205,7 +219,9 @@ impl Case<'_> {
         let usages: Vec<&str> = spec.usages.iter().chain(&defaults).map(String::as_str).filter_map(corrected).collect();
 
         let mut objections = match &spec.custom {
-            Some(custom) => custom.objections(self.csr, &usages, Requester(spec.requester.as_deref())),
+            Some(custom) => {
+                custom.objections(self.csr, &usages, Requester::new(spec.requester.as_deref(), &self.options.claims))
+            }
             None => spec.signer().map(|signer| signer.objections(self.csr, &usages, spec.release)).unwrap_or_default(),
         };
         objections.extend(self.csr.and_then(unissuable_uri));

@@ -72,6 +72,10 @@ pub(super) fn is_plain_dns_name(name: &str) -> bool {
     is_host_name(name) && !name.contains('*') && name.split('.').all(has_inner_dashes)
 }
 
+pub(super) fn is_plain_dns_name_or_wildcard(name: &str) -> bool {
+    name.len() <= MAX_DOMAIN_LEN && is_plain_dns_name(name.strip_prefix("*.").unwrap_or(name))
+}
+
 /// A verifier may resolve escapes and dot segments, and so get a name that no pattern has seen.
 pub(super) fn is_plain_uri(uri: &str) -> bool {
     uri.bytes().all(|byte| byte.is_ascii_graphic() && !b"%\\".contains(&byte))

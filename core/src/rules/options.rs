@@ -8,7 +8,7 @@ use core::time::Duration;
 use serde::Deserialize;
 
 use super::builtin::full_name;
-use super::policy::Policy;
+use super::policy::{Claims, Policy};
 use crate::error::InputError;
 use crate::release::{Change, KubernetesVersion};
 use crate::request::refuse_private_key;
@@ -36,6 +36,9 @@ pub struct Options {
     /// The user name that a policy's placeholders stand for. A check falls back to `spec.username`,
     /// but signing does not, since anyone can type that into a file. An empty name is none.
     pub requester: Option<String>,
+    /// Values that you vouch for, such as the claims of a token that you have verified. A policy refers to one as
+    /// `{claims.NAME}`.
+    pub claims: Claims,
     /// Signing takes the requester from `spec.username`, for objects that you fetched from an API server.
     pub trust_requester: bool,
     /// A manifest from a cluster is signed even if it is not approved and waiting.
@@ -93,6 +96,12 @@ impl Options {
     #[must_use]
     pub fn requester(self, username: &str) -> Self {
         Self { requester: Some(username.into()), ..self }
+    }
+
+    /// Sets [`claims`](field@Self::claims).
+    #[must_use]
+    pub fn claims<N: Into<String>, V: Into<String>>(self, claims: impl IntoIterator<Item = (N, V)>) -> Self {
+        Self { claims: claims.into_iter().collect(), ..self }
     }
 
     /// Sets [`trust_requester`](field@Self::trust_requester).

@@ -109,8 +109,10 @@ pub(crate) enum KindFacts {
 
 #[derive(Clone)]
 pub(crate) struct CsrFacts {
-    /// Whether the request has a name that only a placeholder of the policy could allow.
+    /// Whether the request has a name that only a placeholder for the requester's user name could allow.
     pub(crate) needs_requester: bool,
+    /// Whether the call has no claims, and the request has a name that only a claim could allow.
+    pub(crate) lacks_claims: bool,
     /// For a v1beta1 manifest that the release no longer takes, the signer and the usages of its v1 form.
     pub(crate) as_v1: Option<(String, Vec<String>)>,
 }

@@ -32,6 +32,8 @@ pub(crate) struct Spec {
     /// The signer, if the policy defines it.
     pub(crate) custom: Option<Arc<CustomSigner>>,
     pub(crate) release: KubernetesVersion,
+    /// Whether the CA's holder asks for the certificate directly, so that no rule of Kubernetes applies.
+    pub(crate) is_direct: bool,
 }
 
 impl Spec {
@@ -79,6 +81,7 @@ impl Spec {
             requester: options.named_requester().map(String::from),
             custom,
             release: options.release(),
+            is_direct: false,
         }
     }
 
@@ -89,6 +92,11 @@ impl Spec {
             (None, Some(builtin)) => builtin.default_usages(self.release).iter().map(|&usage| usage.into()).collect(),
             (None, None) => Vec::new(),
         }
+    }
+
+    /// Whether csrkit's own rules apply. Unlike Kubernetes', they issue nothing that peers would reject.
+    pub(crate) fn has_own_rules(&self) -> bool {
+        self.custom.is_some() || self.is_direct
     }
 
     pub(crate) fn signer(&self) -> Option<Builtin> {

@@ -60,7 +60,7 @@ impl Checked {
         now: Timestamp,
         rng: &mut R,
     ) -> Result<Unsigned, Error> {
-        if self.report.facts.spec.custom.is_some() {
+        if self.report.facts.spec.has_own_rules() {
             let errors = self.grant.rejections(ca, now)?;
             if !errors.is_empty() {
                 return Err(Refused::for_ca(self.report.clone(), errors).into());

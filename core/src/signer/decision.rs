@@ -98,7 +98,8 @@ impl Signer {
         }
     }
 
-    fn prepare<R: TryCryptoRng + ?Sized>(
+    /// Passes a report through the gate, and lays out its certificate.
+    pub(crate) fn prepare<R: TryCryptoRng + ?Sized>(
         &self,
         report: Report,
         now: Timestamp,

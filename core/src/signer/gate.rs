@@ -47,6 +47,9 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
             return Err(Refused::left_alone(report, reason).into());
         }
     }
+    if let KindFacts::Csr(CsrFacts { lacks_claims: true, .. }) = facts.kind {
+        require_claims(facts)?;
+    }
     if facts.verdict == Verdict::Failed {
         return Err(Refused::by_verdict(report).into());
     }
@@ -58,7 +61,7 @@ pub(super) fn admit(mut report: Report) -> Result<Checked, Error> {
     let spec = &report.facts.spec;
     let seconds = spec.expiration_seconds.map(i64::unsigned_abs);
     let policy_limit = spec.custom.as_ref().and_then(|custom| custom.max_seconds);
-    let is_custom_signer = spec.custom.is_some();
+    let is_custom_signer = spec.has_own_rules();
     let spares_short = is_custom_signer || spec.release.has(Change::ShortLifetimesSpared);
     let lifetime = match report.facts.kind {
         KindFacts::Csr(_) => Lifetime::Requested { seconds, policy_limit, spares_short, is_custom_signer },
@@ -123,6 +126,15 @@ fn require_requester(Facts { spec, options, .. }: &Facts) -> Result<(), InputErr
         .with_option("trustRequester"),
         None => missing("this request has no spec.username, so name the requester"),
     })
+}
+
+/// Forgetting the claims is an error too. A request that comes straight from an API server has none, and just fails.
+fn require_claims(Facts { spec, options, .. }: &Facts) -> Result<(), InputError> {
+    if options.trust_requester {
+        return Ok(());
+    }
+    let message = format!("the names that {} allows depend on claims, but the call gives none", spec.signer_name);
+    Err(InputError::missing("claims", message))
 }
 
 /// In a batch from a cluster, one requester's name must not mark the requests of all others Failed.

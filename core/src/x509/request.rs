@@ -69,7 +69,20 @@ impl<'a> Csr<'a> {
         let info = outer.expect(SEQUENCE)?;
         let scheme = signature::parse(&outer.algorithm()?);
         let signature = outer.any()?.bits()?;
+        Self::parse_info(info, scheme, signature, defects)
+    }
 
+    /// Parses the content of a request that nobody has signed. `scheme` is the one that its key would sign with.
+    pub(crate) fn parse_unsigned(info: &'a [u8], scheme: Scheme) -> Result<Self, Malformed> {
+        Self::parse_info(Elements(info).expect(SEQUENCE)?, Ok(scheme), Cow::Borrowed(&[]), Defects::default())
+    }
+
+    fn parse_info(
+        info: Element<'a>,
+        scheme: Result<Scheme, String>,
+        signature: Cow<'a, [u8]>,
+        mut defects: Defects,
+    ) -> Result<Self, Malformed> {
         let mut fields = Elements(info.content);
         fields.any()?.small_integer()?;
         let subject = Name::parse(fields.any()?, &mut defects)?;

@@ -70,19 +70,25 @@ where
     .is_ok()
 }
 
+macro_rules! verify_on {
+    ($curve:ty, $point:ident, $digest:ident, $signature:ident) => {
+        ecdsa::VerifyingKey::<$curve>::from_sec1_bytes($point)?
+            .verify_prehash($digest, &ecdsa::Signature::<$curve>::from_slice($signature)?)
+    };
+}
+
 fn verify_ecdsa(curve: Curve, point: &[u8], digest: &[u8], signature: &[u8]) -> ecdsa::Result<()> {
-    macro_rules! on {
-        ($curve:ty) => {
-            ecdsa::VerifyingKey::<$curve>::from_sec1_bytes(point)?
-                .verify_prehash(digest, &ecdsa::Signature::<$curve>::from_slice(signature)?)
-        };
-    }
     match curve {
-        Curve::P224 => on!(p224::NistP224),
-        Curve::P256 => on!(p256::NistP256),
-        Curve::P384 => on!(p384::NistP384),
-        Curve::P521 => on!(p521::NistP521),
+        Curve::P224 => verify_p224(point, digest, signature),
+        Curve::P256 => verify_on!(p256::NistP256, point, digest, signature),
+        Curve::P384 => verify_on!(p384::NistP384, point, digest, signature),
+        Curve::P521 => verify_on!(p521::NistP521, point, digest, signature),
     }
+}
+
+/// WebCrypto lacks this curve, so a build that has no other algorithm links this function alone.
+pub(crate) fn verify_p224(point: &[u8], digest: &[u8], signature: &[u8]) -> ecdsa::Result<()> {
+    verify_on!(p224::NistP224, point, digest, signature)
 }
 
 /// This avoids `verify_strict`, because Go accepts keys of small order.

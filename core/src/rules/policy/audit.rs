@@ -6,7 +6,8 @@ use alloc::{format, vec};
 
 use super::CustomSigner;
 use super::overlap::{Shape, common_value};
-use super::pattern::{Kind, Pattern, Requester};
+use super::pattern::{Kind, Pattern};
+use super::requester::Requester;
 use super::pods::PodRules;
 use super::template::{Slot, Template};
 use crate::report::{Code, Finding};
@@ -80,11 +81,8 @@ fn privileged_template(signer: &CustomSigner, rules: &PodRules) -> Option<Findin
     Some(Code::SubjectPrivileged.warning(field(signer, "pods.commonName"), message, "give the pods another name"))
 }
 
-/// Finds patterns for CSRs under which service accounts of two namespaces can get the same name.
-fn shared_patterns(signer: &CustomSigner) -> Vec<Finding> {
-    if approves_one_namespace(signer) {
-        return Vec::new();
-    }
+/// Returns each pattern for a CSR's names, with its key in the file.
+fn patterns(signer: &CustomSigner) -> Vec<(&'static str, &Pattern)> {
     let lists = [
         ("commonNames", &signer.common_names),
         ("organizations", &signer.organizations),
@@ -92,16 +90,30 @@ fn shared_patterns(signer: &CustomSigner) -> Vec<Finding> {
         ("uris", &signer.uris),
         ("emailAddresses", &signer.emails),
     ];
-    let patterns = lists.into_iter().flat_map(|(key, patterns)| patterns.iter().map(move |pattern| (key, pattern)));
-    let warning = |(key, pattern): (&str, &Pattern)| {
-        let message = format!(
-            "the signer {} has the pattern {}, under which accounts of two namespaces can get one name",
-            signer.name,
-            quoted(&pattern.text)
-        );
-        Code::PolicyNameShared.warning(field(signer, key), message, ADD_NAMESPACE)
-    };
-    patterns.filter(|(_, pattern)| Shape::of(&pattern.text).confuses_namespaces()).map(warning).collect()
+    let mut all = Vec::new();
+    for (key, patterns) in lists {
+        all.extend(patterns.iter().map(|pattern| (key, pattern)));
+    }
+    all
+}
+
+/// Finds patterns under which two callers can get the same name.
+fn shared_patterns(signer: &CustomSigner) -> Vec<Finding> {
+    let spans_namespaces = !approves_one_namespace(signer);
+    let mut findings = Vec::new();
+    for (key, pattern) in patterns(signer) {
+        let (callers, help) = if pattern.runs_claim_together() {
+            ("callers with different claims", "give each claim a label or a path segment of its own in the name")
+        } else if spans_namespaces && Shape::of(&pattern.text).confuses_namespaces() {
+            ("accounts of two namespaces", ADD_NAMESPACE)
+        } else {
+            continue;
+        };
+        let (name, text) = (&signer.name, quoted(&pattern.text));
+        let message = format!("the signer {name} has the pattern {text}, under which {callers} can get one name");
+        findings.push(Code::PolicyNameShared.warning(field(signer, key), message, help));
+    }
+    findings
 }
 
 fn approves_one_namespace(signer: &CustomSigner) -> bool {
@@ -131,7 +143,7 @@ fn approvals_of<'a>(issuer: &CustomSigner, signers: &'a [CustomSigner]) -> Vec<A
         let group = signer
             .approved_groups
             .iter()
-            .find(|group| group.matches(AUTHENTICATED, Requester(None)) || is_issued(&issuer.organizations, group));
+            .find(|group| group.matches(AUTHENTICATED, Requester::UNKNOWN) || is_issued(&issuer.organizations, group));
         let user = || signer.approved_users.iter().find(|user| is_issued(&issuer.common_names, user));
         let (noun, pattern) = group.map(|group| ("group", group)).or_else(|| Some(("user", user()?)))?;
         Some(Approval { approver, noun, pattern })

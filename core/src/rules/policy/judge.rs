@@ -4,12 +4,13 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::pattern::{Pattern, Requester, is_reserved};
+use super::pattern::{Pattern, is_reserved};
+use super::requester::Requester;
 use super::{CustomSigner, rsa_bits};
 use crate::report::{Code, Finding, Help};
 use crate::rules::advice::{ASK_FOR_DEFAULTS, Objection, set_usages};
 use crate::rules::builtin::DIGITAL_SIGNATURE;
-use crate::rules::names::{is_plain_dns_name, is_plain_email, is_plain_text, is_plain_uri};
+use crate::rules::names::{is_plain_dns_name_or_wildcard, is_plain_email, is_plain_text, is_plain_uri};
 use crate::text::{listed, printable, quoted, quoted_list};
 use crate::x509::{Csr, Usages};
 
@@ -31,8 +32,12 @@ impl Rule<'_> {
         self.values.iter().copied().filter(|value| !is_allowed(value)).collect()
     }
 
-    fn has_placeholder(&self) -> bool {
-        self.patterns.iter().any(Pattern::has_placeholder)
+    fn uses_username(&self) -> bool {
+        self.patterns.iter().any(Pattern::uses_username)
+    }
+
+    fn uses_claims(&self) -> bool {
+        self.patterns.iter().any(Pattern::uses_claims)
     }
 }
 
@@ -62,9 +67,21 @@ impl CustomSigner {
         findings.into_iter().map(Objection::from).collect()
     }
 
-    /// Whether the request has a name that only a placeholder could allow.
-    pub(crate) fn needs_requester(&self, csr: &Csr<'_>) -> bool {
-        self.rules(csr).iter().any(|rule| rule.has_placeholder() && !rule.refused(Requester(None)).is_empty())
+    /// Whether the request has a name that only a placeholder for the requester's user name could allow.
+    pub(crate) fn needs_requester(&self, csr: &Csr<'_>, requester: Requester<'_>) -> bool {
+        let anonymous = requester.without_username();
+        self.rules(csr).iter().any(|rule| rule.uses_username() && !rule.refused(anonymous).is_empty())
+    }
+
+    /// Whether the call has no claims, and the request has a name that only a claim could allow.
+    pub(crate) fn lacks_claims(&self, csr: &Csr<'_>, requester: Requester<'_>) -> bool {
+        !requester.has_claims()
+            && self.rules(csr).iter().any(|rule| rule.uses_claims() && !rule.refused(requester).is_empty())
+    }
+
+    /// Whether a certificate may have this usage.
+    pub(in crate::rules) fn allows_usage(&self, usage: &str) -> bool {
+        self.required_usages.iter().chain(&self.optional_usages).any(|listed| listed == usage)
     }
 
     fn request_findings(&self, csr: &Csr<'_>, requester: Requester<'_>) -> Vec<Finding> {
@@ -108,7 +125,7 @@ impl CustomSigner {
                 field: "subjectAltName.dnsNames",
                 noun: "DNS name",
                 patterns: &self.dns_names,
-                is_well_formed: is_plain_dns_name,
+                is_well_formed: is_plain_dns_name_or_wildcard,
                 values: borrowed(&csr.alt_names.dns),
             },
             Rule {
@@ -133,23 +150,32 @@ impl CustomSigner {
     fn check_names(&self, rule: &Rule<'_>, requester: Requester<'_>) -> Option<Finding> {
         let refused = rule.refused(requester);
         let first = *refused.first()?;
-        let needs_requester = requester.0.is_none() && rule.has_placeholder();
+        let needs_requester = requester.username.is_none() && rule.uses_username();
+        let needs_claims = !requester.has_claims() && rule.uses_claims();
         let note = if rule.patterns.is_empty() {
             ""
         } else if !(rule.is_well_formed)(first) {
-            "; no pattern allows a malformed name, a control character, an outer space, a wildcard, a dot segment or an escape"
+            "; no pattern allows a malformed name, a control character, an outer space, a dot segment or an escape"
+        } else if first.starts_with("*.") && !is_reserved(first) {
+            r"; a wildcard must be spelt out in the policy, as in '\*.example.com'"
         } else if is_reserved(first) {
             "; a name of Kubernetes' own must be spelt out in the policy"
         } else if needs_requester {
             "; a placeholder matches only if the call names the requester"
+        } else if needs_claims {
+            "; a placeholder matches only if the call gives the claims"
         } else if rule.patterns.iter().any(|pattern| pattern.is_unfit_for_host(requester)) {
-            "; in a host name, a user's or an account's name with a dot or a capital matches nothing"
+            "; in a host name, a user's name, an account's name or a claim with a dot or a capital matches nothing"
         } else {
             ""
         };
         let allowed = rule.patterns.iter().map(|pattern| quoted(&pattern.filled(requester)));
         let advice = use_only(allowed.collect()) + note;
-        let help = if needs_requester { Help::option("requester", advice) } else { advice.into() };
+        let help = match (needs_requester, needs_claims) {
+            (true, _) => Help::option("requester", advice),
+            (_, true) => Help::option("claims", advice),
+            _ => advice.into(),
+        };
         Some(rule.code.error(rule.field, self.refusal(rule.noun, &quoted_list(refused)), help))
     }
 
@@ -194,10 +220,8 @@ impl CustomSigner {
     }
 
     pub(crate) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
-        let is_listed =
-            |usage: &&str| self.required_usages.iter().chain(&self.optional_usages).any(|listed| listed == usage);
         let fits =
-            usages.iter().all(is_listed) && self.required_usages.iter().all(|usage| usages.contains(&usage.as_str()));
+            usages.iter().all(|usage| self.allows_usage(usage)) && self.required_usages.iter().all(|usage| usages.contains(&usage.as_str()));
         let wanted = self.wanted_purposes(usages);
         let message = if !fits {
             format!(

@@ -6,6 +6,7 @@ mod judge;
 mod overlap;
 mod pattern;
 mod pods;
+mod requester;
 mod template;
 
 use alloc::format;
@@ -16,8 +17,10 @@ use core::time::Duration;
 
 use ipnet::IpNet;
 
-pub(crate) use pattern::{Kind, Pattern, Requester, is_api_server_name};
+pub(crate) use pattern::{Kind, Pattern, is_api_server_name, is_reserved_subject};
 pub(crate) use pods::PodRules;
+pub use requester::Claims;
+pub(crate) use requester::Requester;
 pub(crate) use template::{SERVICE_SLOTS, Slot, Template};
 
 use crate::error::InputError;

@@ -3,7 +3,8 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::pattern::{Pattern, Requester};
+use super::pattern::{Pattern};
+use super::requester::Requester;
 
 const NAMESPACE: &str = "{namespace}";
 
@@ -16,7 +17,7 @@ pub(super) fn common_value(issued: &Pattern, approved: &Pattern) -> Option<Strin
     let joined = [start, &first, &second, end].concat();
     let widened = issued.with_stars_for_placeholders();
     [first, second, joined].into_iter().find(|name| {
-        let holder = Requester(Some(name));
+        let holder = Requester::named(Some(name));
         !name.is_empty()
             && approved.matches(name, holder)
             && (issued.matches(name, holder) || widened.matches(name, holder))

@@ -1,4 +1,4 @@
-//! Patterns over names, and the values of their placeholders.
+//! Patterns over names.
 //!
 //! A general wildcard library cannot keep `*` within a label or a segment.
 
@@ -7,11 +7,14 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use core::ops::Range;
 
-use crate::rules::builtin::{API_SERVER_KUBELET_CLIENT, NODE_PREFIX, SERVICE_ACCOUNT_PREFIX};
-use crate::rules::names::{is_host_name, is_lower_word, is_object_name};
+use super::requester::{Placeholder, Requester};
+use crate::rules::builtin::API_SERVER_KUBELET_CLIENT;
+use crate::rules::names::is_host_name;
 use crate::text::quoted;
 
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "kubeadm:"];
+/// A pattern that starts with this allows a wildcard name. A plain star stands for one label, and never for a star.
+const WILDCARD: &str = r"\*.";
 
 /// What a pattern is matched against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,10 +42,14 @@ enum Part {
 }
 
 impl Part {
+    fn is_claim(&self) -> bool {
+        matches!(self, Self::Placeholder { placeholder, .. } if placeholder.is_claim())
+    }
+
     /// Returns None for a star, and for a placeholder that has no value.
     fn text<'a>(&'a self, requester: Requester<'a>) -> Option<&'a str> {
-        match *self {
-            Self::Literal(ref text) => Some(text),
+        match self {
+            Self::Literal(text) => Some(text),
             Self::Star => None,
             Self::Placeholder { placeholder, is_in_host: true } => requester.value_in_host(placeholder),
             Self::Placeholder { placeholder, is_in_host: false } => requester.value(placeholder),
@@ -54,6 +61,13 @@ impl Pattern {
     pub(crate) fn parse(text: &str, kind: Kind) -> Result<Self, String> {
         let mut parts = Vec::new();
         let mut rest = text;
+        if matches!(kind, Kind::Dns | Kind::Subject)
+            && let Some(domain) = text.strip_prefix(WILDCARD)
+        {
+            let length = literal_length(domain);
+            parts.push(Part::Literal(format!("*.{}", &domain[..length])));
+            rest = &domain[length..];
+        }
         while !rest.is_empty() {
             let length = if rest.starts_with('*') {
                 parts.push(Part::Star);
@@ -62,14 +76,17 @@ impl Pattern {
                 let name =
                     rest.strip_prefix('{').and_then(|inside| inside.split_once('}')).map_or("", |(name, _)| name);
                 let placeholder = Placeholder::named(name).ok_or_else(|| {
-                    format!("the pattern {} has a placeholder other than {{username}}, {{namespace}}, {{serviceAccount}} and {{node}}", quoted(text))
+                    format!("the pattern {} has a placeholder other than {{username}}, {{namespace}}, {{serviceAccount}}, {{node}} and {{claims.NAME}}", quoted(text))
                 })?;
+                if kind == Kind::Identity && placeholder.is_claim() {
+                    return Err(format!("the pattern {} has a claim, but an approver gets none", quoted(text)));
+                }
                 let length = name.len() + 2;
                 let before = &text[..text.len() - rest.len()];
                 parts.push(Part::Placeholder { placeholder, is_in_host: is_in_host(kind, before, &rest[length..]) });
                 length
             } else {
-                let length = rest.find(['*', '{', '}']).unwrap_or(rest.len());
+                let length = literal_length(rest);
                 parts.push(Part::Literal(rest[..length].into()));
                 length
             };
@@ -110,15 +127,41 @@ impl Pattern {
         self.may_yield(value) && self.walk(value, requester)
     }
 
-    pub(super) fn has_placeholder(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Placeholder { .. }))
+    pub(super) fn uses_username(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Placeholder { .. }) && !part.is_claim())
+    }
+
+    pub(super) fn uses_claims(&self) -> bool {
+        self.parts.iter().any(Part::is_claim)
+    }
+
+    /// Whether a claim is parted from another value only by text that they may hold, as in `{claims.a}-{claims.b}`.
+    pub(super) fn runs_claim_together(&self) -> bool {
+        let mut previous: Option<&Part> = None;
+        for part in &self.parts {
+            match (previous, part) {
+                (Some(before), Part::Literal(text)) if self.ends_value(before, text) => previous = None,
+                (_, Part::Literal(_)) => {}
+                (Some(before), _) if before.is_claim() || part.is_claim() => return true,
+                _ => previous = Some(part),
+            }
+        }
+        false
+    }
+
+    /// Whether the text has a character that the part before it cannot stand for.
+    fn ends_value(&self, part: &Part, text: &str) -> bool {
+        let is_label = self.kind == Kind::Dns || matches!(part, Part::Placeholder { is_in_host: true, .. });
+        is_label && text.contains('.')
+            || self.kind == Kind::Uri && text.contains(['/', '?', '#'])
+            || self.kind == Kind::Email && text.contains('@')
     }
 
     /// Whether the requester has a value for a placeholder, but not one that can stand in a host name.
     pub(super) fn is_unfit_for_host(&self, requester: Requester<'_>) -> bool {
         self.parts.iter().any(|part| match part {
             Part::Placeholder { placeholder, .. } => {
-                requester.value(*placeholder).is_some() && part.text(requester).is_none()
+                requester.value(placeholder).is_some() && part.text(requester).is_none()
             }
             _ => false,
         })
@@ -130,7 +173,11 @@ impl Pattern {
             Part::Star => Some("*".into()),
             _ => part.text(requester).map(String::from),
         };
-        self.parts.iter().map(text).collect::<Option<String>>().unwrap_or_else(|| self.text.clone())
+        match self.parts.iter().map(text).collect::<Option<String>>() {
+            Some(filled) if self.text.starts_with(WILDCARD) => format!("\\{filled}"),
+            Some(filled) => filled,
+            None => self.text.clone(),
+        }
     }
 
     /// A star or a placeholder never matches a name that is privileged in a cluster. The policy must spell it out.
@@ -185,8 +232,18 @@ impl Pattern {
     }
 }
 
+fn literal_length(text: &str) -> usize {
+    text.find(['*', '{', '}']).unwrap_or(text.len())
+}
+
 pub(super) fn is_reserved(value: &str) -> bool {
-    has_reserved_prefix(value) || is_api_server_name(value) || value == API_SERVER_KUBELET_CLIENT
+    let covers_api_server = |domain| is_api_server_name(&format!("kubernetes.{domain}"));
+    is_reserved_subject(value) || is_api_server_name(value) || value.strip_prefix("*.").is_some_and(covers_api_server)
+}
+
+/// Whether Kubernetes or kubeadm keeps this name of a user or a group for itself.
+pub(crate) fn is_reserved_subject(value: &str) -> bool {
+    has_reserved_prefix(value) || value == API_SERVER_KUBELET_CLIENT
 }
 
 /// Whoever has a certificate for one of these can pose as the API server to every pod.
@@ -234,57 +291,5 @@ fn authority_of(uri: &str) -> Range<usize> {
     match uri[after_scheme..].strip_prefix("//") {
         Some(rest) => after_scheme + 2..after_scheme + 2 + rest.find(['/', '?', '#']).unwrap_or(rest.len()),
         None => after_scheme..after_scheme,
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Placeholder {
-    Username,
-    Namespace,
-    ServiceAccount,
-    Node,
-}
-
-/// The user name of whoever made the request, if it is known.
-#[derive(Clone, Copy)]
-pub(crate) struct Requester<'a>(pub(crate) Option<&'a str>);
-
-impl Placeholder {
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "username" => Self::Username,
-            "namespace" => Self::Namespace,
-            "serviceAccount" => Self::ServiceAccount,
-            "node" => Self::Node,
-            _ => return None,
-        })
-    }
-}
-
-impl<'a> Requester<'a> {
-    fn value(self, placeholder: Placeholder) -> Option<&'a str> {
-        let value = match placeholder {
-            Placeholder::Username => self.0,
-            Placeholder::Namespace => self.service_account().map(|(namespace, _)| namespace),
-            Placeholder::ServiceAccount => self.service_account().map(|(_, name)| name),
-            Placeholder::Node => self.node(),
-        };
-        value.filter(|value| !value.is_empty())
-    }
-
-    /// In a host name, `www.bob` would be under bob's name and `BOB` the same as it. A node's name is a host name itself.
-    fn value_in_host(self, placeholder: Placeholder) -> Option<&'a str> {
-        let is_one_label = |value: &&str| !value.contains(|c: char| c == '.' || c.is_ascii_uppercase());
-        self.value(placeholder).filter(|value| placeholder == Placeholder::Node || is_one_label(value))
-    }
-
-    pub(crate) fn node(self) -> Option<&'a str> {
-        self.0?.strip_prefix(NODE_PREFIX).filter(|name| is_object_name(name))
-    }
-
-    /// Accepts only names that Kubernetes could have given, since a namespace with a dot could match another's names.
-    fn service_account(self) -> Option<(&'a str, &'a str)> {
-        let (namespace, name) = self.0?.strip_prefix(SERVICE_ACCOUNT_PREFIX)?.split_once(':')?;
-        (is_lower_word(namespace) && is_object_name(name)).then_some((namespace, name))
     }
 }

@@ -5,7 +5,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::CustomSigner;
-use super::pattern::{Kind, Pattern, Requester};
+use super::pattern::{Kind, Pattern};
+use super::requester::Requester;
 use super::template::{Slot, Template};
 use crate::error::InputError;
 use crate::rules::builtin::{CLIENT_AUTH, DIGITAL_SIGNATURE, SERVER_AUTH};
@@ -61,13 +62,13 @@ impl PodRules {
 
     pub(crate) fn allows(&self, namespace: &str, account: &str) -> bool {
         let matches = |[first, second]: &[Pattern; 2]| {
-            first.matches(namespace, Requester(None)) && second.matches(account, Requester(None))
+            first.matches(namespace, Requester::UNKNOWN) && second.matches(account, Requester::UNKNOWN)
         };
         self.accounts.iter().any(matches)
     }
 
     pub(super) fn serves_namespace(&self, namespace: &str) -> bool {
-        self.accounts.iter().any(|[pattern, _]| pattern.matches(namespace, Requester(None)))
+        self.accounts.iter().any(|[pattern, _]| pattern.matches(namespace, Requester::UNKNOWN))
     }
 
     pub(super) fn spans_namespaces(&self) -> bool {
