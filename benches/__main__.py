@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import chart, issuance, scale
+from .calls.measure import calls, node_calls, python_calls
 from .controller.compare import backlog, controller
 from .controller.connections import connections
 from .controller.failover import failover
@@ -24,6 +25,7 @@ from .survey import survey
 
 DEFAULT_PARTS = (
     *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
+    calls,
     *(start, scale.cores, scale.batches, scale.sizes, limits, slow_key, controller),
 )
 # These run only when they are named.
@@ -31,7 +33,7 @@ SLOW = (
     *(backlog, hardship, connections, failover, soak, survey),
     *(pods, tenants, large_cluster, trust, vault, programs),
 )
-PARTS = {part.__name__: part for part in (*DEFAULT_PARTS, *SLOW)}
+PARTS = {part.__name__: part for part in (*DEFAULT_PARTS, python_calls, node_calls, *SLOW)}
 
 
 def main() -> None:
