@@ -78,7 +78,7 @@ def _crl(ca_key: Key, serials: Sequence[str]) -> bytes:
     builder = x509.CertificateRevocationListBuilder(
         x509.Name.from_rfc4514_string("CN=CA"), now, now + timedelta(days=365), [], entries
     )
-    return builder.add_extension(x509.CRLNumber(1), False).sign(ca_key, SHA256()).public_bytes(Encoding.PEM)
+    return builder.add_extension(x509.CRLNumber(1), False).sign(ca_key, SHA256()).public_bytes(Encoding.DER)
 
 
 def _submitted(request: bytes) -> dict[str, Any]:
@@ -158,7 +158,8 @@ class Inputs:
         self.policy = _policy([f"*.{domain}" for domain in domains])
 
         self.serials = [f"4{sha256(b'%d' % number).hexdigest()[:31]}" for number in range(counts["entries"])]
-        self.crl = _crl(ca_key, self.serials)
+        # etcd reads a list as DER, which JSON cannot hold.
+        self.crl_base64 = b64encode(_crl(ca_key, self.serials))
 
         self.node_manifest = _submitted(new_request(0))
         self.nodes = {
@@ -174,7 +175,9 @@ class Inputs:
             {}, node="cp-1", advertise_address="10.0.0.10", dns_names=self.names, key_type="p256"
         )
         self.pki = {file.path: file.content for file in plan.files}
-        self.pki_requests = _kubeadm_requests(self.names)
+        # Without these two, signing would spend a random time on a new RSA key.
+        service_account = {path: self.pki[path] for path in ("pki/sa.key", "pki/sa.pub")}
+        self.pki_requests = _kubeadm_requests(self.names) | service_account
         self.kubeconfig = _kubeconfig(self.pki["admin.conf"], counts["contexts"])
         self.text = "A line of a log, with a name\u202e in it: worker-0.example.com\n" * counts["lines"]
 

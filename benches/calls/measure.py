@@ -19,11 +19,16 @@ from .python_host import PythonHost
 MAX_OVER_PEER = 1.25
 MAX_GROWTH = 1.3
 
-# These are in seconds. Node needs the warm-up to compile a call.
-WARM_UP = {"Python": 0.01, "Node": 0.08}
+# Node compiles a function only after hundreds of calls. The small input comes first, and does that.
+WARM_UP_CALLS = 400
+# These are in seconds.
+MAX_WARM_UP = {"Python": 0.01, "Node": 0.35}
+MIN_WARM_UP = 0.01
 SAMPLE = 0.004
-BUDGET = 0.5
+BUDGET = 0.35
 RANDOM_BUDGET = 8
+# Such a round is long enough to be measured only once.
+LONG_ROUND = 0.8
 MIN_ROUNDS, MAX_ROUNDS = 3, 15
 
 
@@ -47,20 +52,23 @@ def _format(seconds: float) -> str:
 
 
 def _warm_up(run: Run, host: Host, case: Case, name: str, size: str) -> Contender:
-    calls = 1
+    calls = total = 1
+    limit = MAX_WARM_UP[host.name] if size == "small" else MIN_WARM_UP
     spent = seconds = host.time(case.name, name, size, calls)
-    while not run.is_quick and spent < WARM_UP[host.name]:
+    while not run.is_quick and (spent < MIN_WARM_UP or (total < WARM_UP_CALLS and spent < limit)):
         calls = min(calls * 4, ceil(SAMPLE / max(seconds, 1e-8)))
         seconds = host.time(case.name, name, size, calls)
-        spent += seconds * calls
+        spent, total = spent + seconds * calls, total + calls
     return Contender(lambda: host.time(case.name, name, size, calls), seconds, seconds * calls)
 
 
 def _interleave(run: Run, case: Case, contenders: Mapping[str, Contender]) -> Rounds:
     timers = {name: each.timer for name, each in contenders.items()}
     if not case.is_random or run.is_quick:
-        rounds = int(BUDGET / sum(each.sample_seconds for each in contenders.values()))
-        return run.interleave(timers, min(max(rounds, MIN_ROUNDS), MAX_ROUNDS), warm_up=0)
+        seconds = sum(each.sample_seconds for each in contenders.values())
+        if seconds > LONG_ROUND:
+            return Rounds([{name: each.call_seconds for name, each in contenders.items()}])
+        return run.interleave(timers, min(max(int(BUDGET / seconds), MIN_ROUNDS), MAX_ROUNDS), warm_up=0)
     # The ratio of two random times says little, so all samples become one round of their means.
     samples: list[dict[str, float]] = []
     while sum(sum(each.values()) for each in samples) < RANDOM_BUDGET:

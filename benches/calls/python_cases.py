@@ -25,6 +25,7 @@ class Prepared(Inputs):
 
     def __init__(self, inputs: Inputs) -> None:
         vars(self).update(vars(inputs))
+        self.crl = b64decode(self.crl_base64)
         self.ca = csrkit.Authority(self.ca_cert, self.ca_key)
         self.constrained = csrkit.Authority(self.constrained_ca, self.ca_key)
         self.template = csrkit.Template(NODE, [NODES], self.names)

@@ -161,8 +161,8 @@ def _describe_crl(crl: x509.CertificateRevocationList) -> Result:
     )
 
 
-def inspect_revocation_list(pem: bytes) -> Result:
-    return _describe_crl(x509.load_pem_x509_crl(pem))
+def inspect_revocation_list(der: bytes) -> Result:
+    return _describe_crl(x509.load_der_x509_crl(der))
 
 
 def generate_key(key_type: str) -> str:
@@ -276,7 +276,7 @@ current-context: default
 """
 
 
-def verify(pem: bytes, ca_bundle: bytes, crl_pem: bytes | None = None) -> Result:
+def verify(pem: bytes, ca_bundle: bytes, crl_der: bytes | None = None) -> Result:
     leaf, now = x509.load_pem_x509_certificate(pem), datetime.now(UTC)
     issuer, subject = leaf.issuer, leaf.subject
     ca = next(each for each in x509.load_pem_x509_certificates(ca_bundle) if each.subject == issuer)
@@ -286,9 +286,9 @@ def verify(pem: bytes, ca_bundle: bytes, crl_pem: bytes | None = None) -> Result
         and all(each.not_valid_before_utc <= now <= each.not_valid_after_utc for each in (leaf, ca))
         and ExtendedKeyUsageOID.CLIENT_AUTH in (_extension(leaf, x509.ExtendedKeyUsage) or [])
     )
-    if crl_pem:
+    if crl_der:
         # Like etcd, this looks for the serial and does not verify the list's signature.
-        crl = x509.load_pem_x509_crl(crl_pem)
+        crl = x509.load_der_x509_crl(crl_der)
         ok = ok and crl.get_revoked_certificate_by_serial_number(leaf.serial_number) is None
     user, groups = _values(subject, NameOID.COMMON_NAME)[0], _values(subject, NameOID.ORGANIZATION_NAME)
     return Result(ok=ok, user=user, groups=groups)
@@ -302,12 +302,12 @@ def verify_path(pem: bytes, ca_bundle: bytes) -> Result:
     return Result(ok=bool(verifier.verify(x509.load_pem_x509_certificate(pem), []).chain))
 
 
-def revoke(pem: bytes, key_pem: bytes, serials: Sequence[str], crl_pem: bytes | None = None) -> Result:
+def revoke(pem: bytes, key_pem: bytes, serials: Sequence[str], crl_der: bytes | None = None) -> Result:
     (ca, key), now = _with_key(pem, key_pem), datetime.now(UTC)
     entries: list[x509.RevokedCertificate] = []
     number = 1
-    if crl_pem:
-        old = x509.load_pem_x509_crl(crl_pem)
+    if crl_der:
+        old = x509.load_der_x509_crl(crl_der)
         if not old.is_signature_valid(key.public_key()):
             raise ValueError("the list is another CA's")
         entries = list(old)

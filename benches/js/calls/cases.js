@@ -21,6 +21,7 @@ const INPUT_ERROR = new csrkit.InputError("unreadable");
 export async function prepare(i) {
   return {
     ...i,
+    crl: Buffer.from(i.crlBase64, "base64"),
     ca: await csrkit.Authority.load(i.caCert, i.caKey),
     constrained: await csrkit.Authority.load(i.constrainedCa, i.caKey),
     template: { commonName: "system:node:worker-0", organizations: ["system:nodes"], dnsNames: i.names },

@@ -1,9 +1,8 @@
 // csrkit's calls that node:crypto lacks, written with @peculiar/x509. The results have csrkit's field names.
 
 import "reflect-metadata";
-import { AsnConvert } from "@peculiar/asn1-schema";
-import * as asn1 from "@peculiar/asn1-x509";
 import * as x509 from "@peculiar/x509";
+import { Constructed, Primitive, Sequence } from "asn1js";
 import { ALT_NAMES, importKey, serial } from "../contenders/shared.js";
 import * as node from "./node-peers.js";
 
@@ -86,7 +85,7 @@ function describeCrl({ issuer, thisUpdate, nextUpdate, entries }) {
   return { issuer, thisUpdate, nextUpdate, entries: described };
 }
 
-export const inspectRevocationList = (pem) => describeCrl(new x509.X509Crl(pem));
+export const inspectRevocationList = (der) => describeCrl(new x509.X509Crl(der));
 
 /** Like etcd, this looks for the serial and does not verify the list's signature. */
 export function verifyWithCrl(pem, caBundle, crl) {
@@ -103,6 +102,15 @@ export async function loadParent(pem, keyPem) {
   return { certificate: new x509.X509Certificate(pem), ...(await importKey(keyPem)) };
 }
 
+/** The library has no class for this extension. */
+function nameConstraints(permit) {
+  const tag = (tagNumber) => ({ tagClass: 3, tagNumber });
+  const dnsName = (each) => new Primitive({ idBlock: tag(2), valueHex: Buffer.from(each.slice("DNS:".length)) });
+  const subtrees = permit.map((each) => new Sequence({ value: [dnsName(each)] }));
+  const value = new Sequence({ value: [new Constructed({ idBlock: tag(0), value: subtrees })] });
+  return new x509.Extension("2.5.29.30", true, value.toBER());
+}
+
 async function caCertificate(commonName, keys, permit, parent) {
   const extensions = [
     new x509.BasicConstraintsExtension(true, undefined, true),
@@ -110,11 +118,7 @@ async function caCertificate(commonName, keys, permit, parent) {
     await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
   ];
   if (parent) extensions.push(await x509.AuthorityKeyIdentifierExtension.create(parent.certificate.publicKey));
-  if (permit.length > 0) {
-    const subtree = (each) => new asn1.GeneralSubtree({ base: new asn1.GeneralName({ dNSName: each.slice(4) }) });
-    const constraints = new asn1.NameConstraints({ permittedSubtrees: new asn1.GeneralSubtrees(permit.map(subtree)) });
-    extensions.push(new x509.Extension(asn1.id_ce_nameConstraints, true, AsnConvert.serialize(constraints)));
-  }
+  if (permit.length > 0) extensions.push(nameConstraints(permit));
   const certificate = await x509.X509CertificateGenerator.create({
     serialNumber: Buffer.from(serial()).toString("hex"),
     subject: `CN=${commonName}`,
@@ -151,11 +155,11 @@ export async function createRequest({ commonName, organizations, dnsNames }, key
   return { pem, manifest: manifest(request, pem), report: report(describeRequest(request, true)) };
 }
 
-export async function revoke(pem, keyPem, serials, crlPem) {
+export async function revoke(pem, keyPem, serials, crlDer) {
   const ca = node.authority(pem, keyPem);
   const [{ algorithm, key }, entries] = [await importKey(keyPem), new Map()];
-  if (crlPem) {
-    const old = new x509.X509Crl(crlPem);
+  if (crlDer) {
+    const old = new x509.X509Crl(crlDer);
     if (!(await old.verify({ publicKey: new x509.X509Certificate(pem) }))) throw new Error("the list is another CA's");
     for (const { serialNumber, revocationDate } of old.entries) entries.set(serialNumber, revocationDate);
   }
