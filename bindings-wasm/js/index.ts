@@ -1,5 +1,6 @@
 // The public API. The build makes a bundle of it for each file in runtimes/.
 
+export * from "./approver.js";
 export * from "./authority.js";
 export * from "./calls.generated.js";
 export * from "./check.js";

@@ -1,5 +1,7 @@
 //! The WebAssembly half of the npm package. `js/` wraps it, and it is no public interface.
 
+#[cfg(feature = "full")]
+pub mod approver;
 #[cfg(feature = "sign")]
 pub mod authority;
 #[cfg(feature = "full")]

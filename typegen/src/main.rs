@@ -56,10 +56,12 @@ fn describe_api() -> Api {
     types.add::<csrkit::Certificate>();
     types.add::<csrkit::ErrorCode>();
     types.add::<csrkit::NewRequest>();
+    types.add::<csrkit::PlainRequest>();
     types.add::<csrkit::RevocationList>();
     types.add_options::<ffi::ApprovalOptions>("ApprovalOptions");
     types.add_options::<ffi::AuthorityOptions>("AuthorityOptions");
     types.add_options::<csrkit::Options>("CheckOptions");
+    types.add_options::<ffi::IssueOptions>("IssueOptions");
     types.add_options::<ffi::NewCaOptions>("NewCaOptions");
     types.add_options::<ffi::RequestOptions>("RequestOptions");
     types.add_options::<ffi::RevokeOptions>("RevokeOptions");

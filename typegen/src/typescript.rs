@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::model::{Api, Call, Enum, Field, Record, Type, Union};
 
 const TYPES_HEAD: &str = r#"
-import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
+import type { Binding, Claims, FileInput, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
 
 /** A Secret of type `kubernetes.io/tls`, in the API's JSON. Each value of `data` is in base64. */
 export interface TlsSecret {
@@ -21,7 +21,7 @@ const CALLS_HEAD: &str = r##"
 import * as core from "#wasm";
 import { asFile, wholeSeconds, withHiddenKeys } from "./conversions.js";
 import { inventoryInputs } from "./inventory-inputs.js";
-import type { ClusterTrustBundle, Content, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
+import type { ClusterTrustBundle, FileInput, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
 import { invoke } from "./values.js";
 "##;
 
@@ -123,9 +123,10 @@ fn input_type(kind: &Type) -> String {
             "integer" | "seconds" => "number",
             "boolean" => "boolean",
             "time" => "Date | string",
-            "file" => "Content",
+            "file" => "FileInput",
+            "claims" => "Claims",
             "fileOrObjects" => "Input",
-            "inventoryInputs" => "Input | readonly Input[] | Mapping<Content>",
+            "inventoryInputs" => "Input | readonly Input[] | Mapping<FileInput>",
             "template" => "Partial<Template>",
             "nodeAddress" => "NodeAddress",
             "folder" => "PkiFolder",

@@ -124,7 +124,7 @@ impl Nodes {
 /// Keeps the Nodes that can bear on a request from `requester`: its own, and those that claim one of its addresses.
 /// Each has its name and its addresses.
 pub(crate) fn retain_relevant(nodes: &mut Vec<(String, Vec<String>)>, requester: Option<&str>) {
-    let own_name = Requester(requester).node();
+    let own_name = Requester::named(requester).node();
     let mut claimed = BTreeSet::<String>::new();
     for (_, addresses) in nodes.iter().filter(|(name, _)| Some(name.as_str()) == own_name) {
         claimed.extend(addresses.iter().map(|address| normalised(address).into()));
