@@ -6,11 +6,17 @@ import type {
   Bundle,
   BundleOptions,
   CertificateInfo,
+  Checkup,
   ClusterTrustBundleOptions,
   Contents,
+  DiagnoseOptions,
+  Finding,
+  Inventory,
+  InventoryOptions,
   KeyType,
   KubeconfigInfo,
   KubeconfigOptions,
+  NeedsRenewalOptions,
   NodeServingOptions,
   PkiAudit,
   PkiCheckOptions,
@@ -24,11 +30,13 @@ import type {
   SecretOptions,
   SensitiveKind,
   Template,
+  TlsSecret,
   Usage,
   Verification,
   VerifyOptions,
 } from "./generated.js";
-import type { ClusterTrustBundle, Content, Input, NodeAddress, PkiFolder } from "./types.js";
+import { inventoryInputs } from "./inventory-inputs.js";
+import type { ClusterTrustBundle, Content, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
 import { invoke } from "./values.js";
 
 /** Decodes the first certificate of PEM, DER, or either in base64. Other input is an `InputError`. */
@@ -57,7 +65,11 @@ export function inspectContents(data: Input): Contents[] {
   return invoke(core.inspect_contents, asFile(data));
 }
 
-/** Says whether there is a private key anywhere in a file, in PEM, DER or base64. Python reads a path. */
+/**
+ * Says whether there is a private key anywhere in a file, in PEM, DER or base64. Python reads a path.
+ *
+ * A private JWK or JWK set counts, and so does a PKCS#12 file that has a key, even under a password.
+ */
 export function containsPrivateKey(data: Content): boolean {
   return invoke(core.contains_private_key, data);
 }
@@ -160,6 +172,16 @@ export function renewalTime(certificate: Content, options?: RenewalTimeOptions):
 }
 
 /**
+ * Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same.
+ *
+ * An error means that the certificate does not work, and a warning that it still does. It is due at 70 percent of
+ * its lifetime; `renewalTime` spreads many renewals over time instead.
+ */
+export function needsRenewal(certificate: Content, options?: NeedsRenewalOptions): Finding[] {
+  return invoke(core.needs_renewal, certificate, options);
+}
+
+/**
  * Returns the YAML of a kubeconfig that logs in at `server`, such as `https://api.example.com:6443`.
  *
  * It holds the key, so store it with mode 0600. `certificateAuthority` has the CAs of the server's certificate,
@@ -176,6 +198,11 @@ export function toKubeconfig(certificate: Content, key: Content, server: string,
  */
 export function toSecret(certificate: Content, key: Content, name: string, options?: SecretOptions): string {
   return invoke(core.to_secret, certificate, key, name, options);
+}
+
+/** Returns the Secret of `toSecret` as an object, for a client library to create. It holds the key. */
+export function toSecretObject(certificate: Content, key: Content, name: string, options?: SecretOptions): TlsSecret {
+  return invoke(core.to_secret_object, certificate, key, name, options);
 }
 
 /**
@@ -196,6 +223,27 @@ export function bundle(files: readonly Content[], options?: BundleOptions): Bund
 /** Returns the CAs of `pem` as an object to create. A signer's name goes in front of `name`. */
 export function toClusterTrustBundle(pem: Content, options?: ClusterTrustBundleOptions): ClusterTrustBundle {
   return invoke(core.to_cluster_trust_bundle, pem, options);
+}
+
+/**
+ * Says why each of a cluster's requests has no certificate, and how to fix that, as `csrkit doctor` does.
+ *
+ * `objects` is a file of objects, or a client library's objects and lists. Beside the requests it may have Leases,
+ * Events, Nodes, Pods, Services, ServiceCIDRs, EndpointSlices, ClusterRoles, and both kinds of role binding. Give
+ * all objects of a kind, or none. The result's `unchecked` names what was needed and not given.
+ */
+export function diagnose(objects: Input, options?: DiagnoseOptions): Checkup {
+  return invoke(core.diagnose, asFile(objects), options);
+}
+
+/**
+ * Lists every certificate of some files or objects with its remaining lifetime, as `csrkit inventory` does.
+ *
+ * `inputs` is a file, a client library's object or list, or a list of those. It may also be a mapping from paths
+ * to files, which is searched as a folder is: each certificate is compared with the key beside it.
+ */
+export function inventory(inputs: Input | readonly Input[] | Mapping<Content>, options?: InventoryOptions): Inventory {
+  return invoke(core.inventory, inventoryInputs(inputs), options);
 }
 
 /**

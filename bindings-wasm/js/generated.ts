@@ -2,6 +2,15 @@
 
 import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
 
+/** A Secret of type `kubernetes.io/tls`, in the API's JSON. Each value of `data` is in base64. */
+export interface TlsSecret {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string };
+  type: string;
+  data: { "tls.crt": string; "tls.key": string; "ca.crt"?: string };
+}
+
 /** A built-in signer. */
 export type SignerName =
   | "client"
@@ -169,10 +178,24 @@ export type FindingCode =
   | "ca-external"
   | "ca-in-use"
   | "rotation-interrupted"
-  | "restart-pending";
+  | "restart-pending"
+  | "template-unmet"
+  | "renewal-due"
+  | "ca-superseded";
 
 /** How much a finding matters. */
 export type Severity = "error" | "warning";
+
+/** Why a request has no certificate. */
+export type StuckCause =
+  | "denied"
+  | "failed"
+  | "would-fail"
+  | "binding-missing"
+  | "no-approver"
+  | "needs-approval"
+  | "signer-silent"
+  | "signer-unknown";
 
 /** A stable name for the cause of an error. */
 export type ErrorCode =
@@ -382,6 +405,52 @@ export interface Certificate {
   beginRefreshAt: string | null;
 }
 
+/** Where a certificate is. */
+export interface CertificateSource {
+  /** The file's path, or None for an object of a cluster. */
+  file: string | null;
+  /** The line on which it or its object starts in that file. */
+  line: number | null;
+  /** Its object and field, or its entry of a kubeconfig. */
+  place: string | null;
+}
+
+/** One stuck request, with how to fix it. */
+export interface StuckRequest {
+  /** The request's name. */
+  name: string;
+  /** For a PodCertificateRequest, its Pod as `NAMESPACE/NAME`. */
+  pod: string | null;
+  /** The signer that it is for. */
+  signerName: string;
+  /** Its `spec.username`. */
+  requester: string | null;
+  /** How long ago it was created. */
+  ageSeconds: number;
+  /** Why it has no certificate. */
+  cause: StuckCause;
+  /** The cause in words, with the details of this request. */
+  message: string;
+  /** What to do: the advice, and then one command on each line. */
+  help: string;
+}
+
+/** The stuck requests of a cluster. */
+export interface Checkup {
+  /** The stuck requests, ordered by cause and then from the oldest. Each is a line of `csrkit doctor -o json`. */
+  stuck: StuckRequest[];
+  /** One message for each thing that could not be looked at. Requests may be stuck, or misjudged, because of it. */
+  unchecked: string[];
+  /** A warning if the answers may be wrong for the cluster's release. */
+  findings: Finding[];
+  /** How many requests have their certificate. */
+  issued: number;
+  /** How many have no certificate, but are too young to be stuck. */
+  young: number;
+  /** Whether no request is stuck, and nothing is unchecked. */
+  ok: boolean;
+}
+
 /** One thing to do. */
 export interface Instruction {
   /** A stable name, such as `restart` or `cluster-info`. */
@@ -392,6 +461,66 @@ export interface Instruction {
   commands: string[];
   /** The option of the next call that the text speaks of. */
   option: string | null;
+}
+
+/** One certificate in one place. */
+export interface InventoryEntry {
+  /** This is always `certificate`. */
+  kind: string;
+  /** The user name: the last CN, or empty. */
+  commonName: string;
+  /** The groups: every O, in the certificate's order. */
+  organizations: string[];
+  /** The DNS names. */
+  dnsNames: string[];
+  /** The IP addresses. */
+  ipAddresses: string[];
+  /** The email addresses. */
+  emailAddresses: string[];
+  /** The URIs. */
+  uris: string[];
+  /** The whole subject. */
+  subject: string;
+  /** The subject's attributes, in the certificate's order. */
+  subjectAttributes: SubjectAttribute[];
+  /** The issuer's name. */
+  issuer: string;
+  /** The public key. */
+  key: KeyInfo;
+  /** The key usages and extended key usages, by Kubernetes' names. */
+  usages: string[];
+  /** Whether its basic constraints say CA:TRUE. */
+  isCa: boolean;
+  /** The serial number, in lower-case hex. */
+  serial: string;
+  /** The start, or that of 1970 if it is earlier. */
+  notBefore: string;
+  /** The end. */
+  notAfter: string;
+  /** The SHA-256 of the whole certificate, in lower-case hex. */
+  fingerprint: string;
+  /** Among a file's contents, its object and field, such as `Secret shop/hook-tls, tls.crt`. */
+  place: string | null;
+  /** Where it is. */
+  source: CertificateSource;
+  /** Whether its end has passed. */
+  expired: boolean;
+  /** The seconds until its end, which are negative once that has passed. */
+  secondsLeft: number;
+  /** What is worth knowing. Only an expiry is an error. */
+  findings: Finding[];
+}
+
+/** The certificates of some files and objects. */
+export interface Inventory {
+  /** Each certificate in each of its places, the soonest end first. Each is a line of `csrkit inventory -o json`. */
+  certificates: InventoryEntry[];
+  /** What may hold a certificate and cannot be read, each with where it is. */
+  unreadable: string[];
+  /** One message for each check that was left out, so that a warning may be missing. */
+  unchecked: string[];
+  /** Whether no certificate has expired, and nothing is unreadable. */
+  ok: boolean;
 }
 
 /** One context of a kubeconfig. It never holds a key or a token. */
@@ -639,6 +768,8 @@ export interface RevocationListInfo {
 export interface RevocationList {
   /** Version 2 in DER, which every etcd reads. */
   der: Uint8Array;
+  /** The same list in PEM, which etcd 3.6 and later do not read. */
+  pem: string;
   /** What it holds. */
   info: RevocationListInfo;
   /** The entries that are gone, since their certificates have expired. */
@@ -780,6 +911,37 @@ export interface ClusterTrustBundleOptions {
   signer?: SignerName | (string & {}) | undefined;
 }
 
+/** The options for diagnosing a cluster's requests. */
+export interface DiagnoseOptions {
+  /** The certificate that the API server presents. Without it, no rules are tried on kubelets' serving requests. */
+  apiServerCertificate?: Content | undefined;
+  /** The version that the API server reports, such as `v1.34.2`. Without it, some diagnoses are only guesses. */
+  kubernetesVersion?: string | undefined;
+  /** Patterns for nodes' DNS names, such as `{node}.nodes.example.com`. Every name with a dot needs one. */
+  nodeDnsNames?: readonly string[] | undefined;
+  /** Ranges or addresses that no node gets, even inside those. */
+  nodeIpExcludes?: readonly string[] | undefined;
+  /**
+   * Where nodes' addresses lie, such as `192.168.10.0/24`. With one or more, kubelet serving requests are decided
+   * on. They wait unless the Service ranges and the API server's certificate and endpoints are all given.
+   */
+  nodeIpRanges?: readonly string[] | undefined;
+  /** The time to use in place of the clock. */
+  now?: Date | string | undefined;
+  /** A request that has waited for less is not stuck. The default is one minute. */
+  olderThanSeconds?: number | undefined;
+  /** The policy file of the cluster's custom signers, to judge their requests by. */
+  policy?: Content | undefined;
+}
+
+/** The options for listing certificates. */
+export interface InventoryOptions {
+  /** The time to use in place of the clock. */
+  now?: Date | string | undefined;
+  /** Warn of a certificate that ends within this time. The default is 30 days. */
+  warnSeconds?: number | undefined;
+}
+
 /** How a kubeconfig reaches its server. */
 export interface KubeconfigOptions {
   /** A file with the CAs of the server's certificate. Only its certificates are copied. */
@@ -788,6 +950,22 @@ export interface KubeconfigOptions {
   proxyUrl?: string | undefined;
   /** The name to expect in the server's certificate, if not the URL's. */
   tlsServerName?: string | undefined;
+}
+
+/** What a certificate is compared with. Whatever is left out is not checked. */
+export interface NeedsRenewalOptions {
+  /** The CAs that must trust it. The first takes over from an older one of the same name. */
+  ca?: Content | undefined;
+  /** The private key that it must be for. */
+  key?: Content | undefined;
+  /** The time to use in place of the clock. */
+  now?: Date | string | undefined;
+  /** When it arrived. One that was nearly due by then counts its lifetime from this time. */
+  received?: Date | string | undefined;
+  /** The subject and the names that it must have. It may have more. */
+  template?: Partial<Template> | undefined;
+  /** The usages that were asked for. Only `server auth` and `client auth` count, since TLS peers check those. */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
 }
 
 /** The options for a new CA's certificate. */
@@ -992,6 +1170,8 @@ export interface RotateOptions {
 
 /** The options for writing a Secret. */
 export interface SecretOptions {
+  /** A file with the CAs to put in `ca.crt`. Only its certificates are copied. */
+  ca?: Content | undefined;
   /** The Secret's namespace. */
   namespace?: string | undefined;
 }

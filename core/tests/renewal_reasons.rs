@@ -27,7 +27,7 @@ fn reasons(certificate: &str, options: &RenewalOptions<'_>, now: Timestamp) -> V
 fn a_certificate_is_due_at_70_percent_and_then_expires() {
     let (certificate, options) = (issued_by(&load_ca("p256")), RenewalOptions::new());
     // It starts five minutes before it was signed.
-    let due = (LIFETIME + 300) * 7 / 10 - 300;
+    let due = LIFETIME * 7 / 10 - 300;
     assert_eq!(reasons(&certificate, &options, after(-601)), ["certificate-not-yet-valid"]);
     assert_eq!(reasons(&certificate, &options, after(due - 1)), [""; 0]);
     assert_eq!(reasons(&certificate, &options, after(due)), ["renewal-due"]);

@@ -69,7 +69,7 @@ pub(crate) fn result_type(kind: &Type) -> String {
             "bytes" => "bytes",
             "time" => "datetime",
             "seconds" => "timedelta",
-            "object" | "clusterTrustBundle" => "dict[str, Any]",
+            "object" | "clusterTrustBundle" | "tlsSecret" => "dict[str, Any]",
             other => panic!("Python has no type for a result of the kind {other}"),
         }
         .into(),

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from . import _native
-from ._addresses import Address, to_address
+from ._addresses import Address, AddressRange, to_address
 from ._arguments import (
     require_str,
     template_fields,
@@ -16,12 +16,16 @@ from ._arguments import (
 )
 from ._converters import each, each_value
 from ._files import Content, File, PkiFolder, to_file, to_file_or_objects, to_folder
+from ._inventory_inputs import to_inventory_inputs
 from ._json import Model
 from ._keywords import core_options
 from ._options import (
     BundleOptions,
     ClusterTrustBundleOptions,
+    DiagnoseOptions,
+    InventoryOptions,
     KubeconfigOptions,
+    NeedsRenewalOptions,
     NodeServingOptions,
     PkiCheckOptions,
     PkiInitOptions,
@@ -35,6 +39,9 @@ from ._options import (
 from ._results import (
     Bundle,
     CertificateInfo,
+    Checkup,
+    Finding,
+    Inventory,
     KeyType,
     KubeconfigInfo,
     PkiAudit,
@@ -94,7 +101,10 @@ def inspect_contents(
 
 def contains_private_key(data: File) -> bool:
     """Says whether there is a private key anywhere in a file, in PEM, DER or base64. Python reads a
-    path."""
+    path.
+
+    A private JWK or JWK set counts, and so does a PKCS#12 file that has a key, even under a
+    password."""
     return _native.contains_private_key(to_file("data", data))
 
 
@@ -193,6 +203,40 @@ def renewal_time(cert: File, *, received: datetime | None = None) -> datetime:
     )
 
 
+def needs_renewal(
+    cert: File,
+    *,
+    ca: File | None = None,
+    key: File | None = None,
+    now: datetime | None = None,
+    received: datetime | None = None,
+    template: Template | None = None,
+    usages: Iterable[Usage | str] | None = None,
+) -> list[Finding]:
+    """Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has
+    the same.
+
+    An error means that the certificate does not work, and a warning that it still does. It is due
+    at 70 percent of its lifetime; `renewal_time` spreads many renewals over time instead."""
+    return [
+        Finding._from_json(item)
+        for item in _native.needs_renewal(
+            to_file("cert", cert),
+            core_options(
+                NeedsRenewalOptions,
+                {
+                    "ca": ca,
+                    "key": key,
+                    "now": now,
+                    "received": received,
+                    "template": template,
+                    "usages": usages,
+                },
+            ),
+        )
+    ]
+
+
 def to_kubeconfig(
     cert: File,
     key: File,
@@ -223,7 +267,9 @@ def to_kubeconfig(
     )
 
 
-def to_secret(cert: File, key: File, name: str, *, namespace: str | None = None) -> str:
+def to_secret(
+    cert: File, key: File, name: str, *, ca: File | None = None, namespace: str | None = None
+) -> str:
     """Returns the YAML of a Secret of type `kubernetes.io/tls`, which holds the key.
 
     A `cert` for another key is an `InputError`."""
@@ -231,7 +277,20 @@ def to_secret(cert: File, key: File, name: str, *, namespace: str | None = None)
         to_file("cert", cert),
         to_file("key", key),
         name,
-        core_options(SecretOptions, {"namespace": namespace}),
+        core_options(SecretOptions, {"ca": ca, "namespace": namespace}),
+    )
+
+
+def to_secret_object(
+    cert: File, key: File, name: str, *, ca: File | None = None, namespace: str | None = None
+) -> dict[str, Any]:
+    """Returns the Secret of `to_secret` as an object, for a client library to create. It holds the
+    key."""
+    return _native.to_secret_object(
+        to_file("cert", cert),
+        to_file("key", key),
+        name,
+        core_options(SecretOptions, {"ca": ca, "namespace": namespace}),
     )
 
 
@@ -303,6 +362,61 @@ def to_cluster_trust_bundle(
             ClusterTrustBundleOptions,
             {"kubernetes_version": kubernetes_version, "name": name, "signer": signer},
         ),
+    )
+
+
+def diagnose(
+    objects: File,
+    *,
+    api_server_certificate: File | None = None,
+    kubernetes_version: str | None = None,
+    node_dns_names: Iterable[str] | None = None,
+    node_ip_excludes: Iterable[AddressRange] | None = None,
+    node_ip_ranges: Iterable[AddressRange] | None = None,
+    now: datetime | None = None,
+    older_than: timedelta | None = None,
+    policy: File | None = None,
+) -> Checkup:
+    """Says why each of a cluster's requests has no certificate, and how to fix that, as `csrkit
+    doctor` does.
+
+    `objects` is a file of objects, or a client library's objects and lists. Beside the requests it
+    may have Leases, Events, Nodes, Pods, Services, ServiceCIDRs, EndpointSlices, ClusterRoles, and
+    both kinds of role binding. Give all objects of a kind, or none. The result's `unchecked` names
+    what was needed and not given."""
+    return Checkup._from_json(
+        _native.diagnose(
+            to_file_or_objects("objects", objects),
+            core_options(
+                DiagnoseOptions,
+                {
+                    "api_server_certificate": api_server_certificate,
+                    "kubernetes_version": kubernetes_version,
+                    "node_dns_names": node_dns_names,
+                    "node_ip_excludes": node_ip_excludes,
+                    "node_ip_ranges": node_ip_ranges,
+                    "now": now,
+                    "older_than": older_than,
+                    "policy": policy,
+                },
+            ),
+        )
+    )
+
+
+def inventory(
+    inputs: File | Iterable[File], *, now: datetime | None = None, warn: timedelta | None = None
+) -> Inventory:
+    """Lists every certificate of some files or objects with its remaining lifetime, as `csrkit
+    inventory` does.
+
+    `inputs` is a file, a client library's object or list, or a list of those. It may also be a
+    mapping from paths to files, which is searched as a folder is: each certificate is compared with
+    the key beside it."""
+    return Inventory._from_json(
+        _native.inventory(
+            to_inventory_inputs("inputs", inputs), core_options(InventoryOptions, {"now": now, "warn": warn})
+        )
     )
 
 

@@ -2,7 +2,7 @@
 """The converter of each option that the core cannot read as it is."""
 
 from ._addresses import to_address, to_name_constraint, to_range
-from ._arguments import to_password, to_policy, to_seconds, to_time, whole_seconds
+from ._arguments import template_fields, to_password, to_policy, to_seconds, to_time, whole_seconds
 from ._converters import Converter, each, each_value
 from ._files import to_file, to_folder
 from ._options import (
@@ -11,7 +11,10 @@ from ._options import (
     BundleOptions,
     CheckOptions,
     ClusterTrustBundleOptions,
+    DiagnoseOptions,
+    InventoryOptions,
     KubeconfigOptions,
+    NeedsRenewalOptions,
     NewCaOptions,
     NodeServingOptions,
     PkiCheckOptions,
@@ -49,7 +52,23 @@ CONVERTERS: dict[type, dict[str, Converter]] = {
     BundleOptions: {"now": to_time, "without": each(to_file)},
     CheckOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
     ClusterTrustBundleOptions: {},
+    DiagnoseOptions: {
+        "api_server_certificate": to_file,
+        "node_ip_excludes": each(to_range),
+        "node_ip_ranges": each(to_range),
+        "now": to_time,
+        "older_than": whole_seconds,
+        "policy": to_file,
+    },
+    InventoryOptions: {"now": to_time, "warn": whole_seconds},
     KubeconfigOptions: {"certificate_authority": to_file},
+    NeedsRenewalOptions: {
+        "ca": to_file,
+        "key": to_file,
+        "now": to_time,
+        "received": to_time,
+        "template": template_fields,
+    },
     NewCaOptions: {
         "duration": whole_seconds,
         "exclude": each(to_name_constraint),
@@ -98,7 +117,7 @@ CONVERTERS: dict[type, dict[str, Converter]] = {
         "now": to_time,
         "password": to_password,
     },
-    SecretOptions: {},
+    SecretOptions: {"ca": to_file},
     SignManifestOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
     SignManyOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
     SignOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},

@@ -16,6 +16,7 @@ from ._results import (
     Purpose,
     RotationStep,
     SignerName,
+    Template,
     Usage,
 )
 
@@ -134,6 +135,45 @@ class ClusterTrustBundleOptions(TypedDict, total=False):
     signer: SignerName | str | None
 
 
+class DiagnoseOptions(TypedDict, total=False):
+    """The options for diagnosing a cluster's requests.
+
+    - `api_server_certificate`: The certificate that the API server presents. Without it, no
+      rules are tried on kubelets' serving requests.
+    - `kubernetes_version`: The version that the API server reports, such as `v1.34.2`. Without
+      it, some diagnoses are only guesses.
+    - `node_dns_names`: Patterns for nodes' DNS names, such as `{node}.nodes.example.com`. Every
+      name with a dot needs one.
+    - `node_ip_excludes`: Ranges or addresses that no node gets, even inside those.
+    - `node_ip_ranges`: Where nodes' addresses lie, such as `192.168.10.0/24`. With one or more,
+      kubelet serving requests are decided on. They wait unless the Service ranges and the API
+      server's certificate and endpoints are all given.
+    - `now`: The time to use in place of the clock.
+    - `older_than`: A request that has waited for less is not stuck. The default is one minute.
+    - `policy`: The policy file of the cluster's custom signers, to judge their requests by.
+    """
+
+    api_server_certificate: File | None
+    kubernetes_version: str | None
+    node_dns_names: Iterable[str] | None
+    node_ip_excludes: Iterable[AddressRange] | None
+    node_ip_ranges: Iterable[AddressRange] | None
+    now: datetime | None
+    older_than: timedelta | None
+    policy: File | None
+
+
+class InventoryOptions(TypedDict, total=False):
+    """The options for listing certificates.
+
+    - `now`: The time to use in place of the clock.
+    - `warn`: Warn of a certificate that ends within this time. The default is 30 days.
+    """
+
+    now: datetime | None
+    warn: timedelta | None
+
+
 class KubeconfigOptions(TypedDict, total=False):
     """How a kubeconfig reaches its server.
 
@@ -146,6 +186,27 @@ class KubeconfigOptions(TypedDict, total=False):
     certificate_authority: File | None
     proxy_url: str | None
     tls_server_name: str | None
+
+
+class NeedsRenewalOptions(TypedDict, total=False):
+    """What a certificate is compared with. Whatever is left out is not checked.
+
+    - `ca`: The CAs that must trust it. The first takes over from an older one of the same name.
+    - `key`: The private key that it must be for.
+    - `now`: The time to use in place of the clock.
+    - `received`: When it arrived. One that was nearly due by then counts its lifetime from this
+      time.
+    - `template`: The subject and the names that it must have. It may have more.
+    - `usages`: The usages that were asked for. Only `server auth` and `client auth` count,
+      since TLS peers check those.
+    """
+
+    ca: File | None
+    key: File | None
+    now: datetime | None
+    received: datetime | None
+    template: Template | None
+    usages: Iterable[Usage | str] | None
 
 
 class NewCaOptions(TypedDict, total=False):
@@ -429,9 +490,11 @@ class RotateOptions(TypedDict, total=False):
 class SecretOptions(TypedDict, total=False):
     """The options for writing a Secret.
 
+    - `ca`: A file with the CAs to put in `ca.crt`. Only its certificates are copied.
     - `namespace`: The Secret's namespace.
     """
 
+    ca: File | None
     namespace: str | None
 
 

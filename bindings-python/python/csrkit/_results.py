@@ -181,11 +181,26 @@ FindingCode: TypeAlias = Literal[
     "ca-in-use",
     "rotation-interrupted",
     "restart-pending",
+    "template-unmet",
+    "renewal-due",
+    "ca-superseded",
 ]
 """A stable name for the kind of problem that a finding is about."""
 
 Severity: TypeAlias = Literal["error", "warning"]
 """How much a finding matters."""
+
+StuckCause: TypeAlias = Literal[
+    "denied",
+    "failed",
+    "would-fail",
+    "binding-missing",
+    "no-approver",
+    "needs-approval",
+    "signer-silent",
+    "signer-unknown",
+]
+"""Why a request has no certificate."""
 
 ErrorCode: TypeAlias = Literal[
     "no-request",
@@ -528,6 +543,95 @@ class Certificate(Result):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class CertificateSource(Result):
+    """Where a certificate is."""
+
+    file: str | None
+    """The file's path, or None for an object of a cluster."""
+    line: int | None
+    """The line on which it or its object starts in that file."""
+    place: str | None
+    """Its object and field, or its entry of a kubeconfig."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "CertificateSource":
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["file"] = plain["file"]
+        fields["line"] = plain["line"]
+        fields["place"] = plain["place"]
+        return result
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class StuckRequest(Result):
+    """One stuck request, with how to fix it."""
+
+    name: str
+    """The request's name."""
+    pod: str | None
+    """For a PodCertificateRequest, its Pod as `NAMESPACE/NAME`."""
+    signer_name: str
+    """The signer that it is for."""
+    requester: str | None
+    """Its `spec.username`."""
+    age_seconds: int
+    """How long ago it was created."""
+    cause: StuckCause
+    """Why it has no certificate."""
+    message: str
+    """The cause in words, with the details of this request."""
+    help: str
+    """What to do: the advice, and then one command on each line."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "StuckRequest":
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["name"] = plain["name"]
+        fields["pod"] = plain["pod"]
+        fields["signer_name"] = plain["signerName"]
+        fields["requester"] = plain["requester"]
+        fields["age_seconds"] = plain["ageSeconds"]
+        fields["cause"] = plain["cause"]
+        fields["message"] = plain["message"]
+        fields["help"] = plain["help"]
+        return result
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Checkup(Result):
+    """The stuck requests of a cluster."""
+
+    stuck: list[StuckRequest]
+    """The stuck requests, ordered by cause and then from the oldest. Each is a line of `csrkit
+    doctor -o json`."""
+    unchecked: list[str]
+    """One message for each thing that could not be looked at. Requests may be stuck, or misjudged,
+    because of it."""
+    findings: list[Finding]
+    """A warning if the answers may be wrong for the cluster's release."""
+    issued: int
+    """How many requests have their certificate."""
+    young: int
+    """How many have no certificate, but are too young to be stuck."""
+    ok: bool
+    """Whether no request is stuck, and nothing is unchecked."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Checkup":
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["stuck"] = [StuckRequest._from_json(item) for item in plain["stuck"]]
+        fields["unchecked"] = plain["unchecked"]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        fields["issued"] = plain["issued"]
+        fields["young"] = plain["young"]
+        fields["ok"] = plain["ok"]
+        return result
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class Instruction(Result):
     """One thing to do."""
 
@@ -548,6 +652,111 @@ class Instruction(Result):
         fields["text"] = plain["text"]
         fields["commands"] = plain["commands"]
         fields["option"] = None if (value := plain["option"]) is None else keyword(value)
+        return result
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class InventoryEntry(Result):
+    """One certificate in one place."""
+
+    kind: str
+    """This is always `certificate`."""
+    common_name: str
+    """The user name: the last CN, or empty."""
+    organizations: list[str]
+    """The groups: every O, in the certificate's order."""
+    dns_names: list[str]
+    """The DNS names."""
+    ip_addresses: list[str]
+    """The IP addresses."""
+    email_addresses: list[str]
+    """The email addresses."""
+    uris: list[str]
+    """The URIs."""
+    subject: str
+    """The whole subject."""
+    subject_attributes: list[SubjectAttribute]
+    """The subject's attributes, in the certificate's order."""
+    issuer: str
+    """The issuer's name."""
+    key: KeyInfo
+    """The public key."""
+    usages: list[str]
+    """The key usages and extended key usages, by Kubernetes' names."""
+    is_ca: bool
+    """Whether its basic constraints say CA:TRUE."""
+    serial: str
+    """The serial number, in lower-case hex."""
+    not_before: datetime
+    """The start, or that of 1970 if it is earlier."""
+    not_after: datetime
+    """The end."""
+    fingerprint: str
+    """The SHA-256 of the whole certificate, in lower-case hex."""
+    place: str | None
+    """Among a file's contents, its object and field, such as `Secret shop/hook-tls, tls.crt`."""
+    source: CertificateSource
+    """Where it is."""
+    expired: bool
+    """Whether its end has passed."""
+    seconds_left: int
+    """The seconds until its end, which are negative once that has passed."""
+    findings: list[Finding]
+    """What is worth knowing. Only an expiry is an error."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "InventoryEntry":
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["kind"] = plain["kind"]
+        fields["common_name"] = plain["commonName"]
+        fields["organizations"] = plain["organizations"]
+        fields["dns_names"] = plain["dnsNames"]
+        fields["ip_addresses"] = plain["ipAddresses"]
+        fields["email_addresses"] = plain["emailAddresses"]
+        fields["uris"] = plain["uris"]
+        fields["subject"] = plain["subject"]
+        fields["subject_attributes"] = [
+            SubjectAttribute._from_json(item) for item in plain["subjectAttributes"]
+        ]
+        fields["issuer"] = plain["issuer"]
+        fields["key"] = KeyInfo._from_json(plain["key"])
+        fields["usages"] = plain["usages"]
+        fields["is_ca"] = plain["isCa"]
+        fields["serial"] = plain["serial"]
+        fields["not_before"] = parse_rfc3339(plain["notBefore"])
+        fields["not_after"] = parse_rfc3339(plain["notAfter"])
+        fields["fingerprint"] = plain["fingerprint"]
+        fields["place"] = plain["place"]
+        fields["source"] = CertificateSource._from_json(plain["source"])
+        fields["expired"] = plain["expired"]
+        fields["seconds_left"] = plain["secondsLeft"]
+        fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]
+        return result
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Inventory(Result):
+    """The certificates of some files and objects."""
+
+    certificates: list[InventoryEntry]
+    """Each certificate in each of its places, the soonest end first. Each is a line of `csrkit
+    inventory -o json`."""
+    unreadable: list[str]
+    """What may hold a certificate and cannot be read, each with where it is."""
+    unchecked: list[str]
+    """One message for each check that was left out, so that a warning may be missing."""
+    ok: bool
+    """Whether no certificate has expired, and nothing is unreadable."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "Inventory":
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["certificates"] = [InventoryEntry._from_json(item) for item in plain["certificates"]]
+        fields["unreadable"] = plain["unreadable"]
+        fields["unchecked"] = plain["unchecked"]
+        fields["ok"] = plain["ok"]
         return result
 
 
@@ -996,6 +1205,8 @@ class RevocationList(Result):
 
     der: bytes
     """Version 2 in DER, which every etcd reads."""
+    pem: str
+    """The same list in PEM, which etcd 3.6 and later do not read."""
     info: RevocationListInfo
     """What it holds."""
     dropped: list[RevokedInfo]
@@ -1008,6 +1219,7 @@ class RevocationList(Result):
         result = object.__new__(cls)
         fields = result.__dict__
         fields["der"] = plain["der"]
+        fields["pem"] = plain["pem"]
         fields["info"] = RevocationListInfo._from_json(plain["info"])
         fields["dropped"] = [RevokedInfo._from_json(item) for item in plain["dropped"]]
         fields["findings"] = [Finding._from_json(item) for item in plain["findings"]]

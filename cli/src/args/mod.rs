@@ -19,7 +19,6 @@ pub(crate) use judge::{CheckArgs, CheckFormat, InspectArgs, SignArgs, SignFormat
 pub(crate) use pki::{InitArgs, PkiCheckArgs, PkiCommand, PkiRotateArgs, PkiSignArgs, RenewArgs};
 pub(crate) use requester::{KubeconfigArgs, RequestArgs, RequestFormat, RotateArgs};
 pub(crate) use rotation::StepArgs;
-pub(crate) use shared::NodeRuleArgs;
 pub(crate) use survey::{DoctorArgs, InventoryArgs, InventoryFormat};
 pub(crate) use trust::{BundleArgs, BundleFormat, RevokeArgs, VerifyArgs};
 

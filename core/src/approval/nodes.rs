@@ -10,11 +10,13 @@ use core::net::IpAddr;
 
 use crate::objects::Node;
 use crate::rules::{BOOTSTRAP_PREFIX, NODE_PREFIX, Requester};
+use crate::sort::sort_by;
 
 /// A cluster's Nodes, each with the addresses of its status.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Nodes {
-    addresses: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
+    /// Each list is sorted.
+    addresses: BTreeMap<Arc<str>, Vec<Arc<str>>>,
     /// Pairs of an address and a Node that claims it. A node can claim many addresses, so the strings are shared.
     claims: BTreeSet<(Arc<str>, Arc<str>)>,
     control_plane: BTreeSet<String>,
@@ -43,7 +45,9 @@ impl Nodes {
 
     /// Adds or replaces a Node, with its addresses of every type. Returns whether anything changed.
     pub fn set<'a>(&mut self, name: &str, addresses: impl IntoIterator<Item = &'a str>) -> bool {
-        let addresses: BTreeSet<Arc<str>> = addresses.into_iter().map(|address| normalised(address).into()).collect();
+        let mut addresses = Vec::from_iter(addresses.into_iter().map(|address| Arc::<str>::from(normalised(address))));
+        sort_by(&mut addresses, Ord::cmp);
+        addresses.dedup();
         if self.addresses.get(name) == Some(&addresses) {
             return false;
         }
@@ -110,7 +114,7 @@ impl Nodes {
     }
 
     pub(super) fn has_address(&self, node: &str, address: &str) -> bool {
-        self.addresses.get(node).is_some_and(|addresses| addresses.contains(&*normalised(address)))
+        self.addresses.get(node).is_some_and(|addresses| addresses.binary_search(&normalised(address).into()).is_ok())
     }
 
     /// Returns another Node that has this address, or has it as its name.

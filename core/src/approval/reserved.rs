@@ -44,11 +44,10 @@ impl Reserved {
         }
         let certificate = inspect_certificate(api_server_certificate)?;
         let names = certificate.dns_names.iter().chain(&certificate.ip_addresses);
-        Ok(Self {
-            service_ranges,
-            in_certificate: names.map(|name| normalised(name).into()).collect(),
-            endpoints: api_server_endpoints.iter().map(|address| normalised(address).into()).collect(),
-        })
+        let mut reserved = Self { service_ranges, in_certificate: BTreeSet::new(), endpoints: BTreeSet::new() };
+        reserved.in_certificate.extend(names.map(|name| normalised(name).into()));
+        reserved.endpoints.extend(api_server_endpoints.iter().map(|address| normalised(address).into()));
+        Ok(reserved)
     }
 
     pub(super) fn service_range_of(&self, address: IpAddr) -> Option<&IpNet> {

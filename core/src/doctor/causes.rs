@@ -47,6 +47,8 @@ impl<'a> Context<'a> {
         let approver =
             cluster.nodes.as_ref().map(|(nodes, reserved)| DryRunApprover::new(&options.node_rules, nodes, reserved));
         let with_events = requests.iter().filter(|request| cluster.event_about(request).is_some());
+        let mut signers_with_events = BTreeSet::new();
+        signers_with_events.extend(with_events.map(|request| request.signer_name.clone()));
         Self {
             cluster,
             options,
@@ -54,7 +56,7 @@ impl<'a> Context<'a> {
             rights: Rights::new(cluster),
             approver,
             may_be_eks,
-            signers_with_events: with_events.map(|request| request.signer_name.clone()).collect(),
+            signers_with_events,
         }
     }
 

@@ -11,6 +11,7 @@ use crate::objects::{BoundRole, ClusterRoleBinding, Principal};
 use crate::report::RequestInfo;
 use crate::request::ParsedManifest;
 use crate::rules::{AUTHENTICATED, MASTERS, is_api_server_name};
+use crate::sort::sort_by;
 use crate::text::quoted;
 
 /// Authorizers other than RBAC give rights to such names: the Node authorizer, and EKS's.
@@ -20,27 +21,37 @@ const CONTROL_PLANE_PREFIXES: [&str; 4] = ["front-proxy-client", "aggregator", "
 
 /// A cluster's bindings, indexed by the users and groups that they name.
 pub(super) struct Rights<'a> {
-    /// Each role comes with the name of one binding that gives it.
-    roles: BTreeMap<Principal, BTreeMap<BoundRole<'a>, &'a str>>,
-    admins: BTreeSet<Principal>,
+    /// These are sorted by principal and role. Each such pair has one binding that gives it.
+    assignments: Vec<Assignment<'a>>,
+    /// These are sorted.
+    admins: Vec<Principal>,
     requesters: &'a BTreeSet<String>,
     /// This caches the answers of `covers`. A group may have thousands of roles, and many requests may name it.
     covers_cache: RefCell<BTreeMap<(Principal, Principal), bool>>,
+}
+
+struct Assignment<'a> {
+    principal: Principal,
+    role: BoundRole<'a>,
+    binding: &'a str,
 }
 
 impl<'a> Rights<'a> {
     /// Returns None unless both kinds of binding were read.
     pub(super) fn new(cluster: &'a Cluster) -> Option<Self> {
         let (rbac, role_bindings) = (cluster.rbac.as_ref()?, cluster.role_bindings.as_ref()?);
-        let mut roles = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for binding in rbac.bindings.iter().chain(role_bindings) {
-            for principal in binding.principals() {
-                roles.entry(principal).or_default().insert(binding.role(), binding.name());
-            }
+        let mut assignments = Vec::new();
+        // Of the bindings that give the same role, the last is named.
+        for binding in rbac.bindings.iter().chain(role_bindings).rev() {
+            let assign = |principal| Assignment { principal, role: binding.role(), binding: binding.name() };
+            assignments.extend(binding.principals().map(assign));
         }
-        let admins = rbac.admin_bindings().flat_map(ClusterRoleBinding::principals);
-        let admins = admins.chain([Principal::Group(MASTERS.into())]).collect();
-        Some(Self { roles, admins, requesters: &cluster.requesters, covers_cache: RefCell::default() })
+        sort_by(&mut assignments, |a, b| (&a.principal, a.role).cmp(&(&b.principal, b.role)));
+        assignments.dedup_by(|a, b| (&a.principal, a.role) == (&b.principal, b.role));
+        let mut admins = Vec::from_iter(rbac.admin_bindings().flat_map(ClusterRoleBinding::principals));
+        admins.push(Principal::Group(MASTERS.into()));
+        sort_by(&mut admins, Principal::cmp);
+        Some(Self { assignments, admins, requesters: &cluster.requesters, covers_cache: RefCell::default() })
     }
 
     /// Says what the subject has and the requester lacks, if anything.
@@ -48,7 +59,7 @@ impl<'a> Rights<'a> {
     /// Roles are compared by name and not by their rules, which can change while the certificate lasts.
     pub(super) fn gained(&self, request: &RequestInfo, manifest: &ParsedManifest) -> Option<String> {
         let requester = principals(manifest.username.as_deref().unwrap_or_default(), &manifest.groups);
-        if requester.iter().any(|principal| self.admins.contains(principal)) {
+        if requester.iter().any(|principal| self.admins.binary_search(principal).is_ok()) {
             return None;
         }
         let is_held = |role: &BoundRole<'_>| requester.iter().any(|holder| self.has_role(holder, role));
@@ -57,16 +68,16 @@ impl<'a> Rights<'a> {
         subject.retain(|principal| !requester.contains(principal));
 
         let by_binding = subject.iter().find_map(|principal| {
-            let roles = self.roles.get(principal)?;
-            if requester.iter().any(|holder| self.covers(holder, principal)) {
+            let assigned = self.assigned_to(principal);
+            if assigned.is_empty() || requester.iter().any(|holder| self.covers(holder, principal)) {
                 return None;
             }
-            let (role, binding) = roles.iter().find(|(role, _)| !is_held(role))?;
+            let Assignment { role, binding, .. } = assigned.iter().find(|one| !is_held(&one.role))?;
             Some(describe_binding(binding, role, principal))
         });
         by_binding.or_else(|| {
             subject.iter().find_map(|principal| match principal {
-                Principal::User(name) if self.roles.contains_key(principal) || self.requesters.contains(name) => {
+                Principal::User(name) if !self.assigned_to(principal).is_empty() || self.requesters.contains(name) => {
                     Some(format!("{} is another user of this cluster", quoted(name)))
                 }
                 _ => None,
@@ -76,13 +87,19 @@ impl<'a> Rights<'a> {
 
     /// Whether `holder` alone has every role of `other`.
     fn covers(&self, holder: &Principal, other: &Principal) -> bool {
-        let compare = || self.roles.get(other).into_iter().flatten().all(|(role, _)| self.has_role(holder, role));
+        let compare = || self.assigned_to(other).iter().all(|one| self.has_role(holder, &one.role));
         *self.covers_cache.borrow_mut().entry((holder.clone(), other.clone())).or_insert_with(compare)
     }
 
     fn has_role(&self, holder: &Principal, role: &BoundRole<'_>) -> bool {
         let everywhere = BoundRole { namespace: "", ..*role };
-        self.roles.get(holder).is_some_and(|roles| roles.contains_key(role) || roles.contains_key(&everywhere))
+        let assigned = self.assigned_to(holder);
+        [role, &everywhere].iter().any(|role| assigned.binary_search_by(|one| one.role.cmp(role)).is_ok())
+    }
+
+    fn assigned_to(&self, principal: &Principal) -> &[Assignment<'a>] {
+        let rest = &self.assignments[self.assignments.partition_point(|one| one.principal < *principal)..];
+        &rest[..rest.partition_point(|one| one.principal == *principal)]
     }
 }
 

@@ -1,6 +1,5 @@
 //! Says whether csrkit's own rules would approve a kubelet's serving request.
 
-use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -12,6 +11,7 @@ use super::diagnosis::{Cause, Reason, Step, describe};
 use crate::approval::{DnsPattern, IpRange, NodeRules, Nodes, Reserved};
 use crate::report::RequestInfo;
 use crate::request::ParsedManifest;
+use crate::sort::sort_by;
 use crate::text::quoted_list;
 
 /// Some clouds give nodes addresses from RFC 6598's shared address space.
@@ -72,15 +72,17 @@ fn guess_ip_ranges(nodes: &Nodes) -> Vec<IpRange> {
 
 /// A node writes its own names, so a domain is proposed only if most Nodes use it.
 fn guess_dns_patterns(nodes: &Nodes) -> Vec<DnsPattern> {
-    let mut owners = BTreeMap::<String, BTreeSet<&str>>::new();
+    let mut uses = Vec::<(String, &str)>::new();
     for (node, name) in nodes.all_addresses().filter(|(_, address)| address.parse::<IpAddr>().is_err()) {
         if let Some((host, domain)) = name.split_once('.') {
             let host = if host == node { "{node}" } else { "*" };
-            owners.entry(format!("{host}.{domain}")).or_default().insert(node);
+            uses.push((format!("{host}.{domain}"), node));
         }
     }
-    owners.retain(|_, owners| owners.len() * 2 > nodes.count());
-    owners.keys().filter_map(|pattern| pattern.parse().ok()).collect()
+    sort_by(&mut uses, Ord::cmp);
+    uses.dedup();
+    let common = uses.chunk_by(|(a, _), (b, _)| a == b).filter(|users| users.len() * 2 > nodes.count());
+    common.filter_map(|users| users[0].0.parse().ok()).collect()
 }
 
 fn is_private(address: &IpAddr) -> bool {
@@ -93,5 +95,8 @@ fn is_private(address: &IpAddr) -> bool {
 fn enclosing_ranges(addresses: &[IpAddr], [v4_bits, v6_bits]: [u8; 2]) -> Vec<IpRange> {
     let around =
         |address: &IpAddr| IpNet::new_assert(*address, if address.is_ipv4() { v4_bits } else { v6_bits }).trunc();
-    BTreeSet::from_iter(addresses.iter().map(around)).into_iter().map(IpRange).collect()
+    let mut ranges = Vec::from_iter(addresses.iter().map(around).map(IpRange));
+    sort_by(&mut ranges, Ord::cmp);
+    ranges.dedup();
+    ranges
 }

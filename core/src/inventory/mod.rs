@@ -66,7 +66,7 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "CertificateSource"))]
 pub struct Source {
-    /// The file's path, or None for an object of a cluster.
+    /// The file's path. An object of a cluster has none.
     pub file: Option<String>,
     /// The line on which it or its object starts in that file.
     pub line: Option<usize>,

@@ -92,7 +92,8 @@ impl Rbac {
 
     fn bindings_of(&self, is_wanted: impl Fn(&Rule) -> bool) -> impl Iterator<Item = &ClusterRoleBinding> {
         let roles = self.roles.iter().filter(|role| role.rules.iter().any(&is_wanted));
-        let names = BTreeSet::from_iter(roles.map(|role| &role.metadata.name));
+        let mut names = BTreeSet::new();
+        names.extend(roles.map(|role| role.metadata.name.clone()));
         self.bindings.iter().filter(move |binding| names.contains(&binding.role_ref.name))
     }
 }
