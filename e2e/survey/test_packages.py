@@ -6,6 +6,7 @@ import re
 import ssl
 import subprocess
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,6 +20,7 @@ from .test_doctor import CAUSES, LEASES, plant
 from .test_inventory import SECRETS, plant_everywhere, tls_secret
 
 POLICY = ROOT / "examples/policies/workloads.yaml"
+PYTHON_TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "csrkit/python-venv"
 RBAC_KINDS = "clusterroles,clusterrolebindings"
 DOCTOR_KINDS = f"csr,podcertificaterequests,leases,events,{RBAC_KINDS},rolebindings,nodes,pods,services"
 DOCTOR_KINDS += ",servicecidrs,endpointslices,endpoints"
@@ -73,10 +75,9 @@ print(json.dumps(result.to_dict()))
 
 def call(package, name, objects, options=None):
     """Returns the result of one call of a package, with its keys in camel case."""
-    tools = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache")) + "/csrkit/python-venv"
     command = {
         "npm": ["node", "--input-type=module", "--eval", JAVASCRIPT],
-        "wheel": [ROOT / "bindings-python/scripts/with-wheel", tools, "python", "-c", PYTHON],
+        "wheel": [ROOT / "bindings-python/scripts/with-wheel", PYTHON_TOOLS, "python", "-c", PYTHON],
     }[package]
     given = json.dumps({"call": name, "objects": objects, "options": options or {}})
     result = subprocess.run(
