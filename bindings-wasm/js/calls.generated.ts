@@ -36,21 +36,21 @@ import type {
   VerifyOptions,
 } from "./generated.js";
 import { inventoryInputs } from "./inventory-inputs.js";
-import type { ClusterTrustBundle, Content, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
+import type { ClusterTrustBundle, FileInput, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
 import { invoke } from "./values.js";
 
 /** Decodes the first certificate of PEM, DER, or either in base64. Other input is an `InputError`. */
-export function inspectCertificate(data: Content): CertificateInfo {
+export function inspectCertificate(data: FileInput): CertificateInfo {
   return invoke(core.inspect_certificate, data);
 }
 
 /** Decodes a kubeconfig's current context, without its key or token. */
-export function inspectKubeconfig(data: Content): KubeconfigInfo {
+export function inspectKubeconfig(data: FileInput): KubeconfigInfo {
   return invoke(core.inspect_kubeconfig, data);
 }
 
 /** Decodes the first revocation list of a PEM or DER file. */
-export function inspectRevocationList(data: Content): RevocationListInfo {
+export function inspectRevocationList(data: FileInput): RevocationListInfo {
   return invoke(core.inspect_revocation_list, data);
 }
 
@@ -70,7 +70,7 @@ export function inspectContents(data: Input): Contents[] {
  *
  * A private JWK or JWK set counts, and so does a PKCS#12 file that has a key, even under a password.
  */
-export function containsPrivateKey(data: Content): boolean {
+export function containsPrivateKey(data: FileInput): boolean {
   return invoke(core.contains_private_key, data);
 }
 
@@ -79,17 +79,17 @@ export function containsPrivateKey(data: Content): boolean {
  *
  * Any value in such a file may be secret, so show none of its text.
  */
-export function sensitiveKind(data: Content): SensitiveKind | null {
+export function sensitiveKind(data: FileInput): SensitiveKind | null {
   return invoke(core.sensitive_kind, data);
 }
 
 /** Returns the requests of a file and nothing else of it, as PEM or YAML. A damaged request is an `InputError`. */
-export function rewriteRequests(data: Content): string {
+export function rewriteRequests(data: FileInput): string {
   return invoke(core.rewrite_requests, data);
 }
 
 /** Returns a policy file as YAML without its comments. A value that could hold a key is an `InputError`. */
-export function rewritePolicy(data: Content): string {
+export function rewritePolicy(data: FileInput): string {
   return invoke(core.rewrite_policy, data);
 }
 
@@ -156,7 +156,7 @@ export function nodeServingTemplate(
  *
  * The certificate satisfies the template if the list is empty. As for the kubelet, it may hold more.
  */
-export function missingFrom(template: Partial<Template>, certificate: Content): string[] {
+export function missingFrom(template: Partial<Template>, certificate: FileInput): string[] {
   return invoke(core.missing_from, template, certificate);
 }
 
@@ -167,7 +167,7 @@ export function missingFrom(template: Partial<Template>, certificate: Content): 
  *
  * @returns The time in RFC 3339.
  */
-export function renewalTime(certificate: Content, options?: RenewalTimeOptions): string {
+export function renewalTime(certificate: FileInput, options?: RenewalTimeOptions): string {
   return invoke(core.renewal_time, certificate, options);
 }
 
@@ -177,7 +177,7 @@ export function renewalTime(certificate: Content, options?: RenewalTimeOptions):
  * An error means that the certificate does not work, and a warning that it still does. It is due at 70 percent of
  * its lifetime; `renewalTime` spreads many renewals over time instead.
  */
-export function needsRenewal(certificate: Content, options?: NeedsRenewalOptions): Finding[] {
+export function needsRenewal(certificate: FileInput, options?: NeedsRenewalOptions): Finding[] {
   return invoke(core.needs_renewal, certificate, options);
 }
 
@@ -187,7 +187,12 @@ export function needsRenewal(certificate: Content, options?: NeedsRenewalOptions
  * It holds the key, so store it with mode 0600. `certificateAuthority` has the CAs of the server's certificate,
  * and only its certificates are copied. A `certificate` for another key is an `InputError`.
  */
-export function toKubeconfig(certificate: Content, key: Content, server: string, options?: KubeconfigOptions): string {
+export function toKubeconfig(
+  certificate: FileInput,
+  key: FileInput,
+  server: string,
+  options?: KubeconfigOptions,
+): string {
   return invoke(core.to_kubeconfig, certificate, key, server, options);
 }
 
@@ -196,12 +201,17 @@ export function toKubeconfig(certificate: Content, key: Content, server: string,
  *
  * A `certificate` for another key is an `InputError`.
  */
-export function toSecret(certificate: Content, key: Content, name: string, options?: SecretOptions): string {
+export function toSecret(certificate: FileInput, key: FileInput, name: string, options?: SecretOptions): string {
   return invoke(core.to_secret, certificate, key, name, options);
 }
 
 /** Returns the Secret of `toSecret` as an object, for a client library to create. It holds the key. */
-export function toSecretObject(certificate: Content, key: Content, name: string, options?: SecretOptions): TlsSecret {
+export function toSecretObject(
+  certificate: FileInput,
+  key: FileInput,
+  name: string,
+  options?: SecretOptions,
+): TlsSecret {
   return invoke(core.to_secret_object, certificate, key, name, options);
 }
 
@@ -211,17 +221,17 @@ export function toSecretObject(certificate: Content, key: Content, name: string,
  * Either file may be a kubeconfig. `purpose` is a client of the API server, a server, or a caller at etcd's peer
  * port, which alone looks at `sourceIp`. The allowed names and `crl` are etcd's flags.
  */
-export function verify(certificate: Content, caBundle: Content, options: VerifyOptions): Verification {
+export function verify(certificate: FileInput, caBundle: FileInput, options: VerifyOptions): Verification {
   return invoke(core.verify, certificate, caBundle, options);
 }
 
 /** Merges the CAs of certificate files and kubeconfigs, for `--client-ca-file` or a `caBundle`. */
-export function bundle(files: readonly Content[], options?: BundleOptions): Bundle {
+export function bundle(files: readonly FileInput[], options?: BundleOptions): Bundle {
   return invoke(core.bundle, files, options);
 }
 
 /** Returns the CAs of `pem` as an object to create. A signer's name goes in front of `name`. */
-export function toClusterTrustBundle(pem: Content, options?: ClusterTrustBundleOptions): ClusterTrustBundle {
+export function toClusterTrustBundle(pem: FileInput, options?: ClusterTrustBundleOptions): ClusterTrustBundle {
   return invoke(core.to_cluster_trust_bundle, pem, options);
 }
 
@@ -242,7 +252,10 @@ export function diagnose(objects: Input, options?: DiagnoseOptions): Checkup {
  * `inputs` is a file, a client library's object or list, or a list of those. It may also be a mapping from paths
  * to files, which is searched as a folder is: each certificate is compared with the key beside it.
  */
-export function inventory(inputs: Input | readonly Input[] | Mapping<Content>, options?: InventoryOptions): Inventory {
+export function inventory(
+  inputs: Input | readonly Input[] | Mapping<FileInput>,
+  options?: InventoryOptions,
+): Inventory {
   return invoke(core.inventory, inventoryInputs(inputs), options);
 }
 

@@ -1,6 +1,6 @@
 // @generated from the core by `make types`. Change the core instead.
 
-import type { Binding, Content, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
+import type { Binding, Claims, FileInput, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
 
 /** A Secret of type `kubernetes.io/tls`, in the API's JSON. Each value of `data` is in base64. */
 export interface TlsSecret {
@@ -407,7 +407,7 @@ export interface Certificate {
 
 /** Where a certificate is. */
 export interface CertificateSource {
-  /** The file's path, or None for an object of a cluster. */
+  /** The file's path. An object of a cluster has none. */
   file: string | null;
   /** The line on which it or its object starts in that file. */
   line: number | null;
@@ -738,6 +738,12 @@ export interface PkiPlan {
   rotations: Rotation[];
 }
 
+/** A new request for no signer in particular. It has no manifest, and no signer's rules were applied to it. */
+export interface PlainRequest {
+  /** The request. */
+  pem: string;
+}
+
 /** One revoked certificate. */
 export interface RevokedInfo {
   /** Its serial number, in lower-case hex. */
@@ -825,7 +831,7 @@ export interface Verification {
 /** Which requests an approver decides on, and by what. It ignores all others. */
 export interface ApprovalOptions {
   /** The certificate that the API server presents, as PEM or DER. */
-  apiServerCertificate?: Content | undefined;
+  apiServerCertificate?: FileInput | undefined;
   /** The addresses behind the Service `kubernetes` in the namespace `default`. */
   apiServerEndpoints?: readonly string[] | undefined;
   /** The Nodes labelled `node-role.kubernetes.io/control-plane`, which may share the API server's names. */
@@ -854,11 +860,11 @@ export interface AuthorityOptions {
   /** The longest lifetime that the CA grants. The default is 365 days, as in Kubernetes. */
   maxDurationSeconds?: number | undefined;
   /** The password of an encrypted CA key. */
-  password?: Content | undefined;
+  password?: FileInput | undefined;
   /** The policy of every sign call, none of which may then give another. */
   policy?: PolicyInput | undefined;
   /** The public half of an external key. It picks the CA from a bundle. */
-  publicKey?: Content | undefined;
+  publicKey?: FileInput | undefined;
 }
 
 /** The options that leave CAs out of a bundle. */
@@ -868,11 +874,16 @@ export interface BundleOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** Files of CAs to withdraw. */
-  without?: readonly Content[] | undefined;
+  without?: readonly FileInput[] | undefined;
 }
 
 /** The caller's side of a check. A manifest never widens it. */
 export interface CheckOptions {
+  /**
+   * Values that you vouch for, such as the claims of a token that you have verified. A policy refers to one as
+   * `{claims.NAME}`.
+   */
+  claims?: Claims | undefined;
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
@@ -914,7 +925,7 @@ export interface ClusterTrustBundleOptions {
 /** The options for diagnosing a cluster's requests. */
 export interface DiagnoseOptions {
   /** The certificate that the API server presents. Without it, no rules are tried on kubelets' serving requests. */
-  apiServerCertificate?: Content | undefined;
+  apiServerCertificate?: FileInput | undefined;
   /** The version that the API server reports, such as `v1.34.2`. Without it, some diagnoses are only guesses. */
   kubernetesVersion?: string | undefined;
   /** Patterns for nodes' DNS names, such as `{node}.nodes.example.com`. Every name with a dot needs one. */
@@ -931,7 +942,7 @@ export interface DiagnoseOptions {
   /** A request that has waited for less is not stuck. The default is one minute. */
   olderThanSeconds?: number | undefined;
   /** The policy file of the cluster's custom signers, to judge their requests by. */
-  policy?: Content | undefined;
+  policy?: FileInput | undefined;
 }
 
 /** The options for listing certificates. */
@@ -942,10 +953,43 @@ export interface InventoryOptions {
   warnSeconds?: number | undefined;
 }
 
+/** The options for issuing a certificate with no request. */
+export interface IssueOptions {
+  /**
+   * Values that you vouch for, such as the claims of a token that you have verified. A policy refers to one as
+   * `{claims.NAME}`.
+   */
+  claims?: Claims | undefined;
+  /** The lifetime. The default is the longest that the CA and its policy grant. */
+  durationSeconds?: number | undefined;
+  /**
+   * The key to certify: a private key, a public key, or a request of which only the key is used. Without one, a new
+   * key is made.
+   */
+  key?: FileInput | undefined;
+  /** The type of the new key. The default is `p256`. */
+  keyType?: KeyType | undefined;
+  /** The time to use in place of the clock. */
+  now?: Date | string | undefined;
+  /** The policy to apply, for a CA that was loaded without one. */
+  policy?: PolicyInput | undefined;
+  /** The user name that a policy's placeholders stand for. */
+  requester?: string | undefined;
+  /** The policy's signer whose rules apply. It is needed only if the policy has several. */
+  signer?: string | undefined;
+  /** Warnings count as errors, so that nothing is issued. */
+  strict?: boolean | undefined;
+  /**
+   * What the certificate is for. The default is `server auth`, and whatever a policy requires. `digital signature`
+   * is added unless another key usage is listed.
+   */
+  usages?: readonly (Usage | (string & {}))[] | undefined;
+}
+
 /** How a kubeconfig reaches its server. */
 export interface KubeconfigOptions {
   /** A file with the CAs of the server's certificate. Only its certificates are copied. */
-  certificateAuthority?: Content | undefined;
+  certificateAuthority?: FileInput | undefined;
   /** The proxy to go through. */
   proxyUrl?: string | undefined;
   /** The name to expect in the server's certificate, if not the URL's. */
@@ -955,9 +999,9 @@ export interface KubeconfigOptions {
 /** What a certificate is compared with. Whatever is left out is not checked. */
 export interface NeedsRenewalOptions {
   /** The CAs that must trust it. The first takes over from an older one of the same name. */
-  ca?: Content | undefined;
+  ca?: FileInput | undefined;
   /** The private key that it must be for. */
-  key?: Content | undefined;
+  key?: FileInput | undefined;
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** When it arrived. One that was nearly due by then counts its lifetime from this time. */
@@ -984,7 +1028,7 @@ export interface NewCaOptions {
    */
   permit?: readonly string[] | undefined;
   /** The public half of an external key. */
-  publicKey?: Content | undefined;
+  publicKey?: FileInput | undefined;
 }
 
 /** The options for the template of a node's serving certificate. */
@@ -999,7 +1043,7 @@ export interface PkiCheckOptions {
    * kubeadm's configuration, which lists every name that should be there. Without it, only those that the folder
    * shows are known.
    */
-  config?: Content | undefined;
+  config?: FileInput | undefined;
   /** The files' Unix modes by their paths, without which permissions are not checked. */
   modes?: Mapping<number> | undefined;
   /** The time to use in place of the clock. */
@@ -1015,7 +1059,7 @@ export interface PkiInitOptions {
   /** The IP address at which its API server and etcd are reached. */
   advertiseAddress?: string | undefined;
   /** kubeadm's configuration. The other options win over it, and names are added to its own. */
-  config?: Content | undefined;
+  config?: FileInput | undefined;
   /** More DNS names of the API server. */
   dnsNames?: readonly string[] | undefined;
   /** The lifetime of all but the CAs, if not 365 days. */
@@ -1031,7 +1075,7 @@ export interface PkiInitOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: Content | undefined;
+  password?: FileInput | undefined;
 }
 
 /** The options of a call that issues a folder's certificates. */
@@ -1039,7 +1083,7 @@ export interface PkiRenewOptions {
   /** The folder with the CAs' keys, if they are not in this one. */
   cas?: PkiFolder | undefined;
   /** kubeadm's configuration, whose names are added. If its address is new, the kubeconfigs move there. */
-  config?: Content | undefined;
+  config?: FileInput | undefined;
   /** More DNS names, for each renewed certificate that is a server's. */
   dnsNames?: readonly string[] | undefined;
   /** Leave `system:masters` to `super-admin.conf`. */
@@ -1060,7 +1104,7 @@ export interface PkiRenewOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: Content | undefined;
+  password?: FileInput | undefined;
   /** The API server's new URL, for the renewed kubeconfigs. Its host is added to the API server's names. */
   server?: string | undefined;
 }
@@ -1072,7 +1116,7 @@ export interface PkiSignOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: Content | undefined;
+  password?: FileInput | undefined;
   /** Sign even where there is a certificate already. */
   replace?: boolean | undefined;
 }
@@ -1083,8 +1127,13 @@ export interface RenewalTimeOptions {
   received?: Date | string | undefined;
 }
 
-/** The options of a check, which must name the signer, and the manifest's name. */
+/** The options of a check, and the manifest's name. All but `publicKey` need the option `signer`. */
 export interface RequestOptions {
+  /**
+   * Values that you vouch for, such as the claims of a token that you have verified. A policy refers to one as
+   * `{claims.NAME}`.
+   */
+  claims?: Claims | undefined;
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
@@ -1098,7 +1147,7 @@ export interface RequestOptions {
   /** The custom signers. Only these are then signed for, whichever signer the call names. */
   policy?: PolicyInput | undefined;
   /** The public half of a key that stays elsewhere. */
-  publicKey?: Content | undefined;
+  publicKey?: FileInput | undefined;
   /**
    * The user name that a policy's placeholders stand for. A check falls back to `spec.username`, but signing does
    * not, since anyone can type that into a file. An empty name is none.
@@ -1120,15 +1169,15 @@ export interface RequestOptions {
 /** The options for revoking certificates. */
 export interface RevokeOptions {
   /** Certificates or kubeconfigs that this CA has signed. */
-  certificates?: readonly Content[] | undefined;
+  certificates?: readonly FileInput[] | undefined;
   /** The existing list to extend. */
-  crl?: Content | undefined;
+  crl?: FileInput | undefined;
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of an encrypted CA key. */
-  password?: Content | undefined;
+  password?: FileInput | undefined;
   /** The public half of an external key, which picks its CA from a bundle. */
-  publicKey?: Content | undefined;
+  publicKey?: FileInput | undefined;
   /** Serial numbers in hex. Their entries stay for good. */
   serials?: readonly string[] | undefined;
 }
@@ -1161,7 +1210,7 @@ export interface RotateOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: Content | undefined;
+  password?: FileInput | undefined;
   /** The step to take. Without one, nothing is planned. */
   step?: RotationStep | undefined;
   /** Take the step back. */
@@ -1171,7 +1220,7 @@ export interface RotateOptions {
 /** The options for writing a Secret. */
 export interface SecretOptions {
   /** A file with the CAs to put in `ca.crt`. Only its certificates are copied. */
-  ca?: Content | undefined;
+  ca?: FileInput | undefined;
   /** The Secret's namespace. */
   namespace?: string | undefined;
 }
@@ -1180,6 +1229,11 @@ export interface SecretOptions {
 export interface SignManifestOptions {
   /** Put the CA file's intermediates after the certificate. */
   chain?: boolean | undefined;
+  /**
+   * Values that you vouch for, such as the claims of a token that you have verified. A policy refers to one as
+   * `{claims.NAME}`.
+   */
+  claims?: Claims | undefined;
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
@@ -1210,6 +1264,11 @@ export interface SignManifestOptions {
 
 /** The options for signing a batch. */
 export interface SignManyOptions {
+  /**
+   * Values that you vouch for, such as the claims of a token that you have verified. A policy refers to one as
+   * `{claims.NAME}`.
+   */
+  claims?: Claims | undefined;
   /** How many signatures an external key may be asked for at once. */
   concurrency?: number | undefined;
   /** The lifetime asked for. A manifest that states one must agree. */
@@ -1242,6 +1301,11 @@ export interface SignManyOptions {
 
 /** The caller's side of a check. A manifest never widens it. */
 export interface SignOptions {
+  /**
+   * Values that you vouch for, such as the claims of a token that you have verified. A policy refers to one as
+   * `{claims.NAME}`.
+   */
+  claims?: Claims | undefined;
   /** The lifetime asked for. A manifest that states one must agree. */
   expirationSeconds?: number | undefined;
   /** A manifest from a cluster is signed even if it is not approved and waiting. */
@@ -1292,7 +1356,7 @@ export interface VerifyOptions {
   /** The context of a kubeconfig, if not its current one. */
   context?: string | undefined;
   /** The revocation list that etcd is given. */
-  crl?: Content | undefined;
+  crl?: FileInput | undefined;
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** A client of the API server, a server, or a caller at etcd's peer port. */

@@ -38,7 +38,9 @@ impl From<Error> for Thrown {
     fn from(error: Error) -> Self {
         match error {
             Error::Input(error) => error.into(),
-            Error::Refused(refused) => Details::Refused { message: refused.to_string(), report: refused.report() }.into(),
+            Error::Refused(refused) => {
+                Details::Refused { message: refused.to_string(), report: refused.report() }.into()
+            }
         }
     }
 }
@@ -99,5 +101,6 @@ pub(crate) fn to_js(value: &impl Serialize) -> Result<JsValue, Thrown> {
 
 fn parse_json(json: serde_json::Result<String>) -> Result<JsValue, Thrown> {
     let value = json.ok().and_then(|json| JSON::parse(&Zeroizing::new(json)).ok());
-    value.ok_or_else(|| InputError::new(ErrorCode::Damaged, "the result has a value that JavaScript cannot hold").into())
+    value
+        .ok_or_else(|| InputError::new(ErrorCode::Damaged, "the result has a value that JavaScript cannot hold").into())
 }

@@ -123,8 +123,8 @@ pub use crypto::Portable;
 pub use crypto::{Crypto, Curve, DynRng, Hash, KeyError, KeySigner, KeyType, PublicKey, Scheme, SigningKey};
 #[cfg(feature = "enroll")]
 pub use enroll::{
-    Credential, IssueOptions, KubeconfigUpdate, NewRequest, PlainRequest, RenewalOptions, Server, Template, needs_renewal, renewal_time,
-    rewrite_policy, rewrite_requests,
+    Credential, IssueOptions, KubeconfigUpdate, NewRequest, PlainRequest, RenewalOptions, Server, Template,
+    needs_renewal, renewal_time, rewrite_policy, rewrite_requests,
 };
 pub use error::{ErrorCode, InputError, InputErrorKind};
 pub use issue::{Authority, CaKey, KeySource, NewCa, OutsideKey, Unsigned};
@@ -150,7 +150,9 @@ pub use report::{
     SubjectAttribute, Unreadable, Verdict, VerificationVerdict,
 };
 pub use request::{Request, Workloads, contains_private_key};
-pub use rules::{Alternative, CLIENT, Claims, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report};
+pub use rules::{
+    Alternative, CLIENT, Claims, KUBELET_CLIENT, KUBELET_SERVING, LEGACY_UNKNOWN, Options, Policy, Report,
+};
 pub use signer::{Checked, Decision, Error, Issued, Refused, Signer};
 pub use text::printable;
 pub use time::{Timestamp, describe_duration, parse_duration};

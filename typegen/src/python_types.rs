@@ -27,6 +27,7 @@ impl Input {
             Type::Named(named) => (named.as_str(), None),
             Type::Simple(simple) => match simple.as_str() {
                 "anyText" => ("str", Some("require_str")),
+                "claims" => ("Mapping[str, object]", None),
                 "file" if name == "password" => ("Content", Some("to_password")),
                 "file" => ("File", Some("to_file")),
                 "fileOrObjects" => ("File", Some("to_file_or_objects")),

@@ -13,6 +13,7 @@ from ._options import (
     ClusterTrustBundleOptions,
     DiagnoseOptions,
     InventoryOptions,
+    IssueOptions,
     KubeconfigOptions,
     NeedsRenewalOptions,
     NewCaOptions,
@@ -61,6 +62,7 @@ CONVERTERS: dict[type, dict[str, Converter]] = {
         "policy": to_file,
     },
     InventoryOptions: {"now": to_time, "warn": whole_seconds},
+    IssueOptions: {"duration": whole_seconds, "key": to_file, "now": to_time, "policy": to_policy},
     KubeconfigOptions: {"certificate_authority": to_file},
     NeedsRenewalOptions: {
         "ca": to_file,

@@ -88,6 +88,8 @@ class BundleOptions(TypedDict, total=False):
 class CheckOptions(TypedDict, total=False):
     """The caller's side of a check. A manifest never widens it.
 
+    - `claims`: Values that you vouch for, such as the claims of a token that you have verified.
+      A policy refers to one as `{claims.NAME}`.
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
@@ -110,6 +112,7 @@ class CheckOptions(TypedDict, total=False):
       must agree.
     """
 
+    claims: Mapping[str, object] | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
     kubernetes_version: str | None
@@ -172,6 +175,37 @@ class InventoryOptions(TypedDict, total=False):
 
     now: datetime | None
     warn: timedelta | None
+
+
+class IssueOptions(TypedDict, total=False):
+    """The options for issuing a certificate with no request.
+
+    - `claims`: Values that you vouch for, such as the claims of a token that you have verified.
+      A policy refers to one as `{claims.NAME}`.
+    - `duration`: The lifetime. The default is the longest that the CA and its policy grant.
+    - `key`: The key to certify: a private key, a public key, or a request of which only the key
+      is used. Without one, a new key is made.
+    - `key_type`: The type of the new key. The default is `p256`.
+    - `now`: The time to use in place of the clock.
+    - `policy`: The policy to apply, for a CA that was loaded without one.
+    - `requester`: The user name that a policy's placeholders stand for.
+    - `signer`: The policy's signer whose rules apply. It is needed only if the policy has
+      several.
+    - `strict`: Warnings count as errors, so that nothing is issued.
+    - `usages`: What the certificate is for. The default is `server auth`, and whatever a policy
+      requires. `digital signature` is added unless another key usage is listed.
+    """
+
+    claims: Mapping[str, object] | None
+    duration: timedelta | None
+    key: File | None
+    key_type: KeyType | None
+    now: datetime | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: str | None
+    strict: bool | None
+    usages: Iterable[Usage | str] | None
 
 
 class KubeconfigOptions(TypedDict, total=False):
@@ -366,8 +400,10 @@ class RenewalTimeOptions(TypedDict, total=False):
 
 
 class RequestOptions(TypedDict, total=False):
-    """The options of a check, which must name the signer, and the manifest's name.
+    """The options of a check, and the manifest's name. All but `publicKey` need the option `signer`.
 
+    - `claims`: Values that you vouch for, such as the claims of a token that you have verified.
+      A policy refers to one as `{claims.NAME}`.
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
@@ -392,6 +428,7 @@ class RequestOptions(TypedDict, total=False):
       must agree.
     """
 
+    claims: Mapping[str, object] | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
     kubernetes_version: str | None
@@ -413,6 +450,7 @@ class _RequiredKeyFunctionRequestOptions(TypedDict):
 class KeyFunctionRequestOptions(_RequiredKeyFunctionRequestOptions, total=False):
     """`RequestOptions` for a key function, which needs its `public_key`."""
 
+    claims: Mapping[str, object] | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
     kubernetes_version: str | None
@@ -502,6 +540,8 @@ class SignManifestOptions(TypedDict, total=False):
     """The options for signing a manifest and writing its status.
 
     - `chain`: Put the CA file's intermediates after the certificate.
+    - `claims`: Values that you vouch for, such as the claims of a token that you have verified.
+      A policy refers to one as `{claims.NAME}`.
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
@@ -525,6 +565,7 @@ class SignManifestOptions(TypedDict, total=False):
     """
 
     chain: bool | None
+    claims: Mapping[str, object] | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
     kubernetes_version: str | None
@@ -540,6 +581,8 @@ class SignManifestOptions(TypedDict, total=False):
 class SignManyOptions(TypedDict, total=False):
     """The options for signing a batch.
 
+    - `claims`: Values that you vouch for, such as the claims of a token that you have verified.
+      A policy refers to one as `{claims.NAME}`.
     - `concurrency`: How many signatures an external key may be asked for at once.
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
@@ -563,6 +606,7 @@ class SignManyOptions(TypedDict, total=False):
       must agree.
     """
 
+    claims: Mapping[str, object] | None
     concurrency: int | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
@@ -579,6 +623,8 @@ class SignManyOptions(TypedDict, total=False):
 class SignOptions(TypedDict, total=False):
     """The caller's side of a check. A manifest never widens it.
 
+    - `claims`: Values that you vouch for, such as the claims of a token that you have verified.
+      A policy refers to one as `{claims.NAME}`.
     - `expiration_seconds`: The lifetime asked for. A manifest that states one must agree.
     - `ignore_status`: A manifest from a cluster is signed even if it is not approved and
       waiting.
@@ -601,6 +647,7 @@ class SignOptions(TypedDict, total=False):
       must agree.
     """
 
+    claims: Mapping[str, object] | None
     expiration_seconds: int | timedelta | None
     ignore_status: bool | None
     kubernetes_version: str | None

@@ -547,7 +547,7 @@ class CertificateSource(Result):
     """Where a certificate is."""
 
     file: str | None
-    """The file's path, or None for an object of a cluster."""
+    """The file's path. An object of a cluster has none."""
     line: int | None
     """The line on which it or its object starts in that file."""
     place: str | None
@@ -1145,6 +1145,22 @@ class PkiPlan(Result):
         fields["remove"] = plain["remove"]
         fields["instructions"] = [Instruction._from_json(item) for item in plain["instructions"]]
         fields["rotations"] = [Rotation._from_json(item) for item in plain["rotations"]]
+        return result
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class PlainRequest(Result):
+    """A new request for no signer in particular. It has no manifest, and no signer's rules were
+    applied to it."""
+
+    pem: str
+    """The request."""
+
+    @classmethod
+    def _from_json(cls, plain: Any) -> "PlainRequest":
+        result = object.__new__(cls)
+        fields = result.__dict__
+        fields["pem"] = plain["pem"]
         return result
 
 

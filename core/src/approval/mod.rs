@@ -141,8 +141,9 @@ impl Approver {
 
 fn by_policy(signer: &CustomSigner, manifest: &ParsedManifest) -> ApprovalDecision {
     let username = manifest.username.as_deref();
-    let matches =
-        |patterns: &[Pattern], value: &str| patterns.iter().any(|pattern| pattern.matches(value, Requester::named(username)));
+    let matches = |patterns: &[Pattern], value: &str| {
+        patterns.iter().any(|pattern| pattern.matches(value, Requester::named(username)))
+    };
     if username.is_some_and(|name| matches(&signer.approved_users, name))
         || manifest.groups.iter().any(|group| matches(&signer.approved_groups, group))
     {

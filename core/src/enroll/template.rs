@@ -152,7 +152,13 @@ impl Template {
         }
         let dns = unique(self.dns_names.clone(), String::clone);
         let emails = unique(self.email_addresses.clone(), String::clone);
-        Ok(AltNames { dns, emails, ips: unique(ips, IpAddr::to_string), uris: unique(uris, String::clone), ..AltNames::default() })
+        Ok(AltNames {
+            dns,
+            emails,
+            ips: unique(ips, IpAddr::to_string),
+            uris: unique(uris, String::clone),
+            ..AltNames::default()
+        })
     }
 }
 

@@ -209,7 +209,11 @@ impl Ca {
     }
 
     /// Begins the certificate of [`throwaway`](Self::throwaway), for a key that cannot sign synchronously.
-    pub fn begin_throwaway<R: TryCryptoRng>(options: ThrowawayOptions, key: &File, mut host: Host<R>) -> Result<Signing, InputError> {
+    pub fn begin_throwaway<R: TryCryptoRng>(
+        options: ThrowawayOptions,
+        key: &File,
+        mut host: Host<R>,
+    ) -> Result<Signing, InputError> {
         let key = external_public_key(Some(key), host.crypto)?;
         Ok(Signing::Ca(NewCa::new(THROWAWAY_NAME, None).prepare(&key, None, host.now(options.now)?, &mut host.rng)?))
     }
@@ -265,7 +269,9 @@ impl Ca {
             (Some(_), Some(_)) => {
                 return Err(InputError::invalid("keyType", "a key is given, so no new one is made").into());
             }
-            (Some(key), None) if holds_private_key(key.content()?) => with_pem(read_private_key(key, None, host.crypto)?),
+            (Some(key), None) if holds_private_key(key.content()?) => {
+                with_pem(read_private_key(key, None, host.crypto)?)
+            }
             (Some(key), None) => (key.parse(|file| read_subject_key(file, None, host.crypto))?, None),
             (None, kind) => with_pem(SigningKey::generate(kind.unwrap_or_default(), &mut host.rng, host.crypto)?),
         };

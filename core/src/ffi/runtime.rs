@@ -7,7 +7,9 @@ use rand_core::TryCryptoRng;
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
-use crate::crypto::{AlreadyVerified, Crypto, Curve, KeyError, KeyFields, KeySigner, PublicKey, SigningKey, verify_p224};
+use crate::crypto::{
+    AlreadyVerified, Crypto, Curve, KeyError, KeyFields, KeySigner, PublicKey, SigningKey, verify_p224,
+};
 use crate::error::InputError;
 use crate::issue::verify_signature;
 use crate::read::Jwk;

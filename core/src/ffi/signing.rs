@@ -123,11 +123,7 @@ impl SignatureSource<'_> {
 }
 
 /// Reads a key that is given as a file. The option `publicKey` is refused beside it, since it would be ignored.
-pub fn read_private_key(
-    file: &File,
-    public_key: Option<&File>,
-    crypto: &dyn Crypto,
-) -> Result<SigningKey, InputError> {
+pub fn read_private_key(file: &File, public_key: Option<&File>, crypto: &dyn Crypto) -> Result<SigningKey, InputError> {
     refuse_public_key(public_key)?;
     file.parse(|file| SigningKey::read(file, None, crypto))
 }

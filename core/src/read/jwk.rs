@@ -90,11 +90,14 @@ fn text(fields: &Fields<'_>, name: &str) -> Zeroizing<String> {
 }
 
 fn bytes(fields: &Fields<'_>, name: &str) -> Result<Zeroizing<Vec<u8>>, InputError> {
-    let standard = text(fields, name).chars().map(|c| match c {
-        '-' => '+',
-        '_' => '/',
-        other => other,
-    }).collect::<String>();
+    let standard = text(fields, name)
+        .chars()
+        .map(|c| match c {
+            '-' => '+',
+            '_' => '/',
+            other => other,
+        })
+        .collect::<String>();
     decode_base64(&Zeroizing::new(standard), false).filter(|bytes| !bytes.is_empty()).ok_or_else(|| damaged(name))
 }
 

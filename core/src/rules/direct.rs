@@ -142,7 +142,8 @@ fn nameless(csr: &Csr<'_>, usages: &[String]) -> Option<Finding> {
     if has_server_name || !has_usage(SERVER_AUTH) || has_usage(CLIENT_AUTH) {
         return None;
     }
-    let message = "the certificate is for a server, but has no DNS name or IP address, and clients ignore its common name";
+    let message =
+        "the certificate is for a server, but has no DNS name or IP address, and clients ignore its common name";
     let help = "add the names that clients connect to, or ask for the usage client auth";
     Some(Code::AltNameRequired.warning("subjectAltName", message, help))
 }

@@ -220,8 +220,8 @@ impl CustomSigner {
     }
 
     pub(crate) fn check_usages(&self, usages: &[&str]) -> Option<Finding> {
-        let fits =
-            usages.iter().all(|usage| self.allows_usage(usage)) && self.required_usages.iter().all(|usage| usages.contains(&usage.as_str()));
+        let fits = usages.iter().all(|usage| self.allows_usage(usage))
+            && self.required_usages.iter().all(|usage| usages.contains(&usage.as_str()));
         let wanted = self.wanted_purposes(usages);
         let message = if !fits {
             format!(

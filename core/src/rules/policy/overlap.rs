@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::pattern::{Pattern};
+use super::pattern::Pattern;
 use super::requester::Requester;
 
 const NAMESPACE: &str = "{namespace}";
