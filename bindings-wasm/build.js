@@ -1,40 +1,50 @@
-// Turns js/ and the three compiled modules into the package's dist/. The argument is the folder that has the modules.
+// Turns js/ and the compiled modules into the package's dist/. The argument is the folder that has the modules.
 
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { promisify } from "node:util";
 import { gzipAsync } from "@gfx/zopfli";
 import { build } from "esbuild";
+import { split } from "./split.js";
 
 const run = (program, ...args) => execFileSync(program, args, { stdio: "inherit" });
 const modules = resolve(process.argv[2]);
 process.chdir(import.meta.dirname);
 for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
 
-/** Writes a module's glue to build/NAME, and the module to dist/ in each form that a runtime loads. */
-async function bind(name, file) {
+/** Writes a module's glue to build/NAME, and returns the path of the module that goes with it. */
+function bind(name) {
   const glue = [`--out-dir=build/${name}`, "--out-name=csrkit_wasm", "--target=web", "--omit-default-module-path"];
   run("wasm-bindgen", `${modules}/${name}.wasm`, ...glue);
-  const path = `build/${name}/csrkit_wasm_bg.wasm`;
+  return `build/${name}/csrkit_wasm_bg.wasm`;
+}
+
+async function optimize(path) {
   // Functions with like names have like code, and compress better side by side.
   const passes = ["--zero-filled-memory", "-Oz", "--reorder-functions-by-name", "--strip-debug", "--strip-producers"];
-  run("wasm-opt", path, ...passes, "-o", path);
+  await promisify(execFile)("wasm-opt", [path, ...passes, "-o", `${path}.optimized`]);
+  return readFileSync(`${path}.optimized`);
+}
 
-  const wasm = readFileSync(path);
-  const inlined = (bytes) => `export default "${Buffer.from(bytes).toString("base64")}";\n`;
-  writeFileSync(`dist/${file}.wasm`, wasm);
+const inlined = (bytes) => `export default "${Buffer.from(bytes).toString("base64")}";\n`;
+
+function writeForNode(file, wasm) {
   writeFileSync(`dist/${file}-base64.js`, inlined(wasm));
   // Node reads a long string several times as fast from JSON as from a script.
   writeFileSync(`dist/${file}-base64.json`, JSON.stringify(wasm.toString("base64")));
-  // A server's gzip cannot win back what base64 adds to plain bytes, so a page gets them compressed first.
-  writeFileSync(`dist/${file}-gzipped.js`, inlined(await gzipAsync(wasm, { numiterations: name === "full" ? 1 : 5 })));
+}
+
+/** A server's gzip cannot win back what base64 adds to plain bytes, so a page gets them compressed first. */
+async function writeForPage(file, wasm) {
+  writeFileSync(`dist/${file}-gzipped.js`, inlined(await gzipAsync(wasm, { numiterations: 3 })));
 }
 
 /**
  * Bundles one file, and returns the names that it exports. `inside` maps an import to a file to put in, and `beside` to
  * another file of dist/. The errors are always beside, so that all entries share their classes.
  */
-async function bundle(entry, name, { inside = {}, beside = {}, inject = [] } = {}) {
+async function bundle(entry, name, { inside = {}, beside = {} } = {}) {
   const isCommonJs = name.endsWith(".cjs");
   const errors = entry === "errors" ? {} : { errors: isCommonJs ? "./errors.cjs" : "./errors.js" };
   const place = ({ path }) => {
@@ -54,12 +64,13 @@ async function bundle(entry, name, { inside = {}, beside = {}, inject = [] } = {
     absWorkingDir: process.cwd(),
     entryPoints: [`js/${entry}.ts`],
     outfile: `dist/${name}`,
-    inject,
     bundle: true,
     metafile: true,
     target: "es2022",
     format: isCommonJs ? "cjs" : "esm",
     external: ["node:*"],
+    // wasm-bindgen lists an imported module once for each of its functions.
+    logOverride: { "duplicate-object-key": "silent" },
     banner: { js: isCommonJs && entry !== "errors" ? textCoders : "" },
     plugins: [{ name: "places", setup }],
   });
@@ -86,22 +97,45 @@ function on(runtime, module) {
   };
 }
 
-await bundleForNode("errors", "errors", () => ({}));
-for (const { module, file, entry, names } of [
-  { module: "full", file: "csrkit", entry: "index", names: ["node", "web", "workerd"] },
-  { module: "sign", file: "csrkit-sign", entry: "entries/sign", names: ["sign", "sign-web", "sign-workerd"] },
-  { module: "check", file: "csrkit-check", entry: "entries/check", names: ["check", "check-lazy", "check-workerd"] },
-]) {
-  const [node, web, workerd] = names;
-  await bind(module, file);
-  const inNode = (ending) => ({ inside: on("node", module), beside: { "#base64": `./${file}-base64${ending}` } });
-  await bundleForNode(entry, node, inNode);
-  const inPage = { inside: on("web", module), beside: { "#base64": `./${file}-gzipped.js` } };
-  await bundle(module === "check" ? "entries/check-lazy" : entry, `${web}.js`, inPage);
-  const inWorker = { inside: on("workerd", module), beside: { "#module": `./${file}.wasm` } };
-  await bundle(entry, `${workerd}.js`, { ...inWorker, inject: ["js/start-now.ts"] });
+function inNode(module, file) {
+  return (ending) => ({ inside: on("node", module), beside: { "#base64": `./${file}-base64${ending}` } });
 }
-await bundleForNode("entries/slim", "slim", () => ({ inside: on("given", "full") }));
+
+function inWorker(module, file) {
+  return { inside: on("workerd", module), beside: { "#module": `./${file}.wasm` } };
+}
+
+async function buildWholePackage() {
+  const [forNode, small] = await Promise.all([optimize(bind("node")), optimize(bind("full"))]);
+  writeForNode("csrkit", forNode);
+  await writeForPage("csrkit", small);
+  writeFileSync("dist/csrkit.wasm", small);
+  await bundleForNode("index", "node", inNode("node", "csrkit"));
+  await bundle("index", "web.js", { inside: on("web", "full"), beside: { "#base64": "./csrkit-gzipped.js" } });
+  await bundle("index", "workerd.js", inWorker("full", "csrkit"));
+  await bundleForNode("entries/slim", "slim", () => ({ inside: on("given", "full") }));
+}
+
+/** Only a page loads the module in parts. A Worker is uploaded and started as a whole. */
+async function buildSmallEntry(name, pageEntry, pageFile) {
+  const [file, path] = [`csrkit-${name}`, bind(name)];
+  const [whole, ...pieces] = await Promise.all([path, ...split(name, path)].map(optimize));
+  writeForNode(file, whole);
+  writeFileSync(`dist/${file}.wasm`, whole);
+  const beside = {};
+  for (const [index, piece] of pieces.entries()) {
+    await writeForPage(`${file}-${index}`, piece);
+    beside[index ? `#part-${index}` : "#base64"] = `./${file}-${index}-gzipped.js`;
+  }
+  await bundleForNode(`entries/${name}`, name, inNode(name, file));
+  await bundle(`entries/${name}`, `${name}-workerd.js`, inWorker(name, file));
+  await bundle(`entries/${pageEntry}`, pageFile, { inside: on("web-parts", name), beside });
+}
+
+await bundleForNode("errors", "errors", () => ({}));
+await buildWholePackage();
+await buildSmallEntry("sign", "sign", "sign-web.js");
+await buildSmallEntry("check", "check-lazy", "check-lazy.js");
 await bundle("entries/check-web", "check-web.js", { beside: { "#small": "./check-lazy.js", "#full": "./web.js" } });
 
 for (const name of readdirSync("..").filter((name) => name.startsWith("LICENSE"))) cpSync(`../${name}`, `dist/${name}`);

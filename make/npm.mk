@@ -1,9 +1,9 @@
 WASM := $(TARGET)/wasm32-unknown-unknown
-WASM_MODULES := $(foreach name,full sign check,$(WASM)/modules/$(name).wasm)
+WASM_MODULES := $(foreach name,node full sign check,$(WASM)/modules/$(name).wasm)
 # The standard library is built for size too, and without the messages of panics, which a module cannot show anyway.
 # That saves a tenth. Both flags are unstable, so they hold for the version of Rust that environment.yml pins.
 # With the smaller stack, every constant has an address that takes three bytes and not four.
-WASM_FLAGS := -Zunstable-options -Cpanic=immediate-abort -Clink-arg=-zstack-size=524288
+WASM_FLAGS := -Zunstable-options -Cpanic=immediate-abort -Clink-arg=-zstack-size=524288 -Clink-arg=--export=__stack_pointer
 BUILD_WASM := RUSTC_BOOTSTRAP=1 CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="$(WASM_FLAGS)" \
 	cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown \
 	-Zbuild-std=std,panic_abort -Zbuild-std-features=optimize_for_size
@@ -22,7 +22,8 @@ js-tools:
 	{ npm ci --silent && cp package-lock.json node_modules/.installed; }
 
 npm: js-tools
-	$(call module,full,wasm,full)
+	$(call module,node,wasm,full)
+	$(call module,full,wasm-small,full)
 	$(call module,sign,wasm-small,sign)
 	$(call module,check,wasm-small,)
 	@$(MAKE) --no-print-directory $(CSRKIT_TARBALL)

@@ -1,10 +1,10 @@
 // Checks many requests while the runtime verifies their signatures.
 
 import * as core from "#wasm";
-import { call, callLater } from "./core.js";
+import { call, callLater, release } from "./core.js";
 import { InputError } from "./errors.js";
 import type { CheckOptions, Report } from "./generated.js";
-import { inputErrorAsValue, readAll, withBlobsRead } from "./requests.js";
+import { inputErrorAsValue, itemsOf, readItem, releaseAll } from "./requests.js";
 import { plain } from "./values.js";
 
 /** This many verifications at once keep the runtime's threads busy. */
@@ -21,14 +21,15 @@ export async function* checkInOrder(
   options: CheckOptions | undefined,
   tally: { skipped: number },
 ): AsyncGenerator<Report | InputError> {
-  const given = readOptions(options);
+  const all: (core.Request | InputError)[] = [];
+  const running: Promise<Report | InputError>[] = [];
+  const given = await callLater(() => readOptions(options));
   const check = async (item: core.Request | InputError): Promise<Report | InputError> =>
     item instanceof InputError ? item : callLater(() => item.check(given));
-  let all: (core.Request | InputError)[] = [];
-  const running: Promise<Report | InputError>[] = [];
   try {
-    const read = withBlobsRead(items);
-    all = readAll(read instanceof Promise ? await read : read, tally);
+    for (const item of await itemsOf(items)) {
+      for (const request of await callLater(() => readItem(item, tally))) all.push(request);
+    }
     for (const item of all) {
       running.push(check(item).catch(inputErrorAsValue));
       if (running.length > VERIFY_CONCURRENCY) yield await (running.shift() as Promise<Report | InputError>);
@@ -37,6 +38,7 @@ export async function* checkInOrder(
   } finally {
     // If the caller has stopped early, a check may still have to run again.
     await Promise.allSettled(running);
-    for (const handle of [given, ...all]) if (!(handle instanceof InputError)) handle.free();
+    releaseAll(all);
+    release(given);
   }
 }

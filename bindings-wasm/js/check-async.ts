@@ -5,7 +5,7 @@ import { checkInOrder, readOptions } from "./batch.js";
 import { callLater } from "./core.js";
 import type { InputError } from "./errors.js";
 import type { CheckOptions, Report, RequestInfo } from "./generated.js";
-import { newResults, single, withBlobsRead } from "./requests.js";
+import { newResults, withRequest } from "./requests.js";
 import type { Input, Manifest, Results } from "./types.js";
 
 /** Decodes one request without judging it. */
@@ -33,20 +33,14 @@ export function toManifest(data: Input, options?: CheckOptions): Promise<Manifes
   return onRequest(data, options, (request, given) => request.manifest(given));
 }
 
-async function onRequest<T>(
+function onRequest<T>(
   data: Input,
   options: CheckOptions | undefined,
   action: (request: core.Request, given: core.CheckOptions) => T,
 ): Promise<T> {
-  const given = readOptions(options);
-  let handle: core.Request | undefined;
-  try {
-    const read = withBlobsRead(data);
-    const request = single(read instanceof Promise ? await read : read);
-    handle = request;
-    return await callLater(() => action(request, given));
-  } finally {
-    handle?.free();
-    given.free();
-  }
+  return withRequest(
+    data,
+    () => readOptions(options),
+    (request, given) => callLater(() => action(request, given)),
+  );
 }

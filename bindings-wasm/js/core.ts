@@ -1,10 +1,11 @@
 // Starts the WebAssembly, and calls into it.
 
-import { compiled } from "#runtime";
+import { runtime } from "#runtime";
 import * as wasm from "#wasm";
 import { AuthorityError, InputError, type InputErrorDetails, Refused } from "./errors.js";
 import { Exchange } from "./exchange.js";
 import type { Report } from "./generated.js";
+import { loadPartFor, setInstance } from "./parts.js";
 import { takeFailure } from "./runtime-crypto.js";
 
 /** The plain object that the Rust half throws. */
@@ -14,16 +15,17 @@ interface Thrown {
 }
 
 let isStarted = false;
+if (runtime.startsAtImport) start(runtime.module());
 
 export function start(module: object): void {
-  wasm.initSync({ module: module as wasm.SyncInitInput });
+  setInstance(wasm.initSync({ module: module as wasm.SyncInitInput }));
   isStarted = true;
 }
 
 /** Calls into the core, and turns what it throws into the public errors. */
 export function call<T>(action: () => T): T {
   // It does not start at import, so that a Content-Security-Policy fails this call and not the whole app.
-  if (!isStarted) start(compiled());
+  if (!isStarted) start(runtime.module());
   let result: T;
   try {
     result = action();
@@ -35,9 +37,28 @@ export function call<T>(action: () => T): T {
   return result;
 }
 
-/** Like `call`, but the core may use cryptography that answers later. The action may then run several times. */
+/** Like `call`, but the core may wait for the runtime or for a part of itself. The action then runs several times. */
 export function callLater<T>(action: () => T, exchange = new Exchange()): T | Promise<T> {
-  return exchange.run(() => call(action));
+  return exchange.run(() => {
+    try {
+      return call(action);
+    } catch (error) {
+      const part = loadPartFor(error);
+      if (part) exchange.runAgainAfter(part);
+      throw error;
+    }
+  });
+}
+
+/** Frees handles that were used in `callLater`. */
+export function release(...handles: ({ free(): void } | undefined)[]): void {
+  for (const handle of handles) {
+    try {
+      handle?.free();
+    } catch {
+      // A call that had to wait for a part has left it borrowed.
+    }
+  }
 }
 
 function toError(thrown: unknown): unknown {

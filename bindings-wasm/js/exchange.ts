@@ -68,6 +68,11 @@ export class Exchange {
     return guess;
   }
 
+  /** Discards the current run. */
+  runAgainAfter(event: Promise<void>): void {
+    this.#guesses.push(event.then(() => false));
+  }
+
   /** Returns the runtime's answers on a topic, in the order in which they came. */
   answers<T>(wanted: string): T[] {
     return this.#answered.filter(({ topic, answer }) => answer && topic === wanted).map(({ answer }) => answer as T);

@@ -73,7 +73,8 @@ function asBuffer(bytes: Uint8Array): Buffer {
 
 function jwk({ algorithm, key, exponent }: Proof): JsonWebKey {
   const bytes = asBuffer(key);
-  if (exponent.length) return { kty: "RSA", n: bytes.toString("base64url"), e: asBuffer(exponent).toString("base64url") };
+  if (exponent.length)
+    return { kty: "RSA", n: bytes.toString("base64url"), e: asBuffer(exponent).toString("base64url") };
   if (!algorithm.namedCurve) return { kty: "OKP", crv: algorithm.name, x: bytes.toString("base64url") };
   const middle = (key.length + 1) / 2;
   const [x, y] = [bytes.toString("base64url", 1, middle), bytes.toString("base64url", middle)];

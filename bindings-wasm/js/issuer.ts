@@ -2,11 +2,18 @@
 
 import * as core from "#wasm";
 import { derOf, hideFromConsole, withDer } from "./conversions.js";
-import { call, callLater } from "./core.js";
+import { call, callLater, release } from "./core.js";
 import { AuthorityError, InputError, Refused } from "./errors.js";
-import type { Certificate, IssueOptions, SignManifestOptions, SignManyOptions, SignOptions, Template } from "./generated.js";
+import type {
+  Certificate,
+  IssueOptions,
+  SignManifestOptions,
+  SignManyOptions,
+  SignOptions,
+  Template,
+} from "./generated.js";
 import { finish, importKey, type KeyedCa, withKeyFile, withPublicKey } from "./keys.js";
-import { each, inputErrorAsValue, newResults, single, withBlobsRead } from "./requests.js";
+import { eachLater, inputErrorAsValue, newResults, withRequest } from "./requests.js";
 import type { CertificateAndKey, Input, IssuedCertificate, Manifest, Results, SubjectKey } from "./types.js";
 import { invokeLater, plain } from "./values.js";
 
@@ -59,16 +66,17 @@ export abstract class Issuer {
     const results = newResults<IssuedCertificate | Refused | InputError>();
     const running = new Set<Promise<void>>();
     const begin = async (request: core.Request): Promise<core.Signing> => this.#begin(request, given);
+    const finishOne = async (signing: core.Signing): Promise<IssuedCertificate> =>
+      withDer(await this.finish<Certificate>(signing));
     try {
-      const read = withBlobsRead(items);
-      for (const item of each(read instanceof Promise ? await read : read, results)) {
+      for await (const item of eachLater(items, results)) {
         const index = results.length++;
         const signing = item instanceof InputError ? item : await begin(item).catch(inputErrorAsValue);
         if (signing instanceof Error) {
           results[index] = signing;
           continue;
         }
-        const signed = (async () => withDer(await this.finish<Certificate>(signing)))()
+        const signed = finishOne(signing)
           .catch(signingErrorAsValue)
           .then((result) => {
             results[index] = result;
@@ -78,7 +86,7 @@ export abstract class Issuer {
       }
       await Promise.all(running);
     } finally {
-      given.free();
+      release(given);
     }
     return results;
   }
@@ -111,7 +119,7 @@ export abstract class Issuer {
 
   /** Frees the CA and overwrites the package's copy of its key. Later calls fail. `using` does the same. */
   dispose(): void {
-    this.#keyed?.ca.free();
+    release(this.#keyed?.ca);
     this.#keyed = undefined;
   }
 
@@ -133,18 +141,15 @@ export abstract class Issuer {
     return key ? finish(signing, key) : call(() => signing.sign(ca));
   }
 
-  async #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
-    const given = call(() => this.keyed.ca.sign_options(plain(options), forManifest));
-    let request: core.Request | undefined;
-    try {
-      const read = withBlobsRead(data);
-      request = single(read instanceof Promise ? await read : read);
-      const result = await this.finish<T & Certificate>(await this.#begin(request, given));
-      return forManifest ? result : withDer(result);
-    } finally {
-      request?.free();
-      given.free();
-    }
+  #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
+    return withRequest(
+      data,
+      () => this.keyed.ca.sign_options(plain(options), forManifest),
+      async (request, given) => {
+        const result = await this.finish<T & Certificate>(await this.#begin(request, given));
+        return forManifest ? result : withDer(result);
+      },
+    );
   }
 
   #begin(request: core.Request, options: core.SignOptions): core.Signing | Promise<core.Signing> {

@@ -1,8 +1,8 @@
 // Turns each kind of key (a file, a CryptoKey or a function) into a function that signs.
 
-import { host } from "#runtime";
-import { Ca, load_private_key, sign_with_file, type Signing } from "#wasm";
-import { call, callLater } from "./core.js";
+import { runtime } from "#runtime";
+import { Ca, load_private_key, type Signing, sign_with_file } from "#wasm";
+import { call, callLater, release } from "./core.js";
 import { AuthorityError, InputError, Refused } from "./errors.js";
 import { Exchange } from "./exchange.js";
 import { type Algorithm, type Bytes, type RuntimeKey, type Sign, toAlgorithm } from "./host.js";
@@ -43,13 +43,17 @@ export function loadCa(certificate: unknown, key: unknown, options: unknown): Pr
 export async function withKeyFile(load: (...values: unknown[]) => Ca, ...values: unknown[]): Promise<KeyedCa> {
   const exchange = new Exchange();
   const ca = await invokeLater(load, values, exchange);
-  const loaded = host.isSynchronous ? [] : exchange.answers<RuntimeKey>(LOADED_KEY);
+  const loaded = runtime.host.isSynchronous ? [] : exchange.answers<RuntimeKey>(LOADED_KEY);
   const own = loaded.find(({ publicJwk }) => ca.has_key(publicJwk));
   return own ? { ca, key: { sign: own.sign, verify: "next" }, isExternal: false } : { ca, isExternal: false };
 }
 
 /** Loads a CA whose key the core never sees. */
-export async function withExternalKey(certificate: unknown, key: OutsideKey, options: unknown): Promise<Required<KeyedCa>> {
+export async function withExternalKey(
+  certificate: unknown,
+  key: OutsideKey,
+  options: unknown,
+): Promise<Required<KeyedCa>> {
   const given = await withPublicKey(key, options);
   if (typeof key !== "function") return withCryptoKey(certificate, privateHalf(key) as CryptoKey, given);
   return { ca: await withoutKey(certificate, given), key: ofFunction(key), isExternal: true };
@@ -113,7 +117,7 @@ export async function finish<T>(signing: Signing, key: Key): Promise<T> {
       if (key.verify === "next") key.verify = "none";
     }
   } catch (error) {
-    signing.free();
+    release(signing);
     throw error;
   }
   return call(() => signing.finish(signature));

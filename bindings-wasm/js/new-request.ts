@@ -14,7 +14,11 @@ export type PlainRequestOptions = Pick<RequestOptions, "publicKey"> & { signer?:
 /** A request for no signer in particular. */
 export type PlainRequestWithDer = PlainRequest & { readonly der: Uint8Array };
 
-export async function requestWithExternalKey(template: unknown, key: OutsideKey, options: unknown): Promise<NewRequest> {
+export async function requestWithExternalKey(
+  template: unknown,
+  key: OutsideKey,
+  options: unknown,
+): Promise<NewRequest> {
   const signing = await invokeLater(core.Signing.of_request, [template, await withPublicKey(key, options)]);
   return withDer(await finishWith<NewRequest>(signing, key));
 }

@@ -1,7 +1,7 @@
 // Converts JavaScript values to the core's requests, which are freed here so that no caller has to.
 
 import { type Request, Requests } from "#wasm";
-import { call } from "./core.js";
+import { call, callLater, release } from "./core.js";
 import { InputError } from "./errors.js";
 import { isKubernetesObject, jsonOf, textOf } from "./files.js";
 import { isBlob, isBytes, isList } from "./kinds.js";
@@ -37,17 +37,51 @@ export function* each(items: unknown, tally: { skipped: number }): Generator<Req
     try {
       yield* requests;
     } finally {
-      for (const request of requests) if (!(request instanceof InputError)) request.free();
+      releaseAll(requests);
     }
   }
 }
 
-/** Like `each`, but reads all items at once. The caller must free the requests. */
-export function readAll(items: unknown, tally: { skipped: number }): (Request | InputError)[] {
-  return [...(isList(items) ? items : [items])].flatMap((item) => readItem(item, tally));
+/** Like `each`, for a call that can wait. */
+export async function* eachLater(items: unknown, tally: { skipped: number }): AsyncGenerator<Request | InputError> {
+  for (const item of await itemsOf(items)) {
+    const requests = await callLater(() => readItem(item, tally));
+    try {
+      yield* requests;
+    } finally {
+      releaseAll(requests);
+    }
+  }
 }
 
-function readItem(item: unknown, tally: { skipped: number }): (Request | InputError)[] {
+/** Frees what `readItem` has returned. */
+export function releaseAll(items: (Request | InputError)[]): void {
+  for (const item of items) if (!(item instanceof InputError)) release(item);
+}
+
+/** Reads a call's options and then its only request, runs the action, and frees both. */
+export async function withRequest<Options extends { free(): void }, T>(
+  data: unknown,
+  readOptions: () => Options,
+  action: (request: Request, options: Options) => T | Promise<T>,
+): Promise<T> {
+  let options: Options | undefined;
+  let request: Request | undefined;
+  try {
+    const input = isBlob(data) ? await readIfBlob(data) : data;
+    const reading = callLater(() => {
+      options ??= readOptions();
+      request = single(input);
+    });
+    if (reading) await reading;
+    return await action(request as Request, options as Options);
+  } finally {
+    release(request, options);
+  }
+}
+
+/** Reads one item of a batch. The caller must free the requests. */
+export function readItem(item: unknown, tally: { skipped: number }): (Request | InputError)[] {
   const requests = orInputError(() =>
     call(() => {
       const found = read(item);
@@ -71,16 +105,15 @@ export function inputErrorAsValue(error: unknown): InputError {
   throw error;
 }
 
-/** Replaces a Blob, or each Blob of a list, with its bytes. It returns at once if there is none. */
-export function withBlobsRead(data: unknown): unknown {
-  const read = async (item: unknown): Promise<unknown> => {
-    if (!isBlob(item)) return item;
-    // A Blob that is past the limit is not read. Its place in a batch gets the error.
-    return orInputError(() => withinLimit(item, item.size).arrayBuffer());
-  };
-  if (!isList(data)) return isBlob(data) ? read(data) : data;
-  const items = Array.isArray(data) ? data : Array.from(data);
-  return items.some(isBlob) ? Promise.all(items.map(read)) : items;
+/** Returns the items of a batch, with the bytes of each Blob in its place. It returns at once if there is no Blob. */
+export function itemsOf(items: unknown): unknown[] | Promise<unknown[]> {
+  const all = isList(items) ? Array.from(items) : [items];
+  return all.some(isBlob) ? Promise.all(all.map(readIfBlob)) : all;
+}
+
+/** A Blob that is past the limit is not read, and its error takes its place. */
+export function readIfBlob(item: unknown): unknown {
+  return isBlob(item) ? orInputError(() => withinLimit(item, item.size).arrayBuffer()) : item;
 }
 
 function read(data: unknown): Requests {

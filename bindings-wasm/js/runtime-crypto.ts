@@ -1,7 +1,7 @@
 // The functions that the WebAssembly imports for its cryptography. `src/provider.rs` and `src/provider_keys.rs` say
 // what each must return. None of them throws, and the bytes that they get are valid only until they return.
 
-import { host } from "#runtime";
+import { runtime } from "#runtime";
 import { AuthorityError, InputError } from "./errors.js";
 import { Exchange } from "./exchange.js";
 import { type Bytes, type Proof, type RuntimeKey, signingAlgorithm, toAlgorithm } from "./host.js";
@@ -33,32 +33,32 @@ export function verify(
   ...parts: [key: Bytes, exponent: Bytes, message: Bytes, signature: Bytes]
 ): boolean | undefined {
   const algorithm = toAlgorithm(scheme, hashBits, curveBits);
-  const ask = ([key, exponent, message, signature]: Bytes[]): ReturnType<typeof host.verify> =>
-    host.verify({ algorithm, key, exponent, message, signature } as Proof);
-  if (host.isSynchronous) return ask(parts) as boolean | undefined;
+  const ask = ([key, exponent, message, signature]: Bytes[]): ReturnType<typeof runtime.host.verify> =>
+    runtime.host.verify({ algorithm, key, exponent, message, signature } as Proof);
+  if (runtime.host.isSynchronous) return ask(parts) as boolean | undefined;
   return Exchange.current?.ask(`verify ${scheme} ${hashBits} ${curveBits}`, parts, true, ask);
 }
 
 export function loadKey(isRsa: boolean, curveBits: number, pkcs8: Bytes): RuntimeKey | undefined | typeof LATER {
-  const ask = ([bytes]: Bytes[]): ReturnType<typeof host.loadKey> =>
-    host.loadKey(signingAlgorithm(isRsa, curveBits), bytes as Bytes);
+  const ask = ([bytes]: Bytes[]): ReturnType<typeof runtime.host.loadKey> =>
+    runtime.host.loadKey(signingAlgorithm(isRsa, curveBits), bytes as Bytes);
   if (Exchange.current) return Exchange.current.ask(LOADED_KEY, [pkcs8], LATER, ask);
-  return host.isSynchronous ? (ask([pkcs8]) as RuntimeKey | undefined) : undefined;
+  return runtime.host.isSynchronous ? (ask([pkcs8]) as RuntimeKey | undefined) : undefined;
 }
 
 /** An exchange generates at most one key of each type. */
 export function generateKey(keyType: string): string | undefined | typeof LATER {
   const sizeAfter = (prefix: string): number => (keyType.startsWith(prefix) ? Number(keyType.slice(prefix.length)) : 0);
   const [modulusLength, curveBits] = [sizeAfter("rsa"), sizeAfter("p")];
-  const ask = (): ReturnType<typeof host.generateKey> =>
-    host.generateKey(signingAlgorithm(modulusLength > 0, curveBits), modulusLength, canWait());
+  const ask = (): ReturnType<typeof runtime.host.generateKey> =>
+    runtime.host.generateKey(signingAlgorithm(modulusLength > 0, curveBits), modulusLength, canWait());
   if (Exchange.current) return Exchange.current.ask(`generate ${keyType}`, [], LATER, ask);
-  return host.isSynchronous ? (ask() as string | undefined) : undefined;
+  return runtime.host.isSynchronous ? (ask() as string | undefined) : undefined;
 }
 
 export function signNow(key: RuntimeKey, message: Bytes): Uint8Array | undefined {
   try {
-    return host.isSynchronous ? (key.sign(message) as Uint8Array) : undefined;
+    return runtime.host.isSynchronous ? (key.sign(message) as Uint8Array) : undefined;
   } catch {
     return undefined;
   }
@@ -80,7 +80,7 @@ export function isRsaKeyConsistent(...numbers: [Bytes, Bytes, Bytes, Bytes, Byte
  */
 export function allowFallback(isRsa: boolean, isLinked: boolean): boolean {
   if (isLinked && !isRsa) return true;
-  if (!isLinked || host.isSynchronous || canWait()) {
+  if (!isLinked || runtime.host.isSynchronous || canWait()) {
     const cause = lacksWebCrypto() ? NO_SUBTLE : "this runtime's cryptography does not support the key";
     const remedy = isRsa ? "use an ECDSA key, or a function that signs" : "use a P-256 key, or the entry csrkit";
     failure ??= new AuthorityError(`${cause}: ${remedy}`);
@@ -102,7 +102,7 @@ export function failUnverifiable(): void {
 }
 
 function lacksWebCrypto(): boolean {
-  return !host.isSynchronous && !globalThis.crypto?.subtle;
+  return !runtime.host.isSynchronous && !globalThis.crypto?.subtle;
 }
 
 function toBigInt(bytes: Bytes): bigint {

@@ -4,7 +4,12 @@ import * as core from "#wasm";
 import { derOf, withDer } from "./conversions.js";
 import type { NewCaOptions, NewRequest, RevocationList, RevokeOptions, Template } from "./generated.js";
 import { finish, finishWith, isExternal, withExternalKey, withPublicKey } from "./keys.js";
-import { type PlainRequestOptions, type PlainRequestWithDer, requestWithExternalKey, type SignerRequestOptions } from "./new-request.js";
+import {
+  type PlainRequestOptions,
+  type PlainRequestWithDer,
+  requestWithExternalKey,
+  type SignerRequestOptions,
+} from "./new-request.js";
 import type { Beside, FileInput, OutsideKey, WithPublicKey } from "./types.js";
 import { invoke, invokeLater } from "./values.js";
 

@@ -69,7 +69,8 @@ export function plain(value: unknown, depth = 0, copies?: Copies): unknown {
 
 /** A policy may be written as an object. It gets one line for each value, since an error names the line. */
 export function policyFile(policy: unknown): unknown {
-  const isWrittenOut = kindOf(policy) === "Object" && !(POLICY_SOURCE in (policy as object) || policy instanceof Policy);
+  const isWrittenOut =
+    kindOf(policy) === "Object" && !(POLICY_SOURCE in (policy as object) || policy instanceof Policy);
   return isWrittenOut && !isKubernetesObject(policy) ? jsonOf(policy, 1) : policy;
 }
 

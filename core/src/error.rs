@@ -1,6 +1,7 @@
 //! The error for input that cannot be judged at all. It has a code, a message and the option at fault.
 
 use alloc::borrow::Cow;
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -11,8 +12,12 @@ use crate::words::words;
 /// Input that cannot be read, a wrong call, or an unusable CA.
 ///
 /// A request that breaks a rule is not an error: it gets a [`Report`](crate::Report).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct InputError {
+// It is boxed, so that each `?` moves one word. That makes the WebAssembly smaller.
+#[derive(Clone, PartialEq, Eq)]
+pub struct InputError(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
     code: ErrorCode,
     message: String,
     /// The first option is at fault. The others are alternatives to it.
@@ -79,23 +84,23 @@ pub enum InputErrorKind {
 impl InputError {
     /// Creates a permanent error with no option at fault.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), options: Vec::new(), is_transient: false }
+        Self::from_message(code, message.into())
     }
 
     /// An external key gave no signature. An outage is transient, and a missing permission is not.
     pub fn key_failed(cause: impl Into<String>, is_transient: bool) -> Self {
-        Self { is_transient, ..Self::new(ErrorCode::KeyFailed, cause) }
+        Self::new(ErrorCode::KeyFailed, cause).with_transience(is_transient)
     }
 
     /// The cause.
     pub fn code(&self) -> ErrorCode {
-        self.code
+        self.0.code
     }
 
     /// What the error is about.
     pub fn kind(&self) -> InputErrorKind {
         use ErrorCode as Code;
-        match self.code {
+        match self.0.code {
             Code::NoRequest => InputErrorKind::NoRequest,
             Code::Damaged | Code::Unreadable => InputErrorKind::Damaged,
             Code::TooLarge => InputErrorKind::Limit,
@@ -117,23 +122,23 @@ impl InputError {
 
     /// The option at fault, by its name in JSON, such as `expirationSeconds`.
     pub fn option(&self) -> Option<&str> {
-        self.options.first().map(AsRef::as_ref)
+        self.0.options.first().map(AsRef::as_ref)
     }
 
     /// Whether the same call may succeed later.
     pub fn is_transient(&self) -> bool {
-        self.is_transient
+        self.0.is_transient
     }
 
     /// Returns the message, with the options as a host spells them. `spell` returns None for one that the host lacks.
     pub fn describe(&self, spell: &dyn Fn(&str) -> Option<String>) -> String {
-        let options: Vec<String> = self.options.iter().filter_map(|option| spell(option)).collect();
-        match (self.code, self.option()) {
+        let options: Vec<String> = self.0.options.iter().filter_map(|option| spell(option)).collect();
+        match (self.0.code, self.option()) {
             (ErrorCode::OptionType, Some(option)) => {
-                format!("{} {}", options.first().map_or(option, String::as_str), self.message)
+                format!("{} {}", options.first().map_or(option, String::as_str), self.0.message)
             }
-            _ if options.is_empty() || self.code == ErrorCode::OptionUnknown => self.message.clone(),
-            _ => format!("{} ({})", self.message, options.join(" or ")),
+            _ if options.is_empty() || self.0.code == ErrorCode::OptionUnknown => self.0.message.clone(),
+            _ => format!("{} ({})", self.0.message, options.join(" or ")),
         }
     }
 
@@ -146,7 +151,7 @@ impl InputError {
     /// Names the option at fault. Further calls name alternatives to it.
     #[must_use]
     pub fn with_option(mut self, option: impl Into<Cow<'static, str>>) -> Self {
-        self.options.push(option.into());
+        self.0.options.push(option.into());
         self
     }
 
@@ -179,7 +184,7 @@ impl InputError {
     }
 
     pub(crate) fn no_randomness() -> Self {
-        Self { is_transient: true, ..Self::new(ErrorCode::NoRandomness, "the source of randomness does not work") }
+        Self::new(ErrorCode::NoRandomness, "the source of randomness does not work").with_transience(true)
     }
 
     /// Marks the error as found in the files of the signing CA.
@@ -187,12 +192,33 @@ impl InputError {
         if self.kind() == InputErrorKind::Authority { self } else { self.with_code(ErrorCode::CaUnusable) }
     }
 
-    pub(crate) fn prefixed(self, start: &str) -> Self {
-        Self { message: format!("{start}{}", self.message), ..self }
+    pub(crate) fn prefixed(mut self, start: &str) -> Self {
+        self.0.message.insert_str(0, start);
+        self
     }
 
-    pub(crate) fn with_code(self, code: ErrorCode) -> Self {
-        Self { code, ..self }
+    pub(crate) fn with_code(mut self, code: ErrorCode) -> Self {
+        self.0.code = code;
+        self
+    }
+
+    fn with_transience(mut self, is_transient: bool) -> Self {
+        self.0.is_transient = is_transient;
+        self
+    }
+
+    /// This is not generic, so that it is compiled only once.
+    fn from_message(code: ErrorCode, message: String) -> Self {
+        Self(Box::new(Details { code, message, options: Vec::new(), is_transient: false }))
+    }
+}
+
+impl fmt::Debug for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { code, message, options, is_transient } = &*self.0;
+        let mut fields = f.debug_struct("InputError");
+        fields.field("code", code).field("message", message).field("options", options);
+        fields.field("is_transient", is_transient).finish()
     }
 }
 

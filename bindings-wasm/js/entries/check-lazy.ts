@@ -1,5 +1,5 @@
 // The part of csrkit/check that a page loads at its first call.
 
 export * from "../check-async.js";
+export { itemsOf, readIfBlob } from "../requests.js";
 export { UnverifiableSignature } from "../runtime-crypto.js";
-export { withBlobsRead } from "../requests.js";

@@ -35,6 +35,6 @@ async function dispatch<T>(name: keyof Calls, data: object | string, options?: C
     if (!isUnverifiable(error)) throw error;
   }
   const full = await import("#full");
-  const read = await small.withBlobsRead(data);
+  const read = await (name === "checkMany" ? small.itemsOf(data) : small.readIfBlob(data));
   return (full as Calls)[name](read as object | string, options) as T;
 }

@@ -5,7 +5,12 @@ import { withDer } from "../conversions.js";
 import type { AuthorityOptions, KeyType, NewRequest, Template, ThrowawayOptions } from "../generated.js";
 import { Issuer, throwaway } from "../issuer.js";
 import { finish, importKey, isExternal, loadCa, withPublicKey } from "../keys.js";
-import { type PlainRequestOptions, type PlainRequestWithDer, requestWithExternalKey, type SignerRequestOptions } from "../new-request.js";
+import {
+  type PlainRequestOptions,
+  type PlainRequestWithDer,
+  requestWithExternalKey,
+  type SignerRequestOptions,
+} from "../new-request.js";
 import type { Beside, BlobLike, FileInput, OutsideKey, WithPublicKey } from "../types.js";
 import { invokeLater } from "../values.js";
 

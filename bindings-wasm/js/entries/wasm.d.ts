@@ -7,3 +7,8 @@ declare module "#base64" {
   const base64: string;
   export default base64;
 }
+
+declare module "#part-*" {
+  const base64: string;
+  export default base64;
+}

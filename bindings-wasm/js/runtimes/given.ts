@@ -1,9 +1,12 @@
 // The runtime for an entry that starts the WebAssembly itself.
 
 import { InputError } from "../errors.js";
+import { webCrypto } from "../host-web.js";
+import type { Runtime } from "../runtime.js";
 
-export { webCrypto as host } from "../host-web.js";
-
-export function compiled(): object {
-  throw new InputError("csrkit/slim has not been started: call init(wasm) first");
-}
+export const runtime: Runtime = {
+  host: webCrypto,
+  module() {
+    throw new InputError("csrkit/slim has not been started: call init(wasm) first");
+  },
+};

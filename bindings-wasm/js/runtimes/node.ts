@@ -2,9 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import base64 from "#base64";
+import { nodeCrypto } from "../host-node.js";
+import type { Runtime } from "../runtime.js";
 
-export { nodeCrypto as host } from "../host-node.js";
-
-export function compiled(): object {
-  return Buffer.from(base64, "base64");
-}
+export const runtime: Runtime = { host: nodeCrypto, module: () => Buffer.from(base64, "base64") };

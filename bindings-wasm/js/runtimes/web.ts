@@ -3,10 +3,12 @@
 import { gunzipSync } from "fflate";
 import gzipped from "#base64";
 import { fromBase64 } from "../base64.js";
+import { webCrypto } from "../host-web.js";
+import type { Runtime } from "../runtime.js";
 
-export { webCrypto as host } from "../host-web.js";
-
-/** The calls are synchronous, and the browser's own DecompressionStream is not. */
-export function compiled(): object {
-  return gunzipSync(fromBase64(gzipped));
+/** Some calls are synchronous, and the browser's own DecompressionStream is not. */
+export function unpack(base64: string): Uint8Array<ArrayBuffer> {
+  return gunzipSync(fromBase64(base64)) as Uint8Array<ArrayBuffer>;
 }
+
+export const runtime: Runtime = { host: webCrypto, module: () => unpack(gzipped) };

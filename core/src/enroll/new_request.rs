@@ -108,6 +108,7 @@ impl Template {
 
 impl NewRequest {
     /// Checks a request that was just made, and gives it its manifest, as [`Template::request`] does.
+    #[inline(never)]
     pub fn new(pem: String, options: &Options, name: Option<&str>, crypto: &dyn Crypto) -> Result<Self, Error> {
         if options.signer.is_none() {
             return Err(InputError::missing("signer", "a new request needs a signer").into());

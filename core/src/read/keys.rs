@@ -3,9 +3,6 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use der::Decode;
-use pkcs8::EncryptedPrivateKeyInfoRef;
-
 use super::armor::Content;
 use super::certificates::{choose, holds, read_public_keys, select_private_keys};
 use super::jwk::Jwk;
@@ -80,23 +77,23 @@ pub(super) fn read_private_keys(
     select_private_keys(file, noun)?.iter().map(|key| load_key(&key.value, password, noun, crypto)).collect()
 }
 
+#[allow(unused_variables)]
 fn load_key(der: &[u8], password: Option<&[u8]>, noun: &str, crypto: &dyn Crypto) -> Result<SigningKey, InputError> {
-    match EncryptedPrivateKeyInfoRef::from_der(der) {
-        #[cfg(feature = "encrypted-keys")]
-        Ok(encrypted) => decrypt(&encrypted, password, noun, crypto),
-        #[cfg(not(feature = "encrypted-keys"))]
-        Ok(_) => {
-            let _ = password;
-            let message = format!("the {noun} is encrypted, which this build of csrkit cannot open: decrypt it first");
-            Err(InputError::new(ErrorCode::KeyLocked, message))
-        }
-        Err(_) => SigningKey::load(der, crypto).map_err(|error| error.about(noun)),
+    #[cfg(feature = "encrypted-keys")]
+    if let Ok(encrypted) = der::Decode::from_der(der) {
+        return decrypt(&encrypted, password, noun, crypto);
     }
+    #[cfg(not(feature = "encrypted-keys"))]
+    if crate::request::secrets::is_encrypted_key(der) {
+        let message = format!("the {noun} is encrypted, and this build of csrkit cannot decrypt it: use openssl pkey");
+        return Err(InputError::new(ErrorCode::KeyLocked, message));
+    }
+    SigningKey::load(der, crypto).map_err(|error| error.about(noun))
 }
 
 #[cfg(feature = "encrypted-keys")]
 fn decrypt(
-    encrypted: &EncryptedPrivateKeyInfoRef<'_>,
+    encrypted: &pkcs8::EncryptedPrivateKeyInfoRef<'_>,
     password: Option<&[u8]>,
     noun: &str,
     crypto: &dyn Crypto,

@@ -49,6 +49,7 @@ impl Slot {
 
 impl Kubeconfig {
     /// Reads a kubeconfig in YAML or JSON.
+    #[inline(never)]
     pub fn read(file: &[u8]) -> Result<Self, InputError> {
         let settings = Settings::read(file, TITLE)?;
         let object = SecretObject(serde_json::from_str(settings.root()?.json()).unwrap_or_default());

@@ -1,7 +1,6 @@
 //! The requests that a file holds: bare, or inside manifests.
 
 use alloc::borrow::Cow;
-use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -129,7 +128,7 @@ impl PodInput for ManifestText {
 pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, InputError> {
     let json = Arc::new(json);
     let mut found = Requests::default();
-    let mut other_kinds = BTreeMap::<String, usize>::new();
+    let mut other_kinds = Vec::<(String, usize)>::new();
     let mut has_list = false;
     let mut has_loose_pem = false;
     walk(&json, &mut |document| match document {
@@ -147,10 +146,11 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
                 return;
             }
             found.skipped += 1;
-            if let Some(kind) = object.kind
-                && (other_kinds.len() < MAX_KINDS || other_kinds.contains_key(kind))
-            {
-                *other_kinds.entry(kind.into()).or_default() += 1;
+            let Some(kind) = object.kind else { return };
+            match other_kinds.binary_search_by(|(known, _)| known.as_str().cmp(kind)) {
+                Ok(index) => other_kinds[index].1 += 1,
+                Err(index) if other_kinds.len() < MAX_KINDS => other_kinds.insert(index, (kind.into(), 1)),
+                Err(_) => {}
             }
         }
     })?;
@@ -172,7 +172,7 @@ pub(super) fn split(json: String, origin: Origin) -> Result<Option<Requests>, In
     if other_kinds.is_empty() {
         return Ok(None);
     }
-    if other_kinds.keys().eq(["Config"]) {
+    if matches!(&other_kinds[..], [(only, _)] if only == "Config") {
         return Err(InputError::no_request("this is a kubeconfig, not a certificate request"));
     }
     let held = listed(other_kinds.iter().map(|(kind, count)| format!("{count} of kind {}", quoted(kind))));

@@ -52,6 +52,7 @@ pub(super) fn decode<T: DeserializeOwned>(json: &str, origin: Origin, kind: &str
 }
 
 /// Returns the Pods and Services of the documents, and how many objects those are.
+#[inline(never)]
 pub(super) fn gather(json: &str, origin: Origin) -> Result<(Workloads, usize), InputError> {
     let (mut pods, mut services, mut count, mut first_fault) = (Vec::new(), Vec::new(), 0, None);
     walk(json, &mut |document| {

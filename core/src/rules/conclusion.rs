@@ -57,6 +57,7 @@ fn signer_refusal(report: &Report) -> Option<Finding> {
 }
 
 /// Returns why the policy would refuse the Pod's next request, and says so in the summary.
+#[inline(never)]
 fn renewal_refusals(
     request: &Request,
     pod: PodFacts,

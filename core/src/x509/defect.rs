@@ -17,7 +17,7 @@ pub(crate) enum Part {
 }
 
 /// Something that versions of Go parse differently.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quirk {
     T61String,
     BmpString,
@@ -26,6 +26,17 @@ pub(crate) enum Quirk {
     RsaNumbers,
     RepeatedExtension,
     RewrittenUri,
+}
+
+impl Quirk {
+    pub(super) const ALL: [Self; 6] = [
+        Self::T61String,
+        Self::BmpString,
+        Self::TimeFraction,
+        Self::RsaNumbers,
+        Self::RepeatedExtension,
+        Self::RewrittenUri,
+    ];
 }
 
 #[derive(Debug)]

@@ -1,7 +1,6 @@
 //! A PKCS#10 request. Whatever can be read is read, and what Go refuses is noted as a defect.
 
 use alloc::borrow::Cow;
-use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -112,13 +111,15 @@ impl<'a> Csr<'a> {
         })
     }
 
-    pub(crate) fn quirks(&self) -> BTreeSet<Quirk> {
+    /// Returns each quirk once, in the order of [`Quirk::ALL`].
+    pub(crate) fn quirks(&self) -> impl Iterator<Item = Quirk> {
         let others = [
             self.key.as_ref().err().and_then(|refused| refused.quirk),
             Extension::repeats(&self.extensions).next().map(|_| Quirk::RepeatedExtension),
             self.alt_names.unissuable_uri().map(|_| Quirk::RewrittenUri),
         ];
-        self.subject.attributes.iter().map(|attribute| attribute.quirk).chain(others).flatten().collect()
+        let in_subject = move |quirk| self.subject.attributes.iter().any(|attribute| attribute.quirk == Some(quirk));
+        Quirk::ALL.into_iter().filter(move |quirk| others.contains(&Some(*quirk)) || in_subject(*quirk))
     }
 
     pub(crate) fn prove(&self, crypto: &dyn Crypto) -> Proof {

@@ -87,6 +87,7 @@ fn verify_ecdsa(curve: Curve, point: &[u8], digest: &[u8], signature: &[u8]) -> 
 }
 
 /// WebCrypto lacks this curve, so a build that has no other algorithm links this function alone.
+#[inline(never)]
 pub(crate) fn verify_p224(point: &[u8], digest: &[u8], signature: &[u8]) -> ecdsa::Result<()> {
     verify_on!(p224::NistP224, point, digest, signature)
 }

@@ -1,0 +1,82 @@
+// Moves the rare paths of a small module into parts, which a page loads when it first needs them.
+//
+// A function whose name matches a part's pattern goes into that part, with every function that only such functions
+// call. Mark it `#[inline(never)]` if the compiler would merge it into its caller. A call of a function that is not
+// loaded yet traps, and `js/parts.ts` then loads the next part. So the order of the parts matters, and a function that
+// runs after a signature was made, or in `new Policy`, must not be the first to need one.
+
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+
+const PODS = /rules::pod::|read::workloads::|PodInput|Workloads|renewal_refusals/;
+const P224 = /verify_p224/;
+const OTHER_FILES = /Scanner>::(object|kubeconfig)$|Kubeconfig>::read$|Crl>::parse$/;
+const KEYS =
+  /provider_keys|Crypto>::(load|generate)_key|read::keys::|^(ca_with_key|generate_key|load_private_key|sign_with_file)/;
+const NEW_NAMES = /^(ca_begin_issue|signing_of_request|signing_of_throwaway|ca_throwaway)|NewRequest>::new$/;
+const POLICIES = /rules::policy::(?!.*drop_in_place)/;
+
+const PARTS = {
+  check: [
+    [/^request_manifest/, POLICIES],
+    [PODS, P224],
+  ],
+  sign: [
+    [KEYS, NEW_NAMES],
+    [PODS, P224, OTHER_FILES],
+  ],
+};
+
+/** Splits a module that still has its names. Returns the paths of what is always loaded, and of each part. */
+export function split(name, path) {
+  const graph = readCallGraph(path);
+  const matching = (patterns) => (id) => patterns.some((pattern) => pattern.test(readable(id)));
+  const parts = PARTS[name];
+  for (const pattern of parts.flat()) {
+    if (![...graph.calls.keys()].some(matching([pattern])))
+      throw new Error(`no function of ${name} matches ${pattern}`);
+  }
+
+  // The last part is split off first, so that it can import from those before it.
+  const paths = [];
+  let main = path;
+  for (let index = parts.length - 1; index >= 0; index--) {
+    const kept = reachable(graph, matching(parts.slice(index).flat()));
+    const moved = [...reachable(graph, matching(parts.slice(index + 1).flat()))].filter((id) => !kept.has(id));
+    const [list, part, rest] = ["txt", "part.wasm", "main.wasm"].map((ending) => `${path}.${index}.${ending}`);
+    writeFileSync(list, moved.join("\n"));
+    const options = ["--no-placeholders", "--debuginfo", `--split-funcs=@${list}`, `--export-prefix=${index}`];
+    execFileSync("wasm-split", [main, ...options, "-o1", rest, "-o2", part], { stdio: "inherit" });
+    paths.unshift(part);
+    main = rest;
+  }
+  return [main, ...paths];
+}
+
+/** Returns the functions that an export or a function pointer leads to, without passing through one that is left out. */
+function reachable({ roots, calls }, isLeftOut) {
+  const found = new Set(roots.filter((id) => !isLeftOut(id)));
+  // A Set's iterator also visits what is added on the way.
+  for (const id of found) {
+    for (const callee of calls.get(id)) if (calls.has(callee) && !isLeftOut(callee)) found.add(callee);
+  }
+  return found;
+}
+
+/** Reads Binaryen's graph, in which an import is turquoise, an export gray, and a pointer's target rounded. */
+function readCallGraph(path) {
+  const options = { encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY, stdio: ["ignore", "pipe", "ignore"] };
+  const dot = execFileSync("wasm-opt", [path, "--print-call-graph"], options);
+  const [roots, calls] = [[], new Map()];
+  for (const [, id, callee, style] of dot.matchAll(/^ {2}"([^"]+)" (?:-> "([^"]+)"|\[(.*)\])/gm)) {
+    if (callee) calls.get(id).push(callee);
+    else if (style.includes("white")) calls.set(id, []);
+    else if (!style.includes("turquoise")) roots.push(id);
+  }
+  return { roots: roots.filter((id) => calls.has(id)), calls };
+}
+
+/** Undoes Binaryen's escapes, and drops the crates' hashes. */
+function readable(id) {
+  return id.replace(/\\(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))).replace(/\[\w{12,}\]/g, "");
+}
