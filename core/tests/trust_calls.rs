@@ -1,8 +1,10 @@
 //! The `verify`, `bundle` and `revoke` functions that every host calls.
 
+use std::cell::Cell;
+
 use csrkit::{
-    Authority, Bundle, BundleInput, BundleOptions, Bundler, CLIENT, Decision, File, InputError, Options, Portable,
-    Purpose, RevokeOptions, Signer, VerifyOptions,
+    Authority, Bundle, BundleInput, BundleOptions, Bundler, CLIENT, Crypto, Decision, File, InputError, Options,
+    Portable, PublicKey, Purpose, RevokeOptions, Scheme, Signer, VerifyOptions,
 };
 use getrandom::SysRng;
 use serde_json::json;
@@ -140,4 +142,22 @@ fn a_revocation_list_is_the_same_as_pem_and_as_der() {
     list.add_serial("0xab").unwrap();
     let list = list.sign(&key, &mut SysRng).unwrap();
     assert_eq!(shell(&testdata(""), "openssl crl -outform DER", list.pem.as_bytes()), list.der);
+}
+
+#[test]
+fn verify_checks_a_signature_only_once_whatever_the_verdict() {
+    struct Counting(Cell<usize>);
+    impl Crypto for Counting {
+        fn verify(&self, key: &PublicKey, scheme: Scheme, message: &[u8], signature: &[u8]) -> bool {
+            self.0.set(self.0.get() + 1);
+            Portable.verify(key, scheme, message, signature)
+        }
+    }
+    let ((ca, leaf), (namesake, _)) = (ca_and_leaf(), ca_and_leaf());
+    for (ca, is_admitted) in [(ca, true), (namesake, false)] {
+        let (files, crypto) = ([named("leaf", &leaf), named("ca", ca.certificate_pem())], Counting(Cell::new(0)));
+        let options = serde_json::from_value(json!({ "purpose": "client" })).unwrap();
+        let verification = csrkit::verify(&files[0], &files[1], options, None, now(), &crypto).unwrap();
+        assert_eq!((verification.ok, crypto.0.get()), (is_admitted, 1));
+    }
 }

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ..controller.requests import CLIENT, KUBELET, new_spec, node, node_subject, person
+from ..controller.requests import CLIENT, KUBELET, SERVING, new_spec, node, node_subject, person
 from ..harness.manual import ROOT
 from ..harness.pki import Authority
 from ..harness.process import isolated_environment
@@ -121,10 +121,14 @@ def server_options(cluster):
 
 
 @pytest.fixture(scope="module")
-def lease(control_plane):
+def control_plane_objects(control_plane):
+    """The Lease and the endpoint that a whole control plane would have."""
     renewed = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
     spec = {"holderIdentity": "cp-1_x", "leaseDurationSeconds": 3600, "renewTime": renewed}
     control_plane.api.call("POST", LEASES, {"metadata": {"name": "kube-controller-manager"}, "spec": spec})
+    metadata = {"name": "api", "labels": {"kubernetes.io/service-name": "kubernetes"}}
+    endpoints = {"metadata": metadata, "addressType": "IPv4", "endpoints": [{"addresses": ["10.1.1.2"]}]}
+    control_plane.api.call("POST", "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices", endpoints)
 
 
 def plant_all_but_kubelet_clients(requests, cluster, number):
@@ -142,7 +146,7 @@ def plant_all_but_kubelet_clients(requests, cluster, number):
     cluster.api.call("POST", "/api/v1/namespaces/default/events", event)
 
 
-def test_diagnose_equals_the_command(requests, cluster, doctor, lease):
+def test_diagnose_equals_the_command(requests, cluster, doctor, control_plane_objects):
     plant_all_but_kubelet_clients(requests, cluster, 0)
     shop = Namespace(cluster.api, "shop")
     shop.ask(shop.pod("waiting"))
@@ -159,10 +163,14 @@ def test_diagnose_equals_the_command(requests, cluster, doctor, lease):
     cluster.api.call("DELETE", shop.requests)
 
 
-def test_diagnose_takes_the_python_clients_items_which_have_no_kind(requests, cluster, doctor, lease):
+def test_diagnose_takes_the_python_clients_items_which_have_no_kind(
+    requests, cluster, doctor, control_plane_objects
+):
     plant_all_but_kubelet_clients(requests, cluster, 1)
+    requests.create("as-the-api", new_spec(SERVING, node_subject("n1"), ["10.1.1.2"]), node("n1"))
     checkup = call("wheel", "diagnose", str(cluster.admin_kubeconfig), server_options(cluster))
     assert_same(checkup["stuck"], doctor_lines(doctor, cluster))
+    assert "is an endpoint of the API server" in str(checkup["stuck"])
     assert [gap.split(":")[0] for gap in checkup["unchecked"]] == ["could not look at podcertificaterequests"]
 
 

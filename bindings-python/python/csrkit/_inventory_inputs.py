@@ -16,8 +16,8 @@ def to_inventory_inputs(name: str, inputs: object) -> dict[str, object]:
     if isinstance(inputs, Mapping) and not any(field in inputs for field in _OBJECT_FIELDS):
         paths = [os.fsdecode(path) if isinstance(path, os.PathLike) else str(path) for path in inputs]
         return {"paths": paths, "inputs": [to_file(name, file) for file in inputs.values()]}
-    # Text, a mapping and an open file are iterable too.
-    is_one = isinstance(inputs, str | bytes | bytearray | memoryview | Mapping | IOBase)
+    # Text, a client's model and an open file are iterable too.
+    is_one = is_object(inputs) or isinstance(inputs, str | bytes | bytearray | memoryview | IOBase)
     files: list[object] = []
     objects: list[object] = []
     for item in inputs if isinstance(inputs, Iterable) and not is_one else [inputs]:

@@ -195,9 +195,9 @@ impl Given {
         for (is_missing, what, cause) in [
             (ranges.is_empty(), "the Services' addresses", "no ServiceCIDR or Service was given"),
             (
-                self.api_server_endpoints.is_empty(),
+                !self.kinds.contains(&"EndpointSlice") && !self.kinds.contains(&"Endpoints"),
                 "the API server's addresses",
-                "no endpoint of the Service default/kubernetes was given",
+                "no EndpointSlice or Endpoints was given",
             ),
             (certificate.is_none(), "the API server's names", "its certificate was not given"),
         ] {

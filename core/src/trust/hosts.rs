@@ -93,3 +93,20 @@ pub(super) fn judge_source(names: &AltNames, source: Option<IpAddr>) -> Option<F
         Code::SourceIpNeedsDns.error(FIELD, message, help)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_hosts_are_judged_as_each_is_alone() {
+        let dns = ["A.example", "*.b.example", "c.example.", "*.-d", "10.0.0.2"].map(String::from).into();
+        let names = AltNames { dns, ips: [[10, 0, 0, 1].into()].into(), ..AltNames::default() };
+        let valid = ["a.EXAMPLE", "a.example.", "x.b.example", "*.b.example", "c.example.", "[::ffff:10.0.0.1]"];
+        let invalid = ["", ".", "b.example", "x.y.b.example", "c.example", "x.-d", "10.0.0.2"];
+        assert!(valid.iter().all(|host| is_valid_for(&names, host)));
+        assert!(!invalid.iter().any(|host| is_valid_for(&names, host)));
+        let hosts = Vec::from_iter(valid.into_iter().chain(invalid).map(String::from));
+        assert_eq!(uncovered_hosts(&names, &hosts), invalid);
+    }
+}
