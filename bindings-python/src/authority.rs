@@ -1,5 +1,7 @@
 //! A loaded CA. With its key it signs. Without the key, each call returns a [`Signing`] for Python to finish.
 
+use std::sync::Arc;
+
 use csrkit::ffi::{self, Ca, SignManyOptions};
 use csrkit::{AwsLc, Request};
 use pyo3::IntoPyObjectExt;
@@ -15,7 +17,8 @@ use crate::value::{Object, read, read_options};
 
 #[pyclass(frozen, module = "csrkit._native")]
 pub(crate) struct Authority {
-    ca: Ca,
+    /// It is shared with interrupted calls, which finish in the background.
+    ca: Arc<Ca>,
 }
 
 #[pymethods]
@@ -30,13 +33,13 @@ impl Authority {
             Some(key) => Ca::with_key(&certificate, &key, options, &AwsLc),
             None => Ca::without_key(&certificate, csrkit::Authority::new, options, &AwsLc),
         };
-        Ok(Self { ca: arguments.run(py, || Ok(load()?))? })
+        Ok(Self { ca: arguments.run(py, || Ok(load()?))?.into() })
     }
 
     #[staticmethod]
     fn throwaway(py: Python<'_>, options: &Object<'_>) -> PyResult<Self> {
         let options = read_options(options)?;
-        Ok(Self { ca: py.detach(|| Ca::throwaway(options, HOST)).map_err(Failure::from)? })
+        Ok(Self { ca: py.detach(|| Ca::throwaway(options, HOST)).map_err(Failure::from)?.into() })
     }
 
     fn certificate_pem(&self) -> String {
@@ -77,6 +80,17 @@ impl Authority {
         };
         let sign = |request: &Request| Ok(begin(request)?.sign(key, HOST)?);
         batch::run(py, &items, checkpoint, sign, |signed| to_result.call1((pythonize(py, &signed)?,)))
+    }
+
+    fn issue<'py>(&self, py: Python<'py>, template: &Object<'py>, options: &Object<'py>) -> PyResult<Object<'py>> {
+        let (ca, mut arguments) = (Arc::clone(&self.ca), Arguments::default());
+        let (template, options) = (arguments.read(template, "template")?, arguments.read_options(options)?);
+        if ca.key().is_ok() {
+            return arguments
+                .run_to_plain(py, move || Ok(ca.issue(&template, &options, HOST)?.sign(ca.key()?, HOST)?));
+        }
+        let begun = arguments.run(py, move || Ok(ca.issue(&template, &options, HOST)?))?;
+        Signing(Some(begun)).into_bound_py_any(py)
     }
 
     fn create_intermediate<'py>(

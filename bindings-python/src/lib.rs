@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod approver;
 mod arguments;
 mod authority;
 mod batch;
@@ -22,6 +23,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        approver::Approver,
         authority::Authority,
         input::Input,
         pkcs12::to_pkcs12,

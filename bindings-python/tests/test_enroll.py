@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 import yaml
 from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ed25519
 from kubernetes.client import V1NodeAddress
 from samples import NOW, ROOT
 
@@ -101,6 +102,21 @@ def test_a_new_request_comes_with_its_manifest_and_that_manifests_report():
     assert (request.name, request.manifest["spec"]["usages"]) == ("mine", ["client auth"])
 
 
+def test_without_a_signer_a_request_is_plain_and_no_rules_apply(ca):
+    request = csrkit.create_request(Template("a", ["system:masters"], ["b.example"]), KEY)
+    assert (type(request), request.to_dict()) == (csrkit.PlainRequest, {"pem": request.pem})
+    parsed = x509.load_der_x509_csr(request.der)
+    assert (parsed.is_signature_valid, parsed.subject.rfc4514_string()) == (True, "CN=a,O=system:masters")
+    assert csrkit.inspect(request) == csrkit.inspect(request.pem)
+    assert csrkit.missing_from(ALICE, ca.sign(csrkit.create_request(ALICE, KEY), signer="client")) == []
+
+
+def test_a_key_function_signs_a_plain_request():
+    key = ed25519.Ed25519PrivateKey.generate()
+    request = csrkit.create_request(ALICE, key.sign, public_key=key.public_key())
+    assert request == csrkit.create_request(ALICE, key)
+
+
 def test_a_request_that_breaks_a_policy_is_refused():
     options = {"signer": "example.com/developer", "policy": ROOT / "examples/policies/developers.yaml"}
     assert (
@@ -138,7 +154,7 @@ def test_a_ca_is_made_and_makes_an_intermediate():
         (lambda: csrkit.node_serving_template("a", ADDRESSES[:1]), "no IP address"),
         (lambda: csrkit.node_serving_template("a", None), "addresses must be a list"),
         (lambda: csrkit.node_serving_template("a", ["10.0.0.7"]), "must be a mapping"),
-        (lambda: csrkit.create_request(ALICE, KEY), "needs a signer"),
+        (lambda: csrkit.create_request(ALICE, KEY, name="a"), "needs a signer"),
         (lambda: csrkit.create_request(Template(dns_names="a"), KEY, signer="client"), "dns_names must be"),
         (lambda: csrkit.renewal_time(ISSUED.pem, received=NOW.replace(tzinfo=None)), "received must have"),
         (lambda: csrkit.create_ca("a", KEY, duration=timedelta(days=-1)), "one second or more"),

@@ -10,7 +10,7 @@ from samples import GOOD, ca_files
 
 TIMEOUT_SECONDS = 10
 PREAMBLE = f"""
-import asyncio, os, signal, threading, time
+import asyncio, contextlib, os, signal, threading, time
 from pathlib import Path
 import csrkit
 
@@ -76,9 +76,17 @@ except KeyboardInterrupt:
     assert output == "interrupted -----BEGIN\n"
 
 
-def test_an_rsa_key_is_abandoned_while_it_is_still_being_generated():
+@pytest.mark.parametrize(
+    "call",
+    [
+        "csrkit.generate_key('rsa4096')",
+        "csrkit.Authority.throwaway().issue(csrkit.Template('a'), key_type='rsa4096')",
+        "external_ca(0).issue(csrkit.Template('a'), key_type='rsa4096')",
+    ],
+)
+def test_an_rsa_key_is_abandoned_while_it_is_still_being_generated(call):
     # The handler runs inside the call only if the thread that generates the key is still there.
-    output = interrupt("""
+    output = interrupt(f"""
 def count_threads(*_):
     if len(os.listdir("/proc/self/task")) == 1:
         return signal.setitimer(signal.ITIMER_REAL, 0.01)
@@ -88,6 +96,7 @@ signal.signal(signal.SIGINT, count_threads)
 signal.signal(signal.SIGALRM, count_threads)
 print("ready")
 while True:
-    csrkit.generate_key("rsa4096")
+    with contextlib.suppress(csrkit.AuthorityError):
+        {call}
 """)
     assert output.endswith("KeyboardInterrupt\n")

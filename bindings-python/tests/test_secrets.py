@@ -66,6 +66,13 @@ CALLS = [
     (CA.sign_many, {"items": [REQUEST], **SIGNING}),
     (CA.sign_many, {"items": [REQUEST], **UNDER_POLICY}),
     (CA.sign_manifest, {"data": GOOD.read_bytes(), "signer": "kubelet-serving", "now": NOW}),
+    (CA.issue, {"template": TEMPLATE, "key": CA_KEY, "usages": ["client auth"], "now": NOW}),
+    (CA.issue, {"template": csrkit.Template("build-robot"), "claims": {"a": "b"}, **UNDER_POLICY}),
+    (CA.issue(TEMPLATE, now=NOW).ssl_context, {"ca": CA_PEM}),
+    (csrkit.Approver, {"policy": POLICY, "nodes": {"a": ["10.0.0.1"]}}),
+    (csrkit.Approver().decide, {"request": PENDING.read_bytes()}),
+    (csrkit.Approver().remove_node, {"name": "a"}),
+    (csrkit.Approver().set_node, {"node": {"kind": "Node", "metadata": {"name": "a"}}}),
     (CA.create_intermediate, {"common_name": "a", "key": csrkit.generate_key().encode(), "now": NOW}),
     (csrkit.bundle, {"files": [CA_PEM], "without": [(INPUTS / "ca-p256.crt").read_bytes()], "now": NOW}),
     (csrkit.check, {"data": REQUEST, **OPTIONS}),
@@ -73,6 +80,7 @@ CALLS = [
     (csrkit.check_many, {"items": [REQUEST], **OPTIONS}),
     (csrkit.create_ca, {"common_name": "a", "key": CA_KEY}),
     (csrkit.create_request, {"template": TEMPLATE, "key": CA_KEY, "name": "a", **OPTIONS}),
+    (csrkit.create_request, {"template": TEMPLATE, "key": CA_KEY}),
     (csrkit.approve_manifest, {"manifest": PENDING.read_bytes(), "message": "by the on-call"}),
     (
         csrkit.decide_approval,
@@ -90,6 +98,7 @@ CALLS = [
         },
     ),
     (csrkit.describe_duration, {"duration": timedelta(days=1)}),
+    (csrkit.diagnose, {"objects": PENDING.read_bytes(), "policy": POLICY, "now": NOW}),
     (csrkit.generate_key, {"key_type": "p256"}),
     (csrkit.contains_private_key, {"data": REQUEST}),
     (csrkit.inspect, {"data": REQUEST}),
@@ -98,12 +107,15 @@ CALLS = [
     (csrkit.inspect_kubeconfig, {"data": ADMIN}),
     (csrkit.inspect_revocation_list, {"data": CRL}),
     (csrkit.sensitive_kind, {"data": ADMIN}),
+    (csrkit.inventory, {"inputs": [ADMIN], "now": NOW}),
+    (csrkit.inventory, {"inputs": CAS, "now": NOW}),
     (csrkit.key_types, {}),
     (csrkit.missing_from, {"template": TEMPLATE, "cert": CA_PEM}),
     (
         csrkit.node_serving_template,
         {"name": "a", "addresses": [{"type": "InternalIP", "address": "10.0.0.1"}]},
     ),
+    (csrkit.needs_renewal, {**PAIR, "ca": CA_PEM, "template": TEMPLATE, "now": NOW}),
     (csrkit.node_template, {"name": "a"}),
     (csrkit.parse_duration, {"text": "30d"}),
     (
@@ -179,12 +191,13 @@ CALLS = [
     (csrkit.to_manifest_yaml, {"data": REQUEST, **OPTIONS}),
     (csrkit.to_pkcs12, {**PAIR, "password": PASSWORD.encode(), "name": "a", "ca": CA_PEM}),
     (csrkit.to_secret, {**PAIR, "name": "a", "namespace": "b"}),
+    (csrkit.to_secret_object, {**PAIR, "name": "a", "ca": CA_PEM}),
     (csrkit.usage_names, {}),
     (csrkit.verify, {**PEER, "allowed_common_names": ["a"], "source_ip": "10.0.0.1", "crl": CRL}),
     (csrkit.verify, {**PEER, "allowed_hostnames": ["a"]}),
 ]
 # Their result is a file with the key that they were given.
-HAND_BACK_THE_KEY = {csrkit.to_kubeconfig, csrkit.to_secret}
+HAND_BACK_THE_KEY = {csrkit.to_kubeconfig, csrkit.to_secret, csrkit.to_secret_object}
 
 
 def printed(value):
@@ -196,6 +209,8 @@ def printed(value):
         forms += [*format_exception(value), *map(printed, vars(value).values())]
         # An error reporter follows these even where a traceback would not.
         forms += [printed(cause) for cause in (value.__cause__, value.__context__) if cause]
+    elif isinstance(value, csrkit.CertificateAndKey):
+        forms += [repr(value.to_dict() | {"key_pem": None})]
     elif isinstance(value, csrkit.PkiPlan):
         forms += [repr(vars(value))]
     elif hasattr(value, "to_dict"):
@@ -217,7 +232,7 @@ def mistakes(value):
     if isinstance(value, str | bytes):
         forms = WHOLE_FORMS if isinstance(value, str) else FORMS
         yield from ((f": {name}", form) for name, form in forms.items())
-    elif isinstance(value, list):
+    elif isinstance(value, list) and value:
         yield from ((where, [wrong]) for where, wrong in mistakes(value[0]))
     elif isinstance(value, csrkit.Template):
         yield from ((where, replace(value, **wrong)) for where, wrong in mistakes(vars(value)))

@@ -1,10 +1,13 @@
 """Calls for mypy to check. They are never run, and each ignore comment marks one that it must refuse."""
 
+import ssl
 from ipaddress import ip_address, ip_interface, ip_network
 from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from kubernetes import client
+from typing_extensions import assert_type
 
 import csrkit
 
@@ -44,6 +47,39 @@ def keywords(ca: csrkit.Authority, options: csrkit.VerifyOptions, limits: csrkit
     csrkit.create_ca("a", sign)  # type: ignore[call-overload]
     csrkit.create_request(csrkit.Template(), sign, signer="client")  # type: ignore[call-overload]
     ca.create_intermediate("a", sign)  # type: ignore[call-overload]
+
+
+def requests(template: csrkit.Template) -> None:
+    assert_type(csrkit.create_request(template, ""), csrkit.PlainRequest)
+    assert_type(csrkit.create_request(template, sign, public_key=""), csrkit.PlainRequest)
+    assert_type(csrkit.create_request(template, "", signer="client", name="a"), csrkit.NewRequest)
+    assert_type(csrkit.create_request(template, sign, public_key="", signer="client"), csrkit.NewRequest)
+    csrkit.check(csrkit.create_request(template, ""))
+
+    csrkit.create_request(template, sign)  # type: ignore[call-overload]
+    csrkit.create_request(template, "", name="a")  # type: ignore[call-overload]
+    csrkit.create_request(template, "", usages=["client auth"])  # type: ignore[call-overload]
+    csrkit.create_request(template, sign, public_key="", strict=True)  # type: ignore[call-overload]
+
+
+async def issuing(ca: csrkit.Authority, template: csrkit.Template, options: csrkit.IssueOptions) -> None:
+    issued: csrkit.CertificateAndKey = ca.issue(template, key_type="p384", claims={"aud": ["a"], "exp": 1.5})
+    assert_type(issued.key_pem, str)
+    assert_type((await ca.issue_async(template)).key_pem, str)
+    assert_type(ca.issue(template, key="").key_pem, str | None)
+    assert_type((await ca.issue_async(template, **options)).key_pem, str | None)
+    assert_type(issued.ssl_context(server_side=False, ca=ca), ssl.SSLContext)
+    csrkit.to_pkcs12(issued, issued)
+
+    ca.issue(template, duration=60)  # type: ignore[call-overload]
+
+
+def approving(node: client.V1Node) -> None:
+    approver = csrkit.Approver(node_ip_ranges=[ip_network("10.0.0.0/8")])
+    approver.set_node(node)
+    approver.set_node({"metadata": {"name": "a"}})
+
+    approver.set_node("a")  # type: ignore[arg-type]
 
 
 def sign(message: bytes) -> bytes:

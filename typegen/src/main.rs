@@ -4,6 +4,7 @@
 mod model;
 mod python;
 mod python_calls;
+mod python_overloads;
 mod python_types;
 mod typescript;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::{Api, Enum, Field, Record, Type};
+use crate::python_overloads::OVERLOADS;
 use crate::python_types::{Input, result_type};
 
 const WIDTH: usize = 96;
@@ -10,8 +11,14 @@ const WIDTH: usize = 96;
 /// The arguments whose name in Python is not the snake_case of their name in JSON.
 const RENAMED_ARGUMENTS: [(&str, &str); 2] = [("certificate", "cert"), ("seconds", "duration")];
 
-/// The options of the calls that need `public_key` when their key is a function.
-const KEY_FUNCTION_OPTIONS: [&str; 2] = ["NewCaOptions", "RequestOptions"];
+/// The results whose `pem` is one block. They get a property with its DER, which few callers need.
+const RESULTS_WITH_DER: [&str; 3] = ["Certificate", "NewRequest", "PlainRequest"];
+const DER_PROPERTY: &str = r#"
+    @property
+    def der(self) -> bytes:
+        """The same as `pem`, in DER."""
+        return pem_to_der(self.pem)
+"#;
 
 /// With this, `help` shows the names of type aliases and not their long definitions.
 pub(crate) const LAZY_ANNOTATIONS: &str = "from __future__ import annotations";
@@ -32,6 +39,7 @@ from ._inventory_inputs import to_inventory_inputs
 from ._json import Model
 from ._keywords import core_options
 from ._names import keyword
+from ._pem import pem_to_der
 from ._policy import Policy
 from ._result import Result
 from ._time import parse_rfc3339
@@ -53,6 +61,9 @@ pub(crate) fn results(api: &Api) -> String {
         }
         if is_argument {
             text += &constructor(fields);
+        }
+        if RESULTS_WITH_DER.contains(&name.as_str()) {
+            text += DER_PROPERTY;
         }
         text += &from_json(name, fields, api);
     }
@@ -96,21 +107,20 @@ pub(crate) fn options(api: &Api) -> String {
         let bullet = textwrap::Options::new(WIDTH).initial_indent("    - ").subsequent_indent("      ");
         let line = |field: &Field| textwrap::fill(&format!("`{}`: {}", keyword(field), field.doc), &bullet) + "\n";
         let list: String = fields.iter().map(line).collect();
-        text += &typed_dict(name, &format!("{doc}\n\n{list}    "), fields, |field| field.is_required);
-        if KEY_FUNCTION_OPTIONS.contains(&name.as_str()) {
-            let doc = format!("`{name}` for a key function, which needs its `public_key`.");
-            let is_required = |field: &Field| field.is_required || field.name == "publicKey";
-            text += &typed_dict(&format!("KeyFunction{name}"), &doc, fields, is_required);
+        text += &typed_dict(name, &format!("{doc}\n\n{list}    "), fields.iter(), &[]);
+        for overload in OVERLOADS.iter().filter(|overload| overload.options == name) {
+            let kept = fields.iter().filter(|field| !overload.omitted.contains(&field.name.as_str()));
+            text += &typed_dict(overload.name, overload.doc, kept, overload.required);
         }
     }
     text
 }
 
-fn typed_dict(name: &str, doc: &str, fields: &[Field], is_required: fn(&Field) -> bool) -> String {
+fn typed_dict<'a>(name: &str, doc: &str, fields: impl Iterator<Item = &'a Field>, also_required: &[&str]) -> String {
     let (mut required, mut optional) = (String::new(), String::new());
     for field in fields {
         let declaration = format!("    {}: {}", keyword(field), Input::of(field).annotation);
-        if is_required(field) {
+        if field.is_required || also_required.contains(&field.name.as_str()) {
             required += &format!("{declaration}\n");
         } else {
             optional += &format!("{declaration} | None\n");

@@ -16,9 +16,11 @@ from ._native import VERSION as _VERSION
 "#;
 
 /// The public names that are written by hand, by module.
-const HAND_WRITTEN: [(&str, &str); 9] = [
+const HAND_WRITTEN: [(&str, &str); 11] = [
+    ("_approver", "Approver"),
     ("_authority", "Authority"),
     ("_batch", "Results"),
+    ("_certificate_and_key", "CertificateAndKey"),
     ("_errors", "AuthorityError, InputError, Refused"),
     ("_files", "PkiFolder"),
     ("_inputs", "Data"),

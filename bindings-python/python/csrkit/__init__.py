@@ -5,6 +5,7 @@
 issues the very certificate that Kubernetes would.
 """
 
+from ._approver import Approver
 from ._authority import Authority
 from ._batch import Results
 from ._calls import (
@@ -42,6 +43,7 @@ from ._calls import (
     usage_names,
     verify,
 )
+from ._certificate_and_key import CertificateAndKey
 from ._errors import AuthorityError, InputError, Refused
 from ._files import PkiFolder
 from ._inputs import Data
@@ -147,6 +149,7 @@ __all__ = [
     "ApprovalAction",
     "ApprovalDecision",
     "ApprovalOptions",
+    "Approver",
     "AuditedCertificate",
     "Authority",
     "AuthorityError",
@@ -154,6 +157,7 @@ __all__ = [
     "Bundle",
     "BundleOptions",
     "Certificate",
+    "CertificateAndKey",
     "CertificateInfo",
     "CertificateSource",
     "CheckOptions",

@@ -54,6 +54,9 @@ def to_policy(name: str, policy: object) -> object:
 
 def to_password(name: str, password: object) -> object:
     """Encodes a password that is text."""
+    if isinstance(password, list | tuple):
+        # The core would join it, as it does a list of certificates.
+        raise wrong_type(name, "text or bytes", password)
     if not isinstance(password, str):
         return password
     # `os.environ` holds bytes that are not UTF-8 as surrogates. A UnicodeEncodeError would show the password.

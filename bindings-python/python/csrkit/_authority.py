@@ -7,7 +7,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from . import _native
+from ._arguments import template_fields
 from ._batch import Results, to_results
+from ._certificate_and_key import CertificateAndKey
 from ._errors import InputError, Refused
 from ._files import File, to_file
 from ._inputs import Data, many_inputs, one_input
@@ -15,15 +17,19 @@ from ._keys import AsyncKeyFunction, KeyFunction, finish, finish_all, finish_all
 from ._keywords import core_options, expand_options
 from ._options import (
     AuthorityOptions,
+    IssueOptions,
     KeyFunctionNewCaOptions,
     NewCaOptions,
+    NewKeyIssueOptions,
     SignManifestOptions,
     SignManyOptions,
     SignOptions,
     ThrowawayOptions,
 )
-from ._results import Certificate
+from ._pem import pem_to_der
+from ._results import Certificate, Template
 from ._time import parse_rfc3339
+from ._tls import new_context, ssl
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -81,6 +87,11 @@ class Authority:
         return self._ca.certificate_pem()
 
     @property
+    def certificate_der(self) -> bytes:
+        """The CA's own certificate, in DER."""
+        return pem_to_der(self._ca.certificate_pem())
+
+    @property
     def subject(self) -> str:
         """The CA's subject, such as `CN=kubernetes`."""
         return self._ca.subject()
@@ -89,6 +100,26 @@ class Authority:
     def not_after(self) -> datetime:
         """When the CA expires. No certificate that it issues lasts longer."""
         return parse_rfc3339(self._ca.not_after())
+
+    def ssl_context(self) -> ssl.SSLContext:
+        """Returns a context for a TLS client that trusts only this CA, even if it is an intermediate."""
+        return new_context(server_side=False, ca_pem=self.certificate_pem)
+
+    @overload
+    def issue(self, template: Template, **options: Unpack[NewKeyIssueOptions]) -> CertificateAndKey[str]: ...
+
+    @overload
+    def issue(self, template: Template, **options: Unpack[IssueOptions]) -> CertificateAndKey[str | None]: ...
+
+    @expand_options
+    def issue(self, template: Template, **options: Unpack[IssueOptions]) -> CertificateAndKey[str | None]:
+        """Issues a certificate with no request, by default for a server and with a new P-256 key.
+
+        The CA's policy applies as it does to a request. Without one, a subject that is Kubernetes' own,
+        such as `system:masters`, is `Refused`. `help(csrkit.IssueOptions)` describes every option.
+        """
+        begun = self._ca.issue(template_fields("template", template), core_options(IssueOptions, options))
+        return CertificateAndKey._from_json(finish(begun, self._key))
 
     @expand_options
     def sign(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:
@@ -130,6 +161,30 @@ class Authority:
         """
         begun = self._ca.sign_manifest(one_input(data), core_options(SignManifestOptions, options))
         return dict(finish(begun, self._key))
+
+    @overload
+    async def issue_async(
+        self, template: Template, **options: Unpack[NewKeyIssueOptions]
+    ) -> CertificateAndKey[str]: ...
+
+    @overload
+    async def issue_async(
+        self, template: Template, **options: Unpack[IssueOptions]
+    ) -> CertificateAndKey[str | None]: ...
+
+    @expand_options
+    async def issue_async(
+        self, template: Template, **options: Unpack[IssueOptions]
+    ) -> CertificateAndKey[str | None]:
+        """Like `issue`, but awaits the key function. A new RSA key is made on another thread."""
+        fields, given = template_fields("template", template), core_options(IssueOptions, options)
+        if str(options.get("key_type")).startswith("rsa"):
+            import asyncio  # It is slow to load, and few programs need it.
+
+            begun = await asyncio.to_thread(self._ca.issue, fields, given)
+        else:
+            begun = self._ca.issue(fields, given)
+        return CertificateAndKey._from_json(await finish_async(begun, self._key))
 
     @expand_options
     async def sign_async(self, data: Data, **options: Unpack[SignOptions]) -> Certificate:

@@ -7,9 +7,9 @@ from typing import Any, Protocol, TypeAlias
 
 from ._converters import each_value
 from ._cryptography import CryptographyObject, is_revocation_list, serialize
-from ._errors import InputError
+from ._errors import InputError, wrong_type
 from ._json import JSON_ERRORS, Model, is_object, is_object_list, to_json
-from ._results import Bundle, Certificate, NewFile, NewRequest, PkiPlan, RevocationList
+from ._results import Bundle, Certificate, NewFile, NewRequest, PkiPlan, PlainRequest, RevocationList
 
 
 class HasCertificate(Protocol):
@@ -30,6 +30,7 @@ File: TypeAlias = (
     Content
     | PemObject
     | NewRequest
+    | PlainRequest
     | RevocationList
     | Mapping[str, Any]
     | Model
@@ -62,6 +63,13 @@ def to_file_or_objects(name: str, value: object) -> object:
     return _json_file(name, value) if is_empty else to_file(name, value)
 
 
+def to_object(name: str, value: object) -> str:
+    """Returns the JSON of one Kubernetes object."""
+    if not is_object(value):
+        raise wrong_type(name, "a dict or a client's model", value)
+    return _json_file(name, value)
+
+
 def to_folder(name: str, folder: object) -> object:
     """Converts each file of a folder, or takes the files of a plan that makes a whole one."""
     if not isinstance(folder, PkiPlan):
@@ -78,8 +86,9 @@ def content_of(name: str, value: object) -> str | bytes | None:
     """Returns the file that one of csrkit's or `cryptography`'s objects stands for, or else None."""
     match value:
         case Certificate():
-            return value.chain_pem
-        case Bundle():
+            # Its subclass `CertificateAndKey` has a key.
+            return value.chain_pem + (getattr(value, "key_pem", None) or "")
+        case Bundle() | PlainRequest():
             return value.pem
         case NewFile():
             return value.content

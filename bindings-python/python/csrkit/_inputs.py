@@ -10,10 +10,16 @@ from ._errors import InputError, wrong_type
 from ._files import Content, content_of
 from ._json import JSON_ERRORS, Model, is_object, is_object_list, to_json
 from ._native import Input
-from ._results import NewRequest
+from ._results import NewRequest, PlainRequest
 
 Data: TypeAlias = (
-    Content | SignedObject | NewRequest | Mapping[str, Any] | Model | Sequence[Mapping[str, Any] | Model]
+    Content
+    | SignedObject
+    | NewRequest
+    | PlainRequest
+    | Mapping[str, Any]
+    | Model
+    | Sequence[Mapping[str, Any] | Model]
 )
 """Requests or manifests: text, bytes, a path object, a request object, a dict, or a client's model.
 

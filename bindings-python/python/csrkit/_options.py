@@ -208,6 +208,20 @@ class IssueOptions(TypedDict, total=False):
     usages: Iterable[Usage | str] | None
 
 
+class NewKeyIssueOptions(TypedDict, total=False):
+    """`IssueOptions` without a `key`, so that a new one is made."""
+
+    claims: Mapping[str, object] | None
+    duration: timedelta | None
+    key_type: KeyType | None
+    now: datetime | None
+    policy: Policy | File | None
+    requester: str | None
+    signer: str | None
+    strict: bool | None
+    usages: Iterable[Usage | str] | None
+
+
 class KubeconfigOptions(TypedDict, total=False):
     """How a kubeconfig reaches its server.
 
@@ -443,12 +457,34 @@ class RequestOptions(TypedDict, total=False):
     usages: Iterable[Usage | str] | None
 
 
+class _RequiredSignerRequestOptions(TypedDict):
+    signer: SignerName | str
+
+
+class SignerRequestOptions(_RequiredSignerRequestOptions, total=False):
+    """`RequestOptions` with a `signer`."""
+
+    claims: Mapping[str, object] | None
+    expiration_seconds: int | timedelta | None
+    ignore_status: bool | None
+    kubernetes_version: str | None
+    name: str | None
+    now: datetime | None
+    policy: Policy | File | None
+    public_key: File | None
+    requester: str | None
+    strict: bool | None
+    trust_requester: bool | None
+    usages: Iterable[Usage | str] | None
+
+
 class _RequiredKeyFunctionRequestOptions(TypedDict):
     public_key: File
+    signer: SignerName | str
 
 
 class KeyFunctionRequestOptions(_RequiredKeyFunctionRequestOptions, total=False):
-    """`RequestOptions` for a key function, which needs its `public_key`."""
+    """`RequestOptions` with a `signer`, for a key function, which needs its `public_key`."""
 
     claims: Mapping[str, object] | None
     expiration_seconds: int | timedelta | None
@@ -458,7 +494,6 @@ class KeyFunctionRequestOptions(_RequiredKeyFunctionRequestOptions, total=False)
     now: datetime | None
     policy: Policy | File | None
     requester: str | None
-    signer: SignerName | str | None
     strict: bool | None
     trust_requester: bool | None
     usages: Iterable[Usage | str] | None

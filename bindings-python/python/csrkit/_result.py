@@ -33,6 +33,7 @@ class Result:
 _REPR_FIELDS: dict[str, Callable[[Any], dict[str, object]]] = {
     "Bundle": lambda it: {"subjects": [ca.subject for ca in it.certificates]},
     "Certificate": lambda it: {"serial": it.serial, "not_after": it.not_after},
+    "CertificateAndKey": lambda it: {"serial": it.serial, "not_after": it.not_after},
     "CertificateInfo": lambda it: {
         "subject": it.subject,
         "names": _alt_names(it),

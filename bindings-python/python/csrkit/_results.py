@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 from ._addresses import Address, to_address
 from ._converters import each, unchanged
 from ._names import keyword
+from ._pem import pem_to_der
 from ._result import Result
 from ._time import parse_rfc3339
 
@@ -526,6 +527,11 @@ class Certificate(Result):
     begin_refresh_at: datetime | None
     """For a pod's certificate, when the kubelet is to ask for the next."""
 
+    @property
+    def der(self) -> bytes:
+        """The same as `pem`, in DER."""
+        return pem_to_der(self.pem)
+
     @classmethod
     def _from_json(cls, plain: Any) -> "Certificate":
         result = object.__new__(cls)
@@ -997,6 +1003,11 @@ class NewRequest(Result):
     report: Report
     """The check's report, which may have warnings."""
 
+    @property
+    def der(self) -> bytes:
+        """The same as `pem`, in DER."""
+        return pem_to_der(self.pem)
+
     @classmethod
     def _from_json(cls, plain: Any) -> "NewRequest":
         result = object.__new__(cls)
@@ -1155,6 +1166,11 @@ class PlainRequest(Result):
 
     pem: str
     """The request."""
+
+    @property
+    def der(self) -> bytes:
+        """The same as `pem`, in DER."""
+        return pem_to_der(self.pem)
 
     @classmethod
     def _from_json(cls, plain: Any) -> "PlainRequest":

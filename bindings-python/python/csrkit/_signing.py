@@ -15,8 +15,9 @@ from ._options import (
     NewCaOptions,
     RequestOptions,
     RevokeOptions,
+    SignerRequestOptions,
 )
-from ._results import NewRequest, RevocationList, Template
+from ._results import NewRequest, PlainRequest, RevocationList, Template
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,7 +40,11 @@ def create_ca(common_name: str, key: File | KeyFunction, **options: Unpack[NewCa
 
 
 @overload
-def create_request(template: Template, key: File, **options: Unpack[RequestOptions]) -> NewRequest: ...
+def create_request(template: Template, key: File) -> PlainRequest: ...
+@overload
+def create_request(template: Template, key: File | KeyFunction, *, public_key: File) -> PlainRequest: ...
+@overload
+def create_request(template: Template, key: File, **options: Unpack[SignerRequestOptions]) -> NewRequest: ...
 @overload
 def create_request(
     template: Template, key: File | KeyFunction, **options: Unpack[KeyFunctionRequestOptions]
@@ -47,15 +52,17 @@ def create_request(
 @expand_options
 def create_request(
     template: Template, key: File | KeyFunction, **options: Unpack[RequestOptions]
-) -> NewRequest:
-    """Makes a request and its manifest, and checks them with the options of `check`.
+) -> NewRequest | PlainRequest:
+    """Makes a request. Without a `signer`, it is a `PlainRequest` for any CA, and no rules are applied to it.
 
-    `signer` must be given. Without a `name` the manifest is named after the key. Raises `Refused`,
-    with the report, unless that is `ok`. A function needs its `public_key` beside it.
+    With a `signer`, this also makes the manifest, and checks both with the options of `check`. Without a
+    `name` the manifest is named after the key. Raises `Refused`, with the report, unless that is `ok`.
+
+    A function needs its `public_key` beside it.
     """
     fields, given = template_fields("template", template), core_options(RequestOptions, options)
-    begun = _native.create_request(fields, to_file("key", key), given)
-    return NewRequest._from_json(finish(begun, key))
+    plain = finish(_native.create_request(fields, to_file("key", key), given), key)
+    return NewRequest._from_json(plain) if "manifest" in plain else PlainRequest._from_json(plain)
 
 
 @expand_options
