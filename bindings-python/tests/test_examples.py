@@ -42,3 +42,10 @@ def test_the_key_may_stay_in_a_service():
     certificate = x509.load_pem_x509_certificate(pem.encode())
     certificate.verify_directly_issued_by(issuer)
     assert certificate.subject.rfc4514_string() == "CN=system:node:worker-1,O=system:nodes"
+
+
+@pytest.mark.server
+def test_the_tls_fixtures_serve_their_tests():
+    command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", EXAMPLES / "tls_fixture"]
+    result = subprocess.run(command, capture_output=True, text=True, env=isolated_environment(), timeout=120)
+    assert (result.returncode, "2 passed" in result.stdout) == (0, True), result.stdout
