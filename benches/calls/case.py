@@ -14,6 +14,8 @@ class Case:
     peers: Sequence[str]
     # Whether the time of one call is random, as for an RSA key.
     is_random: bool
+    # Whether the time must stay the same as the input grows.
+    is_constant: bool = False
 
     @property
     def call(self) -> str:

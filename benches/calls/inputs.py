@@ -81,7 +81,7 @@ def _crl(ca_key: Key, serials: Sequence[str]) -> bytes:
     return builder.add_extension(x509.CRLNumber(1), False).sign(ca_key, SHA256()).public_bytes(Encoding.DER)
 
 
-def _submitted(request: bytes) -> dict[str, Any]:
+def submitted(request: bytes) -> dict[str, Any]:
     """Returns a kubelet's pending request, as an API server hands it out."""
     spec = {
         "request": b64encode(request).decode(),
@@ -138,7 +138,7 @@ class Inputs:
 
         self.names = [f"alias-{number}.nodes.example.com" for number in range(counts["names"])]
         self.request = _request(NODE, key, self.names)
-        self.manifest = _submitted(self.request)
+        self.manifest = submitted(self.request)
         self.certificate = _leaf(key, ca_key, self.names)
         self.leaf, self.rsa_leaf = _leaf(key, ca_key, self.names[:1]), _leaf(key, rsa_key, self.names[:1])
         self.addresses = [
@@ -161,7 +161,7 @@ class Inputs:
         # etcd reads a list as DER, which JSON cannot hold.
         self.crl_base64 = b64encode(_crl(ca_key, self.serials))
 
-        self.node_manifest = _submitted(new_request(0))
+        self.node_manifest = submitted(new_request(0))
         self.nodes = {
             f"worker-{number}": [
                 f"worker-{number}",

@@ -100,7 +100,8 @@ def _alone(run: Run, host: Host, case: Case) -> Figure:
         return Timing(
             f"{host.name} {case.name}", rounds.time("small"), inf, True, _format(rounds.time("small"))
         )
-    growth = rounds.ratio("largest", "large") / (_count(case, "largest") / _count(case, "large"))
+    expected = 1 if case.is_constant else _count(case, "largest") / _count(case, "large")
+    growth = rounds.ratio("largest", "large") / expected
     times = ", ".join(f"{_format(rounds.time(size))} for {_count(case, size):,}" for size in sizes)
     return Figure(f"{host.name} {case.name}: growth in {case.grows_in}", growth, MAX_GROWTH, True, times)
 

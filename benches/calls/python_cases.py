@@ -10,14 +10,20 @@ from typing import Any
 
 import csrkit
 from cryptography import x509
+from cryptography.hazmat.primitives.serialization import pkcs12
 
 from ..python.worker import with_cryptography
 from . import python_peers as peer
-from .inputs import Inputs
+from .inputs import Inputs, submitted
 
 SERVING: Any = {"signer": "kubelet-serving"}
 NODE, NODES = "system:node:worker-0", "system:nodes"
 SERVER = "https://api.example.com:6443"
+PASSWORD = b"benchmark"
+SPARE_NODE = {
+    "metadata": {"name": "spare"},
+    "status": {"addresses": [{"type": "InternalIP", "address": "10.0.255.1"}]},
+}
 
 
 class Prepared(Inputs):
@@ -30,6 +36,8 @@ class Prepared(Inputs):
         self.constrained = csrkit.Authority(self.constrained_ca, self.ca_key)
         self.template = csrkit.Template(NODE, [NODES], self.names)
         self.peer_ca = peer.authority(self.ca_cert, self.ca_key)
+        self.server_template = csrkit.Template(dns_names=self.names)
+        self.peer_issue = peer.issuer(self.peer_ca)
         self.peer_sign = with_cryptography(self.ca_cert, self.ca_key)
         self.loaded_policy = csrkit.Policy(self.policy)
         self.report = csrkit.check(self.request, signer="kubelet-client")
@@ -47,6 +55,31 @@ class Prepared(Inputs):
     def reports(self) -> csrkit.Results[Any]:
         return csrkit.check_many(self.requests, **SERVING)
 
+    @cached_property
+    def approver(self) -> csrkit.Approver:
+        return csrkit.Approver(**self.approval)
+
+    @cached_property
+    def issued(self) -> csrkit.CertificateAndKey:
+        return self.ca.issue(self.server_template)
+
+    @cached_property
+    def plain_request(self) -> csrkit.PlainRequest:
+        return csrkit.create_request(self.template, self.key)
+
+    @cached_property
+    def new_request(self) -> csrkit.NewRequest:
+        return csrkit.create_request(self.template, self.key, signer="kubelet-serving")
+
+    @cached_property
+    def pending(self) -> list[dict[str, Any]]:
+        """Requests that have waited for so long that each is stuck."""
+        created = {"creationTimestamp": "2020-01-01T00:00:00Z"}
+        return [
+            submitted(request) | {"metadata": {"name": f"csr-{number}", **created}}
+            for number, request in enumerate(self.requests)
+        ]
+
 
 Call = Callable[[Prepared], Any]
 
@@ -60,6 +93,7 @@ class Row:
     check: Callable[[Prepared, Any], object]
     cryptography: Call | None = None
     is_random: bool = False
+    is_constant: bool = False
 
 
 def _pem(result: Any) -> bytes:
@@ -70,6 +104,11 @@ def _pem(result: Any) -> bytes:
 def _is_issued(i: Prepared, result: Any) -> bool:
     x509.load_pem_x509_certificate(_pem(result)).verify_directly_issued_by(i.peer_ca.certificate)
     return True
+
+
+def _is_issued_with_key(i: Prepared, result: Any) -> bool:
+    template = i.server_template
+    return csrkit.needs_renewal(result.pem, template=template, key=result.key_pem, ca=i.ca) == []
 
 
 def _all_issued(i: Prepared, results: Any) -> bool:
@@ -96,8 +135,22 @@ def _has_files(_: Prepared, plan: Any) -> object:
     return plan.files and all(finding.severity != "error" for finding in plan.findings)
 
 
+def _is_plain_request(i: Prepared, result: Any) -> object:
+    request = peer.inspect(_pem(result))
+    return request.signature_valid and request.dns_names == i.names
+
+
 def _is_request(i: Prepared, result: Any) -> object:
-    return result.report.ok and peer.check(_pem(result)).request.dns_names == i.names
+    return result.report.ok and _is_plain_request(i, result)
+
+
+def _is_approving(i: Prepared, _: Any) -> bool:
+    return i.approver.decide(i.node_manifest).action == "approve"
+
+
+def _set_and_remove_node(i: Prepared) -> None:
+    i.approver.set_node(SPARE_NODE)
+    i.approver.remove_node("spare")
 
 
 def _revokes(more: int) -> Callable[[Prepared, Any], bool]:
@@ -148,6 +201,14 @@ ROWS = [
         lambda i, r: r.count("*.team-") == len(i.permit)),
     Row("decide_approval", "nodes", lambda i: csrkit.decide_approval(i.node_manifest, **i.approval),
         lambda i, r: r.action == "approve"),
+    Row("Approver", "nodes", lambda i: csrkit.Approver(**i.approval),
+        lambda i, r: r.decide(i.node_manifest).action == "approve"),
+    Row("Approver.decide", "nodes", lambda i: i.approver.decide(i.node_manifest),
+        lambda i, r: r.action == "approve", is_constant=True),
+    Row("Approver.set_node", "nodes", lambda i: i.approver.set_node(SPARE_NODE), _is_approving,
+        is_constant=True),
+    Row("Approver.remove_node, after set_node", "nodes", _set_and_remove_node, _is_approving,
+        is_constant=True),
     Row("approve_manifest", "names", lambda i: csrkit.approve_manifest(i.manifest, "by the benchmark"),
         lambda i, r: r["status"]["conditions"][0]["type"] == "Approved"),
 
@@ -160,8 +221,18 @@ ROWS = [
         lambda i, r: _is_ca(i, r.certificate_pem),
         lambda i: peer.throwaway()),
     Row("Authority.certificate_pem", None, lambda i: i.ca.certificate_pem, _is_ca),
+    Row("Authority.certificate_der", None, lambda i: i.ca.certificate_der,
+        lambda i, r: x509.load_der_x509_certificate(r) == i.peer_ca.certificate),
     Row("Authority.subject", None, lambda i: i.ca.subject, lambda i, r: r == "CN=CA"),
     Row("Authority.not_after", None, lambda i: i.ca.not_after, lambda i, r: r > datetime.now(UTC)),
+    Row("Authority.issue", "names", lambda i: i.ca.issue(i.server_template), _is_issued_with_key,
+        lambda i: i.peer_issue(i.names)),
+    Row("Authority.issue_async", "names", lambda i: i.ca.issue_async(i.server_template), _is_issued_with_key,
+        lambda i: i.peer_issue(i.names)),
+    Row("Authority.ssl_context", None, lambda i: i.ca.ssl_context(),
+        lambda i, r: r.get_ca_certs(binary_form=True) == [i.ca.certificate_der]),
+    Row("CertificateAndKey.ssl_context", "names", lambda i: i.issued.ssl_context(ca=i.ca),
+        lambda i, r: r.get_ca_certs(binary_form=True) == [i.ca.certificate_der]),
     Row("Authority.sign", "names", lambda i: i.ca.sign(i.request, **SERVING), _is_issued,
         lambda i: i.peer_sign([i.request])[0]),
     Row("Authority.sign, constrained", "constraints",
@@ -193,6 +264,9 @@ ROWS = [
         lambda i, r: r.common_name == NODE),
     Row("node_serving_template", "names", lambda i: csrkit.node_serving_template("worker-0", i.addresses),
         lambda i, r: len(r.dns_names) == len(i.names)),
+    Row("create_request, plain", "names", lambda i: csrkit.create_request(i.template, i.key),
+        _is_plain_request,
+        lambda i: peer.create_plain_request(NODE, NODES, i.names, i.key)),
     Row("create_request", "names", lambda i: csrkit.create_request(i.template, i.key, **SERVING), _is_request,
         lambda i: peer.create_request(NODE, NODES, i.names, i.key)),
     Row("create_request, RSA", None, lambda i: csrkit.create_request(i.template, i.rsa_key, **SERVING),
@@ -204,6 +278,15 @@ ROWS = [
     Row("renewal_time", "names", lambda i: csrkit.renewal_time(i.certificate),
         lambda i, r: r > datetime.now(UTC),
         lambda i: peer.renewal_time(i.certificate)),
+    Row("needs_renewal", "names", lambda i: csrkit.needs_renewal(i.certificate, key=i.key, ca=i.ca_cert),
+        lambda i, r: r == [],
+        lambda i: peer.needs_renewal(i.certificate, i.key, i.ca_cert)),
+    Row("to_pkcs12", "names", lambda i: csrkit.to_pkcs12(i.certificate, i.key, password=PASSWORD),
+        lambda i, r: all(pkcs12.load_key_and_certificates(r, PASSWORD)[:2]),
+        lambda i: peer.to_pkcs12(i.certificate, i.key, PASSWORD)),
+    Row("to_secret_object", "names", lambda i: csrkit.to_secret_object(i.certificate, i.key, "tls"),
+        lambda i, r: b64decode(r["data"]["tls.crt"]) == i.certificate,
+        lambda i: peer.to_secret_object(i.certificate, i.key, "tls")),
     Row("to_secret", "names", lambda i: csrkit.to_secret(i.certificate, i.key, "tls"),
         lambda i, r: "tls.key: LS0t" in r,
         lambda i: peer.to_secret(i.certificate, i.key, "tls")),
@@ -250,6 +333,11 @@ ROWS = [
     Row("to_cluster_trust_bundle", "CAs", lambda i: csrkit.to_cluster_trust_bundle(i.ca_bundle),
         lambda i, r: r["spec"]["trustBundle"].count("BEGIN") == len(i.ca_files),
         lambda i: peer.to_cluster_trust_bundle(i.ca_bundle)),
+    Row("inventory", "CAs", lambda i: csrkit.inventory(i.ca_bundle),
+        lambda i, r: r.ok and len(r.certificates) == len(i.ca_files),
+        lambda i: peer.inventory(i.ca_bundle)),
+    Row("diagnose", "requests", lambda i: csrkit.diagnose(i.pending),
+        lambda i, r: len(r.stuck) == len(i.requests)),
 
     # The control plane's PKI. The names are the API server's.
     Row("pki_init", "names",
@@ -273,6 +361,9 @@ ROWS = [
         lambda i, r: r == "1 day 6 hours"),
     Row("usage_names", None, lambda i: csrkit.usage_names(), lambda i, r: "server auth" in r),
     Row("key_types", None, lambda i: csrkit.key_types(), lambda i, r: "p256" in r),
+    Row("Certificate.der", "names", lambda i: i.issued.der, lambda i, r: x509.load_der_x509_certificate(r)),
+    Row("NewRequest.der", "names", lambda i: i.new_request.der, lambda i, r: x509.load_der_x509_csr(r)),
+    Row("PlainRequest.der", "names", lambda i: i.plain_request.der, lambda i, r: x509.load_der_x509_csr(r)),
     Row("Result.to_dict", "names", lambda i: i.report.to_dict(),
         lambda i, r: r["request"]["dns_names"] == i.names),
     Row("Results.ok", "requests", lambda i: i.reports.ok, lambda i, r: r is True),

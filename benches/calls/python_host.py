@@ -49,7 +49,13 @@ class PythonHost:
     def __init__(self, run: Run, runner: asyncio.Runner) -> None:
         self.public_calls: Sequence[str] = list(_public_calls())
         self.cases: Sequence[Case] = [
-            Case(row.name, row.grows_in, ["cryptography"] if row.cryptography else [], row.is_random)
+            Case(
+                row.name,
+                row.grows_in,
+                ["cryptography"] if row.cryptography else [],
+                row.is_random,
+                row.is_constant,
+            )
             for row in ROWS
         ]
         self._run, self._runner = run, runner

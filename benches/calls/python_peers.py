@@ -20,6 +20,7 @@ from cryptography.hazmat.primitives.serialization import (
     PrivateFormat,
     PublicFormat,
     load_pem_private_key,
+    pkcs12,
 )
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from cryptography.x509.verification import PolicyBuilder, Store
@@ -40,9 +41,9 @@ KEY_TYPES: dict[str, Callable[[], Key | ed25519.Ed25519PrivateKey]] = {
 }
 
 
-def load_key(pem: bytes) -> Key:
-    # The validation tests an RSA key's primes, which is slow and which csrkit does not do.
-    return cast(Key, load_pem_private_key(pem, None, unsafe_skip_rsa_key_validation=True))
+def load_key(pem: bytes, validate: bool = False) -> Key:
+    # The validation tests an RSA key's primes. csrkit does not, and it would hide the rest of a call's time.
+    return cast(Key, load_pem_private_key(pem, None, unsafe_skip_rsa_key_validation=not validate))
 
 
 def _extension(signed: Signed, kind: type[E]) -> E | None:
@@ -71,18 +72,24 @@ def _key_hash(signed: Signed) -> str:
     ).hexdigest()
 
 
-def _identity(signed: Signed) -> dict[str, Any]:
+def _names(signed: Signed) -> dict[str, Any]:
     subject = signed.subject
     names = _extension(signed, x509.SubjectAlternativeName)
     return {
         "common_name": _values(subject, NameOID.COMMON_NAME)[0],
         "organizations": _values(subject, NameOID.ORGANIZATION_NAME),
-        "subject": subject.rfc4514_string(),
-        "subject_attributes": [(each.rfc4514_attribute_name, each.value) for each in subject],
         "dns_names": _of_type(names, x509.DNSName),
         "ip_addresses": [str(address) for address in _of_type(names, x509.IPAddress)],
         "email_addresses": _of_type(names, x509.RFC822Name),
         "uris": _of_type(names, x509.UniformResourceIdentifier),
+    }
+
+
+def _identity(signed: Signed) -> dict[str, Any]:
+    subject = signed.subject
+    return _names(signed) | {
+        "subject": subject.rfc4514_string(),
+        "subject_attributes": [(each.rfc4514_attribute_name, each.value) for each in subject],
         "key": _key_hash(signed),
     }
 
@@ -140,7 +147,10 @@ def check(pem: bytes) -> Result:
 
 
 def to_manifest(pem: bytes) -> dict[str, Any]:
-    return _manifest(x509.load_pem_x509_csr(pem), pem)
+    request = x509.load_pem_x509_csr(pem)
+    # csrkit judges the request too, and returns the manifest whatever the verdict.
+    _report(Result(**_names(request), signature_valid=request.is_signature_valid))
+    return _manifest(request, pem)
 
 
 def inspect_certificate(pem: bytes) -> Result:
@@ -169,15 +179,16 @@ def generate_key(key_type: str) -> str:
     return KEY_TYPES[key_type]().private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
 
 
-def _with_key(pem: bytes, key_pem: bytes) -> tuple[x509.Certificate, Key]:
+def _with_key(pem: bytes, key_pem: bytes, validate: bool = False) -> tuple[x509.Certificate, Key]:
     """Finds the certificate that belongs to the key."""
-    key = load_key(key_pem)
+    key = load_key(key_pem, validate)
     public_key = key.public_key()
     return next(each for each in x509.load_pem_x509_certificates(pem) if each.public_key() == public_key), key
 
 
 def authority(pem: bytes, key_pem: bytes) -> Result:
-    certificate, key = _with_key(pem, key_pem)
+    """Loads the key as `cryptography` does by default."""
+    certificate, key = _with_key(pem, key_pem, validate=True)
     if not _is_ca(certificate):
         raise ValueError("the certificate is no CA")
     return Result(subject=certificate.subject.rfc4514_string(), certificate=certificate, key=key)
@@ -214,18 +225,57 @@ def throwaway() -> Result:
     return Result(certificate_pem=create_ca("throwaway", key), key=key)
 
 
-def create_request(common_name: str, organization: str, names: Sequence[str], key_pem: bytes) -> Result:
+def issuer(ca: Result) -> Callable[[Sequence[str]], Result]:
+    """Returns a function that makes a key and a server's certificate for it. It applies no rules."""
+    name, ca_key_id = (
+        ca.certificate.subject,
+        x509.AuthorityKeyIdentifier.from_issuer_public_key(ca.key.public_key()),
+    )
+    fixed = [
+        (x509.KeyUsage(True, False, False, False, False, False, False, False, False), True),
+        (x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), False),
+        (x509.BasicConstraints(ca=False, path_length=None), True),
+        (ca_key_id, False),
+    ]
+
+    def issue(names: Sequence[str]) -> Result:
+        key, start = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+        serial, end = x509.random_serial_number(), start + timedelta(days=365)
+        builder = x509.CertificateBuilder(name, x509.Name([]), key.public_key(), serial, start, end)
+        for extension, is_critical in fixed:
+            builder = builder.add_extension(extension, is_critical)
+        builder = builder.add_extension(x509.SubjectAlternativeName(map(x509.DNSName, names)), True)
+        return Result(
+            pem=builder.sign(ca.key, SHA256()).public_bytes(Encoding.PEM).decode(),
+            key_pem=key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode(),
+        )
+
+    return issue
+
+
+def _build_request(
+    common_name: str, organization: str, names: Sequence[str], key_pem: bytes
+) -> x509.CertificateSigningRequest:
     subject = [
         x509.NameAttribute(NameOID.ORGANIZATION_NAME, organization),
         x509.NameAttribute(NameOID.COMMON_NAME, common_name),
     ]
-    request = (
+    return (
         x509.CertificateSigningRequestBuilder(x509.Name(subject))
         .add_extension(x509.SubjectAlternativeName(map(x509.DNSName, names)), False)
         .sign(load_key(key_pem), SHA256())
     )
+
+
+def create_plain_request(common_name: str, organization: str, names: Sequence[str], key_pem: bytes) -> Result:
+    request = _build_request(common_name, organization, names, key_pem)
+    return Result(pem=request.public_bytes(Encoding.PEM).decode())
+
+
+def create_request(common_name: str, organization: str, names: Sequence[str], key_pem: bytes) -> Result:
+    request = _build_request(common_name, organization, names, key_pem)
     pem = request.public_bytes(Encoding.PEM)
-    # Nobody would verify a signature that they have just made.
+    # csrkit does not verify a signature that it has just made either.
     report = _report(_describe_request(request, is_valid=True))
     return Result(pem=pem.decode(), manifest=_manifest(request, pem), report=report)
 
@@ -245,6 +295,41 @@ def renewal_time(pem: bytes) -> datetime:
     certificate = x509.load_pem_x509_certificate(pem)
     start = certificate.not_valid_before_utc
     return start + (certificate.not_valid_after_utc - start) * random.uniform(0.7, 0.9)
+
+
+def needs_renewal(pem: bytes, key_pem: bytes, ca_pem: bytes) -> list[str]:
+    (certificate, _), ca = _with_key(pem, key_pem), x509.load_pem_x509_certificate(ca_pem)
+    certificate.verify_directly_issued_by(ca)
+    now, start, end = datetime.now(UTC), certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    is_current = start <= now < start + (end - start) * 0.7 and now < ca.not_valid_after_utc
+    return [] if is_current else ["renewal-due"]
+
+
+def inventory(pem: bytes) -> Result:
+    entries, now = sorted(inspect_contents(pem), key=lambda entry: entry.not_after), datetime.now(UTC)
+    for entry in entries:
+        entry.seconds_left = int((entry.not_after - now).total_seconds())
+    return Result(certificates=entries, ok=all(entry.seconds_left > 0 for entry in entries))
+
+
+def to_pkcs12(pem: bytes, key_pem: bytes, password: bytes) -> bytes:
+    """The rounds apply to the encryption. The MAC always gets 2,048, where csrkit's has 10,000."""
+    certificate, key = _with_key(pem, key_pem)
+    encryption = (
+        PrivateFormat.PKCS12.encryption_builder()
+        .kdf_rounds(10_000)
+        .key_cert_algorithm(pkcs12.PBES.PBESv2SHA256AndAES256CBC)
+        .hmac_hash(SHA256())
+        .build(password)
+    )
+    return pkcs12.serialize_key_and_certificates(b"certificate", key, certificate, None, encryption)
+
+
+def to_secret_object(pem: bytes, key_pem: bytes, name: str) -> dict[str, Any]:
+    _with_key(pem, key_pem)
+    data = {"tls.crt": b64encode(pem).decode(), "tls.key": b64encode(key_pem).decode()}
+    kind = {"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls"}
+    return {**kind, "metadata": {"name": name}, "data": data}
 
 
 def to_secret(pem: bytes, key_pem: bytes, name: str) -> str:
