@@ -22,7 +22,14 @@ function bind(name) {
 
 async function optimize(path) {
   // Functions with like names have like code, and compress better side by side.
-  const passes = ["--zero-filled-memory", "-Oz", "--reorder-functions-by-name", "--strip-debug", "--strip-producers"];
+  const passes = [
+    "--zero-filled-memory",
+    "--low-memory-unused",
+    "-Oz",
+    "--reorder-functions-by-name",
+    "--strip-debug",
+    "--strip-producers",
+  ];
   await promisify(execFile)("wasm-opt", [path, ...passes, "-o", `${path}.optimized`]);
   return readFileSync(`${path}.optimized`);
 }

@@ -8,22 +8,23 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 
-const PODS = /rules::pod::|read::workloads::|PodInput|Workloads|renewal_refusals/;
+const PODS = /rules::pod::|read::workloads::|PodInput|Workloads|PodKey>::read$|renewal_refusals/;
 const P224 = /verify_p224/;
-const OTHER_FILES = /Scanner>::(object|kubeconfig)$|Kubeconfig>::read$|Crl>::parse$/;
-const KEYS =
-  /provider_keys|Crypto>::(load|generate)_key|read::keys::|^(ca_with_key|generate_key|load_private_key|sign_with_file)/;
-const NEW_NAMES = /^(ca_begin_issue|signing_of_request|signing_of_throwaway|ca_throwaway)|NewRequest>::new$/;
-const POLICIES = /rules::policy::(?!.*drop_in_place)/;
+const OBJECTS_AS_FILES = /Scanner>::(object|kubeconfig|search|files)|Kubeconfig>::read$|Crl>::parse$/;
+const KEY_FILES = /provider_keys|Crypto>::(load|generate)_key|read::keys::|read::jwk::|^ca_with_key|^generate_key/;
+const TEMPLATES = /^(ca_begin_issue|signing_of_request|signing_of_throwaway|ca_throwaway)|NewRequest>::new$/;
+// `signManifest` reads its options before it signs, so it has this part by the time that it writes the status.
+const MANIFESTS = /^(request_manifest|ca_manifest_options)|Request>::(to_manifest|with_status)$/;
+const POLICIES = /^(?!.*drop_in_place).*rules::policy::/;
 
 const PARTS = {
   check: [
-    [/^request_manifest/, POLICIES],
+    [MANIFESTS, POLICIES],
     [PODS, P224],
   ],
   sign: [
-    [KEYS, NEW_NAMES],
-    [PODS, P224, OTHER_FILES],
+    [MANIFESTS, KEY_FILES, TEMPLATES],
+    [PODS, P224, OBJECTS_AS_FILES],
   ],
 };
 

@@ -4,11 +4,13 @@ WASM_MODULES := $(foreach name,node full sign check,$(WASM)/modules/$(name).wasm
 # That saves a tenth. Both flags are unstable, so they hold for the version of Rust that environment.yml pins.
 # With the smaller stack, every constant has an address that takes three bytes and not four.
 WASM_FLAGS := -Zunstable-options -Cpanic=immediate-abort -Clink-arg=-zstack-size=524288 -Clink-arg=--export=__stack_pointer
-BUILD_WASM := RUSTC_BOOTSTRAP=1 CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="$(WASM_FLAGS)" \
-	cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown \
+# These loops are not unrolled. Where the size matters, the runtime does most of the hashing.
+wasm-small_FLAGS := --cfg sha2_backend_soft=\"compact\" --cfg aes_backend_soft=\"compact\"
+BUILD_WASM := cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown \
 	-Zbuild-std=std,panic_abort -Zbuild-std-features=optimize_for_size
 # Usage: $(call module,NAME,PROFILE,FEATURES). An unchanged module keeps its time, so that the package is not made again.
-module = $(BUILD_WASM) --profile $(2) --no-default-features --features "$(3)" && \
+module = RUSTC_BOOTSTRAP=1 CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="$(WASM_FLAGS) $($(2)_FLAGS)" \
+	$(BUILD_WASM) --profile $(2) --no-default-features --features "$(3)" && \
 	install -C -D "$(WASM)/$(2)/csrkit_wasm.wasm" "$(WASM)/modules/$(1).wasm"
 NPM_SOURCES := $(shell find bindings-wasm/js) $(wildcard bindings-wasm/*.* LICENSE*) package-lock.json
 export CSRKIT_TARBALL := $(abspath dist/csrkit-$(VERSION).tgz)

@@ -144,7 +144,7 @@ export abstract class Issuer {
   #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
     return withRequest(
       data,
-      () => this.keyed.ca.sign_options(plain(options), forManifest),
+      () => this.keyed.ca[forManifest ? "manifest_options" : "sign_options"](plain(options)),
       async (request, given) => {
         const result = await this.finish<T & Certificate>(await this.#begin(request, given));
         return forManifest ? result : withDer(result);

@@ -75,11 +75,12 @@ impl Ca {
         self.0.authority().not_after().to_string()
     }
 
-    pub fn sign_options(&self, options: &JsValue, for_manifest: bool) -> Result<SignOptions, Thrown> {
-        if for_manifest {
-            return Ok(SignOptions(SignCall::Manifest(read_options(options)?)));
-        }
+    pub fn sign_options(&self, options: &JsValue) -> Result<SignOptions, Thrown> {
         Ok(SignOptions(SignCall::Certificate(read_options(options)?)))
+    }
+
+    pub fn manifest_options(&self, options: &JsValue) -> Result<SignOptions, Thrown> {
+        Ok(SignOptions(SignCall::Manifest(read_options(options)?)))
     }
 
     pub fn batch_options(&self, options: &JsValue) -> Result<SignOptions, Thrown> {

@@ -73,13 +73,6 @@ pub(crate) enum KeyFields<'a> {
     Ed25519 { seed: &'a [u8; 32] },
 }
 
-/// Returns whether `der` has the structure of an unencrypted private key of any algorithm.
-pub(crate) fn is_private_key(der: &[u8]) -> bool {
-    PrivateKeyInfoRef::from_der(der).is_ok()
-        || RsaPrivateKeyRef::from_der(der).is_ok()
-        || EcPrivateKey::from_der(der).is_ok()
-}
-
 impl<'a> KeyFields<'a> {
     /// Reads PKCS#8, PKCS#1 or SEC 1. The structure decides, since PEM labels are often wrong.
     pub(crate) fn parse(der: &'a [u8]) -> Result<Self, KeyError> {

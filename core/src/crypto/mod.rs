@@ -21,7 +21,7 @@ pub(crate) use already_verified::AlreadyVerified;
 pub use aws_lc::AwsLc;
 pub(crate) use ecdsa_signature::{der_to_fixed, fixed_to_der};
 pub use key_der::KeyError;
-pub(crate) use key_der::{CURVES, EC_OID, ED25519_OID, KeyFields, RSA_OID, is_private_key};
+pub(crate) use key_der::{CURVES, EC_OID, ED25519_OID, KeyFields, RSA_OID};
 pub use key_type::KeyType;
 #[cfg(feature = "portable")]
 pub use portable::Portable;

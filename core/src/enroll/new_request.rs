@@ -68,8 +68,9 @@ impl RequestOptions {
 
     /// Whether the options say nothing about a signer, so that the request is a [`PlainRequest`].
     pub(crate) fn is_plain(&self) -> bool {
-        let Options { signer, usages, expiration_seconds, policy, requester, claims, kubernetes_version, .. } =
-            &self.check;
+        let Options {
+            signer, usages, expiration_seconds, policy, requester, claims, kubernetes_version, strict, ..
+        } = &self.check;
         signer.is_none()
             && usages.is_none()
             && expiration_seconds.is_none()
@@ -77,6 +78,7 @@ impl RequestOptions {
             && requester.is_none()
             && claims.is_empty()
             && kubernetes_version.is_none()
+            && !strict
             && self.name.is_none()
     }
 }

@@ -103,7 +103,7 @@ impl Template {
         for group in absent(&self.organizations, subject.organizations().map(String::from)) {
             add_missing("organization", group);
         }
-        let held_hosts = BTreeSet::from_iter(held.dns.iter().map(|name| name.to_ascii_lowercase()));
+        let held_hosts = set_of(&mut held.dns.iter().map(|name| name.to_ascii_lowercase()));
         for name in wanted.dns.iter().filter(|name| !held_hosts.contains(&name.to_ascii_lowercase())) {
             add_missing("DNS name", name);
         }
@@ -169,8 +169,15 @@ fn unique<T>(mut values: Vec<T>, text: fn(&T) -> String) -> Vec<T> {
     values
 }
 
-fn absent(wanted: &[String], held: impl Iterator<Item = String>) -> impl Iterator<Item = &String> {
-    let held = BTreeSet::from_iter(held);
+/// `collect` would bring a sort along, once for each type of iterator.
+fn set_of(values: &mut dyn Iterator<Item = String>) -> BTreeSet<String> {
+    let mut set = BTreeSet::new();
+    set.extend(values);
+    set
+}
+
+fn absent(wanted: &[String], mut held: impl Iterator<Item = String>) -> impl Iterator<Item = &String> {
+    let held = set_of(&mut held);
     wanted.iter().filter(move |name| !held.contains(*name))
 }
 

@@ -147,7 +147,12 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         let result = match self.value {
             Value::Text(text) => visitor.visit_str(&text),
             Value::Bytes(bytes) => visitor.visit_bytes(&bytes),
-            Value::List(parts) if let Some(text) = joined_texts(&parts) => visitor.visit_str(&text),
+            Value::List(parts)
+                if name != "password"
+                    && let Some(text) = joined_texts(&parts) =>
+            {
+                visitor.visit_str(&text)
+            }
             Value::File(file) => {
                 let (content, cause) = match file.content {
                     Ok(bytes) => (Value::Bytes(bytes), Value::Null),

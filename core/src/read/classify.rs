@@ -6,8 +6,7 @@ use x509_cert::spki::SubjectPublicKeyInfoRef;
 
 use super::armor::Content;
 use crate::limits;
-use crate::request::secrets::is_private_key_der;
-use crate::x509::{Crl, Csr, ParsedCertificate, split_der_value};
+use crate::x509::{Crl, Csr, ParsedCertificate, is_private_key, split_der_value};
 
 pub(super) const DAMAGED_DER: &str = "it is DER that is cut short or damaged, so it cannot be parsed";
 
@@ -17,7 +16,7 @@ pub(super) fn der_content(der: &[u8]) -> Content {
         Content::UnknownDer
     } else if ParsedCertificate::parse(der).is_ok() {
         Content::Certificate
-    } else if is_private_key_der(der) {
+    } else if is_private_key(der) {
         Content::PrivateKey
     } else if SubjectPublicKeyInfoRef::from_der(der).is_ok() {
         Content::PublicKey

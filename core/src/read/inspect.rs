@@ -118,7 +118,7 @@ impl Listing {
         // The requests that Kubernetes signs are left to `read`, so only cert-manager's are listed.
         let lists_requests = location.field == "spec.request";
         let result = match item {
-            Item::Kubeconfig(kubeconfig) => return self.add_contexts(location, Kubeconfig::clone(&kubeconfig)),
+            Item::Kubeconfig(kubeconfig) => return self.add_contexts(location, &kubeconfig),
             Item::Certificate(certificate) => {
                 self.pem.add(&certificate);
                 let info = CertificateInfo { place: location.place(), ..CertificateInfo::new(&certificate) };
@@ -148,7 +148,7 @@ impl Listing {
         self.add(location, result);
     }
 
-    fn add_contexts(&mut self, location: &Location, mut kubeconfig: Kubeconfig) {
+    fn add_contexts(&mut self, location: &Location, kubeconfig: &Kubeconfig) {
         self.used_entries = kubeconfig.used_entries();
         self.shown.clear();
         let current = kubeconfig.current_context().map(String::from);
@@ -156,14 +156,13 @@ impl Listing {
         let is_current = |name: &String| Some(name) == current.as_ref() || current.is_none() && names.len() == 1;
         let others = Vec::from_iter(names.iter().filter(|name| !is_current(name)));
         if others.len() < names.len() || names.is_empty() || current.is_some() {
-            self.add(location, describe(&kubeconfig).map(Contents::Kubeconfig));
+            self.add(location, describe(kubeconfig).map(Contents::Kubeconfig));
         }
-        for name in others {
-            let info = kubeconfig.use_context(name).and_then(|()| describe(&kubeconfig));
-            // If each context repeated the list of names, the output would grow with their square.
-            let without_names = |info| KubeconfigInfo { is_current: false, contexts: Vec::new(), ..info };
-            self.add(location, info.map(without_names).map(Contents::Kubeconfig));
-        }
+        // If each context repeated the list of names, the output would grow with their square.
+        let without_names = |info| KubeconfigInfo { is_current: false, contexts: Vec::new(), ..info };
+        kubeconfig.for_each_context(&others, &mut |single| {
+            self.add(location, describe(single).map(without_names).map(Contents::Kubeconfig));
+        });
     }
 
     fn add(&mut self, location: &Location, result: Result<Contents, InputError>) {

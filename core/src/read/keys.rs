@@ -84,7 +84,7 @@ fn load_key(der: &[u8], password: Option<&[u8]>, noun: &str, crypto: &dyn Crypto
         return decrypt(&encrypted, password, noun, crypto);
     }
     #[cfg(not(feature = "encrypted-keys"))]
-    if crate::request::secrets::is_encrypted_key(der) {
+    if crate::x509::is_encrypted_key(der) {
         let message = format!("the {noun} is encrypted, and this build of csrkit cannot decrypt it: use openssl pkey");
         return Err(InputError::new(ErrorCode::KeyLocked, message));
     }

@@ -1,6 +1,6 @@
 //! Kubeconfigs: the certificates and the key of the current context.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -160,6 +160,34 @@ impl Kubeconfig {
     pub(super) fn used_entries(&self) -> BTreeSet<String> {
         let titles = |context: &Value| ["user", "cluster"].map(|kind| entry_title(kind, &context["context"][kind]));
         self.entries("contexts").flat_map(titles).collect()
+    }
+
+    /// Visits a kubeconfig for each of these contexts, which has only that context, its user and its cluster.
+    /// Switching one kubeconfig from context to context would take quadratic time.
+    pub(super) fn for_each_context(&self, names: &[&String], visit: &mut dyn FnMut(&Self)) {
+        let indexes = ["context", "user", "cluster"].map(|kind| {
+            let mut first_by_name = BTreeMap::<String, usize>::new();
+            for (index, entry) in self.entries(&format!("{kind}s")).enumerate() {
+                first_by_name.entry(entry["name"].as_str().unwrap_or_default().into()).or_insert(index);
+            }
+            (kind, first_by_name)
+        });
+        let list_of = |(kind, index): &(&str, BTreeMap<String, usize>), name: &Value| {
+            let all = &self.0.0[format!("{kind}s")];
+            // A context may leave out the name of the only user or cluster.
+            let only = all.as_array().filter(|all| all.len() == 1).map(|_| &0);
+            Vec::from_iter(name.as_str().and_then(|name| index.get(name)).or(only).map(|at| all[*at].clone()))
+        };
+        let [contexts, users, clusters] = &indexes;
+        for name in names {
+            let context = Value::Array(list_of(contexts, &name.as_str().into()));
+            let (user, cluster) = (&context[0]["context"]["user"], &context[0]["context"]["cluster"]);
+            let mut single = json!({ "current-context": name });
+            single["users"] = Value::Array(list_of(users, user));
+            single["clusters"] = Value::Array(list_of(clusters, cluster));
+            single["contexts"] = context;
+            visit(&Self(SecretObject(single)));
+        }
     }
 
     /// Returns the reasons why kubectl could not log in with the current context, although csrkit can read it.

@@ -26,6 +26,7 @@ mod scan;
 mod sensitive;
 mod settings;
 mod text;
+mod typed;
 mod workloads;
 mod yaml;
 mod yaml_lookahead;

@@ -10,6 +10,7 @@ use super::client_object::{Origin, parse_object};
 use super::documents::{Document, Object, is_meant_as_request, walk};
 use super::json::{fields, from_text};
 use super::text::decode_text;
+use super::typed;
 use crate::error::InputError;
 use crate::objects::Pod;
 use crate::report::Source;
@@ -44,9 +45,8 @@ impl PodKind {
     }
 }
 
-/// serde's own message would repeat the value, which may be a key.
 pub(super) fn decode<T: DeserializeOwned>(json: &str, origin: Origin, kind: &str) -> Result<T, InputError> {
-    T::deserialize(&Value::Object(parse_object(json, origin)?)).map_err(|_| {
+    typed::from_value(&Value::Object(parse_object(json, origin)?)).ok_or_else(|| {
         InputError::damaged(format!("a field of the {kind} has the wrong type, such as a label that is not in quotes"))
     })
 }
@@ -90,9 +90,9 @@ impl Mount {
     }
 
     fn of_pod(object: &Object<'_>, file: &str) -> Result<Vec<Self>, InputError> {
-        let wrong_type = |_| InputError::damaged("a field of the Pod has the wrong type");
+        let wrong_type = || InputError::damaged("a field of the Pod has the wrong type");
         let whole = Value::Object(parse_object(object.json, Origin::File)?);
-        let mut pod: Pod = serde_json::from_value(whole.clone()).map_err(wrong_type)?;
+        let mut pod: Pod = typed::from_value(&whole).ok_or_else(wrong_type)?;
         if pod.has_ended() {
             return Ok(Vec::new());
         }
@@ -114,7 +114,7 @@ impl Mount {
             });
             Ok(Self {
                 pod: pod.clone(),
-                request: serde_json::from_value(request).map_err(wrong_type)?,
+                request: typed::from_value(&request).ok_or_else(wrong_type)?,
                 key_type: source["keyType"].as_str().unwrap_or_default().into(),
                 source: Source { file: Some(file.into()), line: object.line },
             })

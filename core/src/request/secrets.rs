@@ -4,17 +4,13 @@ use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use der::asn1::OctetStringRef;
-use der::{Decode, Sequence};
 use memchr::memmem;
-use x509_cert::spki::AlgorithmIdentifierRef;
 use zeroize::Zeroizing;
 
 use super::lenient_base64::{decode_base64, is_base64_digit};
-use crate::crypto::is_private_key;
 use crate::error::{ErrorCode, InputError};
 use crate::text::MIN_KEY_LEN;
-use crate::x509::{is_der_sequence, pem};
+use crate::x509::{is_der_sequence, is_private_key, pem};
 
 /// `spec.request` has one layer of base64, and people add up to two more by mistake.
 pub(crate) const MAX_BASE64_LAYERS: u8 = 3;
@@ -28,13 +24,6 @@ const BAG_TYPE_PREFIX: &[u8] = b"\x06\x0b\x2a\x86\x48\x86\xf7\x0d\x01\x0c\x0a\x0
 const MIN_JWK_SECRET_LEN: usize = 22;
 const MAX_PATH_LEN: usize = 1 << 16;
 const MAX_PATH_DEPTH: usize = 32;
-
-/// PKCS#8's EncryptedPrivateKeyInfo, with any cipher.
-#[derive(Sequence)]
-struct EncryptedKey<'a> {
-    cipher: AlgorithmIdentifierRef<'a>,
-    key: &'a OctetStringRef,
-}
 
 /// Whether there is a private key anywhere in the input: as PEM, DER, a JWK or PKCS#12, or in base64 as a
 /// manifest, a Secret or a kubeconfig has it. For hosts that must not show or share one.
@@ -50,17 +39,9 @@ pub(crate) fn refuse_private_key(text: &str) -> Result<(), InputError> {
     Ok(())
 }
 
-pub(crate) fn is_private_key_der(der: &[u8]) -> bool {
-    is_private_key(der) || is_encrypted_key(der)
-}
-
-pub(crate) fn is_encrypted_key(der: &[u8]) -> bool {
-    EncryptedKey::from_der(der).is_ok()
-}
-
 fn search(bytes: &[u8], layers_left: u8) -> bool {
     if is_der_sequence(bytes) {
-        return is_private_key_der(bytes) || is_pkcs12_with_key(bytes);
+        return is_private_key(bytes) || is_pkcs12_with_key(bytes);
     }
     let text = to_text(bytes);
     if MARKERS.iter().any(|marker| text.contains(marker)) || pem_blocks(&text).any(|(label, _)| is_key_label(label)) {

@@ -15,6 +15,7 @@ use crate::read::client_object::{Origin, parse_object};
 use crate::read::documents::{Document, Object, each_element, is_meant_as_request, walk};
 use crate::read::json::{self, field, fields};
 use crate::read::text::SecretText;
+use crate::read::typed;
 use crate::read::workloads::PodKind;
 use crate::request::{KIND, POD_REQUEST_KIND};
 
@@ -83,9 +84,9 @@ impl ClusterObject<'_> {
         parse_object(self.json, Origin::Client).map(Map::into)
     }
 
-    /// Decodes what [`fields`](Self::fields) has returned. serde's own message would repeat a value, which may be a key.
+    /// Decodes what [`fields`](Self::fields) has returned.
     pub(crate) fn decode<T: DeserializeOwned>(&self, fields: &Value) -> Result<T, InputError> {
-        T::deserialize(fields).map_err(|_| wrong_type(self.kind))
+        typed::from_value(fields).ok_or_else(|| wrong_type(self.kind))
     }
 
     /// Returns one text of its metadata, which is empty if there is none.

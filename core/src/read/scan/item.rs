@@ -12,8 +12,7 @@ use crate::crypto::KeyError;
 use crate::error::InputError;
 use crate::read::armor::Content;
 use crate::read::kubeconfig::Kubeconfig;
-use crate::request::secrets::is_encrypted_key;
-use crate::x509::{Crl, ParsedCertificate};
+use crate::x509::{Crl, ParsedCertificate, is_encrypted_key};
 
 pub(crate) enum Item {
     Certificate(Box<ParsedCertificate>),
