@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use csrkit::{
-    Authority, Certificate, Error, InputError, Options, Policy, Portable, Report, Request, Signer, SigningKey,
-    Timestamp,
+    Authority, Certificate, Error, InputError, IssueOptions, KeyType, Options, Policy, Portable, PublicKey, Report,
+    Request, Signer, SigningKey, Template, Timestamp,
 };
 use getrandom::SysRng;
 use serde_json::{Value, json};
@@ -132,4 +132,24 @@ pub(crate) fn issued_requests() -> Vec<Vec<u8>> {
         is_plain.then(|| der_of(&String::from_utf8(unbase64(case["spec"]["request"].as_str().unwrap())).unwrap()))
     };
     text("conformance/cases.jsonl").lines().filter_map(der).collect()
+}
+
+/// A template from the JSON that the bindings take.
+pub(crate) fn template(fields: Value) -> Template {
+    serde_json::from_value(fields).unwrap()
+}
+
+/// Issues a certificate with no request.
+pub(crate) fn issue(
+    template: &Template,
+    key: &PublicKey,
+    options: &IssueOptions,
+    (ca, ca_key): &(Authority, SigningKey),
+) -> Result<Certificate, Error> {
+    let unsigned = Signer::new(ca.clone()).issue(template, key, options, now(), &mut SysRng)?;
+    Ok(unsigned.sign(ca_key, &mut SysRng)?.certificate)
+}
+
+pub(crate) fn new_key() -> SigningKey {
+    SigningKey::generate(KeyType::P256, &mut SysRng, &Portable).unwrap()
 }

@@ -12,10 +12,6 @@ use crate::common::*;
 
 const DAY: u64 = 86_400;
 
-fn new_key() -> SigningKey {
-    SigningKey::generate(KeyType::P256, &mut SysRng, &Portable).unwrap()
-}
-
 fn ask(template: &Template, key: &SigningKey, signer: &str) -> Result<NewRequest, Error> {
     template.request(key, &Options::new().signer(signer), None, &mut SysRng, &Portable)
 }

@@ -59,6 +59,14 @@ impl Signer {
         let unsigned = template.prepare_request(key)?;
         let csr = Csr::parse_unsigned(unsigned.bytes(), key.scheme())
             .map_err(|cause| InputError::call(format!("the template cannot be encoded: {cause}")))?;
+        let ca = self.authority();
+        if key == ca.public_key() {
+            return Err(InputError::invalid("key", "the key is the CA's own: a certificate needs another").into());
+        }
+        if csr.subject.describe().eq_ignore_ascii_case(&ca.subject()) {
+            let message = "the subject is the CA's own, so peers would take the certificate for a self-signed one";
+            return Err(InputError::call(message).into());
+        }
         self.prepare(judge_direct(csr, options)?, now, rng)
     }
 }

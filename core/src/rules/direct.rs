@@ -18,13 +18,14 @@ use super::signers::unissuable_uri;
 use super::spec::Spec;
 use super::{advice, oddities, privilege, validation};
 use crate::error::InputError;
-use crate::report::{Code, Finding, Stage, Verdict, errors_first, joined_messages};
+use crate::report::{Code, Finding, Severity, Stage, Verdict, errors_first, joined_messages};
 use crate::text::{quoted, quoted_list};
 use crate::x509::{Csr, Proof, USAGE_NAMES, Usages};
 
 /// `csr` has the subject, the names and the key. Nobody has signed it, since the caller holds the CA.
 pub(crate) fn judge_direct(csr: Csr<'_>, mut options: Options) -> Result<Report, InputError> {
     options.validate()?;
+    require_policy(&options)?;
     let signer_name = choose_signer(&options)?;
     let mut spec = Spec { is_direct: true, ..Spec::new(None, signer_name.clone(), Vec::new(), &options) };
     options.signer = Some(signer_name);
@@ -42,7 +43,13 @@ pub(crate) fn judge_direct(csr: Csr<'_>, mut options: Options) -> Result<Report,
     }
     findings.extend(malformed_name(&csr, spec.custom.is_some()));
     findings.extend(nameless(&csr, &spec.usages));
-    findings.extend(oddities::findings(&csr, &spec));
+    findings.extend(shallow_wildcard(&csr));
+    findings.extend(unusable_key_usages(&spec.usages));
+    findings.extend(oddities::findings(&csr, &spec).into_iter().map(|finding| match finding.kind {
+        // Only a policy can allow a weak key.
+        Code::KeyWeak if spec.custom.is_none() => Finding { severity: Severity::Error, ..finding },
+        _ => finding,
+    }));
     // Help that shows an openssl command is of no use to a caller who has no request.
     findings.iter_mut().for_each(Finding::clear_commands);
 
@@ -56,6 +63,18 @@ pub(crate) fn judge_direct(csr: Csr<'_>, mut options: Options) -> Result<Report,
     Ok(Report { summary, ..new_report(outcome, Some(csr), Proof::Unverifiable, None, spec, options) })
 }
 
+/// A caller who gives these expects them to limit the names, and only a policy makes them do that.
+fn require_policy(options: &Options) -> Result<(), InputError> {
+    let option = match options {
+        Options { policy: Some(_), .. } => return Ok(()),
+        Options { signer: Some(_), .. } => "signer",
+        Options { requester: Some(_), .. } => "requester",
+        Options { claims, .. } if !claims.is_empty() => "claims",
+        _ => return Ok(()),
+    };
+    Err(InputError::invalid(option, format!("there is no policy, so the {option} would limit nothing")))
+}
+
 /// Returns the name of the policy's signer whose rules apply. It is empty if there is no policy.
 fn choose_signer(options: &Options) -> Result<String, InputError> {
     let names = options.policy.as_ref().map(|policy| Vec::from_iter(policy.signer_names())).unwrap_or_default();
@@ -63,7 +82,6 @@ fn choose_signer(options: &Options) -> Result<String, InputError> {
         (None, []) => Ok(String::new()),
         (None, [only]) => Ok((*only).into()),
         (Some(named), _) if names.contains(&named) => Ok(named.into()),
-        (Some(_), []) => Err(InputError::invalid("signer", "a signer is named, but there is no policy to define it")),
         (Some(named), _) => {
             let message = format!("the policy has no signer {}, only {}", quoted(named), quoted_list(names));
             Err(InputError::invalid("signer", message))
@@ -89,14 +107,30 @@ fn usages(given: Option<Vec<String>>, custom: Option<&CustomSigner>) -> Result<V
         let Finding { message, advice, .. } = advice::unknown_usage(unknown);
         return Err(InputError::invalid("usages", format!("{message}: {advice}")));
     }
-    if usages.is_empty() && custom.is_none() {
-        return Err(InputError::invalid("usages", "with no usage, the certificate would be good for every purpose"));
-    }
     let parsed = Usages::from_names(&usages);
     if parsed.names().len() == parsed.purposes().count() && is_allowed(DIGITAL_SIGNATURE) {
         usages.insert(0, DIGITAL_SIGNATURE.into());
     }
+    if usages.is_empty() || custom.is_none() && parsed.purposes().next().is_none() {
+        let message = "with no usage such as server auth or client auth, the certificate is good for every purpose";
+        return Err(InputError::invalid("usages", message));
+    }
     Ok(usages)
+}
+
+fn unusable_key_usages(usages: &[String]) -> Option<Finding> {
+    let usages = Usages::from_names(usages);
+    let names = usages.names();
+    let is_for_tls = names.contains(&SERVER_AUTH) || names.contains(&CLIENT_AUTH);
+    let has_key_usage = names.len() > usages.purposes().count();
+    let (message, help) = if names.contains(&"cert sign") {
+        ("the certificate is no CA, so strict peers reject it with the usage cert sign", "make a CA instead")
+    } else if is_for_tls && has_key_usage && !names.contains(&DIGITAL_SIGNATURE) {
+        ("TLS 1.3 needs the usage digital signature, and the key usages lack it", "add that usage")
+    } else {
+        return None;
+    };
+    Some(Code::CertificateUsages.error("usages", message, help))
 }
 
 fn privileged_subject(csr: &Csr<'_>) -> Option<Finding> {
@@ -126,9 +160,21 @@ fn malformed_name(csr: &Csr<'_>, has_policy: bool) -> Option<Finding> {
         let message = format!("{} is not an email address", quoted(address));
         return Some(Code::AltNameMalformed.error("subjectAltName.emailAddresses", message, "correct it"));
     }
+    if let Some(uri) =
+        names.uris.iter().find(|uri| uri.split(['/', '?', '#']).take(1).all(|start| !start.contains(':')))
+    {
+        let message = format!("the URI {} has no scheme", quoted(uri));
+        return Some(Code::AltNameMalformed.error("subjectAltName.uris", message, "correct it"));
+    }
     let name = csr.subject.organizations().chain([csr.subject.common_name()]).find(|name| !is_plain_text(name))?;
     let message = format!("the name {} has a control character or an outer space", quoted(name));
     Some(Code::SubjectMalformed.error("subject", message, "remove that"))
+}
+
+fn shallow_wildcard(csr: &Csr<'_>) -> Option<Finding> {
+    let name = csr.alt_names.dns.iter().find(|name| name.strip_prefix("*.").is_some_and(|rest| !rest.contains('.')))?;
+    let message = format!("OpenSSL matches no host with {}, since only one label follows the star", quoted(name));
+    Some(Code::DnsNameUnusable.warning("subjectAltName.dnsNames", message, "list the hosts' names"))
 }
 
 fn nameless(csr: &Csr<'_>, usages: &[String]) -> Option<Finding> {
@@ -139,11 +185,13 @@ fn nameless(csr: &Csr<'_>, usages: &[String]) -> Option<Finding> {
         return Some(Code::AltNameRequired.error("subjectAltName", message, "give it a name, such as a DNS name"));
     }
     let has_server_name = !names.dns.is_empty() || !names.ips.is_empty() || !names.uris.is_empty();
-    if has_server_name || !has_usage(SERVER_AUTH) || has_usage(CLIENT_AUTH) {
+    if has_server_name || !has_usage(SERVER_AUTH) {
         return None;
     }
     let message =
         "the certificate is for a server, but has no DNS name or IP address, and clients ignore its common name";
-    let help = "add the names that clients connect to, or ask for the usage client auth";
-    Some(Code::AltNameRequired.warning("subjectAltName", message, help))
+    let help = "add the names that clients connect to, or ask for the usage client auth alone";
+    let finding = Code::AltNameRequired.error("subjectAltName", message, help);
+    // It still works for a client.
+    Some(if has_usage(CLIENT_AUTH) { finding.into_warning() } else { finding })
 }

@@ -237,7 +237,8 @@ fn literal_length(text: &str) -> usize {
 }
 
 pub(super) fn is_reserved(value: &str) -> bool {
-    let covers_api_server = |domain| is_api_server_name(&format!("kubernetes.{domain}"));
+    let covers_api_server =
+        |domain: &str| domain.contains(char::is_alphabetic) && is_api_server_name(&format!("kubernetes.{domain}"));
     is_reserved_subject(value) || is_api_server_name(value) || value.strip_prefix("*.").is_some_and(covers_api_server)
 }
 

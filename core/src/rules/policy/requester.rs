@@ -4,7 +4,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use crate::rules::builtin::{NODE_PREFIX, SERVICE_ACCOUNT_PREFIX};
 use crate::rules::names::{is_lower_word, is_object_name};
@@ -154,7 +154,7 @@ impl<'de> Deserialize<'de> for ClaimValue {
     }
 }
 
-impl Visitor<'_> for ClaimValue {
+impl<'de> Visitor<'de> for ClaimValue {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -175,6 +175,15 @@ impl Visitor<'_> for ClaimValue {
 
     fn visit_u64<E>(self, number: u64) -> Result<Self, E> {
         Ok(Self(number.to_string()))
+    }
+
+    // A parser that streams its input must get past the whole value.
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_map(entries).map(|_| self)
     }
 }
 
