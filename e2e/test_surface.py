@@ -19,6 +19,7 @@ JSON_SAMPLES = {
     "inspect": [f"{REQUESTS} {PKI}/apiserver.crt {STORED}/kubernetes/admin.conf {STORED}/etcd.crl"],
     "check": [REQUESTS],
     "sign": [f"{REQUESTS} --signer=kubelet-serving {CA}", f"examples/kubelet-serving.yaml {CA}"],
+    "issue": [f"--dns=localhost --key={PKI}/apiserver.key {CA}"],
     "inventory": [f"{STORED}/kubernetes --warn=400d"],
     "pki check": [f"{STORED}/kubernetes --warn=400d"],
     "pki rotate": [f"{STORED}/kubernetes start --dry-run"],

@@ -51,6 +51,7 @@ fn run(Cli { command, now }: Cli, output: &mut Output) -> CommandResult {
         Command::Inspect(args) => commands::inspect::run(&args, time()?, output),
         Command::Check(args) => commands::check::run(&args, time()?, output),
         Command::Sign(args) => commands::sign::run(&args, now, output),
+        Command::Issue(args) => commands::issue::run(&args, time()?, output),
         Command::Controller(args) => commands::controller::run(&args),
         Command::Approve(args) => commands::approve::run(&args, output),
         Command::Doctor(args) => commands::doctor::run(&args, time()?, output),

@@ -34,7 +34,11 @@ impl Output {
     }
 
     pub(crate) fn result(&mut self, text: &str) {
-        self.write(|stdout| stdout.write_all(text.as_bytes()));
+        self.bytes(text.as_bytes());
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
+        self.write(|stdout| stdout.write_all(bytes));
     }
 
     pub(crate) fn note(&mut self, text: &str) {

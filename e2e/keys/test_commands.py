@@ -48,6 +48,12 @@ def makes_everything(run, tmp_path, go_accepts):
         (tmp_path / "leaf.crt").write_text(run("sign", *USER, *signing(key), **env).stdout)
         run("revoke", "--crl=list.crl", "--serial=0x01", *signing(key), **env)
         assert go_accepts(*(tmp_path / name for name in ("ca/ca.crt", "leaf.crt", "list.crl"))) is True
+        issued = run("issue", "--dns=web", "--key-out=web.key", *signing(key), **env)
+        (tmp_path / "web.crt").write_text(issued.stdout)
+        assert (
+            openssl("verify", "-x509_strict", "-CAfile", "ca/ca.crt", "web.crt", folder=tmp_path)
+            == "web.crt: OK\n"
+        )
         verify = [
             "verify",
             "-check_ss_sig",

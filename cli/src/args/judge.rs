@@ -2,13 +2,12 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use clap::{ArgGroup, Args, ValueEnum};
-use csrkit::{KubernetesVersion, Options, parse_duration};
+use clap::{Args, ValueEnum};
+use csrkit::{KubernetesVersion, Options};
 
 use super::TextOrJson;
-use super::shared::{CaArgs, SpecArgs};
+use super::shared::{ClaimArgs, SigningArgs, SpecArgs};
 use crate::error::Error;
 
 const INSPECT_EXAMPLES: &str = "\
@@ -65,19 +64,12 @@ pub(crate) struct CheckArgs {
 }
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("ca").required(true).args(["ca_cert", "test_ca"]))]
 #[command(after_help = SIGN_EXAMPLES)]
 pub(crate) struct SignArgs {
     #[command(flatten)]
     pub(crate) requests: BatchArgs,
     #[command(flatten)]
-    pub(crate) ca: CaArgs,
-    /// Sign with a throw-away CA that nothing trusts
-    #[arg(long, conflicts_with_all = ["ca_key", "ca_key_password_file"])]
-    pub(crate) test_ca: bool,
-    /// The longest lifetime that the CA grants [default: 8760h, as in Kubernetes]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    pub(crate) max_duration: Option<Duration>,
+    pub(crate) signing: SigningArgs,
     /// Sign a manifest from a cluster even if it is not approved and waiting
     #[arg(long)]
     pub(crate) ignore_status: bool,
@@ -103,6 +95,8 @@ pub(crate) struct BatchArgs {
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) spec: SpecArgs,
+    #[command(flatten)]
+    claims: ClaimArgs,
     /// The release to judge for, such as 1.31 or as kubectl version prints it [default: 1.37]
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<KubernetesVersion>,
@@ -117,6 +111,7 @@ pub(crate) struct BatchArgs {
 impl BatchArgs {
     pub(crate) fn options(&self) -> Result<Options, Error> {
         let mut options = self.spec.options()?;
+        options.claims = self.claims.claims();
         options.strict = self.strict;
         options.kubernetes_version = self.kubernetes_version;
         Ok(options)

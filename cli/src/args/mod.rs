@@ -2,6 +2,7 @@
 
 mod ca;
 mod controller;
+mod issue;
 mod judge;
 mod pki;
 mod requester;
@@ -15,10 +16,12 @@ use clap::{Parser, Subcommand, ValueEnum};
 use controller::{APPROVE_EXAMPLES, CONTROLLER_EXAMPLES};
 pub(crate) use controller::{ApproveArgs, ControllerArgs};
 use csrkit::Timestamp;
+pub(crate) use issue::{IssueArgs, IssueFormat};
 pub(crate) use judge::{CheckArgs, CheckFormat, InspectArgs, SignArgs, SignFormat};
 pub(crate) use pki::{InitArgs, PkiCheckArgs, PkiCommand, PkiRotateArgs, PkiSignArgs, RenewArgs};
 pub(crate) use requester::{KubeconfigArgs, RequestArgs, RequestFormat, RotateArgs};
 pub(crate) use rotation::StepArgs;
+pub(crate) use shared::{Pkcs12Args, SigningArgs};
 pub(crate) use survey::{DoctorArgs, InventoryArgs, InventoryFormat};
 pub(crate) use trust::{BundleArgs, BundleFormat, RevokeArgs, VerifyArgs};
 
@@ -47,6 +50,8 @@ pub(crate) enum Command {
     Check(CheckArgs),
     /// Issue the certificates that Kubernetes would
     Sign(SignArgs),
+    /// Make a key and its certificate in one step, with no request
+    Issue(IssueArgs),
     /// Sign and approve a cluster's requests, in place of kube-controller-manager or beside it
     #[command(after_help = CONTROLLER_EXAMPLES)]
     Controller(Box<ControllerArgs>),

@@ -9,12 +9,16 @@ use clap::{ArgGroup, Args, ValueEnum};
 use csrkit::parse_duration;
 
 use super::controller::parse_address;
-use super::shared::{CLUSTER, CaArgs, ClusterArgs, KeyArgs, SpecArgs, TemplateArgs};
+use super::shared::{CLUSTER, CaArgs, ClusterArgs, KeyArgs, KeyFileArgs, Pkcs12Args, SpecArgs, TemplateArgs};
+
+/// The flags of `request` that mean nothing for a plain request.
+const SIGNER_FLAGS: [&str; 7] = ["usages", "duration", "policy", "requester", "name", "strict", "submit"];
 
 const REQUEST_EXAMPLES: &str = "\
 Examples:
   csrkit request --signer client --cn jane --org developers --key-out jane.key | kubectl create -f -
   csrkit request --signer kubelet-serving --node w1 --ip 10.0.0.7 --key-out w1.key --submit
+  csrkit request --dns www.example.com --key-out www.key -o pem > www.csr
 
 Exit status:
   0  done
@@ -37,34 +41,27 @@ Examples:
     --dns web.shop.svc --certificate-authority ca.crt";
 
 #[derive(Args)]
-#[command(after_help = REQUEST_EXAMPLES, mut_arg("signer", |signer| signer.required(true)))]
-#[command(group = ArgGroup::new("key_file").required(true).args(["key_out", "key"]))]
+#[command(after_help = REQUEST_EXAMPLES)]
+#[command(group = ArgGroup::new("for_signer").args(SIGNER_FLAGS).multiple(true).requires("signer"))]
 pub(crate) struct RequestArgs {
     #[command(flatten)]
     pub(crate) spec: SpecArgs,
-    /// Where to write a new key
-    #[arg(long, value_name = "FILE")]
-    pub(crate) key_out: Option<PathBuf>,
-    /// A key that you have
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["key_type", "force"])]
-    pub(crate) key: Option<PathBuf>,
     #[command(flatten)]
-    pub(crate) new_key: KeyArgs,
-    /// Replace the file of --key-out if it exists
-    #[arg(long)]
-    pub(crate) force: bool,
-    /// The name of the request, and of the Secret [default: made from the key]
+    pub(crate) key: KeyFileArgs,
+    /// The name of the request, and of the Secret or the PKCS#12 entry [default: made from the key]
     #[arg(long, value_name = "NAME")]
     pub(crate) name: Option<String>,
     /// Treat warnings as errors
     #[arg(long)]
     pub(crate) strict: bool,
     /// What to print [default: manifest; with --submit pem, which is then the certificate]
-    #[arg(short, long, value_name = "FORMAT", requires_if("secret", "submit"))]
+    #[arg(short, long, value_name = "FORMAT", requires_ifs([("secret", "submit"), ("pkcs12", "submit")]))]
     pub(crate) output: Option<RequestFormat>,
     /// The namespace of the Secret
     #[arg(long, value_name = "NAME")]
     pub(crate) namespace: Option<String>,
+    #[command(flatten)]
+    pub(crate) pkcs12: Pkcs12Args,
     #[command(flatten)]
     pub(crate) template: TemplateArgs,
     #[command(flatten)]
@@ -178,6 +175,7 @@ pub(crate) enum RequestFormat {
     Manifest,
     Pem,
     Secret,
+    Pkcs12,
 }
 
 fn parse_secret(text: &str) -> Result<(String, String), String> {

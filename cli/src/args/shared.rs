@@ -6,15 +6,17 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use csrkit::{
-    Authority, AwsLc, CaKey, DnsPattern, IpRange, KeyType, NodeRules, Options, SigningKey, Template, parse_duration,
+    Authority, AwsLc, CaKey, Claims, DnsPattern, IpRange, KeyType, NodeRules, Options, SigningKey, Template,
+    parse_duration,
 };
 use csrkit_cluster::Connection;
-use csrkit_store::{KeyLocation, files};
+use csrkit_store::KeyLocation;
+use csrkit_store::files::{self, Readers, Staged};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::error::Error;
-use crate::inputs::read_policy;
+use crate::inputs::{parse_file, read_policy};
 
 pub(super) const CLUSTER: &str = "The cluster";
 const NAMES: &str = "What the certificate holds";
@@ -30,13 +32,34 @@ pub(crate) struct SpecArgs {
     usages: Vec<String>,
     /// The lifetime asked for, such as 90m, 8760h or 30d
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    duration: Option<Duration>,
+    pub(super) duration: Option<Duration>,
     /// A policy file that defines custom signers; requests to other signers are then not signed
     #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    pub(crate) policy: Option<PathBuf>,
     /// The user name that the policy's placeholders stand for
     #[arg(long, value_name = "USER")]
     requester: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct ClaimArgs {
+    /// A value that you vouch for, which the policy refers to as {claims.NAME}; repeat it for more
+    #[arg(long = "claim", value_name = "NAME=VALUE", value_parser = parse_claim, requires = "policy")]
+    claims: Vec<(String, String)>,
+}
+
+/// The CA that `sign` and `issue` sign with.
+#[derive(Args)]
+#[command(group = ArgGroup::new("ca").required(true).args(["ca_cert", "test_ca"]))]
+pub(crate) struct SigningArgs {
+    #[command(flatten)]
+    pub(crate) ca: CaArgs,
+    /// Sign with a throw-away CA that nothing trusts
+    #[arg(long, conflicts_with_all = ["ca_key", "ca_key_password_file"])]
+    test_ca: bool,
+    /// The longest lifetime that the CA grants [default: 8760h, as in Kubernetes]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    pub(crate) max_duration: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -110,6 +133,30 @@ pub(crate) struct KeyArgs {
     pub(crate) key_type: Option<KeyType>,
 }
 
+/// The file of the key to certify, which is new or given.
+#[derive(Args)]
+#[command(group = ArgGroup::new("key_file").required(true).args(["key_out", "key"]))]
+pub(crate) struct KeyFileArgs {
+    /// Where to write a new key
+    #[arg(long, value_name = "FILE")]
+    pub(crate) key_out: Option<PathBuf>,
+    /// A key that you have
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["key_type", "force"])]
+    pub(crate) key: Option<PathBuf>,
+    #[command(flatten)]
+    new_key: KeyArgs,
+    /// Replace the file of --key-out if it exists
+    #[arg(long)]
+    pub(crate) force: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Pkcs12Args {
+    /// For -o pkcs12: a file whose first line is the password to encrypt with
+    #[arg(long, value_name = "FILE", required_if_eq("output", "pkcs12"))]
+    pub(crate) password_file: Option<PathBuf>,
+}
+
 impl SpecArgs {
     pub(crate) fn options(&self) -> Result<Options, Error> {
         let mut options = Options::new();
@@ -129,6 +176,12 @@ impl SpecArgs {
 
     pub(crate) fn lacks_requester(&self) -> bool {
         self.policy.is_some() && self.requester.is_none()
+    }
+}
+
+impl ClaimArgs {
+    pub(crate) fn claims(&self) -> Claims {
+        self.claims.iter().cloned().collect()
     }
 }
 
@@ -179,6 +232,37 @@ impl TemplateArgs {
 impl KeyArgs {
     pub(crate) fn generate(&self) -> Result<SigningKey, Error> {
         Ok(SigningKey::generate(self.key_type.unwrap_or_default(), &mut getrandom::SysRng, &AwsLc)?)
+    }
+}
+
+impl KeyFileArgs {
+    pub(crate) fn read_or_generate(&self) -> Result<SigningKey, Error> {
+        match &self.key {
+            Some(path) => parse_file(path, |file| SigningKey::read(file, None, &AwsLc)),
+            None => self.new_key.generate(),
+        }
+    }
+
+    /// Prepares the new key's file, so that a call fails before it acts if the key could not be kept.
+    pub(crate) fn stage<'a>(
+        &self,
+        key: &SigningKey,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Option<Staged>, Error> {
+        let Some(path) = &self.key_out else { return Ok(None) };
+        files::check_apart(path, inputs)?;
+        if !self.force && path.exists() {
+            let path = path.display();
+            return Err(format!("{path} exists already: use it with --key, or replace it with --force").into());
+        }
+        Ok(Some(Staged::new(path, key.to_pem().as_bytes(), Readers::Owner, self.force)?))
+    }
+}
+
+fn parse_claim(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.into(), value.into())),
+        _ => Err("write it as NAME=VALUE, such as project=shop"),
     }
 }
 

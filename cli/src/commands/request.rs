@@ -5,12 +5,11 @@ use std::time::Duration;
 use csrkit::enroll::RequestOptions;
 use csrkit::{AwsLc, Credential, NewRequest, SigningKey, Template, printable};
 use csrkit_cluster::{Cluster, Order, Waiting};
-use csrkit_store::files::{self, Readers};
 use getrandom::SysRng;
 
+use super::pkcs12::Pkcs12Writer;
 use crate::args::{RequestArgs, RequestFormat};
 use crate::error::{CommandResult, Error};
-use crate::inputs::parse_file;
 use crate::output::Output;
 use crate::view::{Screen, shell_word};
 
@@ -26,26 +25,22 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
     if args.namespace.is_some() && args.output != Some(RequestFormat::Secret) {
         return Err("--namespace is for -o secret".into());
     }
+    let pkcs12 = Pkcs12Writer::new(&args.pkcs12, args.output == Some(RequestFormat::Pkcs12), output)?;
     if let Some(cluster) = &cluster
         && args.spec.lacks_requester()
     {
         options.check = options.check.requester(&cluster.username()?);
     }
-    let key = match &args.key {
-        Some(path) => parse_file(path, |file| SigningKey::read(file, None, &AwsLc))?,
-        None => args.new_key.generate()?,
-    };
+    let key = args.key.read_or_generate()?;
+    if options.check.signer.is_none() {
+        return print_plain(args, &template, &key, output);
+    }
     let request = create_request(&template, &key, &options, output)?;
     output.note(&Screen::stderr().findings_alone(&request.report.findings));
     if args.output == Some(RequestFormat::Secret) {
         Credential::check_secret_name(&request.name, args.namespace.as_deref())?;
     }
-    if let Some(path) = &args.key_out {
-        if !args.force && path.exists() {
-            return Err(
-                format!("{} exists already: use it with --key, or replace it with --force", path.display()).into()
-            );
-        }
+    if let Some(key_file) = args.key.stage(&key, args.spec.policy.iter().chain(&args.pkcs12.password_file))? {
         if let (Some(cluster), Some(name)) = (&cluster, &args.name)
             && cluster.has_request(name)?
         {
@@ -55,7 +50,7 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
             )
             .into());
         }
-        files::write(path, key.to_pem().as_bytes(), Readers::Owner, args.force)?;
+        key_file.commit(args.key.force)?;
     }
 
     let Some(cluster) = cluster else {
@@ -64,16 +59,32 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
     };
     let order = Order { request: &request, template: &template, options: &options.check, key: &key };
     let credential = submit(&cluster, order, false, args.submission.wait, output).inspect_err(|_| {
-        if let Some(path) = &args.key_out && cluster.is_waiting(&request.name) {
+        if let Some(path) = &args.key.key_out && cluster.is_waiting(&request.name) {
             let path = shell_word(&path.to_string_lossy());
             output.note(&format!("The key is saved. To go on with this request, run the command with --key {path} in place of --key-out.\n"));
         }
     })?;
-    match args.output {
-        Some(RequestFormat::Secret) => output.result(&credential.to_secret(&request.name, args.namespace.as_deref())?),
+    match (pkcs12, args.output) {
+        (Some(pkcs12), _) => output.bytes(&pkcs12.encode(&credential, Some(&request.name), None)?),
+        (_, Some(RequestFormat::Secret)) => {
+            output.result(&credential.to_secret(&request.name, args.namespace.as_deref())?)
+        }
         _ => output.result(&credential.chain_pem()),
     }
     output.note(&Screen::stderr().credential(&format!("issued {}", request.name), &credential.inspect()));
+    Ok(())
+}
+
+/// Prints a request for a CA outside Kubernetes. No signer's rules apply to it.
+fn print_plain(args: &RequestArgs, template: &Template, key: &SigningKey, output: &mut Output) -> CommandResult {
+    if args.output != Some(RequestFormat::Pem) {
+        return Err("a manifest needs --signer: name one, or ask for a plain request with -o pem".into());
+    }
+    let pem = template.prepare_request(key.public_key())?.sign(key, &mut SysRng)?;
+    if let Some(key_file) = args.key.stage(key, [])? {
+        key_file.commit(args.key.force)?;
+    }
+    output.result(&pem);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! `csrkit sign`.
+//! `csrkit sign`, and the steps that `csrkit issue` shares with it.
 
 use std::num::NonZero;
 
@@ -10,9 +10,9 @@ use getrandom::SysRng;
 use serde::Serialize;
 
 use super::printer::{Handled, Printer, Rendered, has_warnings, render, yaml_document};
-use crate::args::{SignArgs, SignFormat};
+use crate::args::{SignArgs, SignFormat, SigningArgs};
 use crate::batch;
-use crate::error::CommandResult;
+use crate::error::{CommandResult, Error};
 use crate::inputs::{Inputs, Search};
 use crate::output::{Output, Status, json_line};
 use crate::view::{Outcome, Row, Screen};
@@ -22,19 +22,9 @@ const EXTERNAL_KEY_JOBS: usize = 16;
 
 pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) -> CommandResult {
     let mut printer = Printer::new(false);
-    let (mut ca, key) = match args.ca.load()? {
-        Some(loaded) => loaded,
-        None => {
-            output.warning("signing with a throw-away test CA, which nothing trusts");
-            let (ca, key) = Authority::throwaway(now.map_or_else(Timestamp::now, Ok)?, &mut SysRng, &AwsLc)?;
-            (ca, CaKey::Loaded(key))
-        }
-    };
+    let (ca, key) = load_ca(&args.signing, now.map_or_else(Timestamp::now, Ok)?, output)?;
     if let Some(jobs) = args.jobs.map(NonZero::get).or(matches!(key, CaKey::Outside(..)).then_some(EXTERNAL_KEY_JOBS)) {
         rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global().map_err(|error| error.to_string())?;
-    }
-    if let Some(longest) = args.max_duration {
-        ca = ca.max_duration(longest);
     }
 
     let options = args.requests.options()?.ignore_status(args.ignore_status).trust_requester(args.trust_requester);
@@ -44,6 +34,33 @@ pub(crate) fn run(args: &SignArgs, now: Option<Timestamp>, output: &mut Output) 
     batch::run(&inputs, output, |request| job.handle(request), |handled, output| printer.deliver(handled, output));
     printer.finish(&inputs, true, output);
     Ok(())
+}
+
+pub(super) fn load_ca(args: &SigningArgs, now: Timestamp, output: &mut Output) -> Result<(Authority, CaKey), Error> {
+    let (mut ca, key) = match args.ca.load()? {
+        Some(loaded) => loaded,
+        None => {
+            output.warning("signing with a throw-away test CA, which nothing trusts");
+            let (ca, key) = Authority::throwaway(now, &mut SysRng, &AwsLc)?;
+            (ca, CaKey::Loaded(key))
+        }
+    };
+    if let Some(longest) = args.max_duration {
+        ca = ca.max_duration(longest);
+    }
+    Ok((ca, key))
+}
+
+pub(super) fn issued_json(Issued { certificate, report, .. }: &Issued) -> String {
+    json_line(&IssuedLine {
+        report,
+        pem: &certificate.pem,
+        chain_pem: &certificate.chain_pem,
+        serial: &certificate.serial,
+        not_before: certificate.not_before,
+        not_after: certificate.not_after,
+        begin_refresh_at: certificate.begin_refresh_at,
+    })
 }
 
 struct Job<'a> {
@@ -88,19 +105,11 @@ impl Job<'_> {
 
     fn issued(&self, request: &Request, issued: &Issued) -> Result<Handled, InputError> {
         let Issued { certificate, report, .. } = issued;
-        let Certificate { pem, chain_pem, serial, not_before, not_after, findings, begin_refresh_at, .. } = certificate;
+        let Certificate { pem, chain_pem, findings, .. } = certificate;
         let data = match self.args.output {
             SignFormat::Pem => if self.args.chain { chain_pem } else { pem }.clone(),
             SignFormat::Manifest => yaml_document(&request.with_status(report, &issued.status(self.args.chain))?),
-            SignFormat::Json => json_line(&IssuedLine {
-                report,
-                pem,
-                chain_pem,
-                serial,
-                not_before: *not_before,
-                not_after: *not_after,
-                begin_refresh_at: *begin_refresh_at,
-            }),
+            SignFormat::Json => issued_json(issued),
         };
         let rendered = if self.as_pages {
             Rendered::Page(self.screen.certificate(report, certificate))
