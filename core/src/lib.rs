@@ -56,6 +56,10 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 // A module imports only from those listed after it. The tools come first, and each is a feature.
 #[cfg(feature = "ffi-signing")]
 #[doc(hidden)]
