@@ -6,6 +6,7 @@ NEED := scripts/ensure-tools "$(TOOLS)"
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
 export PATH := $(TOOLS)/bin:$(TOOLS)-build/bin:$(CACHE)/wasm-bindgen/bin:$(PATH):$(CACHE)/debian/bin
 export CSRKIT := $(TARGET)/release/csrkit
+export KUBE_RS_SIGNER := $(TARGET)/debug/kube-rs-signer
 export CSRKIT_IMAGE := $(abspath dist/csrkit-$(VERSION)-image.tar)
 
 SIDE_BY_SIDE := python3 scripts/side_by_side.py
@@ -17,7 +18,7 @@ SEED ?= 1
 
 # The targets share one tool folder and one cargo lock.
 .NOTPARALLEL:
-.PHONY: example test check check-e2e check-machine debian-tools lint test-rust crate features no-std e2e test-node differential cli dist
+.PHONY: example test check check-e2e check-machine debian-tools lint test-rust crate features no-std kube-rs-signer e2e test-node differential cli dist
 
 # It needs only the compilers, and optimises nothing.
 example:
@@ -79,7 +80,12 @@ no-std:
 	@$(NEED) cargo
 	cargo check --locked --manifest-path core/no-std-proof/Cargo.toml --target wasm32-unknown-unknown
 
-e2e: debian-tools cli npm wheel
+# Built with the tests, whose build of the core and of kube it then shares.
+kube-rs-signer:
+	@$(NEED) cargo
+	cargo build --locked --workspace --tests --bin kube-rs-signer
+
+e2e: debian-tools cli npm wheel kube-rs-signer
 	@$(NEED) pytest kubeadm strace go vault softhsm2-util pkcs11-tool promtool helm $(CONTROL_PLANE)
 	pytest e2e --ignore e2e/pods --ignore e2e/node --numprocesses 3 --dist loadfile
 	$(WITH_WHEEL) python -m pytest e2e/pods
