@@ -45,6 +45,8 @@ OFFLINE = [
         "sign",
         f"@request.csr --signer=example.com/developer --requester=build-robot --policy=@developers.yaml {CA}",
     ),
+    ("issue", f"--cn=robot --requester=robot --policy=@developers.yaml --key=@other.key {CA}"),
+    ("issue", "--dns=a --test-ca --key-out=@new -opkcs12 --password-file=@password"),
     ("ca new", f"--cn=a --out=@new --key=@other.key --key-password-file=@password {CA}"),
     ("ca request", "--cn=a --key=@ca.key --key-password-file=@password"),
     ("request", "--signer=client --cn=a --policy=@policy.yaml --key=@ca.key"),
@@ -74,6 +76,7 @@ OFFLINE = [
 WITH_EVERY_FORM = {"inspect", "inventory", "sign", "pki check", "verify", "bundle"}
 COMMON_FORMS = {name: FORMS[name] for name in ("PEM", "DER", "base64 of PEM", "kubeconfig")}
 ONLINE = {"controller", "approve", "doctor", "rotate"}
+WITH_SUBMIT = {("request", "--password-file")}
 KUBEADM_CONFIG = """\
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: InitConfiguration
@@ -169,7 +172,8 @@ def test_every_file_argument_is_tried(binary):
             takes_file = any(
                 f"<{value}>" in argument.form for value in ("FILE", "DIR", "CAS", "BUNDLE", "PATH")
             )
-            if takes_file and command.name not in ONLINE and argument.name != "--kubeconfig":
+            needs_cluster = argument.name == "--kubeconfig" or (command.name, argument.name) in WITH_SUBMIT
+            if takes_file and command.name not in ONLINE and not needs_cluster:
                 wanted = f"{argument.name}=@" if argument.name.startswith("-") else "@"
                 assert wanted in lines, f"{command.name} {argument.name}"
 
@@ -190,7 +194,7 @@ def test_a_key_file_in_any_place_is_not_shown(run, tmp_path, command, line):
         if is_file:
             mistaken = [*right[:place], f"{flag}given", *right[place + 1 :]]
             # Or the command would stop at what the first run wrote.
-            mistaken += ["--force"] * ("--out=new" in mistaken)
+            mistaken += ["--force"] * bool({"--out=new", "--key-out=new"} & set(mistaken))
             found[word] = leaks(run, tmp_path / "given", mistaken, forms)
     assert {word: shown for word, shown in found.items() if shown} == {}
 

@@ -8,7 +8,7 @@ use crate::error::Error;
 
 const EXAMPLES: &str = "\
 Examples:
-  csrkit issue --dns localhost --ip 127.0.0.1 --key-out tls.key --ca-cert ca.crt --ca-key ca.key > tls.crt
+  csrkit issue --dns localhost --key-out tls.key --ca-cert ca.crt --ca-key ca.key > tls.crt
   csrkit issue --dns web.shop.svc --key-out web.key --ca-cert ca.crt --ca-key ca.key \\
     -o secret --name web-tls --namespace shop | kubectl create -f -
   csrkit issue --cn jane --usage 'client auth' --key-out jane.key --ca-cert ca.crt --ca-key ca.key \\

@@ -30,12 +30,12 @@ impl<'a> Jwk<'a> {
     /// Returns `None` if the file is not a JWK.
     pub(crate) fn detect(file: &'a [u8]) -> Option<Self> {
         let text = SecretText::decode(file);
-        let is_jwk = text.trim_start().starts_with('{') && fields(&text).get("kty").is_some();
+        let is_jwk = text.trim_start().starts_with('{') && fields(&text).contains_key("kty");
         is_jwk.then_some(Self(text))
     }
 
     pub(crate) fn is_private(&self) -> bool {
-        fields(&self.0).get("d").is_some()
+        fields(&self.0).contains_key("d")
     }
 
     pub(crate) fn public_key(&self) -> Result<PublicKey, InputError> {
