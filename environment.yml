@@ -11,6 +11,8 @@ dependencies:
   - sysroot_linux-64=2.17
   # The rest is for the packages and the tests, and `make example` leaves it out.
   - rust-std-wasm32-unknown-unknown=1.96.0
+  # The WebAssembly builds its own, smaller standard library.
+  - rust-src=1.96.0
   # For libFuzzer.
   - cxx-compiler
   # The release that the conformance cases were recorded from.

@@ -20,13 +20,13 @@ from .controller.vault import vault
 from .limits import limits
 from .rounds import Run
 from .slow_key import slow_key
-from .start import start
+from .start import downloads, start
 from .survey import survey
 
 DEFAULT_PARTS = (
     *(issuance.native, issuance.go, issuance.python, issuance.node, issuance.chromium),
     calls,
-    *(start, scale.cores, scale.batches, scale.sizes, limits, slow_key, controller),
+    *(start, downloads, scale.cores, scale.batches, scale.sizes, limits, slow_key, controller),
 )
 # These run only when they are named.
 SLOW = (

@@ -1,6 +1,6 @@
 """What the first certificate costs: a process, an import, a download."""
 
-import gzip
+import json
 import subprocess
 from collections.abc import Iterator
 from functools import partial
@@ -9,6 +9,7 @@ from pathlib import Path
 from .figure import Figure
 from .rounds import Run, whole_process
 
+MAX_KILOBYTES = {"csrkit/check": 200, "csrkit/sign": 280, "csrkit": 750}
 EXTENSIONS = """\
 keyUsage = critical, digitalSignature
 extendedKeyUsage = serverAuth
@@ -57,20 +58,17 @@ def start(run: Run) -> Iterator[Figure]:
     what = "Node from import to first certificate, times as fast as either peer"
     yield Figure(what, ratio, 1, False, detail, ("Node's first certificate against the faster peer", ratio))
 
-    timers = {name: partial(first_certificate, name, "first-request") for name in ("csrkit", "peculiar")}
+    timers = {name: partial(first_certificate, name, "first-request") for name in ("csrkit-sign", "peculiar")}
     rounds = run.interleave(timers, 7)
-    detail = f"csrkit {rounds.time('csrkit') * 1000:.0f} ms"
-    yield Figure(
-        "A Worker's first request, CPU over @peculiar/x509's",
-        rounds.ratio("csrkit", "peculiar"),
-        1,
-        True,
-        detail,
-    )
+    detail = f"csrkit/sign {rounds.time('csrkit-sign') * 1000:.0f} ms"
+    what = "A Worker's first request with a policy, CPU over @peculiar/x509's"
+    yield Figure(what, rounds.ratio("csrkit-sign", "peculiar"), 0.5, True, detail)
 
-    for what, file, most in (
-        ("The WebAssembly", "csrkit.wasm", 650),
-        ("csrkit/check in a page", "small.js", 300),
-    ):
-        size = len(gzip.compress(Path("bindings-wasm/dist", file).read_bytes())) / 1000
-        yield Figure(f"{what}, kB gzipped", size, most, True, "")
+
+def downloads(_: Run) -> Iterator[Figure]:
+    measured = json.loads(subprocess.check_output(["node", "benches/js/downloads.js"]))
+    for entry, most in MAX_KILOBYTES.items():
+        yield Figure(f"{entry} in a page, kB gzipped", measured["page"][entry], most, True, "")
+        yield Figure(f"{entry} in a Worker, kB gzipped", measured["worker"][entry], most, True, "")
+    blocked = measured["blockedSeconds"] * 1000
+    yield Figure("A page is blocked by an RSA-4096 key of csrkit/sign, ms", blocked, 50, True, "")

@@ -17,6 +17,9 @@ for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force:
 function bind(name) {
   const glue = [`--out-dir=build/${name}`, "--out-name=csrkit_wasm", "--target=web", "--omit-default-module-path"];
   run("wasm-bindgen", `${modules}/${name}.wasm`, ...glue);
+  // It lists an imported module once for each of its functions, and every user's bundler would warn of the repeats.
+  const script = `build/${name}/csrkit_wasm.js`;
+  writeFileSync(script, readFileSync(script, "utf8").replace(/("#crypto": \w+,)(\s+"#crypto": \w+,)+/, "$1"));
   return `build/${name}/csrkit_wasm_bg.wasm`;
 }
 
@@ -25,6 +28,7 @@ async function optimize(path) {
   const passes = [
     "--zero-filled-memory",
     "--low-memory-unused",
+    "-Oz",
     "-Oz",
     "--reorder-functions-by-name",
     "--strip-debug",
@@ -44,7 +48,7 @@ function writeForNode(file, wasm) {
 
 /** A server's gzip cannot win back what base64 adds to plain bytes, so a page gets them compressed first. */
 async function writeForPage(file, wasm) {
-  writeFileSync(`dist/${file}-gzipped.js`, inlined(await gzipAsync(wasm, { numiterations: 3 })));
+  writeFileSync(`dist/${file}-gzipped.js`, inlined(await gzipAsync(wasm, { numiterations: 5 })));
 }
 
 /**
@@ -76,8 +80,6 @@ async function bundle(entry, name, { inside = {}, beside = {} } = {}) {
     target: "es2022",
     format: isCommonJs ? "cjs" : "esm",
     external: ["node:*"],
-    // wasm-bindgen lists an imported module once for each of its functions.
-    logOverride: { "duplicate-object-key": "silent" },
     banner: { js: isCommonJs && entry !== "errors" ? textCoders : "" },
     plugins: [{ name: "places", setup }],
   });

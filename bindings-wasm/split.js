@@ -15,6 +15,7 @@ const KEY_FILES = /provider_keys|Crypto>::(load|generate)_key|read::keys::|read:
 const TEMPLATES = /^(ca_begin_issue|signing_of_request|signing_of_throwaway|ca_throwaway)|NewRequest>::new$/;
 // `signManifest` reads its options before it signs, so it has this part by the time that it writes the status.
 const MANIFESTS = /^(request_manifest|ca_manifest_options)|Request>::(to_manifest|with_status)$/;
+const BATCHES = /^ca_batch_options/;
 const POLICIES = /^(?!.*drop_in_place).*rules::policy::/;
 
 const PARTS = {
@@ -23,7 +24,7 @@ const PARTS = {
     [PODS, P224],
   ],
   sign: [
-    [MANIFESTS, KEY_FILES, TEMPLATES],
+    [MANIFESTS, KEY_FILES, TEMPLATES, BATCHES],
     [PODS, P224, OBJECTS_AS_FILES],
   ],
 };

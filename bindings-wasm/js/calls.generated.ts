@@ -1,7 +1,7 @@
 // @generated from the core by `make types`. Change the core instead.
 
 import * as core from "#wasm";
-import { asFile, wholeSeconds, withHiddenKeys } from "./conversions.js";
+import { asFile, wholeSeconds, withHiddenKeys, withPolicyAsFile } from "./conversions.js";
 import type {
   Bundle,
   BundleOptions,
@@ -36,7 +36,17 @@ import type {
   VerifyOptions,
 } from "./generated.js";
 import { inventoryInputs } from "./inventory-inputs.js";
-import type { ClusterTrustBundle, FileInput, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
+import { withExportedKey } from "./keys.js";
+import type {
+  ClusterTrustBundle,
+  CryptoKeyLike,
+  CryptoKeyPairLike,
+  FileInput,
+  Input,
+  Mapping,
+  NodeAddress,
+  PkiFolder,
+} from "./types.js";
 import { invoke } from "./values.js";
 
 /** Decodes the first certificate of PEM, DER, or either in base64. Other input is an `InputError`. */
@@ -181,6 +191,13 @@ export function needsRenewal(certificate: FileInput, options?: NeedsRenewalOptio
   return invoke(core.needs_renewal, certificate, options);
 }
 
+/** With an extractable `CryptoKey` or its pair, the result is a promise. */
+export function toKubeconfig(
+  certificate: FileInput,
+  key: CryptoKeyLike | CryptoKeyPairLike,
+  server: string,
+  options?: KubeconfigOptions,
+): Promise<string>;
 /**
  * Returns the YAML of a kubeconfig that logs in at `server`, such as `https://api.example.com:6443`.
  *
@@ -192,27 +209,59 @@ export function toKubeconfig(
   key: FileInput,
   server: string,
   options?: KubeconfigOptions,
-): string {
-  return invoke(core.to_kubeconfig, certificate, key, server, options);
+): string;
+export function toKubeconfig(
+  certificate: FileInput,
+  key: unknown,
+  server: string,
+  options?: KubeconfigOptions,
+): string | Promise<string> {
+  return withExportedKey(key, (key) => invoke(core.to_kubeconfig, certificate, key, server, options));
 }
 
+/** With an extractable `CryptoKey` or its pair, the result is a promise. */
+export function toSecret(
+  certificate: FileInput,
+  key: CryptoKeyLike | CryptoKeyPairLike,
+  name: string,
+  options?: SecretOptions,
+): Promise<string>;
 /**
  * Returns the YAML of a Secret of type `kubernetes.io/tls`, which holds the key.
  *
  * A `certificate` for another key is an `InputError`.
  */
-export function toSecret(certificate: FileInput, key: FileInput, name: string, options?: SecretOptions): string {
-  return invoke(core.to_secret, certificate, key, name, options);
+export function toSecret(certificate: FileInput, key: FileInput, name: string, options?: SecretOptions): string;
+export function toSecret(
+  certificate: FileInput,
+  key: unknown,
+  name: string,
+  options?: SecretOptions,
+): string | Promise<string> {
+  return withExportedKey(key, (key) => invoke(core.to_secret, certificate, key, name, options));
 }
 
+/** With an extractable `CryptoKey` or its pair, the result is a promise. */
+export function toSecretObject(
+  certificate: FileInput,
+  key: CryptoKeyLike | CryptoKeyPairLike,
+  name: string,
+  options?: SecretOptions,
+): Promise<TlsSecret>;
 /** Returns the Secret of `toSecret` as an object, for a client library to create. It holds the key. */
 export function toSecretObject(
   certificate: FileInput,
   key: FileInput,
   name: string,
   options?: SecretOptions,
-): TlsSecret {
-  return invoke(core.to_secret_object, certificate, key, name, options);
+): TlsSecret;
+export function toSecretObject(
+  certificate: FileInput,
+  key: unknown,
+  name: string,
+  options?: SecretOptions,
+): TlsSecret | Promise<TlsSecret> {
+  return withExportedKey(key, (key) => invoke(core.to_secret_object, certificate, key, name, options));
 }
 
 /**
@@ -243,7 +292,7 @@ export function toClusterTrustBundle(pem: FileInput, options?: ClusterTrustBundl
  * all objects of a kind, or none. The result's `unchecked` names what was needed and not given.
  */
 export function diagnose(objects: Input, options?: DiagnoseOptions): Checkup {
-  return invoke(core.diagnose, asFile(objects), options);
+  return invoke(core.diagnose, asFile(objects), withPolicyAsFile(options));
 }
 
 /**

@@ -3,7 +3,7 @@
 import { fromBase64 } from "./base64.js";
 import { isKubernetesObject, jsonOf, textOf } from "./files.js";
 import type { PkiPlan } from "./generated.js";
-import { kindOf } from "./kinds.js";
+import { kindOf, POLICY_SOURCE } from "./kinds.js";
 
 /** Writes objects as JSON text. Anything else is left for the core to read or refuse. */
 export function asFile(data: unknown): unknown {
@@ -11,6 +11,12 @@ export function asFile(data: unknown): unknown {
     kindOf(value) === "Object" && (isKubernetesObject(value) || textOf(value as object) === undefined);
   const areObjects = Array.isArray(data) ? data.every(isObject) : isObject(data);
   return areObjects ? jsonOf(data) : data;
+}
+
+/** A call of the table takes its policy only as a file, which a `Policy` has kept. */
+export function withPolicyAsFile<Options extends { policy?: unknown }>(options: Options | undefined): unknown {
+  const source = (options?.policy as { [POLICY_SOURCE]?: unknown } | undefined)?.[POLICY_SOURCE];
+  return source ? Object.create(options as Options, { policy: { value: source, enumerable: true } }) : options;
 }
 
 /** A value of another type is left for the core to refuse. */

@@ -941,8 +941,8 @@ export interface DiagnoseOptions {
   now?: Date | string | undefined;
   /** A request that has waited for less is not stuck. The default is one minute. */
   olderThanSeconds?: number | undefined;
-  /** The policy file of the cluster's custom signers, to judge their requests by. */
-  policy?: FileInput | undefined;
+  /** The policy of the cluster's custom signers, to judge their requests by. */
+  policy?: PolicyInput | undefined;
 }
 
 /** The options for listing certificates. */

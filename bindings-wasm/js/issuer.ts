@@ -61,7 +61,7 @@ export abstract class Issuer {
     items: Input | Iterable<Input>,
     options?: SignManyOptions,
   ): Promise<Results<IssuedCertificate | Refused | InputError>> {
-    const given = call(() => this.keyed.ca.batch_options(plain(options)));
+    const given = await callLater(() => this.keyed.ca.batch_options(plain(options)));
     const limit = this.keyed.isExternal ? (options?.concurrency ?? core.default_concurrency()) : 1;
     const results = newResults<IssuedCertificate | Refused | InputError>();
     const running = new Set<Promise<void>>();

@@ -81,14 +81,23 @@ export async function withPublicKey(key: unknown, options: unknown, name = "publ
   return given;
 }
 
-/** Returns the PKCS#8 of a CryptoKey or a pair, for a call that writes the key out. */
-export async function exportPrivateKey(key: unknown): Promise<Uint8Array> {
+/** Runs a call that writes a key into its result. A CryptoKey is exported first, so then the result is a promise. */
+export function withExportedKey<T>(key: unknown, action: (file: unknown) => T): T | Promise<T> {
   const half = privateHalf(key) as CryptoKey;
-  if (typeof key === "function" || half.type !== "private" || !half.extractable) {
-    const message = "the key is written into the result, so it must be a private key that is extractable";
-    throw new InputError(message, { code: "option-invalid", option: "key" });
-  }
-  return new Uint8Array(await crypto.subtle.exportKey("pkcs8", half));
+  if (kindOf(half) !== "CryptoKey") return action(key);
+  const exportAndRun = async (): Promise<T> => {
+    if (half.type !== "private" || !half.extractable) {
+      const message = "the key is written into the result, so it must be a private key that is extractable";
+      throw new InputError(message, { code: "option-invalid", option: "key" });
+    }
+    const pkcs8 = new Uint8Array(await crypto.subtle.exportKey("pkcs8", half));
+    try {
+      return action(pkcs8);
+    } finally {
+      pkcs8.fill(0);
+    }
+  };
+  return exportAndRun();
 }
 
 /** Finishes a call with an external key that was not loaded with a CA. */

@@ -1,3 +1,4 @@
+import { describe_policy } from "#wasm";
 import type { Finding } from "./generated.js";
 import { POLICY_SOURCE } from "./kinds.js";
 import type { Content, PolicyObject } from "./types.js";
@@ -14,7 +15,7 @@ export class Policy {
   constructor(policy: Content | PolicyObject) {
     const file = plain(policyFile(policy));
     Object.defineProperty(this, POLICY_SOURCE, { value: file instanceof Uint8Array ? file.slice() : file });
-    const [signerNames, findings] = handleOf(this as object).describe();
+    const [signerNames, findings] = describe_policy(handleOf(this as object));
     this.signerNames = Object.freeze(signerNames);
     this.findings = Object.freeze(findings);
   }

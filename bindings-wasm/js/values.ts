@@ -1,6 +1,6 @@
 // Converts the caller's values to the few kinds that the core reads. Only the core judges their types.
 
-import { input_limit, Policy, refuse_large_input } from "#wasm";
+import { input_limit, Policy, parse_policy, refuse_large_input } from "#wasm";
 import { call, callLater } from "./core.js";
 import type { Exchange } from "./exchange.js";
 import { isKubernetesObject, jsonOf, textOf } from "./files.js";
@@ -76,7 +76,7 @@ export function policyFile(policy: unknown): unknown {
 
 /** Returns this module's handle for a `Policy`, and parses it at its first use here. */
 export function handleOf(policy: { [POLICY_SOURCE]?: unknown }): Policy {
-  const handle = policies.get(policy) ?? call(() => new Policy(policy[POLICY_SOURCE]));
+  const handle = policies.get(policy) ?? call(() => parse_policy(policy[POLICY_SOURCE]));
   policies.set(policy, handle);
   return handle;
 }

@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use crate::convert::{Thrown, read, read_options, to_js};
 use crate::provider::{HOST, Runtime};
 use crate::request::Request;
-use crate::signing::{Signing, algorithm};
+use crate::signing::{Signing, algorithm, signed_to_js};
 
 #[wasm_bindgen]
 pub struct Ca(pub(crate) ffi::Ca);
@@ -98,6 +98,14 @@ impl Ca {
 
     pub fn begin_issue(&self, template: &JsValue, options: &JsValue) -> Result<Signing, Thrown> {
         Ok(Signing(self.0.issue(&read(template, "template")?, &read_options(options)?, HOST)?))
+    }
+}
+
+#[wasm_bindgen]
+impl Signing {
+    /// Finishes the call with the CA's own key.
+    pub fn sign(self, ca: &Ca) -> Result<JsValue, Thrown> {
+        signed_to_js(self.0.sign(ca.0.key()?, HOST))
     }
 }
 

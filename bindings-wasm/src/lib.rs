@@ -8,6 +8,7 @@ pub mod authority;
 pub mod calls;
 mod convert;
 pub mod policy;
+pub mod policy_file;
 mod provider;
 #[cfg(feature = "sign")]
 mod provider_keys;

@@ -86,7 +86,7 @@ impl Crypto for Runtime {
     #[allow(unused_variables)]
     fn load_key(&self, pkcs8: &[u8]) -> Result<SigningKey, KeyError> {
         #[cfg(feature = "sign")]
-        return crate::provider_keys::load(pkcs8);
+        return crate::provider_keys::load(pkcs8, &Self);
         #[cfg(not(feature = "sign"))]
         Err(KeyError::NotImplemented)
     }
@@ -94,7 +94,7 @@ impl Crypto for Runtime {
     #[allow(unused_variables)]
     fn generate_key(&self, key_type: KeyType, rng: &mut DynRng<'_>) -> Result<SigningKey, InputError> {
         #[cfg(feature = "sign")]
-        return crate::provider_keys::generate(key_type, rng);
+        return crate::provider_keys::generate(key_type, rng, &Self);
         #[cfg(not(feature = "sign"))]
         Err(InputError::key_failed("this module only verifies", false))
     }

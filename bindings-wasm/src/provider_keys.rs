@@ -8,7 +8,8 @@ use csrkit::{Crypto, Curve, DynRng, InputError, KeyError, KeySigner, KeyType, Po
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
-use crate::provider::Runtime;
+/// The provider that verifies a key's first signature.
+type Verifier = &'static (dyn Crypto + Send + Sync);
 
 // `load_key` and `generate_key` return null if the runtime will answer later, and undefined if it cannot.
 #[wasm_bindgen(raw_module = "#crypto")]
@@ -47,10 +48,11 @@ struct Signer {
     runtime: OnceLock<Option<RuntimeKey>>,
     /// Whether a signature of the runtime's has been verified. Later ones need not be.
     has_signed_correctly: AtomicBool,
+    verifier: Verifier,
     portable: OnceLock<Option<SigningKey>>,
 }
 
-pub(crate) fn load(pkcs8: &[u8]) -> Result<SigningKey, KeyError> {
+pub(crate) fn load(pkcs8: &[u8], verifier: Verifier) -> Result<SigningKey, KeyError> {
     let (rsa_public, curve) = match runtime::private_key_kind(pkcs8)? {
         // OpenSSL loads and even signs with a damaged key, which Go and every other host refuse.
         PrivateKeyKind::Rsa { numbers: [n, e, d, p, q], .. } if !is_rsa_key_consistent(n, e, d, p, q) => {
@@ -73,15 +75,15 @@ pub(crate) fn load(pkcs8: &[u8]) -> Result<SigningKey, KeyError> {
         (None, None) if may_fall_back(false) => return Portable.load_key(pkcs8),
         (None, None) => return Err(KeyError::NotImplemented),
     };
-    let signer = Signer::new(&public, pkcs8, key.into());
+    let signer = Signer::boxed(&public, pkcs8, key.into(), verifier);
     SigningKey::from_parts(public, pkcs8, signer)
 }
 
-pub(crate) fn generate(key_type: KeyType, rng: &mut DynRng<'_>) -> Result<SigningKey, InputError> {
+pub(crate) fn generate(key_type: KeyType, rng: &mut DynRng<'_>, verifier: Verifier) -> Result<SigningKey, InputError> {
     let failed = || InputError::key_failed("the runtime has not generated a key", false);
     let answer = generate_key(key_type.as_str());
     if let Some(jwk) = answer.as_string().map(Zeroizing::new) {
-        return runtime::generated_key(&jwk, |public, pkcs8| Signer::new(public, pkcs8, OnceLock::new()))
+        return runtime::generated_key(&jwk, |public, pkcs8| Signer::boxed(public, pkcs8, OnceLock::new(), verifier))
             .map_err(|_| failed());
     }
     let is_rsa = matches!(key_type, KeyType::Rsa2048 | KeyType::Rsa3072 | KeyType::Rsa4096);
@@ -95,12 +97,18 @@ fn may_fall_back(is_rsa: bool) -> bool {
 }
 
 impl Signer {
-    fn new(public: &PublicKey, pkcs8: &[u8], runtime: OnceLock<Option<RuntimeKey>>) -> Box<dyn KeySigner> {
+    fn boxed(
+        public: &PublicKey,
+        pkcs8: &[u8],
+        runtime: OnceLock<Option<RuntimeKey>>,
+        verifier: Verifier,
+    ) -> Box<dyn KeySigner> {
         Box::new(Self {
             public: public.clone(),
             pkcs8: pkcs8.to_vec().into(),
             runtime,
             has_signed_correctly: AtomicBool::new(false),
+            verifier,
             portable: OnceLock::new(),
         })
     }
@@ -125,7 +133,7 @@ impl KeySigner for Signer {
         if self.has_signed_correctly.load(Ordering::Relaxed) {
             return runtime::trusted_signature(&self.public, &signature);
         }
-        let signature = runtime::verified_signature(&self.public, message, &signature, &Runtime).ok()?;
+        let signature = runtime::verified_signature(&self.public, message, &signature, self.verifier).ok()?;
         self.has_signed_correctly.store(true, Ordering::Relaxed);
         Some(signature)
     }

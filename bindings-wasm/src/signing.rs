@@ -6,7 +6,6 @@ use getrandom::SysRng;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
-use crate::authority::Ca;
 use crate::convert::{Thrown, read, read_options, to_js};
 use crate::provider::{Algorithm, HOST, Runtime};
 
@@ -41,11 +40,6 @@ impl Signing {
     /// The signature must have been verified, or come from a key that has signed correctly before.
     pub fn finish(self, signature: &[u8]) -> Result<JsValue, Thrown> {
         signed_to_js(self.0.finish_trusted(signature, HOST))
-    }
-
-    /// Finishes the call with the CA's own key.
-    pub fn sign(self, ca: &Ca) -> Result<JsValue, Thrown> {
-        signed_to_js(self.0.sign(ca.0.key()?, HOST))
     }
 }
 

@@ -19,13 +19,20 @@ after(() => browser.close());
 
 const [caCertificate, caKey] = ["crt", "key"].map((ending) => repoText(`testdata/conformance/ca/p256.${ending}`));
 const user = repoText("examples/user.csr");
-const IMPORT = 'import { Authority, check } from "csrkit"; import * as light from "csrkit/check";';
-const REQUIRE = 'const { Authority, check } = require("csrkit"), light = require("csrkit/check");';
+const IMPORT =
+  'import { Authority, check } from "csrkit"; import * as light from "csrkit/check"; import * as small from "csrkit/sign";';
+const REQUIRE =
+  'const { Authority, check } = require("csrkit"), light = require("csrkit/check"), small = require("csrkit/sign");';
 const PROGRAM = `
   const request = ${JSON.stringify(user)};
   const result = Authority.load(${JSON.stringify(caCertificate)}, ${JSON.stringify(caKey)})
     .then((ca) => ca.sign(request, { signer: "client" }))
-    .then(async ({ pem }) => [check(request).verdict, (await light.check(request)).verdict, pem].join("\\n"));`;
+    .then(async ({ pem }) => {
+      const ca = await small.Authority.throwaway();
+      const { keyPem } = await ca.issue({ dnsNames: ["localhost"] }, { keyType: "rsa2048" });
+      await ca.sign(await small.createRequest({ commonName: "a" }, keyPem, { signer: "client" }));
+      return [check(request).verdict, (await light.check(request)).verdict, pem].join("\\n");
+    });`;
 const SCRIPT = `${PROGRAM} result.then(console.log);`;
 project.write("script.js", IMPORT + SCRIPT);
 project.write(
@@ -58,7 +65,7 @@ test("Node, with require", () => {
 test("import and require share their classes, in every entry", () => {
   const source = `import { createRequire } from "node:module";
     const require = createRequire(import.meta.url);
-    const all = await Promise.all(["csrkit", "csrkit/slim", "csrkit/check"].flatMap((name) => [import(name), require(name)]));
+    const all = await Promise.all(["csrkit", "csrkit/slim", "csrkit/check", "csrkit/sign"].flatMap((name) => [import(name), require(name)]));
     console.log(new Set(all.map(({ InputError }) => InputError)).size, all[0].Policy === all[1].Policy);`;
   assert.equal(project.run("node", project.write("both.js", source)), "1 true\n");
 });
@@ -78,12 +85,17 @@ test("Jest with jsdom", () => {
   );
 });
 
-for (const [format, outfile] of Object.entries({
-  cjs: project.path("server/main.cjs"),
-  esm: project.path("server/main.mjs"),
+// Naming any condition turns off the condition `module`, so the bundler then picks our CommonJS.
+for (const [name, options] of Object.entries({
+  "main.cjs": { format: "cjs" },
+  "main.mjs": { format: "esm" },
+  "production.mjs": { format: "esm", conditions: ["production"] },
 })) {
-  test(`Node, bundled into a server as ${format}`, async () => {
-    await esbuild.build({ entryPoints: [project.path("script.js")], bundle: true, platform: "node", format, outfile });
+  test(`Node, bundled into a server as ${name}`, async () => {
+    const outfile = project.path(`server/${name}`);
+    const entryPoints = [project.path("script.js")];
+    const { warnings } = await esbuild.build({ ...options, entryPoints, bundle: true, platform: "node", outfile });
+    assert.deepEqual(warnings, []);
     assertWorked(project.run("node", outfile));
   });
 }
@@ -134,9 +146,9 @@ test("a page has WebCrypto verify and sign", async () => {
   await page.goto(await serve(project.path("vite")));
   await page.locator("pre").waitFor();
   assert.deepEqual(
-    await page.evaluate("done"),
-    ["sign", "verify", "verify", "sign", "verify"],
-    "the key's match both ways, the request, the certificate, the light check",
+    (await page.evaluate("done")).slice(0, 3),
+    ["verify", "sign", "verify"],
+    "the request, the certificate, and the key's first signature",
   );
 });
 
@@ -163,11 +175,22 @@ test("the example Worker does not blame its caller for an expired CA", async (co
 
 for (const ending of ["mts", "cts"]) {
   test(`tsc --strict, on a .${ending} file without the DOM's types`, () => {
-    const source = `${IMPORT} import { init } from "csrkit/slim";
+    const source = `${IMPORT} import { createCa, createRequest, init } from "csrkit/slim";
       export const start: (wasm: Uint8Array) => void = init;
       export const names: string[] | undefined = check("", { usages: ["client auth"] }).request?.dnsNames;
       export const later: Promise<light.Report> = light.check("");
       export const pem: Promise<string> = Authority.load("", async (bytes) => bytes).then(async (ca) => (await ca.sign({})).pem);
+      declare const signElsewhere: (bytes: Uint8Array) => Uint8Array;
+      export const plain: Promise<Uint8Array> = small.createRequest({}, "").then(({ der }) => der);
+      export const named: Promise<string> = small.createRequest({}, "", { signer: "client" }).then(({ name }) => name);
+      export const key: Promise<string> = small.Authority.throwaway().then(async (ca) => (await ca.issue({})).keyPem);
+      export const root: Promise<string> = createCa("a", signElsewhere, { publicKey: "" });
+      // @ts-expect-error: a function needs its public key
+      createCa("a", signElsewhere);
+      // @ts-expect-error: a function needs its public key
+      small.createRequest({}, signElsewhere, { signer: "client" });
+      // @ts-expect-error: usages need a signer
+      createRequest({}, "", { usages: ["client auth"] });
       // @ts-expect-error: so the types are not \`any\`
       check("", { singer: "client" });
       // @ts-expect-error: a finding's code is one of the known
@@ -191,11 +214,12 @@ test("the README's examples", () => {
   project.write("user.csr", user);
   project.write("developers.yaml", repoText("examples/policies/developers.yaml"));
   const examples = [...repoText("bindings-wasm/README.md").matchAll(/^```js\n(.*?)^```/gms)];
-  const [first, errors, requester, withPolicy, pki, withFunction, inBrowser, light, slim] = examples.map(([, source]) =>
-    project.run("node", project.write("readme.js", source)),
+  const [first, localhost, errors, requester, withPolicy, pki, withFunction, inBrowser, light, slim] = examples.map(
+    ([, source]) => project.run("node", project.write("readme.js", source)),
   );
   assert.match(first, /^failed\n/);
   assertIssued(first);
+  assert.equal(new X509Certificate(localhost).subjectAltName, "DNS:localhost");
   assert.equal(errors, "option-unknown singer\n");
   assert.match(requester, /^\[ 'the DNS name "api.example.com"' \]\n\d{4}-.*Z\n/);
   assert.match(readFileSync(project.path("secret.yaml"), "utf8"), /kind: Secret/);

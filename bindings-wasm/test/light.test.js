@@ -1,42 +1,35 @@
 // What a page downloads, and when.
 
 import assert from "node:assert/strict";
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
-import * as vite from "vite";
-import { launchChromium, serve } from "./support/browser.js";
+import { launchChromium } from "./support/browser.js";
+import { openPage, signingInputs, signWithCryptoKey } from "./support/page.js";
 import { Project, repoText } from "./support/project.js";
+import { bundleWorker } from "./support/workerd.js";
 
 const project = new Project();
 const browser = await launchChromium();
 after(() => browser.close());
 const [request, list] = ["user.csr", "cluster-list.yaml"].map((name) => repoText(`examples/${name}`));
 
-/** A built page that has these imports as globals, and a way to ask how many kB it has loaded, gzipped. */
-async function open(name, names, entry, head = "") {
-  project.write(`${name}.js`, `import { ${names} } from "${entry}"; Object.assign(globalThis, { ${names} });`);
-  const input = project.write(`${name}.html`, `${head}<script type="module" src="./${name}.js"></script>`);
-  await vite.build({ root: project.folder, logLevel: "error", build: { outDir: name, rolldownOptions: { input } } });
-  const [page, bodies] = [await browser.newPage(), []];
-  page.on("response", (response) => response.ok() && bodies.push(response.body()));
-  await page.goto(`${await serve(project.path(name))}${name}.html`);
-  const loaded = async () => (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body).length / 1000, 0);
-  return { page, loaded };
-}
+const open = (...page) => openPage(browser, project, ...page);
 
-test("csrkit/check loads nothing before its first call, and the whole package only for a rare signature", async (t) => {
+test("csrkit/check loads nothing before its first call, and a rare path only when it is needed", async (t) => {
   const { page, loaded } = await open("light", "check, checkMany, toManifest", "csrkit/check");
   assert.ok((await loaded()) < 5);
   const full = await project.import();
   const now = { now: "2030-01-01T00:00:00Z" };
   const results = await page.evaluate(
-    ([request, list, now]) =>
-      Promise.all([check(request), checkMany([list, request].values(), now), toManifest(request)]),
+    ([request, list, now]) => Promise.all([check(request), checkMany([list, request].values(), now)]),
     [request, list, now],
   );
-  assert.deepEqual(results, [full.check(request), full.checkMany([list, request], now), full.toManifest(request)]);
+  assert.deepEqual(results, [full.check(request), full.checkMany([list, request], now)]);
   t.diagnostic(`${await loaded()} kB by the first verdict`);
-  assert.ok((await loaded()) <= 300);
+  assert.ok((await loaded()) <= 200);
+  assert.deepEqual(await page.evaluate((request) => toManifest(request), request), full.toManifest(request));
 
   const cases = repoText("testdata/conformance/cases.jsonl").trim().split("\n").map(JSON.parse);
   const rare = atob(cases.find(({ name, outcome }) => /p-?224/.test(name) && outcome === "issued").spec.request);
@@ -45,7 +38,140 @@ test("csrkit/check loads nothing before its first call, and the whole package on
     [request, rare],
   );
   assert.deepEqual(verdicts, ["accepted", "accepted"]);
-  assert.ok((await loaded()) > 600);
+  assert.ok((await loaded()) < 300);
+});
+
+test("csrkit/sign signs with a YAML policy and a CryptoKey from its first part alone", async (t) => {
+  const inputs = await signingInputs(project);
+  const { certificate } = inputs;
+  const { page, loaded } = await open("signing", "Authority, check, Policy", "csrkit/sign");
+  const [pem, ...verdicts] = await page.evaluate(signWithCryptoKey, inputs);
+  assert.ok(new X509Certificate(pem).verify(new X509Certificate(certificate).publicKey));
+  assert.deepEqual(verdicts, ["failed", "failed"]);
+  t.diagnostic(`${await loaded()} kB by the first certificate`);
+  assert.ok((await loaded()) <= 280);
+});
+
+test("the whole package stays within its size in a page", async (t) => {
+  const { page, loaded } = await open("all", "Authority, check, pkiInit, verify", "csrkit");
+  assert.equal(await page.evaluate((request) => check(request).verdict, request), "accepted");
+  t.diagnostic(`${await loaded()} kB`);
+  assert.ok((await loaded()) <= 750);
+});
+
+// Each runs in a new page, so that it is the first call to need its part.
+const FIRST_CALLS = {
+  signManifest: async (ca, { manifest }) => (await ca.signManifest(manifest)).status.certificate.length > 0,
+  "signManifest of a refusal": async (ca, { wrong }) => (await ca.signManifest(wrong)).status.conditions.length > 0,
+  "signManifest of a pod": async (ca, { pod, policy }) =>
+    (await ca.signManifest(pod, { policy })).status.certificateChain.length > 0,
+  "signMany, with a pod last": async (ca, { pod, policy }) =>
+    (await ca.signMany([pod, pod], { policy })).every(({ pem }) => pem),
+  "many pods at once": async (ca, { pod, policy }) =>
+    (await Promise.all(Array.from({ length: 200 }, () => ca.sign(pod, { policy })))).every(({ pem }) => pem),
+  issue: async (ca) => (await ca.issue({ dnsNames: ["localhost"] })).keyPem.length > 0,
+  "createRequest with a pair": async (_, __, pair) =>
+    (await createRequest({ commonName: "a" }, pair, { signer: "client" })).report.ok,
+  "dispose after a part was loaded": async (ca, { pod, policy }) => {
+    await ca.sign(pod, { policy });
+    ca.dispose();
+    return ca.sign(pod).catch(({ message }) => message.includes("disposed"));
+  },
+};
+
+test("any call of csrkit/sign can be the first to need a part, and its key signs only once", async () => {
+  const { certificate, jwk } = await signingInputs(project);
+  const files = {
+    manifest: "kubelet-serving",
+    wrong: "four-mistakes",
+    pod: "pod-request",
+    policy: "policies/workloads",
+  };
+  const given = {
+    ...Object.fromEntries(Object.entries(files).map(([name, file]) => [name, repoText(`examples/${file}.yaml`)])),
+    certificate,
+    jwk,
+  };
+  const { page } = await open("parts", "Authority, createRequest", "csrkit/sign");
+  const run = async ([source, given]) => {
+    const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+    const key = await crypto.subtle.importKey("jwk", given.jwk, algorithm, false, ["sign"]);
+    const messages = [];
+    const ca = await Authority.load(given.certificate, (bytes) => {
+      messages.push(bytes.join());
+      return crypto.subtle.sign(algorithm, key, bytes);
+    });
+    const pair = await crypto.subtle.generateKey(algorithm, false, ["sign"]);
+    return [await new Function(`return ${source}`)()(ca, given, pair), messages.length];
+  };
+  const signatures = [];
+  for (const [name, call] of Object.entries(FIRST_CALLS)) {
+    await page.reload();
+    const [hasWorked, count] = await page.evaluate(run, [String(call), given]);
+    assert.equal(hasWorked, true, name);
+    signatures.push(count);
+  }
+  assert.deepEqual(signatures, [1, 0, 1, 2, 200, 1, 0, 1]);
+});
+
+test("a part that cannot be fetched fails only the calls that need it", async () => {
+  const { page } = await open("offline", "check", "csrkit/sign");
+  await page.route("**/*", (route) => route.abort());
+  const run = async ([pod, request]) => {
+    const errors = new Set();
+    for (let round = 0; round < 200; round++) errors.add(await check(pod).catch(({ name }) => name));
+    return [[...errors], (await check(request)).verdict];
+  };
+  const pod = repoText("examples/pod-request.yaml");
+  assert.deepEqual(await page.evaluate(run, [pod, request]), [["TypeError"], "accepted"]);
+});
+
+test("an RSA key of csrkit/sign does not block the page", async () => {
+  const { page } = await open("rsa", "generateKey", "csrkit/sign");
+  const run = async () => {
+    const real = crypto.subtle.generateKey.bind(crypto.subtle);
+    const sizes = [];
+    crypto.subtle.generateKey = (algorithm, ...rest) => sizes.push(algorithm.modulusLength) && real(algorithm, ...rest);
+    return [await generateKey("rsa2048"), sizes];
+  };
+  const [pem, sizes] = await page.evaluate(run);
+  assert.deepEqual([createPrivateKey(pem).asymmetricKeyDetails.modulusLength, sizes], [2048, [2048]]);
+});
+
+test("the package's own RSA never signs silently", async () => {
+  const { page } = await open("fallback", "Authority, createCa", "csrkit");
+  const warnings = [];
+  page.on("console", (message) => message.type() === "warning" && warnings.push(message.text()));
+  const files = ["crt", "key"].map((ending) => repoText(`testdata/conformance/ca/rsa2048.${ending}`));
+  const sign = async ([certificate, key, request]) =>
+    Authority.load(certificate, key).then(
+      async (ca) => (await ca.sign(request, { signer: "client" })).pem,
+      ({ name, message }) => `${name}: ${message}`,
+    );
+  assert.match(await page.evaluate(sign, [...files, request]), /^-----BEGIN CERTIFICATE/);
+  assert.deepEqual(warnings, []);
+
+  await page.evaluate(([, key]) => [createCa("a", key), createCa("b", key)], files);
+  assert.equal(warnings.length, 1);
+  assert.match(warnings[0], /the package's own RSA/);
+
+  await page.evaluate("crypto.subtle.importKey = () => Promise.reject(new Error('no'))");
+  assert.match(await page.evaluate(sign, [...files, request]), /^AuthorityError: this runtime's cryptography/);
+});
+
+test("a Worker uploads only the module of its entry", async (t) => {
+  for (const [entry, module] of [
+    ["csrkit/check", "csrkit-check.wasm"],
+    ["csrkit/sign", "csrkit-sign.wasm"],
+  ]) {
+    const modules = await bundleWorker(project, `export * from "${entry}";`);
+    assert.deepEqual(
+      modules.map(({ name }) => name),
+      ["bundled.js", module],
+    );
+    const size = modules.reduce((sum, { path }) => sum + gzipSync(readFileSync(project.path(path))).length, 0);
+    t.diagnostic(`${entry}: ${size / 1000} kB`);
+  }
 });
 
 test("csrkit/check reads its arguments at the call, and its options first", async () => {

@@ -10,9 +10,9 @@ import { startWorker } from "./support/workerd.js";
 const project = new Project();
 project.write("replay.js", repoText("bindings-wasm/test/support/replay.js"));
 
-for (const [name, prepare] of [
-  ["Chromium", () => {}],
-  ["a page without crypto.subtle", () => delete Crypto.prototype.subtle],
+for (const [name, prepare, hasWebCrypto] of [
+  ["Chromium", () => {}, true],
+  ["a page without crypto.subtle", () => delete Crypto.prototype.subtle, false],
 ]) {
   test(`${name} gives the command line's results`, async (context) => {
     project.write("index.html", IMPORT_MAP);
@@ -22,7 +22,7 @@ for (const [name, prepare] of [
     await page.addInitScript(prepare);
     await page.goto(await serve(project.folder));
     const run = async (json) => JSON.stringify(await (await import("./replay.js")).replay(JSON.parse(json)));
-    assertSameAsCli(JSON.parse(await page.evaluate(run, JSON.stringify(jobs))));
+    assertSameAsCli(JSON.parse(await page.evaluate(run, JSON.stringify(jobs))), { hasWebCrypto });
   });
 }
 

@@ -99,8 +99,14 @@ const functions = {
   load: Authority.load,
   throwaway: Authority.throwaway,
   Policy: (text) => new Policy(text),
+  Approver: (options, node, name) => {
+    const approver = new csrkit.Approver(options);
+    approver.setNode(node);
+    approver.removeNode(name);
+    return approver;
+  },
   ...Object.fromEntries(
-    ["sign", "signMany", "signManifest", "createIntermediate"].map((name) => [name, ca[name].bind(ca)]),
+    ["sign", "signMany", "signManifest", "issue", "createIntermediate"].map((name) => [name, ca[name].bind(ca)]),
   ),
 };
 // Each works as it stands. Bytes are a file or a password, and a string is any other text.
@@ -108,6 +114,9 @@ const CALLS = [
   ["load", cert, key, { password: bytes(PASSWORD), policy }],
   ["throwaway", { policy, now }],
   ["Policy", policy],
+  ["Approver", { policy, nodeIpRanges: ["10.0.0.0/8"] }, { metadata: { name: "a" } }, "a"],
+  ["issue", template, { usages: ["client auth"], key: request, now }],
+  ["issue", { commonName: "build-robot" }, { ...underPolicy, claims: { a: "b" }, key: request }],
   ["sign", request, signing],
   ["sign", request, underPolicy],
   ["signMany", [request], signing],
@@ -139,6 +148,7 @@ const CALLS = [
   ],
   ["approveManifest", file("testdata/inputs/manifest-kubelet-pending.json"), "by the on-call"],
   ["describeDuration", 60],
+  ["diagnose", file("testdata/inputs/manifest-kubelet-pending.json"), { policy, kubernetesVersion: "1.34", now }],
   ["generateKey", "p256"],
   ["inspect", request],
   ["inspectCertificate", cert],
@@ -146,8 +156,11 @@ const CALLS = [
   ["inspectKubeconfig", admin],
   ["inspectRevocationList", crl],
   ["sensitiveKind", admin],
+  ["inventory", cas, { now }],
+  ["inventory", [admin], { now }],
   ["keyTypes"],
   ["missingFrom", template, cert],
+  ["needsRenewal", cert, { template, usages: ["client auth"], key, ca: cert, now }],
   ["nodeServingTemplate", "a", [{ type: "InternalIP", address: "10.0.0.1" }]],
   ["nodeTemplate", "a"],
   ["parseDuration", "1h"],
@@ -179,6 +192,7 @@ const CALLS = [
   ["toKubeconfig", cert, key, server, { certificateAuthority: cert, tlsServerName: "a", proxyUrl: server }],
   ["toManifest", request, options],
   ["toSecret", cert, key, "a", { namespace: "b" }],
+  ["toSecretObject", cert, key, "a", { namespace: "b", ca: cert }],
   ["toManifestYaml", request, options],
   ["rewritePolicy", policy],
   ["rewriteRequests", request],
@@ -187,7 +201,7 @@ const CALLS = [
   ["verify", admin, cert, { purpose: "peer", allowedHostnames: ["a"], now }],
 ];
 // Their result is a file with the key that they were given.
-const HAND_BACK_THE_KEY = ["toKubeconfig", "toSecret"];
+const HAND_BACK_THE_KEY = ["toKubeconfig", "toSecret", "toSecretObject"];
 
 async function outcome(call) {
   try {
@@ -260,7 +274,8 @@ test("an Authority shows no key or password, however it got them", async () => {
     [InputError, own, encrypted, { password: `${PASSWORD}!` }],
     [InputError, own, encrypted, { password: [PASSWORD] }],
     [InputError, own, encrypted, PASSWORD],
-    [InputError, own, createPrivateKey(stray).export({ format: "jwk" })],
+    [Authority, own, createPrivateKey(stray).export({ format: "jwk" })],
+    [InputError, own, { ...createPrivateKey(stray).export({ format: "jwk" }), crv: "P-256" }],
   ]) {
     const result = await outcome(() => Authority.load(...args));
     assert.ok(result instanceof expected, printed(result));

@@ -74,6 +74,8 @@ test("the exports and their declarations are as recorded", (context) => {
     ...slim.filter((each) => !main.includes(each)),
     "\n// csrkit/check has the types, InputError, and",
     ...declarations(api, exports["./check"].types.default).filter((each) => each.startsWith("export function")),
+    "\n// csrkit/sign has the types, the errors, Policy, and",
+    ...declarations(api, exports["./sign"].types.default).filter((each) => !main.includes(each)),
   ];
   const text = `${lines.join("\n")}\n`;
   if (process.env[RECORD] === "1") writeFileSync(SNAPSHOT, text);

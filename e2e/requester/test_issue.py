@@ -143,7 +143,7 @@ def test_json_has_the_certificate_for_the_given_time_or_the_refusal(run):
 @pytest.mark.parametrize(
     ("flags", "status", "cause"),
     [
-        (["--cn=web"], 1, "alt-name-required"),
+        (["--cn=web", "--strict"], 1, "alt-name-required"),
         (["--dns=bank.example"], 1, "ca-name-constraint"),
         (["--dns=web", "--org=system:masters"], 1, "subject-privileged"),
         (["--dns=web", "--duration=400d", "--strict"], 1, "--strict allows no warning"),

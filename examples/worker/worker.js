@@ -7,7 +7,7 @@
 // a user name that starts with build-, or an address at example.com, in no group but developers. Keep the patterns
 // narrow: "*" would also match names that a cluster trusts, such as kubernetes-admin and front-proxy-client.
 
-import { Authority, AuthorityError, check, InputError, Refused } from "csrkit";
+import { Authority, AuthorityError, check, InputError, Refused } from "csrkit/sign";
 
 const POLICY = `
 version: 1
@@ -34,7 +34,7 @@ export default {
     const body = await readBody(request);
     if (!body) return new Response(`the body is over ${MAX_BODY_BYTES} bytes\n`, { status: 413 });
     try {
-      if (route === "POST /check") return Response.json(check(body, OPTIONS));
+      if (route === "POST /check") return Response.json(await check(body, OPTIONS));
       loaded ??= await Authority.load(env.CA_CERT, env.CA_KEY);
       return new Response((await loaded.sign(body, OPTIONS)).pem);
     } catch (error) {

@@ -143,6 +143,10 @@ impl Api {
         self.results.iter().any(|record| record.name == name)
     }
 
+    pub(crate) fn has_option(&self, options: &str, name: &str) -> bool {
+        self.options.iter().any(|record| record.name == options && record.fields.iter().any(|field| field.name == name))
+    }
+
     pub(crate) fn union(&self, name: &str) -> Option<&Union> {
         self.unions.iter().find(|union| union.name == name)
     }

@@ -36,6 +36,7 @@ impl Input {
                 "inventoryInputs" => ("File | Iterable[File]", Some("to_inventory_inputs")),
                 "nodeAddress" => ("Mapping[str, Address] | Model", Some("each_value(to_address)")),
                 "policy" => ("Policy | File", Some("to_policy")),
+                "policyFile" => ("Policy | File", Some("to_policy_file")),
                 "seconds" => ("timedelta", Some("whole_seconds")),
                 "signer" => ("SignerName | str", None),
                 "template" => ("Template", Some("template_fields")),

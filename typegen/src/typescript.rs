@@ -19,11 +19,15 @@ data: { "tls.crt": string; "tls.key": string; "ca.crt"?: string };
 
 const CALLS_HEAD: &str = r##"
 import * as core from "#wasm";
-import { asFile, wholeSeconds, withHiddenKeys } from "./conversions.js";
+import { asFile, wholeSeconds, withHiddenKeys, withPolicyAsFile } from "./conversions.js";
+import { withExportedKey } from "./keys.js";
 import { inventoryInputs } from "./inventory-inputs.js";
-import type { ClusterTrustBundle, FileInput, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
+import type { ClusterTrustBundle, CryptoKeyLike, CryptoKeyPairLike, FileInput, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
 import { invoke } from "./values.js";
 "##;
+
+/// A call that has this parameter writes the key into its result, so it also takes a key that WebCrypto can export.
+const KEY_PARAMETER: &str = " key: FileInput";
 
 const WIDTH: usize = 112;
 
@@ -46,11 +50,11 @@ pub(crate) fn types(api: &Api) -> String {
 pub(crate) fn calls(api: &Api) -> String {
     let fields = api.calls.iter().flat_map(|call| call.arguments.iter().chain([&call.result]));
     let names = Vec::from_iter(BTreeSet::from_iter(fields.filter_map(|field| field.kind.named())));
-    let functions: String = api.calls.iter().map(function).collect();
+    let functions: String = api.calls.iter().map(|call| function(call, api)).collect();
     format!("{CALLS_HEAD}import type {{ {}, TlsSecret }} from \"./generated.js\";\n{functions}", names.join(", "))
 }
 
-fn function(call: &Call) -> String {
+fn function(call: &Call, api: &Api) -> String {
     let mut parameters = Vec::new();
     let mut arguments = vec![format!("core.{}", call.name)];
     for Field { name, kind, is_required, .. } in &call.arguments {
@@ -59,6 +63,7 @@ fn function(call: &Call) -> String {
             kind if kind.is("fileOrObjects") => format!("asFile({name})"),
             kind if kind.is("inventoryInputs") => format!("inventoryInputs({name})"),
             kind if kind.is("seconds") => format!("wholeSeconds({name})"),
+            Type::Named(options) if api.has_option(options, "policy") => format!("withPolicyAsFile({name})"),
             _ => name.clone(),
         });
     }
@@ -69,8 +74,21 @@ fn function(call: &Call) -> String {
         kind if kind.is("time") => (native, "\n\n@returns The time in RFC 3339."),
         _ => (native, ""),
     };
-    let signature = format!("{}({}): {}", call.camel_case_name(), parameters.join(", "), nullable_type(&call.result));
-    format!("\n{}export function {signature} {{\nreturn {body};\n}}\n", comment(&(call.doc.clone() + note)))
+    let (name, parameters, result) = (call.camel_case_name(), parameters.join(", "), nullable_type(&call.result));
+    let doc = comment(&(call.doc.clone() + note));
+    if !parameters.contains(KEY_PARAMETER) {
+        return format!("\n{doc}export function {name}({parameters}): {result} {{\nreturn {body};\n}}\n");
+    }
+    let with_key = |kind: &str| parameters.replace(KEY_PARAMETER, &format!(" key: {kind}"));
+    format!(
+        "\n/** With an extractable `CryptoKey` or its pair, the result is a promise. */\n\
+        export function {name}({}): Promise<{result}>;\n\
+        {doc}export function {name}({parameters}): {result};\n\
+        export function {name}({}): {result} | Promise<{result}> {{\n\
+        return withExportedKey(key, (key) => {body});\n}}\n",
+        with_key("CryptoKeyLike | CryptoKeyPairLike"),
+        with_key("unknown"),
+    )
 }
 
 fn interface(record: &Record, declare: fn(&Field) -> String) -> String {
@@ -130,7 +148,7 @@ fn input_type(kind: &Type) -> String {
             "template" => "Partial<Template>",
             "nodeAddress" => "NodeAddress",
             "folder" => "PkiFolder",
-            "policy" => "PolicyInput",
+            "policy" | "policyFile" => "PolicyInput",
             // Any string is allowed, because a check reports a wrong one. Editors still suggest the known names.
             "signer" => "SignerName | (string & {})",
             "usage" => "Usage | (string & {})",

@@ -91,6 +91,19 @@ export function toSecret(pem, keyPem, name) {
   return `apiVersion: v1\nkind: Secret\nmetadata:\n  name: ${name}\ntype: kubernetes.io/tls\n${data}`;
 }
 
+export function toSecretObject(pem, keyPem, name) {
+  withKey(pem, keyPem);
+  const data = { "tls.crt": base64(pem), "tls.key": base64(keyPem) };
+  return { apiVersion: "v1", kind: "Secret", metadata: { name }, type: "kubernetes.io/tls", data };
+}
+
+export function needsRenewal(pem, keyPem, caPem) {
+  const [{ certificate }, ca] = [withKey(pem, keyPem), new X509Certificate(caPem)];
+  const [start, end] = [Date.parse(certificate.validFrom), Date.parse(certificate.validTo)];
+  const isTrusted = certificate.checkIssued(ca) && certificate.verify(ca.publicKey);
+  return [...(Date.now() < start + 0.7 * (end - start) ? [] : ["due"]), ...(isTrusted ? [] : ["untrusted"])];
+}
+
 export function toKubeconfig(pem, keyPem, server, caBundle) {
   withKey(pem, keyPem);
   return `apiVersion: v1

@@ -3,7 +3,7 @@
 import "reflect-metadata";
 import * as x509 from "@peculiar/x509";
 import { Constructed, Primitive, Sequence } from "asn1js";
-import { ALT_NAMES, importKey, serial } from "../contenders/shared.js";
+import { ALT_NAMES, importKey, SERVER_AUTH, serial } from "../contenders/shared.js";
 import * as node from "./node-peers.js";
 
 const P256 = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
@@ -135,6 +135,28 @@ async function caCertificate(commonName, keys, permit, parent) {
 /** `parent` is a result of `loadParent`. Without one, the certificate is self-signed. */
 export async function createCa(commonName, keyPem, permit, parent) {
   return caCertificate(commonName, await importPair(keyPem), permit, parent);
+}
+
+export async function issue(dnsNames, parent) {
+  const keys = await crypto.subtle.generateKey(P256, true, ["sign", "verify"]);
+  const certificate = await x509.X509CertificateGenerator.create({
+    serialNumber: Buffer.from(serial()).toString("hex"),
+    issuer: parent.certificate.subjectName,
+    publicKey: keys.publicKey,
+    signingKey: parent.key,
+    signingAlgorithm: P256,
+    extensions: [
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+      new x509.ExtendedKeyUsageExtension([SERVER_AUTH]),
+      await x509.AuthorityKeyIdentifierExtension.create(parent.certificate.publicKey),
+      new x509.SubjectAlternativeNameExtension(
+        dnsNames.map((value) => ({ type: "dns", value })),
+        true,
+      ),
+    ],
+  });
+  const keyPem = x509.PemConverter.encode(await crypto.subtle.exportKey("pkcs8", keys.privateKey), "PRIVATE KEY");
+  return { pem: certificate.toString("pem"), keyPem };
 }
 
 export async function throwaway() {

@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { cases, entries, prepare } from "./cases.js";
 
-const BUILT_IN = new Set(["constructor", "length", "name", "prototype"]);
+/** Every function has the first four, and the other two are protected members of Authority. */
+const NOT_PUBLIC = new Set(["constructor", "length", "name", "prototype", "finish", "keyed"]);
 
 function* publicCalls() {
   for (const [prefix, entry] of Object.entries(entries))
@@ -13,9 +14,10 @@ function* publicCalls() {
       if (typeof value !== "function" || (prefix && value === entries[""][name])) continue;
       // An error's constructor only stores its arguments, and that of Authority is private.
       if (!(value.prototype instanceof Error) && name !== "Authority") yield prefix + name;
-      for (const owner of [value, value.prototype ?? {}])
+      const inherited = name === "Authority" ? [Object.getPrototypeOf(value.prototype)] : [];
+      for (const owner of [value, value.prototype ?? {}, ...inherited])
         for (const member of Object.getOwnPropertyNames(owner))
-          if (!BUILT_IN.has(member)) yield `${prefix}${name}.${member}`;
+          if (!NOT_PUBLIC.has(member)) yield `${prefix}${name}.${member}`;
     }
 }
 
@@ -49,11 +51,12 @@ async function time(name, contender, path, calls) {
   return Math.min(seconds, Math.max(user + system, 1) / 1e6) / calls;
 }
 
-const described = Object.entries(cases).map(([name, { growsIn = null, peers = {}, isRandom = false }]) => ({
+const described = Object.entries(cases).map(([name, row]) => ({
   name,
-  growsIn,
-  peers: Object.keys(peers),
-  isRandom,
+  growsIn: row.growsIn ?? null,
+  peers: Object.keys(row.peers ?? {}),
+  isRandom: row.isRandom ?? false,
+  isConstant: row.isConstant ?? false,
 }));
 console.log(JSON.stringify({ publicCalls: [...publicCalls()], cases: described }));
 for await (const line of createInterface({ input: process.stdin })) console.log(await time(...JSON.parse(line)));

@@ -52,11 +52,13 @@ def to_policy(name: str, policy: object) -> object:
     return policy._parsed if isinstance(policy, Policy) else to_file(name, policy)
 
 
+def to_policy_file(name: str, policy: object) -> object:
+    """Converts a policy for a call that takes it only as a file."""
+    return policy._parsed.content() if isinstance(policy, Policy) else to_file(name, policy)
+
+
 def to_password(name: str, password: object) -> object:
     """Encodes a password that is text."""
-    if isinstance(password, list | tuple):
-        # The core would join it, as it does a list of certificates.
-        raise wrong_type(name, "text or bytes", password)
     if not isinstance(password, str):
         return password
     # `os.environ` holds bytes that are not UTF-8 as surrogates. A UnicodeEncodeError would show the password.

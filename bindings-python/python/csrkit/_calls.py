@@ -36,6 +36,7 @@ from ._options import (
     SecretOptions,
     VerifyOptions,
 )
+from ._policy import Policy
 from ._results import (
     Bundle,
     CertificateInfo,
@@ -375,7 +376,7 @@ def diagnose(
     node_ip_ranges: Iterable[AddressRange] | None = None,
     now: datetime | None = None,
     older_than: timedelta | None = None,
-    policy: File | None = None,
+    policy: Policy | File | None = None,
 ) -> Checkup:
     """Says why each of a cluster's requests has no certificate, and how to fix that, as `csrkit
     doctor` does.

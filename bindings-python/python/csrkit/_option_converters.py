@@ -2,7 +2,15 @@
 """The converter of each option that the core cannot read as it is."""
 
 from ._addresses import to_address, to_name_constraint, to_range
-from ._arguments import template_fields, to_password, to_policy, to_seconds, to_time, whole_seconds
+from ._arguments import (
+    template_fields,
+    to_password,
+    to_policy,
+    to_policy_file,
+    to_seconds,
+    to_time,
+    whole_seconds,
+)
 from ._converters import Converter, each, each_value
 from ._files import to_file, to_folder
 from ._options import (
@@ -59,7 +67,7 @@ CONVERTERS: dict[type, dict[str, Converter]] = {
         "node_ip_ranges": each(to_range),
         "now": to_time,
         "older_than": whole_seconds,
-        "policy": to_file,
+        "policy": to_policy_file,
     },
     InventoryOptions: {"now": to_time, "warn": whole_seconds},
     IssueOptions: {"duration": whole_seconds, "key": to_file, "now": to_time, "policy": to_policy},

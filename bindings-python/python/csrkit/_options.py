@@ -153,7 +153,7 @@ class DiagnoseOptions(TypedDict, total=False):
       server's certificate and endpoints are all given.
     - `now`: The time to use in place of the clock.
     - `older_than`: A request that has waited for less is not stuck. The default is one minute.
-    - `policy`: The policy file of the cluster's custom signers, to judge their requests by.
+    - `policy`: The policy of the cluster's custom signers, to judge their requests by.
     """
 
     api_server_certificate: File | None
@@ -163,7 +163,7 @@ class DiagnoseOptions(TypedDict, total=False):
     node_ip_ranges: Iterable[AddressRange] | None
     now: datetime | None
     older_than: timedelta | None
-    policy: File | None
+    policy: Policy | File | None
 
 
 class InventoryOptions(TypedDict, total=False):

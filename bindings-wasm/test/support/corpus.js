@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { X509Certificate } from "node:crypto";
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -103,18 +103,35 @@ function runCases() {
 
 let expected;
 
-export function assertSameAsCli(results) {
+/** Without WebCrypto there is no csrkit/sign, and an RSA CA must refuse to load. */
+export function assertSameAsCli(results, { hasWebCrypto = true } = {}) {
   expected ??= runCases();
   assert.equal(results.length, cases.length);
   for (const [index, { name, files }] of cases.entries()) {
-    const { inspect, check, lightInspect, lightCheck } = results[index];
-    assert.deepEqual([lightInspect, lightCheck], [inspect, check], name);
-    for (const call of ["inspect", "check", "sign"]) {
-      const [ours, theirs] = [results[index][call], expected[index][call]];
-      if (ours.error) assert.ok(theirs.error?.includes(ours.error), `${name}, ${call}: ${ours.error}`);
-      else if (ours.pem) assert.deepEqual(comparable(ours, files[0]), comparable(theirs, files[0]), name);
-      else assert.deepEqual(ours, theirs, `${name}, ${call}`);
+    const { lightInspect, lightCheck, small, ...whole } = results[index];
+    assert.deepEqual([lightInspect, lightCheck], [whole.inspect, whole.check], name);
+    assert.equal(small !== null, hasWebCrypto);
+    for (const [entry, ofEntry] of Object.entries(small ? { whole, small } : { whole })) {
+      for (const call of ["inspect", "check", "sign"]) {
+        const [ours, theirs, what] = [ofEntry[call], expected[index][call], `${name}, ${entry} ${call}`];
+        if (call === "sign" && !hasWebCrypto && isRsa(files[1])) assert.match(ours.error, /not a secure context/, what);
+        else if (call === "sign" && entry === "small" && isEncrypted(files[1]))
+          assert.match(ours.error, /is encrypted/);
+        else if (ours.error) assert.ok(theirs.error?.includes(ours.error), `${what}: ${ours.error}`);
+        else if (ours.pem) assert.deepEqual(comparable(ours, files[0]), comparable(theirs, files[0]), what);
+        else assert.deepEqual(ours, theirs, what);
+      }
     }
+  }
+}
+
+const isEncrypted = (keyFile) => readFileSync(keyFile).includes("ENCRYPTED");
+
+function isRsa(keyFile) {
+  try {
+    return createPrivateKey(readFileSync(keyFile)).asymmetricKeyType === "rsa";
+  } catch {
+    return false;
   }
 }
 

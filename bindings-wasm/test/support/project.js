@@ -12,7 +12,8 @@ export const tool = (name) => join(ROOT, "node_modules/.bin", name);
 export const repoText = (path) => readFileSync(join(ROOT, path), "utf8");
 
 export const IMPORT_MAP = `<script type="importmap">{ "imports": {
-  "csrkit": "./node_modules/csrkit/dist/web.js", "csrkit/check": "./node_modules/csrkit/dist/check-web.js" } }</script>`;
+  "csrkit": "./node_modules/csrkit/dist/web.js", "csrkit/check": "./node_modules/csrkit/dist/check-web.js",
+  "csrkit/sign": "./node_modules/csrkit/dist/sign-web.js" } }</script>`;
 
 export function required(variable) {
   assert.ok(process.env[variable], `set ${variable}, or run \`make test-npm\``);
@@ -53,7 +54,7 @@ export class Project {
   }
 
   /** The package, as this project resolves it. */
-  import() {
-    return import(pathToFileURL(this.write("reexport.js", 'export * from "csrkit";')));
+  import(entry = "csrkit") {
+    return import(pathToFileURL(this.write(`reexport-${entry.replace("/", "-")}.js`, `export * from "${entry}";`)));
   }
 }

@@ -5,7 +5,7 @@
 //!
 //! - Spell arguments as JSON does, in the docs too. Python gets them in snake_case.
 //! - Write the docs for users of any language.
-//! - An argument named `options` becomes Python's keyword arguments. If it has a `policy`, that can only be a file.
+//! - An argument named `options` becomes Python's keyword arguments. If it has a `policy`, the core gets that as a file.
 
 use super::Issuing;
 pub use super::{

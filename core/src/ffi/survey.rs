@@ -25,7 +25,8 @@ use crate::time::Timestamp;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct DiagnoseOptions {
-    /// The policy file of the cluster's custom signers, to judge their requests by.
+    /// The policy of the cluster's custom signers, to judge their requests by.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::PolicyFile>"))]
     pub policy: Option<File>,
     /// A request that has waited for less is not stuck. The default is one minute.
     #[serde(rename = "olderThanSeconds", deserialize_with = "crate::time::seconds")]

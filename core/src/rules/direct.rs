@@ -188,10 +188,8 @@ fn nameless(csr: &Csr<'_>, usages: &[String]) -> Option<Finding> {
     if has_server_name || !has_usage(SERVER_AUTH) {
         return None;
     }
-    let message =
-        "the certificate is for a server, but has no DNS name or IP address, and clients ignore its common name";
+    // OpenSSL and Node still fall back on the common name, so this is no error.
+    let message = "the certificate is for a server, but has no DNS name or IP address, and Go and browsers ignore its common name";
     let help = "add the names that clients connect to, or ask for the usage client auth alone";
-    let finding = Code::AltNameRequired.error("subjectAltName", message, help);
-    // It still works for a client.
-    Some(if has_usage(CLIENT_AUTH) { finding.into_warning() } else { finding })
+    Some(Code::AltNameRequired.warning("subjectAltName", message, help))
 }

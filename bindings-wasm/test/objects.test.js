@@ -1,0 +1,132 @@
+// The ecosystem's objects, in the place of files.
+
+import assert from "node:assert/strict";
+import { createPrivateKey, createSecretKey, X509Certificate } from "node:crypto";
+import { test } from "node:test";
+import * as peculiar from "./support/peculiar.js";
+import { Project, repoText } from "./support/project.js";
+
+const project = new Project();
+const [csrkit, small, light] = await Promise.all(
+  ["", "/sign", "/check"].map((entry) => project.import(`csrkit${entry}`)),
+);
+const [caPem, keyPem] = ["crt", "key"].map((ending) => repoText(`testdata/conformance/ca/p256.${ending}`));
+const request = repoText("examples/user.csr");
+const ca = await csrkit.Authority.load(caPem, keyPem);
+const issued = await ca.issue({ commonName: "jane" }, { usages: ["client auth"] });
+const SERVER = "https://api.example.com";
+
+test("a CA loads from each kind of object", async () => {
+  const key = createPrivateKey(keyPem);
+  const secret = csrkit.toSecretObject(caPem, keyPem, "ca");
+  for (const { Authority } of [csrkit, small]) {
+    for (const files of [
+      [new X509Certificate(caPem), key],
+      [new peculiar.X509Certificate(caPem), key.export({ format: "jwk" })],
+      [[new X509Certificate(issued.pem), caPem], JSON.stringify(key.export({ format: "jwk" }))],
+      [new Blob([caPem]), new File([keyPem], "ca.key")],
+      [secret, secret],
+      [ca, keyPem],
+    ]) {
+      const { pem } = await (await Authority.load(...files)).sign(request, { signer: "client" });
+      assert.ok(new X509Certificate(pem).verify(new X509Certificate(caPem).publicKey));
+    }
+    await assert.rejects(Authority.load(caPem, createSecretKey(Buffer.alloc(32))), { code: "option-type" });
+  }
+});
+
+test("the package's own results are files", () => {
+  assert.equal(csrkit.verify(issued, ca, { purpose: "client" }).user, "jane");
+  assert.equal(csrkit.toSecret(issued, issued, "a"), csrkit.toSecret(issued.pem, issued.keyPem, "a"));
+  assert.equal(csrkit.bundle([csrkit.bundle([ca])]).pem, ca.certificatePem);
+  assert.equal(csrkit.inventory([issued, ca]).certificates.length, 2);
+  assert.equal(csrkit.inspectContents([issued, ca]).length, 2);
+
+  const crl = csrkit.revoke(ca, keyPem, { certificates: [issued] });
+  assert.equal(csrkit.verify(issued, ca, { purpose: "client", crl }).ok, false);
+  assert.deepEqual(csrkit.inspectRevocationList(crl.der), csrkit.inspectRevocationList(crl.pem));
+  assert.deepEqual(Buffer.from(ca.certificateDer), new X509Certificate(caPem).raw);
+});
+
+test("a request may be an object of either kind", async () => {
+  const made = csrkit.createRequest({ commonName: "a" }, keyPem, { signer: "client" });
+  for (const entry of [csrkit, small, light]) {
+    assert.equal((await entry.check(made)).name, made.name);
+    assert.equal((await entry.inspect(new peculiar.Pkcs10CertificateRequest(request))).commonName, "build-robot");
+  }
+});
+
+test("only a call that returns a promise reads a Blob", async () => {
+  const blob = new Blob([request]);
+  assert.ok((await ca.sign(blob, { signer: "client" })).pem);
+  assert.equal((await ca.signMany(new Set([blob, request]), { signer: "client" })).filter(({ pem }) => pem).length, 2);
+  assert.deepEqual(
+    (await light.checkMany([blob])).map(({ verdict }) => verdict),
+    ["accepted"],
+  );
+  assert.throws(() => csrkit.check(blob), /only by a call that returns a promise/);
+});
+
+test("a policy may be an object, and a Policy of one entry works in the others", async () => {
+  const text = repoText("examples/policies/developers.yaml");
+  const options = { requester: "build-robot", now: "2030-01-01T00:00:00Z" };
+  const expected = csrkit.check(request, { ...options, policy: text });
+  for (const entry of [csrkit, small, light]) {
+    for (const { Policy } of [csrkit, small])
+      assert.deepEqual(await entry.check(request, { ...options, policy: new Policy(text) }), expected);
+    await assert.rejects(
+      async () => entry.check(request, { policy: { version: 1, singers: [] } }),
+      /did you mean signers/,
+    );
+  }
+  const objects = repoText("examples/cluster-list.yaml");
+  const diagnose = (policy) => csrkit.diagnose(objects, { policy, now: options.now });
+  assert.deepEqual(diagnose(new small.Policy(text)), diagnose(text));
+});
+
+test("a kubeconfig and a Secret take a key pair only if it is extractable", async () => {
+  const newPair = (extractable) =>
+    crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, extractable, ["sign"]);
+  const [pair, locked] = [await newPair(true), await newPair(false)];
+  const certificate = await ca.issue({ commonName: "jane" }, { key: pair, usages: ["client auth"] });
+  const kubeconfig = await csrkit.toKubeconfig(certificate, pair, SERVER, { certificateAuthority: ca });
+  assert.equal(csrkit.verify(kubeconfig, kubeconfig, { purpose: "client" }).user, "jane");
+  assert.ok((await csrkit.toSecretObject(certificate, pair.privateKey, "a")).data["tls.key"]);
+  await assert.rejects(csrkit.toKubeconfig(certificate, locked, SERVER), { option: "key", message: /extractable/ });
+});
+
+test("oversized input is refused before it is copied", async () => {
+  const huge = new Uint8Array((256 << 20) + 1);
+  const before = process.memoryUsage().rss;
+  for (const call of [
+    csrkit.check,
+    csrkit.inspectCertificate,
+    csrkit.containsPrivateKey,
+    small.check,
+    (it) => ca.sign(it),
+  ])
+    await assert.rejects(async () => call(huge), { code: "too-large" });
+  assert.ok(process.memoryUsage().rss - before < 64 << 20);
+});
+
+test("an Approver follows its Nodes", () => {
+  const node = (name, address) => ({ metadata: { name }, status: { addresses: [{ type: "InternalIP", address }] } });
+  const template = csrkit.nodeServingTemplate("a", node("a", "10.0.0.7").status.addresses);
+  const { manifest } = csrkit.createRequest(template, keyPem, { signer: "kubelet-serving" });
+  Object.assign(manifest.spec, { username: "system:node:a", groups: ["system:nodes"] });
+  const approver = new csrkit.Approver({
+    nodeIpRanges: ["10.0.0.0/24"],
+    serviceRanges: ["10.96.0.0/12"],
+    apiServerCertificate: issued,
+    apiServerEndpoints: ["10.0.0.1"],
+  });
+  const actions = [
+    () => {},
+    () => approver.setNode(node("a", "10.0.0.7")),
+    () => approver.setNode(node("b", "10.0.0.7")),
+    () => approver.removeNode("b"),
+    () => approver.removeNode("a"),
+  ].map((change) => change() ?? approver.decide(manifest).action);
+  assert.deepEqual(actions, ["wait", "approve", "wait", "approve", "wait"]);
+  assert.throws(() => approver.setNode({ items: [] }), csrkit.InputError);
+});

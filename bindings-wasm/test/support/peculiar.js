@@ -1,0 +1,5 @@
+// @peculiar/x509 needs this polyfill to be loaded first.
+
+import "reflect-metadata";
+
+export * from "@peculiar/x509";
