@@ -8,7 +8,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 
-const PODS = /rules::pod::|read::workloads::|PodInput|Workloads|PodKey>::read$|renewal_refusals/;
+const PODS = /rules::pod::|read::workloads::(gather|decode)|PodInput|Workloads|PodKey>::read$|renewal_refusals/;
 const P224 = /verify_p224/;
 const OBJECTS_AS_FILES = /Scanner>::(object|kubeconfig|search|files)|Kubeconfig>::read$|Crl>::parse$/;
 const KEY_FILES = /provider_keys|Crypto>::(load|generate)_key|read::keys::|read::jwk::|^ca_with_key|^generate_key/;

@@ -4,8 +4,10 @@ WASM_MODULES := $(foreach name,node full sign check,$(WASM)/modules/$(name).wasm
 # That saves a tenth. Both flags are unstable, so they hold for the version of Rust that environment.yml pins.
 # With the smaller stack, every constant has an address that takes three bytes and not four.
 WASM_FLAGS := -Zunstable-options -Cpanic=immediate-abort -Clink-arg=-zstack-size=524288 -Clink-arg=--export=__stack_pointer
-# These loops are not unrolled. Where the size matters, the runtime does most of the hashing.
-wasm-small_FLAGS := --cfg sha2_backend_soft=\"compact\" --cfg aes_backend_soft=\"compact\"
+# Where the size matters, the runtime does most of the hashing, so its loops are not unrolled. The four passes of LLVM
+# copy code to save a little time, and cost over a percent.
+wasm-small_FLAGS := --cfg sha2_backend_soft=\"compact\" --cfg aes_backend_soft=\"compact\" \
+	$(addprefix -Cllvm-args=-,enable-pre=false enable-load-pre=false disable-licm-promotion disable-lsr)
 BUILD_WASM := cargo build --locked -p csrkit-wasm --target wasm32-unknown-unknown \
 	-Zbuild-std=std,panic_abort -Zbuild-std-features=optimize_for_size
 # Usage: $(call module,NAME,PROFILE,FEATURES). An unchanged module keeps its time, so that the package is not made again.

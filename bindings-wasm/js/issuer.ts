@@ -157,7 +157,10 @@ export abstract class Issuer {
   }
 }
 
-/** Makes and loads a P-256 CA that nothing trusts. */
+/**
+ * Makes and loads a P-256 CA that nothing trusts.
+ * @internal
+ */
 export async function throwaway(options: unknown): Promise<KeyedCa> {
   const file: string = await invokeLater(core.generate_key, []);
   const imported = await importKey(file);

@@ -189,6 +189,6 @@ test("listed Secrets are read as text and as objects, although they have no kind
   }
   assert.deepEqual(csrkit.inspectContents([]), []);
   assert.equal(csrkit.sensitiveKind(certificateOf("p256")), null);
-  for (const wrong of [[certificateOf("p256")], Promise.resolve(item), new Map()])
+  for (const wrong of [["no certificate"], Promise.resolve(item), new Map()])
     assert.throws(() => csrkit.inspectContents(wrong), { code: "option-type" });
 });

@@ -121,7 +121,7 @@ test("a kubeconfig and a Secret hold the certificate and its key", () => {
 test("a wrong call says what is wrong", async () => {
   const client = { signer: "client" };
   for (const [call, message] of [
-    [() => createRequest(alice, key), /needs a signer/],
+    [() => createRequest(alice, key, { name: "alice" }), /needs a signer/],
     [() => createRequest(undefined, key, client), /template must be a mapping/],
     [() => createRequest({ dnsName: "a" }, key, client), /no option "dnsName": did you mean dnsNames/],
     [() => createRequest({ dnsNames: "a" }, key, client), /dnsNames must be a list/],

@@ -41,6 +41,27 @@ test("csrkit/check loads nothing before its first call, and a rare path only whe
   assert.ok((await loaded()) < 300);
 });
 
+test("no ordinary request needs a further part", async () => {
+  const cases = repoText("testdata/conformance/cases.jsonl").trim().split("\n").map(JSON.parse);
+  const kind = { apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest", metadata: { name: "a" } };
+  const objects = cases.filter(({ name }) => !/p-?224/.test(name)).map(({ spec }) => ({ ...kind, spec }));
+  const inputs = [...objects, list, request, repoText("examples/four-mistakes.yaml")];
+  const { certificate, jwk } = await signingInputs(project);
+  const run = async ([inputs, certificate, jwk]) => {
+    const key = await crypto.subtle.importKey("jwk", jwk, { name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
+    const ca = await globalThis.Authority?.load(certificate, key);
+    for (const input of inputs) await (ca?.sign(input) ?? check(input)).catch(() => {});
+  };
+  for (const [name, names, most] of [
+    ["check", "check", 200],
+    ["sign", "Authority, check", 280],
+  ]) {
+    const { page, loaded } = await open(`ordinary-${name}`, names, `csrkit/${name}`);
+    await page.evaluate(run, [inputs, certificate, jwk]);
+    assert.ok((await loaded()) <= most, `${name}: ${await loaded()} kB`);
+  }
+});
+
 test("csrkit/sign signs with a YAML policy and a CryptoKey from its first part alone", async (t) => {
   const inputs = await signingInputs(project);
   const { certificate } = inputs;

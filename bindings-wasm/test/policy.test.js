@@ -23,7 +23,7 @@ test("a policy names its signers, and a mistake its line", async () => {
   assert.throws(() => new Policy(policy), error);
   assert.throws(() => checkMany([], { policy }), error);
   await assert.rejects(Authority.load(certificate, key, { policy }), error);
-  assert.throws(() => check(user, { policy: { signerNames: [signer] } }), /policy must be text/);
+  assert.throws(() => check(user, { policy: { signerNames: [signer] } }), /unknown key "signerNames"/);
 });
 
 test("every call takes a policy in each form, and a requester", async () => {

@@ -108,6 +108,11 @@ pub(crate) fn kubectl_command(command: &str, operands: &[&str], flags: &str) -> 
     }
 }
 
+/// Finds each offset of a short word. `memchr::memmem` would add 3 kB to the WebAssembly, and save little.
+pub(crate) fn offsets_of<'a>(word: &'a [u8], bytes: &'a [u8]) -> impl DoubleEndedIterator<Item = usize> + 'a {
+    memchr::memchr_iter(word[0], bytes).filter(|at| bytes[*at..].starts_with(word))
+}
+
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -175,7 +175,7 @@ fn read_pem(text: &str, has_byte_order_mark: bool, base64_layers: u8) -> Result<
         }
     }
     // A block whose BEGIN line is damaged must not vanish in silence.
-    let end_lines = memchr::memmem::find_iter(text.as_bytes(), "END CERTIFICATE REQUEST").count();
+    let end_lines = text.matches("END CERTIFICATE REQUEST").count();
     if !found.is_empty() && end_lines > found.len() {
         found.push(Bare { base64_layers, ..Bare::new(Err(unrecognised(text)), None) });
     }

@@ -49,7 +49,6 @@ pub(crate) use keys::holds_private_key;
 pub use keys::{read_public_key, read_subject_key};
 pub use kubeconfig::Kubeconfig;
 pub(crate) use kubeconfig::Slot;
-use memchr::memmem;
 pub(crate) use non_empty::non_empty;
 pub use request::Requests;
 pub use scan::ReadFile;
@@ -104,7 +103,7 @@ pub fn read_workloads(input: &[u8]) -> Workloads {
 
 /// Returns `None` if the text is not made of Kubernetes objects, so that it may still be a bare request.
 fn read_manifests(text: &str) -> Result<Option<Requests>, InputError> {
-    let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+    let has = |word: &str| text.contains(word);
     let mut json_error = None;
     if text.trim_start().starts_with(['{', '[']) {
         match request::split(text.into(), Origin::File) {

@@ -4,12 +4,11 @@ use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use memchr::memmem;
 use zeroize::Zeroizing;
 
 use super::lenient_base64::{decode_base64, is_base64_digit};
 use crate::error::{ErrorCode, InputError};
-use crate::text::MIN_KEY_LEN;
+use crate::text::{MIN_KEY_LEN, offsets_of};
 use crate::x509::{is_der_sequence, is_private_key, pem};
 
 /// `spec.request` has one layer of base64, and people add up to two more by mistake.
@@ -68,7 +67,7 @@ fn is_pkcs12_with_key(der: &[u8]) -> bool {
     let header_len = if let Some(length @ 0x81..) = der.get(1) { 2 + usize::from(length & 0x7f) } else { 2 };
     let is_version_3 = matches!(der.get(header_len..), Some([2, 1, 3, ..]));
     is_version_3
-        && memmem::find_iter(der, BAG_TYPE_PREFIX).any(|at| matches!(der.get(at + BAG_TYPE_PREFIX.len()), Some(1 | 2)))
+        && offsets_of(BAG_TYPE_PREFIX, der).any(|at| matches!(der.get(at + BAG_TYPE_PREFIX.len()), Some(1 | 2)))
 }
 
 /// Looks for a member `kty`, and for a secret in a member `d` or `k`. The text may be JSON, JSON within a string, or YAML.

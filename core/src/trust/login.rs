@@ -4,12 +4,11 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use memchr::memmem;
-
 use crate::crypto::{Crypto, KeyError, SigningKey};
 use crate::error::InputError;
 use crate::read::{Group, Groups, Kubeconfig, ReadFile, Slot, is_container, is_plain_pem, read_certificates, scan};
 use crate::report::{Code, Finding};
+use crate::text::offsets_of;
 use crate::text::quoted;
 use crate::x509::ParsedCertificate;
 
@@ -70,7 +69,7 @@ pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn C
 
 /// Returns false for most files that are only certificates in PEM, which then need no second scan. Objects have colons.
 fn may_hold_a_key(file: &[u8]) -> bool {
-    let has = |text: &str| memmem::find(file, text.as_bytes()).is_some();
+    let has = |text: &str| offsets_of(text.as_bytes(), file).next().is_some();
     !file.starts_with(b"-----BEGIN CERTIFICATE-----") || has(":") || has("KEY")
 }
 

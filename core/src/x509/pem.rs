@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::ParsedCertificate;
+use crate::text::offsets_of;
 
 pub(crate) const REQUEST: &str = "CERTIFICATE REQUEST";
 pub(crate) const CERTIFICATE: &str = "CERTIFICATE";
@@ -65,7 +66,7 @@ fn next_block<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], Vec<u8>)> {
 
 /// Finds the offsets of a PEM marker. Base64 has no dash, so searching for dashes skips a body quickly with no setup.
 pub(crate) fn markers<'a>(text: &'a [u8], marker: &'a str) -> impl DoubleEndedIterator<Item = usize> + 'a {
-    memchr::memchr_iter(b'-', text).filter(|at| text[*at..].starts_with(marker.as_bytes()))
+    offsets_of(marker.as_bytes(), text)
 }
 
 fn without_headers(mut body: &[u8]) -> &[u8] {

@@ -2,14 +2,13 @@
 
 use alloc::format;
 
-use memchr::memmem;
-
 use super::item::{Item, Location};
 use crate::error::InputError;
 use crate::limits;
 use crate::read::armor::{self, Content};
 use crate::read::classify::{DAMAGED_DER, der_content, is_java_keystore, starts_like_certificate};
 use crate::read::text::{SecretText, offset_in};
+use crate::text::offsets_of;
 use crate::x509::{Crl, Csr, Malformed, ParsedCertificate, Pkcs7, is_der_sequence, is_one_der_value, split_der_value};
 
 /// Items beyond these limits are only counted, so that no reader keeps a message for each of millions.
@@ -227,7 +226,7 @@ impl<'a> Scanner<'a> {
 
 /// Whether a search for the word can be skipped. Decoding DER as text is slow, since most of it is not UTF-8.
 pub(super) fn is_der_without(file: &[u8], word: &str) -> bool {
-    is_der_sequence(file) && memmem::find(file, word.as_bytes()).is_none()
+    is_der_sequence(file) && offsets_of(word.as_bytes(), file).next().is_none()
 }
 
 fn parse_item(content: Content, der: &[u8]) -> Item {
