@@ -126,7 +126,7 @@ async function buildWholePackage() {
 }
 
 /** Only a page loads the module in parts. A Worker is uploaded and started as a whole. */
-async function buildSmallEntry(name, pageEntry, pageFile) {
+async function buildSmallEntry(name, pageEntry, pageRuntime, pageFile) {
   const [file, path] = [`csrkit-${name}`, bind(name)];
   const [whole, ...pieces] = await Promise.all([path, ...split(name, path)].map(optimize));
   writeForNode(file, whole);
@@ -138,13 +138,13 @@ async function buildSmallEntry(name, pageEntry, pageFile) {
   }
   await bundleForNode(`entries/${name}`, name, inNode(name, file));
   await bundle(`entries/${name}`, `${name}-workerd.js`, inWorker(name, file));
-  await bundle(`entries/${pageEntry}`, pageFile, { inside: on("web-parts", name), beside });
+  await bundle(`entries/${pageEntry}`, pageFile, { inside: on(pageRuntime, name), beside });
 }
 
 await bundleForNode("errors", "errors", () => ({}));
 await buildWholePackage();
-await buildSmallEntry("sign", "sign", "sign-web.js");
-await buildSmallEntry("check", "check-lazy", "check-lazy.js");
+await buildSmallEntry("sign", "sign", "web-parts", "sign-web.js");
+await buildSmallEntry("check", "check-lazy", "web-streamed", "check-lazy.js");
 await bundle("entries/check-web", "check-web.js", { beside: { "#small": "./check-lazy.js", "#full": "./web.js" } });
 
 for (const name of readdirSync("..").filter((name) => name.startsWith("LICENSE"))) cpSync(`../${name}`, `dist/${name}`);

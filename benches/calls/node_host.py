@@ -23,7 +23,8 @@ class NodeHost:
         greeting = self._read()
         self.public_calls: Sequence[str] = greeting["publicCalls"]
         self.cases: Sequence[Case] = [
-            Case(each["name"], each["growsIn"], each["peers"], each["isRandom"], each["isConstant"]) for each in greeting["cases"]
+            Case(each["name"], each["growsIn"], each["peers"], each["isRandom"], each["isConstant"])
+            for each in greeting["cases"]
         ]
 
     def time(self, case: str, contender: str, size: str, calls: int) -> float:

@@ -43,7 +43,8 @@ def test_a_jwk_is_a_private_or_a_public_key(key_type, form):
 
     request = x509.load_der_x509_csr(csrkit.create_request(TEMPLATE, private).der)
     assert (request.public_key(), request.is_signature_valid) == (key.public_key(), True)
-    ca = csrkit.Authority(csrkit.create_ca("a", private), private)
+    assert csrkit.Authority(csrkit.create_ca("a", private), private).issue(TEMPLATE).pem
+    ca = csrkit.Authority.throwaway()
     issued = ca.issue(TEMPLATE, key=public)
     assert (x509.load_der_x509_certificate(issued.der).public_key(), issued.key_pem) == (
         key.public_key(),

@@ -66,7 +66,10 @@ CALLS = [
     (CA.sign_many, {"items": [REQUEST], **SIGNING}),
     (CA.sign_many, {"items": [REQUEST], **UNDER_POLICY}),
     (CA.sign_manifest, {"data": GOOD.read_bytes(), "signer": "kubelet-serving", "now": NOW}),
-    (CA.issue, {"template": TEMPLATE, "key": CA_KEY, "usages": ["client auth"], "now": NOW}),
+    (
+        CA.issue,
+        {"template": TEMPLATE, "key": csrkit.generate_key().encode(), "usages": ["client auth"], "now": NOW},
+    ),
     (CA.issue, {"template": csrkit.Template("build-robot"), "claims": {"a": "b"}, **UNDER_POLICY}),
     (CA.issue(TEMPLATE, now=NOW).ssl_context, {"ca": CA_PEM}),
     (csrkit.Approver, {"policy": POLICY, "nodes": {"a": ["10.0.0.1"]}}),

@@ -55,7 +55,7 @@ export class Authority<Pem extends string | Promise<string> = any> extends Issue
       return call(() => signing.sign(this.keyed.ca));
     }
     const signLater = async (): Promise<string> => {
-      const values = isExternal(key) ? [null, await withPublicKey(key, options)] : [key, options];
+      const values = isExternal(key) ? [null, withPublicKey(key, options)] : [key, options];
       return this.finish(await invokeLater(begin, [commonName, ...values]));
     };
     return signLater();

@@ -23,11 +23,12 @@ export async function* checkInOrder(
 ): AsyncGenerator<Report | InputError> {
   const all: (core.Request | InputError)[] = [];
   const running: Promise<Report | InputError>[] = [];
+  const list = itemsOf(items);
   const given = await callLater(() => readOptions(options));
   const check = async (item: core.Request | InputError): Promise<Report | InputError> =>
     item instanceof InputError ? item : callLater(() => item.check(given));
   try {
-    for (const item of await itemsOf(items)) {
+    for (const item of await list) {
       for (const request of await callLater(() => readItem(item, tally))) all.push(request);
     }
     for (const item of all) {

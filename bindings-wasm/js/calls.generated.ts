@@ -185,7 +185,8 @@ export function renewalTime(certificate: FileInput, options?: RenewalTimeOptions
  * Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same.
  *
  * An error means that the certificate does not work, and a warning that it still does. It is due at 70 percent of
- * its lifetime; `renewalTime` spreads many renewals over time instead.
+ * its lifetime; `renewalTime` spreads many renewals over time instead. Names, usages and trust are checked only if
+ * their options are given.
  */
 export function needsRenewal(certificate: FileInput, options?: NeedsRenewalOptions): Finding[] {
   return invoke(core.needs_renewal, certificate, options);

@@ -16,7 +16,11 @@ interface Candidate {
   certificatePem?: unknown;
   content?: unknown;
   isSecret?: unknown;
+  findings?: unknown;
+  report?: unknown;
+  signManifest?: unknown;
   kty?: unknown;
+  keys?: unknown;
   apiVersion?: unknown;
   metadata?: unknown;
 }
@@ -28,12 +32,14 @@ export function textOf(object: object): string | undefined {
     return it.export?.({ format: "pem", type: it.type === "private" ? "pkcs8" : "spki" });
   // These are node:crypto's X509Certificate, and the classes of @peculiar/x509.
   if (typeof it.fingerprint256 === "string" || kindOf(it.rawData) === "ArrayBuffer") return it.toString("pem");
+  // Only our own results count. Another object with such a field may hold more, which would then be overlooked.
   // A certificate with its key can be given for either, as a file that holds both can.
-  if (typeof it.chainPem === "string") return it.chainPem + (it.keyPem ?? "");
-  if (typeof it.pem === "string") return it.pem;
-  if (typeof it.certificatePem === "string") return it.certificatePem;
+  if (typeof it.chainPem === "string" && it.findings) return it.chainPem + (it.keyPem ?? "");
+  if (typeof it.pem === "string" && (it.findings || it.report || Object.keys(it).length === 1)) return it.pem;
+  if (typeof it.certificatePem === "string" && it.signManifest) return it.certificatePem;
   if (typeof it.content === "string" && typeof it.isSecret === "boolean") return it.content;
-  return typeof it.kty === "string" || isKubernetesObject(it) ? jsonOf(it) : undefined;
+  const isJwk = typeof it.kty === "string" || (Array.isArray(it.keys) && typeof it.keys[0]?.kty === "string");
+  return isJwk || isKubernetesObject(it) ? jsonOf(it) : undefined;
 }
 
 /** A client library leaves the kind and the version out of a list's items. */

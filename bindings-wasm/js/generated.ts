@@ -1,6 +1,6 @@
 // @generated from the core by `make types`. Change the core instead.
 
-import type { Binding, Claims, FileInput, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
+import type { Binding, Claims, Content, FileInput, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
 
 /** A Secret of type `kubernetes.io/tls`, in the API's JSON. Each value of `data` is in base64. */
 export interface TlsSecret {
@@ -860,7 +860,7 @@ export interface AuthorityOptions {
   /** The longest lifetime that the CA grants. The default is 365 days, as in Kubernetes. */
   maxDurationSeconds?: number | undefined;
   /** The password of an encrypted CA key. */
-  password?: FileInput | undefined;
+  password?: Content | undefined;
   /** The policy of every sign call, none of which may then give another. */
   policy?: PolicyInput | undefined;
   /** The public half of an external key. It picks the CA from a bundle. */
@@ -1075,7 +1075,7 @@ export interface PkiInitOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: FileInput | undefined;
+  password?: Content | undefined;
 }
 
 /** The options of a call that issues a folder's certificates. */
@@ -1104,7 +1104,7 @@ export interface PkiRenewOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: FileInput | undefined;
+  password?: Content | undefined;
   /** The API server's new URL, for the renewed kubeconfigs. Its host is added to the API server's names. */
   server?: string | undefined;
 }
@@ -1116,7 +1116,7 @@ export interface PkiSignOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: FileInput | undefined;
+  password?: Content | undefined;
   /** Sign even where there is a certificate already. */
   replace?: boolean | undefined;
 }
@@ -1175,7 +1175,7 @@ export interface RevokeOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of an encrypted CA key. */
-  password?: FileInput | undefined;
+  password?: Content | undefined;
   /** The public half of an external key, which picks its CA from a bundle. */
   publicKey?: FileInput | undefined;
   /** Serial numbers in hex. Their entries stay for good. */
@@ -1210,7 +1210,7 @@ export interface RotateOptions {
   /** The time to use in place of the clock. */
   now?: Date | string | undefined;
   /** The password of the CAs' keys, if they are encrypted. New ones are encrypted with it. */
-  password?: FileInput | undefined;
+  password?: Content | undefined;
   /** The step to take. Without one, nothing is planned. */
   step?: RotationStep | undefined;
   /** Take the step back. */

@@ -12,8 +12,8 @@ import type {
   SignOptions,
   Template,
 } from "./generated.js";
-import { finish, importKey, type KeyedCa, withKeyFile, withPublicKey } from "./keys.js";
-import { eachLater, inputErrorAsValue, newResults, withRequest } from "./requests.js";
+import { finish, importKey, type KeyedCa, withKeyFile } from "./keys.js";
+import { eachLater, inputErrorAsValue, itemsOf, newResults, withRequest } from "./requests.js";
 import type { CertificateAndKey, Input, IssuedCertificate, Manifest, Results, SubjectKey } from "./types.js";
 import { invokeLater, plain } from "./values.js";
 
@@ -61,7 +61,8 @@ export abstract class Issuer {
     items: Input | Iterable<Input>,
     options?: SignManyOptions,
   ): Promise<Results<IssuedCertificate | Refused | InputError>> {
-    const given = await callLater(() => this.keyed.ca.batch_options(plain(options)));
+    const [list, values] = [itemsOf(items), plain(options)];
+    const given = await callLater(() => this.keyed.ca.batch_options(values));
     const limit = this.keyed.isExternal ? (options?.concurrency ?? core.default_concurrency()) : 1;
     const results = newResults<IssuedCertificate | Refused | InputError>();
     const running = new Set<Promise<void>>();
@@ -69,7 +70,7 @@ export abstract class Issuer {
     const finishOne = async (signing: core.Signing): Promise<IssuedCertificate> =>
       withDer(await this.finish<Certificate>(signing));
     try {
-      for await (const item of eachLater(items, results)) {
+      for await (const item of eachLater(await list, results)) {
         const index = results.length++;
         const signing = item instanceof InputError ? item : await begin(item).catch(inputErrorAsValue);
         if (signing instanceof Error) {
@@ -110,15 +111,14 @@ export abstract class Issuer {
     options: Omit<IssueOptions, "key"> & { key: SubjectKey | undefined },
   ): Promise<CertificateAndKey<string | null>>;
   async issue(template: Partial<Template>, options?: object): Promise<CertificateAndKey<string | null>> {
-    const { key } = (options ?? {}) as { key?: unknown };
-    const given = typeof key === "object" ? await withPublicKey(undefined, options, "key") : options;
-    const signing = await invokeLater((names, rest) => this.keyed.ca.begin_issue(names, rest), [template, given]);
+    const signing = await invokeLater((names, rest) => this.keyed.ca.begin_issue(names, rest), [template, options]);
     const [certificate, keyPem] = await this.finish<[Certificate, string | null]>(signing);
     return hideFromConsole(withDer({ ...certificate, keyPem }), "keyPem");
   }
 
   /** Frees the CA and overwrites the package's copy of its key. Later calls fail. `using` does the same. */
   dispose(): void {
+    this.#keyed?.ca.drop_key();
     release(this.#keyed?.ca);
     this.#keyed = undefined;
   }
@@ -141,10 +141,11 @@ export abstract class Issuer {
     return key ? finish(signing, key) : call(() => signing.sign(ca));
   }
 
-  #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
+  async #signSingle<T>(data: Input, options: unknown, forManifest: boolean): Promise<T> {
+    const values = plain(options);
     return withRequest(
       data,
-      () => this.keyed.ca[forManifest ? "manifest_options" : "sign_options"](plain(options)),
+      () => this.keyed.ca[forManifest ? "manifest_options" : "sign_options"](values),
       async (request, given) => {
         const result = await this.finish<T & Certificate>(await this.#begin(request, given));
         return forManifest ? result : withDer(result);

@@ -1,13 +1,13 @@
 // Turns each kind of key (a file, a CryptoKey or a function) into a function that signs.
 
 import { runtime } from "#runtime";
-import { Ca, load_private_key, type Signing, sign_with_file } from "#wasm";
+import { Ca, load_private_key, type Signing, sign_with_file, verify_signature } from "#wasm";
 import { call, callLater, release } from "./core.js";
 import { AuthorityError, InputError, Refused } from "./errors.js";
 import { Exchange } from "./exchange.js";
 import { type Algorithm, type Bytes, type RuntimeKey, type Sign, toAlgorithm } from "./host.js";
 import { signWith } from "./host-web.js";
-import { isBytes, kindOf, properties } from "./kinds.js";
+import { isBytes, kindOf, properties, publicCryptoKey } from "./kinds.js";
 import { LOADED_KEY } from "./runtime-crypto.js";
 import type { OutsideKey } from "./types.js";
 import { invoke, invokeLater, toBytes } from "./values.js";
@@ -54,7 +54,7 @@ export async function withExternalKey(
   key: OutsideKey,
   options: unknown,
 ): Promise<Required<KeyedCa>> {
-  const given = await withPublicKey(key, options);
+  const given = withPublicKey(key, options);
   if (typeof key !== "function") return withCryptoKey(certificate, privateHalf(key) as CryptoKey, given);
   return { ca: await withoutKey(certificate, given), key: ofFunction(key), isExternal: true };
 }
@@ -69,16 +69,12 @@ export async function importKey(file: unknown, publicKey?: unknown): Promise<{ k
   return { key: { sign, verify: "next" }, publicKey: der };
 }
 
-/** Returns the options, with the key's public half in a form that the core reads if that half is known. */
-export async function withPublicKey(key: unknown, options: unknown, name = "publicKey"): Promise<unknown> {
+/** Returns the options, with a pair's public half as `publicKey` unless they have one. */
+export function withPublicKey(key: unknown, options: unknown): unknown {
   const kind = kindOf(options ?? {});
   if (kind !== "Object" && kind !== "Map") return options;
   const given = new Map(kind === "Map" ? (options as Map<string, unknown>) : properties(options ?? {}));
-  const named = given.get(name) ?? key;
-  const half = (named as Partial<CryptoKeyPair> | undefined)?.publicKey ?? named;
-  if (kindOf(half) === "CryptoKey" && (half as CryptoKey).type === "public")
-    given.set(name, new Uint8Array(await crypto.subtle.exportKey("spki", half as CryptoKey)));
-  return given;
+  return given.set("publicKey", given.get("publicKey") ?? publicCryptoKey(key));
 }
 
 /** Runs a call that writes a key into its result. A CryptoKey is exported first, so then the result is a promise. */
@@ -120,9 +116,9 @@ export async function finish<T>(signing: Signing, key: Key): Promise<T> {
   try {
     if (bytes) signature = await key.sign(bytes as Bytes);
     if (bytes && key.verify !== "none") {
-      // The copy keeps the caller's buffer from changing between two runs.
-      const unverified = Uint8Array.from(signature);
-      signature = await callLater(() => signing.verify(unverified));
+      // These are new copies, since the caller's function may change or reuse its buffers.
+      const proof = [signing.public_key(), signing.bytes(), Uint8Array.from(signature)] as [Bytes, Bytes, Bytes];
+      signature = await callLater(() => verify_signature(...proof));
       if (key.verify === "next") key.verify = "none";
     }
   } catch (error) {

@@ -31,3 +31,9 @@ export function properties(object: object): [string, unknown][] {
   }
   return Array.from(names, (name) => [name, Reflect.get(object, name)]);
 }
+
+/** Returns the value if it is a public CryptoKey, or its public half if it is a pair. */
+export function publicCryptoKey(value: unknown): CryptoKey | undefined {
+  const half = (value as Partial<CryptoKeyPair> | null | undefined)?.publicKey ?? value;
+  return kindOf(half) === "CryptoKey" && (half as CryptoKey).type === "public" ? (half as CryptoKey) : undefined;
+}

@@ -19,6 +19,6 @@ export async function requestWithExternalKey(
   key: OutsideKey,
   options: unknown,
 ): Promise<NewRequest> {
-  const signing = await invokeLater(core.Signing.of_request, [template, await withPublicKey(key, options)]);
+  const signing = await invokeLater(core.Signing.of_request, [template, withPublicKey(key, options)]);
   return withDer(await finishWith<NewRequest>(signing, key));
 }

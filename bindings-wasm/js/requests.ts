@@ -1,10 +1,12 @@
 // Converts JavaScript values to the core's requests, which are freed here so that no caller has to.
 
+import { runtime } from "#runtime";
 import { type Request, Requests } from "#wasm";
 import { call, callLater, release } from "./core.js";
 import { InputError } from "./errors.js";
 import { isKubernetesObject, jsonOf, textOf } from "./files.js";
 import { isBlob, isBytes, isList } from "./kinds.js";
+import { copyOfData } from "./snapshot.js";
 import type { Results } from "./types.js";
 import { toBytes, withinLimit } from "./values.js";
 
@@ -43,8 +45,8 @@ export function* each(items: unknown, tally: { skipped: number }): Generator<Req
 }
 
 /** Like `each`, for a call that can wait. */
-export async function* eachLater(items: unknown, tally: { skipped: number }): AsyncGenerator<Request | InputError> {
-  for (const item of await itemsOf(items)) {
+export async function* eachLater(items: unknown[], tally: { skipped: number }): AsyncGenerator<Request | InputError> {
+  for (const item of items) {
     const requests = await callLater(() => readItem(item, tally));
     try {
       yield* requests;
@@ -68,7 +70,8 @@ export async function withRequest<Options extends { free(): void }, T>(
   let options: Options | undefined;
   let request: Request | undefined;
   try {
-    const input = isBlob(data) ? await readIfBlob(data) : data;
+    // A module that loads in parts may read the input only later.
+    const input = isBlob(data) ? await readIfBlob(data) : runtime.parts ? copyOfData(data) : data;
     const reading = callLater(() => {
       options ??= readOptions();
       request = single(input);

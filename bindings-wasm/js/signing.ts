@@ -23,7 +23,7 @@ export function createCa(commonName: string, key: FileInput, options?: NewCaOpti
 export function createCa(commonName: string, key: unknown, options?: unknown): string | Promise<string> {
   if (!isExternal(key)) return invoke(core.create_ca, commonName, key, options);
   const create = async (): Promise<string> =>
-    finishWith(await invokeLater(core.Signing.of_ca, [commonName, await withPublicKey(key, options)]), key);
+    finishWith(await invokeLater(core.Signing.of_ca, [commonName, withPublicKey(key, options)]), key);
   return create();
 }
 
@@ -42,7 +42,11 @@ export function createRequest<Key extends OutsideKey>(
   ...options: WithPublicKey<Key, PlainRequestOptions>
 ): Promise<PlainRequestWithDer>;
 export function createRequest(template: Partial<Template>, key: FileInput, options: SignerRequestOptions): NewRequest;
-export function createRequest(template: Partial<Template>, key: FileInput): PlainRequestWithDer;
+export function createRequest(
+  template: Partial<Template>,
+  key: FileInput,
+  options?: PlainRequestOptions,
+): PlainRequestWithDer;
 export function createRequest(template: unknown, key: unknown, options?: unknown): unknown {
   if (isExternal(key)) return requestWithExternalKey(template, key, options);
   return withDer(invoke(core.create_request, template, key, options));
@@ -71,7 +75,7 @@ async function revokeWith(
 ): Promise<RevocationList> {
   const { ca, key } = await withExternalKey(certificate, caKey, { publicKey: options?.publicKey });
   try {
-    const given = await withPublicKey(caKey, options);
+    const given = withPublicKey(caKey, options);
     return await finish(await invokeLater((each) => ca.begin_revocation(each), [given]), key);
   } finally {
     ca.free();

@@ -4,7 +4,7 @@ import { input_limit, Policy, parse_policy, refuse_large_input } from "#wasm";
 import { call, callLater } from "./core.js";
 import type { Exchange } from "./exchange.js";
 import { isKubernetesObject, jsonOf, textOf } from "./files.js";
-import { isBlob, isBytes, kindOf, POLICY_SOURCE, properties } from "./kinds.js";
+import { isBlob, isBytes, kindOf, POLICY_SOURCE, properties, publicCryptoKey } from "./kinds.js";
 
 /** No argument is nested deeper, so this only ends a cycle. */
 const MAX_DEPTH = 4;
@@ -13,13 +13,15 @@ const INVALID = Number.NaN;
 /** Shorter input is far below the core's limit, which then need not be looked up. */
 const SMALL_INPUT = 1 << 20;
 
+const encoder = new TextEncoder();
+
 /** This module's handle for each `Policy`, which may come from another entry of the package. */
 const policies = new WeakMap<object, Policy>();
 
-/** The bytes that an asynchronous call has copied from its arguments, and the Blobs that are being read into some. */
+/** The bytes that an asynchronous call has copied from its arguments, and the Blobs and CryptoKeys that it is still reading. */
 interface Copies {
   all: Uint8Array[];
-  reads: Promise<void>[];
+  reads: Promise<unknown>[];
 }
 
 /** Calls a function of the core that takes and gives plain values. */
@@ -55,14 +57,19 @@ export function plain(value: unknown, depth = 0, copies?: Copies): unknown {
   if (kind === "Date") return (value as Date).toJSON() ?? INVALID;
   if (POLICY_SOURCE in value) return handleOf(value);
   const text = kind === "Map" ? undefined : textOf(value);
-  if (text !== undefined) return plain(text);
+  // It goes as bytes, which the core takes only for a file, and never for a name.
+  if (text !== undefined) return plain(encoder.encode(text), depth, copies);
   if (kind !== "Map" && kind !== "Object") return INVALID;
 
   const result = new Map<string, unknown>();
   for (const [name, item] of entriesOf(value)) {
     const option = depth === 0 ? name : undefined;
     if (option === "claims" && isMapping(item)) result.set(name, claimsOf(item));
-    else result.set(name, plain(option === "policy" ? policyFile(item) : item, depth + 1, copies));
+    else if (option === "password" && typeof item === "object" && item && !isBytes(item)) result.set(name, INVALID);
+    else if (copies && (option === "key" || option === "publicKey") && publicCryptoKey(item)) {
+      const exported = crypto.subtle.exportKey("spki", publicCryptoKey(item) as CryptoKey);
+      copies.reads.push(exported.then((der) => result.set(name, new Uint8Array(der))));
+    } else result.set(name, plain(option === "policy" ? policyFile(item) : item, depth + 1, copies));
   }
   return result;
 }

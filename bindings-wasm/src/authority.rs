@@ -1,7 +1,9 @@
 //! The handle for a CA.
 
-use csrkit::Authority;
+use std::cell::RefCell;
+
 use csrkit::ffi::{self, File, runtime};
+use csrkit::{Authority, InputError, SigningKey};
 use wasm_bindgen::prelude::*;
 
 use crate::convert::{Thrown, read, read_options, to_js};
@@ -10,7 +12,11 @@ use crate::request::Request;
 use crate::signing::{Signing, algorithm, signed_to_js};
 
 #[wasm_bindgen]
-pub struct Ca(pub(crate) ffi::Ca);
+pub struct Ca(
+    pub(crate) ffi::Ca,
+    /// The key is kept apart, so that it can be dropped even if a call has left the handle borrowed.
+    RefCell<Option<SigningKey>>,
+);
 
 /// The options of a sign call, read once for any number of requests.
 #[wasm_bindgen]
@@ -25,7 +31,7 @@ enum SignCall {
 impl Ca {
     pub fn with_key(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
         let options = read_options(options)?;
-        Ok(Self(ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &Runtime)?))
+        Ok(Self::new(ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &Runtime)?))
     }
 
     /// Loads the CA whose key has signed `message`. Without a signature, it loads the file's first CA.
@@ -44,19 +50,23 @@ impl Ca {
             // A public key among the options may have picked the CA instead.
             ca.authority().verify_signature(message, signature, &Runtime)?;
         }
-        Ok(Self(ca))
+        Ok(Self::new(ca))
     }
 
     /// Loads the result of `Signing::of_throwaway`.
     pub fn throwaway(certificate: &JsValue, key: &JsValue, options: &JsValue) -> Result<Self, Thrown> {
         let options = read_options::<ffi::ThrowawayOptions>(options)?.into();
-        Ok(Self(ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &Runtime)?))
+        Ok(Self::new(ffi::Ca::with_key(&read(certificate, "certificate")?, &read(key, "key")?, options, &Runtime)?))
     }
 
     /// Returns the signature algorithm of each CA in a file.
     pub fn algorithms(certificate: &JsValue) -> Result<JsValue, Thrown> {
         let cas = read::<File>(certificate, "certificate")?.parse(Authority::from_bundle)?;
         to_js(&Vec::from_iter(cas.iter().map(|ca| algorithm(ca.public_key()))))
+    }
+
+    pub fn drop_key(&self) {
+        self.1.take();
     }
 
     pub fn has_key(&self, jwk: &str) -> bool {
@@ -101,11 +111,20 @@ impl Ca {
     }
 }
 
+impl Ca {
+    fn new(mut ca: ffi::Ca) -> Self {
+        let key = ca.take_key();
+        Self(ca, RefCell::new(key))
+    }
+}
+
 #[wasm_bindgen]
 impl Signing {
     /// Finishes the call with the CA's own key.
     pub fn sign(self, ca: &Ca) -> Result<JsValue, Thrown> {
-        signed_to_js(self.0.sign(ca.0.key()?, HOST))
+        let key = ca.1.borrow();
+        let key = key.as_ref().ok_or_else(|| InputError::key_failed("the CA has no key", false))?;
+        signed_to_js(self.0.sign(key, HOST))
     }
 }
 

@@ -31,16 +31,22 @@ impl Signing {
         to_js(&self.0.to_sign().map(|(key, _)| algorithm(key)))
     }
 
-    /// Returns the signature in the form that [`Signing::finish`] takes, or fails if it is wrong.
-    pub fn verify(&self, signature: &[u8]) -> Result<Vec<u8>, Thrown> {
-        let Some((key, bytes)) = self.0.to_sign() else { return Ok(Vec::new()) };
-        Ok(runtime::verified_signature(key, bytes, signature, &Runtime)?)
+    /// Returns the DER of the public key that must sign.
+    pub fn public_key(&self) -> Option<Vec<u8>> {
+        self.0.to_sign().map(|(key, _)| key.to_der())
     }
 
     /// The signature must have been verified, or come from a key that has signed correctly before.
     pub fn finish(self, signature: &[u8]) -> Result<JsValue, Thrown> {
         signed_to_js(self.0.finish_trusted(signature, HOST))
     }
+}
+
+/// Returns the signature in the form that [`Signing::finish`] takes, or fails if it is wrong. It borrows no handle,
+/// since it may have to wait for a part of the module.
+#[wasm_bindgen]
+pub fn verify_signature(key: &[u8], message: &[u8], signature: &[u8]) -> Result<Vec<u8>, Thrown> {
+    Ok(runtime::verified_signature(&PublicKey::from_der(key)?, message, signature, &Runtime)?)
 }
 
 /// Loads a private key into the runtime, and returns the DER of its public half.

@@ -48,6 +48,7 @@ test("a job gets the SPIFFE ID of its token, and no other", async (context) => {
     [403, { environment: "prod/admin" }],
     [403, { environment: undefined }],
     [400, {}, { body: jobKey }],
+    [400, {}, { body: csr + generateKey() }],
     [413, {}, { body: csr.padEnd(20_000) }],
   ]) {
     assert.equal((await post(changes, options)).status, status, JSON.stringify(changes));

@@ -185,6 +185,8 @@ for (const ending of ["mts", "cts"]) {
       export const named: Promise<string> = small.createRequest({}, "", { signer: "client" }).then(({ name }) => name);
       export const key: Promise<string> = small.Authority.throwaway().then(async (ca) => (await ca.issue({})).keyPem);
       export const root: Promise<string> = createCa("a", signElsewhere, { publicKey: "" });
+      declare const options: import("csrkit").RequestOptions;
+      export const manifestName: string = createRequest({}, "", options).name;
       // @ts-expect-error: a function needs its public key
       createCa("a", signElsewhere);
       // @ts-expect-error: a function needs its public key

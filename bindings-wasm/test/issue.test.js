@@ -88,6 +88,8 @@ for (const entry of ["csrkit", "csrkit/sign"]) {
     const template = { uris: ["spiffe://example.com/acme/run/7"] };
     assert.match(new X509Certificate((await ca.issue(template, { claims })).pem).subjectAltName, /acme\/run\/7$/);
     await assert.rejects(ca.issue(template, { claims: { ...claims, owner: "other" } }), Refused);
+    const star = { uris: ["spiffe://example.com/*/run/7"] };
+    await assert.rejects(ca.issue(star, { claims: { ...claims, owner: "*" } }), Refused);
     await assert.rejects(ca.issue(template), { code: "option-missing", option: "claims" });
 
     const request = await createRequest(template, await generateKey());

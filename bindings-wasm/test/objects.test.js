@@ -130,3 +130,64 @@ test("an Approver follows its Nodes", () => {
   assert.deepEqual(actions, ["wait", "approve", "wait", "approve", "wait"]);
   assert.throws(() => approver.setNode({ items: [] }), csrkit.InputError);
 });
+
+test("an object is never taken for a name or a password, and none is read only in part", async () => {
+  const secret = csrkit.toSecretObject(issued, issued, "a");
+  for (const call of [
+    () => ca.issue({ commonName: secret }),
+    () => csrkit.createCa(ca, keyPem),
+    () => csrkit.Authority.load(caPem, keyPem, { password: secret }),
+    () => new csrkit.Approver().removeNode({ metadata: { name: "a" } }),
+    () => csrkit.containsPrivateKey({ pem: caPem, keyPem }),
+  ]) {
+    await assert.rejects(async () => call(), { code: "option-type" }, String(call));
+  }
+  assert.ok(csrkit.containsPrivateKey({ keys: [createPrivateKey(keyPem).export({ format: "jwk" })] }));
+  assert.ok(
+    csrkit.containsPrivateKey(
+      Buffer.concat([createPrivateKey(keyPem).export({ format: "der", type: "pkcs8" }), Buffer.of(10)]),
+    ),
+  );
+});
+
+test("a call reads its template and its list before it returns", async () => {
+  const pair = await crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
+  const template = {};
+  const pending = ["a.test", "b.test"].flatMap((name) => {
+    template.dnsNames = [name];
+    return [
+      ca.issue(template, { key: pair }).then(csrkit.inspectCertificate),
+      small.createRequest(template, keyPem).then(csrkit.inspect),
+      csrkit.createRequest(template, pair).then(csrkit.inspect),
+    ];
+  });
+  assert.equal((await Promise.all(pending)).map(({ dnsNames }) => dnsNames[0][0]).join(""), "aaabbb");
+
+  const queue = [request, request];
+  const batches = [ca.signMany(queue, { signer: "client" }), small.checkMany(queue)];
+  queue.length = 0;
+  assert.deepEqual(
+    (await Promise.all(batches)).map(({ length }) => length),
+    [2, 2],
+  );
+});
+
+test("needsRenewal judges a Secret's own key and intermediates unasked", async () => {
+  const codes = (...args) => csrkit.needsRenewal(...args).map(({ code }) => code);
+  const secret = csrkit.toSecretObject(issued, issued, "a");
+  assert.deepEqual(codes(secret), []);
+  assert.deepEqual(codes({ ...secret, data: { ...secret.data, "tls.key": btoa(keyPem) } }), ["key-mismatch"]);
+
+  const key = csrkit.generateKey();
+  const current = await csrkit.Authority.load(ca.createIntermediate("team", key), key);
+  const { pem } = await current.issue({ dnsNames: ["a.test"] });
+  const brief = ca.createIntermediate("team", key, { durationSeconds: 3600 });
+  assert.deepEqual(codes([pem, brief], { now: new Date(Date.now() + 7_200_000) }), ["certificate-expired"]);
+});
+
+test("issue refuses what a strict peer would", async () => {
+  const own = await csrkit.Authority.load(csrkit.createCa("My CA", keyPem), keyPem);
+  await assert.rejects(own.issue({ commonName: "my  ca", dnsNames: ["a.test"] }), /the subject is the CA's own/);
+  const usages = ["server auth", "digital signature", "crl sign"];
+  await assert.rejects(own.issue({ dnsNames: ["a.test"] }, { usages }), /crl sign/);
+});

@@ -40,11 +40,12 @@ export default {
     const id = `spiffe://example.com/ci/${owner}/${project}/${payload.environment}`;
     try {
       const csr = await request.text();
-      // This fails unless the body is a request, so that no private key is ever taken for the job's key.
+      // This fails unless the body is a request, whose signature shows that the job has the key.
       await inspect(csr);
       ca ??= await Authority.load(env.CA_CERT, env.CA_KEY, { policy: POLICY });
       // Only the request's key is used. The name comes from the token alone.
-      return new Response((await ca.issue({ uris: [id] }, { key: csr, claims })).chainPem);
+      const { chainPem, keyPem } = await ca.issue({ uris: [id] }, { key: csr, claims });
+      return keyPem ? new Response("the body has a private key\n", { status: 400 }) : new Response(chainPem);
     } catch (error) {
       if (error instanceof Refused) return new Response(`${error.message}\n`, { status: 403 });
       if (error instanceof AuthorityError) return new Response(`the CA cannot sign: ${error.code}\n`, { status: 503 });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::model::{Api, Call, Enum, Field, Record, Type, Union};
 
 const TYPES_HEAD: &str = r#"
-import type { Binding, Claims, FileInput, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
+import type { Binding, Claims, Content, FileInput, Manifest, Mapping, PkiFolder, PolicyInput } from "./types.js";
 
 /** A Secret of type `kubernetes.io/tls`, in the API's JSON. Each value of `data` is in base64. */
 export interface TlsSecret {
@@ -107,7 +107,8 @@ fn nullable_type(field: &Field) -> String {
 
 fn option_field(field: &Field) -> String {
     let name = &field.name;
-    let kind = input_type(&field.kind);
+    // No object stands for a password.
+    let kind = if name == "password" { "Content".into() } else { input_type(&field.kind) };
     if field.is_required { format!("{name}: {kind}") } else { format!("{name}?: {kind} | undefined") }
 }
 

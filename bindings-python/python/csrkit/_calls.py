@@ -218,7 +218,8 @@ def needs_renewal(
     the same.
 
     An error means that the certificate does not work, and a warning that it still does. It is due
-    at 70 percent of its lifetime; `renewal_time` spreads many renewals over time instead."""
+    at 70 percent of its lifetime; `renewal_time` spreads many renewals over time instead. Names,
+    usages and trust are checked only if their options are given."""
     return [
         Finding._from_json(item)
         for item in _native.needs_renewal(

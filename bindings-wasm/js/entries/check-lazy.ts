@@ -3,3 +3,4 @@
 export * from "../check-async.js";
 export { itemsOf, readIfBlob } from "../requests.js";
 export { UnverifiableSignature } from "../runtime-crypto.js";
+export { ready } from "../runtimes/web-streamed.js";

@@ -27,6 +27,7 @@ export const toManifest: typeof api.toManifest = async (data, options) =>
 
 async function dispatch<T>(name: keyof Calls, data: object | string, options?: CheckOptions): Promise<T> {
   const small = await import("#small");
+  await small.ready();
   const isUnverifiable = (result: unknown): boolean => result instanceof small.UnverifiableSignature;
   try {
     const result = await (small as Calls)[name](data, options);

@@ -4,7 +4,7 @@ import * as core from "#wasm";
 import { withDer } from "../conversions.js";
 import type { AuthorityOptions, KeyType, NewRequest, Template, ThrowawayOptions } from "../generated.js";
 import { Issuer, throwaway } from "../issuer.js";
-import { finish, importKey, isExternal, loadCa, withPublicKey } from "../keys.js";
+import { finish, importKey, isExternal, loadCa } from "../keys.js";
 import {
   type PlainRequestOptions,
   type PlainRequestWithDer,
@@ -12,11 +12,12 @@ import {
   type SignerRequestOptions,
 } from "../new-request.js";
 import type { Beside, BlobLike, FileInput, OutsideKey, WithPublicKey } from "../types.js";
-import { invokeLater } from "../values.js";
+import { invokeLater, plain } from "../values.js";
 
 export * from "../check-async.js";
 export { AuthorityError, InputError, type InputErrorDetails, Refused } from "../errors.js";
 export type * from "../generated.js";
+export type { SignerRequestOptions as RequestOptions } from "../new-request.js";
 export * from "../policy.js";
 export type * from "../types.js";
 
@@ -61,9 +62,9 @@ export function createRequest<Key extends FileInput | BlobLike | OutsideKey>(
 ): Promise<PlainRequestWithDer>;
 export async function createRequest(template: unknown, key: unknown, options?: unknown): Promise<unknown> {
   if (isExternal(key)) return requestWithExternalKey(template, key, options);
-  const given = await withPublicKey(undefined, options);
+  const [names, given] = [plain(template), plain(options ?? {})];
   const imported = await importKey(key, given instanceof Map ? given.get("publicKey") : undefined);
   if (given instanceof Map) given.set("publicKey", imported.publicKey);
-  const signing = await invokeLater(core.Signing.of_request, [template, given]);
+  const signing = await invokeLater(core.Signing.of_request, [names, given]);
   return withDer(await finish<NewRequest>(signing, imported.key));
 }

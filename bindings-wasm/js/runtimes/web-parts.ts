@@ -1,4 +1,4 @@
-// A small entry in a page, whose rare paths are in two further parts.
+// csrkit/sign in a page, whose rare paths are in two further parts.
 
 import type { Runtime } from "../runtime.js";
 import { unpack, runtime as web } from "./web.js";

@@ -251,6 +251,10 @@ impl KeyFileArgs {
     ) -> Result<Option<Staged>, Error> {
         let Some(path) = &self.key_out else { return Ok(None) };
         files::check_apart(path, inputs)?;
+        // The key replaces the file, so whatever the command prints into the old one would be lost.
+        if path.is_file() && files::is_same_file(path, "/dev/stdout".as_ref()) {
+            return Err(format!("the output goes to {} too: give the key a file of its own", path.display()).into());
+        }
         if !self.force && path.exists() {
             let path = path.display();
             return Err(format!("{path} exists already: use it with --key, or replace it with --force").into());

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::template::Template;
 use crate::crypto::PublicKey;
 use crate::error::InputError;
-use crate::issue::Unsigned;
+use crate::issue::{Unsigned, canonical};
 use crate::rules::{Claims, Options, Policy, judge_direct};
 use crate::signer::{Error, Issued, Signer};
 use crate::time::{Timestamp, seconds};
@@ -63,7 +63,7 @@ impl Signer {
         if key == ca.public_key() {
             return Err(InputError::invalid("key", "the key is the CA's own: a certificate needs another").into());
         }
-        if csr.subject.describe().eq_ignore_ascii_case(&ca.subject()) {
+        if canonical(&csr.subject.describe()) == canonical(&ca.subject()) {
             let message = "the subject is the CA's own, so peers would take the certificate for a self-signed one";
             return Err(InputError::call(message).into());
         }

@@ -27,7 +27,7 @@ pub struct RenewalOptions<'a> {
 }
 
 impl<'a> RenewalOptions<'a> {
-    /// Options with which only the certificate's own dates and encoding are checked.
+    /// Options with which only the file itself is checked: its dates, its encoding, and any key that it holds.
     pub fn new() -> Self {
         Self::default()
     }
@@ -89,12 +89,21 @@ pub fn needs_renewal(
     let chain = read_certificates_or_kubeconfig(certificate_file, Slot::Certificate, "certificate")?;
     let key = options.key.map(|file| SigningKey::read(file, None, crypto));
     let key = key.transpose().map_err(|error| error.with_option("key"))?;
+    // A Secret or a kubeconfig has the key that the certificate is used with.
+    let key = key.or_else(|| SigningKey::read(certificate_file, None, crypto).ok());
     let cas = options.ca.map(|file| read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate"));
     let cas = cas.transpose().map_err(|error| error.with_option("ca"))?;
 
     let mut findings = Vec::new();
     if key.is_some_and(|key| !chain[0].has_key(key.public_key())) {
         findings.push(Code::KeyMismatch.error("key", "the certificate is for another key", RENEW));
+    }
+    // With CAs, the search for a path judges the intermediates that it needs.
+    if cas.is_none()
+        && let Some(expired) = chain[1..].iter().find(|link| link.not_after <= now && !link.is_self_issued())
+    {
+        let message = format!("the intermediate {} expired at {}", expired.name(), expired.not_after);
+        findings.push(Code::CertificateExpired.error(FIELD, message, RENEW));
     }
     let requirements = Requirements {
         template: options.template,

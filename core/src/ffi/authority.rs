@@ -228,6 +228,11 @@ impl Ca {
         self.key.as_ref().ok_or_else(|| InputError::call("the CA was loaded without its key"))
     }
 
+    /// Hands the key to a host that keeps it apart from the CA.
+    pub fn take_key(&mut self) -> Option<SigningKey> {
+        self.key.take()
+    }
+
     /// Begins to sign a new CA below this one. The result is its PEM, followed by the intermediates above it. Without
     /// a `key`, the options must have its public half.
     pub fn begin_intermediate<R: TryCryptoRng>(

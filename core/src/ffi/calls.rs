@@ -105,7 +105,8 @@ macro_rules! with_plain_calls {
             /// Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same.
             ///
             /// An error means that the certificate does not work, and a warning that it still does. It is due at 70
-            /// percent of its lifetime; `renewalTime` spreads many renewals over time instead.
+            /// percent of its lifetime; `renewalTime` spreads many renewals over time instead. Names, usages and trust
+            /// are checked only if their options are given.
             fn needs_renewal(certificate: File, options: NeedsRenewalOptions) -> Vec<Finding>;
 
             /// Returns the YAML of a kubeconfig that logs in at `server`, such as `https://api.example.com:6443`.

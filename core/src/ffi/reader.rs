@@ -244,9 +244,13 @@ impl IntoDeserializer<'_, ReadError> for Reader<'_> {
     }
 }
 
-/// Joins a list of PEM texts, such as a chain. Bytes are not joined, since DER among PEM would be overlooked.
+/// Joins a list of PEM files, such as a chain. DER is not joined, since among PEM it would be overlooked.
 fn joined_texts(parts: &[Value]) -> Option<Zeroizing<String>> {
-    let texts = parts.iter().map(|part| if let Value::Text(text) = part { Some(text.as_str()) } else { None });
+    let texts = parts.iter().map(|part| match part {
+        Value::Text(text) => Some(text.as_str()),
+        Value::Bytes(bytes) => str::from_utf8(bytes).ok(),
+        _ => None,
+    });
     let texts: Vec<&str> = texts.collect::<Option<_>>()?;
     (!texts.is_empty() && texts.iter().all(|text| text.contains("-----BEGIN "))).then(|| texts.join("\n").into())
 }

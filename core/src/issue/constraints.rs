@@ -225,7 +225,7 @@ fn starts_with(sets: &[Name], base: &[Name]) -> bool {
 }
 
 /// OpenSSL ignores the case of ASCII letters, and extra white space.
-fn canonical(value: &str) -> String {
+pub(crate) fn canonical(value: &str) -> String {
     Vec::from_iter(value.split_ascii_whitespace()).join(" ").to_ascii_lowercase()
 }
 

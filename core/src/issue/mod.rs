@@ -15,6 +15,7 @@ pub(crate) use authority::DEFAULT_MAX_DURATION;
 pub(crate) use ca_file::CaFile;
 pub use ca_key::{CaKey, KeySource, OutsideKey};
 pub(crate) use certificate::prepare_certificate;
+pub(crate) use constraints::canonical;
 pub(crate) use constraints::violations;
 pub(crate) use grant::{Grant, Lifetime, POD_BACKDATING};
 pub use new_authority::NewCa;

@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 use super::lenient_base64::{decode_base64, is_base64_digit};
 use crate::error::{ErrorCode, InputError};
 use crate::text::{MIN_KEY_LEN, offsets_of};
-use crate::x509::{is_der_sequence, is_private_key, pem};
+use crate::x509::{is_der_sequence, is_private_key, pem, split_der_value};
 
 /// `spec.request` has one layer of base64, and people add up to two more by mistake.
 pub(crate) const MAX_BASE64_LAYERS: u8 = 3;
@@ -40,7 +40,8 @@ pub(crate) fn refuse_private_key(text: &str) -> Result<(), InputError> {
 
 fn search(bytes: &[u8], layers_left: u8) -> bool {
     if is_der_sequence(bytes) {
-        return is_private_key(bytes) || is_pkcs12_with_key(bytes);
+        // Tools and editors add bytes after the DER.
+        return is_private_key(split_der_value(bytes).0) || is_pkcs12_with_key(bytes);
     }
     let text = to_text(bytes);
     if MARKERS.iter().any(|marker| text.contains(marker)) || pem_blocks(&text).any(|(label, _)| is_key_label(label)) {

@@ -123,8 +123,11 @@ fn unusable_key_usages(usages: &[String]) -> Option<Finding> {
     let names = usages.names();
     let is_for_tls = names.contains(&SERVER_AUTH) || names.contains(&CLIENT_AUTH);
     let has_key_usage = names.len() > usages.purposes().count();
-    let (message, help) = if names.contains(&"cert sign") {
-        ("the certificate is no CA, so strict peers reject it with the usage cert sign", "make a CA instead")
+    let (message, help) = if names.contains(&"cert sign") || names.contains(&"crl sign") {
+        (
+            "the certificate is no CA, so strict peers reject it with the usage cert sign or crl sign",
+            "make a CA instead",
+        )
     } else if is_for_tls && has_key_usage && !names.contains(&DIGITAL_SIGNATURE) {
         ("TLS 1.3 needs the usage digital signature, and the key usages lack it", "add that usage")
     } else {

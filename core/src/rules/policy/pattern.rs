@@ -135,7 +135,7 @@ impl Pattern {
         self.parts.iter().any(Part::is_claim)
     }
 
-    /// Whether a claim is parted from another value only by text that they may hold, as in `{claims.a}-{claims.b}`.
+    /// Whether a claim is separated from another value only by text that they may hold, as in `{claims.a}-{claims.b}`.
     pub(super) fn runs_claim_together(&self) -> bool {
         let mut previous: Option<&Part> = None;
         for part in &self.parts {

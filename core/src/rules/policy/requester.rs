@@ -98,7 +98,9 @@ impl<'a> Requester<'a> {
                 self.claims.iter().rfind(|(name, _)| name == wanted).map(|(_, value)| value.as_str())
             }
         };
-        value.filter(|value| !value.is_empty())
+        // A star that a caller chooses could make a wildcard, which only the policy may spell out.
+        let is_usable = |value: &str| !value.is_empty() && !(placeholder.is_claim() && value.contains('*'));
+        value.filter(|value| is_usable(value))
     }
 
     /// In a host name, `www.bob` would be under bob's name, `BOB` the same as it, and `*` would cover it.
