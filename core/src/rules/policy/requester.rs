@@ -99,8 +99,8 @@ impl<'a> Requester<'a> {
             }
         };
         // A star that a caller chooses could make a wildcard, which only the policy may spell out.
-        let is_usable = |value: &str| !value.is_empty() && !(placeholder.is_claim() && value.contains('*'));
-        value.filter(|value| is_usable(value))
+        let has_star = |value: &str| placeholder.is_claim() && value.contains('*');
+        value.filter(|value| !value.is_empty() && !has_star(value))
     }
 
     /// In a host name, `www.bob` would be under bob's name, `BOB` the same as it, and `*` would cover it.
