@@ -223,7 +223,7 @@ def test_a_plain_request_needs_the_format_pem_and_takes_no_flag_for_a_signer(run
 
 def test_the_output_may_not_go_to_the_keys_file():
     command = [os.environ["CSRKIT"], *ISSUE, "--dns=web", "--force"]
-    with open("tls.key", "w") as both:
+    with Path("tls.key").open("w") as both:
         result = subprocess.run(command, stdout=both, stderr=subprocess.PIPE, env=isolated_environment())
     assert result.returncode == 2
     assert b"a file of its own" in result.stderr
