@@ -29,4 +29,4 @@ def test_the_chart_has_the_projects_version():
 
 def test_the_images_builder_gets_every_member_of_the_workspace():
     let_in = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.M)
-    assert {member.split("/")[0] for member in WORKSPACE["members"]} <= set(let_in)
+    assert set(WORKSPACE["members"]) <= set(let_in)
