@@ -20,7 +20,7 @@ use crate::read::workloads::PodKind;
 use crate::request::{KIND, POD_REQUEST_KIND};
 
 /// A field that shows an object's kind: its section if it has one, its name, and that kind.
-const TELLING_FIELDS: [(Option<&str>, &str, &str); 12] = [
+const KIND_BY_FIELD: [(Option<&str>, &str, &str); 12] = [
     (None, "involvedObject", "Event"),
     (None, "roleRef", "ClusterRoleBinding"),
     (None, "rules", "ClusterRole"),
@@ -130,7 +130,7 @@ fn kind_of<'a>(object: &Object<'a>) -> Option<&'a str> {
         Some(section) => field(&top, section).is_some_and(|section| field(&fields(section.get()), name).is_some()),
         None => field(&top, name).is_some(),
     };
-    let kind = TELLING_FIELDS.iter().find(|(section, name, _)| has(*section, name)).map_or("", |(.., kind)| kind);
+    let kind = KIND_BY_FIELD.iter().find(|(section, name, _)| has(*section, name)).map_or("", |(.., kind)| kind);
     let is_namespaced = || !metadata_text(object.json, "namespace").is_empty();
     Some(match kind {
         "ClusterRole" | "ClusterRoleBinding" if is_namespaced() => kind.trim_start_matches("Cluster"),
