@@ -7,20 +7,15 @@ import pytest
 from cryptography import x509
 from samples import ROOT
 
-from e2e.harness import ControlPlane
-from e2e.harness.control_plane import POD_CERTIFICATES
-from e2e.harness.daemon import eventually
 from e2e.harness.process import isolated_environment
-from e2e.pods.node import NODE, Namespace
+from e2e.pods.node import Namespace, control_plane_with_node
 
 OTHER_SIGNER = "example.com/other"
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    with ControlPlane(*POD_CERTIFICATES) as plane:
-        eventually(lambda: "kube-system" in str(plane.api.call("GET", "/api/v1/namespaces")), "kube-system")
-        plane.api.call("POST", "/api/v1/nodes", {"metadata": {"name": NODE}})
+    with control_plane_with_node() as plane:
         yield plane
 
 

@@ -7,13 +7,10 @@ from kubernetes import client
 from ..controller.install import install
 from ..controller.replica import Replica, own_signer_flags
 from ..controller.requests import WEBHOOK
-from ..harness import ControlPlane
-from ..harness.control_plane import POD_CERTIFICATES
-from ..harness.daemon import eventually
 from ..harness.gateway import Gateway
 from ..harness.manual import ROOT
 from ..harness.pki import Authority
-from .node import ALPHA, NODE, WORKLOAD, Namespace
+from .node import ALPHA, WORKLOAD, Namespace, control_plane_with_node
 from .versions import Translator
 
 NUMBERS = count()
@@ -21,9 +18,7 @@ NUMBERS = count()
 
 @pytest.fixture(scope="package")
 def control_plane():
-    with ControlPlane(*POD_CERTIFICATES) as plane:
-        eventually(lambda: "kube-system" in str(plane.api.call("GET", "/api/v1/namespaces")), "kube-system")
-        plane.api.call("POST", "/api/v1/nodes", {"metadata": {"name": NODE}})
+    with control_plane_with_node() as plane:
         yield plane
 
 

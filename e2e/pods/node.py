@@ -1,7 +1,8 @@
 """Makes Pods and Services, and asks for certificates as their node's kubelet would."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -11,8 +12,9 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from ..harness import Api, Json, User
+from ..harness import Api, ControlPlane, Json, User
 from ..harness.api import ApiError
+from ..harness.control_plane import POD_CERTIFICATES
 from ..harness.daemon import eventually
 
 WORKLOAD = "example.com/workload"
@@ -21,6 +23,15 @@ KUBELET = User(f"system:node:{NODE}", ("system:nodes",))
 ALPHA = "/apis/certificates.k8s.io/v1alpha1"
 
 Key: TypeAlias = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey | ed25519.Ed25519PrivateKey
+
+
+@contextmanager
+def control_plane_with_node() -> Iterator[ControlPlane]:
+    """Runs a control plane that serves PodCertificateRequests and has the Node `NODE`."""
+    with ControlPlane(*POD_CERTIFICATES) as plane:
+        eventually(lambda: "kube-system" in str(plane.api.call("GET", "/api/v1/namespaces")), "kube-system")
+        plane.api.call("POST", "/api/v1/nodes", {"metadata": {"name": NODE}})
+        yield plane
 
 
 def new_key(key_type: str = "ECDSAP256") -> Key:
