@@ -13,13 +13,20 @@ const modules = resolve(process.argv[2]);
 process.chdir(import.meta.dirname);
 for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
 
+// The glue copies ASCII one character at a time, which takes longer than parsing it. Text that fits its length is ASCII.
+const SLOW_COPY = "let offset = 0;";
+const FAST_COPY =
+  "let offset = len > 128 && cachedTextEncoder.encodeInto(arg, mem.subarray(ptr, ptr + len)).read === len ? len : 0;";
+
 /** Writes a module's glue to build/NAME, and returns the path of the module that goes with it. */
 function bind(name) {
   const glue = [`--out-dir=build/${name}`, "--out-name=csrkit_wasm", "--target=web", "--omit-default-module-path"];
   run("wasm-bindgen", `${modules}/${name}.wasm`, ...glue);
-  // It lists an imported module once for each of its functions, and every user's bundler would warn of the repeats.
   const script = `build/${name}/csrkit_wasm.js`;
-  writeFileSync(script, readFileSync(script, "utf8").replace(/("#crypto": \w+,)(\s+"#crypto": \w+,)+/, "$1"));
+  // It lists an imported module once for each of its functions, and every user's bundler would warn of the repeats.
+  const text = readFileSync(script, "utf8").replace(/("#crypto": \w+,)(\s+"#crypto": \w+,)+/, "$1");
+  if (text.split(SLOW_COPY).length !== 2) throw new Error("wasm-bindgen's glue copies text in another way now");
+  writeFileSync(script, text.replace(SLOW_COPY, FAST_COPY));
   return `build/${name}/csrkit_wasm_bg.wasm`;
 }
 
@@ -95,7 +102,10 @@ function builtin(name) {
 async function bundleForNode(entry, name, places) {
   const names = await bundle(entry, `${name}.js`, places(".js"));
   await bundle(entry, `${name}.cjs`, places(".json"));
-  writeFileSync(`dist/${name}.mjs`, `import all from "./${name}.cjs";\nexport const { ${names.join(", ")} } = all;\n`);
+  // Node searches all of a CommonJS file that is imported for its exports, so a short one stands in between.
+  writeFileSync(`dist/${name}-import.cjs`, `exports.all = require("./${name}.cjs");\n`);
+  const exported = `export const { ${names.join(", ")} } = commonJs.all;`;
+  writeFileSync(`dist/${name}.mjs`, `import commonJs from "./${name}-import.cjs";\n${exported}\n`);
 }
 
 function on(runtime, module) {

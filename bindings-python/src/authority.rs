@@ -46,6 +46,10 @@ impl Authority {
         self.ca.authority().certificate_pem()
     }
 
+    fn chain_pem(&self) -> String {
+        self.ca.authority().chain_pem()
+    }
+
     fn subject(&self) -> String {
         self.ca.authority().subject()
     }

@@ -22,8 +22,9 @@ pub(crate) fn to_pkcs12<'py>(
     let (password, ca): (Option<File>, Option<File>) = (read(password, "password")?, read(ca, "ca")?);
     let name: Option<String> = read(name, "name")?;
     let write = || -> Result<_, InputError> {
+        let password = password.as_ref().map(File::password).transpose()?.unwrap_or_default();
         let options = Pkcs12Options {
-            password: password.as_ref().map(File::content).transpose()?.unwrap_or_default(),
+            password: &password,
             name: name.as_deref(),
             ca: ca.as_ref().map(File::content).transpose()?,
         };

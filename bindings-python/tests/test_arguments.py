@@ -158,14 +158,17 @@ def test_a_bad_ca_is_found_at_load(arguments, complaint):
         csrkit.Authority(**{"cert": cert, "key": key} | arguments)
 
 
-def test_a_password_opens_an_encrypted_key_and_is_never_shown():
+def test_a_password_opens_an_encrypted_key_and_is_never_shown(tmp_path):
     cert, key = ca_files("p256")
     locked = serialization.load_pem_private_key(key.read_bytes(), None).private_bytes(
         serialization.Encoding.PEM,
         serialization.PrivateFormat.PKCS8,
         serialization.BestAvailableEncryption("sésame".encode()),
     )
-    for password in ("sésame", "sésame".encode()):
+    files = [tmp_path / encoding for encoding in ("utf-8", "utf-8-sig", "utf-16")]
+    for file in files:
+        file.write_text("sésame\r\n", encoding=file.name)
+    for password in ("sésame", "sésame".encode(), *files):
         ca = csrkit.Authority(cert, locked, password=password)
         assert repr(ca) == f"<Authority subject={ca.subject!r} not_after='{ca.not_after:%FT%TZ}'>"
     with pytest.raises(csrkit.InputError, match="password") as raised:

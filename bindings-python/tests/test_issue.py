@@ -3,7 +3,7 @@
 import asyncio
 import pickle
 from base64 import b64decode
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from cryptography import x509
@@ -228,3 +228,17 @@ def test_a_claim_of_another_value_or_type_matches_nothing(ca, run):
     for call in (lambda: ca.issue(JOB, **options), lambda: ca.sign(request, **options)):
         with pytest.raises(csrkit.Refused, match=r"spiffe://example\.com/shop/7"):
             call()
+
+
+def test_what_a_strict_peer_would_refuse_is_a_warning(ca):
+    def codes(authority, **options):
+        return [
+            each.code for each in authority.issue(csrkit.Template(dns_names=["a.test"]), **options).findings
+        ]
+
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=old")
+    start = datetime.now(timezone.utc) - timedelta(days=1)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, start, start + timedelta(days=3650))
+    without_key_id = builder.add_extension(x509.BasicConstraints(True, None), True).sign(key, SHA256())
+    assert codes(csrkit.Authority(without_key_id, key)) == ["ca-key-id-missing"]
+    assert codes(ca, usages=["any"]) == ["certificate-usages"]

@@ -40,7 +40,7 @@ def test_the_chain_comes_first_and_each_ca_only_once(ca):
     middle_key, key = csrkit.generate_key(), csrkit.generate_key()
     middle = csrkit.Authority(ca.create_intermediate("middle", middle_key), middle_key)
     issued = middle.sign(csrkit.create_request(csrkit.Template("alice"), key, signer="client"))
-    file = csrkit.to_pkcs12(issued, key, password=b"secret", name="alice's key", ca=[middle, ca])
+    file = csrkit.to_pkcs12(issued, key, password=b"secret", name="alice's key", ca=middle)
 
     _, text = openssl(file, "secret", "-noenc")
     subjects = [each.subject for each in csrkit.inspect_contents(text)]

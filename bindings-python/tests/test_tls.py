@@ -10,6 +10,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -115,9 +116,26 @@ def test_mutual_tls_needs_a_client_certificate_from_the_servers_ca(root):
 
     with pytest.raises(ssl.SSLError, match="PEER_DID_NOT_RETURN_A_CERTIFICATE"):
         handshake(server, root.ssl_context())
-    for wrong in (root.issue(ALICE, usages=["client auth"]), clients.issue(LOCALHOST)):
-        with pytest.raises(ssl.SSLCertVerificationError):
-            handshake(server, wrong.ssl_context(server_side=False, ca=root))
+    stranger = root.issue(ALICE, usages=["client auth"])
+    with pytest.raises(ssl.SSLCertVerificationError):
+        handshake(server, stranger.ssl_context(server_side=False, ca=root))
+
+
+def test_a_context_needs_the_usage_for_its_side(root):
+    with pytest.raises(csrkit.InputError, match="lacks the usage client auth"):
+        root.issue(LOCALHOST).ssl_context(server_side=False)
+    with pytest.raises(csrkit.InputError, match="lacks the usage server auth"):
+        root.issue(ALICE, usages=["client auth"]).ssl_context()
+
+
+def test_a_secret_from_an_intermediate_has_the_root_that_openssl_needs(root):
+    team = intermediate_of(root, "team")
+    issued = team.issue(LOCALHOST)
+    cas = b64decode(csrkit.to_secret_object(issued, issued, "web", ca=team)["data"]["ca.crt"]).decode()
+    assert cas == team.chain_pem == team.certificate_pem + root.certificate_pem
+    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    client.load_verify_locations(cadata=cas)
+    assert handshake(issued.ssl_context(), client)[0] == issued.der
 
 
 def test_a_client_without_a_ca_trusts_the_systems(root, tmp_path, monkeypatch):

@@ -1,7 +1,14 @@
 // @generated from the core by `make types`. Change the core instead.
 
 import * as core from "#wasm";
-import { asFile, wholeSeconds, withHiddenKeys, withPolicyAsFile } from "./conversions.js";
+import {
+  asObjectsFile,
+  wholeSeconds,
+  withCaChain,
+  withHiddenData,
+  withHiddenKeys,
+  withPolicyAsFile,
+} from "./conversions.js";
 import type {
   Bundle,
   BundleOptions,
@@ -45,6 +52,7 @@ import type {
   Input,
   Mapping,
   NodeAddress,
+  NodeOrConfig,
   PkiFolder,
 } from "./types.js";
 import { invoke } from "./values.js";
@@ -72,7 +80,7 @@ export function inspectRevocationList(data: FileInput): RevocationListInfo {
  * `data` may also be a client library's object, its list, or the list's `items`.
  */
 export function inspectContents(data: Input): Contents[] {
-  return invoke(core.inspect_contents, asFile(data));
+  return invoke(core.inspect_contents, asObjectsFile(data));
 }
 
 /**
@@ -239,7 +247,7 @@ export function toSecret(
   name: string,
   options?: SecretOptions,
 ): string | Promise<string> {
-  return withExportedKey(key, (key) => invoke(core.to_secret, certificate, key, name, options));
+  return withExportedKey(key, (key) => invoke(core.to_secret, certificate, key, name, withCaChain(options)));
 }
 
 /** With an extractable `CryptoKey` or its pair, the result is a promise. */
@@ -262,7 +270,9 @@ export function toSecretObject(
   name: string,
   options?: SecretOptions,
 ): TlsSecret | Promise<TlsSecret> {
-  return withExportedKey(key, (key) => invoke(core.to_secret_object, certificate, key, name, options));
+  return withExportedKey(key, (key) =>
+    withHiddenData(invoke(core.to_secret_object, certificate, key, name, withCaChain(options))),
+  );
 }
 
 /**
@@ -293,7 +303,7 @@ export function toClusterTrustBundle(pem: FileInput, options?: ClusterTrustBundl
  * all objects of a kind, or none. The result's `unchecked` names what was needed and not given.
  */
 export function diagnose(objects: Input, options?: DiagnoseOptions): Checkup {
-  return invoke(core.diagnose, asFile(objects), withPolicyAsFile(options));
+  return invoke(core.diagnose, asObjectsFile(objects), withPolicyAsFile(options));
 }
 
 /**
@@ -315,7 +325,7 @@ export function inventory(
  * `config` is kubeadm's configuration. The other options win over it, and the API server's names are added to its
  * own. `password` is that of the CAs' keys.
  */
-export function pkiInit(folder: PkiFolder, options?: PkiInitOptions): PkiPlan {
+export function pkiInit(folder: PkiFolder, options: PkiInitOptions & NodeOrConfig): PkiPlan {
   return withHiddenKeys(invoke(core.pki_init, folder, options));
 }
 

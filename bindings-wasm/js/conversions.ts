@@ -2,8 +2,8 @@
 
 import { fromBase64 } from "./base64.js";
 import { isKubernetesObject, jsonOf, textOf } from "./files.js";
-import type { PkiPlan } from "./generated.js";
-import { kindOf, POLICY_SOURCE } from "./kinds.js";
+import type { PkiPlan, TlsSecret } from "./generated.js";
+import { isList, kindOf, POLICY_SOURCE } from "./kinds.js";
 
 /** Writes objects as JSON text. Anything else is left for the core to read or refuse. */
 export function asFile(data: unknown): unknown {
@@ -13,10 +13,25 @@ export function asFile(data: unknown): unknown {
   return areObjects ? jsonOf(data) : data;
 }
 
+/** Like `asFile`, for any number of objects. They may come from an iterator, and in lists of their own. */
+export function asObjectsFile(data: unknown): unknown {
+  return asFile(isList(data) && kindOf(data) !== "Map" ? Array.from(data).flat() : data);
+}
+
 /** A call of the table takes its policy only as a file, which a `Policy` has kept. */
 export function withPolicyAsFile<Options extends { policy?: unknown }>(options: Options | undefined): unknown {
   const source = (options?.policy as { [POLICY_SOURCE]?: unknown } | undefined)?.[POLICY_SOURCE];
-  return source ? Object.create(options as Options, { policy: { value: source, enumerable: true } }) : options;
+  return source ? withOption(options as Options, "policy", source) : options;
+}
+
+/** Elsewhere an `Authority` stands for its own certificate, but most readers of `ca.crt` need the root too. */
+export function withCaChain<Options extends { ca?: unknown }>(options: Options | undefined): unknown {
+  const ca = options?.ca as { chainPem?: unknown; signManifest?: unknown } | undefined;
+  return ca?.signManifest ? withOption(options as Options, "ca", ca.chainPem) : options;
+}
+
+function withOption(options: object, name: string, value: unknown): object {
+  return Object.create(options, { [name]: { value, enumerable: true } });
 }
 
 /** A value of another type is left for the core to refuse. */
@@ -27,6 +42,11 @@ export function wholeSeconds(seconds: number): number {
 export function withHiddenKeys(plan: PkiPlan): PkiPlan {
   for (const file of plan.files) if (file.isSecret) hideFromConsole(file, "content");
   return plan;
+}
+
+export function withHiddenData(secret: TlsSecret): TlsSecret {
+  hideFromConsole(secret.data, "tls.key");
+  return secret;
 }
 
 /** Keeps a key out of Node's and Deno's `console.log`. The data stays plain, so that it can leave a worker. */

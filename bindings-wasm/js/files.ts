@@ -7,6 +7,7 @@ import { kindOf } from "./kinds.js";
 interface Candidate {
   type?: unknown;
   export?(options: object): string;
+  privateKey?: object;
   fingerprint256?: unknown;
   rawData?: unknown;
   toString(format?: string): string;
@@ -30,6 +31,7 @@ export function textOf(object: object): string | undefined {
   const it = object as Candidate;
   if (kindOf(it) === "KeyObject" && it.type !== "secret")
     return it.export?.({ format: "pem", type: it.type === "private" ? "pkcs8" : "spki" });
+  if (kindOf(it.privateKey) === "KeyObject") return textOf(it.privateKey as object);
   // These are node:crypto's X509Certificate, and the classes of @peculiar/x509.
   if (typeof it.fingerprint256 === "string" || kindOf(it.rawData) === "ArrayBuffer") return it.toString("pem");
   // Only our own results count. Another object with such a field may hold more, which would then be overlooked.

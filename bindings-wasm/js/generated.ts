@@ -140,6 +140,7 @@ export type FindingCode =
   | "lifetime-capped"
   | "lifetime-cut-by-ca"
   | "ca-not-yet-valid"
+  | "ca-key-id-missing"
   | "ca-name-constraint"
   | "certificate-expired"
   | "certificate-not-yet-valid"
@@ -519,7 +520,7 @@ export interface Inventory {
   unreadable: string[];
   /** One message for each check that was left out, so that a warning may be missing. */
   unchecked: string[];
-  /** Whether no certificate has expired, and nothing is unreadable. */
+  /** Whether every certificate is valid now, no key that was compared is another's, and nothing is unreadable. */
   ok: boolean;
 }
 
@@ -1219,7 +1220,7 @@ export interface RotateOptions {
 
 /** The options for writing a Secret. */
 export interface SecretOptions {
-  /** A file with the CAs to put in `ca.crt`. Only its certificates are copied. */
+  /** A file with the CAs to put in `ca.crt`. Only its certificates are copied. An `Authority` gives its chain. */
   ca?: FileInput | undefined;
   /** The Secret's namespace. */
   namespace?: string | undefined;

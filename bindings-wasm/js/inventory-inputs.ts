@@ -2,7 +2,7 @@
 
 import { asFile } from "./conversions.js";
 import { isKubernetesObject, textOf } from "./files.js";
-import { kindOf } from "./kinds.js";
+import { isList, kindOf } from "./kinds.js";
 
 /** A Kubernetes object or list has one of these fields. Any other mapping is taken for a folder. */
 const OBJECT_FIELDS = ["kind", "metadata", "items"];
@@ -15,7 +15,7 @@ export function inventoryInputs(inputs: unknown): unknown {
     const files = isObject(inputs) ? Object.entries(inputs) : [...(inputs as Map<unknown, unknown>)];
     return { paths: files.map(([path]) => String(path)), inputs: files.map(([, file]) => file) };
   }
-  const items: unknown[] = Array.isArray(inputs) ? inputs : [inputs];
+  const items: unknown[] = isList(inputs) ? Array.from(inputs).flat() : [inputs];
   const objects = items.filter(isObject);
   return { inputs: items.filter((item) => !isObject(item)), objects: objects.length ? asFile(objects) : null };
 }

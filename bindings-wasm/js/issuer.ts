@@ -28,6 +28,8 @@ const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? (Symbol.for("Symbol.dis
 export abstract class Issuer {
   /** The CA's own certificate. */
   readonly certificatePem: string;
+  /** The CA's own certificate, and then those above it that its file has. */
+  readonly chainPem: string;
   /** The CA's subject, such as `CN=kubernetes`. */
   readonly subject: string;
   /** When the CA expires, in RFC 3339. No certificate that it issues lasts longer. */
@@ -39,6 +41,7 @@ export abstract class Issuer {
     const { ca } = this.#keyed ?? {};
     if (!ca) throw new InputError("an Authority comes from `await Authority.load(certificate, key)`");
     this.certificatePem = ca.certificate_pem();
+    this.chainPem = ca.chain_pem();
     this.subject = ca.subject();
     this.notAfter = ca.not_after();
   }

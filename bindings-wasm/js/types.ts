@@ -6,14 +6,16 @@ import type { Certificate } from "./generated.js";
 export type Content = string | Uint8Array;
 
 /**
- * A file's content, or an object that stands for one: a `KeyObject`, an `X509Certificate`, a JWK, a Kubernetes object
- * such as a Secret, one of this package's results, or an `Authority`. A list of certificates is a chain or a bundle.
+ * A file's content, or an object that stands for one: a `KeyObject` or a pair of them, an `X509Certificate`, a JWK, a
+ * Kubernetes object such as a Secret, one of this package's results, or an `Authority`. A list of certificates is a
+ * chain or a bundle.
  */
-export type FileInput = Content | FileObject | readonly (string | FileObject)[];
+export type FileInput = Content | ArrayBuffer | FileObject | readonly (string | FileObject)[];
 
 /** These are described by their fields, so that they need neither the DOM's types nor Node's. */
 export type FileObject =
-  | { readonly type: string; readonly asymmetricKeyType?: string | undefined; equals(other: never): boolean }
+  | KeyObjectLike
+  | { readonly privateKey: KeyObjectLike }
   | { readonly fingerprint256: string }
   | { readonly rawData: ArrayBuffer }
   | { readonly kty?: string | undefined }
@@ -21,6 +23,12 @@ export type FileObject =
   | { readonly pem: string }
   | { readonly certificatePem: string }
   | { readonly content: string; readonly isSecret: boolean };
+
+export interface KeyObjectLike {
+  readonly type: string;
+  readonly asymmetricKeyType?: string | undefined;
+  equals(other: never): boolean;
+}
 
 /** A `Blob` or a `File`, which only a call that returns a promise can read. */
 export interface BlobLike {
@@ -90,6 +98,9 @@ export type Mapping<T> = Readonly<Record<string, T>> | ReadonlyMap<string, T>;
 
 /** The files of `/etc/kubernetes`, by paths such as `pki/ca.crt` and `admin.conf`. */
 export type PkiFolder = Mapping<FileInput>;
+
+/** `pkiInit` needs the node's name and address, which kubeadm's configuration may give. */
+export type NodeOrConfig = { node: string; advertiseAddress: string } | { config: FileInput };
 
 /** A CertificateSigningRequest, in the API's JSON. */
 export interface Manifest {

@@ -77,6 +77,10 @@ impl Ca {
         self.0.authority().certificate_pem()
     }
 
+    pub fn chain_pem(&self) -> String {
+        self.0.authority().chain_pem()
+    }
+
     pub fn subject(&self) -> String {
         self.0.authority().subject()
     }

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { createPrivateKey, createSecretKey, X509Certificate } from "node:crypto";
 import { test } from "node:test";
+import { inspect } from "node:util";
 import * as peculiar from "./support/peculiar.js";
 import { Project, repoText } from "./support/project.js";
 
@@ -27,6 +28,7 @@ test("a CA loads from each kind of object", async () => {
       [new Blob([caPem]), new File([keyPem], "ca.key")],
       [secret, secret],
       [ca, keyPem],
+      [await new Blob([caPem]).arrayBuffer(), { privateKey: key }],
     ]) {
       const { pem } = await (await Authority.load(...files)).sign(request, { signer: "client" });
       assert.ok(new X509Certificate(pem).verify(new X509Certificate(caPem).publicKey));
@@ -93,6 +95,34 @@ test("a kubeconfig and a Secret take a key pair only if it is extractable", asyn
   assert.equal(csrkit.verify(kubeconfig, kubeconfig, { purpose: "client" }).user, "jane");
   assert.ok((await csrkit.toSecretObject(certificate, pair.privateKey, "a")).data["tls.key"]);
   await assert.rejects(csrkit.toKubeconfig(certificate, locked, SERVER), { option: "key", message: /extractable/ });
+});
+
+test("a Secret has an intermediate's root, and the console does not show its key", async () => {
+  const key = csrkit.generateKey();
+  const team = await csrkit.Authority.load(ca.createIntermediate("team", key), key);
+  const web = await team.issue({ dnsNames: ["web.test"] });
+  const secret = csrkit.toSecretObject(web, web, "web", { ca: team });
+  assert.equal(atob(secret.data["ca.crt"]), team.certificatePem + ca.certificatePem);
+  assert.equal(atob(structuredClone(secret).data["tls.key"]), web.keyPem);
+  assert.ok(!inspect(secret).includes(secret.data["tls.key"].slice(40, 100)));
+  assert.match(inspect(secret), /'tls.key': '\(hidden\)'/);
+});
+
+test("long text arrives whole, whatever its characters", () => {
+  for (const end of ["", "é", "é and more", "🔑"]) {
+    const text = "a".repeat(200) + end;
+    assert.equal(csrkit.printable(text), text);
+  }
+});
+
+test("an inventory is ok only if its certificates work, and takes lists of lists", () => {
+  const secret = csrkit.toSecretObject(issued, issued, "jane");
+  const { ok, certificates } = csrkit.inventory([[secret], [caPem]].values());
+  assert.deepEqual([ok, certificates.length], [true, 2]);
+  assert.equal(csrkit.inventory(secret, { now: new Date(Date.now() - 3_600_000) }).ok, false);
+  assert.equal(csrkit.inventory({ ...secret, data: { ...secret.data, "tls.key": btoa(keyPem) } }).ok, false);
+  const pending = { ...csrkit.toManifest(request), metadata: { name: "a", creationTimestamp: "2020-01-01T00:00:00Z" } };
+  assert.equal(csrkit.diagnose(new Set([[secret], [pending]])).stuck.length, 1);
 });
 
 test("oversized input is refused before it is copied", async () => {

@@ -41,6 +41,13 @@ impl Output {
         self.write(|stdout| stdout.write_all(bytes));
     }
 
+    /// Prints a result, and returns whether all of it was written.
+    pub(crate) fn deliver(&mut self, bytes: &[u8]) -> bool {
+        self.bytes(bytes);
+        self.flush();
+        self.stdout.is_some()
+    }
+
     pub(crate) fn note(&mut self, text: &str) {
         if !text.is_empty() {
             // This keeps the order where both streams are one terminal.

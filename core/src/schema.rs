@@ -25,12 +25,14 @@ pub(crate) use format_of;
 
 /// These stand for text or bytes that have a type of their own in the bindings.
 pub(crate) struct Bytes;
+pub(crate) struct CaChain;
 pub(crate) struct OptionName;
 pub(crate) struct PolicyFile;
 pub(crate) struct SignerName;
 pub(crate) struct Usage;
 
 format_of!(Bytes, "bytes");
+format_of!(CaChain, "caChain");
 format_of!(OptionName, "option");
 format_of!(PolicyFile, "policyFile");
 format_of!(SignerName, "signer");

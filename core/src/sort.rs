@@ -10,7 +10,8 @@ pub(crate) fn sort_by<T>(items: &mut Vec<T>, compare: impl Fn(&T, &T) -> Orderin
     items.extend(order.into_iter().filter_map(|index| unsorted[index].take()));
 }
 
-fn sorted_indexes(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+/// Returns the indexes of `count` items in the items' order. Equal items keep their order.
+pub(crate) fn sorted_indexes(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
     let mut indexes = Vec::from_iter(0..count);
     indexes.sort_unstable_by(|a, b| compare(*a, *b).then(a.cmp(b)));
     indexes

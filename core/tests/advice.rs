@@ -139,11 +139,7 @@ fn each_request_hears_what_applies_to_it() {
         (CLIENT, &format!("CN=a DNS={0}.{0}.{0}.{1}", "a".repeat(63), "a".repeat(61)), &[]),
         (CLIENT, &format!("CN=a DNS={0}.{0}.{0}.{1}", "a".repeat(63), "a".repeat(62)), &["dns-name-unusable"]),
         (OWN_SIGNER, "CN=b CN=a", &["subject-dropped"]),
-        (
-            OWN_SIGNER,
-            "CN=a SN=b RID=",
-            &["SN=\"b\" | make the request again with only what the policy allows: CN and O", "allows none\n"],
-        ),
+        (OWN_SIGNER, "CN=a SN=b RID=", &["SN=\"b\" | ask for only what the policy allows: CN and O", "allows none\n"]),
         (OWN_SIGNER, "CN=a O=system:masters", &["allows none\n", "subject-privileged"]),
         (OWN_SIGNER, "CN=b", &["allows: \"a\"\n"]),
         (OWN_SIGNER, "CN=system:a", &["must be spelt out"]),

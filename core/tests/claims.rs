@@ -40,6 +40,12 @@ fn a_claim_with_a_slash_is_refused_in_a_uri_with_the_reason() {
 }
 
 #[test]
+fn a_claim_that_the_call_lacks_is_named() {
+    let report = check_dns("shop", &under("dnsNames: ['{claims.team}']").claims([("project", "shop")]));
+    assert!(report.findings[0].help.ends_with("no usable claim \"team\""), "{}", report.findings[0].help);
+}
+
+#[test]
 fn forgetting_the_claims_is_an_error_and_fails_no_request() {
     let (asked, ca) = (request_for(json!({ "dnsNames": ["shop"] })), load_ca("p256"));
     let options = under("dnsNames: ['{claims.team}']");

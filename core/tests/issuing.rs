@@ -108,7 +108,7 @@ fn usages_that_would_not_work_or_would_limit_nothing_are_refused() {
         (json!(["key encipherment", "server auth"]), "refused certificate-usages"),
         (json!(["signing", "key encipherment", "server auth"]), "issued"),
         (json!(["key encipherment", "email protection"]), "issued"),
-        (json!(["any"]), "issued"),
+        (json!(["any"]), "issued certificate-usages"),
     ] {
         assert_eq!(outcome(issue_with(localhost(), &options(json!({ "usages": usages })))), expected, "{usages}");
     }

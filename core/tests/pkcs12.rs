@@ -15,8 +15,8 @@ fn credential(kind: KeyType) -> Credential {
 }
 
 #[test]
-fn the_file_has_the_key_the_certificate_and_each_ca_once() {
-    let ca = load_ca("p256").0.certificate_pem().repeat(2);
+fn the_file_has_the_key_the_certificate_and_only_its_own_ca() {
+    let ca = ["p384", "p256", "p256"].map(|name| load_ca(name).0.certificate_pem()).concat();
     for (kind, password) in [(KeyType::P256, "pässword"), (KeyType::Ed25519, ""), (KeyType::Rsa2048, "a b")] {
         let credential = credential(kind);
         let options = Pkcs12Options { password: password.as_bytes(), name: Some("web"), ca: Some(ca.as_bytes()) };
@@ -30,14 +30,17 @@ fn the_file_has_the_key_the_certificate_and_each_ca_once() {
 }
 
 #[test]
-fn what_the_format_cannot_hold_is_an_error_that_names_the_option() {
+fn what_the_file_cannot_hold_is_an_error_that_names_the_option() {
     let (credential, none) = (credential(KeyType::P256), Pkcs12Options::default());
+    let (unrelated, leaf) = (file("conformance/ca/p384.crt"), credential.chain_pem());
     for (options, option) in [
         (Pkcs12Options { password: b"\xff", ..none }, "password"),
         (Pkcs12Options { password: b"a\0b", ..none }, "password"),
         (Pkcs12Options { password: "🔑".as_bytes(), ..none }, "password"),
         (Pkcs12Options { name: Some(""), ..none }, "name"),
         (Pkcs12Options { ca: Some(b"no certificate"), ..none }, "ca"),
+        (Pkcs12Options { ca: Some(&unrelated), ..none }, "ca"),
+        (Pkcs12Options { ca: Some(leaf.as_bytes()), ..none }, "ca"),
     ] {
         assert_eq!(credential.to_pkcs12(options).unwrap_err().option(), Some(option));
     }

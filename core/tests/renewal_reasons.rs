@@ -1,5 +1,7 @@
 //! `needs_renewal`, and the Secret that a renewed certificate is kept in.
 
+use std::time::Duration;
+
 use csrkit::{
     Authority, CLIENT, Credential, FindingCode, Options, Portable, RenewalOptions, Severity, SigningKey, Template,
     Timestamp, needs_renewal,
@@ -70,6 +72,25 @@ fn a_newer_ca_of_the_same_name_supersedes_the_issuer_only_if_it_comes_first() {
 }
 
 #[test]
+fn an_intermediate_that_ends_first_makes_it_due_unless_the_cas_do_without_it() {
+    let ((root, root_key), key) = (load_ca("p256"), new_key());
+    let intermediate = |seconds| {
+        let lifetime = Some(Duration::from_secs(seconds));
+        root.create_intermediate(&root_key, "team", lifetime, key.public_key(), now(), &mut SysRng).unwrap()
+    };
+    let (brief, lasting) = (intermediate(10_000).certificate_pem(), intermediate(1_000_000));
+    let (root, lasting_pem) = (root.certificate_pem(), lasting.certificate_pem());
+    let chain = issued_by(&(lasting, key)) + &brief;
+    let none = RenewalOptions::new();
+    for (options, expired) in [(none, "certificate-expired"), (none.ca(root.as_bytes()), "ca-wrong")] {
+        assert_eq!(reasons(&chain, &options, after(6000)), [""; 0]);
+        assert_eq!(reasons(&chain, &options, after(8000)), ["renewal-due"]);
+        assert_eq!(reasons(&chain, &options, after(10_000)), [expired]);
+    }
+    assert_eq!(reasons(&chain, &none.ca(lasting_pem.as_bytes()), after(8000)), [""; 0]);
+}
+
+#[test]
 fn an_unusable_option_is_an_error_and_never_a_pass() {
     let certificate = issued_by(&load_ca("p256"));
     let (mut template, usages) = (Template::new("ann"), ["serverAuth".into()]);
@@ -90,7 +111,9 @@ fn a_secret_gets_only_the_certificates_of_its_ca_file_and_can_be_judged_again() 
     let secret = credential.to_secret_with_ca("ann", None, [ca_key.as_str(), &ca].concat().as_bytes()).unwrap();
     let copied = secret.lines().find_map(|line| line.trim().strip_prefix("ca.crt: ")).unwrap();
     assert_eq!(unbase64(copied.trim_matches('"')), ca.as_bytes());
-    assert_eq!(credential.to_secret_with_ca("ann", None, ca_key.as_bytes()).unwrap_err().option(), Some("ca"));
+    for no_ca in [ca_key, credential.chain_pem()] {
+        assert_eq!(credential.to_secret_with_ca("ann", None, no_ca.as_bytes()).unwrap_err().option(), Some("ca"));
+    }
 
     let options = RenewalOptions::new().key(secret.as_bytes()).ca(secret.as_bytes());
     assert_eq!(reasons(&secret, &options, now()), [""; 0]);

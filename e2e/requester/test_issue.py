@@ -227,3 +227,19 @@ def test_the_output_may_not_go_to_the_keys_file():
         result = subprocess.run(command, stdout=both, stderr=subprocess.PIPE, env=isolated_environment())
     assert result.returncode == 2
     assert b"a file of its own" in result.stderr
+
+
+@pytest.mark.parametrize("command", [ISSUE, ["request", "--key-out=tls.key", "-o", "pem"]])
+def test_the_old_key_stays_if_the_result_cannot_be_written(command):
+    Path("tls.key").write_text("the old key")
+    before = files_here()
+    with Path("/dev/full").open("w") as full:
+        arguments = [os.environ["CSRKIT"], *command, "--dns=web", "--force"]
+        result = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, env=isolated_environment())
+    assert (result.returncode, files_here()) == (2, before)
+    assert b"its key was not saved" in result.stderr
+    assert b"issued" not in result.stderr
+
+
+def test_a_claim_has_only_one_value(run):
+    assert "project twice" in run(*ISSUE, CI_JOBS, *CLAIMS, "--claim=project=bank", JOB, status=2).stderr

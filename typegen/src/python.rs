@@ -34,7 +34,7 @@ from . import _native
 from ._addresses import Address, AddressRange, to_address, to_name_constraint, to_range
 from ._arguments import require_str, template_fields, to_password, to_policy, to_policy_file, to_seconds, to_time, whole_seconds
 from ._converters import Converter, each, each_value, unchanged
-from ._files import Content, File, PkiFolder, to_file, to_file_or_objects, to_folder
+from ._files import Content, File, PkiFolder, to_ca_chain, to_file, to_file_or_objects, to_folder
 from ._inventory_inputs import to_inventory_inputs
 from ._json import Model
 from ._keywords import core_options

@@ -27,10 +27,11 @@ impl Input {
             Type::Named(named) => (named.as_str(), None),
             Type::Simple(simple) => match simple.as_str() {
                 "anyText" => ("str", Some("require_str")),
+                "caChain" => ("File", Some("to_ca_chain")),
                 "claims" => ("Mapping[str, object]", None),
                 "file" if name == "password" => ("Content", Some("to_password")),
                 "file" => ("File", Some("to_file")),
-                "fileOrObjects" => ("File", Some("to_file_or_objects")),
+                "fileOrObjects" => ("File | Iterable[File]", Some("to_file_or_objects")),
                 "folder" => ("PkiFolder | PkiPlan", Some("to_folder")),
                 "integer" if name.ends_with("Seconds") => ("int | timedelta", Some("to_seconds")),
                 "inventoryInputs" => ("File | Iterable[File]", Some("to_inventory_inputs")),

@@ -19,10 +19,10 @@ data: { "tls.crt": string; "tls.key": string; "ca.crt"?: string };
 
 const CALLS_HEAD: &str = r##"
 import * as core from "#wasm";
-import { asFile, wholeSeconds, withHiddenKeys, withPolicyAsFile } from "./conversions.js";
+import { asObjectsFile, wholeSeconds, withCaChain, withHiddenData, withHiddenKeys, withPolicyAsFile } from "./conversions.js";
 import { withExportedKey } from "./keys.js";
 import { inventoryInputs } from "./inventory-inputs.js";
-import type { ClusterTrustBundle, CryptoKeyLike, CryptoKeyPairLike, FileInput, Input, Mapping, NodeAddress, PkiFolder } from "./types.js";
+import type { ClusterTrustBundle, CryptoKeyLike, CryptoKeyPairLike, FileInput, Input, Mapping, NodeAddress, NodeOrConfig, PkiFolder } from "./types.js";
 import { invoke } from "./values.js";
 "##;
 
@@ -58,18 +58,23 @@ fn function(call: &Call, api: &Api) -> String {
     let mut parameters = Vec::new();
     let mut arguments = vec![format!("core.{}", call.name)];
     for Field { name, kind, is_required, .. } in &call.arguments {
-        parameters.push(format!("{name}{}: {}", if *is_required { "" } else { "?" }, input_type(kind)));
+        parameters.push(match kind {
+            Type::Named(options) if options == "PkiInitOptions" => format!("{name}: {options} & NodeOrConfig"),
+            _ => format!("{name}{}: {}", if *is_required { "" } else { "?" }, input_type(kind)),
+        });
         arguments.push(match kind {
-            kind if kind.is("fileOrObjects") => format!("asFile({name})"),
+            kind if kind.is("fileOrObjects") => format!("asObjectsFile({name})"),
             kind if kind.is("inventoryInputs") => format!("inventoryInputs({name})"),
             kind if kind.is("seconds") => format!("wholeSeconds({name})"),
             Type::Named(options) if api.has_option(options, "policy") => format!("withPolicyAsFile({name})"),
+            Type::Named(options) if options == "SecretOptions" => format!("withCaChain({name})"),
             _ => name.clone(),
         });
     }
     let native = format!("invoke({})", arguments.join(", "));
     let (body, note) = match &call.result.kind {
         Type::Named(name) if name == "PkiPlan" => (format!("withHiddenKeys({native})"), ""),
+        kind if kind.is("tlsSecret") => (format!("withHiddenData({native})"), ""),
         kind if kind.is("seconds") => (format!("wholeSeconds({native})"), "\n\n@returns The number of seconds."),
         kind if kind.is("time") => (native, "\n\n@returns The time in RFC 3339."),
         _ => (native, ""),
@@ -142,7 +147,7 @@ fn input_type(kind: &Type) -> String {
             "integer" | "seconds" => "number",
             "boolean" => "boolean",
             "time" => "Date | string",
-            "file" => "FileInput",
+            "file" | "caChain" => "FileInput",
             "claims" => "Claims",
             "fileOrObjects" => "Input",
             "inventoryInputs" => "Input | readonly Input[] | Mapping<FileInput>",

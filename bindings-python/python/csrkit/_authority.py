@@ -92,6 +92,11 @@ class Authority:
         return pem_to_der(self._ca.certificate_pem())
 
     @property
+    def chain_pem(self) -> str:
+        """The CA's own certificate, and then those above it that its file has."""
+        return self._ca.chain_pem()
+
+    @property
     def subject(self) -> str:
         """The CA's subject, such as `CN=kubernetes`."""
         return self._ca.subject()

@@ -86,7 +86,7 @@ def inspect_revocation_list(data: File) -> RevocationListInfo:
 
 
 def inspect_contents(
-    data: File,
+    data: File | Iterable[File],
 ) -> list[CertificateInfo | KubeconfigInfo | RevocationListInfo | RequestInfo | Unreadable]:
     """Decodes every context of a kubeconfig, or every certificate and revocation list of a file or
     of its Kubernetes objects.
@@ -368,7 +368,7 @@ def to_cluster_trust_bundle(
 
 
 def diagnose(
-    objects: File,
+    objects: File | Iterable[File],
     *,
     api_server_certificate: File | None = None,
     kubernetes_version: str | None = None,

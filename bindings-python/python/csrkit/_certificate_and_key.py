@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ._calls import bundle
+from ._calls import bundle, needs_renewal
 from ._errors import InputError, wrong_type
 from ._files import File, to_file
 from ._results import Certificate
@@ -31,7 +31,8 @@ class CertificateAndKey(Certificate, Generic[_KeyPem]):
         """Returns a context for a TLS server that presents this certificate, or else for a client that does.
 
         With `ca`, the peer must have a certificate from one of its CAs. Without it, a server asks for no
-        certificate, and a client trusts the system's CAs. A client's own certificate needs `client auth`.
+        certificate, and a client trusts the system's CAs. It raises `InputError` unless the certificate has
+        the usage for its side: a client's needs `client auth`.
         """
         if not isinstance(server_side, bool):
             raise wrong_type("server_side", "a bool", server_side)
@@ -39,6 +40,10 @@ class CertificateAndKey(Certificate, Generic[_KeyPem]):
             raise InputError(
                 "TLS needs the certificate's private key, but issue was given only its public key"
             )
+        usage = "server auth" if server_side else "client auth"
+        for reason in needs_renewal(self.pem, usages=[usage]):
+            if reason.code == "certificate-usages":
+                raise InputError(f"{reason.message}, so peers would refuse it: issue it with that usage")
         context = new_context(server_side=server_side, ca_pem=None if ca is None else _trusted_pem(ca))
         load_credential(context, self.chain_pem + self.key_pem)
         return context

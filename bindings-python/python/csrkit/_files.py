@@ -2,7 +2,8 @@
 
 import os
 from base64 import encodebytes
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from io import IOBase
 from typing import Any, Protocol, TypeAlias
 
 from ._converters import each_value
@@ -57,10 +58,22 @@ def to_file(name: str, value: object) -> object:
     return value
 
 
+def to_ca_chain(name: str, value: Any) -> object:
+    """Like `to_file`, but an `Authority` stands for its chain, since most peers need the root."""
+    return value.chain_pem if hasattr(type(value), "certificate_pem") else to_file(name, value)
+
+
 def to_file_or_objects(name: str, value: object) -> object:
-    """Like `to_file`, but takes an empty list too, since a cluster may have no such objects."""
+    """Like `to_file`, but the objects may come from an iterator or in lists, and there may be none."""
+    if isinstance(value, Iterator | list | tuple) and not isinstance(value, IOBase):
+        value = flatten(value)
     is_empty = isinstance(value, list | tuple | Mapping) and not value
     return _json_file(name, value) if is_empty else to_file(name, value)
+
+
+def flatten(items: Iterable[object]) -> list[object]:
+    """Puts the entries of each list in its place, as for `[pods.items, services.items]`."""
+    return [entry for item in items for entry in (item if isinstance(item, list | tuple) else [item])]
 
 
 def to_object(name: str, value: object) -> str:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from io import IOBase
 
-from ._files import content_of, to_file
+from ._files import content_of, flatten, to_file
 from ._json import is_object
 
 # A Kubernetes object or list has one of these fields. Any other mapping is taken for a folder.
@@ -20,7 +20,7 @@ def to_inventory_inputs(name: str, inputs: object) -> dict[str, object]:
     is_one = is_object(inputs) or isinstance(inputs, str | bytes | bytearray | memoryview | IOBase)
     files: list[object] = []
     objects: list[object] = []
-    for item in inputs if isinstance(inputs, Iterable) and not is_one else [inputs]:
+    for item in flatten(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]:
         if is_object(item) and content_of(name, item) is None:
             objects.append(item)
         else:

@@ -12,7 +12,7 @@ from ._arguments import (
     whole_seconds,
 )
 from ._converters import Converter, each, each_value
-from ._files import to_file, to_folder
+from ._files import to_ca_chain, to_file, to_folder
 from ._options import (
     ApprovalOptions,
     AuthorityOptions,
@@ -127,7 +127,7 @@ CONVERTERS: dict[type, dict[str, Converter]] = {
         "now": to_time,
         "password": to_password,
     },
-    SecretOptions: {"ca": to_file},
+    SecretOptions: {"ca": to_ca_chain},
     SignManifestOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
     SignManyOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},
     SignOptions: {"expiration_seconds": to_seconds, "now": to_time, "policy": to_policy},

@@ -563,7 +563,8 @@ class RotateOptions(TypedDict, total=False):
 class SecretOptions(TypedDict, total=False):
     """The options for writing a Secret.
 
-    - `ca`: A file with the CAs to put in `ca.crt`. Only its certificates are copied.
+    - `ca`: A file with the CAs to put in `ca.crt`. Only its certificates are copied. An
+      `Authority` gives its chain.
     - `namespace`: The Secret's namespace.
     """
 

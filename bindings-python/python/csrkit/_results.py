@@ -143,6 +143,7 @@ FindingCode: TypeAlias = Literal[
     "lifetime-capped",
     "lifetime-cut-by-ca",
     "ca-not-yet-valid",
+    "ca-key-id-missing",
     "ca-name-constraint",
     "certificate-expired",
     "certificate-not-yet-valid",
@@ -753,7 +754,8 @@ class Inventory(Result):
     unchecked: list[str]
     """One message for each check that was left out, so that a warning may be missing."""
     ok: bool
-    """Whether no certificate has expired, and nothing is unreadable."""
+    """Whether every certificate is valid now, no key that was compared is another's, and nothing is
+    unreadable."""
 
     @classmethod
     def _from_json(cls, plain: Any) -> "Inventory":

@@ -68,7 +68,7 @@ impl IssueArgs {
         options.duration = self.spec.duration;
         options.policy = policy;
         options.requester = requester;
-        options.claims = self.claims.claims();
+        options.claims = self.claims.claims()?;
         options.strict = self.strict;
         Ok(options)
     }

@@ -111,7 +111,7 @@ pub(crate) struct BatchArgs {
 impl BatchArgs {
     pub(crate) fn options(&self) -> Result<Options, Error> {
         let mut options = self.spec.options()?;
-        options.claims = self.claims.claims();
+        options.claims = self.claims.claims()?;
         options.strict = self.strict;
         options.kubernetes_version = self.kubernetes_version;
         Ok(options)

@@ -1,5 +1,6 @@
 //! The flags that mean the same in every command.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use csrkit::{
     Authority, AwsLc, CaKey, Claims, DnsPattern, IpRange, KeyType, NodeRules, Options, SigningKey, Template,
-    parse_duration,
+    parse_duration, printable,
 };
 use csrkit_cluster::Connection;
 use csrkit_store::KeyLocation;
@@ -15,8 +16,9 @@ use csrkit_store::files::{self, Readers, Staged};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::error::Error;
+use crate::error::{CommandResult, Error};
 use crate::inputs::{parse_file, read_policy};
+use crate::output::Output;
 
 pub(super) const CLUSTER: &str = "The cluster";
 const NAMES: &str = "What the certificate holds";
@@ -180,8 +182,12 @@ impl SpecArgs {
 }
 
 impl ClaimArgs {
-    pub(crate) fn claims(&self) -> Claims {
-        self.claims.iter().cloned().collect()
+    pub(crate) fn claims(&self) -> Result<Claims, Error> {
+        let mut names = BTreeSet::new();
+        if let Some((name, _)) = self.claims.iter().find(|(name, _)| !names.insert(name)) {
+            return Err(format!("--claim gives {} twice, but a claim has one value", printable(name)).into());
+        }
+        Ok(self.claims.iter().cloned().collect())
     }
 }
 
@@ -261,6 +267,16 @@ impl KeyFileArgs {
         }
         Ok(Some(Staged::new(path, key.to_pem().as_bytes(), Readers::Owner, self.force)?))
     }
+
+    /// Prints what the new key is for, and then puts the key in place. If the result is lost, an old key stays.
+    pub(crate) fn print_and_save(&self, result: &[u8], key_file: Option<Staged>, output: &mut Output) -> CommandResult {
+        match (output.deliver(result), key_file) {
+            (true, Some(key_file)) => Ok(key_file.commit(self.force)?),
+            (true, None) => Ok(()),
+            (false, Some(_)) => Err("the result could not be printed, so its key was not saved".into()),
+            (false, None) => Err("the result could not be printed".into()),
+        }
+    }
 }
 
 fn parse_claim(text: &str) -> Result<(String, String), &'static str> {
@@ -276,8 +292,6 @@ fn key_type() -> impl TypedValueParser<Value = KeyType> {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use clap::Command;
 
     use super::*;

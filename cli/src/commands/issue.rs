@@ -36,7 +36,7 @@ pub(crate) fn run(args: &IssueArgs, now: Timestamp, output: &mut Output) -> Comm
         }
     };
     let issued = ca_key.sign(unsigned, &mut SysRng, &AwsLc)?;
-    let credential = Credential::read(issued.certificate.chain_pem.as_bytes(), key.to_pem().as_bytes(), &AwsLc)?;
+    let credential = Credential::with_key(issued.certificate.chain_pem.as_bytes(), key)?;
     let result = match (pkcs12, args.output, args.name.as_deref()) {
         (Some(pkcs12), _, name) => pkcs12.encode(&credential, name, Some(ca_file.as_bytes()))?,
         (_, IssueFormat::Secret, Some(name)) => {
@@ -47,11 +47,7 @@ pub(crate) fn run(args: &IssueArgs, now: Timestamp, output: &mut Output) -> Comm
         _ => credential.chain_pem().into_bytes().into(),
     };
 
-    // The key is saved before anyone gets its certificate.
-    if let Some(key_file) = key_file {
-        key_file.commit(args.key.force)?;
-    }
-    output.bytes(&result);
+    args.key.print_and_save(&result, key_file, output)?;
     output.note(&screen.findings_alone(&issued.certificate.findings));
     let action =
         args.key.key_out.as_ref().map_or("issued".into(), |path| format!("issued, and wrote {}", path.display()));

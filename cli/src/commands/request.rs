@@ -40,8 +40,13 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
     if args.output == Some(RequestFormat::Secret) {
         Credential::check_secret_name(&request.name, args.namespace.as_deref())?;
     }
-    if let Some(key_file) = args.key.stage(&key, args.spec.policy.iter().chain(&args.pkcs12.password_file))? {
-        if let (Some(cluster), Some(name)) = (&cluster, &args.name)
+    let key_file = args.key.stage(&key, args.spec.policy.iter().chain(&args.pkcs12.password_file))?;
+    let Some(cluster) = cluster else {
+        let result = if args.output == Some(RequestFormat::Pem) { request.pem } else { request.manifest.to_yaml() };
+        return args.key.print_and_save(result.as_bytes(), key_file, output);
+    };
+    if let Some(key_file) = key_file {
+        if let Some(name) = &args.name
             && cluster.has_request(name)?
         {
             return Err(format!(
@@ -53,10 +58,6 @@ pub(crate) fn run(args: &RequestArgs, output: &mut Output) -> CommandResult {
         key_file.commit(args.key.force)?;
     }
 
-    let Some(cluster) = cluster else {
-        output.result(&if args.output == Some(RequestFormat::Pem) { request.pem } else { request.manifest.to_yaml() });
-        return Ok(());
-    };
     let order = Order { request: &request, template: &template, options: &options.check, key: &key };
     let credential = submit(&cluster, order, false, args.submission.wait, output).inspect_err(|_| {
         if let Some(path) = &args.key.key_out && cluster.is_waiting(&request.name) {
@@ -81,11 +82,7 @@ fn print_plain(args: &RequestArgs, template: &Template, key: &SigningKey, output
         return Err("a manifest needs --signer: name one, or ask for a plain request with -o pem".into());
     }
     let pem = template.prepare_request(key.public_key())?.sign(key, &mut SysRng)?;
-    if let Some(key_file) = args.key.stage(key, [])? {
-        key_file.commit(args.key.force)?;
-    }
-    output.result(&pem);
-    Ok(())
+    args.key.print_and_save(pem.as_bytes(), args.key.stage(key, [])?, output)
 }
 
 /// Makes a request. If the check refuses it, this prints the findings.

@@ -29,7 +29,15 @@ impl Credential {
     /// Reads both, which may be one file. It is an error if the first certificate is for another key.
     pub fn read(certificate_file: &[u8], key_file: &[u8], crypto: &dyn Crypto) -> Result<Self, InputError> {
         let chain = read_certificates(certificate_file, "certificate")?;
-        let key = SigningKey::read(key_file, None, crypto)?;
+        Self::from_parts(chain, SigningKey::read(key_file, None, crypto)?)
+    }
+
+    /// Like [`read`](Self::read), for a key that is loaded already.
+    pub fn with_key(certificate_file: &[u8], key: SigningKey) -> Result<Self, InputError> {
+        Self::from_parts(read_certificates(certificate_file, "certificate")?, key)
+    }
+
+    fn from_parts(chain: Vec<ParsedCertificate>, key: SigningKey) -> Result<Self, InputError> {
         if !chain[0].has_key(key.public_key()) {
             return Err(InputError::call("the certificate is for another key"));
         }
@@ -111,7 +119,7 @@ impl Credential {
     }
 
     /// Like [`to_secret`](Self::to_secret), with the certificates of `ca_file` as `ca.crt`. Nothing else of that file
-    /// is copied.
+    /// is copied. They must be CAs, but need not include the issuer, since they may be those of the peers.
     pub fn to_secret_with_ca(
         &self,
         name: &str,
@@ -140,8 +148,7 @@ impl Credential {
             secret.0["metadata"]["namespace"] = namespace.into();
         }
         if let Some(file) = ca_file {
-            let cas = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate");
-            let cas = pem::encode_certificates(&cas.map_err(|error| error.with_option("ca"))?);
+            let cas = pem::encode_certificates(&read_cas(file)?);
             secret.0["data"]["ca.crt"] = pem::encode_base64(cas.as_bytes()).into();
         }
         Ok(secret)
@@ -161,6 +168,18 @@ impl Credential {
             _ => Ok(()),
         }
     }
+}
+
+/// Reads the option `ca`. A self-signed certificate counts as a CA, since a peer can trust it directly.
+pub(super) fn read_cas(file: &[u8]) -> Result<Vec<ParsedCertificate>, InputError> {
+    let cas = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate");
+    let cas = cas.map_err(|error| error.with_option("ca"))?;
+    for ca in cas.iter().filter(|ca| !ca.is_self_issued()) {
+        if let Some(problem) = ca.why_no_ca() {
+            return Err(InputError::invalid("ca", format!("the certificate {} {problem}", ca.name())));
+        }
+    }
+    Ok(cas)
 }
 
 fn fail_on(findings: &[Finding]) -> Result<(), InputError> {

@@ -67,7 +67,7 @@ impl Signer {
             let message = "the subject is the CA's own, so peers would take the certificate for a self-signed one";
             return Err(InputError::call(message).into());
         }
-        self.prepare(judge_direct(csr, options)?, now, rng)
+        self.prepare(judge_direct(csr, options, ca.certificate())?, now, rng)
     }
 }
 

@@ -121,7 +121,8 @@ impl NewRequest {
             manifest.section("metadata")["name"] = name.into();
         }
         // The final check covers the manifest exactly as it is sent, including its name.
-        let report = check_or_refuse(&read(manifest.to_yaml().as_bytes())?.single()?, options, crypto)?;
+        let sent = serde_json::to_string(&manifest).unwrap_or_default();
+        let report = check_or_refuse(&read(sent.as_bytes())?.single()?, options, crypto)?;
         if !report.ok {
             let warnings = report.findings.clone();
             return Err(Refused::for_warnings(report, warnings).into());

@@ -1,6 +1,5 @@
 //! Writes a credential as PKCS#12, for Java, Windows and browsers.
 
-use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::vec::Vec;
 
@@ -11,8 +10,10 @@ use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use super::Credential;
+use super::credential::read_cas;
+use crate::crypto::Portable;
 use crate::error::InputError;
-use crate::read::{Slot, read_certificates_or_kubeconfig};
+use crate::x509::ParsedCertificate;
 
 const DEFAULT_NAME: &str = "certificate";
 /// Java uses as many, and OpenSSL uses 2,048.
@@ -25,7 +26,7 @@ pub struct Pkcs12Options<'a> {
     pub password: &'a [u8],
     /// The key's alias, if not `certificate`.
     pub name: Option<&'a str>,
-    /// A file of CAs to put after the certificate's own chain.
+    /// A file of CAs. Those that have issued the certificate's chain are put after it.
     pub ca: Option<&'a [u8]>,
 }
 
@@ -43,17 +44,35 @@ impl Credential {
             return Err(InputError::invalid("name", "a PKCS#12 name must not be empty"));
         }
 
-        let cas = match options.ca {
-            Some(file) => read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate")
-                .map_err(|error| error.with_option("ca"))?,
-            None => Vec::new(),
-        };
-        let mut seen = BTreeSet::new();
-        let chain = self.chain.iter().chain(&cas).map(|certificate| certificate.der.as_slice());
-        let chain = Vec::from_iter(chain.filter(|der| seen.insert(*der)));
-
+        let cas = options.ca.map(read_cas).transpose()?;
+        let chain = self.chain_up_to(cas.as_deref())?;
+        let chain = Vec::from_iter(chain.iter().map(|certificate| certificate.der.as_slice()));
         write(self.key().pkcs8(), &chain, name, password)
             .map_err(|cause| InputError::damaged(format!("the PKCS#12 file cannot be written: {cause}")))
+    }
+
+    /// Continues the chain with its issuers among `cas`. Java refuses a key whose chain has any other certificate.
+    fn chain_up_to<'a>(
+        &'a self,
+        cas: Option<&'a [ParsedCertificate]>,
+    ) -> Result<Vec<&'a ParsedCertificate>, InputError> {
+        let mut chain = Vec::<&ParsedCertificate>::new();
+        let is_in = |chain: &[&ParsedCertificate], ca: &ParsedCertificate| chain.iter().any(|link| link.der == ca.der);
+        for link in &self.chain {
+            if !is_in(&chain, link) {
+                chain.push(link);
+            }
+        }
+        let Some(cas) = cas else { return Ok(chain) };
+        while let Some(top) = chain.last().filter(|top| !top.is_self_issued())
+            && let Some(issuer) = cas.iter().find(|ca| !is_in(&chain, ca) && top.is_signed_by(ca, &Portable))
+        {
+            chain.push(issuer);
+        }
+        if cas.iter().any(|ca| is_in(&chain, ca)) {
+            return Ok(chain);
+        }
+        Err(InputError::invalid("ca", "none of the CAs has issued the certificate or its chain"))
     }
 }
 

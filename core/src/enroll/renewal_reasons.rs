@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::Template;
 use super::fitness::{FIELD, RENEW, has_successor_in, judge_contents, judge_dates, judge_trust, purposes_among};
-use super::renewal_time::due_time;
+use super::renewal_time::{due_time, due_time_between};
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
 use crate::read::{Slot, read_certificates_or_kubeconfig};
@@ -66,8 +66,8 @@ impl<'a> RenewalOptions<'a> {
 /// Returns the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same reasons.
 ///
 /// The file has the certificate and any intermediates, or is a TLS Secret or a kubeconfig. An error among the findings
-/// means that the certificate does not work, and a warning that it still does. It is due at 70 percent of its lifetime.
-/// Use [`renewal_time`](crate::renewal_time) to spread many renewals over time.
+/// means that the certificate does not work, and a warning that it still does. It is due at 70 percent of its lifetime,
+/// which ends early if an intermediate does. Use [`renewal_time`](crate::renewal_time) to spread many renewals over time.
 ///
 /// ```
 /// use csrkit::{Portable, RenewalOptions, Template, Timestamp, needs_renewal};
@@ -98,13 +98,7 @@ pub fn needs_renewal(
     if key.is_some_and(|key| !chain[0].has_key(key.public_key())) {
         findings.push(Code::KeyMismatch.error("key", "the certificate is for another key", RENEW));
     }
-    // With CAs, the search for a path judges the intermediates that it needs.
-    if cas.is_none()
-        && let Some(expired) = chain[1..].iter().find(|link| link.not_after <= now && !link.is_self_issued())
-    {
-        let message = format!("the intermediate {} expired at {}", expired.name(), expired.not_after);
-        findings.push(Code::CertificateExpired.error(FIELD, message, RENEW));
-    }
+    findings.extend(judge_intermediates(&chain, cas.as_deref(), options.received, now, crypto));
     let requirements = Requirements {
         template: options.template,
         purposes: purposes_among(options.usages.to_vec()),
@@ -115,6 +109,39 @@ pub fn needs_renewal(
     let reasons = requirements.reasons(&chain, now, crypto).map_err(|error| error.with_option("template"))?;
     findings.extend(reasons.into_iter().map(|reason| reason.finding));
     Ok(findings)
+}
+
+/// Reports an intermediate that ends before the certificate, once that end is due or has passed.
+fn judge_intermediates(
+    chain: &[ParsedCertificate],
+    cas: Option<&[ParsedCertificate]>,
+    received: Option<Timestamp>,
+    now: Timestamp,
+    crypto: &dyn Crypto,
+) -> Option<Finding> {
+    let leaf = &chain[0];
+    let is_due = |link: &ParsedCertificate| {
+        link.not_after < leaf.not_after && now >= due_time_between(leaf.not_before, link.not_after, received, 0)
+    };
+    let due = chain[1..].iter().filter(|link| !link.is_self_issued() && (is_due(link) || link.not_after <= now));
+    let first = due.min_by_key(|link| link.not_after)?;
+    let link = match cas {
+        None => first,
+        // The CAs may trust the certificate without that intermediate, as they do a cross-signed CA's.
+        Some(cas) => {
+            let count_due = |path: &[&ParsedCertificate]| path.iter().filter(|link| is_due(link)).count();
+            let path = find_path(chain, cas, &count_due, crypto).ok()?;
+            // The check of trust reports one that has expired.
+            path.into_iter().find(|link| !link.is_self_issued() && is_due(link) && now < link.not_after)?
+        }
+    };
+    let (name, end) = (link.name(), link.not_after);
+    Some(if end <= now {
+        Code::CertificateExpired.error(FIELD, format!("the intermediate {name} expired at {end}"), RENEW)
+    } else {
+        let message = format!("the intermediate {name} ends before the certificate");
+        Code::RenewalDue.warning(FIELD, message, format!("{RENEW} before {end}"))
+    })
 }
 
 /// CAs whose first is the one that signs, as a file or parsed.

@@ -26,10 +26,17 @@ pub fn renewal_time<R: TryCryptoRng + ?Sized>(
 }
 
 pub(super) fn due_time(certificate: &ParsedCertificate, received: Option<Timestamp>, jitter: u32) -> Timestamp {
-    let start = certificate.not_before.unix();
+    due_time_between(certificate.not_before, certificate.not_after, received, jitter)
+}
+
+pub(super) fn due_time_between(
+    start: Timestamp,
+    end: Timestamp,
+    received: Option<Timestamp>,
+    jitter: u32,
+) -> Timestamp {
     let draw = i64::from(jitter) % (PARTS + 1);
-    let due = deadline(start, certificate.not_after.unix(), received.map(Timestamp::unix), draw);
-    certificate.not_before.shifted(due - start)
+    start.shifted(deadline(start.unix(), end.unix(), received.map(Timestamp::unix), draw) - start.unix())
 }
 
 /// The times are Unix seconds. `draw` runs from 0, for 70 percent, to `PARTS`, for 90 percent.

@@ -1,9 +1,9 @@
 //! What a requester wants its certificate to say.
 
 use alloc::collections::BTreeSet;
-use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use alloc::{format, vec};
 use core::net::{IpAddr, Ipv4Addr};
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use crate::error::InputError;
 use crate::read::read_certificates;
 use crate::request::refuse_private_key;
 use crate::rules::{NODE_GROUP, NODE_PREFIX, is_object_name};
+use crate::sort::sorted_indexes;
 use crate::text::quoted;
 use crate::x509::{AltNames, Name, ParsedCertificate, uri};
 
@@ -100,20 +101,17 @@ impl Template {
         if subject.common_name() != self.common_name {
             add_missing("common name", &self.common_name);
         }
-        for group in absent(&self.organizations, subject.organizations().map(String::from)) {
-            add_missing("organization", group);
-        }
-        let held_hosts = set_of(&mut held.dns.iter().map(|name| name.to_ascii_lowercase()));
-        for name in wanted.dns.iter().filter(|name| !held_hosts.contains(&name.to_ascii_lowercase())) {
-            add_missing("DNS name", name);
-        }
-        let wanted_ips = Vec::from_iter(wanted.ips.iter().map(ToString::to_string));
-        for address in absent(&wanted_ips, held.ips.iter().map(ToString::to_string)) {
-            add_missing("IP address", address);
-        }
-        for (kind, wanted, held) in [("email address", &wanted.emails, &held.emails), ("URI", &wanted.uris, &held.uris)]
-        {
-            absent(wanted, held.iter().cloned()).for_each(|name| add_missing(kind, name));
+        let groups = Vec::from_iter(subject.organizations().map(String::from));
+        let [wanted_ips, held_ips] =
+            [&wanted, held].map(|names| Vec::from_iter(names.ips.iter().map(IpAddr::to_string)));
+        for (kind, names) in [
+            ("organization", absent(&self.organizations, &groups, str::to_string)),
+            ("DNS name", absent(&wanted.dns, &held.dns, str::to_ascii_lowercase)),
+            ("IP address", absent(&wanted_ips, &held_ips, str::to_string)),
+            ("email address", absent(&wanted.emails, &held.emails, str::to_string)),
+            ("URI", absent(&wanted.uris, &held.uris, str::to_string)),
+        ] {
+            names.into_iter().for_each(|name| add_missing(kind, name));
         }
         Ok(missing)
     }
@@ -123,7 +121,7 @@ impl Template {
             return Err(InputError::call("an organization is empty"));
         }
         self.organizations.iter().chain([&self.common_name]).try_for_each(|name| refuse_private_key(name))?;
-        Ok(Name::new(&self.common_name, &unique(self.organizations.clone(), String::clone)))
+        Ok(Name::new(&self.common_name, &unique(&self.organizations)))
     }
 
     /// The alternative names, normalised as a signer would issue them.
@@ -150,35 +148,36 @@ impl Template {
         for text in &self.uris {
             uris.push(uri::reprint(text).map_err(|cause| invalid("URI", text, &format!("has {cause}")))?);
         }
-        let dns = unique(self.dns_names.clone(), String::clone);
-        let emails = unique(self.email_addresses.clone(), String::clone);
         Ok(AltNames {
-            dns,
-            emails,
-            ips: unique(ips, IpAddr::to_string),
-            uris: unique(uris, String::clone),
+            dns: unique(&self.dns_names),
+            emails: unique(&self.email_addresses),
+            ips: unique(&ips),
+            uris: unique(&uris),
             ..AltNames::default()
         })
     }
 }
 
-/// Keeps the first of the values that have the same text.
-fn unique<T>(mut values: Vec<T>, text: fn(&T) -> String) -> Vec<T> {
-    let mut seen = BTreeSet::new();
-    values.retain(|value| seen.insert(text(value)));
-    values
+/// Keeps the first of equal values.
+fn unique<T: Ord + Clone>(values: &[T]) -> Vec<T> {
+    let order = sorted_indexes(values.len(), &|a, b| values[a].cmp(&values[b]));
+    let mut is_repeat = vec![false; values.len()];
+    for pair in order.windows(2) {
+        is_repeat[pair[1]] = values[pair[0]] == values[pair[1]];
+    }
+    values.iter().zip(is_repeat).filter(|(_, is_repeat)| !is_repeat).map(|(value, _)| value.clone()).collect()
 }
 
-/// `collect` would bring a sort along, once for each type of iterator.
-fn set_of(values: &mut dyn Iterator<Item = String>) -> BTreeSet<String> {
-    let mut set = BTreeSet::new();
-    set.extend(values);
-    set
-}
-
-fn absent(wanted: &[String], mut held: impl Iterator<Item = String>) -> impl Iterator<Item = &String> {
-    let held = set_of(&mut held);
-    wanted.iter().filter(move |name| !held.contains(*name))
+/// Returns the wanted names that are not held. `normalise` gives both the form in which they are compared.
+fn absent<'a>(wanted: &'a [String], held: &[String], normalise: fn(&str) -> String) -> Vec<&'a String> {
+    // A signer keeps the order of the names, so usually nothing needs to be looked up.
+    if wanted == held {
+        return Vec::new();
+    }
+    let mut known = BTreeSet::new();
+    // `collect` would bring a sort along.
+    known.extend(held.iter().map(|name| normalise(name)));
+    wanted.iter().filter(|name| !known.contains(&normalise(name))).collect()
 }
 
 /// Kubernetes reads `010.0.0.1` as decimal, where Rust refuses it.

@@ -125,8 +125,9 @@ impl<'de> Visitor<'de> for EntriesVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<NodeList, A::Error> {
         let mut nodes = Vec::new();
-        while let Some(entry) = map.next_entry()? {
-            nodes.push(entry);
+        while let Some((name, mut addresses)) = map.next_entry::<String, Vec<String>>()? {
+            addresses.truncate(Node::count_within_limits(addresses.iter().map(String::as_str)));
+            nodes.push((name, addresses));
         }
         Ok(nodes)
     }

@@ -181,8 +181,11 @@ impl Ca {
         crypto: &dyn Crypto,
     ) -> Result<Self, InputError> {
         refuse_public_key(options.public_key.as_ref())?;
-        let password = options.password.as_ref().map(File::content).transpose();
-        let load = || Authority::with_key(certificate.content()?, key.content()?, password?, crypto);
+        let password = options.password.as_ref().map(File::password).transpose();
+        let load = || {
+            let (certificate, key, password) = (certificate.content()?, key.content()?, password?);
+            Authority::with_key(certificate, key, password.as_deref().map(Vec::as_slice), crypto)
+        };
         let (authority, key) = load().map_err(InputError::of_ca)?;
         Self::new(authority, Some(key), options.limits)
     }

@@ -55,7 +55,8 @@ pub struct KubeconfigOptions {
 pub struct SecretOptions {
     /// The Secret's namespace.
     pub namespace: Option<String>,
-    /// A file with the CAs to put in `ca.crt`. Only its certificates are copied.
+    /// A file with the CAs to put in `ca.crt`. Only its certificates are copied. An `Authority` gives its chain.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::CaChain>"))]
     pub ca: Option<File>,
 }
 

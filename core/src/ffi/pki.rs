@@ -99,8 +99,8 @@ pub fn pki_check<R>(mut folder: PkiFolder, options: PkiCheckOptions, host: Host<
 
 fn unlock<'a>(folders: impl IntoIterator<Item = &'a mut PkiFolder>, password: Option<File>) -> Result<(), InputError> {
     if let Some(password) = password {
-        let password = password.content()?;
-        folders.into_iter().for_each(|folder| folder.set_password(password));
+        let password = password.password()?;
+        folders.into_iter().for_each(|folder| folder.set_password(&password));
     }
     Ok(())
 }

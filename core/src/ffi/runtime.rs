@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 
 use rand_core::TryCryptoRng;
 use sha2::{Digest, Sha256};
-use zeroize::Zeroizing;
 
 use crate::crypto::{
     AlreadyVerified, Crypto, Curve, KeyError, KeyFields, KeySigner, PublicKey, SigningKey, verify_p224,
@@ -48,9 +47,8 @@ pub fn generated_key(
     jwk: &str,
     signer: impl FnOnce(&PublicKey, &[u8]) -> Box<dyn KeySigner>,
 ) -> Result<SigningKey, KeyError> {
-    let public = jwk_public_key(jwk)?;
-    let pkcs8: Zeroizing<Vec<u8>> =
-        Jwk::detect(jwk.as_bytes()).and_then(|jwk| jwk.private_key().ok()).ok_or(KeyError::NotAKey)?;
+    let jwk = Jwk::detect(jwk.as_bytes()).ok_or(KeyError::NotAKey)?;
+    let (Ok(public), Ok(pkcs8)) = (jwk.public_key(), jwk.private_key()) else { return Err(KeyError::NotAKey) };
     let signer = signer(&public, &pkcs8);
     SigningKey::from_parts(public, &pkcs8, signer)
 }

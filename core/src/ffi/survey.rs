@@ -16,7 +16,7 @@ use crate::error::InputError;
 use crate::inventory::{self, Admins, Entry};
 use crate::read::{File, inspect_certificate};
 use crate::release::KubernetesVersion;
-use crate::report::Finding;
+use crate::report::{Code, Finding};
 use crate::rules::Policy;
 use crate::time::Timestamp;
 
@@ -94,7 +94,7 @@ pub struct Inventory {
     pub unreadable: Vec<String>,
     /// One message for each check that was left out, so that a warning may be missing.
     pub unchecked: Vec<String>,
-    /// Whether no certificate has expired, and nothing is unreadable.
+    /// Whether every certificate is valid now, no key that was compared is another's, and nothing is unreadable.
     pub ok: bool,
 }
 
@@ -155,7 +155,10 @@ pub fn inventory<R>(
     unchecked.extend(found.describe_uncompared_keys());
     let unreadable = take(&mut found.unreadable);
     let certificates = Vec::from_iter(found.into_entries());
-    let ok = unreadable.is_empty() && !certificates.iter().any(|entry| entry.expired);
+    let stops_it_working = |finding: &Finding| {
+        finding.is_error() || matches!(finding.kind, Code::CertificateNotYetValid | Code::KeyMismatch)
+    };
+    let ok = unreadable.is_empty() && !certificates.iter().flat_map(|entry| &entry.findings).any(stops_it_working);
     Ok(Inventory { certificates, unreadable, unchecked, ok })
 }
 

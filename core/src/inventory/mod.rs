@@ -188,7 +188,7 @@ impl<'a> Inventory<'a> {
     }
 
     fn add_groups(&mut self, file: Option<InputFile<'_>>, groups: &Groups) {
-        for group @ Group { location, .. } in &groups.list {
+        for (index, group @ Group { location, .. }) in groups.list.iter().enumerate() {
             if let Some(error) = &group.keystore
                 && !groups.pem.is_repeated_in(location)
             {
@@ -204,7 +204,7 @@ impl<'a> Inventory<'a> {
                     key_file = key_in_other_file(file.name, file.read);
                     key_file.as_ref()
                 }
-                _ => groups.key_in_other_field(group),
+                _ => groups.key_in_other_field(index),
             };
             self.add_group(file.map(|file| file.path), group, key_beside.or(group.key.as_ref()));
         }

@@ -50,11 +50,18 @@ impl Node {
     /// Yields the type and the value of each address.
     pub fn addresses(&self) -> impl Iterator<Item = (&str, &str)> {
         let listed = self.status.addresses.iter().flatten().map(|entry| (&*entry.r#type, &*entry.address));
+        let count = Self::count_within_limits(listed.clone().map(|(_, address)| address));
+        listed.take(count)
+    }
+
+    /// Returns how many of a Node's first addresses are read.
+    pub(crate) fn count_within_limits<'a>(addresses: impl Iterator<Item = &'a str>) -> usize {
         let mut bytes = 0;
-        listed.take(MAX_ADDRESSES).take_while(move |(_, address)| {
+        let fits = |address: &&str| {
             bytes += address.len();
             bytes <= MAX_ADDRESS_BYTES
-        })
+        };
+        addresses.take(MAX_ADDRESSES).take_while(fits).count()
     }
 
     pub(crate) fn has_label(&self, key: &str) -> bool {

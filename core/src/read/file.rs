@@ -7,6 +7,7 @@ use core::fmt;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use zeroize::Zeroizing;
 
+use super::text::SecretText;
 use crate::error::{ErrorCode, InputError};
 
 /// A file's content, with its name if it has one. It is zeroized when dropped, since it may hold a key.
@@ -32,6 +33,16 @@ impl File {
     pub fn content(&self) -> Result<&[u8], InputError> {
         let unreadable = |cause: &String| self.locate(InputError::new(ErrorCode::Unreadable, cause));
         Ok(self.content.as_ref().map_err(unreadable)?)
+    }
+
+    /// Returns the password that this stands for. In a file from a path, that is the first line, as for the command.
+    #[doc(hidden)]
+    pub fn password(&self) -> Result<Zeroizing<Vec<u8>>, InputError> {
+        let content = self.content()?;
+        if self.name.is_none() {
+            return Ok(content.to_vec().into());
+        }
+        Ok(Vec::from(SecretText::decode(content).lines().next().unwrap_or_default()).into())
     }
 
     fn locate(&self, error: InputError) -> InputError {

@@ -45,11 +45,15 @@ impl Groups {
         }
     }
 
-    /// Returns the key in the field that is named after this group's field.
-    pub(crate) fn key_in_other_field(&self, group: &Group) -> Option<&Item> {
-        let in_same_object = self.list.iter().filter(|other| other.location.object == group.location.object);
-        let named = |name: String| in_same_object.clone().find(|other| other.location.field == name);
-        let other = key_names(&group.location.field).find_map(named)?;
+    /// Returns the key in the field that is named after the field of the group at `index`.
+    pub(crate) fn key_in_other_field(&self, index: usize) -> Option<&Item> {
+        let location = &self.list[index].location;
+        // An object's groups follow each other.
+        let is_in_object = |other: &&Group| other.location.object == location.object;
+        let (before, after) = self.list.split_at(index);
+        let others = before.iter().rev().take_while(is_in_object).chain(after.iter().take_while(is_in_object));
+        let named = |name: String| others.clone().find(|other| other.location.field == name);
+        let other = key_names(&location.field).find_map(named)?;
         Some(other.key.as_ref().unwrap_or(&Item::PlainField))
     }
 }

@@ -38,6 +38,11 @@ impl<'a> Jwk<'a> {
         fields(&self.0).contains_key("d")
     }
 
+    /// Whether it states the public half of an ECDSA or Ed25519 key.
+    pub(crate) fn has_point(&self) -> bool {
+        fields(&self.0).contains_key("x")
+    }
+
     pub(crate) fn public_key(&self) -> Result<PublicKey, InputError> {
         let fields = fields(&self.0);
         let key = match kind(&fields)? {
@@ -53,12 +58,13 @@ impl<'a> Jwk<'a> {
 
     /// Returns the private key as PKCS#8. No provider has checked it yet.
     pub(crate) fn private_key(&self) -> Result<Zeroizing<Vec<u8>>, InputError> {
-        if !self.is_private() {
+        let fields = fields(&self.0);
+        let kind = kind(&fields)?;
+        if !fields.contains_key("d") {
             return Err(InputError::damaged("the JWK is a public key, not a private one"));
         }
-        let fields = fields(&self.0);
         let secret = bytes(&fields, "d")?;
-        let pkcs8 = match kind(&fields)? {
+        let pkcs8 = match kind {
             KeyKind::Rsa => {
                 let numbers: Vec<_> = RSA_FIELDS.iter().map(|name| number(&fields, name)).collect::<Result<_, _>>()?;
                 to_pkcs1(&numbers).map_err(|_| KeyError::NotAKey).and_then(|der| KeyFields::parse(&der)?.to_pkcs8(None))

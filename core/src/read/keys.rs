@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::armor::Content;
 use super::certificates::{choose, holds, read_public_keys, select_private_keys};
 use super::jwk::Jwk;
-use crate::crypto::{Crypto, PublicKey, SigningKey};
+use crate::crypto::{Crypto, KeyError, PublicKey, SigningKey};
 use crate::error::{ErrorCode, InputError};
 use crate::x509::{Csr, Proof};
 
@@ -57,7 +57,10 @@ pub(super) fn read_private_key(
     crypto: &dyn Crypto,
 ) -> Result<SigningKey, InputError> {
     if let Some(jwk) = Jwk::detect(file) {
-        return load_key(&jwk.private_key()?, password, noun, crypto);
+        let key = load_key(&jwk.private_key()?, password, noun, crypto)?;
+        // Whoever publishes the JWK's public fields would publish another key than the one that signs.
+        let is_consistent = !jwk.has_point() || jwk.public_key()? == *key.public_key();
+        return if is_consistent { Ok(key) } else { Err(KeyError::Inconsistent.about("JWK")) };
     }
     let found = select_private_keys(file, noun)?;
     let chosen = choose(&found, "keys", |_| true, |a, b| a == b)?;
@@ -98,8 +101,6 @@ fn decrypt(
     noun: &str,
     crypto: &dyn Crypto,
 ) -> Result<SigningKey, InputError> {
-    use crate::crypto::KeyError;
-
     let locked = |message| InputError::new(ErrorCode::KeyLocked, message).with_option("password");
     let password = password.ok_or_else(|| locked(format!("the {noun} is encrypted, and no password was given")))?;
     let wrong_password = || locked(format!("the password does not decrypt the {noun}"));

@@ -91,6 +91,7 @@ words! {
         LifetimeIgnored = "lifetime-ignored",
         LifetimeCapped = "lifetime-capped",
         LifetimeCutByCa = "lifetime-cut-by-ca",
+        CaKeyIdMissing = "ca-key-id-missing",
         CaNotYetValid = "ca-not-yet-valid",
         CaNameConstraint = "ca-name-constraint",
         CertificateExpired = "certificate-expired",

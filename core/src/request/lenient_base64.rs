@@ -25,23 +25,18 @@ pub(crate) fn decode_base64(text: &str, may_have_headers: bool) -> Option<Zeroiz
         unescaped = unescape(text);
         text = &unescaped;
     }
-    let mut digits = Zeroizing::new(String::with_capacity(text.len()));
     let lines = text.split('\n').flat_map(|line| line.split('\r'));
     let lines = lines.filter(|line| !(may_have_headers && line.contains(':')));
-    for line in lines {
-        if is_only_digits(line) {
-            digits.push_str(line);
-            continue;
-        }
-        for c in line.chars() {
-            match c {
-                _ if is_base64_digit(c) => digits.push(c),
-                _ if is_ignorable(c) => {}
-                _ => return None,
-            }
-        }
+    // Most other text shows at once that it is not base64, and is not worth a copy.
+    if !lines.clone().flat_map(str::chars).take(64).all(|c| is_base64_digit(c) || is_ignorable(c)) {
+        return None;
     }
-    decode_digits(&digits)
+    let mut digits = Zeroizing::new(String::with_capacity(text.len()));
+    digits.extend(lines);
+    decode_digits(&digits).or_else(|| {
+        digits.retain(|c| !is_ignorable(c));
+        decode_digits(&digits)
+    })
 }
 
 /// Counting a chunk has no branches, so it compiles to vector instructions.

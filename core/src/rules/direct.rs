@@ -20,10 +20,10 @@ use super::{advice, oddities, privilege, validation};
 use crate::error::InputError;
 use crate::report::{Code, Finding, Severity, Stage, Verdict, errors_first, joined_messages};
 use crate::text::{quoted, quoted_list};
-use crate::x509::{Csr, Proof, USAGE_NAMES, Usages};
+use crate::x509::{Csr, ParsedCertificate, Proof, USAGE_NAMES, Usages};
 
 /// `csr` has the subject, the names and the key. Nobody has signed it, since the caller holds the CA.
-pub(crate) fn judge_direct(csr: Csr<'_>, mut options: Options) -> Result<Report, InputError> {
+pub(crate) fn judge_direct(csr: Csr<'_>, mut options: Options, ca: &ParsedCertificate) -> Result<Report, InputError> {
     options.validate()?;
     require_policy(&options)?;
     let signer_name = choose_signer(&options)?;
@@ -45,6 +45,8 @@ pub(crate) fn judge_direct(csr: Csr<'_>, mut options: Options) -> Result<Report,
     findings.extend(nameless(&csr, &spec.usages));
     findings.extend(shallow_wildcard(&csr));
     findings.extend(unusable_key_usages(&spec.usages));
+    findings.extend(usage_any(&spec.usages));
+    findings.extend(missing_key_id(ca));
     findings.extend(oddities::findings(&csr, &spec).into_iter().map(|finding| match finding.kind {
         // Only a policy can allow a weak key.
         Code::KeyWeak if spec.custom.is_none() => Finding { severity: Severity::Error, ..finding },
@@ -134,6 +136,23 @@ fn unusable_key_usages(usages: &[String]) -> Option<Finding> {
         return None;
     };
     Some(Code::CertificateUsages.error("usages", message, help))
+}
+
+fn usage_any(usages: &[String]) -> Option<Finding> {
+    let usages = Usages::from_names(usages).names();
+    let is_for_tls = usages.contains(&SERVER_AUTH) || usages.contains(&CLIENT_AUTH);
+    (usages.contains(&"any") && !is_for_tls).then(|| {
+        let message =
+            "Go takes the usage any for every purpose, but OpenSSL takes it for neither a server nor a client";
+        Code::CertificateUsages.warning("usages", message, "list server auth or client auth")
+    })
+}
+
+fn missing_key_id(ca: &ParsedCertificate) -> Option<Finding> {
+    ca.key_id.is_none().then(|| {
+        let message = format!("the CA {} has no key identifier, so strict peers such as Python 3.13 refuse", ca.name());
+        Code::CaKeyIdMissing.warning("ca", message + " its certificates", "make a new CA")
+    })
 }
 
 fn privileged_subject(csr: &Csr<'_>) -> Option<Finding> {

@@ -70,6 +70,7 @@ impl Request {
 /// Adds the type if it is missing, puts `spec.request` into its proper form, and removes any private key.
 fn cleaned(request: &Request, mut object: Map<String, Value>) -> Result<Manifest, InputError> {
     object.retain(|key, value| !(matches!(key.as_str(), "apiVersion" | "kind") && (value.is_null() || value == "")));
+    object.retain(|_, value| remove_private_keys(value));
     let mut manifest = Manifest(object);
     match request.kind() {
         RequestKind::Csr => {
@@ -78,14 +79,17 @@ fn cleaned(request: &Request, mut object: Map<String, Value>) -> Result<Manifest
             manifest.0.entry("kind").or_insert(KIND.into());
             let submission = request.open()?;
             if submission.manifest.is_none() || !submission.findings.is_empty() {
-                let request = pem::encode(pem::REQUEST, &submission.into_der()?);
-                manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
+                let der = submission.into_der()?;
+                // Searching the DER is much faster than searching its two layers of base64.
+                if !contains_private_key(&der) {
+                    let request = pem::encode(pem::REQUEST, &der);
+                    manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
+                }
             }
         }
         // Clusters serve different versions of these, so none is guessed. The API server then takes that of the URL.
         RequestKind::Pod => _ = manifest.0.entry("kind").or_insert(POD_REQUEST_KIND.into()),
     }
-    manifest.0.retain(|_, value| remove_private_keys(value));
     Ok(manifest)
 }
 

@@ -47,8 +47,10 @@ pub(super) fn judge_secret(file: &[u8], leaf: &ParsedCertificate, crypto: &dyn C
     let mut groups = Groups::default();
     scan(file, None, &mut |location, item| groups.add(location, item)).ok()?;
     groups.list.retain(|group| !group.location.is_incidental);
-    let has_leaf = |group: &&Group| group.certificates.iter().any(|certificate| certificate.der == leaf.der);
-    let own = groups.list.iter().filter(has_leaf).max_by_key(|group| group.location.is_own_credential())?;
+    let has_leaf =
+        |(_, group): &(usize, &Group)| group.certificates.iter().any(|certificate| certificate.der == leaf.der);
+    let (own, _) =
+        groups.list.iter().enumerate().filter(has_leaf).max_by_key(|(_, group)| group.location.is_own_credential())?;
     let keys = match groups.key_in_other_field(own) {
         Some(key) => Vec::from([key]),
         // If no field is named after the certificate's, any of the keys may be its key.

@@ -5,6 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::pattern::{Kind, Pattern};
+use super::pattern_list::PatternList;
 use super::pods::PodRules;
 use super::{CustomSigner, parse_ip_range, rsa_bits};
 use crate::error::InputError;
@@ -55,6 +56,7 @@ pub(super) fn parse(settings: &Settings) -> Result<Vec<CustomSigner>, InputError
 
 fn signer(entries: &Entries<'_>) -> Result<CustomSigner, InputError> {
     let patterns = |entries: &Entries<'_>, key, kind| list(entries.get(key), &|text| Pattern::parse(text, kind));
+    let names = |key, kind| patterns(entries, key, kind).map(PatternList::new);
     let name = entries.required("name")?.parse(&signer_name)?;
     let usages_node = entries.required("usages")?;
     let usages = usages_node.entries(&["required", "optional"])?;
@@ -65,15 +67,15 @@ fn signer(entries: &Entries<'_>) -> Result<CustomSigner, InputError> {
         max_seconds: entries.even_if_null("maxDuration").map(|node| node.parse(&seconds)).transpose()?,
         required_usages: list(usages.get("required"), &usage)?,
         optional_usages: list(usages.get("optional"), &usage)?,
-        common_names: patterns(entries, "commonNames", Kind::Subject)?,
-        organizations: patterns(entries, "organizations", Kind::Subject)?,
-        dns_names: patterns(entries, "dnsNames", Kind::Dns)?,
+        common_names: names("commonNames", Kind::Subject)?,
+        organizations: names("organizations", Kind::Subject)?,
+        dns_names: names("dnsNames", Kind::Dns)?,
         ip_ranges: list(entries.get("ipAddresses"), &|text| {
             parse_ip_range(text)
                 .ok_or_else(|| format!("{} is neither an IP address nor a range such as 10.0.0.0/8", quoted(text)))
         })?,
-        uris: patterns(entries, "uris", Kind::Uri)?,
-        emails: patterns(entries, "emailAddresses", Kind::Email)?,
+        uris: names("uris", Kind::Uri)?,
+        emails: names("emailAddresses", Kind::Email)?,
         keys: entries
             .even_if_null("keys")
             .map_or(Ok(DEFAULT_KEYS.map(String::from).into()), |keys| list(Some(keys), &key_type))?,

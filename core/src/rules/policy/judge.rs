@@ -5,6 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::pattern::{Pattern, is_reserved};
+use super::pattern_list::PatternList;
 use super::requester::Requester;
 use super::{CustomSigner, rsa_bits};
 use crate::report::{Code, Finding, Help};
@@ -19,16 +20,14 @@ struct Rule<'a> {
     code: Code,
     field: &'static str,
     noun: &'static str,
-    patterns: &'a [Pattern],
+    patterns: &'a PatternList,
     is_well_formed: fn(&str) -> bool,
     values: Vec<&'a str>,
 }
 
 impl Rule<'_> {
     fn refused(&self, requester: Requester<'_>) -> Vec<&str> {
-        let is_allowed = |value: &str| {
-            (self.is_well_formed)(value) && self.patterns.iter().any(|pattern| pattern.matches(value, requester))
-        };
+        let is_allowed = |value: &str| (self.is_well_formed)(value) && self.patterns.matches(value, requester);
         self.values.iter().copied().filter(|value| !is_allowed(value)).collect()
     }
 
@@ -96,7 +95,7 @@ impl CustomSigner {
             uris,
             emails,
             self.check_other_names(csr),
-            csr.key.as_ref().ok().and_then(|key| self.check_key_type(&key.type_name(), "make the request again with")),
+            csr.key.as_ref().ok().and_then(|key| self.check_key_type(&key.type_name(), "ask for")),
         ];
         findings.into_iter().flatten().collect()
     }
@@ -152,6 +151,8 @@ impl CustomSigner {
         let first = *refused.first()?;
         let needs_requester = requester.username.is_none() && rule.uses_username();
         let needs_claims = !requester.has_claims() && rule.uses_claims();
+        let missing_claim = rule.patterns.iter().find_map(|pattern| pattern.missing_claim(requester));
+        let claim_note = missing_claim.map(|name| format!("; the call gives no usable claim {}", quoted(name)));
         let note = if rule.patterns.is_empty() {
             ""
         } else if !(rule.is_well_formed)(first) {
@@ -164,6 +165,8 @@ impl CustomSigner {
             "; a placeholder matches only if the call names the requester"
         } else if needs_claims {
             "; a placeholder matches only if the call gives the claims"
+        } else if let Some(note) = &claim_note {
+            note
         } else if rule.patterns.iter().any(|pattern| pattern.is_unfit_for_host(requester)) {
             "; in a host name, a user's name, an account's name or a claim with a dot or a capital matches nothing"
         } else if rule.code == Code::PolicyUri && rule.patterns.iter().any(|each| each.filled(requester) == first) {
@@ -272,8 +275,8 @@ impl CustomSigner {
 
 fn use_only(allowed: Vec<String>) -> String {
     if allowed.is_empty() {
-        "make the request again without it: the policy allows none".into()
+        "leave it out: the policy allows none".into()
     } else {
-        format!("make the request again with only what the policy allows: {}", listed(allowed))
+        format!("ask for only what the policy allows: {}", listed(allowed))
     }
 }

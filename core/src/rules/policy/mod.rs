@@ -5,6 +5,7 @@ mod file;
 mod judge;
 mod overlap;
 mod pattern;
+mod pattern_list;
 mod pods;
 mod requester;
 mod template;
@@ -23,6 +24,7 @@ pub use requester::Claims;
 pub(crate) use requester::Requester;
 pub(crate) use template::{SERVICE_SLOTS, Slot, Template};
 
+use self::pattern_list::PatternList;
 use crate::error::InputError;
 use crate::report::Finding;
 use crate::settings::Settings;
@@ -38,12 +40,12 @@ pub(crate) struct CustomSigner {
     pub(crate) max_seconds: Option<u64>,
     required_usages: Vec<String>,
     optional_usages: Vec<String>,
-    common_names: Vec<Pattern>,
-    organizations: Vec<Pattern>,
-    dns_names: Vec<Pattern>,
+    common_names: PatternList,
+    organizations: PatternList,
+    dns_names: PatternList,
     ip_ranges: Vec<IpNet>,
-    uris: Vec<Pattern>,
-    emails: Vec<Pattern>,
+    uris: PatternList,
+    emails: PatternList,
     /// The allowed key types, such as `p256`. `rsa2048` also allows larger RSA keys.
     keys: Vec<String>,
     pub(crate) approved_users: Vec<Pattern>,

@@ -111,20 +111,33 @@ impl Pattern {
     }
 
     pub(crate) fn matches(&self, value: &str, requester: Requester<'_>) -> bool {
-        let value_bytes = value.as_bytes();
+        let (bytes, start, end) = (value.as_bytes(), self.literal_start(), self.literal_end());
         let same = |a: Option<&[u8]>, b: &str| a.is_some_and(|a| self.same(a, b.as_bytes()));
         // Most patterns fail at one of their ends.
-        if let Some(Part::Literal(start)) = self.parts.first()
-            && !same(value_bytes.get(..start.len()), start)
-        {
-            return false;
-        }
-        if let Some(Part::Literal(end)) = self.parts.last()
-            && !same(value.len().checked_sub(end.len()).map(|at| &value_bytes[at..]), end)
-        {
-            return false;
-        }
-        self.may_yield(value) && self.walk(value, requester)
+        same(bytes.get(..start.len()), start)
+            && same(bytes.len().checked_sub(end.len()).map(|at| &bytes[at..]), end)
+            && self.may_yield(value)
+            && self.walk(value, requester)
+    }
+
+    /// Returns the text before its first star or placeholder.
+    pub(super) fn literal_start(&self) -> &str {
+        if let Some(Part::Literal(text)) = self.parts.first() { text } else { "" }
+    }
+
+    /// Returns the text after its last star or placeholder.
+    pub(super) fn literal_end(&self) -> &str {
+        if let Some(Part::Literal(text)) = self.parts.last() { text } else { "" }
+    }
+
+    /// Returns the name of a claim that it uses, and for which the requester has no usable value.
+    pub(super) fn missing_claim(&self, requester: Requester<'_>) -> Option<&str> {
+        self.parts.iter().find_map(|part| match part {
+            Part::Placeholder { placeholder: claim @ Placeholder::Claim(name), .. } => {
+                requester.value(claim).is_none().then_some(name.as_str())
+            }
+            _ => None,
+        })
     }
 
     pub(super) fn uses_username(&self) -> bool {
