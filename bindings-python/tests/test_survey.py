@@ -49,7 +49,7 @@ def test_inventory_tells_files_folders_and_objects_apart():
     assert sources(client.V1SecretList(items=[secret])) == ["Secret alice, tls.crt"]
 
     folder = csrkit.inventory({"a.crt": CERT, "a.key": CA_KEY}, now=NOW, warn=timedelta(minutes=1))
-    assert (codes(folder.certificates[0].findings), folder.ok) == (["key-mismatch"], True)
+    assert (codes(folder.certificates[0].findings), folder.ok) == (["key-mismatch"], False)
 
 
 def test_an_inventory_with_a_gap_is_false(tmp_path):

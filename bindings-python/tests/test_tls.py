@@ -161,7 +161,7 @@ def test_the_ca_to_trust_is_any_file(root, tmp_path):
 @pytest.mark.parametrize("ca", ["", b"", [], "ca.crt", 7, False, BARE, Path("missing.crt")])
 def test_an_unusable_ca_is_an_error_and_never_means_the_systems(root, ca):
     with pytest.raises(csrkit.InputError, match=r"^ca must be|\(ca\)$") as raised:
-        root.issue(LOCALHOST).ssl_context(server_side=False, ca=ca)
+        root.issue(ALICE, usages=["client auth"]).ssl_context(server_side=False, ca=ca)
     assert raised.value.option == "ca"
 
 

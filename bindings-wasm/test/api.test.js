@@ -73,7 +73,7 @@ test("an encrypted key needs its password, and no key shows in the object", asyn
   const files = ["ca-with-locked-key.crt", "key-locked-pkcs8.pem"].map((name) => repoText(`testdata/inputs/${name}`));
   await assert.rejects(Authority.load(...files, { password: "wrong" }), /password/);
   const loaded = await Authority.load(...files, { password: "made-up-phrase" });
-  assert.deepEqual(Object.keys(loaded), ["certificatePem", "subject", "notAfter"]);
+  assert.deepEqual(Object.keys(loaded), ["certificatePem", "chainPem", "subject", "notAfter"]);
 });
 
 test("the single calls refuse several, and the many calls keep errors in their place", async () => {

@@ -93,6 +93,11 @@ const FIRST_CALLS = {
   issue: async (ca) => (await ca.issue({ dnsNames: ["localhost"] })).keyPem.length > 0,
   "createRequest with a pair": async (_, __, pair) =>
     (await createRequest({ commonName: "a" }, pair, { signer: "client" })).report.ok,
+  "a CA with name constraints": async (_, { constrained, request }) => {
+    const ca = await Authority.load(constrained, () => new Uint8Array());
+    const refused = await ca.sign(request, { signer: "kubelet-serving", strict: true }).catch((error) => error);
+    return refused.report.findings.some(({ code }) => code === "ca-name-constraint");
+  },
   "dispose after a part was loaded": async (ca, { pod, policy }) => {
     await ca.sign(pod, { policy });
     ca.dispose();
@@ -102,6 +107,7 @@ const FIRST_CALLS = {
 
 test("any call of csrkit/sign can be the first to need a part, and its key signs only once", async () => {
   const { certificate, jwk } = await signingInputs(project);
+  const { createCa } = await project.import();
   const files = {
     manifest: "kubelet-serving",
     wrong: "four-mistakes",
@@ -112,6 +118,8 @@ test("any call of csrkit/sign can be the first to need a part, and its key signs
     ...Object.fromEntries(Object.entries(files).map(([name, file]) => [name, repoText(`examples/${file}.yaml`)])),
     certificate,
     jwk,
+    request: repoText("examples/kubelet-serving.csr"),
+    constrained: createCa("team", jwk, { permit: ["DNS:other.test"] }),
   };
   const { page } = await open("parts", "Authority, createRequest", "csrkit/sign");
   const run = async ([source, given]) => {
@@ -132,7 +140,32 @@ test("any call of csrkit/sign can be the first to need a part, and its key signs
     assert.equal(hasWorked, true, name);
     signatures.push(count);
   }
-  assert.deepEqual(signatures, [1, 0, 1, 2, 200, 1, 0, 1]);
+  assert.deepEqual(signatures, [1, 0, 1, 2, 200, 1, 0, 0, 1]);
+});
+
+test("dispose overwrites the key, even if a call has had to wait for a part", async () => {
+  const { page } = await open("wipe", "Authority", "csrkit/sign");
+  const run = async ([{ certificate, jwk }, pod, policy]) => {
+    // A part is given the exports of the first, with its memory.
+    const { instantiate } = WebAssembly;
+    let memory;
+    WebAssembly.instantiate = (module, imports) => {
+      memory ??= imports.primary?.memory;
+      return instantiate(module, imports);
+    };
+    const secret = atob(jwk.d.replaceAll("-", "+").replaceAll("_", "/"));
+    const countCopies = () =>
+      Array.from(new Uint8Array(memory.buffer), (byte) => String.fromCharCode(byte))
+        .join("")
+        .split(secret).length - 1;
+    const ca = await Authority.load(certificate, jwk);
+    await ca.sign(pod, { policy });
+    const before = countCopies();
+    ca.dispose();
+    return [before > 0, countCopies()];
+  };
+  const files = ["pod-request", "policies/workloads"].map((name) => repoText(`examples/${name}.yaml`));
+  assert.deepEqual(await page.evaluate(run, [await signingInputs(project), ...files]), [true, 0]);
 });
 
 test("a part that cannot be fetched fails only the calls that need it", async () => {

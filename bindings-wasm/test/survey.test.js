@@ -43,7 +43,7 @@ test("inventory tells files, folders and objects apart", () => {
   const folder = { "a.crt": pem, "a.key": caKey };
   for (const inputs of [folder, new Map(Object.entries(folder))]) {
     const { certificates, ok } = inventory(inputs, { now, warnSeconds: 60 });
-    assert.deepEqual([codes(certificates[0].findings), ok], [["key-mismatch"], true]);
+    assert.deepEqual([codes(certificates[0].findings), ok], [["key-mismatch"], false]);
   }
   assert.equal(inventory([]).ok, false);
   for (const inputs of [5, [5], { "a.crt": 5 }, undefined]) {
