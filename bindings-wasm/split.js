@@ -11,7 +11,9 @@ import { writeFileSync } from "node:fs";
 const PODS = /rules::pod::|read::workloads::(gather|decode)|PodInput|Workloads|PodKey>::read$|renewal_refusals/;
 const P224 = /verify_p224/;
 const OBJECTS_AS_FILES = /Scanner>::(object|kubeconfig|search|files)|Kubeconfig>::read$/;
-const NAME_CONSTRAINTS = /^(?!.*drop_in_place).*(SubtreeIndex|NameConstraints>::parse|violations::\{closure)/;
+const NAME_CONSTRAINTS = /^(?!.*drop_in_place).*(SubtreeIndex|NameConstraints>::parse)/;
+// These functions run for every CA, but their closures only for one that has name constraints.
+const CONSTRAINT_CHECKS = /^(?!.*drop_in_place).*(violations?|NameConstraints>::(is_malformed|encode))::\{closure/;
 const KEY_FILES = /provider_keys|Crypto>::(load|generate)_key|read::keys::|read::jwk::|^ca_with_key|^generate_key/;
 const TEMPLATES = /^(ca_begin_issue|signing_of_request|signing_of_throwaway|ca_throwaway)|NewRequest>::new$/;
 // `signManifest` reads its options before it signs, so it has this part by the time that it writes the status.
@@ -26,7 +28,7 @@ const PARTS = {
   ],
   sign: [
     [MANIFESTS, KEY_FILES, TEMPLATES, BATCHES],
-    [PODS, P224, OBJECTS_AS_FILES, NAME_CONSTRAINTS],
+    [PODS, P224, OBJECTS_AS_FILES, NAME_CONSTRAINTS, CONSTRAINT_CHECKS],
   ],
 };
 
