@@ -179,3 +179,12 @@ def test_a_password_opens_an_encrypted_key_and_is_never_shown(tmp_path):
 def test_an_open_file_is_not_taken_for_a_list_of_lines(tmp_path):
     with (tmp_path / "request.csr").open("w+") as file, pytest.raises(csrkit.InputError, match="items"):
         csrkit.check_many(file)
+
+
+def test_a_password_file_that_is_not_text_counts_whole(tmp_path):
+    (tmp_path / "password").write_bytes(secret := bytes(range(256)))
+    plan = csrkit.pki_init(
+        {}, node="a", advertise_address="10.0.0.1", key_type="p256", password=tmp_path / "password"
+    )
+    [key] = [file.content for file in plan.files if file.path == "pki/ca.key"]
+    assert serialization.load_pem_private_key(key.encode(), secret).key_size == 256

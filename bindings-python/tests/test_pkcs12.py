@@ -1,10 +1,11 @@
 """OpenSSL and `cryptography` read what `to_pkcs12` writes."""
 
 import subprocess
+from datetime import timedelta
 
 import pytest
 from cryptography import x509
-from cryptography.hazmat.primitives.serialization import load_pem_private_key, pkcs12
+from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key, pkcs12
 from samples import ca_files
 
 import csrkit
@@ -74,3 +75,30 @@ def test_it_uses_aes_and_sha_256_and_needs_its_password():
 def test_a_bad_argument_is_an_input_error(arguments, complaint):
     with pytest.raises(csrkit.InputError, match=complaint):
         csrkit.to_pkcs12(**{"cert": CERT, "key": KEY} | arguments)
+
+
+def test_the_chain_is_built_from_both_files_with_the_issuer_that_lasts(ca):
+    key = csrkit.generate_key()
+    brief, lasting = (
+        csrkit.Authority(ca.create_intermediate("middle", key, duration=timedelta(days=days)), key)
+        for days in (1, 900)
+    )
+    web = lasting.issue(csrkit.Template(dns_names=["web"]))
+    for cert, cas in [(web.pem, [brief, lasting]), (web.pem + ca.certificate_pem, lasting.certificate_pem)]:
+        _, _, issuers = pkcs12.load_key_and_certificates(csrkit.to_pkcs12(cert, web, ca=cas), None)
+        assert [each.public_bytes(Encoding.DER) for each in issuers] == [
+            lasting.certificate_der,
+            ca.certificate_der,
+        ]
+    other = csrkit.Authority.throwaway()
+    with pytest.raises(csrkit.InputError, match="none of the CAs has issued"):
+        csrkit.to_pkcs12(web.pem + other.certificate_pem, web, ca=other)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"", "empty"), (b"\nsecret", "empty"), (b"p\xe4ss", "UTF-8")]
+)
+def test_a_password_file_must_protect_the_key(tmp_path, content, cause):
+    (tmp_path / "password").write_bytes(content)
+    with pytest.raises(csrkit.InputError, match=cause):
+        csrkit.to_pkcs12(CERT, KEY, password=tmp_path / "password")

@@ -126,12 +126,14 @@ def test_a_context_needs_the_usage_for_its_side(root):
         root.issue(LOCALHOST).ssl_context(server_side=False)
     with pytest.raises(csrkit.InputError, match="lacks the usage server auth"):
         root.issue(ALICE, usages=["client auth"]).ssl_context()
+    with pytest.raises(csrkit.InputError, match="lacks the usage server auth"):
+        root.issue(LOCALHOST, usages=["any"]).ssl_context()
 
 
 def test_a_secret_from_an_intermediate_has_the_root_that_openssl_needs(root):
     team = intermediate_of(root, "team")
     issued = team.issue(LOCALHOST)
-    cas = b64decode(csrkit.to_secret_object(issued, issued, "web", ca=team)["data"]["ca.crt"]).decode()
+    cas = b64decode(csrkit.to_secret_object(issued, issued, "web", ca=[team])["data"]["ca.crt"]).decode()
     assert cas == team.chain_pem == team.certificate_pem + root.certificate_pem
     client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     client.load_verify_locations(cadata=cas)

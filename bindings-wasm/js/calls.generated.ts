@@ -181,7 +181,8 @@ export function missingFrom(template: Partial<Template>, certificate: FileInput)
 /**
  * Says when to ask for the next certificate: at a random time from 70 to 90 percent through the lifetime.
  *
- * A certificate that was nearly due when it was `received` counts from then.
+ * A certificate that was nearly due when it was `received` counts from then. If an intermediate in the file ends
+ * first, the lifetime ends with it.
  *
  * @returns The time in RFC 3339.
  */

@@ -26,8 +26,10 @@ export function withPolicyAsFile<Options extends { policy?: unknown }>(options: 
 
 /** Elsewhere an `Authority` stands for its own certificate, but most readers of `ca.crt` need the root too. */
 export function withCaChain<Options extends { ca?: unknown }>(options: Options | undefined): unknown {
-  const ca = options?.ca as { chainPem?: unknown; signManifest?: unknown } | undefined;
-  return ca?.signManifest ? withOption(options as Options, "ca", ca.chainPem) : options;
+  const chainOf = (ca: { chainPem?: unknown; signManifest?: unknown }): unknown =>
+    ca?.signManifest ? ca.chainPem : ca;
+  const ca = options?.ca;
+  return ca ? withOption(options, "ca", Array.isArray(ca) ? ca.map(chainOf) : chainOf(ca)) : options;
 }
 
 function withOption(options: object, name: string, value: unknown): object {

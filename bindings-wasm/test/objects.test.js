@@ -103,6 +103,7 @@ test("a Secret has an intermediate's root, and the console does not show its key
   const web = await team.issue({ dnsNames: ["web.test"] });
   const secret = csrkit.toSecretObject(web, web, "web", { ca: team });
   assert.equal(atob(secret.data["ca.crt"]), team.certificatePem + ca.certificatePem);
+  assert.deepEqual(csrkit.toSecretObject(web, web, "web", { ca: [team] }), secret);
   assert.equal(atob(structuredClone(secret).data["tls.key"]), web.keyPem);
   assert.ok(!inspect(secret).includes(secret.data["tls.key"].slice(40, 100)));
   assert.match(inspect(secret), /'tls.key': '\(hidden\)'/);
@@ -120,7 +121,8 @@ test("an inventory is ok only if its certificates work, and takes lists of lists
   const { ok, certificates } = csrkit.inventory([[secret], [caPem]].values());
   assert.deepEqual([ok, certificates.length], [true, 2]);
   assert.equal(csrkit.inventory(secret, { now: new Date(Date.now() - 3_600_000) }).ok, false);
-  assert.equal(csrkit.inventory({ ...secret, data: { ...secret.data, "tls.key": btoa(keyPem) } }).ok, false);
+  const broken = { ...secret, data: { ...secret.data, "tls.key": btoa(keyPem) } };
+  assert.deepEqual([csrkit.inventory([secret, broken]).ok, csrkit.inventory([broken, secret]).ok], [false, false]);
   const pending = { ...csrkit.toManifest(request), metadata: { name: "a", creationTimestamp: "2020-01-01T00:00:00Z" } };
   assert.equal(csrkit.diagnose(new Set([[secret], [pending]])).stuck.length, 1);
 });

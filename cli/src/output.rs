@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use csrkit::printable;
 use serde::Serialize;
 
+use crate::error::CommandResult;
 use crate::view::Screen;
 
 /// The exit status. The highest one that is raised wins.
@@ -41,11 +42,11 @@ impl Output {
         self.write(|stdout| stdout.write_all(bytes));
     }
 
-    /// Prints a result, and returns whether all of it was written.
-    pub(crate) fn deliver(&mut self, bytes: &[u8]) -> bool {
+    /// Prints a result, and fails unless all of it was written.
+    pub(crate) fn deliver(&mut self, bytes: &[u8]) -> CommandResult {
         self.bytes(bytes);
         self.flush();
-        self.stdout.is_some()
+        if self.stdout.is_some() { Ok(()) } else { Err("the result could not be printed".into()) }
     }
 
     pub(crate) fn note(&mut self, text: &str) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use csrkit::{
     Authority, CLIENT, Credential, FindingCode, Options, Portable, RenewalOptions, Severity, SigningKey, Template,
-    Timestamp, needs_renewal,
+    Timestamp, needs_renewal, renewal_time,
 };
 use getrandom::SysRng;
 
@@ -80,7 +80,8 @@ fn an_intermediate_that_ends_first_makes_it_due_unless_the_cas_do_without_it() {
     };
     let (brief, lasting) = (intermediate(10_000).certificate_pem(), intermediate(1_000_000));
     let (root, lasting_pem) = (root.certificate_pem(), lasting.certificate_pem());
-    let chain = issued_by(&(lasting, key)) + &brief;
+    let leaf = issued_by(&(lasting, key));
+    let chain = leaf.clone() + &brief;
     let none = RenewalOptions::new();
     for (options, expired) in [(none, "certificate-expired"), (none.ca(root.as_bytes()), "ca-wrong")] {
         assert_eq!(reasons(&chain, &options, after(6000)), [""; 0]);
@@ -88,6 +89,8 @@ fn an_intermediate_that_ends_first_makes_it_due_unless_the_cas_do_without_it() {
         assert_eq!(reasons(&chain, &options, after(10_000)), [expired]);
     }
     assert_eq!(reasons(&chain, &none.ca(lasting_pem.as_bytes()), after(8000)), [""; 0]);
+    assert_eq!(reasons(&leaf, &none.ca(brief.as_bytes()), after(8000)), ["renewal-due"]);
+    assert!((after(6000)..after(9000)).contains(&renewal_time(chain.as_bytes(), None, &mut SysRng).unwrap()));
 }
 
 #[test]

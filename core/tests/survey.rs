@@ -129,7 +129,7 @@ fn a_mapping_is_searched_as_a_folder_and_each_file_of_a_list_must_hold_a_certifi
     let [entry] = &folder.certificates[..] else { panic!("{folder:?}") };
     assert_eq!(
         (entry.source.to_string(), entry.findings[0].code, folder.ok),
-        ("pki/ca.crt".into(), "key-mismatch", true)
+        ("pki/ca.crt".into(), "key-mismatch", false)
     );
 
     let list = inventory(json!({ "inputs": files })).unwrap();

@@ -178,6 +178,7 @@ def test_without_a_certificate_nothing_is_written_and_the_cause_is_named(run, fl
     [
         (["--key-out=ca/ca.key", "--force"], "will not replace it"),
         (["--key-out=absent/tls.key"], "absent/tls.key"),
+        (["--key-out=absent/"], "absent/"),
         (["--key-out=-"], "name a file"),
         (["--key=ca/ca.key"], "the CA's own"),
         ([], "--key-out"),
@@ -237,9 +238,20 @@ def test_the_old_key_stays_if_the_result_cannot_be_written(command):
         arguments = [os.environ["CSRKIT"], *command, "--dns=web", "--force"]
         result = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, env=isolated_environment())
     assert (result.returncode, files_here()) == (2, before)
-    assert b"its key was not saved" in result.stderr
+    assert b"the old key was kept" in result.stderr
     assert b"issued" not in result.stderr
 
 
 def test_a_claim_has_only_one_value(run):
     assert "project twice" in run(*ISSUE, CI_JOBS, *CLAIMS, "--claim=project=bank", JOB, status=2).stderr
+
+
+def test_a_password_file_that_is_not_text_encrypts_nothing(run):
+    Path("password").write_bytes(bytes(range(128, 160)))
+    before = files_here()
+    for command in (
+        ["ca", "new", "--cn=a", "--out=.", "--key-password-file=password"],
+        [*ISSUE, "--dns=web", *PKCS12],
+    ):
+        assert "UTF-8" in run(*command, status=2).stderr
+    assert files_here() == before

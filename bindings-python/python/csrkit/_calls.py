@@ -198,7 +198,8 @@ def renewal_time(cert: File, *, received: datetime | None = None) -> datetime:
     """Says when to ask for the next certificate: at a random time from 70 to 90 percent through the
     lifetime.
 
-    A certificate that was nearly due when it was `received` counts from then."""
+    A certificate that was nearly due when it was `received` counts from then. If an intermediate in
+    the file ends first, the lifetime ends with it."""
     return parse_rfc3339(
         _native.renewal_time(to_file("cert", cert), core_options(RenewalTimeOptions, {"received": received}))
     )

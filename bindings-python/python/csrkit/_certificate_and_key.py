@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ._calls import bundle, needs_renewal
+from ._calls import bundle, inspect_certificate, needs_renewal
 from ._errors import InputError, wrong_type
 from ._files import File, to_file
 from ._results import Certificate
@@ -40,10 +40,7 @@ class CertificateAndKey(Certificate, Generic[_KeyPem]):
             raise InputError(
                 "TLS needs the certificate's private key, but issue was given only its public key"
             )
-        usage = "server auth" if server_side else "client auth"
-        for reason in needs_renewal(self.pem, usages=[usage]):
-            if reason.code == "certificate-usages":
-                raise InputError(f"{reason.message}, so peers would refuse it: issue it with that usage")
+        _require_usage(self.pem, "server auth" if server_side else "client auth")
         context = new_context(server_side=server_side, ca_pem=None if ca is None else _trusted_pem(ca))
         load_credential(context, self.chain_pem + self.key_pem)
         return context
@@ -54,6 +51,19 @@ class CertificateAndKey(Certificate, Generic[_KeyPem]):
         result = object.__new__(cls)
         vars(result).update(vars(Certificate._from_json(certificate)), key_pem=key_pem)
         return result
+
+
+def _require_usage(pem: str, usage: str) -> None:
+    listed = inspect_certificate(pem).usages
+    # Go takes `any` for every usage, but OpenSSL does not.
+    lacks_it = usage not in listed and (
+        "any" in listed
+        or any(each.code == "certificate-usages" for each in needs_renewal(pem, usages=[usage]))
+    )
+    if lacks_it:
+        raise InputError(
+            f"the certificate lacks the usage {usage}, so peers would refuse it: issue it with that"
+        )
 
 
 def _trusted_pem(ca: File) -> str:

@@ -1,10 +1,11 @@
 """Converts every object that can stand for a file to that file's content."""
 
 import os
+from array import array
 from base64 import encodebytes
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from io import IOBase
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 from ._converters import each_value
 from ._cryptography import CryptographyObject, is_revocation_list, serialize
@@ -60,15 +61,26 @@ def to_file(name: str, value: object) -> object:
 
 def to_ca_chain(name: str, value: Any) -> object:
     """Like `to_file`, but an `Authority` stands for its chain, since most peers need the root."""
-    return value.chain_pem if hasattr(type(value), "certificate_pem") else to_file(name, value)
+
+    def chain_of(item: Any) -> object:
+        return item.chain_pem if hasattr(type(item), "certificate_pem") else item
+
+    is_list = isinstance(value, list | tuple)
+    return to_file(name, list(map(chain_of, value)) if is_list else chain_of(value))
 
 
 def to_file_or_objects(name: str, value: object) -> object:
     """Like `to_file`, but the objects may come from an iterator or in lists, and there may be none."""
-    if isinstance(value, Iterator | list | tuple) and not isinstance(value, IOBase):
+    if is_collection(value):
         value = flatten(value)
     is_empty = isinstance(value, list | tuple | Mapping) and not value
     return _json_file(name, value) if is_empty else to_file(name, value)
+
+
+def is_collection(value: object) -> TypeGuard[Iterable[object]]:
+    """Whether it has several inputs. Text, a model, an open file and a CRL are iterable, but are one."""
+    is_content = isinstance(value, str | bytes | bytearray | memoryview | array | IOBase)
+    return isinstance(value, Iterable) and not (is_content or is_object(value) or is_revocation_list(value))
 
 
 def flatten(items: Iterable[object]) -> list[object]:

@@ -1,10 +1,9 @@
 """Sorts the argument of `inventory` into files and Kubernetes objects."""
 
 import os
-from collections.abc import Iterable, Mapping
-from io import IOBase
+from collections.abc import Mapping
 
-from ._files import content_of, flatten, to_file
+from ._files import content_of, flatten, is_collection, to_file
 from ._json import is_object
 
 # A Kubernetes object or list has one of these fields. Any other mapping is taken for a folder.
@@ -16,11 +15,9 @@ def to_inventory_inputs(name: str, inputs: object) -> dict[str, object]:
     if isinstance(inputs, Mapping) and not any(field in inputs for field in _OBJECT_FIELDS):
         paths = [os.fsdecode(path) if isinstance(path, os.PathLike) else str(path) for path in inputs]
         return {"paths": paths, "inputs": [to_file(name, file) for file in inputs.values()]}
-    # Text, a client's model and an open file are iterable too.
-    is_one = is_object(inputs) or isinstance(inputs, str | bytes | bytearray | memoryview | IOBase)
     files: list[object] = []
     objects: list[object] = []
-    for item in flatten(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]:
+    for item in flatten(inputs) if is_collection(inputs) else [inputs]:
         if is_object(item) and content_of(name, item) is None:
             objects.append(item)
         else:

@@ -268,14 +268,17 @@ impl KeyFileArgs {
         Ok(Some(Staged::new(path, key.to_pem().as_bytes(), Readers::Owner, self.force)?))
     }
 
-    /// Prints what the new key is for, and then puts the key in place. If the result is lost, an old key stays.
+    /// Prints what the new key is for, and saves the key.
     pub(crate) fn print_and_save(&self, result: &[u8], key_file: Option<Staged>, output: &mut Output) -> CommandResult {
-        match (output.deliver(result), key_file) {
-            (true, Some(key_file)) => Ok(key_file.commit(self.force)?),
-            (true, None) => Ok(()),
-            (false, Some(_)) => Err("the result could not be printed, so its key was not saved".into()),
-            (false, None) => Err("the result could not be printed".into()),
+        let Some(key_file) = key_file else { return output.deliver(result) };
+        if self.key_out.as_ref().is_some_and(|path| path.exists()) {
+            // The old key must stay if the result is lost.
+            output.deliver(result).map_err(|_| "the result could not be printed, so the old key was kept")?;
+            return Ok(key_file.commit(self.force)?);
         }
+        // Whoever reads the result may look for the key at once.
+        key_file.commit(self.force)?;
+        output.deliver(result)
     }
 }
 

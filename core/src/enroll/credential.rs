@@ -176,7 +176,7 @@ pub(super) fn read_cas(file: &[u8]) -> Result<Vec<ParsedCertificate>, InputError
     let cas = cas.map_err(|error| error.with_option("ca"))?;
     for ca in cas.iter().filter(|ca| !ca.is_self_issued()) {
         if let Some(problem) = ca.why_no_ca() {
-            return Err(InputError::invalid("ca", format!("the certificate {} {problem}", ca.name())));
+            return Err(InputError::invalid("ca", format!("the certificate with the subject {} {problem}", ca.name())));
         }
     }
     Ok(cas)

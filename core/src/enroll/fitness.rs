@@ -82,7 +82,7 @@ pub(super) fn has_successor_in(leaf: &ParsedCertificate, cas: &[ParsedCertificat
     others.iter().filter(is_predecessor).any(|ca| leaf.is_signed_by(ca, crypto))
 }
 
-fn date_problem(certificate: &ParsedCertificate, now: Timestamp) -> Option<(Code, String)> {
+pub(super) fn date_problem(certificate: &ParsedCertificate, now: Timestamp) -> Option<(Code, String)> {
     let ParsedCertificate { not_before, not_after, .. } = certificate;
     if now >= *not_after {
         return Some((Code::CertificateExpired, format!("expired at {not_after}")));

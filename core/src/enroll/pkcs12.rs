@@ -35,8 +35,10 @@ impl Credential {
     /// HMAC-SHA-256. Unlike the rest of the crate, it takes its salts from the operating system.
     #[doc(hidden)]
     pub fn to_pkcs12(&self, options: Pkcs12Options<'_>) -> Result<Zeroizing<Vec<u8>>, InputError> {
-        let password = str::from_utf8(options.password)
-            .map_err(|_| InputError::invalid("password", "a PKCS#12 password must be UTF-8"))?;
+        // A reader has put that character in the place of bytes that are not text.
+        let password = (str::from_utf8(options.password).ok())
+            .filter(|text| !text.contains(char::REPLACEMENT_CHARACTER))
+            .ok_or_else(|| InputError::invalid("password", "a PKCS#12 password must be UTF-8"))?;
         require_bmp_string("password", password)?;
         let name = options.name.unwrap_or(DEFAULT_NAME);
         require_bmp_string("name", name)?;
@@ -44,35 +46,30 @@ impl Credential {
             return Err(InputError::invalid("name", "a PKCS#12 name must not be empty"));
         }
 
-        let cas = options.ca.map(read_cas).transpose()?;
-        let chain = self.chain_up_to(cas.as_deref())?;
+        let cas = options.ca.map(read_cas).transpose()?.unwrap_or_default();
+        let chain = self.chain_through(&cas);
+        if !cas.is_empty() && !cas.iter().any(|ca| chain.iter().any(|link| link.is_same_entity(ca))) {
+            return Err(InputError::invalid("ca", "none of the CAs has issued the certificate or its chain"));
+        }
         let chain = Vec::from_iter(chain.iter().map(|certificate| certificate.der.as_slice()));
         write(self.key().pkcs8(), &chain, name, password)
             .map_err(|cause| InputError::damaged(format!("the PKCS#12 file cannot be written: {cause}")))
     }
 
-    /// Continues the chain with its issuers among `cas`. Java refuses a key whose chain has any other certificate.
-    fn chain_up_to<'a>(
-        &'a self,
-        cas: Option<&'a [ParsedCertificate]>,
-    ) -> Result<Vec<&'a ParsedCertificate>, InputError> {
-        let mut chain = Vec::<&ParsedCertificate>::new();
-        let is_in = |chain: &[&ParsedCertificate], ca: &ParsedCertificate| chain.iter().any(|link| link.der == ca.der);
-        for link in &self.chain {
-            if !is_in(&chain, link) {
-                chain.push(link);
-            }
-        }
-        let Some(cas) = cas else { return Ok(chain) };
-        while let Some(top) = chain.last().filter(|top| !top.is_self_issued())
-            && let Some(issuer) = cas.iter().find(|ca| !is_in(&chain, ca) && top.is_signed_by(ca, &Portable))
-        {
+    /// Returns the certificate and its issuers, from its own file or else from `cas`. Java refuses a key whose chain
+    /// has any other certificate.
+    fn chain_through<'a>(&'a self, cas: &'a [ParsedCertificate]) -> Vec<&'a ParsedCertificate> {
+        let mut chain = Vec::from([&self.chain[0]]);
+        while let Some(top) = chain.last().filter(|top| !top.is_self_issued()) {
+            let is_next = |ca: &&ParsedCertificate| top.is_issued_by(ca) && chain.iter().all(|link| link.der != ca.der);
+            // A file may have both an expired CA and its renewal.
+            let end = |ca: &&ParsedCertificate| ca.not_after;
+            let own = self.chain.iter().filter(is_next).max_by_key(end);
+            let given = || cas.iter().filter(|ca| is_next(ca) && top.is_signed_by(ca, &Portable)).max_by_key(end);
+            let Some(issuer) = own.or_else(given) else { break };
             chain.push(issuer);
         }
-        if cas.iter().any(|ca| is_in(&chain, ca)) {
-            return Ok(chain);
-        }
-        Err(InputError::invalid("ca", "none of the CAs has issued the certificate or its chain"))
+        chain
     }
 }
 

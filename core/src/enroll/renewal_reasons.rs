@@ -5,8 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Template;
-use super::fitness::{FIELD, RENEW, has_successor_in, judge_contents, judge_dates, judge_trust, purposes_among};
-use super::renewal_time::{due_time, due_time_between};
+use super::fitness::{
+    FIELD, RENEW, date_problem, has_successor_in, judge_contents, judge_dates, judge_trust, purposes_among,
+};
+use super::renewal_time::{due_time, due_time_between, intermediates};
 use crate::crypto::{Crypto, SigningKey};
 use crate::error::InputError;
 use crate::read::{Slot, read_certificates_or_kubeconfig};
@@ -67,7 +69,7 @@ impl<'a> RenewalOptions<'a> {
 ///
 /// The file has the certificate and any intermediates, or is a TLS Secret or a kubeconfig. An error among the findings
 /// means that the certificate does not work, and a warning that it still does. It is due at 70 percent of its lifetime,
-/// which ends early if an intermediate does. Use [`renewal_time`](crate::renewal_time) to spread many renewals over time.
+/// which ends early if a CA above it does. Use [`renewal_time`](crate::renewal_time) to spread many renewals over time.
 ///
 /// ```
 /// use csrkit::{Portable, RenewalOptions, Template, Timestamp, needs_renewal};
@@ -98,7 +100,7 @@ pub fn needs_renewal(
     if key.is_some_and(|key| !chain[0].has_key(key.public_key())) {
         findings.push(Code::KeyMismatch.error("key", "the certificate is for another key", RENEW));
     }
-    findings.extend(judge_intermediates(&chain, cas.as_deref(), options.received, now, crypto));
+    findings.extend(judge_issuers(&chain, cas.as_deref(), options.received, now, crypto));
     let requirements = Requirements {
         template: options.template,
         purposes: purposes_among(options.usages.to_vec()),
@@ -111,8 +113,10 @@ pub fn needs_renewal(
     Ok(findings)
 }
 
-/// Reports an intermediate that ends before the certificate, once that end is due or has passed.
-fn judge_intermediates(
+/// Reports a CA above the certificate that ends before it does, once that end is due.
+///
+/// Without `cas` it also reports an intermediate that is not valid now. With them, the check of trust does that.
+fn judge_issuers(
     chain: &[ParsedCertificate],
     cas: Option<&[ParsedCertificate]>,
     received: Option<Timestamp>,
@@ -120,28 +124,29 @@ fn judge_intermediates(
     crypto: &dyn Crypto,
 ) -> Option<Finding> {
     let leaf = &chain[0];
-    let is_due = |link: &ParsedCertificate| {
-        link.not_after < leaf.not_after && now >= due_time_between(leaf.not_before, link.not_after, received, 0)
+    let is_due = |ca: &ParsedCertificate| {
+        let due = due_time_between(leaf.not_before, ca.not_after, received, 0);
+        ca.not_after < leaf.not_after && (due..ca.not_after).contains(&now)
     };
-    let due = chain[1..].iter().filter(|link| !link.is_self_issued() && (is_due(link) || link.not_after <= now));
-    let first = due.min_by_key(|link| link.not_after)?;
-    let link = match cas {
-        None => first,
-        // The CAs may trust the certificate without that intermediate, as they do a cross-signed CA's.
-        Some(cas) => {
-            let count_due = |path: &[&ParsedCertificate]| path.iter().filter(|link| is_due(link)).count();
-            let path = find_path(chain, cas, &count_due, crypto).ok()?;
-            // The check of trust reports one that has expired.
-            path.into_iter().find(|link| !link.is_self_issued() && is_due(link) && now < link.not_after)?
+    let issuers = match cas {
+        None => {
+            if let Some((link, (code, problem))) =
+                intermediates(chain).find_map(|link| Some((link, date_problem(link, now)?)))
+            {
+                return Some(code.error(FIELD, format!("the intermediate {} {problem}", link.name()), RENEW));
+            }
+            intermediates(chain).collect()
         }
+        // There may be a path without that CA, as for one that is cross-signed.
+        Some(cas) if chain.iter().chain(cas).any(is_due) => {
+            let is_unfit = |ca: &&&ParsedCertificate| is_due(ca) || date_problem(ca, now).is_some();
+            find_path(chain, cas, &|path| path.iter().filter(is_unfit).count(), crypto).ok()?
+        }
+        Some(_) => return None,
     };
-    let (name, end) = (link.name(), link.not_after);
-    Some(if end <= now {
-        Code::CertificateExpired.error(FIELD, format!("the intermediate {name} expired at {end}"), RENEW)
-    } else {
-        let message = format!("the intermediate {name} ends before the certificate");
-        Code::RenewalDue.warning(FIELD, message, format!("{RENEW} before {end}"))
-    })
+    let ca = issuers.into_iter().filter(|ca| is_due(ca)).min_by_key(|ca| ca.not_after)?;
+    let message = format!("the CA {} ends before the certificate", ca.name());
+    Some(Code::RenewalDue.warning(FIELD, message, format!("{RENEW} before {}", ca.not_after)))
 }
 
 /// CAs whose first is the one that signs, as a file or parsed.

@@ -15,14 +15,23 @@ const PARTS: i64 = 1 << 16;
 /// That is the kubelet's rule, with two exceptions that keep a certificate from being due on arrival. A lifetime of
 /// under ten minutes counts from when the certificate was signed, not from its backdated start. And if the result
 /// would fall in the first half of what was left when the certificate was `received`, the lifetime counts from then.
+///
+/// If an intermediate in the file ends first, the lifetime ends with it.
 pub fn renewal_time<R: TryCryptoRng + ?Sized>(
     certificate_file: &[u8],
     received: Option<Timestamp>,
     rng: &mut R,
 ) -> Result<Timestamp, InputError> {
-    let certificate = &read_certificates(certificate_file, "certificate")?[0];
+    let chain = read_certificates(certificate_file, "certificate")?;
+    let (start, own_end) = (chain[0].not_before, chain[0].not_after);
+    let ends = intermediates(&chain).map(|link| link.not_after).filter(|end| *end > start);
     let jitter = rng.try_next_u32().map_err(|_| InputError::no_randomness())?;
-    Ok(due_time(certificate, received, jitter))
+    Ok(due_time_between(start, ends.fold(own_end, Ord::min), received, jitter))
+}
+
+/// Leaves out the certificate itself and any root.
+pub(super) fn intermediates(chain: &[ParsedCertificate]) -> impl Iterator<Item = &ParsedCertificate> {
+    chain[1..].iter().filter(|link| !link.is_self_issued())
 }
 
 pub(super) fn due_time(certificate: &ParsedCertificate, received: Option<Timestamp>, jitter: u32) -> Timestamp {

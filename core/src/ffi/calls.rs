@@ -99,7 +99,8 @@ macro_rules! with_plain_calls {
 
             /// Says when to ask for the next certificate: at a random time from 70 to 90 percent through the lifetime.
             ///
-            /// A certificate that was nearly due when it was `received` counts from then.
+            /// A certificate that was nearly due when it was `received` counts from then. If an intermediate in the file
+            /// ends first, the lifetime ends with it.
             fn renewal_time(certificate: File, options: RenewalTimeOptions) -> Timestamp;
 
             /// Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same.

@@ -146,7 +146,15 @@ impl<'a> Inventory<'a> {
     pub fn into_entries(mut self) -> impl Iterator<Item = Entry> + 'a {
         let mut records = core::mem::take(&mut self.records);
         sort_by(&mut records, |a, b| (a.not_after, &a.der, &a.source).cmp(&(b.not_after, &b.der, &b.source)));
-        records.dedup_by(|a, b| (&a.der, &a.source) == (&b.der, &b.source));
+        records.dedup_by(|repeat, kept| {
+            let is_repeat = (&repeat.der, &repeat.source) == (&kept.der, &kept.source);
+            // Two clusters may each have a Secret of this name, with different keys.
+            if is_repeat {
+                let added = repeat.findings.iter().filter(|finding| !kept.findings.contains(finding));
+                kept.findings = kept.findings.iter().chain(added).cloned().collect();
+            }
+            is_repeat
+        });
         records.into_iter().filter_map(move |Record { der, source, findings, .. }| {
             let parsed = ParsedCertificate::parse(&der).ok()?;
             let seconds_left = parsed.not_after.unix() - self.now.unix();

@@ -35,14 +35,19 @@ impl File {
         Ok(self.content.as_ref().map_err(unreadable)?)
     }
 
-    /// Returns the password that this stands for. In a file from a path, that is the first line, as for the command.
+    /// Returns the password that this stands for. In a text file from a path, that is the first line, as for the command.
     #[doc(hidden)]
     pub fn password(&self) -> Result<Zeroizing<Vec<u8>>, InputError> {
         let content = self.content()?;
-        if self.name.is_none() {
-            return Ok(content.to_vec().into());
-        }
-        Ok(Vec::from(SecretText::decode(content).lines().next().unwrap_or_default()).into())
+        let text = self.name.as_ref().map(|_| SecretText::decode(content));
+        // Decoding would lose part of a password that is not text.
+        let password = match &text {
+            Some(text) if !text.contains(char::REPLACEMENT_CHARACTER) => {
+                text.lines().next().unwrap_or_default().as_bytes()
+            }
+            _ => content,
+        };
+        Ok(password.to_vec().into())
     }
 
     fn locate(&self, error: InputError) -> InputError {

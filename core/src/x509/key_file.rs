@@ -52,6 +52,10 @@ impl SigningKey {
         if password.is_empty() {
             return Err(InputError::invalid("password", "the password is empty, and would protect no new key"));
         }
+        if str::from_utf8(password).is_ok_and(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+            let message = "the password's file is not UTF-8, so part of it was lost in reading: save it as UTF-8";
+            return Err(InputError::invalid("password", message));
+        }
         let mut random = [[0; 16]; 2];
         rng.try_fill_bytes(random.as_flattened_mut()).map_err(|_| InputError::no_randomness())?;
         let [salt, iv] = random;

@@ -165,14 +165,12 @@ impl CustomSigner {
             "; a placeholder matches only if the call names the requester"
         } else if needs_claims {
             "; a placeholder matches only if the call gives the claims"
-        } else if let Some(note) = &claim_note {
-            note
         } else if rule.patterns.iter().any(|pattern| pattern.is_unfit_for_host(requester)) {
             "; in a host name, a user's name, an account's name or a claim with a dot or a capital matches nothing"
         } else if rule.code == Code::PolicyUri && rule.patterns.iter().any(|each| each.filled(requester) == first) {
             "; in a URI, a placeholder's value must stay within the host or one path segment"
         } else {
-            ""
+            claim_note.as_deref().unwrap_or_default()
         };
         let allowed = rule.patterns.iter().map(|pattern| quoted(&pattern.filled(requester)));
         let advice = use_only(allowed.collect()) + note;
