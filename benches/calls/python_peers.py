@@ -41,9 +41,9 @@ KEY_TYPES: dict[str, Callable[[], Key | ed25519.Ed25519PrivateKey]] = {
 }
 
 
-def load_key(pem: bytes, validate: bool = False) -> Key:
+def load_key(pem: bytes) -> Key:
     # The validation tests an RSA key's primes. csrkit does not, and it would hide the rest of a call's time.
-    return cast(Key, load_pem_private_key(pem, None, unsafe_skip_rsa_key_validation=not validate))
+    return cast(Key, load_pem_private_key(pem, None, unsafe_skip_rsa_key_validation=True))
 
 
 def _extension(signed: Signed, kind: type[E]) -> E | None:
@@ -179,16 +179,15 @@ def generate_key(key_type: str) -> str:
     return KEY_TYPES[key_type]().private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
 
 
-def _with_key(pem: bytes, key_pem: bytes, validate: bool = False) -> tuple[x509.Certificate, Key]:
+def _with_key(pem: bytes, key_pem: bytes) -> tuple[x509.Certificate, Key]:
     """Finds the certificate that belongs to the key."""
-    key = load_key(key_pem, validate)
+    key = load_key(key_pem)
     public_key = key.public_key()
     return next(each for each in x509.load_pem_x509_certificates(pem) if each.public_key() == public_key), key
 
 
 def authority(pem: bytes, key_pem: bytes) -> Result:
-    """Loads the key as `cryptography` does by default."""
-    certificate, key = _with_key(pem, key_pem, validate=True)
+    certificate, key = _with_key(pem, key_pem)
     if not _is_ca(certificate):
         raise ValueError("the certificate is no CA")
     return Result(subject=certificate.subject.rfc4514_string(), certificate=certificate, key=key)

@@ -28,11 +28,16 @@ pub(super) fn is_word(word: &str, inner: &str) -> bool {
 
 /// Whether a TLS client could ever match this name.
 pub(crate) fn is_host_name(name: &str) -> bool {
-    let is_label = |label: &str| {
+    let is_label = |label: &[u8]| {
         (1..=MAX_LABEL_LEN).contains(&label.len())
-            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+            && label.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'))
     };
-    name.len() <= MAX_DOMAIN_LEN && name.strip_prefix("*.").unwrap_or(name).split('.').all(is_label)
+    name.len() <= MAX_DOMAIN_LEN && labels(name.strip_prefix("*.").unwrap_or(name)).all(is_label)
+}
+
+/// For pieces as short as labels, splitting bytes is several times as fast as splitting text.
+fn labels(name: &str) -> impl Iterator<Item = &[u8]> {
+    name.as_bytes().split(|byte| *byte == b'.')
 }
 
 /// Finds the first name in the request that is a Service's, such as `webhook.team.svc`.
@@ -68,8 +73,8 @@ pub(super) fn is_plain_text(text: &str) -> bool {
 }
 
 pub(super) fn is_plain_dns_name(name: &str) -> bool {
-    let has_inner_dashes = |label: &str| !label.starts_with('-') && !label.ends_with('-');
-    is_host_name(name) && !name.contains('*') && name.split('.').all(has_inner_dashes)
+    let has_inner_dashes = |label: &[u8]| !matches!(label, [b'-', ..] | [.., b'-']);
+    is_host_name(name) && !name.starts_with('*') && labels(name).all(has_inner_dashes)
 }
 
 pub(super) fn is_plain_dns_name_or_wildcard(name: &str) -> bool {
