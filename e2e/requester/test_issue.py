@@ -210,7 +210,7 @@ def test_check_sign_and_issue_take_the_same_claims(run):
         ["issue", JOB, "--key=job.key", *CA],
     ]:
         run(*command, CI_JOBS, *CLAIMS)
-        run(*command, CI_JOBS, *CLAIMS, "--claim=project=bank", status=1)
+        run(*command, CI_JOBS, CLAIMS[1], "--claim=project=bank", status=1)
 
 
 def test_a_plain_request_needs_the_format_pem_and_takes_no_flag_for_a_signer(run):
