@@ -221,6 +221,7 @@ ROWS = [
         lambda i, r: _is_ca(i, r.certificate_pem),
         lambda i: peer.throwaway()),
     Row("Authority.certificate_pem", None, lambda i: i.ca.certificate_pem, _is_ca),
+    Row("Authority.chain_pem", None, lambda i: i.ca.chain_pem, _is_ca),
     Row("Authority.certificate_der", None, lambda i: i.ca.certificate_der,
         lambda i, r: x509.load_der_x509_certificate(r) == i.peer_ca.certificate),
     Row("Authority.subject", None, lambda i: i.ca.subject, lambda i, r: r == "CN=CA"),
