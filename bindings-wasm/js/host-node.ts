@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import {
   constants,
+  createECDH,
   createPrivateKey,
   createPublicKey,
   generateKeyPair,
@@ -42,6 +43,16 @@ export const nodeCrypto: Host = {
           return signature.length === rawLength ? sign(digest, message, { key, dsaEncoding: "ieee-p1363" }) : signature;
         },
       };
+    } catch {
+      return undefined;
+    }
+  },
+
+  derivePoint(curveBits, scalar) {
+    try {
+      const exchange = createECDH(curveBits === 256 ? "prime256v1" : `secp${curveBits}r1`);
+      exchange.setPrivateKey(asBuffer(scalar));
+      return exchange.getPublicKey();
     } catch {
       return undefined;
     }

@@ -38,6 +38,8 @@ export interface Host {
   isSynchronous: boolean;
   verify(proof: Proof): Answer<boolean>;
   loadKey(algorithm: Algorithm, pkcs8: Bytes): Answer<RuntimeKey>;
+  /** Returns an ECDSA key's uncompressed point. Only a host that does this faster than `loadKey` has it. */
+  derivePoint?(curveBits: number, scalar: Bytes): Uint8Array | undefined;
   /** Returns the private JWK, as JSON. With `canWait`, even a synchronous host may answer with a promise. */
   generateKey(algorithm: Algorithm, modulusLength: number, canWait: boolean): Answer<string>;
 }

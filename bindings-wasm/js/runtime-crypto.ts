@@ -46,6 +46,11 @@ export function loadKey(isRsa: boolean, curveBits: number, pkcs8: Bytes): Runtim
   return runtime.host.isSynchronous ? (ask([pkcs8]) as RuntimeKey | undefined) : undefined;
 }
 
+/** A call that can wait takes its key from the exchange afterwards, so there the key must be loaded. */
+export function derivePoint(curveBits: number, scalar: Bytes): Uint8Array | undefined {
+  return canWait() ? undefined : runtime.host.derivePoint?.(curveBits, scalar);
+}
+
 /** An exchange generates at most one key of each type. */
 export function generateKey(keyType: string): string | undefined | typeof LATER {
   const sizeAfter = (prefix: string): number => (keyType.startsWith(prefix) ? Number(keyType.slice(prefix.length)) : 0);

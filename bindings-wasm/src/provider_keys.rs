@@ -19,6 +19,10 @@ extern "C" {
     #[wasm_bindgen(js_name = loadKey)]
     fn load_key(is_rsa: bool, curve_bits: usize, pkcs8: &[u8]) -> JsValue;
 
+    /// Returns an ECDSA key's uncompressed point, if the runtime can tell it without loading the key.
+    #[wasm_bindgen(js_name = derivePoint)]
+    fn derive_point(curve_bits: usize, scalar: &[u8]) -> Option<Vec<u8>>;
+
     /// The key comes as a JWK.
     #[wasm_bindgen(js_name = generateKey)]
     fn generate_key(key_type: &str) -> JsValue;
@@ -59,7 +63,13 @@ pub(crate) fn load(pkcs8: &[u8], verifier: Verifier) -> Result<SigningKey, KeyEr
             return Err(KeyError::Inconsistent);
         }
         PrivateKeyKind::Rsa { public, .. } => (Some(public), None),
-        PrivateKeyKind::Ecdsa(curve) => (None, Some(curve)),
+        // Many calls only compare the key with a certificate, so it is not loaded until it has to sign.
+        PrivateKeyKind::Ecdsa { curve, scalar } if let Some(point) = derive_point(curve.bits(), scalar) => {
+            let public = runtime::ecdsa_public_key(curve, point);
+            let signer = Signer::boxed(&public, pkcs8, OnceLock::new(), verifier);
+            return SigningKey::from_parts(public, pkcs8, signer);
+        }
+        PrivateKeyKind::Ecdsa { curve, .. } => (None, Some(curve)),
         PrivateKeyKind::Ed25519 => (None, None),
     };
     let answer = load_key(rsa_public.is_some(), curve.map_or(0, Curve::bits), pkcs8);

@@ -20,7 +20,10 @@ pub enum PrivateKeyKind<'a> {
         /// The numbers `n`, `e`, `d`, `p` and `q`, big-endian. The binding must check that they fit together.
         numbers: [&'a [u8]; 5],
     },
-    Ecdsa(Curve),
+    Ecdsa {
+        curve: Curve,
+        scalar: &'a [u8],
+    },
     Ed25519,
 }
 
@@ -32,9 +35,14 @@ pub fn private_key_kind(pkcs8: &[u8]) -> Result<PrivateKeyKind<'_>, KeyError> {
             let numbers = numbers.map(|number| number.as_bytes());
             PrivateKeyKind::Rsa { public: PublicKey::rsa(numbers[0], numbers[1]), numbers }
         }
-        KeyFields::Ecdsa { curve, .. } => PrivateKeyKind::Ecdsa(curve),
+        KeyFields::Ecdsa { curve, scalar } => PrivateKeyKind::Ecdsa { curve, scalar },
         KeyFields::Ed25519 { .. } => PrivateKeyKind::Ed25519,
     })
+}
+
+/// Wraps a point that the runtime has derived.
+pub fn ecdsa_public_key(curve: Curve, point: Vec<u8>) -> PublicKey {
+    PublicKey::Ecdsa { curve, point }
 }
 
 /// Reads the public part of a JWK that the runtime has exported.
