@@ -146,12 +146,13 @@ test("an Approver follows its Nodes", () => {
   const template = csrkit.nodeServingTemplate("a", node("a", "10.0.0.7").status.addresses);
   const { manifest } = csrkit.createRequest(template, keyPem, { signer: "kubelet-serving" });
   Object.assign(manifest.spec, { username: "system:node:a", groups: ["system:nodes"] });
-  const approver = new csrkit.Approver({
+  const rules = {
     nodeIpRanges: ["10.0.0.0/24"],
     serviceRanges: ["10.96.0.0/12"],
     apiServerCertificate: issued,
     apiServerEndpoints: ["10.0.0.1"],
-  });
+  };
+  const approver = new csrkit.Approver(rules);
   const actions = [
     () => {},
     () => approver.setNode(node("a", "10.0.0.7")),
@@ -160,6 +161,10 @@ test("an Approver follows its Nodes", () => {
     () => approver.removeNode("a"),
   ].map((change) => change() ?? approver.decide(manifest).action);
   assert.deepEqual(actions, ["wait", "approve", "wait", "approve", "wait"]);
+  // As in the controller, only a Node's first 1,024 addresses are read.
+  const after = (count) => ({ a: [...Array.from({ length: count }, (_, index) => `name-${index}`), "10.0.0.7"] });
+  const decide = (count) => new csrkit.Approver({ ...rules, nodes: after(count) }).decide(manifest).action;
+  assert.deepEqual([decide(1023), decide(1024)], ["approve", "wait"]);
   assert.throws(() => approver.setNode({ items: [] }), csrkit.InputError);
 });
 

@@ -210,4 +210,4 @@ def test_inventory_of_a_mapping_equals_the_command_on_the_folder(run, tmp_path, 
     assert "key-mismatch" in str(lines)
     found = call(package, "inventory", {str(path): path.read_text() for path in tmp_path.iterdir()})
     assert_same(found["certificates"], lines)
-    assert found["ok"]
+    assert not found["ok"]

@@ -80,10 +80,12 @@ fn cleaned(request: &Request, mut object: Map<String, Value>) -> Result<Manifest
             let submission = request.open()?;
             if submission.manifest.is_none() || !submission.findings.is_empty() {
                 let der = submission.into_der()?;
+                let spec = manifest.section("spec");
                 // Searching the DER is much faster than searching its two layers of base64.
                 if !contains_private_key(&der) {
-                    let request = pem::encode(pem::REQUEST, &der);
-                    manifest.section("spec")["request"] = pem::encode_base64(request.as_bytes()).into();
+                    spec["request"] = pem::encode_base64(pem::encode(pem::REQUEST, &der).as_bytes()).into();
+                } else if let Value::Object(fields) = spec {
+                    fields.remove("request");
                 }
             }
         }
