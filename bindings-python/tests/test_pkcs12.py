@@ -37,11 +37,13 @@ def test_every_key_is_read_back_with_and_without_a_password(key_type, password):
     assert "BEGIN PRIVATE KEY" in text
 
 
-def test_the_chain_comes_first_and_each_ca_only_once(ca):
+@pytest.mark.parametrize("repeats_root", [False, True])
+def test_the_chain_comes_first_and_each_ca_only_once(ca, repeats_root):
     middle_key, key = csrkit.generate_key(), csrkit.generate_key()
     middle = csrkit.Authority(ca.create_intermediate("middle", middle_key), middle_key)
     issued = middle.sign(csrkit.create_request(csrkit.Template("alice"), key, signer="client"))
-    file = csrkit.to_pkcs12(issued, key, password=b"secret", name="alice's key", ca=middle)
+    cas = [middle, ca] if repeats_root else middle
+    file = csrkit.to_pkcs12(issued, key, password=b"secret", name="alice's key", ca=cas)
 
     _, text = openssl(file, "secret", "-noenc")
     subjects = [each.subject for each in csrkit.inspect_contents(text)]

@@ -191,7 +191,8 @@ export function renewalTime(certificate: FileInput, options?: RenewalTimeOptions
 }
 
 /**
- * Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same.
+ * Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same, apart
+ * from a CA that ends before the certificate.
  *
  * An error means that the certificate does not work, and a warning that it still does. It is due at 70 percent of
  * its lifetime; `renewalTime` spreads many renewals over time instead. Names, usages and trust are checked only if

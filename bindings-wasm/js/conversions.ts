@@ -5,17 +5,16 @@ import { isKubernetesObject, jsonOf, textOf } from "./files.js";
 import type { PkiPlan, TlsSecret } from "./generated.js";
 import { isList, kindOf, POLICY_SOURCE } from "./kinds.js";
 
-/** Writes objects as JSON text. Anything else is left for the core to read or refuse. */
-export function asFile(data: unknown): unknown {
-  const isObject = (value: unknown): boolean =>
-    kindOf(value) === "Object" && (isKubernetesObject(value) || textOf(value as object) === undefined);
-  const areObjects = Array.isArray(data) ? data.every(isObject) : isObject(data);
-  return areObjects ? jsonOf(data) : data;
+/** Whether it is a Kubernetes object, or a plain object that stands for no other kind of file. */
+export function isObject(value: unknown): value is object {
+  return kindOf(value) === "Object" && (isKubernetesObject(value) || textOf(value as object) === undefined);
 }
 
-/** Like `asFile`, for any number of objects. They may come from an iterator, and in lists of their own. */
-export function asObjectsFile(data: unknown): unknown {
-  return asFile(isList(data) && kindOf(data) !== "Map" ? Array.from(data).flat() : data);
+/** Writes objects as JSON text, even from an iterator or from lists of lists. Anything else is left for the core. */
+export function asObjectsFile(given: unknown): unknown {
+  const data = isList(given) && kindOf(given) !== "Map" ? Array.from(given).flat() : given;
+  const areObjects = Array.isArray(data) ? data.every(isObject) : isObject(data);
+  return areObjects ? jsonOf(data) : data;
 }
 
 /** A call of the table takes its policy only as a file, which a `Policy` has kept. */

@@ -216,7 +216,7 @@ def needs_renewal(
     usages: Iterable[Usage | str] | None = None,
 ) -> list[Finding]:
     """Lists the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has
-    the same.
+    the same, apart from a CA that ends before the certificate.
 
     An error means that the certificate does not work, and a warning that it still does. It is due
     at 70 percent of its lifetime; `renewal_time` spreads many renewals over time instead. Names,

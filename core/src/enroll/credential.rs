@@ -148,7 +148,7 @@ impl Credential {
             secret.0["metadata"]["namespace"] = namespace.into();
         }
         if let Some(file) = ca_file {
-            let cas = pem::encode_certificates(&read_cas(file)?);
+            let cas = pem::encode_certificates(&read_ca_option(file)?);
             secret.0["data"]["ca.crt"] = pem::encode_base64(cas.as_bytes()).into();
         }
         Ok(secret)
@@ -170,8 +170,8 @@ impl Credential {
     }
 }
 
-/// Reads the option `ca`. A self-signed certificate counts as a CA, since a peer can trust it directly.
-pub(super) fn read_cas(file: &[u8]) -> Result<Vec<ParsedCertificate>, InputError> {
+/// Reads the option `ca`, which may hold only CAs. A self-signed certificate counts, since a peer can trust it directly.
+pub(super) fn read_ca_option(file: &[u8]) -> Result<Vec<ParsedCertificate>, InputError> {
     let cas = read_certificates_or_kubeconfig(file, Slot::ServerCa, "CA certificate");
     let cas = cas.map_err(|error| error.with_option("ca"))?;
     for ca in cas.iter().filter(|ca| !ca.is_self_issued()) {

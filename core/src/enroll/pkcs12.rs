@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use super::Credential;
-use super::credential::read_cas;
+use super::credential::read_ca_option;
 use crate::crypto::Portable;
 use crate::error::InputError;
 use crate::x509::ParsedCertificate;
@@ -35,7 +35,7 @@ impl Credential {
     /// HMAC-SHA-256. Unlike the rest of the crate, it takes its salts from the operating system.
     #[doc(hidden)]
     pub fn to_pkcs12(&self, options: Pkcs12Options<'_>) -> Result<Zeroizing<Vec<u8>>, InputError> {
-        // A reader has put that character in the place of bytes that are not text.
+        // U+FFFD means that the password came from a file that is not UTF-8, and has lost some of its bytes.
         let password = (str::from_utf8(options.password).ok())
             .filter(|text| !text.contains(char::REPLACEMENT_CHARACTER))
             .ok_or_else(|| InputError::invalid("password", "a PKCS#12 password must be UTF-8"))?;
@@ -46,7 +46,7 @@ impl Credential {
             return Err(InputError::invalid("name", "a PKCS#12 name must not be empty"));
         }
 
-        let cas = options.ca.map(read_cas).transpose()?.unwrap_or_default();
+        let cas = options.ca.map(read_ca_option).transpose()?.unwrap_or_default();
         let chain = self.chain_through(&cas);
         if !cas.is_empty() && !cas.iter().any(|ca| chain.iter().any(|link| link.is_same_entity(ca))) {
             return Err(InputError::invalid("ca", "none of the CAs has issued the certificate or its chain"));

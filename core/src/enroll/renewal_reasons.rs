@@ -65,7 +65,8 @@ impl<'a> RenewalOptions<'a> {
     }
 }
 
-/// Returns the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same reasons.
+/// Returns the reasons to renew a certificate, and nothing if there are none. `csrkit rotate` has the same reasons,
+/// apart from a CA that ends early.
 ///
 /// The file has the certificate and any intermediates, or is a TLS Secret or a kubeconfig. An error among the findings
 /// means that the certificate does not work, and a warning that it still does. It is due at 70 percent of its lifetime,
@@ -100,7 +101,9 @@ pub fn needs_renewal(
     if key.is_some_and(|key| !chain[0].has_key(key.public_key())) {
         findings.push(Code::KeyMismatch.error("key", "the certificate is for another key", RENEW));
     }
-    findings.extend(judge_issuers(&chain, cas.as_deref(), options.received, now, crypto));
+    // With CAs, the search for a path judges the dates of the intermediates that it needs.
+    let invalid = if cas.is_none() { judge_intermediate_dates(&chain, now) } else { None };
+    findings.extend(invalid.or_else(|| judge_early_end(&chain, cas.as_deref(), options.received, now, crypto)));
     let requirements = Requirements {
         template: options.template,
         purposes: purposes_among(options.usages.to_vec()),
@@ -113,10 +116,16 @@ pub fn needs_renewal(
     Ok(findings)
 }
 
-/// Reports a CA above the certificate that ends before it does, once that end is due.
-///
-/// Without `cas` it also reports an intermediate that is not valid now. With them, the check of trust does that.
-fn judge_issuers(
+/// Reports an intermediate that is not valid now.
+fn judge_intermediate_dates(chain: &[ParsedCertificate], now: Timestamp) -> Option<Finding> {
+    intermediates(chain).find_map(|link| {
+        let (code, problem) = date_problem(link, now)?;
+        Some(code.error(FIELD, format!("the intermediate {} {problem}", link.name()), RENEW))
+    })
+}
+
+/// Reports a CA that ends before the certificate does, once 70 percent of the time until then has passed.
+fn judge_early_end(
     chain: &[ParsedCertificate],
     cas: Option<&[ParsedCertificate]>,
     received: Option<Timestamp>,
@@ -129,14 +138,7 @@ fn judge_issuers(
         ca.not_after < leaf.not_after && (due..ca.not_after).contains(&now)
     };
     let issuers = match cas {
-        None => {
-            if let Some((link, (code, problem))) =
-                intermediates(chain).find_map(|link| Some((link, date_problem(link, now)?)))
-            {
-                return Some(code.error(FIELD, format!("the intermediate {} {problem}", link.name()), RENEW));
-            }
-            intermediates(chain).collect()
-        }
+        None => intermediates(chain).collect(),
         // There may be a path without that CA, as for one that is cross-signed.
         Some(cas) if chain.iter().chain(cas).any(is_due) => {
             let is_unfit = |ca: &&&ParsedCertificate| is_due(ca) || date_problem(ca, now).is_some();

@@ -150,8 +150,10 @@ fn usage_any(usages: &[String]) -> Option<Finding> {
 
 fn missing_key_id(ca: &ParsedCertificate) -> Option<Finding> {
     ca.key_id.is_none().then(|| {
-        let message = format!("the CA {} has no key identifier, so strict peers such as Python 3.13 refuse", ca.name());
-        Code::CaKeyIdMissing.warning("ca", message + " its certificates", "make a new CA")
+        let name = ca.name();
+        let message =
+            format!("the CA {name} has no key identifier, so strict peers such as Python 3.13 refuse its certificates");
+        Code::CaKeyIdMissing.warning("ca", message, "make a new CA")
     })
 }
 
